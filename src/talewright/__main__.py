@@ -1,0 +1,3 @@
+from talewright.cli import main
+
+main()

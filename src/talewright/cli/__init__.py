@@ -1,0 +1,28 @@
+"""The command line: parse, call, show."""
+
+import sys
+import warnings
+
+import typer
+
+from talewright.cli.terminal import plain
+from talewright.errors import StoryError, StoryWarning
+
+# Rich help would take longer to import than all the rest of `--help`.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def talewright() -> None:
+    """Make, read and measure short illustrated stories, offline."""
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    warnings.simplefilter("default", StoryWarning)
+    warnings.showwarning = lambda message, *_, **__: print(f"Note: {plain(str(message))}", file=sys.stderr)
+    try:
+        app(prog_name="talewright")
+    except StoryError as error:
+        print(plain(str(error)), file=sys.stderr)
+        sys.exit(2)

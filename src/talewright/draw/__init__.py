@@ -1,0 +1,1 @@
+"""From events to scenes, and from scenes to SVG."""

@@ -1,0 +1,9 @@
+"""What the product says to its user when something is wrong."""
+
+
+class StoryError(Exception):
+    """A problem that the user can mend. The message gives the cause, then the remedy."""
+
+
+class StoryWarning(UserWarning):
+    """The work was done, but the user should know something about the result."""

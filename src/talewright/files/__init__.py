@@ -1,0 +1,1 @@
+"""Users' files: one reader for each kind, the limits, and atomic writes."""

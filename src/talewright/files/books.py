@@ -1,0 +1,117 @@
+"""A book on disk: a folder with story.json and its assets."""
+
+import json
+import os
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from pydantic import ValidationError
+
+from talewright.errors import StoryError
+from talewright.files import limits
+from talewright.files.atomic import replacing, writing_to
+from talewright.story import FORMAT, Story
+
+STORY_FILE = "story.json"
+ASSETS_FOLDER = "assets"
+ASSET_PREFIX = "asset:"
+
+
+@dataclass(frozen=True)
+class Book:
+    """A story with the contents of its assets, by the name that follows "asset:"."""
+
+    story: Story
+    assets: Mapping[str, bytes] = field(default_factory=dict)
+
+
+def load_book(path: Path) -> Book:
+    """Open a book from its folder or its story.json."""
+    file = path / STORY_FILE if path.is_dir() else path
+    story = _parse_story(_read(file, "Give a folder that `tell` or `illustrate` made."), file)
+    return Book(story, {name: _read_asset(file.parent, name) for name in _asset_names(story)})
+
+
+def story_json(story: Story) -> bytes:
+    return (story.model_dump_json(indent=2) + "\n").encode("utf-8")
+
+
+def claim_folder(folder: Path, names: list[str], *, force: bool) -> None:
+    """Fail now, rather than after the slow work, if these files cannot be saved in the folder."""
+    with writing_to(folder):
+        if not force and any((folder / name).exists() for name in names):
+            raise StoryError(
+                f"{folder} already holds a book. Choose another folder, or add --force to replace it."
+            )
+        nearest = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
+        tempfile.TemporaryFile(dir=nearest).close()
+
+
+def save_book(book: Book, folder: Path, editions: Mapping[str, bytes]) -> None:
+    """Save story.json, the assets and the published editions. Nothing is replaced until all are written."""
+    contents = {
+        STORY_FILE: story_json(book.story),  # Entered first, so it is put in place last.
+        **editions,
+        **{f"{ASSETS_FOLDER}/{name}": content for name, content in book.assets.items()},
+    }
+    with ExitStack() as pending:
+        for name, content in contents.items():
+            pending.enter_context(replacing(folder / name)).write_bytes(content)
+
+
+def _read(file: Path, remedy: str) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise StoryError(f"Cannot read {file}: {error.strerror}. {remedy}") from error
+
+
+def _parse_story(content: bytes, file: Path) -> Story:
+    try:
+        data = json.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise StoryError(f"{file} is not UTF-8 text. Save it with UTF-8 encoding and try again.") from error
+    except (ValueError, RecursionError) as error:
+        raise StoryError(f"{file} is not valid JSON: {error}. Mend it there, or restore a copy.") from error
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise StoryError(
+            f"{file} is in format {data['format']}, and this Talewright knows formats up to {FORMAT}. "
+            "Upgrade Talewright to open it."
+        )
+    try:
+        story = Story.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "the top level"
+        problem = fault["msg"].removeprefix("Value error, ")
+        raise StoryError(f"{file} is not a valid story: at {place}, {problem}. Mend it there.") from error
+    if len(story.pages) > limits.PAGES:
+        raise StoryError(
+            f"{file} has {len(story.pages)} pages; the limit is {limits.PAGES}. Split it in two."
+        )
+    return story
+
+
+def _asset_names(story: Story) -> set[str]:
+    scenes = [story.cover, *(page.scene for page in story.pages)]
+    arts = [
+        *(character.art for character in story.cast),
+        *(scene.background.art for scene in scenes),
+        *(figure.art for scene in scenes for figure in scene.figures),
+    ]
+    return {art.removeprefix(ASSET_PREFIX) for art in arts if art and art.startswith(ASSET_PREFIX)}
+
+
+def _read_asset(folder: Path, name: str) -> bytes:
+    file = folder / ASSETS_FOLDER / name
+    # Judged by both systems' rules, so that a mailed book is refused or accepted everywhere alike.
+    climbs = any(path.anchor or ".." in path.parts for path in (PurePosixPath(name), PureWindowsPath(name)))
+    if climbs or "\0" in name or not file.resolve().is_relative_to(folder.resolve()):
+        raise StoryError(
+            f'The book in {folder} names the file "{name}", which is outside its folder. '
+            f"Copy the file into {ASSETS_FOLDER}/ and name it from there."
+        )
+    return _read(file, "The book needs this picture: put it back.")

@@ -1,0 +1,7 @@
+"""The stated limits. Input past one is refused before any work is done."""
+
+PREMISE_CHARACTERS = 2_000
+PAGES = 200
+DRAFT_BYTES = 5_000_000
+PHOTO_PIXELS = 100_000_000
+UNPACKED_BYTES = 200_000_000

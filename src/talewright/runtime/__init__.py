@@ -1,0 +1,1 @@
+"""What models need to run: downloads, the cache and the text engine."""

@@ -1,0 +1,29 @@
+"""The story records and story.json."""
+
+from talewright.story.records import (
+    FORMAT,
+    SCENE_HEIGHT,
+    SCENE_WIDTH,
+    Background,
+    Character,
+    Event,
+    Figure,
+    Page,
+    Scene,
+    Story,
+    character_id,
+)
+
+__all__ = [
+    "FORMAT",
+    "SCENE_HEIGHT",
+    "SCENE_WIDTH",
+    "Background",
+    "Character",
+    "Event",
+    "Figure",
+    "Page",
+    "Scene",
+    "Story",
+    "character_id",
+]

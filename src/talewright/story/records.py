@@ -1,0 +1,151 @@
+"""A story as data. Records are frozen: editing makes a new one, so undo is cheap."""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterable
+from typing import Annotated, Any, Final, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, StringConstraints, model_validator
+
+FORMAT: Final = 1
+SCENE_WIDTH: Final = 700
+SCENE_HEIGHT: Final = 400
+
+Id = Annotated[str, StringConstraints(min_length=1)]
+ArtName = Annotated[str, StringConstraints(pattern=r"^(doll|builtin:.+|asset:.+)$")]
+
+
+class Record(BaseModel):
+    # Unknown keys are kept, so a book from a later release survives being saved by this one.
+    model_config = ConfigDict(frozen=True, extra="allow", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    def replace(self, **changes: Any) -> Self:
+        """Return a checked copy with some fields changed."""
+        return self.model_validate({**dict(self), **changes})
+
+
+class Character(Record):
+    """One of the cast. How they look is stored here only, so it is the same on every page."""
+
+    id: Id
+    name: str
+    aliases: tuple[str, ...] = ()
+    kind: str | None = None
+    """What they are: girl, crab, robot."""
+    pronouns: str | None = None
+    """The subject form: he, she, they or it."""
+    art: ArtName = "doll"
+    look: dict[str, JsonValue] = {}
+
+
+class Event(Record):
+    """One thing that happens, derived from the page's text. "@id" refers to the cast."""
+
+    subject: str | None = None
+    verb: str
+    object: str | None = None
+    preposition: str | None = None
+    modifier: str | None = None
+    negated: bool = False
+    mode: Literal["happens", "wished", "said"] = "happens"
+
+
+class Background(Record):
+    art: ArtName = "builtin:park"
+    time: str = "day"
+    weather: str = "clear"
+
+
+class Figure(Record):
+    """A character or a thing in a scene; x, y is its bottom centre."""
+
+    id: Id
+    cast: Id | None = None
+    art: ArtName | None = None
+    """Absent for one of the cast, whose art is stored with the character."""
+    label: str = ""
+    """The word that the figure stands for."""
+    x: float
+    y: float
+    scale: float = Field(default=1, gt=0)
+    flip: bool = False
+    pose: str | None = None
+    expression: str | None = None
+    colour: str | None = None
+    held_by: Id | None = None
+    """The id of the figure that holds this one."""
+    pinned: bool = False
+    """Placed by the user: restaging never moves it."""
+
+    @model_validator(mode="after")
+    def _shows_something(self) -> Self:
+        if self.cast is None and self.art is None:
+            raise ValueError(f'figure {self.id} needs either "cast" or "art"')
+        return self
+
+
+class Scene(Record):
+    """A picture of 700 by 400 units, with its figures from back to front."""
+
+    background: Background = Background()
+    figures: tuple[Figure, ...] = ()
+
+    @model_validator(mode="after")
+    def _figures_are_distinct(self) -> Self:
+        _require_distinct("figures in one scene", (figure.id for figure in self.figures))
+        return self
+
+
+class Page(Record):
+    id: Id
+    plan: str | None = None
+    """The beat that the page was written from."""
+    text: str
+    alt: str = ""
+    """The picture in words."""
+    events: tuple[Event, ...] = ()
+    scene: Scene = Scene()
+
+
+class Story(Record):
+    """A picture book: the contents of story.json."""
+
+    format: Literal[1] = FORMAT
+    title: str
+    premise: str | None = None
+    age: int | None = None
+    language: str = "en"
+    author: str | None = None
+    dedication: str | None = None
+    credits: tuple[str, ...] = ()
+    cast: tuple[Character, ...] = ()
+    cover: Scene = Scene()
+    pages: tuple[Page, ...] = Field(min_length=1)
+    made_with: dict[str, JsonValue] = {}
+
+    @model_validator(mode="after")
+    def _references_hold(self) -> Self:
+        cast_ids = [character.id for character in self.cast]
+        _require_distinct("characters", cast_ids)
+        _require_distinct("pages", (page.id for page in self.pages))
+        for scene in (self.cover, *(page.scene for page in self.pages)):
+            for figure in scene.figures:
+                if figure.cast is not None and figure.cast not in cast_ids:
+                    raise ValueError(f'figure {figure.id} shows "{figure.cast}", who is not in the cast')
+        return self
+
+
+def character_id(name: str, taken: Container[str] = ()) -> str:
+    """Return a readable id for a name, unlike any that is taken."""
+    stem = "-".join(re.findall(r"\w+", name.casefold())) or "character"
+    candidate, count = stem, 1
+    while candidate in taken:
+        count += 1
+        candidate = f"{stem}-{count}"
+    return candidate
+
+
+def _require_distinct(what: str, ids: Iterable[str]) -> None:
+    for repeated, count in Counter(ids).items():
+        if count > 1:
+            raise ValueError(f'two {what} have the id "{repeated}"')
