@@ -1,0 +1,1 @@
+"""From drafts to cast, events, speakers and chains."""
