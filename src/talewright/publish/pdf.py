@@ -1,0 +1,49 @@
+"""The printed book, set by Typst. Users' words reach it as JSON, never as markup."""
+
+import json
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import typst
+
+from talewright.errors import StoryWarning
+from talewright.publish.fonts import PrintFonts, print_fonts
+from talewright.publish.proof import Proof, authors, joint_title
+
+# Sheets lie on their side, the shape of the pictures. Width and height in millimetres.
+PAPERS = {"a4": (297.0, 210.0), "letter": (279.4, 215.9), "a5": (210.0, 148.0)}
+FOLDING_NOTE = "Print on both sides, flipping on the short edge. Fold the stack in half and staple the fold."
+_TEMPLATE = Path(__file__).with_name("templates") / "book.typ"
+
+
+def write_pdf(proofs: Sequence[Proof], paper: str) -> bytes:
+    return _typeset(proofs, PAPERS[paper], print_fonts(proofs))
+
+
+def write_booklets(proofs: Sequence[Proof], paper: str) -> bytes:
+    """Return the books two pages to a side, each on its own sheets, in the order that folds."""
+    from talewright.publish.booklet import impose  # pypdf is slow to import.
+
+    width, height = PAPERS[paper]
+    fonts = print_fonts(proofs)
+    books = [
+        (_typeset([proof], (width / 2, height), fonts, FOLDING_NOTE), proof.direction) for proof in proofs
+    ]
+    warnings.warn(FOLDING_NOTE, StoryWarning, stacklevel=2)
+    return impose(books, joint_title(proofs), authors(proofs))
+
+
+def _typeset(
+    proofs: Sequence[Proof], size: tuple[float, float], fonts: PrintFonts, folding_note: str | None = None
+) -> bytes:
+    job = {
+        "title": joint_title(proofs),
+        "authors": authors(proofs),
+        "size": size,
+        "fonts": fonts.families,
+        "folding_note": folding_note,
+        "books": [asdict(proof) for proof in proofs],
+    }
+    return typst.compile(_TEMPLATE, font_paths=fonts.files, sys_inputs={"job": json.dumps(job)}, format="pdf")

@@ -1,0 +1,22 @@
+// Every book in the job, from cover to cover.
+
+#import "parts.typ": *
+#import "covers.typ": back-cover, dedication-page, front-cover
+#import "story.typ": story-pages
+
+// No date, so that the same book gives the same file.
+#set document(title: job.title, author: job.authors, date: none)
+#set page(width: page-width, height: page-height, margin: margin)
+// Each line of type is one em tall, whatever font it comes from.
+#set text(font: job.fonts, fallback: false, fill: ink, top-edge: 0.8em, bottom-edge: -0.2em, overhang: false)
+#set text(lang: language(job.books.first()), hyphenate: false)
+#set par(leading: 0.38em, spacing: 0.38em)
+#show heading: it => it.body
+
+#for book in job.books {
+  pagebreak(weak: true, to: "odd")
+  front-cover(book)
+  if book.dedication != () { dedication-page(book) }
+  story-pages(book)
+  back-cover(book)
+}
