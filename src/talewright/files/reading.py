@@ -1,0 +1,47 @@
+"""Bytes and text from a user's file, with a message for each way that can go wrong."""
+
+import io
+import re
+import zipfile
+from pathlib import Path
+
+from talewright.errors import StoryError
+from talewright.files import limits
+
+_BINARY = re.compile(r"[\x00-\x06]")
+
+
+def read_bytes(path: Path, limit: int, remedy: str) -> bytes:
+    """Return a file's contents. `remedy` says what to do about a file of more than `limit` bytes."""
+    try:
+        with path.open("rb") as file:
+            content = b"" if path.stat().st_size > limit else file.read(limit + 1)
+            too_large = len(content) > limit or path.stat().st_size > limit
+    except OSError as error:
+        raise StoryError(f"Cannot read {path}: {error.strerror}. Check the name and try again.") from error
+    if too_large:
+        raise StoryError(f"{path} is larger than the limit of {limit // 1_000_000} MB. {remedy}")
+    return content
+
+
+def decode(content: bytes, path: Path, remedy: str) -> str:
+    """Return UTF-8 text without its byte-order mark. `remedy` says how to save the file as that."""
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise StoryError(f"{path} is not UTF-8 text. {remedy}") from error
+    if _BINARY.search(text):
+        raise StoryError(f"{path} holds binary data, not UTF-8 text. {remedy}")
+    return text
+
+
+def check_unpacked_size(content: bytes, path: Path) -> None:
+    """Refuse an Office file that would unpack past the limit. Raises BadZipFile if it is not one."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        # zipfile never unpacks more of a member than its stated size.
+        size = sum(member.file_size for member in archive.infolist())
+    if size > limits.UNPACKED_BYTES:
+        raise StoryError(
+            f"{path} unpacks to {size // 1_000_000} MB; "
+            f"the limit is {limits.UNPACKED_BYTES // 1_000_000} MB. Copy just the text into a new file."
+        )

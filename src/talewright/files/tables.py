@@ -1,0 +1,186 @@
+"""A table as people save it: .csv, .tsv or .xlsx, gzipped or not."""
+
+import csv
+import datetime
+import gzip
+import io
+import re
+import unicodedata
+import warnings
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from talewright.errors import StoryError
+from talewright.files import limits
+from talewright.files.reading import check_unpacked_size, decode, read_bytes
+
+SUFFIXES = (".csv", ".tsv", ".xlsx")
+
+_DELIMITERS = ",;\t|"
+# A title and notes may stand above the header.
+_ROWS_ABOVE_HEADER = 20
+_SPLIT = "Split it into smaller tables."
+_SAVE_AS_UTF8 = 'Open it in your spreadsheet, choose Save As with the type "CSV UTF-8", and try again.'
+
+Row = list[str]
+
+
+def is_table(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+
+
+def read_table(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
+    """Return the rows under the first header that has the required columns.
+
+    Letter case, spaces and underscores in the header do not matter. A required column's key is spelt as
+    in `required`; any other's is its header in lower case. Blank rows are left out, and a missing cell is "".
+    """
+    return read_table_as(path, [required])[1]
+
+
+def read_table_as(path: Path, layouts: Sequence[Sequence[str]]) -> tuple[Sequence[str], list[dict[str, str]]]:
+    """Read a table that may have any of several sets of columns. Return the first that fits, and the rows."""
+    if not is_table(path):
+        raise StoryError(
+            f"{path} is not a kind of table that Talewright reads. Save it as .csv, .tsv or .xlsx."
+        )
+    content = read_bytes(path, limits.UNPACKED_BYTES, _SPLIT)
+    name = path.name.lower()
+    if name.endswith(".gz"):
+        content = _gunzip(content, path)
+    is_workbook = name.removesuffix(".gz").endswith(".xlsx")
+    readings = (
+        _sheets(content, path) if is_workbook else _delimited(decode(content, path, _SAVE_AS_UTF8), path)
+    )
+    seen: list[Row] = []
+    for rows in readings:
+        for header in islice(_filled(rows), _ROWS_ABOVE_HEADER):
+            seen.append(header)
+            keys = {_key(cell) for cell in header}
+            for required in layouts:
+                if keys.issuperset(map(_key, required)):
+                    return required, _records(header, _filled(rows), required, path)
+    raise _missing_columns(path, layouts, seen)
+
+
+def _key(header: str) -> str:
+    return re.sub(r"[\W_]+", "", header.casefold())
+
+
+def _filled(rows: Iterator[Row]) -> Iterator[Row]:
+    for row in rows:
+        cells = [unicodedata.normalize("NFC", cell).strip() for cell in row]
+        if any(cells):
+            yield cells
+
+
+def _records(header: Row, rows: Iterable[Row], required: Sequence[str], path: Path) -> list[dict[str, str]]:
+    spelling = {_key(column): column for column in required}
+    names = [spelling.get(_key(cell), cell.lower()) for cell in header]
+    for column in required:
+        if names.count(column) > 1:
+            raise StoryError(f'{path} has two columns named "{column}". Rename or delete one of them.')
+    records = []
+    for row in rows:
+        if any(row[len(header) :]):
+            raise StoryError(
+                f'In {path}, the row that starts "{row[0][:40]}" has more cells than the header. '
+                "Put double quotes around any cell that holds a comma or semicolon."
+            )
+        if row != header:  # Tables that were joined end to end repeat their header.
+            cells = row + [""] * (len(header) - len(row))
+            records.append({name: cell for name, cell in zip(names, cells, strict=False) if name})
+    return records
+
+
+def _missing_columns(path: Path, layouts: Sequence[Sequence[str]], seen: list[Row]) -> StoryError:
+    if not seen:
+        return StoryError(
+            f"{path} is empty. Give it a header row with {', '.join(layouts[0])}, then the rows."
+        )
+    header, required = max(
+        ((row, layout) for layout in layouts for row in seen),
+        key=lambda pair: len(set(map(_key, pair[0])) & set(map(_key, pair[1]))),
+    )
+    missing = [column for column in required if _key(column) not in map(_key, header)]
+    return StoryError(
+        f"{path} has no column named {', '.join(missing)}. "
+        f"Give it a header row that names these columns: {', '.join(required)}."
+    )
+
+
+def _gunzip(content: bytes, path: Path) -> bytes:
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.UNPACKED_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise StoryError(
+            f"{path} is damaged or not gzipped. Fetch it again, or unpack it yourself."
+        ) from error
+    if len(unpacked) > limits.UNPACKED_BYTES:
+        raise StoryError(
+            f"{path} unpacks past the limit of {limits.UNPACKED_BYTES // 1_000_000} MB. {_SPLIT}"
+        )
+    return unpacked
+
+
+def _delimited(text: str, path: Path) -> Iterator[Iterator[Row]]:
+    """Yield the text as read with each delimiter: the right one is the one that finds the header."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.DRAFT_BYTES))
+    for delimiter in _DELIMITERS:
+        yield _csv_rows(text, delimiter, path)
+
+
+def _csv_rows(text: str, delimiter: str, path: Path) -> Iterator[Row]:
+    # The last line is a sentinel: if a quote is never closed, it is swallowed with the rows before it.
+    reader = csv.reader(io.StringIO(text + "\n\0", newline=None), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for row in reader:
+            if row == ["\0"]:
+                return
+            if row and row[-1].endswith("\0"):
+                break
+            yield row
+            line = reader.line_num + 1
+    except csv.Error:
+        pass
+    if delimiter in text.partition("\n")[0] or delimiter == _DELIMITERS[0]:
+        raise StoryError(f"In {path}, a double quote on line {line} is never closed. Close it or delete it.")
+
+
+def _sheets(content: bytes, path: Path) -> list[Iterator[Row]]:
+    import openpyxl
+
+    sheets = []
+    try:
+        check_unpacked_size(content, path)
+        with warnings.catch_warnings(action="ignore"):  # About styles and validations, which are not read.
+            workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            for sheet in sorted(workbook.worksheets, key=lambda sheet: sheet.sheet_state != "visible"):
+                sheet.reset_dimensions()  # Some programs state a wrong size.
+                sheets.append(
+                    [[_cell_text(cell) for cell in row] for row in sheet.iter_rows(values_only=True)]
+                )
+    except StoryError:
+        raise
+    except Exception as error:  # zipfile, zlib, the XML parser and openpyxl each raise their own kinds.
+        raise StoryError(
+            f"{path} is damaged, locked with a password, or not an Excel file. Save it as .xlsx or .csv."
+        ) from error
+    # A note beside the table is not a row that has spilled over, so every row is given the sheet's width.
+    widths = [max(map(len, rows), default=0) for rows in sheets]
+    return [_padded(rows, width) for rows, width in zip(sheets, widths, strict=True)]
+
+
+def _padded(rows: list[Row], width: int) -> Iterator[Row]:
+    return (row + [""] * (width - len(row)) for row in rows if any(row))
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return "" if value is None else str(value)

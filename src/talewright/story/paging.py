@@ -1,0 +1,131 @@
+"""Running text cut into sentences and pages, with every word left as it is."""
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from statistics import median
+
+from talewright.story.sentences import OPENERS, Sentence, ends_sentence, find_sentences
+
+MOST_PAGES = 200
+FULL_PAGE_WORDS = 120
+# How many sentences a cut may move from its even place. It keeps the search linear in the text.
+_REACH = 12
+
+# Chinese and Japanese have no spaces; two of their characters weigh about a word.
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s\u3040-\u30ff\u3400-\u9fff]+")
+_SHIFT = re.compile(
+    r"(?:(?:But|And|So|Then),? )?"
+    r"(?:(?:One|That|Next|The next|The following|Every|Each|On the|In the|Early|Late|By|At|All)"
+    r" (?:\w+,? ){0,2}(?:day|morning|afternoon|evening|night|week|year|spring|summer|autumn|winter|dawn|dusk"
+    r"|noon|sunset|bedtime|last|home|school)"
+    r"|(?:\w+ ){0,3}later|Soon|Suddenly|Meanwhile|Finally|Eventually|Afterwards?|After|From then on|From that"
+    r"|In the end|Just then|Back (?:at|in|home)|On (?:the|his|her|their) way|Outside|Inside|Far away"
+    r"|On \w+day|When \w+ (?:got|came|reached|arrived|woke))\b",
+    re.IGNORECASE,
+)
+_LEANS_BACK = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|And|So|Because|This|These)\b")
+
+
+def split_sentences(text: str) -> list[str]:
+    """Return the text's sentences. A short quotation and its speech tag are one sentence."""
+    return [text[sentence.start : sentence.end] for sentence in find_sentences(text)]
+
+
+def cut_into_pages(text: str, count: int | None = None) -> list[str]:
+    """Cut the text at natural places into balanced pages of whole sentences.
+
+    Args:
+        text: Paragraphs with blank lines between them.
+        count: How many pages; None for as many as suit a picture book, never more than MOST_PAGES.
+
+    Raises:
+        ValueError: There are fewer sentences than pages.
+    """
+    sentences = list(find_sentences(text))
+    if count is not None and not 1 <= count <= len(sentences):
+        raise ValueError(f"{len(sentences)} sentences cannot fill {count} pages")
+    if not sentences:
+        return []
+    texts = [text[sentence.start : sentence.end] for sentence in sentences]
+    words_before = [0, *accumulate(len(_WORD.findall(sentence)) for sentence in texts)]
+    costs = [0.0, *map(_cut_cost, texts, texts[1:], sentences[1:]), 0.0]
+    cuts = _paragraph_cuts(sentences, texts, words_before) if count is None else None
+    if cuts is None:
+        cuts = _best_cuts(words_before, costs, count or _natural_count(words_before[-1], costs))
+    return [text[sentences[first].start : sentences[last - 1].end] for first, last in pairwise(cuts)]
+
+
+def _cut_cost(before: str, after: str, sentence: Sentence) -> float:
+    """How much a page turn here jars. A cost of 1 is as bad as a page of twice the even length."""
+    if sentence.continues_quotation:
+        return 4.0
+    cost = 0.0 if sentence.opens_paragraph else 0.6
+    if not ends_sentence(before):  # A heading, or a line that leads into the next.
+        cost += 1.5
+    if _is_reply(before, after):
+        cost += 1.2
+    if _SHIFT.match(after):
+        cost -= 0.45
+    elif _LEANS_BACK.match(after):
+        cost += 0.15
+    return cost
+
+
+def _is_reply(before: str, after: str) -> bool:
+    spoke = before[0] in OPENERS or before[-1] in "\"'”’»」"
+    return spoke and after[0] in OPENERS
+
+
+def _paragraph_cuts(
+    sentences: Sequence[Sentence], texts: Sequence[str], words_before: Sequence[int]
+) -> list[int] | None:
+    """Return a cut at each paragraph, if the paragraphs look as though they were written as pages."""
+    starts = [
+        index
+        for index, sentence in enumerate(sentences)
+        if index == 0 or (sentence.opens_paragraph and _stands_alone(texts[index - 1], texts[index]))
+    ]
+    cuts = [*starts, len(sentences)]
+    sizes = [words_before[last] - words_before[first] for first, last in pairwise(cuts)]
+    page_sized = max(sizes) <= FULL_PAGE_WORDS * 2 / 3 and (len(sizes) <= 16 or median(sizes) >= 15)
+    return cuts if 2 <= len(sizes) <= 40 and page_sized else None
+
+
+def _stands_alone(before: str, after: str) -> bool:
+    return ends_sentence(before) and not _is_reply(before, after)
+
+
+def _natural_count(words: int, costs: Sequence[float]) -> int:
+    """Longer stories get both more pages and fuller ones: 6 for 100 words, 15 for 600."""
+    wanted = max(round(0.6 * math.sqrt(words)), math.ceil(words / FULL_PAGE_WORDS))
+    places = sum(cost < 1.5 for cost in costs[1:])
+    return min(wanted, max(places, math.ceil(words / FULL_PAGE_WORDS)), len(costs) - 1, MOST_PAGES)
+
+
+def _best_cuts(words_before: Sequence[int], costs: Sequence[float], count: int) -> list[int]:
+    """Return the sentence numbers, from 0 to the last, that make page turns and unevenness cost least."""
+    sentences, even = len(words_before) - 1, words_before[-1] / count
+    best = {0: 0.0}
+    came_from: list[dict[int, int]] = []
+    centre = 0
+    for page in range(1, count + 1):
+        latest = sentences - (count - page)
+        centre = min(max(centre + 1, bisect_left(words_before, page * even)), latest)
+        earliest = latest if page == count else max(min(best) + 1, centre - _REACH)
+        choices = {
+            cut: min(
+                (cost + ((words_before[cut] - words_before[start]) / even - 1) ** 2 + costs[cut], start)
+                for start, cost in best.items()
+                if start < cut
+            )
+            for cut in range(earliest, min(latest, centre + _REACH) + 1)
+        }
+        best = {cut: cost for cut, (cost, _) in choices.items()}
+        came_from.append({cut: start for cut, (_, start) in choices.items()})
+    cuts = [sentences]
+    for starts in reversed(came_from):
+        cuts.append(starts[cuts[-1]])
+    return cuts[::-1]
