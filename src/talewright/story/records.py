@@ -54,6 +54,10 @@ class Background(Record):
     art: ArtName = "builtin:park"
     time: str = "day"
     weather: str = "clear"
+    zoom: float = Field(default=1, ge=1, le=2)
+    """How closely the backdrop is cropped. Figures stay in page coordinates."""
+    pan: float = Field(default=0, ge=-1, le=1)
+    """Which part of a zoomed backdrop is seen, from its left edge (-1) to its right (1)."""
 
 
 class Figure(Record):

@@ -1,0 +1,163 @@
+"""Build the bundled art from scripts/art/ and two pinned npm packages.
+
+    python scripts/build_art.py
+
+Needs npm and the `test` extra. The packages are kept in build/art/.
+"""
+
+import io
+import json
+import re
+import subprocess
+import tarfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+import resvg_py
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parent.parent
+SOURCES = ROOT / "scripts" / "art"
+DOWNLOADS = ROOT / "build" / "art"
+BUNDLE = ROOT / "src" / "talewright" / "draw" / "data" / "art.json"
+PACKAGES = {"fluent": ("fluent-emoji-flat", "1.2.6"), "noto": ("noto", "1.2.9")}
+HABITATS = ("ground", "air", "water", "sky", "wall")
+# Every source is drawn in a square of this side, and measured in one three times as wide.
+SIDE = 100
+PIXELS_PER_UNIT = 2
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    source: str
+    category: str
+    size: float
+    traits: dict[str, str]
+    words: list[str]
+
+
+def read_catalogue() -> Iterator[Row]:
+    category, shared = "", []
+    for line in (SOURCES / "catalogue.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            category, *shared = line.strip("[]").split()
+        elif line and not line.startswith("#"):
+            fields, _, others = line.partition(" | ")
+            names, size, *own = fields.split()
+            name, _, source = names.partition("=")
+            traits = dict(trait.partition("=")[::2] for trait in (*shared, *own))
+            words = [] if "unnamed" in traits else [name.replace("-", " ")]
+            words += others.split(", ") if others else []
+            yield Row(name, source or name, category, float(size), traits, words)
+
+
+def read_emoji(prefix: str) -> dict[str, str]:
+    package, version = PACKAGES[prefix]
+    archive = DOWNLOADS / f"iconify-json-{package}-{version}.tgz"
+    if not archive.exists():
+        DOWNLOADS.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["npm", "pack", f"@iconify-json/{package}@{version}"], cwd=DOWNLOADS, check=True)
+    with tarfile.open(archive) as files:
+        icons = json.load(files.extractfile("package/icons.json"))
+    return {
+        f"{prefix}:{name}": f'<g transform="scale({SIDE / icons["width"]:g})">{icon["body"]}</g>'
+        for name, icon in icons["icons"].items()
+    }
+
+
+def read_sources() -> dict[str, str]:
+    """Return every drawing by name. Ours may borrow an emoji with <use href="fluent:NAME"/>."""
+    sources = read_emoji("fluent") | read_emoji("noto")
+    for sheet in sorted(SOURCES.glob("*.svg")):
+        for drawing in ElementTree.parse(sheet).getroot():
+            for element in drawing.iter():
+                element.tag = element.tag.rpartition("}")[2]
+                element.text = element.tail = None
+            for use in list(drawing.iter("use")):
+                use.tag = "g"
+                use.append(ElementTree.fromstring(sources[use.attrib.pop("href")]))
+            name = drawing.attrib.pop("id")
+            sources[name] = ElementTree.tostring(drawing, encoding="unicode").replace(" />", "/>")
+    return sources
+
+
+def rasterise(svg: str) -> np.ndarray:
+    side = 3 * SIDE
+    document = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{-SIDE} {-SIDE} {side} {side}">{svg}</svg>'
+    png = resvg_py.svg_to_bytes(svg_string=document, width=side * PIXELS_PER_UNIT, skip_system_fonts=True)
+    return np.asarray(Image.open(io.BytesIO(bytes(png))).convert("RGBA"))
+
+
+def commonest_colour(pixels: np.ndarray) -> str:
+    solid = pixels[::2, ::2][pixels[::2, ::2, 3] == 255]
+    counts = Counter(map(bytes, solid[:, :3]))
+    return "#" + counts.most_common(1)[0][0].hex()
+
+
+def build(row: Row, sources: dict[str, str]) -> dict[str, Any]:
+    svg = sources.get(row.source) or sources[f"fluent:{row.source}"]
+    if re.search(r' (id|style|filter|href)="', svg):
+        raise SystemExit(f"{row.name} needs ids or styles, which may clash in a scene. Choose another source.")
+    svg = re.sub(r'"#(\w)(\w)(\w)"', r'"#\1\1\2\2\3\3"', svg).replace('"red"', '"#ff0000"')
+    if "turn" in row.traits:
+        svg = f'<g transform="rotate({row.traits["turn"]} 50 50)">{svg}</g>'
+    if "left" in row.traits:
+        svg = f'<g transform="matrix(-1 0 0 1 {SIDE} 0)">{svg}</g>'
+
+    pixels = rasterise(svg)
+    inked = Image.fromarray(pixels[..., 3] > 24).getbbox()
+    left, top, right, bottom = (edge / PIXELS_PER_UNIT - SIDE for edge in inked)
+    scale = row.size / max(right - left, bottom - top)
+    width, height = (right - left) * scale, (bottom - top) * scale
+    shift = f"{-(left + right) / 2 * scale:.1f} {-bottom * scale:.1f}"
+
+    def box(left: float, top: float, right: float, bottom: float) -> list[float]:
+        across = [round((part / 100 - 0.5) * width, 1) for part in (left, right)]
+        down = [round((part / 100 - 1) * height, 1) for part in (top, bottom)]
+        return [across[0], down[0], across[1], down[1]]
+
+    def numbers(trait: str) -> list[float]:
+        return [float(number) for number in row.traits[trait].split(",")]
+
+    entry = {
+        "category": row.category,
+        "words": row.words,
+        "width": round(width, 1),
+        "height": round(height, 1),
+        "habitat": next((trait for trait in reversed(row.traits) if trait in HABITATS), "ground"),
+        "holdable": "held" in row.traits,
+        "paint": row.traits.get("paint") or commonest_colour(pixels),
+    }
+    if "head" in row.traits:
+        entry["head"] = row.traits["head"]
+    if "on" in row.traits:
+        entry["surface"] = box(*numbers("on"), numbers("on")[1])
+    if "in" in row.traits:
+        entry["opening"] = box(*numbers("in"))
+    if "face" in row.traits:
+        x, y = numbers("face")
+        reach = (35 if row.category == "face" else 19) * min(width, height)
+        dx, dy = reach / width, reach / height
+        entry["face"] = box(max(x - dx, 0), max(y - dy, 0), min(x + dx, 100), min(y + dy, 100))
+    return entry | {"svg": f'<g transform="translate({shift}) scale({scale:.4f})">{svg}</g>'}
+
+
+def main() -> None:
+    rows, sources = list(read_catalogue()), read_sources()
+    claims = Counter(word for row in rows for word in {row.name.replace("-", " "), *row.words})
+    if repeated := [word for word, count in claims.items() if count > 1]:
+        raise SystemExit(f"More than one row claims {', '.join(repeated)}. Give each word one picture.")
+    # One line a picture keeps a change to the bundle readable.
+    lines = [f'"{row.name}":{json.dumps(build(row, sources), separators=(",", ":"))}' for row in rows]
+    BUNDLE.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8", newline="\n")
+    print(f"{len(rows)} pictures, {len(claims)} words, {BUNDLE.stat().st_size // 1000} kB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+"""The bundled pictures of animals and things, and the words that mean them."""
+
+import difflib
+import json
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+
+from talewright.draw.colours import colour_code, repaint
+from talewright.draw.geometry import Box, Sprite
+from talewright.errors import StoryError
+
+BUILTIN_PREFIX = "builtin:"
+
+# A compound means its last word only where that is safe: a toy car is a car, but a sea horse is no horse.
+_PLAIN_MODIFIERS = frozenset(
+    ("baby", "mother", "father", "mama", "papa", "mummy", "mommy", "daddy", "pet", "toy", "magic", "wooden",
+     "paper", "plastic", "glass", "clay", "stone", "metal", "iron", "gold", "silver", "rubber", "kitchen",
+     "garden", "school", "farm", "forest", "jungle", "village", "birthday", "party", "picnic", "shopping")
+)  # fmt: skip
+_PLAIN_HEADS = frozenset(
+    ("tree", "bush", "seed", "leaf", "cake", "pie", "soup", "juice", "sandwich", "basket", "box", "bag", "jar",
+     "bottle", "bowl", "pot", "book", "hat", "shoe", "boot", "table", "chair", "door", "window", "nest", "egg",
+     "boat", "truck", "ball", "shop", "pond", "puddle", "cookie", "bread", "flower", "feather")
+)  # fmt: skip
+_FIGURATIVE = frozenset(("family tree", "egg shell", "jack pot", "eye ball", "time table", "flower bed",
+                         "garden bed", "kitchen garden", "school fish", "paper towel"))  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Art:
+    """A bundled picture. Sizes are scene units at scale 1; boxes are measured from its bottom centre."""
+
+    name: str
+    category: str
+    words: tuple[str, ...]
+    width: float
+    height: float
+    habitat: str
+    """Where it is usually seen: ground, air, water, sky or wall."""
+    holdable: bool
+    paint: str
+    """Its main colour."""
+    svg: str = field(repr=False)
+    head: str | None = None
+    """The name of the art that shows only this animal's face."""
+    surface: Box | None = None
+    """The line on which things stand when they are on it: a box with no height."""
+    opening: Box | None = None
+    """The space that things take up when they are in it."""
+    face: Box | None = None
+
+
+@cache
+def all_art() -> dict[str, Art]:
+    bundle = json.loads(files(__package__).joinpath("data/art.json").read_text(encoding="utf-8"))
+    for entry in bundle.values():
+        entry["words"] = tuple(entry["words"])
+        entry.update({key: Box(*entry[key]) for key in ("surface", "opening", "face") if key in entry})
+    return {name: Art(name, **entry) for name, entry in bundle.items()}
+
+
+def find_art(word: str) -> Art | None:
+    """Return the picture of a singular noun or noun compound, or None where none truly shows it."""
+    parts = word.casefold().replace("-", " ").replace("_", " ").split()
+    phrase = " ".join(parts)
+    if found := _by_word().get(phrase):
+        return found
+    if len(parts) < 2 or phrase in _FIGURATIVE:
+        return None
+    if parts[0] in _PLAIN_MODIFIERS or parts[-1] in _PLAIN_HEADS:
+        return find_art(" ".join(parts[1:]))
+    return None
+
+
+def get_art(name: str) -> Art:
+    """Return the picture with exactly this name."""
+    if art := all_art().get(name):
+        return art
+    close = [_by_word()[word] for word in difflib.get_close_matches(name[:60].casefold(), _by_word(), n=4)]
+    names = dict.fromkeys(BUILTIN_PREFIX + art.name for art in (find_art(name[:60]), *close) if art)
+    suggestion = " or ".join(names) or "a name such as builtin:ball or builtin:cat"
+    raise StoryError(f'There is no built-in art "{name}". Try {suggestion}, or asset:FILE for your own picture.')
+
+
+def draw_art(name: str, colour: str | None = None) -> Sprite:
+    """Draw a bundled picture, in its own colours or with a new main colour."""
+    art = get_art(name)
+    svg = repaint(art.svg, art.paint, colour_code(colour)) if colour else art.svg
+    box = Box(-art.width / 2, -art.height, art.width / 2, 0)
+    # An animal carries things at its mouth.
+    grip = (art.face.right, art.face.bottom) if art.face else None
+    return Sprite(svg, box, art.face, grip)
+
+
+@cache
+def _by_word() -> dict[str, Art]:
+    return {word: art for art in all_art().values() for word in art.words}
