@@ -1,0 +1,156 @@
+"""A book's own pictures. Each goes into a scene as an image, where nothing in it can run or reach out."""
+
+import base64
+import io
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
+
+from talewright.draw.geometry import Box, Sprite
+from talewright.draw.shapes import document, number
+from talewright.errors import StoryError
+from talewright.files import limits
+from talewright.story import SCENE_HEIGHT, SCENE_WIDTH
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_SVG = "image/svg+xml"
+_TALLEST, _WIDEST = 170, 240
+# Enough for 250 dots an inch across an A4 page.
+_MOST_PIXELS = 2100
+_TRACING_PIXELS = 900
+
+
+@dataclass(frozen=True)
+class _Picture:
+    content: bytes
+    media_type: str
+    aspect: float
+    """Width over height."""
+
+    def image(self, box: Box) -> str:
+        """Cover a box with the picture, cropping it if their shapes differ."""
+        return (
+            f'<image x="{number(box.left)}" y="{number(box.top)}" width="{number(box.width)}" '
+            f'height="{number(box.height)}" preserveAspectRatio="xMidYMid slice" '
+            f'xlink:href="data:{self.media_type};base64,{base64.b64encode(self.content).decode("ascii")}"/>'
+        )
+
+
+def asset_sprite(name: str, assets: Mapping[str, bytes], *, colouring: bool = False) -> Sprite:
+    """Stand a picture up as a figure about as tall as a child."""
+    picture = _find(name, assets, colouring)
+    height = min(_TALLEST, _WIDEST / picture.aspect)
+    half = height * picture.aspect / 2
+    box = Box(-half, -height, half, 0)
+    face = Box(-half * 0.6, -height, half * 0.6, -height * 0.6)
+    return Sprite(picture.image(box), box, face, grip=(half * 0.85, -height * 0.45))
+
+
+def asset_backdrop(name: str, assets: Mapping[str, bytes], *, colouring: bool = False) -> str:
+    return _find(name, assets, colouring).image(Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT))
+
+
+def _find(name: str, assets: Mapping[str, bytes], colouring: bool) -> _Picture:
+    if name not in assets:
+        held = f", or use one that it has: {', '.join(sorted(assets))}" if assets else ""
+        raise StoryError(f'The book has no picture "{name}". Put that file in its assets folder{held}.')
+    picture = _read(name, assets[name])
+    return _traced(name, picture) if colouring else picture
+
+
+@lru_cache(maxsize=32)
+def _read(name: str, content: bytes) -> _Picture:
+    from PIL import Image
+
+    try:
+        if content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+            return _Picture(content, _SVG, _svg_aspect(content))
+        return _read_raster(content)
+    except Image.DecompressionBombError as error:
+        limit = limits.PHOTO_PIXELS // 1_000_000
+        raise StoryError(f'"{name}" has more than {limit} megapixels. Save a smaller copy.') from error
+    except (OSError, ValueError, SyntaxError, LookupError) as error:
+        raise _unreadable(name) from error
+
+
+def _unreadable(name: str) -> StoryError:
+    return StoryError(
+        f'The picture "{name}" is damaged or of an unknown kind. '
+        "Replace it with a PNG, JPEG or WebP file, or an SVG file that has a viewBox."
+    )
+
+
+def _svg_aspect(content: bytes) -> float:
+    root = ElementTree.fromstring(content)
+    sizes = [re.fullmatch(r"\s*([\d.]+)[a-z]*\s*", root.get(side, "")) for side in ("width", "height")]
+    stated = [size[1] for size in sizes if size]
+    sides = stated if len(stated) == 2 else root.get("viewBox", "").replace(",", " ").split()[2:]
+    width, height = map(float, sides)
+    if root.tag != "{http://www.w3.org/2000/svg}svg" or not (0 < width < math.inf and 0 < height < math.inf):
+        raise ValueError("not an SVG picture with a size")
+    return width / height
+
+
+def _read_raster(content: bytes) -> _Picture:
+    """Save the pixels again, upright and at printing size, so that no location travels with them."""
+    from PIL import Image, ImageOps
+
+    opened = Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "WEBP"))
+    if opened.width * opened.height > limits.PHOTO_PIXELS:
+        raise Image.DecompressionBombError
+    opened.thumbnail((_MOST_PIXELS, _MOST_PIXELS))
+    upright = ImageOps.exif_transpose(opened)
+    if upright.has_transparency_data:
+        return _encode(upright.convert("RGBA"), "png")
+    return _encode(upright.convert("RGB"), "png" if opened.format == "PNG" else "jpeg")
+
+
+def _encode(pixels: "Image", kind: str) -> _Picture:
+    file = io.BytesIO()
+    pixels.info.clear()
+    pixels.save(file, kind, quality=88)
+    return _Picture(file.getvalue(), f"image/{kind}", pixels.width / pixels.height)
+
+
+@lru_cache(maxsize=32)
+def _traced(name: str, picture: _Picture) -> _Picture:
+    """Turn a picture into dark lines on white, keeping its silhouette."""
+    from PIL import Image, ImageChops, ImageFilter, ImageOps
+
+    content = _rasterise(name, picture) if picture.media_type == _SVG else picture.content
+    pixels = ImageOps.contain(Image.open(io.BytesIO(content)).convert("RGBA"), (_TRACING_PIXELS,) * 2)
+    shape = pixels.getchannel("A")
+    on_paper = Image.alpha_composite(Image.new("RGBA", pixels.size, "white"), pixels).convert("RGB")
+    # A line is where some channel is darker than its surroundings: a pen stroke, or one side of an edge.
+    darker = ImageChops.subtract(*(on_paper.filter(ImageFilter.GaussianBlur(radius)) for radius in (6, 2.5)))
+    red, green, blue = darker.split()
+    lines = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda depth: (depth - 7) * 60)
+    rim = ImageChops.subtract(shape, shape.filter(ImageFilter.BoxBlur(6))).point(lambda depth: depth * 12)
+    ink = ImageOps.invert(ImageChops.lighter(lines, rim)).point(lambda level: max(level, 40))
+    return _encode(Image.merge("LA", (ink, shape)), "png")
+
+
+def _rasterise(name: str, picture: _Picture) -> bytes:
+    import typst
+
+    side = "width" if picture.aspect > 1 else "height"
+    source = (
+        "#set page(width: auto, height: auto, margin: 0pt, fill: none)\n"
+        f'#image(bytes(sys.inputs.svg), format: "svg", {side}: {_TRACING_PIXELS}pt)'
+    )
+    # Wrapped as an image, the picture cannot name a file for Typst to read.
+    box = Box(0, 0, 100 * picture.aspect, 100)
+    wrapped = document(picture.image(box), box.width, box.height)
+    try:
+        png = typst.compile(
+            source.encode("utf-8"), format="png", ppi=72, sys_inputs={"svg": wrapped}, ignore_system_fonts=True
+        )
+    except typst.TypstError as error:
+        raise _unreadable(name) from error
+    return png if isinstance(png, bytes) else png[0]

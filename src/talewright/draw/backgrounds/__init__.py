@@ -1,0 +1,74 @@
+"""The built-in places, painted at any time of day and in any weather."""
+
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+from talewright.draw.backgrounds import sky, weather
+from talewright.draw.backgrounds.backdrop import TIMES, WEATHERS, Backdrop, View, framed
+from talewright.draw.backgrounds.country import COUNTRY
+from talewright.draw.backgrounds.furniture import outlook
+from talewright.draw.backgrounds.rooms import ROOMS
+from talewright.draw.backgrounds.towns import TOWNS
+from talewright.draw.backgrounds.waters import WATERS
+from talewright.draw.backgrounds.wilds import WILDS
+from talewright.draw.colours import tint
+from talewright.draw.shapes import at, band, faint
+from talewright.errors import StoryError
+from talewright.story import Background
+
+__all__ = ["BACKDROPS", "TIMES", "WEATHERS", "Backdrop", "Setting", "check_conditions", "paint_setting"]
+
+BACKDROPS: dict[str, Backdrop] = ROOMS | TOWNS | COUNTRY | WATERS | WILDS
+
+
+class Setting(NamedTuple):
+    """What is drawn behind the figures and in front of them, and the light that they stand in."""
+
+    behind: str
+    front: str = ""
+    light: str = "#ffffff"
+
+
+def check_conditions(background: Background) -> None:
+    _require("time of day", background.time, TIMES)
+    _require("weather", background.weather, WEATHERS)
+
+
+def paint_setting(background: Background, figures: frozenset[str], *, colouring: bool = False) -> Setting:
+    """Paint a built-in background for a scene whose figures use the named art."""
+    _require("background", background.art, [f"builtin:{name}" for name in BACKDROPS])
+    view = View(background.time, background.weather, figures)
+    place = BACKDROPS[background.art.removeprefix("builtin:")]
+    far, near, front, light = _layers(place, view, colouring)
+    # The sky is too far off to be cropped, unless it is seen through a window.
+    if place.indoor:
+        far, near = "", far + near
+    return Setting(far + at(*framed((0, 0), background), near, scale=background.zoom), front, light)
+
+
+@lru_cache(maxsize=64)
+def _layers(place: Backdrop, view: View, colouring: bool) -> tuple[str, str, str, str]:
+    """Return the sky, the place, the weather in front, and the light."""
+    land = place.paint(view)
+    if place.medium != "air":
+        light = sky.light(View(view.time, "clear"), indoor=True) if place.medium == "water" else "#ffffff"
+        return "", tint(land, light), "", light
+
+    light = sky.light(view, indoor=place.indoor)
+    outside = outlook() if place.indoor else land
+    outside = weather.frosted(outside) if view.weather == "snow" else outside
+    outside = tint(outside, sky.light(view, indoor=False))
+    if view.weather == "fog":
+        outside += faint(0.42, band(-10, "#7c86ad" if view.time == "night" else "#eef1f5"))
+    falling = weather.falling(view.weather)
+    if colouring:
+        outside, falling = outside + weather.falling_in_outline(view.weather), ""
+    if place.indoor:
+        return sky.sky(view, sun_at=(380, 80)) + outside + falling, tint(land, light), "", light
+    return sky.sky(view), outside, falling, light
+
+
+def _require(what: str, value: str, known: Collection[str]) -> None:
+    if value not in known:
+        raise StoryError(f'There is no {what} "{value}". Choose one of {", ".join(known)}.')

@@ -1,0 +1,112 @@
+"""Line art for a child to colour, made from any of our flat drawings."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from xml.etree import ElementTree
+
+from talewright.draw.colours import brightness
+from talewright.draw.shapes import path
+
+INK = "#26232b"
+PAPER = "#ffffff"
+
+# Scene units. Dark shapes below the first size are eyes and noses; strokes below the second are mere lines.
+_LARGEST_DOT = 0.085
+_THINNEST_BAND = 4.2
+_INHERITED = ("fill", "stroke", "stroke-width", "stroke-linecap", "fill-rule")
+_OPACITIES = ("opacity", "fill-opacity", "stroke-opacity")
+_GEOMETRY = ("d", "x", "y", "width", "height", "cx", "cy", "r", "rx", "ry", "points", "x1", "y1", "x2", "y2")
+
+
+@lru_cache(maxsize=256)
+def line_art(svg: str, pen: float, scale: float = 1, size: float = 0) -> str:
+    """Redraw shapes in white with an even dark outline, leaving out shading and texture.
+
+    Args:
+        pen: the outline's width on the page.
+        scale: how much the drawing will be enlarged there.
+        size: a figure's longer side, by which its eyes are told from larger dark patches.
+    """
+    root = ElementTree.fromstring(f"<g>{svg}</g>")
+    body = _redraw(root, {"fill": "#000000"}, scale, pen, max(size * _LARGEST_DOT, 9) * scale if size else 0)
+    return f'<g fill="{PAPER}" stroke="{INK}" stroke-linejoin="round" stroke-linecap="round">{body}</g>'
+
+
+def _redraw(element: ElementTree.Element, style: dict[str, str], scale: float, pen: float, dot: float) -> str:
+    if element.tag in ("defs", "clipPath") or any(name in element.attrib for name in _OPACITIES):
+        return ""
+    style = style | {name: element.attrib[name] for name in _INHERITED if name in element.attrib}
+    transform = element.get("transform", "")
+    scale *= _scale_of(transform)
+    if element.tag == "g":
+        body = "".join(_redraw(child, style, scale, pen, dot) for child in element)
+    else:
+        body = "".join(_outline(element, style, scale, pen, dot))
+    return f'<g transform="{transform}">{body}</g>' if transform and body else body
+
+
+def _outline(
+    element: ElementTree.Element, style: dict[str, str], scale: float, pen: float, dot: float
+) -> Iterator[str]:
+    geometry = " ".join(f'{name}="{element.attrib[name]}"' for name in _GEOMETRY if name in element.attrib)
+    rule = ' fill-rule="evenodd"' if style.get("fill-rule") == "evenodd" else ""
+
+    def shape(width: float, paint: str = "") -> str:
+        return f'<{element.tag} {geometry}{rule} stroke-width="{width / scale:.3g}"{paint}/>'
+
+    filled = style["fill"] != "none"
+    stroke = float(style.get("stroke-width", 1)) * scale if style.get("stroke", "none") != "none" else 0
+    unfilled = "" if filled else ' fill="none"'
+    if stroke >= _THINNEST_BAND:
+        # A limb or a pole is one thick stroke: outline it by laying white on a wider dark one.
+        cap = f' stroke-linecap="{style.get("stroke-linecap", "butt")}"'
+        yield shape(stroke + pen, unfilled + cap)
+        yield shape(stroke - pen, f'{unfilled}{cap} stroke="{PAPER}"')
+    elif not filled:
+        yield shape(pen, unfilled) if stroke else ""
+    elif dot and style["fill"].startswith("#"):
+        light = brightness(style["fill"])
+        pieces = list(_pieces(element))
+        largest = max((side for _, side in pieces), default=0) * scale
+        if light < 0.3 and largest < dot:
+            yield shape(0, f' fill="{INK}"')
+        elif largest < pen * 2.6:
+            # An outline would swallow so small a shape. If it is pale, it is the glint in an eye.
+            yield shape(0) if light > 0.9 else shape(pen / 2)
+        else:
+            yield shape(pen)
+            # One path often holds both the eyes and the hooves.
+            eyes = "".join(outline for outline, side in pieces if light < 0.3 and side * scale < dot)
+            yield f'<g stroke="none">{path(eyes, INK)}</g>' if eyes else ""
+    else:
+        yield shape(pen)
+
+
+def _pieces(element: ElementTree.Element) -> Iterator[tuple[str, float]]:
+    """Yield each separate outline of a shape, with its longer side."""
+    from fontTools.pens.boundsPen import ControlBoundsPen
+    from fontTools.pens.recordingPen import RecordingPen
+    from fontTools.pens.svgPathPen import SVGPathPen
+    from fontTools.svgLib.path import SVGPath
+
+    recording = RecordingPen()
+    bare = ElementTree.Element(element.tag, {n: element.attrib[n] for n in _GEOMETRY if n in element.attrib})
+    SVGPath.fromstring(ElementTree.tostring(bare)).draw(recording)
+    bounds, outline = ControlBoundsPen(None), SVGPathPen(None, ntos="{:.2f}".format)
+    for command, points in recording.value:
+        getattr(bounds, command)(*points)
+        getattr(outline, command)(*points)
+        if command in ("closePath", "endPath"):
+            left, top, right, bottom = bounds.bounds
+            yield outline.getCommands(), max(right - left, bottom - top)
+            bounds, outline = ControlBoundsPen(None), SVGPathPen(None, ntos="{:.2f}".format)
+
+
+def _scale_of(transform: str) -> float:
+    area = 1.0
+    for kind, listed in re.findall(r"(scale|matrix)\(([^)]*)\)", transform):
+        values = [float(value) for value in re.findall(r"-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?", listed)]
+        area *= values[0] * values[-1] if kind == "scale" else values[0] * values[3] - values[1] * values[2]
+    return math.sqrt(abs(area)) or 1

@@ -1,0 +1,121 @@
+"""A scene as an SVG document that browsers, resvg and Typst draw alike."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from types import MappingProxyType
+
+from talewright.draw.acting import act
+from talewright.draw.art import BUILTIN_PREFIX, draw_art, get_art
+from talewright.draw.assets import asset_backdrop, asset_sprite
+from talewright.draw.backgrounds import BACKDROPS, Setting, check_conditions, paint_setting
+from talewright.draw.backgrounds.backdrop import framed
+from talewright.draw.colouring import INK, PAPER, line_art
+from talewright.draw.colours import mix, tint
+from talewright.draw.doll import draw_doll
+from talewright.draw.geometry import Box, Sprite, place_box
+from talewright.draw.shapes import at, band, document, ellipse, faint, line
+from talewright.errors import StoryError
+from talewright.files.books import ASSET_PREFIX
+from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Character, Figure, Scene
+
+_NO_ASSETS: Mapping[str, bytes] = MappingProxyType({})
+# Figures are outlined more boldly than the place, so that they stand out before they are coloured.
+_FIGURE_PEN, _BACKDROP_PEN = 1.9, 1.25
+# The share of the scene's light that falls on figures: enough to belong, too little to hide a face.
+_FIGURE_TINT = 0.22
+
+
+def sprite_of(figure: Figure, cast: Iterable[Character], assets: Mapping[str, bytes] = _NO_ASSETS) -> Sprite:
+    """Draw a figure at scale 1, unflipped, with its bottom centre at the origin."""
+    return _sprite(figure, _character(figure, cast), assets, colouring=False)
+
+
+def render_scene(
+    scene: Scene,
+    cast: Iterable[Character],
+    assets: Mapping[str, bytes] = _NO_ASSETS,
+    *,
+    colouring: bool = False,
+) -> str:
+    """Return a whole SVG document, in colour or as line art. It has no ids, so any number can share a page."""
+    cast = tuple(cast)
+    players = [(figure, _character(figure, cast)) for figure in scene.figures]
+    arts = frozenset(_art_of(*player).removeprefix(BUILTIN_PREFIX) for player in players)
+    setting = _setting(scene.background, arts, assets, colouring)
+    light = mix("#ffffff", setting.light, _FIGURE_TINT)
+
+    shadows, drawings = [], []
+    for figure, character in players:
+        sprite = _sprite(figure, character, assets, colouring)
+        svg = sprite.svg if colouring else tint(sprite.svg, light)
+        drawings.append(at(figure.x, figure.y, svg, scale=figure.scale, flip=figure.flip))
+        if figure.held_by is None:
+            shadows.append(_footing(place_box(sprite.box, figure), scene.background))
+
+    if colouring:
+        border = line(f"M1 1H{SCENE_WIDTH - 1}V{SCENE_HEIGHT - 1}H1z", INK, 2)
+        layers = [band(-10, PAPER), setting.behind, *drawings, border]
+    else:
+        layers = [setting.behind, *shadows, *drawings, setting.front]
+    return document("".join(layers), SCENE_WIDTH, SCENE_HEIGHT)
+
+
+def _character(figure: Figure, cast: Iterable[Character]) -> Character | None:
+    found = next((character for character in cast if character.id == figure.cast), None)
+    if figure.cast is not None and found is None:
+        raise StoryError(f'Figure {figure.id} shows "{figure.cast}", who is not in the cast. Add them to it.')
+    return found
+
+
+def _art_of(figure: Figure, character: Character | None) -> str:
+    return character.art if character else figure.art or "doll"
+
+
+def _sprite(
+    figure: Figure, character: Character | None, assets: Mapping[str, bytes], colouring: bool
+) -> Sprite:
+    art = _art_of(figure, character)
+    if art.startswith(ASSET_PREFIX):
+        sprite = asset_sprite(art.removeprefix(ASSET_PREFIX), assets, colouring=colouring)
+        return sprite if colouring else act(sprite, figure.pose, figure.expression)
+
+    if art == "doll":
+        extra = Character(id=figure.id, name=figure.label, kind=figure.label or None)
+        sprite = draw_doll(character or extra, figure.pose, figure.expression)
+    else:
+        name = art.removeprefix(BUILTIN_PREFIX)
+        colour = (character.look.get("colour") if character else None) or figure.colour
+        sprite = draw_art(name, str(colour) if colour else None)
+        if character or get_art(name).face:
+            sprite = act(sprite, figure.pose, figure.expression)
+    if not colouring:
+        return sprite
+    size = max(sprite.box.width, sprite.box.height)
+    return replace(sprite, svg=line_art(sprite.svg, _FIGURE_PEN, figure.scale, size))
+
+
+def _setting(
+    background: Background, arts: frozenset[str], assets: Mapping[str, bytes], colouring: bool
+) -> Setting:
+    check_conditions(background)
+    if background.art.startswith(ASSET_PREFIX):
+        photo = asset_backdrop(background.art.removeprefix(ASSET_PREFIX), assets, colouring=colouring)
+        return Setting(band(-10, PAPER) + at(*framed((0, 0), background), photo, scale=background.zoom))
+    setting = paint_setting(background, arts, colouring=colouring)
+    return Setting(line_art(setting.behind, _BACKDROP_PEN)) if colouring else setting
+
+
+def _footing(box: Box, background: Background) -> str:
+    """Draw a shadow under what stands on the ground, or rings around what floats."""
+    place = BACKDROPS.get(background.art.removeprefix(BUILTIN_PREFIX))
+    if place is None:
+        return ""
+    x, reach = (box.left + box.right) / 2, box.width * 0.46
+    depth = min(3 + reach * 0.09, 11)
+    if box.bottom >= place.ground_in(background)[0] - 4:
+        rings = (ellipse(x, box.bottom - 1, reach * share, depth * share, "#2a2140") for share in (1.12, 0.85))
+        return faint(0.09, *rings)
+    water = place.water_in(background)
+    if water and place.medium == "air" and water.top < box.bottom <= water.bottom and water.left < x < water.right:
+        return faint(0.45, ellipse(x, box.bottom - 2, reach * 1.3, depth * 1.2, "#ffffff"))
+    return ""
