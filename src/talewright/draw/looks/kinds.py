@@ -1,0 +1,91 @@
+"""What a character's kind and title say about how to draw them."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from talewright.draw.art import Art, find_art
+from talewright.draw.doll.cupboard import table
+from talewright.draw.looks.vocabulary import listed, word_file, words_of
+
+# A sea lion is no lion, and a hand puppet no hand.
+_CHANGES_THE_ANIMAL = ("sea", "guinea", "prairie", "flying", "ant", "mountain", "water")
+
+
+@dataclass(frozen=True)
+class Person:
+    age: str | None = None
+    pronouns: str | None = None
+    relative: bool = False
+    look: str = ""
+    """A costume, said as in --cast."""
+
+
+_PEOPLE = word_file("people")
+_BY_WORD = {word: Person(**{k: v for k, v in entry.items() if k != "words"})
+            for entry in _PEOPLE["kinds"] for word in listed(entry["words"])}  # fmt: skip
+
+KINDS_OF_PEOPLE = frozenset(_BY_WORD)
+
+
+def person_of(kind: str) -> Person | None:
+    """Return what a kind such as "girl", "bus driver" or "beekeeper" implies, if it is a kind of person."""
+    words = words_of(kind)
+    if not words or species_of(kind):
+        return None
+    last = words[-1]
+    known = _BY_WORD.get(" ".join(words[-2:])) or _BY_WORD.get(last) or _BY_WORD.get(last.removesuffix("s"))
+    endings = _PEOPLE["endings"]
+    pronouns = next((key for key in ("she", "he") if last.endswith(endings[key]) and last != "human"), None)
+    if known:
+        return Person(known.age, known.pronouns or pronouns, known.relative, known.look)
+    if (pronouns or last.endswith(tuple(listed(endings["any"])))) and not find_art(kind):
+        return Person("adult", pronouns)
+    return None
+
+
+def title_of(name: str) -> str | None:
+    """Return the kind of person that a name begins with: "Grandpa Joe", "Mr Fox", "the queen", "Mia's mum"."""
+    words = [word for word in words_of(name) if word not in ("the", "my", "little", "big") and "'" not in word]
+    return next((title for title in (" ".join(words[:2]), *words[:1]) if title in KINDS_OF_PEOPLE), None)
+
+
+def species_in_name(name: str) -> str | None:
+    """Return the animal in a name such as "Bear" or "Mrs Rabbit", but not in "Virginia Wolf"."""
+    *before, last = words_of(name) or [""]
+    plain = all(word in KINDS_OF_PEOPLE or word in ("the", "little", "big", "old") for word in before)
+    return last if last in table("animals") and (plain or before[-1] == "the") else None
+
+
+def species_of(kind: str) -> str | None:
+    """Return the animal of the doll's that plays a kind, such as "dog" for "sheepdog puppy"."""
+    words = words_of(kind)
+    whole = " ".join(words)
+    if species := _species().get(whole):
+        return species
+    if art := find_art(whole):
+        return _species().get(art.name.replace("-", " "))
+    if len(words) > 1 and words[-2] not in _CHANGES_THE_ANIMAL:
+        if words[-1] in ("cub", "pup", "kit", "calf"):
+            return species_of(" ".join(words[:-1]))
+        return species_of(" ".join(words[1:]))
+    return None
+
+
+def art_of(kind: str) -> Art | None:
+    """Return the bundled picture that plays a kind for which a doll's body would be absurd."""
+    words = words_of(kind)
+    if not words or species_of(kind) or person_of(kind):
+        return None
+    if art := find_art(kind):
+        return art
+    # A barn owl is an owl; but a compound of things is too often something else, as a fire fly is.
+    art = find_art(words[-1]) if len(words) > 1 and words[-2] not in _CHANGES_THE_ANIMAL else None
+    return art if art and art.face else None
+
+
+@cache
+def _species() -> dict[str, str]:
+    animals = table("animals")
+    # An entry that is like another inherits its other names too: the first to have them keeps them.
+    others = {word: name for name in reversed(animals) for word in listed(animals[name].get("also", ""))}
+    return others | {name: name for name in animals}
