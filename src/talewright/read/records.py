@@ -4,16 +4,17 @@ Wherever a record points at someone or something, "@id" is one of the cast and a
 noun in its dictionary form ("kite", "teddy bear"), as in events.
 """
 
-from typing import TYPE_CHECKING, Any, Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 
+from talewright.read.spans import span_of
+from talewright.read.words import Line
 from talewright.story import Character, Event
 
 if TYPE_CHECKING:
     from spacy.tokens import Span
-else:
-    Span = Any  # Importing spaCy takes a second, and the records are needed without it.
 
 
 class Finding(BaseModel):
@@ -95,8 +96,13 @@ class Sentence(Finding):
     placements: tuple[Placement, ...] = Field(default=(), exclude=True)
     speakers: tuple[str, ...] = Field(default=(), exclude=True)
     """The ids of those who speak in it."""
-    span: Span = Field(default=None, exclude=True, repr=False)
-    """The parse, in the text's own words. A character's name has the entity type PERSON."""
+    line: InstanceOf[Line] | None = Field(default=None, exclude=True, repr=False)
+
+    @cached_property
+    def span(self) -> "Span":
+        """The parse, in the text's own words. A name is one token; a character's has the type PERSON."""
+        assert self.line, "only a sentence that was read has a parse"
+        return span_of(self.line)
 
 
 class Quote(Finding):

@@ -1,0 +1,95 @@
+"""What a noun phrase says of itself: its compound, number, adjectives and article."""
+
+from functools import lru_cache
+
+from talewright.read import cues
+from talewright.read.lexicon import noun_class
+from talewright.read.words import Word
+
+_NOT_DESCRIPTIVE = frozenset(
+    ["other", "own", "same", "such", "many", "few", "several", "more", "much", "next"]
+)
+
+
+@lru_cache(maxsize=50_000)
+def is_person(noun: str) -> bool:
+    return noun in cues.KIN or noun in cues.PLURAL_NOUNS or noun_class(noun) == "person"
+
+
+@lru_cache(maxsize=50_000)
+def is_alive(noun: str) -> bool:
+    return noun in cues.MADE_ALIVE or is_person(noun) or noun_class(noun) == "animal"
+
+
+def pronoun_of(noun: str) -> str | None:
+    """Return the pronoun that goes with a word such as "queen" or "uncle"."""
+    return "she" if noun in cues.FEMALE else "he" if noun in cues.MALE else None
+
+
+def heads_phrase(word: Word) -> bool:
+    return word.is_noun and word.dep not in ("compound", "nmod", "amod") and word.text[0].isalpha()
+
+
+def is_plural(noun: Word) -> bool:
+    return (noun.tag.endswith("S") and noun.lemma != noun.lower) or noun.lower in cues.PLURAL_NOUNS
+
+
+def full_noun(noun: Word) -> str:
+    """Return the noun with its compound: "teddy bear"."""
+    parts = [noun.lemma]
+    for step in (-1, -2):
+        before = noun.neighbour(step)
+        if noun.is_name or before is None or before.dep != "compound" or before.is_name:
+            break
+        if before.tag == "JJ" or not before.text.isalpha():
+            break
+        parts.insert(0, before.lower)
+    return " ".join(parts)
+
+
+def count_of(noun: Word) -> int | None:
+    """Return how many there are, or None for a plural without a number."""
+    if not is_plural(noun) and noun.lemma not in ("fish", "sheep", "deer"):
+        return 1
+    numbers = noun.children_by("nummod", "det", "predet")
+    if noun.head.lower == "of":  # "A pair of", "two of the".
+        numbers.append(noun.head.head)
+    for number in numbers:
+        if number.text.isdecimal() and len(number.text) < 7:
+            return int(number.text)
+        if number.lower in cues.NUMBERS:
+            return cues.NUMBERS[number.lower]
+    return None if is_plural(noun) else 1
+
+
+def adjectives_of(noun: Word) -> list[str]:
+    modifiers = [
+        child
+        for child in noun.children
+        if child.dep == "amod" or (child.dep == "compound" and child.tag == "JJ")
+    ]
+    words = [
+        word for modifier in modifiers for word in (*modifier.children_by("amod"), *modifier.with_conjuncts())
+    ]
+    return [hyphenated(word) for word in words if word.lower not in _NOT_DESCRIPTIVE and word.text.isalpha()]
+
+
+def hyphenated(word: Word) -> str:
+    """Return the word with what a hyphen ties to its front: "red-haired"."""
+    hyphen = word.neighbour(-1)
+    return (
+        f"{word.beside(-2)}-{word.lower}"
+        if hyphen and hyphen.text == "-" and hyphen.end == word.start
+        else word.lower
+    )
+
+
+def article_of(noun: Word) -> str:
+    determiner = noun.child("det")
+    if determiner is None and noun.dep == "conj" and noun.head.is_noun and not noun.child("poss", "nummod"):
+        determiner = noun.head.child("det")
+    return determiner.lower if determiner else ""
+
+
+def is_definite(noun: Word) -> bool:
+    return noun.is_name or article_of(noun) in cues.DEFINITE or noun.child("poss") is not None

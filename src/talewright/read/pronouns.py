@@ -1,0 +1,132 @@
+"""Who "he", "she", "it" and "they" are."""
+
+from talewright.read import cues
+from talewright.read.entities import Entity
+from talewright.read.memory import Memory
+from talewright.read.words import SUBJECT, Word
+
+_WEATHER = frozenset(
+    """rain snow pour drizzle dark late early cold hot warm sunny windy rainy cloudy time day night morning
+    evening""".split()  # noqa: SIM905
+)
+
+
+def antecedent(word: Word, pronoun: str, memory: Memory) -> Entity | None:
+    """Return what a third-person pronoun stands for. `pronoun` is its subject form."""
+    if pronoun == "it" and _is_empty(word):
+        return None
+    verb = next((above for above in word.ancestors() if above.is_verb), None)
+    subject = _subject_of(verb) if verb else None
+    own = subject.entity if subject and subject is not word.first_conjunct() else None
+    if subject and own and (partners := subject.with_conjuncts()[1:]) and pronoun == "they":
+        if word.dep == "poss" or word.lower.endswith("selves"):
+            return group([partner.entity for partner in (subject, *partners) if partner.entity])
+    if own and word.lower.endswith(("self", "selves")):
+        return own
+    candidates = [*memory.beings, *(memory.things if pronoun in ("it", "they") else ())]
+    if pronoun == "they" and (pair := _two_together(memory)):
+        candidates.append(pair)
+    scores = {entity: _fit(entity, word, pronoun) * memory.salience(entity) for entity in candidates}
+    if own in scores and own:
+        scores[own] *= _binding(word, verb)
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best and scores[best] > 0 else _later_name(word, pronoun)
+
+
+def group(members: list[Entity]) -> Entity:
+    return Entity(alive=any(member.alive for member in members), count=None, members=tuple(members))
+
+
+def _subject_of(verb: Word) -> Word | None:
+    for word in (verb, *verb.ancestors()):
+        if subject := word.child(*SUBJECT):
+            return subject
+        if (
+            word.dep not in ("conj", "xcomp", "advcl", "pcomp", "prep")
+            or word.head.child("dobj")
+            and word.dep == "xcomp"
+        ):
+            break
+    return None
+
+
+def _binding(word: Word, verb: Word | None) -> float:
+    """In "Tom hugs him" he is not Tom; in "Tom hugs his dog" and "with him" he probably is."""
+    role = word.first_conjunct()
+    if word.dep == "poss":
+        return 1 if role.head.first_conjunct().dep in SUBJECT else 3
+    if role.dep == "pobj":
+        is_near = role.head.lower in ("behind", "around", "before", "above", "beside", "with", "of", "under")
+        return 0.5 if is_near or role.head.head is not verb else 0
+    return 0
+
+
+def _fit(entity: Entity, word: Word, pronoun: str) -> float:
+    """How well the pronoun suits the entity, from 0 (not at all) to about 1."""
+    is_many = entity.count != 1
+    is_agent = word.dep == "nsubj" and (word.head.lemma in cues.THINKING or word.head.lemma in cues.BODILY)
+    if pronoun == "they":
+        if not is_many:
+            return 1 if entity.pronoun == "they" else 0
+        return (
+            1
+            if entity.alive
+            else 0.02
+            if is_agent or word.dep == "poss"
+            else 0.2
+            if word.dep == "nsubj"
+            else 1
+        )
+    if is_many or entity.is_narrator:
+        return 0
+    if entity.pronoun == pronoun:
+        return 1
+    if pronoun == "it":
+        if not entity.alive:
+            return 0.05 if is_agent else 1
+        if entity.human or entity.pronoun or (entity.names and not entity.kind):
+            return 0
+        return 0.4 if entity.names else 0.8
+    if entity.pronoun and entity.pronoun != "it":
+        return 0.001 if not entity.human and not entity.names and not entity.given else 0
+    if entity.likely_pronoun:
+        return 1 if entity.likely_pronoun == pronoun else 0.1
+    return (
+        0.6
+        if entity.names or entity.given
+        else 0.4
+        if entity.human
+        else 0.3
+        if entity.pronoun is None
+        else 0.1
+    )
+
+
+def _two_together(memory: Memory) -> Entity | None:
+    """Return the two most prominent characters, whom "they" may mean though they were never paired."""
+    single = sorted((entity for entity in memory.beings if entity.count == 1), key=memory.salience)[-2:]
+    if len(single) < 2:
+        return None
+    pair = group(single[::-1])
+    pair.salience, pair.last_seen = memory.salience(single[0]), memory.now
+    return pair
+
+
+def _is_empty(it: Word) -> bool:
+    """Whether "it" stands for nothing: "it was raining", "it was time to go", "it is fun to swim"."""
+    verb = it.head
+    if it.dep not in SUBJECT:
+        return False
+    complement = verb.child("attr", "acomp")
+    if verb.lemma in _WEATHER or (complement and complement.lemma in _WEATHER):
+        return True
+    is_linking = verb.lemma in ("be", "seem", "happen", "appear")
+    return is_linking and (verb.child("attr", "ccomp") or (complement and verb.child("xcomp"))) is not None
+
+
+def _later_name(word: Word, pronoun: str) -> Entity | None:
+    """Return Tom for "When he woke, Tom was hungry"."""
+    for later in word.line.words[word.index : word.index + 20]:
+        if later.entity and later.dep in SUBJECT and _fit(later.entity, word, pronoun) > 0.5:
+            return later.entity
+    return None
