@@ -22,8 +22,8 @@ def impose(books: Sequence[tuple[bytes, str]], title: str, authors: Sequence[str
     writer.add_metadata({"/Title": title} | ({"/Author": ", ".join(authors)} if authors else {}))
     # Print dialogues that read these start with the right settings.
     preferences = writer.create_viewer_preferences()
-    preferences.duplex = NameObject("/DuplexFlipShortEdge")
-    preferences.print_scaling = NameObject("/None")
+    preferences[NameObject("/Duplex")] = NameObject("/DuplexFlipShortEdge")
+    preferences[NameObject("/PrintScaling")] = NameObject("/None")
     output = BytesIO()
     writer.write(output)
     return output.getvalue()

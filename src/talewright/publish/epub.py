@@ -34,11 +34,8 @@ def write_epub(proofs: Sequence[Proof]) -> bytes:
     contents = [list(_sections(proof, f"book{index}")) for index, proof in enumerate(proofs, 1)]
     fonts = web_fonts(proofs)
     files = {f"{weight}.woff": font for weight, font in fonts.items()}
-    files["book.css"] = (
-        fill("fonts.css", fonts={weight: f"{weight}.woff" for weight in fonts})
-        + static("pages.css")
-        + static("epub.css")
-    ).encode("utf-8")
+    faces = fill("fonts.css", fonts={weight: f"{weight}.woff" for weight in fonts})
+    files["book.css"] = (faces + static("pages.css") + static("epub.css")).encode("utf-8")
     pictures: dict[str, str] = {}
 
     def source(picture: Picture) -> str:

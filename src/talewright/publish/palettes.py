@@ -3,6 +3,8 @@
 import zlib
 from dataclasses import dataclass
 
+from talewright.draw.art import BUILTIN_PREFIX
+from talewright.draw.backgrounds import BACKDROPS
 from talewright.story import Background
 
 
@@ -18,8 +20,8 @@ class Palette:
 
 COLOURING = Palette("#ffffff", "#222222", "#222222", "#ffffff")
 _NIGHT = Palette("#2f3577", "#ffe9a8", "#2f3577", "#eeeffa")
-_DAYS = (
-    Palette("#12707f", "#fff8e3", "#0f6673", "#e7f5f6"),
+_WATER = Palette("#12707f", "#fff8e3", "#0f6673", "#e7f5f6")
+_OTHERS = (
     Palette("#b8432f", "#fff8e3", "#a93b29", "#fdf0e8"),
     Palette("#34703f", "#fff8e3", "#2f6839", "#eef6e8"),
     Palette("#86397a", "#fff8e3", "#86397a", "#f9eef6"),
@@ -29,6 +31,9 @@ _DAYS = (
 
 def palette_for(cover: Background) -> Palette:
     """Follow the cover's place, not the title, so that a book keeps its colours when it is renamed."""
-    if cover.time == "night":
+    place = BACKDROPS.get(cover.art.removeprefix(BUILTIN_PREFIX))
+    if cover.time == "night" or (place and place.medium == "space"):
         return _NIGHT
-    return _DAYS[zlib.crc32(cover.art.encode("utf-8")) % len(_DAYS)]
+    if place and place.water:
+        return _WATER
+    return _OTHERS[zlib.crc32(cover.art.encode("utf-8")) % len(_OTHERS)]

@@ -10,7 +10,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufd
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-[0-9]{3})?", re.IGNORECASE | re.ASCII)
 # A script, as Unicode's names for its letters begin, and the languages written in it, likeliest first.
 _LANGUAGES = {
-    "ARABIC": ("ar", "fa", "ur", "ps", "ku", "ckb", "sd", "ug"),
+    "ARABIC": ("ar", "fa", "ur", "ps", "ckb", "sd", "ug"),
     "HEBREW": ("he", "yi"),
     "HANGUL": ("ko",),
     "CJK": ("zh", "ja", "ko", "yue", "cmn"),
@@ -70,6 +70,8 @@ def _label(text: str, language: str, *, after_gap: bool = False) -> Passage:
     primary = language.partition("-")[0].lower()
     if script in _LANGUAGES and primary not in _LANGUAGES[script]:
         language = _LANGUAGES[script][0]
+    elif script == "LATIN" and any(primary in languages for languages in _LANGUAGES.values()):
+        language = "en"
     # A line of only digits or marks goes the way of its language.
     rtl = (
         2 * leftward > scripts.total() if scripts else primary in _LANGUAGES["ARABIC"] + _LANGUAGES["HEBREW"]

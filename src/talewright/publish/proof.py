@@ -47,12 +47,13 @@ class Proof:
     colouring: bool
 
     def passages(self) -> Iterator[Passage]:
-        """Yield all that is printed of the user's words."""
+        """Yield all the words that are printed."""
         yield self.title
         yield from filter(None, [self.author])
         yield from self.dedication
         for page in self.pages:
             yield from page.lines
+        yield self.ending
         yield from self.credits
 
 

@@ -3,12 +3,13 @@
 #import "parts.typ": *
 #import "covers.typ": back-cover, dedication-page, front-cover
 #import "story.typ": story-pages
+#import "words.typ": language
 
 // No date, so that the same book gives the same file.
 #set document(title: job.title, author: job.authors, date: none)
 #set page(width: page-width, height: page-height, margin: margin)
 // Each line of type is one em tall, whatever font it comes from.
-#set text(font: job.fonts, fallback: false, fill: ink, top-edge: 0.8em, bottom-edge: -0.2em, overhang: false)
+#set text(font: "Andika", fallback: false, fill: ink, top-edge: 0.8em, bottom-edge: -0.2em, overhang: false)
 #set text(lang: language(job.books.first()), hyphenate: false)
 #set par(leading: 0.38em, spacing: 0.38em)
 #show heading: it => it.body

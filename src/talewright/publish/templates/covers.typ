@@ -1,93 +1,104 @@
 // The pages around the story.
 
 #import "parts.typ": *
+#import "words.typ": even-lines, fitting-size, height-of, lines, sizes
 
-#let padding = 26 * unit
+#let padding = 28 * unit
 #let card-width = inner-width - 2 * padding
 #let card-height = inner-height - 2 * padding
+#let small-print = calc.max(7pt, 10 * unit)
 
-// Centred lines, as large as fits.
-#let display(passages, largest, height, width: card-width) = {
-  let body = lines(passages, width, side: center)
-  let size = fitting-size(body, sizes(largest * unit, 7pt), width, height)
-  if size != none { text(size, context block(width: width, body)) }
+#let present(..parts) = parts.pos().filter(part => part != none)
+
+// Centred lines, as large as fits in this share of a card's height, or none.
+#let display(passages, largest, share, width: card-width) = {
+  let size = fitting-size(passages, sizes(largest, 7pt), width, share * card-height)
+  if size != none { text(size, even-lines(passages, width, side: center)) }
 }
 
 // Words too many for their place get pages of their own.
-#let overflow(passages) = text(calc.max(9pt, 13 * unit), lines(passages, inner-width))
+#let overflow(passages) = text(smallest-type, lines(passages, inner-width))
 
-#let close-up(book, picture, width) = framed(
-  picture,
-  width,
-  radius: 50%,
-  stroke: if book.colouring { rule(book) } else { 6 * unit + white },
-)
-
-#let front-cover(book) = context {
-  let gap = 20 * unit
-  let title = {
-    set text(weight: "bold", rgb(book.palette.lettering))
-    set par(leading: 0.15em)
-    display((book.title,), if upright { 68 } else { 58 }, card-height * if upright { 0.36 } else { 0.26 })
-  }
-  let author = if book.author != none { display((book.author,), 24, card-height * 0.12) }
-  let words = (title, author).filter(part => part != none)
-  let room = card-height - words.map(part => height-of(part, card-width) + gap).sum(default: 0pt)
-  let picture = framed(
-    book.cover,
-    calc.min(card-width, room * picture-shape),
-    stroke: if book.colouring { rule(book) } else { 6 * unit + white },
-  )
-  page(card(book, book.palette.cover, {
-    set text(rgb(book.palette.lettering))
-    stack(spacing: gap, heading(title), picture, author)
-  }))
+#let headline(body) = {
+  set text(weight: "bold")
+  set par(leading: 0.22em)
+  body
 }
 
-#let dedication-page(book) = context {
-  let words = display(book.dedication, 26, card-height * 0.45, width: 0.8 * card-width)
-  let picture = close-up(book, book.opening, calc.min(0.52 * card-height, 0.7 * card-width))
-  page(if words == none {
-    align(center, picture)
-    overflow(book.dedication)
-  } else {
-    card(book, book.palette.tint, stack(spacing: 30 * unit, picture, text(rgb(book.palette.accent), words)))
+// A card edged with stitches, like a cloth binding.
+#let stitched(book, colour, thread, body) = page(card(book, colour, {
+  let inset = 9 * unit
+  let paint = rgb(thread).transparentize(50%)
+  let stroke = (paint: paint, thickness: 1.6 * unit, cap: "round", dash: (5 * unit, 6 * unit))
+  place(top + left, pad(inset, rect(width: 100%, height: 100%, radius: corner / 2, stroke: stroke)))
+  body
+}))
+
+#let mount(book) = if book.colouring { rule(book) } else { 6 * unit + white }
+
+#let close-up(book, picture, share) = {
+  let width = calc.min(share * card-height, 0.8 * card-width)
+  block(radius: 50%, stroke: mount(book), clip: true, drawing(picture, width))
+}
+
+#let front-cover(book) = {
+  let gap = if upright { 36 * unit } else { 20 * unit }
+  let (largest, share) = if upright { (68 * unit, 0.36) } else { (58 * unit, 0.25) }
+  // Whether the title fits depends on its style, so the style comes first.
+  headline(context {
+    let title = display((book.title,), largest, share)
+    let author = if book.author != none { display((book.author,), 24 * unit, 0.12) }
+    let words = present(title, author)
+    let room = card-height - words.map(part => height-of(part, card-width) + gap).sum(default: 0pt)
+    let picture = scene(book.cover, card-width, room, stroke: mount(book))
+    let parts = present(if title != none { heading(title) }, picture, author)
+    let lettering = book.palette.lettering
+    stitched(book, book.palette.cover, lettering, text(rgb(lettering), stack(spacing: gap, ..parts)))
+    let left-over = present(if title == none { book.title }, if author == none { book.author })
+    if left-over != () { page(overflow(left-over)) }
   })
 }
 
+#let dedication-page(book) = context {
+  let words = display(book.dedication, 28 * unit, 0.34, width: 0.85 * card-width)
+  if words == none {
+    page(align(center, close-up(book, book.opening, 0.4)) + overflow(book.dedication))
+  } else {
+    let parts = (close-up(book, book.opening, 0.6), text(rgb(book.palette.accent), words))
+    stitched(book, book.palette.tint, book.palette.accent, stack(spacing: 0.06 * card-height, ..parts))
+  }
+}
+
 #let activity(book, prompt, ruled: false) = page({
-  set text(26 * unit, rgb(book.palette.accent), lang: "en", dir: ltr)
-  let frame = block(width: 100%, height: 100%, radius: corner, inset: padding, stroke: 1.5 * unit + text.fill, {
-    if ruled { for _ in range(9) { v(1fr) + line(length: 100%, stroke: 0.5pt + gray) } }
+  set text(26 * unit, rgb(book.palette.accent), lang: "en")
+  let stroke = 1.5 * unit + rgb(book.palette.accent)
+  let frame = block(width: 100%, height: 100%, radius: corner, inset: padding, stroke: stroke, {
+    if ruled { for _ in range(10) { v(1fr) + line(length: 100%, stroke: 0.5pt + gray) } }
   })
   grid(rows: (auto, 1fr), gutter: 14 * unit, align: center, prompt, frame)
 })
 
 // A folded sheet makes four pages. Those to spare go to the reader.
 #let spare-pages(book) = {
-  [#metadata(none) <last-printed>]
+  [#metadata(none) <next-page>]
   context {
-    let printed = query(<last-printed>).first().location().page()
+    let with-back-cover = query(<next-page>).first().location().page()
     let spares = (
       activity(book, "Draw your favourite part."),
       activity(book, "What happens next?", ruled: true),
       activity(book, "Draw what happens next."),
     )
-    spares.slice(0, calc.rem-euclid(-printed, 4)).join()
+    spares.slice(0, calc.rem-euclid(-with-back-cover, 4)).join()
   }
 }
 
 #let back-cover(book) = context {
-  let credits = display(book.credits, calc.max(11, 7.5pt / unit), card-height * 0.3)
+  let credits = display(book.credits, small-print, 0.26)
   if credits == none { page(overflow(book.credits)) }
   if is-booklet { spare-pages(book) }
-  page(card(book, book.palette.tint, pad(padding, {
-    v(1fr)
-    close-up(book, book.closing, calc.min(0.46 * card-height, 0.7 * card-width))
-    v(18 * unit)
-    text(weight: "bold", rgb(book.palette.accent), display((book.ending,), 44, card-height * 0.14))
-    v(1fr)
-    credits
-    if is-booklet { text(7pt, job.folding_note) }
-  })))
+  let ending = text(rgb(book.palette.accent), headline(context display((book.ending,), 48 * unit, 0.12)))
+  let parts = (1fr, close-up(book, book.closing, 0.54), 0.04 * card-height, ending, 1fr, credits)
+  if is-booklet { parts += (small-print, text(small-print, lang: "en", job.folding_note)) }
+  let body = block(width: card-width, height: card-height, stack(..parts))
+  stitched(book, book.palette.tint, book.palette.accent, body)
 }

@@ -12,58 +12,26 @@
 #let inner-width = page-width - 2 * margin
 #let inner-height = page-height - 2 * margin
 #let corner = 14 * unit
-#let picture-shape = 700 / 400
+#let (scene-width, scene-height) = (700, 400)
+#let picture-shape = scene-width / scene-height
+#let smallest-type = calc.max(9pt, 13 * unit)
 #let ink = rgb("#26232b")
 
-#let direction(passage) = if passage.direction == "rtl" { rtl } else { ltr }
-#let language(passage) = lower(passage.language.split("-").first())
+#let drawing(picture, height) = image(bytes(picture.svg), format: "svg", alt: picture.alt, height: height)
 
-// Scripts written without spaces break between their characters already.
-#let long-word = regex("[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{12,}")
-
-// Users' lines, to be set in a column of this width.
-#let lines(passages, width, side: start) = {
-  show long-word: word => context {
-    if measure(word).width > width { word.text.clusters().map(box).join() } else { word }
-  }
-  for passage in passages {
-    if passage.after_gap { v(0.6em) }
-    set text(lang: language(passage), dir: direction(passage))
-    block(width: 100%, align(side, par(passage.text)))
-  }
+// A scene, as large as fits. An upright page may trim its sides, but only of empty backdrop.
+#let scene(picture, width, height, stroke: none) = {
+  let (left-edge, right-edge) = if upright { picture.keep } else { (0, scene-width) }
+  let narrowest = calc.max(right-edge - left-edge, 0.7 * scene-width)
+  let step = calc.min(height / scene-height, width / narrowest)
+  let shown = calc.min(scene-width, width / step)
+  let trimmed = calc.max(0, calc.min((left-edge + right-edge - shown) / 2, scene-width - shown))
+  let whole = block(width: scene-width * step, drawing(picture, scene-height * step))
+  block(width: shown * step, height: scene-height * step, radius: corner, clip: true, stroke: stroke, {
+    // Slightly enlarged, to lose the square border that line art has.
+    place(top + left, dx: -trimmed * step, scale(101.2%, whole))
+  })
 }
-
-#let height-of(body, width) = measure(block(width: width, body)).height
-
-// The narrowest column that is no taller, so that the lines are even and sit in the middle.
-#let snug(body, width) = {
-  let height = height-of(body, width)
-  let (narrow, wide) = (0pt, width)
-  for _ in range(7) {
-    let middle = (narrow + wide) / 2
-    if height-of(body, middle) <= height { wide = middle } else { narrow = middle }
-  }
-  wide
-}
-
-// Sizes of type from the largest to the smallest, about 6% apart.
-#let sizes(largest, smallest) = {
-  let steps = calc.max(1, calc.ceil(calc.ln(largest / smallest) / 0.06))
-  range(steps + 1).map(step => largest * calc.pow(smallest / largest, step / steps))
-}
-
-// The first of the sizes at which the body fits, or none.
-#let fitting-size(body, sizes, width, height) = {
-  let fits(size) = height-of(text(size, body), width) <= height
-  if fits(sizes.first()) or fits(sizes.last()) { sizes.find(fits) }
-}
-
-#let framed(picture, width, stroke: none, radius: corner) = block(
-  radius: radius,
-  clip: true,
-  stroke: stroke,
-  image(bytes(picture.svg), format: "svg", alt: picture.alt, width: width),
-)
 
 #let rule(book) = if book.colouring { 1.5 * unit + ink }
 

@@ -18,9 +18,15 @@ function sheetInView() {
   }) ?? sheets.at(-1);
 }
 
-// The sheet last turned to, which the scrolling may not have reached, until the reader scrolls for themselves.
+// The sheet last turned to, while the scrolling has yet to bring it to the top.
 let turnedTo = null;
 const currentSheet = () => turnedTo ?? sheetInView();
+
+function trustTheScreen() {
+  // On a tall screen the last few sheets never reach the top.
+  const atEnd = scrollY + innerHeight >= document.documentElement.scrollHeight - 1;
+  if (!(atEnd && turnedTo?.getBoundingClientRect().top >= 0)) turnedTo = null;
+}
 
 function show(sheet) {
   turnedTo = sheet;
@@ -37,6 +43,13 @@ function turn(step) {
 }
 
 // One utterance a sentence: some voices fall silent in a long one, and not all can pause.
+function sentencesOf(whole, language) {
+  if (!Intl.Segmenter) return [{ index: 0, text: whole }];
+  const undotted = whole.replace(/\b(Mrs?|Ms|Dr|St)\./g, "$1_"); // Or "Mr. Fox" would be two sentences.
+  return [...new Intl.Segmenter(language, { granularity: "sentence" }).segment(undotted)]
+    .map(({ index, segment }) => ({ index, text: whole.slice(index, index + segment.length).trimEnd() }));
+}
+
 function sentencesFrom(first) {
   const book = first.closest("article");
   return sheets
@@ -44,10 +57,7 @@ function sentencesFrom(first) {
     .filter((sheet) => book.contains(sheet))
     .flatMap((sheet) => [...sheet.querySelectorAll("h1, h2, .words p")].flatMap((line) => {
       const whole = line.textContent;
-      const parts = Intl.Segmenter
-        ? [...new Intl.Segmenter(line.lang, { granularity: "sentence" }).segment(whole)]
-        : [{ segment: whole, index: 0 }];
-      return parts.map(({ segment, index }) => ({ sheet, line, whole, index, text: segment.trimEnd() }));
+      return sentencesOf(whole, line.lang).map((sentence) => ({ sheet, line, whole, ...sentence }));
     }));
 }
 
@@ -55,7 +65,7 @@ function sentencesFrom(first) {
 function localVoice(language) {
   const wanted = language.toLowerCase();
   const tag = (voice) => voice.lang.toLowerCase().replace("_", "-");
-  const primary = (name) => name.split("-")[0];
+  const primary = (name) => name.split("-")[0].replace("cmn", "zh"); // eSpeak's name for Mandarin.
   const merit = (voice) =>
     4 * (tag(voice) === wanted) + 2 * voice.default + (tag(voice) === navigator.language.toLowerCase());
   return (speech?.getVoices() ?? [])
@@ -76,6 +86,12 @@ function highlight({ line, whole, index, text }, word) {
 
 function clearHighlight() {
   queue[0]?.line.replaceChildren(queue[0].whole);
+}
+
+function follow({ sheet, line }) {
+  const tall = sheet.offsetHeight > innerHeight - bar.offsetHeight;
+  if (tall && sheet === currentSheet()) line.querySelector("mark").scrollIntoView({ block: "nearest" });
+  else show(sheet);
 }
 
 function speakNext() {
@@ -102,11 +118,7 @@ function speakNext() {
   });
   listen("error", () => stop("The voice stopped. Try again."));
   highlight(sentence);
-  if (sentence.sheet !== turnedTo) show(sentence.sheet);
-  // On a page taller than the screen, follow the words.
-  if (sentence.sheet.offsetHeight > innerHeight - bar.offsetHeight) {
-    sentence.line.querySelector("mark").scrollIntoView({ block: "nearest" });
-  }
+  follow(sentence);
   speech.speak(own);
 }
 
@@ -149,12 +161,7 @@ addEventListener("keydown", (event) => {
 let settling;
 addEventListener("scroll", () => {
   clearTimeout(settling);
-  settling = setTimeout(() => {
-    const box = turnedTo?.getBoundingClientRect();
-    const atEnd = scrollY + innerHeight >= document.documentElement.scrollHeight - 1;
-    const stillShown = box && box.top < (atEnd ? innerHeight : innerHeight / 2) && box.bottom > bar.offsetHeight + Math.min(box.height, innerHeight) / 2;
-    if (!stillShown) turnedTo = null;
-  }, 150);
+  settling = setTimeout(trustTheScreen, 150);
 });
 addEventListener("pagehide", () => stop());
 

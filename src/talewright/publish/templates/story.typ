@@ -1,13 +1,13 @@
 // The story's pages: one size of type for the book, and each picture as large as its words leave room for.
 
 #import "parts.typ": *
+#import "words.typ": *
 
-#let gap = 16 * unit
+#let gap = 19 * unit
 #let number-height = 30 * unit
 #let body-height = inner-height - number-height
 #let column = inner-width * if upright { 0.86 } else { 0.9 }
 #let full-picture = inner-width / picture-shape
-#let smallest-type = calc.max(9pt, 13 * unit)
 
 // The height left for words under a picture that takes this share of the page.
 #let room(share) = body-height - calc.min(full-picture, share * body-height) - gap
@@ -15,10 +15,10 @@
 // The size for the reader's age, or less if that would squeeze the pictures on over a quarter of the pages.
 #let usual-size(book) = {
   // An upright page has room to spare under its picture.
-  let largest = book.type_size * unit * if upright { 1.35 } else { 1 }
+  let largest = book.type_size * unit * if upright { 1.25 } else { 1 }
   let choices = sizes(largest, calc.max(smallest-type, 0.7 * book.type_size * unit))
   let fitting = book.pages.map(leaf => {
-    let size = fitting-size(lines(leaf.lines, column), choices, column, room(0.68) - gap)
+    let size = fitting-size(leaf.lines, choices, column, room(0.68) - gap)
     if size == none { choices.last() } else { size }
   })
   fitting.sorted().at(calc.quo(fitting.len(), 4))
@@ -30,35 +30,41 @@
 })
 
 #let picture-page(book, leaf, size) = {
-  let words = text(size, lines(leaf.lines, column))
-  let height = calc.min(full-picture, body-height - gap - height-of(words, column))
-  let picture = framed(leaf.picture, height * picture-shape, stroke: rule(book))
-  let words = block(width: snug(words, column), words)
+  let words = text(size, even-lines(leaf.lines, column))
+  let spare = body-height - gap - height-of(words, column)
   if upright {
-    let sheet = grid(rows: (auto, 1fr, number-height), picture, words, none)
-    card(book, book.palette.tint, sheet)
+    let picture = scene(leaf.picture, inner-width, calc.max(full-picture, spare - 3 * gap), stroke: rule(book))
+    card(book, book.palette.tint, grid(rows: (auto, gap, 1fr, number-height), picture, none, words, none))
   } else {
+    let picture = scene(leaf.picture, inner-width, spare, stroke: rule(book))
     block(width: 100%, height: body-height, align(center + horizon, stack(spacing: gap, picture, words)))
   }
 }
 
 // Too many words for one page: they start under the picture and run on.
-#let running-pages(book, leaf, size) = {
+#let running-pages(book, leaf) = {
   let count = if upright { 1 } else { 2 }
   let width = (inner-width - (count - 1) * 2 * gap) / count
   let height = calc.min(full-picture, 0.7 * body-height)
-  align(center, block(below: gap, framed(leaf.picture, height * picture-shape, stroke: rule(book))))
-  set text(size, lang: language(book), dir: direction(book))
-  columns(count, gutter: 2 * gap, lines(leaf.lines, width))
+  let words = lines(leaf.lines, width)
+  // Of the readable sizes, take the one that leaves least of the last page empty.
+  let emptiness(size) = {
+    let pages = (height-of(text(size, words), width) / count + height + gap) / body-height
+    1 - calc.fract(pages * 1.04) // Lines do not fill a column exactly.
+  }
+  let choices = sizes(1.4 * smallest-type, smallest-type)
+  let size = if many-pages(leaf.lines) { choices.at(-2) } else { choices.sorted(key: emptiness).first() }
+  align(center, block(below: gap, scene(leaf.picture, inner-width, height, stroke: rule(book))))
+  text(size, dir: direction(book), columns(count, gutter: 2 * gap, words))
 }
 
 #let story-pages(book) = context {
   let usual = usual-size(book)
   for (number, leaf) in book.pages.enumerate(start: 1) {
-    let size = fitting-size(lines(leaf.lines, column), sizes(usual, smallest-type), column, room(0.5))
+    let size = fitting-size(leaf.lines, sizes(usual, smallest-type), column, room(0.5))
     set page(foreground: page-number(book, number))
     if size == none {
-      page(margin: (rest: margin, bottom: margin + number-height), running-pages(book, leaf, calc.min(usual, 1.15 * smallest-type)))
+      page(margin: (rest: margin, bottom: margin + number-height), running-pages(book, leaf))
     } else {
       page(picture-page(book, leaf, size))
     }
