@@ -51,9 +51,10 @@ def guess_language(text: str) -> str:
     sample = _sample(text)
     scores = _word_scores(sample)
     english = scores.pop("en", 0.0)
-    scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in sample if letter.isalpha())
-    latin = scripts.pop("LATIN", 0)
     # A name in another script leaves a text English, so long as English words hold it together.
+    letters = "".join(word for word in _WORD.findall(sample) if not (english and word.istitle()))
+    scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in letters if letter.isalpha())
+    latin = scripts.pop("LATIN", 0)
     if scripts.total() > (2 * latin if english else max(latin, 3)):
         return _script_language(scripts, sample)
     other = max(scores, key=lambda tag: (scores[tag], tag), default=UNSURE)

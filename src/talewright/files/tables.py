@@ -19,6 +19,7 @@ from talewright.files.reading import check_unpacked_size, decode, read_bytes
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 _DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x01"  # No text holds it: such a file is refused as binary.
 # A title and notes may stand above the header.
 _ROWS_ABOVE_HEADER = 20
 _SPLIT = "Split it into smaller tables."
@@ -127,27 +128,38 @@ def _gunzip(content: bytes, path: Path) -> bytes:
 
 def _delimited(text: str, path: Path) -> Iterator[Iterator[Row]]:
     """Yield the text as read with each delimiter: the right one is the one that finds the header."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.DRAFT_BYTES))
-    for delimiter in _DELIMITERS:
-        yield _csv_rows(text, delimiter, path)
+    csv.field_size_limit(limits.UNPACKED_BYTES)
+    top = list(islice(io.StringIO(text, newline=None), 2 * _ROWS_ABOVE_HEADER))
+    # A header of one word is found with any delimiter. Then there is none, and commas are text.
+    for delimiter in (_NO_DELIMITER, *_DELIMITERS):
+        if delimiter == _NO_DELIMITER or any(delimiter in line for line in top):
+            yield _csv_rows(text, delimiter, path)
 
 
 def _csv_rows(text: str, delimiter: str, path: Path) -> Iterator[Row]:
-    # The last line is a sentinel: if a quote is never closed, it is swallowed with the rows before it.
-    reader = csv.reader(io.StringIO(text + "\n\0", newline=None), delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for row in reader:
-            if row == ["\0"]:
-                return
-            if row and row[-1].endswith("\0"):
-                break
-            yield row
-            line = reader.line_num + 1
-    except csv.Error:
-        pass
-    if delimiter in text.partition("\n")[0] or delimiter == _DELIMITERS[0]:
-        raise StoryError(f"In {path}, a double quote on line {line} is never closed. Close it or delete it.")
+    lines = io.StringIO(text, newline=None).readlines()
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    while (start := reader.line_num) < len(lines):
+        try:
+            yield next(reader)
+        except csv.Error as error:
+            if reader.line_num > start + 1:
+                raise StoryError(
+                    f"In {path}, a double quote on line {start + 1} is never closed. Close it or delete it."
+                ) from error
+            # The quotes are speech, as in: "Stop!" said Mia.
+            yield [_unquoted(cell) for cell in _cells(lines[start], delimiter)]
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    """Split a line that is not strict CSV, leaving whole any cell that is properly quoted."""
+    other = f"[^{re.escape(delimiter)}]"
+    return re.findall(rf'(?<!{other})( *"(?:[^"]|"")*+"\s*(?!{other})|{other}*)', line.rstrip("\n"))
+
+
+def _unquoted(cell: str) -> str:
+    quoted = re.fullmatch(r'"((?:[^"]|"")*+)"', cell.strip())
+    return quoted[1].replace('""', '"') if quoted else cell
 
 
 def _sheets(content: bytes, path: Path) -> list[Iterator[Row]]:

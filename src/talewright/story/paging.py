@@ -66,7 +66,7 @@ def _cut_cost(before: str, after: str, sentence: Sentence) -> float:
     if not ends_sentence(before):  # A heading, or a line that leads into the next.
         cost += 1.5
     if _is_reply(before, after):
-        cost += 1.2
+        cost += 1.4
     if _SHIFT.match(after):
         cost -= 0.45
     elif _LEANS_BACK.match(after):

@@ -27,6 +27,12 @@ class Line:
     """What parts it from the line before. A "soft" break may be only the editor's wrapping."""
     level: int = 0
     """A heading's depth: 1 for a title."""
+    dropped: int = 0
+    """How many characters of label or markup also stood on the line when it was wrapped."""
+
+    @property
+    def width(self) -> int:
+        return len(self.text) + self.dropped
 
     @property
     def names_page(self) -> bool:

@@ -35,10 +35,11 @@ def _without_markup(paragraph: list[Line]) -> Iterator[Line]:
         yield from paragraph
         return
     gap = paragraph[0].gap
-    for text in _words(_INLINE.parseInline(source)[0].children or []).split("\n"):
+    texts = _words(_INLINE.parseInline(source)[0].children or []).split("\n")
+    for line, text in zip(paragraph, texts, strict=False):  # A link that spans lines leaves fewer.
         words = text.removesuffix("\0").strip()
-        if words or paragraph[0].kind != "text":
-            yield replace(paragraph[0], text=words, gap=gap)
+        if words or line.kind != "text":
+            yield replace(line, text=words, gap=gap, dropped=len(line.text) - len(words))
             gap = "hard" if text.endswith("\0") else "soft"
 
 

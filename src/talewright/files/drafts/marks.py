@@ -1,7 +1,7 @@
 """The marks by which a writer says where a page starts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from talewright.files.drafts.lines import PAGE_LABEL, Line
@@ -13,7 +13,7 @@ _NUMBER = (
     rf"|(?:thir|four|fif|six|seven|eigh|nine)teen|{_UNITS})"
 )
 _LABEL = re.compile(
-    r"(?:[-*=_#]{1,40} ?)?[\[(]?(?:pages?|pg\.?|pp?\.|spread|seite|página|pagina) ?#?"
+    r"(?:[-*=_#]{1,40} ?)?[\[(]?(?:pages?|pg\.?|pp?\.|p(?=\d+:)|spread|seite|página|pagina) ?#?"
     rf"{_NUMBER}(?:(?:[-–/]| [-–&] | and | of )\d{{1,4}}(?= ?[:.)\]]|$))?\b"
     r"(?P<close>(?:\*\*|__)?(?: ?[:：)\]]+|\.(?!\d)| ?[-–—]+)?(?: ?[-*=_]+$|\*\*|__)?) ?",
     re.IGNORECASE,
@@ -30,21 +30,24 @@ def find_labels(lines: list[Line]) -> list[Line]:
 
 def split_at_marks(lines: list[Line]) -> list[list[Line]]:
     """Return the lines of each marked page. A heading's words stay, at the top of their page."""
-    # Where the writer names or opens every page, a row of stars within one is only a pause.
-    marks = {"label", "heading", "break"}
-    if sum(line.kind == "label" for line in lines) > 1:
-        marks = {"label"}
-    elif sum(line.names_page for line in lines) > 1:
-        marks = {"label", "heading"}
+    starts_page = _page_marks(lines)
     pages: list[list[Line]] = [[]]
     for line in lines:
-        above = pages[-1][-1] if pages[-1] else None
-        is_subheading = above is not None and 0 < above.level < line.level
-        if line.kind in marks and not is_subheading:
+        is_subheading = bool(pages[-1]) and 0 < pages[-1][-1].level < line.level
+        if starts_page(line) and not is_subheading:
             pages.append([])
         if line.text:
             pages[-1].append(line)
     return [page for page in pages if page]
+
+
+def _page_marks(lines: list[Line]) -> Callable[[Line], bool]:
+    """Where the writer opens every page by name, a subheading or a row of stars is only a pause."""
+    if sum(line.kind == "label" for line in lines) > 1:
+        return lambda line: line.kind == "label"
+    if level := max((line.level for line in lines if line.names_page), default=0):
+        return lambda line: line.kind == "label" or 0 < line.level <= level
+    return lambda line: line.kind != "text"
 
 
 def _with_labels(lines: list[Line]) -> Iterator[Line]:
@@ -60,7 +63,7 @@ def _with_labels(lines: list[Line]) -> Iterator[Line]:
             seen = True
             yield PAGE_LABEL
             if text[length:]:
-                yield Line(text[length:], gap="paragraph")
+                yield Line(text[length:], dropped=line.dropped + length)
         previous = line.text
 
 
@@ -90,5 +93,5 @@ def _with_numbers(lines: list[Line]) -> list[Line]:
             continue
         result.append(PAGE_LABEL)
         if words := line.text[numbers[index].end() :]:
-            result.append(Line(words))
+            result.append(Line(words, dropped=line.width - len(words)))
     return result

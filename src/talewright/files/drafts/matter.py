@@ -113,7 +113,7 @@ def _is_title(line: Line, rest: list[Line]) -> bool:
     if after.names_page:
         return not line.text.endswith(".") or _is_capitalised(line.text) or len(line.text.split()) <= 6
     if (by_line := _BY_LINE.fullmatch(after.text)) and _is_name(by_line[1]):
-        return True
+        return len(rest) > 1
     if after.text[:1].islower():
         return False
     if ends_sentence(line.text):

@@ -13,6 +13,7 @@ _PROSE_WIDTH = 55
 # Lines wrapped in a proportional typeface differ in their count of letters.
 _NEARLY_FULL = 0.8
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_RHYME = re.compile(r"[aeiouy]+[^aeiouy ]*e?$")
 _LIST_ITEM = re.compile(r"(?:[-*+•–—]|\d{1,3}[.)]) ")
 _LEADS_ON = re.compile(r"\b(?:a|an|the|and|of|to|with|for|at|said|asked|his|their|Mrs?\.|Dr\.)$")
 
@@ -57,7 +58,7 @@ def _breaks_phrase(line: str, after: str) -> bool:
 def _wrap_width(blocks: Sequence[Sequence[Line]]) -> int | None:
     """Return the width that the text was wrapped to, or None if nothing shows that it was."""
     lengths = sorted(
-        len(line.text)
+        line.width
         for block in blocks
         for line, after in pairwise(block)
         if after.gap == "soft" and (_breaks_phrase(line.text, after.text) or after.text[0].islower())
@@ -66,48 +67,49 @@ def _wrap_width(blocks: Sequence[Sequence[Line]]) -> int | None:
     return lengths[round(0.95 * (len(lengths) - 1))] if lengths else None
 
 
-def _fills(line: str, after: str, width: float) -> bool:
+def _fills(line: Line, after: Line, width: float) -> bool:
     """Whether the next line's first word would not have fitted on this one."""
-    first_word = after[0] if _UNSPACED.match(after) else after.partition(" ")[0]
-    return len(line) + 1 + len(first_word) > width
+    first_word = after.text[0] if _UNSPACED.match(after.text) else after.text.partition(" ")[0]
+    return line.width + 1 + len(first_word) > width
 
 
-def _is_verse(texts: Sequence[str], width: int | None) -> bool:
-    running = [(line, after) for line, after in pairwise(texts) if not ends_sentence(line)]
+def _is_verse(block: Sequence[Line], width: int | None) -> bool:
+    running = [(line, after) for line, after in pairwise(block) if not ends_sentence(line.text)]
     if not running:
         return False
     wrapped = width is not None and all(_fills(line, after, width) for line, after in running)
-    if not any(after.lstrip(OPENERS)[:1].islower() for _, after in running):
-        paused = sum(line[-1] in ",;" for line, _ in running)
-        return not wrapped or (paused >= 2 and paused == len(running))
-    if len(texts) < 4 or max(map(len, texts)) >= _PROSE_WIDTH:
+    paused = sum(line.text[-1] in ",;:—，、" for line, _ in running) / len(running)
+    if not any(after.text.lstrip(OPENERS)[:1].islower() for _, after in running):
+        return not wrapped or (paused == 1 and len(running) >= 3)
+    if len(block) < 4 or max(line.width for line in block) >= _PROSE_WIDTH:
         return False
     # Verse in lower case gives itself away by breaking where the voice pauses, or by rhyming.
-    paused = sum(not line[-1].isalnum() for line in texts[:-1])
-    endings = [line.rstrip(CLOSERS + ".,;:!?")[-2:] for line in texts]
+    if len(running) >= (3 if wrapped else 2) and paused >= (1 if wrapped else 0.75):
+        return True
+    sounds = [_RHYME.search(line.text[-12:].rstrip(CLOSERS + ".,;:!?")) for line in block]
+    endings = [sound[0] if sound else index for index, sound in enumerate(sounds)]
     rhymes = sum(ending in endings[index + 1 : index + 3] for index, ending in enumerate(endings))
-    if wrapped:
-        return paused == len(texts) - 1 and rhymes >= len(texts) / 4 and len(running) >= 2
-    return sum(not line[-1].isalnum() for line, _ in running) >= 0.75 * len(running) or (
-        rhymes >= 0.5 * len(texts)
-    )
+    return rhymes >= len(block) / 2 and not any(_LEADS_ON.search(line.text[-8:]) for line in block)
 
 
 def _join(block: Sequence[Line], width: int | None) -> str:
-    verse = _is_verse([line.text for line in block], width)
+    verse = _is_verse(block, width)
     parts = [block[0].text]
     for line, after in pairwise(block):
-        parts += ["\n" if verse or after.gap == "hard" else _joint(line.text, after.text, width), after.text]
+        parts += ["\n" if verse or after.gap == "hard" else _joint(line, after, width), after.text]
     return "".join(parts)
 
 
-def _joint(line: str, after: str, width: int | None) -> str:
+def _joint(line: Line, after: Line, width: int | None) -> str:
     """Return what stands for a line break in prose: a space, or the break that the writer meant."""
-    space = "" if _UNSPACED.match(line[-1]) and _UNSPACED.match(after) else " "
-    if after[0].islower():
-        # Wrapping breaks "well-known" after its hyphen.
-        return "" if line[-1] in "-—" and line[-2:-1].isalpha() else space
-    if ends_sentence(line):
-        return space if width and _fills(line, after, width) and not _LIST_ITEM.match(after) else "\n\n"
-    wrapped = width and _fills(line, after, _NEARLY_FULL * width) and not _LIST_ITEM.match(line)
-    return space if wrapped or _LEADS_ON.search(line[-8:]) else "\n"
+    space = "" if _UNSPACED.match(line.text[-1]) and _UNSPACED.match(after.text) else " "
+    if line.text[-1] in "-–—" and line.text[-2:-1].isalpha() and after.text[0].isalpha():
+        space = ""  # Wrapping breaks "well-known" after its hyphen.
+    if after.text[0].islower():
+        return space
+    if _LIST_ITEM.match(after.text) and _LIST_ITEM.match(line.text):
+        return "\n"
+    if ends_sentence(line.text):
+        return space if width and _fills(line, after, width) else "\n\n"
+    wrapped = width and _fills(line, after, _NEARLY_FULL * width)
+    return space if wrapped or _LEADS_ON.search(line.text[-8:]) else "\n"
