@@ -5,11 +5,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from talewright.draw.doll.cupboard import part, table
-from talewright.draw.doll.look import Look
+from talewright.draw.doll.notation import part
 from talewright.draw.doll.poses import Leg, Pose
 from talewright.draw.doll.shapes import Part, limb, turned, unit, wrapping
 from talewright.draw.doll.skeleton import Build, Chain, Skeleton
+from talewright.draw.looks.catalogue import table
+from talewright.draw.looks.look import Look
 
 # Torsos are drawn this large in the tables, and stretched to fit each build.
 _DRAWN_GIRTH, _DRAWN_TORSO = 20, 50
@@ -31,14 +32,19 @@ class Body:
         """Return what is worn or grows on the back: a cape, wings, a shell, a tail."""
         tail = part("animals", self.look.species, "tail")
         at = complex(-0.7 * self.build.girth, -8) * turned(self.pose.lean)
-        # A tail lifts clear of the ground when its owner leans back.
-        tail = tail.placed(at, max(self.pose.lean, 0), self.build.girth / 25)
+        # A tail lifts clear of the ground when its owner sits.
+        lift = 35 if self.pose.near_leg.thigh > 80 else self.pose.lean
+        tail = tail.placed(at, lift, self.build.girth / 25)
         return self._on_torso(self._extras("back") + part("animals", self.look.species, "spine")) + tail
 
     def trunk(self) -> Part:
         """Return the legs and the torso."""
         look, joints = self.look, self.joints
-        legs = self._leg(joints.far_leg, self.pose.far_leg, "-") + self._leg(joints.near_leg, self.pose.near_leg, "")
+        legs = self._leg(joints.far_leg, self.pose.far_leg, "-") + self._leg(
+            joints.near_leg, self.pose.near_leg, ""
+        )
+        if look.bottom == "mermaid tail":
+            legs = self._fish_tail()
         if look.top == "none":
             torso = part("tops", "none", "torso") + part("animals", look.species, "belly")
             if look.bottom != "none":
@@ -47,12 +53,14 @@ class Body:
         torso = part("tops", look.top, "torso") + part("patterns", look.pattern, "torso")
         torso += part("tops", look.top, "details")
         neck = part("body", "neck", "neck")
-        return legs + self._on_torso(self._seat()) + self._skirt() + self._on_torso(torso + neck) + self._worn()
+        return (
+            legs + self._on_torso(self._seat()) + self._skirt() + self._on_torso(torso + neck) + self._worn()
+        )
 
-    def arm(self, joints: Chain, hand: str, shade: str) -> Part:
+    def arm(self, joints: Chain, hand: str, *, against_skin: bool) -> Part:
         thickness = self.build.thickness
-        # A bare arm would vanish against a bare chest of the same colour.
-        bare = "-" if self.look.top == "none" else ""
+        # A bare arm would vanish against a chest or a face of the same colour.
+        bare = "-" if self.look.top == "none" or against_skin else ""
         arm = limb(f"limbs{bare}", joints, 5.8 * thickness, 4.6 * thickness)
         palm = part("body", "paws" if self.look.species else "hands", hand)
         palm = Part(palm.svg.replace("{paws}", f"{{paws{bare}}}"), palm.outline)
@@ -61,10 +69,16 @@ class Body:
             palm = palm.stretched(1, -1)
         arm += palm.placed(joints[2], math.degrees(cmath.phase(direction)), thickness)
         if length := self._top.get("sleeves"):
-            cloth = self._top.get("sleeve_paint", "top-") + shade
+            cloth = self._top.get("sleeve_paint", "top-")
             end = (6 if length > 0.5 else 7) * thickness
             arm += limb(cloth, _up_to(joints, length), 6.9 * thickness, end, cuff=True)
         return arm
+
+    def walking_stick(self) -> Part:
+        """Return a stick from the far hand to the ground."""
+        top = self.palm(self.joints.far_arm) - 5j
+        foot = complex(top.real + 8, self.joints.far_leg[2].imag + 6 * self.build.thickness)
+        return limb("walking_stick", (top - 9 + 2j, top + 3, foot), 2.6, 2.2)
 
     def palm(self, joints: Chain) -> complex:
         return joints[2] + unit(joints[2] - joints[1]) * 3 * self.build.thickness
@@ -83,6 +97,17 @@ class Body:
             shaft = _up_to(joints[::-1], 0.28)
             leg += limb("shoes", shaft, 6.6 * thickness, 7.8 * thickness, cuff=True)
         return leg
+
+    def _fish_tail(self) -> Part:
+        _, knee, ankle = (
+            (near + far) / 2 for near, far in zip(self.joints.near_leg, self.joints.far_leg, strict=True)
+        )
+        # The tail bends where the knees would, and flicks back at its tip.
+        tip = knee + (ankle - knee) * turned(35)
+        fin = part("body", "mermaid", "fin").placed(
+            tip, math.degrees(cmath.phase(tip - knee)), self.build.thickness
+        )
+        return fin + limb("bottom", (self.joints.pelvis, knee, tip), self.build.girth * 0.95, 4.5)
 
     def _seat(self) -> Part:
         bare = self.look.bottom == "none"

@@ -1,17 +1,20 @@
 """A whole doll: head, body and wheelchair put together in a pose, and measured."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from talewright.draw.doll.body import Body
-from talewright.draw.doll.cupboard import part, table
 from talewright.draw.doll.head import Head, draw_head
-from talewright.draw.doll.look import SIZES, Look, one_of, read_look
+from talewright.draw.doll.notation import part
 from talewright.draw.doll.palette import paint
 from talewright.draw.doll.poses import OUT_OF_THE_CHAIR, POSE_TABLE, Touch, in_wheelchair
 from talewright.draw.doll.shapes import Part, turned
 from talewright.draw.doll.skeleton import ANIMAL_BUILDS, BUILDS, Build, pose_skeleton
 from talewright.draw.doll.wheelchair import draw_wheelchair
 from talewright.draw.geometry import Sprite
+from talewright.draw.looks.catalogue import table
+from talewright.draw.looks.dressing import whole_look
+from talewright.draw.looks.look import SIZES, Look, one_of, read_look
 from talewright.story import Character
 
 POSES = tuple(POSE_TABLE)
@@ -30,13 +33,16 @@ class _Drawing(NamedTuple):
 
 def draw_doll(character: Character, pose: str | None = None, expression: str | None = None) -> Sprite:
     """Draw a character facing right. With no pose they stand; with no expression, the face suits the pose."""
-    look = read_look(character.name, character.look)
+    look = read_look(character.name, whole_look(character))
     pose = one_of(pose or "stand", POSES, f"{character.name}'s pose")
-    expression = one_of(expression or POSE_TABLE[pose].expression, EXPRESSIONS, f"{character.name}'s expression")
-    build = (ANIMAL_BUILDS if look.species else BUILDS)[look.age]
+    expression = one_of(
+        expression or POSE_TABLE[pose].expression, EXPRESSIONS, f"{character.name}'s expression"
+    )
+    animal = table("animals")[look.species] if look.species else {}
+    build = (ANIMAL_BUILDS if animal else BUILDS)[look.age]._replace(neck=animal.get("neck", 0))
     drawing = _in_bed(look, build, expression) if pose == "sleep" else _posed(look, build, pose, expression)
 
-    scale = SIZES[look.size] * (table("animals")[look.species].get("scale", 1) if look.species else 1)
+    scale = SIZES[look.size] * animal.get("scale", 1)
     box = drawing.whole.box
     whole, face, grip = drawing.placed(-complex((box.left + box.right) / 2, box.bottom) * scale, scale=scale)
     return Sprite(paint(whole.svg, look), whole.box, face.box, (grip.real, grip.imag))
@@ -45,13 +51,19 @@ def draw_doll(character: Character, pose: str | None = None, expression: str | N
 def _posed(look: Look, build: Build, name: str, expression: str) -> _Drawing:
     seated = "wheelchair" in look.extras and name not in OUT_OF_THE_CHAIR
     pose = in_wheelchair(name) if seated else POSE_TABLE[name]
+    if name == "swim" and look.shoes == "shoes":
+        look = replace(look, shoes="none")
     joints = pose_skeleton(build, pose)
     body = Body(look, build, pose, joints)
     head = Head(*(piece.placed(joints.head, pose.nod, build.head) for piece in draw_head(look, expression)))
     chair, wheel = draw_wheelchair(build, joints, racing=name == "run") if seated else (Part(), Part())
 
-    far_arm = body.arm(joints.far_arm, pose.far_arm.hand, "")
-    near_arm = body.arm(joints.near_arm, pose.near_arm.hand, "")
+    near_arm, far_arm = (
+        body.arm(chain, how.hand, against_skin=isinstance(how, Touch))
+        for chain, how in ((joints.near_arm, pose.near_arm), (joints.far_arm, pose.far_arm))
+    )
+    if "walking_stick" in look.extras and name in ("stand", "walk") and not seated:
+        far_arm = body.walking_stick() + far_arm
     behind, before = (Part(), far_arm) if isinstance(pose.far_arm, Touch) else (far_arm, Part())
     whole = body.behind() + head.behind + chair + behind + body.trunk() + wheel
     whole += head.front + near_arm if isinstance(pose.near_arm, Touch) else near_arm + head.front
@@ -67,10 +79,13 @@ def _posed(look: Look, build: Build, name: str, expression: str) -> _Drawing:
 
 def _in_bed(look: Look, build: Build, expression: str) -> _Drawing:
     """Tuck the doll under a blanket, with its head on a pillow."""
-    head = Head(*(piece.placed(-42j * build.head, -58, build.head) for piece in draw_head(look, expression)))
-    length, depth = (build.torso + 2 * build.leg + 14) / 100, (build.girth + 6) / 26
-    blanket = part("body", "bed", "blanket").stretched(length, depth).placed(22 * build.head)
-    hand = complex(24 * build.head + 16 * length, -34 * depth)
-    whole = part("body", "bed", "pillow").placed(scale=build.head) + head.behind + blanket + head.front
-    whole += part("body", "paws" if look.species else "hands", "fist").placed(hand, 20, build.thickness)
-    return _Drawing(whole, head.face, hand)
+    head = Head(*(piece.placed(0, -48, build.head) for piece in draw_head(look, expression)))
+    # Nothing may hang below the bed, however big the hair or the ears.
+    lift = -1j * max((head.behind + head.front).box.bottom, 42 * build.head)
+    behind, front, face = (piece.placed(lift) for piece in head)
+    length, depth = (build.torso + 2 * build.leg + 14) / 100, (build.girth + 8) / 26
+    pillow = part("body", "bed", "pillow").placed(scale=build.head)
+    blanket = part("body", "bed", "blanket").stretched(length, depth).placed(18 * build.head)
+    wrist = complex(20 * build.head + 16 * length, -30 * depth)
+    hand = part("body", "paws" if look.species else "hands", "fist").placed(wrist, 20, build.thickness)
+    return _Drawing(pillow + behind + blanket + front + hand, face, wrist)

@@ -1,13 +1,18 @@
 """A head with its face, hair and hat, centred on the origin and turned a little to the right."""
 
+from functools import cache
 from typing import NamedTuple
 
-from talewright.draw.doll.cupboard import part, table
-from talewright.draw.doll.look import Look
-from talewright.draw.doll.shapes import Part
+from talewright.draw.doll.notation import part
+from talewright.draw.doll.shapes import Part, wrapping
+from talewright.draw.looks.catalogue import table
+from talewright.draw.looks.look import Look
 
 # Features are drawn symmetrically, then slid across the skull: that is what turns the head.
 _TURN = 6
+
+_Spot = tuple[float, float, float]
+"""x, y and scale."""
 
 
 class Head(NamedTuple):
@@ -15,7 +20,7 @@ class Head(NamedTuple):
     """What hangs behind the shoulders: long hair, a hood."""
     front: Part
     face: Part
-    """Eyes and mouth, which are also in `front`: what staging must not cover."""
+    """Never drawn: the extent of the eyes and mouth, which staging must not cover."""
 
 
 def draw_head(look: Look, expression: str) -> Head:
@@ -23,12 +28,10 @@ def draw_head(look: Look, expression: str) -> Head:
 
 
 def _person(look: Look, expression: str) -> Head:
-    covered = "head_scarf" in look.extras or table("hats")[look.hat].get("hides_hair")
-    hair = "bald" if covered else look.hair
-    hatless = not table("hats")[look.hat].get("covers", True)
-    eyes, mouth = part("faces", expression, "eyes"), part("faces", expression, "mouth")
-    face = eyes.placed(_TURN + 3j) + mouth.placed(_TURN + 20j)
-    behind = part("hair", hair, "back") + part("hair", hair if hatless else None, "crown")
+    hat = table("hats")[look.hat]
+    hair = "bald" if "head_scarf" in look.extras or look.hair == "bald" else hat.get("hair", look.hair)
+    face, room = _features(expression, (0, 3, 1 if look.age in ("baby", "child") else 0.92), (0, 20, 1))
+    behind = part("hair", hair, "back") + part("hair", None if hat.get("covers", True) else hair, "crown")
     front = (
         part("body", None if "head_scarf" in look.extras else "head", "ears")
         + part("body", "head", "skull")
@@ -42,15 +45,19 @@ def _person(look: Look, expression: str) -> Head:
         + _extras(look, "eyes").placed(_TURN + 3j)
         + part("hats", look.hat, "front")
     )
-    return Head(part("hats", look.hat, "back") + behind + _extras(look, "nape"), front, face)
+    return Head(part("hats", look.hat, "back") + behind, front, room)
 
 
 def _animal(look: Look, species: str, expression: str) -> Head:
     animal = table("animals")[species]
-    eyes_at, eyes_scale = _spot(animal.get("eyes", (0, -3, 1)))
-    mouth_at, mouth_scale = _spot(animal.get("mouth", (0, 20, 0.85)))
-    face = part("faces", expression, "eyes").placed(eyes_at, scale=eyes_scale)
-    face += part("faces", expression, "mouth").placed(mouth_at, scale=mouth_scale)
+    eyes = animal.get("eyes", (0, -3, 1))
+    face, room = _features(expression, eyes, animal.get("mouth", (0, 20, 0.85)))
+    hat = part("hats", look.hat, "front")
+    if "hair" in table("hats")[look.hat]:
+        hat = hat.placed(scale=1.08)
+    else:
+        # It perches between the ears, which say what the animal is.
+        hat = hat.placed(complex(1, animal.get("hat", -7) - 7), scale=0.66)
     front = (
         part("animals", species, "ears").placed(-1)
         + part("animals", species, "skull")
@@ -58,15 +65,28 @@ def _animal(look: Look, species: str, expression: str) -> Head:
         + face
         + (part("animals", species, "nose") + _extras(look, "lip")).placed(_TURN)
         + _extras(look, "head")
-        + _extras(look, "eyes").placed(eyes_at, scale=eyes_scale)
-        + part("hats", look.hat, "front").placed(complex(0, animal.get("hat", -7)), scale=0.88)
+        + _at(_extras(look, "eyes"), eyes)
+        + hat
     )
-    return Head(part("hats", look.hat, "back") + part("animals", species, "back"), front, face)
+    return Head(part("hats", look.hat, "back") + part("animals", species, "back"), front, room)
 
 
-def _spot(numbers: tuple[float, float, float]) -> tuple[complex, float]:
-    x, y, scale = numbers
-    return complex(x + _TURN, y), scale
+def _features(expression: str, eyes: _Spot, mouth: _Spot) -> tuple[Part, Part]:
+    """Return the eyes and mouth, and the room that they need in any expression."""
+    drawn = _at(part("faces", expression, "eyes"), eyes) + _at(part("faces", expression, "mouth"), mouth)
+    return drawn, _at(_room("eyes"), eyes) + _at(_room("mouth"), mouth)
+
+
+@cache
+def _room(layer: str) -> Part:
+    return wrapping(
+        "skin", (point for face in table("faces") for point in part("faces", face, layer).outline), 0
+    )
+
+
+def _at(feature: Part, spot: _Spot) -> Part:
+    x, y, scale = spot
+    return feature.placed(complex(x + _TURN, y), scale=scale)
 
 
 def _extras(look: Look, layer: str) -> Part:

@@ -1,4 +1,4 @@
-"""Closed, filled shapes that know their own extent.
+"""Shapes that know their own extent.
 
 Points are complex numbers, x + yj, with y growing downwards. A paint is a hex colour or a name such as
 "hair", which stays a placeholder until `palette.paint` fills it in.
@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from talewright.draw.geometry import Box
 
+_HAIRLINE = 2
 _COMPASS = tuple(cmath.rect(1, step * math.tau / 16) for step in range(16))
 
 
@@ -60,12 +61,8 @@ def oval(paint: str, centre: complex, across: float, down: float) -> Part:
 
 
 def ring(paint: str, centre: complex, radius: float, width: float) -> Part:
-    # The two circles wind opposite ways, which leaves the hole.
-    data = "".join(
-        f"M{_xy(centre - r)}{_arc(r, centre + r, sweep)}{_arc(r, centre - r, sweep)}Z"
-        for r, sweep in ((radius, 0), (radius - width, 1))
-    )
-    return _shape(paint, data, _around(centre, radius))
+    size = f'cx="{centre.real:.1f}" cy="{centre.imag:.1f}" r="{radius - width / 2:.1f}"'
+    return Part(f"<circle {size} {_stroke(paint, width)}/>", tuple(_around(centre, radius)))
 
 
 def path(paint: str, data: str) -> Part:
@@ -90,7 +87,10 @@ def cloud(paint: str, centre: complex, across: float, down: float, bumps: int) -
 
 
 def line(paint: str, start: complex, pull: complex, end: complex, width: float, end_width: float) -> Part:
-    """Return a curved line with round ends as a closed shape, so that line art can outline it."""
+    """Return a curve with round ends. Unless it is a hairline it is a closed shape, for line art to outline."""
+    if max(width, end_width) <= _HAIRLINE:
+        data = f"M{_xy(start)}Q{_xy(pull)} {_xy(end)}"
+        return Part(f'<path d="{data}" {_stroke(paint, width)}/>', (start, *_along([start, pull, end])))
     first, last = unit(pull - start) * 1j, unit(end - pull) * 1j
     middle = (first + last) / max(1 + (first * last.conjugate()).real, 0.5) * (width + end_width) / 4
     first, last = first * width / 2, last * end_width / 2
@@ -99,10 +99,14 @@ def line(paint: str, start: complex, pull: complex, end: complex, width: float, 
         f"Q{_xy(pull - middle)} {_xy(start - first)}{_arc(width / 2, start + first)}Z"
     )
     sides = [_along([start + first * side, pull + middle * side, end + last * side]) for side in (1, -1)]
-    return _shape(paint, data, [*sides[0], *sides[1], *_around(start, width / 2), *_around(end, end_width / 2)])
+    return _shape(
+        paint, data, [*sides[0], *sides[1], *_around(start, width / 2), *_around(end, end_width / 2)]
+    )
 
 
-def limb(paint: str, joints: Sequence[complex], radius: float, end_radius: float, *, cuff: bool = False) -> Part:
+def limb(
+    paint: str, joints: Sequence[complex], radius: float, end_radius: float, *, cuff: bool = False
+) -> Part:
     """Return one soft shape around three joints. With a cuff, it ends square, as a sleeve does."""
     start, bend, end = joints
     bend_radius = (radius + end_radius) / 2
@@ -164,12 +168,16 @@ def _around(centre: complex, radius: float) -> list[complex]:
     return [centre + way * radius for way in _COMPASS]
 
 
-def _arc(radius: float, end: complex, sweep: int = 0) -> str:
-    return f"A{radius:.1f} {radius:.1f} 0 0 {sweep} {_xy(end)}"
+def _arc(radius: float, end: complex) -> str:
+    return f"A{radius:.1f} {radius:.1f} 0 0 0 {_xy(end)}"
 
 
 def _shape(paint: str, data: str, outline: Iterable[complex]) -> Part:
     return Part(f'<path d="{data}" fill="{_fill(paint)}"/>', tuple(outline))
+
+
+def _stroke(paint: str, width: float) -> str:
+    return f'fill="none" stroke="{_fill(paint)}" stroke-width="{width}" stroke-linecap="round"'
 
 
 def _fill(paint: str) -> str:

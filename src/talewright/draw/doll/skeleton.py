@@ -18,11 +18,13 @@ class Build(NamedTuple):
     leg: float
     thickness: float
     """The scale of limbs, hands and feet."""
+    neck: float = 0
+    """How far the head is lifted off the shoulders."""
 
 
 BUILDS = {
     "baby": Build(0.76, 29, 17, 13, 10.5, 0.85),
-    "child": Build(0.93, 47, 20, 20, 23, 1),
+    "child": Build(0.93, 45, 20, 20, 22.5, 1),
     "adult": Build(0.93, 72, 25, 30, 42, 1.2),
     "elder": Build(0.93, 69, 27, 29, 37, 1.2),
 }
@@ -52,19 +54,27 @@ def pose_skeleton(build: Build, pose: Pose) -> Skeleton:
     """Return the joints, with the pelvis at the origin."""
     lean, nod = turned(pose.lean), turned(pose.nod) * build.head
     neck = -1j * build.torso * lean
-    head = neck + (1 - 31j) * nod
+    head = neck + (1 - (31 + build.neck) * 1j) * nod
 
     def arm(how: Arm | Touch, side: int) -> Chain:
         shoulder = neck + complex(side * build.girth * (0.4 + 0.26 * pose.width), 10 * build.thickness) * lean
         if isinstance(how, Touch):
             return _reaching(shoulder, head + how.at * nod, build.arm, side)
-        return _chain(shoulder, how, build.arm)
+        # A raised arm stretches, as in a cartoon, or the hand would never clear so big a head.
+        stretch = 1.2 if abs(how.upper) > 95 and build.arm < 25 else 1
+        return _chain(shoulder, how, build.arm * stretch)
 
     def leg(how: Leg, side: int) -> Chain:
         return _chain(side * build.girth * 0.47 * pose.width * lean, how, build.leg)
 
     return Skeleton(
-        0, neck, head, arm(pose.near_arm, -1), arm(pose.far_arm, 1), leg(pose.near_leg, -1), leg(pose.far_leg, 1)
+        0,
+        neck,
+        head,
+        arm(pose.near_arm, -1),
+        arm(pose.far_arm, 1),
+        leg(pose.near_leg, -1),
+        leg(pose.far_leg, 1),
     )
 
 

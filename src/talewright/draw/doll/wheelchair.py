@@ -1,6 +1,6 @@
 """A wheelchair, made to measure around a seated skeleton."""
 
-from talewright.draw.doll.shapes import Part, limb, oval, ring, turned
+from talewright.draw.doll.shapes import Part, limb, line, oval, ring, turned
 from talewright.draw.doll.skeleton import Build, Skeleton
 
 _TYRE, _METAL, _CUSHION = "#4A4458", "#C9CBD6", "#5A5470"
@@ -11,9 +11,9 @@ def draw_wheelchair(build: Build, joints: Skeleton, *, racing: bool) -> tuple[Pa
     knee, ankle = joints.far_leg[1:]
     back, seat = -build.girth - 3, 12 * build.thickness
     footrest = ankle + complex(-7, 10) * build.thickness
-    ground = footrest.imag + 14
-    radius = (ground + 4) / 2 + 3
-    hub = complex(back + radius * 0.42, ground - radius)
+    ground = footrest.imag + 16
+    radius = ground / 2 + 6
+    hub = complex(back + radius * 0.3, ground - radius)
     handle = complex(back - 3, -build.torso * 0.66)
     front = complex(knee.real - 10 * build.thickness, seat + 3)
     caster = complex(footrest.real + 3, ground - 6.5)
@@ -34,8 +34,8 @@ def draw_wheelchair(build: Build, joints: Skeleton, *, racing: bool) -> tuple[Pa
     wheel = Part()
     for spoke in range(4):
         reach = (radius - 4) * turned(45 * spoke + 15)
-        wheel += _bar(_METAL, hub - reach, hub + reach, 0.9)
-    wheel += ring(_TYRE, hub, radius, 4.5) + ring("wheelchair+", hub, radius - 4.2, 3)
+        wheel += line(_METAL, hub - reach, hub, hub + reach, 1.8, 1.8)
+    wheel += ring(_TYRE, hub, radius, 4.5) + ring("wheelchair+", hub, radius - 4.2, 2.6)
     return behind, wheel + oval("wheelchair", hub, 5, 5)
 
 

@@ -9,10 +9,10 @@ from pydantic import JsonValue
 
 from talewright.draw.art import BUILTIN_PREFIX, get_art
 from talewright.draw.colours import COLOURS, channels
-from talewright.draw.doll.cupboard import table
-from talewright.draw.doll.look import SKIN_TONES, read_look
 from talewright.draw.looks import wardrobe
+from talewright.draw.looks.catalogue import table
 from talewright.draw.looks.kinds import Person, art_of, person_of, species_in_name, species_of, title_of
+from talewright.draw.looks.look import SKIN_TONES, read_look
 from talewright.draw.looks.phrases import look_from_words
 from talewright.draw.looks.vocabulary import words_of
 from talewright.story import Character
@@ -21,6 +21,7 @@ Words = dict[str, JsonValue]
 
 _OF_A_PERSON = {"age", "skin", "hair", "hair_colour", "top", "top_colour", "pattern", "bottom", "shoes"}
 _OF_AN_ANIMAL = {"age", "species", "colour", "top"}
+_YOUNG_ANIMALS = ("cub", "pup", "puppy", "kitten", "lamb", "piglet", "calf", "foal")
 _TRIES = 50
 
 
@@ -32,16 +33,23 @@ def dress_cast(cast: Iterable[Character], seed: int) -> tuple[Character, ...]:
     """
     dressed = list(cast)
     for place, character in enumerate(dressed):
-        if character.art == "doll" and "species" not in character.look and (art := art_of(character.kind or "")):
+        if (
+            character.art == "doll"
+            and "species" not in character.look
+            and (art := art_of(character.kind or ""))
+        ):
             character = character.replace(art=BUILTIN_PREFIX + art.name)
         if character.art.startswith(BUILTIN_PREFIX):
             character = _told_apart(character, dressed[:place])
         elif character.art == "doll":
-            read_look(character.name, character.look)
-            if not _is_dressed(character):
-                character = _dressed(dressed, place, seed)
+            character = _dressed(dressed, place, seed)
         dressed[place] = character
     return tuple(dressed)
+
+
+def whole_look(character: Character) -> Words:
+    """Return a look that the doll can wear, even for a character who was never dressed."""
+    return _dressed([character], 0, seed=0).look
 
 
 def _is_dressed(character: Character) -> bool:
@@ -58,7 +66,9 @@ def _told_apart(character: Character, earlier: Sequence[Character]) -> Character
     taken = [channels(COLOURS.get(str(twin.look.get("colour")), natural)) for twin in twins]
 
     def distance(colour: str) -> float:
-        return min(sum(abs(a - b) for a, b in zip(channels(COLOURS[colour]), other, strict=True)) for other in taken)
+        return min(
+            sum(abs(a - b) for a, b in zip(channels(COLOURS[colour]), other, strict=True)) for other in taken
+        )
 
     return character.replace(look=character.look | {"colour": max(wardrobe.BRIGHT, key=distance)})
 
@@ -77,24 +87,30 @@ class _Fitting:
             shuffled = random.Random(f"{self.luck}/{key}").sample(options, len(options))
             worn = Counter(str(other.get(key)) for other in self.others if unlike_others)
             self.look[key] = min(shuffled, key=lambda option: worn[str(option)])
-        return str(self.look[key])
+        return str(self.look[key]).strip().lower()
 
 
 def _dressed(cast: Sequence[Character], place: int, seed: int) -> Character:
     character = cast[place]
+    read_look(character.name, character.look)
+    if _is_dressed(character):
+        return character
     others = [other.look for index, other in enumerate(cast) if index < place or _is_dressed(other)]
     person, species = _person(character), _species(character)
     given = {key: value for key, value in character.look.items() if value is not None}
     # A doctor in a dress of her own choosing need not have it white.
-    costume = {k: v for k, v in look_from_words([person.look]).items() if k.removesuffix("_colour") not in given}
-    start = {"age": person.age or _age_of_animal(character)} | costume | given
+    costume = {
+        k: v for k, v in look_from_words([person.look]).items() if k.removesuffix("_colour") not in given
+    }
+    start = _age_and_size(character, person) | costume | given
     pronouns = person.pronouns or character.pronouns
     for attempt in range(_TRIES):
-        fitting = _Fitting(dict(start), others, f"{seed}/{place}/{attempt}")
+        fitting = _Fitting(dict(start), others, f"{seed}/{place}/{character.kind}/{attempt}")
         if species:
             _dress_animal(fitting, species, pronouns)
         else:
-            fitting.choose("skin", _family_skin(cast, place) or tuple(SKIN_TONES))
+            tone = random.Random(f"{seed}/{place}").choice(tuple(SKIN_TONES))
+            fitting.choose("skin", _family_skin(cast, place) or [tone])
             _dress_person(fitting, pronouns)
         if all(_at_a_glance(fitting.look) != _at_a_glance(other) for other in others):
             break
@@ -109,9 +125,14 @@ def _dress_person(fitting: _Fitting, pronouns: str | None) -> None:
     look = fitting.look
     age, covered = str(look["age"]), bool(look.get("head_scarf"))
     fair = look["skin"] in wardrobe.FAIR_SKIN
-    fitting.choose("hair", wardrobe.hair_styles(age, pronouns, fair=fair), unlike_others=True)
+    styles = wardrobe.hair_styles(age, pronouns, fair=fair)
+    fitting.choose(
+        "hair", [style for style in styles if style != "afro" or "hat" not in look], unlike_others=True
+    )
     fitting.choose("hair_colour", wardrobe.hair_colours(age, fair=fair))
-    top = fitting.choose("top", ("shirt", "jumper") if "bottom" in look else wardrobe.tops(age, pronouns, covered))
+    top = fitting.choose(
+        "top", ("shirt", "jumper") if "bottom" in look else wardrobe.tops(age, pronouns, covered)
+    )
     colour = fitting.choose("top_colour", wardrobe.BRIGHT, unlike_others=True)
     printed = age == "child" and top in ("shirt", "jumper")
     fitting.choose("pattern", ("plain", "stripes", "star") if printed else ("plain",), unlike_others=True)
@@ -121,7 +142,11 @@ def _dress_person(fitting: _Fitting, pronouns: str | None) -> None:
         fitting.choose("shoes_colour", ("red", "navy", "brown") if age == "child" else ("brown", "black"))
     if look.get("head_scarf") is True:
         del look["head_scarf"]
-        fitting.choose("head_scarf", [other for other in wardrobe.BRIGHT if other != colour], unlike_others=True)
+        fitting.choose(
+            "head_scarf", [other for other in wardrobe.BRIGHT if other != colour], unlike_others=True
+        )
+    if age == "adult" and pronouns == "she" and not covered:
+        fitting.choose("earrings", (True,))
     if age == "elder" and "sunglasses" not in look:
         fitting.choose("glasses", (True, True, False))
 
@@ -130,9 +155,14 @@ def _dress_animal(fitting: _Fitting, species: str, pronouns: str | None) -> None
     look, animal = fitting.look, table("animals")[species]
     look["species"] = species
     kin = [other.get("colour") for other in fitting.others if other.get("species") == species]
-    fitting.choose("colour", [min(animal["coats"], key=kin.count)])
+    described = [look[key] for key in ("skin", "hair_colour") if look.get(key) in tuple(COLOURS)]
+    fitting.choose("colour", described[:1] or [min(animal["coats"], key=kin.count)])
     tops = ("dress", "dungarees") if pronouns == "she" else ("shirt", "jumper", "dungarees")
-    colours = [colour for colour in wardrobe.BRIGHT if colour not in wardrobe.LOST_AGAINST.get(str(look["colour"]), ())]
+    colours = [
+        colour
+        for colour in wardrobe.BRIGHT
+        if colour not in wardrobe.LOST_AGAINST.get(str(look["colour"]), ())
+    ]
     if fitting.choose("top", ("none",) if animal.get("bare") else tops) != "none":
         fitting.choose("top_colour", colours, unlike_others=True)
     elif look["colour"] in kin:
@@ -167,8 +197,11 @@ def _species(character: Character) -> str | None:
     return species_of(character.kind) or (None if is_human else "creature")
 
 
-def _age_of_animal(character: Character) -> str:
-    return "elder" if "old" in words_of(character.name)[:1] else "child"
+def _age_and_size(character: Character, person: Person) -> Words:
+    if words_of(character.name)[:1] == ["old"]:
+        return {"age": "elder"}
+    young = any(word in _YOUNG_ANIMALS for word in words_of(character.kind or ""))
+    return {"age": person.age or "child"} | ({"size": "small"} if young else {})
 
 
 def _family_skin(cast: Sequence[Character], place: int) -> list[JsonValue]:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from talewright.draw.art import Art, find_art
-from talewright.draw.doll.cupboard import table
+from talewright.draw.looks.catalogue import table
 from talewright.draw.looks.vocabulary import listed, word_file, words_of
 
-# A sea lion is no lion, and a hand puppet no hand.
+# A sea lion is no lion, and a prairie dog no dog.
 _CHANGES_THE_ANIMAL = ("sea", "guinea", "prairie", "flying", "ant", "mountain", "water")
 
 
@@ -21,8 +21,11 @@ class Person:
 
 
 _PEOPLE = word_file("people")
-_BY_WORD = {word: Person(**{k: v for k, v in entry.items() if k != "words"})
-            for entry in _PEOPLE["kinds"] for word in listed(entry["words"])}  # fmt: skip
+_BY_WORD = {
+    word: Person(entry.get("age"), entry.get("pronouns"), entry.get("relative", False), entry.get("look", ""))
+    for entry in _PEOPLE["kinds"]
+    for word in listed(entry["words"])
+}
 
 KINDS_OF_PEOPLE = frozenset(_BY_WORD)
 
@@ -45,7 +48,10 @@ def person_of(kind: str) -> Person | None:
 
 def title_of(name: str) -> str | None:
     """Return the kind of person that a name begins with: "Grandpa Joe", "Mr Fox", "the queen", "Mia's mum"."""
-    words = [word for word in words_of(name) if word not in ("the", "my", "little", "big") and "'" not in word]
+    words = words_of(name)
+    if words[:1] and words[0] in listed(_PEOPLE["names"]):
+        return None
+    words = [word for word in words if word not in ("the", "my", "little", "big") and "'" not in word]
     return next((title for title in (" ".join(words[:2]), *words[:1]) if title in KINDS_OF_PEOPLE), None)
 
 
@@ -57,7 +63,7 @@ def species_in_name(name: str) -> str | None:
 
 
 def species_of(kind: str) -> str | None:
-    """Return the animal of the doll's that plays a kind, such as "dog" for "sheepdog puppy"."""
+    """Return the animal of the doll's that plays a kind, such as "dog" for "poodle" or "guide dog"."""
     words = words_of(kind)
     whole = " ".join(words)
     if species := _species().get(whole):
@@ -78,7 +84,7 @@ def art_of(kind: str) -> Art | None:
         return None
     if art := find_art(kind):
         return art
-    # A barn owl is an owl; but a compound of things is too often something else, as a fire fly is.
+    # A barn owl is an owl; but a compound of things is too often something else, as a paper clip is.
     art = find_art(words[-1]) if len(words) > 1 and words[-2] not in _CHANGES_THE_ANIMAL else None
     return art if art and art.face else None
 

@@ -7,15 +7,16 @@ from collections.abc import Container, Sequence
 
 from pydantic import JsonValue
 
-from talewright.draw.doll.cupboard import table
-from talewright.draw.doll.look import choices
+from talewright.draw.looks.catalogue import table
 from talewright.draw.looks.kinds import art_of, person_of, species_in_name, species_of, title_of
+from talewright.draw.looks.look import SKIN_TONES, choices
 from talewright.draw.looks.phrases import Clause, look_from_words, read_clauses
 from talewright.errors import StoryError, StoryWarning
 from talewright.story import Character, character_id
 
 _EXAMPLE = "Mia: girl, brown skin, curly hair, yellow dress"
 _PRONOUN_SET = re.compile(r"\b(he|she|they|it|xe|ze|ey)(?:\s*/\s*\w+)+", re.IGNORECASE)
+_PLAIN_PEOPLE = ("girl", "boy", "child", "kid", "baby", "woman", "man", "lady", "person")
 _SKIN_BY_COLOUR = {"black": "dark brown", "brown": "brown", "white": "light", "green": "green"}
 
 
@@ -25,9 +26,10 @@ def parse_character(text: str, taken_ids: Container[str] = ()) -> Character:
     given = _PRONOUN_SET.search(description)
     clauses = list(read_clauses(_PRONOUN_SET.sub(",", description)))
     kind, roles = _kind_and_roles(name, clauses)
-    kind = kind or species_in_name(name) or title_of(name)
+    if kind is None:
+        kind, *roles = [noun for noun in (species_in_name(name), title_of(name)) if noun] or [""]
 
-    person = person_of(kind or "")
+    person = person_of(kind)
     look: dict[str, JsonValue] = {}
     for clause in clauses:
         look |= clause.look
@@ -36,7 +38,11 @@ def parse_character(text: str, taken_ids: Container[str] = ()) -> Character:
     # "Mother bear" and "girl, pirate": what the kind does not say by itself goes into the look.
     others = [other for role in roles if (other := person_of(role))]
     for other in others:
-        ages = {"age": other.age} if other.age and not other.look and not (person and person.age == other.age) else {}
+        ages = (
+            {"age": other.age}
+            if other.age and not other.look and not (person and person.age == other.age)
+            else {}
+        )
         look = look_from_words([other.look]) | ages | look
 
     stated = [given[1].lower()] if given else [clause.pronouns for clause in clauses]
@@ -45,7 +51,7 @@ def parse_character(text: str, taken_ids: Container[str] = ()) -> Character:
     return Character(
         id=character_id(name, taken_ids),
         name=name,
-        kind=kind,
+        kind=kind or None,
         pronouns=next(filter(None, stated + implied), None),
         look=look,
     )
@@ -54,7 +60,9 @@ def parse_character(text: str, taken_ids: Container[str] = ()) -> Character:
 def _name_and_description(text: str) -> tuple[str, str]:
     name, *description = (piece.strip() for piece in re.split("[:：]", text, maxsplit=1))
     if not name:
-        raise StoryError(f'The character "{_brief(text)}" has no name. Put the name first, as in "{_EXAMPLE}".')
+        raise StoryError(
+            f'The character "{_brief(text)}" has no name. Put the name first, as in "{_EXAMPLE}".'
+        )
     after_comma = name.partition(",")[2]
     if not description and (look_from_words([after_comma]) or person_of(after_comma)):
         raise StoryError(f'"{_brief(text)}" needs a colon after the name, as in "{_EXAMPLE}".')
@@ -65,14 +73,20 @@ def _kind_and_roles(name: str, clauses: Sequence[Clause]) -> tuple[str | None, l
     """Return what the character is, and the other kinds of person that they are said to be."""
     nouns: list[str] = []
     for clause in clauses:
-        unknown = [term.text for term in clause.others if term.role == "unknown"]
+        phrase = " ".join(term.text for term in clause.others if term.role == "unknown")
         people = [term.text for term in clause.others if term.role == "person"]
-        phrase = " ".join(unknown)
-        if unknown and clause.others[-1].role == "person" and not (species_of(phrase) or art_of(phrase)):
-            people[-1] = f"{phrase} {people[-1]}"  # A bus driver, a Nigerian girl.
-        elif unknown:
-            is_a_kind = not nouns or person_of(phrase) or (species_of(phrase) and all(map(person_of, nouns)))
-            if clause.names_a_thing or not is_a_kind:
+        if phrase and clause.others[-1].role == "person" and not _is_animal(phrase):
+            if people[-1] in _PLAIN_PEOPLE:
+                _warn(
+                    f'"{phrase}" does not change how {name} is drawn. Give skin, hair and clothes for that.'
+                )
+            people[-1] = f"{phrase} {people[-1]}"  # A bus driver, the tooth fairy.
+        elif phrase and clause.names_a_thing:
+            # Dinosaur pyjamas are drawn as pyjamas.
+            if not (species_of(phrase) or art_of(phrase)):
+                raise _not_understood(name, phrase)
+        elif phrase:
+            if nouns and not person_of(phrase) and not (_is_animal(phrase) and all(map(person_of, nouns))):
                 raise _not_understood(name, phrase)
             nouns.append(phrase)
         nouns += people
@@ -81,17 +95,25 @@ def _kind_and_roles(name: str, clauses: Sequence[Clause]) -> tuple[str | None, l
     return (nouns[0] if nouns else None), nouns[1:]
 
 
+def _is_animal(kind: str) -> bool:
+    art = art_of(kind)
+    return bool(species_of(kind) or (art and art.face))
+
+
 def _colour_of_a_person(colour: str) -> dict[str, JsonValue]:
     if colour in _SKIN_BY_COLOUR:
         return {"skin": _SKIN_BY_COLOUR[colour]}
     return {"hair_colour" if colour in ("ginger", "grey") else "top_colour": colour}
 
 
-def _warn_of_unworn(name: str, kind: str | None, look: dict[str, JsonValue]) -> None:
-    unworn = [key.replace("_", " ") for key in ("hair", "top", "bottom", "shoes", "hat", *table("extras")) if key in look]
-    if unworn and art_of(kind or ""):
-        message = f"{name} is drawn as a plain {kind}, which can change colour but has no {' or '.join(unworn)}."
-        warnings.warn(message, StoryWarning, stacklevel=3)
+def _warn_of_unworn(name: str, kind: str, look: dict[str, JsonValue]) -> None:
+    worn = [key for key in ("hair", "top", "bottom", "shoes", "hat", *table("extras")) if key in look]
+    if worn and art_of(kind):
+        _warn(f"{name} is drawn as a plain {kind}: it can change colour, but cannot wear or use anything.")
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, StoryWarning, stacklevel=4)
 
 
 def _not_understood(name: str, phrase: str) -> StoryError:
@@ -102,7 +124,7 @@ def _not_understood(name: str, phrase: str) -> StoryError:
     return StoryError(
         f'"{_brief(phrase)}" in the description of {_brief(name)} is not a look that can be drawn. '
         f'Give one kind, then any of these, as in "{_EXAMPLE}".\n'
-        "  skin: pale, light, olive, tan, light brown, brown, dark brown, black\n"
+        f"  skin: {', '.join(SKIN_TONES)}\n"
         f"  hair: {some('hair')}\n"
         f"  clothes: {some('top', 'bottom', 'shoes')}\n"
         f"  hats: {some('hat')}\n"

@@ -7,17 +7,26 @@ from dataclasses import dataclass, field
 from pydantic import JsonValue
 
 from talewright.draw.colours import COLOURS
-from talewright.draw.doll.look import choices
+from talewright.draw.looks.look import choices
 from talewright.draw.looks.vocabulary import Term, terms_of
 
 _WORN = ("top", "bottom", "shoes", "hat")
 _NOUNS = (*_WORN, "extras", "keys")
-_YEARS = re.compile(r"\b(?:aged?\s+)?(\d{1,3})(?:[\s-]*(years?|yrs?|months?)(?:[\s-]*old)?)?\b", re.IGNORECASE)
+_YEARS = re.compile(
+    r"\b(?:aged?\s+)?(\d{1,3})(?:[\s-]*(years?|yrs?|months?)(?:[\s-]*old)?)?\b", re.IGNORECASE
+)
+_ALSO_KINDS = ("star", "rose", "peach", "lime", "chestnut")
 _SHADES = ("light", "dark", "pale", "fair")
 # What a colour word means for one key, where it is not one of that key's own words.
 _NEAREST = {
     "skin": {"white": "light", "fair": "pale", "dark": "dark brown", "beige": "olive", "gold": "tan"},
-    "hair_colour": {"dark": "dark brown", "fair": "blond", "light": "blond", "yellow": "blond", "gold": "blond"},
+    "hair_colour": {
+        "dark": "dark brown",
+        "fair": "blond",
+        "light": "blond",
+        "yellow": "blond",
+        "gold": "blond",
+    },
 }
 _NEAREST_PLAIN = {"blond": "gold", "auburn": "ginger", "tan": "beige", "olive": "green", "dark": "black"}
 
@@ -67,7 +76,10 @@ def _split(terms: Sequence[Term]) -> Iterator[list[Term]]:
             in_a_list = clause and clause[-1].role == following.role and following.role in ("colours", "hair")
             if not in_a_list:
                 yield clause
-                clause, aside = ([Term("clothes", "keys", "top")] if _is_in_colour(term, following) else []), False
+                clause, aside = (
+                    ([Term("clothes", "keys", "top")] if _is_in_colour(term, following) else []),
+                    False,
+                )
         elif term.value != "fillers":
             if term.role == "no" and clause:
                 yield clause
@@ -90,6 +102,8 @@ def _read(terms: Sequence[Term]) -> Clause:
             waiting = []
         elif term.role == "pronouns":
             clause.pronouns = clause.pronouns or term.value
+        elif term.text in _ALSO_KINDS and term is terms[-1] and not groups:
+            clause.others.append(Term(term.text))
         elif term.role in ("person", "unknown"):
             clause.others.append(term)
             # In "a little girl's red hat", what came before the girl is about the girl.
@@ -122,6 +136,8 @@ def _whole(adjectives: Sequence[Term]) -> dict[str, JsonValue]:
         return look | _colour("hair_colour", adjectives)
     if colours and colours[-1] in (*_SHADES, "olive", "tan"):
         return look | _colour("skin", adjectives)
+    if {"black", "white"} <= set(colours):
+        return look | {"colour": "white"}  # A panda's or a cow's black is in its markings.
     return look | _colour("colour", adjectives)
 
 
@@ -134,10 +150,13 @@ def _thing(noun: Term, adjectives: Sequence[Term]) -> dict[str, JsonValue]:
         if key in ("beard", "moustache"):
             return {key: not absent} | _colour("hair_colour", adjectives)
         return {key: not absent and _colour("colour", adjectives).get("colour", True)}
+    if key == "skin" and [term.text for term in adjectives] == ["medium"]:
+        return {"skin": "tan"}
     if key not in _WORN:
         return _colour(key, adjectives)
     if absent:
-        return {key: "none"}
+        # Someone with no coat still wears something.
+        return {key: "none"} if key in ("hat", "shoes") else {}
     look = _colour(f"{key}_colour", adjectives) | ({} if noun.role == "keys" else {key: noun.value})
     return look | {term.role: term.value for term in adjectives if term.role == "pattern" and key == "top"}
 
@@ -147,7 +166,7 @@ def _hair(adjectives: Sequence[Term]) -> dict[str, JsonValue]:
     if {"short", "curly"} <= set(styles):
         styles = ["short curly"]
     elif "straight" in styles:
-        styles = [style for style in styles if style != "straight"] or styles
+        styles = [style for style in styles if style not in ("straight", "short")] or ["straight"]
     # A texture or a style says more than a length.
     styles.sort(key=lambda style: style not in ("long", "short"))
     look = _colour("hair_colour", adjectives)

@@ -8,8 +8,8 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from talewright.draw.colours import COLOURS
-from talewright.draw.doll.cupboard import table
-from talewright.draw.doll.look import HAIR_COLOURS, SKIN_TONES, choices
+from talewright.draw.looks.catalogue import table
+from talewright.draw.looks.look import HAIR_COLOURS, SKIN_TONES, choices
 
 _LONGEST_TERM = 3
 _PRONOUNS = {

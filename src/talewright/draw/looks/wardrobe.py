@@ -1,5 +1,7 @@
 """What to choose from, for whatever a description leaves open."""
 
+from talewright.draw.looks.look import covers_hips
+
 Options = tuple[str, ...]
 
 BRIGHT = ("red", "yellow", "blue", "purple", "orange", "teal", "pink", "green")
@@ -23,14 +25,20 @@ def hair_styles(age: str, pronouns: str | None, *, fair: bool) -> Options:
     if age == "baby":
         return ("tuft",)
     if age == "elder":
-        return {"she": ("bun", "short curly"), "he": ("balding", "cropped")}.get(pronouns or "", ("short curly",))
+        return {"she": ("bun", "short curly"), "he": ("balding", "cropped")}.get(
+            pronouns or "", ("short curly",)
+        )
     if pronouns == "he":
         return ("short", "spiky", "short curly") if fair else ("cropped", "short curly", "short")
     if pronouns != "she":
         return ("short", "curly", "short curly") if fair else ("afro", "curly", "short curly")
     if age == "adult":
         return ("long", "wavy", "bun", "straight") if fair else ("afro", "bun", "locs", "wavy")
-    return ("pigtails", "ponytail", "long", "straight", "braids") if fair else ("puffs", "braids", "curly", "pigtails")
+    return (
+        ("pigtails", "ponytail", "long", "straight", "braids")
+        if fair
+        else ("puffs", "braids", "curly", "pigtails")
+    )
 
 
 def hair_colours(age: str, *, fair: bool) -> Options:
@@ -44,12 +52,14 @@ def tops(age: str, pronouns: str | None, covered: bool) -> Options:
         return ("pyjamas",)
     if covered:
         return ("jumper",) if age == "child" else ("robe", "jumper")
-    plain = {"child": ("shirt", "shirt", "jumper", "dungarees"), "adult": ("shirt", "jumper")}.get(age, ("jumper",))
+    plain = {"child": ("shirt", "shirt", "jumper", "dungarees"), "adult": ("shirt", "jumper")}.get(
+        age, ("jumper",)
+    )
     return (*plain, "dress", "dress") if pronouns == "she" else plain
 
 
 def bottoms(age: str, pronouns: str | None, top: str, covered: bool) -> Options:
-    if top in ("dress", "gown", "robe", "pyjamas", "dungarees", "spacesuit"):
+    if covers_hips(top):
         return ("trousers",) if covered and top == "dress" else ("none",)
     if covered or top == "coat":
         return ("trousers",)

@@ -1,4 +1,4 @@
-"""The drawn parts (hair, hats, faces, clothes, animals), read from the tables in parts/.
+"""The notation in which looks/parts/ draws hair, hats, faces, clothes and animals.
 
 A drawing has one shape a line, back to front: a paint, then one of
 
@@ -8,27 +8,16 @@ A drawing has one shape a line, back to front: a paint, then one of
     line X Y PULL_X PULL_Y END_X END_Y WIDTH [END_WIDTH]
     M... (path data with absolute M, L, Q, C and Z)
 
-"both" before the paint adds the shape's mirror image about x = 0. "use TABLE/ENTRY/LAYER" copies a drawing.
+"both" before the paint adds the shape's mirror image about x = 0. "faint" makes it a blush or a crease,
+which line art leaves out. "use TABLE/ENTRY/LAYER" copies a drawing.
 A paint is a hex colour or a name from the palette; "top-" is a shade darker and "top+" a shade lighter.
 """
 
-import tomllib
 from functools import cache
-from importlib.resources import files
-from typing import Any
 
 from talewright.draw.doll import shapes
 from talewright.draw.doll.shapes import Part
-
-
-@cache
-def table(name: str) -> dict[str, dict[str, Any]]:
-    """Return a table's entries. One that is `like` another starts as a copy of it."""
-    entries = tomllib.loads((files(__package__) / "parts" / f"{name}.toml").read_text(encoding="utf-8"))
-    for key, entry in entries.items():
-        if "like" in entry:
-            entries[key] = entries[entry["like"]] | entry
-    return entries
+from talewright.draw.looks.catalogue import table
 
 
 @cache
@@ -45,6 +34,9 @@ def _shape(words: list[str]) -> Part:
         case ["both", *rest]:
             half = _shape(rest)
             return half + half.stretched(-1, 1)
+        case ["faint", *rest]:
+            solid = _shape(rest)
+            return Part(f'<g opacity=".6">{solid.svg}</g>', solid.outline)
         case [paint, "oval" | "ring" | "cloud" | "line" as kind, *numbers]:
             return _figure(paint, kind, *map(float, numbers))
         case _:

@@ -7,8 +7,7 @@ from functools import cache
 from pydantic import JsonValue
 
 from talewright.draw.colours import COLOURS
-from talewright.draw.doll.cupboard import table
-from talewright.draw.doll.skeleton import BUILDS
+from talewright.draw.looks.catalogue import table
 from talewright.errors import StoryError
 
 SKIN_TONES = {
@@ -18,8 +17,8 @@ SKIN_TONES = {
     "tan": "#D69E6E",
     "light brown": "#C0875A",
     "brown": "#A16A43",
-    "dark brown": "#7F5034",
-    "black": "#66402C",
+    "dark brown": "#885737",
+    "black": "#70462F",
 }
 HAIR_COLOURS = {
     "black": "#2E2430",
@@ -33,15 +32,16 @@ HAIR_COLOURS = {
     "grey": "#B4B2BA",
     "white": "#ECEAEE",
 }
+AGES = ("baby", "child", "adult", "elder")
 SIZES = {"tiny": 0.7, "small": 0.87, "medium": 1.0, "big": 1.12, "giant": 1.3}
-BOTTOMS = ("trousers", "shorts", "skirt", "none")
+BOTTOMS = ("trousers", "shorts", "skirt", "mermaid tail", "none")
 
 
 @cache
 def choices() -> dict[str, Collection[str]]:
     """Return the words that each key of a look may hold, apart from the extras."""
     return {
-        "age": BUILDS,
+        "age": AGES,
         "size": SIZES,
         "species": table("animals"),
         "skin": SKIN_TONES | COLOURS,
@@ -98,12 +98,27 @@ def read_look(name: str, look: Mapping[str, JsonValue]) -> Look:
     }
     if "species" in words:
         words = {"top": "none", "bottom": "none", "shoes": "none"} | words
+    elif words.get("top") == "none":
+        words["top"] = "vest"
+    if (
+        "species" not in words
+        and words.get("bottom") == "none"
+        and not covers_hips(words.get("top", "shirt"))
+    ):
+        words["bottom"] = "shorts"
     return Look(**words, extras=extras)
+
+
+def covers_hips(top: str) -> bool:
+    """Say whether a top is decent by itself, as a dress or dungarees are."""
+    return "legs" in table("tops")[top] or table("tops")[top].get("skirt", 0) >= 0.5
 
 
 def one_of(value: JsonValue, allowed: Collection[str], what: str, also: str = "") -> str:
     """Return the allowed word that a value spells, or refuse it with a list of those that would work."""
     word = str(value).strip().lower()
     if word not in allowed:
-        raise StoryError(f'{what} is "{value}", which cannot be drawn. Use one of: {also}{", ".join(allowed)}.')
+        raise StoryError(
+            f'{what} is "{value}", which cannot be drawn. Use one of: {also}{", ".join(allowed)}.'
+        )
     return word
