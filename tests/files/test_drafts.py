@@ -56,6 +56,7 @@ SAVED_AS: dict[str, Callable[[str], str]] = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "bom": lambda text: "\ufeff" + text,
+    "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "nfd": lambda text: unicodedata.normalize("NFD", text),
     "blank lines": lambda text: "\n\n" + text.replace("\n", "\n\n"),
     "no blank lines": lambda text: text.replace("\n\n", "\n"),
@@ -85,7 +86,7 @@ def test_labels_may_be_spelt_out_or_run_on() -> None:
         "Drawn by the smell, the fox came in.",
         "<script>alert(1)</script> & <b>bold</b> &amp; <!-- hidden --> came in.",
         '#import "@preview/x" cost $x$ and $a_1 * b_2$, or 2*3*4, said snake_case_name.',
-        "‘It’s “mine”,’ said «Léo» -- twice...",
+        "‘It’s “mine”,’ said «\xa0Léo\xa0» -- twice...",
         "[Mia]: {{ hello }} `there` C:\\kites\\red.",
         "- Hello, said Mia.",
     ],
@@ -97,7 +98,7 @@ def test_the_words_are_left_as_typed(read: Callable[[str], Draft], page: str) ->
 @pytest.mark.parametrize(
     "verse",
     [
-        "The window curtains flutter\nAnd gently brush my face\nThe wind is in the gutter\nAnd all about the place.",
+        "The kite is up and flying\nAbove the market place\nAnd gulls are trying\nTo win the race.",
         "Rain on the roof,\nrain on the tree,\nrain on the grass,\nbut not on me.",
         "I have a little cat\nwho sits upon a mat\nand when I say hello\nshe never wants to go.",
         "One red kite\nTwo blue boats\nThree green frogs",
@@ -178,10 +179,8 @@ def test_picture_notes_on_every_page_are_not_credits() -> None:
 
 
 def test_a_gutenberg_notice_is_credit_not_story() -> None:
-    mark = "*** {} OF THIS PROJECT GUTENBERG EBOOK KITES ***"
-    draft = parse_draft(
-        f"Title: Kites\n\nAuthor: Aesop\n\n{mark.format('START')}\n\nMia ran.\n\n{mark.format('END')}\n\nShare it."
-    )
+    start, end = (f"*** {word} OF THIS PROJECT GUTENBERG EBOOK KITES ***" for word in ("START", "END"))
+    draft = parse_draft(f"Title: Kites\n\nAuthor: Aesop\n\n{start}\n\nMia ran.\n\n{end}\n\nShare it.")
     assert draft == Draft("Kites", "Aesop", ("Mia ran.",), ("Title: Kites", "Author: Aesop", "Share it."))
 
 

@@ -47,6 +47,11 @@ def test_a_workbook_is_searched_for_its_table(tmp_path: Path) -> None:
     assert read_table(tmp_path / "class.xlsx", ["Premise"]) == ROWS
 
 
+def test_a_cell_may_hold_several_lines(tmp_path: Path) -> None:
+    file = save(tmp_path, "lines.csv", 'premise,age\r\n"Mia runs.\r\nShe naps.",5\r\n')
+    assert read_table(file, ["premise"]) == [{"premise": "Mia runs.\nShe naps.", "age": "5"}]
+
+
 def test_one_column_may_hold_commas(tmp_path: Path) -> None:
     file = save(tmp_path, "one.csv", "premise\nMia runs, then rests; she naps.\n")
     assert read_table(file, ["premise"]) == [{"premise": "Mia runs, then rests; she naps."}]

@@ -9,6 +9,7 @@ import unicodedata
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -57,7 +58,7 @@ def read_table_as(path: Path, layouts: Sequence[Sequence[str]]) -> tuple[Sequenc
     )
     seen: list[Row] = []
     for rows in readings:
-        for header in islice(_filled(rows), _ROWS_ABOVE_HEADER):
+        for header in _top_rows(rows):
             seen.append(header)
             keys = {_key(cell) for cell in header}
             for required in layouts:
@@ -66,13 +67,18 @@ def read_table_as(path: Path, layouts: Sequence[Sequence[str]]) -> tuple[Sequenc
     raise _missing_columns(path, layouts, seen)
 
 
+def _top_rows(rows: Iterator[Row]) -> Iterator[Row]:
+    with suppress(StoryError):  # Read with the wrong delimiter, even good quotes look unclosed.
+        yield from islice(_filled(rows), _ROWS_ABOVE_HEADER)
+
+
 def _key(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
 
 
 def _filled(rows: Iterator[Row]) -> Iterator[Row]:
     for row in rows:
-        cells = [unicodedata.normalize("NFC", cell).strip() for cell in row]
+        cells = [unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip() for cell in row]
         if any(cells):
             yield cells
 

@@ -11,7 +11,8 @@ _RULE = re.compile(
 )
 _UNDERLINE = re.compile(r"={3,}")
 _UNSEEN = re.compile("[\ufeff\u200b\x1a]")
-_SPACES = re.compile(r"[ \t]+")
+# French sets a no-break space inside guillemets and before some stops; any other came from pasting.
+_SPACES = re.compile(r"(?:[ \t]|(?<!«)\xa0(?![»!?:;]))+")
 _LINE_END = re.compile("\r\n|[\r\n\v\x85\u2028\u2029]")
 
 Kind = Literal["text", "heading", "break", "label"]
