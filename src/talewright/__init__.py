@@ -9,17 +9,26 @@ from typing import TYPE_CHECKING, Any
 from talewright.errors import StoryError, StoryWarning
 
 if TYPE_CHECKING:
+    from talewright.jobs import evaluate
+    from talewright.see.cutout import cutout
+    from talewright.see.masks import mask_from_contours
     from talewright.story import Story
 
 # Imported on first use, so that `--help` does not wait for the libraries behind them.
 _HOMES = {
     "Story": "talewright.story",
+    "cutout": "talewright.see.cutout",
+    "mask_from_contours": "talewright.see.masks",
+    "evaluate": "talewright.jobs",
 }
 
 __all__ = [
     "Story",
     "StoryError",
     "StoryWarning",
+    "cutout",
+    "mask_from_contours",
+    "evaluate",
 ]
 
 

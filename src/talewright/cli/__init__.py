@@ -5,6 +5,8 @@ import warnings
 
 import typer
 
+from talewright.cli import research
+from talewright.cli.cutout import cutout
 from talewright.cli.terminal import plain
 from talewright.errors import StoryError, StoryWarning
 
@@ -15,6 +17,12 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def talewright() -> None:
     """Make, read and measure short illustrated stories, offline."""
+
+
+app.command("eval", rich_help_panel="Research")(research.evaluate)
+
+
+app.command(rich_help_panel="Make")(cutout)
 
 
 def main() -> None:

@@ -1,0 +1,112 @@
+"""Photos and scans as people save them."""
+
+import io
+import struct
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from talewright.errors import StoryError
+from talewright.files import limits
+
+_WHAT_WORKS = "Give a JPEG, PNG, WebP or HEIC picture."
+_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+# Pillow's decoders have no common exception.
+_DAMAGE = (OSError, SyntaxError, ValueError, EOFError, RuntimeError, struct.error)
+
+
+@dataclass(frozen=True)
+class Photo:
+    """Upright pixels and their colour profile. Nothing else of the file is kept, so no location is."""
+
+    pixels: NDArray[np.uint8]
+    """(height, width, 3) RGB, or (height, width, 4) RGBA if the file has transparency."""
+    profile: bytes | None = None
+
+    def in_srgb(self) -> NDArray[np.uint8]:
+        """Return the pixels in the colours that browsers and printers assume. Slow, so crop first."""
+        if self.profile is None:
+            return self.pixels
+        return np.asarray(_to_srgb(Image.fromarray(self.pixels), self.profile))
+
+
+def read_photo(path: Path, enough: int | None = None) -> Photo:
+    """Read a picture, turned as its EXIF says.
+
+    Args:
+        enough: the pixels needed along the longer side. A picture of at least twice as many is shrunk by
+            a whole factor, which for a JPEG saves much of the decoding.
+    """
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise StoryError(f"Cannot read {path}: {error.strerror}. {_WHAT_WORKS}") from error
+    # Pillow warns of large pictures and odd EXIF; the first has our own limit, and the second is harmless.
+    with file, warnings.catch_warnings(action="ignore"):
+        try:
+            picture = Image.open(file, formats=_formats(file, path))
+            if picture.width * picture.height > limits.PHOTO_PIXELS:
+                raise Image.DecompressionBombError
+            return _decode(picture, enough or max(picture.size))
+        except Image.DecompressionBombError as error:
+            raise StoryError(
+                f"{path} has more than {limits.PHOTO_PIXELS // 1_000_000} megapixels, which is the limit. "
+                "Save a smaller copy: 12 megapixels are plenty."
+            ) from error
+        except UnidentifiedImageError as error:
+            raise StoryError(f"{path} is not a picture that Talewright can read. {_WHAT_WORKS}") from error
+        except _DAMAGE as error:
+            raise StoryError(
+                f"{path} is damaged or incomplete. Copy it again from the camera, or take a new photo."
+            ) from error
+
+
+def _formats(file: BinaryIO, path: Path) -> list[str]:
+    header = file.read(12)
+    if header[4:8] != b"ftyp" or header[8:] not in _HEIC_BRANDS:
+        return ["JPEG", "PNG", "WEBP"]
+    try:
+        from pillow_heif.as_plugin import register_heif_opener
+    except ImportError as error:
+        raise StoryError(
+            f"{path} is a HEIC photo, and the reader for those is not installed. "
+            'Run: pip install "talewright[heic]", or save the photo as JPEG.'
+        ) from error
+    register_heif_opener()
+    return ["HEIF"]
+
+
+def _decode(picture: Image.Image, enough: int) -> Photo:
+    factor = max(max(picture.size) // enough, 1)
+    picture.draft(None, (max(picture.width // factor, 1), max(picture.height // factor, 1)))
+    picture.load()
+    ImageOps.exif_transpose(picture, in_place=True)
+    profile = picture.info.get("icc_profile") or None
+    if picture.mode.startswith("I"):
+        # Pillow's own conversion clips 16-bit grey at 255 rather than scaling it.
+        picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+    mode = "RGBA" if picture.has_transparency_data else "RGB"
+    if picture.mode not in (mode, "L", "CMYK") or picture.info.get("transparency") is not None:
+        picture = picture.convert(mode)
+    if (factor := max(picture.size) // enough) > 1:
+        picture = picture.reduce(factor)
+    if picture.mode != mode:
+        picture = _to_srgb(picture, profile) if profile else picture
+        picture, profile = picture.convert(mode), None
+    return Photo(np.asarray(picture), profile)
+
+
+def _to_srgb(picture: Image.Image, profile: bytes) -> Image.Image:
+    mode = "RGBA" if picture.mode == "RGBA" else "RGB"
+    try:
+        converted = ImageCms.profileToProfile(
+            picture, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode=mode
+        )
+    except ImageCms.PyCMSError:
+        return picture  # Viewers, too, ignore a profile that is broken or does not fit the pixels.
+    return converted or picture

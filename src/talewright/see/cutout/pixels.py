@@ -1,0 +1,103 @@
+"""Small operations on pictures and masks. A mask is uint8: 255 on, 0 off."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[Any]
+
+WORKING_SIZE = 1000
+"""A photo is measured at this many pixels along its longer side, so a pixel is about 0.3 mm of A4."""
+
+
+def resized(picture: Pixels, size: Sequence[int]) -> Pixels:
+    """Resize to (height, width), averaging rather than skipping when it shrinks."""
+    height, width = size[:2]
+    # Exact halving is several times faster than OpenCV's general averaging.
+    while picture.shape[0] >= 2 * height and picture.shape[1] >= 2 * width:
+        half = picture.shape[1] // 2, picture.shape[0] // 2
+        picture = cv2.resize(picture, half, interpolation=cv2.INTER_LINEAR)
+    return picture if picture.shape[:2] == (height, width) else cv2.resize(picture, (width, height))
+
+
+def scaled(picture: Pixels, factor: float) -> Pixels:
+    return resized(picture, [max(round(side * factor), 1) for side in picture.shape[:2]])
+
+
+def at_working_size(photo: Pixels) -> Pixels:
+    """Resize a photo to about the working size, without the moiré that would make ruling uneven."""
+    while max(photo.shape) >= 1.7 * WORKING_SIZE:
+        photo = scaled(photo[: photo.shape[0] // 2 * 2, : photo.shape[1] // 2 * 2], 0.5)
+    factor = WORKING_SIZE / max(photo.shape)
+    if 0.85 < factor < 1.25:
+        return photo
+    method = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+    return cv2.resize(photo, None, fx=factor, fy=factor, interpolation=method)
+
+
+def above(values: Pixels, level: float) -> Pixels:
+    return cv2.threshold(values, level, 255, cv2.THRESH_BINARY)[1]
+
+
+def disc(radius: float) -> Pixels:
+    y, x = np.ogrid[-int(radius) : int(radius) + 1, -int(radius) : int(radius) + 1]
+    return (np.hypot(x, y) <= radius + 0.3).astype(np.uint8)
+
+
+def square(side: int) -> Pixels:
+    return np.ones((side, side), np.uint8)
+
+
+def closed(picture: Pixels, kernel: Pixels) -> Pixels:
+    return cv2.morphologyEx(picture, cv2.MORPH_CLOSE, kernel)
+
+
+def opened(picture: Pixels, kernel: Pixels) -> Pixels:
+    return cv2.morphologyEx(picture, cv2.MORPH_OPEN, kernel)
+
+
+def outlines(mask: Pixels) -> Sequence[Pixels]:
+    return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+
+
+def regions(mask: Pixels) -> list[tuple[Pixels, list[Pixels]]]:
+    """Return each region's outline with the outlines of its holes."""
+    contours, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    parents = family[0, :, 3].tolist() if contours else []
+    holes: dict[int, list[Pixels]] = {index: [] for index, parent in enumerate(parents) if parent < 0}
+    for contour, parent in zip(contours, parents, strict=True):
+        if parent >= 0:
+            holes[parent].append(contour)
+    return [(contours[index], inner) for index, inner in holes.items()]
+
+
+def length(shape: Pixels) -> int:
+    """Return the longer side of the box around a contour or a mask."""
+    return max(cv2.boundingRect(shape)[2:])
+
+
+def filled(contours: Sequence[Pixels], size: Sequence[int]) -> Pixels:
+    return cv2.drawContours(np.zeros(size[:2], np.uint8), contours, -1, 255, cv2.FILLED)
+
+
+def hull(mask: Pixels) -> Pixels:
+    """Return the convex polygon around a mask that is not empty."""
+    return cv2.convexHull(np.concatenate(outlines(mask)))
+
+
+def share(mask: Pixels, within: Pixels) -> float:
+    """Return how much of `within` the mask covers."""
+    return cv2.countNonZero(mask & within) / max(cv2.countNonZero(within), 1)
+
+
+def darkness(picture: Pixels) -> Pixels:
+    """Return how far each pixel is from white in its darkest channel, so that yellow counts as ink."""
+    red, green, blue = cv2.split(picture)
+    return cv2.bitwise_not(cv2.min(cv2.min(red, green), blue))
+
+
+def divided(picture: Pixels, light: Pixels) -> Pixels:
+    return cv2.divide(picture, light, scale=255)
