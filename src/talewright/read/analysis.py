@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from talewright.read import cues, speakers
-from talewright.read.casting import choose_cast
-from talewright.read.clauses import Clause, find_clauses
-from talewright.read.coreference import Resolver
-from talewright.read.entities import Entity
+from talewright.read import cues
+from talewright.read.characters import speakers
+from talewright.read.characters.casting import choose_cast
+from talewright.read.characters.coreference import Resolver
+from talewright.read.characters.entities import Entity
+from talewright.read.characters.naming import name_characters
 from talewright.read.lexicon import noun_class
-from talewright.read.naming import name_characters
-from talewright.read.parsing import parse
-from talewright.read.words import Line, Speech, Word
+from talewright.read.syntax.clauses import Clause, find_clauses
+from talewright.read.syntax.parsing import parse
+from talewright.read.syntax.words import Line, Speech, Word
 from talewright.story import Character
 
 _CAN_COME_ALIVE = ("artifact", "plant", "food", "object", "phenomenon", "shape", "substance", None)

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
-from talewright.read import cues, nouns
-from talewright.read.clauses import Clause
-from talewright.read.entities import Entity
+from talewright.read import cues
+from talewright.read.characters.entities import Entity
 from talewright.read.lexicon import noun_class
-from talewright.read.words import Word
+from talewright.read.syntax import nouns
+from talewright.read.syntax.clauses import Clause
+from talewright.read.syntax.words import Word
 from talewright.story import Event
 
 # A list of subjects times a list of objects could otherwise give thousands.

@@ -4,15 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from talewright.read import cues, nouns
+from talewright.read import cues
 from talewright.read.analysis import Analysis
-from talewright.read.casting import display_name
-from talewright.read.clauses import Clause
-from talewright.read.entities import Entity
+from talewright.read.characters.casting import display_name
+from talewright.read.characters.entities import Entity
 from talewright.read.events import complements, participants
 from talewright.read.lexicon import hypernyms, noun_class
 from talewright.read.records import CastMember, Profile
-from talewright.read.words import Word
+from talewright.read.syntax import nouns
+from talewright.read.syntax.clauses import Clause
+from talewright.read.syntax.words import Word
 
 _WORN = frozenset(
     ["clothing", "footwear", "jewelry", "spectacles", "wheelchair", "body covering", "headdress"]

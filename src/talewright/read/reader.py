@@ -9,7 +9,7 @@ from talewright.read.analysis import Analysis, analyse
 from talewright.read.events import events_of, modifier_of, participants
 from talewright.read.profiles import cast_members
 from talewright.read.records import Chain, Link, Quote, Reading, Sentence
-from talewright.read.words import Line, Speech, Word
+from talewright.read.syntax.words import Line, Speech, Word
 from talewright.story import Character
 
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 
-from talewright.read.spans import span_of
-from talewright.read.words import Line
+from talewright.read.syntax.spans import span_of
+from talewright.read.syntax.words import Line
 from talewright.story import Character, Event
 
 if TYPE_CHECKING:

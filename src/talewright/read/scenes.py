@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from talewright.read import cues, nouns
-from talewright.read.clauses import Clause, clause_around, is_denied
+from talewright.read import cues
 from talewright.read.events import last_noun, participants, prepositional_phrases, references
 from talewright.read.records import Mention, Placement, Thing
-from talewright.read.words import Line, Word
+from talewright.read.syntax import nouns
+from talewright.read.syntax.clauses import Clause, clause_around, is_denied
+from talewright.read.syntax.words import Line, Word
 
 _ELSEWHERE = frozenset(["like", "as", "than", "without", "about", "unlike", "except"])
 

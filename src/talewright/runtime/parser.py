@@ -28,10 +28,21 @@ SHA256 = "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121"
 @cache
 def load_parser() -> "Language":
     """Return the model with only its tagger and parser: reading finds names and lemmas by itself."""
+    return _load(exclude=["ner", "senter", "attribute_ruler", "lemmatizer"])
+
+
+@cache
+def load_stock_parser() -> "Language":
+    """Return the whole model, for the baselines that reading is compared with."""
+    return _load(exclude=["senter"])
+
+
+def _load(exclude: list[str]) -> "Language":
+    location = model_location()
     _keep_torch_out_of_thinc()
     import spacy
 
-    return spacy.load(model_location(), exclude=["ner", "senter", "attribute_ruler", "lemmatizer"])
+    return spacy.load(location, exclude=exclude)
 
 
 def model_location() -> str | Path:

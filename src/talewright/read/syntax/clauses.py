@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from talewright.read import cues
-from talewright.read.words import SUBJECT, Line, Word
+from talewright.read.syntax.words import SUBJECT, Line, Word
 
 Mode = Literal["happens", "wished", "said"]
 

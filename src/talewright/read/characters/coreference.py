@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
-from talewright.read import cues, nouns, pronouns
-from talewright.read.entities import Entity
+from talewright.read import cues
+from talewright.read.characters import pronouns
+from talewright.read.characters.entities import Entity
+from talewright.read.characters.memory import Memory
+from talewright.read.characters.naming import described_by, is_vocative
 from talewright.read.lexicon import hypernyms, noun_class
-from talewright.read.memory import Memory
-from talewright.read.naming import described_by, is_vocative
-from talewright.read.words import SUBJECT, Line, Word
+from talewright.read.syntax import nouns
+from talewright.read.syntax.words import SUBJECT, Line, Word
 
 _NOT_REFERRED_TO = ("time", "quantity", "relation", "attribute", "feeling", "state", "motive", "cognition")
 

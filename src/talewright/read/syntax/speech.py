@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from talewright.read import cues
+from talewright.read.syntax.words import Speech
 from talewright.read.vocabulary import uninflected
-from talewright.read.words import Speech
 
 DOUBLE_MARKS = '"“”„«»「」『』'
 MARKS = DOUBLE_MARKS + "'‘’‹›"

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from talewright.read import repairs
-from talewright.read.names import mark_names
-from talewright.read.speech import DOUBLE_MARKS, MARKS, find_speech
+from talewright.read.syntax import repairs
+from talewright.read.syntax.names import mark_names
+from talewright.read.syntax.speech import DOUBLE_MARKS, MARKS, find_speech
+from talewright.read.syntax.words import Line, Speech, Word
 from talewright.read.vocabulary import lemma
-from talewright.read.words import Line, Speech, Word
 from talewright.runtime.parser import load_parser
 from talewright.story import Character
 from talewright.story.sentences import find_sentences

@@ -1,9 +1,9 @@
 """Mending the faults that the parser, trained on news, makes in stories."""
 
 from talewright.read import cues
-from talewright.read.nouns import is_alive
+from talewright.read.syntax.nouns import is_alive
+from talewright.read.syntax.words import SUBJECT, Word
 from talewright.read.vocabulary import frequency, is_listed, lemma, uninflected
-from talewright.read.words import SUBJECT, Word
 
 _FINITE = ("VBD", "VBZ", "VBP", "MD")
 _INSIDE_NOUN_PHRASE = ("det", "amod", "compound", "poss", "case", "nummod", "nmod", "advmod", "punct")

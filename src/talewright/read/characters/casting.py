@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from talewright.read import cues, nouns
-from talewright.read.clauses import Clause, clause_around, is_denied
-from talewright.read.entities import Entity
-from talewright.read.words import SUBJECT, Word
+from talewright.read import cues
+from talewright.read.characters.entities import Entity
+from talewright.read.syntax import nouns
+from talewright.read.syntax.clauses import Clause, clause_around, is_denied
+from talewright.read.syntax.words import SUBJECT, Word
 from talewright.story import character_id
 
 

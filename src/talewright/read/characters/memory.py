@@ -3,8 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable
 
-from talewright.read.entities import Entity
-from talewright.read.words import SUBJECT, Word
+from talewright.read.characters.entities import Entity
+from talewright.read.syntax.words import SUBJECT, Word
 
 _FADE_PER_SENTENCE = 0.7
 _CARRIED_OVER = 0.25

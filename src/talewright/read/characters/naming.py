@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from talewright.read import cues, nouns
-from talewright.read.entities import Entity
+from talewright.read import cues
+from talewright.read.characters.entities import Entity
+from talewright.read.syntax import nouns
+from talewright.read.syntax.words import SUBJECT, Line, Word
 from talewright.read.vocabulary import is_common_word, is_first_name, usual_pronoun
-from talewright.read.words import SUBJECT, Line, Word
 from talewright.story import Character
 
 _CALLING = ("name", "call", "christen", "nickname")

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 
 from talewright.read import cues, vocabulary
 from talewright.read.lexicon import noun_class
+from talewright.read.syntax.words import Line, Word
 from talewright.read.vocabulary import frequency, is_common_word, is_first_name, uninflected
-from talewright.read.words import Line, Word
 from talewright.story import Character
 
 _PARTICLES = frozenset(

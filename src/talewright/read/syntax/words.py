@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from talewright.read.entities import Entity
+    from talewright.read.characters.entities import Entity
 
 SUBJECT = ("nsubj", "nsubjpass")
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from talewright.read import cues
 from talewright.read.lexicon import noun_class
-from talewright.read.words import Word
+from talewright.read.syntax.words import Word
 
 _NOT_DESCRIPTIVE = frozenset(
     ["other", "own", "same", "such", "many", "few", "several", "more", "much", "next"]

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from talewright.read import cues
-from talewright.read.clauses import Clause
-from talewright.read.entities import Entity
-from talewright.read.naming import is_vocative
-from talewright.read.words import Line, Speech, Word
+from talewright.read.characters.entities import Entity
+from talewright.read.characters.naming import is_vocative
+from talewright.read.syntax.clauses import Clause
+from talewright.read.syntax.words import Line, Speech, Word
 
 # After this many sentences of narration, a conversation is over.
 _LONGEST_PAUSE = 4

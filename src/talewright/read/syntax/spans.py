@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from talewright.read.words import Line, Word
+from talewright.read.syntax.words import Line, Word
 from talewright.runtime.parser import load_parser
 
 if TYPE_CHECKING:

@@ -1,9 +1,9 @@
 """Who "he", "she", "it" and "they" are."""
 
 from talewright.read import cues
-from talewright.read.entities import Entity
-from talewright.read.memory import Memory
-from talewright.read.words import SUBJECT, Word
+from talewright.read.characters.entities import Entity
+from talewright.read.characters.memory import Memory
+from talewright.read.syntax.words import SUBJECT, Word
 
 _WEATHER = frozenset(
     """rain snow pour drizzle dark late early cold hot warm sunny windy rainy cloudy time day night morning

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field
 
-from talewright.read.words import Word
+from talewright.read.syntax.words import Word
 from talewright.story import Character
 
 

@@ -1,0 +1,29 @@
+"""The `eval` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def evaluate(
+    job: Annotated[str, typer.Argument(help="What to score, such as triples or speakers.")],
+    method: Annotated[str, typer.Option(help="Which of the job's methods.")] = "default",
+    data: Annotated[Path | None, typer.Option(help="A data set, as its makers publish it.")] = None,
+    split: Annotated[str | None, typer.Option(help="The part of the data to score.")] = None,
+    limit: Annotated[int | None, typer.Option(help="The most examples to score.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Score a method at a job, with confidence intervals."""
+    from talewright import jobs
+
+    result = jobs.evaluate(job, method, data, split=split, limit=limit)
+    if as_json:
+        print(result.model_dump_json())
+        return
+    print(f"{result.job}, by {result.method}: {result.examples:,} examples in {result.seconds:.1f} s")
+    width = max(map(len, result.metrics))
+    for name, value in result.metrics.items():
+        interval = result.intervals.get(name)
+        spread = f"  (95%: {interval[0]:.3f} to {interval[1]:.3f})" if interval else ""
+        print(f"  {name:{width}}  {value:.3f}{spread}")

@@ -1,0 +1,1 @@
+"""Scores, their intervals, and splits of data."""

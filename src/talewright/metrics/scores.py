@@ -1,0 +1,59 @@
+"""Counts of right and wrong answers, turned into rates with intervals."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from talewright.metrics.intervals import ratio_interval
+
+
+@dataclass(frozen=True)
+class Scores:
+    examples: int
+    metrics: Mapping[str, float]
+    intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+
+
+class Tally(NamedTuple):
+    """How one example came out."""
+
+    document: str
+    right: int
+    found: int = 1
+    wanted: int = 1
+
+
+def rates(examples: int, ratios: Mapping[str, Sequence[tuple[float, float]]]) -> Scores:
+    """Score each metric from its (top, bottom) pairs, one for each document. A rate of nothing is 0."""
+    metrics, intervals = {}, {}
+    for name, parts in ratios.items():
+        bottom = sum(part[1] for part in parts)
+        metrics[name] = sum(part[0] for part in parts) / bottom if bottom else 0.0
+        if interval := ratio_interval(parts):
+            intervals[name] = interval
+    return Scores(examples, metrics, intervals)
+
+
+def f1_scores(tallies: Sequence[Tally]) -> Scores:
+    """Return F1, precision and recall over all the examples together."""
+    totals = _by_document(tallies)
+    return rates(
+        len(tallies),
+        {
+            "f1": [(2 * total.right, total.found + total.wanted) for total in totals],
+            "precision": [(total.right, total.found) for total in totals],
+            "recall": [(total.right, total.wanted) for total in totals],
+        },
+    )
+
+
+def accuracy_scores(tallies: Sequence[Tally]) -> Scores:
+    return rates(len(tallies), {"accuracy": [(total.right, total.wanted) for total in _by_document(tallies)]})
+
+
+def _by_document(tallies: Iterable[Tally]) -> list[Tally]:
+    groups = defaultdict(list)
+    for document, *counts in tallies:
+        groups[document].append(counts)
+    return [Tally(document, *map(sum, zip(*rows, strict=True))) for document, rows in groups.items()]

@@ -1,0 +1,36 @@
+"""What a verb declares so that `eval` can score it. Each verb keeps a list of these, called JOBS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from talewright.errors import StoryError
+from talewright.metrics.scores import Scores
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One run of `eval`. The method is one of the job's, by its real name."""
+
+    job: str
+    method: str
+    data: Path | None = None
+    split: str | None = None
+    limit: int | None = None
+    """Score no more examples than this."""
+
+    def required_data(self, what: str) -> Path:
+        """Return the data's path. `what` completes "Give --data ..."."""
+        if self.data is None:
+            raise StoryError(f"The {self.job} job has no data of its own. Give --data {what}.")
+        return self.data
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    methods: tuple[str, ...]
+    """The first is the one that "default" stands for."""
+    score: Callable[[Trial], Scores]
+    splits: tuple[str, ...] = ()
+    """What --split may name."""

@@ -1,0 +1,1 @@
+"""From names, nouns and pronouns to the cast, and who of them speaks."""

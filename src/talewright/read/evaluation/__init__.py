@@ -1,0 +1,29 @@
+"""Reading's jobs. Half of any data set, by a hash of each document's name, was never looked at."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+
+from talewright.metrics.scores import Scores, Tally, accuracy_scores, f1_scores
+from talewright.metrics.trials import Job, Trial
+from talewright.read.evaluation import characters, triggers, triples
+from talewright.read.evaluation.halves import HALVES
+
+
+def _job(
+    name: str,
+    methods: Iterable[str],
+    tally: Callable[[Trial], Iterable[Tally]],
+    summarise: Callable[[Sequence[Tally]], Scores] = f1_scores,
+    parts: tuple[str, ...] = (),
+) -> Job:
+    return Job(
+        name, tuple(methods), lambda trial: summarise(list(islice(tally(trial), trial.limit))), HALVES + parts
+    )
+
+
+JOBS = [
+    _job("triples", triples.METHODS, triples.tally, parts=triples.PARTS),
+    _job("triggers", triggers.METHODS, triggers.tally),
+    _job("cast", characters.CAST_METHODS, characters.tally_cast),
+    _job("speakers", characters.SPEAKER_METHODS, characters.tally_speakers, accuracy_scores),
+]
