@@ -7,19 +7,21 @@ Needs npm and the `test` extra. The packages are kept in build/art/.
 
 import io
 import json
+import math
 import re
 import subprocess
 import tarfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
 import resvg_py
-from PIL import Image
+from PIL import Image, ImageDraw
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = ROOT / "scripts" / "art"
@@ -72,7 +74,7 @@ def read_emoji(prefix: str) -> dict[str, str]:
 
 
 def read_sources() -> dict[str, str]:
-    """Return every drawing by name. Ours may borrow an emoji with <use href="fluent:NAME"/>."""
+    """Return every drawing by name. Ours may borrow an emoji or an earlier one with <use href="NAME"/>."""
     sources = read_emoji("fluent") | read_emoji("noto")
     for sheet in sorted(SOURCES.glob("*.svg")):
         for drawing in ElementTree.parse(sheet).getroot():
@@ -95,9 +97,45 @@ def rasterise(svg: str) -> np.ndarray:
 
 
 def commonest_colour(pixels: np.ndarray) -> str:
-    solid = pixels[::2, ::2][pixels[::2, ::2, 3] == 255]
+    solid = pixels[pixels[..., 3] == 255]
     counts = Counter(map(bytes, solid[:, :3]))
     return "#" + counts.most_common(1)[0][0].hex()
+
+
+class Eye(NamedTuple):
+    x: float
+    y: float
+    radius: float
+    lid: str
+
+
+def dark_spots(pixels: np.ndarray) -> Iterator[Eye]:
+    """Yield the small, dark, roundish patches of a picture."""
+    dark = (pixels[..., :3] @ (0.3, 0.59, 0.11) < 72) & (pixels[..., 3] > 200)
+    patches = Image.fromarray(dark.astype(np.uint8)).copy()
+    while (unvisited := np.argwhere(np.asarray(patches) == 1)).size:
+        seed = int(unvisited[0][1]), int(unvisited[0][0])
+        ImageDraw.floodfill(patches, seed, 2)
+        rows, columns = np.nonzero(np.asarray(patches) == 2)
+        ImageDraw.floodfill(patches, seed, 0)
+        across, down = np.ptp(columns) + 1, np.ptp(rows) + 1
+        if 4 <= down <= 14 * PIXELS_PER_UNIT and 0.35 < across / down < 1.5 and rows.size > across * down / 2:
+            around = pixels[rows.min() - 2 : rows.max() + 3, columns.min() - 2 : columns.max() + 3]
+            rim = np.concatenate([around[0], around[-1], around[:, 0], around[:, -1]])
+            x, y = ((along.mean() + 0.5) / PIXELS_PER_UNIT - SIDE for along in (columns, rows))
+            yield Eye(x, y, max(across, down) / 2 / PIXELS_PER_UNIT, commonest_colour(rim))
+
+
+def find_eyes(pixels: np.ndarray, x: float, y: float) -> list[Eye]:
+    """Return the matching pair of spots nearest to the middle of a face, or else the nearest one."""
+    spots = [spot for spot in dark_spots(pixels) if math.dist(spot[:2], (x, y)) < 25]
+    spots.sort(key=lambda spot: math.dist(spot[:2], (x, y)))
+    pairs = [
+        sorted(pair)
+        for pair in combinations(spots, 2)
+        if abs(pair[0].y - pair[1].y) < 1 and abs(pair[0].radius - pair[1].radius) < 0.6
+    ]
+    return min(pairs, key=lambda pair: pair[0].y, default=spots[:1])
 
 
 def build(row: Row, sources: dict[str, str]) -> dict[str, Any]:
@@ -140,11 +178,19 @@ def build(row: Row, sources: dict[str, str]) -> dict[str, Any]:
         entry["surface"] = box(*numbers("on"), numbers("on")[1])
     if "in" in row.traits:
         entry["opening"] = box(*numbers("in"))
+    def placed(x: float, y: float, size: float) -> list[float]:
+        return [round(value * scale, 1) for value in (x - (left + right) / 2, y - bottom, size)]
+
+    if "mouth" in row.traits:
+        entry["mouth"] = placed(*numbers("mouth"))
     if "face" in row.traits:
         x, y = numbers("face")
         reach = (35 if row.category == "face" else 19) * min(width, height)
         dx, dy = reach / width, reach / height
         entry["face"] = box(max(x - dx, 0), max(y - dy, 0), min(x + dx, 100), min(y + dy, 100))
+        if row.category != "face" and "eyeless" not in row.traits:
+            near = left + (right - left) * x / 100, top + (bottom - top) * y / 100
+            entry["eyes"] = [[*placed(*eye[:3]), eye.lid] for eye in find_eyes(pixels, *near)]
     return entry | {"svg": f'<g transform="translate({shift}) scale({scale:.4f})">{svg}</g>'}
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from importlib.resources import files
 
 from talewright.draw.colours import colour_code, repaint
+from talewright.draw.features import Eye, Mouth, draw_features
 from talewright.draw.geometry import Box, Sprite
 from talewright.errors import StoryError
 
@@ -49,6 +50,9 @@ class Art:
     opening: Box | None = None
     """The space that things take up when they are in it."""
     face: Box | None = None
+    eyes: tuple[Eye, ...] = ()
+    mouth: Mouth | None = None
+    """Where a mouth is added, on a creature that is drawn without one."""
 
 
 @cache
@@ -56,6 +60,8 @@ def all_art() -> dict[str, Art]:
     bundle = json.loads(files(__package__).joinpath("data/art.json").read_text(encoding="utf-8"))
     for entry in bundle.values():
         entry["words"] = tuple(entry["words"])
+        entry["eyes"] = tuple(Eye(*eye) for eye in entry.get("eyes", ()))
+        entry["mouth"] = Mouth(*entry["mouth"]) if "mouth" in entry else None
         entry.update({key: Box(*entry[key]) for key in ("surface", "opening", "face") if key in entry})
     return {name: Art(name, **entry) for name, entry in bundle.items()}
 
@@ -83,10 +89,12 @@ def get_art(name: str) -> Art:
     raise StoryError(f'There is no built-in art "{name}". Try {suggestion}, or asset:FILE for your own picture.')
 
 
-def draw_art(name: str, colour: str | None = None) -> Sprite:
-    """Draw a bundled picture, in its own colours or with a new main colour."""
+def draw_art(name: str, colour: str | None = None, expression: str | None = None) -> Sprite:
+    """Draw a bundled picture, perhaps with a new main colour and, if it has eyes, an expression."""
     art = get_art(name)
-    svg = repaint(art.svg, art.paint, colour_code(colour)) if colour else art.svg
+    svg = art.svg + draw_features(art.eyes, art.mouth, expression)
+    if colour:
+        svg = repaint(svg, art.paint, colour_code(colour))
     box = Box(-art.width / 2, -art.height, art.width / 2, 0)
     # An animal carries things at its mouth.
     grip = (art.face.right, art.face.bottom) if art.face else None

@@ -75,9 +75,10 @@ def _sprite(
     figure: Figure, character: Character | None, assets: Mapping[str, bytes], colouring: bool
 ) -> Sprite:
     art = _art_of(figure, character)
+    expression = "asleep" if figure.pose == "sleep" else figure.expression
     if art.startswith(ASSET_PREFIX):
         sprite = asset_sprite(art.removeprefix(ASSET_PREFIX), assets, colouring=colouring)
-        return sprite if colouring else act(sprite, figure.pose, figure.expression)
+        return sprite if colouring else act(sprite, figure.pose, expression)
 
     if art == "doll":
         extra = Character(id=figure.id, name=figure.label, kind=figure.label or None)
@@ -85,9 +86,9 @@ def _sprite(
     else:
         name = art.removeprefix(BUILTIN_PREFIX)
         colour = (character.look.get("colour") if character else None) or figure.colour
-        sprite = draw_art(name, str(colour) if colour else None)
+        sprite = draw_art(name, str(colour) if colour else None, expression)
         if character or get_art(name).face:
-            sprite = act(sprite, figure.pose, figure.expression)
+            sprite = act(sprite, figure.pose, expression)
     if not colouring:
         return sprite
     size = max(sprite.box.width, sprite.box.height)
