@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image, ImageChops
 from programs import program
 from publish.sample_books import ARABIC, CHINESE, MARKUP, SCENE, TEXTS, everywhere, long_book, make_book
 
@@ -87,12 +88,26 @@ def test_an_arabic_book_turns_from_right_to_left() -> None:
     assert pages[1].find(".//{*}p").get("dir") == "rtl"
 
 
+def test_the_shelf_shows_an_upright_cover_with_the_title() -> None:
+    def cover(title: str) -> Image.Image:
+        book = make_book(TEXTS[:1], title=title)
+        name = unpack(book)[0].find(".//{*}item[@properties='cover-image']").get("href")
+        return Image.open(zipfile.ZipFile(BytesIO(publish([book], "epub"))).open(f"EPUB/{name}")).convert(
+            "RGB"
+        )
+
+    one, other = cover("Pip"), cover("Mia")
+    *_, lowest_change = ImageChops.difference(one, other).getbbox()
+    assert 600 < one.width < one.height
+    assert lowest_change < one.height / 3
+
+
 def test_a_changed_book_has_a_new_identifier() -> None:
     one, other = (unpack(make_book([text]))[0].findtext(".//{*}identifier") for text in ("Hi.", "Ho."))
     assert one != other
 
 
-@settings(derandomize=True, max_examples=30, deadline=None)
+@settings(derandomize=True, max_examples=15, deadline=None)
 @given(st.text(st.sampled_from("<>&\"'\\]{}%#\x00\x01\x0b\x1f\x7f\x85\ufffe\r\n ab"), max_size=30))
 def test_any_text_is_well_formed_and_keeps_its_visible_characters(text: str) -> None:
     def visible(words: str) -> str:

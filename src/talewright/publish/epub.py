@@ -9,11 +9,13 @@ from io import BytesIO
 
 from talewright.publish.fonts import web_fonts
 from talewright.publish.markup import fill, static
+from talewright.publish.pdf import cover_png
 from talewright.publish.pictures import Picture
 from talewright.publish.proof import Proof, authors, joint_title
 
 _MEDIA_TYPES = {
     "css": "text/css",
+    "png": "image/png",
     "svg": "image/svg+xml",
     "woff": "font/woff",
     "xhtml": "application/xhtml+xml",
@@ -36,6 +38,7 @@ def write_epub(proofs: Sequence[Proof]) -> bytes:
     files = {f"{weight}.woff": font for weight, font in fonts.items()}
     faces = fill("fonts.css", fonts={weight: f"{weight}.woff" for weight in fonts})
     files["book.css"] = (faces + static("pages.css") + static("epub.css")).encode("utf-8")
+    files["cover.png"] = cover_png(proofs[0])
     pictures: dict[str, str] = {}
 
     def source(picture: Picture) -> str:
@@ -51,7 +54,6 @@ def write_epub(proofs: Sequence[Proof]) -> bytes:
         **facts,
         identifier=uuid.uuid5(uuid.NAMESPACE_OID, sha256(b"".join(files.values())).hexdigest()).urn,
         authors=authors(proofs),
-        cover=source(proofs[0].cover),
         manifest={name: _MEDIA_TYPES[name.rpartition(".")[2]] for name in files},
     )
     return _zip({"package.opf": package.encode("utf-8"), **files})

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 import typst
 
 from talewright.errors import StoryWarning
+from talewright.publish.passages import Passage
 from talewright.publish.proof import Proof
 
 FOLDER = Path(__file__).with_name("fonts")
@@ -48,10 +49,10 @@ def web_fonts(proofs: Sequence[Proof]) -> dict[str, bytes]:
     return {"normal": _smallest_cut("regular", text), "bold": _smallest_cut("bold", titles)}
 
 
-def print_fonts(proofs: Sequence[Proof]) -> PrintFonts:
-    """Choose fonts for the books, and warn of any character that none has. Typst would not."""
+def print_fonts(passages: Iterable[Passage]) -> PrintFonts:
+    """Choose fonts for the passages, and warn of any character that none has. Typst would not."""
     lacking: dict[str, set[str]] = {}
-    for passage in (passage for proof in proofs for passage in proof.passages()):
+    for passage in passages:
         lacking.setdefault(passage.language, set()).update(filter(_needs_another_font, set(passage.text)))
     files = typst.Fonts(
         include_system_fonts=any(lacking.values()), include_embedded_fonts=False, font_paths=[FOLDER]
@@ -73,7 +74,7 @@ def _missing_message(missing: list[str]) -> str:
     listed = ", ".join(f"{character} (U+{ord(character):04X})" for character in missing[:_MOST_NUMBERED])
     rest = "".join(missing[_MOST_NUMBERED:])
     return (
-        f"No font on this computer has {listed}{f' or {rest}' if rest else ''}, so the PDF shows empty boxes "
+        f"No font on this computer has {listed}{f' or {rest}' if rest else ''}, so the book has empty boxes "
         "for them. Install a font that has them, such as one of the Noto fonts, and export the book again."
     )
 

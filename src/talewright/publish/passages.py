@@ -50,12 +50,14 @@ def passage(text: str, language: str) -> Passage:
 
 def passages(text: str, language: str) -> tuple[Passage, ...]:
     """Return the text's lines."""
-    lines = [_UNPRINTABLE.sub("", line).replace("\t", " ").strip() for line in text.splitlines()]
-    return tuple(
-        _label(unicodedata.normalize("NFC", line), language, after_gap=not previous and any(lines[:index]))
-        for index, (previous, line) in enumerate(zip(["", *lines], lines, strict=False))
-        if line
-    )
+    found: list[Passage] = []
+    after_gap = False
+    for typed in text.splitlines():
+        line = unicodedata.normalize("NFC", _UNPRINTABLE.sub("", typed)).replace("\t", " ").strip()
+        if line:
+            found.append(_label(line, language, after_gap=after_gap))
+        after_gap = bool(found) and not line
+    return tuple(found)
 
 
 def _label(text: str, language: str, *, after_gap: bool = False) -> Passage:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Literal
 
 import typst
 
@@ -15,11 +16,12 @@ from talewright.publish.proof import Proof, authors, joint_title
 # Sheets lie on their side, the shape of the pictures. Width and height in millimetres.
 PAPERS = {"a4": (297.0, 210.0), "letter": (279.4, 215.9), "a5": (210.0, 148.0)}
 FOLDING_NOTE = "Print on both sides, flipping on the short edge. Fold the stack in half and staple the fold."
+_SHELF_COVER = (148.0, 210.0)
 _TEMPLATE = Path(__file__).with_name("templates") / "book.typ"
 
 
 def write_pdf(proofs: Sequence[Proof], paper: str) -> bytes:
-    return _typeset(proofs, PAPERS[paper], print_fonts(proofs))
+    return _typeset(proofs, PAPERS[paper], _fonts(proofs), "book")
 
 
 def write_booklets(proofs: Sequence[Proof], paper: str) -> bytes:
@@ -27,23 +29,40 @@ def write_booklets(proofs: Sequence[Proof], paper: str) -> bytes:
     from talewright.publish.booklet import impose  # pypdf is slow to import.
 
     width, height = PAPERS[paper]
-    fonts = print_fonts(proofs)
-    books = [
-        (_typeset([proof], (width / 2, height), fonts, FOLDING_NOTE), proof.direction) for proof in proofs
-    ]
+    fonts = _fonts(proofs)
+    books = [(_typeset([proof], (width / 2, height), fonts, "booklet"), proof.direction) for proof in proofs]
     warnings.warn(FOLDING_NOTE, StoryWarning, stacklevel=2)
     return impose(books, joint_title(proofs), authors(proofs))
 
 
+def cover_png(proof: Proof) -> bytes:
+    """Return the front cover, upright, for an e-reader's shelf."""
+    return _typeset([proof], _SHELF_COVER, print_fonts(filter(None, [proof.title, proof.author])), "cover")
+
+
+def _fonts(proofs: Sequence[Proof]) -> PrintFonts:
+    return print_fonts(passage for proof in proofs for passage in proof.passages())
+
+
 def _typeset(
-    proofs: Sequence[Proof], size: tuple[float, float], fonts: PrintFonts, folding_note: str | None = None
+    proofs: Sequence[Proof],
+    size: tuple[float, float],
+    fonts: PrintFonts,
+    product: Literal["book", "booklet", "cover"],
 ) -> bytes:
     job = {
+        "product": product,
         "title": joint_title(proofs),
         "authors": authors(proofs),
         "size": size,
         "fonts": fonts.families,
-        "folding_note": folding_note,
+        "folding_note": FOLDING_NOTE,
         "books": [asdict(proof) for proof in proofs],
     }
-    return typst.compile(_TEMPLATE, font_paths=fonts.files, sys_inputs={"job": json.dumps(job)}, format="pdf")
+    return typst.compile(
+        _TEMPLATE,
+        font_paths=fonts.files,
+        sys_inputs={"job": json.dumps(job)},
+        format="png" if product == "cover" else "pdf",
+        ppi=120,
+    )

@@ -10,7 +10,7 @@ from talewright.publish.pictures import Picture, close_up, draw_picture
 
 HOUSE_CREDITS = (
     "Made with Talewright.",
-    "Pictures use Fluent Emoji by Microsoft (MIT licence) and Noto Emoji by Google (Apache licence 2.0).",
+    "Art includes Fluent Emoji © Microsoft (MIT licence) and Noto Emoji © Google (Apache licence 2.0).",
     "Set in Andika by SIL International (SIL Open Font License 1.1).",
 )
 # The oldest reader for each size of type, in points on an A4 page.

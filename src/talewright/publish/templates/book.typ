@@ -17,7 +17,9 @@
 #for book in job.books {
   pagebreak(weak: true, to: "odd")
   front-cover(book)
-  if book.dedication != () { dedication-page(book) }
-  story-pages(book)
-  back-cover(book)
+  if on-paper {
+    if book.dedication != () { dedication-page(book) }
+    story-pages(book)
+    back-cover(book)
+  }
 }

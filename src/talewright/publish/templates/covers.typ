@@ -55,7 +55,7 @@
     let lettering = book.palette.lettering
     stitched(book, book.palette.cover, lettering, text(rgb(lettering), stack(spacing: gap, ..parts)))
     let left-over = present(if title == none { book.title }, if author == none { book.author })
-    if left-over != () { page(overflow(left-over)) }
+    if on-paper and left-over != () { page(overflow(left-over)) }
   })
 }
 

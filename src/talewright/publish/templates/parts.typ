@@ -3,12 +3,13 @@
 #let job = json(bytes(sys.inputs.job))
 #let (page-width, page-height) = job.size.map(side => side * 1mm)
 #let upright = page-height > page-width
-#let is-booklet = job.folding_note != none
+#let is-booklet = job.product == "booklet"
+#let on-paper = job.product != "cover"
 
 // One point of an A4 page, scaled to this one.
 #let unit = calc.sqrt(job.size.product() / (297 * 210)) * 1pt
 // Home printers cannot reach the outer 6 mm or so.
-#let margin = calc.max(8mm, 28 * unit)
+#let margin = if on-paper { calc.max(8mm, 28 * unit) } else { 0mm }
 #let inner-width = page-width - 2 * margin
 #let inner-height = page-height - 2 * margin
 #let corner = 14 * unit
@@ -39,7 +40,7 @@
 #let card(book, colour, body) = block(
   width: 100%,
   height: 100%,
-  radius: corner,
+  radius: if on-paper { corner } else { 0pt },
   fill: if not book.colouring { rgb(colour) },
   stroke: rule(book),
   align(center + horizon, body),

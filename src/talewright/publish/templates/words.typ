@@ -61,8 +61,10 @@
   range(steps + 1).map(step => largest * calc.pow(smallest / largest, step / steps))
 }
 
-// More bytes than any one page holds. Measuring them would only take time.
-#let many-pages(passages) = passages.map(passage => passage.text.len()).sum(default: 0) > 15000
+// More lines or bytes than any one page holds. Measuring them would only take time.
+#let many-pages(passages) = {
+  passages.len() > 100 or passages.map(passage => passage.text.len()).sum(default: 0) > 15000
+}
 
 // The first of the sizes at which the lines fit, or none.
 #let fitting-size(passages, sizes, width, height) = if not many-pages(passages) {
