@@ -1,0 +1,71 @@
+"""Questions about one word of a sentence: is it denied, is it real, and whom is it about?"""
+
+from collections.abc import Iterator
+
+from talewright.read.events import participants
+from talewright.read.records import Sentence
+from talewright.read.syntax.words import Word
+
+_DENIALS = frozenset(["not", "n't", "n’t", "never", "no", "neither", "nor"])
+_UNSURE = frozenset(["will", "would", "shall", "should", "may", "might", "if", "unless", "whether"])
+_IMAGINING = frozenset(
+    ["want", "wish", "hope", "dream", "imagine", "pretend", "long", "plan", "promise", "need"]
+)
+_WITHIN_A_CLAUSE = frozenset(["acomp", "attr", "xcomp", "advmod", "amod", "oprd", "pobj", "prep", "dobj"])
+
+
+def words_in(sentence: Sentence) -> list[Word]:
+    return sentence.line.words if sentence.line else []
+
+
+def is_denied(word: Word) -> bool:
+    """Whether the word is under a negation, as "afraid" is in "did not have to be afraid"."""
+    return any(
+        above.lower == "without"
+        or any(
+            child.lower in _DENIALS or child.beside(-1) + child.lower == "nolonger"
+            for child in above.children_by("neg", "det", "advmod", "preconj", "amod")
+        )
+        for above in _within_its_clause(word)
+    )
+
+
+def is_unreal(word: Word) -> bool:
+    """Whether the word is only wished, dreamt, supposed, foretold, spoken about or compared with."""
+    for above in (word, *word.ancestors()):
+        if above.dep == "prep" and above.lower in ("like", "as", "than", "about"):
+            return True
+        if above is not word and above.lemma in _IMAGINING:
+            return True
+        if any(child.lemma in _UNSURE for child in above.children_by("aux", "mark")):
+            return True
+        if (
+            above.dep in ("conj", "ccomp", "advcl")
+            and above.tag == "VBD"
+            and above.head.lemma not in _IMAGINING
+        ):
+            break
+    return False
+
+
+def characters_at(word: Word) -> list[str]:
+    """Return the ids of those whom a word, and the words joined to it by "and", stand for."""
+    return [entity.id for entity in participants(word.with_conjuncts()) if entity.id]
+
+
+def subjects_of(word: Word) -> list[str]:
+    """Return the ids of those whom a word is about: the noun that it describes, its owner or its subject."""
+    for above in (word, *word.ancestors()):
+        if above.dep in ("amod", "acl", "relcl") and above.head.is_noun:
+            return characters_at(above.head)
+        if subject := above.child("nsubj", "nsubjpass", *(["poss"] if above is word else [])):
+            owner = subject.child("poss")  # "Her heart was sad."
+            return characters_at(subject) or (characters_at(owner) if owner else [])
+    return []
+
+
+def _within_its_clause(word: Word) -> Iterator[Word]:
+    yield word
+    while word.dep in _WITHIN_A_CLAUSE or (word.dep == "conj" and word.tag == "JJ"):
+        word = word.head
+        yield word

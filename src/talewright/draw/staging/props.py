@@ -1,0 +1,43 @@
+"""From the things that a page names to pictures of them."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from talewright.draw.art import Art, find_art
+from talewright.draw.colours import COLOURS
+from talewright.draw.staging.words import listed, meanings
+from talewright.read.lexicon import hypernyms, noun_class
+
+_ALIVE = ("animal", "creature")
+_PICTURED = ("animal", "plant", "food", "artifact")
+
+
+@lru_cache(maxsize=4096)
+def art_for(name: str) -> Art | None:
+    """Return the picture of a noun or compound, or of a near relative: a sparrow is drawn as a bird."""
+    if name in listed("things", "misleading"):
+        return None
+    if art := find_art(name):
+        return art
+    kind = noun_class(name)
+    if kind is None and " " in name:
+        # The dictionary lists the compounds that mean something new; the rest mean their last word.
+        return art_for(name.partition(" ")[2])
+    if kind not in _PICTURED:
+        return None
+    general = listed("things", "general")
+    relative = next((find_art(word) for word in hypernyms(name) if word in general), None)
+    return relative if relative and (relative.category in _ALIVE) == (kind == "animal") else None
+
+
+def is_alive(art: Art) -> bool:
+    return art.category in _ALIVE and art.face is not None and art.name != "teddy-bear"
+
+
+def colour_in(adjectives: Iterable[str]) -> str | None:
+    return next((word for word in adjectives if word in COLOURS), None)
+
+
+def size_in(adjectives: Iterable[str]) -> float:
+    sizes = meanings("sizes")
+    return next((float(sizes[word]) for word in adjectives if word in sizes), 1)

@@ -1,0 +1,82 @@
+"""What a picture should show, before anything has a position."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from talewright.draw.art import BUILTIN_PREFIX, Art, get_art
+from talewright.story import Character, Figure
+
+Relation = Literal["held", "worn", "riding", "on", "in", "under", "behind", "before", "above", "beside"]
+
+
+class Tie(NamedTuple):
+    relation: Relation
+    host: Role
+
+
+@dataclass(eq=False)
+class Role:
+    """One character or one thing."""
+
+    key: str
+    """As events name it: "@mia" or "kite". The members of a group share theirs."""
+    label: str
+    character: Character | None = None
+    art: Art | None = None
+    """Absent for a doll and for a picture of the user's own."""
+    colour: str | None = None
+    size: float = 1
+    pose: str | None = None
+    expression: str | None = None
+    medium: str = "ground"
+    """Where it is: ground, air, water, sky or wall."""
+    tie: Tie | None = None
+    towards: Role | None = None
+    """Whom or what it attends to."""
+    chasing: bool = False
+    fixed: Figure | None = None
+    """The figure that the user has placed for it."""
+    also: frozenset[str] = frozenset()
+    """Every way in which the page's events name it."""
+
+    @classmethod
+    def of(cls, character: Character, key: str) -> Role:
+        is_bundled = character.art.startswith(BUILTIN_PREFIX)
+        art = get_art(character.art.removeprefix(BUILTIN_PREFIX)) if is_bundled else None
+        return cls(key, character.name, character, art)
+
+    @property
+    def is_doll(self) -> bool:
+        return self.character is not None and self.character.art == "doll"
+
+    @property
+    def art_name(self) -> str:
+        return self.art.name if self.art else ""
+
+    def tie_to(self, relation: Relation, host: Role) -> bool:
+        """Attach it, unless it is attached already or would end up resting on itself."""
+        below: Role | None = host
+        while below is not None and below is not self:
+            below = below.tie.host if below.tie else None
+        if self.tie or below is self:
+            return False
+        self.tie = Tie(relation, host)
+        return True
+
+    def figure(self) -> Figure:
+        """Return it as a figure at the origin."""
+        if self.fixed:
+            return self.fixed
+        return Figure(
+            id="f",
+            cast=self.character.id if self.character else None,
+            art=None if self.character else BUILTIN_PREFIX + self.art_name,
+            label=self.label,
+            x=0,
+            y=0,
+            pose=self.pose,
+            expression=self.expression,
+            colour=self.colour,
+        )
