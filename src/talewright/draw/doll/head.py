@@ -1,10 +1,10 @@
 """A head with its face, hair and hat, centred on the origin and turned a little to the right."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from talewright.draw.doll.notation import part
-from talewright.draw.doll.shapes import Part, wrapping
+from talewright.draw.doll.shapes import Part
 from talewright.draw.looks.catalogue import table
 from talewright.draw.looks.look import Look
 
@@ -23,8 +23,10 @@ class Head(NamedTuple):
     """Never drawn: the extent of the eyes and mouth, which staging must not cover."""
 
 
+@lru_cache(maxsize=256)
 def draw_head(look: Look, expression: str) -> Head:
-    return _animal(look, look.species, expression) if look.species else _person(look, expression)
+    head = _animal(look, look.species, expression) if look.species else _person(look, expression)
+    return Head(*(piece.trimmed() for piece in head))
 
 
 def _person(look: Look, expression: str) -> Head:
@@ -79,9 +81,7 @@ def _features(expression: str, eyes: _Spot, mouth: _Spot) -> tuple[Part, Part]:
 
 @cache
 def _room(layer: str) -> Part:
-    return wrapping(
-        "skin", (point for face in table("faces") for point in part("faces", face, layer).outline), 0
-    )
+    return sum((part("faces", face, layer) for face in table("faces")), Part()).trimmed()
 
 
 def _at(feature: Part, spot: _Spot) -> Part:

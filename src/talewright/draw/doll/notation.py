@@ -24,7 +24,7 @@ from talewright.draw.looks.catalogue import table
 def part(name: str, entry: str | None, layer: str) -> Part:
     """Return one layer of an entry, or nothing if it has no such layer."""
     drawing = table(name)[entry].get(layer, "") if entry else ""
-    return sum((_shape(line.split()) for line in drawing.splitlines()), Part())
+    return sum((_shape(line.split()) for line in drawing.splitlines()), Part()).trimmed()
 
 
 def _shape(words: list[str]) -> Part:

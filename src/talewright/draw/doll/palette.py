@@ -1,5 +1,7 @@
 """The colour of each named paint, for one look."""
 
+from functools import lru_cache
+
 from talewright.draw.colours import COLOURS, brightness, channels, mix
 from talewright.draw.looks.catalogue import table
 from talewright.draw.looks.look import HAIR_COLOURS, SKIN_TONES, Look
@@ -18,6 +20,11 @@ class _Palette(dict[str, str]):
 
 def paint(svg: str, look: Look) -> str:
     """Replace the names of paints with their colours."""
+    return svg.format_map(_palette(look))
+
+
+@lru_cache(maxsize=64)
+def _palette(look: Look) -> _Palette:
     skin = (COLOURS | SKIN_TONES)[look.skin]
     palette = _Palette(
         ink=_INK,
@@ -49,8 +56,12 @@ def paint(svg: str, look: Look) -> str:
         brow="#B9AEB2" if dark else mix(skin, _INK, 0.78),
         trim=mix(palette["top"], _WHITE if brightness(palette["top"]) < 0.85 else "#5B8DD6", 0.7),
     )
+    if look.extras.get("glasses", "") is None and brightness(skin) < 0.42:
+        palette["glasses"] = palette["gold"]  # Dark frames would be lost on dark skin.
     palette.update(own)
-    return svg.format_map(palette)
+    if table("tops")[look.top].get("gloves"):
+        palette["paws"] = palette["shoes"]
+    return palette
 
 
 def _coat(species: str, colour: str | None) -> tuple[str, dict[str, str]]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from talewright.draw.geometry import Box
 
 _HAIRLINE = 2
+_SOFTNESS = 4
 _COMPASS = tuple(cmath.rect(1, step * math.tau / 16) for step in range(16))
 
 
@@ -35,6 +36,10 @@ class Part:
     def stretched(self, across: float, down: float) -> "Part":
         outline = [complex(point.real * across, point.imag * down) for point in self.outline]
         return self._within(f"scale({across:.3g} {down:.3g})", outline)
+
+    def trimmed(self) -> "Part":
+        """Return the part with only its outermost points, which makes it quicker to move."""
+        return Part(self.svg, tuple(_hull(self.outline)))
 
     def _within(self, transform: str, outline: Iterable[complex]) -> "Part":
         return Part(f'<g transform="{transform}">{self.svg}</g>', tuple(outline)) if self.svg else self
@@ -87,7 +92,7 @@ def cloud(paint: str, centre: complex, across: float, down: float, bumps: int) -
 
 
 def line(paint: str, start: complex, pull: complex, end: complex, width: float, end_width: float) -> Part:
-    """Return a curve with round ends. Unless it is a hairline it is a closed shape, for line art to outline."""
+    """Return a curve with round ends: a closed shape, for line art to outline, unless it is a hairline."""
     if max(width, end_width) <= _HAIRLINE:
         data = f"M{_xy(start)}Q{_xy(pull)} {_xy(end)}"
         return Part(f'<path d="{data}" {_stroke(paint, width)}/>', (start, *_along([start, pull, end])))
@@ -112,8 +117,8 @@ def limb(
     bend_radius = (radius + end_radius) / 2
     first, last = unit(bend - start) * 1j, unit(end - bend) * 1j
     data = (
-        f"M{_xy(start + first * radius)}{_corner(start, bend, end, bend_radius)}L{_xy(end + last * end_radius)}"
-        f"{_arc(end_radius * (2.4 if cuff else 1), end - last * end_radius)}"
+        f"M{_xy(start + first * radius)}{_corner(start, bend, end, bend_radius)}"
+        f"L{_xy(end + last * end_radius)}{_arc(end_radius * (2.4 if cuff else 1), end - last * end_radius)}"
         f"{_corner(end, bend, start, bend_radius)}L{_xy(start - first * radius)}"
         f"{_arc(radius, start + first * radius)}Z"
     )
@@ -121,19 +126,23 @@ def limb(
     return _shape(paint, data, [*_around(start, radius), *_around(bend, bend_radius), *tip])
 
 
-def wrapping(paint: str, points: Iterable[complex], softness: float = 4) -> Part:
-    """Return cloth pulled taut around some points: their convex hull, with rounded corners."""
-    ordered = sorted(set(points), key=lambda point: (point.real, point.imag))
-    hull = _half_hull(ordered) + _half_hull(ordered[::-1])
+def wrapping(paint: str, points: Iterable[complex]) -> Part:
+    """Return cloth pulled taut around some points, with rounded corners."""
+    hull = _hull(points)
     data, outline = "", []
     for index, corner in enumerate(hull):
         before, after = (
-            corner + (other - corner) * min(0.5, softness / abs(other - corner))
+            corner + (other - corner) * min(0.5, _SOFTNESS / abs(other - corner))
             for other in (hull[index - 1], hull[(index + 1) % len(hull)])
         )
         data += f"{'L' if data else 'M'}{_xy(before)}Q{_xy(corner)} {_xy(after)}"
         outline += [before, (before + 2 * corner + after) / 4, after]
     return _shape(paint, data + "Z", outline)
+
+
+def _hull(points: Iterable[complex]) -> list[complex]:
+    ordered = sorted(set(points), key=lambda point: (point.real, point.imag))
+    return _half_hull(ordered) + _half_hull(ordered[::-1])
 
 
 def _half_hull(points: Sequence[complex]) -> list[complex]:

@@ -5,12 +5,20 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+Entry = dict[str, Any]
+
 
 @cache
-def table(name: str) -> dict[str, dict[str, Any]]:
-    """Return a table's entries. One that is `like` another starts as a copy of it."""
-    entries = tomllib.loads((files(__package__) / "parts" / f"{name}.toml").read_text(encoding="utf-8"))
-    for key, entry in entries.items():
-        if "like" in entry:
-            entries[key] = entries[entry["like"]] | entry
-    return entries
+def table(name: str) -> dict[str, Entry]:
+    """Return the entries of a file or a folder. One that is `like` another starts as its copy."""
+    folder = files(__package__) / "parts" / name
+    sources = folder.iterdir() if folder.is_dir() else [files(__package__) / "parts" / f"{name}.toml"]
+    entries: dict[str, Entry] = {}
+    for source in sorted(sources, key=str):
+        if source.name.endswith(".toml"):
+            entries |= tomllib.loads(source.read_text(encoding="utf-8"))
+
+    def whole(entry: Entry) -> Entry:
+        return whole(entries[entry["like"]]) | {"also": ""} | entry if "like" in entry else entry
+
+    return {key: whole(entry) for key, entry in entries.items()}

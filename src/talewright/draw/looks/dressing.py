@@ -1,5 +1,6 @@
 """Filling the gaps in a cast's looks, so that each character is whole and no two are alike."""
 
+import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -23,6 +24,8 @@ _OF_A_PERSON = {"age", "skin", "hair", "hair_colour", "top", "top_colour", "patt
 _OF_AN_ANIMAL = {"age", "species", "colour", "top"}
 _YOUNG_ANIMALS = ("cub", "pup", "puppy", "kitten", "lamb", "piglet", "calf", "foal")
 _TRIES = 50
+# A distance between colours, where black to white is 1.7.
+_CLEARLY_UNLIKE = 0.3
 
 
 def dress_cast(cast: Iterable[Character], seed: int) -> tuple[Character, ...]:
@@ -33,17 +36,13 @@ def dress_cast(cast: Iterable[Character], seed: int) -> tuple[Character, ...]:
     """
     dressed = list(cast)
     for place, character in enumerate(dressed):
-        if (
-            character.art == "doll"
-            and "species" not in character.look
-            and (art := art_of(character.kind or ""))
-        ):
-            character = character.replace(art=BUILTIN_PREFIX + art.name)
-        if character.art.startswith(BUILTIN_PREFIX):
-            character = _told_apart(character, dressed[:place])
+        art = art_of(character.kind or "") if "species" not in character.look else None
+        if character.art == "doll" and art:
+            dressed[place] = _told_apart(character.replace(art=BUILTIN_PREFIX + art.name), dressed)
         elif character.art == "doll":
-            character = _dressed(dressed, place, seed)
-        dressed[place] = character
+            dressed[place] = _dressed(dressed, place, seed)
+        elif character.art.startswith(BUILTIN_PREFIX):
+            dressed[place] = _told_apart(character, dressed[:place])
     return tuple(dressed)
 
 
@@ -57,20 +56,21 @@ def _is_dressed(character: Character) -> bool:
     return keys >= _OF_A_PERSON or keys >= _OF_AN_ANIMAL
 
 
-def _told_apart(character: Character, earlier: Sequence[Character]) -> Character:
+def _told_apart(character: Character, others: Sequence[Character]) -> Character:
     """Give a second crab a colour as unlike the first crab's as can be."""
-    twins = [other for other in earlier if other.art == character.art]
+    twins = [other for other in others if other.art == character.art]
     if not twins or character.look.get("colour"):
         return character
     natural = get_art(character.art.removeprefix(BUILTIN_PREFIX)).paint
     taken = [channels(COLOURS.get(str(twin.look.get("colour")), natural)) for twin in twins]
 
-    def distance(colour: str) -> float:
-        return min(
-            sum(abs(a - b) for a, b in zip(channels(COLOURS[colour]), other, strict=True)) for other in taken
-        )
+    def unlikeness(code: str) -> float:
+        return min(math.dist(channels(code), other) for other in taken)
 
-    return character.replace(look=character.look | {"colour": max(wardrobe.BRIGHT, key=distance)})
+    if unlikeness(natural) > _CLEARLY_UNLIKE:
+        return character
+    colour = max(wardrobe.BRIGHT, key=lambda word: unlikeness(COLOURS[word]))
+    return character.replace(look=character.look | {"colour": colour})
 
 
 @dataclass
@@ -201,11 +201,12 @@ def _age_and_size(character: Character, person: Person) -> Words:
     if words_of(character.name)[:1] == ["old"]:
         return {"age": "elder"}
     young = any(word in _YOUNG_ANIMALS for word in words_of(character.kind or ""))
-    return {"age": person.age or "child"} | ({"size": "small"} if young else {})
+    age = person.age or "child"
+    return {"age": age, "size": "small"} if young else {"age": age}
 
 
-def _family_skin(cast: Sequence[Character], place: int) -> list[JsonValue]:
-    """Return the skin tone of the hero or a relative, if this is one of that family and any has a tone yet."""
+def _family_skin(cast: Sequence[Character], place: int) -> Sequence[JsonValue]:
+    """Return the skin tone of the hero's family, if this is one of them and any has a tone yet."""
     people = [
         (index, _person(other).relative)
         for index, other in enumerate(cast)

@@ -47,7 +47,7 @@ def person_of(kind: str) -> Person | None:
 
 
 def title_of(name: str) -> str | None:
-    """Return the kind of person that a name begins with: "Grandpa Joe", "Mr Fox", "the queen", "Mia's mum"."""
+    """Return the kind of person that a name begins with: "Grandpa Joe", "the queen", "Mia's mum"."""
     words = words_of(name)
     if words[:1] and words[0] in listed(_PEOPLE["names"]):
         return None
@@ -70,6 +70,8 @@ def species_of(kind: str) -> str | None:
         return species
     if art := find_art(whole):
         return _species().get(art.name.replace("-", " "))
+    if species := next(filter(None, map(_species().get, _singulars(whole))), None):
+        return species
     if len(words) > 1 and words[-2] not in _CHANGES_THE_ANIMAL:
         if words[-1] in ("cub", "pup", "kit", "calf"):
             return species_of(" ".join(words[:-1]))
@@ -82,16 +84,21 @@ def art_of(kind: str) -> Art | None:
     words = words_of(kind)
     if not words or species_of(kind) or person_of(kind):
         return None
-    if art := find_art(kind):
+    if art := next(filter(None, map(find_art, (kind, *_singulars(kind)))), None):
         return art
     # A barn owl is an owl; but a compound of things is too often something else, as a paper clip is.
     art = find_art(words[-1]) if len(words) > 1 and words[-2] not in _CHANGES_THE_ANIMAL else None
     return art if art and art.face else None
 
 
+def _singulars(noun: str) -> list[str]:
+    """Return what a noun might be the plural of, since "the ducks" can be one of a cast."""
+    endings = (("s", ""), ("es", ""), ("ies", "y"))
+    return [noun.removesuffix(plural) + singular for plural, singular in endings if noun.endswith(plural)]
+
+
 @cache
 def _species() -> dict[str, str]:
     animals = table("animals")
-    # An entry that is like another inherits its other names too: the first to have them keeps them.
-    others = {word: name for name in reversed(animals) for word in listed(animals[name].get("also", ""))}
+    others = {word: name for name in animals for word in listed(animals[name].get("also", ""))}
     return others | {name: name for name in animals}

@@ -80,7 +80,7 @@ class Look:
     shoes_colour: str = "brown"
     hat: str = "none"
     hat_colour: str | None = None
-    extras: Mapping[str, str | None] = field(default_factory=dict)
+    extras: Mapping[str, str | None] = field(default_factory=dict, hash=False)
     """Glasses, a scarf, a wheelchair and so on, each with its colour if it has been given one."""
 
 

@@ -69,4 +69,4 @@ def bottoms(age: str, pronouns: str | None, top: str, covered: bool) -> Options:
 
 
 def bottom_colours(top_colour: str) -> Options:
-    return ("navy", "beige") if top_colour in ("blue", "teal", "purple") else ("navy", "blue")
+    return ("navy", "grey") if top_colour in ("blue", "teal", "purple") else ("navy", "blue")
