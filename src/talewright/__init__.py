@@ -10,6 +10,8 @@ from talewright.errors import StoryError, StoryWarning
 
 if TYPE_CHECKING:
     from talewright.jobs import evaluate
+    from talewright.read.corpus import corpus_lint, corpus_stats
+    from talewright.read.drafts import read
     from talewright.see.cutout import cutout
     from talewright.see.masks import mask_from_contours
     from talewright.story import Story
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 # Imported on first use, so that `--help` does not wait for the libraries behind them.
 _HOMES = {
     "Story": "talewright.story",
+    "corpus_lint": "talewright.read.corpus",
+    "corpus_stats": "talewright.read.corpus",
+    "read": "talewright.read",
     "cutout": "talewright.see.cutout",
     "mask_from_contours": "talewright.see.masks",
     "evaluate": "talewright.jobs",
@@ -26,6 +31,9 @@ __all__ = [
     "Story",
     "StoryError",
     "StoryWarning",
+    "corpus_lint",
+    "corpus_stats",
+    "read",
     "cutout",
     "mask_from_contours",
     "evaluate",
@@ -35,4 +43,6 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'talewright' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    home = import_module(_HOMES[name])
+    # A package named after its command is itself the function: see runtime/verbs.py.
+    return home if callable(home) and home.__name__ == f"{__name__}.{name}" else getattr(home, name)

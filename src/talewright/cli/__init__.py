@@ -6,7 +6,9 @@ import warnings
 import typer
 
 from talewright.cli import research
+from talewright.cli.corpus import corpus
 from talewright.cli.cutout import cutout
+from talewright.cli.read import read
 from talewright.cli.terminal import plain
 from talewright.errors import StoryError, StoryWarning
 
@@ -19,6 +21,8 @@ def talewright() -> None:
     """Make, read and measure short illustrated stories, offline."""
 
 
+app.command(rich_help_panel="Understand")(read)
+app.add_typer(corpus, name="corpus", rich_help_panel="Research")
 app.command("eval", rich_help_panel="Research")(research.evaluate)
 
 

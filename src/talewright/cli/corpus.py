@@ -1,0 +1,91 @@
+"""The `corpus` commands."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import talewright
+from talewright.cli.tables import print_json, print_line, print_table
+
+if TYPE_CHECKING:
+    from talewright.read.corpus.stats import CorpusStats
+
+_POSITIONS_SHOWN = 20
+
+corpus = typer.Typer(no_args_is_help=True, help="Describe or check a collection of stories.")
+
+CorpusPath = Annotated[
+    Path, typer.Argument(metavar="PATH", help="A ROCStories or Story Cloze table, or a folder of drafts.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+
+
+@corpus.command()
+def stats(
+    path: CorpusPath,
+    as_json: AsJson = False,
+    top: Annotated[int, typer.Option(min=1, help="How many events and title n-grams to list.")] = 50,
+) -> None:
+    """Count sentence lengths by position, the commonest events, and title n-grams."""
+    result = talewright.corpus_stats(path, top=top)
+    if as_json:
+        print_json(result)
+    else:
+        _show_stats(result)
+
+
+@corpus.command()
+def lint(
+    path: CorpusPath,
+    as_json: AsJson = False,
+    ratings: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Raters' scores: InputStoryid, ending, score.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="RULE", help="Skip a rule. May be repeated.")
+    ] = None,
+) -> None:
+    """Check stories against the ROCStories writing rules; exit 1 if any is broken."""
+    result = talewright.corpus_lint(path, ratings=ratings, ignore=ignore or ())
+    if as_json:
+        print_json(result)
+    else:
+        for finding in result.findings:
+            print_line(f"{finding.story}: {finding.rule}: {finding.message}")
+        counts = ", ".join(f"{rule} {count:,}" for rule, count in result.by_rule.items())
+        print_line(f"Stories checked: {result.stories:,}. Findings: {counts or 'none'}.")
+        if result.kept is not None:
+            print_line(f"Pairs that pass the raters' filter: {len(result.kept):,}.")
+    raise typer.Exit(1 if result.findings else 0)
+
+
+def _show_stats(result: "CorpusStats") -> None:
+    print_line(
+        f"Stories: {result.stories:,}. Sentences: {result.sentences:,}. "
+        f"Words: {result.words:,} ({result.vocabulary:,} different).\n"
+    )
+    lengths = {
+        **{str(length.position): length for length in result.length_by_position[:_POSITIONS_SHOWN]},
+        **{f"{side} ending": length for side, length in result.ending_length.items()},
+    }
+    is_cut = len(result.length_by_position) > _POSITIONS_SHOWN
+    print_table(
+        "Mean length by position" + (f" (the first {_POSITIONS_SHOWN})" if is_cut else ""),
+        ("Position", "Sentences", "Words", "Characters"),
+        (
+            (position, length.sentences, f"{length.mean_words:.1f}", f"{length.mean_characters:.1f}")
+            for position, length in lengths.items()
+        ),
+    )
+    lists = {
+        "Events": result.top_events,
+        "Event nouns": result.top_event_nouns,
+        **{f"Title {size}-grams": counts for size, counts in result.title_ngrams.items()},
+    }
+    rows = (
+        (name, ", ".join(f"{item.text} ({item.count})" for item in counts) + "\n")
+        for name, counts in lists.items()
+        if counts
+    )
+    print_table("Most frequent", ("Of", "Count in brackets"), rows)

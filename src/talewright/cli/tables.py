@@ -1,0 +1,48 @@
+"""Results on stdout: tables for people, JSON for programs."""
+
+import io
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from talewright.cli.terminal import plain
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+
+def print_json(result: "BaseModel") -> None:
+    # Escaped to ASCII, it is safe in any terminal and any pipe's encoding.
+    print(json.dumps(result.model_dump(mode="json"), indent=2))
+
+
+def print_line(text: str) -> None:
+    _spell_out_what_cannot_be_encoded()
+    print(plain(text))
+
+
+def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print the rows, if there are any, without the columns that are empty. No cell is read as markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    cells = [["" if cell is None else plain(str(cell)) for cell in row] for row in rows]
+    shown = [index for index in range(len(headers)) if any(row[index] for row in cells)]
+    if not shown:
+        return
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index in shown:
+        is_numeric = all(row[index].replace(".", "").isdigit() for row in cells if row[index])
+        table.add_column(headers[index], overflow="fold", justify="right" if is_numeric else "left")
+    for row in cells:
+        table.add_row(*(Text(row[index]) for index in shown))
+    _spell_out_what_cannot_be_encoded()
+    Console().print(Text(plain(title), style="bold underline"), table, "", sep="\n")
+
+
+def _spell_out_what_cannot_be_encoded() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
