@@ -14,6 +14,7 @@ from talewright.metrics.trials import Job, Trial
 # Each has a list called JOBS, and is imported only if those before it lack the job that is wanted.
 _LISTS = [
     "talewright.read.evaluation",
+    "talewright.draw.evaluation",
 ]
 
 
