@@ -29,8 +29,8 @@ DOWNLOADS = ROOT / "build" / "art"
 BUNDLE = ROOT / "src" / "talewright" / "draw" / "data" / "art.json"
 PACKAGES = {"fluent": ("fluent-emoji-flat", "1.2.6"), "noto": ("noto", "1.2.9")}
 HABITATS = ("ground", "air", "water", "sky", "wall")
-# Every source is drawn in a square of this side, and measured in one three times as wide.
-SIDE = 100
+# Every source is drawn in a square of this side, and measured with a margin, since some overflow it.
+SIDE, MARGIN = 100, 25
 PIXELS_PER_UNIT = 2
 
 
@@ -90,16 +90,18 @@ def read_sources() -> dict[str, str]:
 
 
 def rasterise(svg: str) -> np.ndarray:
-    side = 3 * SIDE
-    document = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{-SIDE} {-SIDE} {side} {side}">{svg}</svg>'
+    side = SIDE + 2 * MARGIN
+    document = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{-MARGIN} {-MARGIN} {side} {side}">{svg}</svg>'
+    )
     png = resvg_py.svg_to_bytes(svg_string=document, width=side * PIXELS_PER_UNIT, skip_system_fonts=True)
     return np.asarray(Image.open(io.BytesIO(bytes(png))).convert("RGBA"))
 
 
 def commonest_colour(pixels: np.ndarray) -> str:
     solid = pixels[pixels[..., 3] == 255]
-    counts = Counter(map(bytes, solid[:, :3]))
-    return "#" + counts.most_common(1)[0][0].hex()
+    codes, counts = np.unique(solid[:, :3].astype(int) @ (1 << 16, 1 << 8, 1), return_counts=True)
+    return f"#{codes[counts.argmax()]:06x}"
 
 
 class Eye(NamedTuple):
@@ -109,26 +111,42 @@ class Eye(NamedTuple):
     lid: str
 
 
-def dark_spots(pixels: np.ndarray) -> Iterator[Eye]:
-    """Yield the small, dark, roundish patches of a picture."""
-    dark = (pixels[..., :3] @ (0.3, 0.59, 0.11) < 72) & (pixels[..., 3] > 200)
-    patches = Image.fromarray(dark.astype(np.uint8)).copy()
-    while (unvisited := np.argwhere(np.asarray(patches) == 1)).size:
-        seed = int(unvisited[0][1]), int(unvisited[0][0])
-        ImageDraw.floodfill(patches, seed, 2)
-        rows, columns = np.nonzero(np.asarray(patches) == 2)
-        ImageDraw.floodfill(patches, seed, 0)
-        across, down = np.ptp(columns) + 1, np.ptp(rows) + 1
-        if 4 <= down <= 14 * PIXELS_PER_UNIT and 0.35 < across / down < 1.5 and rows.size > across * down / 2:
-            around = pixels[rows.min() - 2 : rows.max() + 3, columns.min() - 2 : columns.max() + 3]
-            rim = np.concatenate([around[0], around[-1], around[:, 0], around[:, -1]])
-            x, y = ((along.mean() + 0.5) / PIXELS_PER_UNIT - SIDE for along in (columns, rows))
-            yield Eye(x, y, max(across, down) / 2 / PIXELS_PER_UNIT, commonest_colour(rim))
+def patch(mask: np.ndarray, row: int, column: int) -> tuple[np.ndarray, ...]:
+    """Return the rows and columns of the mask's patch that holds a pixel."""
+    canvas = Image.fromarray(mask.astype(np.uint8)).copy()
+    ImageDraw.floodfill(canvas, (int(column), int(row)), 2)
+    return np.nonzero(np.asarray(canvas) == 2)
+
+
+def as_eye(pixels: np.ndarray, rows: np.ndarray, columns: np.ndarray, largest: float) -> Eye | None:
+    across, down = np.ptp(columns) + 1, np.ptp(rows) + 1
+    if not (4 <= down <= largest * PIXELS_PER_UNIT and 0.35 < across / down < 1.5):
+        return None
+    if rows.size <= across * down / 2:
+        return None
+    around = pixels[rows.min() - 1 : rows.max() + 2, columns.min() - 1 : columns.max() + 2]
+    rim = np.concatenate([around[0], around[-1], around[:, 0], around[:, -1]])
+    x, y = ((along.mean() + 0.5) / PIXELS_PER_UNIT - MARGIN for along in (columns, rows))
+    return Eye(x, y, max(across, down) / 2 / PIXELS_PER_UNIT, commonest_colour(rim))
+
+
+def eye_like_spots(pixels: np.ndarray) -> Iterator[Eye]:
+    """Yield each small, dark, roundish patch, together with the white around it if it has any."""
+    solid = pixels[..., 3] > 200
+    dark = solid & (pixels[..., :3] @ (0.3, 0.59, 0.11) < 72)
+    colourless = solid & (np.ptp(pixels[..., :3], axis=2) < 12)
+    while dark.any():
+        seed = np.argwhere(dark)[0]
+        spot = patch(dark, *seed)
+        dark[spot] = False
+        if pupil := as_eye(pixels, *spot, largest=14):
+            whole = as_eye(pixels, *patch(colourless, *seed), largest=20) if pupil.lid == "#ffffff" else None
+            yield whole or pupil
 
 
 def find_eyes(pixels: np.ndarray, x: float, y: float) -> list[Eye]:
     """Return the matching pair of spots nearest to the middle of a face, or else the nearest one."""
-    spots = [spot for spot in dark_spots(pixels) if math.dist(spot[:2], (x, y)) < 25]
+    spots = [spot for spot in eye_like_spots(pixels) if math.dist(spot[:2], (x, y)) < 25]
     spots.sort(key=lambda spot: math.dist(spot[:2], (x, y)))
     pairs = [
         sorted(pair)
@@ -141,7 +159,9 @@ def find_eyes(pixels: np.ndarray, x: float, y: float) -> list[Eye]:
 def build(row: Row, sources: dict[str, str]) -> dict[str, Any]:
     svg = sources.get(row.source) or sources[f"fluent:{row.source}"]
     if re.search(r' (id|style|filter|href)="', svg):
-        raise SystemExit(f"{row.name} needs ids or styles, which may clash in a scene. Choose another source.")
+        raise SystemExit(
+            f"{row.name} needs ids or styles, which may clash in a scene. Choose another source."
+        )
     svg = re.sub(r'"#(\w)(\w)(\w)"', r'"#\1\1\2\2\3\3"', svg).replace('"red"', '"#ff0000"')
     if "turn" in row.traits:
         svg = f'<g transform="rotate({row.traits["turn"]} 50 50)">{svg}</g>'
@@ -150,7 +170,7 @@ def build(row: Row, sources: dict[str, str]) -> dict[str, Any]:
 
     pixels = rasterise(svg)
     inked = Image.fromarray(pixels[..., 3] > 24).getbbox()
-    left, top, right, bottom = (edge / PIXELS_PER_UNIT - SIDE for edge in inked)
+    left, top, right, bottom = (edge / PIXELS_PER_UNIT - MARGIN for edge in inked)
     scale = row.size / max(right - left, bottom - top)
     width, height = (right - left) * scale, (bottom - top) * scale
     shift = f"{-(left + right) / 2 * scale:.1f} {-bottom * scale:.1f}"
@@ -178,6 +198,7 @@ def build(row: Row, sources: dict[str, str]) -> dict[str, Any]:
         entry["surface"] = box(*numbers("on"), numbers("on")[1])
     if "in" in row.traits:
         entry["opening"] = box(*numbers("in"))
+
     def placed(x: float, y: float, size: float) -> list[float]:
         return [round(value * scale, 1) for value in (x - (left + right) / 2, y - bottom, size)]
 

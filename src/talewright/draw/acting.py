@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from talewright.draw.features import TEAR
 from talewright.draw.geometry import Box, Sprite
-from talewright.draw.shapes import at, circle, line, path, puff, star
+from talewright.draw.shapes import at, circle, line, path, star
 
 _SPARKLES = star(-3, 4, 9, "#ffc93c", 4, 0.4) + star(11, -8, 6, "#ffc93c", 4, 0.4)
 _MARKS = {
     "happy": _SPARKLES,
     "laughing": _SPARKLES + line("M-14-4l-5-6M-2-10v-8M12 6l8 1", "#ff9a3d", 2.4),
-    "sad": puff(0, -6, 12, 5, "#98a3bd", 7) + line("M-7 6l-2 5M1 7l-2 5M9 6l-2 5", "#5ab4ec", 2),
+    "sad": at(0, 8, TEAR, turn=-20),
     "crying": at(-4, 8, TEAR, turn=-130, scale=0.8) + at(9, 14, TEAR, turn=-100, scale=0.8),
     "angry": line("M-10-3q7 0 7-7M3-10q0 7 7 7M10 3q-7 0-7 7M-3 10q0-7-7-7", "#e8403a", 3),
     "scared": line("M-12 0l3-6-4-3 3-6M0 4l5-5-3-4 5-5M8 13l6-3-1-5 6-3", "#6f7fd1", 2.2),
@@ -25,10 +25,10 @@ _TILTS = {"run": 6, "jump": -14, "fly": -10, "swim": -6, "dance": -10, "climb": 
 def act(sprite: Sprite, pose: str | None, expression: str | None) -> Sprite:
     """Return the sprite in a pose and with a feeling. Those that it cannot show leave it as it is."""
     face = sprite.face or sprite.box
-    size = min(max(sprite.box.height / 90, 0.8), 1.3)
+    size = min(max(sprite.box.height / 100, 0.65), 1.2)
     svg = sprite.svg
     if expression in _MARKS:
-        svg += at(face.right + 2 * size, min(face.top, sprite.box.top + 14) - 12 * size, _MARKS[expression], scale=size)
+        svg += at(face.right, sprite.box.top - 15 * size, _MARKS[expression], scale=size)
     tilt = _TILTS.get(pose or "", 0)
     if not tilt:
         return replace(sprite, svg=svg)

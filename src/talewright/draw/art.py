@@ -7,25 +7,12 @@ from functools import cache
 from importlib.resources import files
 
 from talewright.draw.colours import colour_code, repaint
+from talewright.draw.compounds import plain_head
 from talewright.draw.features import Eye, Mouth, draw_features
 from talewright.draw.geometry import Box, Sprite
 from talewright.errors import StoryError
 
 BUILTIN_PREFIX = "builtin:"
-
-# A compound means its last word only where that is safe: a toy car is a car, but a sea horse is no horse.
-_PLAIN_MODIFIERS = frozenset(
-    ("baby", "mother", "father", "mama", "papa", "mummy", "mommy", "daddy", "pet", "toy", "magic", "wooden",
-     "paper", "plastic", "glass", "clay", "stone", "metal", "iron", "gold", "silver", "rubber", "kitchen",
-     "garden", "school", "farm", "forest", "jungle", "village", "birthday", "party", "picnic", "shopping")
-)  # fmt: skip
-_PLAIN_HEADS = frozenset(
-    ("tree", "bush", "seed", "leaf", "cake", "pie", "soup", "juice", "sandwich", "basket", "box", "bag", "jar",
-     "bottle", "bowl", "pot", "book", "hat", "shoe", "boot", "table", "chair", "door", "window", "nest", "egg",
-     "boat", "truck", "ball", "shop", "pond", "puddle", "cookie", "bread", "flower", "feather")
-)  # fmt: skip
-_FIGURATIVE = frozenset(("family tree", "egg shell", "jack pot", "eye ball", "time table", "flower bed",
-                         "garden bed", "kitchen garden", "school fish", "paper towel"))  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -68,15 +55,10 @@ def all_art() -> dict[str, Art]:
 
 def find_art(word: str) -> Art | None:
     """Return the picture of a singular noun or noun compound, or None where none truly shows it."""
-    parts = word.casefold().replace("-", " ").replace("_", " ").split()
-    phrase = " ".join(parts)
-    if found := _by_word().get(phrase):
-        return found
-    if len(parts) < 2 or phrase in _FIGURATIVE:
-        return None
-    if parts[0] in _PLAIN_MODIFIERS or parts[-1] in _PLAIN_HEADS:
-        return find_art(" ".join(parts[1:]))
-    return None
+    phrase: str | None = " ".join(word.casefold().replace("-", " ").replace("_", " ").split())
+    while phrase and phrase not in _by_word():
+        phrase = plain_head(phrase)
+    return _by_word()[phrase] if phrase else None
 
 
 def get_art(name: str) -> Art:
@@ -86,7 +68,9 @@ def get_art(name: str) -> Art:
     close = [_by_word()[word] for word in difflib.get_close_matches(name[:60].casefold(), _by_word(), n=4)]
     names = dict.fromkeys(BUILTIN_PREFIX + art.name for art in (find_art(name[:60]), *close) if art)
     suggestion = " or ".join(names) or "a name such as builtin:ball or builtin:cat"
-    raise StoryError(f'There is no built-in art "{name}". Try {suggestion}, or asset:FILE for your own picture.')
+    raise StoryError(
+        f'There is no built-in art "{name}". Try {suggestion}, or asset:FILE for your own picture.'
+    )
 
 
 def draw_art(name: str, colour: str | None = None, expression: str | None = None) -> Sprite:

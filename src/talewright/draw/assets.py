@@ -128,8 +128,8 @@ def _traced(name: str, picture: _Picture) -> _Picture:
     shape = pixels.getchannel("A")
     on_paper = Image.alpha_composite(Image.new("RGBA", pixels.size, "white"), pixels).convert("RGB")
     # A line is where some channel is darker than its surroundings: a pen stroke, or one side of an edge.
-    darker = ImageChops.subtract(*(on_paper.filter(ImageFilter.GaussianBlur(radius)) for radius in (6, 2.5)))
-    red, green, blue = darker.split()
+    surroundings, spot = (on_paper.filter(ImageFilter.GaussianBlur(radius)) for radius in (6, 2.5))
+    red, green, blue = ImageChops.subtract(surroundings, spot).split()
     lines = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda depth: (depth - 7) * 60)
     rim = ImageChops.subtract(shape, shape.filter(ImageFilter.BoxBlur(6))).point(lambda depth: depth * 12)
     ink = ImageOps.invert(ImageChops.lighter(lines, rim)).point(lambda level: max(level, 40))
@@ -149,7 +149,11 @@ def _rasterise(name: str, picture: _Picture) -> bytes:
     wrapped = document(picture.image(box), box.width, box.height)
     try:
         png = typst.compile(
-            source.encode("utf-8"), format="png", ppi=72, sys_inputs={"svg": wrapped}, ignore_system_fonts=True
+            source.encode("utf-8"),
+            format="png",
+            ppi=72,
+            sys_inputs={"svg": wrapped},
+            ignore_system_fonts=True,
         )
     except typst.TypstError as error:
         raise _unreadable(name) from error

@@ -7,13 +7,14 @@ from functools import lru_cache
 from xml.etree import ElementTree
 
 from talewright.draw.colours import brightness
-from talewright.draw.shapes import path
+from talewright.draw.shapes import path, seamless
 
 INK = "#26232b"
 PAPER = "#ffffff"
 
-# Scene units. Dark shapes below the first size are eyes and noses; strokes below the second are mere lines.
-_LARGEST_DOT = 0.085
+# A dark shape is an eye or a nose, and stays dark, if it is under this share of its figure's size.
+_DARK, _LARGEST_DOT = 0.3, 0.11
+# In scene units. A thinner stroke is a mere line, with no room inside to colour.
 _THINNEST_BAND = 4.2
 _INHERITED = ("fill", "stroke", "stroke-width", "stroke-linecap", "fill-rule")
 _OPACITIES = ("opacity", "fill-opacity", "stroke-opacity")
@@ -66,42 +67,43 @@ def _outline(
         yield shape(stroke - pen, f'{unfilled}{cap} stroke="{PAPER}"')
     elif not filled:
         yield shape(pen, unfilled) if stroke else ""
-    elif dot and style["fill"].startswith("#"):
-        light = brightness(style["fill"])
-        pieces = list(_pieces(element))
-        largest = max((side for _, side in pieces), default=0) * scale
-        if light < 0.3 and largest < dot:
-            yield shape(0, f' fill="{INK}"')
-        elif largest < pen * 2.6:
-            # An outline would swallow so small a shape. If it is pale, it is the glint in an eye.
-            yield shape(0) if light > 0.9 else shape(pen / 2)
-        else:
-            yield shape(pen)
-            # One path often holds both the eyes and the hooves.
-            eyes = "".join(outline for outline, side in pieces if light < 0.3 and side * scale < dot)
-            yield f'<g stroke="none">{path(eyes, INK)}</g>' if eyes else ""
-    else:
+    elif element.get("stroke") == "none":
+        yield shape(pen, f' stroke="{PAPER}"')
+    elif not dot or not style["fill"].startswith("#"):
         yield shape(pen)
+    else:
+        light, pieces = brightness(style["fill"]), _pieces(element.tag, geometry)
+        dots = [outline for outline, side in pieces if light < _DARK and side * scale < dot]
+        if len(dots) == len(pieces):
+            yield shape(0, f' fill="{INK}"')
+        elif max(side for _, side in pieces) * scale < pen * 2.6:
+            # An outline would swallow so small a shape. If it is white, it is the glint in an eye.
+            yield shape(0 if light > 0.9 else pen / 2)
+        else:
+            # One path often holds both the eyes and the hooves.
+            yield shape(pen) + (seamless(path("".join(dots), INK)) if dots else "")
 
 
-def _pieces(element: ElementTree.Element) -> Iterator[tuple[str, float]]:
-    """Yield each separate outline of a shape, with its longer side."""
+@lru_cache(maxsize=4096)
+def _pieces(tag: str, geometry: str) -> list[tuple[str, float]]:
+    """Return each separate outline of a shape, with its longer side."""
     from fontTools.pens.boundsPen import ControlBoundsPen
     from fontTools.pens.recordingPen import RecordingPen
     from fontTools.pens.svgPathPen import SVGPathPen
     from fontTools.svgLib.path import SVGPath
 
     recording = RecordingPen()
-    bare = ElementTree.Element(element.tag, {n: element.attrib[n] for n in _GEOMETRY if n in element.attrib})
-    SVGPath.fromstring(ElementTree.tostring(bare)).draw(recording)
+    SVGPath.fromstring(f"<{tag} {geometry}/>").draw(recording)
+    pieces = []
     bounds, outline = ControlBoundsPen(None), SVGPathPen(None, ntos="{:.2f}".format)
     for command, points in recording.value:
         getattr(bounds, command)(*points)
         getattr(outline, command)(*points)
         if command in ("closePath", "endPath"):
             left, top, right, bottom = bounds.bounds
-            yield outline.getCommands(), max(right - left, bottom - top)
+            pieces.append((outline.getCommands(), max(right - left, bottom - top)))
             bounds, outline = ControlBoundsPen(None), SVGPathPen(None, ntos="{:.2f}".format)
+    return pieces
 
 
 def _scale_of(transform: str) -> float:

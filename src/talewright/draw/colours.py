@@ -104,7 +104,7 @@ def _is_shade(code: str, main: str) -> bool:
     if brightness(code) < 0.2 or code == "#ffffff":
         return False
     if main_saturation < 0.18:
-        return saturation < 0.18 and abs(brightness(code) - brightness(main)) < 0.35
+        return saturation < main_saturation + 0.15 and abs(brightness(code) - brightness(main)) < 0.35
     turn = abs(hue - main_hue)
     return saturation >= 0.18 and min(turn, 1 - turn) < 0.075
 

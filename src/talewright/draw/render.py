@@ -9,6 +9,7 @@ from talewright.draw.art import BUILTIN_PREFIX, draw_art, get_art
 from talewright.draw.assets import asset_backdrop, asset_sprite
 from talewright.draw.backgrounds import BACKDROPS, Setting, check_conditions, paint_setting
 from talewright.draw.backgrounds.backdrop import framed
+from talewright.draw.backgrounds.weather import falling
 from talewright.draw.colouring import INK, PAPER, line_art
 from talewright.draw.colours import mix, tint
 from talewright.draw.doll import draw_doll
@@ -22,7 +23,8 @@ _NO_ASSETS: Mapping[str, bytes] = MappingProxyType({})
 # Figures are outlined more boldly than the place, so that they stand out before they are coloured.
 _FIGURE_PEN, _BACKDROP_PEN = 1.9, 1.25
 # The share of the scene's light that falls on figures: enough to belong, too little to hide a face.
-_FIGURE_TINT = 0.22
+_FIGURE_TINT = 0.2
+_GROUND_IN_A_PHOTO = 300
 
 
 def sprite_of(figure: Figure, cast: Iterable[Character], assets: Mapping[str, bytes] = _NO_ASSETS) -> Sprite:
@@ -37,26 +39,29 @@ def render_scene(
     *,
     colouring: bool = False,
 ) -> str:
-    """Return a whole SVG document, in colour or as line art. It has no ids, so any number can share a page."""
+    """Return a whole SVG document, in colour or as line art. It has no ids that could clash in a page."""
     cast = tuple(cast)
     players = [(figure, _character(figure, cast)) for figure in scene.figures]
     arts = frozenset(_art_of(*player).removeprefix(BUILTIN_PREFIX) for player in players)
     setting = _setting(scene.background, arts, assets, colouring)
     light = mix("#ffffff", setting.light, _FIGURE_TINT)
 
-    shadows, drawings = [], []
+    shadows, drawings, faces = [], [], []
     for figure, character in players:
         sprite = _sprite(figure, character, assets, colouring)
         svg = sprite.svg if colouring else tint(sprite.svg, light)
         drawings.append(at(figure.x, figure.y, svg, scale=figure.scale, flip=figure.flip))
+        if sprite.face:
+            faces.append(place_box(sprite.face, figure))
         if figure.held_by is None:
             shadows.append(_footing(place_box(sprite.box, figure), scene.background))
 
     if colouring:
         border = line(f"M1 1H{SCENE_WIDTH - 1}V{SCENE_HEIGHT - 1}H1z", INK, 2)
-        layers = [band(-10, PAPER), setting.behind, *drawings, border]
+        layers = [band(-10, PAPER), setting.svg, *drawings, border]
     else:
-        layers = [setting.behind, *shadows, *drawings, setting.front]
+        weather = falling(scene.background.weather, faces) if setting.open_air else ""
+        layers = [setting.svg, *shadows, *drawings, weather]
     return document("".join(layers), SCENE_WIDTH, SCENE_HEIGHT)
 
 
@@ -103,20 +108,20 @@ def _setting(
         photo = asset_backdrop(background.art.removeprefix(ASSET_PREFIX), assets, colouring=colouring)
         return Setting(band(-10, PAPER) + at(*framed((0, 0), background), photo, scale=background.zoom))
     setting = paint_setting(background, arts, colouring=colouring)
-    return Setting(line_art(setting.behind, _BACKDROP_PEN)) if colouring else setting
+    return Setting(line_art(setting.svg, _BACKDROP_PEN)) if colouring else setting
 
 
 def _footing(box: Box, background: Background) -> str:
     """Draw a shadow under what stands on the ground, or rings around what floats."""
     place = BACKDROPS.get(background.art.removeprefix(BUILTIN_PREFIX))
-    if place is None:
-        return ""
     x, reach = (box.left + box.right) / 2, box.width * 0.46
     depth = min(3 + reach * 0.09, 11)
-    if box.bottom >= place.ground_in(background)[0] - 4:
-        rings = (ellipse(x, box.bottom - 1, reach * share, depth * share, "#2a2140") for share in (1.12, 0.85))
+    if box.bottom >= (place.ground_in(background)[0] if place else _GROUND_IN_A_PHOTO) - 4:
+        rings = (
+            ellipse(x, box.bottom - 1, reach * share, depth * share, "#2a2140") for share in (1.12, 0.85)
+        )
         return faint(0.09, *rings)
-    water = place.water_in(background)
-    if water and place.medium == "air" and water.top < box.bottom <= water.bottom and water.left < x < water.right:
+    water = place.water_in(background) if place and place.medium == "air" else None
+    if water and water.top < box.bottom <= water.bottom and water.left < x < water.right:
         return faint(0.45, ellipse(x, box.bottom - 2, reach * 1.3, depth * 1.2, "#ffffff"))
     return ""

@@ -23,7 +23,8 @@ def circle(x: float, y: float, radius: float, fill: str) -> str:
 
 
 def ellipse(x: float, y: float, across: float, down: float, fill: str) -> str:
-    return f'<ellipse cx="{number(x)}" cy="{number(y)}" rx="{number(across)}" ry="{number(down)}" fill="{fill}"/>'
+    radii = f'rx="{number(across)}" ry="{number(down)}"'
+    return f'<ellipse cx="{number(x)}" cy="{number(y)}" {radii} fill="{fill}"/>'
 
 
 def path(outline: str, fill: str) -> str:
@@ -50,6 +51,16 @@ def at(x: float, y: float, *parts: str, scale: float = 1, flip: bool = False, tu
 def faint(opacity: float, *parts: str) -> str:
     """Make shading or texture. Colouring pages leave it out."""
     return f'<g fill-opacity="{opacity:g}" stroke-opacity="{opacity:g}">{"".join(parts)}</g>'
+
+
+def seamless(shape: str) -> str:
+    """Make a patch that hides what is under it, and that colouring pages give no outline."""
+    return shape.replace(" fill=", ' stroke="none" fill=')
+
+
+def layers(*parts: str) -> str:
+    """Stack drawings from back to front."""
+    return "".join(parts)
 
 
 def shining(code: str) -> str:

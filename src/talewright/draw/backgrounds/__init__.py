@@ -13,7 +13,7 @@ from talewright.draw.backgrounds.towns import TOWNS
 from talewright.draw.backgrounds.waters import WATERS
 from talewright.draw.backgrounds.wilds import WILDS
 from talewright.draw.colours import tint
-from talewright.draw.shapes import at, band, faint
+from talewright.draw.shapes import at
 from talewright.errors import StoryError
 from talewright.story import Background
 
@@ -23,11 +23,11 @@ BACKDROPS: dict[str, Backdrop] = ROOMS | TOWNS | COUNTRY | WATERS | WILDS
 
 
 class Setting(NamedTuple):
-    """What is drawn behind the figures and in front of them, and the light that they stand in."""
+    """What is drawn behind the figures, the light that they stand in, and whether weather reaches them."""
 
-    behind: str
-    front: str = ""
+    svg: str
     light: str = "#ffffff"
+    open_air: bool = False
 
 
 def check_conditions(background: Background) -> None:
@@ -40,33 +40,30 @@ def paint_setting(background: Background, figures: frozenset[str], *, colouring:
     _require("background", background.art, [f"builtin:{name}" for name in BACKDROPS])
     view = View(background.time, background.weather, figures)
     place = BACKDROPS[background.art.removeprefix("builtin:")]
-    far, near, front, light = _layers(place, view, colouring)
-    # The sky is too far off to be cropped, unless it is seen through a window.
-    if place.indoor:
-        far, near = "", far + near
-    return Setting(far + at(*framed((0, 0), background), near, scale=background.zoom), front, light)
+    far, near, light = _layers(place, view, colouring)
+    svg = far + at(*framed((0, 0), background), near, scale=background.zoom)
+    return Setting(svg, light, open_air=place.medium == "air" and not place.indoor)
 
 
 @lru_cache(maxsize=64)
-def _layers(place: Backdrop, view: View, colouring: bool) -> tuple[str, str, str, str]:
-    """Return the sky, the place, the weather in front, and the light."""
+def _layers(place: Backdrop, view: View, colouring: bool) -> tuple[str, str, str]:
+    """Return what is too far off to be cropped, the place itself, and the light."""
     land = place.paint(view)
     if place.medium != "air":
         light = sky.light(View(view.time, "clear"), indoor=True) if place.medium == "water" else "#ffffff"
-        return "", tint(land, light), "", light
+        return "", tint(land, light), light
 
-    light = sky.light(view, indoor=place.indoor)
-    outside = outlook() if place.indoor else land
-    outside = weather.frosted(outside) if view.weather == "snow" else outside
+    outside = weather.settled(outlook() if place.indoor else land, view.weather, place.ground)
     outside = tint(outside, sky.light(view, indoor=False))
-    if view.weather == "fog":
-        outside += faint(0.42, band(-10, "#7c86ad" if view.time == "night" else "#eef1f5"))
-    falling = weather.falling(view.weather)
     if colouring:
-        outside, falling = outside + weather.falling_in_outline(view.weather), ""
-    if place.indoor:
-        return sky.sky(view, sun_at=(380, 80)) + outside + falling, tint(land, light), "", light
-    return sky.sky(view), outside, falling, light
+        outside += weather.falling_in_outline(view.weather)
+    light = sky.light(view, indoor=place.indoor)
+    pool = sky.pool_of_light("#ffe2a8" if place.indoor else "#dbe6ff") if view.time == "night" else ""
+    if not place.indoor:
+        return sky.sky(view), outside + pool, light
+    outside += "" if colouring else weather.falling(view.weather)
+    # Through a window, the sky is cropped with the room.
+    return "", sky.sky(view, sun_at=(380, 80)) + outside + tint(land, light) + pool, light
 
 
 def _require(what: str, value: str, known: Collection[str]) -> None:

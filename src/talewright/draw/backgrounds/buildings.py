@@ -12,18 +12,31 @@ def pane(view: View, x: float, y: float, width: float = 24, height: float = 28) 
     return rect(x - 3, y - 3, width + 6, height + 6, TRIM, 2) + rect(x, y, width, height, view.pane) + bars
 
 
-def cottage(view: View, x: float, y: float, scale: float = 1, wall: str = "#ffe3b0", roof: str = "#d9644a") -> str:
+def cottage(
+    view: View, x: float, y: float, scale: float = 1, wall: str = "#ffe3b0", roof: str = "#d9644a"
+) -> str:
     tiles = faint(0.25, line("M-68-106h136M-58-122h116M-48-138h96", "#5a2418"))
     return at(
-        x, y, rect(30, -166, 18, 40, "#b5705a"), rect(-70, -92, 140, 92, wall),
-        faint(0.12, rect(-70, -92, 140, 12, "#4a2a20")), path("M-86-88l36-64H50l36 64z", roof), tiles,
-        path("M-16 0v-48a16 16 0 0 1 32 0V0z", "#4f93b8"), circle(9, -26, 2.2, "#ffd75e"),
-        pane(view, -55, -64), pane(view, 31, -64), scale=scale,
-    )  # fmt: skip
+        x,
+        y,
+        rect(30, -166, 18, 40, "#b5705a"),
+        rect(-70, -92, 140, 92, wall),
+        faint(0.12, rect(-70, -92, 140, 12, "#4a2a20")),
+        path("M-86-88l36-64H50l36 64z", roof),
+        tiles,
+        path("M-16 0v-48a16 16 0 0 1 32 0V0z", "#4f93b8"),
+        circle(9, -26, 2.2, "#ffd75e"),
+        pane(view, -55, -64),
+        pane(view, 31, -64),
+        scale=scale,
+    )
 
 
 def hut(view: View, x: float, y: float, scale: float = 1, wall: str = "#d98e56") -> str:
-    thatch = path("M0-150q40 50 84 78l-16 2-8 6-14-4-12 6-16-4-18 5-18-5-16 4-12-6-14 4-8-6-16-2q44-28 84-78z", "#dcae55")
+    thatch = path(
+        "M0-150q40 50 84 78l-16 2-8 6-14-4-12 6-16-4-18 5-18-5-16 4-12-6-14 4-8-6-16-2q44-28 84-78z",
+        "#dcae55",
+    )
     straw = faint(0.4, line("M-6-132l-44 54M0-128l-18 54M4-128l14 54M8-132l44 54", "#96692a"))
     pattern = line("M-58-22l9-10 9 10 9-10 9 10M22-22l9-10 9 10 9-10 9 10", "#fff0d0", 2.5)
     door = path("M-15 0v-38a15 15 0 0 1 30 0V0z", view.pane if view.lamps_lit else "#6b4029")
@@ -37,13 +50,17 @@ def town_house(view: View, x: float, y: float, height: float, wall: str, *, shop
     upstairs = [pane(view, left, row) for row in range(int(18 - height), -105, 48) for left in (22, 78)]
     front = awning(6, -82, 112, mix(wall, "#d63d3d", 0.8)) if shop else ""
     door = rect(80, -58, 30, 58, roof, 3) + circle(86, -28, 2, "#ffd75e")
-    return at(x, y, rect(0, -height, 124, height, wall), top, *upstairs, pane(view, 16, -54, 48, 34), door, front)
+    return at(
+        x, y, rect(0, -height, 124, height, wall), top, *upstairs, pane(view, 16, -54, 48, 34), door, front
+    )
 
 
 def awning(x: float, y: float, width: float, colour: str, drop: float = 18) -> str:
     stripe = width / 7
     scallop = f"v{drop}a{stripe / 2:.1f} 7 0 0 0 {stripe:.1f} 0v{-drop}z"
-    return "".join(path(f"M{x + step * stripe:.1f} {y}{scallop}", TRIM if step % 2 else colour) for step in range(7))
+    return "".join(
+        path(f"M{x + step * stripe:.1f} {y}{scallop}", TRIM if step % 2 else colour) for step in range(7)
+    )
 
 
 def picket_fence(left: int, right: int, y: float, colour: str = TRIM, height: float = 52) -> str:
@@ -73,7 +90,9 @@ def bunting(left: float, right: float, y: float, sag: float = 22) -> str:
         along = (step + 0.5) / count
         x, drop = left + (right - left) * along, 4 * sag * along * (1 - along)
         flags.append(at(x, y + drop, path("M-11 0h22L0 22z", colours[step % 5]), turn=(0.5 - along) * 24))
-    return line(f"M{left} {y}q{(right - left) / 2:g} {sag * 2} {right - left} 0", "#8c7565", 1.5) + "".join(flags)
+    return line(f"M{left} {y}q{(right - left) / 2:g} {sag * 2} {right - left} 0", "#8c7565", 1.5) + "".join(
+        flags
+    )
 
 
 def skyline(colour: str, y: float) -> str:

@@ -4,7 +4,20 @@ from talewright.draw.backgrounds.backdrop import View
 from talewright.draw.backgrounds.plants import far_trees, fern
 from talewright.draw.colours import mix
 from talewright.draw.geometry import Box
-from talewright.draw.shapes import at, band, circle, ellipse, faint, halo, hills, line, path, rect, shining
+from talewright.draw.shapes import (
+    at,
+    band,
+    circle,
+    ellipse,
+    faint,
+    halo,
+    hills,
+    layers,
+    line,
+    path,
+    rect,
+    shining,
+)
 
 FLOOR_Y = 286
 WINDOW = Box(290, 52, 410, 162)
@@ -25,16 +38,18 @@ def room(wall: str, floor: str, *, pattern: str = "", dado: str | None = None, t
     hole = f"M{left} {top}H{right}V{bottom}H{left}z"
     seams = "".join(f"M{x} {FLOOR_Y}l{(x - 350) * 0.7:.0f} 120" for x in range(0, 720, 50)) if tiled else ""
     rows = "".join(f"M-10 {y}h720" for y in (304, 328, 358, 394))
-    return "".join([
+    return layers(
         f'<path fill-rule="evenodd" d="M-10-10H710V410H-10z{hole}" fill="{wall}"/>',
         faint(0.35, pattern),
         band(204, dado) + rect(-10, 200, 720, 6, WHITE) if dado else "",
-        band(FLOOR_Y - 11, WHITE), band(FLOOR_Y, floor),
+        band(FLOOR_Y - 11, WHITE),
+        band(FLOOR_Y, floor),
         faint(0.22, line(rows + seams, mix(floor, "#3d2415", 0.6), 1.6)),
         faint(0.08, rect(-10, FLOOR_Y, 720, 8, "#2b1a3d")),
-        line(f"M350 {top}V{bottom}M{left} 107H{right}", WHITE, 4), line(hole, WHITE, 8),
+        line(f"M350 {top}V{bottom}M{left} 107H{right}", WHITE, 4),
+        line(hole, WHITE, 8),
         rect(left - 12, bottom, WINDOW.width + 24, 8, WHITE, 3),
-    ])  # fmt: skip
+    )
 
 
 def curtains(colour: str) -> str:
@@ -46,7 +61,11 @@ def curtains(colour: str) -> str:
 
 def rug(colour: str) -> str:
     ring = mix(colour, WHITE, 0.45)
-    return ellipse(350, 352, 226, 38, colour) + ellipse(350, 352, 196, 30, ring) + faint(0.6, ellipse(350, 352, 160, 22, colour))
+    return (
+        ellipse(350, 352, 226, 38, colour)
+        + ellipse(350, 352, 196, 30, ring)
+        + faint(0.6, ellipse(350, 352, 160, 22, colour))
+    )
 
 
 def books(x: float, y: float, count: int) -> str:
@@ -58,13 +77,16 @@ def books(x: float, y: float, count: int) -> str:
 
 
 def shelf(x: float, y: float, width: float) -> str:
-    return rect(x, y, width, 7, WOOD, 2) + path(f"M{x + 12} {y + 7}v12l10-12zM{x + width - 12} {y + 7}v12l-10-12z", WOOD)
+    return rect(x, y, width, 7, WOOD, 2) + path(
+        f"M{x + 12} {y + 7}v12l10-12zM{x + width - 12} {y + 7}v12l-10-12z", WOOD
+    )
 
 
 def bookcase(x: float, y: float, rows: int = 4) -> str:
     top = y - rows * 46 - 8
     shelves = [
-        rect(x - 46, top + 8 + row * 46, 92, 39, "#8f5f3a") + books(x - 43, top + 47 + row * 46, 7 - row * 3 % 4)
+        rect(x - 46, top + 8 + row * 46, 92, 39, "#8f5f3a")
+        + books(x - 43, top + 47 + row * 46, 7 - row * 3 % 4)
         for row in range(rows)
     ]
     return rect(x - 53, top, 106, y - top, WOOD, 4) + "".join(shelves)
@@ -84,7 +106,9 @@ def cupboard(x: float, y: float, width: float, height: float, colour: str, doors
 def lamp(view: View, x: float, y: float, height: float = 30) -> str:
     shade = path(f"M-20 {-height}l8-28h24l8 28z", shining("#ffe9a0") if view.lamps_lit else "#ffd97a")
     glow = halo(0, -height - 12, 105, "#ffdf8f", 0.13) if view.lamps_lit else ""
-    return at(x, y, glow, rect(-2.5, -height, 5, height, "#96663f"), rect(-13, -5, 26, 5, "#96663f", 2), shade)
+    return at(
+        x, y, glow, rect(-2.5, -height, 5, height, "#96663f"), rect(-13, -5, 26, 5, "#96663f", 2), shade
+    )
 
 
 def pendant(view: View, x: float, colour: str) -> str:

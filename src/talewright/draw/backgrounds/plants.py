@@ -27,13 +27,21 @@ def far_trees(green: str, *places: tuple[float, float, float]) -> str:
 
 
 def pine(x: float, y: float, scale: float = 1, green: str = "#2f8560", *, snowy: bool = False) -> str:
-    boughs = "M0-190q16 34 36 56l-16 1q14 28 34 48l-20 1q16 34 38 56-72 18-144 0 22-22 38-56l-20-1q20-20 34-48l-16-1q20-22 36-56z"  # noqa: E501
+    boughs = (
+        "M0-190q16 34 36 56l-16 1q14 28 34 48l-20 1q16 34 38 56-72 18-144 0 22-22 38-56l-20-1q20-20"
+        " 34-48l-16-1q20-22 36-56z"
+    )
     parts = [path("M-8 0v-30h16v30z", BARK), path(boughs, green)]
     if snowy:
-        caps = "M0-191q12 26 25 43-12 8-19-1-8 10-15 0-8 8-16 1 13-17 25-43zM-24-126q24 8 48 0l14 21q-13 9-24 0-14 11-28 0-11 9-24 0zM-38-78q38 10 76 0l15 25q-17 10-32 0-21 13-42 0-15 10-32 0z"  # noqa: E501
+        caps = (
+            "M0-191q12 26 25 43-12 8-19-1-8 10-15 0-8 8-16 1 13-17 25-43zM-24-126q24 8 48 0l14 21q-13 "
+            "9-24 0-14 11-28 0-11 9-24 0zM-38-78q38 10 76 0l15 25q-17 10-32 0-21 13-42 0-15 10-32 0z"
+        )
         parts.append(path(caps, "#f7fbff"))
     else:
-        parts.append(faint(0.14, path("M0-190q16 34 36 56l-16 1q14 28 34 48l-20 1q16 34 38 56-30 8-56 9z", "#06281f")))
+        parts.append(
+            faint(0.14, path("M0-190q16 34 36 56l-16 1q14 28 34 48l-20 1q16 34 38 56-30 8-56 9z", "#06281f"))
+        )
     return at(x, y, *parts, scale=scale)
 
 
@@ -65,10 +73,15 @@ def bush(x: float, y: float, scale: float = 1, green: str = "#469b52", blossom: 
 def fern(x: float, y: float, scale: float = 1, green: str = "#2f8a55") -> str:
     """Draw a fan of broad leaves, which frames a near corner."""
     leaves = [
-        at(0, 0, path("M0 0q-24-46 0-88q24 42 0 88z", mix(green, "#b9e36b", shade)),
-           faint(0.35, line("M0-6v-62", "#e3f7b0", 1.6)), turn=turn)
+        at(
+            0,
+            0,
+            path("M0 0q-24-46 0-88q24 42 0 88z", mix(green, "#b9e36b", shade)),
+            faint(0.35, line("M0-6v-62", "#e3f7b0", 1.6)),
+            turn=turn,
+        )
         for turn, shade in ((-58, 0), (58, 0), (-28, 0.15), (28, 0.15), (0, 0.3))
-    ]  # fmt: skip
+    ]
     return at(x, y, *leaves, scale=scale)
 
 
@@ -101,7 +114,11 @@ def stone(x: float, y: float, scale: float = 1, grey: str = "#a7a5ad") -> str:
 
 
 def toadstool(x: float, y: float, scale: float = 1) -> str:
-    cap = path("M-18-14q2-20 18-20t18 20z", "#e5533f") + circle(-7, -22, 3, "#fff4e0") + circle(6, -25, 3, "#fff4e0")
+    cap = (
+        path("M-18-14q2-20 18-20t18 20z", "#e5533f")
+        + circle(-7, -22, 3, "#fff4e0")
+        + circle(6, -25, 3, "#fff4e0")
+    )
     return at(x, y, path("M-6 0l1-16h10l1 16z", "#fbeed5"), cap, scale=scale)
 
 

@@ -3,17 +3,17 @@
 from talewright.draw.backgrounds.backdrop import View
 from talewright.draw.colours import mix
 from talewright.draw.geometry import Point
-from talewright.draw.shapes import at, circle, faint, halo, line, path, scatter, star, strew
+from talewright.draw.shapes import at, circle, ellipse, faint, halo, line, path, scatter, star, strew
 
 _ZENITH_AND_HORIZON = {
     "morning": ("#8fcdf0", "#ffe6b8"),
     "day": ("#63bdf2", "#dcf4fb"),
     "evening": ("#7a70c2", "#ffc07a"),
-    "night": ("#161f52", "#44549b"),
+    "night": ("#1a245e", "#5568b8"),
 }
 _CLOUD = {"morning": "#fff6ec", "day": "#ffffff", "evening": "#ffd3c2", "night": "#56629f"}
-_DAYLIGHT = {"morning": "#fff7e8", "day": "#ffffff", "evening": "#f7cdb6", "night": "#6572b4"}
-_LAMPLIGHT = {"morning": "#fffaf0", "day": "#ffffff", "evening": "#fce3c8", "night": "#a9a2cf"}
+_DAYLIGHT = {"morning": "#fff7e8", "day": "#ffffff", "evening": "#f7cdb6", "night": "#8593d6"}
+_LAMPLIGHT = {"morning": "#fffaf0", "day": "#ffffff", "evening": "#fce3c8", "night": "#c4b6d8"}
 _GLOOM = {"cloudy": 0.35, "rain": 0.65, "storm": 0.9, "snow": 0.45, "fog": 0.7}
 _CLOUDS = ((150, 78, 1.0), (395, 50, 0.7), (655, 128, 0.62), (285, 122, 0.55), (545, 66, 1.25), (20, 48, 1.1))
 
@@ -24,6 +24,11 @@ def light(view: View, *, indoor: bool) -> str:
     if indoor or view.time == "night" or view.weather in ("snow", "fog"):
         return colour
     return mix(colour, "#98a3bd", _GLOOM.get(view.weather, 0) * 0.55)
+
+
+def pool_of_light(colour: str) -> str:
+    """Brighten the middle of a dim place, so that dark hair, skin and fur stand out from it."""
+    return faint(0.035, *(ellipse(350, 310, 420 - step * 36, 210 - step * 20, colour) for step in range(7)))
 
 
 def wash(top: str, bottom: str, depth: float = 260) -> str:

@@ -1,24 +1,43 @@
 """Weather that passes in front of a scene, and snow that settles on it."""
 
+from collections.abc import Iterator, Sequence
+
 from talewright.draw.colours import channels, map_colours, mix
-from talewright.draw.shapes import at, circle, faint, line, path, rect, scatter, strew
+from talewright.draw.geometry import Box, Point
+from talewright.draw.shapes import at, band, circle, ellipse, faint, line, path, puff, scatter, strew
 
 
-def falling(weather: str) -> str:
-    """Draw rain, snow, wind or fog over the whole scene."""
+def falling(weather: str, faces: Sequence[Box] = ()) -> str:
+    """Draw rain, snow or wind over the whole scene, but not across faces."""
+
+    def drops(count: int, top: float = -8) -> Iterator[Point]:
+        for x, y in scatter(count, 0, top, 715, 395):
+            if not any(face.overlap(Box(x - 10, y - 3, x + 3, y + 19)) for face in faces):
+                yield x, y
+
     if weather == "rain":
-        return faint(0.6, strew("l-4 13", "#e4f2ff", 1.8, scatter(90, 0, -8, 710, 392)))
+        return faint(0.7, strew("l-4 13", "#e4f2ff", 1.9, drops(100)))
     if weather == "storm":
-        return faint(0.55, strew("l-10 19", "#e4f2ff", 1.8, scatter(120, 0, -8, 720, 392)))
+        return faint(0.6, strew("l-10 19", "#e4f2ff", 1.9, drops(130)))
     if weather == "snow":
-        large, small = scatter(36, 0, 5, 700, 395), scatter(60, 0, 0, 700, 390)
-        return faint(0.9, strew("h.1", "#ffffff", 6, large), strew("h.1", "#ffffff", 3.4, small))
-    if weather == "wind":
-        return faint(0.75, _gusts()) + _blown_leaves()
+        return faint(0.9, strew("h.1", "#ffffff", 6, drops(36, 5)), strew("h.1", "#ffffff", 3.4, drops(60)))
+    return faint(0.75, _gusts()) + _blown_leaves() if weather == "wind" else ""
+
+
+def settled(land: str, weather: str, ground: tuple[float, float]) -> str:
+    """Lay snow, puddles or mist on the land."""
+    spots = list(scatter(6, 30, ground[0] + 6, 670, ground[1] + 6))
+    if weather == "snow":
+        return map_colours(land, _frost) + faint(0.8, *(puff(x, y, 62, 6, "#f7faff", 22) for x, y in spots))
+    if weather in ("rain", "storm"):
+        puddles = [
+            ellipse(x, y, 34, 5, "#bfe0f5") + ellipse(x + 22, y + 4, 24, 4, "#bfe0f5") for x, y in spots
+        ]
+        return land + faint(0.5, *puddles)
     if weather == "fog":
-        wisps = [rect(x - 170, y, 340, 24, "#f2f5f8", 12) for x, y in scatter(9, 0, 170, 700, 380)]
-        return faint(0.2, *wisps)
-    return ""
+        banks = [puff(x, y, 170, 16, "#f4f6fa", 18) for x, y in scatter(6, 0, 170, 700, 310)]
+        return land + faint(0.36, band(-10, "#eef1f5")) + faint(0.22, *banks)
+    return land
 
 
 def falling_in_outline(weather: str) -> str:
@@ -31,15 +50,10 @@ def falling_in_outline(weather: str) -> str:
     return _gusts() + _blown_leaves() if weather == "wind" else ""
 
 
-def frosted(land: str) -> str:
-    """Lay snow on everything green."""
-
-    def frost(code: str) -> str:
-        red, green, blue = channels(code)
-        is_green = green > red and green > blue + 0.05
-        return mix(code, "#f4f8ff", min(0.92, green * 1.15)) if is_green else code
-
-    return map_colours(land, frost)
+def _frost(code: str) -> str:
+    red, green, blue = channels(code)
+    is_green = green > red and green > blue + 0.05
+    return mix(code, "#f4f8ff", min(0.92, green * 1.15)) if is_green else code
 
 
 def _gusts() -> str:
