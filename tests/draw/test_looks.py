@@ -1,7 +1,6 @@
 """Reading descriptions, and dressing a cast."""
 
 import contextlib
-import warnings
 from pathlib import Path
 
 import pytest
@@ -18,6 +17,8 @@ from talewright.draw.looks.phrases import read_clauses
 from talewright.draw.looks.vocabulary import listed, word_file
 from talewright.errors import StoryError, StoryWarning
 from talewright.story import Character
+
+pytestmark = pytest.mark.filterwarnings("ignore::talewright.errors.StoryWarning")
 
 MIA = {"skin": "brown", "hair": "curly", "top": "dress", "top_colour": "yellow"}
 
@@ -100,7 +101,7 @@ def test_a_mistake_is_told_what_would_work(text: str, message: str) -> None:
         parse_character(text)
 
 
-@pytest.mark.parametrize("text", ["Cy: crab, red hat", "Ada: Nigerian girl"])
+@pytest.mark.parametrize("text", ["Cy: crab, red hat", "Ada: Nigerian girl", "Mia: gril"])
 def test_what_will_not_show_is_warned_of(text: str) -> None:
     with pytest.warns(StoryWarning):
         parse_character(text)
@@ -124,7 +125,7 @@ DESCRIPTIONS = st.lists(st.sampled_from([*WORDS, *sorted(SKIN_TONES), "girl", "f
 def test_whatever_is_accepted_can_be_drawn(description: str) -> None:
     look = look_from_words([description])
     cast = [Character(id="reader", name="Reader", look=look)]
-    with warnings.catch_warnings(action="ignore"), contextlib.suppress(StoryError):
+    with contextlib.suppress(StoryError):
         cast += cast_of(f"Kim: {description}")
     for character in dress_cast(cast, seed=0):
         assert draw_doll(character).box.height > 30
@@ -141,6 +142,8 @@ def test_words_from_a_text_set_only_what_they_say() -> None:
         ("girl", "doll", None),
         (None, "doll", None),
         ("beekeeper", "doll", None),
+        ("children", "doll", None),
+        pytest.param("toy " * 5000 + "bear", "doll", "bear", id="endless"),
         ("bunny", "doll", "rabbit"),
         ("rabbits", "doll", "rabbit"),
         ("polar bear cub", "doll", "polar bear"),
@@ -218,5 +221,6 @@ def test_a_crab_is_not_left_red_beside_a_red_crab() -> None:
 
 def test_the_manual_lists_every_word_of_a_look() -> None:
     manual = (Path(__file__).parents[2] / "docs" / "characters.md").read_text(encoding="utf-8")
+    manual = " ".join(manual.split())
     words = [word for key, allowed in choices().items() for word in (key, *allowed)]
     assert [word for word in (*words, *table("extras"), *POSES, *EXPRESSIONS) if word not in manual] == []

@@ -12,7 +12,15 @@ from talewright.draw.art import BUILTIN_PREFIX, get_art
 from talewright.draw.colours import COLOURS, channels
 from talewright.draw.looks import wardrobe
 from talewright.draw.looks.catalogue import table
-from talewright.draw.looks.kinds import Person, art_of, person_of, species_in_name, species_of, title_of
+from talewright.draw.looks.kinds import (
+    Person,
+    art_of,
+    is_unpictured,
+    person_of,
+    species_in_name,
+    species_of,
+    title_of,
+)
 from talewright.draw.looks.look import SKIN_TONES, read_look
 from talewright.draw.looks.phrases import look_from_words
 from talewright.draw.looks.vocabulary import words_of
@@ -139,7 +147,7 @@ def _dress_person(fitting: _Fitting, pronouns: str | None) -> None:
     if fitting.choose("bottom", wardrobe.bottoms(age, pronouns, top, covered)) != "none":
         fitting.choose("bottom_colour", wardrobe.bottom_colours(colour))
     if fitting.choose("shoes", ("none",) if age == "baby" or top == "pyjamas" else ("shoes",)) != "none":
-        fitting.choose("shoes_colour", ("red", "navy", "brown") if age == "child" else ("brown", "black"))
+        fitting.choose("shoes_colour", ("red", "navy", "teal") if age == "child" else ("maroon", "black"))
     if look.get("head_scarf") is True:
         del look["head_scarf"]
         fitting.choose(
@@ -193,8 +201,9 @@ def _species(character: Character) -> str | None:
         return read_look(character.name, character.look).species
     if not character.kind:
         return species_in_name(character.name)
-    is_human = person_of(character.kind) or {"skin", "hair", "hair_colour"} & character.look.keys()
-    return species_of(character.kind) or (None if is_human else "creature")
+    if is_unpictured(character.kind, character.look) or art_of(character.kind):
+        return "creature"
+    return species_of(character.kind)
 
 
 def _age_and_size(character: Character, person: Person) -> Words:

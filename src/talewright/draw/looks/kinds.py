@@ -1,5 +1,6 @@
 """What a character's kind and title say about how to draw them."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cache
 
@@ -7,6 +8,7 @@ from talewright.draw.art import Art, find_art
 from talewright.draw.looks.catalogue import table
 from talewright.draw.looks.vocabulary import listed, word_file, words_of
 
+_LONGEST_KIND = 4
 # A sea lion is no lion, and a prairie dog no dog.
 _CHANGES_THE_ANIMAL = ("sea", "guinea", "prairie", "flying", "ant", "mountain", "water")
 
@@ -32,7 +34,7 @@ KINDS_OF_PEOPLE = frozenset(_BY_WORD)
 
 def person_of(kind: str) -> Person | None:
     """Return what a kind such as "girl", "bus driver" or "beekeeper" implies, if it is a kind of person."""
-    words = words_of(kind)
+    words = words_of(kind)[-_LONGEST_KIND:]
     if not words or species_of(kind):
         return None
     last = words[-1]
@@ -41,7 +43,7 @@ def person_of(kind: str) -> Person | None:
     pronouns = next((key for key in ("she", "he") if last.endswith(endings[key]) and last != "human"), None)
     if known:
         return Person(known.age, known.pronouns or pronouns, known.relative, known.look)
-    if (pronouns or last.endswith(tuple(listed(endings["any"])))) and not find_art(kind):
+    if (pronouns or last.endswith(tuple(listed(endings["any"])))) and not find_art(" ".join(words)):
         return Person("adult", pronouns)
     return None
 
@@ -64,7 +66,7 @@ def species_in_name(name: str) -> str | None:
 
 def species_of(kind: str) -> str | None:
     """Return the animal of the doll's that plays a kind, such as "dog" for "poodle" or "guide dog"."""
-    words = words_of(kind)
+    words = words_of(kind)[-_LONGEST_KIND:]
     whole = " ".join(words)
     if species := _species().get(whole):
         return species
@@ -81,14 +83,21 @@ def species_of(kind: str) -> str | None:
 
 def art_of(kind: str) -> Art | None:
     """Return the bundled picture that plays a kind for which a doll's body would be absurd."""
-    words = words_of(kind)
+    words = words_of(kind)[-_LONGEST_KIND:]
     if not words or species_of(kind) or person_of(kind):
         return None
-    if art := next(filter(None, map(find_art, (kind, *_singulars(kind)))), None):
+    whole = " ".join(words)
+    if art := next(filter(None, map(find_art, (whole, *_singulars(whole)))), None):
         return art
     # A barn owl is an owl; but a compound of things is too often something else, as a paper clip is.
     art = find_art(words[-1]) if len(words) > 1 and words[-2] not in _CHANGES_THE_ANIMAL else None
     return art if art and art.face else None
+
+
+def is_unpictured(kind: str, look: Container[str]) -> bool:
+    """Say whether a kind is neither a person nor anything that we can draw. Skin or hair suggest a person."""
+    is_human = person_of(kind) or any(key in look for key in ("skin", "hair", "hair_colour"))
+    return bool(kind) and not (is_human or species_of(kind) or art_of(kind))
 
 
 def _singulars(noun: str) -> list[str]:

@@ -8,7 +8,14 @@ from collections.abc import Container, Sequence
 from pydantic import JsonValue
 
 from talewright.draw.looks.catalogue import table
-from talewright.draw.looks.kinds import art_of, person_of, species_in_name, species_of, title_of
+from talewright.draw.looks.kinds import (
+    art_of,
+    is_unpictured,
+    person_of,
+    species_in_name,
+    species_of,
+    title_of,
+)
 from talewright.draw.looks.look import SKIN_TONES, choices
 from talewright.draw.looks.phrases import Clause, look_from_words, read_clauses
 from talewright.errors import StoryError, StoryWarning
@@ -38,16 +45,14 @@ def parse_character(text: str, taken_ids: Container[str] = ()) -> Character:
     # "Mother bear" and "girl, pirate": what the kind does not say by itself goes into the look.
     others = [other for role in roles if (other := person_of(role))]
     for other in others:
-        ages = (
-            {"age": other.age}
-            if other.age and not other.look and not (person and person.age == other.age)
-            else {}
-        )
-        look = look_from_words([other.look]) | ages | look
+        if other.look:
+            look = look_from_words([other.look]) | look
+        elif other.age and not (person and person.age == other.age):
+            look.setdefault("age", other.age)
 
     stated = [given[1].lower()] if given else [clause.pronouns for clause in clauses]
     implied = [each.pronouns for each in (person, *others) if each]
-    _warn_of_unworn(name, kind, look)
+    _warn_of_what_will_not_show(name, kind, look)
     return Character(
         id=character_id(name, taken_ids),
         name=name,
@@ -106,10 +111,12 @@ def _colour_of_a_person(colour: str) -> dict[str, JsonValue]:
     return {"hair_colour" if colour in ("ginger", "grey") else "top_colour": colour}
 
 
-def _warn_of_unworn(name: str, kind: str, look: dict[str, JsonValue]) -> None:
+def _warn_of_what_will_not_show(name: str, kind: str, look: dict[str, JsonValue]) -> None:
     worn = [key for key in ("hair", "top", "bottom", "shoes", "hat", *table("extras")) if key in look]
     if worn and art_of(kind):
         _warn(f"{name} is drawn as a plain {kind}: it can change colour, but cannot wear or use anything.")
+    elif is_unpictured(kind, look):
+        _warn(f'There is no picture of "{_brief(kind)}", so {name} is drawn as a friendly creature.')
 
 
 def _warn(message: str) -> None:

@@ -31,7 +31,7 @@ def hair_styles(age: str, pronouns: str | None, *, fair: bool) -> Options:
     if pronouns == "he":
         return ("short", "spiky", "short curly") if fair else ("cropped", "short curly", "short")
     if pronouns != "she":
-        return ("short", "curly", "short curly") if fair else ("afro", "curly", "short curly")
+        return ("short", "curly", "straight", "wavy") if fair else ("afro", "curly", "short curly", "locs")
     if age == "adult":
         return ("long", "wavy", "bun", "straight") if fair else ("afro", "bun", "locs", "wavy")
     return (
