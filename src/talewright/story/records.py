@@ -15,6 +15,12 @@ Id = Annotated[str, StringConstraints(min_length=1)]
 ArtName = Annotated[str, StringConstraints(pattern=r"^(doll|builtin:.+|asset:.+)$")]
 
 
+def _require_distinct(what: str, ids: Iterable[str]) -> None:
+    for repeated, count in Counter(ids).items():
+        if count > 1:
+            raise ValueError(f'two {what} have the id "{repeated}"')
+
+
 class Record(BaseModel):
     # Unknown keys are kept, so a book from a later release survives being saved by this one.
     model_config = ConfigDict(frozen=True, extra="allow", allow_inf_nan=False, use_attribute_docstrings=True)
@@ -147,9 +153,3 @@ def character_id(name: str, taken: Container[str] = ()) -> str:
         count += 1
         candidate = f"{stem}-{count}"
     return candidate
-
-
-def _require_distinct(what: str, ids: Iterable[str]) -> None:
-    for repeated, count in Counter(ids).items():
-        if count > 1:
-            raise ValueError(f'two {what} have the id "{repeated}"')
