@@ -45,7 +45,7 @@ def common_words(wordnet: Path) -> dict[str, dict[str, int]]:
 
 
 def proper_names(wordnet: Path) -> dict[str, str]:
-    """The entity type of each capitalised entry that is never one person's name."""
+    """The entity type of each capitalised entry. "LOC?" is a place and a famous person, as Lincoln is."""
     types = defaultdict(set)
     for row in rows(wordnet / "data.noun"):
         file, is_instance = int(row[1]), "@i" in row
@@ -64,11 +64,12 @@ def proper_names(wordnet: Path) -> dict[str, str]:
         for word in spellings(row):
             if word.istitle():
                 types[word].add("NORP")
-    return {
+    certain = {
         word: next(kind for kind in ("DATE", "LOC", "NORP", "ORG") if kind in kinds)
         for word, kinds in types.items()
         if "PERSON" not in kinds
     }
+    return certain | {word: "LOC?" for word, kinds in types.items() if kinds >= {"PERSON", "LOC"}}
 
 
 def first_names(folder: Path) -> dict[str, str]:

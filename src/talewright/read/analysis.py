@@ -9,13 +9,14 @@ from talewright.read.characters.casting import choose_cast
 from talewright.read.characters.coreference import Resolver
 from talewright.read.characters.entities import Entity
 from talewright.read.characters.naming import name_characters
+from talewright.read.characters.tags import find_tags
 from talewright.read.lexicon import noun_class
 from talewright.read.syntax.clauses import Clause, find_clauses
 from talewright.read.syntax.parsing import parse
 from talewright.read.syntax.words import Line, Speech, Word
 from talewright.story import Character
 
-_CAN_COME_ALIVE = ("artifact", "plant", "food", "object", "phenomenon", "shape", "substance", None)
+_CAN_COME_ALIVE = ("artifact", "plant", "food", "object", "phenomenon", "shape", None)
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Analysis:
 def analyse(pages: Sequence[str], cast: Sequence[Character] = ()) -> Analysis:
     lines, speeches = parse(pages, cast)
     clauses = {verb: clause for line in lines for verb, clause in find_clauses(line).items()}
-    tags = speakers.find_tags(speeches, lines, clauses)
+    tags = find_tags(speeches, lines, clauses)
     named = name_characters(lines, cast)
     kinds = {noun for entity in named for noun in entity.nouns}
     resolver = Resolver(named, frozenset(kinds | _personified(clauses.values(), set(tags.values()))))
@@ -51,7 +52,7 @@ def _personified(clauses: Iterable[Clause], tags: set[Clause]) -> set[str]:
         speaks = clause in tags and verb.lemma in cues.SPEAKING
         for word in clause.subjects:
             is_moody = any(child.lower in cues.MOODS for child in word.children)
-            acts = feels or is_moody or verb.lemma in cues.THINKING
+            acts = (feels or is_moody or verb.lemma in cues.THINKING) and word.tag == "NN"
             if (
                 word.is_noun
                 and not word.is_name
@@ -59,4 +60,4 @@ def _personified(clauses: Iterable[Clause], tags: set[Clause]) -> set[str]:
                 and noun_class(word.lemma) in _CAN_COME_ALIVE
             ):
                 nouns.add(word.lemma)
-    return nouns
+    return nouns - cues.NOT_THINGS

@@ -112,16 +112,20 @@ COMPANY = _words("friend child kid sister brother twin sibling boy girl animal p
 # They say how someone stands to others, and not what they are.
 RELATIONS = _words("""
     friend pal buddy neighbour neighbor companion pet hero helper leader owner one person fool partner winner
-    guest visitor stranger enemy
+    guest visitor stranger enemy sibling
 """)
 MADE_ALIVE = _words("""
     robot monster dragon unicorn alien ghost fairy troll giant goblin elf gnome mermaid snowman scarecrow ogre
     dinosaur
 """)
-# They are first names too, but in a story they say what someone is.
-PLAIN_NOUNS = _words(
-    "bear fox wolf tiger bunny bee bird king queen prince princess doe hare fawn dove lion kitty"
-)
+# The dictionary has these as animals or sorts of people, but with a capital they are just names.
+ONLY_NAMES = _words("""
+    tom jack jenny billy robin jay martin buck molly kit joey wren colt drake dolly polly phoebe mavis merle
+    ray ling cob darter rhea guy page earl dean mason hunter carter cooper tanner tyler porter parker chandler
+    sawyer walker miller taylor smith marshall marshal sherif scout dick john jimmy bobby tommy victor angel
+    don ward abbot major bishop chuck pat bud buddy butch buster sissy babe frank rex ana anna lulu lory sol
+""")
+FORMS_OF_ADDRESS = _words("sir madam madame miss mister sire ladyship lordship majesty highness honour god")
 PLURAL_NOUNS = _words("people police cattle")
 PLACE_NOUNS = _words("""
     street road lane avenue square park hall manor house court inn hotel castle palace tower church school
@@ -129,6 +133,8 @@ PLACE_NOUNS = _words("""
     forest wood woods town city village county land kingdom farm garden gardens market beach cove creek pond
     meadow heath moor abbey lodge place north south east west coast desert reef
 """)
+# WordNet's classes of what cannot be pointed at.
+ABSTRACT = _words("time quantity relation attribute feeling state motive cognition act event process")
 DEFINITE = _words("the this that these those")
 ARTICLES = _words("a an the another every each some no")
 POSSESSIVES = _words("my your his her its our their")
@@ -139,6 +145,7 @@ NUMBERS = {
         sixteen seventeen eighteen nineteen twenty""".split()
     )
 } | {"both": 2, "pair": 2, "couple": 2, "dozen": 12, "hundred": 100}
+ORDINALS = _words("first second third fourth fifth")
 # Two adjectives from one row, or from opposite rows, tell two characters apart.
 CONTRASTS = (
     (_words("little small tiny wee"), _words("big large huge great giant")),
@@ -146,7 +153,7 @@ CONTRASTS = (
     (_words("tall"), _words("short")),
     (_words("fat"), _words("thin")),
     (_words("rich"), _words("poor")),
-    tuple(map(_words, ["first", "second", "third", "fourth", "fifth"])),
+    tuple(map(_words, sorted(ORDINALS))),
     tuple(map(_words, "red blue green yellow black white brown grey pink purple orange".split())),
 )
 
@@ -175,7 +182,7 @@ AUXILIARIES = _words("""
 EXCLAMATIONS = _words("""
     oh o ah aha ha hah hey hi hello wow oops ouch ow yay hooray hurray hurrah alas ugh yum yuck phew hmm hm um
     er eh uh shh ssh whoosh woof meow moo baa quack boo whee whoa ok okay yes yeah no nay bye goodbye goodnight
-    please thanks dear well lo ho tis twas till unto whilst amid towards thou thee thy ye shall ought cannot
+    please thanks yep yup nope dear well lo ho tis twas till unto whilst amid towards thou thee thy ye shall ought cannot
     chapter ca wo ai gon let
 """)
 PLACE_PREPOSITIONS = _words("in at into near across through throughout around towards toward within")
@@ -195,3 +202,6 @@ DIRECTIONS = _words("home away back outside inside upstairs downstairs indoors o
 NOT_THINGS = NOBODY | _words(
     "something anything everything someone anyone everyone somebody anybody everybody"
 )
+
+
+RULERS = _words("king queen prince princess duke duchess earl count bishop emperor mayor governor people")

@@ -59,6 +59,8 @@ def events_of(clause: Clause) -> Iterator[Event]:
     else:
         action, objects = verb.lemma, _all(clause.objects) or _complement_words(clause)
     preposition, modifiers = modifier_of(clause)
+    if clause.passive and (gift := verb.child("dobj")):  # "Tom was given a kite."
+        objects, preposition, modifiers = _all(gift.with_conjuncts()), "to", clause.objects
     combinations = product(subjects or [None], objects or [None], _all(modifiers) or [None])
     for subject, target, modifier in islice(combinations, _EVENTS_IN_A_CLAUSE):
         yield Event(
@@ -117,7 +119,7 @@ def modifier_of(clause: Clause) -> tuple[str | None, list[Word]]:
 def prepositional_phrases(head: Word) -> Iterator[tuple[str, Word]]:
     """Yield each preposition under the word, with its object. "On top of" and "out of" count as one."""
     for child in head.children:
-        if child.dep not in ("prep", "advmod", "prt"):
+        if child.dep not in ("prep", "advmod", "prt") and not (child.dep == "agent" and head.child("nsubj")):
             continue
         for word in child.with_conjuncts():
             preposition, target = word.lower, word.child("pobj")

@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from talewright.read import cues
 from talewright.read.analysis import Analysis
-from talewright.read.characters.casting import display_name
 from talewright.read.characters.entities import Entity
 from talewright.read.events import complements, participants
 from talewright.read.lexicon import hypernyms, noun_class
@@ -60,7 +59,7 @@ def _ranked(counts: Counter[str]) -> tuple[str, ...]:
 
 
 def _member(entity: Entity, profile: Profile) -> CastMember:
-    name = display_name(entity)
+    name = entity.name
     given = dict(entity.given or ())
     phrases = [
         f"the {word.lower}"
@@ -89,7 +88,7 @@ def _kind(entity: Entity) -> str | None:
     for word in entity.mentions[:5]:
         if word.lemma == entity.kind and noun_class(compound := nouns.full_noun(word)):
             return compound
-    return entity.kind
+    return None if entity.names and entity.kind in cues.RELATIONS else entity.kind
 
 
 def _qualities(clause: Clause) -> Iterator[str]:

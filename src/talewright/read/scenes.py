@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from talewright.read import cues
 from talewright.read.events import last_noun, participants, prepositional_phrases, references
+from talewright.read.lexicon import noun_class
 from talewright.read.records import Mention, Placement, Thing
 from talewright.read.syntax import nouns
 from talewright.read.syntax.clauses import Clause, clause_around, is_denied
@@ -42,7 +43,7 @@ def things_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Thing]:
         entity = word.entity
         if word.is_name or (entity and (entity.id or entity.members)):
             continue
-        if nouns.heads_phrase(word) and word.lower not in cues.NOT_THINGS:
+        if nouns.heads_phrase(word) and word.lower not in cues.NOT_THINGS and word.lower != "time":
             noun: Word | None = word
         else:
             noun = last_noun(entity, word) if entity and word.tag == "PRP" else None
@@ -146,7 +147,7 @@ def placements_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Placem
             relation = (
                 "before" if preposition == "in front of" else cues.RELATION_OF.get(preposition.split()[0])
             )
-            if relation is None or preposition == "up to" or not is_present(landmark, clauses):
+            if relation is None or not _is_solid(landmark) or not is_present(landmark, clauses):
                 continue
             for placed in _placed(head, clauses):
                 if is_present(placed, clauses):
@@ -166,3 +167,8 @@ def _placed(head: Word, clauses: Mapping[Word, Clause]) -> list[Word]:
     if clause.objects and (clause.passive or head.lemma in cues.PUTTING):
         return clause.objects
     return clause.subjects or head.children_by("attr")
+
+
+def _is_solid(landmark: Word) -> bool:
+    """False for "in the morning" and "in trouble"."""
+    return not landmark.is_noun or landmark.is_name or noun_class(landmark.lemma) not in cues.ABSTRACT

@@ -58,12 +58,14 @@ def is_listed(word: str, part: Part) -> bool:
     return word in _table()["words"][part]
 
 
+@lru_cache(maxsize=100_000)
 def frequency(word: str, part: Part) -> int:
     """How common the word is as this part of speech, inflected or not; 0 if it cannot be one."""
     counts = _table()["words"][part]
     return int(max(counts.get(word, -1), counts.get(uninflected(word, part), -1))) + 1
 
 
+@lru_cache(maxsize=100_000)
 def is_common_word(word: str) -> bool:
     return all(any(frequency(piece, part) for part in PARTS) for piece in word.split("-"))
 
@@ -83,9 +85,13 @@ def lemma(word: str, tag: str) -> str:
 
 
 def proper_name_type(name: str) -> str | None:
-    """Return LOC, DATE, NORP (a people or its language) or ORG for a well-known name."""
+    """Return LOC, DATE, NORP (a people or its language) or ORG for a name that is no famous person's."""
     kind: str | None = _table()["proper_names"].get(name)
-    return kind
+    return None if kind == "LOC?" else kind
+
+
+def may_be_place(name: str) -> bool:
+    return _table()["proper_names"].get(name) in ("LOC", "LOC?")
 
 
 def is_first_name(name: str) -> bool:

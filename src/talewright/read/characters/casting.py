@@ -25,16 +25,7 @@ def choose_cast(entities: list[Entity], clauses: Mapping[Word, Clause]) -> list[
     cast.sort(
         key=lambda entity: -(_weight(entity) + 0.5 * shared[entity]) * (1.3 if entity is opening else 1)
     )
-    taken = {entity.given.id for entity in cast if entity.given}
-    repeats: Counter[str] = Counter()
-    for entity in cast:
-        if entity.given:
-            entity.id = entity.given.id
-            continue
-        stem = _id_stem(entity)
-        repeats[stem] += 1
-        entity.id = character_id(stem if repeats[stem] == 1 else f"{stem} {repeats[stem]}", taken)
-        taken.add(entity.id)
+    _christen(cast)
     return cast
 
 
@@ -50,8 +41,9 @@ def _is_character(entity: Entity, clauses: Mapping[Word, Clause]) -> bool:
     if entity.count not in (1, 2, 3):
         return acts > 1 or (entity.human and acts > 0 and any(map(nouns.is_definite, told)))
     if entity.human:
-        return acts > 0 or len(told) > 1 or entity.count == 1
-    return acts > 0 or len(told) > 1 and entity.pronoun in ("he", "she") or len(told) > 2
+        is_met = told[0].dep in ("dobj", "dative") or nouns.is_definite(told[0])
+        return acts > 0 or len(told) > 1 or is_met or entity.pronoun is not None
+    return acts > 0 or (entity.count == 1 and (len(told) > 1 or entity.owner is not None))
 
 
 def _is_real(word: Word, clauses: Mapping[Word, Clause]) -> bool:
@@ -85,38 +77,31 @@ def _entrance(entity: Entity) -> tuple[int, int]:
     return min((word.line.index, word.index) for word in entity.mentions)
 
 
-def _id_stem(entity: Entity) -> str:
-    if entity.names:
-        return proper_name(entity)
-    return "narrator" if entity.is_narrator else _own_phrase(entity)
+def _christen(cast: list[Entity]) -> None:
+    """Give each an id and a name to show: "Mia", "the crab", "Mia's mother", "the old man"."""
+    taken = {entity.given.id for entity in cast if entity.given}
+    nameless = [entity for entity in cast if not (entity.given or entity.names or entity.is_narrator)]
+    alike = Counter(map(_noun, nameless))
+    numbers: Counter[str] = Counter()
+    for entity in sorted(cast, key=lambda entity: not (entity.given or entity.names)):
+        if entity.given:
+            entity.id, entity.name = entity.given.id, entity.given.name
+            continue
+        if entity.names:
+            stem = entity.name = entity.names.most_common(1)[0][0]
+        else:
+            stem = "narrator" if entity.is_narrator else _noun(entity)
+            if alike[stem] > 1 and entity.adjectives:
+                stem = f"{entity.adjectives[0]} {stem}"
+            owners = entity.owner.individuals() if entity.owner else []
+            is_owned = len(owners) == 1 and owners[0].names and owners[0].name
+            entity.name = f"{owners[0].name}'s {stem}" if is_owned else f"the {stem}"
+        numbers[stem] += 1
+        entity.id = character_id(stem if numbers[stem] == 1 else f"{stem} {numbers[stem]}", taken)
+        taken.add(entity.id)
 
 
-def proper_name(entity: Entity) -> str:
-    return entity.names.most_common(1)[0][0]
-
-
-def display_name(entity: Entity) -> str:
-    """Return "Mia", "the crab" or "Mia's mother"."""
-    if entity.given:
-        return entity.given.name
-    if entity.names:
-        return proper_name(entity)
-    if entity.is_narrator:
-        return "the narrator"
-    owners = entity.owner.individuals() if entity.owner else []
-    if len(owners) == 1 and (owners[0].names or owners[0].given):
-        return f"{display_name(owners[0])}'s {_own_phrase(entity)}"
-    return f"the {_own_phrase(entity)}"
-
-
-def _own_phrase(entity: Entity) -> str:
-    """Return the noun that first brought them in, with any adjective that tells them from their like."""
-    word = next((word for word in entity.mentions if word.is_noun), None)
-    if word is None:
-        return entity.kind or "character"
-    telling = [
-        adjective
-        for adjective in nouns.adjectives_of(word)
-        if any(adjective in row for rows in cues.CONTRASTS[1:] for row in rows)
-    ]
-    return " ".join([*telling[:1], *nouns.full_noun(word).split()[:-1], word.lower])
+def _noun(entity: Entity) -> str:
+    """Return the noun that first brought them in."""
+    word = next((word for word in entity.mentions if word.is_noun and nouns.one_of(word) is None), None)
+    return " ".join([*nouns.full_noun(word).split()[:-1], word.lower]) if word else entity.kind or "character"

@@ -11,8 +11,6 @@ from talewright.read.lexicon import hypernyms, noun_class
 from talewright.read.syntax import nouns
 from talewright.read.syntax.words import SUBJECT, Line, Word
 
-_NOT_REFERRED_TO = ("time", "quantity", "relation", "attribute", "feeling", "state", "motive", "cognition")
-
 
 class Resolver:
     """Sets `word.entity`. "I" and "you" in speech are left until the speakers are known."""
@@ -46,6 +44,8 @@ class Resolver:
                 self._meet_pronoun(word, cues.PRONOUNS[word.lower])
             elif word.lower in cues.RELATIVES and word.tag[0] == "W":
                 self._meet_relative(word)
+            elif (whole := nouns.one_of(word)) and nouns.is_alive(whole.lemma) and not word.speech:
+                self._refer(word, self._predicated_of(word) or self._new(Entity(whole.lemma, alive=True)))
             elif nouns.heads_phrase(word) or word in names:
                 self._meet_noun(word, names.get(word))
             if word.dep == "conj" and word.entity and not word.child("conj"):
@@ -191,7 +191,7 @@ class Resolver:
         return entity
 
     def _describe(self, entity: Entity, noun: str, adjectives: list[str]) -> None:
-        if noun_class(noun) not in _NOT_REFERRED_TO and _is_better_kind(noun, entity):
+        if noun_class(noun) not in cues.ABSTRACT and _is_better_kind(noun, entity):
             entity.kind = noun
             entity.human = nouns.is_person(noun) and noun not in cues.RELATIONS
         entity.pronoun = entity.pronoun or (nouns.pronoun_of(noun) if entity.count == 1 else None)
@@ -199,7 +199,7 @@ class Resolver:
         self._memory.call(entity, noun)
 
     def _meet_thing(self, word: Word, noun: str) -> None:
-        if word.dep == "npadvmod" or noun_class(noun) in _NOT_REFERRED_TO:
+        if word.dep == "npadvmod" or noun in cues.NOT_THINGS or noun_class(noun) in cues.ABSTRACT:
             return
         count = nouns.count_of(word)
         earlier = (
@@ -221,22 +221,28 @@ class Resolver:
             if (entity.count == 1) == (count == 1)
             and entity not in taken
             and not _contrast(adjectives, entity.adjectives)
-            and not _other_owner(entity, owner)
+            and not _other_owner(entity, word)
         ]
         article = nouns.article_of(word)
         is_other = article == "another" or any(child.lower == "other" for child in word.children)
-        if not (nouns.is_definite(word) or (count == 1 and not article)) or is_other:
+        is_bare = not article and count in (1, None)
+        if not (nouns.is_definite(word) or is_bare) or is_other:
             if is_other and article != "another" and len(same_noun) > 1:
                 return sorted(same_noun, key=self._memory.salience)[-2]
             unmet = (entity for entity in same_noun if entity.given and not entity.mentions)
             is_real = not word.speech and word.head.lower not in ("like", "as") and article != "no"
             return (next(unmet, None) or self._awaited_group(noun, count)) if is_real else None
+        if word.child("relcl") or not cues.ORDINALS.isdisjoint(adjectives):
+            # Words that single someone out are needless for someone long known, so this is a newcomer.
+            same_noun = [
+                one for one in same_noun if self._memory.now - one.last_seen < 12 or not one.mentions
+            ]
         if same_noun:
             return max(
                 same_noun,
                 key=lambda one: (len(set(adjectives) & set(one.adjectives)), self._memory.salience(one)),
             )
-        if count != 1:
+        if count != 1 and article:
             return self._awaited_group(noun, count) or self._company(word, noun, owner)
         if owner or article != "the":
             return None
@@ -311,10 +317,19 @@ def _contrast(adjectives: list[str], others: list[str]) -> bool:
     return False
 
 
-def _other_owner(entity: Entity, owner: Entity | None) -> bool:
-    if owner is None or entity.owner is None:
+def _other_owner(entity: Entity, noun: Word) -> bool:
+    """Whether "Sam's mother" or "his mother" is someone else's than this one."""
+    possessor = noun.child("poss")
+    if not (possessor and possessor.entity and entity.owner):
         return False
-    return set(owner.individuals()).isdisjoint(entity.owner.individuals())
+    owners, others = possessor.entity.individuals(), entity.owner.individuals()
+    if not set(owners).isdisjoint(others):
+        return False
+    # A pronoun with nobody near it is only a guess, and most stories have just one mother.
+    is_sure = possessor.is_noun or any(
+        word.is_noun and word.entity in owners for word in noun.line.words[: noun.index]
+    )
+    return is_sure or noun.lemma not in cues.KIN
 
 
 def _is_better_kind(noun: str, entity: Entity) -> bool:
@@ -339,10 +354,10 @@ def _could_be_called(entity: Entity, noun: str) -> bool:
         entity.pronoun or entity.likely_pronoun or nouns.pronoun_of(noun),
     ):
         return False
-    if entity.kind is None:
-        is_child = noun in ("girl", "boy", "child", "kid", "lad") or noun_class(noun) == "animal"
+    if entity.kind is None or entity.kind in cues.RELATIONS:
+        is_child = noun in ("girl", "boy", "child", "kid", "lad")
         is_adult = noun in cues.ANYBODY and entity.human
-        return bool(entity.names) and (is_adult or (is_child and not entity.human and noun in cues.ANYBODY))
+        return bool(entity.names) and (is_adult or (is_child and not entity.human))
     if noun in cues.ANY_ANIMAL:
         return not entity.human
     if noun in ("child", "kid"):

@@ -33,7 +33,8 @@ class Entity:
     salience: float = 0.0
     last_seen: int = 0
     id: str | None = None
-    """Set once it is in the cast."""
+    """Set, like `name`, once it is in the cast."""
+    name: str = ""
 
     def individuals(self) -> list[Entity]:
         return [one for member in self.members for one in member.individuals()] if self.members else [self]

@@ -1,16 +1,18 @@
 """Which names are characters' names, and which of them belong to the same character."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from talewright.read import cues
 from talewright.read.characters.entities import Entity
 from talewright.read.syntax import nouns
 from talewright.read.syntax.words import SUBJECT, Line, Word
-from talewright.read.vocabulary import is_common_word, is_first_name, usual_pronoun
+from talewright.read.vocabulary import is_common_word, is_first_name, may_be_place, uninflected, usual_pronoun
 from talewright.story import Character
 
+_PLACE_ENDINGS = ("shire", "land", "ville", "burg", "borough", "bury", "pur", "abad", "stan", "moor")
 _CALLING = ("name", "call", "christen", "nickname")
 
 
@@ -32,7 +34,8 @@ class _Name:
     @property
     def pronoun(self) -> str | None:
         """The pronoun that its title or its noun demands."""
-        words = (*sorted(self.titles), *(self.words if len(self.words) == 1 else ()))
+        last = [word for word in self.words[-1:] if len(self.words) == 1 or word in cues.KIN]
+        words = (*sorted(self.titles), *last)
         return next(filter(None, map(nouns.pronoun_of, words)), None)
 
     @property
@@ -92,7 +95,7 @@ def is_proper_name(text: str) -> bool:
 def _given_entity(character: Character) -> Entity:
     last_word = "".join(character.name.lower().split()[-1:])
     kind = character.kind or (
-        last_word if nouns.is_alive(last_word) and not is_first_name(character.name) else ""
+        last_word if nouns.is_alive(last_word) and last_word not in cues.ONLY_NAMES else ""
     )
     noun = "".join(kind.lower().split()[-1:])
     return Entity(
@@ -123,22 +126,15 @@ def _bearer(name: _Name, words: list[Word], known: list[tuple[_Name, Entity]]) -
     for other, entity in known:
         if other == name or (kin and kin == cues.KIN.get(" ".join(other.words))):
             return entity
-    lines = {word.line for word in words}
     candidates = [
         entity
         for other, entity in known
         if name.shortens(other)
         or (entity.given and other.shortens(name) and not entity.names and not _is_family(name))
     ]
-    partners = Counter(
-        partner.entity
-        for line in lines
-        for word in line.words
-        if word in words
-        for partner in word.first_conjunct().with_conjuncts()
-    )
+    partners = {partner.entity for word in words for partner in word.first_conjunct().with_conjuncts()}
     # "Bear and Little Bear" are two.
-    candidates = [entity for entity in candidates if not partners[entity]]
+    candidates = [entity for entity in candidates if entity not in partners]
     return max(candidates, key=lambda entity: (entity.pronoun != "she", entity.names.total()), default=None)
 
 
@@ -151,11 +147,9 @@ def _learn_from_name(entity: Entity, name: _Name) -> None:
     entity.likely_pronoun = entity.likely_pronoun or name.likely_pronoun
     last = name.words[-1]
     titles = sorted(name.titles - cues.HONORIFICS - cues.NICKNAME_ADJECTIVES)
-    is_noun = nouns.is_alive(last) and (
-        last in cues.KIN or last in cues.PLAIN_NOUNS or not is_first_name(last.title())
-    )
+    is_noun = nouns.is_alive(last) and last not in cues.ONLY_NAMES
     if is_noun and nouns.is_person(last) and len(name.words) + len(name.titles & cues.HONORIFICS) > 1:
-        is_noun = last in cues.ANYBODY  # Mr. Baker need not bake.
+        is_noun = last in cues.ANYBODY or last in cues.KIN  # Mr. Baker need not bake.
     for noun in (*([cues.KIN.get(last, last)] if is_noun else []), *titles):
         entity.kind = entity.kind or noun
         if noun not in entity.nouns:
@@ -169,14 +163,19 @@ def _personhood(name: _Name, words: list[Word]) -> float:
     """Weigh the evidence that a name is a character's: above zero, it is."""
     if name.titles & cues.TITLES or name.words[0] in cues.KIN:
         return 1
+    first = name.words[0]
     if words[0].name_type:
         prior = -3.0
-    elif is_first_name(name.words[0].title()):
-        prior = 1.5
+    elif may_be_place(words[0].lemma):
+        prior = -0.5
+    elif is_first_name(first.title()):
+        prior = 1.5 if len(name.words) > 1 or not is_common_word(first) else 0.5
     elif all(map(is_common_word, name.words)):
-        prior = 0.5 if nouns.is_alive(name.words[-1]) else -0.75
+        prior = 0.5 if nouns.is_alive(name.words[-1]) and not uninflected(name.words[-1], "noun") else -0.75
+    elif name.words[-1].endswith(_PLACE_ENDINGS):
+        prior = -0.75
     else:
-        prior = 0.25
+        prior = 0.1 if len(name.words) > 1 else -0.1
     return prior + sum(map(_evidence, words))
 
 
@@ -186,19 +185,32 @@ def _evidence(word: Word) -> float:
             return -3
         if nouns.is_alive(noun.lemma):
             return 3
-    if word.head.lemma in _CALLING and word.dep in ("oprd", "attr", "dobj") and word.head.lemma != "call":
+    if word.dep in ("oprd", "attr", "dobj") and _is_introduced(word.head):
         return 2
     role = word.first_conjunct()
-    if nouns.article_of(word) or word.dep in ("compound", "amod", "nmod"):
+    if word.child("det", "nummod") or word.dep in ("compound", "amod", "nmod"):
         return -1
     if role.dep == "nsubj" and role.head.lemma != "be":
         verb = role.head.lemma
         return 4 if verb in cues.THINKING or verb in cues.REPORTING else 2 if verb in cues.BODILY else 1
-    if _is_placed(word):
+    if _is_placed(word) or (role.dep == "poss" and role.head.name_type == "LOC"):
         return -1.5
     if role.dep in ("poss", "dative") or role.head.dep in ("agent", "dative") or is_vocative(word):
         return 1
-    return 0.5 if role.dep in (*SUBJECT, "dobj") or role.head.lower == "with" else 0
+    partners = [other for other in role.with_conjuncts()[:6] if other.is_name and other is not word]
+    if any(other.name_type == "LOC" for other in partners):
+        return -1
+    if any(other.entity or is_first_name(other.lemma) for other in partners):
+        return 0.5
+    is_company = role.dep == "pobj" and role.head.lower in ("with", "for", "to", "at")
+    return 0.4 if role.dep in (*SUBJECT, "dobj") or is_company else 0
+
+
+def _is_introduced(verb: Word) -> bool:
+    """Whether the verb gives a name: "they named him", "her name is", "I am"."""
+    subject = verb.child(*SUBJECT)
+    is_given = verb.lemma == "be" and subject is not None and subject.lemma in ("name", "i", "he", "she")
+    return is_given or verb.lemma == "name"
 
 
 def _is_placed(word: Word) -> bool:
@@ -209,9 +221,10 @@ def _is_placed(word: Word) -> bool:
     if preposition == "at":
         return governor not in cues.SPEAKING and governor not in ("look", "stare", "glance", "wave", "angry")
     if preposition == "of":
-        return governor in cues.PLACE_NOUNS
+        return governor in cues.PLACE_NOUNS or governor.lower() in cues.RULERS
     return preposition in cues.PLACE_PREPOSITIONS or (
-        preposition in ("to", "from") and governor in cues.TRAVELLING
+        (preposition in ("to", "from") and governor in cues.TRAVELLING)
+        or (preposition == "on" and governor == "live")
     )
 
 
@@ -235,30 +248,33 @@ def is_vocative(word: Word) -> bool:
 
 
 def described_by(name: Word) -> Iterator[Word]:
-    """Yield the nouns that the name is attached to: "a crab named Coral", "Coral the crab", "her friend Coral"."""
+    """Yield the nouns that a name is attached to: "a crab named Coral", "Coral the crab", "her friend Coral"."""
     head = name.head
-    if name.dep == "appos" and head.is_noun and not head.is_name and not is_vocative(name):
-        yield head
     if (
         head.lemma in _CALLING
         and name.dep not in SUBJECT
-        and head.head.is_noun
         and head.dep in ("acl", "relcl")
+        and head.head.is_noun
     ):
         yield head.head
     elif name.beside(-1) in ("named", "called"):
         before = name.neighbour(-3 if name.beside(-2) == "," else -2)
-        if before and before.is_noun and not before.is_name and before.dep != "nsubj":
+        is_caller = before and before.dep == "nsubj" and name.beside(-1) == "called"
+        if before and before.is_noun and not before.is_name and not is_caller:
             yield before
-    for child in name.children:
-        if child.is_noun and not child.is_name and child.dep in ("appos", "compound", "nmod"):
-            if child.dep == "appos" or child.index == name.index - 1:
-                yield child
-    if name.beside(1) == "the" and name.dep not in ("dobj", "dative"):
-        for step in (2, 3, 4):
-            noun = name.neighbour(step)
-            if noun is None or not (noun.is_noun or noun.tag == "JJ"):
-                break
-            if nouns.heads_phrase(noun) and nouns.is_alive(noun.lemma) and name.dep != "pobj":
-                yield noun
-                break
+    apposed = [head] if name.dep == "appos" and not is_vocative(name) else []
+    apposed += [child for child in name.children if child.dep == "appos" and not name.speech]
+    apposed += [child for child in name.children_by("compound", "nmod") if child.index == name.index - 1]
+    for noun in apposed:
+        # The parser sees apposition in many lists, so the noun has to suit a name.
+        if (
+            noun.is_noun
+            and not noun.is_name
+            and (nouns.is_alive(noun.lemma) or noun.lemma in cues.PLACE_NOUNS)
+        ):
+            yield noun
+    if name.beside(1) == "the" and name.dep not in ("dobj", "dative", "pobj"):
+        phrase = takewhile(
+            lambda word: word.is_noun or word.tag == "JJ", name.line.words[name.index + 2 :][:3]
+        )
+        yield from [word for word in phrase if nouns.heads_phrase(word) and word.dep != "npadvmod"][:1]

@@ -3,6 +3,7 @@
 from talewright.read import cues
 from talewright.read.characters.entities import Entity
 from talewright.read.characters.memory import Memory
+from talewright.read.characters.naming import is_vocative
 from talewright.read.syntax.words import SUBJECT, Word
 
 _WEATHER = frozenset(
@@ -26,11 +27,25 @@ def antecedent(word: Word, pronoun: str, memory: Memory) -> Entity | None:
     candidates = [*memory.beings, *(memory.things if pronoun in ("it", "they") else ())]
     if pronoun == "they" and (pair := _two_together(memory)):
         candidates.append(pair)
-    scores = {entity: _fit(entity, word, pronoun) * memory.salience(entity) for entity in candidates}
+    scores = {
+        entity: fit * memory.salience(entity) * _topicality(entity, word)
+        for entity in candidates
+        if (fit := _fit(entity, word, pronoun))
+    }
     if own in scores and own:
         scores[own] *= _binding(word, verb)
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best and scores[best] > 0 else _later_name(word, pronoun)
+
+
+def _topicality(entity: Entity, pronoun: Word) -> float:
+    """In speech, a pronoun means someone just spoken of rather than someone standing by."""
+    last = entity.mentions[-1] if entity.alive and entity.mentions and pronoun.speech else None
+    return (
+        8
+        if last and last.speech and pronoun.line.index - last.line.index < 4 and not is_vocative(last)
+        else 1
+    )
 
 
 def group(members: list[Entity]) -> Entity:
@@ -62,49 +77,37 @@ def _binding(word: Word, verb: Word | None) -> float:
 
 
 def _fit(entity: Entity, word: Word, pronoun: str) -> float:
-    """How well the pronoun suits the entity, from 0 (not at all) to about 1."""
-    is_many = entity.count != 1
-    is_agent = word.dep == "nsubj" and (word.head.lemma in cues.THINKING or word.head.lemma in cues.BODILY)
-    if pronoun == "they":
-        if not is_many:
-            return 1 if entity.pronoun == "they" else 0
-        return (
-            1
-            if entity.alive
-            else 0.02
-            if is_agent or word.dep == "poss"
-            else 0.2
-            if word.dep == "nsubj"
-            else 1
-        )
-    if is_many or entity.is_narrator:
+    """How well the pronoun suits the entity, from 0 (not at all) to 1."""
+    if entity.is_narrator or any(member.is_narrator for member in entity.members):
         return 0
-    if entity.pronoun == pronoun:
-        return 1
+    is_agent = word.dep == "nsubj" and (word.head.lemma in cues.THINKING or word.head.lemma in cues.BODILY)
+    if entity.count != 1:
+        if pronoun != "they" or entity.alive:
+            return pronoun == "they"
+        return 0.02 if is_agent or word.dep == "poss" else 0.2 if word.dep == "nsubj" else 1
+    if entity.pronoun == pronoun or pronoun == "they":
+        return entity.pronoun == pronoun
+    is_someone = bool(entity.names or entity.given)
     if pronoun == "it":
         if not entity.alive:
             return 0.05 if is_agent else 1
-        if entity.human or entity.pronoun or (entity.names and not entity.kind):
+        if entity.human or entity.pronoun or (is_someone and not entity.kind):
             return 0
-        return 0.4 if entity.names else 0.8
-    if entity.pronoun and entity.pronoun != "it":
-        return 0.001 if not entity.human and not entity.names and not entity.given else 0
+        return 0.4 if is_someone else 0.8
+    if entity.pronoun:
+        # An animal may be "it" in one sentence and "he" in the next.
+        return 0.1 if entity.pronoun == "it" else 0
     if entity.likely_pronoun:
         return 1 if entity.likely_pronoun == pronoun else 0.1
-    return (
-        0.6
-        if entity.names or entity.given
-        else 0.4
-        if entity.human
-        else 0.3
-        if entity.pronoun is None
-        else 0.1
-    )
+    return 0.75 if is_someone else 0.4 if entity.human else 0.3
 
 
 def _two_together(memory: Memory) -> Entity | None:
     """Return the two most prominent characters, whom "they" may mean though they were never paired."""
-    single = sorted((entity for entity in memory.beings if entity.count == 1), key=memory.salience)[-2:]
+    single = sorted(
+        (entity for entity in memory.beings if entity.count == 1 and not entity.is_narrator),
+        key=memory.salience,
+    )[-2:]
     if len(single) < 2:
         return None
     pair = group(single[::-1])

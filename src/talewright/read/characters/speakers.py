@@ -1,7 +1,9 @@
 """Who says each stretch of speech, and so who "I" and "you" are in it."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 from talewright.read import cues
 from talewright.read.characters.entities import Entity
@@ -9,7 +11,7 @@ from talewright.read.characters.naming import is_vocative
 from talewright.read.syntax.clauses import Clause
 from talewright.read.syntax.words import Line, Speech, Word
 
-# After this many sentences of narration, a conversation is over.
+# After more sentences of narration than this, a conversation is over.
 _LONGEST_PAUSE = 4
 
 
@@ -18,123 +20,101 @@ class _Turn:
     """What one speaker says before another answers."""
 
     speeches: list[Speech]
+    tag: Clause | None
     speaker: Entity | None
-    hint: Entity | None
-    """Whoever acts just before or after it."""
     called: list[Entity]
-
-
-def find_tags(
-    speeches: list[Speech], lines: list[Line], clauses: Mapping[Word, Clause]
-) -> dict[Speech, Clause]:
-    """Return the clause that says who speaks, such as "said the crab", for each speech that has one."""
-    tags = {speech: _tag(speech, lines, clauses) for speech in speeches}
-    return {speech: tag for speech, tag in tags.items() if tag}
-
-
-def _narration(edge: Word, step: int) -> list[Word]:
-    """Return the narration that adjoins this end of a speech within its sentence, in the text's order."""
-    words = []
-    while (word := edge.neighbour(step)) and not word.speech:
-        words.append(edge := word)
-    return words[::step]
-
-
-def _tag(speech: Speech, lines: list[Line], clauses: Mapping[Word, Clause]) -> Clause | None:
-    first, last = speech.words[0], speech.words[-1]
-    before, after = _narration(first, -1), _narration(last, 1)
-    if not before and first.index == 0 and first.line.index:
-        previous = lines[first.line.index - 1].words
-        if previous and previous[-1].text in ",:" and not previous[-1].speech:
-            before = [*_narration(previous[-1], -1), previous[-1]]
-    if not after and last.line.index + 1 < len(lines) and last is last.line.words[-1]:
-        following = lines[last.line.index + 1]
-        if following.words and following.paragraph == last.line.paragraph:
-            after = _stray_tag(following, clauses)
-    leading, trailing = (
-        [clauses[word] for word in words if word in clauses and clauses[word].subjects]
-        for words in (before, after)
-    )
-    spoken_before = [clause for clause in leading if clause.verb.lemma in cues.SPEAKING]
-    spoken_after = [clause for clause in trailing[:2] if clause.verb.lemma in cues.SPEAKING]
-    # In «"Hello," said Tom, and Mia said, "Hi"», each takes the nearer verb.
-    if spoken_before and (
-        not spoken_after or not before[0].neighbour(-1) or spoken_before[-1].verb.index > first.index - 4
-    ):
-        main = [clause for clause in spoken_before if clause.verb.dep not in ("relcl", "xcomp", "ccomp")]
-        return (main or spoken_before)[-1]
-    if spoken_after and spoken_after[0] is trailing[0] or trailing and not leading:
-        return trailing[0]
-    main = [clause for clause in leading if clause.verb.first_conjunct().dep == "ROOT"]
-    return main[-1] if main else trailing[0] if trailing else None
-
-
-def _stray_tag(line: Line, clauses: Mapping[Word, Clause]) -> list[Word]:
-    """Return a sentence that is only a tag, as in «"Hello." Tom said.»"""
-    verbs = [word for word in line.words if word in clauses]
-    if not verbs or any(word.speech for word in line.words) or line.words[-1].text in ",:":
-        return []
-    is_tag = verbs[0].lemma in cues.REPORTING and not verbs[0].child("ccomp", "xcomp") and verbs[0].index < 6
-    return line.words if is_tag else []
+    """Those whom it addresses by name."""
 
 
 def attribute(
     speeches: list[Speech], tags: Mapping[Speech, Clause], lines: list[Line], clauses: Mapping[Word, Clause]
 ) -> None:
     """Set each speech's speaker and listener, and tie its "I" and "you" to them."""
-    conversations: list[list[_Turn]] = []
-    previous = None
-    for speech in speeches:
-        tag = tags.get(speech)
-        turn = _Turn([speech], _being(tag.subjects) if tag else None, None, _called(speech))
-        if tag:
-            speech.listener = _being(_addressed(tag))
-        if (
-            previous is None
-            or speech.words[0].line.index - previous.words[-1].line.index > _LONGEST_PAUSE + 1
-        ):
-            conversations.append([])
-        turns = conversations[-1]
-        if turns and previous and _goes_on(turns[-1], turn, previous, previous in tags):
-            turns[-1].speeches.append(speech)
-            turns[-1].speaker = turns[-1].speaker or turn.speaker
-            turns[-1].called += turn.called
-        else:
-            turn.hint = None if turn.speaker else _actor_nearby(speech, lines, clauses)
-            turns.append(turn)
-        previous = speech
-    for turns in conversations:
-        _take_turns(turns, lines)
+    if not speeches:
+        return
+    _name_narrator(speeches, tags, lines)
+    # Where each speaker gets a new paragraph, sharing one means sharing a speaker.
+    opening = sum(_opens_paragraph(speech, lines) for speech in speeches)
+    is_laid_out = opening > 1 and len({line.paragraph for line in lines}) > lines[-1].page + 1
+    for turns in _conversations([_turn(speech, tags.get(speech)) for speech in speeches], is_laid_out):
+        for index, turn in enumerate(turns):
+            if turn.speaker is None and not (turn.tag and turn.tag.subjects[0].lower in cues.NOT_THINGS):
+                actor = _actor_nearby(turn.speeches[0], lines, clauses)
+                is_free = actor and actor not in turn.called
+                turn.speaker = actor if is_free else _next_speaker(turns, index, lines)
+        for index, turn in enumerate(turns):
+            _settle(turn, [*turns[max(index - 1, 0) : index], *turns[index + 1 : index + 2]], lines)
+
+
+def _opens_paragraph(speech: Speech, lines: list[Line]) -> bool:
+    line = speech.words[0].line
+    return speech.words[0].index == 0 and (
+        not line.index or lines[line.index - 1].paragraph != line.paragraph
+    )
+
+
+def _turn(speech: Speech, tag: Clause | None) -> _Turn:
+    return _Turn([speech], tag, _being(tag.subjects) if tag else None, list(_called(speech)))
 
 
 def _being(words: list[Word]) -> Entity | None:
-    return next((word.entity for word in words if word.entity and word.entity.alive), None)
+    """Return the first character among the words, or whose voice or face one of them is."""
+    owners = [owner for word in words for owner in word.children_by("poss")]
+    owners += [owner for word in words for of in word.children if of.lower == "of" for owner in of.children]
+    return next((word.entity for word in (*words, *owners) if word.entity and word.entity.alive), None)
 
 
-def _addressed(tag: Clause) -> list[Word]:
-    to = [
-        word
-        for child in tag.verb.children
-        if child.lower in ("to", "at")
-        for word in child.children_by("pobj")
-    ]
-    return to or (tag.objects if tag.verb.lemma in cues.SPEAKING else [])
+def _called(speech: Speech) -> Iterator[Entity]:
+    for word in speech.words:
+        if word.is_noun and word.entity and word.entity.alive and is_vocative(word):
+            yield word.entity
 
 
-def _called(speech: Speech) -> list[Entity]:
-    return [
-        word.entity
-        for word in speech.words
-        if word.is_noun and word.entity and word.entity.alive and is_vocative(word)
-    ]
+def _name_narrator(speeches: list[Speech], tags: Mapping[Speech, Clause], lines: list[Line]) -> None:
+    """A name that others call out, and that the narration never uses, is the narrator's."""
+    narrator = next(
+        (word.entity for line in lines for word in line.words if word.lower == "i" and word.entity), None
+    )
+    if narrator is None or narrator.names or narrator.given:
+        return
+    calls: Counter[Entity] = Counter()
+    for speech in speeches:
+        is_own = speech in tags and _being(tags[speech].subjects) is narrator
+        for entity in _called(speech):
+            calls[entity] += -2 if is_own else 1
+    for entity, count in calls.most_common():
+        is_only_called = all(word.speech for word in entity.mentions) and entity.names
+        if count > 0 and is_only_called and entity.kind not in cues.KIN and not entity.speaks:
+            entity.absorb(narrator)
+            return
 
 
-def _goes_on(turn: _Turn, new: _Turn, previous: Speech, was_tagged: bool) -> bool:
-    """Whether the new speech continues the turn."""
-    last, first = previous.words[-1], new.speeches[0].words[0]
-    if new.speaker and new.speaker is not turn.speaker and (turn.speaker or last.line is not first.line):
+def _conversations(parts: list[_Turn], is_laid_out: bool) -> list[list[_Turn]]:
+    """Join the speeches into turns, and the turns into conversations."""
+    conversations = [parts[:1]]
+    for index, (previous, part) in enumerate(pairwise(parts)):
+        turn = conversations[-1][-1]
+        last, first = turn.speeches[-1].words[-1], part.speeches[0].words[0]
+        if first.line.index - last.line.index > _LONGEST_PAUSE + 1:
+            conversations.append([part])
+        elif _goes_on(turn, part, bool(previous.tag)) and (
+            is_laid_out or last.line is first.line or not _is_reply(turn, part, parts[index + 2 : index + 3])
+        ):
+            turn.speeches += part.speeches
+            turn.speaker = turn.speaker or part.speaker
+            turn.called += part.called
+        else:
+            conversations[-1].append(part)
+    return conversations
+
+
+def _goes_on(turn: _Turn, part: _Turn, was_tagged: bool) -> bool:
+    """Whether the tags and the layout let this speech continue the turn."""
+    previous = turn.speeches[-1]
+    last, first = previous.words[-1], part.speeches[0].words[0]
+    if part.tag and part.tag is not turn.tag and (part.speaker is None or part.speaker is not turn.speaker):
         return False
-    if turn.speaker in new.called:
+    if turn.speaker in part.called:
         return False
     if last.line is first.line:
         return first.index > last.index + 1
@@ -142,96 +122,93 @@ def _goes_on(turn: _Turn, new: _Turn, previous: Speech, was_tagged: bool) -> boo
         return True  # An unclosed quotation runs on into the next paragraph.
     is_next_sentence = first.line.index == last.line.index + 1 and first.index == 0
     has_tag_between = was_tagged and last is not last.line.words[-1]
-    if not (last.line.paragraph == first.line.paragraph and is_next_sentence and has_tag_between):
+    return last.line.paragraph == first.line.paragraph and is_next_sentence and has_tag_between
+
+
+def _is_reply(turn: _Turn, part: _Turn, following: list[_Turn]) -> bool:
+    """In a text without paragraphs, whether what follows «"...," said Tom.» is someone else's."""
+    if part.tag:
         return False
-    # «"Where is it?" asked Tom. "Here."»
-    return not (
-        previous.text.endswith("?") and new.speeches[0].text.split()[0].strip(",.!").lower() in ("yes", "no")
+    asked, said = turn.speeches[-1].text, part.speeches[0]
+    first_word = said.words[1].lower if len(said.words) > 1 else ""
+    is_asked = turn.tag is not None and turn.tag.verb.lemma in ("ask", "inquire", "enquire", "demand")
+    if asked.endswith("?") and (
+        first_word in ("yes", "no", "because") or (is_asked and not said.text.endswith("?"))
+    ):
+        return True
+    # Nobody answers themselves: Tom's next speech, if it comes straight after, must follow someone else's.
+    return any(
+        after.speaker and after.speaker is turn.speaker and 0 <= after.speeches[0].start - said.end < 3
+        for after in following
     )
 
 
 def _actor_nearby(speech: Speech, lines: list[Line], clauses: Mapping[Word, Clause]) -> Entity | None:
-    """Return who acts in the narration just before the speech, or else just after it, in its paragraph."""
+    """Return who acts in the narration just before the speech in its paragraph, or else just after it."""
     first, last = speech.words[0].line, speech.words[-1].line
-    for indices in (range(first.index - 1, first.index - 4, -1), (last.index + 1,)):
-        for index in indices:
-            if not 0 <= index < len(lines) or lines[index].paragraph != first.paragraph:
-                break
-            if any(word.speech for word in lines[index].words):
-                break
-            if actor := _actor(lines[index], clauses):
-                return actor
-        if first.index and lines[first.index - 1].paragraph == first.paragraph:
+    indices = (
+        [last.index + 1] if _opens_paragraph(speech, lines) else range(first.index - 1, first.index - 4, -1)
+    )
+    for index in indices:
+        if not 0 <= index < len(lines) or lines[index].paragraph != first.paragraph:
             break
+        if any(word.speech for word in lines[index].words):
+            break
+        main = (
+            word
+            for word in reversed(lines[index].words)
+            if word in clauses and word.first_conjunct().dep == "ROOT"
+        )
+        if actor := next(filter(None, (_being(clauses[verb].topics) for verb in main)), None):
+            return actor
     return None
-
-
-def _actor(line: Line, clauses: Mapping[Word, Clause]) -> Entity | None:
-    for word in reversed(line.words):
-        if word in clauses and word.first_conjunct().dep == "ROOT":
-            topics = clauses[word].topics
-            if actor := _being(topics) or _being(
-                [owner for topic in topics for owner in topic.children_by("poss")]
-            ):
-                return actor
-    return None
-
-
-def _take_turns(turns: list[_Turn], lines: list[Line]) -> None:
-    for index, turn in enumerate(turns):
-        if turn.speaker is None:
-            turn.speaker = _next_speaker(turns, index, lines)
-    for index, turn in enumerate(turns):
-        others = [
-            *turn.called,
-            *(near.speaker for near in (*turns[max(index - 1, 0) : index], *turns[index + 1 : index + 2])),
-        ]
-        for speech in turn.speeches:
-            listeners = (speech.listener, *others, *_on_stage(speech, lines))
-            speech.speaker = turn.speaker
-            speech.listener = next((one for one in listeners if one and one is not turn.speaker), None)
-            _resolve_first_and_second_person(speech)
 
 
 def _next_speaker(turns: list[_Turn], index: int, lines: list[Line]) -> Entity | None:
-    """Choose who speaks an untagged turn: whoever acts beside it, else whoever did not speak last."""
+    """Choose who speaks an untagged turn: not whoever spoke last, but whoever they were speaking with."""
     turn = turns[index]
-    if turn.hint and turn.hint not in turn.called:
-        return turn.hint
     earlier, later = turns[max(index - 6, 0) : index][::-1], turns[index + 1 : index + 7]
-    last = earlier[0] if earlier else None
-    excluded = {*turn.called, last.speaker if last else later[0].speaker if later else None}
+    neighbour = (earlier or later or [turn])[0]
     candidates = [
-        *(last.called if last else ()),
-        *(speech.listener for speech in (last.speeches if last else ())),
+        *neighbour.called,
+        _addressed(neighbour),
         *(other.speaker for other in earlier),
-        *(later[0].called if later else ()),
-        *(other.speaker for other in later[1::2]),
-        *(other.speaker for other in later[::2] if last),
+        *(other.speaker for other in (*later[1::2], *later[::2])),
         *_on_stage(turn.speeches[0], lines),
     ]
-    return next((one for one in candidates if one and one not in excluded), None)
+    return next(
+        (one for one in candidates if one and one is not neighbour.speaker and one not in turn.called), None
+    )
 
 
-def _on_stage(speech: Speech, lines: list[Line]) -> list[Entity]:
-    """Return those whom the narration has lately mentioned, the likeliest to speak first."""
+def _addressed(turn: _Turn) -> Entity | None:
+    """Return Mia for "said Tom to Mia" and "Tom asked Mia"."""
+    if turn.tag is None or turn.tag.verb.lemma not in cues.SPEAKING:
+        return None
+    to = [word for child in turn.tag.verb.children if child.lower in ("to", "at") for word in child.children]
+    return next((word.entity for word in (*to, *turn.tag.objects) if word.entity and word.entity.alive), None)
+
+
+def _on_stage(speech: Speech, lines: list[Line]) -> Iterator[Entity]:
+    """Yield those whom the narration has lately mentioned, the likeliest to speak first."""
     here = speech.words[0].line.index
-    words = [
-        word
-        for line in reversed(lines[max(here - 12, 0) : here + 1])
-        for word in sorted(line.words, key=lambda word: word.dep != "nsubj")
-        if word.entity and not word.speech
-    ]
-    return [word.entity for word in words if word.entity and word.entity.alive and word.entity.count == 1]
+    for line in (*reversed(lines[max(here - 12, 0) : here + 1]), *lines[here + 1 : here + 3]):
+        for word in sorted(line.words[:200], key=lambda word: word.dep != "nsubj"):
+            if word.entity and not word.speech and word.entity.alive and word.entity.count == 1:
+                yield word.entity
 
 
-def _resolve_first_and_second_person(speech: Speech) -> None:
-    if speech.speaker:
-        for one in speech.speaker.individuals():
-            one.speaks = True
-    for word in speech.words:
-        person = cues.PRONOUNS.get(word.lower) if word.is_pronoun else None
-        entity = speech.speaker if person in ("I", "we") else speech.listener if person == "you" else None
-        if entity:
-            word.entity = entity
-            entity.mentions.append(word)
+def _settle(turn: _Turn, neighbours: list[_Turn], lines: list[Line]) -> None:
+    speakers = turn.speaker.individuals() if turn.speaker else []
+    for speaker in speakers:
+        speaker.speaks = True
+    known = (_addressed(turn), *turn.called, *(neighbour.speaker for neighbour in neighbours))
+    others = (one for ones in (known, _on_stage(turn.speeches[0], lines)) for one in ones)
+    listener = next((one for one in others if one and one is not turn.speaker and one not in speakers), None)
+    for speech in turn.speeches:
+        speech.speaker, speech.listener = turn.speaker, listener
+        for word in speech.words:
+            person = cues.PRONOUNS.get(word.lower) if word.is_pronoun else None
+            if entity := turn.speaker if person in ("I", "we") else listener if person == "you" else None:
+                word.entity = entity
+                entity.mentions.append(word)

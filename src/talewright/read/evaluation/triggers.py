@@ -1,19 +1,23 @@
 """The words that mark something that really happens, against LitBank's events."""
 
+import warnings
 from collections.abc import Callable, Iterator
 
 from talewright.corpora import litbank
+from talewright.errors import StoryWarning
 from talewright.metrics.scores import Tally
 from talewright.metrics.trials import Trial
 from talewright.read.analysis import analyse
 from talewright.read.evaluation.halves import litbank_documents
-from talewright.read.realis import find_triggers
+from talewright.read.realis import load_model, triggers_by_model, triggers_by_rule
 from talewright.runtime.parser import load_stock_parser
 
 
 def tally(trial: Trial) -> Iterator[Tally]:
     """Yield a tally for each sentence. A token counts as found if a trigger starts anywhere in it."""
     root, documents = litbank_documents(trial, "events")
+    if trial.method == "logistic":
+        documents = _without_training(documents, is_asked_for=trial.split is not None)
     for document in documents:
         passage, wanted = litbank.read_events(root, document)
         starts = METHODS[trial.method](passage.text)
@@ -22,8 +26,23 @@ def tally(trial: Trial) -> Iterator[Tally]:
             yield Tally(document, len(found & wanted), len(found), len(wanted.intersection(sentence)))
 
 
-def by_realis_rules(text: str) -> set[int]:
-    return {word.start for word in find_triggers(analyse([text]))}
+def _without_training(documents: list[str], is_asked_for: bool) -> list[str]:
+    """Leave out what the model was trained on, unless a split asks for it; either way, say so."""
+    unseen = [name for name in documents if name not in load_model()["card"]["trained_on"]]
+    if seen := len(documents) - len(unseen):
+        fate = "so this score flatters it" if is_asked_for else "and they are left out"
+        warnings.warn(
+            f"The model was trained on {seen} of these documents, {fate}.", StoryWarning, stacklevel=2
+        )
+    return documents if is_asked_for else unseen
+
+
+def by_model(text: str) -> set[int]:
+    return {word.start for word in triggers_by_model(analyse([text]))}
+
+
+def by_rule(text: str) -> set[int]:
+    return {word.start for word in triggers_by_rule(analyse([text]))}
 
 
 def naively(text: str) -> set[int]:
@@ -31,4 +50,8 @@ def naively(text: str) -> set[int]:
     return {token.idx for token in load_stock_parser()(text, disable=["ner"]) if token.pos_ == "VERB"}
 
 
-METHODS: dict[str, Callable[[str], set[int]]] = {"realis-rules": by_realis_rules, "naive": naively}
+METHODS: dict[str, Callable[[str], set[int]]] = {
+    "logistic": by_model,
+    "realis-rule": by_rule,
+    "naive": naively,
+}

@@ -84,11 +84,13 @@ def _find_arguments(clause: Clause, sibling: Clause | None) -> None:
         topics, clause.stated = sibling.topics, sibling.stated
     elif not topics:
         topics, clause.stated = _understood_subjects(clause), False
+    if verb.lemma in ("seem", "appear") and verb.beside(-1) == "it" and verb.child("ccomp", "advcl"):
+        topics, clause.stated = [], False
     objects = _arguments(verb, "dobj")
-    agent = verb.child("agent")
+    agent = None if verb.child("nsubj") and not verb.child("auxpass") else verb.child("agent")
     is_bare_participle = verb.tag == "VBN" and not objects and not verb.child("aux")
     clause.passive = bool(
-        (verb.child("auxpass") and verb.tag != "VBG")
+        (verb.child("auxpass") and verb.tag != "VBG" and verb.beside(-1) + verb.lower != "'sgot")
         or agent
         or (is_bare_participle and verb.dep == "acl")
         or (is_bare_participle and sibling and sibling.passive)

@@ -18,7 +18,7 @@ _PARTICLES = frozenset(
     ["van", "von", "de", "da", "du", "del", "della", "der", "bin", "ibn", "al", "la", "le"]
 )
 _FUNCTION_WORDS_THAT_NAME = frozenset(["will", "may"])
-_FRESH_START = frozenset(['"', "'", ":", "!", "?", ".", "...", "…", "(", "—", "--", "–"])
+_FRESH_START = frozenset(['"', "'", ":", "!", "?", ".", "...", "…", "(", "—", "--", "–", "―"])
 _CLAUSE_OPENERS = frozenset(
     ["", ",", '"', "but", "then", "so", "when", "while", "because", "now", "if", "as", "day", "morning"]
 )
@@ -173,7 +173,8 @@ def _could_be_unknown_name(word: Word, usage: _Usage) -> bool:
         return False
     if is_first_name(word.text.title()):
         return True
-    is_drawn_out = any(letter * 3 in word.lower for letter in word.lower)
+    has_no_vowel = word.lower.isascii() and set(word.lower).isdisjoint("aeiouy")
+    is_drawn_out = has_no_vowel or any(letter * 3 in word.lower for letter in word.lower)
     is_noise = word.beside(1) in ("!", "", "...", "…", word.lower) or word.beside(2) == word.lower
     return not (word.text.isupper() or is_drawn_out or is_noise)
 
@@ -191,7 +192,7 @@ def _acts_as_name(word: Word, usage: _Usage) -> bool:
         return is_first_name(word.text) or (is_modifier and not is_opener and _is_alive(following.lower))
     if frequency(lower, "adv") > frequency(lower, "noun") + frequency(lower, "adj") or lower.endswith("ing"):
         return False
-    is_plural = not vocabulary.is_listed(lower, "noun") and uninflected(lower, "noun") is not None
+    is_plural = uninflected(lower, "noun") is not None and not is_first_name(word.text)
     verb = uninflected(following.lower, "verb") or ""
     if is_plural or lower in cues.PLURAL_NOUNS:  # "Whiskers purrs", but not "Cats purr".
         return following.lower in ("is", "was", "has") or (following.lower[-1] == "s" and _is_willed(verb))
@@ -217,8 +218,12 @@ def _acts_as_name(word: Word, usage: _Usage) -> bool:
 
 def _is_flourish(run: list[Word], usage: _Usage) -> bool:
     first, last = run[0], run[-1]
+    if len({word.lower for word in run if word.text != "-"}) < len(run) - 2 and last.text not in usage.given:
+        return True  # "Bam Bam Boom Boom Boom".
     if not all(is_common_word(word.lower) or word.text == "-" for word in run):
         return last.lower in cues.KIN and len(run) == 1 and _follows_article(first)
+    if len(run) == 1 and last.lower in cues.FORMS_OF_ADDRESS and last.text not in usage.given:
+        return True
     if last.text in usage.given or (len(run) > 1 and first.lower in cues.TITLES):
         return False
     if _follows_article(first):
@@ -277,6 +282,8 @@ def _opens(word: Word) -> bool:
     if before.text == "." and word.beside(-2) in cues.HONORIFICS:
         return False
     if before.text in _FRESH_START or not any(earlier.text[0].isalpha() for earlier in word.line.words[:3]):
+        return True
+    if before.text == "-" and before.end < word.start:
         return True
     if before.text == ",":  # Speech without marks: He said, Come here.
         return (uninflected(word.beside(-2), "verb") or "") in cues.REPORTING and word.speech is None

@@ -7,18 +7,37 @@ from talewright.read.lexicon import noun_class
 from talewright.read.syntax.words import Word
 
 _NOT_DESCRIPTIVE = frozenset(
-    ["other", "own", "same", "such", "many", "few", "several", "more", "much", "next"]
+    [
+        "other",
+        "own",
+        "same",
+        "such",
+        "many",
+        "few",
+        "several",
+        "more",
+        "much",
+        "next",
+        "only",
+        "about",
+        "able",
+        "sure",
+    ]
 )
 
 
 @lru_cache(maxsize=50_000)
 def is_person(noun: str) -> bool:
-    return noun in cues.KIN or noun in cues.PLURAL_NOUNS or noun_class(noun) == "person"
+    return (
+        noun in cues.KIN
+        or noun in ("people", "police")
+        or (noun_class(noun) == "person" and noun not in cues.NOT_THINGS)
+    )
 
 
 @lru_cache(maxsize=50_000)
 def is_alive(noun: str) -> bool:
-    return noun in cues.MADE_ALIVE or is_person(noun) or noun_class(noun) == "animal"
+    return noun in cues.MADE_ALIVE or noun == "cattle" or is_person(noun) or noun_class(noun) == "animal"
 
 
 def pronoun_of(noun: str) -> str | None:
@@ -41,7 +60,7 @@ def full_noun(noun: Word) -> str:
         before = noun.neighbour(step)
         if noun.is_name or before is None or before.dep != "compound" or before.is_name:
             break
-        if before.tag == "JJ" or not before.text.isalpha():
+        if before.tag == "JJ" or before.lower == noun.lower or not before.text.isalpha():
             break
         parts.insert(0, before.lower)
     return " ".join(parts)
@@ -75,13 +94,21 @@ def adjectives_of(noun: Word) -> list[str]:
 
 
 def hyphenated(word: Word) -> str:
-    """Return the word with what a hyphen ties to its front: "red-haired"."""
-    hyphen = word.neighbour(-1)
-    return (
-        f"{word.beside(-2)}-{word.lower}"
-        if hyphen and hyphen.text == "-" and hyphen.end == word.start
-        else word.lower
-    )
+    """Return the word with what belongs to its front: "red-haired", "six years old"."""
+    if word.lower == "old" and word.beside(-1) in ("year", "years", "months"):
+        return f"{word.beside(-2)} {word.beside(-1)} old"
+    first = word
+    while (
+        (hyphen := first.neighbour(-1)) and hyphen.text == "-" and hyphen.end == first.start and hyphen.index
+    ):
+        first = word.line.words[hyphen.index - 1]
+    return "".join(part.lower for part in word.line.words[first.index : word.index + 1])
+
+
+def one_of(word: Word) -> Word | None:
+    """Return "colts" for the head of "one of the colts" or "the oldest of the colts"."""
+    of = word.child("prep") if word.lower == "one" or word.tag == "JJS" else None
+    return of.child("pobj") if of and of.lower == "of" else None
 
 
 def article_of(noun: Word) -> str:

@@ -7,6 +7,30 @@ from talewright.read.vocabulary import frequency, is_listed, lemma, uninflected
 
 _FINITE = ("VBD", "VBZ", "VBP", "MD")
 _INSIDE_NOUN_PHRASE = ("det", "amod", "compound", "poss", "case", "nummod", "nmod", "advmod", "punct")
+_PHRASAL_TAGS = (
+    "went on",
+    "put in",
+    "broke in",
+    "chimed in",
+    "called out",
+    "cried out",
+    "called back",
+    "piped up",
+)
+_TAKES_SMALL_CLAUSE = (
+    "let",
+    "help",
+    "make",
+    "get",
+    "see",
+    "hear",
+    "watch",
+    "find",
+    "want",
+    "ask",
+    "allow",
+    "keep",
+)
 _STARTS_OBJECT = cues.ARTICLES | cues.POSSESSIVES | {"him", "them", "me", "us", "it"}
 
 
@@ -28,7 +52,7 @@ def _verb_stand_in(before: Word, word: Word, last: Word) -> str | None:
     is_subject = before.is_name or before.tag == "PRP" or frequency(before.lower, "noun") > 0
     if not is_subject or before.tag in ("DT", "IN", "CD", "PRP$") or word.is_name or not word.text.islower():
         return None
-    if before.tag == "JJ" and frequency(before.lower, "adj") > frequency(before.lower, "noun"):
+    if frequency(before.lower, "adj") > frequency(before.lower, "noun") and not before.is_name:
         return None
     singular = None if before.is_name else uninflected(before.lower, "noun")
     is_plural = bool(singular) or before.tag == "PRP" or "and" in (before.beside(-1), before.beside(-2))
@@ -65,16 +89,19 @@ def mend(piece: list[Word]) -> None:
     _mend_speech_tag(piece)
     for word in piece:
         if word.is_verb:
+            _mend_swallowed_subject(word)
             _mend_inversion(word)
+            _mend_receiver(word)
+            _raise_object(word)
 
 
 def _stands_as_verb(word: Word) -> bool:
     """Whether the tree makes a verb of a word that the tagger did not."""
     if word.tag not in ("NN", "NNS", "JJ", "IN", "NNP", "RB") or not frequency(word.lower, "verb"):
         return False
-    if word.child("det", "poss", "amod", "nummod"):
+    if word.child("det", "poss", "amod", "nummod") and not word.child("dobj"):
         return False
-    if word.child(*SUBJECT, "dobj", "aux") and word.dep not in ("prep", "acomp", "mark"):
+    if word.child(*SUBJECT, "dobj", "aux", "auxpass") and word.dep not in ("prep", "acomp", "mark"):
         return True
     # "She sings and dances."
     first = word.head
@@ -86,6 +113,8 @@ def _stands_as_verb(word: Word) -> bool:
 def _verb_tag(word: Word) -> str:
     if not uninflected(word.lower, "verb"):
         return "VBP"
+    if word.child("auxpass") and not word.lower.endswith("ing"):
+        return "VBN"
     return "VBG" if word.lower.endswith("ing") else "VBZ" if word.lower.endswith("s") else "VBD"
 
 
@@ -106,6 +135,11 @@ def _mend_speech_tag(piece: list[Word]) -> None:
     if len(words) < 2 or words[0].is_name:
         return
     verb = words[0]
+    if (
+        words[1].lower in ("on", "in", "out", "back", "up")
+        and f"{verb.lower} {words[1].lower}" in _PHRASAL_TAGS
+    ):
+        del words[1]
     stem = uninflected(verb.lower, "verb") or verb.lower
     if verb.lower.endswith("ing") or not (stem in cues.SPEAKING or verb.tag in ("VBD", "VBZ")):
         return
@@ -158,3 +192,51 @@ def _mend_inversion(verb: Word) -> None:
     subject = verb.child("attr", "dobj") if is_inverted else None
     if subject and subject.index > verb.index:
         subject.dep = "nsubj"
+
+
+def _mend_swallowed_subject(verb: Word) -> None:
+    """Give "The little duck swims" its subject, where "duck swims" was taken for a compound."""
+    noun = verb.neighbour(-1)
+    if noun is None or noun.head is not verb or noun.dep not in ("compound", "amod", "nmod", "npadvmod"):
+        return
+    if verb.child(*SUBJECT) or not (noun.is_noun or frequency(noun.lower, "noun")) or verb.tag not in _FINITE:
+        return
+    if verb.dep != "ROOT" and not noun.is_name:
+        return
+    noun.dep = "nsubj"
+    if not noun.is_noun:
+        _retag(noun, "NN")
+    for child in verb.children_by("det", "amod", "poss", "compound", "nummod"):
+        child.attach(noun, child.dep)
+
+
+def _mend_receiver(verb: Word) -> None:
+    """In "gave her three balloons" the balloons are not yet hers."""
+    gift = verb.child("dobj") if verb.lemma in ("give", "hand", "offer") else None
+    her = gift.child("poss") if gift else None
+    if (
+        her
+        and her.lower == "her"
+        and not any(child.lower in ("to", "away", "back") for child in verb.children)
+    ):
+        if not verb.child("dative") and gift and not is_alive(gift.lemma):
+            her.tag = "PRP"
+            her.attach(verb, "dative")
+
+
+def _raise_object(verb: Word) -> None:
+    """Make the bird the object in "Mia saw a bird fly", "helped the bird fly" and "made the bird happy"."""
+    inner = verb.child("ccomp")
+    actor = inner.child(*SUBJECT) if inner and inner.index > verb.index else None
+    if not (inner and actor) or verb.child("dobj") or verb.lemma not in _TAKES_SMALL_CLAUSE:
+        return
+    is_finite = any(
+        word.tag in ("VBD", "VBZ", "MD") for word in (inner, *inner.children_by("aux", "auxpass"))
+    )
+    is_nominative = actor.lower in ("i", "he", "she", "we", "they") or actor.tag[0] == "W"
+    is_present = verb.lemma not in ("let", "help", "make") and any(
+        word.tag == "VBP" for word in inner.children_by("aux", "auxpass")
+    )
+    if not (is_finite or is_nominative or is_present or inner.child("mark") or inner.lemma == "be"):
+        actor.attach(verb, "dobj")
+        inner.dep = "xcomp" if inner.is_verb else "oprd"

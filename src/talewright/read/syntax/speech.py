@@ -13,7 +13,7 @@ MARKS = DOUBLE_MARKS + "'‘’‹›"
 _MARK = re.compile(
     rf"""[{DOUBLE_MARKS}]
     | (?P<single>(?<![\w.!?])['‘‹](?!(?:[Tt]is|[Tt]was|em|til|cause|s|d|ll|ve|re|m)\b)(?=[^\W\d]))
-    | (?P<dash>^(?:[—―]|--|[–-]\ )\ ?(?=[A-Z]))""",
+    | (?P<dash>(?:^|(?<=:\ ))(?:[—―]|--|[–-]\ )\ ?(?=[A-Z]))""",
     re.VERBOSE | re.MULTILINE,
 )
 # An apostrophe may end a word too ("the girls' hats"), so a mark after punctuation is tried first.
@@ -21,7 +21,9 @@ _SINGLE_ENDS = (
     re.compile(r"(?:[^\n'‘‹]|\n(?!\n)|(?<=\w)'|'(?=[a-z])){1,2000}?[.,!?;:…—-] ?['’›](?!\w)"),
     re.compile(r"[^\n]{1,200}?\w['’›](?!\w)"),
 )
-_DASH_END = re.compile(r"(?<=[,.!?]) (?:(?:he|she|they|I|[A-Z]\w+) )?(?:said|asked|answered|cried)\b|\n|\Z")
+_DASH_TAG = re.compile(r"(?<=[,!?]) (?:(?:he|she|they|I|[A-Z]\w+) )?(?:said|asked|answered|cried)\b")
+_FIRST_STOP = re.compile(r"[.!?]+")
+_LONGEST_DASH_SPEECH = 400
 _PARAGRAPH_END = re.compile(r"\s*\n\s*\n|\s*\Z")
 _LAST_WORD = re.compile(r"([^\W\d]+) ?\Z")
 
@@ -45,7 +47,7 @@ def _quotations(page: str) -> Iterator[tuple[int, int]]:
             ends = (pattern.match(page, mark.end()) for pattern in _SINGLE_ENDS)
             end = next((match.end() for match in ends if match), None)
         elif mark["dash"]:
-            end = next(_DASH_END.finditer(page, mark.end())).start()
+            end = _dash_end(page, mark.end())
         elif page[start - 1 : start].isdigit():  # Inches.
             end = None
         elif _closes(page, start) and not _introduced(page, start):
@@ -57,6 +59,16 @@ def _quotations(page: str) -> Iterator[tuple[int, int]]:
         if end:
             yield start, end
         position = max(end or 0, mark.end())
+
+
+def _dash_end(page: str, position: int) -> int:
+    """Speech that opens with a dash has no closing mark: it ends at its tag or with its line."""
+    line = page[position : position + _LONGEST_DASH_SPEECH].partition("\n")[0]
+    is_whole = len(line) < _LONGEST_DASH_SPEECH and ": -" not in line and ": —" not in line
+    if not is_whole and (stop := _FIRST_STOP.search(line)):
+        return position + stop.end()
+    tag = _DASH_TAG.search(line)
+    return position + (tag.start() if tag else len(line.rstrip()))
 
 
 def _double_end(page: str, position: int) -> int:
@@ -82,7 +94,7 @@ def _introduced(page: str, at: int) -> bool:
 
 def _is_spoken(page: str, speech: Speech) -> bool:
     word = _word_before(page, speech.start)
-    if not word or (_is_speech_verb(word) and word != "called"):
+    if not word or (_is_speech_verb(word) and word not in ("call", "called")):
         return True
     is_sentence = speech.text[0].isupper() and speech.text[-1] in ".!?" and speech.text.count(" ") > 1
     return is_sentence or (speech.text[-1] in "!?" and word not in cues.ARTICLES)
