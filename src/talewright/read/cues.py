@@ -118,13 +118,22 @@ MADE_ALIVE = _words("""
     robot monster dragon unicorn alien ghost fairy troll giant goblin elf gnome mermaid snowman scarecrow ogre
     dinosaur
 """)
-# The dictionary has these as animals or sorts of people, but with a capital they are just names.
-ONLY_NAMES = _words("""
-    tom jack jenny billy robin jay martin buck molly kit joey wren colt drake dolly polly phoebe mavis merle
-    ray ling cob darter rhea guy page earl dean mason hunter carter cooper tanner tyler porter parker chandler
-    sawyer walker miller taylor smith marshall marshal sherif scout dick john jimmy bobby tommy victor angel
-    don ward abbot major bishop chuck pat bud buddy butch buster sissy babe frank rex ana anna lulu lory sol
+# They are first names too, but in a story they say what someone is.
+PLAIN_NOUNS = _words("""
+    bear bee bird bunny camel cat doe dove fawn fox goose kitty lamb lark lion piggy raven salmon tabby wolf
+    king queen prince princess
 """)
+# WordNet files these under animals or people.
+NOT_BEINGS = _words("""
+    tail egg wing feather beak shell paw hoof feeler mane claw fin horn tusk antler scale fur hide coral web
+    down hind jerk soul character dear darling kolam kota conveyor closer broad lush same extra
+""")
+# "A bunch of grapes" is grapes.
+AMOUNTS = _words("""
+    bunch lot pair couple piece slice bit group herd flock swarm school pile heap handful kind sort row dozen
+    plenty some all many most few several none each both
+""")
+UNCOUNTED = _words("paint glue paper furniture chalk soap rope string wool cloth medicine luggage bed glass")
 FORMS_OF_ADDRESS = _words("sir madam madame miss mister sire ladyship lordship majesty highness honour god")
 PLURAL_NOUNS = _words("people police cattle")
 PLACE_NOUNS = _words("""

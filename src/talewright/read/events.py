@@ -17,29 +17,27 @@ _EVENTS_IN_A_CLAUSE = 60
 
 def participants(words: Iterable[Word]) -> list[Entity]:
     """Return the characters that the words refer to."""
-    return [one for word in words if word.entity for one in word.entity.individuals() if one.id]
+    entities = (word.entity or nouns.substance(word).entity for word in words)
+    return [one for entity in entities if entity for one in entity.individuals() if one.id]
 
 
 def references(word: Word) -> list[str]:
-    """Return "@id" for each character that the word stands for, or else its noun."""
-    if word.entity is None:
-        return [
-            nouns.full_noun(word)
-            if word.is_noun
-            else word.lemma
-            if word.is_verb and word.dep != "acomp"
-            else nouns.hyphenated(word)
-        ]
-    return [f"@{one.id}" if one.id else _noun_for(one, word) for one in word.entity.individuals()]
+    """Return "@id" for each character that the word stands for, or else its dictionary form."""
+    word = word if word.entity else nouns.substance(word)
+    if word.entity:
+        return [f"@{one.id}" if one.id else _noun_for(one, word) for one in word.entity.individuals()]
+    if word.is_noun:
+        return [nouns.full_noun(word)]
+    return [word.lemma if word.is_verb and word.dep != "acomp" else nouns.hyphenated(word)]
 
 
 def _noun_for(entity: Entity, word: Word) -> str:
-    noun = word if word.is_noun else last_noun(entity, word)
+    noun = word if word.is_noun else first_noun(entity)
     return nouns.full_noun(noun) if noun else entity.kind or word.lower
 
 
-def last_noun(entity: Entity, pronoun: Word) -> Word | None:
-    """Return the noun that a pronoun stands for."""
+def first_noun(entity: Entity) -> Word | None:
+    """Return the noun that brought the entity in, which its pronouns stand for."""
     return next((word for word in entity.mentions[:5] if word.is_noun), None)
 
 

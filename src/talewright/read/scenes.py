@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from talewright.read import cues
-from talewright.read.events import last_noun, participants, prepositional_phrases, references
+from talewright.read.events import first_noun, participants, prepositional_phrases, references
 from talewright.read.lexicon import noun_class
 from talewright.read.records import Mention, Placement, Thing
 from talewright.read.syntax import nouns
@@ -15,7 +15,7 @@ _ELSEWHERE = frozenset(["like", "as", "than", "without", "about", "unlike", "exc
 
 def mentions_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Mention]:
     for word in line.words:
-        if word.entity is None or word.lower in cues.RELATIVES:
+        if word.entity is None or word.tag[0] == "W":
             continue
         for entity in participants([word]):
             assert entity.id
@@ -33,20 +33,28 @@ def mentions_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Mention]
 def _is_character_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
     if word.speech:
         return word.entity is not None and word.entity in (word.speech.speaker, word.speech.listener)
-    if word.dep == "poss" and word.is_noun:  # "Grandma's house" does not bring Grandma.
-        return False
-    return is_present(word, clauses)
+    if word.dep == "poss" and word.is_noun:  # "Amir's hair" brings Amir, but "Grandma's house" not Grandma.
+        return noun_class(word.head.lemma) in ("body", "feeling", "animal") and not nouns.is_alive(
+            word.head.lemma
+        )
+    role = word.first_conjunct()
+    clause = clauses.get(role.head)
+    is_topic = clause is not None and role in clause.topics and clause.verb.first_conjunct().dep == "ROOT"
+    # "Tom will stay at home" is still about Tom.
+    return bool(is_topic and clause and clause.mode == "wished" and word.tag != "NN") or is_present(
+        word, clauses
+    )
 
 
 def things_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Thing]:
     for word in line.words:
         entity = word.entity
-        if word.is_name or (entity and (entity.id or entity.members)):
+        if word.is_name or nouns.substance(word) is not word or (entity and (entity.id or entity.members)):
             continue
         if nouns.heads_phrase(word) and word.lower not in cues.NOT_THINGS and word.lower != "time":
             noun: Word | None = word
         else:
-            noun = last_noun(entity, word) if entity and word.tag == "PRP" else None
+            noun = first_noun(entity) if entity and word.tag == "PRP" else None
         if noun is None or noun.is_name:
             continue
         owner = noun.child("poss") or (
@@ -149,7 +157,7 @@ def placements_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Placem
             )
             if relation is None or not _is_solid(landmark) or not is_present(landmark, clauses):
                 continue
-            for placed in _placed(head, clauses):
+            for placed in _placed(head, preposition, clauses):
                 if is_present(placed, clauses):
                     for subject in references(placed):
                         yield Placement.model_validate(
@@ -157,14 +165,14 @@ def placements_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Placem
                         )
 
 
-def _placed(head: Word, clauses: Mapping[Word, Clause]) -> list[Word]:
+def _placed(head: Word, preposition: str, clauses: Mapping[Word, Clause]) -> list[Word]:
     """Return what a phrase of place under this word tells the place of."""
     clause = clauses.get(head)
     if clause is None:
         return [head] if head.is_noun else []
     if clause.negated or clause.mode != "happens":
         return []
-    if clause.objects and (clause.passive or head.lemma in cues.PUTTING):
+    if clause.objects and (clause.passive or head.lemma in cues.PUTTING or preposition in ("into", "onto")):
         return clause.objects
     return clause.subjects or head.children_by("attr")
 

@@ -92,7 +92,7 @@ def _christen(cast: list[Entity]) -> None:
         else:
             stem = "narrator" if entity.is_narrator else _noun(entity)
             if alike[stem] > 1 and entity.adjectives:
-                stem = f"{entity.adjectives[0]} {stem}"
+                stem = f"{next(iter(entity.adjectives))} {stem}"
             owners = entity.owner.individuals() if entity.owner else []
             is_owned = len(owners) == 1 and owners[0].names and owners[0].name
             entity.name = f"{owners[0].name}'s {stem}" if is_owned else f"the {stem}"

@@ -1,6 +1,6 @@
 """One pass through the text that ties each noun and pronoun to the entity that it refers to."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from talewright.read import cues
 from talewright.read.characters import pronouns
@@ -46,7 +46,7 @@ class Resolver:
                 self._meet_relative(word)
             elif (whole := nouns.one_of(word)) and nouns.is_alive(whole.lemma) and not word.speech:
                 self._refer(word, self._predicated_of(word) or self._new(Entity(whole.lemma, alive=True)))
-            elif nouns.heads_phrase(word) or word in names:
+            elif (nouns.heads_phrase(word) or word in names) and nouns.substance(word) is word:
                 self._meet_noun(word, names.get(word))
             if word.dep == "conj" and word.entity and not word.child("conj"):
                 self._meet_conjunction(word.first_conjunct())
@@ -121,8 +121,9 @@ class Resolver:
 
     def _meet_relative(self, word: Word) -> None:
         clause = next((above for above in word.ancestors() if above.dep == "relcl"), None)
-        if clause and clause.head.index < word.index:
-            word.entity = clause.head.entity
+        if clause and clause.head.index < word.index and (entity := clause.head.entity):
+            word.entity = entity
+            entity.mentions.append(word)
 
     def _meet_conjunction(self, first: Word) -> None:
         members = list(dict.fromkeys(word.entity for word in first.with_conjuncts() if word.entity))
@@ -139,10 +140,11 @@ class Resolver:
             self._list_members(label.entity, members)
 
     def _list_members(self, plural: Entity, members: list[Entity]) -> None:
-        if plural in members or plural.members:
+        listed = pronouns.group(members).members
+        if plural in listed or plural.members:
             return
-        plural.members = tuple(members)
-        for member in members:
+        plural.members = listed
+        for member in listed:
             if plural.kind:
                 self._describe(member, plural.kind, [])
 
@@ -175,7 +177,10 @@ class Resolver:
         self._refer(word, entity)
 
     def _predicated_of(self, word: Word) -> Entity | None:
-        """Return Coral for the noun in "Coral was a crab"."""
+        """Return whom the noun only describes: "Coral was a crab", "her grandpa, an old man"."""
+        if word.dep == "appos" and not word.speech and nouns.is_alive(word.lemma) and not word.child("conj"):
+            described = word.head.entity
+            return described if described and described.alive and nouns.article_of(word) else None
         verb = word.first_conjunct().head
         if word.first_conjunct().dep != "attr" or verb.lemma != "be" or verb.child("neg") or word.is_name:
             return None
@@ -195,7 +200,7 @@ class Resolver:
             entity.kind = noun
             entity.human = nouns.is_person(noun) and noun not in cues.RELATIONS
         entity.pronoun = entity.pronoun or (nouns.pronoun_of(noun) if entity.count == 1 else None)
-        entity.adjectives += adjectives
+        entity.adjectives.update(adjectives)
         self._memory.call(entity, noun)
 
     def _meet_thing(self, word: Word, noun: str) -> None:
@@ -240,7 +245,10 @@ class Resolver:
         if same_noun:
             return max(
                 same_noun,
-                key=lambda one: (len(set(adjectives) & set(one.adjectives)), self._memory.salience(one)),
+                key=lambda one: (
+                    sum(word in one.adjectives for word in adjectives),
+                    self._memory.salience(one),
+                ),
             )
         if count != 1 and article:
             return self._awaited_group(noun, count) or self._company(word, noun, owner)
@@ -306,12 +314,12 @@ def _agree(one: Entity, other: Entity) -> bool:
     return len({one.pronoun, other.pronoun} - {None, "it"}) < 2
 
 
-def _contrast(adjectives: list[str], others: list[str]) -> bool:
+def _contrast(adjectives: Collection[str], others: Collection[str]) -> bool:
     if not adjectives or not others:
         return False
     for rows in cues.CONTRASTS:
         mine = [row for row in rows if not row.isdisjoint(adjectives)]
-        theirs = [row for row in rows if not row.isdisjoint(others[:20])]
+        theirs = [row for row in rows if any(word in others for word in row)]
         if mine and theirs and not any(row in theirs for row in mine):
             return True
     return False
@@ -327,7 +335,8 @@ def _other_owner(entity: Entity, noun: Word) -> bool:
         return False
     # A pronoun with nobody near it is only a guess, and most stories have just one mother.
     is_sure = possessor.is_noun or any(
-        word.is_noun and word.entity in owners for word in noun.line.words[: noun.index]
+        word.is_noun and word.entity in owners
+        for word in noun.line.words[max(noun.index - 30, 0) : noun.index]
     )
     return is_sure or noun.lemma not in cues.KIN
 

@@ -25,7 +25,7 @@ class Entity:
     """Those that it stands for, if it is a group of characters or has turned out to be someone else."""
     owner: Entity | None = None
     nouns: list[str] = field(default_factory=list)
-    adjectives: list[str] = field(default_factory=list)
+    adjectives: Counter[str] = field(default_factory=Counter)
     mentions: list[Word] = field(default_factory=list)
     given: Character | None = None
     is_narrator: bool = False

@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 
 from talewright.read.characters.entities import Entity
+from talewright.read.syntax.nouns import substance
 from talewright.read.syntax.words import SUBJECT, Word
 
 _FADE_PER_SENTENCE = 0.7
@@ -52,6 +53,8 @@ def _prominence(word: Word, entity: Entity) -> float:
     role = word.first_conjunct()
     if role.dep == "appos":
         role = role.head
+    elif role.head.lower == "of" and substance(role.head.head) is role:
+        role = role.head.head
     if role.dep in SUBJECT or (role.dep == "attr" and role.head.child("expl")):
         weight = 0.7 if role.head.dep in ("relcl", "ccomp") else 1.0
     elif role.dep in ("dobj", "dative", "attr", "oprd"):

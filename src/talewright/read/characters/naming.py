@@ -9,7 +9,14 @@ from talewright.read import cues
 from talewright.read.characters.entities import Entity
 from talewright.read.syntax import nouns
 from talewright.read.syntax.words import SUBJECT, Line, Word
-from talewright.read.vocabulary import is_common_word, is_first_name, may_be_place, uninflected, usual_pronoun
+from talewright.read.vocabulary import (
+    frequency,
+    is_common_word,
+    is_first_name,
+    may_be_place,
+    uninflected,
+    usual_pronoun,
+)
 from talewright.story import Character
 
 _PLACE_ENDINGS = ("shire", "land", "ville", "burg", "borough", "bury", "pur", "abad", "stan", "moor")
@@ -75,8 +82,7 @@ def name_characters(lines: list[Line], cast: Sequence[Character]) -> list[Entity
             bearer = Entity(alive=True)
             entities.append(bearer)
         if bearer is None:
-            for word in words:
-                word.name_type = word.name_type or ("LOC" if any(map(_is_placed, words)) else "MISC")
+            _type_other_name(words)
             continue
         _learn_from_name(bearer, name)
         _index(by_word, name, bearer)
@@ -84,6 +90,16 @@ def name_characters(lines: list[Line], cast: Sequence[Character]) -> list[Entity
         for word in words:
             word.entity, word.name_type = bearer, "PERSON"
     return entities
+
+
+def _type_other_name(words: list[Word]) -> None:
+    is_place = any(map(_is_placed, words)) or may_be_place(words[0].lemma)
+    for word in words:
+        if word.name_type or is_place or not frequency(word.lower, "noun"):
+            word.name_type = word.name_type or ("LOC" if is_place else "MISC")
+        else:  # The capital in a fable's "bunches of Grapes" was only a flourish.
+            word.is_name = False
+            word.retag("NNS" if uninflected(word.lower, "noun") else "NN")
 
 
 def is_proper_name(text: str) -> bool:
@@ -94,9 +110,7 @@ def is_proper_name(text: str) -> bool:
 
 def _given_entity(character: Character) -> Entity:
     last_word = "".join(character.name.lower().split()[-1:])
-    kind = character.kind or (
-        last_word if nouns.is_alive(last_word) and last_word not in cues.ONLY_NAMES else ""
-    )
+    kind = character.kind or (last_word if nouns.names_a_kind(last_word) else "")
     noun = "".join(kind.lower().split()[-1:])
     return Entity(
         kind=kind or None,
@@ -147,7 +161,7 @@ def _learn_from_name(entity: Entity, name: _Name) -> None:
     entity.likely_pronoun = entity.likely_pronoun or name.likely_pronoun
     last = name.words[-1]
     titles = sorted(name.titles - cues.HONORIFICS - cues.NICKNAME_ADJECTIVES)
-    is_noun = nouns.is_alive(last) and last not in cues.ONLY_NAMES
+    is_noun = nouns.names_a_kind(last)
     if is_noun and nouns.is_person(last) and len(name.words) + len(name.titles & cues.HONORIFICS) > 1:
         is_noun = last in cues.ANYBODY or last in cues.KIN  # Mr. Baker need not bake.
     for noun in (*([cues.KIN.get(last, last)] if is_noun else []), *titles):
@@ -156,7 +170,7 @@ def _learn_from_name(entity: Entity, name: _Name) -> None:
             entity.nouns.append(noun)
     entity.human = nouns.is_person(entity.kind) if entity.kind else bool(name.titles & cues.HONORIFICS)
     if is_noun:
-        entity.adjectives += sorted(name.titles & cues.NICKNAME_ADJECTIVES) + list(name.words[:-1])
+        entity.adjectives.update([*sorted(name.titles & cues.NICKNAME_ADJECTIVES), *name.words[:-1]])
 
 
 def _personhood(name: _Name, words: list[Word]) -> float:
@@ -275,6 +289,6 @@ def described_by(name: Word) -> Iterator[Word]:
             yield noun
     if name.beside(1) == "the" and name.dep not in ("dobj", "dative", "pobj"):
         phrase = takewhile(
-            lambda word: word.is_noun or word.tag == "JJ", name.line.words[name.index + 2 :][:3]
+            lambda word: word.is_noun or word.tag == "JJ", name.line.words[name.index + 2 : name.index + 5]
         )
         yield from [word for word in phrase if nouns.heads_phrase(word) and word.dep != "npadvmod"][:1]

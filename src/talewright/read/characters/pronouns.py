@@ -6,6 +6,7 @@ from talewright.read.characters.memory import Memory
 from talewright.read.characters.naming import is_vocative
 from talewright.read.syntax.words import SUBJECT, Word
 
+_LARGEST_GROUP = 20
 _WEATHER = frozenset(
     """rain snow pour drizzle dark late early cold hot warm sunny windy rainy cloudy time day night morning
     evening""".split()  # noqa: SIM905
@@ -48,8 +49,9 @@ def _topicality(entity: Entity, pronoun: Word) -> float:
     )
 
 
-def group(members: list[Entity]) -> Entity:
-    return Entity(alive=any(member.alive for member in members), count=None, members=tuple(members))
+def group(parts: list[Entity]) -> Entity:
+    members = tuple(dict.fromkeys(one for part in parts for one in part.individuals()))[:_LARGEST_GROUP]
+    return Entity(alive=any(member.alive for member in members), count=None, members=members)
 
 
 def _subject_of(verb: Word) -> Word | None:

@@ -39,7 +39,7 @@ def _choose(leading: list[Clause], trailing: list[Clause], introduces: bool) -> 
 
 
 def _leads_into_speech(clause: Clause) -> bool:
-    return any(word.speech for word in clause.verb.line.words[clause.verb.index :][:6])
+    return any(word.speech for word in clause.verb.line.words[clause.verb.index : clause.verb.index + 6])
 
 
 def _narration(edge: Word, step: int) -> list[Word]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from talewright.read import cues, vocabulary
 from talewright.read.lexicon import noun_class
+from talewright.read.syntax.nouns import is_alive, names_a_kind
 from talewright.read.syntax.words import Line, Word
 from talewright.read.vocabulary import frequency, is_common_word, is_first_name, uninflected
 from talewright.story import Character
@@ -164,7 +165,7 @@ def _reads_as_common(word: Word, heading: bool) -> bool:
         return True
     if following.lower in _DETERMINERS or following.lower in ("me", "him", "it", "us", "them", "you"):
         after = word.beside(2)
-        return frequency(word.lower, "verb") > 0 and not (following.lower == "the" and _is_alive(after))
+        return frequency(word.lower, "verb") > 0 and not (following.lower == "the" and is_alive(after))
     return False
 
 
@@ -189,23 +190,26 @@ def _acts_as_name(word: Word, usage: _Usage) -> bool:
         is_opener = (
             frequency(lower, "adv") > 0 or noun_class(lower) == "time" or lower.endswith(("ing", "ed"))
         )
-        return is_first_name(word.text) or (is_modifier and not is_opener and _is_alive(following.lower))
+        return is_first_name(word.text) or (is_modifier and not is_opener and is_alive(following.lower))
     if frequency(lower, "adv") > frequency(lower, "noun") + frequency(lower, "adj") or lower.endswith("ing"):
         return False
     is_plural = uninflected(lower, "noun") is not None and not is_first_name(word.text)
     verb = uninflected(following.lower, "verb") or ""
     if is_plural or lower in cues.PLURAL_NOUNS:  # "Whiskers purrs", but not "Cats purr".
         return following.lower in ("is", "was", "has") or (following.lower[-1] == "s" and _is_willed(verb))
-    is_someone = is_first_name(word.text) or _is_alive(lower) or lower in cues.KIN
+    is_someone = is_first_name(word.text) or is_alive(lower) or lower in cues.KIN
     if following.lower == "and":
         partner = word.neighbour(2)
         return partner is not None and (
             _is_capitalised(partner) or (is_someone and partner.lower in _DETERMINERS)
         )
     if following.lower == "the":
-        return _is_alive(word.beside(2)) and frequency(lower, "verb") < 2 + frequency(lower, "noun")
+        return is_alive(word.beside(2)) and frequency(lower, "verb") < 2 + frequency(lower, "noun")
     if following.lower in ("'s", ","):
-        return lower in cues.KIN or (is_someone and following.lower == "'s")
+        is_described = (
+            word.beside(2) in ("a", "an", "the", "who", "his", "her", "my") or word.speech is not None
+        )
+        return lower in cues.KIN or (is_someone and (following.lower == "'s" or is_described))
     if not _verb_follows(word) or frequency(lower, "verb") > 10 * (1 + frequency(lower, "noun")):
         return is_someone and _inflected_verb_follows(word) and following.lower[-1] != "s"
     if is_someone:
@@ -213,6 +217,10 @@ def _acts_as_name(word: Word, usage: _Usage) -> bool:
     is_only_capitalised = lower not in usage.lower_case
     is_countable = noun_class(lower) in (None, "artifact", "plant", "food", "object", "shape")
     repeats = usage.opens_as_subject[word.text] > 1 and is_only_capitalised
+    # "Button rolls away" would need an article if it were a button.
+    lacks_article = noun_class(lower) == "artifact" and lower not in cues.UNCOUNTED and is_only_capitalised
+    if lacks_article and following.lower not in cues.AUXILIARIES and _reads_as_verb(following):
+        return True
     return verb in cues.THINKING or (is_countable and (repeats or verb in cues.BODILY))
 
 
@@ -227,8 +235,10 @@ def _is_flourish(run: list[Word], usage: _Usage) -> bool:
     if last.text in usage.given or (len(run) > 1 and first.lower in cues.TITLES):
         return False
     if _follows_article(first):
-        is_called = first.beside(-1) not in _DETERMINERS and (
-            is_first_name(first.text) or usage.bare[last.text]
+        is_called = (
+            first.beside(-1) not in _DETERMINERS
+            and (is_first_name(first.text) or usage.bare[last.text])
+            and not names_a_kind(last.lower)
         )
         return not is_called
     return len(run) == 1 and usage.is_common_noun(last) and not _opens(last)
@@ -329,8 +339,8 @@ def _inflected_verb_follows(word: Word) -> bool:
     return uninflected(following.lower, "verb") is not None
 
 
-def _is_alive(noun: str) -> bool:
-    return noun in cues.MADE_ALIVE or noun_class(noun) in ("person", "animal")
+def _reads_as_verb(word: Word) -> bool:
+    return frequency(word.lower, "verb") > frequency(word.lower, "noun")
 
 
 def _is_willed(verb: str) -> bool:

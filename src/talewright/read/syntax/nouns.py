@@ -5,6 +5,7 @@ from functools import lru_cache
 from talewright.read import cues
 from talewright.read.lexicon import noun_class
 from talewright.read.syntax.words import Word
+from talewright.read.vocabulary import frequency, is_first_name
 
 _NOT_DESCRIPTIVE = frozenset(
     [
@@ -29,15 +30,34 @@ _NOT_DESCRIPTIVE = frozenset(
 @lru_cache(maxsize=50_000)
 def is_person(noun: str) -> bool:
     return (
-        noun in cues.KIN
-        or noun in ("people", "police")
-        or (noun_class(noun) == "person" and noun not in cues.NOT_THINGS)
+        noun in cues.KIN or noun in ("people", "police") or (noun_class(noun) == "person" and _is_being(noun))
     )
 
 
 @lru_cache(maxsize=50_000)
 def is_alive(noun: str) -> bool:
-    return noun in cues.MADE_ALIVE or noun == "cattle" or is_person(noun) or noun_class(noun) == "animal"
+    if noun in cues.MADE_ALIVE or noun in ("cattle", "birdie", "dino"):
+        return True
+    return is_person(noun) or (noun_class(noun) == "animal" and _is_being(noun))
+
+
+def _is_being(noun: str) -> bool:
+    is_mostly_adjective = frequency(noun, "adj") > 2 * frequency(noun, "noun")
+    return not (noun in cues.NOT_BEINGS or noun in cues.NOT_THINGS or is_mostly_adjective)
+
+
+def names_a_kind(word: str) -> bool:
+    """Whether a lower-cased name says what its bearer is, as "Bear" does and "Robin" and "Amir" do not."""
+    if word in cues.KIN or word in cues.PLAIN_NOUNS:
+        return True
+    is_obscure = is_person(word) and frequency(word, "noun") < 2 and word not in cues.MADE_ALIVE
+    return is_alive(word) and not is_obscure and not is_first_name(word.title())
+
+
+def substance(word: Word) -> Word:
+    """Return "grapes" for the head of "a bunch of grapes" or "some of the grapes"; else the word."""
+    of = word.child("prep") if word.lemma in cues.AMOUNTS or word.tag == "CD" else None
+    return (of.child("pobj") if of and of.lower == "of" else None) or word
 
 
 def pronoun_of(noun: str) -> str | None:

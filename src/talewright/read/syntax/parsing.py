@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from talewright.read.syntax import repairs
 from talewright.read.syntax.names import mark_names
 from talewright.read.syntax.speech import DOUBLE_MARKS, MARKS, find_speech
 from talewright.read.syntax.words import Line, Speech, Word
-from talewright.read.vocabulary import lemma
 from talewright.runtime.parser import load_parser
 from talewright.story import Character
 from talewright.story.sentences import find_sentences
@@ -17,6 +16,7 @@ from talewright.story.sentences import find_sentences
 _WORDS_IN_A_DOC = 300
 _DOCS_IN_A_BATCH = 12
 _LONGEST_TREE = 200
+_OPENINGS = ('"', "—", "―", "–", "-", "--")
 
 # Each character becomes exactly one, so offsets hold.
 _PLAIN = str.maketrans(dict.fromkeys(DOUBLE_MARKS, '"') | dict.fromkeys("‘’‹›ʼ", "'") | {"_": " ", "*": " "})
@@ -73,11 +73,23 @@ def _add_lines(lines: list[Line], page: str, number: int, speeches: list[Speech]
 
 def _pieces(line: Line) -> Iterator[list[Word]]:
     """Cut a sentence where speech starts or ends, so that no tree joins speech to narration."""
-    words = line.words
-    cuts = [0, *(after.index for before, after in pairwise(words) if before.speech is not after.speech)]
-    for start, end in pairwise([*cuts, len(words)]):
-        for first in range(start, end, _LONGEST_TREE):
-            yield words[first : min(first + _LONGEST_TREE, end)]
+    for speech, group in groupby(line.words, key=lambda word: word.speech):
+        words = list(group)
+        if speech:
+            words = _without_marks(words, speech)
+        for first in range(0, len(words), _LONGEST_TREE):
+            yield words[first : first + _LONGEST_TREE]
+
+
+def _without_marks(words: list[Word], speech: Speech) -> list[Word]:
+    """Make speech look like a sentence of its own: the parser would wait for a tag that it cannot see."""
+    marks = [word for word in words if word in (speech.words[0], speech.words[-1]) and word.text in _OPENINGS]
+    for mark in marks:
+        mark.tag, mark.dep = "``" if mark is speech.words[0] else "''", "punct"
+    inside = [word for word in words if word not in marks]
+    if inside and inside[-1].text == ",":
+        inside[-1].stand_in = "."
+    return inside
 
 
 def _parse(pieces: list[list[Word]]) -> None:
@@ -100,8 +112,8 @@ def _parse(pieces: list[list[Word]]) -> None:
         for word in group:
             word.children = []
         for word, token in zip(group, doc, strict=True):
-            word.tag, word.dep, word.head = token.tag_, token.dep_, group[token.head.i]
-            word.lemma = lemma(word.lower, word.tag)
+            word.dep, word.head = token.dep_, group[token.head.i]
+            word.retag(token.tag_)
             if word.head is not word:
                 word.head.children.append(word)
 

@@ -3,7 +3,7 @@
 from talewright.read import cues
 from talewright.read.syntax.nouns import is_alive
 from talewright.read.syntax.words import SUBJECT, Word
-from talewright.read.vocabulary import frequency, is_listed, lemma, uninflected
+from talewright.read.vocabulary import frequency, is_listed, uninflected
 
 _FINITE = ("VBD", "VBZ", "VBP", "MD")
 _INSIDE_NOUN_PHRASE = ("det", "amod", "compound", "poss", "case", "nummod", "nmod", "advmod", "punct")
@@ -69,7 +69,7 @@ def _verb_stand_in(before: Word, word: Word, last: Word) -> str | None:
     takes_object = following is not None and (following.is_name or following.lower in _STARTS_OBJECT)
     is_someone = before.is_name or before.tag == "PRP" or is_alive(singular or before.lower)
     is_mostly_verb = frequency(word.lower, "verb") >= frequency(word.lower, "noun")
-    is_sentence = last.text in '.!"'
+    is_sentence = last.stand_in in '.!"'
     return stand_in if takes_object or (is_sentence and (is_someone or is_mostly_verb)) else None
 
 
@@ -81,18 +81,29 @@ def mend(piece: list[Word]) -> None:
         elif word.stand_in in ("eats", "eat", "ate") and word.stand_in != word.lower:
             _retag_as_verb(word)
         elif word.tag.startswith("NNP") and word.text.islower():
-            _retag(word, "NNS" if uninflected(word.lower, "noun") else "NN")
+            word.retag("NNS" if uninflected(word.lower, "noun") else "NN")
         elif not word.is_verb and _stands_as_verb(word):
             _retag_as_verb(word)
         elif word.is_verb and word.child("det", "poss") and word.dep in ("dobj", "pobj", "nsubj"):
-            _retag(word, "NNS" if word.tag == "VBZ" else "NN")  # "A rose" is no past tense.
+            word.retag("NNS" if word.tag == "VBZ" else "NN")  # "A rose" is no past tense.
+        elif word.tag == "VBZ" and word.head is word.neighbour(-1) and _is_bare_object(word):
+            word.dep = "dobj"
+            word.retag("NNS")
     _mend_speech_tag(piece)
+    for word in piece:
+        if word.dep in ("amod", "nmod", "compound") and word.child("cc"):
+            _mend_swallowed_conjunct(word)
     for word in piece:
         if word.is_verb:
             _mend_swallowed_subject(word)
             _mend_inversion(word)
             _mend_receiver(word)
             _raise_object(word)
+
+
+def _is_bare_object(word: Word) -> bool:
+    """True for "kites" in "to fly kites", whatever the tagger says."""
+    return word.head.tag in ("VB", "VBG") and not word.child(*SUBJECT) and frequency(word.lower, "noun") > 0
 
 
 def _stands_as_verb(word: Word) -> bool:
@@ -119,11 +130,7 @@ def _verb_tag(word: Word) -> str:
 
 
 def _retag_as_verb(word: Word) -> None:
-    _retag(word, _verb_tag(word))
-
-
-def _retag(word: Word, tag: str) -> None:
-    word.tag, word.lemma = tag, lemma(word.lower, tag)
+    word.retag(_verb_tag(word))
 
 
 def _mend_speech_tag(piece: list[Word]) -> None:
@@ -161,7 +168,7 @@ def _mend_speech_tag(piece: list[Word]) -> None:
         if word.index < speaker.index and word.head is verb:
             word.attach(speaker, "det" if word.tag == "DT" else "amod")
     if not (speaker.is_noun or speaker.is_pronoun or speaker.tag == "CD"):
-        _retag(speaker, "NN")
+        speaker.retag("NN")
 
 
 def _head_of_phrase(words: list[Word]) -> Word | None:
@@ -205,7 +212,7 @@ def _mend_swallowed_subject(verb: Word) -> None:
         return
     noun.dep = "nsubj"
     if not noun.is_noun:
-        _retag(noun, "NN")
+        noun.retag("NN")
     for child in verb.children_by("det", "amod", "poss", "compound", "nummod"):
         child.attach(noun, child.dep)
 
@@ -240,3 +247,25 @@ def _raise_object(verb: Word) -> None:
     if not (is_finite or is_nominative or is_present or inner.child("mark") or inner.lemma == "be"):
         actor.attach(verb, "dobj")
         inner.dep = "xcomp" if inner.is_verb else "oprd"
+
+
+def _mend_swallowed_conjunct(first: Word) -> None:
+    """Make two things of "a green hijab and red shoes", where "hijab and red" was taken to describe shoes."""
+    second = first.head
+    if (
+        frequency(first.lower, "adj")
+        or first.is_name
+        or not frequency(first.lower, "noun")
+        or not second.is_noun
+    ):
+        return
+    article = second.child("det")
+    if not (article and article.lower in ("a", "an") and second.tag == "NNS") and first.tag != "JJ":
+        return
+    for child in [child for child in second.children if child.index < first.index]:
+        child.attach(first, child.dep)
+    for quality in first.children_by("conj"):
+        quality.attach(second, "amod")
+    first.attach(first if second.head is second else second.head, second.dep)
+    second.attach(first, "conj")
+    first.retag("NN")

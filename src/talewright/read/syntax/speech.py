@@ -24,7 +24,7 @@ _SINGLE_ENDS = (
 _DASH_TAG = re.compile(r"(?<=[,!?]) (?:(?:he|she|they|I|[A-Z]\w+) )?(?:said|asked|answered|cried)\b")
 _FIRST_STOP = re.compile(r"[.!?]+")
 _LONGEST_DASH_SPEECH = 400
-_PARAGRAPH_END = re.compile(r"\s*\n\s*\n|\s*\Z")
+_PARAGRAPH_END = re.compile(r"(?<!\s)(?:[^\S\n]*+\n[^\S\n]*+\n|\s*+\Z)|\Z")
 _LAST_WORD = re.compile(r"([^\W\d]+) ?\Z")
 
 

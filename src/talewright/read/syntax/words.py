@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from talewright.read.vocabulary import lemma
+
 if TYPE_CHECKING:
     from talewright.read.characters.entities import Entity
 
@@ -92,6 +94,9 @@ class Word:
         while word.head is not word:
             word = word.head
             yield word
+
+    def retag(self, tag: str) -> None:
+        self.tag, self.lemma = tag, lemma(self.lower, tag)
 
     def attach(self, head: Word, dep: str) -> None:
         """Move this word under another, or make it a root by giving itself."""
