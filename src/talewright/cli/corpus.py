@@ -1,5 +1,6 @@
 """The `corpus` commands."""
 
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -83,9 +84,9 @@ def _show_stats(result: "CorpusStats") -> None:
         "Event nouns": result.top_event_nouns,
         **{f"Title {size}-grams": counts for size, counts in result.title_ngrams.items()},
     }
-    rows = (
-        (name, ", ".join(f"{item.text} ({item.count})" for item in counts) + "\n")
-        for name, counts in lists.items()
-        if counts
-    )
-    print_table("Most frequent", ("Of", "Count in brackets"), rows)
+    for name, counts in lists.items():
+        if counts:
+            print_line(
+                textwrap.fill(f"{name}: " + ", ".join(f"{item.text} ({item.count})" for item in counts), 100)
+                + "\n"
+            )

@@ -33,7 +33,8 @@ def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[obje
     shown = [index for index in range(len(headers)) if any(row[index] for row in cells)]
     if not shown:
         return
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    ruled = any("\n" in cell for row in cells for cell in row)
+    table = Table(box=box.HORIZONTALS, show_lines=ruled, show_edge=False, pad_edge=False, border_style="dim")
     for index in shown:
         is_numeric = all(row[index].replace(".", "").isdigit() for row in cells if row[index])
         table.add_column(headers[index], overflow="fold", justify="right" if is_numeric else "left")

@@ -8,6 +8,7 @@ from talewright.read.corpus.loading import Entry
 from talewright.read.reader import read_pages
 from talewright.read.records import Sentence
 from talewright.read.syntax.nouns import is_alive
+from talewright.read.vocabulary import is_first_name
 from talewright.story.paging import split_sentences
 
 SENTENCES = 5
@@ -23,6 +24,7 @@ _INFORMAL = re.compile(
     r"|\b(?:it|that|this|life) suck(?:s|ed)\b(?! (?:up|in|on|the|a|out)\b)|(?<!\S)[:;]-?[()DP](?!\S)",
     re.IGNORECASE,
 )
+_CAPITALISED = re.compile(r"\b[A-Z]\w+")
 _PERSONAL = re.compile(
     r"\b(?:I|me|my|we|us|our|he|him|his|she|her|they|them|their|(?:my|him|her)self|everyone|everybody|both)\b",
     re.IGNORECASE,
@@ -92,6 +94,8 @@ def _check_sentence(sentence: str, name: str) -> Iterator[Breach]:
 def _shares_character(context: str, ending: str) -> bool:
     # An ending is one sentence, so its "he" or "they" has no one else to point back to.
     if _PERSONAL.match(ending):
+        return True
+    if any(map(is_first_name, {*_CAPITALISED.findall(ending)} & {*_CAPITALISED.findall(context)})):
         return True
     reading = read_pages([context, ending])
     before, after = (set().union(*map(_beings, reading.on_page(page))) for page in (0, 1))

@@ -61,6 +61,8 @@ def _characters(word: Word) -> list[str]:
     # In "Coral was a crab" the crab is what she is, not a second mention of her.
     if word.entity is None or (word.dep in ("attr", "oprd") and not word.is_name):
         return []
+    if word.tag.startswith("W"):  # "Mia, who ran"
+        return []
     ids = [one.id for one in word.entity.individuals()]
     return [f"@{id}" for id in ids] if all(ids) else []
 
@@ -108,7 +110,7 @@ class _Encoder:
         return f"<CHAR>{self.numbers.setdefault(reference, len(self.numbers))}"
 
     def _argument(self, value: str | None, words: Mapping[str, Word]) -> str | None:
-        if value in self.names:
+        if value is not None and value in self.names:
             return self._character(value)
         if value is None or not self.generalises:
             return value

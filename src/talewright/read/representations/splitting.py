@@ -9,6 +9,7 @@ from talewright.read.syntax.words import SUBJECT, Line, Word
 from talewright.story import Event
 
 _SUBORDINATE = ("advcl", "ccomp", "relcl", "parataxis")
+_BASE_FORMS = ("VB", "VBP")
 _RELATIVE = ("who", "whom", "which", "that")
 _SET_OFF = frozenset(',;:—–-"()…') | {"--", "..."}
 
@@ -42,8 +43,14 @@ def _starts_clause(word: Word, clauses: Container[Word]) -> bool:
     has_tense = any(
         verb.tag in ("VBD", "VBZ", "VBP", "MD") for verb in (word, *word.children_by("aux", "auxpass"))
     )
-    if word.dep == "conj":  # But "wants to sing and dance" is one wish.
-        return has_tense or _starts_clause(word.first_conjunct(), clauses)
+    if word.dep == "conj":
+        first = word.first_conjunct()
+        if first is word:  # Joined to a noun or an adjective.
+            return has_tense
+        if word.tag in _BASE_FORMS and not word.child(*SUBJECT, "aux"):
+            # "Did not eat or sleep" is two clauses, but "wanted to sing and dance" is one.
+            return first.tag in _BASE_FORMS and _starts_clause(first, clauses)
+        return has_tense or _starts_clause(first, clauses)
     return word.dep in _SUBORDINATE and has_tense
 
 
@@ -75,7 +82,7 @@ def _trimmed(words: list[Word]) -> list[Word]:
         joins_neighbours = (
             following is not None and bool(kept) and kept[-1].index + 1 == word.index == following.index - 1
         )
-        is_mark = word.text in _SET_OFF or word.tag == "."
+        is_mark = word.text in _SET_OFF or word.tag in (".", "``", "''")
         if not is_mark or (joins_neighbours and word.text != '"'):
             kept.append(word)
     return kept
@@ -98,6 +105,8 @@ def _completed(
     borrowed = [word for child in donor.children_by(*roles) for word in _phrase(child, heads)]
     if not clauses[head].negated:
         borrowed = [word for word in borrowed if word.dep != "neg"]
+    if donor.dep == "relcl" and borrowed and borrowed[0].lower in _RELATIVE:
+        borrowed[:1] = _phrase(donor.head, heads)
     return _trimmed(borrowed) + own
 
 
