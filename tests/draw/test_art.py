@@ -1,4 +1,6 @@
 import colorsys
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -71,6 +73,12 @@ def test_every_picture_fills_its_box_and_stands_on_the_ground() -> None:
         corners = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
         # The build measures to half a source unit, which is under 2 units on the largest picture.
         np.testing.assert_allclose(corners - [side / 2, side - 10] * 2, sprite.box, atol=2.5, err_msg=name)
+
+
+def test_the_names_are_those_that_the_manual_promises() -> None:
+    manual = (Path(__file__).parents[2] / "docs" / "art.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^- \*\*\w+\*\*: (.+)$", manual.partition("## Names")[2], flags=re.MULTILINE)
+    assert sorted(", ".join(rows).split(", ")) == sorted(all_art())
 
 
 def test_sizes_are_in_a_plausible_order() -> None:

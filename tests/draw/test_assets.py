@@ -8,6 +8,8 @@ import pytest
 import typst
 from draw.rasters import pixels
 from PIL import Image
+from playwright.sync_api import sync_playwright
+from programs import program
 
 from talewright.draw.render import render_scene, sprite_of
 from talewright.errors import StoryError
@@ -63,6 +65,20 @@ def test_a_picture_stands_as_tall_as_a_child(kind: str, show) -> None:
     np.testing.assert_allclose(
         (columns.min(), rows.min(), columns.max(), rows.max()), (299, 200, 401, 370), atol=2
     )
+
+
+def test_chromium_shows_every_kind_as_resvg_does() -> None:
+    path = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=path).new_page(
+            viewport={"width": 700, "height": 400}
+        )
+        for kind, content in PICTURES.items():
+            svg = with_hero(content)
+            page.set_content(f'<body style="margin: 0; overflow: hidden">{svg}')
+            shown = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
+            # Only the smoothing of edges differs.
+            assert np.abs(shown - pixels(svg)[..., :3]).mean() < 1.5, kind
 
 
 @pytest.mark.parametrize("kind", PICTURES)

@@ -23,7 +23,8 @@ _SVG = "image/svg+xml"
 _TALLEST, _WIDEST = 170, 240
 # Enough for 250 dots an inch across an A4 page.
 _MOST_PIXELS = 2100
-_TRACING_PIXELS = 900
+# Traced lines are a fixed number of pixels wide, so what is shown larger is traced larger.
+_FIGURE_PIXELS, _BACKDROP_PIXELS = 900, 1800
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class _Picture:
 
 def asset_sprite(name: str, assets: Mapping[str, bytes], *, colouring: bool = False) -> Sprite:
     """Stand a picture up as a figure about as tall as a child."""
-    picture = _find(name, assets, colouring)
+    picture = _find(name, assets, _FIGURE_PIXELS if colouring else None)
     height = min(_TALLEST, _WIDEST / picture.aspect)
     half = height * picture.aspect / 2
     box = Box(-half, -height, half, 0)
@@ -53,15 +54,16 @@ def asset_sprite(name: str, assets: Mapping[str, bytes], *, colouring: bool = Fa
 
 
 def asset_backdrop(name: str, assets: Mapping[str, bytes], *, colouring: bool = False) -> str:
-    return _find(name, assets, colouring).image(Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT))
+    picture = _find(name, assets, _BACKDROP_PIXELS if colouring else None)
+    return picture.image(Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT))
 
 
-def _find(name: str, assets: Mapping[str, bytes], colouring: bool) -> _Picture:
+def _find(name: str, assets: Mapping[str, bytes], tracing_pixels: int | None) -> _Picture:
     if name not in assets:
         held = f", or use one that it has: {', '.join(sorted(assets))}" if assets else ""
         raise StoryError(f'The book has no picture "{name}". Put that file in its assets folder{held}.')
     picture = _read(name, assets[name])
-    return _traced(name, picture) if colouring else picture
+    return _traced(name, picture, tracing_pixels) if tracing_pixels else picture
 
 
 @lru_cache(maxsize=32)
@@ -119,30 +121,32 @@ def _encode(pixels: "Image", kind: str) -> _Picture:
 
 
 @lru_cache(maxsize=32)
-def _traced(name: str, picture: _Picture) -> _Picture:
+def _traced(name: str, picture: _Picture, longer_side: int) -> _Picture:
     """Turn a picture into dark lines on white, keeping its silhouette."""
     from PIL import Image, ImageChops, ImageFilter, ImageOps
 
-    content = _rasterise(name, picture) if picture.media_type == _SVG else picture.content
-    pixels = ImageOps.contain(Image.open(io.BytesIO(content)).convert("RGBA"), (_TRACING_PIXELS,) * 2)
+    content = _rasterise(name, picture, longer_side) if picture.media_type == _SVG else picture.content
+    width, height = (math.ceil(longer_side * min(share, 1)) for share in (picture.aspect, 1 / picture.aspect))
+    pixels = Image.open(io.BytesIO(content)).convert("RGBA").resize((width, height))
     shape = pixels.getchannel("A")
     on_paper = Image.alpha_composite(Image.new("RGBA", pixels.size, "white"), pixels).convert("RGB")
     # A line is where some channel is darker than its surroundings: a pen stroke, or one side of an edge.
     surroundings, spot = (on_paper.filter(ImageFilter.GaussianBlur(radius)) for radius in (6, 2.5))
     red, green, blue = ImageChops.subtract(surroundings, spot).split()
     lines = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda depth: (depth - 7) * 60)
-    rim = ImageChops.subtract(shape, shape.filter(ImageFilter.BoxBlur(6))).point(lambda depth: depth * 12)
+    softened = ImageOps.crop(ImageOps.expand(shape, 8).filter(ImageFilter.BoxBlur(8)), 8)
+    rim = ImageChops.subtract(shape, softened).point(lambda depth: depth * 12)
     ink = ImageOps.invert(ImageChops.lighter(lines, rim)).point(lambda level: max(level, 40))
     return _encode(Image.merge("LA", (ink, shape)), "png")
 
 
-def _rasterise(name: str, picture: _Picture) -> bytes:
+def _rasterise(name: str, picture: _Picture, longer_side: int) -> bytes:
     import typst
 
     side = "width" if picture.aspect > 1 else "height"
     source = (
         "#set page(width: auto, height: auto, margin: 0pt, fill: none)\n"
-        f'#image(bytes(sys.inputs.svg), format: "svg", {side}: {_TRACING_PIXELS}pt)'
+        f'#image(bytes(sys.inputs.svg), format: "svg", {side}: {longer_side}pt)'
     )
     # Wrapped as an image, the picture cannot name a file for Typst to read.
     box = Box(0, 0, 100 * picture.aspect, 100)

@@ -87,10 +87,10 @@ def _outline(
 @lru_cache(maxsize=4096)
 def _pieces(tag: str, geometry: str) -> list[tuple[str, float]]:
     """Return each separate outline of a shape, with its longer side."""
-    from fontTools.pens.boundsPen import ControlBoundsPen
-    from fontTools.pens.recordingPen import RecordingPen
-    from fontTools.pens.svgPathPen import SVGPathPen
-    from fontTools.svgLib.path import SVGPath
+    from fontTools.pens.boundsPen import ControlBoundsPen  # type: ignore[import-untyped]
+    from fontTools.pens.recordingPen import RecordingPen  # type: ignore[import-untyped]
+    from fontTools.pens.svgPathPen import SVGPathPen  # type: ignore[import-untyped]
+    from fontTools.svgLib.path import SVGPath  # type: ignore[import-untyped]
 
     recording = RecordingPen()
     SVGPath.fromstring(f"<{tag} {geometry}/>").draw(recording)

@@ -58,7 +58,7 @@ def _layers(place: Backdrop, view: View, colouring: bool) -> tuple[str, str, str
     if colouring:
         outside += weather.falling_in_outline(view.weather)
     light = sky.light(view, indoor=place.indoor)
-    pool = sky.pool_of_light("#ffe2a8" if place.indoor else "#dbe6ff") if view.time == "night" else ""
+    pool = sky.pool_of_light("#fff0d6" if place.indoor else "#dbe6ff") if view.time == "night" else ""
     if not place.indoor:
         return sky.sky(view), outside + pool, light
     outside += "" if colouring else weather.falling(view.weather)

@@ -13,7 +13,7 @@ _ZENITH_AND_HORIZON = {
 }
 _CLOUD = {"morning": "#fff6ec", "day": "#ffffff", "evening": "#ffd3c2", "night": "#56629f"}
 _DAYLIGHT = {"morning": "#fff7e8", "day": "#ffffff", "evening": "#f7cdb6", "night": "#8593d6"}
-_LAMPLIGHT = {"morning": "#fffaf0", "day": "#ffffff", "evening": "#fce3c8", "night": "#c4b6d8"}
+_LAMPLIGHT = {"morning": "#fffaf0", "day": "#ffffff", "evening": "#fce3c8", "night": "#b4b2e6"}
 _GLOOM = {"cloudy": 0.35, "rain": 0.65, "storm": 0.9, "snow": 0.45, "fog": 0.7}
 _CLOUDS = ((150, 78, 1.0), (395, 50, 0.7), (655, 128, 0.62), (285, 122, 0.55), (545, 66, 1.25), (20, 48, 1.1))
 

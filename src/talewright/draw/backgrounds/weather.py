@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from talewright.draw.colours import channels, map_colours, mix
 from talewright.draw.geometry import Box, Point
-from talewright.draw.shapes import at, band, circle, ellipse, faint, line, path, puff, scatter, strew
+from talewright.draw.shapes import at, band, circle, faint, line, path, puff, scatter, strew
 
 
 def falling(weather: str, faces: Sequence[Box] = ()) -> str:
@@ -28,12 +28,9 @@ def settled(land: str, weather: str, ground: tuple[float, float]) -> str:
     """Lay snow, puddles or mist on the land."""
     spots = list(scatter(6, 30, ground[0] + 6, 670, ground[1] + 6))
     if weather == "snow":
-        return map_colours(land, _frost) + faint(0.8, *(puff(x, y, 62, 6, "#f7faff", 22) for x, y in spots))
+        return map_colours(land, _frost) + faint(0.85, *(_patch(x, y, 1.9, "#f7faff") for x, y in spots))
     if weather in ("rain", "storm"):
-        puddles = [
-            ellipse(x, y, 34, 5, "#bfe0f5") + ellipse(x + 22, y + 4, 24, 4, "#bfe0f5") for x, y in spots
-        ]
-        return land + faint(0.5, *puddles)
+        return land + faint(0.55, *(_patch(x, y, 1, "#bfe0f5") for x, y in spots))
     if weather == "fog":
         banks = [puff(x, y, 170, 16, "#f4f6fa", 18) for x, y in scatter(6, 0, 170, 700, 310)]
         return land + faint(0.36, band(-10, "#eef1f5")) + faint(0.22, *banks)
@@ -50,10 +47,17 @@ def falling_in_outline(weather: str) -> str:
     return _gusts() + _blown_leaves() if weather == "wind" else ""
 
 
+def _patch(x: float, y: float, scale: float, colour: str) -> str:
+    outline = "M-38 0q0-5 18-5 14-3 30 0 30 0 30 5t-24 4q-16 3-30 0-24 1-24-4z"
+    return at(x, y, path(outline, colour), scale=scale, flip=x % 2 == 0)
+
+
 def _frost(code: str) -> str:
     red, green, blue = channels(code)
-    is_green = green > red and green > blue + 0.05
-    return mix(code, "#f4f8ff", min(0.92, green * 1.15)) if is_green else code
+    if green > red and green > blue + 0.05:
+        return mix(code, "#f4f8ff", min(0.92, green * 1.25))
+    is_sand_or_path = red > green > 0.72 and 0.5 < blue < green
+    return mix(code, "#e4ebf8", 0.75) if is_sand_or_path else code
 
 
 def _gusts() -> str:

@@ -93,7 +93,6 @@ def _cave(view: View) -> str:
     mouth = "M430 290q-8-120 40-190 50-50 110 0 50 70 40 190z"
     crystals = path("M-8 0l-16-30 4-12 12 8L0-10l-4-42 9-12 9 12-2 40 12-22 11-3-1 12L18 0z", "#8fdde8")
     return layers(
-        hills("#9dd070", 240, 236, 224, 240),
         f'<path fill-rule="evenodd" d="M-10-10H710V410H-10z{mouth}" fill="#8c7a8f"/>',
         faint(0.35, *(puff(x, y, 30, 13, "#75657f", 6) for x, y in scatter(8, 70, 80, 370, 250))),
         plants.stone(170, 296, 1.5, "#7d6c86"),
