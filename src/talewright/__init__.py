@@ -9,17 +9,28 @@ from typing import TYPE_CHECKING, Any
 from talewright.errors import StoryError, StoryWarning
 
 if TYPE_CHECKING:
+    from talewright.book import export, illustrate, load, redo, tell
     from talewright.story import Story
 
 # Imported on first use, so that `--help` does not wait for the libraries behind them.
 _HOMES = {
     "Story": "talewright.story",
+    "export": "talewright.book",
+    "illustrate": "talewright.book",
+    "load": "talewright.book",
+    "redo": "talewright.book",
+    "tell": "talewright.book",
 }
 
 __all__ = [
     "Story",
     "StoryError",
     "StoryWarning",
+    "export",
+    "illustrate",
+    "load",
+    "redo",
+    "tell",
 ]
 
 

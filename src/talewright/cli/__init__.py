@@ -1,14 +1,17 @@
 """The command line: parse, call, show."""
 
+import io
 import sys
 import warnings
 
 import typer
 
+from talewright.cli import make
 from talewright.cli.terminal import plain
 from talewright.errors import StoryError, StoryWarning
 
-# Rich help would take longer to import than all the rest of `--help`.
+_INTERRUPTED = 130
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
@@ -17,7 +20,14 @@ def talewright() -> None:
     """Make, read and measure short illustrated stories, offline."""
 
 
+for command in (make.tell, make.illustrate, make.redo, make.export):
+    app.command(rich_help_panel="Make")(command)
+
+
 def main() -> None:
+    # A story may hold letters that the terminal's encoding lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.simplefilter("ignore")
     warnings.simplefilter("default", StoryWarning)
     warnings.showwarning = lambda message, *_, **__: print(f"Note: {plain(str(message))}", file=sys.stderr)
@@ -26,3 +36,10 @@ def main() -> None:
     except StoryError as error:
         print(plain(str(error)), file=sys.stderr)
         sys.exit(2)
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:  # Typer's answer to Ctrl-C.
+            print(
+                "Stopped. Nothing was left half written; run the command again to start over.",
+                file=sys.stderr,
+            )
+        raise

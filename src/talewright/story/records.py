@@ -144,6 +144,12 @@ class Story(Record):
                     raise ValueError(f'figure {figure.id} shows "{figure.cast}", who is not in the cast')
         return self
 
+    def with_page(self, index: int, **changes: Any) -> Self:
+        """Return a copy in which one page, counted from 0, has some fields changed."""
+        pages = list(self.pages)
+        pages[index] = pages[index].replace(**changes)
+        return self.replace(pages=tuple(pages))
+
 
 def character_id(name: str, taken: Container[str] = ()) -> str:
     """Return a readable id for a name, unlike any that is taken."""

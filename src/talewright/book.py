@@ -1,0 +1,231 @@
+"""The pipeline: from a premise or a draft to a book in a folder."""
+
+import os
+import random
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from talewright.draw.first_pictures import stage_story
+from talewright.draw.looks import parse_character
+from talewright.errors import StoryError
+from talewright.files.atomic import write_bytes
+from talewright.files.books import STORY_FILE, Book, claim_folder, load_book, save_book
+from talewright.files.drafts import read_draft
+from talewright.files.language import UNSURE, guess_language, warn_if_not_english
+from talewright.publish import KINDS, editions, publish
+from talewright.runtime.engines import is_at_hand, open_engine
+from talewright.story import Character, Page, Story
+from talewright.write import choose_method, write_page_again, write_story
+from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, check_age, check_length
+
+Place = str | os.PathLike[str]
+
+_BOOK_FILES = [STORY_FILE, *(f"book.{kind}" for kind in KINDS)]
+_PICTURE_METHOD = "rules"
+
+
+def tell(
+    premise: str,
+    output: Place | None = None,
+    *,
+    pages: int | None = None,
+    age: int = DEFAULT_AGE,
+    cast: Sequence[str] = (),
+    beats: Sequence[str] = (),
+    title: str | None = None,
+    author: str | None = None,
+    dedication: str | None = None,
+    seed: int | None = None,
+    method: str = "default",
+    quick: bool = False,
+    writer: Place | None = None,
+    writer_model: str | None = None,
+    force: bool = False,
+) -> Story:
+    """Write and illustrate a story. With `output`, save it there as story.json, HTML, PDF and EPUB.
+
+    The arguments are those of `talewright tell`. Without a seed one is drawn, and kept in `made_with`.
+    """
+    _check_typed(
+        premise=[premise], title=[title], author=[author], dedication=[dedication], beat=_several(beats)
+    )
+    seed = _seed(seed)
+    pages = (len(_several(beats)) or DEFAULT_PAGES) if pages is None else pages
+    brief = Brief(premise, pages, age, _parse_cast(cast), _several(beats), seed)
+    brief.check()
+    method = choose_method(method, brief)
+    _claim(output, force)
+    warn_if_not_english(premise)
+    with closing(open_engine(writer, writer_model)) as engine:
+        written = write_story(engine, brief, method, quick=quick, title=title)
+    story = Story(
+        title=written.title,
+        premise=premise,
+        age=age,
+        author=author,
+        dedication=dedication,
+        cast=brief.cast,
+        pages=_pages(written.pages, written.beats),
+        made_with={"writer": engine.name, "method": method, "quick": quick, "seed": seed},
+    )
+    return _saved(Book(stage_story(story, seed=seed)), output)
+
+
+def illustrate(
+    draft: Place,
+    output: Place | None = None,
+    *,
+    age: int | None = None,
+    cast: Sequence[str] = (),
+    title: str | None = None,
+    author: str | None = None,
+    dedication: str | None = None,
+    seed: int = 0,
+    method: str = "default",
+    force: bool = False,
+) -> Story:
+    """Give a draft pictures, leaving its words as they are. With `output`, save the book there."""
+    _check_typed(title=[title], author=[author], dedication=[dedication])
+    if method not in ("default", _PICTURE_METHOD):
+        raise StoryError(f'There is no illustrating method "{method}". Choose {_PICTURE_METHOD}.')
+    if age is not None:
+        check_age(age)
+    source = read_draft(draft)
+    text = "\n\n".join(source.pages)
+    book = source.book or Book(
+        Story(
+            title=source.title or Path(draft).stem,
+            author=source.author,
+            credits=source.credits,
+            language="en" if (language := guess_language(text)) == UNSURE else language,
+            pages=_pages(source.pages),
+        )
+    )
+    given = {"title": title, "author": author, "dedication": dedication, "age": age}
+    story = book.story.replace(
+        cast=_parse_cast(cast, book.story.cast),
+        made_with={"seed": seed} | book.story.made_with | {"illustrator": _PICTURE_METHOD},
+        **{key: value for key, value in given.items() if value is not None},
+    )
+    _claim(output, force)
+    warn_if_not_english(text)
+    return _saved(Book(stage_story(story, seed=seed), book.assets), output)
+
+
+def redo(
+    book: Place,
+    page: int,
+    *,
+    text: bool = False,
+    picture: bool = False,
+    note: str | None = None,
+    seed: int | None = None,
+    writer: Place | None = None,
+    writer_model: str | None = None,
+) -> Story:
+    """Make one page of a saved book again, in place. Pages count from 1.
+
+    `text` or `picture` redoes only that; neither redoes both.
+    """
+    _check_typed(note=[note])
+    old, seed, index = load_book(Path(book)), _seed(seed), page - 1
+    story = old.story
+    if not 0 <= index < len(story.pages):
+        raise StoryError(f"The book has no page {page}. Give --page from 1 to {len(story.pages)}.")
+    folder = Path(book) if Path(book).is_dir() else Path(book).parent
+    _claim(folder, force=True)
+    if text or not picture:
+        made_by = str(story.made_with.get("writer"))
+        brief = Brief(story.premise or story.title, age=story.age or DEFAULT_AGE, cast=story.cast, seed=seed)
+        with closing(
+            open_engine(writer or (made_by if is_at_hand(made_by) else None), writer_model)
+        ) as engine:
+            words = write_page_again(engine, brief, [each.text for each in story.pages], index, note or "")
+        story = story.with_page(index, text=words)
+    if picture or not text:
+        story = stage_story(story, seed=seed, only_page=index)
+    return _saved(Book(story, old.assets), folder)
+
+
+def export(
+    books: Place | Story | Sequence[Place | Story],
+    output: Place,
+    *,
+    paper: str = "a4",
+    booklet: bool = False,
+    colouring: bool = False,
+    force: bool = False,
+) -> None:
+    """Publish one or more books as one file, of the kind that its name ends in: .html, .pdf or .epub."""
+    file = Path(output)
+    kind = file.suffix.lower().removeprefix(".")
+    if kind not in KINDS:
+        raise StoryError(
+            f"Cannot tell what kind of file {file} should be. End its name in .html, .pdf or .epub."
+        )
+    sources = [books] if isinstance(books, str | os.PathLike | Story) else books
+    loaded = [Book(source) if isinstance(source, Story) else load_book(Path(source)) for source in sources]
+    if os.path.lexists(file) and not force:
+        raise StoryError(f"{file} exists already. Choose another name, or add --force to replace it.")
+    write_bytes(file, publish(loaded, kind, paper=paper, booklet=booklet, colouring=colouring))
+
+
+def load(book: Place) -> Story:
+    """Open the story in a book's folder."""
+    return load_book(Path(book)).story
+
+
+def _pages(texts: Sequence[str], beats: Sequence[str] = ()) -> tuple[Page, ...]:
+    plans: Sequence[str | None] = beats or [None] * len(texts)
+    return tuple(
+        Page(id=f"p{at}", plan=plan, text=text)
+        for at, (text, plan) in enumerate(zip(texts, plans, strict=True), 1)
+    )
+
+
+def _parse_cast(descriptions: Sequence[str], known: Sequence[Character] = ()) -> tuple[Character, ...]:
+    """Return the known cast with the described characters, who take the place of any with their name."""
+    _check_typed(character=_several(descriptions))
+    cast = {character.id: character for character in known}
+    described = set()
+    for description in _several(descriptions):
+        character = parse_character(description, cast)
+        name = character.name.casefold()
+        if name in described:
+            raise StoryError(f'Two characters are called "{character.name}". Give each a name of their own.')
+        described.add(name)
+        if old := next((each for each in known if each.name.casefold() == name), None):
+            kind, pronouns = character.kind or old.kind, character.pronouns or old.pronouns
+            character = old.replace(kind=kind, pronouns=pronouns, art=character.art, look=character.look)
+        cast[character.id] = character
+    return tuple(cast.values())
+
+
+def _several(texts: Sequence[str]) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else tuple(texts)
+
+
+def _check_typed(**texts: Sequence[str | None]) -> None:
+    for what, values in texts.items():
+        for value in filter(None, values):
+            check_length(what, value)
+            if any("\ud800" <= letter <= "\udfff" for letter in value):
+                raise StoryError(
+                    f"The {what} is not UTF-8 text. Set your terminal to UTF-8, and type it again."
+                )
+
+
+def _seed(seed: int | None) -> int:
+    return random.randrange(1_000_000) if seed is None else seed
+
+
+def _claim(output: Place | None, force: bool) -> None:
+    if output is not None:
+        claim_folder(Path(output), _BOOK_FILES, force=force)
+
+
+def _saved(book: Book, output: Place | None) -> Story:
+    if output is not None:
+        save_book(book, Path(output), editions(book))
+    return book.story

@@ -1,0 +1,144 @@
+"""The commands that make books."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import talewright
+from talewright.cli.terminal import plain
+
+if TYPE_CHECKING:
+    from talewright.story import Story
+
+Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the book.")]
+Cast = Annotated[
+    list[str] | None,
+    Option(metavar="TEXT", help='A character, as in "Mia: girl, curly hair, yellow dress". Repeat for more.'),
+]
+Title = Annotated[str | None, Option(metavar="TEXT", help="The title, if you have one.")]
+Author = Annotated[str | None, Option(metavar="TEXT", help="The name on the cover.")]
+Dedication = Annotated[str | None, Option(metavar="TEXT", help="Who the book is for.")]
+Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same result.")]
+Writer = Annotated[
+    str | None,
+    Option(metavar="MODEL", help="A model's name on the hub, a model folder, a GGUF file or a server's URL."),
+]
+WriterModel = Annotated[str | None, Option(metavar="NAME", help="Which of the server's models to use.")]
+Force = Annotated[bool, Option("--force", help="Replace what is there.")]
+
+
+def tell(
+    premise: Annotated[str, Argument(help="What the story is about.")],
+    output: Folder,
+    pages: Annotated[int | None, Option(metavar="N", help="How many pages; 6 unless you say.")] = None,
+    age: Annotated[int, Option(metavar="N", help="The child's age.")] = 5,
+    cast: Cast = None,
+    beat: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="What happens on a page. Give one for each.")
+    ] = None,
+    title: Title = None,
+    author: Author = None,
+    dedication: Dedication = None,
+    seed: Seed = None,
+    method: Annotated[str, Option(metavar="NAME", help="draft, plan or one-shot.")] = "default",
+    quick: Annotated[bool, Option("--quick", help="Write one draft, not the best of four.")] = False,
+    writer: Writer = None,
+    writer_model: WriterModel = None,
+    force: Force = False,
+) -> None:
+    """Turn a premise into a picture book."""
+    story = talewright.tell(
+        premise,
+        output,
+        pages=pages,
+        age=age,
+        cast=cast or (),
+        beats=beat or (),
+        title=title,
+        author=author,
+        dedication=dedication,
+        seed=seed,
+        method=method,
+        quick=quick,
+        writer=writer,
+        writer_model=writer_model,
+        force=force,
+    )
+    print(plain(story.title), end="\n\n")
+    for number in range(1, len(story.pages) + 1):
+        _show_page(story, number)
+    _show_saved(output)
+
+
+def illustrate(
+    draft: Annotated[Path, Argument(help="A .txt, .md or .docx file, or a book's folder.")],
+    output: Folder,
+    age: Annotated[
+        int | None, Option(metavar="N", help="The child's age, which sets the size of the type.")
+    ] = None,
+    cast: Cast = None,
+    title: Title = None,
+    author: Author = None,
+    dedication: Dedication = None,
+    seed: Annotated[int, Option(metavar="N", help="Another seed gives other looks and layouts.")] = 0,
+    method: Annotated[str, Option(metavar="NAME", help="rules.")] = "default",
+    force: Force = False,
+) -> None:
+    """Give your own words pictures."""
+    story = talewright.illustrate(
+        draft,
+        output,
+        age=age,
+        cast=cast or (),
+        title=title,
+        author=author,
+        dedication=dedication,
+        seed=seed,
+        method=method,
+        force=force,
+    )
+    print(plain(story.title))
+    print(
+        plain(f"Pages: {len(story.pages)}. Cast: {', '.join(each.name for each in story.cast) or 'nobody'}.")
+    )
+    _show_saved(output)
+
+
+def redo(
+    book: Annotated[Path, Argument(help="The book's folder.")],
+    page: Annotated[int, Option(metavar="N", help="Which page, counting from 1.")],
+    text: Annotated[bool, Option("--text", help="Only the words.")] = False,
+    picture: Annotated[bool, Option("--picture", help="Only the picture.")] = False,
+    note: Annotated[str | None, Option(metavar="TEXT", help='What to change, as in "less scary".')] = None,
+    seed: Seed = None,
+    writer: Writer = None,
+    writer_model: WriterModel = None,
+) -> None:
+    """Make one page of a book again."""
+    story = talewright.redo(
+        book, page, text=text, picture=picture, note=note, seed=seed, writer=writer, writer_model=writer_model
+    )
+    _show_page(story, page)
+    _show_saved(book)
+
+
+def export(
+    books: Annotated[list[Path], Argument(help="The folders of one or more books.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .html, .pdf or .epub file.")],
+    paper: Annotated[str, Option(metavar="SIZE", help="a4, letter or a5.")] = "a4",
+    booklet: Annotated[bool, Option("--booklet", help="Two pages a side, to fold and staple.")] = False,
+    colouring: Annotated[bool, Option("--colouring", help="Line art to colour in.")] = False,
+    force: Force = False,
+) -> None:
+    """Publish books as one HTML, PDF or EPUB file."""
+    talewright.export(books, output, paper=paper, booklet=booklet, colouring=colouring, force=force)
+    print(plain(f"Saved {output}."))
+
+
+def _show_page(story: "Story", number: int) -> None:
+    print(plain(f"{number}. {' '.join(story.pages[number - 1].text.split())}"), end="\n\n")
+
+
+def _show_saved(folder: Path) -> None:
+    print(plain(f"Saved story.json, book.html, book.pdf and book.epub in {folder}."))

@@ -1,0 +1,133 @@
+"""Files from the model hub. Each is fetched once; a download that was cut off goes on where it stopped."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from http import HTTPStatus
+from pathlib import Path
+
+import httpx2
+from filelock import FileLock
+
+from talewright.errors import StoryError
+from talewright.files.atomic import writing_to
+from talewright.runtime.cache import cache_folder
+from talewright.runtime.progress import progress
+
+# Read when huggingface_hub is imported.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+import huggingface_hub as hub
+from huggingface_hub.errors import (
+    HfHubHTTPError,
+    HFValidationError,
+    LocalEntryNotFoundError,
+    OfflineModeIsEnabled,
+)
+from huggingface_hub.utils import build_hf_headers, validate_repo_id  # type: ignore[attr-defined]
+
+_SHA256_DIGITS = 64
+_UNKNOWN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+
+
+def download_folder(model: str) -> Path:
+    try:
+        validate_repo_id(model)
+    except HFValidationError as error:
+        raise _unknown(model) from error
+    return cache_folder() / "downloads" / model.replace("/", "--")
+
+
+def fetch(model: str, name: str) -> Path:
+    """Return one file of a model: from our cache, else from the hub's own cache, else from the hub."""
+    target = download_folder(model) / name
+    if target.exists():
+        return target
+    if isinstance(cached := hub.try_to_load_from_cache(model, name), str):
+        return Path(cached)
+    with _reaching_hub(model):
+        url = hub.hf_hub_url(model, name)
+        about = hub.get_hf_file_metadata(url, timeout=30)
+    with writing_to(target.parent):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock"):
+            if not target.exists():
+                _download(model, url, about, target)
+    return target
+
+
+def fetch_checkpoint(model: str) -> Path:
+    """Return a folder with all that transformers needs of a model."""
+    wanted = [
+        "config.json",
+        "generation_config.json",
+        "*token*",
+        "vocab.*",
+        "merges.txt",
+        "*.jinja",
+        "model*.safetensors*",
+    ]
+    snapshot = partial(hub.snapshot_download, model, allow_patterns=wanted, ignore_patterns=["*/*"])
+    with suppress(LocalEntryNotFoundError):
+        if any((folder := Path(snapshot(local_files_only=True))).glob("*.safetensors")):
+            return folder
+    with _reaching_hub(model):
+        return Path(snapshot())
+
+
+def _download(model: str, url: str, about: hub.HfFileMetadata, target: Path) -> None:
+    # huggingface_hub starts again from nothing after an interruption, which is dear with gigabytes.
+    version = hashlib.sha256(str(about.etag).encode()).hexdigest()[:12]
+    unfinished = target.with_name(f"{target.name}.{version}.partial")
+    with unfinished.open("ab") as file, progress(f"Downloading {model} (once)", about.size) as advance:
+        if file.tell() != about.size:
+            headers = build_hf_headers() | {"Range": f"bytes={file.tell()}-", "Accept-Encoding": "identity"}
+            try:
+                with httpx2.stream(
+                    "GET", url, headers=headers, follow_redirects=True, timeout=300
+                ) as response:
+                    response.raise_for_status()
+                    if response.status_code != HTTPStatus.PARTIAL_CONTENT:
+                        file.truncate(file.seek(0))
+                    advance(file.tell())
+                    for chunk in response.iter_bytes():
+                        advance(file.write(chunk))
+            except httpx2.HTTPError as error:
+                raise _unreachable(model) from error
+    if not _is_intact(unfinished, about):
+        unfinished.unlink()
+        raise StoryError(f"The download of {model} arrived damaged. Run the command again.")
+    unfinished.replace(target)
+
+
+def _is_intact(path: Path, about: hub.HfFileMetadata) -> bool:
+    if len(about.etag or "") != _SHA256_DIGITS:  # The hub gives a checksum only for large files.
+        return about.size in (None, path.stat().st_size)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == about.etag
+
+
+@contextmanager
+def _reaching_hub(model: str) -> Iterator[None]:
+    try:
+        yield
+    except HfHubHTTPError as error:
+        raise (_unknown if error.response.status_code in _UNKNOWN else _unreachable)(model) from error
+    except (httpx2.HTTPError, OfflineModeIsEnabled, LocalEntryNotFoundError) as error:
+        raise _unreachable(model) from error
+
+
+def _unknown(model: str) -> StoryError:
+    return StoryError(
+        f'There is no model "{model}" that you may download, and no such file. Give --writer the name of a '
+        "chat model on huggingface.co, a model folder, a .gguf file or a server's URL."
+    )
+
+
+def _unreachable(model: str) -> StoryError:
+    return StoryError(
+        f"{model} has to be downloaded once, and the model hub cannot be reached. Connect to the internet "
+        "and run the command again: the download goes on where it stopped."
+    )

@@ -1,0 +1,82 @@
+"""The text engine's interface."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+from talewright.errors import StoryError
+
+# Every back end samples alike, so that a story is as good on one as on another.
+TOP_K = 40
+MIN_P = 0.05
+# Small models fall into loops. A token that would repeat a run of more than ECHO_FREE tokens
+# loses ECHO_COST, times ECHO_GROWTH for each token more: llama.cpp's "DRY" rule.
+ECHO_FREE = 3
+ECHO_COST = 0.8
+ECHO_GROWTH = 1.75
+
+CONTEXT_TOKENS = 4096
+BATCH = 8
+"""The most sequences that are written at once."""
+
+Advance = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: str
+    opening: str = ""
+    """The words that the reply starts with, for the model to carry on from."""
+    seed: int = 0
+    max_tokens: int = 300
+    temperature: float = 0.7
+    """0 takes the likeliest token every time."""
+    stop: tuple[str, ...] = ()
+    leanings: Mapping[str, float] = field(default_factory=dict)
+    """What to add to the logit of each text that is one token. Servers go without."""
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        return [{"role": "user", "content": self.prompt}]
+
+    def before_stop(self, text: str) -> str:
+        for stop in self.stop:
+            text = text.partition(stop)[0]
+        return text
+
+
+class Engine(ABC):
+    """A chat model that is ready to write. Close it to free its memory."""
+
+    name: str
+    """The model, as a book records it: never a whole path or URL, which could be private."""
+
+    @abstractmethod
+    def write(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
+        """Return each request's reply, its opening included, writing them side by side.
+
+        `advance` is called with shares of the work, which add up to at most 1.
+        """
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def thread_count() -> int:
+    """One thread for each physical core that this process may use: more only get in each other's way."""
+    cores = psutil.cpu_count(logical=False) or 1
+    return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores
+
+
+def unloadable(path: Path) -> StoryError:
+    return StoryError(f"llama.cpp cannot load {path}. Check that it is a whole GGUF file of a chat model.")
+
+
+def too_long() -> StoryError:
+    return StoryError(
+        "That is more text than the writer can keep in mind. Shorten the premise, cast or note."
+    )

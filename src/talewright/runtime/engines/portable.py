@@ -1,0 +1,112 @@
+"""llama.cpp from a ready-made wheel, for machines with no compiler.
+
+The wheel holds llama-server. It is called in this process, but always opens a loopback port too,
+so that port is locked with a key that nobody is told.
+"""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import xllamacpp
+
+from talewright.errors import StoryError
+from talewright.runtime.engines.base import (
+    BATCH,
+    CONTEXT_TOKENS,
+    ECHO_COST,
+    ECHO_FREE,
+    ECHO_GROWTH,
+    MIN_P,
+    TOP_K,
+    Advance,
+    Engine,
+    Request,
+    thread_count,
+    too_long,
+    unloadable,
+)
+
+
+class PortableEngine(Engine):
+    def __init__(self, path: Path, name: str) -> None:
+        self.name = name
+        settings = xllamacpp.CommonParams()
+        settings.model.path = str(path)
+        settings.n_ctx = CONTEXT_TOKENS
+        settings.n_parallel = BATCH
+        settings.kv_unified = True
+        settings.cache_ram_mib = 0
+        settings.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+        settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = thread_count()
+        settings.fit_params = settings.warmup = settings.ui = False
+        settings.enable_reasoning = 0
+        settings.hostnames = ["127.0.0.1"]
+        settings.api_keys = [secrets.token_hex()]
+        settings.verbosity = -1
+        try:
+            self._server = xllamacpp.Server(settings)
+        except RuntimeError as error:
+            raise unloadable(path) from error
+
+    def close(self) -> None:
+        vars(self).pop("_server", None)
+
+    def write(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
+        total = sum(request.max_tokens for request in requests)
+        texts = []
+        # Only the choices of one call are batched the same way every time, and so repeat with their seed.
+        for _, alike in groupby(requests, key=lambda request: replace(request, seed=0)):
+            group = list(alike)
+            for start in range(0, len(group), BATCH):
+                texts += self._choices(group[start], len(group[start : start + BATCH]), advance, 1 / total)
+        return texts
+
+    def _choices(self, request: Request, count: int, advance: Advance, share: float) -> list[str]:
+        opening = [{"role": "assistant", "content": request.opening}] if request.opening else []
+        body = {
+            "messages": request.messages + opening,
+            "n": count,
+            "seed": request.seed,
+            "max_tokens": request.max_tokens,
+            "temperature": request.temperature,
+            "top_k": TOP_K,
+            "top_p": 1,
+            "min_p": MIN_P,
+            "dry_multiplier": ECHO_COST,
+            "dry_base": ECHO_GROWTH,
+            "dry_allowed_length": ECHO_FREE,
+            "dry_penalty_last_n": CONTEXT_TOKENS,
+            "stop": list(request.stop),
+            "logit_bias": [[text, bias] for text, bias in request.leanings.items()],
+            "stream": True,
+        }
+        texts = [request.opening] * count
+        failures: list[BaseException] = []
+
+        def receive(chunks: Any) -> bool:
+            # Nothing may be raised through the C++ caller; returning True stops it.
+            try:
+                for chunk in chunks if isinstance(chunks, list) else [chunks]:
+                    if "choices" not in chunk:
+                        raise _failure(chunk.get("error", chunk))
+                    for choice in chunk["choices"]:
+                        texts[choice["index"]] += choice["delta"].get("content") or ""
+                        advance(share)
+            except BaseException as failure:
+                failures.append(failure)
+            return bool(failures)
+
+        self._server.handle_chat_completions(body, receive)
+        if failures:
+            raise failures[0]
+        return texts
+
+
+def _failure(error: dict[str, Any]) -> StoryError:
+    if "context" in str(error.get("message")).lower():
+        return too_long()
+    return StoryError(f"llama.cpp could not run this model: {error.get('message')}. Try another --writer.")

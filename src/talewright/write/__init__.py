@@ -1,0 +1,69 @@
+"""From a premise to a title and pages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from talewright.errors import StoryError
+from talewright.runtime.engines import Engine
+from talewright.write.brief import Brief
+from talewright.write.desk import Desk
+from talewright.write.drafting import draft, one_shot
+from talewright.write.names import StandIns
+from talewright.write.planning import plan_beats, write_beats
+from talewright.write.rewriting import rewrite, screened
+from talewright.write.titles import title_for
+
+METHODS = ("draft", "plan", "one-shot")
+DEFAULT_METHOD = "draft"
+
+
+@dataclass(frozen=True)
+class Manuscript:
+    title: str
+    pages: tuple[str, ...]
+    beats: tuple[str, ...]
+    """One for each page, or none if the method makes no plan."""
+
+
+def choose_method(name: str, brief: Brief) -> str:
+    """Return the real name of the method asked for."""
+    if name not in (*METHODS, "default"):
+        raise StoryError(f'There is no writing method "{name}". Choose one of: {", ".join(METHODS)}.')
+    if brief.beats and name not in ("plan", "default"):
+        raise StoryError("Only the plan method follows beats. Leave out --method, or the beats.")
+    return "plan" if brief.beats else DEFAULT_METHOD if name == "default" else name
+
+
+def write_story(
+    engine: Engine, brief: Brief, method: str, *, quick: bool = False, title: str | None = None
+) -> Manuscript:
+    stand_ins = StandIns.choose(brief.cast, brief.premise)
+    desk = Desk(engine, _with_stand_ins(brief, stand_ins), quick=quick)
+    beats: list[str] = []
+    if method == "plan":
+        beats = list(desk.brief.beats) or plan_beats(desk)
+        pages = write_beats(desk, beats)
+    else:
+        pages = draft(desk) if method == "draft" else one_shot(desk)
+    title = title or stand_ins.restore(title_for(desk, " ".join(pages)))
+    pages = screened(desk, pages)
+    return Manuscript(
+        title, tuple(map(stand_ins.restore, pages)), brief.beats or tuple(map(stand_ins.restore, beats))
+    )
+
+
+def write_page_again(engine: Engine, brief: Brief, pages: Sequence[str], index: int, note: str) -> str:
+    stand_ins = StandIns.choose(brief.cast, brief.premise)
+    desk = Desk(engine, _with_stand_ins(brief, stand_ins))
+    return stand_ins.restore(
+        rewrite(desk, [stand_ins.hide(page) for page in pages], index, stand_ins.hide(note))
+    )
+
+
+def _with_stand_ins(brief: Brief, stand_ins: StandIns) -> Brief:
+    return replace(
+        brief,
+        premise=stand_ins.hide(brief.premise),
+        beats=tuple(map(stand_ins.hide, brief.beats)),
+        cast=tuple(character.replace(name=stand_ins.hide(character.name)) for character in brief.cast),
+    )

@@ -1,0 +1,68 @@
+"""What the model is asked. The wording is plain: a small model copies examples and echoes any jargon."""
+
+import re
+from collections.abc import Sequence
+
+from talewright.draw.looks.kinds import title_of
+from talewright.story import Character
+from talewright.write.brief import Brief
+from talewright.write.pronouns import goes_against_habit
+
+# It starts the model in short sentences, which "Once upon a time, in a ..." does not.
+FIRST_WORDS = "Once there"
+TOKENS_A_WORD = 1.35
+
+_PRONOUN_SETS = {"he": "he/him", "she": "she/her", "they": "they/them", "it": "it/its"}
+
+
+def story_prompt(brief: Brief) -> str:
+    size = "very short story" if brief.pages * brief.words_a_page <= 260 else "story"
+    words = "short sentences and easy words" if brief.age <= 8 else "clear sentences and everyday words"
+    return (
+        f"Write a {size} for a {brief.age}-year-old about this: {subject(brief)}\n\n"
+        f"Use {words}. Include dialogue. Give it a clear problem, a clever solution and a happy ending."
+        f" Keep it under {min(brief.pages * brief.words_a_page, 400)} words."
+    )
+
+
+def subject(brief: Brief) -> str:
+    """Return the premise, and who is in the story."""
+    premise = as_sentence(brief.premise)
+    if not brief.cast:
+        return premise
+    return f"{premise}\nIt is about {_joined([_described(character) for character in brief.cast])}."
+
+
+def opening(brief: Brief, *, naming_cast: bool = False) -> str:
+    """Return the story's first words. Naming the cast in them makes sure that they are in it."""
+    if not brief.cast or not (naming_cast or any(map(goes_against_habit, brief.cast))):
+        return FIRST_WORDS
+    hero, *others = brief.cast
+    first = f"Once there was {_introduced(hero)}."
+    if others:
+        return (
+            f"{first} {hero.name} spent every day with {_joined([_introduced(other) for other in others])}."
+        )
+    return f"{first} {hero.pronouns.capitalize()}" if hero.pronouns in _PRONOUN_SETS else first
+
+
+def as_sentence(text: str) -> str:
+    text = " ".join(text.split())
+    return text if re.search(r"""[.!?]["”']?$""", text) else f"{text}."
+
+
+def _described(character: Character) -> str:
+    pronouns = _PRONOUN_SETS.get(character.pronouns or "", character.pronouns)
+    return _introduced(character) + (f" ({pronouns})" if goes_against_habit(character) else "")
+
+
+def _introduced(character: Character) -> str:
+    kind = character.kind or "child"
+    if title_of(character.name) and title_of(character.name) == character.kind:
+        kind = "grown-up"
+    chair = " in a wheelchair" if character.look.get("wheelchair") else ""
+    return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind}{chair} named {character.name}"
+
+
+def _joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))

@@ -1,0 +1,82 @@
+"""How hard a text is to read, and making it easier without changing what it says."""
+
+import re
+
+from talewright.story.paging import split_sentences
+from talewright.write.words import word_file, words_of
+
+# Graders count syllables differently, so a text is eased until it is safely under its limit.
+_MARGIN = 0.5
+_SHORTEST_CLAUSE = 4
+# Only where a new subject surely follows: "cats, dogs, and the mice" is a list.
+_JOIN = re.compile(
+    r",\s+(?:(and)(?= (?:he|she|they|we|I|there|it was|soon)\b)|(but|so)(?= (?!that|too|very|much)\w))"
+)
+_WAITS_FOR_MAIN_CLAUSE = re.compile(
+    r"\W*(?:\w+,? )?(?:when|if|as|although|though|while|because|since)\b[^,]*$", re.I
+)
+
+
+def syllables(word: str) -> int:
+    spoken = re.sub(r"(?<=[^aeiouy])e(?=ly$|ful|less|ment|one$|thing|times?$|where|body)", "", word)
+    spoken = re.sub(r"['’]s$", "", spoken)
+    count = len(re.findall(r"[aeiouy]+", spoken))
+    silent_e = re.search(r"(?:[^aeiouy]e|[^aeiouytd]ed|[^aeiouyscxzgh]es|[gq]ue)$", spoken)
+    sounded_l = re.search(r"[^aeiouylr]le[sd]?$", spoken)
+    count -= bool(silent_e and not sounded_l)
+    count += len(re.findall(r"[^cts]io|[^cts]ia|iet|[aeiouy]ing$|[^aeiou]n['’]t$|dea\b|ier$|iest$", spoken))
+    return max(count, 1)
+
+
+def grade(text: str) -> float:
+    """Return the Flesch-Kincaid grade."""
+    words = words_of(text)
+    if not words:
+        return 0.0
+    words_a_sentence = len(words) / len(split_sentences(text))
+    return 0.39 * words_a_sentence + 11.8 * sum(map(syllables, words)) / len(words) - 15.59
+
+
+def ease(text: str, top_grade: float, keep: str = "") -> str:
+    """Swap hard words, then split the longest sentences, until the grade is met. Words in `keep` stay."""
+    if grade(text) > top_grade - _MARGIN:
+        text = _with_easier_words(text, set(words_of(keep)))
+    for sentence in sorted(split_sentences(text), key=len, reverse=True):
+        if (shorter := _split(sentence)) != sentence:
+            if grade(text) <= top_grade - _MARGIN:
+                break
+            text = text.replace(sentence, shorter, 1)
+    return text
+
+
+def _with_easier_words(text: str, kept: set[str]) -> str:
+    easier = {
+        hard: easy
+        for hard, easy in word_file("words")["easier"].items()
+        if hard not in kept and easy not in kept
+    }
+
+    def swap(match: re.Match[str]) -> str:
+        before, hard = match["before"] or "", match["hard"]
+        easy: str = easier[hard.lower()]
+        # "The most great" and "so so glad" are not English, and a capital in mid-sentence is a name.
+        if before.lower() in ("more ", "most ", "less ", "so ", "very ") or (before and hard[0].isupper()):
+            return match[0]
+        if before.lower() in ("a ", "an "):
+            before = before[0] + ("n " if easy[0] in "aeiou" else " ")
+        return before + (easy.capitalize() if hard[0].isupper() else easy)
+
+    pattern = rf"\b(?P<before>\w+ )?(?P<hard>{'|'.join(easier)})\b(?! to \w+ing| (?:to|by|with|on|\w+ing)\b)"
+    return re.sub(pattern, swap, text, flags=re.IGNORECASE)
+
+
+def _split(sentence: str) -> str:
+    for join in _JOIN.finditer(sentence):
+        first, second = sentence[: join.start()], sentence[join.end() :].lstrip()
+        in_speech = len(re.findall('["“”]', first)) % 2
+        too_short = min(len(words_of(first)), len(words_of(second))) < _SHORTEST_CLAUSE
+        if in_speech or too_short or sentence.endswith("?") or _WAITS_FOR_MAIN_CLAUSE.match(first):
+            continue
+        rest = second if join[1] else f"{join[2]} {second}"
+        return f"{first}. {_split(rest[0].upper() + rest[1:])}"
+    return sentence
