@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from talewright.errors import StoryError, StoryWarning
 
 if TYPE_CHECKING:
+    from talewright.book import export, illustrate, load, redo, tell
     from talewright.jobs import evaluate
     from talewright.read.corpus import corpus_lint, corpus_stats
     from talewright.read.drafts import read
@@ -25,6 +26,11 @@ _HOMES = {
     "cutout": "talewright.see.cutout",
     "mask_from_contours": "talewright.see.masks",
     "evaluate": "talewright.jobs",
+    "export": "talewright.book",
+    "illustrate": "talewright.book",
+    "load": "talewright.book",
+    "redo": "talewright.book",
+    "tell": "talewright.book",
 }
 
 __all__ = [
@@ -33,10 +39,15 @@ __all__ = [
     "StoryWarning",
     "corpus_lint",
     "corpus_stats",
-    "read",
     "cutout",
-    "mask_from_contours",
     "evaluate",
+    "export",
+    "illustrate",
+    "load",
+    "mask_from_contours",
+    "read",
+    "redo",
+    "tell",
 ]
 
 

@@ -207,8 +207,9 @@ def random_photo(seed, size=(1600, 1200), blank=False, **fixed):
         "scan": [False] * 9 + [True],
     }
     chosen = {name: options[rng.integers(len(options))] for name, options in choices.items()} | fixed
-    sketch = Sketch(rng, chosen["pen"], int(rng.integers(4, 8)) if chosen["pen"] == PEN else 2, chosen["crayon"],
-                    chosen["gaps"], rng.uniform(220, 400), (rng.uniform(600, 800), rng.uniform(480, 520)))  # fmt: skip
+    pen_width = int(rng.integers(4, 8)) if chosen["pen"] == PEN else 2
+    reach, middle = rng.uniform(220, 400), (rng.uniform(600, 800), rng.uniform(480, 520))
+    sketch = Sketch(rng, chosen["pen"], pen_width, chosen["crayon"], chosen["gaps"], reach, middle)
     if not blank:
         chosen["subject"](sketch)
     for speck in rng.integers((0, 0), (WIDTH, HEIGHT), (12, 2)):

@@ -1,18 +1,20 @@
 """The command line: parse, call, show."""
 
+import io
 import sys
 import warnings
 
 import typer
 
-from talewright.cli import research
+from talewright.cli import make, research
 from talewright.cli.corpus import corpus
 from talewright.cli.cutout import cutout
 from talewright.cli.read import read
 from talewright.cli.terminal import plain
 from talewright.errors import StoryError, StoryWarning
 
-# Rich help would take longer to import than all the rest of `--help`.
+_INTERRUPTED = 130
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
@@ -21,15 +23,17 @@ def talewright() -> None:
     """Make, read and measure short illustrated stories, offline."""
 
 
+for command in (make.tell, make.illustrate, make.redo, make.export, cutout):
+    app.command(rich_help_panel="Make")(command)
 app.command(rich_help_panel="Understand")(read)
 app.add_typer(corpus, name="corpus", rich_help_panel="Research")
 app.command("eval", rich_help_panel="Research")(research.evaluate)
 
 
-app.command(rich_help_panel="Make")(cutout)
-
-
 def main() -> None:
+    # A story may hold letters that the terminal's encoding lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.simplefilter("ignore")
     warnings.simplefilter("default", StoryWarning)
     warnings.showwarning = lambda message, *_, **__: print(f"Note: {plain(str(message))}", file=sys.stderr)
@@ -38,3 +42,10 @@ def main() -> None:
     except StoryError as error:
         print(plain(str(error)), file=sys.stderr)
         sys.exit(2)
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:  # Typer's answer to Ctrl-C.
+            print(
+                "Stopped. Nothing was left half written; run the command again to start over.",
+                file=sys.stderr,
+            )
+        raise

@@ -1,7 +1,7 @@
 """A photo of a drawing on paper becomes a figure with a see-through surround.
 
-The steps, a module each: find the sheet and its light (paper), take away printed lines (ruling), find the
-drawing's marks (ink), join them into one shape (silhouette) with its holes (holes), and write it (svg).
+The steps, a module each: find the sheet and its light (paper), take away what is printed on it (ruling,
+lines), find the drawing's marks (ink), join them into a shape (silhouette, holes), and write it (svg).
 """
 
 import os

@@ -1,10 +1,12 @@
 """From a photo to the figure in it: its shape and its colours."""
 
+import warnings
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from talewright.errors import StoryWarning
 from talewright.files.photos import Photo
 from talewright.see.cutout.ink import choose_drawing, find_ink
 from talewright.see.cutout.paper import find_paper
@@ -16,11 +18,14 @@ from talewright.see.cutout.pixels import (
     darkness,
     divided,
     hull,
+    length,
+    multiplied,
     opened,
     resized,
     scaled,
     share,
     square,
+    without,
 )
 from talewright.see.cutout.ruling import find_ruling
 from talewright.see.cutout.silhouette import MARGIN, find_silhouette
@@ -28,7 +33,8 @@ from talewright.see.cutout.silhouette import MARGIN, find_silhouette
 Window = tuple[slice, slice]
 
 _SHARPEST = 900
-"""The most pixels kept along a figure's longer side: 300 to the inch at half the height of a printed scene."""
+"""The most pixels kept along a figure's longer side: over 300 to the inch on a printed page."""
+_LEGIBLE = 110
 
 
 class NoDrawing(Exception):
@@ -67,20 +73,41 @@ def _on_paper(photo: Photo) -> Figure:
     ruling = find_ruling(page, paper.sheet)
     if ruling is not None:
         page = divided(page, ruling)
-    ink = choose_drawing(find_ink(darkness(page), paper.sheet), paper.sheet)
+    ink = choose_drawing(find_ink(page, paper), paper.sheet)
     mask = None if ink is None else _silhouette(ink, page)
     if ink is None or mask is None or not mask.any():
         raise NoDrawing("the page looks blank")
 
+    if cv2.countNonZero(without(mask, cv2.erode(paper.sheet, square(5), borderValue=0))) > 0.15 * length(
+        mask
+    ):
+        warnings.warn(
+            "The drawing runs off the photo or the sheet, so it may be cut short or joined to a shadow. "
+            "For a cleaner figure, leave some paper showing all round it.",
+            StoryWarning,
+            stacklevel=2,
+        )
+
     window = _around(mask)
-    colours = _close_up(photo.pixels, window, mask.shape)
+    colours = _close_up(max(photo.pixels, working, key=len), window, mask.shape)
     colours = divided(colours, resized(paper.light[window], colours.shape))
     if ruling is not None:
         # Paint may hide the ruling, so never lighten a pixel beyond those around it.
         unruled = divided(colours, resized(ruling[window], colours.shape))
-        colours = cv2.min(unruled, closed(colours, square(9)))
+        colours = cv2.min(unruled, closed(colours, square(5)))
     drawn = resized(cv2.blur(cv2.dilate(ink[window], square(3)), (3, 3)), colours.shape)
-    return Figure(mask, window, Photo(_on_white(colours, drawn), photo.profile).in_srgb())
+    colours = _on_white(colours, drawn, strength=_pencil_boost(page[window], ink[window], mask[window]))
+    return Figure(mask, window, Photo(colours, photo.profile).in_srgb())
+
+
+def _pencil_boost(page: Pixels, ink: Pixels, mask: Pixels) -> float:
+    """Return how much to darken a drawing that is only faint grey lines, which would not show in print."""
+    if share(ink, mask) > 0.25:
+        return 1
+    strokes = 255 - page[ink > 0]
+    if np.quantile(np.ptp(strokes, axis=1), 0.9) > 25:
+        return 1
+    return float(np.clip(_LEGIBLE / max(np.quantile(strokes, 0.9), 1), 1, 2.5))
 
 
 def _already_cut_out(photo: Photo, opaque: Pixels) -> Figure | None:
@@ -103,7 +130,8 @@ def _silhouette(ink: Pixels, page: Pixels) -> Pixels:
     window, size = np.s_[top : top + height, left : left + width], max(width, height)
     margin = int(MARGIN * size) + 4
     marks, colours = (
-        cv2.copyMakeBorder(layer[window], *[margin] * 4, cv2.BORDER_CONSTANT) for layer in (ink, page)
+        cv2.copyMakeBorder(layer[window], margin, margin, margin, margin, cv2.BORDER_CONSTANT)
+        for layer in (ink, page)
     )
     mask = np.zeros_like(ink)
     mask[window] = find_silhouette(marks, colours, size)[margin:-margin, margin:-margin]
@@ -126,5 +154,5 @@ def _close_up(photo: Pixels, window: Window, working: tuple[int, ...]) -> Pixels
     return scaled(part, min(_SHARPEST / max(part.shape), 1))
 
 
-def _on_white(colours: Pixels, alpha: Pixels) -> Pixels:
-    return cv2.bitwise_not(cv2.multiply(~colours, cv2.merge([alpha] * 3), scale=1 / 255))
+def _on_white(colours: Pixels, alpha: Pixels, strength: float = 1) -> Pixels:
+    return cv2.bitwise_not(cv2.convertScaleAbs(multiplied(~colours, alpha), alpha=strength))

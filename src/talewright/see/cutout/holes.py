@@ -10,17 +10,18 @@ import numpy as np
 from talewright.see.cutout.pixels import (
     Pixels,
     above,
-    darkness,
     disc,
     filled,
     length,
     opened,
     outlines,
+    palest,
     regions,
     resized,
     scaled,
     share,
     square,
+    without,
 )
 
 _SMALLEST = 0.006
@@ -53,25 +54,39 @@ def _amid_colouring(patches: list[Pixels], marks: Pixels, page: Pixels, size: in
         return []
     shrink = min(_ROUGH_SIZE / size, 1)
     solid = above(scaled(marks, shrink), 200)
-    black = solid & ~above(darkness(~scaled(page, shrink)), _BLACK)
+    black = solid & ~above(palest(scaled(page, shrink)), _BLACK)
     radius = max(_BAND * size, 6) * shrink / 2
-    colouring = opened(solid & ~black, disc(radius - 0.5)) | opened(solid, disc(2 * radius))
+    colouring = cv2.max(opened(without(solid, black), disc(radius - 0.5)), opened(solid, disc(2 * radius)))
     beside_colouring = cv2.dilate(colouring, disc(2 * radius))
 
     def is_hole(patch: Pixels) -> bool:
         border = cv2.drawContours(np.zeros_like(solid), [patch], 0, 255, 1)
-        return share(beside_colouring, border) > 0.55 and not _is_eye(patch, black)
+        return (
+            share(beside_colouring, border) > 0.55 and not _is_drawn_into(patch) and not _is_eye(patch, black)
+        )
 
     return [patch for patch in patches if is_hole((patch * shrink).astype(np.int32))]
 
 
+def _is_drawn_into(patch: Pixels) -> bool:
+    """Recognise a face whose features touch its edge, as in a mane: they make that edge wind."""
+    edge = cv2.approxPolyDP(patch, 1.2, True)
+    return cv2.arcLength(edge, True) > 1.3 * cv2.arcLength(cv2.convexHull(edge), True)
+
+
 def _is_eye(patch: Pixels, black: Pixels) -> bool:
-    """Recognise a white with a pupil at its edge: a black bite out of a round patch."""
+    """Recognise a white whose pupil touches its edge: a round patch with a smaller black dot against it."""
     whole = cv2.convexHull(patch)
     area = cv2.contourArea(whole)
-    bite = cv2.erode(filled([whole], black.shape), square(3)) & ~filled([patch], black.shape)
-    roundness = 4 * np.pi * area / max(cv2.arcLength(whole, True), 1) ** 2
-    return roundness > 0.8 and cv2.countNonZero(bite) > 0.05 * area and share(black, bite) > 0.5
+    if area < 0.45 * length(whole) ** 2:
+        return False
+    white = cv2.dilate(filled([whole], black.shape), square(3))
+    dots = outlines(opened(black, disc(min(max(0.1 * length(whole), 1), 8))))
+    return any(
+        0.45 * (length(dot) - 1) ** 2 < cv2.contourArea(dot) < area
+        and share(white, filled([dot], black.shape)) > 0.3
+        for dot in dots
+    )
 
 
 def _middle_of_ring(shape: Pixels, bare: Pixels, gap: float, dust: float) -> Pixels | None:
@@ -101,4 +116,4 @@ def _middle_of_ring(shape: Pixels, bare: Pixels, gap: float, dust: float) -> Pix
 
 def _centre(shape: Pixels) -> Pixels:
     moments = cv2.moments(shape)
-    return np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    return np.array([moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]])

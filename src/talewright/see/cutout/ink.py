@@ -3,75 +3,102 @@
 import cv2
 import numpy as np
 
-from talewright.see.cutout.pixels import Pixels, above, disc, filled, hull, outlines, resized, scaled, square
+from talewright.see.cutout.paper import Paper
+from talewright.see.cutout.pixels import (
+    Pixels,
+    above,
+    darkness,
+    filled,
+    length,
+    outlines,
+    resized,
+    scaled,
+    square,
+)
 
 _FAINTEST = 9
-_SURE = 20
-"""A faint stroke counts only if it is this dark somewhere."""
-_SMALLEST_FIGURE = 35
+"""Of 255. Nothing paler is ink, even on a clean scan."""
+_SURE = 11
+"""A faint stroke counts only if it is this much darker than that somewhere."""
+_SHRINK = 4
+_SMALLEST_FIGURE = 10
+"""In shrunk pixels: a twenty-fifth of the photo."""
 _NEAR = 0.1
-"""A part belongs if it lies within this share of the figure's size from it ..."""
+"""A separate part belongs if it lies within this share of the figure's size from it ..."""
 _LARGE = 0.05
 """... or has this share of its area."""
 
 
-def find_ink(dark: Pixels, sheet: Pixels) -> Pixels:
-    """Return a mask of all marks that stand out from the grain of the paper."""
-    dark = cv2.GaussianBlur(dark, (3, 3), 0.7)
-    # The palest tenths are surely paper, however much is drawn.
-    low, high = np.quantile(dark[::7, ::7][sheet[::7, ::7] > 0], [0.03, 0.25])
-    grain = min(high - low, 8)
-    faintest = low + max(_FAINTEST, 5 * grain)
-    # A blurred edge ends where it has faded to a third, not where it fades out.
-    fade = cv2.convertScaleAbs(cv2.dilate(dark, square(5)), alpha=0.35)
-    marks = above(dark, faintest) & cv2.compare(dark, fade, cv2.CMP_GT) & sheet
-    sure = above(dark, faintest + _SURE - _FAINTEST) & marks
-    return filled_where(marks, sure)
-
-
-def filled_where(marks: Pixels, sure: Pixels) -> Pixels:
+def find_ink(page: Pixels, paper: Paper) -> Pixels:
+    """Return a mask of the marks that stand out from the grain of the paper."""
+    dark = cv2.GaussianBlur(darkness(page), (3, 3), 0.7)
+    excess = cv2.subtract(dark, _faintest_ink(dark, paper))
+    # A blurred edge ends where it has faded by half, and JPEG rings faintly for some way around a bold one.
+    edge = cv2.convertScaleAbs(cv2.dilate(dark, square(5)), alpha=0.4)
+    ringing = cv2.convertScaleAbs(cv2.dilate(dark, square(21)), alpha=0.11)
+    marks = above(excess, 0) & cv2.compare(dark, cv2.max(edge, ringing), cv2.CMP_GT) & paper.sheet
     count, labels = cv2.connectedComponents(marks)
-    keep = np.zeros(count, np.uint8)
-    keep[labels[sure > 0]] = 255
-    return keep.take(labels)
+    kept = np.zeros(count, np.uint8)
+    kept[labels[above(excess, _SURE) & marks > 0]] = 255
+    return np.asarray(kept.take(labels))
+
+
+def _faintest_ink(dark: Pixels, paper: Paper) -> Pixels:
+    """Return the darkness that grain cannot reach. Evening out the light raises the grain in the shade."""
+    light = resized(paper.light, paper.bare.shape).min(axis=2).clip(20) / np.float32(255)
+    samples = cv2.resize(dark, paper.bare.shape[::-1], interpolation=cv2.INTER_NEAREST) * light
+    low, high = np.quantile(samples[paper.bare > 0], [0.4, 0.7])
+    faintest = low / light + np.maximum(5 * min(high - low, 5) / light, _FAINTEST)
+    return resized(cv2.convertScaleAbs(faintest), dark.shape)
 
 
 def choose_drawing(ink: Pixels, sheet: Pixels) -> Pixels | None:
     """Keep the main figure and its separate parts; drop specks and clutter. None if nothing is left."""
-    blobs = cv2.dilate(above(scaled(ink, 1 / 4), 20), square(3))
-    inland = cv2.distanceTransform(np.pad(resized(sheet, blobs.shape), 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    rim = np.where(inland < 4, np.uint8(255), np.uint8(0))
-    parts = [part for part in outlines(blobs) if len(part) > 1]
-    parts.sort(key=lambda part: cv2.contourArea(cv2.convexHull(part)), reverse=True)
+    blobs = cv2.dilate(above(scaled(ink, 1 / _SHRINK), 20), square(3))
+    inland = _distance_from(np.pad(~resized(sheet, blobs.shape), 1, constant_values=255))[1:-1, 1:-1]
+    largest = sorted(outlines(blobs), key=_bulk, reverse=True)[:200]
+    # What hugs the sheet's edge is table, binding or fingers, unless it is a drawing that fills the sheet.
     parts = [
-        part
-        for part in parts[:200]
-        if np.mean(inland[part[:, 0, 1], part[:, 0, 0]] < 8) < 0.6 or cv2.contourArea(part) > 0.3 * blobs.size
+        part for part in largest if np.mean(_along(part, inland) < 8) < 0.6 or _bulk(part) > 0.3 * blobs.size
     ]
-    if not parts:
+    main = next((part for part in parts if not _is_sliver(part)), None)
+    if main is None or length(main) < _SMALLEST_FIGURE:
         return None
-    main = max(parts[:5], key=_bulk)
-    size = max(cv2.boundingRect(main)[2:])
-    if size * 4 < _SMALLEST_FIGURE + 8:
-        return None
-    others = [part for part in parts if part is not main and not rim[part[:, 0, 1], part[:, 0, 0]].any()]
-    chosen = [main, *(part for part in others if _bulk(part) > _LARGE * _bulk(main))]
-    others = [part for part in others if _bulk(part) <= _LARGE * _bulk(main)]
-    within = filled([cv2.convexHull(main)], blobs.shape)
+    others = [part for part in parts if part is not main and _along(part, inland).min() >= 4]
+    around_main = filled([cv2.convexHull(main)], blobs.shape)
+    large = _LARGE * _bulk(main)
+    belongs = [
+        (_bulk(part) > large and not _is_sliver(part)) or _along(part, around_main).all() for part in others
+    ]
+    # The smaller a part, the closer it must lie. Blobs are a little larger than their ink.
+    reaches = [min(_NEAR * length(main), 2.5 * (length(part) - 4)) for part in others]
     while True:
-        distance = cv2.distanceTransform(~filled(chosen, blobs.shape), cv2.DIST_L2, 3)
-        joins = [
-            distance[part[:, 0, 1], part[:, 0, 0]].min()
-            < min(_NEAR * size, 2.5 * (max(cv2.boundingRect(part)[2:]) - 4))
-            or within[part[:, 0, 1], part[:, 0, 0]].all()
-            for part in others
+        chosen = filled(
+            [main, *(part for part, keep in zip(others, belongs, strict=True) if keep)], blobs.shape
+        )
+        distance = _distance_from(chosen)
+        within_reach = [
+            keep or _along(part, distance).min() < reach
+            for part, keep, reach in zip(others, belongs, reaches, strict=True)
         ]
-        if not any(joins):
-            return np.asarray(ink & above(resized(filled(chosen, blobs.shape), ink.shape), 0))
-        chosen += [part for part, near in zip(others, joins, strict=True) if near]
-        others = [part for part, near in zip(others, joins, strict=True) if not near]
+        if within_reach == belongs:
+            return np.asarray(ink & above(resized(chosen, ink.shape), 0))
+        belongs = within_reach
+
+
+def _is_sliver(part: Pixels) -> bool:
+    """Recognise one thin straight line, which is more likely a fold or a rule than a drawing."""
+    return min(cv2.minAreaRect(part)[1]) < 4.5
+
+
+def _distance_from(mask: Pixels) -> Pixels:
+    return cv2.distanceTransform(~mask, cv2.DIST_L2, 3)
+
+
+def _along(contour: Pixels, values: Pixels) -> Pixels:
+    return np.asarray(values[contour[:, 0, 1], contour[:, 0, 0]])
 
 
 def _bulk(part: Pixels) -> float:
-    """A size that is fair both to a solid shape and to an open outline."""
+    """Return an area that is fair both to a solid shape and to an open outline."""
     return float(np.sqrt(cv2.contourArea(part) * cv2.contourArea(cv2.convexHull(part))))

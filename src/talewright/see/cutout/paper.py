@@ -5,12 +5,26 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from talewright.see.cutout.pixels import Pixels, above, closed, filled, hull, resized, scaled, share, square
+from talewright.see.cutout.pixels import (
+    Pixels,
+    above,
+    closed,
+    divided,
+    filled,
+    hull,
+    multiplied,
+    palest,
+    resized,
+    scaled,
+    share,
+    square,
+)
 
 _SHRINK = 4
 # Steps in log brightness and log colour, across two shrunk pixels, that light alone can explain.
 _SOFT_STEP = 0.07
 _SOFT_TINT = 0.035
+_SAME = 0.04
 _SHADOW_TINT = 0.2
 _DEEPEST_SHADOW = np.log(0.3)
 _LOG = np.log(np.arange(256, dtype=np.float32) + 8)
@@ -22,6 +36,8 @@ class Paper:
     """A mask of the sheet."""
     light: Pixels
     """The colour of bare paper at each pixel."""
+    bare: Pixels
+    """A smaller mask of where the paper is not painted, though thin lines may cross it."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +65,7 @@ def find_paper(photo: Pixels) -> Paper | None:
     bare = _with_enclosed_paper(bare, [patch for patch in patches if share(sheet, patch.mask) > 0.9], logs)
     if share(bare, sheet) < 0.1 or cv2.countNonZero(sheet) < 0.1 * sheet.size or main.colour.max() < _LOG[50]:
         return None
-    return Paper(above(resized(sheet, photo.shape), 250), _sharpened(_spread(small, bare), photo, bare))
+    return Paper(above(resized(sheet, photo.shape), 250), _sharpened(_spread(small, bare), photo), bare)
 
 
 def _smooth_patches(logs: Pixels) -> list[_Patch]:
@@ -59,8 +75,8 @@ def _smooth_patches(logs: Pixels) -> list[_Patch]:
         for plane in (green, red - blue, green - (red + blue) / 2)
     )
     # A shadow's edge changes the tint a little, in step with the brightness. A grainy photo has more of both.
-    step = max(_SOFT_STEP, 2.5 * np.quantile(brightness[::4, ::4], 0.3))
-    tint = max(_SOFT_TINT, 2.5 * np.quantile(warmth[::4, ::4], 0.3))
+    step = np.clip(2.5 * np.quantile(brightness[::4, ::4], 0.3), _SOFT_STEP, 2 * _SOFT_STEP)
+    tint = np.clip(3.5 * np.quantile(warmth[::4, ::4], 0.3), _SOFT_TINT, 3 * _SOFT_TINT)
     smooth = (brightness < step) & (np.maximum(warmth, greenness) < tint)
     _, labels = cv2.connectedComponents(smooth.astype(np.uint8), connectivity=4)
     areas = np.bincount(labels.ravel()) / labels.size
@@ -86,8 +102,8 @@ def _with_shadows(main: _Patch, patches: list[_Patch]) -> Pixels:
             continue
         if patch.area < 0.005:
             break
-        within = cv2.erode(filled([hull(bare)], bare.shape), square(5), borderValue=0)
-        border = patch.mask - cv2.erode(patch.mask, square(3), borderValue=0)
+        within = cv2.erode(filled([hull(bare)], bare.shape), square(7), borderValue=0)
+        border = cv2.polylines(np.zeros_like(bare), [hull(patch.mask)], True, 255)
         if share(within, border) < 0.88 or _is_sheet(patch, shift):
             bare = bare | patch.mask
     return bare
@@ -101,13 +117,15 @@ def _is_sheet(patch: _Patch, shift: Pixels) -> bool:
 
 
 def _with_enclosed_paper(bare: Pixels, patches: list[_Patch], logs: Pixels) -> Pixels:
-    """Add paper that the drawing fences in: much of it is as pale as the paper beside it."""
-    gap = cv2.absdiff(logs, _spread(logs, bare))
-    alike = cv2.inRange(gap, np.zeros(3), np.full(3, 0.04))
+    """Add paper that the drawing fences in: it is as pale as the paper around it, or as a shadow nearby."""
+    expected = cv2.inRange(cv2.absdiff(logs, _spread(logs, bare)), np.zeros(3), np.full(3, _SAME))
+    found = bare
     for patch in patches:
-        if share(alike, patch.mask) > 0.35:
-            bare = bare | patch.mask
-    return bare
+        nearby = cv2.min(cv2.dilate(patch.mask, square(61)), bare)
+        alike = cv2.inRange(logs, patch.colour - _SAME, patch.colour + _SAME)
+        if share(expected, patch.mask) > 0.35 or share(alike, nearby) > 0.2:
+            found = found | patch.mask
+    return found
 
 
 def _spread(picture: Pixels, known: Pixels) -> Pixels:
@@ -124,7 +142,7 @@ def _spread(picture: Pixels, known: Pixels) -> Pixels:
     return np.asarray(guess, np.float32)
 
 
-def _sharpened(rough: Pixels, photo: Pixels, bare: Pixels) -> Pixels:
+def _sharpened(rough: Pixels, photo: Pixels) -> Pixels:
     """Put the edges of shadows where the photo has them.
 
     Closing the photo keeps a step and drops a line, but also keeps paint. So it is believed only within the
@@ -132,5 +150,8 @@ def _sharpened(rough: Pixels, photo: Pixels, bare: Pixels) -> Pixels:
     """
     rough = cv2.convertScaleAbs(rough)
     dimmest, brightest = (resized(limit(rough, square(9)), photo.shape) for limit in (cv2.erode, cv2.dilate))
-    unlined = closed(cv2.blur(photo, (3, 3)), square(13))
-    return cv2.min(cv2.max(unlined, dimmest), brightest)
+    unlined = cv2.erode(cv2.dilate(cv2.blur(photo, (3, 3)), square(13)), square(17))
+    swing = cv2.subtract(brightest, dimmest)
+    # The palest channel speaks for all three, or pink paint beside a shadow would pass for shaded paper.
+    lit = palest(divided(cv2.subtract(unlined, dimmest), swing))
+    return cv2.add(dimmest, multiplied(swing, lit))

@@ -11,6 +11,7 @@ Pixels = NDArray[Any]
 
 WORKING_SIZE = 1000
 """A photo is measured at this many pixels along its longer side, so a pixel is about 0.3 mm of A4."""
+_SMALLEST_SIZE = 600
 
 
 def resized(picture: Pixels, size: Sequence[int]) -> Pixels:
@@ -31,10 +32,14 @@ def at_working_size(photo: Pixels) -> Pixels:
     """Resize a photo to about the working size, without the moiré that would make ruling uneven."""
     while max(photo.shape) >= 1.7 * WORKING_SIZE:
         photo = scaled(photo[: photo.shape[0] // 2 * 2, : photo.shape[1] // 2 * 2], 0.5)
-    factor = WORKING_SIZE / max(photo.shape)
-    if 0.85 < factor < 1.25:
+    size = max(photo.shape)
+    if _SMALLEST_SIZE <= size <= 1.2 * WORKING_SIZE:
         return photo
-    method = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+    factor, method = (
+        (WORKING_SIZE / size, cv2.INTER_AREA)
+        if size > WORKING_SIZE
+        else (_SMALLEST_SIZE / size, cv2.INTER_LINEAR)
+    )
     return cv2.resize(photo, None, fx=factor, fy=factor, interpolation=method)
 
 
@@ -88,15 +93,29 @@ def hull(mask: Pixels) -> Pixels:
     return cv2.convexHull(np.concatenate(outlines(mask)))
 
 
+def without(picture: Pixels, mask: Pixels) -> Pixels:
+    return cv2.subtract(picture, mask)
+
+
 def share(mask: Pixels, within: Pixels) -> float:
     """Return how much of `within` the mask covers."""
-    return cv2.countNonZero(mask & within) / max(cv2.countNonZero(within), 1)
+    return cv2.countNonZero(cv2.bitwise_and(mask, within)) / max(cv2.countNonZero(within), 1)
 
 
 def darkness(picture: Pixels) -> Pixels:
     """Return how far each pixel is from white in its darkest channel, so that yellow counts as ink."""
     red, green, blue = cv2.split(picture)
     return cv2.bitwise_not(cv2.min(cv2.min(red, green), blue))
+
+
+def palest(picture: Pixels) -> Pixels:
+    red, green, blue = cv2.split(picture)
+    return cv2.max(cv2.max(red, green), blue)
+
+
+def multiplied(picture: Pixels, weight: Pixels) -> Pixels:
+    """Scale all three channels by a weight from 0 to 255."""
+    return cv2.multiply(picture, cv2.merge([weight] * 3), scale=1 / 255)
 
 
 def divided(picture: Pixels, light: Pixels) -> Pixels:

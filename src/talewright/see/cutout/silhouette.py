@@ -17,6 +17,7 @@ from talewright.see.cutout.pixels import (
     scaled,
     share,
     square,
+    without,
 )
 
 # All as shares of the figure's longer side.
@@ -39,7 +40,7 @@ def find_silhouette(ink: Pixels, page: Pixels, size: int) -> Pixels:
     shrink = min(_ROUGH_SIZE / size, 1)
     rough = above(scaled(marks, shrink), 10)
     enclosed = _enclosed(rough, size * shrink)
-    if cv2.countNonZero(enclosed & ~rough):
+    if cv2.countNonZero(without(enclosed, rough)):
         shape = closed(marks | above(resized(enclosed, ink.shape), 127), grain)
     else:
         shape = marks
@@ -59,7 +60,7 @@ def _enclosed(marks: Pixels, size: float) -> Pixels:
             room = filled([contour], marks.shape)
             around = cv2.dilate(room, square(3)) & ~room
             if share(body, around) > 0.8:
-                enclosed |= cv2.dilate(room, square(3)) & (body | room)
+                enclosed |= cv2.min(cv2.dilate(room, square(3)), cv2.max(body, room))
     return np.asarray(cv2.erode(enclosed | body, square(3)) & enclosed)
 
 
@@ -67,4 +68,4 @@ def _fenced(marks: Pixels, radius: float) -> tuple[Pixels, Pixels]:
     """Return all that a disc cannot reach from outside, and where inside it such a disc has room."""
     swollen = cv2.dilate(marks, disc(radius))
     solid = filled(outlines(swollen), marks.shape)
-    return cv2.erode(solid, disc(radius)), solid & ~swollen
+    return cv2.erode(solid, disc(radius)), without(solid, swollen)

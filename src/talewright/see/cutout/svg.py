@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from talewright.see.cutout.figure import Figure
-from talewright.see.cutout.pixels import Pixels, above, disc, opened, square
+from talewright.see.cutout.pixels import Pixels, disc, opened, square, without
 
 _THINNEST = 0.012
 """Of the figure's size. A thinner line keeps a sliver of paper on each side, so that it shows at night."""
@@ -40,7 +40,7 @@ def figure_svg(figure: Figure) -> str:
 
 def _with_visible_lines(mask: Pixels, size: int) -> Pixels:
     thinnest = int(_THINNEST * size) | 1
-    lines = mask & ~cv2.dilate(opened(mask, square(thinnest)), square(thinnest + 2))
+    lines = without(mask, cv2.dilate(opened(mask, square(thinnest)), square(thinnest + 2)))
     return np.asarray(mask | cv2.dilate(lines, disc(max(thinnest / 3, 2))))
 
 
