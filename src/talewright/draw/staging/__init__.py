@@ -7,13 +7,14 @@ from types import MappingProxyType
 from talewright.draw.staging.casting import cast_story
 from talewright.draw.staging.composing import SHOTS, Framing
 from talewright.draw.staging.cover import cover_roles, cover_setting
-from talewright.draw.staging.directing import Director
+from talewright.draw.staging.directing import direct
+from talewright.draw.staging.foreign import names_only
 from talewright.draw.staging.roles import Role
 from talewright.draw.staging.scenes import set_scene
 from talewright.draw.staging.setting import find_settings
 from talewright.errors import StoryError
 from talewright.read.records import Reading
-from talewright.story import Scene, Story
+from talewright.story import Character, Page, Scene, Story
 
 __all__ = ["stage_story"]
 
@@ -31,48 +32,46 @@ def stage_story(
 ) -> Story:
     """Return the story with its cast, its cover, and each page's events, scene and alt text.
 
-    `reading` is that of the story's pages. Pinned figures and photographs used as backgrounds are kept.
-    With `only_page`, counted from 0, that page is arranged anew and the other pages and the cover are left alone.
+    Args:
+        story: Its cast may be empty. Pinned figures, and photographs used as backgrounds, are kept.
+        reading: That of the story's pages, read with the story's cast.
+        assets: The book's own pictures, by file name.
+        seed: Chooses the looks that are not set, and the compositions.
+        only_page: The index of a page to arrange differently, leaving the others and the cover alone.
+            The cast grows only if that page has someone new on it.
     """
     if only_page is not None and not 0 <= only_page < len(story.pages):
         raise StoryError(f"There is no page {only_page + 1}. Choose one from 1 to {len(story.pages)}.")
+    if story.language.lower().partition("-")[0] != "en":
+        reading = names_only(story, reading)
     company = cast_story(story, reading, seed)
-    hero = next((players[0] for players in company.players.values()), next(iter(company.cast), None))
-    settings = find_settings(story, reading, hero)
-    director = Director(company, reading)
-    last = len(story.pages) - 1
-    plans = [director.direct(index, setting, is_last=index == last) for index, setting in enumerate(settings)]
+    settings = find_settings(story, reading, company.hero, company.cast)
+    plans = direct(story, reading, company, settings)
 
     pages = list(story.pages)
     framing = None
-    for index, (page, roles, setting) in enumerate(zip(story.pages, plans, settings, strict=True)):
-        if only_page not in (None, index):
-            continue
-        luck = random.Random(f"{seed}/{index}")
-        is_new_place = index == 0 or settings[index - 1].place != setting.place
+    for index in range(len(pages)) if only_page is None else [only_page]:
+        page, roles, setting = pages[index], plans[index], settings[index]
+        luck = random.Random(f"{seed}/{index}/{len(reading.sentences)}")
         if only_page is None:
-            framing = _framing(roles, framing, is_new_place, luck)
+            is_new_place = index == 0 or settings[index - 1].place != setting.place
+            framing = _after(framing, roles, is_new_place, luck)
         else:
-            framing = _unlike(page.scene, luck)
+            framing = _unlike(page.scene, roles, seed)
         scene, alt = set_scene(page.scene, roles, setting, framing, company.cast, assets, luck)
-        events = [each for event in reading.events_on_page(index) for each in company.recast(event)]
-        pages[index] = page.replace(scene=scene, alt=alt, events=tuple(events))
+        events = tuple(each for event in reading.events_on_page(index) for each in company.recast(event))
+        pages[index] = page.replace(scene=scene, alt=alt, events=events)
 
     if only_page is not None:
-        needed = {each.id for each in story.cast} | {figure.cast for figure in pages[only_page].scene.figures}
-        return story.replace(
-            cast=tuple(each for each in company.cast if each.id in needed), pages=tuple(pages)
-        )
+        return story.replace(cast=_grown(story.cast, company.cast, pages[only_page]), pages=tuple(pages))
     setting = cover_setting(settings)
     roles = cover_roles(story, company, plans, setting)
     luck = random.Random(f"{seed}/cover")
-    cover, _ = set_scene(story.cover, roles, setting, Framing("middle", False), company.cast, assets, luck)
+    cover, _ = set_scene(story.cover, roles, setting, Framing("middle"), company.cast, assets, luck)
     return story.replace(cast=company.cast, cover=cover, pages=tuple(pages))
 
 
-def _framing(
-    roles: Sequence[Role], before: Framing | None, is_new_place: bool, luck: random.Random
-) -> Framing:
+def _after(before: Framing | None, roles: Sequence[Role], is_new_place: bool, luck: random.Random) -> Framing:
     """Show a new place from afar and a strong feeling from near, and never frame two pages running alike."""
     if is_new_place:
         shots = ["wide", "middle"]
@@ -81,10 +80,25 @@ def _framing(
     else:
         shots = luck.sample(list(SHOTS), 2)
     shot = shots[1] if before and before.shot == shots[0] else shots[0]
-    return Framing(shot, mirrored=luck.random() < (0.2 if before is None or before.mirrored else 0.55))
+    # Mostly the hero faces right, the way that the pages turn. A crowd fills any shot, so it must change sides.
+    chance = 0 if before is None or before.mirrored else 1 if len(roles) > 2 else 0.6
+    return Framing(shot, mirrored=luck.random() < chance)
 
 
-def _unlike(scene: Scene, luck: random.Random) -> Framing:
-    """Frame a page that is being redone from the other side."""
-    lead = max((figure for figure in scene.figures if figure.cast), key=lambda figure: figure.y, default=None)
-    return Framing(luck.choice(list(SHOTS)), mirrored=not lead.flip if lead else luck.random() < 0.5)
+def _unlike(scene: Scene, roles: Sequence[Role], seed: int) -> Framing:
+    """Frame a page that is being redone from the other side, and from another distance."""
+    old = next((figure for figure in scene.figures if roles and figure.label == roles[0].label), None)
+    zoom = scene.background.zoom
+    shots = [
+        shot for shot in SHOTS if shot != ("wide" if zoom < 1.08 else "middle" if zoom < 1.27 else "close")
+    ]
+    return Framing(shots[seed % len(shots)], mirrored=old is not None and not old.flip)
+
+
+def _grown(cast: Sequence[Character], found: Sequence[Character], page: Page) -> tuple[Character, ...]:
+    """Return the cast with those who are new on one page."""
+    references = {f"@{figure.cast}" for figure in page.scene.figures} | {
+        name for event in page.events for name in (event.subject, event.object, event.modifier)
+    }
+    known = {character.id for character in cast}
+    return tuple(each for each in found if each.id in known or f"@{each.id}" in references)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from talewright.draw.backgrounds import Backdrop
 from talewright.draw.staging.props import art_for, is_alive
-from talewright.draw.staging.roles import Role
+from talewright.draw.staging.roles import Relation, Role
 from talewright.draw.staging.words import is_about, listed, lists, meanings, verb_forms
 from talewright.read.records import Placement, Sentence
 from talewright.story import Event
 
-# Poses in which the hands are not free to hold anything.
-_HANDS_BUSY = ("sleep", "swim", "cry", "fall", "climb", "think", "cheer", "point")
+_BOATS = ("boat", "sailboat", "ship")
+_CANNOT_HOLD = ("sleep", "swim", "cry", "fall", "climb")
+_HOLDS_AS_IT_IS = ("walk", "run", "ride", "sit", "eat", "kneel", "hug", "dance", "talk")
 
 
 def act_out(roles: list[Role], sentences: Sequence[Sentence], backdrop: Backdrop) -> list[Role]:
@@ -19,8 +20,29 @@ def act_out(roles: list[Role], sentences: Sequence[Sentence], backdrop: Backdrop
 
 
 def pose_for(event: Event) -> str | None:
+    if event.verb == "play":
+        art = art_for(event.object or event.modifier or "")
+        if art is None or "ball" in art.name or art.name == "kite":
+            return "run"
+        return "dance" if art.category == "instrument" else "sit"
     poses = meanings("poses")
     return next((poses[form] for form in verb_forms(event) if form in poses), None)
+
+
+def medium_of(role: Role, backdrop: Backdrop, *, flies: bool = False) -> str:
+    """Return the element that a role is in: birds fly, and fish swim if there is water."""
+    habitat = role.art.habitat if role.art else "ground"
+    if backdrop.medium == "water":
+        floats = habitat in ("water", "air") and role.art_name not in listed("things", "rooted")
+        return "water" if floats or role.is_doll or role.pose == "swim" else "ground"
+    if habitat == "water" or role.pose == "swim":
+        return "water" if backdrop.water and role.size > 0.5 else "ground"
+    if habitat == "air":
+        has_landed = role.pose in ("sit", "sleep", "eat", "walk") or role.art_name in listed(
+            "things", "perching"
+        )
+        return "air" if flies or not has_landed else "ground"
+    return "air" if flies and habitat == "ground" else habitat
 
 
 class _Action:
@@ -32,21 +54,23 @@ class _Action:
             for event in each.events
             if event.mode == "happens" and not event.negated
         ]
+        self.out_of_reach: set[Role] = set()
 
     def play(self) -> list[Role]:
         for role in self.roles:
             self._pose(role)
         # The picture shows how things end up, so later words come first.
         for sentence in reversed(self.sentences):
-            for event in reversed(sentence.events):
-                if event in self.events:
-                    self._mount(event)
+            events = [event for event in reversed(sentence.events) if event in self.events]
+            for event in events:
+                self._mount(event)
             for placement in reversed(sentence.placements):
-                self._place(placement)
-        out_of_reach: set[Role] = set()
-        for event in reversed(self.events):
-            self._attend(event)
-            self._handle(event, out_of_reach)
+                self._place(placement, sentence.text.lower())
+            for event in events:
+                self._attend(event)
+                self._handle(event)
+        for role in list(self.roles):
+            self._keep_close(role)
         for role in list(self.roles):
             self._settle(role)
         return self.roles
@@ -57,57 +81,47 @@ class _Action:
     def _done_by(self, role: Role) -> list[Event]:
         return [event for event in self.events if event.subject in role.also]
 
+    def _held_by(self, holder: Role) -> list[Role]:
+        return [role for role in self.roles if role.tie == ("held", holder)]
+
     def _pose(self, role: Role) -> None:
         if not (role.character or (role.art and is_alive(role.art))):
             return
+        done = self._done_by(role)
         speaks = any(f"@{who}" in role.also for sentence in self.sentences for who in sentence.speakers)
-        poses = {pose for event in self._done_by(role) if (pose := self._pose_in(event, speaks))}
+        woke = max((index for index, event in enumerate(done) if event.verb in ("wake", "awake")), default=0)
+        poses = {pose_for(event) for event in done[woke:] if not (speaks and event.verb == "cry")}
         if speaks:
-            poses.add("talk")
-            poses.discard("walk")
-        if any(event.verb.startswith("wake") for event in self._done_by(role)):
-            poses.discard("sleep")
+            poses = poses - {"walk", "think", "carry"} | {"talk"}
         role.pose = next(
             (pose for pose in lists("poses") if pose in poses), "stand" if role.is_doll else None
         )
 
-    def _pose_in(self, event: Event, speaks: bool) -> str | None:
-        verb = event.verb
-        if verb == "cry" and speaks:
-            return "talk"
-        if verb == "play":
-            art = art_for(event.object or event.modifier or "")
-            return (
-                "run"
-                if art is None or "ball" in art.name
-                else "dance"
-                if art.category == "instrument"
-                else "sit"
-            )
-        if verb == "fly" and event.object:
-            return "run"
-        return pose_for(event)
-
     def _mount(self, event: Event) -> None:
-        if pose_for(event) not in ("ride", "climb"):
+        pose = pose_for(event)
+        if pose not in ("ride", "climb") and not (event.preposition == "by" and pose == "walk"):
             return
         for mount in (self._named(event.object) or self._named(event.modifier))[:1]:
             for rider in self._named(event.subject)[:2]:
-                if mount.art and pose_for(event) == "climb":
+                if pose == "climb" and mount.art and event.preposition not in ("into", "out of", "down"):
                     rider.tie_to("on", mount)
-                elif mount.art:
-                    rider.tie_to("in" if mount.art.opening else "riding", mount)
+                elif pose != "climb" and (relation := _way_to_ride(mount)):
+                    rider.tie_to(relation, mount)
 
-    def _place(self, placement: Placement) -> None:
+    def _place(self, placement: Placement, text: str) -> None:
+        relation: Relation = placement.relation
         for host in self._named(placement.landmark)[:1]:
             for role in self._named(placement.subject):
-                relation = placement.relation
-                is_ridden = host.art and (
-                    host.art.category == "vehicle" or host.art_name in listed("things", "mounts")
-                )
-                if relation in ("on", "in") and role.character and host.art and is_ridden:
-                    role.tie_to("in" if host.art.opening else "riding", host)
-                elif relation not in ("on", "in") or (host.art and not host.character) or not role.is_doll:
+                if role.art and role.art.height > 150 and not role.character and relation != "behind":
+                    continue  # A house on a hill, or a tree in a pot, would fill the page.
+                is_travelling = relation in ("on", "in") or f"by {host.label}" in text
+                if is_travelling and role.character and (way := _way_to_ride(host)):
+                    role.tie_to(way, host)
+                elif relation == "above" and role.is_doll and role.pose != "jump":
+                    continue
+                elif host.is_doll and relation in ("on", "in", "under"):
+                    role.towards = role.towards or host
+                elif not (host.character and role.character) or relation != "beside":
                     role.tie_to(relation, host)
 
     def _attend(self, event: Event) -> None:
@@ -116,67 +130,112 @@ class _Action:
             target = next((each for each in targets if each.key != doer.key), None)
             if target and (doer.towards is None or (target.character and not doer.towards.character)):
                 doer.towards, doer.chasing = target, is_about("chasing", event)
+            if target and target.is_doll and doer.is_doll and doer.pose == pose_for(event) == "hug":
+                # The shorter one stands in front, so that they can be close and both be seen.
+                shorter, taller = (doer, target) if _is_a_child(doer) else (target, doer)
+                if target.pose != "sleep" and not taller.tie and shorter.tie_to("hugging", taller):
+                    target.pose = "hug"
+            if target and doer.chasing and target.pose in ("stand", "walk"):
+                target.pose = doer.pose
 
-    def _handle(self, event: Event, out_of_reach: set[Role]) -> None:
+    def _handle(self, event: Event) -> None:
         if is_about("leaving", event):
-            out_of_reach.update(self._named(event.subject))
-        is_played_with = event.verb == "play" and event.preposition == "with"
-        things = [
-            role
-            for role in self._named(event.modifier if is_played_with else event.object)
-            if not role.is_doll
-        ]
+            self.out_of_reach.update(self._named(event.subject))
+        things = self._named(event.object) + (
+            self._named(event.modifier) if event.preposition == "with" else []
+        )
         holders = [
             role for role in self._named(event.subject) if role.character or (role.art and role.art.face)
         ]
-        if is_about("losing", event) or event.verb == "kick":
-            out_of_reach.update(things)
-        if event.verb == "give":
-            holders = holders or self._named(event.modifier)
-        for number, thing in enumerate(each for each in things if each not in out_of_reach and each.art):
-            if not holders or thing.art is None or not thing.art.holdable:
-                return
+        if is_about("losing", event) or (
+            pose_for(event) == "run" and any("ball" in t.label.split() for t in things)
+        ):
+            self.out_of_reach.update(things)
+        if not holders:
+            return
+        for number, thing in enumerate(things):
             holder = holders[number % len(holders)]
             if is_about("wearing", event) and thing.art_name in listed("things", "hats"):
                 thing.tie_to("worn", holder)
-            elif is_about("holding", event) or (event.verb == "fly" and thing.art_name == "kite"):
-                if not (event.verb == "play" and "ball" in thing.art_name):
-                    self._hold(holder, thing)
+            elif is_about("holding", event) or (event.preposition == "with" and not thing.character):
+                self._hold(holder, thing)
+
+    def _keep_close(self, thing: Role) -> None:
+        """Put somebody's own thing on their head or in their hand, if the text has not put it elsewhere."""
+        for owner in self._named(thing.owner)[:1]:
+            if thing.art_name in listed("things", "hats") and thing not in self.out_of_reach:
+                thing.tie_to("worn", owner)
+            elif (
+                owner.is_doll
+                and not thing.character
+                and not any(r.tie and r.tie.host is thing for r in self.roles)
+            ):
+                self._hold(owner, thing)
 
     def _hold(self, holder: Role, thing: Role) -> None:
-        held = [role for role in self.roles if role.tie == ("held", holder)]
-        is_aloft = thing.art_name in listed("things", "aloft")
-        is_a_bunch = thing.art_name == "balloon" and all(each.art is thing.art for each in held)
-        if (held and not is_a_bunch) or holder.pose in ("sleep", "swim", "cry", "fall", "climb"):
+        if thing.art is None or not thing.art.holdable or thing.art.height * thing.size > 125:
+            return
+        held = self._held_by(holder)
+        is_a_bunch = (
+            thing.art_name == "balloon" and len(held) < 5 and all(each.art is thing.art for each in held)
+        )
+        if thing in self.out_of_reach or (held and not is_a_bunch) or holder.pose in _CANNOT_HOLD:
             return
         if thing.tie_to("held", holder) and holder.is_doll:
-            if is_aloft and holder.pose not in ("run", "walk", "ride", "sit"):
-                holder.pose = "wave"
-            elif holder.pose in (*_HANDS_BUSY, "stand", "jump"):
+            if thing.art_name in listed("things", "aloft"):
+                holder.pose = holder.pose if holder.pose in ("run", "ride", "sit") else "wave"
+            elif holder.pose not in _HOLDS_AS_IT_IS:
                 holder.pose = "carry"
 
     def _settle(self, role: Role) -> None:
         """Put a role in its element, in a pose that suits what it rests on."""
-        relation = role.tie.relation if role.tie else None
-        if role.pose == "sleep" and role.character and relation is None and "bed" in self.backdrop.cues:
+        if role.pose == "sleep" and role.character and role.tie is None and "bed" in self.backdrop.cues:
             role.tie_to("on", self._bed())
-        elif role.is_doll and role.tie and role.pose != "sleep":
-            host = role.tie.host
-            if relation == "riding":
-                role.pose = "ride"
-            elif relation in ("on", "in") and role.pose != "climb" and role.pose != "jump":
-                role.pose = "sit"
-            elif relation == "under" and host.art and host.art.height < 200:
-                role.pose = "sit"
-        elif role.is_doll and role.pose in ("ride", "climb"):
-            role.pose = "walk"
-        role.medium = self._medium(role)
-        if role.is_doll and role.medium == "air":
-            role.pose = "jump"
-        elif role.is_doll and role.medium == "water":
-            role.pose = "swim"
+        boats = [r.tie.host for r in self.roles if r.tie and r.character and r.tie.host.art_name in _BOATS]
+        if (
+            boats
+            and role.is_doll
+            and role.pose in ("stand", "sit", "talk", "point", "wave")
+            and len(boats) < 3
+        ):
+            role.tie_to("in", boats[0])
+        if role.is_doll and role.pose != "sleep":
+            role.pose = self._pose_as_tied(role)
+        flies = any(is_about("flying", event) and not event.object for event in self._done_by(role))
+        role.medium = medium_of(role, self.backdrop, flies=flies and role.tie is None)
+        if role.is_doll and role.medium != "ground" and role.tie is None:
+            role.pose = "jump" if role.medium == "air" else "swim"
         elif role.pose == "swim" and role.medium != "water":
             role.pose = "stand"
+
+    def _pose_as_tied(self, role: Role) -> str | None:
+        if role.tie is None:
+            has_nothing_to_carry = role.pose == "carry" and not self._held_by(role) and role.towards is None
+            return (
+                "walk" if role.pose in ("ride", "climb") else "stand" if has_nothing_to_carry else role.pose
+            )
+        relation, host = role.tie
+        if relation == "riding":
+            return "ride"
+        if relation in ("on", "in"):
+            stays = role.pose in ("climb", "jump", "dance", "fall") or host.art_name in listed(
+                "things", "stood_on"
+            )
+            return role.pose if stays and role.pose != "ride" else "sit"
+        if relation == "under":
+            is_a_tree = host.art is not None and host.art.category == "plant"
+            return (
+                role.pose
+                if is_a_tree
+                else "sit"
+                if host.art_name in listed("things", "sheltering")
+                else "kneel"
+            )
+        return (
+            "stand"
+            if role.pose in ("ride", "climb") or (relation, role.pose) == ("behind", "kneel")
+            else role.pose
+        )
 
     def _bed(self) -> Role:
         taken = [role.tie.host for role in self.roles if role.tie and role.character]
@@ -186,17 +245,17 @@ class _Action:
             self.roles += beds
         return beds[0]
 
-    def _medium(self, role: Role) -> str:
-        done = self._done_by(role)
-        habitat = role.art.habitat if role.art else "ground"
-        flies = any(is_about("flying", event) and not event.object for event in done)
-        if self.backdrop.medium == "water":
-            return "water" if habitat == "water" or role.is_doll or role.pose == "swim" else "ground"
-        if habitat == "water" or role.pose == "swim":
-            return "water" if self.backdrop.water and role.size > 0.5 else "ground"
-        if habitat == "air":
-            has_landed = role.pose in ("sit", "sleep", "eat", "walk") or role.art_name in listed(
-                "things", "perching"
-            )
-            return "air" if flies or not has_landed else "ground"
-        return "air" if flies and habitat == "ground" else habitat
+
+def _way_to_ride(mount: Role) -> Relation | None:
+    art = mount.art
+    if art is None or not (
+        art.category == "vehicle" or art.name in (*listed("things", "mounts"), "skateboard")
+    ):
+        return None
+    if art.opening:
+        return "in"
+    return "riding" if art.surface or art.category != "vehicle" else "beside"
+
+
+def _is_a_child(role: Role) -> bool:
+    return role.character is not None and role.character.look.get("age") in ("baby", "child")

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from talewright.draw.backgrounds import BACKDROPS
+from talewright.draw.staging.english import counted, joined
 from talewright.draw.staging.roles import Role
+from talewright.draw.staging.words import listed
 from talewright.story import Background
 
 _PLACES = {
@@ -12,95 +14,98 @@ _PLACES = {
     "underwater": "Under the water", "space": "In space", "snow": "In the snow", "savanna": "On the savanna",
     "mountain": "In the mountains", "market": "At a market", "castle": "Outside a castle",
 }  # fmt: skip
-_TIMES = {"morning": " in the morning", "evening": " at sunset", "night": " at night"}
-_WEATHERS = {
-    "rain": " in the rain",
-    "storm": " in a storm",
-    "snow": " as snow falls",
-    "wind": " in the wind",
-    "fog": " in fog",
-}
+_CONDITIONS = {
+    "morning": " in the morning", "evening": " at sunset", "night": " at night", "rain": " in the rain",
+    "storm": " in a storm", "snow": " as snow falls", "wind": " in the wind", "fog": " in the fog",
+}  # fmt: skip
 _DOINGS = {
     "walk": "walking", "run": "running", "sit": "sitting", "sleep": "sleeping", "wave": "waving", "hug": "hugging",
     "reach": "reaching out", "jump": "jumping", "point": "pointing", "talk": "talking", "think": "thinking",
     "cry": "crying", "cheer": "cheering", "dance": "dancing", "kneel": "kneeling", "climb": "climbing",
     "swim": "swimming", "eat": "eating", "fall": "falling over",
 }  # fmt: skip
-_FACES = {"happy": "smiling", "laughing": "laughing", "crying": "crying"} | {
+_FACES = {"laughing": "laughing", "crying": "crying"} | {
     feeling: f"looking {feeling}" for feeling in ("sad", "angry", "scared", "surprised")
 }
-_PREPOSITIONS = {"before": "in front of", "riding": "riding"}
-_NUMBERS = "two three four five six seven eight nine ten eleven twelve".split()
-_UNCOUNTABLE = frozenset(
-    "bread rice milk juice honey soup cheese meat corn maize money wheat popcorn spaghetti medicine soap ice water "
-    "food tea chocolate yarn thread grass hay".split()
-)
-_PLURALS = {"mouse": "mice", "goose": "geese", "tooth": "teeth", "leaf": "leaves", "knife": "knives", "wolf": "wolves",
-            "sheep": "sheep", "fish": "fish", "deer": "deer", "mango": "mangoes", "potato": "potatoes",
-            "tomato": "tomatoes"}  # fmt: skip
+_TIES = {"before": "in front of", "held": "in the arms of", "worn": "on"}
 
 
 def describe(roles: Sequence[Role], background: Background) -> str:
     """Return one sentence about the roles that are in the picture."""
-    doings: dict[str, list[str]] = {}
     told: set[Role] = set()
+    doings: dict[str, list[Role]] = {}
     for role in roles:
         if role.character:
-            doings.setdefault(_doing(role, roles, told), []).append(role.label)
-    clauses = [
-        f"{_listed(names)} {'is' if len(names) == 1 else 'are'} {doing}" for doing, names in doings.items()
-    ]
-    rest = [role for role in roles if not role.character and role not in told]
+            doings.setdefault(_doing(role, roles, told), []).append(role)
+    clauses = [f"{_names(who)} {'is' if len(who) == 1 else 'are'} {doing}" for doing, who in doings.items()]
+    rest = _with_places([role for role in roles if not role.character and role not in told], roles)
     where = _where(background)
     if clauses:
-        return f"{where}, {_listed(clauses, ', while ')}{f', with {_things(rest)} nearby' if rest else ''}."
+        others = f" while {joined(clauses[1:])}" if clauses[1:] else ""
+        return f"{where}, {clauses[0]}{others}{f', with {rest} nearby' if rest else ''}."
     if rest:
-        is_one = Counter((role.label, role.colour) for role in rest).most_common()[0][1] == 1 == len(rest)
-        return f"{where}, there {'is' if is_one else 'are'} {_things(rest)}."
-    return f"{where}, with nobody in sight."
+        return f"{where}, there {'is' if rest.startswith(('a ', 'an ', 'some ')) else 'are'} {rest}."
+    return f"{where}, all is still."
 
 
 def _doing(role: Role, roles: Sequence[Role], told: set[Role]) -> str:
     doing = _DOINGS.get(role.pose or "", "") if role.is_doll or role.pose == "sleep" else ""
     if not role.tie and role.medium in ("air", "water"):
         doing = "flying" if role.medium == "air" else "swimming"
+    if doing == "hugging" and any(
+        "hugging" in (r.tie or ()) and role in (r, r.tie and r.tie.host) for r in roles
+    ):
+        return doing
     if role.tie and role.tie.host in roles:
         relation, host = role.tie
         told.add(host)
-        doing = f"{doing} {_PREPOSITIONS.get(relation, relation)} {host.label if host.character else _things([host])}"
-    parts = [doing.strip()]
+        link = "" if doing == "climbing" else _TIES.get(relation, relation)
+        doing = " ".join(filter(None, [doing, link, _names([host])]))
+    parts = [doing]
     for relation, verb in (("held", "holding"), ("worn", "wearing")):
-        if things := [other for other in roles if other.tie == (relation, role)]:
+        if things := [other for other in roles if other.tie == (relation, role) and not other.character]:
             told.update(things)
-            parts.append(f"{verb} {_things(things)}")
+            if relation == "held" and doing in ("eating", "waving", "hugging"):
+                verb, parts = verb if doing == "waving" else doing, []
+            parts.append(f"{verb} {_names(things)}")
     parts.append(_FACES.get(role.expression or "", ""))
-    return _listed(list(dict.fromkeys(filter(None, parts)))) or ("standing" if role.is_doll else "resting")
+    idle = "smiling" if role.expression == "happy" else "looking on"
+    return joined(list(dict.fromkeys(filter(None, parts)))) or idle
 
 
-def _things(roles: Sequence[Role]) -> str:
-    phrases = []
-    for (label, colour), count in Counter((role.label, role.colour) for role in roles).items():
-        words = f"{colour} {label}" if colour else label
-        if (
-            label.rpartition(" ")[2] in _UNCOUNTABLE
-            or label.endswith("s")
-            and not label.endswith(("ss", "us"))
-        ):
-            phrases.append(f"some {words}")
-        elif count == 1:
-            phrases.append(f"{'an' if words[:1] in 'aeiou' else 'a'} {words}")
-        else:
-            phrases.append(f"{_NUMBERS[count - 2] if count - 2 < len(_NUMBERS) else 'many'} {_plural(words)}")
-    return _listed(phrases)
+def _with_places(things: Sequence[Role], roles: Sequence[Role]) -> str:
+    """Return "five apples on a table and a cat"."""
+    tied: dict[tuple[str, Role], list[Role]] = {}
+    for thing in things:
+        if thing.tie and thing.tie.host in roles:
+            tied.setdefault(thing.tie, []).append(thing)
+    placed = {role for (_, host), guests in tied.items() for role in (host, *guests)}
+    phrases = [
+        f"{_names(guests)} {_TIES.get(how, how)} {_names([host])}" for (how, host), guests in tied.items()
+    ]
+    return joined([*phrases, *_phrases([thing for thing in things if thing not in placed])])
 
 
-def _plural(words: str) -> str:
-    start, space, last = words.rpartition(" ")
-    if last in _PLURALS:
-        return start + space + _PLURALS[last]
-    if last.endswith("y") and last[-2:-1] not in "aeiou":
-        return words[:-1] + "ies"
-    return words + ("es" if last.endswith(("s", "x", "ch", "sh")) else "s")
+def _names(roles: Sequence[Role]) -> str:
+    return joined(_phrases(roles))
+
+
+def _phrases(roles: Sequence[Role]) -> list[str]:
+    def noun(role: Role) -> str:
+        if role.character:
+            return role.character.kind or "" if role.is_one_of_many else ""
+        # A sparrow that is drawn as a bird is called a bird.
+        is_exact = (
+            role.art is None
+            or role.label.rpartition(" ")[2] in role.art.words
+            or role.label in role.art.words
+        )
+        name = role.label if is_exact or role.art is None else role.art.words[0]
+        return f"{role.colour} {name}" if role.colour else name
+
+    names = [role.label for role in roles if not noun(role)]
+    counts = Counter(filter(None, map(noun, roles)))
+    return names + [counted(words, count, listed("things", "uncountable")) for words, count in counts.items()]
 
 
 def _where(background: Background) -> str:
@@ -110,13 +115,5 @@ def _where(background: Background) -> str:
     where = _PLACES.get(place, f"In a {place.replace('-', ' ')}")
     if BACKDROPS[place].medium != "air":
         return where
-    weather = (
-        ""
-        if BACKDROPS[place].indoor or place == background.weather
-        else _WEATHERS.get(background.weather, "")
-    )
-    return where + _TIMES.get(background.time, "") + weather
-
-
-def _listed(phrases: Sequence[str], last: str = " and ") -> str:
-    return last.join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+    weather = "" if BACKDROPS[place].indoor or place == background.weather else background.weather
+    return where + _CONDITIONS.get(background.time, "") + _CONDITIONS.get(weather, "")

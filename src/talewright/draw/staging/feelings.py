@@ -1,48 +1,109 @@
-"""The face that each character wears on a page."""
+"""The face that each character wears on a page, and how they stand when the text gives them nothing to do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from talewright.draw.staging.grammar import characters_at, is_denied, is_unreal, subjects_of, words_in
+from talewright.draw.staging.roles import Role
 from talewright.draw.staging.words import listed, meanings
 from talewright.read.records import Sentence
 from talewright.read.syntax.words import Word
 
-GLAD = ("happy", "laughing")
-# What is left of a feeling on the next page, if that page says nothing of it.
-LINGERS = {"sad": "sad", "crying": "sad", "scared": "scared", "angry": "angry"}
-_WHEN_DENIED = {"happy": "sad", "laughing": "neutral", "scared": "happy", "sad": "happy"}
+_GLAD = ("happy", "laughing")
+_LINGERS = {"sad": "sad", "crying": "sad", "scared": "scared", "angry": "angry"}
+_WHEN_DENIED = {"happy": "sad", "scared": "happy", "sad": "happy"}
+_JOYFUL_POSES = ("dance", "cheer", "hug", "wave", "jump")
+_IDLE_POSES = ("wave", "stand", "talk", "walk", "stand", "point")
 
 
-def feelings_on(sentences: Sequence[Sentence]) -> dict[str, str]:
-    """Return the last feeling that the page gives each character, by the reading's id."""
+@dataclass(frozen=True)
+class Mood:
+    """How things stand at the end of a page."""
+
+    stated: Mapping[str, str] = field(default_factory=dict)
+    """Each character's feeling, by "@id"."""
+    lingering: Mapping[str, str] = field(default_factory=dict)
+    """What is left of the feelings of the page before."""
+    tone: str = "calm"
+    """One of glad, calm, puzzled and troubled."""
+    is_the_end: bool = False
+
+
+def mood_of(sentences: Sequence[Sentence], before: Mood, *, is_last: bool) -> Mood:
     stated: dict[str, str] = {}
-    passing: dict[str, str] = {}
+    slight: dict[str, str] = {}
+    tone = "calm"
     for sentence in sentences:
+        tone = _tone(sentence) or tone
         for word, who, feeling in _feelings(sentence):
             # "Loved", "thanked" and "the shy crab" give way to "was afraid".
-            is_slight = word.dep == "amod" or word.lemma in (
-                "love",
-                "thank",
-                "enjoy",
-                "miss",
-                "hungry",
-                "tired",
-            )
-            (passing if is_slight else stated)[who] = feeling
-    return passing | stated
+            is_slight = word.dep == "amod" or word.lemma in listed("moods", "slight")
+            (slight if is_slight else stated)[f"@{who}"] = feeling
+    has_turned = is_last or tone == "glad"
+    lingering = {
+        who: _LINGERS[was] for who, was in before.stated.items() if was in _LINGERS and not has_turned
+    }
+    return Mood(slight | stated, lingering, tone, is_last)
 
 
-def is_troubled(sentences: Sequence[Sentence]) -> bool:
-    """Whether something is wrong at the end of the page."""
-    for sentence in reversed(sentences):
-        words = [word for word in words_in(sentence) if not is_denied(word)]
-        if any(meanings("feelings").get(word.lemma) in GLAD or word.lemma == "solve" for word in words):
-            return False
-        if any(word.lemma in listed("moods", "trouble") for word in words):
-            return True
-        if any(event.negated and event.mode == "happens" and event.verb != "be" for event in sentence.events):
-            return True
-    return False
+def show_mood(roles: Sequence[Role], mood: Mood, page: int) -> None:
+    for role in roles:
+        if role.character is None:
+            continue
+        role.expression = _expression(role, mood, is_lead=role is roles[0])
+        if role.pose == "cry" and role.expression != "crying":
+            role.pose = "stand"
+        is_busy = role.tie or any(other.tie == ("held", role) for other in roles)
+        if role.is_doll and role.pose == "stand" and not is_busy:
+            role.pose = _idle_pose(role, mood, page, is_lead=role is roles[0])
+
+
+def _expression(role: Role, mood: Mood, *, is_lead: bool) -> str | None:
+    parts = sorted(role.also)
+    stated = next((mood.stated[part] for part in parts if part in mood.stated), None)
+    lingering = next((mood.lingering[part] for part in parts if part in mood.lingering), None)
+    if role.pose == "sleep":
+        return "asleep"
+    if role.pose == "cry" and stated not in _GLAD:
+        return "crying"
+    if role.pose == "fall" and stated in (None, *_GLAD):
+        return "surprised"
+    if stated or role.pose in _JOYFUL_POSES:
+        return stated or "happy"
+    if mood.tone == "troubled":
+        return lingering or ("sad" if is_lead else "neutral")
+    if lingering:
+        return lingering if role.pose in (None, "stand", "sit", "think", "talk", "run") else "neutral"
+    return "neutral" if role.pose == "think" or mood.tone == "puzzled" else "happy"
+
+
+def _idle_pose(role: Role, mood: Mood, page: int, *, is_lead: bool) -> str:
+    if role.expression in ("crying", "laughing"):
+        return "cry" if role.expression == "crying" else "cheer"
+    if role.expression == "happy" and mood.is_the_end and mood.tone == "glad":
+        return "cheer" if is_lead else "dance"
+    if not is_lead or role.expression not in ("happy", "neutral"):
+        return "stand"
+    if mood.tone in ("puzzled", "troubled"):
+        return "think"
+    if role.towards and not role.towards.character:
+        return "reach" if role.towards.medium in ("air", "sky") else "point"
+    return "stand" if role.expression == "neutral" else _IDLE_POSES[page % len(_IDLE_POSES)]
+
+
+def _tone(sentence: Sentence) -> str | None:
+    words = [word for word in words_in(sentence) if not is_denied(word) and not word.is_name]
+    real = [form for word in words if not is_unreal(word) for form in (word.lemma, word.lower)]
+    if any(meanings("feelings").get(word) in _GLAD or word in listed("moods", "relief") for word in real):
+        return "glad"
+    if not listed("moods", "trouble").isdisjoint(real):
+        return "troubled"
+    failed = [
+        e for e in sentence.events if e.negated and e.mode == "happens" and (e.subject or "")[:1] == "@"
+    ]
+    if failed and any(word.lemma in ("could", "can", "find") for word in words_in(sentence)):
+        return "troubled"
+    return "puzzled" if failed or (sentence.text.endswith("?") and not sentence.speakers) else None
 
 
 def _feelings(sentence: Sentence) -> Iterator[tuple[Word, str, str]]:
@@ -51,9 +112,8 @@ def _feelings(sentence: Sentence) -> Iterator[tuple[Word, str, str]]:
         feeling = feelings.get(word.lower) or feelings.get(word.lemma)
         if feeling is None or word.is_name or is_unreal(word):
             continue
-        if word.lemma == "cry" and sentence.speakers:  # "Look!" cried Mia.
-            continue
-        if word.lemma == "tear" and word.is_verb:
+        # "Look!" cried Mia; and to tear paper is not to weep.
+        if (word.lemma == "cry" and sentence.speakers) or (word.lemma == "tear" and word.is_verb):
             continue
         if is_denied(word) != (word.head.lemma in listed("moods", "ended") and word.dep != "conj"):
             feeling = _WHEN_DENIED.get(feeling, "neutral")
@@ -61,11 +121,11 @@ def _feelings(sentence: Sentence) -> Iterator[tuple[Word, str, str]]:
 
 
 def _who_feels(word: Word) -> list[str]:
-    objects = [child for child in word.children if child.dep == "dobj"]
-    if objects and word.lemma in listed("moods", "caused"):
-        return characters_at(objects[0])
+    if (victim := word.child("dobj")) and word.lemma in listed("moods", "caused"):
+        return characters_at(victim)
     if word.dep == "amod":
-        # "A happy girl" and "a happy smile", but not "a sad song".
-        described = characters_at(word.head)
-        return described or (subjects_of(word.head) if word.head.lemma in ("face", "voice") else [])
+        # "A happy girl" and "a happy face", but not "a sad song".
+        return characters_at(word.head) or (
+            subjects_of(word.head) if word.head.lemma in ("face", "voice") else []
+        )
     return subjects_of(word)

@@ -1,12 +1,12 @@
 """The picture as it fills up. Nothing is let in that would cover a face or put one off the page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
 from talewright.draw.geometry import Box
-from talewright.draw.staging.clusters import Cluster, Piece, bounds, hides_a_face
+from talewright.draw.staging.pieces import Cluster, Piece, hides_a_face, outline
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH
 
 _MARGIN = 6
@@ -39,8 +39,19 @@ class Floor:
         """Return everything, from back to front."""
         return [piece for each in sorted(self.placed, key=lambda each: each.depth) for piece in each.pieces]
 
-    def fix(self, cluster: Cluster, depth: float) -> None:
-        self.placed.append(_Placed(depth, cluster, bounds(cluster)))
+    def pin(self, clusters: Sequence[Cluster]) -> None:
+        """Set down the user's figures where they are, and then whatever is tied to them that hides no face."""
+        tied: list[_Placed] = []
+        for cluster in clusters:
+            own, figure = next((place, p.role.fixed) for place, p in enumerate(cluster) if p.role.fixed)
+            for place, piece in enumerate(cluster):
+                moved = [piece.moved(figure.x, figure.y, figure.scale, figure.flip)]
+                (self.placed if place == own else tied).append(
+                    _Placed(figure.y + (place - own) / 1000, moved, outline(moved))
+                )
+        for each in tied:
+            if self.admits(each.pieces, each.depth):
+                self.placed.append(each)
 
     def admits(self, cluster: Cluster, depth: float) -> bool:
         faces = [piece.face for piece in cluster if piece.face]
@@ -55,18 +66,18 @@ class Floor:
 
     def place(self, cluster: Cluster, wish: Wish) -> bool:
         """Put a cluster as near to its wish as there is room. Return whether there was any."""
-        outline = bounds(piece.moved(0, 0, 1, wish.flip) for piece in cluster)
-        middle = (outline.left + outline.right) / 2
+        size = outline(piece.moved(0, 0, 1, wish.flip) for piece in cluster)
+        middle = (size.left + size.right) / 2
         best: tuple[float, _Placed] | None = None
         for cost, x, y, scale in sorted(_choices(wish)):
             if best and cost >= best[0]:
                 break
             x -= middle * scale
             box = Box(
-                x + outline.left * scale,
-                y + outline.top * scale,
-                x + outline.right * scale,
-                y + outline.bottom * scale,
+                x + size.left * scale,
+                y + size.top * scale,
+                x + size.right * scale,
+                y + size.bottom * scale,
             )
             cost += self._crowding(box)
             if best is None or cost < best[0]:

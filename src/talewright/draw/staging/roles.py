@@ -8,7 +8,11 @@ from typing import Literal, NamedTuple
 from talewright.draw.art import BUILTIN_PREFIX, Art, get_art
 from talewright.story import Character, Figure
 
-Relation = Literal["held", "worn", "riding", "on", "in", "under", "behind", "before", "above", "beside"]
+Relation = Literal[
+    "held", "worn", "hugging", "riding", "on", "in", "under", "behind", "before", "above", "beside"
+]
+
+ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
 
 
 class Tie(NamedTuple):
@@ -40,6 +44,7 @@ class Role:
     """The figure that the user has placed for it."""
     also: frozenset[str] = frozenset()
     """Every way in which the page's events name it."""
+    owner: str | None = None
 
     @classmethod
     def of(cls, character: Character, key: str) -> Role:
@@ -50,6 +55,11 @@ class Role:
     @property
     def is_doll(self) -> bool:
         return self.character is not None and self.character.art == "doll"
+
+    @property
+    def is_one_of_many(self) -> bool:
+        """Whether it is "the second sister", who has no name but her place in a group."""
+        return self.character is not None and self.character.id.partition("-")[0] in ORDINALS
 
     @property
     def art_name(self) -> str:

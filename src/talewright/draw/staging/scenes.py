@@ -8,8 +8,8 @@ from talewright.draw.art import BUILTIN_PREFIX, all_art
 from talewright.draw.backgrounds import BACKDROPS
 from talewright.draw.geometry import Sprite
 from talewright.draw.render import sprite_of
-from talewright.draw.staging.clusters import Piece
-from talewright.draw.staging.composing import Framing, compose
+from talewright.draw.staging.pieces import Piece
+from talewright.draw.staging.composing import Composition, Framing
 from talewright.draw.staging.describing import describe
 from talewright.draw.staging.roles import Role
 from talewright.draw.staging.setting import Setting
@@ -41,7 +41,11 @@ def set_scene(
         return sprite_of(role.figure(), cast, assets)
 
     backdrop = BACKDROPS[_FOR_A_PHOTO if is_photo else setting.place]
-    background, pieces = compose(roles, background, backdrop, framing, draw, luck)
+    composition = Composition(roles, backdrop, framing, draw, luck)
+    # A pinned figure was placed against the backdrop as it is framed.
+    if not is_photo and not composition.fixed:
+        background = composition.frame(background)
+    pieces = composition.arrange(background)
     shown = [role for role in roles if any(piece.role is role for piece in pieces)]
     scene = old.replace(background=background, figures=_figures(pieces, old))
     return scene, describe(shown, background)

@@ -1,38 +1,28 @@
-"""Where and when each page happens. A place, a night or a shower lasts until the text ends it."""
+"""Where each page happens. A place lasts until the text moves; one that is only spoken or dreamt of is not gone to."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from talewright.draw.art import Art
 from talewright.draw.backgrounds import BACKDROPS
+from talewright.draw.staging.conditions import Pages, is_a_new_day, times_of, weathers_of
 from talewright.draw.staging.grammar import is_denied, is_unreal, words_in
 from talewright.draw.staging.props import art_for
 from talewright.draw.staging.words import listed, meanings, verb_forms
 from talewright.read.lexicon import hypernyms
 from talewright.read.records import Reading, Sentence
-from talewright.story import Character, Story
 from talewright.read.syntax.words import Word
+from talewright.story import Character, Story
 
-_AT = frozenset(
-    "in at on inside within by near beside along across through around under over throughout".split()
-)
-_TO = frozenset("to into onto toward towards up down".split())
+_AT = frozenset("in at on inside within by near beside along across through around under throughout".split())
+_TO = frozenset("to into onto toward towards up down over".split())
 _HOME = ("living-room", "kitchen", "bedroom", "bathroom")
+_NEAR_HOME = (*_HOME, "garden", "village", "street")
 _WATERS = ("sea", "river", "pond", "beach")
-# How many pages each lasts after the one that names it.
-_LASTS = {
-    "morning": 0,
-    "evening": 1,
-    "night": 3,
-    "rain": 2,
-    "storm": 1,
-    "snow": 99,
-    "wind": 1,
-    "fog": 1,
-    "cloudy": 1,
-}
+_ANYWHERE = ("garden", "park", "meadow")
 
 
 class Setting(NamedTuple):
@@ -47,126 +37,167 @@ def habitat_of(kind: str) -> str | None:
     return next((habitats[name] for name in names if name in habitats), None)
 
 
-def find_settings(story: Story, reading: Reading, hero: Character | None) -> list[Setting]:
+def find_settings(
+    story: Story, reading: Reading, hero: Character | None, cast: Sequence[Character]
+) -> list[Setting]:
     pages = [reading.on_page(page) for page in range(len(story.pages))]
-    premise = _words(story.premise or story.title)
-    places = _Journey(pages, premise, hero).places()
-    times = _conditions(pages, "times", "day", "day")
-    weathers = _conditions(pages, "weathers", "clear", "clear")
-    return [Setting(*each) for each in zip(places, times, weathers, strict=True)]
+    places = _Journey(pages, story.premise or story.title, hero, cast).places()
+    settings = []
+    for sentences, place, time, weather in zip(
+        pages, places, times_of(pages), weathers_of(pages), strict=True
+    ):
+        verbs = _verbs(sentences)
+        is_bedtime = (
+            place == "bedroom"
+            and time != "morning"
+            and any(verb in listed("rooms", "bedroom") for verb in verbs)
+        )
+        settings.append(Setting(place, "night" if is_bedtime and "wake" not in verbs else time, weather))
+    return settings
 
 
 class _Journey:
-    def __init__(
-        self, pages: Sequence[tuple[Sentence, ...]], premise: list[str], hero: Character | None
-    ) -> None:
-        self.pages, self.premise = pages, premise
-        kind = str(hero.look.get("species") or hero.kind or "") if hero else ""
-        if hero and hero.art.startswith("builtin:"):
-            kind = hero.art.removeprefix("builtin:").replace("-", " ")
-        self.habitat = habitat_of(kind)
-        self.has_a_house = hero is None or hero.art == "doll"
+    def __init__(self, pages: Pages, premise: str, hero: Character | None, cast: Sequence[Character]) -> None:
+        self.pages = pages
+        self.habitat = hero and _home_of(hero)
+        self.all_swim = bool(cast) and all(_home_of(each) in ("underwater", "beach") for each in cast)
+        self.is_wild = self.habitat not in (None, "garden")
+        self.has_a_house = hero is None or not hero.art.startswith("builtin:") or not self.is_wild
         self.outdoors = self.habitat or "garden"
+        self.here = self.before_bed = self._opening(_nouns(premise))
+        self.is_known = False
+        """Whether the text has named a place yet."""
 
     def places(self) -> list[str]:
-        here, places = self._opening(), []
-        for sentences in self.pages:
-            stay = Counter[str]()
-            named = False
-            for sentence in sentences:
-                moves = list(self._named(sentence, here))
-                if moves and not named:
-                    # What came before the first place named was on the way there, and counts for less.
-                    stay = Counter({here: stay[here] // 2})
-                named = named or bool(moves)
-                here = moves[-1] if moves else self._implied(sentence, here, named)
-                stay[here] += 2 + bool(moves)
-                if not BACKDROPS[here].indoor and BACKDROPS[here].medium == "air":
-                    self.outdoors = here
-            places.append(max(reversed(stay), key=stay.__getitem__, default=here))
-        return places
+        return [self._place_of(sentences) for sentences in self.pages]
 
-    def _opening(self) -> str:
+    def _place_of(self, sentences: Sequence[Sentence]) -> str:
+        """Return the place where most of the page is spent, and move on to where it ends."""
+        stay = Counter[str]()
+        named = False
+        for sentence in sentences:
+            moves = list(self._named(sentence))
+            if moves and not named:
+                # What came before the first place named was on the way there, and counts for less.
+                stay = Counter({self.here: stay[self.here] // 2 * self.is_known})
+                named = self.is_known = True
+            place = self._with_water(sentence, moves[-1] if moves else self.here)
+            if place == self.here and not named:
+                place = self._implied(sentence)
+            is_on_the_way = BACKDROPS[place].indoor and place != self.here and _has_a_ride(sentence)
+            stay["street" if is_on_the_way else place] += 2 if place == self.here else 3
+            self._go(place)
+        return max(reversed(stay), key=stay.__getitem__, default=self.here)
+
+    def _go(self, place: str) -> None:
+        self.here = place
+        if place not in ("bedroom", "bathroom"):
+            self.before_bed = place
+        if not BACKDROPS[place].indoor and BACKDROPS[place].medium == "air":
+            self.outdoors = place
+
+    def _opening(self, premise: list[str]) -> str:
         """Guess where the story starts: the first page may yet overrule it."""
-        early = [word.lemma for page in self.pages[:2] for sentence in page for word in words_in(sentence)]
-        said = [
-            place
-            for index, word in enumerate(self.premise)
-            if (place := _place_names().get(word))
-            and not _AT.isdisjoint(self.premise[max(index - 3, 0) : index])
-        ]
-        if said:
-            return self._for_hero(said[0], "")
-        if self.habitat not in (None, "garden"):
-            return str(self.habitat)
-        later = [word.lemma for page in self.pages[2:] for sentence in page for word in words_in(sentence)]
-        hints = meanings("hints")
-        votes = Counter(hints[word] for word in (*self.premise * 3, *early * 3, *later) if word in hints)
-        return max(votes, key=votes.__getitem__, default="garden")
+        names, hints = _place_names(), meanings("hints")
+        for index, word in enumerate(premise):
+            if word in names and not _AT.isdisjoint(premise[max(index - 3, 0) : index]):
+                return self._for_hero(names[word], word, premise[max(index - 2, 0)])
+        if self.habitat and self.is_wild:
+            return self.habitat
+        votes = Counter(hints[word] for word in premise * 4 if word in hints)
+        for number, page in enumerate(self.pages):
+            for word in (word for sentence in page for word in words_in(sentence) if not word.is_name):
+                # A place that they are later "in", and never went to, is likely where they were all along.
+                place = names.get(word.lemma) if word.head.lower in _AT else hints.get(word.lemma)
+                if place and not is_unreal(word):
+                    votes[self._for_hero(place, word.lemma, "")] += 3 if number < 2 else 1
+        best = max(votes, key=votes.__getitem__, default=None)
+        return best if best and votes[best] > 2 else _ANYWHERE[len(self.pages) % len(_ANYWHERE)]
 
-    def _named(self, sentence: Sentence, here: str) -> Iterator[str]:
+    def _named(self, sentence: Sentence) -> Iterator[str]:
         names = _place_names()
         absent = {thing.token for thing in sentence.things if not thing.present}
         for word in words_in(sentence):
-            stem = word.lemma
-            pair = f"{word.beside(-1)} {stem}"
-            place = names.get(pair) or names.get(word.lower) or names.get(stem)
-            if stem in ("outside", "outdoors") and BACKDROPS[here].indoor and word.head.lemma != "look":
+            place = (
+                names.get(f"{word.beside(-1)} {word.lemma}") or names.get(word.lower) or names.get(word.lemma)
+            )
+            if (
+                word.lemma in ("outside", "outdoors")
+                and BACKDROPS[self.here].indoor
+                and word.head.lemma != "look"
+            ):
                 place = self.outdoors
             if not place or word.speech or word.index in absent or not _is_where_they_are(word):
                 continue
-            if place == "living-room" and here in _HOME and stem in ("home", "house", "room"):
-                place = here
-            elif place == "living-room" and word.head.lower in (
-                "by",
-                "near",
-                "beside",
-                "around",
-                "on",
-                "over",
-            ):
+            if place == "living-room" and self.here in _HOME and word.lemma in ("home", "house", "room"):
+                place = self.here
+            elif place == "living-room" and word.head.lower in ("by", "near", "beside", "on", "over"):
                 place = "garden"
-            yield self._for_hero(place, stem, word.head.lower)
+            elif self.here == "underwater" and place in ("sea", "cave") and word.head.lower != "on":
+                place = self.here
+            yield self._for_hero(place, word.lemma, word.head.lower)
 
-    def _for_hero(self, place: str, word: str, preposition: str = "") -> str:
-        if self.habitat == "underwater" and (
-            place in _WATERS or place in _HOME or place in ("classroom", "cave")
-        ):
+    def _for_hero(self, place: str, word: str, preposition: str) -> str:
+        is_shared = place in ("pond", "river") and not self.all_swim
+        if self.habitat == "underwater" and not is_shared and place not in ("space", "market"):
             return "underwater"
-        if place == "sea" and word in ("sea", "ocean"):
-            return (
-                "underwater"
-                if preposition == "under"
-                else "sea"
-                if preposition in ("on", "across")
-                else "beach"
-            )
-        is_wild = self.habitat not in (None, "garden")
-        if place in _HOME and is_wild and (not self.has_a_house or word == "home"):
-            return str(self.habitat)
+        if word in ("sea", "ocean"):
+            return {"under": "underwater", "on": "sea", "across": "sea"}.get(preposition, "beach")
+        if place in _HOME and self.habitat and self.is_wild and (not self.has_a_house or word == "home"):
+            return self.habitat
         return place
 
-    def _implied(self, sentence: Sentence, here: str, named: bool) -> str:
-        """Return the place that what happens calls for, which is `here` if it can happen here."""
-        backdrop = BACKDROPS[here]
-        verbs = [
-            form
-            for event in sentence.events
-            if event.mode == "happens" and not event.negated and (event.subject or "").startswith("@")
-            for form in verb_forms(event)
-        ]
-        arts = [art for thing in sentence.things if thing.present and (art := art_for(thing.name))]
-        is_afloat = any(art.category == "vehicle" and art.habitat == "water" for art in arts)
-        if backdrop.water is None and ("swim" in verbs or (is_afloat and not backdrop.indoor)):
+    def _with_water(self, sentence: Sentence, place: str) -> str:
+        """Return the place, or one with water if the sentence needs some."""
+        is_afloat = any(art.category == "vehicle" and art.habitat == "water" for art in _arts(sentence))
+        if is_afloat and place in ("underwater", "beach") and self.habitat != "underwater":
+            return "sea"
+        backdrop = BACKDROPS[place]
+        if backdrop.water is None and ("swim" in _verbs([sentence]) or (is_afloat and not backdrop.indoor)):
             return self.habitat if self.habitat in (*_WATERS, "underwater") else "river"
-        if named or backdrop.medium != "air":
+        return place
+
+    def _implied(self, sentence: Sentence) -> str:
+        """Return the place that what happens calls for, which is here if it can happen here."""
+        here, rooms = self.here, meanings("rooms")
+        if BACKDROPS[here].medium != "air":
             return here
-        rooms = meanings("rooms")
-        room = next((rooms[verb] for verb in verbs if verb in rooms), None)
-        if room and self.has_a_house and (here in (*_HOME, "garden", "village", "street")):
-            return room
-        is_open_air = any(art.category in ("plant", "vehicle") and art.height > 150 for art in arts)
-        return self.outdoors if backdrop.indoor and is_open_air else here
+        verbs, arts = _verbs([sentence]), _arts(sentence)
+        room = next((rooms[word] for word in (*verbs, *(art.name for art in arts)) if word in rooms), None)
+        if room == "bedroom" and any(placement.landmark != "bed" for placement in sentence.placements):
+            room = None  # Asleep under a tree.
+        if room and self.has_a_house and (here in _NEAR_HOME or not (self.is_known or self.is_wild)):
+            return here if room == "living-room" and here in _HOME else room
+        is_open_air = any(art.name in listed("things", "outdoors") for art in arts)
+        if BACKDROPS[here].indoor and (is_open_air or not listed("verbs", "going_out").isdisjoint(verbs)):
+            return self.outdoors
+        if here in ("bedroom", "bathroom") and any(map(is_a_new_day, words_in(sentence))):
+            return self.before_bed
+        return here
+
+
+def _home_of(character: Character) -> str | None:
+    if character.art.startswith("builtin:"):
+        return habitat_of(character.art.removeprefix("builtin:").replace("-", " "))
+    return habitat_of(str(character.look.get("species") or character.kind or ""))
+
+
+def _verbs(sentences: Sequence[Sentence]) -> list[str]:
+    return [
+        form
+        for sentence in sentences
+        for event in sentence.events
+        if event.mode == "happens" and not event.negated and (event.subject or "").startswith("@")
+        for form in verb_forms(event)
+    ]
+
+
+def _arts(sentence: Sentence) -> list[Art]:
+    return [art for thing in sentence.things if thing.present and (art := art_for(thing.name))]
+
+
+def _has_a_ride(sentence: Sentence) -> bool:
+    return any(art.category == "vehicle" and art.width > 150 for art in _arts(sentence))
 
 
 def _is_where_they_are(word: Word) -> bool:
@@ -174,47 +205,27 @@ def _is_where_they_are(word: Word) -> bool:
         return False
     head = word.head
     if word.dep == "pobj":
+        if word.lemma in (
+            "moon",
+            "planet",
+        ):  # "On the moon", but not "looked at the moon" or "under the moon".
+            return head.lower in ("on", "to", "onto") and head.head.lemma not in (
+                "look",
+                "point",
+                "sing",
+                "say",
+                "talk",
+            )
         if head.lower == "of":  # "The edge of the forest", but not "the king of the forest".
-            return head.head.lemma in ("edge", "middle", "top", "bottom", "bank", "heart", "side", "shore")
-        return head.lower in _AT or head.lower in _TO
+            return head.head.lemma in listed("things", "parts_of_places")
+        return (head.lower in _AT or head.lower in _TO) and head.head.lemma not in ("look", "point")
     if word.dep == "dobj":
-        return head.lemma in listed("verbs", "arriving") or head.lemma in ("find", "see")
+        return head.lemma in listed("verbs", "arriving") or (
+            head.lemma in ("find", "see") and word.lemma in _WATERS
+        )
     if word.dep in ("advmod", "npadvmod", "prep"):
         return head.is_verb or head.tag == "RB"
-    return word.dep in ("nsubj", "ROOT", "attr") and word.lemma not in (
-        "home",
-        "house",
-        "class",
-        "moon",
-        "sand",
-    )
-
-
-def _conditions(pages: Sequence[tuple[Sentence, ...]], section: str, usual: str, first: str) -> list[str]:
-    current, left, found = first, 0, []
-    for sentences in pages:
-        if said := list(_said(sentences, section, usual)):
-            current, left = said[-1], _LASTS.get(said[-1], 0)
-        elif (left := left - 1) < 0:
-            current = usual
-        found.append(current)
-    return found
-
-
-def _said(sentences: tuple[Sentence, ...], section: str, usual: str) -> Iterator[str]:
-    conditions = meanings(section)
-    for sentence in sentences:
-        for word in words_in(sentence):
-            stem = word.lemma
-            if stem not in conditions or word.is_name or is_unreal(word):
-                continue
-            if word.speech and stem not in ("goodnight", "bedtime"):
-                continue
-            if stem == "dark" and word.dep == "amod" or stem == "wind" and word.is_verb:
-                continue
-            is_over = is_denied(word) or word.head.lemma in ("stop", "end", "pass", "melt", "clear")
-            if not is_over or section == "weathers":
-                yield usual if is_over else conditions[stem]
+    return word.dep in ("nsubj", "ROOT", "attr") and word.lemma not in listed("things", "seen_from_afar")
 
 
 @cache
@@ -222,6 +233,7 @@ def _place_names() -> dict[str, str]:
     return meanings("places") | {cue: name for name, backdrop in BACKDROPS.items() for cue in backdrop.cues}
 
 
-def _words(text: str) -> list[str]:
-    known: Iterable[str] = (*_place_names(), *meanings("hints"))
+def _nouns(text: str) -> list[str]:
+    """Return the words of a premise, which is not parsed, with the plurals of those that matter made singular."""
+    known = _place_names().keys() | meanings("hints").keys()
     return [w[:-1] if w not in known and w[:-1] in known else w for w in re.findall(r"\w+", text.lower())]

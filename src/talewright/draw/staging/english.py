@@ -1,0 +1,33 @@
+"""Counting and listing in English."""
+
+from collections.abc import Container, Sequence
+
+_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_PLURALS = {
+    "child": "children", "person": "people", "people": "people", "man": "men", "woman": "women", "mouse": "mice",
+    "goose": "geese", "tooth": "teeth", "leaf": "leaves", "knife": "knives", "wolf": "wolves", "calf": "calves",
+    "thief": "thieves", "sheep": "sheep", "fish": "fish", "deer": "deer", "mango": "mangoes", "potato": "potatoes",
+    "tomato": "tomatoes", "family": "relatives", "crowd": "people", "ox": "oxen",
+}  # fmt: skip
+
+
+def counted(phrase: str, count: int, uncountable: Container[str]) -> str:
+    """Return "an apple", "three red balloons" or "some bread"."""
+    start, space, noun = phrase.rpartition(" ")
+    if noun in uncountable or (noun.endswith("s") and not noun.endswith(("ss", "us"))):
+        return f"some {phrase}"
+    if count == 1:
+        return f"{'an' if phrase[:1] in 'aeiou' and not phrase.startswith('uni') else 'a'} {phrase}"
+    return f"{_NUMBERS[count - 2] if count - 2 < len(_NUMBERS) else 'many'} {start}{space}{_plural(noun)}"
+
+
+def joined(phrases: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+
+
+def _plural(noun: str) -> str:
+    if noun in _PLURALS:
+        return _PLURALS[noun]
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")

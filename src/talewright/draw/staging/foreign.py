@@ -1,0 +1,31 @@
+"""What can be trusted in the reading of a text that is not English: who is named, and on which pages."""
+
+from collections import Counter
+
+from talewright.read.records import CastMember, Mention, Reading, Sentence
+from talewright.story import Story
+
+_SOMEONE = CastMember(id="child", name="the child", kind="child", named=False)
+# In German every noun looks like a name, so only the most frequent few are believed.
+_MOST_NAMES = 2
+
+
+def names_only(story: Story, reading: Reading) -> Reading:
+    """Return a reading of the given cast, or else of the names that recur, or else of one child."""
+    times = Counter(m.character for each in reading.sentences for m in each.mentions if m.form == "name")
+    recurring = [member for member in reading.cast if member.named and times[member.id] > 1]
+    cast = (
+        [CastMember.model_validate(dict(character)) for character in story.cast]
+        or [CastMember(id=member.id, name=member.name) for member in recurring[:_MOST_NAMES]]
+        or [_SOMEONE]
+    )
+    sentences = []
+    for number, page in enumerate(story.pages):
+        named = [
+            member for member in cast if any(name in page.text for name in (member.name, *member.aliases))
+        ]
+        mentions = tuple(
+            Mention(character=member.id, start=0, end=0, form="name") for member in named or cast[:3]
+        )
+        sentences.append(Sentence(text=page.text, page=number, mentions=mentions))
+    return Reading(cast=tuple(cast), sentences=tuple(sentences))

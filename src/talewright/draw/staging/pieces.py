@@ -1,0 +1,88 @@
+"""A role with a position, and the room that it takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from talewright.draw.geometry import Box, Point, Sprite
+from talewright.draw.staging.roles import Role
+
+_CROWN_AND_TRUNK = (Box(0, 0, 1, 0.58), Box(0.37, 0.58, 0.63, 1))
+# The parts that are solid, as shares of the whole, for art that someone may be seen through.
+_SOLID_PARTS = {
+    "tree": _CROWN_AND_TRUNK,
+    "apple-tree": _CROWN_AND_TRUNK,
+    "fruit-tree": _CROWN_AND_TRUNK,
+    "bathtub": (Box(0, 0.3, 1, 1), Box(0.5, 0, 1, 0.3)),
+}
+
+
+@dataclass(frozen=True)
+class Piece:
+    role: Role
+    sprite: Sprite
+    x: float = 0
+    y: float = 0
+    scale: float = 1
+    flip: bool = False
+
+    def moved(self, x: float, y: float, scale: float = 1, flip: bool = False) -> Piece:
+        """Scale and flip it about the origin, then shift it."""
+        across = self.x * scale * (-1 if flip else 1)
+        return Piece(
+            self.role, self.sprite, x + across, y + self.y * scale, self.scale * scale, self.flip != flip
+        )
+
+    def point(self, point: Point) -> Point:
+        """Carry a point of the sprite to where the piece is."""
+        return self.x + point[0] * self.scale * (-1 if self.flip else 1), self.y + point[1] * self.scale
+
+    def carried(self, box: Box) -> Box:
+        (one, top), (other, bottom) = self.point((box.left, box.top)), self.point((box.right, box.bottom))
+        return Box(min(one, other), top, max(one, other), bottom)
+
+    @cached_property
+    def box(self) -> Box:
+        return self.carried(self.sprite.box)
+
+    @cached_property
+    def face(self) -> Box | None:
+        return self.sprite.face and self.carried(self.sprite.face)
+
+    @property
+    def is_a_tree(self) -> bool:
+        return _SOLID_PARTS.get(self.role.art_name) is _CROWN_AND_TRUNK
+
+    @cached_property
+    def solid_parts(self) -> list[Box]:
+        left, top, width, height = (
+            self.sprite.box.left,
+            self.sprite.box.top,
+            self.sprite.box.width,
+            self.sprite.box.height,
+        )
+        return [
+            self.carried(Box(left + a * width, top + b * height, left + c * width, top + d * height))
+            for a, b, c, d in _SOLID_PARTS.get(self.role.art_name, ())
+        ] or [self.box]
+
+
+Cluster = list[Piece]
+"""Pieces that move as one, from back to front."""
+
+
+def outline(pieces: Iterable[Piece]) -> Box:
+    """Return what must be on the page of them. The top of a tree need not be."""
+    boxes = (
+        piece.box._replace(top=piece.box.bottom - piece.box.height * 0.6) if piece.is_a_tree else piece.box
+        for piece in pieces
+    )
+    left, top, right, bottom = zip(*boxes, strict=True)
+    return Box(min(left), min(top), max(right), max(bottom))
+
+
+def hides_a_face(front: Iterable[Piece], back: Sequence[Piece]) -> bool:
+    faces = [piece.face for piece in back if piece.face]
+    return any(part.overlap(face) for piece in front for face in faces for part in piece.solid_parts)
