@@ -12,20 +12,20 @@ from talewright.metrics.trials import Job, Trial
 from talewright.read import read_pages
 from talewright.story import Story
 
+_DATA = "the folder that holds the storybooks' asp and pb folders"
+
 
 def illustrated(story: Story) -> Story:
     return stage_story(story, read_pages([page.text for page in story.pages], story.cast))
 
 
 def _score(trial: Trial) -> Scores:
-    folder = trial.required_data("the folder that holds the storybooks' asp and pb folders")
+    folder = trial.required_data(_DATA)
     chosen = labels(trial.split or SPLITS[0])[: trial.limit]
     ratios: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for file, group in groupby(chosen, key=lambda label: label.file):
         if not (folder / file).is_file():
-            raise StoryError(
-                f"{folder} has no {file}. Give --data the folder that holds the storybooks' asp and pb folders."
-            )
+            raise StoryError(f"{folder} has no {file}. Give --data {_DATA}.")
         story = illustrated(read_storybook(folder / file))
         pages = [(label, label.page_in(story).scene) for label in group]
         verdicts = [judge(scene, story.cast, label) for label, scene in pages]

@@ -34,7 +34,9 @@ def judge(scene: Scene, cast: Sequence[Character], label: Label) -> Verdict:
 
     def shows(figure: Figure, names: Names) -> bool:
         if figure.cast:
-            return _is_character(by_id[figure.cast], names)
+            # If the cast has someone of that name, nobody else will do.
+            namesakes = [each.id for each in cast if _proper(names) & _words(each.name)]
+            return (not namesakes or figure.cast in namesakes) and _is_character(by_id[figure.cast], names)
         return _is_art(figure.art or "", names)
 
     # One figure cannot stand for two characters.
@@ -67,7 +69,7 @@ def _is_art(art: str, names: Names) -> bool:
 def _is_character(character: Character, names: Names) -> bool:
     """It must be the right one of the cast, and have the right body: a spider drawn as a boy is wrong."""
     kinds = [name for name in names if name.islower()]
-    proper = {word for name in names if not name.islower() for word in _words(name)} - _NARRATOR
+    proper = _proper(names)
     own = {word for name in (character.name, *character.aliases) for word in _words(name)}
     is_named = bool(proper & own) or bool(_NARRATOR & own and _NARRATOR & {name.lower() for name in names})
     is_someone_else = (
@@ -102,6 +104,10 @@ def _worn(character: Character) -> set[str]:
     return {str(look[key]) for key in ("top", "bottom", "hat") if key in look} | extras & {
         "glasses", "hat", "scarf", "wheelchair", "backpack", "necklace", "apron", "cape", "walking stick",
     }  # fmt: skip
+
+
+def _proper(names: Names) -> set[str]:
+    return {word for name in names if not name.islower() for word in _words(name)} - _NARRATOR
 
 
 def _words(name: str) -> set[str]:

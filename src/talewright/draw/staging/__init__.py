@@ -80,7 +80,7 @@ def _after(before: Framing | None, roles: Sequence[Role], is_new_place: bool, lu
     else:
         shots = luck.sample(list(SHOTS), 2)
     shot = shots[1] if before and before.shot == shots[0] else shots[0]
-    # Mostly the hero faces right, the way that the pages turn. A crowd fills any shot, so it must change sides.
+    # Mostly the hero faces right, the way that the pages turn. A crowd fills any shot, so it changes sides.
     chance = 0 if before is None or before.mirrored else 1 if len(roles) > 2 else 0.6
     return Framing(shot, mirrored=luck.random() < chance)
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from talewright.draw.backgrounds import Backdrop
-from talewright.draw.staging.props import art_for, is_alive
+from talewright.draw.staging.grammar import happenings
+from talewright.draw.staging.props import art_for, can_be_ridden, is_alive
 from talewright.draw.staging.roles import Relation, Role
 from talewright.draw.staging.words import is_about, listed, lists, meanings, verb_forms
 from talewright.read.records import Placement, Sentence
 from talewright.story import Event
 
-_BOATS = ("boat", "sailboat", "ship")
 _CANNOT_HOLD = ("sleep", "swim", "cry", "fall", "climb")
 _HOLDS_AS_IT_IS = ("walk", "run", "ride", "sit", "eat", "kneel", "hug", "dance", "talk")
 
@@ -25,6 +25,8 @@ def pose_for(event: Event) -> str | None:
         if art is None or "ball" in art.name or art.name == "kite":
             return "run"
         return "dance" if art.category == "instrument" else "sit"
+    if event.verb == "climb" and event.preposition in ("into", "in", "onto"):
+        return "sit"
     poses = meanings("poses")
     return next((poses[form] for form in verb_forms(event) if form in poses), None)
 
@@ -48,12 +50,7 @@ def medium_of(role: Role, backdrop: Backdrop, *, flies: bool = False) -> str:
 class _Action:
     def __init__(self, roles: list[Role], sentences: Sequence[Sentence], backdrop: Backdrop) -> None:
         self.roles, self.sentences, self.backdrop = roles, sentences, backdrop
-        self.events = [
-            event
-            for each in sentences
-            for event in each.events
-            if event.mode == "happens" and not event.negated
-        ]
+        self.events = happenings(sentences)
         self.out_of_reach: set[Role] = set()
 
     def play(self) -> list[Role]:
@@ -101,7 +98,8 @@ class _Action:
         pose = pose_for(event)
         if pose not in ("ride", "climb") and not (event.preposition == "by" and pose == "walk"):
             return
-        for mount in (self._named(event.object) or self._named(event.modifier))[:1]:
+        unnamed = [role for role in self.roles if pose == "ride" and not event.object and _way_to_ride(role)]
+        for mount in (self._named(event.object) or self._named(event.modifier) or unnamed)[:1]:
             for rider in self._named(event.subject)[:2]:
                 if pose == "climb" and mount.art and event.preposition not in ("into", "out of", "down"):
                     rider.tie_to("on", mount)
@@ -110,6 +108,10 @@ class _Action:
 
     def _place(self, placement: Placement, text: str) -> None:
         relation: Relation = placement.relation
+        if any(
+            e.modifier == placement.landmark and not e.object and is_about("peering", e) for e in self.events
+        ):
+            return  # To look under the bed is not to be there.
         for host in self._named(placement.landmark)[:1]:
             for role in self._named(placement.subject):
                 if role.art and role.art.height > 150 and not role.character and relation != "behind":
@@ -117,7 +119,7 @@ class _Action:
                 is_travelling = relation in ("on", "in") or f"by {host.label}" in text
                 if is_travelling and role.character and (way := _way_to_ride(host)):
                     role.tie_to(way, host)
-                elif relation == "above" and role.is_doll and role.pose != "jump":
+                elif relation == "above" and role.pose in ("stand", "walk", "run", "talk", "kneel", "sit"):
                     continue
                 elif host.is_doll and relation in ("on", "in", "under"):
                     role.towards = role.towards or host
@@ -162,14 +164,12 @@ class _Action:
 
     def _keep_close(self, thing: Role) -> None:
         """Put somebody's own thing on their head or in their hand, if the text has not put it elsewhere."""
+        if any(place.landmark in thing.also for each in self.sentences for place in each.placements):
+            return
         for owner in self._named(thing.owner)[:1]:
             if thing.art_name in listed("things", "hats") and thing not in self.out_of_reach:
                 thing.tie_to("worn", owner)
-            elif (
-                owner.is_doll
-                and not thing.character
-                and not any(r.tie and r.tie.host is thing for r in self.roles)
-            ):
+            elif owner.is_doll and not thing.character:
                 self._hold(owner, thing)
 
     def _hold(self, holder: Role, thing: Role) -> None:
@@ -191,14 +191,12 @@ class _Action:
         """Put a role in its element, in a pose that suits what it rests on."""
         if role.pose == "sleep" and role.character and role.tie is None and "bed" in self.backdrop.cues:
             role.tie_to("on", self._bed())
-        boats = [r.tie.host for r in self.roles if r.tie and r.character and r.tie.host.art_name in _BOATS]
-        if (
-            boats
-            and role.is_doll
-            and role.pose in ("stand", "sit", "talk", "point", "wave")
-            and len(boats) < 3
-        ):
-            role.tie_to("in", boats[0])
+        boat = next((each for each in self.roles if each.art_name in listed("things", "boats")), None)
+        if boat and role.character and role.pose not in ("swim", "run", "fall") and self.backdrop.water:
+            aboard = sum(each.tie == ("in", boat) for each in self.roles)
+            # A boat that the page does not name is there because they are still in it.
+            if (aboard or not boat.also) and aboard < 4:
+                role.tie_to("in", boat)
         if role.is_doll and role.pose != "sleep":
             role.pose = self._pose_as_tied(role)
         flies = any(is_about("flying", event) and not event.object for event in self._done_by(role))
@@ -248,9 +246,7 @@ class _Action:
 
 def _way_to_ride(mount: Role) -> Relation | None:
     art = mount.art
-    if art is None or not (
-        art.category == "vehicle" or art.name in (*listed("things", "mounts"), "skateboard")
-    ):
+    if art is None or not can_be_ridden(art) or mount.size < 0.6:
         return None
     if art.opening:
         return "in"

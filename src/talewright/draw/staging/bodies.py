@@ -7,7 +7,7 @@ from talewright.draw.art import BUILTIN_PREFIX
 from talewright.draw.looks import look_from_words
 from talewright.draw.looks.kinds import person_of, species_in_name, species_of, title_of
 from talewright.draw.staging.grammar import characters_at, words_in
-from talewright.draw.staging.props import art_for, is_alive
+from talewright.draw.staging.props import art_for, is_alive, title_words
 from talewright.draw.staging.setting import habitat_of
 from talewright.draw.staging.words import is_about, listed, lists
 from talewright.read.lexicon import noun_class
@@ -43,7 +43,10 @@ class Bodies:
     def is_somebody(self, member: CastMember) -> bool:
         """Whether an animal or a thing is a person of the story, rather than somebody's pet or beast."""
         own = f"@{member.id}"
-        if member.id in self.speakers or any(e.subject == own and is_about("human", e) for e in self.events):
+        talks = sum(member.id in sentence.speakers for sentence in self.sentences)
+        talks = talks or sum(event.subject == own and is_about("human", event) for event in self.events)
+        # One line given to a family's dog is more likely a misreading than a talking dog.
+        if talks > (self.hero_animal is None and species_of(member.kind or "") in ("dog", "cat")):
             return True
         if any(event.verb == "ride" and own in (event.object, event.modifier) for event in self.events):
             return False
@@ -87,6 +90,8 @@ class Bodies:
                 yield phrase
 
     def _drawn_as(self, member: CastMember, kind: str | None, place: int) -> str | None:
+        if kind in ("girl", "boy") and self._is_a_sibling(member):
+            return "sister" if kind == "girl" else "brother"  # So that they take after each other.
         if kind is None:
             kinds = [other.kind for other in self.members if other.kind]
             is_one_of_them = member is self.members[0] or (len(kinds) > 1 and all(map(is_animal, kinds)))
@@ -103,6 +108,11 @@ class Bodies:
         mixed = lists("groups").get(kind, (kind,)) if member.count != 1 else (kind,)
         one = mixed[place % len(mixed)]
         return self._animal_of_family(member, one) or (one if person_of(one) else "adult")
+
+    def _is_a_sibling(self, member: CastMember) -> bool:
+        return any(
+            w.lemma in ("sister", "brother", "twin") and member.id in characters_at(w) for w in self.words
+        )
 
     def _animal_of_family(self, member: CastMember, kind: str) -> str | None:
         person = person_of(kind)
@@ -125,6 +135,6 @@ class Bodies:
         return next(filter(is_animal, opening), None)
 
     def _habitat(self) -> str:
-        words = {word.lemma for word in self.words}
-        named = next((place for place in lists("herds") if place in words), None)
+        words = {word.lemma for word in self.words} | title_words(self.story)
+        named = next((place for place in lists("herds") if place in words or f"{place}er" in words), None)
         return named or next((home for m in self.members if (home := habitat_of(m.kind or ""))), "forest")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from talewright.draw.looks import dress_cast
 from talewright.draw.looks.kinds import person_of, species_of
-from talewright.draw.staging.bodies import Bodies, is_person
+from talewright.draw.staging.bodies import Bodies, is_animal, is_person
 from talewright.draw.staging.props import art_for
 from talewright.draw.staging.roles import ORDINALS
 from talewright.draw.staging.words import listed, lists
@@ -118,11 +118,20 @@ class _Casting:
         given = [each.id for each in self.story.cast if _could_be(each, member)]
         unnamed = [id for id in given if id not in self.called_by_name]
         if member.count == 1:
-            if place := next((n for n, word in enumerate(ORDINALS, 1) if word in member.name.split()), 0):
+            if place := next(
+                (
+                    n
+                    for n, word in enumerate(ORDINALS, 1)
+                    if word in (*member.name.split(), *member.profile.described)
+                ),
+                0,
+            ):
                 return unnamed[place - 1 : place]
             is_busy = {id for ids in self.ids.values() for id in ids}
             return [id for id in unnamed if id not in is_busy and f"@{id}" not in self.parts]
         kin = lists("groups").get(member.kind or "", ()) if member.kind in listed("people", "kin") else ()
+        if member.kind == "animal":
+            return [id for id, kind in self.kinds.items() if kind == "animal" or is_animal(kind or "")]
         alike = [
             id
             for id, kind in self.kinds.items()

@@ -49,8 +49,4 @@ def _size(piece: Piece) -> float:
     role, extent = piece.role, max(piece.box.width, piece.box.height)
     if role.art is None:
         return 1
-    return (
-        max(_SMALLEST_CHARACTER / extent, 1)
-        if role.character
-        else max(_SMALLEST_THING / extent, 1) * role.size
-    )
+    return max((_SMALLEST_CHARACTER if role.character else _SMALLEST_THING) / extent, 1) * role.size

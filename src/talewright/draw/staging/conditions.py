@@ -1,4 +1,4 @@
-"""The time of day and the weather on each page. Each lasts until the text ends it, or fades if it is forgotten."""
+"""The time of day and the weather. Each lasts until the text ends it, or fades if it is forgotten."""
 
 from collections.abc import Iterator, Sequence
 
@@ -39,6 +39,10 @@ def is_a_new_day(word: Word) -> bool:
     )
 
 
+def is_later_that_day(word: Word) -> bool:
+    return word.lemma in ("night", "evening") and word.beside(-1) == "that" and not word.speech
+
+
 def _follow(pages: Pages, section: str, usual: str) -> list[str]:
     current, left, found = usual, 0, []
     for sentences in pages:
@@ -47,15 +51,15 @@ def _follow(pages: Pages, section: str, usual: str) -> list[str]:
         for word in (word for sentence in sentences for word in words_in(sentence)):
             if is_a_new_day(word) and current != "snow":
                 current = usual
-            for current in _said_by(word, section, usual):  # noqa: B020
-                is_habit = word.beside(-1) in ("every", "each") or word.lower.endswith("s")
-                left = 0 if is_habit else _LASTS.get(current, 0)
+            for current in _said_by(word, section, usual):
+                is_habit = word.beside(-1) in ("every", "each") or word.tag == "NNS"
+                left = max(left, 0) if is_habit else _LASTS.get(current, 0)
         found.append(current)
     return found
 
 
 def _said_by(word: Word, section: str, usual: str) -> Iterator[str]:
-    condition = meanings(section).get(word.lemma)
+    condition = meanings(section).get(word.lower) or meanings(section).get(word.lemma)
     if (
         condition is None
         or word.is_name

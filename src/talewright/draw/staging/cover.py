@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from talewright.draw.backgrounds import BACKDROPS
 from talewright.draw.staging.action import medium_of
 from talewright.draw.staging.casting import Company
-from talewright.draw.staging.roles import Role
+from talewright.draw.staging.props import title_words
+from talewright.draw.staging.roles import ORDINALS, Role
 from talewright.draw.staging.setting import Setting
 from talewright.draw.staging.words import listed
 from talewright.story import Story
@@ -36,6 +37,7 @@ def cover_roles(
         Role(thing.key, thing.label, art=thing.art, colour=thing.colour, size=thing.size)
         for thing in _emblems(story, pages, only_if_central=bool(people))
         if thing.art and all(thing.art is not role.art for role in people)
+        if backdrop.indoor or thing.art.category != "furniture"
         if (thing.art.habitat != "water" or backdrop.water)
         and (thing.art.height < 150 or not backdrop.indoor)
     ][: 1 if people else 3]
@@ -60,7 +62,11 @@ def cover_roles(
 def _stars(story: Story, company: Company, pages: Sequence[Sequence[Role]]) -> list[Role]:
     seen = Counter(role.character.id for roles in pages for role in roles if role.character)
     most = max(seen.values(), default=0)
-    found = [id for id, times in seen.most_common(_MOST_FOUND) if times * 2 >= most]
+    found = [
+        id for id, times in seen.most_common(_MOST_FOUND) if times * 2 >= most and times * 5 > len(pages)
+    ]
+    if found and not found[0].startswith(ORDINALS):
+        found = [id for id in found if not id.startswith(ORDINALS)]
     # After a staging the story's cast holds everyone, and only its cover tells who was given.
     earlier = {figure.cast for figure in story.cover.figures if not figure.pinned}
     staged = {figure.cast for page in story.pages for figure in page.scene.figures} if earlier else set()
@@ -74,7 +80,7 @@ def _stars(story: Story, company: Company, pages: Sequence[Sequence[Role]]) -> l
 
 def _emblems(story: Story, pages: Sequence[Sequence[Role]], *, only_if_central: bool) -> list[Role]:
     """Return one of each kind of thing, by how much the story is about it."""
-    title = f"{story.title} {story.premise or ''}".lower()
+    title = title_words(story)
     first: dict[str, Role] = {}
     weight: Counter[str] = Counter()
     for page in pages:

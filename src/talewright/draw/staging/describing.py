@@ -10,19 +10,19 @@ from talewright.draw.staging.words import listed
 from talewright.story import Background
 
 _PLACES = {
-    "beach": "On a beach", "sea": "By the sea", "river": "By a river", "pond": "By a pond", "farm": "On a farm",
+    "beach": "On a beach", "sea": "By the sea", "river": "By a river", "pond": "By a pond",
     "underwater": "Under the water", "space": "In space", "snow": "In the snow", "savanna": "On the savanna",
-    "mountain": "In the mountains", "market": "At a market", "castle": "Outside a castle",
+    "mountain": "In the mountains", "market": "At a market", "castle": "By a castle", "farm": "On a farm",
 }  # fmt: skip
 _CONDITIONS = {
     "morning": " in the morning", "evening": " at sunset", "night": " at night", "rain": " in the rain",
     "storm": " in a storm", "snow": " as snow falls", "wind": " in the wind", "fog": " in the fog",
 }  # fmt: skip
 _DOINGS = {
-    "walk": "walking", "run": "running", "sit": "sitting", "sleep": "sleeping", "wave": "waving", "hug": "hugging",
+    "walk": "walking", "run": "running", "sit": "sitting", "sleep": "sleeping", "wave": "waving",
     "reach": "reaching out", "jump": "jumping", "point": "pointing", "talk": "talking", "think": "thinking",
     "cry": "crying", "cheer": "cheering", "dance": "dancing", "kneel": "kneeling", "climb": "climbing",
-    "swim": "swimming", "eat": "eating", "fall": "falling over",
+    "swim": "swimming", "eat": "eating", "fall": "falling over", "hug": "hugging",
 }  # fmt: skip
 _FACES = {"laughing": "laughing", "crying": "crying"} | {
     feeling: f"looking {feeling}" for feeling in ("sad", "angry", "scared", "surprised")

@@ -4,24 +4,27 @@ from collections import Counter
 from collections.abc import Sequence
 
 from talewright.draw.backgrounds import BACKDROPS
+from talewright.draw.looks.kinds import person_of
 from talewright.draw.staging.action import act_out
 from talewright.draw.staging.casting import Company
 from talewright.draw.staging.feelings import Mood, mood_of, show_mood
 from talewright.draw.staging.grammar import words_in
-from talewright.draw.staging.props import art_for, is_alive
+from talewright.draw.staging.props import art_for, is_alive, title_words
 from talewright.draw.staging.roles import Role
 from talewright.draw.staging.setting import Setting
 from talewright.draw.staging.things import PropTable
-from talewright.read.records import Reading, Sentence
+from talewright.read.records import Mention, Reading, Sentence
 from talewright.story import Story
 
 _MOST_CHARACTERS = 8
+# An owl's mother is the same picture as the owl, drawn larger.
+_GROWN_UP = 1.3
 _EVERYONE = frozenset(["everyone", "everybody", "together"])
 
 
 def direct(story: Story, reading: Reading, company: Company, settings: Sequence[Setting]) -> list[list[Role]]:
     """Return each page's roles, the most important first."""
-    table = PropTable(company, reading, f"{story.title} {story.premise or ''}".lower())
+    table = PropTable(company, reading, title_words(story))
     pages: list[list[Role]] = []
     on_stage: list[str] = []
     mood = Mood()
@@ -43,7 +46,7 @@ def _who(sentences: Sequence[Sentence], company: Company, before: list[str], *, 
     weight: Counter[str] = Counter()
     for sentence in sentences:
         weight.update(f"@{speaker}" for speaker in sentence.speakers * 2)
-        weight.update(f"@{mention.character}" for mention in sentence.mentions if mention.present)
+        weight.update(f"@{each.character}" for each in sentence.mentions if _is_on_stage(each, sentence))
         events = [event for event in sentence.events if event.mode != "said"]
         active = {event.subject for event in events} | {e.modifier for e in events if e.preposition == "with"}
         weight.update(thing.name for thing in sentence.things if thing.present and thing.name in active)
@@ -58,8 +61,20 @@ def _who(sentences: Sequence[Sentence], company: Company, before: list[str], *, 
     if len(who) == 1 and is_heard and not moved:
         who += [part for part in before if part not in who][:1]
     if not who and not _has_animals(sentences, company):
-        who = [part for part in before if part.startswith("@")][:2] or list(company.players)[:1]
+        who = [part for part in before if part.startswith("@")][:2]
+        has_things = any(art_for(thing.name) for each in sentences for thing in each.things if thing.present)
+        who = who or [part for part in company.players if part.startswith("@") and not has_things][:1]
     return who
+
+
+def _is_on_stage(mention: Mention, sentence: Sentence) -> bool:
+    """Whether someone takes part, and is not only spoken of in passing: "popular among the villagers"."""
+    words = words_in(sentence)
+    if not mention.present or not words:
+        return mention.present
+    word = words[mention.end - 1].first_conjunct()
+    is_aside = word.dep == "pobj" and word.head.lower in ("among", "amongst", "according", "despite", "per")
+    return not is_aside and word.child("neg") is None
 
 
 def _has_animals(sentences: Sequence[Sentence], company: Company) -> bool:
@@ -80,4 +95,6 @@ def _characters(who: Sequence[str], company: Company) -> list[Role]:
     for part, player, _ in parts:
         role = roles.setdefault(player.id, Role.of(player, part))
         role.also |= {part}
+        if (person := person_of(player.kind or "")) and person.age in ("adult", "elder"):
+            role.size = _GROWN_UP
     return list(roles.values())[:_MOST_CHARACTERS]

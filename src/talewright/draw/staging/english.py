@@ -4,10 +4,10 @@ from collections.abc import Container, Sequence
 
 _NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _PLURALS = {
-    "child": "children", "person": "people", "people": "people", "man": "men", "woman": "women", "mouse": "mice",
-    "goose": "geese", "tooth": "teeth", "leaf": "leaves", "knife": "knives", "wolf": "wolves", "calf": "calves",
-    "thief": "thieves", "sheep": "sheep", "fish": "fish", "deer": "deer", "mango": "mangoes", "potato": "potatoes",
-    "tomato": "tomatoes", "family": "relatives", "crowd": "people", "ox": "oxen",
+    "child": "children", "person": "people", "people": "people", "man": "men", "woman": "women",
+    "mouse": "mice", "goose": "geese", "tooth": "teeth", "leaf": "leaves", "knife": "knives",
+    "wolf": "wolves", "calf": "calves", "thief": "thieves", "sheep": "sheep", "fish": "fish", "deer": "deer",
+    "mango": "mangoes", "potato": "potatoes", "tomato": "tomatoes", "family": "relatives", "crowd": "people",
 }  # fmt: skip
 
 

@@ -1,7 +1,7 @@
 """The face that each character wears on a page, and how they stand when the text gives them nothing to do."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from talewright.draw.staging.grammar import characters_at, is_denied, is_unreal, subjects_of, words_in
 from talewright.draw.staging.roles import Role
@@ -47,6 +47,11 @@ def mood_of(sentences: Sequence[Sentence], before: Mood, *, is_last: bool) -> Mo
 
 
 def show_mood(roles: Sequence[Role], mood: Mood, page: int) -> None:
+    is_anyone_upset = any(role.pose in ("cry", "fall") for role in roles) or not _LINGERS.keys().isdisjoint(
+        mood.stated.values()
+    )
+    if is_anyone_upset and mood.tone == "calm":
+        mood = replace(mood, tone="puzzled")
     for role in roles:
         if role.character is None:
             continue

@@ -40,7 +40,7 @@ class Floor:
         return [piece for each in sorted(self.placed, key=lambda each: each.depth) for piece in each.pieces]
 
     def pin(self, clusters: Sequence[Cluster]) -> None:
-        """Set down the user's figures where they are, and then whatever is tied to them that hides no face."""
+        """Set down the user's figures, and then whatever is tied to them that hides no face."""
         tied: list[_Placed] = []
         for cluster in clusters:
             own, figure = next((place, p.role.fixed) for place, p in enumerate(cluster) if p.role.fixed)
@@ -79,7 +79,7 @@ class Floor:
                 x + size.right * scale,
                 y + size.bottom * scale,
             )
-            cost += self._crowding(box)
+            cost += self._crowding(box, y)
             if best is None or cost < best[0]:
                 moved = [piece.moved(x, y, scale, wish.flip) for piece in cluster]
                 if self.admits(moved, y):
@@ -88,11 +88,13 @@ class Floor:
             self.placed.append(best[1])
         return best is not None
 
-    def _crowding(self, box: Box) -> float:
+    def _crowding(self, box: Box, depth: float) -> float:
         area = box.width * box.height
         cut_off = 1 - box.overlap(Box(_MARGIN, _MARGIN, SCENE_WIDTH - _MARGIN, SCENE_HEIGHT - 2)) / area
         shared = sum(
-            box.overlap(piece.box) / min(area, piece.box.width * piece.box.height)
+            # Someone in front of a tree hides only a little of it; a tree in front of them hides all.
+            box.overlap(piece.box)
+            / (area if depth < other.depth else min(area, piece.box.width * piece.box.height))
             for other in self.placed
             if box.overlap(other.box)
             for piece in other.pieces

@@ -1,5 +1,6 @@
 """What can be trusted in the reading of a text that is not English: who is named, and on which pages."""
 
+import re
 from collections import Counter
 
 from talewright.read.records import CastMember, Mention, Reading, Sentence
@@ -12,8 +13,8 @@ _MOST_NAMES = 2
 
 def names_only(story: Story, reading: Reading) -> Reading:
     """Return a reading of the given cast, or else of the names that recur, or else of one child."""
-    times = Counter(m.character for each in reading.sentences for m in each.mentions if m.form == "name")
-    recurring = [member for member in reading.cast if member.named and times[member.id] > 1]
+    words = Counter(re.findall(r"\w+", " ".join(page.text for page in story.pages)))
+    recurring = [member for member in reading.cast if member.named and words[member.name] > 1]
     cast = (
         [CastMember.model_validate(dict(character)) for character in story.cast]
         or [CastMember(id=member.id, name=member.name) for member in recurring[:_MOST_NAMES]]

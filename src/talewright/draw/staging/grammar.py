@@ -1,10 +1,11 @@
 """Questions about one word of a sentence: is it denied, is it real, and whom is it about?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from talewright.read.events import participants
 from talewright.read.records import Sentence
 from talewright.read.syntax.words import Word
+from talewright.story import Event
 
 _DENIALS = frozenset(["not", "n't", "n’t", "never", "no", "neither", "nor"])
 _UNSURE = frozenset(["will", "would", "shall", "should", "may", "might", "if", "unless", "whether"])
@@ -16,6 +17,21 @@ _WITHIN_A_CLAUSE = frozenset(["acomp", "attr", "xcomp", "advmod", "amod", "oprd"
 
 def words_in(sentence: Sentence) -> list[Word]:
     return sentence.line.words if sentence.line else []
+
+
+def happenings(sentences: Iterable[Sentence]) -> list[Event]:
+    """Return the events that could be seen: those that happen, and those that someone is trying to do."""
+    seen: list[Event] = []
+    for sentence in sentences:
+        for before, event in zip((None, *sentence.events), sentence.events, strict=False):
+            is_begun = (
+                before in seen[-1:]
+                and before
+                and (before.verb == "try" or (before.verb, event.verb) == ("go", "sleep"))
+            )
+            if not event.negated and (event.mode == "happens" or (event.mode == "wished" and is_begun)):
+                seen.append(event)
+    return seen
 
 
 def is_denied(word: Word) -> bool:

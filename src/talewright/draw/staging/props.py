@@ -1,5 +1,6 @@
 """From the things that a page names to pictures of them."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -7,6 +8,7 @@ from talewright.draw.art import Art, find_art
 from talewright.draw.colours import COLOURS
 from talewright.draw.staging.words import listed, meanings
 from talewright.read.lexicon import hypernyms, noun_class
+from talewright.story import Story
 
 _ALIVE = ("animal", "creature")
 _PICTURED = ("animal", "plant", "food", "artifact")
@@ -32,6 +34,16 @@ def art_for(name: str) -> Art | None:
 
 def is_alive(art: Art) -> bool:
     return art.category in _ALIVE and art.face is not None and art.name != "teddy-bear"
+
+
+def can_be_ridden(art: Art) -> bool:
+    return art.category == "vehicle" or art.name in listed("things", "mounts")
+
+
+def title_words(story: Story) -> set[str]:
+    """Return the words of the title and the premise, each also without a plural's s."""
+    words = re.findall(r"\w+", f"{story.title} {story.premise or ''}".lower())
+    return {*words, *(word.removesuffix("s") for word in words)}
 
 
 def colour_in(adjectives: Iterable[str]) -> str | None:

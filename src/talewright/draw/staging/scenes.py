@@ -8,9 +8,9 @@ from talewright.draw.art import BUILTIN_PREFIX, all_art
 from talewright.draw.backgrounds import BACKDROPS
 from talewright.draw.geometry import Sprite
 from talewright.draw.render import sprite_of
-from talewright.draw.staging.pieces import Piece
 from talewright.draw.staging.composing import Composition, Framing
 from talewright.draw.staging.describing import describe
+from talewright.draw.staging.pieces import Piece
 from talewright.draw.staging.roles import Role
 from talewright.draw.staging.setting import Setting
 from talewright.story import Character, Figure, Scene

@@ -1,4 +1,4 @@
-"""Where each page happens. A place lasts until the text moves; one that is only spoken or dreamt of is not gone to."""
+"""Where each page happens. A place lasts until the text moves, and talking or dreaming moves nobody."""
 
 import re
 from collections import Counter
@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from talewright.draw.art import Art
 from talewright.draw.backgrounds import BACKDROPS
-from talewright.draw.staging.conditions import Pages, is_a_new_day, times_of, weathers_of
-from talewright.draw.staging.grammar import is_denied, is_unreal, words_in
+from talewright.draw.staging.conditions import Pages, is_a_new_day, is_later_that_day, times_of, weathers_of
+from talewright.draw.staging.grammar import happenings, is_denied, is_unreal, words_in
 from talewright.draw.staging.props import art_for
 from talewright.draw.staging.words import listed, meanings, verb_forms
 from talewright.read.lexicon import hypernyms
@@ -17,8 +17,7 @@ from talewright.read.records import Reading, Sentence
 from talewright.read.syntax.words import Word
 from talewright.story import Character, Story
 
-_AT = frozenset("in at on inside within by near beside along across through around under throughout".split())
-_TO = frozenset("to into onto toward towards up down over".split())
+_AT, _TO = listed("prepositions", "at"), listed("prepositions", "to")
 _HOME = ("living-room", "kitchen", "bedroom", "bathroom")
 _NEAR_HOME = (*_HOME, "garden", "village", "street")
 _WATERS = ("sea", "river", "pond", "beach")
@@ -78,8 +77,9 @@ class _Journey:
         for sentence in sentences:
             moves = list(self._named(sentence))
             if moves and not named:
-                # What came before the first place named was on the way there, and counts for less.
-                stay = Counter({self.here: stay[self.here] // 2 * self.is_known})
+                # What came before was on the way there, unless the page ends with going.
+                share = 0 if not self.is_known else 1 if sentence is sentences[-1] else 0.5
+                stay = Counter({self.here: int(stay[self.here] * share)})
                 named = self.is_known = True
             place = self._with_water(sentence, moves[-1] if moves else self.here)
             if place == self.here and not named:
@@ -108,7 +108,11 @@ class _Journey:
         for number, page in enumerate(self.pages):
             for word in (word for sentence in page for word in words_in(sentence) if not word.is_name):
                 # A place that they are later "in", and never went to, is likely where they were all along.
-                place = names.get(word.lemma) if word.head.lower in _AT else hints.get(word.lemma)
+                place = (
+                    names.get(word.lemma)
+                    if word.head.lower in _AT and _is_where_they_are(word)
+                    else hints.get(word.lemma)
+                )
                 if place and not is_unreal(word):
                     votes[self._for_hero(place, word.lemma, "")] += 3 if number < 2 else 1
         best = max(votes, key=votes.__getitem__, default=None)
@@ -129,7 +133,9 @@ class _Journey:
                 place = self.outdoors
             if not place or word.speech or word.index in absent or not _is_where_they_are(word):
                 continue
-            if place == "living-room" and self.here in _HOME and word.lemma in ("home", "house", "room"):
+            if word.lemma == "home" and (word.head.tag == "VBG" or word.head.lemma == "way"):
+                place = self.outdoors if self.is_known or self.is_wild else "street"  # Still on the way.
+            elif place == "living-room" and self.here in _HOME and word.lemma in ("home", "house", "room"):
                 place = self.here
             elif place == "living-room" and word.head.lower in ("by", "near", "beside", "on", "over"):
                 place = "garden"
@@ -162,11 +168,23 @@ class _Journey:
         here, rooms = self.here, meanings("rooms")
         if BACKDROPS[here].medium != "air":
             return here
+        if here in ("clinic", "classroom", "library", "market") and any(
+            map(is_later_that_day, words_in(sentence))
+        ):
+            here = "living-room"
         verbs, arts = _verbs([sentence]), _arts(sentence)
         room = next((rooms[word] for word in (*verbs, *(art.name for art in arts)) if word in rooms), None)
         if room == "bedroom" and any(placement.landmark != "bed" for placement in sentence.placements):
             room = None  # Asleep under a tree.
-        if room and self.has_a_house and (here in _NEAR_HOME or not (self.is_known or self.is_wild)):
+        if (
+            room
+            and self.has_a_house
+            and (
+                here in _NEAR_HOME
+                or "bed" in (art.name for art in arts)
+                or not (self.is_known or self.is_wild)
+            )
+        ):
             return here if room == "living-room" and here in _HOME else room
         is_open_air = any(art.name in listed("things", "outdoors") for art in arts)
         if BACKDROPS[here].indoor and (is_open_air or not listed("verbs", "going_out").isdisjoint(verbs)):
@@ -183,13 +201,8 @@ def _home_of(character: Character) -> str | None:
 
 
 def _verbs(sentences: Sequence[Sentence]) -> list[str]:
-    return [
-        form
-        for sentence in sentences
-        for event in sentence.events
-        if event.mode == "happens" and not event.negated and (event.subject or "").startswith("@")
-        for form in verb_forms(event)
-    ]
+    events = [event for event in happenings(sentences) if (event.subject or "").startswith("@")]
+    return [form for event in events for form in verb_forms(event)]
 
 
 def _arts(sentence: Sentence) -> list[Art]:
@@ -234,6 +247,6 @@ def _place_names() -> dict[str, str]:
 
 
 def _nouns(text: str) -> list[str]:
-    """Return the words of a premise, which is not parsed, with the plurals of those that matter made singular."""
+    """Return the words of a premise, which is not parsed, with the plurals that matter made singular."""
     known = _place_names().keys() | meanings("hints").keys()
     return [w[:-1] if w not in known and w[:-1] in known else w for w in re.findall(r"\w+", text.lower())]
