@@ -173,6 +173,12 @@ def test_the_writer_in_the_credits_is_the_author() -> None:
     assert parse_draft("Mia ran.\n\nText: Ghanaian folktale").author is None
 
 
+@pytest.mark.parametrize("top", ["For Grandma\nby Bo Li", "by Bo Li\n\nFor Grandma"])
+def test_a_dedication_is_not_the_first_page(top: str) -> None:
+    draft = parse_draft(f"# Kite\n{top}\n\nPage 1: For years it flew.\nPage 2: It fell.")
+    assert draft == Draft("Kite", "Bo Li", ("For years it flew.", "It fell."), ("For Grandma",))
+
+
 def test_picture_notes_on_every_page_are_not_credits() -> None:
     draft = parse_draft("Page 1\nMia ran.\nIllustration: a beach\nPage 2\nMia sat.\nIllustration: a rock")
     assert (draft.pages[1], draft.credits) == ("Mia sat.\n\nIllustration: a rock", ())

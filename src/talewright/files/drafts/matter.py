@@ -14,6 +14,7 @@ _BY_LINE = re.compile(
     r"|(?:authors?|text) ?:) (.+)",
     re.IGNORECASE,
 )
+_DEDICATION = re.compile(r"(?:for|(?:dedicated )?to) ", re.IGNORECASE)
 _BULLET = re.compile(r"^[-*+•] ")
 _CREDIT_LABEL = re.compile(
     r"(licen[cs]e|text|story|words|authors?|writer|illustrations?|illustrators?|pictures|art|photos|language"
@@ -90,7 +91,7 @@ def _take_top(matter: Matter) -> None:
             matter.author = by_line[1]
             if "illustrated" in line.text[: by_line.start(1)].lower():
                 matter.credits.append(line.text)
-        elif matter.title is not None and _is_credit(line.text):
+        elif matter.title is not None and (_is_credit(line.text) or _is_dedication(line, following)):
             matter.credits.append(_BULLET.sub("", line.text))
         elif matter.title is None and line.kind == "text" and _is_title(line, lines[index + 1 :]):
             matter.title = line.text
@@ -129,6 +130,14 @@ def _names_author(line: Line, name: str, following: Line | None) -> bool:
     if following and following.gap == "soft" and following.text[:1].islower():
         return False
     return _is_name(name) or (len(name.split()) <= 5 and not ends_sentence(line.text) and name[-1] != ",")
+
+
+def _is_dedication(line: Line, following: Line | None) -> bool:
+    """Tell "For Grandma" from "For years the fox had waited", by the by-line or first page mark after it."""
+    if following is None or not _DEDICATION.match(line.text) or len(line.text) > _LONGEST_TITLE:
+        return False
+    by_line = _BY_LINE.fullmatch(following.text)
+    return following.names_page or bool(by_line and _is_name(by_line[1]))
 
 
 def _is_capitalised(text: str) -> bool:
