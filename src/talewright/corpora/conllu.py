@@ -36,9 +36,7 @@ def _files(path: Path, part: str | None) -> list[Path]:
     for wanted in [part] if part else ["test", "dev", ""]:
         if chosen := [file for file in files if f"{wanted}.conllu" in file.name or not wanted]:
             return chosen
-    raise StoryError(
-        f"{path} has no {part or ''}.conllu file. Give a Universal Dependencies treebank: its folder or one file."
-    )
+    raise StoryError(f"{path} has no {part or ''}.conllu file. Give a Universal Dependencies treebank.")
 
 
 def _trees(file: Path) -> Iterator[Tree]:

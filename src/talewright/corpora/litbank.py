@@ -118,7 +118,7 @@ def _join(sentences: list[list[str]]) -> Passage:
         for index, token in enumerate(tokens):
             opens = False
             if token in is_open:
-                # A straight mark opens at the start of a sentence, closes at its end, and otherwise alternates.
+                # A straight mark opens at a sentence's start, closes at its end, and otherwise alternates.
                 follows_word = index > 0 and token == "'" and tokens[index - 1][-1:] in ("s", "n")
                 opens = index == 0 or not (index == len(tokens) - 1 or is_open[token] or follows_word)
                 is_open[token] = opens

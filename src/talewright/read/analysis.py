@@ -16,8 +16,6 @@ from talewright.read.syntax.parsing import parse
 from talewright.read.syntax.words import Line, Speech, Word
 from talewright.story import Character
 
-_CAN_COME_ALIVE = ("artifact", "plant", "food", "object", "phenomenon", "shape", None)
-
 
 @dataclass(frozen=True)
 class Analysis:
@@ -57,7 +55,7 @@ def _personified(clauses: Iterable[Clause], tags: set[Clause]) -> set[str]:
                 word.is_noun
                 and not word.is_name
                 and (acts or speaks)
-                and noun_class(word.lemma) in _CAN_COME_ALIVE
+                and noun_class(word.lemma) in (*cues.CAN_COME_ALIVE, None)
             ):
                 nouns.add(word.lemma)
     return nouns - cues.NOT_THINGS

@@ -13,13 +13,14 @@ SPEAKING = _words("""
     beg plead demand order command inquire enquire retort respond repeat interrupt protest object complain
     grumble moan groan wail sob sigh gasp stammer stutter snap scold tease boast brag cheer chant sing hum
     laugh giggle chuckle roar growl snarl hiss bark squeak chirp croak quack bleat moo meow purr hoot squawk
-    cluck crow buzz bellow boom thunder howl whine whimper pant sniff snort sneer urge advise conclude rejoin
-    resume pursue persist interpose ejaculate speak think wonder muse greet pray cackle trumpet neigh bray
-    grunt tweet coo screech yelp chime confess assure beam grin smile yawn
+    cluck crow buzz bellow boom thunder howl whine whimper pant sniff snort sneer urge advise conclude
+    rejoin resume pursue persist interpose ejaculate speak think wonder muse greet pray cackle trumpet neigh
+    bray grunt tweet coo screech yelp chime confess assure beam grin smile yawn
 """)
 REPORTING = _words("""
-    say ask tell reply answer shout whisper exclaim explain declare announce insist admit promise suggest warn
-    beg plead demand order command inquire complain boast claim urge advise invite threaten swear mention cry
+    say ask tell reply answer shout whisper exclaim explain declare announce insist admit promise suggest
+    warn beg plead demand order command inquire complain boast claim urge advise invite threaten swear
+    mention cry
 """)
 WISHING = _words("""
     want wish hope dream long yearn imagine pretend think believe suppose suspect expect fear doubt wonder
@@ -42,31 +43,31 @@ LINKING = _words("be become feel look seem get grow turn appear remain stay soun
 PERCEIVING = _words("see hear feel smell find tell watch notice spot")
 # Only someone with a mind does these.
 THINKING = _words("""
-    want wish hope dream think believe know decide wonder love like hate enjoy remember forget realise realize
-    learn smile laugh giggle grin frown nod sob weep sigh hug kiss thank shout whisper ask reply answer yell
-    exclaim agree promise worry
+    want wish hope dream think believe know decide wonder love like hate enjoy remember forget realise
+    realize learn smile laugh giggle grin frown nod sob weep sigh hug kiss thank shout whisper ask reply
+    answer yell exclaim agree promise worry
 """)
 BODILY = _words("""
-    eat drink sleep wake walk jump hop skip climb swim dance sing play bark wag chase hide sit kick throw read
-    write draw paint bake cook build share see find hear cry run live meet visit buy say tell try carry
+    eat drink sleep wake walk jump hop skip climb swim dance sing play bark wag chase hide sit kick throw
+    read write draw paint bake cook build share see find hear cry run live meet visit buy say tell try carry
 """)
 STATIVE = _words("""
     be have know like love hate want wish need seem appear belong own possess contain consist resemble mean
-    live lie exist remain believe suppose deserve lack depend matter suit owe cost use hope prefer wear stand
-    dwell include concern regard consider understand enjoy look keep hold hang
+    live lie exist remain believe suppose deserve lack depend matter suit owe cost use hope prefer wear
+    stand dwell include concern regard consider understand enjoy look keep hold hang
 """)
 TRAVELLING = _words("""
     go come move travel return walk run fly drive ride sail shift journey trip get back way visit road route
 """)
 PUTTING = _words("""
-    put place set lay drop hang hide throw toss leave keep pour plant tie stick tuck load pack build store see
-    find spot notice have wear carry hold bury dip push lift sit
+    put place set lay drop hang hide throw toss leave keep pour plant tie stick tuck load pack build store
+    see find spot notice have wear carry hold bury dip push lift sit
 """)
 # As participles these describe someone, and are not passives.
 FEELING = _words("""
     scare frighten excite surprise tire worry bore amaze please delight thrill confuse puzzle terrify annoy
-    embarrass disappoint shock astonish relieve exhaust upset determine interest satisfy startle overjoy lose
-    frustrate fascinate alarm ashamed dress go
+    embarrass disappoint shock astonish relieve exhaust upset determine interest satisfy startle overjoy
+    lose frustrate fascinate alarm ashamed dress go
 """)
 
 MOODS = _words("sad happy lonely afraid scared angry shy proud brave jealous grumpy sleepy curious worried")
@@ -75,15 +76,16 @@ MOODS = _words("sad happy lonely afraid scared angry shy proud brave jealous gru
 
 FEMALE = _words("""
     girl woman lady mother mom mum mommy mummy mama mamma momma ma amma ammi maa sister daughter wife aunt
-    auntie aunty niece grandmother grandma granny gran nana nani dadi gogo ajji paati didi akka granddaughter
-    queen princess witch fairy mermaid maid maiden widow bride hen lioness tigress ewe mare cow goddess
-    mistress madam madame mademoiselle miss mrs ms dame duchess countess stepmother schoolgirl actress lass
+    auntie aunty niece grandmother grandma granny gran nana nani dadi gogo ajji paati didi akka
+    granddaughter queen princess witch fairy mermaid maid maiden widow bride hen lioness tigress ewe mare
+    cow goddess mistress madam madame mademoiselle miss mrs ms dame duchess countess stepmother schoolgirl
+    actress lass
 """)
 MALE = _words("""
-    boy man gentleman father dad daddy papa pa appa baba abba abbu brother son husband uncle nephew grandfather
-    grandpa granddad grandad dada ajja thatha bhaiya grandson king prince wizard lord sir mr master monsieur
-    rooster cock bull lad fellow guy chap emperor duke earl count squire knight monk stepfather schoolboy
-    fisherman policeman postman fireman huntsman woodman herdsman
+    boy man gentleman father dad daddy papa pa appa baba abba abbu brother son husband uncle nephew
+    grandfather grandpa granddad grandad dada ajja thatha bhaiya grandson king prince wizard lord sir mr
+    master monsieur rooster cock bull lad fellow guy chap emperor duke earl count squire knight monk
+    stepfather schoolboy fisherman policeman postman fireman huntsman woodman herdsman
 """)
 _KIN = {
     "mother": "mother mom mum mommy mummy mama mamma momma ma amma ammi maa",
@@ -101,7 +103,7 @@ HONORIFICS = _words("""
 TITLES = (
     HONORIFICS | KIN.keys() | _words("king queen prince princess chief sister brother cousin teacher farmer")
 )
-NICKNAME_ADJECTIVES = _words("little big old young baby tiny wee poor great")
+NICKNAME_ADJECTIVES = _words("little big old young baby tiny wee great")
 # Any character may be called by one of these, whatever their kind.
 ANYBODY = _words("girl boy child kid man woman lady gentleman lad lass fellow")
 ANY_ANIMAL = _words("animal creature beast")
@@ -111,12 +113,12 @@ SAME_ANIMAL = tuple(
 COMPANY = _words("friend child kid sister brother twin sibling boy girl animal pal")
 # They say how someone stands to others, and not what they are.
 RELATIONS = _words("""
-    friend pal buddy neighbour neighbor companion pet hero helper leader owner one person fool partner winner
-    guest visitor stranger enemy sibling
+    friend pal buddy neighbour neighbor companion pet hero helper leader owner one person fool partner
+    winner guest visitor stranger enemy sibling
 """)
 MADE_ALIVE = _words("""
-    robot monster dragon unicorn alien ghost fairy troll giant goblin elf gnome mermaid snowman scarecrow ogre
-    dinosaur
+    robot monster dragon unicorn alien ghost fairy troll giant goblin elf gnome mermaid snowman scarecrow
+    ogre dinosaur
 """)
 # They are first names too, but in a story they say what someone is.
 PLAIN_NOUNS = _words("""
@@ -130,30 +132,30 @@ NOT_BEINGS = _words("""
 """)
 # "A bunch of grapes" is grapes.
 AMOUNTS = _words("""
-    bunch lot pair couple piece slice bit group herd flock swarm school pile heap handful kind sort row dozen
-    plenty some all many most few several none each both
+    bunch lot pair couple piece slice bit group herd flock swarm school pile heap handful kind sort row
+    dozen plenty some all many most few several none each both
 """)
 UNCOUNTED = _words("paint glue paper furniture chalk soap rope string wool cloth medicine luggage bed glass")
 FORMS_OF_ADDRESS = _words("sir madam madame miss mister sire ladyship lordship majesty highness honour god")
 PLURAL_NOUNS = _words("people police cattle")
 PLACE_NOUNS = _words("""
     street road lane avenue square park hall manor house court inn hotel castle palace tower church school
-    college university hospital station bridge river lake sea ocean bay island isle mountain mount hill valley
-    forest wood woods town city village county land kingdom farm garden gardens market beach cove creek pond
-    meadow heath moor abbey lodge place north south east west coast desert reef
+    college university hospital station bridge river lake sea ocean bay island isle mountain mount hill
+    valley forest wood woods town city village county land kingdom farm garden gardens market beach cove
+    creek pond meadow heath moor abbey lodge place north south east west coast desert reef
 """)
 # WordNet's classes of what cannot be pointed at.
 ABSTRACT = _words("time quantity relation attribute feeling state motive cognition act event process")
+CAN_COME_ALIVE = _words("artifact plant food object phenomenon shape")
 DEFINITE = _words("the this that these those")
 ARTICLES = _words("a an the another every each some no")
 POSSESSIVES = _words("my your his her its our their")
-NUMBERS = {
-    word: number
-    for number, word in enumerate(
-        """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-        sixteen seventeen eighteen nineteen twenty""".split()
-    )
-} | {"both": 2, "pair": 2, "couple": 2, "dozen": 12, "hundred": 100}
+_COUNTING = """
+    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen twenty
+"""
+NUMBERS = {word: number for number, word in enumerate(_COUNTING.split())}
+NUMBERS |= {"both": 2, "pair": 2, "couple": 2, "dozen": 12, "hundred": 100}
 ORDINALS = _words("first second third fourth fifth")
 # Two adjectives from one row, or from opposite rows, tell two characters apart.
 CONTRASTS = (
@@ -163,7 +165,7 @@ CONTRASTS = (
     (_words("fat"), _words("thin")),
     (_words("rich"), _words("poor")),
     tuple(map(_words, sorted(ORDINALS))),
-    tuple(map(_words, "red blue green yellow black white brown grey pink purple orange".split())),
+    tuple(map(_words, sorted(_words("red blue green yellow black white brown grey pink purple orange")))),
 )
 
 # Pronouns, by their subject form.
@@ -189,10 +191,10 @@ AUXILIARIES = _words("""
     is was has had does did can ca could will wo would should must may might are were have do 's 'll 'd
 """)
 EXCLAMATIONS = _words("""
-    oh o ah aha ha hah hey hi hello wow oops ouch ow yay hooray hurray hurrah alas ugh yum yuck phew hmm hm um
-    er eh uh shh ssh whoosh woof meow moo baa quack boo whee whoa ok okay yes yeah no nay bye goodbye goodnight
-    please thanks yep yup nope dear well lo ho tis twas till unto whilst amid towards thou thee thy ye shall ought cannot
-    chapter ca wo ai gon let
+    oh o ah aha ha hah hey hi hello wow oops ouch ow yay hooray hurray hurrah alas ugh yum yuck phew hmm hm
+    um er eh uh shh ssh whoosh woof meow moo baa quack boo whee whoa ok okay yes yeah no nay bye goodbye
+    goodnight please thanks yep yup nope dear well lo ho tis twas till unto whilst amid towards thou thee
+    thy ye shall ought cannot chapter ca wo ai gon let
 """)
 PLACE_PREPOSITIONS = _words("in at into near across through throughout around towards toward within")
 RELATION_OF = {
@@ -209,8 +211,15 @@ RELATION_OF = {
 }
 DIRECTIONS = _words("home away back outside inside upstairs downstairs indoors outdoors down up out")
 NOT_THINGS = NOBODY | _words(
-    "something anything everything someone anyone everyone somebody anybody everybody"
+    "something anything everything other others someone anyone everyone somebody anybody everybody"
 )
 
 
 RULERS = _words("king queen prince princess duke duchess earl count bishop emperor mayor governor people")
+
+
+# "It" before one of these stands for nothing.
+WEATHER_AND_TIME = _words("""
+    rain snow pour drizzle dark late early cold hot warm sunny windy rainy cloudy time day night morning
+    evening
+""")

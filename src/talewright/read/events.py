@@ -91,7 +91,7 @@ def _complement_words(clause: Clause) -> list[str]:
 
 
 def modifier_of(clause: Clause) -> tuple[str | None, list[Word]]:
-    """Return the preposition and its objects: the receiver, else the first place or thing, else a clause's verb."""
+    """Return the preposition and its objects: the receiver, else a place or thing, else another verb."""
     verb = clause.verb
     if receiver := verb.child("dative"):
         target = receiver.child("pobj")

@@ -11,6 +11,7 @@ from talewright.read.events import complements, participants
 from talewright.read.lexicon import hypernyms, noun_class
 from talewright.read.records import CastMember, Profile
 from talewright.read.syntax import nouns
+from talewright.read.syntax.capitals import is_proper_name
 from talewright.read.syntax.clauses import Clause
 from talewright.read.syntax.words import Word
 
@@ -77,7 +78,7 @@ def _member(entity: Entity, profile: Profile) -> CastMember:
             "kind": given.get("kind") or _kind(entity),
             "pronouns": given.get("pronouns") or pronoun,
             "profile": profile,
-            "named": bool(entity.names) or (name[:1].isupper() and "'s " not in name),
+            "named": bool(entity.names) or is_proper_name(name),
             "count": entity.count,
         }
     )
@@ -131,7 +132,7 @@ def _wearers(thing: Word, analysis: Analysis) -> list[Word]:
 
 
 def _look_phrases(thing: Word) -> list[str]:
-    """Return "curly hair" for "her curly hair" and for "her hair was curly"; nothing for a bare "her hand"."""
+    """Return "curly hair" for "her curly hair" or "her hair was curly"; nothing for "her hand"."""
     adjectives = nouns.adjectives_of(thing)
     if thing.dep == "nsubj" and thing.head.lemma == "be" and not thing.head.child("neg"):
         adjectives += [

@@ -72,9 +72,13 @@ def candidates(analysis: Analysis) -> Iterator[tuple[Word, Features]]:
         for word in line.words:
             if word in analysis.clauses:
                 yield word, context | dict.fromkeys(_verb_features(analysis.clauses[word]), 1)
-            elif word.is_noun and not word.is_name and word.dep != "compound":
-                if noun_class(word.lemma) in _EVENT_NOUNS:
-                    yield word, context | dict.fromkeys(_noun_features(word, analysis), 1)
+            elif _may_be_event(word):
+                yield word, context | dict.fromkeys(_noun_features(word, analysis), 1)
+
+
+def _may_be_event(word: Word) -> bool:
+    is_head = word.is_noun and not word.is_name and word.dep != "compound"
+    return is_head and noun_class(word.lemma) in _EVENT_NOUNS
 
 
 def _pace(line: Line, analysis: Analysis) -> _Pace:

@@ -87,7 +87,8 @@ def is_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
     for above in (role, *role.ancestors()):
         if clause and above is clause.verb:
             break
-        if _is_set_aside(above):
+        # The table is there in "no cake on the table".
+        if _is_set_aside(above) and not (above is not role and is_denied(above) and nouns.is_definite(word)):
             return False
     if clause is None:
         return True
@@ -115,7 +116,7 @@ def is_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
         )
         return not (
             is_gone
-            or (clause.negated and (verb.child("expl") or verb.lemma == "come" or "there" == verb.beside(2)))
+            or (clause.negated and (verb.child("expl") or verb.lemma == "come" or verb.beside(2) == "there"))
         )
     if role.dep == "attr" and not verb.child("expl"):
         subject = verb.child("nsubj")

@@ -72,8 +72,9 @@ def _fetch(scratch: Path) -> None:
         try:
             thread.submit(asyncio.run, _download(scratch)).result()
         except Exception as error:  # rattler's errors share no base class.
+            reason = (str(error) or repr(error)).splitlines()[0]
             raise StoryError(
-                f"Cannot fetch the English parser from {CHANNEL}: {str(error).splitlines()[0]}. "
+                f"Cannot fetch the English parser from {CHANNEL}: {reason}. "
                 f"Connect to the internet for this first run, or install spaCy's {MODEL} yourself."
             ) from error
 
@@ -95,7 +96,7 @@ async def _download(scratch: Path) -> None:
 
 
 def _keep_torch_out_of_thinc() -> None:
-    """Save the seconds that spaCy's numerics library would spend importing torch, which this model never uses.
+    """Save the seconds that spaCy's thinc would spend importing torch, which this model never uses.
 
     None in sys.modules is Python's way to make an import fail; thinc then carries on without torch.
     """

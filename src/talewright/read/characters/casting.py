@@ -51,8 +51,7 @@ def _is_real(word: Word, clauses: Mapping[Word, Clause]) -> bool:
     if (
         word.speech
         or is_denied(word)
-        or word.first_conjunct().head.lower in ("like", "as", "than")
-        and word.dep == "pobj"
+        or (word.first_conjunct().head.lower in ("like", "as", "than") and word.dep == "pobj")
     ):
         return False
     if not word.is_noun or nouns.is_definite(word):

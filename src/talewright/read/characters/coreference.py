@@ -1,13 +1,14 @@
 """One pass through the text that ties each noun and pronoun to the entity that it refers to."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from talewright.read import cues
 from talewright.read.characters import pronouns
 from talewright.read.characters.entities import Entity
 from talewright.read.characters.memory import Memory
 from talewright.read.characters.naming import described_by, is_vocative
-from talewright.read.lexicon import hypernyms, noun_class
+from talewright.read.characters.referents import contrast, referent
+from talewright.read.lexicon import noun_class
 from talewright.read.syntax import nouns
 from talewright.read.syntax.words import SUBJECT, Line, Word
 
@@ -20,7 +21,7 @@ class Resolver:
         self._personified = personified
         self._memory = Memory()
         self._narrator = next((entity for entity in named if entity.is_narrator), None)
-        self._awaited = [entity for entity in named if entity.given]
+        self._given = [entity for entity in named if entity.given]
         self._just_introduced: Entity | None = None
         for entity in named:
             for noun in entity.nouns:
@@ -72,20 +73,16 @@ class Resolver:
         if subject and subject is not name and verb.lemma == "be" and subject.lemma == "name":
             bearer = subject.child("poss")  # "Her name was Coral."
         elif subject and name.dep in ("oprd", "attr") and verb.lemma in ("call", "name", "be"):
-            bearer = (
-                verb.child("dobj") or subject
-            )  # "She was called Coral", "they named him Rex", "I am Sam".
+            # "She was called Coral", "they named him Rex", "I am Sam".
+            bearer = verb.child("dobj") or subject
         if bearer:
             options: Iterable[Entity | None] = [bearer.entity]
         elif entity.nouns:
             options = self._memory.called(entity.nouns[0])[::-1]
-            options = [one for one in options if one and not _contrast(entity.adjectives, one.adjectives)]
+            options = [one for one in options if one and not contrast(entity.adjectives, one.adjectives)]
         else:
-            options = (
-                [introduced]
-                if name.dep == "nsubj" and not name.speech and not name.child("conj", "appos")
-                else []
-            )
+            is_lone_subject = name.dep == "nsubj" and not name.speech and not name.child("conj", "appos")
+            options = [introduced] if is_lone_subject else []
         for option in options:
             if option and option is not entity and _is_nameless_individual(option) and _agree(option, entity):
                 return option
@@ -106,12 +103,9 @@ class Resolver:
                 self._narrator = self._new(Entity(alive=True, is_narrator=True))
             self._refer(word, self._narrator if pronoun == "I" else self._narrator_and_company())
         elif entity := pronouns.antecedent(word, pronoun, self._memory):
-            if entity.count == 1 and entity.alive and pronoun != "they" and not word.speech:
-                entity.pronoun = (
-                    entity.pronoun
-                    if entity.pronoun in ("he", "she") or entity.given and entity.pronoun
-                    else pronoun
-                )
+            is_settled = entity.pronoun in ("he", "she") or (entity.given and entity.pronoun)
+            if entity.count == 1 and entity.alive and pronoun != "they" and not (word.speech or is_settled):
+                entity.pronoun = pronoun
             self._refer(word, entity)
 
     def _narrator_and_company(self) -> Entity:
@@ -164,7 +158,7 @@ class Resolver:
         possessor = word.child("poss")
         owner = possessor.entity if possessor else None
         count = nouns.count_of(word)
-        entity = self._find_being(word, noun, adjectives, owner, count)
+        entity = referent(word, noun, self._memory, self._given)
         if entity is None and word.speech and is_vocative(word):
             return
         if entity is None:
@@ -216,92 +210,9 @@ class Resolver:
             self._memory.call(entity, noun)
         self._refer(word, entity)
 
-    def _find_being(
-        self, word: Word, noun: str, adjectives: list[str], owner: Entity | None, count: int | None
-    ) -> Entity | None:
-        taken = {other.entity for other in _others_in_clause(word)} | {owner}
-        same_noun = [
-            entity
-            for entity in self._memory.called(noun)
-            if (entity.count == 1) == (count == 1)
-            and entity not in taken
-            and not _contrast(adjectives, entity.adjectives)
-            and not _other_owner(entity, word)
-        ]
-        article = nouns.article_of(word)
-        is_other = article == "another" or any(child.lower == "other" for child in word.children)
-        is_bare = not article and count in (1, None)
-        if not (nouns.is_definite(word) or is_bare) or is_other:
-            if is_other and article != "another" and len(same_noun) > 1:
-                return sorted(same_noun, key=self._memory.salience)[-2]
-            unmet = (entity for entity in same_noun if entity.given and not entity.mentions)
-            is_real = not word.speech and word.head.lower not in ("like", "as") and article != "no"
-            return (next(unmet, None) or self._awaited_group(noun, count)) if is_real else None
-        if word.child("relcl") or not cues.ORDINALS.isdisjoint(adjectives):
-            # Words that single someone out are needless for someone long known, so this is a newcomer.
-            same_noun = [
-                one for one in same_noun if self._memory.now - one.last_seen < 12 or not one.mentions
-            ]
-        if same_noun:
-            return max(
-                same_noun,
-                key=lambda one: (
-                    sum(word in one.adjectives for word in adjectives),
-                    self._memory.salience(one),
-                ),
-            )
-        if count != 1 and article:
-            return self._awaited_group(noun, count) or self._company(word, noun, owner)
-        if owner or article != "the":
-            return None
-        recent = (
-            one for one in self._memory.beings if self._memory.now - one.last_seen <= 8 and one.count == 1
-        )
-        return self._memory.most_salient(
-            one
-            for one in recent
-            if one not in taken and _could_be_called(one, noun) and not _contrast(adjectives, one.adjectives)
-        )
-
-    def _awaited_group(self, noun: str, count: int | None) -> Entity | None:
-        """Return the given cast for "two sisters", if just so many of them fit."""
-        if count in (1, None) or noun in cues.RELATIONS:
-            return None
-        fitting = [
-            entity
-            for entity in self._awaited
-            if noun in entity.nouns
-            or (noun in cues.COMPANY and entity.human and nouns.pronoun_of(noun) in (None, entity.pronoun))
-        ]
-        return pronouns.group(fitting) if len(fitting) == count else None
-
-    def _company(self, word: Word, noun: str, owner: Entity | None) -> Entity | None:
-        """Return Tom and Mia for "the children" or "the two friends"."""
-        if noun not in cues.COMPANY or owner or word.speech or word.child("prep", "relcl"):
-            return None
-        entity = pronouns.antecedent(word, "they", self._memory)
-        members = entity.individuals() if entity else []
-        fits = all(
-            member.count == 1
-            and (member.names or noun == "friend")
-            and (noun == "friend" or member.human != (noun == "animal") or not member.kind)
-            and nouns.pronoun_of(noun) in (None, member.pronoun or member.likely_pronoun)
-            and member.kind not in cues.KIN
-            for member in members
-        )
-        return entity if len(members) > 1 and fits else None
-
     def _new(self, entity: Entity) -> Entity:
         self.entities.append(entity)
         return entity
-
-
-def _others_in_clause(word: Word) -> list[Word]:
-    """Return the words that cannot refer to the same one as this: its clause's subject and its conjuncts."""
-    role = word.first_conjunct()
-    verb = role.head.head if role.dep == "pobj" else role.head
-    others = [*role.with_conjuncts(), *verb.children_by(*SUBJECT, "dobj")]
-    return [other for other in others if other is not word]
 
 
 def _is_nameless_individual(entity: Entity) -> bool:
@@ -314,64 +225,10 @@ def _agree(one: Entity, other: Entity) -> bool:
     return len({one.pronoun, other.pronoun} - {None, "it"}) < 2
 
 
-def _contrast(adjectives: Collection[str], others: Collection[str]) -> bool:
-    if not adjectives or not others:
-        return False
-    for rows in cues.CONTRASTS:
-        mine = [row for row in rows if not row.isdisjoint(adjectives)]
-        theirs = [row for row in rows if any(word in others for word in row)]
-        if mine and theirs and not any(row in theirs for row in mine):
-            return True
-    return False
-
-
-def _other_owner(entity: Entity, noun: Word) -> bool:
-    """Whether "Sam's mother" or "his mother" is someone else's than this one."""
-    possessor = noun.child("poss")
-    if not (possessor and possessor.entity and entity.owner):
-        return False
-    owners, others = possessor.entity.individuals(), entity.owner.individuals()
-    if not set(owners).isdisjoint(others):
-        return False
-    # A pronoun with nobody near it is only a guess, and most stories have just one mother.
-    is_sure = possessor.is_noun or any(
-        word.is_noun and word.entity in owners
-        for word in noun.line.words[max(noun.index - 30, 0) : noun.index]
-    )
-    return is_sure or noun.lemma not in cues.KIN
-
-
 def _is_better_kind(noun: str, entity: Entity) -> bool:
     """A kind such as "crab" or "girl" is kept; "friend" gives way to one."""
-    if entity.given and entity.given.kind or noun == entity.kind:
+    if (entity.given and entity.given.kind) or noun == entity.kind:
         return False
     if entity.kind is None:
-        return nouns.is_alive(noun) or noun_class(noun) in (
-            "artifact",
-            "plant",
-            "food",
-            "object",
-            "phenomenon",
-        )
+        return nouns.is_alive(noun) or noun_class(noun) in cues.CAN_COME_ALIVE
     return entity.kind in cues.RELATIONS and noun not in cues.RELATIONS and nouns.is_alive(noun)
-
-
-def _could_be_called(entity: Entity, noun: str) -> bool:
-    """Whether a noun not yet used for someone may be: "the bird" for a goose, "the girl" for Mia."""
-    if entity.is_narrator or nouns.pronoun_of(noun) not in (
-        None,
-        entity.pronoun or entity.likely_pronoun or nouns.pronoun_of(noun),
-    ):
-        return False
-    if entity.kind is None or entity.kind in cues.RELATIONS:
-        is_child = noun in ("girl", "boy", "child", "kid", "lad")
-        is_adult = noun in cues.ANYBODY and entity.human
-        return bool(entity.names) and (is_adult or (is_child and not entity.human))
-    if noun in cues.ANY_ANIMAL:
-        return not entity.human
-    if noun in ("child", "kid"):
-        return entity.kind in ("boy", "girl", "baby", "son", "daughter")
-    if noun in cues.ANYBODY:
-        is_young = noun in ("boy", "girl", "lad", "lass")
-        return entity.human and is_young == (entity.kind in ("child", "boy", "girl", "son", "daughter"))
-    return not entity.human and (noun in hypernyms(entity.kind) or {noun, entity.kind} in cues.SAME_ANIMAL)

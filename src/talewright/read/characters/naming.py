@@ -8,6 +8,7 @@ from itertools import takewhile
 from talewright.read import cues
 from talewright.read.characters.entities import Entity
 from talewright.read.syntax import nouns
+from talewright.read.syntax.capitals import is_proper_name
 from talewright.read.syntax.words import SUBJECT, Line, Word
 from talewright.read.vocabulary import (
     frequency,
@@ -36,6 +37,8 @@ class _Name:
         titles = []
         while len(words) > 1 and (words[0] in cues.TITLES or words[0] in cues.NICKNAME_ADJECTIVES):
             titles.append(words.pop(0))
+        if not all(map(is_common_word, words)):  # "Old Daniel" is Daniel, but "Little Bear" is not any bear.
+            titles = [title for title in titles if title not in cues.NICKNAME_ADJECTIVES]
         return cls(frozenset(cues.KIN.get(title, title) for title in titles), tuple(words))
 
     @property
@@ -78,7 +81,8 @@ def name_characters(lines: list[Line], cast: Sequence[Character]) -> list[Entity
     for text in sorted(uses, key=lambda text: (-len(_Name.of(text).words), -len(text.split()))):
         name, words = _Name.of(text), uses[text]
         bearer = _bearer(name, words, by_word[name.words[-1]][-50:]) if name.words else None
-        if bearer is None and name.words and _personhood(name, words) > 0:
+        is_plural = text.endswith("s") and text[:-1] in uses
+        if bearer is None and name.words and not is_plural and _personhood(name, words) > 0:
             bearer = Entity(alive=True)
             entities.append(bearer)
         if bearer is None:
@@ -100,12 +104,6 @@ def _type_other_name(words: list[Word]) -> None:
         else:  # The capital in a fable's "bunches of Grapes" was only a flourish.
             word.is_name = False
             word.retag("NNS" if uninflected(word.lower, "noun") else "NN")
-
-
-def is_proper_name(text: str) -> bool:
-    """False for "the crab" and "Mia's mother"."""
-    words = text.split()
-    return bool(words) and words[0].lower() not in cues.ARTICLES | cues.POSSESSIVES and "'s " not in text
 
 
 def _given_entity(character: Character) -> Entity:
@@ -178,7 +176,7 @@ def _personhood(name: _Name, words: list[Word]) -> float:
     if name.titles & cues.TITLES or name.words[0] in cues.KIN:
         return 1
     first = name.words[0]
-    if words[0].name_type:
+    if words[0].name_type or len(first) == len(name.words) == 1:
         prior = -3.0
     elif may_be_place(words[0].lemma):
         prior = -0.5
@@ -262,7 +260,7 @@ def is_vocative(word: Word) -> bool:
 
 
 def described_by(name: Word) -> Iterator[Word]:
-    """Yield the nouns that a name is attached to: "a crab named Coral", "Coral the crab", "her friend Coral"."""
+    """Yield the nouns that a name is tied to: "a crab named Coral", "Coral the crab", "her friend Coral"."""
     head = name.head
     if (
         head.lemma in _CALLING

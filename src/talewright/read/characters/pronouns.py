@@ -7,10 +7,6 @@ from talewright.read.characters.naming import is_vocative
 from talewright.read.syntax.words import SUBJECT, Word
 
 _LARGEST_GROUP = 20
-_WEATHER = frozenset(
-    """rain snow pour drizzle dark late early cold hot warm sunny windy rainy cloudy time day night morning
-    evening""".split()  # noqa: SIM905
-)
 
 
 def antecedent(word: Word, pronoun: str, memory: Memory) -> Entity | None:
@@ -20,9 +16,9 @@ def antecedent(word: Word, pronoun: str, memory: Memory) -> Entity | None:
     verb = next((above for above in word.ancestors() if above.is_verb), None)
     subject = _subject_of(verb) if verb else None
     own = subject.entity if subject and subject is not word.first_conjunct() else None
-    if subject and own and (partners := subject.with_conjuncts()[1:]) and pronoun == "they":
-        if word.dep == "poss" or word.lower.endswith("selves"):
-            return group([partner.entity for partner in (subject, *partners) if partner.entity])
+    is_their_own = pronoun == "they" and (word.dep == "poss" or word.lower.endswith("selves"))
+    if subject and own and is_their_own and subject.child("conj"):
+        return group([partner.entity for partner in subject.with_conjuncts() if partner.entity])
     if own and word.lower.endswith(("self", "selves")):
         return own
     candidates = [*memory.beings, *(memory.things if pronoun in ("it", "they") else ())]
@@ -58,10 +54,8 @@ def _subject_of(verb: Word) -> Word | None:
     for word in (verb, *verb.ancestors()):
         if subject := word.child(*SUBJECT):
             return subject
-        if (
-            word.dep not in ("conj", "xcomp", "advcl", "pcomp", "prep")
-            or word.head.child("dobj")
-            and word.dep == "xcomp"
+        if word.dep not in ("conj", "xcomp", "advcl", "pcomp", "prep") or (
+            word.head.child("dobj") and word.dep == "xcomp"
         ):
             break
     return None
@@ -123,7 +117,7 @@ def _is_empty(it: Word) -> bool:
     if it.dep not in SUBJECT:
         return False
     complement = verb.child("attr", "acomp")
-    if verb.lemma in _WEATHER or (complement and complement.lemma in _WEATHER):
+    if verb.lemma in cues.WEATHER_AND_TIME or (complement and complement.lemma in cues.WEATHER_AND_TIME):
         return True
     is_linking = verb.lemma in ("be", "seem", "happen", "appear")
     return is_linking and (verb.child("attr", "ccomp") or (complement and verb.child("xcomp"))) is not None

@@ -199,7 +199,7 @@ def _is_unreal(clause: Clause) -> bool:
             return is_purpose or not (clause.negated or verb.lemma in cues.PERCEIVING)
         if child.dep == "aux" and child.lemma in _UNCERTAIN:
             return not (
-                child.lemma == "would" and (is_habitual(verb) or clause.negated and verb.dep == "ROOT")
+                child.lemma == "would" and (is_habitual(verb) or (clause.negated and verb.dep == "ROOT"))
             )
     return False
 

@@ -10,6 +10,17 @@ from dataclasses import dataclass, field
 
 from talewright.read import cues, vocabulary
 from talewright.read.lexicon import noun_class
+from talewright.read.syntax.capitals import (
+    DETERMINERS,
+    follows_article,
+    inflected_verb_follows,
+    is_capitalised,
+    is_function_word,
+    is_heading,
+    is_proper_name,
+    opens,
+    verb_follows,
+)
 from talewright.read.syntax.nouns import is_alive, names_a_kind
 from talewright.read.syntax.words import Line, Word
 from talewright.read.vocabulary import frequency, is_common_word, is_first_name, uninflected
@@ -19,11 +30,9 @@ _PARTICLES = frozenset(
     ["van", "von", "de", "da", "du", "del", "della", "der", "bin", "ibn", "al", "la", "le"]
 )
 _FUNCTION_WORDS_THAT_NAME = frozenset(["will", "may"])
-_FRESH_START = frozenset(['"', "'", ":", "!", "?", ".", "...", "…", "(", "—", "--", "–", "―"])
 _CLAUSE_OPENERS = frozenset(
     ["", ",", '"', "but", "then", "so", "when", "while", "because", "now", "if", "as", "day", "morning"]
 )
-_DETERMINERS = cues.ARTICLES | cues.POSSESSIVES | {"two", "three", "these", "those"}
 
 
 @dataclass
@@ -52,7 +61,7 @@ def mark_names(lines: list[Line], cast: Sequence[Character]) -> None:
         word[0].upper() + word[1:]
         for character in cast
         for name in (character.name, *character.aliases)
-        if name.split()[:1] and name.split()[0].lower() not in _DETERMINERS and "'s " not in name
+        if is_proper_name(name)
         for word in name.replace("-", " ").split()
     }
     usage = _survey(lines, given)
@@ -63,22 +72,22 @@ def mark_names(lines: list[Line], cast: Sequence[Character]) -> None:
 def _survey(lines: list[Line], given: set[str]) -> _Usage:
     usage = _Usage(given)
     for line in lines:
-        heading = _is_heading(line)
+        heading = is_heading(line)
         for word in line.words:
-            if not _is_capitalised(word):
+            if not is_capitalised(word):
                 usage.lower_case.add(word.text)
-            elif _follows_article(word):
+            elif follows_article(word):
                 usage.after_article[word.text] += 1
-            elif not (heading or _opens(word) or word.text.isupper()):
+            elif not (heading or opens(word) or word.text.isupper()):
                 usage.bare[word.text] += 1
                 usage.named.add(word.text)
-            elif _verb_follows(word):
+            elif verb_follows(word):
                 usage.opens_as_subject[word.text] += 1
     return usage
 
 
 def _mark_line(line: Line, usage: _Usage) -> None:
-    heading = _is_heading(line)
+    heading = is_heading(line)
     runs = {run[0].index: run for run in _runs(line.words, usage, heading)}
     words, index = [], 0
     while index < len(line.words):
@@ -88,7 +97,7 @@ def _mark_line(line: Line, usage: _Usage) -> None:
             index += len(run)
         else:
             for plain in run or [word]:
-                if plain.text != "I" and (run or not _opens(plain)) and not plain.text.islower():
+                if plain.text != "I" and (run or not opens(plain)) and not plain.text.islower():
                     plain.stand_in = plain.lower if is_common_word(plain.lower) else plain.text
             index += 1
         words.append(word)
@@ -104,9 +113,7 @@ def _runs(words: list[Word], usage: _Usage, heading: bool) -> Iterator[list[Word
     """Yield each unbroken run of words that may belong to a name."""
     run: list[Word] = []
     for word in words:
-        if run and _continues(run, word):
-            run.append(word)
-        elif _is_capitalised(word) and _may_name(word, usage, heading):
+        if (run and _continues(run, word)) or (is_capitalised(word) and _may_name(word, usage, heading)):
             run.append(word)
         elif run:
             yield run
@@ -124,29 +131,29 @@ def _continues(run: list[Word], word: Word) -> bool:
         return False
     if word.text == "-":
         touching = last.end == word.start and word.end == following.start and following.text.isalpha()
-        return touching and (_is_capitalised(following) or not is_common_word(following.lower))
+        return touching and (is_capitalised(following) or not is_common_word(following.lower))
     if word.text == ".":
-        return last.lower in cues.HONORIFICS and _is_capitalised(following) and len(last.text) <= 4
-    return word.text in _PARTICLES and _is_capitalised(following)
+        return last.lower in cues.HONORIFICS and is_capitalised(following) and len(last.text) <= 4
+    return word.text in _PARTICLES and is_capitalised(following)
 
 
 def _may_name(word: Word, usage: _Usage, heading: bool) -> bool:
     text, lower = word.text, word.lower
     spelling = text.title() if text.isupper() else text
     following = word.neighbour(1)
-    if _is_function_word(word):
-        is_inside = not (_opens(word) or heading or text.isupper())
-        return lower in _FUNCTION_WORDS_THAT_NAME and (is_inside or _inflected_verb_follows(word))
-    if vocabulary.proper_name_type(text) == "DATE" and not (is_first_name(text) and _verb_follows(word)):
+    if is_function_word(word):
+        is_inside = not (opens(word) or heading or text.isupper())
+        return lower in _FUNCTION_WORDS_THAT_NAME and (is_inside or inflected_verb_follows(word))
+    if vocabulary.proper_name_type(text) == "DATE" and not (is_first_name(text) and verb_follows(word)):
         return spelling in usage.given
     if len(text) == 2 and text[1] == ".":  # An initial.
-        return bool(following and _is_capitalised(following))
-    if not (heading or _opens(word) or text.isupper()):
+        return bool(following and is_capitalised(following))
+    if not (heading or opens(word) or text.isupper()):
         return True
     if (
         lower.rstrip(".") in cues.TITLES | cues.NICKNAME_ADJECTIVES
         and following
-        and _is_capitalised(following)
+        and is_capitalised(following)
     ):
         return not heading or lower.rstrip(".") in cues.HONORIFICS
     if spelling in usage.named or spelling in usage.given:
@@ -157,13 +164,13 @@ def _may_name(word: Word, usage: _Usage, heading: bool) -> bool:
 
 
 def _reads_as_common(word: Word, heading: bool) -> bool:
-    """Whether a word that is a name elsewhere is an ordinary one here: "Mark the spot", "Little did he know"."""
+    """Whether a word that is a name elsewhere is an ordinary one here, as in "Mark the spot"."""
     following = word.neighbour(1)
-    if heading or not following or _is_capitalised(following):
+    if heading or not following or is_capitalised(following):
         return heading and not is_first_name(word.text.title())
     if word.lower in cues.NICKNAME_ADJECTIVES:
         return True
-    if following.lower in _DETERMINERS or following.lower in ("me", "him", "it", "us", "them", "you"):
+    if following.lower in DETERMINERS or following.lower in ("me", "him", "it", "us", "them", "you"):
         after = word.beside(2)
         return frequency(word.lower, "verb") > 0 and not (following.lower == "the" and is_alive(after))
     return False
@@ -185,12 +192,14 @@ def _acts_as_name(word: Word, usage: _Usage) -> bool:
     lower, following = word.lower, word.neighbour(1)
     if following is None:
         return False
-    if _is_capitalised(following) and not _is_function_word(following):
+    if is_capitalised(following) and not is_function_word(following):
         is_modifier = frequency(lower, "verb") <= frequency(lower, "noun") + frequency(lower, "adj")
         is_opener = (
             frequency(lower, "adv") > 0 or noun_class(lower) == "time" or lower.endswith(("ing", "ed"))
         )
-        return is_first_name(word.text) or (is_modifier and not is_opener and is_alive(following.lower))
+        return is_first_name(word.text) or (
+            is_modifier and not is_opener and lower != "poor" and is_alive(following.lower)
+        )
     if frequency(lower, "adv") > frequency(lower, "noun") + frequency(lower, "adj") or lower.endswith("ing"):
         return False
     is_plural = uninflected(lower, "noun") is not None and not is_first_name(word.text)
@@ -201,7 +210,7 @@ def _acts_as_name(word: Word, usage: _Usage) -> bool:
     if following.lower == "and":
         partner = word.neighbour(2)
         return partner is not None and (
-            _is_capitalised(partner) or (is_someone and partner.lower in _DETERMINERS)
+            is_capitalised(partner) or (is_someone and partner.lower in DETERMINERS)
         )
     if following.lower == "the":
         return is_alive(word.beside(2)) and frequency(lower, "verb") < 2 + frequency(lower, "noun")
@@ -210,8 +219,11 @@ def _acts_as_name(word: Word, usage: _Usage) -> bool:
             word.beside(2) in ("a", "an", "the", "who", "his", "her", "my") or word.speech is not None
         )
         return lower in cues.KIN or (is_someone and (following.lower == "'s" or is_described))
-    if not _verb_follows(word) or frequency(lower, "verb") > 10 * (1 + frequency(lower, "noun")):
-        return is_someone and _inflected_verb_follows(word) and following.lower[-1] != "s"
+    if not verb_follows(word):
+        return False
+    if vocabulary.is_listed(lower, "verb") and frequency(lower, "verb") > 10 * (1 + frequency(lower, "noun")):
+        # "Chase butterflies" is an order, but "Chase throws a ball" is not.
+        return is_someone and (following.lower[-1] != "s" or word.beside(2) in DETERMINERS)
     if is_someone:
         return True
     is_only_capitalised = lower not in usage.lower_case
@@ -229,19 +241,19 @@ def _is_flourish(run: list[Word], usage: _Usage) -> bool:
     if len({word.lower for word in run if word.text != "-"}) < len(run) - 2 and last.text not in usage.given:
         return True  # "Bam Bam Boom Boom Boom".
     if not all(is_common_word(word.lower) or word.text == "-" for word in run):
-        return last.lower in cues.KIN and len(run) == 1 and _follows_article(first)
-    if len(run) == 1 and last.lower in cues.FORMS_OF_ADDRESS and last.text not in usage.given:
+        return last.lower in cues.KIN and len(run) == 1 and follows_article(first)
+    if len(run) == 1 and last.lower.rstrip(".") in cues.FORMS_OF_ADDRESS and last.text not in usage.given:
         return True
     if last.text in usage.given or (len(run) > 1 and first.lower in cues.TITLES):
         return False
-    if _follows_article(first):
+    if follows_article(first):
         is_called = (
-            first.beside(-1) not in _DETERMINERS
+            first.beside(-1) not in DETERMINERS
             and (is_first_name(first.text) or usage.bare[last.text])
             and not names_a_kind(last.lower)
         )
         return not is_called
-    return len(run) == 1 and usage.is_common_noun(last) and not _opens(last)
+    return len(run) == 1 and usage.is_common_noun(last) and not opens(last)
 
 
 def _join(run: list[Word]) -> Word:
@@ -252,7 +264,7 @@ def _join(run: list[Word]) -> Word:
     name.is_name = True
     name.lemma = " ".join(name.text.split())
     is_place = len(run) > 1 and run[-1].lower in cues.PLACE_NOUNS and not _starts_like_person(first)
-    if not is_first_name(name.lemma):
+    if not (is_first_name(name.lemma) or names_a_kind(run[-1].lower)):  # Little Bear is also a constellation.
         name.name_type = "LOC" if is_place else vocabulary.proper_name_type(name.lemma) or ""
     return name
 
@@ -267,76 +279,9 @@ def _stand_in(name: Word) -> str:
     if name.name_type:
         return name.text
     # A pronoun cannot be taken for part of a compound, as the name is in "John hugs Mary".
-    if name.beside(-1) in _CLAUSE_OPENERS - {","} and _inflected_verb_follows(name):
-        return "She" if _opens(name) else "she"
+    if name.beside(-1) in _CLAUSE_OPENERS - {","} and inflected_verb_follows(name):
+        return "She" if opens(name) else "she"
     return "Mary"
-
-
-def _is_capitalised(word: Word) -> bool:
-    """True for scripts without capitals too: in an English text, 민준 is a name."""
-    first = word.text[0]
-    return first.isalpha() and not first.islower()
-
-
-def _is_function_word(word: Word) -> bool:
-    from spacy.lang.en.stop_words import STOP_WORDS
-
-    return word.lower in STOP_WORDS or word.lower in cues.EXCLAMATIONS
-
-
-def _opens(word: Word) -> bool:
-    """Whether the word would have a capital whatever it was."""
-    before = word.neighbour(-1)
-    if before is None or before.speech is not word.speech:
-        return True
-    if before.text == "." and word.beside(-2) in cues.HONORIFICS:
-        return False
-    if before.text in _FRESH_START or not any(earlier.text[0].isalpha() for earlier in word.line.words[:3]):
-        return True
-    if before.text == "-" and before.end < word.start:
-        return True
-    if before.text == ",":  # Speech without marks: He said, Come here.
-        return (uninflected(word.beside(-2), "verb") or "") in cues.REPORTING and word.speech is None
-    return "\n" in word.line.text[before.end - word.line.start : word.start - word.line.start]
-
-
-def _is_heading(line: Line) -> bool:
-    words = [word for word in line.words if word.text.isalpha() and len(word.text) > 3]
-    capitals = len(words) > 1 and all(word.text[0].isupper() for word in words)
-    return capitals and (line.text[-1].isalnum() or sum(map(_is_function_word, words[1:])) > 0)
-
-
-def _follows_article(word: Word) -> bool:
-    """Whether an article or possessive leads up to the word, perhaps through adjectives or other capitals."""
-    for step in range(1, 5):
-        before = word.neighbour(-step)
-        if before is None:
-            return False
-        if before.lower in _DETERMINERS:
-            return before.lower != "no" and (before.lower not in ("her", "two", "three") or step == 1)
-        is_adjective = frequency(before.lower, "adj") > frequency(before.lower, "noun")
-        if not (is_adjective and not before.lower.endswith("ed")) and not (
-            before.text.istitle() and before.index
-        ):
-            return False
-    return False
-
-
-def _verb_follows(word: Word) -> bool:
-    return word.beside(1) in cues.AUXILIARIES - {
-        "'s",
-        "are",
-        "were",
-        "have",
-        "do",
-    } or _inflected_verb_follows(word)
-
-
-def _inflected_verb_follows(word: Word) -> bool:
-    following = word.neighbour(1)
-    if following is None or not following.text.islower() or following.lower.endswith("ing"):
-        return False
-    return uninflected(following.lower, "verb") is not None
 
 
 def _reads_as_verb(word: Word) -> bool:

@@ -1,6 +1,9 @@
 """Mending the faults that the parser, trained on news, makes in stories."""
 
+from itertools import pairwise
+
 from talewright.read import cues
+from talewright.read.lexicon import noun_class
 from talewright.read.syntax.nouns import is_alive
 from talewright.read.syntax.words import SUBJECT, Word
 from talewright.read.vocabulary import frequency, is_listed, uninflected
@@ -41,7 +44,7 @@ def supply_verb(piece: list[Word]) -> bool:
     """
     if any(word.tag in _FINITE or (word.is_verb and word.child(*SUBJECT)) for word in piece):
         return False
-    for before, word in zip(piece, piece[1:], strict=False):
+    for before, word in pairwise(piece):
         if stand_in := _verb_stand_in(before, word, piece[-1]):
             word.stand_in = stand_in
             return True
@@ -89,6 +92,8 @@ def mend(piece: list[Word]) -> None:
         elif word.tag == "VBZ" and word.head is word.neighbour(-1) and _is_bare_object(word):
             word.dep = "dobj"
             word.retag("NNS")
+        elif word.tag in ("VB", "VBP"):
+            _mend_split_compound(word)
     _mend_speech_tag(piece)
     for word in piece:
         if word.dep in ("amod", "nmod", "compound") and word.child("cc"):
@@ -104,6 +109,21 @@ def mend(piece: list[Word]) -> None:
 def _is_bare_object(word: Word) -> bool:
     """True for "kites" in "to fly kites", whatever the tagger says."""
     return word.head.tag in ("VB", "VBG") and not word.child(*SUBJECT) and frequency(word.lower, "noun") > 0
+
+
+def _mend_split_compound(last: Word) -> None:
+    """Rejoin "teddy bear" where the teddy was taken to be bearing something."""
+    first = last.neighbour(-1)
+    if not (first and first.tag == "NN" and noun_class(f"{first.lower} {last.lower}")) or last.dep == "ROOT":
+        return
+    if last not in first.ancestors():
+        last.attach(first.head if first.head is not first else last, first.dep)
+    elif last.head.is_verb:
+        last.dep = "dobj"
+    for child in list(first.children):
+        child.attach(last, child.dep)
+    first.attach(last, "compound")
+    last.retag("NN")
 
 
 def _stands_as_verb(word: Word) -> bool:
@@ -222,13 +242,17 @@ def _mend_receiver(verb: Word) -> None:
     gift = verb.child("dobj") if verb.lemma in ("give", "hand", "offer") else None
     her = gift.child("poss") if gift else None
     if (
-        her
-        and her.lower == "her"
-        and not any(child.lower in ("to", "away", "back") for child in verb.children)
+        (
+            her
+            and her.lower == "her"
+            and not any(child.lower in ("to", "away", "back") for child in verb.children)
+        )
+        and not verb.child("dative")
+        and gift
+        and not is_alive(gift.lemma)
     ):
-        if not verb.child("dative") and gift and not is_alive(gift.lemma):
-            her.tag = "PRP"
-            her.attach(verb, "dative")
+        her.tag = "PRP"
+        her.attach(verb, "dative")
 
 
 def _raise_object(verb: Word) -> None:
