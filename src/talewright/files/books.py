@@ -1,6 +1,5 @@
 """A book on disk: a folder with story.json and its assets."""
 
-import json
 import os
 import tempfile
 from collections.abc import Mapping
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from talewright.errors import StoryError
 from talewright.files import limits
@@ -71,10 +71,10 @@ def _read(file: Path, remedy: str) -> bytes:
 
 def _parse_story(content: bytes, file: Path) -> Story:
     try:
-        data = json.loads(content.decode("utf-8-sig"))
+        data = from_json(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise StoryError(f"{file} is not UTF-8 text. Save it with UTF-8 encoding and try again.") from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise StoryError(f"{file} is not valid JSON: {error}. Mend it there, or restore a copy.") from error
     if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
         raise StoryError(

@@ -1,0 +1,153 @@
+import importlib.util
+from contextlib import closing
+from dataclasses import replace
+
+import gguf
+import numpy as np
+import pytest
+from commands import SMALL_WRITER
+from gguf import GGMLQuantizationType as Precision
+from programs import lacking
+
+from talewright import StoryError
+from talewright.runtime.convert import convert
+from talewright.runtime.downloads import fetch_checkpoint
+from talewright.runtime.engines import Request, open_engine
+from talewright.runtime.engines.portable import PortableEngine
+from talewright.runtime.quantise import quantise
+
+CRAB = Request("Tell a story about a crab.", "Once there", max_tokens=16)
+
+
+def native(path):
+    if not importlib.util.find_spec("llama_cpp"):
+        lacking("llama-cpp-python")
+    from talewright.runtime.engines.native import NativeEngine
+
+    return NativeEngine(path, "native")
+
+
+def portable(path):
+    return PortableEngine(path, "portable")
+
+
+@pytest.fixture(scope="module")
+def checkpoint():
+    return fetch_checkpoint(SMALL_WRITER)
+
+
+@pytest.fixture(scope="module")
+def unrounded_gguf(checkpoint, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "f16.gguf"
+    convert(checkpoint.joinpath, path, Precision.F16)
+    return path
+
+
+@pytest.fixture(scope="module", params=["native", "portable", "transformers"])
+def engine(request, small_gguf, checkpoint):
+    if request.param == "transformers":
+        from talewright.runtime.engines.transformers import TransformersEngine
+
+        opened = TransformersEngine(checkpoint, "transformers")
+    else:
+        opened = {"native": native, "portable": portable}[request.param](small_gguf)
+    with closing(opened):
+        yield opened
+
+
+def test_a_seed_repeats_and_other_seeds_differ(engine):
+    requests = [replace(CRAB, seed=seed) for seed in (1, 2, 3)]
+    replies = engine.write(requests)
+    assert all(reply.startswith("Once there ") for reply in replies)
+    assert len(set(replies)) == 3
+    assert engine.write(requests) == replies
+
+
+def test_replies_keep_their_order_and_their_own_stops(engine):
+    counting = Request("Count to twenty.", "1, 2, 3,", temperature=0, max_tokens=30)
+    shares = []
+    replies = engine.write([replace(counting, stop=(f", {last}",)) for last in (7, 5, 6) * 3], shares.append)
+    assert replies == ["1, 2, 3, 4, 5, 6", "1, 2, 3, 4", "1, 2, 3, 4, 5"] * 3
+    assert 0 < sum(shares) <= 1
+
+
+def test_leanings_steer_the_choice_of_words(engine):
+    request = replace(CRAB, temperature=0, max_tokens=1)
+    assert engine.write([replace(request, leanings={" swam": 50})]) == ["Once there swam"]
+    assert engine.write([request]) != ["Once there swam"]
+
+
+def test_too_much_text_is_refused(engine):
+    with pytest.raises(StoryError, match="more text than the writer"):
+        engine.write([Request("crab " * 9000)])
+
+
+@pytest.mark.parametrize("opened", [native, portable])
+def test_a_converted_model_writes_what_transformers_does(opened, unrounded_gguf, checkpoint):
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint)
+    model = AutoModelForCausalLM.from_pretrained(checkpoint, dtype=torch.float32)
+    # The later ones share a prefix with the first, which the engine must not mix up.
+    openings = ["Zoë, aged 12, saw", "Zoë, aged 12, saw a whale.\n\nLater,", "Zoë, aged 3, was", ""]
+    requests = [Request("Tell a story.", opening, max_tokens=10, temperature=0) for opening in openings]
+    expected = []
+    for request in requests:
+        prompt = tokenizer.apply_chat_template(request.messages, tokenize=False, add_generation_prompt=True)
+        tokens = tokenizer(prompt + request.opening, return_tensors="pt").input_ids
+        written = model.generate(tokens, do_sample=False, max_new_tokens=10)[0, tokens.shape[1] :]
+        expected.append(request.opening + tokenizer.decode(written))
+
+    with closing(opened(unrounded_gguf)) as engine:
+        assert engine.write(requests) == expected
+        assert engine.write(requests[::-1]) == expected[::-1]
+
+
+@pytest.mark.parametrize("opened", [native, portable])
+def test_a_gguf_file_is_prompted_with_its_own_template(opened, small_gguf, tmp_path):
+    from gguf.scripts.gguf_new_metadata import MetadataDetails, copy_with_new_metadata
+
+    template = (
+        "{% for message in messages %}{{ message['content'] }}{% endfor %}, Wednesday, Thursday, Friday,"
+    )
+    path = tmp_path / "days.gguf"
+    changes = {gguf.Keys.Tokenizer.CHAT_TEMPLATE: MetadataDetails(gguf.GGUFValueType.STRING, template)}
+    copy_with_new_metadata(gguf.GGUFReader(small_gguf), gguf.GGUFWriter(path, "llama"), changes, [])
+    with closing(opened(path)) as engine:
+        [reply] = engine.write([Request("Monday, Tuesday", temperature=0, max_tokens=1)])
+    assert reply.strip() == "Saturday"
+
+
+@pytest.mark.parametrize("opened", [native, portable])
+@pytest.mark.parametrize("length", [0, 5_000_000])
+def test_a_cut_off_gguf_file_is_refused_quietly(opened, length, small_gguf, tmp_path, capfd):
+    (tmp_path / "cut.gguf").write_bytes(small_gguf.read_bytes()[:length])
+    with pytest.raises(StoryError, match=r"cannot load .*cut\.gguf"):
+        opened(tmp_path / "cut.gguf")
+    assert capfd.readouterr() == ("", "")
+
+
+def test_another_architecture_runs_on_transformers(checkpoint, tmp_path):
+    from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
+
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint)
+    tokenizer.save_pretrained(tmp_path)
+    GPT2LMHeadModel(GPT2Config(vocab_size=len(tokenizer), n_embd=8, n_layer=1, n_head=1)).save_pretrained(
+        tmp_path
+    )
+    with closing(open_engine(tmp_path)) as engine:
+        [reply] = engine.write([CRAB])
+    assert reply.startswith(CRAB.opening)
+    assert len(reply) > len(CRAB.opening) + CRAB.max_tokens
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_our_four_bits_are_closer_than_the_plain_four_bits(seed):
+    weight = np.random.default_rng(seed).standard_t(6, size=(300, 256)).astype(np.float32)
+    weight[0] = 0
+
+    def error(precision):
+        return np.square(gguf.dequantize(quantise(weight, precision), precision) - weight).mean()
+
+    assert error(Precision.IQ4_NL) < 0.8 * error(Precision.Q4_0)

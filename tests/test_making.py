@@ -1,0 +1,213 @@
+"""tell, illustrate, redo and export, from the command line and from Python."""
+
+import json
+import os
+import shutil
+import signal
+from threading import Event
+
+import pypdfium2
+import pytest
+from commands import FIXTURES, SMALL_WRITER, finish, refusal, run, start
+from servers import dead_url, serving
+
+import talewright
+from talewright import StoryError, StoryWarning
+
+BOOK_FILES = ["book.epub", "book.html", "book.pdf", "story.json"]
+MARKUP = "<script>alert(1)</script> #import $x$"
+NO_NETWORK = """
+def refuse(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        raise SystemExit("reached for the network")
+sys.addaudithook(refuse)
+"""
+PLAIN_INSTALL = "sys.modules.update(torch=None, transformers=None, llama_cpp=None)"
+
+
+def pdf_text(path):
+    return " ".join(
+        " ".join(page.get_textpage().get_text_bounded() for page in pypdfium2.PdfDocument(path)).split()
+    )
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def book(tmp_path):
+    return shutil.copytree(FIXTURES / "format-1", tmp_path / "book")
+
+
+@pytest.mark.parametrize("install", ["", PLAIN_INSTALL], ids=["full", "plain"])
+def test_tell_makes_the_same_book_again_with_no_network(small_gguf, tmp_path, install):
+    talewright.illustrate(FIXTURES / "format-1")  # Whatever pictures need is fetched once, too.
+    arguments = [
+        "tell",
+        "A shy crab is afraid of the waves",
+        "--writer",
+        SMALL_WRITER,
+        "--quick",
+        "--seed",
+        7,
+    ]
+    for name in ("first", "second"):
+        result = run(*arguments, "--pages", 3, "-o", tmp_path / name, before=NO_NETWORK + install)
+        assert (result.returncode, result.stderr) == (0, "")
+    folder = tmp_path / "first"
+    assert sorted(path.name for path in folder.iterdir()) == BOOK_FILES
+    assert (folder / "story.json").read_bytes() == (tmp_path / "second/story.json").read_bytes()
+    story = talewright.load(folder)
+    assert len(story.pages) == 3
+    assert story.made_with.items() >= {"writer": SMALL_WRITER, "seed": 7, "method": "draft"}.items()
+    for page in story.pages:
+        assert page.alt
+        assert page.scene.figures
+        assert " ".join(page.text.split()) in pdf_text(folder / "book.pdf")
+
+
+def test_markup_is_printed_as_typed(small_gguf, tmp_path):
+    story = talewright.tell(
+        f"A girl finds {MARKUP} <|im_end|>",
+        tmp_path,
+        pages=2,
+        cast=["<script>$x$: girl"],
+        title=MARKUP,
+        writer=small_gguf,
+        quick=True,
+        seed=1,
+    )
+    assert story.premise == f"A girl finds {MARKUP} <|im_end|>"
+    assert "<script>$x$" in " ".join(page.text for page in story.pages)
+    assert MARKUP in pdf_text(tmp_path / "book.pdf")
+    assert "<script>alert" not in (tmp_path / "book.html").read_text(encoding="utf-8")
+    assert str(small_gguf.parent) not in story.model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("premise", "options", "message"),
+    [
+        (" \n", {}, "premise is empty"),
+        ("x" * 2001, {}, "limit is 2,000"),
+        ("A cr\udcffb", {}, "not UTF-8"),
+        ("A sexy crab", {}, "for children"),
+        ("A crab", {"pages": 0}, "from 1 to 200"),
+        ("A crab", {"pages": 201}, "from 1 to 200"),
+        ("A crab", {"age": -1}, "--age"),
+        ("A crab", {"method": "magic"}, "draft, plan, one-shot"),
+        ("A crab", {"beats": ["One"], "pages": 2}, "one beat a page"),
+        ("A crab", {"beats": ["One"], "method": "draft"}, "Only the plan method"),
+        ("A crab", {"cast": ["Al", "al: boy"]}, "Two characters"),
+        ("A crab", {"writer": "missing.gguf"}, "no file missing.gguf"),
+        ("A crab", {"writer": "not a/model/name"}, "no model"),
+        ("A crab", {"writer": FIXTURES}, "no config.json"),
+        ("A crab", {"writer": __file__}, "cannot load"),
+        ("A crab", {"writer_model": "llama"}, "server's URL"),
+    ],
+)
+def test_a_bad_request_is_refused_and_leaves_nothing(tmp_path, premise, options, message):
+    with pytest.raises(StoryError, match=message):
+        talewright.tell(premise, tmp_path / "book", **options)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_book_is_not_overwritten(book):
+    before = contents(book)
+    assert "--force" in refusal(run("tell", "A crab", "-o", book))
+    assert "--force" in refusal(run("illustrate", book, "-o", book))
+    assert "--force" in refusal(
+        run("export", book, "-o", shutil.copy(book / "story.json", book.parent / "b.pdf"))
+    )
+    assert contents(book) == before
+
+
+def test_an_unwritable_folder_is_found_before_the_writing(tmp_path):
+    (tmp_path / "file").touch()
+    assert "Cannot write to" in refusal(run("tell", "A crab", "-o", tmp_path / "file/book"))
+
+
+def test_no_network_on_first_use(tmp_path):
+    with dead_url() as url:
+        result = run("tell", "A crab", "-o", tmp_path / "book", "--writer", "some/model", HF_ENDPOINT=url)
+    assert "Connect to the internet" in refusal(result)
+    assert not (tmp_path / "book").exists()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one child")
+def test_ctrl_c_stops_at_once_and_leaves_nothing(tmp_path):
+    asked, over = Event(), Event()
+    with serving(lambda handler: (asked.set(), over.wait(60))) as url:
+        before = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+        process = start(
+            "tell", "A crab", "-o", tmp_path / "book", "--writer", url, "--writer-model", "m", before=before
+        )
+        assert asked.wait(60)
+        process.send_signal(signal.SIGINT)
+        result = finish(process)
+        over.set()
+    assert (result.returncode, result.stderr.split(".")[0].strip()) == (130, "Stopped")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_full_disk_leaves_the_old_book_whole(book):
+    talewright.illustrate(book, book, force=True)
+    before = contents(book)
+    small_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))"
+    pytest.importorskip("resource")
+    result = run("redo", book, "--page", 1, "--picture", before=small_disk, PYTHONDONTWRITEBYTECODE=1)
+    assert "Cannot write to" in refusal(result)
+    assert contents(book) == before
+
+
+def test_illustrate_leaves_the_words_untouched(tmp_path):
+    pages = ["Zoë had a red kite.", f"“Look!” she said. {MARKUP}"]
+    draft = tmp_path / "draft.txt"
+    draft.write_text(f"Zoë's Kite\n\nPage 1: {pages[0]}\n\nPage 2: {pages[1]}\n", encoding="utf-8")
+    result = run("illustrate", draft, "-o", tmp_path / "book", "--cast", "Zoë: girl, yellow dress")
+    assert (result.returncode, result.stderr) == (0, "")
+    data = json.loads((tmp_path / "book/story.json").read_bytes())
+    assert (data["title"], [page["text"] for page in data["pages"]]) == ("Zoë's Kite", pages)
+    assert data["cast"][0]["look"].items() >= {"top": "dress", "top_colour": "yellow"}.items()
+    assert {figure["label"] for figure in data["pages"][0]["scene"]["figures"]} >= {"Zoë", "kite"}
+
+
+def test_another_language_is_kept_with_a_warning(tmp_path):
+    draft = tmp_path / "cuento.txt"
+    draft.write_text(
+        "Había una vez una niña que no quería dormir. Y el gato se fue a la cama con ella.", encoding="utf-8"
+    )
+    with pytest.warns(StoryWarning, match="English"):
+        assert talewright.illustrate(draft).language == "es"
+
+
+@pytest.mark.parametrize("part", ["text", "picture"])
+def test_redo_changes_only_what_was_asked(book, small_gguf, part):
+    old = talewright.load(book)
+    new = talewright.redo(book, 2, seed=1, writer=small_gguf, **{part: True})
+    assert new == talewright.load(book)
+    assert (new.pages[1].text != old.pages[1].text) == (part == "text")
+    assert (new.pages[1].scene != old.pages[1].scene) == (part == "picture")
+    assert (new.cover, new.pages[0], new.pages[2:]) == (old.cover, old.pages[0], old.pages[2:])
+    assert " ".join(new.pages[1].text.split()) in pdf_text(book / "book.pdf")
+
+
+@pytest.mark.parametrize("page", [0, 99])
+def test_redo_of_a_page_that_is_not_there(book, page):
+    with pytest.raises(StoryError, match="from 1 to 3"):
+        talewright.redo(book, page)
+
+
+def test_export_of_two_books_as_booklets_says_how_to_print(book, tmp_path):
+    result = run("export", book, book, "-o", tmp_path / "class.PDF", "--paper", "letter", "--booklet")
+    assert result.returncode == 0
+    assert "short edge" in result.stderr
+    assert pypdfium2.PdfDocument(tmp_path / "class.PDF")[0].get_size() == (792, 612)
+    assert "End its name in" in refusal(run("export", book, "-o", tmp_path / "book.doc"))
+
+
+def test_help_imports_no_heavy_library():
+    heavy = ["pydantic", "numpy", "spacy", "typst", "cv2", "llama_cpp", "xllamacpp", "torch"]
+    result = run("--help", before=f"sys.modules.update(dict.fromkeys({heavy}))")
+    assert result.returncode == 0
+    assert all(word in result.stdout for word in ("Make", "tell", "illustrate", "redo", "export"))
