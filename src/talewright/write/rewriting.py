@@ -68,7 +68,7 @@ def screened(desk: Desk, pages: Sequence[str]) -> list[str]:
             fit[index] = _fit_page(desk, fit[:index], page)
             if not fit[index]:
                 raise StoryError(
-                    f"The writer kept putting {kinds[0]} into page {index + 1}, which is not fit for a child. "
+                    f"The writer kept putting {kinds[0]} into page {index + 1}, which is unfit for a child. "
                     "Change the premise, or try another --seed."
                 )
     return fit

@@ -19,7 +19,7 @@ ECHO_FREE = 3
 ECHO_COST = 0.8
 ECHO_GROWTH = 1.75
 
-CONTEXT_TOKENS = 4096
+CONTEXT_TOKENS = 3072
 BATCH = 8
 """The most sequences that are written at once."""
 

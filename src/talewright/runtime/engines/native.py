@@ -32,6 +32,9 @@ from talewright.runtime.engines.base import (
 
 _TOKENS_AT_ONCE = 256
 
+_Group = list[tuple[Request, list[int]]]
+"""Requests with the tokens of their prompts."""
+
 
 @dataclass
 class _Sequence:
@@ -62,18 +65,17 @@ class NativeEngine(Engine):
         self.name = name
         logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL + 1)
         llama.llama_backend_init()
+        self._context: Any = None
+        self._remembered: list[_Sequence] = []
         with ExitStack() as resources:
             self._model = _load_model(path)
             resources.callback(llama.llama_model_free, self._model)
+            resources.callback(self._forget)
             self._vocabulary = llama.llama_model_get_vocab(self._model)
             self._template = self._read_template(path)
-            self._context = _new_context(self._model)
-            resources.callback(llama.llama_free, self._context)
             self._batch = llama.llama_batch_init(_TOKENS_AT_ONCE, 0, 1)
             resources.callback(llama.llama_batch_free, self._batch)
             self._resources = resources.pop_all()
-        self._memory = llama.llama_get_memory(self._context)
-        self._remembered: list[_Sequence] = []
 
     def close(self) -> None:
         self._resources.close()
@@ -81,7 +83,8 @@ class NativeEngine(Engine):
     def write(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
         total = sum(request.max_tokens for request in requests)
         texts = []
-        for group in self._groups(requests):
+        for group, size in self._groups(requests):
+            self._make_room(size)
             with ExitStack() as samplers:
                 jobs = self._start(group, samplers)
                 running = jobs
@@ -93,9 +96,9 @@ class NativeEngine(Engine):
             texts += [job.request.opening + job.request.before_stop(job.text) for job in jobs]
         return texts
 
-    def _groups(self, requests: Sequence[Request]) -> Iterator[list[tuple[Request, list[int]]]]:
-        """Tokenise the requests, and deal them into groups that fit in memory together."""
-        group: list[tuple[Request, list[int]]] = []
+    def _groups(self, requests: Sequence[Request]) -> Iterator[tuple[_Group, int]]:
+        """Yield groups of requests that fit in memory together, and how many tokens each may come to."""
+        group: _Group = []
         used = 0
         for request in requests:
             tokens = self._prompt_tokens(request)
@@ -104,13 +107,25 @@ class NativeEngine(Engine):
                 raise too_long()
             extra = alone - max((_shared(tokens[:-1], other) for _, other in group), default=0)
             if len(group) == BATCH or used + extra > CONTEXT_TOKENS:
-                yield group
+                yield group, used
                 group, used, extra = [], 0, alone
             group.append((request, tokens))
             used += extra
-        yield group
+        yield group, used
 
-    def _start(self, group: list[tuple[Request, list[int]]], samplers: ExitStack) -> list[_Job]:
+    def _make_room(self, tokens: int) -> None:
+        """Clearing memory for the longest text would take a second, so only what is needed is taken."""
+        if not self._context or llama.llama_n_ctx(self._context) < tokens:
+            self._forget()
+            self._context = _new_context(self._model, tokens + _TOKENS_AT_ONCE)
+            self._memory = llama.llama_get_memory(self._context)
+
+    def _forget(self) -> None:
+        if self._context:
+            llama.llama_free(self._context)
+        self._context, self._remembered = None, []
+
+    def _start(self, group: _Group, samplers: ExitStack) -> list[_Job]:
         """Read each prompt, but for the part that an earlier sequence has read already."""
         earlier, self._remembered = self._remembered, []
         free_ids = sorted(set(range(2 * BATCH)) - {sequence.id for sequence in earlier})
@@ -156,7 +171,7 @@ class NativeEngine(Engine):
         return chain
 
     def _borrow(self, sequence: _Sequence, tokens: list[int], lenders: list[_Sequence]) -> None:
-        # Models that keep a running state, or only a window, cannot be wound back to a prefix.
+        # Models that keep a running state cannot be wound back to a prefix.
         if llama.llama_model_is_recurrent(self._model) or llama.llama_model_is_hybrid(self._model):
             return
         # The last token is always read afresh, since it is the one that scores the next.
@@ -240,9 +255,9 @@ def _load_model(path: Path) -> Any:
     return model
 
 
-def _new_context(model: Any) -> Any:
+def _new_context(model: Any, tokens: int) -> Any:
     settings = llama.llama_context_default_params()
-    settings.n_ctx = CONTEXT_TOKENS
+    settings.n_ctx = tokens
     settings.n_batch = settings.n_ubatch = _TOKENS_AT_ONCE
     settings.n_seq_max = 2 * BATCH  # One group, and the one before it to borrow prompts from.
     settings.kv_unified = True
