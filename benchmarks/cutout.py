@@ -1,6 +1,6 @@
 """Measure `cutout`: its time beside decoding, and its masks beside known ones.
 
-python benchmarks/cutout.py [--photos 100] [--first-seed 10000]
+python benchmarks/cutout.py [--photos 100] [--first-seed 20000]
 """
 
 import argparse
@@ -40,13 +40,18 @@ def cpu_seconds(work, path):
 
 
 def speed(path):
-    print("12 megapixels; median CPU time of 7 alternating runs, on one thread")
+    print("12 megapixels; median CPU time of 5 alternating runs, on one thread")
     for name, conditions in TIMED.items():
         photo = random_photo(1, size=(4032, 3024), **conditions)[0]
-        for kind, options in (("JPEG", {}), ("PNG", {"compress_level": 1})):
-            path.write_bytes(encoded(photo, kind, **options))
+        files = {
+            "JPEG": encoded(photo),
+            "PNG": encoded(photo, "PNG", compress_level=1),
+            "greyscale PNG": encoded(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), "PNG", compress_level=1),
+        }
+        for kind, content in files.items():
+            path.write_bytes(content)
             decoding, cutting = np.median(
-                [(cpu_seconds(decode, path), cpu_seconds(cutout, path)) for _ in range(7)], axis=0
+                [(cpu_seconds(decode, path), cpu_seconds(cutout, path)) for _ in range(5)], axis=0
             )
             print(
                 f"  {name}, {kind}: decode {decoding * 1000:.0f} ms, cutout {cutting * 1000:.0f} ms, "
@@ -95,9 +100,7 @@ def quality(path, seeds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=int, default=100)
-    parser.add_argument(
-        "--first-seed", type=int, default=10_000, help="Seeds below 1,000 were used in tuning."
-    )
+    parser.add_argument("--first-seed", type=int, default=20_000, help="Lower seeds were used in tuning.")
     options = parser.parse_args()
     cv2.setNumThreads(1)
     warnings.simplefilter("ignore", StoryWarning)

@@ -112,6 +112,7 @@ def test_bold_ruling_in_a_small_photo_is_removed(cut):
     drawing = page()
     for y in range(20, 600, 30):
         cv2.line(drawing, (0, y), (800, y), (120, 150, 210), 2)
+    drawing[:, [300, 304]] = (230, 90, 100)  # A double margin, through the ring.
     figure = rendered(cut(cv2.circle(drawing, (400, 300), 150, RED, 100), "JPEG", quality=75))
     np.testing.assert_allclose(figure.shape[:2], 400, atol=8)
     assert not figure[150:250, 150:250, 3].any()

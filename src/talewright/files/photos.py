@@ -93,12 +93,19 @@ def _decode(picture: Image.Image, enough: int) -> Photo:
     mode = "RGBA" if picture.has_transparency_data else "RGB"
     if picture.mode not in (mode, "L", "CMYK") or picture.info.get("transparency") is not None:
         picture = picture.convert(mode)
-    if (factor := max(picture.size) // enough) > 1:
-        picture = picture.reduce(factor)
+    picture = _shrunk(picture, max(picture.size) // enough)
     if picture.mode != mode:
         picture = _to_srgb(picture, profile) if profile else picture
         picture, profile = picture.convert(mode), None
     return Photo(np.asarray(picture), profile)
+
+
+def _shrunk(picture: Image.Image, factor: int) -> Image.Image:
+    if picture.mode == "RGBA" and factor in (2, 3):
+        # Averaging with transparency takes longer than decoding, and so small a step skips little.
+        size = max(picture.width // factor, 1), max(picture.height // factor, 1)
+        return picture.resize(size, Image.Resampling.NEAREST)
+    return picture.reduce(factor) if factor > 1 else picture
 
 
 def _to_srgb(picture: Image.Image, profile: bytes) -> Image.Image:

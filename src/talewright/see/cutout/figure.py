@@ -68,7 +68,7 @@ def _on_paper(photo: Photo) -> Figure:
     working = at_working_size(photo.pixels)
     paper = find_paper(working)
     if paper is None:
-        raise NoDrawing("no paper shows in it")
+        raise NoDrawing("no paper shows around its subject")
     page = divided(working, paper.light)
     ruling = find_ruling(page, paper.sheet)
     if ruling is not None:

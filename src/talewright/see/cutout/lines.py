@@ -77,9 +77,13 @@ def find_lines(page: Pixels, thin: Pixels, sheet: Pixels, paint: Pixels, angle: 
             seen = _longest_run(found[line], in_view[line])
             if len(seen) >= _FEWEST_SPOTS:
                 free[taken[line, seen]] = False
+                # It runs on under any paint at its ends, and may show again for a stub beyond.
+                open_strips = np.flatnonzero(in_view[line])
+                first = open_strips[open_strips < seen[0]][-2:].min(initial=seen[0])
+                last = open_strips[open_strips > seen[-1]][:2].max(initial=seen[-1])
                 lines.append(
                     Line(
-                        _extended(points[line, max(seen[0] - 2, 0) : seen[-1] + 3]),
+                        _extended(points[line, first : last + 1]),
                         span=(seen[-1] - seen[0] + 1) / on_sheet[line].sum(),
                         offset=abs(rows[line, seen].mean() / height - 0.5),
                         profile=_profile(page, points[line, seen], across=back[:, 1]),
@@ -164,8 +168,8 @@ def _profile(page: Pixels, points: Pixels, across: Pixels) -> Pixels:
     typical = np.sort(ribbon, axis=0)[len(ribbon) * 2 // 5].astype(float)
     typical -= typical.min(axis=0)
     sides = np.maximum(typical[_SIDE + 1 :], typical[_SIDE + 1 :: -1])[:-1]
-    sides[0] = sides[:2].max(axis=0)
-    return np.minimum.accumulate(sides)
+    # Filled inwards, so that a double margin, too close to tell apart, counts as one wide line.
+    return np.maximum.accumulate(sides[::-1])[::-1]
 
 
 def _sample(picture: Pixels, points: Pixels) -> Pixels:

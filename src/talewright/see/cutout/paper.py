@@ -18,6 +18,7 @@ from talewright.see.cutout.pixels import (
     scaled,
     share,
     square,
+    without,
 )
 
 _SHRINK = 4
@@ -60,10 +61,11 @@ def find_paper(photo: Pixels) -> Paper | None:
         return None
     main = max(patches, key=_paper_likeness)
     bare = _with_shadows(main, patches)
-    # Smooth patches stop short of the sheet's edge.
-    sheet = cv2.dilate(filled([hull(bare)], bare.shape), square(3))
+    sheet = filled([hull(bare)], bare.shape)
     bare = _with_enclosed_paper(bare, [patch for patch in patches if share(sheet, patch.mask) > 0.9], logs)
-    if share(bare, sheet) < 0.1 or cv2.countNonZero(sheet) < 0.1 * sheet.size or main.colour.max() < _LOG[50]:
+    # In an ordinary photo a sky or a wall may pass for paper, but it does not go all round.
+    rim = without(sheet, cv2.erode(sheet, square(17), borderValue=0))
+    if share(bare, rim) < 0.55 or cv2.countNonZero(sheet) < 0.1 * sheet.size or main.colour.max() < _LOG[50]:
         return None
     return Paper(above(resized(sheet, photo.shape), 250), _sharpened(_spread(small, bare), photo), bare)
 

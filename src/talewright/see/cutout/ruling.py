@@ -24,7 +24,7 @@ def find_ruling(page: Pixels, sheet: Pixels) -> Pixels | None:
 
     Dividing the page by it removes them, and leaves pencil that crosses or follows them.
     """
-    dark = darkness(page) & sheet
+    dark = cv2.min(darkness(page), sheet)
     broad = opened(dark, square(_WIDEST_LINE))
     paint = cv2.dilate(above(broad, 30), square(_WIDEST_LINE))
     thin = without(cv2.subtract(dark, broad), paint)
