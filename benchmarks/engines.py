@@ -63,13 +63,14 @@ def main() -> None:
             if not path.exists():
                 convert(lambda name: fetch(options.writer, name), path, precision)
             print(
-                f"{precision.name}: {path.stat().st_size / 1e9:.2f} GB, perplexity {perplexity(path, texts):.2f}"
+                f"{precision.name}: {path.stat().st_size / 1e9:.2f} GB, "
+                f"perplexity {perplexity(path, texts):.2f}"
             )
             for binding in (NativeEngine, PortableEngine)[: 1 if precision == Precision.Q8_0 else 2]:
                 with closing(binding(path, precision.name)) as engine:
                     one, four = tokens_a_second(engine, 1), tokens_a_second(engine, 4)
                 print(
-                    f"  {binding.__name__}: {one:.1f} tokens a second, {four:.1f} with four at once",
+                    f"  {binding.__name__}: {one:.1f} tokens a second, {four:.1f} for four",
                     flush=True,
                 )
 

@@ -34,8 +34,10 @@ import sys
 from transformers import AutoModelForCausalLM, AutoTokenizer
 folder, prompt, tokens = sys.argv[1], sys.argv[2], int(sys.argv[3])
 tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModelForCausalLM.from_pretrained(folder)
-chat = tokenizer.apply_chat_template([{"role": "user", "content": prompt}], add_generation_prompt=True, return_tensors="pt")
-print(tokenizer.decode(model.generate(**chat, do_sample=True, min_new_tokens=tokens, max_new_tokens=tokens)[0]))
+messages = [{"role": "user", "content": prompt}]
+chat = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
+written = model.generate(**chat, do_sample=True, min_new_tokens=tokens, max_new_tokens=tokens)
+print(tokenizer.decode(written[0]))
 """
 LLAMA_CPP = """
 import sys
@@ -43,7 +45,8 @@ from llama_cpp import Llama
 path, prompt, tokens, threads = sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
 model = Llama(path, n_ctx=1024, n_threads=threads, n_threads_batch=threads, verbose=False)
 never_stop = {model.token_eos(): -1000}
-print(model.create_chat_completion([{"role": "user", "content": prompt}], max_tokens=tokens, logit_bias=never_stop))
+messages = [{"role": "user", "content": prompt}]
+print(model.create_chat_completion(messages, max_tokens=tokens, logit_bias=never_stop))
 """
 # Timed from inside, in a fresh process, so that the imports and first use of each part are counted.
 PICTURES = """

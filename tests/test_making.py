@@ -6,9 +6,11 @@ import shutil
 import signal
 from threading import Event
 
+import numpy as np
 import pypdfium2
 import pytest
 from commands import FIXTURES, SMALL_WRITER, finish, refusal, run, start
+from PIL import Image, ImageDraw
 from servers import dead_url, serving
 
 import talewright
@@ -211,3 +213,38 @@ def test_help_imports_no_heavy_library():
     result = run("--help", before=f"sys.modules.update(dict.fromkeys({heavy}))")
     assert result.returncode == 0
     assert all(word in result.stdout for word in ("Make", "tell", "illustrate", "redo", "export"))
+
+
+@pytest.mark.parametrize("given", ["Rex={}", "Rex: dinosaur, he={}", "Rex = {}: dinosaur, he"])
+def test_a_drawing_is_the_hero_on_every_page_and_travels_with_the_book(tmp_path, given):
+    photo = Image.new("RGB", (600, 400), "#eeeae0")
+    ImageDraw.Draw(photo).ellipse((200, 80, 400, 320), fill="#22aa33", outline="black", width=5)
+    photo.save(drawing := tmp_path / "my drawing.jpg")
+    draft = tmp_path / "draft.txt"
+    draft.write_text(
+        "Page 1: Rex ran to the park.\nPage 2: He sat down.\nPage 3: The rain came.", encoding="utf-8"
+    )
+    story = talewright.illustrate(draft, tmp_path / "book", cast=[given.format(drawing)])
+    drawing.unlink()
+    assert (story.cast[0].name, story.cast[0].kind) == ("Rex", "dinosaur" if "dinosaur" in given else None)
+    for scene in (story.cover, *(page.scene for page in story.pages)):
+        assert "rex" in [figure.cast for figure in scene.figures]
+    talewright.export((tmp_path / "book").rename(tmp_path / "moved"), tmp_path / "rex.pdf")
+    page = pypdfium2.PdfDocument(tmp_path / "rex.pdf")[1].render().to_pil().convert("RGB")
+    assert (abs(np.asarray(page, dtype=int) - (36, 180, 56)).max(axis=2) < 14).mean() > 0.01
+
+
+@pytest.mark.parametrize(("content", "name"), [(None, "gone.jpg"), (b"words", "a.png"), (b"<p>", "a.svg")])
+def test_a_drawing_that_is_no_picture_is_refused_before_the_writing(tmp_path, content, name):
+    if content:
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(StoryError, match=name):
+        talewright.tell("A crab", cast=[f"Rex={tmp_path / name}"], writer="never reached.gguf")
+
+
+def test_a_note_changes_the_picture_but_not_the_words(book):
+    old = talewright.redo(book, 3, picture=True, seed=1).pages[2]
+    new = talewright.redo(book, 3, picture=True, seed=1, note="It is night, and there is a cat.").pages[2]
+    assert (new.text, new.events) == (old.text, old.events)
+    assert new.scene.background.time == "night"
+    assert "builtin:cat" in [figure.art for figure in new.scene.figures]

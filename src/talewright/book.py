@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from talewright.draw.first_pictures import stage_story
-from talewright.draw.looks import parse_character
+from talewright.draw.given_cast import read_cast
+from talewright.draw.staging import stage_story
 from talewright.errors import StoryError
 from talewright.files.atomic import write_bytes
 from talewright.files.books import STORY_FILE, Book, claim_folder, load_book, save_book
 from talewright.files.drafts import read_draft
 from talewright.files.language import UNSURE, guess_language, warn_if_not_english
 from talewright.publish import KINDS, editions, publish
+from talewright.read import read_pages
 from talewright.runtime.engines import is_at_hand, open_engine
-from talewright.story import Character, Page, Story
+from talewright.runtime.parser import load_parser
+from talewright.story import Page, Story
 from talewright.write import choose_method, write_page_again, write_story
 from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, check_age, check_length
 
@@ -50,14 +52,16 @@ def tell(
     _check_typed(
         premise=[premise], title=[title], author=[author], dedication=[dedication], beat=_several(beats)
     )
+    _check_typed(character=_several(cast))
     seed = _seed(seed)
+    characters, drawings = read_cast(_several(cast))
     pages = (len(_several(beats)) or DEFAULT_PAGES) if pages is None else pages
-    brief = Brief(premise, pages, age, _parse_cast(cast), _several(beats), seed)
+    brief = Brief(premise, pages, age, characters, _several(beats), seed)
     brief.check()
     method = choose_method(method, brief)
     _claim(output, force)
     warn_if_not_english(premise)
-    with closing(open_engine(writer, writer_model)) as engine:
+    with closing(open_engine(writer, writer_model, meanwhile=load_parser)) as engine:
         written = write_story(engine, brief, method, quick=quick, title=title)
     story = Story(
         title=written.title,
@@ -69,7 +73,7 @@ def tell(
         pages=_pages(written.pages, written.beats),
         made_with={"writer": engine.name, "method": method, "quick": quick, "seed": seed},
     )
-    return _saved(Book(stage_story(story, seed=seed)), output)
+    return _saved(_staged(Book(story, drawings), seed), output)
 
 
 def illustrate(
@@ -86,7 +90,7 @@ def illustrate(
     force: bool = False,
 ) -> Story:
     """Give a draft pictures, leaving its words as they are. With `output`, save the book there."""
-    _check_typed(title=[title], author=[author], dedication=[dedication])
+    _check_typed(title=[title], author=[author], dedication=[dedication], character=_several(cast))
     if method not in ("default", _PICTURE_METHOD):
         raise StoryError(f'There is no illustrating method "{method}". Choose {_PICTURE_METHOD}.')
     if age is not None:
@@ -102,15 +106,16 @@ def illustrate(
             pages=_pages(source.pages),
         )
     )
+    characters, drawings = read_cast(_several(cast), book.story.cast)
     given = {"title": title, "author": author, "dedication": dedication, "age": age}
     story = book.story.replace(
-        cast=_parse_cast(cast, book.story.cast),
+        cast=characters,
         made_with={"seed": seed} | book.story.made_with | {"illustrator": _PICTURE_METHOD},
         **{key: value for key, value in given.items() if value is not None},
     )
     _claim(output, force)
     warn_if_not_english(text)
-    return _saved(Book(stage_story(story, seed=seed), book.assets), output)
+    return _saved(_staged(Book(story, {**book.assets, **drawings}), seed), output)
 
 
 def redo(
@@ -135,17 +140,24 @@ def redo(
         raise StoryError(f"The book has no page {page}. Give --page from 1 to {len(story.pages)}.")
     folder = Path(book) if Path(book).is_dir() else Path(book).parent
     _claim(folder, force=True)
+    words = story.pages[index].text
     if text or not picture:
         made_by = str(story.made_with.get("writer"))
+        writer = writer or (made_by if is_at_hand(made_by) else None)
         brief = Brief(story.premise or story.title, age=story.age or DEFAULT_AGE, cast=story.cast, seed=seed)
-        with closing(
-            open_engine(writer or (made_by if is_at_hand(made_by) else None), writer_model)
-        ) as engine:
+        with closing(open_engine(writer, writer_model, meanwhile=load_parser)) as engine:
             words = write_page_again(engine, brief, [each.text for each in story.pages], index, note or "")
-        story = story.with_page(index, text=words)
-    if picture or not text:
-        story = stage_story(story, seed=seed, only_page=index)
-    return _saved(Book(story, old.assets), folder)
+
+    def staged_with(page_text: str) -> Story:
+        return _staged(Book(story.with_page(index, text=page_text), old.assets), seed, index).story
+
+    new = staged_with(words)
+    if text and not picture:
+        new = new.with_page(index, scene=story.pages[index].scene, alt=story.pages[index].alt)
+    elif picture and not text and note:
+        # The picture follows the note as if the page said it; the words and events do not.
+        new = staged_with(f"{words}\n\n{note}").with_page(index, text=words, events=new.pages[index].events)
+    return _saved(Book(new, old.assets), folder)
 
 
 def export(
@@ -184,22 +196,10 @@ def _pages(texts: Sequence[str], beats: Sequence[str] = ()) -> tuple[Page, ...]:
     )
 
 
-def _parse_cast(descriptions: Sequence[str], known: Sequence[Character] = ()) -> tuple[Character, ...]:
-    """Return the known cast with the described characters, who take the place of any with their name."""
-    _check_typed(character=_several(descriptions))
-    cast = {character.id: character for character in known}
-    described = set()
-    for description in _several(descriptions):
-        character = parse_character(description, cast)
-        name = character.name.casefold()
-        if name in described:
-            raise StoryError(f'Two characters are called "{character.name}". Give each a name of their own.')
-        described.add(name)
-        if old := next((each for each in known if each.name.casefold() == name), None):
-            kind, pronouns = character.kind or old.kind, character.pronouns or old.pronouns
-            character = old.replace(kind=kind, pronouns=pronouns, art=character.art, look=character.look)
-        cast[character.id] = character
-    return tuple(cast.values())
+def _staged(book: Book, seed: int, only_page: int | None = None) -> Book:
+    story = book.story
+    reading = read_pages([page.text for page in story.pages], story.cast)
+    return Book(stage_story(story, reading, book.assets, seed=seed, only_page=only_page), book.assets)
 
 
 def _several(texts: Sequence[str]) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from importlib import import_module
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -15,6 +15,7 @@ from talewright.metrics.trials import Job, Trial
 _LISTS = [
     "talewright.read.evaluation",
     "talewright.draw.evaluation",
+    "talewright.write.evaluation",
 ]
 
 
@@ -43,6 +44,7 @@ def evaluate(
     *,
     split: str | None = None,
     limit: int | None = None,
+    model: str | PathLike[str] | None = None,
 ) -> Evaluation:
     """Score one method at one job.
 
@@ -52,6 +54,7 @@ def evaluate(
         data: A data set as its makers publish it.
         split: The part of it to score.
         limit: The most examples to score.
+        model: For the tell job, the writer to score.
     """
     chosen = next((known for known in all_jobs() if known.name == job), None)
     if chosen is None:
@@ -59,7 +62,14 @@ def evaluate(
             f'There is no job called "{job}". Choose from: {", ".join(known.name for known in all_jobs())}.'
         )
     method = chosen.methods[0] if method == "default" else method
-    trial = Trial(job, method, None if data is None else Path(data), split, limit)
+    trial = Trial(
+        job,
+        method,
+        None if data is None else Path(data),
+        split,
+        limit,
+        None if model is None else fspath(model),
+    )
     _check(trial, chosen)
     started = time.perf_counter()
     scores = chosen.score(trial)
@@ -79,11 +89,14 @@ def evaluate(
 def _check(trial: Trial, job: Job) -> None:
     if trial.method not in job.methods:
         raise StoryError(
-            f'The {job.name} job has no method "{trial.method}". Choose from: default, {", ".join(job.methods)}.'
+            f'The {job.name} job has no method "{trial.method}". '
+            f"Choose from: default, {', '.join(job.methods)}."
         )
     if trial.split is not None and trial.split not in job.splits:
         remedy = f"Choose from: {', '.join(job.splits)}." if job.splits else "Leave --split out."
         raise StoryError(f'The {job.name} job has no split "{trial.split}". {remedy}')
+    if trial.model is not None and not job.takes_model:
+        raise StoryError(f"The {job.name} job has no choice of model. Leave --model out.")
     if trial.limit is not None and trial.limit < 1:
         raise StoryError(f"A limit of {trial.limit} leaves nothing to score. Give 1 or more.")
     if trial.data is not None and not trial.data.exists():

@@ -59,10 +59,10 @@ def test_easing_leaves_easy_text_and_the_premises_words():
 @pytest.mark.parametrize(
     "reply",
     [
-        'Sure! Here is a story:\n\n**Title: Bo**\n\nBo ran. "Wait!" said Al.\n\nThe End.\n\nDid you like it?',
+        'Sure, here:\n\n**Title: Bo**\n\nBo ran. "Wait!" said Al.\n\nThe End.\n\nNice?',
         '# Bo\nPage 1: Bo *ran*. "Wait!" said Al. The moral is to be kind.',
         'Bo ran. "Wait!" said Al. Then Bo said, "I will not. I am',
-        '1. Bo ran. "Wait!" said Al.\n(Picture: a dog)\nSo, if you ever run, think of Bo.',
+        '1. Bo ran. "Wait!" said Al.\n(A dog)\nSo, if you run, think of Bo.',
     ],
 )
 def test_tidy_leaves_only_the_story(reply):
@@ -84,10 +84,12 @@ def test_tidy_ends_on_a_whole_sentence_with_its_quotes_closed(reply):
 def test_repeats_and_second_introductions_go():
     story = (
         "Once there was a crab named Sal. Sal hid under a big rock. A wave came.\n\n"
-        "Sal hid under a big rock. Once upon a time there was a crab. Then a shy crab named Sal met a fish named Fin."
+        "Sal hid under a big rock. Once upon a time there was a crab. "
+        "Then a shy crab named Sal met a fish named Fin."
     )
     assert without_repeats(story) == (
-        "Once there was a crab named Sal. Sal hid under a big rock. A wave came.\n\nThen Sal met a fish named Fin."
+        "Once there was a crab named Sal. Sal hid under a big rock. A wave came.\n\n"
+        "Then Sal met a fish named Fin."
     )
 
 

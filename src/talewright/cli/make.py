@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the book.")]
 Cast = Annotated[
     list[str] | None,
-    Option(metavar="TEXT", help='A character, as in "Mia: girl, curly hair, yellow dress". Repeat for more.'),
+    Option(metavar="TEXT", help='"Mia: girl, curly hair, yellow dress" or "Rex=drawing.jpg". Repeatable.'),
 ]
 Title = Annotated[str | None, Option(metavar="TEXT", help="The title, if you have one.")]
 Author = Annotated[str | None, Option(metavar="TEXT", help="The name on the cover.")]

@@ -12,12 +12,13 @@ def evaluate(
     data: Annotated[Path | None, typer.Option(help="A data set, as its makers publish it.")] = None,
     split: Annotated[str | None, typer.Option(help="The part of the data to score.")] = None,
     limit: Annotated[int | None, typer.Option(help="The most examples to score.")] = None,
+    model: Annotated[str | None, typer.Option(help="For the tell job, the writer to score.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score a method at a job, with confidence intervals."""
     from talewright import jobs
 
-    result = jobs.evaluate(job, method, data, split=split, limit=limit)
+    result = jobs.evaluate(job, method, data, split=split, limit=limit, model=model)
     if as_json:
         print(result.model_dump_json())
         return

@@ -18,6 +18,8 @@ class Trial:
     split: str | None = None
     limit: int | None = None
     """Score no more examples than this."""
+    model: str | None = None
+    """The model to score, in place of the method's own."""
 
     def required_data(self, what: str) -> Path:
         """Return the data's path. `what` completes "Give --data ..."."""
@@ -34,3 +36,4 @@ class Job:
     score: Callable[[Trial], Scores]
     splits: tuple[str, ...] = ()
     """What --split may name."""
+    takes_model: bool = False

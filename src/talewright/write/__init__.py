@@ -14,7 +14,7 @@ from talewright.write.rewriting import rewrite, screened
 from talewright.write.titles import title_for
 
 METHODS = ("draft", "plan", "one-shot")
-DEFAULT_METHOD = "draft"
+"""The first is the default."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def choose_method(name: str, brief: Brief) -> str:
         raise StoryError(f'There is no writing method "{name}". Choose one of: {", ".join(METHODS)}.')
     if brief.beats and name not in ("plan", "default"):
         raise StoryError("Only the plan method follows beats. Leave out --method, or the beats.")
-    return "plan" if brief.beats else DEFAULT_METHOD if name == "default" else name
+    return "plan" if brief.beats else METHODS[0] if name == "default" else name
 
 
 def write_story(

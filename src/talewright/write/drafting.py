@@ -5,14 +5,14 @@ from talewright.story.paging import cut_into_pages, split_sentences
 from talewright.write import faults, prompts
 from talewright.write.brief import Brief
 from talewright.write.desk import Desk
-from talewright.write.names import is_named
+from talewright.write.names import has_cast
 from talewright.write.pronouns import with_given_pronouns
 from talewright.write.readability import ease
 from talewright.write.tidy import is_whole, keep_sentences, tidy
-from talewright.write.words import share_kept
+from talewright.write.words import key_words, share_kept
 
-# Below this share of a premise's key words, a draft is about something else.
-_ON_TOPIC = 0.5
+# A draft is about something else if it has under half of the premise's key words, and under this many.
+_ENOUGH_KEY_WORDS = 4
 _MORE_TO_COME = ("The next day,", "Later,", "One morning,", "Then", "That evening,", "Soon", "After that,")
 _SENTENCES_IN_MIND = 40
 _FRUITLESS_TRIES = 6
@@ -24,7 +24,7 @@ def draft(desk: Desk) -> list[str]:
     replies = _stories(desk, prompts.opening(brief), desk.candidates)
     if not any(_is_usable(tidy(reply), brief) for reply in replies):
         replies += _stories(desk, prompts.opening(brief, naming_cast=True), desk.candidates)
-    with_cast = [reply for reply in replies if _has_cast(tidy(reply), brief)] or replies
+    with_cast = [reply for reply in replies if has_cast(tidy(reply), brief)] or replies
     best = min(with_cast, key=lambda reply: faults.weigh(_eased(reply, brief), brief, finished=_ended(reply)))
     story = tidy(best) if _ended(best) else _finished(desk, best)
     story = _lengthened(
@@ -38,7 +38,7 @@ def one_shot(desk: Desk) -> list[str]:
     brief = desk.brief
     prompt = f"Write a very short story for a {brief.age}-year-old about this: {prompts.subject(brief)}"
     story = tidy(desk.ask("Writing", prompt, "", 500, plain=True)[0])
-    if not _has_cast(story, brief):
+    if not has_cast(story, brief):
         story = tidy(
             desk.ask("Writing", prompt, prompts.opening(brief, naming_cast=True), 500, plain=True)[0]
         )
@@ -61,12 +61,10 @@ def _eased(reply: str, brief: Brief) -> str:
     return ease(tidy(reply), brief.top_grade, keep=prompts.subject(brief))
 
 
-def _has_cast(story: str, brief: Brief) -> bool:
-    return all(is_named(character.name, story) for character in brief.cast)
-
-
 def _is_usable(story: str, brief: Brief) -> bool:
-    return bool(story) and _has_cast(story, brief) and share_kept(brief.premise, story) >= _ON_TOPIC
+    kept = share_kept(brief.premise, story)
+    on_topic = kept >= 0.5 or kept * len(key_words(brief.premise)) >= _ENOUGH_KEY_WORDS
+    return bool(story) and has_cast(story, brief) and on_topic
 
 
 def _ended(reply: str) -> bool:

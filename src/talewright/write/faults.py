@@ -14,6 +14,7 @@ from talewright.write.tidy import keep_sentences
 from talewright.write.words import likeness, listed, share_kept, words_of
 
 _INTRODUCTION = re.compile(r"\b(?:named|called|name (?:was|is)) ([A-Z]\w+)")
+_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
 _FRESH_START = re.compile(r"\b(?:Once upon a time|Once there|[Tt]here (?:once )?lived)\b")
 _TALK_OF_THE_TASK = re.compile(
     r"\b(?:hero|character|dialogue|sentence|paragraph|solution|ending|year-old)s?\b"
@@ -35,6 +36,7 @@ def weigh(story: str, brief: Brief, *, finished: bool) -> float:
         (
             20 * len(unfit_in(story, brief.asked)),
             10 * sum(not is_named(character.name, story) for character in brief.cast),
+            4 * sum(not is_named(name, story) for name in set(_NAME.findall(brief.premise))),
             3 * len(list(misgenderings(story, brief.cast))),
             8 * (1 - share_kept(brief.premise, story)),
             # The trouble should be set up early, and the story should still be about it late.

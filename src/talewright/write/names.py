@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from talewright.story import Character
+from talewright.write.brief import Brief
 
 _EASY_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:(?:\.? |['-])[A-Za-z0-9]+){0,3}")
 _SPARE_NAMES = {
@@ -50,6 +51,10 @@ def name_pattern(name: str) -> str:
 
 def is_named(name: str, text: str) -> bool:
     return re.search(name_pattern(name), text) is not None
+
+
+def has_cast(text: str, brief: Brief) -> bool:
+    return all(is_named(character.name, text) for character in brief.cast)
 
 
 def _swap(text: str, swaps: Mapping[str, str]) -> str:

@@ -5,7 +5,7 @@ import re
 from talewright.story.paging import split_sentences
 from talewright.write import faults, prompts
 from talewright.write.desk import Desk
-from talewright.write.names import is_named
+from talewright.write.names import has_cast
 from talewright.write.pronouns import with_given_pronouns
 from talewright.write.readability import ease
 from talewright.write.safety import unfit_in
@@ -41,7 +41,10 @@ def write_beats(desk: Desk, beats: list[str]) -> list[str]:
     """Write each page after those before it, so that nobody is introduced twice."""
     pages: list[str] = []
     for beat in beats:
-        pages.append(_page(desk, beats, pages) or prompts.as_sentence(beat[0].upper() + beat[1:]))
+        page = _page(desk, beats, pages, "" if pages else prompts.opening(desk.brief))
+        if not pages and not has_cast(page, desk.brief):
+            page = _page(desk, beats, pages, prompts.opening(desk.brief, naming_cast=True))
+        pages.append(page or prompts.as_sentence(beat[0].upper() + beat[1:]))
     return pages
 
 
@@ -50,7 +53,7 @@ def _steps(reply: str, premise: str) -> list[str]:
     return [step for step in steps if step and not unfit_in(step, premise)]
 
 
-def _page(desk: Desk, beats: list[str], pages: list[str]) -> str:
+def _page(desk: Desk, beats: list[str], pages: list[str], start: str) -> str:
     brief, index = desk.brief, len(pages)
     # The window moves in whole steps, so that most pages share their prompt with the page before.
     first = max(0, index - 2) // _PAGES_IN_MIND * _PAGES_IN_MIND
@@ -61,7 +64,6 @@ def _page(desk: Desk, beats: list[str], pages: list[str]) -> str:
         + "\nWrite each page as three short sentences in easy words, in the past tense. Include dialogue."
     )
     so_far = "".join(f"Page {number}: {text}\n\n" for number, text in list(enumerate(pages, 1))[first:])
-    start = "" if pages else prompts.opening(brief, naming_cast=True)
     tokens = round(2 * brief.words_a_page * prompts.TOKENS_A_WORD)
     label = f"Writing page {index + 1}"
     told = "\n\n".join(pages)
@@ -78,9 +80,9 @@ def _page(desk: Desk, beats: list[str], pages: list[str]) -> str:
     texts = [text for reply in replies if (text := faults.without_repeats(reply, before=told))]
 
     def merit(text: str) -> tuple[bool, bool, float]:
-        has_cast = bool(pages) or all(is_named(character.name, text) for character in brief.cast)
+        cast_met = bool(pages) or has_cast(text, brief)
         fullness = min(len(split_sentences(text)), 3) / 6
-        return has_cast, not unfit_in(text, brief.asked), share_kept(beats[index], text) + fullness
+        return cast_met, not unfit_in(text, brief.asked), share_kept(beats[index], text) + fullness
 
     best = with_given_pronouns(max(texts, key=merit, default=""), brief.cast, before=told)
     return ease(best, brief.top_grade, keep=prompts.subject(brief))

@@ -40,9 +40,7 @@ def opening(brief: Brief, *, naming_cast: bool = False) -> str:
     hero, *others = brief.cast
     first = f"Once there was {_introduced(hero)}."
     if others:
-        return (
-            f"{first} {hero.name} spent every day with {_joined([_introduced(other) for other in others])}."
-        )
+        return f"{first} There was also {_joined([_introduced(other) for other in others])}."
     return f"{first} {hero.pronouns.capitalize()}" if hero.pronouns in _PRONOUN_SETS else first
 
 
@@ -53,12 +51,13 @@ def as_sentence(text: str) -> str:
 
 def _described(character: Character) -> str:
     pronouns = _PRONOUN_SETS.get(character.pronouns or "", character.pronouns)
-    return _introduced(character) + (f" ({pronouns})" if goes_against_habit(character) else "")
+    who = _introduced(character) if character.kind else character.name
+    return f"{who} ({pronouns})" if goes_against_habit(character) else who
 
 
 def _introduced(character: Character) -> str:
-    kind = character.kind or "child"
-    if title_of(character.name) and title_of(character.name) == character.kind:
+    kind = character.kind or "little one"
+    if kind == title_of(character.name):  # Not "a grandpa named Grandpa".
         kind = "grown-up"
     chair = " in a wheelchair" if character.look.get("wheelchair") else ""
     return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind}{chair} named {character.name}"

@@ -4,6 +4,8 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,24 +18,41 @@ from talewright.runtime.engines.base import Engine
 
 DEFAULT_WRITER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
+Start = Callable[[], Engine]
+"""Loads a model whose files and libraries are all at hand."""
 
-def open_engine(writer: str | os.PathLike[str] | None = None, served_model: str | None = None) -> Engine:
-    """Start the writer: a model's name on the hub, a model folder, a GGUF file or a server's URL."""
-    writer = os.fspath(writer or DEFAULT_WRITER)
+
+def open_engine(
+    writer: str | os.PathLike[str] | None = None,
+    served_model: str | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> Engine:
+    """Start the writer: a model's name on the hub, a model folder, a GGUF file or a server's URL.
+
+    Loading a model keeps only one core busy, so `meanwhile` is called while it loads.
+    """
+    start = _starter(os.fspath(writer or DEFAULT_WRITER), served_model)
+    with ThreadPoolExecutor(1) as loader:
+        engine = loader.submit(start)
+        meanwhile()
+        return engine.result()
+
+
+def _starter(writer: str, served_model: str | None) -> Start:
     if writer.lower().startswith(("http://", "https://")):
         from talewright.runtime.engines.server import ServerEngine
 
-        return ServerEngine(writer, served_model)
+        return partial(ServerEngine, writer, served_model)
     if served_model:
         raise StoryError("--writer-model names a model on a server. Give the server's URL as --writer too.")
     path = Path(os.path.expanduser(writer))  # noqa: PTH111  Path's own raises for an unknown "~name".
     if os.path.isfile(path):  # noqa: PTH113  Path's own raises for a name that is too long.
-        return _open_gguf(path, path.name)
+        return _on_llama_cpp(path, path.name)
     if os.path.isdir(path):  # noqa: PTH112
-        return _open_folder(path.resolve())
+        return _from_folder(path.resolve())
     if path.suffix.lower() == ".gguf":
         raise StoryError(f"There is no file {path}. Check the path given as --writer.")
-    return _open_from_hub(writer)
+    return _from_hub(writer)
 
 
 def is_at_hand(model: str) -> bool:
@@ -45,18 +64,18 @@ def converted_path(model: str) -> Path:
     return cache_folder() / "writers" / f"{hashlib.sha256(model.encode()).hexdigest()[:16]}.gguf"
 
 
-def _open_from_hub(model: str) -> Engine:
+def _from_hub(model: str) -> Start:
     target = converted_path(model)
     if not target.exists():
         from talewright.runtime.downloads import download_folder, fetch, fetch_checkpoint
 
         if not _convert_once(lambda name: fetch(model, name), target):
-            return _open_with_transformers(lambda: fetch_checkpoint(model), model)
+            return _on_transformers(lambda: fetch_checkpoint(model), model)
         shutil.rmtree(download_folder(model), ignore_errors=True)
-    return _open_gguf(target, model)
+    return _on_llama_cpp(target, model)
 
 
-def _open_folder(folder: Path) -> Engine:
+def _from_folder(folder: Path) -> Start:
     if not (folder / "config.json").is_file():
         raise StoryError(
             f"{folder} has no config.json, so it is not a model. Check the path given as --writer."
@@ -64,8 +83,8 @@ def _open_folder(folder: Path) -> Engine:
     versions = sorted((file.name, file.stat().st_mtime_ns) for file in folder.iterdir() if file.is_file())
     target = converted_path(f"{folder} {versions}")
     if target.exists() or _convert_once(folder.joinpath, target):
-        return _open_gguf(target, folder.name)
-    return _open_with_transformers(lambda: folder, folder.name)
+        return _on_llama_cpp(target, folder.name)
+    return _on_transformers(lambda: folder, folder.name)
 
 
 def _convert_once(locate: Callable[[str], Path], target: Path) -> bool:
@@ -85,17 +104,17 @@ def _convert_once(locate: Callable[[str], Path], target: Path) -> bool:
     return True
 
 
-def _open_gguf(path: Path, name: str) -> Engine:
+def _on_llama_cpp(path: Path, name: str) -> Start:
     if find_spec("llama_cpp"):
         from talewright.runtime.engines.native import NativeEngine
 
-        return NativeEngine(path, name)
+        return partial(NativeEngine, path, name)
     from talewright.runtime.engines.portable import PortableEngine
 
-    return PortableEngine(path, name)
+    return partial(PortableEngine, path, name)
 
 
-def _open_with_transformers(folder: Callable[[], Path], name: str) -> Engine:
+def _on_transformers(folder: Callable[[], Path], name: str) -> Start:
     if not (find_spec("torch") and find_spec("transformers")):
         raise StoryError(
             f"{name} runs only on transformers, which the plain install leaves out. Give --writer a GGUF "
@@ -103,4 +122,4 @@ def _open_with_transformers(folder: Callable[[], Path], name: str) -> Engine:
         )
     from talewright.runtime.engines.transformers import TransformersEngine
 
-    return TransformersEngine(folder(), name)
+    return partial(TransformersEngine, folder(), name)

@@ -1,0 +1,66 @@
+"""The tell job: do the books have the pages, premise, cast and reading level that were asked for?"""
+
+import re
+from collections.abc import Sequence
+from contextlib import closing
+
+from talewright.draw.looks import parse_character
+from talewright.errors import StoryError
+from talewright.files.tables import read_table
+from talewright.metrics.scores import Scores, rates
+from talewright.metrics.trials import Job, Trial
+from talewright.runtime.engines import open_engine
+from talewright.write import METHODS, write_story
+from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief
+from talewright.write.readability import grade
+from talewright.write.words import likeness, share_kept
+
+_WHOLE_SENTENCES = re.compile(r"""\W*[^\Wa-z].*[.!?]["”']?""", re.DOTALL)
+_INTRODUCTION = re.compile(r"\b(?:named|called) ([A-Z]\w+)(?!['’\w])")
+_REPEAT = 0.6
+_PREMISE_KEPT = 2 / 3
+
+
+def judge(pages: Sequence[str], brief: Brief) -> dict[str, tuple[float, float]]:
+    """Return each metric's part for one book, as how many out of how many."""
+    text = "\n\n".join(pages)
+    whole = len(pages) == brief.pages and all(map(_WHOLE_SENTENCES.fullmatch, pages))
+    return {
+        "pages_whole": (whole, 1),
+        "premise_kept": (share_kept(brief.premise, text) >= _PREMISE_KEPT, 1),
+        "cast_present": (all(character.name in text for character in brief.cast), 1),
+        "pages_repeated": (sum(_repeats(page, pages[:at]) for at, page in enumerate(pages)), len(pages)),
+        "grade_met": (grade(text) <= brief.top_grade, 1),
+    }
+
+
+def _repeats(page: str, earlier: Sequence[str]) -> bool:
+    known = set(re.findall(r"\w+", " ".join(earlier)))
+    introduces_again = known.intersection(_INTRODUCTION.findall(page))
+    return bool(introduces_again) or any(likeness(page, other) >= _REPEAT for other in earlier)
+
+
+def _brief(row: dict[str, str]) -> Brief:
+    try:
+        pages, age = int(row.get("pages") or DEFAULT_PAGES), int(row.get("age") or DEFAULT_AGE)
+    except ValueError as error:
+        raise StoryError(f'The age and pages of "{row["premise"][:60]}" must be whole numbers.') from error
+    cast = tuple(parse_character(each) for each in row.get("cast", "").split(";") if each.strip())
+    brief = Brief(row["premise"], pages, age, cast)
+    brief.check()
+    return brief
+
+
+def _score(trial: Trial) -> Scores:
+    rows = read_table(
+        trial.required_data("a table with the columns premise, cast, age and pages"), ["premise"]
+    )
+    half = len(rows) // 2
+    chosen = {"development": rows[:half], "held-out": rows[half:]}.get(trial.split or "", rows)
+    briefs = [_brief(row) for row in chosen[: trial.limit]]
+    with closing(open_engine(trial.model)) as engine:
+        books = [judge(write_story(engine, brief, trial.method).pages, brief) for brief in briefs]
+    return rates(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})
+
+
+JOBS = [Job("tell", METHODS, _score, ("held-out", "development", "all"), takes_model=True)]
