@@ -146,6 +146,11 @@ def test_a_small_hero_gets_a_close_up():
         "Mia saw a sea horse radish.",
         "Mia walked in the forest among the trees.",
         "Mia wore a red dress.",
+        "Mia wanted a kite.",
+        "Mia did not have a bicycle.",
+        "Mia was afraid of spiders.",
+        "Mia was a real star.",
+        '"I wish I had a horse," said Mia.',
     ],
 )
 def test_nothing_is_drawn_for(text):
@@ -155,6 +160,18 @@ def test_nothing_is_drawn_for(text):
 def test_a_word_with_no_art_gets_a_near_relative_or_nothing():
     story = staged("Mia saw a chaffinch and a spectrometer.")
     assert sorted(figure.art or "" for figure in story.pages[0].scene.figures) == ["", "builtin:bird"]
+
+
+@pytest.mark.parametrize(
+    ("text", "art"),
+    [
+        ("Why are bananas yellow?", "banana"),
+        ('"Look at this shell!" said Mia.', "shell"),
+        ("I will eat a pear.", "pear"),
+    ],
+)
+def test_a_page_shows_what_it_asks_or_talks_about(text, art):
+    assert all_of(staged(text), art)
 
 
 def test_a_lost_thing_is_unseen_until_it_is_found():

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 from draw.staged import all_of, draft, reading_of, restaged, staged, the, to_png
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from talewright.draw.art import all_art
@@ -184,7 +184,7 @@ PLACE = st.sampled_from([backdrop.cues[0] for backdrop in BACKDROPS.values()])
 SENTENCE = st.builds("{} {} {} in the {}.".format, WHO, DOING, THING, PLACE)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=60, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(
     st.lists(st.lists(SENTENCE, min_size=1, max_size=5).map(" ".join), min_size=2, max_size=3),
     st.integers(0, 99),

@@ -13,7 +13,7 @@ from talewright.story import Character, Figure, Scene
 
 _NARRATOR = {"i", "we", "narrator"}
 _NOT_A_NAME = {"the", "mr", "mrs", "miss", "dr", "little", "big", "old"}
-_BY_AGE = {
+_BY_AGE: dict[str, dict[str | None, str]] = {
     "baby": {None: "baby child"},
     "child": {None: "child", "she": "child girl", "he": "child boy"},
     "adult": {None: "adult", "she": "adult woman", "he": "adult man"},

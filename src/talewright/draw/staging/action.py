@@ -121,7 +121,7 @@ class _Action:
                     role.tie_to(way, host)
                 elif relation == "above" and role.pose in ("stand", "walk", "run", "talk", "kneel", "sit"):
                     continue
-                elif host.is_doll and relation in ("on", "in", "under"):
+                elif relation in ("on", "in", "under") and not _can_take(host, role):
                     role.towards = role.towards or host
                 elif not (host.character and role.character) or relation != "beside":
                     role.tie_to(relation, host)
@@ -190,7 +190,7 @@ class _Action:
     def _settle(self, role: Role) -> None:
         """Put a role in its element, in a pose that suits what it rests on."""
         if role.pose == "sleep" and role.character and role.tie is None and "bed" in self.backdrop.cues:
-            role.tie_to("on", self._bed())
+            self._put_to_bed(role)
         boat = next((each for each in self.roles if each.art_name in listed("things", "boats")), None)
         if boat and role.character and role.pose not in ("swim", "run", "fall") and self.backdrop.water:
             aboard = sum(each.tie == ("in", boat) for each in self.roles)
@@ -235,13 +235,15 @@ class _Action:
             else role.pose
         )
 
-    def _bed(self) -> Role:
+    def _put_to_bed(self, sleeper: Role) -> None:
+        """Find a free bed. There is room for two; anyone else sleeps on the floor."""
+        beds = [role for role in self.roles if role.art_name == "bed"]
         taken = [role.tie.host for role in self.roles if role.tie and role.character]
-        beds = [role for role in self.roles if role.art_name == "bed" and role not in taken]
-        if not beds:
-            beds = [Role("bed", "bed", art=art_for("bed"))]
-            self.roles += beds
-        return beds[0]
+        if len(beds) < 2 and all(bed in taken for bed in beds):
+            beds.append(Role("bed", "bed", art=art_for("bed")))
+            self.roles.append(beds[-1])
+        if free := next((bed for bed in beds if bed not in taken), None):
+            sleeper.tie_to("on", free)
 
 
 def _way_to_ride(mount: Role) -> Relation | None:
@@ -251,6 +253,14 @@ def _way_to_ride(mount: Role) -> Relation | None:
     if art.opening:
         return "in"
     return "riding" if art.surface or art.category != "vehicle" else "beside"
+
+
+def _can_take(host: Role, guest: Role) -> bool:
+    """Whether the guest could be on or in the host: to try on a shirt is not to stand on it."""
+    art = host.art
+    if art is None:
+        return False
+    return not guest.is_doll or bool(art.surface or art.opening) or not art.holdable or art.name == "umbrella"
 
 
 def _is_a_child(role: Role) -> bool:

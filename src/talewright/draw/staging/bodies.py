@@ -92,6 +92,8 @@ class Bodies:
     def _drawn_as(self, member: CastMember, kind: str | None, place: int) -> str | None:
         if kind in ("girl", "boy") and self._is_a_sibling(member):
             return "sister" if kind == "girl" else "brother"  # So that they take after each other.
+        if kind is None and not member.named and is_animal(noun := member.name.removeprefix("the ")):
+            kind = noun
         if kind is None:
             kinds = [other.kind for other in self.members if other.kind]
             is_one_of_them = member is self.members[0] or (len(kinds) > 1 and all(map(is_animal, kinds)))

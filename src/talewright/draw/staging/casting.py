@@ -8,7 +8,7 @@ from talewright.draw.looks.kinds import person_of, species_of
 from talewright.draw.staging.bodies import Bodies, is_animal, is_person
 from talewright.draw.staging.props import art_for
 from talewright.draw.staging.roles import ORDINALS
-from talewright.draw.staging.words import listed, lists
+from talewright.draw.staging.words import is_about, listed, lists
 from talewright.read.lexicon import noun_class
 from talewright.read.records import CastMember, Reading
 from talewright.story import Character, Event, Story, character_id
@@ -152,12 +152,18 @@ class _Casting:
         return bool(can_be_drawn) and (member.named or recurs or self.bodies.is_somebody(member))
 
 
+def taking_part(events: Sequence[Event]) -> set[str | None]:
+    """Return whoever does something, is met, or is "with" someone who does."""
+    doers = {event.subject for event in events if event.verb != "be"}
+    met = {event.object for event in events if is_about("meeting", event)}
+    return doers | met | {event.modifier for event in events if event.preposition == "with"}
+
+
 def _walk_ons(reading: Reading) -> Iterator[tuple[str, CastMember]]:
     """Yield the people who act on a page, as "some boys" do, though reading does not follow them."""
     for sentence in reading.sentences:
         events = [event for event in sentence.events if event.mode == "happens" and not event.negated]
-        active = {event.subject for event in events if event.verb != "be"}
-        active |= {event.modifier for event in events if event.preposition == "with"}
+        active = taking_part(events)
         for thing in sentence.things:
             if thing.present and thing.name in active and (is_person(thing.noun) or thing.noun == "animal"):
                 count = None if thing.noun in listed("people", "collective") else thing.count

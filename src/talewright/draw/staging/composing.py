@@ -40,6 +40,7 @@ class _Unit:
         self.roles = [piece.role for piece in pieces]
         self.lead = next((role for role in self.roles if role.character), root)
         self.is_alive = bool(self.lead.character or (root.art and is_alive(root.art)))
+        self.is_scenery = max(piece.box.height for piece in pieces) >= 200
         self.is_bulky = max(self.box.height, self.box.width) >= _BULKY
 
 
@@ -105,7 +106,7 @@ class Composition:
             (u for u in others if u not in party), key=lambda u: first.lead.towards not in u.roles
         )
         party += [others.pop() for _ in range(len(people) // 2 - 1 - len(party))]
-        near = [u for u in things if u not in people and u.root.medium == "ground" and u.box.height < 200]
+        near = [u for u in things if u not in people and u.root.medium == "ground" and not u.is_scenery]
         used = [unit for unit in near if any(person.lead.towards in unit.roles for person in people)]
         return [*party, first, *(used or [unit for unit in near if not unit.is_bulky])[:1], *others]
 
@@ -154,9 +155,9 @@ class Composition:
         """Wish for a place by its like or by whoever attends to it, or else where the picture is emptiest."""
         twin = next((piece for piece in placed if piece.role.art is unit.root.art), None)
         user = next((piece for piece in placed if piece.role.towards in unit.roles), None)
-        is_scenery = unit.is_bulky and bool(self.row or self.fixed)
-        scale = min(self.scale, 1.6) * 0.85 if is_scenery else min(self.scale, 2.2) * 0.92
-        if twin and not is_scenery:
+        stands_back = unit.is_bulky and bool(self.row or self.fixed)
+        scale = min(self.scale, 1.6) * 0.85 if stands_back else min(self.scale, 2.2) * 0.92
+        if twin and not stands_back:
             x = twin.x + twin.box.width * self.luck.choice((-1.1, 1.1))
         elif user:
             x = user.x + (user.box.width / 2 + unit.box.width * scale * 0.7 + 20) * (-1 if user.flip else 1)
@@ -167,7 +168,7 @@ class Composition:
                 key=lambda spot: min((abs(spot - piece.x) for piece in placed), default=-abs(spot - 350)),
             )
         centre = sum(piece.x for piece in placed) / len(placed) if placed else SCENE_WIDTH / 2
-        depth = 1 if is_scenery else self.luck.uniform(0, 0.8)
+        depth = 1 if stands_back else self.luck.uniform(0, 0.8)
         return stage.wish(
             unit, x, depth, scale * (1 - 0.1 * depth), unit.is_alive and x > centre, is_main=False
         )

@@ -67,7 +67,7 @@ def _said_by(word: Word, section: str, usual: str) -> Iterator[str]:
         or word.beside(-1) in ("last", "tomorrow", "until", "before")
     ):
         return
-    if word.speech and word.lemma not in ("goodnight", "bedtime") and word.tag != "VBG":
+    if word.speech and word.lemma != "goodnight" and word.tag != "VBG":
         return
     if (word.lemma == "dark" and word.dep == "amod") or (word.lemma == "wind" and word.is_verb):
         return

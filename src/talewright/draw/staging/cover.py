@@ -34,7 +34,7 @@ def cover_roles(
     backdrop = BACKDROPS[setting.place]
     people = _stars(story, company, pages)
     things = [
-        Role(thing.key, thing.label, art=thing.art, colour=thing.colour, size=thing.size)
+        thing.again()
         for thing in _emblems(story, pages, only_if_central=bool(people))
         if thing.art and all(thing.art is not role.art for role in people)
         if backdrop.indoor or thing.art.category != "furniture"
@@ -86,5 +86,5 @@ def _emblems(story: Story, pages: Sequence[Sequence[Role]], *, only_if_central: 
     for page in pages:
         for name, role in {role.art_name: role for role in page if not role.character}.items():
             weight[name] += 1 + (len(pages) if name not in first and role.label.split()[-1] in title else 0)
-            first.setdefault(name, role)
+            first[name] = max(first.get(name, role), role, key=lambda each: min(each.size, 1))
     return [first[name] for name, times in weight.most_common() if times > 2 or not only_if_central]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from talewright.draw.backgrounds import BACKDROPS
 from talewright.draw.looks.kinds import person_of
 from talewright.draw.staging.action import act_out
-from talewright.draw.staging.casting import Company
+from talewright.draw.staging.casting import Company, taking_part
 from talewright.draw.staging.feelings import Mood, mood_of, show_mood
 from talewright.draw.staging.grammar import words_in
 from talewright.draw.staging.props import art_for, is_alive, title_words
@@ -48,7 +48,7 @@ def _who(sentences: Sequence[Sentence], company: Company, before: list[str], *, 
         weight.update(f"@{speaker}" for speaker in sentence.speakers * 2)
         weight.update(f"@{each.character}" for each in sentence.mentions if _is_on_stage(each, sentence))
         events = [event for event in sentence.events if event.mode != "said"]
-        active = {event.subject for event in events} | {e.modifier for e in events if e.preposition == "with"}
+        active = taking_part(events)
         weight.update(thing.name for thing in sentence.things if thing.present and thing.name in active)
         weight.update(event.subject for event in events if event.subject in weight and event.subject)
     who = sorted((part for part in company.players if part in weight), key=lambda part: -weight[part])
@@ -61,7 +61,7 @@ def _who(sentences: Sequence[Sentence], company: Company, before: list[str], *, 
     if len(who) == 1 and is_heard and not moved:
         who += [part for part in before if part not in who][:1]
     if not who and not _has_animals(sentences, company):
-        who = [part for part in before if part.startswith("@")][:2]
+        who = [part for part in before if len(company.players[part]) < 3][:2]
         has_things = any(art_for(thing.name) for each in sentences for thing in each.things if thing.present)
         who = who or [part for part in company.players if part.startswith("@") and not has_things][:1]
     return who

@@ -8,7 +8,8 @@ from talewright.read.syntax.words import Word
 from talewright.story import Event
 
 _DENIALS = frozenset(["not", "n't", "n’t", "never", "no", "neither", "nor"])
-_UNSURE = frozenset(["will", "would", "shall", "should", "may", "might", "if", "unless", "whether"])
+_UNSURE = frozenset(["will", "would", "shall", "should", "may", "might"])
+_SUPPOSING = frozenset(["if", "unless", "whether", "like", "than"])
 _IMAGINING = frozenset(
     ["want", "wish", "hope", "dream", "imagine", "pretend", "long", "plan", "promise", "need"]
 )
@@ -46,22 +47,21 @@ def is_denied(word: Word) -> bool:
     )
 
 
+def is_imagined(word: Word) -> bool:
+    """Whether the word is only wished, dreamt, supposed, spoken about or compared with."""
+    return any(
+        (above.dep == "prep" and above.lower in ("like", "as", "than", "about"))
+        or (above is not word and above.lemma in _IMAGINING)
+        or any(child.lemma in _SUPPOSING for child in above.children_by("mark"))
+        for above in _governors(word)
+    )
+
+
 def is_unreal(word: Word) -> bool:
-    """Whether the word is only wished, dreamt, supposed, foretold, spoken about or compared with."""
-    for above in (word, *word.ancestors()):
-        if above.dep == "prep" and above.lower in ("like", "as", "than", "about"):
-            return True
-        if above is not word and above.lemma in _IMAGINING:
-            return True
-        if any(child.lemma in _UNSURE for child in above.children_by("aux", "mark")):
-            return True
-        if (
-            above.dep in ("conj", "ccomp", "advcl")
-            and above.tag == "VBD"
-            and above.head.lemma not in _IMAGINING
-        ):
-            break
-    return False
+    """Whether the word is imagined, or belongs to what will or might be."""
+    return is_imagined(word) or any(
+        child.lemma in _UNSURE for above in _governors(word) for child in above.children_by("aux")
+    )
 
 
 def characters_at(word: Word) -> list[str]:
@@ -78,6 +78,18 @@ def subjects_of(word: Word) -> list[str]:
             owner = subject.child("poss")  # "Her heart was sad."
             return characters_at(subject) or (characters_at(owner) if owner else [])
     return []
+
+
+def _governors(word: Word) -> Iterator[Word]:
+    """Yield the word and those above it, as far as a clause that tells of the past by itself."""
+    for above in (word, *word.ancestors()):
+        yield above
+        if (
+            above.dep in ("conj", "ccomp", "advcl")
+            and above.tag == "VBD"
+            and above.head.lemma not in _IMAGINING
+        ):
+            return
 
 
 def _within_its_clause(word: Word) -> Iterator[Word]:

@@ -9,6 +9,7 @@ from functools import cached_property
 from talewright.draw.geometry import Box, Point, Sprite
 from talewright.draw.staging.roles import Role
 
+_TILTED = ("run", "jump", "swim", "dance", "climb", "fall", "reach")
 _CROWN_AND_TRUNK = (Box(0, 0, 1, 0.58), Box(0.37, 0.58, 0.63, 1))
 # The parts that are solid, as shares of the whole, for art that someone may be seen through.
 _SOLID_PARTS = {
@@ -68,6 +69,19 @@ class Piece:
             for a, b, c, d in _SOLID_PARTS.get(self.role.art_name, ())
         ] or [self.box]
 
+    @cached_property
+    def painted(self) -> list[Box]:
+        """Return all that it may paint over. One with no joints tilts, and wears its feeling overhead."""
+        role, box = self.role, self.sprite.box
+        if role.is_doll or not (role.pose or role.expression):
+            return self.solid_parts
+        lean = max(box.width, box.height) * (0.22 if role.pose in _TILTED else 0)
+        boxes = [Box(box.left - lean, box.top - lean, box.right + lean, box.bottom + lean)]
+        if role.expression not in (None, "neutral") or role.pose == "sleep":
+            x, reach = (self.sprite.face or box).right, 22 * min(max(box.height / 100, 0.65), 1.2) + lean
+            boxes.append(Box(x - reach, box.top - reach * 1.6, x + reach, box.top))
+        return list(map(self.carried, boxes))
+
 
 Cluster = list[Piece]
 """Pieces that move as one, from back to front."""
@@ -85,4 +99,4 @@ def outline(pieces: Iterable[Piece]) -> Box:
 
 def hides_a_face(front: Iterable[Piece], back: Sequence[Piece]) -> bool:
     faces = [piece.face for piece in back if piece.face]
-    return any(part.overlap(face) for piece in front for face in faces for part in piece.solid_parts)
+    return any(part.overlap(face) for piece in front for face in faces for part in piece.painted)

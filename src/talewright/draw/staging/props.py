@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from talewright.draw.art import Art, find_art
+from talewright.draw.art import Art, find_art, get_art
 from talewright.draw.colours import COLOURS
 from talewright.draw.staging.words import listed, meanings
 from talewright.read.lexicon import hypernyms, noun_class
@@ -21,6 +21,8 @@ def art_for(name: str) -> Art | None:
         return None
     if art := find_art(name):
         return art
+    if relative := meanings("relatives").get(name):
+        return get_art(relative)
     kind = noun_class(name)
     if kind is None and " " in name:
         # The dictionary lists the compounds that mean something new; the rest mean their last word.
@@ -28,8 +30,8 @@ def art_for(name: str) -> Art | None:
     if kind not in _PICTURED:
         return None
     general = listed("things", "general")
-    relative = next((find_art(word) for word in hypernyms(name) if word in general), None)
-    return relative if relative and (relative.category in _ALIVE) == (kind == "animal") else None
+    art = next((find_art(word) for word in hypernyms(name) if word in general), None)
+    return art if art and (art.category in _ALIVE) == (kind == "animal") else None
 
 
 def is_alive(art: Art) -> bool:

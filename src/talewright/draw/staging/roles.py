@@ -65,6 +65,10 @@ class Role:
     def art_name(self) -> str:
         return self.art.name if self.art else ""
 
+    def again(self) -> Role:
+        """Return the same thing, for another picture."""
+        return Role(self.key, self.label, art=self.art, colour=self.colour, size=self.size)
+
     def tie_to(self, relation: Relation, host: Role) -> bool:
         """Attach it, unless it is attached already or would end up resting on itself."""
         below: Role | None = host

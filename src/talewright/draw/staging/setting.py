@@ -99,9 +99,9 @@ class _Journey:
     def _opening(self, premise: list[str]) -> str:
         """Guess where the story starts: the first page may yet overrule it."""
         names, hints = _place_names(), meanings("hints")
-        for index, word in enumerate(premise):
-            if word in names and not _AT.isdisjoint(premise[max(index - 3, 0) : index]):
-                return self._for_hero(names[word], word, premise[max(index - 2, 0)])
+        for index, noun in enumerate(premise):
+            if noun in names and not _AT.isdisjoint(premise[max(index - 3, 0) : index]):
+                return self._for_hero(names[noun], noun, premise[max(index - 2, 0)])
         if self.habitat and self.is_wild:
             return self.habitat
         votes = Counter(hints[word] for word in premise * 4 if word in hints)
@@ -176,15 +176,7 @@ class _Journey:
         room = next((rooms[word] for word in (*verbs, *(art.name for art in arts)) if word in rooms), None)
         if room == "bedroom" and any(placement.landmark != "bed" for placement in sentence.placements):
             room = None  # Asleep under a tree.
-        if (
-            room
-            and self.has_a_house
-            and (
-                here in _NEAR_HOME
-                or "bed" in (art.name for art in arts)
-                or not (self.is_known or self.is_wild)
-            )
-        ):
+        if room and self.has_a_house and (here in _NEAR_HOME or not (self.is_known or self.is_wild)):
             return here if room == "living-room" and here in _HOME else room
         is_open_air = any(art.name in listed("things", "outdoors") for art in arts)
         if BACKDROPS[here].indoor and (is_open_air or not listed("verbs", "going_out").isdisjoint(verbs)):
