@@ -13,6 +13,7 @@ from pathlib import Path
 
 TARGET = Path(__file__).parents[1] / "src/talewright/read/data/vocabulary.json.gz"
 PARTS = {"1": "noun", "2": "verb", "3": "adj", "4": "adv", "5": "adj"}
+TYPES = ("PERSON", "DATE", "LOC", "NORP", "ORG")
 # WordNet's lexicographer files.
 PERSON, GROUP, LOCATION, NATURAL_OBJECT, TIME = 18, 14, 15, 17, 28
 
@@ -64,12 +65,10 @@ def proper_names(wordnet: Path) -> dict[str, str]:
         for word in spellings(row):
             if word.istitle():
                 types[word].add("NORP")
-    certain = {
-        word: next(kind for kind in ("DATE", "LOC", "NORP", "ORG") if kind in kinds)
+    return {
+        word: "LOC?" if kinds >= {"PERSON", "LOC"} else min(kinds, key=TYPES.index)
         for word, kinds in types.items()
-        if "PERSON" not in kinds
     }
-    return certain | {word: "LOC?" for word, kinds in types.items() if kinds >= {"PERSON", "LOC"}}
 
 
 def first_names(folder: Path) -> dict[str, str]:

@@ -16,9 +16,9 @@ from talewright.read.evaluation.triples import gold_triples
 from talewright.read.realis import load_model
 
 TREES = {
-    "The cake was eaten by Tom and Mia.": """The the DET 2 det|cake cake NOUN 4 nsubj:pass|was be AUX 4 aux:pass
-        |eaten eat VERB 0 root|by by ADP 6 case|Tom Tom PROPN 4 obl:agent|and and CCONJ 8 cc
-        |Mia Mia PROPN 6 conj|. . PUNCT 4 punct""",
+    "The cake was eaten by Tom and Mia.": """The the DET 2 det|cake cake NOUN 4 nsubj:pass
+        |was be AUX 4 aux:pass|eaten eat VERB 0 root|by by ADP 6 case|Tom Tom PROPN 4 obl:agent
+        |and and CCONJ 8 cc|Mia Mia PROPN 6 conj|. . PUNCT 4 punct""",
     "She laughed and kicked the ball.": """She she PRON 2 nsubj|laughed laugh VERB 0 root|and and CCONJ 4 cc
         |kicked kick VERB 2 conj|the the DET 6 det|ball ball NOUN 4 obj|. . PUNCT 2 punct""",
 }

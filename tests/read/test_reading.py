@@ -105,6 +105,7 @@ def test_a_name_a_noun_and_a_pronoun_are_one_character() -> None:
         ("Mr. Sherlock Holmes sat down. Holmes laughed. Holmes left.", {"holmes": None}),
         ("The big goat jumped. The little goat ran.", {"big-goat": "goat", "little-goat": "goat"}),
         ("Mia was as brave as a lion.", {"mia": None}),
+        ("Mia met the Vances at Lake Louise.", {"mia": None, "vances": None}),
     ],
 )
 def test_cast(text: str, cast: dict[str, str | None]) -> None:

@@ -98,10 +98,13 @@ _KIN = {
 KIN = {word: kind for kind, words in _KIN.items() for word in words.split()}
 HONORIFICS = _words("""
     mr mrs ms mx miss dr doctor prof professor sir madam madame mademoiselle monsieur lady lord master dame
-    captain colonel major general sergeant judge squire rev reverend
+    captain colonel major general sergeant judge squire rev reverend lieutenant admiral inspector baron
+    baroness countess herr frau signor senor mme mlle capt col
 """)
 TITLES = (
-    HONORIFICS | KIN.keys() | _words("king queen prince princess chief sister brother cousin teacher farmer")
+    HONORIFICS
+    | KIN.keys()
+    | _words("king queen prince princess chief sister brother cousin teacher farmer widow")
 )
 NICKNAME_ADJECTIVES = _words("little big old young baby tiny wee great")
 # Any character may be called by one of these, whatever their kind.
@@ -142,11 +145,18 @@ PLACE_NOUNS = _words("""
     street road lane avenue square park hall manor house court inn hotel castle palace tower church school
     college university hospital station bridge river lake sea ocean bay island isle mountain mount hill
     valley forest wood woods town city village county land kingdom farm garden gardens market beach cove
-    creek pond meadow heath moor abbey lodge place north south east west coast desert reef
+    creek pond meadow heath moor abbey grove cross gate bar cottage terrace point isles islands mountains
+    hills springs falls common canal sound gulf harbour harbor works mill mills lodge place north south east
+    west coast desert reef
 """)
 # WordNet's classes of what cannot be pointed at.
 ABSTRACT = _words("time quantity relation attribute feeling state motive cognition act event process")
 CAN_COME_ALIVE = _words("artifact plant food object phenomenon shape")
+PLACE_BEGINNINGS = _words("mount mt lake cape fort port san los las new north south east west upper lower")
+INSTITUTIONS = _words("""
+    company co club society academy bank office railway railroad institute museum library theatre opera
+    observatory government army navy association times gazette journal magazine
+""")
 DEFINITE = _words("the this that these those")
 ARTICLES = _words("a an the another every each some no")
 POSSESSIVES = _words("my your his her its our their")

@@ -86,8 +86,13 @@ def lemma(word: str, tag: str) -> str:
 
 def proper_name_type(name: str) -> str | None:
     """Return LOC, DATE, NORP (a people or its language) or ORG for a name that is no famous person's."""
-    kind: str | None = _table()["proper_names"].get(name)
-    return None if kind == "LOC?" else kind
+    names = _table()["proper_names"]
+    kind: str | None = names.get(name) or ("NORP" if names.get(name.removesuffix("s")) == "NORP" else None)
+    return None if kind in ("LOC?", "PERSON") else kind
+
+
+def is_famous(name: str) -> bool:
+    return bool(_table()["proper_names"].get(name) == "PERSON")
 
 
 def may_be_place(name: str) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from talewright.read import cues
 from talewright.read.characters import pronouns
 from talewright.read.characters.entities import Entity
+from talewright.read.characters.evidence import described_by, is_vocative
 from talewright.read.characters.memory import Memory
-from talewright.read.characters.naming import described_by, is_vocative
 from talewright.read.characters.referents import contrast, referent
 from talewright.read.lexicon import noun_class
 from talewright.read.syntax import nouns
@@ -152,7 +152,9 @@ class Resolver:
             if word.dep not in ("attr", "appos", "compound", "nmod"):
                 self._refer(word, named)
             return
-        if word.is_name or not (nouns.is_alive(noun) or noun in self._personified):
+        if word.is_name or not (
+            noun in self._personified or (nouns.is_alive(noun) and not nouns.is_toy(word))
+        ):
             self._meet_thing(word, noun)
             return
         possessor = word.child("poss")

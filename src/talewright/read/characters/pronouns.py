@@ -2,8 +2,8 @@
 
 from talewright.read import cues
 from talewright.read.characters.entities import Entity
+from talewright.read.characters.evidence import is_vocative
 from talewright.read.characters.memory import Memory
-from talewright.read.characters.naming import is_vocative
 from talewright.read.syntax.words import SUBJECT, Word
 
 _LARGEST_GROUP = 20

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from talewright.read import cues
 from talewright.read.characters.entities import Entity
-from talewright.read.characters.naming import is_vocative
+from talewright.read.characters.evidence import is_vocative
 from talewright.read.syntax.clauses import Clause
 from talewright.read.syntax.words import Line, Speech, Word
 

@@ -113,6 +113,14 @@ def _runs(words: list[Word], usage: _Usage, heading: bool) -> Iterator[list[Word
     """Yield each unbroken run of words that may belong to a name."""
     run: list[Word] = []
     for word in words:
+        if (
+            run
+            and len(word.text) > 2
+            and len(run[-1].text) > 3
+            and word.text.isupper() != run[-1].text.isupper()
+        ):
+            yield run  # A heading in capitals has run into the text.
+            run = []
         if (run and _continues(run, word)) or (is_capitalised(word) and _may_name(word, usage, heading)):
             run.append(word)
         elif run:
@@ -240,10 +248,10 @@ def _is_flourish(run: list[Word], usage: _Usage) -> bool:
     first, last = run[0], run[-1]
     if len({word.lower for word in run if word.text != "-"}) < len(run) - 2 and last.text not in usage.given:
         return True  # "Bam Bam Boom Boom Boom".
-    if not all(is_common_word(word.lower) or word.text == "-" for word in run):
-        return last.lower in cues.KIN and len(run) == 1 and follows_article(first)
     if len(run) == 1 and last.lower.rstrip(".") in cues.FORMS_OF_ADDRESS and last.text not in usage.given:
         return True
+    if not all(is_common_word(word.lower) or word.text == "-" for word in run):
+        return last.lower in cues.KIN and len(run) == 1 and follows_article(first)
     if last.text in usage.given or (len(run) > 1 and first.lower in cues.TITLES):
         return False
     if follows_article(first):
@@ -258,19 +266,23 @@ def _is_flourish(run: list[Word], usage: _Usage) -> bool:
 
 def _join(run: list[Word]) -> Word:
     first, line = run[0], run[0].line
-    name = Word(
-        line.text[first.start - line.start : run[-1].end - line.start], first.start, line, first.speech
-    )
+    text = line.text[first.start - line.start : run[-1].end - line.start]
+    name = Word(text, first.start, line, first.speech)
     name.is_name = True
-    name.lemma = " ".join(name.text.split())
-    is_place = len(run) > 1 and run[-1].lower in cues.PLACE_NOUNS and not _starts_like_person(first)
-    if not (is_first_name(name.lemma) or names_a_kind(run[-1].lower)):  # Little Bear is also a constellation.
-        name.name_type = "LOC" if is_place else vocabulary.proper_name_type(name.lemma) or ""
+    name.lemma = " ".join(text.split())
+    name.name_type = _type_by_spelling(name.lemma, [word.lower.rstrip(".") for word in run])
     return name
 
 
-def _starts_like_person(word: Word) -> bool:
-    return word.lower.rstrip(".") in cues.HONORIFICS
+def _type_by_spelling(name: str, words: list[str]) -> str:
+    # The dictionary would make a constellation of Little Bear.
+    if is_first_name(name) or names_a_kind(words[-1]) or words[0] in cues.HONORIFICS:
+        return ""
+    if len(words) > 1 and (words[-1] in cues.PLACE_NOUNS or words[0] in cues.PLACE_BEGINNINGS):
+        return "LOC"
+    if len(words) > 1 and words[-1] in cues.INSTITUTIONS:
+        return "ORG"
+    return vocabulary.proper_name_type(name.title() if name.isupper() else name) or ""
 
 
 def _stand_in(name: Word) -> str:

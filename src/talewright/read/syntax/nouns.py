@@ -60,6 +60,12 @@ def substance(word: Word) -> Word:
     return (of.child("pobj") if of and of.lower == "of" else None) or word
 
 
+def is_toy(noun: Word) -> bool:
+    """Whether a word for a creature means a thing here: "teddy bear", "toy elephant"."""
+    is_made = " " in (compound := full_noun(noun)) and noun_class(compound) == "artifact"
+    return is_made or noun.beside(-1) in ("toy", "stuffed", "rubber", "paper")
+
+
 def pronoun_of(noun: str) -> str | None:
     """Return the pronoun that goes with a word such as "queen" or "uncle"."""
     return "she" if noun in cues.FEMALE else "he" if noun in cues.MALE else None
