@@ -14,6 +14,7 @@ from talewright.draw.render import sprite_of
         ("Mia ran across the park.", "run"),
         ("Mia jumped for joy.", "jump"),
         ("Mia sat down.", "sit"),
+        ("At last Mia reached the forest.", "walk"),
         ("Mia fell asleep.", "sleep"),
         ("Mia fell down.", "fall"),
         ("Mia swam in the river.", "swim"),
@@ -172,6 +173,12 @@ def test_a_word_with_no_art_gets_a_near_relative_or_nothing():
 )
 def test_a_page_shows_what_it_asks_or_talks_about(text, art):
     assert all_of(staged(text), art)
+
+
+def test_a_kite_that_flies_away_is_seen_going_and_is_not_back_in_the_hand():
+    story = staged("Mia held her kite.", "The kite flew away.", "Mia ran after her kite.")
+    assert the(story, "kite", 1).held_by is None
+    assert not all_of(story, "kite", 2)
 
 
 def test_a_lost_thing_is_unseen_until_it_is_found():

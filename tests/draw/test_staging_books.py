@@ -54,6 +54,10 @@ def test_the_text_fills_in_a_look_but_never_overrules_it():
     assert (look["hair"], look["hat_colour"], look["top_colour"]) == ("curly", "green", "yellow")
 
 
+def test_someone_who_is_only_ever_she_is_still_seen():
+    assert the(staged("She ran to the park."), "girl").pose == "run"
+
+
 def test_a_child_of_ten_years_old_is_not_old():
     assert staged("Mia was ten years old.").cast[0].look["age"] == "child"
 

@@ -25,6 +25,9 @@ def pose_for(event: Event) -> str | None:
         if art is None or "ball" in art.name or art.name == "kite":
             return "run"
         return "dance" if art.category == "instrument" else "sit"
+    if event.verb == "reach" and event.object:
+        art = art_for(event.object)
+        return "reach" if art and art.holdable else "walk"
     if event.verb == "climb" and event.preposition in ("into", "in", "onto"):
         return "sit"
     poses = meanings("poses")
@@ -62,7 +65,7 @@ class _Action:
             for event in events:
                 self._mount(event)
             for placement in reversed(sentence.placements):
-                self._place(placement, sentence.text.lower())
+                self._place(placement, sentence)
             for event in events:
                 self._attend(event)
                 self._handle(event)
@@ -106,30 +109,29 @@ class _Action:
                 elif pose != "climb" and (relation := _way_to_ride(mount)):
                     rider.tie_to(relation, mount)
 
-    def _place(self, placement: Placement, text: str) -> None:
+    def _place(self, placement: Placement, sentence: Sentence) -> None:
         relation: Relation = placement.relation
         if any(
-            e.modifier == placement.landmark and not e.object and is_about("peering", e) for e in self.events
+            e.subject == placement.subject and not e.object and is_about("peering", e)
+            for e in sentence.events
         ):
             return  # To look under the bed is not to be there.
         for host in self._named(placement.landmark)[:1]:
+            is_travelling = relation in ("on", "in") or f"by {host.label}" in sentence.text.lower()
             for role in self._named(placement.subject):
-                if role.art and role.art.height > 150 and not role.character and relation != "behind":
-                    continue  # A house on a hill, or a tree in a pot, would fill the page.
-                is_travelling = relation in ("on", "in") or f"by {host.label}" in text
                 if is_travelling and role.character and (way := _way_to_ride(host)):
                     role.tie_to(way, host)
-                elif relation == "above" and role.pose in ("stand", "walk", "run", "talk", "kneel", "sit"):
-                    continue
-                elif relation in ("on", "in", "under") and not _can_take(host, role):
-                    role.towards = role.towards or host
-                elif not (host.character and role.character) or relation != "beside":
+                elif _can_be(role, relation, host):
                     role.tie_to(relation, host)
+                else:
+                    role.towards = role.towards or host
 
     def _attend(self, event: Event) -> None:
         targets = self._named(event.object) + self._named(event.modifier)
         for doer in self._named(event.subject):
             target = next((each for each in targets if each.key != doer.key), None)
+            if target is None and event.verb == "hug":
+                target = next((each for each in self.roles if each is not doer and each.pose == "hug"), None)
             if target and (doer.towards is None or (target.character and not doer.towards.character)):
                 doer.towards, doer.chasing = target, is_about("chasing", event)
             if target and target.is_doll and doer.is_doll and doer.pose == pose_for(event) == "hug":
@@ -255,11 +257,19 @@ def _way_to_ride(mount: Role) -> Relation | None:
     return "riding" if art.surface or art.category != "vehicle" else "beside"
 
 
-def _can_take(host: Role, guest: Role) -> bool:
-    """Whether the guest could be on or in the host: to try on a shirt is not to stand on it."""
+def _can_be(guest: Role, relation: Relation, host: Role) -> bool:
+    """Whether a placement can be taken at its word: to try on a shirt is not to stand on it."""
+    habitat = guest.art.habitat if guest.art else "ground"
+    if guest.art and guest.art.height > 150 and not guest.character and relation != "behind":
+        return False  # A house on a hill, or a tree in a pot, would fill the page.
+    if relation == "above":
+        return habitat in ("air", "sky") or guest.pose == "jump"
+    if relation in ("beside", "before"):
+        is_in_another_element = habitat != (host.art.habitat if host.art else "ground")
+        return not (guest.character and host.character) and not is_in_another_element
     art = host.art
-    if art is None:
-        return False
+    if art is None or art.habitat == "sky":
+        return relation == "behind" and art is None
     return not guest.is_doll or bool(art.surface or art.opening) or not art.holdable or art.name == "umbrella"
 
 

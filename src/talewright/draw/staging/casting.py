@@ -164,6 +164,12 @@ def _walk_ons(reading: Reading) -> Iterator[tuple[str, CastMember]]:
     for sentence in reading.sentences:
         events = [event for event in sentence.events if event.mode == "happens" and not event.negated]
         active = taking_part(events)
+        for pronoun, kind in (("she", "girl"), ("he", "boy")):
+            if pronoun in active and not reading.cast:
+                yield (
+                    pronoun,
+                    CastMember(id=kind, name=f"the {kind}", kind=kind, pronouns=pronoun, named=False),
+                )
         for thing in sentence.things:
             if thing.present and thing.name in active and (is_person(thing.noun) or thing.noun == "animal"):
                 count = None if thing.noun in listed("people", "collective") else thing.count

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from talewright.draw.geometry import Sprite
+from talewright.draw.geometry import Point, Sprite
 from talewright.draw.staging.pieces import Cluster, Piece, hides_a_face
 from talewright.draw.staging.roles import Role
-from talewright.draw.staging.spots import Spot, room_needed, spot_for
+from talewright.draw.staging.spots import room_needed, spot_for
 
 # Beside a child of 170, neither is drawn smaller than this, however small the real one is.
 _SMALLEST_CHARACTER, _SMALLEST_THING = 80, 40
@@ -33,16 +33,19 @@ def assemble(root: Role, roles: Sequence[Role], draw: Callable[[Role], Sprite]) 
     for role, relation, pieces in guests:
         alike = [other for other, how, _ in guests if how == relation]
         spot = spot_for(relation, host, own[role], (alike.index(role) + 0.5) / len(alike) - 0.5, len(alike))
-        cluster = _join(
-            cluster, [piece.moved(spot.x, spot.y, spot.scale, spot.flip) for piece in pieces], spot
-        )
+        guest = [piece.moved(spot.x, spot.y, spot.scale, spot.flip) for piece in pieces]
+        # What is held aloft goes behind everything; a second passenger goes in front of the first.
+        layer = len(cluster) if not spot.behind else 0 if relation == "held" else cluster.index(host)
+        cluster = _join(cluster, guest, layer, spot.escape)
     return cluster
 
 
-def _join(cluster: Cluster, guest: Cluster, spot: Spot) -> Cluster:
-    while hides_a_face(cluster, guest) if spot.behind else hides_a_face(guest, cluster):
-        guest = [piece.moved(spot.escape[0] * _NUDGE, spot.escape[1] * _NUDGE) for piece in guest]
-    return guest + cluster if spot.behind else cluster + guest
+def _join(cluster: Cluster, guest: Cluster, layer: int, escape: Point) -> Cluster:
+    """Slip the guest in at a layer, sliding it until neither it nor anything else has its face hidden."""
+    back, front = cluster[:layer], cluster[layer:]
+    while hides_a_face(front, guest) or hides_a_face(guest, back):
+        guest = [piece.moved(escape[0] * _NUDGE, escape[1] * _NUDGE) for piece in guest]
+    return back + guest + front
 
 
 def _size(piece: Piece) -> float:

@@ -117,7 +117,7 @@ class Composition:
             return scale
         largest = max(max(unit.box.height, unit.box.width * 0.7) for unit in subjects)
         scale *= min(max(_SMALL / largest, 1), 1.9)
-        tallest = max(unit.box.height for unit in subjects)
+        tallest = max(unit.box.height if unit.is_alive else unit.pieces[0].box.height for unit in subjects)
         clutter = sum(
             unit.box.width for unit in self.units if unit not in self.row and unit.root.medium == "ground"
         )
@@ -197,10 +197,10 @@ class _Stage:
             )
             y = zone.bottom
         elif medium != "ground":
-            scale = min(
-                scale, 1.3 if medium in ("sky", "wall") else scale, (290 if is_main else 200) / height
-            )
-            lowest = {"water": SCENE_HEIGHT - 60, "air": 280 if is_main else 215}.get(medium, 170)
-            zone = Box(20, height * scale + 16, SCENE_WIDTH - 20, max(lowest, height * scale + 26))
+            lowest: float = {"water": SCENE_HEIGHT - 60, "air": 280 if is_main else 215}.get(medium, 170)
+            # Over water, anything lower than the horizon would seem to float on it.
+            lowest = min(lowest, self.surface.top - 2) if self.surface else lowest
+            scale = min(scale, 1.3 if medium in ("sky", "wall") else scale, (lowest - 26) / height)
+            zone = Box(20, height * scale + 16, SCENE_WIDTH - 20, lowest)
             y = zone.top + zone.height * self.luck.uniform(*((0.4, 0.95) if is_main else (0.1, 0.8)))
         return Wish(min(max(x, zone.left), zone.right), y, min(scale, (y - 8) / height), flip, zone)

@@ -17,8 +17,8 @@ from talewright.read.records import Mention, Reading, Sentence
 from talewright.story import Story
 
 _MOST_CHARACTERS = 8
-# An owl's mother is the same picture as the owl, drawn larger.
-_GROWN_UP = 1.3
+# An owl's mother is the same picture as the owl, drawn larger; a puppy is a dog, drawn smaller.
+_GROWN_UP, _YOUNG = 1.3, 0.78
 _EVERYONE = frozenset(["everyone", "everybody", "together"])
 
 
@@ -50,7 +50,9 @@ def _who(sentences: Sequence[Sentence], company: Company, before: list[str], *, 
         events = [event for event in sentence.events if event.mode != "said"]
         active = taking_part(events)
         weight.update(thing.name for thing in sentence.things if thing.present and thing.name in active)
-        weight.update(event.subject for event in events if event.subject in weight and event.subject)
+        weight.update(
+            e.subject for e in events if e.subject and (e.subject in weight or e.subject in ("he", "she"))
+        )
     who = sorted((part for part in company.players if part in weight), key=lambda part: -weight[part])
     words = [word for sentence in sentences for word in words_in(sentence)]
     if any(word.lower in _EVERYONE and not word.speech for word in words) and len(who) < 2:
@@ -97,4 +99,6 @@ def _characters(who: Sequence[str], company: Company) -> list[Role]:
         role.also |= {part}
         if (person := person_of(player.kind or "")) and person.age in ("adult", "elder"):
             role.size = _GROWN_UP
+        elif player.kind in ("puppy", "pup", "kitten", "cub", "lamb", "calf", "foal", "piglet"):
+            role.size = _YOUNG
     return list(roles.values())[:_MOST_CHARACTERS]

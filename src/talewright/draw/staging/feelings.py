@@ -120,7 +120,11 @@ def _feelings(sentence: Sentence) -> Iterator[tuple[Word, str, str]]:
         # "Look!" cried Mia; and to tear paper is not to weep.
         if (word.lemma == "cry" and sentence.speakers) or (word.lemma == "tear" and word.is_verb):
             continue
-        if is_denied(word) != (word.head.lemma in listed("moods", "ended") and word.dep != "conj"):
+        # "Had no fear" denies it, but "could not hide her fear" does not.
+        is_kept = word.dep == "dobj" and word.head.lemma not in ("have", "feel", *listed("moods", "ended"))
+        if not is_kept and is_denied(word) != (
+            word.head.lemma in listed("moods", "ended") and word.dep != "conj"
+        ):
             feeling = _WHEN_DENIED.get(feeling, "neutral")
         yield from ((word, who, feeling) for who in _who_feels(word))
 

@@ -4,7 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from talewright.draw.art import Art
-from talewright.draw.staging.grammar import characters_at, is_denied, is_imagined, is_unreal, words_in
+from talewright.draw.staging.grammar import (
+    characters_at,
+    happenings,
+    is_denied,
+    is_imagined,
+    is_unreal,
+    words_in,
+)
 from talewright.draw.staging.props import art_for
 from talewright.draw.staging.words import is_about, listed
 from talewright.read.records import CastMember, Sentence, Thing
@@ -85,6 +92,10 @@ class Lookout:
             if art is None:
                 continue
             is_a_landmark = word.dep == "pobj" and word.head.lower != "for"
+            if any(e.subject == thing.name and is_about("leaving", e) for e in happenings([sentence])):
+                self.lost.add(art.name)
+                flying_off.add(art.name)
+                continue
             if (
                 is_a_loss
                 and not is_a_landmark
@@ -93,7 +104,7 @@ class Lookout:
                 self.lost.add(art.name)
                 if art.habitat == "air" and said & {"lost", "loses"}:
                     flying_off.add(art.name)
-            elif thing.present and said.isdisjoint(_HEARSAY):
+            elif thing.present and said.isdisjoint(_HEARSAY) and word.head.lower != "after":
                 self.lost.discard(art.name)
         return flying_off
 

@@ -38,7 +38,11 @@ def room_needed(relation: Relation, host: Piece, guest: Piece, count: int) -> fl
     if art is None:
         return 1
     if relation == "in" and art.opening and art.category == "vehicle":
-        return max(1.25, size.width * count * 0.9 / art.opening.width) if art.habitat == "water" else 1.25
+        return (
+            max(1.25, size.width * count * 0.95 / host.carried(art.opening).width)
+            if art.habitat == "water"
+            else 1.25
+        )
     if relation == "in" and art.opening and art.height < 200:
         return size.width * (0.9 if guest.face else 0.6) / host.carried(art.opening).width
     if relation == "on" and guest.face and host.box.height < 150:
@@ -46,7 +50,7 @@ def room_needed(relation: Relation, host: Piece, guest: Piece, count: int) -> fl
     if relation == "on" and art.surface and host.box.height < 150:
         return min(size.width * count / _surface(host).width, 1.3)
     if relation == "under" and art.name in listed("things", "sheltering"):
-        return min(size.height * (2.2 if host.is_a_tree else 1.3) / host.box.height, 1.6)
+        return min(size.height * 1.1 / _headroom(host), 1.6)
     if relation == "behind" and guest.face:
         return size.height * (2.35 if host.is_a_tree else 0.5) / host.box.height
     return 1
@@ -65,6 +69,12 @@ def _surface(host: Piece) -> Box:
         return host.carried(host.role.art.surface)
     top = host.box.top * (0.6 if host.role.art_name in listed("things", "mounts") else 0.94)
     return Box(host.box.left * 0.7, top, host.box.right * (0.1 if host.face else 0.7), top)
+
+
+def _headroom(host: Piece) -> float:
+    """Return how much height there is under a table, a bench or a tree."""
+    art = host.role.art
+    return -_surface(host).top if art and art.surface and art.name != "swing" else host.box.height * 0.7
 
 
 def _held(host: Piece, guest: Piece, spread: float, count: int) -> Spot:
@@ -124,12 +134,16 @@ def _in(host: Piece, guest: Piece, spread: float, count: int) -> Spot:
         is_a_seat = art is not None and (art.surface is not None or art.height < 120)
         return (_on if is_a_seat else _before)(host, guest, spread, count)
     opening = host.carried(art.opening)
-    x = _middle(opening) + spread * max(opening.width, guest.box.width * count * (art.habitat == "water"))
+    x = _middle(opening) + spread * opening.width * (0.8 if art.habitat == "water" else 1)
     if art.name in listed("things", "rimmed"):
         x -= opening.width * 0.26 if len(host.solid_parts) > 1 else 0
         y = min(opening.top + guest.box.height * 0.55, -2)
         return Spot(
-            x, y, max(_fit(guest, opening.width * 1.3, guest.box.height), 0.6), behind=True, escape=_UP
+            x,
+            y,
+            max(_fit(guest, opening.width * 1.3, guest.box.height), 0.6),
+            behind=True,
+            escape=_UP if spread <= 0 else (0.5, -0.5),
         )
     if art.surface and guest.face:
         return _on(host, guest, spread, count)
@@ -142,9 +156,13 @@ def _in(host: Piece, guest: Piece, spread: float, count: int) -> Spot:
 
 def _under(host: Piece, guest: Piece, spread: float, count: int) -> Spot:
     if host.role.art_name not in listed("things", "sheltering"):
-        x = host.box.right - guest.box.width * 0.2 + spread * guest.box.width * count
+        x = (
+            host.box.right
+            + guest.box.width * (-0.2 if guest.face else 0.15)
+            + spread * guest.box.width * count
+        )
         return Spot(x, 0, _fit(guest, guest.box.width, max(host.box.height * 0.8, 60)), behind=True)
-    scale = _fit(guest, guest.box.width, host.box.height * 0.8)
+    scale = max(_fit(guest, guest.box.width, _headroom(host) * 0.9), 0.55)
     return Spot(host.box.width * (0.22 * (host.box.height > 200) + spread * 0.9), 4, scale)
 
 
