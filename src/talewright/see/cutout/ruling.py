@@ -31,12 +31,15 @@ def find_ruling(page: Pixels, sheet: Pixels) -> Pixels | None:
     angle = main_direction(thin)
     directions = [find_lines(page, thin, sheet, paint, angle + turn) for turn in (0, 90)]
     families = [_family(lines) for lines in directions]
-    ruling = np.zeros_like(page)
+    layers = []
     for lines, family in zip(directions, families, strict=True):
         lone = [line for line in lines if line not in family and _is_printed_alone(line, ruled=any(families))]
         if family or lone:
-            ruling = cv2.add(ruling, _drawn([*family, *lone], page.shape))
-    return cv2.bitwise_not(cv2.blur(ruling, (3, 3))) if ruling.any() else None
+            layers.append(~_drawn([*family, *lone], page.shape))
+    if not layers:
+        return None
+    # Multiplied, as inks are. Added, two bold lines would cross in pure black, which cannot be divided by.
+    return cv2.blur(cv2.multiply(layers[0], layers[1], scale=1 / 255) if layers[1:] else layers[0], (3, 3))
 
 
 def _family(lines: list[Line]) -> list[Line]:
