@@ -248,3 +248,23 @@ def test_a_note_changes_the_picture_but_not_the_words(book):
     assert (new.text, new.events) == (old.text, old.events)
     assert new.scene.background.time == "night"
     assert "builtin:cat" in [figure.art for figure in new.scene.figures]
+
+
+def test_a_note_takes_a_thing_out_of_the_picture(book):
+    def labels(**note):
+        return {
+            figure.label for figure in talewright.redo(book, 3, picture=True, **note).pages[2].scene.figures
+        }
+
+    assert labels() - labels(note="no kites") == {"kite"}
+
+
+def test_redo_of_a_copy_leaves_the_book_alone(book):
+    copy = shutil.copy(book / "story.json", book / "backup.json")
+    with pytest.raises(StoryError, match="Give its folder"):
+        talewright.redo(copy, 1, picture=True)
+
+
+def test_a_mistyped_name_is_pointed_out(book):
+    with pytest.warns(StoryWarning, match='never says "Mya"'):
+        talewright.illustrate(book, cast=["Mya: girl"])

@@ -2,13 +2,14 @@
 
 import os
 import random
+import warnings
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 from talewright.draw.given_cast import read_cast
 from talewright.draw.staging import stage_story
-from talewright.errors import StoryError
+from talewright.errors import StoryError, StoryWarning
 from talewright.files.atomic import write_bytes
 from talewright.files.books import STORY_FILE, Book, claim_folder, load_book, save_book
 from talewright.files.drafts import read_draft
@@ -17,9 +18,10 @@ from talewright.publish import KINDS, editions, publish
 from talewright.read import read_pages
 from talewright.runtime.engines import is_at_hand, open_engine
 from talewright.runtime.parser import load_parser
-from talewright.story import Page, Story
+from talewright.story import Character, Page, Story
 from talewright.write import choose_method, write_page_again, write_story
 from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, check_age, check_length
+from talewright.write.rewriting import read_note
 
 Place = str | os.PathLike[str]
 
@@ -115,6 +117,7 @@ def illustrate(
     )
     _claim(output, force)
     warn_if_not_english(text)
+    _warn_of_strangers([each for each in characters if each not in book.story.cast], text)
     return _saved(_staged(Book(story, {**book.assets, **drawings}), seed), output)
 
 
@@ -139,6 +142,10 @@ def redo(
     if not 0 <= index < len(story.pages):
         raise StoryError(f"The book has no page {page}. Give --page from 1 to {len(story.pages)}.")
     folder = Path(book) if Path(book).is_dir() else Path(book).parent
+    if Path(book) not in (folder, folder / STORY_FILE):
+        raise StoryError(
+            f"`redo` changes a book's own {STORY_FILE}, and {book} is not that. Give its folder."
+        )
     _claim(folder, force=True)
     words = story.pages[index].text
     if text or not picture:
@@ -148,15 +155,17 @@ def redo(
         with closing(open_engine(writer, writer_model, meanwhile=load_parser)) as engine:
             words = write_page_again(engine, brief, [each.text for each in story.pages], index, note or "")
 
-    def staged_with(page_text: str) -> Story:
-        return _staged(Book(story.with_page(index, text=page_text), old.assets), seed, index).story
+    def staged_with(page_text: str, without: Sequence[str] = ()) -> Story:
+        return _staged(Book(story.with_page(index, text=page_text), old.assets), seed, index, without).story
 
     new = staged_with(words)
     if text and not picture:
         new = new.with_page(index, scene=story.pages[index].scene, alt=story.pages[index].alt)
     elif picture and not text and note:
         # The picture follows the note as if the page said it; the words and events do not.
-        new = staged_with(f"{words}\n\n{note}").with_page(index, text=words, events=new.pages[index].events)
+        wanted, unwanted = read_note(note)
+        noted = staged_with(f"{words}\n\n{wanted}", unwanted)
+        new = noted.with_page(index, text=words, events=new.pages[index].events)
     return _saved(Book(new, old.assets), folder)
 
 
@@ -196,10 +205,19 @@ def _pages(texts: Sequence[str], beats: Sequence[str] = ()) -> tuple[Page, ...]:
     )
 
 
-def _staged(book: Book, seed: int, only_page: int | None = None) -> Book:
+def _staged(book: Book, seed: int, only_page: int | None = None, without: Sequence[str] = ()) -> Book:
     story = book.story
     reading = read_pages([page.text for page in story.pages], story.cast)
-    return Book(stage_story(story, reading, book.assets, seed=seed, only_page=only_page), book.assets)
+    return Book(
+        stage_story(story, reading, book.assets, seed=seed, only_page=only_page, without=without), book.assets
+    )
+
+
+def _warn_of_strangers(cast: Sequence[Character], text: str) -> None:
+    for character in cast:
+        if character.name.casefold() not in text.casefold():
+            message = f'The draft never says "{character.name}". If that is a slip, mend it in --cast.'
+            warnings.warn(message, StoryWarning, stacklevel=3)
 
 
 def _several(texts: Sequence[str]) -> tuple[str, ...]:

@@ -131,7 +131,7 @@ def test_an_svg_brings_no_script_and_no_other_file_into_the_scene(tmp_path: Path
     ],
 )
 def test_a_damaged_picture_is_named(content: bytes) -> None:
-    with pytest.raises(StoryError, match=r'"hero".*PNG, JPEG or WebP'):
+    with pytest.raises(StoryError, match=r"hero\W+is (damaged|not a picture)"):
         with_hero(content)
 
 

@@ -77,6 +77,7 @@ def test_unknown_keys_survive_a_redo(edited):
         (lambda data: data.update(pages=[]), "at pages"),
         (lambda data: data["pages"][1].pop("text"), r"at pages\.1\.text"),
         (lambda data: data["pages"][1].update(id="p1"), 'two pages have the id "p1"'),
+        (lambda data: data["cast"][0].update(name=""), r"at cast\.0\.name"),
         (lambda data: data.update(cast=[]), "not in the cast"),
         (lambda data: data["cover"]["figures"][0].update(x=float("nan")), "finite"),
         (lambda data: data.update(title="\ud800"), "not valid JSON"),

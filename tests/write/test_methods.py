@@ -88,6 +88,20 @@ def test_a_dangerous_page_is_written_again(method):
     assert "bleach" not in text
 
 
+@pytest.mark.parametrize("only_mention", [" Ben played with matches.", " Sal was afraid of the waves, Ben."])
+def test_a_character_stays_in_the_book_when_their_only_sentence_goes(only_mention):
+    brief = Brief(CRAB.premise, 3, cast=(parse_character("Sal: crab"), parse_character("Ben: boy")))
+    engine = Scripted([GOOD.replace(" A fish", only_mention + " A fish")], [" Ben played with matches."])
+    text = " ".join(write_story(engine, brief, "draft", title="Sal").pages)
+    assert only_mention not in text
+    assert "a boy named Ben" in text
+
+
+def test_a_new_page_does_not_quote_its_prompt():
+    engine = Scripted(["Sal hid. Rewrite it in 2 short sentences."])
+    assert write_page_again(engine, CRAB, ["Sal ran away."], 0, "") == "Sal hid."
+
+
 def test_a_writer_with_nothing_to_say_is_an_error():
     with pytest.raises(StoryError, match="could not write enough"):
         write_story(Scripted([""]), CRAB, "draft")

@@ -22,6 +22,8 @@ from talewright.write.safety import unfit_in
         "The pirate drank his rum.",
         '"You are stupid," said Max.',
         "Oh shit.",
+        "Mia could not wait and drank the bleach.",
+        "Tom didn't listen and played with matches.",
     ],
 )
 def test_unfit(text):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from talewright.cli.terminal import plain
+from talewright.cli.tables import print_line
 from talewright.errors import StoryError
 
 
@@ -24,4 +24,4 @@ def cutout(
         if output.exists() and not force:
             raise StoryError(f"{output} already exists. Choose another name, or add --force to replace it.")
     write_bytes(output, cut_out(picture))
-    print(plain(str(output)))
+    print_line(str(output))

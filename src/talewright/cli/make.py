@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import talewright
-from talewright.cli.terminal import plain
+from talewright.cli.tables import print_line
 
 if TYPE_CHECKING:
     from talewright.story import Story
@@ -65,7 +65,7 @@ def tell(
         writer_model=writer_model,
         force=force,
     )
-    print(plain(story.title), end="\n\n")
+    print_line(story.title + "\n")
     for number in range(1, len(story.pages) + 1):
         _show_page(story, number)
     _show_saved(output)
@@ -98,10 +98,9 @@ def illustrate(
         method=method,
         force=force,
     )
-    print(plain(story.title))
-    print(
-        plain(f"Pages: {len(story.pages)}. Cast: {', '.join(each.name for each in story.cast) or 'nobody'}.")
-    )
+    print_line(story.title)
+    names = ", ".join(character.name for character in story.cast)
+    print_line(f"Pages: {len(story.pages)}. Cast: {names or 'nobody'}.")
     _show_saved(output)
 
 
@@ -133,12 +132,12 @@ def export(
 ) -> None:
     """Publish books as one HTML, PDF or EPUB file."""
     talewright.export(books, output, paper=paper, booklet=booklet, colouring=colouring, force=force)
-    print(plain(f"Saved {output}."))
+    print_line(f"Saved {output}.")
 
 
 def _show_page(story: "Story", number: int) -> None:
-    print(plain(f"{number}. {' '.join(story.pages[number - 1].text.split())}"), end="\n\n")
+    print_line(f"{number}. {' '.join(story.pages[number - 1].text.split())}" + "\n")
 
 
 def _show_saved(folder: Path) -> None:
-    print(plain(f"Saved story.json, book.html, book.pdf and book.epub in {folder}."))
+    print_line(f"Saved story.json, book.html, book.pdf and book.epub in {folder}.")

@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from talewright.cli.tables import print_json
+
 
 def evaluate(
-    job: Annotated[str, typer.Argument(help="What to score, such as triples or speakers.")],
+    job: Annotated[str, typer.Argument(help="What to score, such as tell, illustrate or speakers.")],
     method: Annotated[str, typer.Option(help="Which of the job's methods.")] = "default",
     data: Annotated[Path | None, typer.Option(help="A data set, as its makers publish it.")] = None,
     split: Annotated[str | None, typer.Option(help="The part of the data to score.")] = None,
@@ -20,7 +22,7 @@ def evaluate(
 
     result = jobs.evaluate(job, method, data, split=split, limit=limit, model=model)
     if as_json:
-        print(result.model_dump_json())
+        print_json(result)
         return
     print(f"{result.job}, by {result.method}: {result.examples:,} examples in {result.seconds:.1f} s")
     width = max(map(len, result.metrics))

@@ -1,8 +1,6 @@
 """Results on stdout: tables for people, JSON for programs."""
 
-import io
 import json
-import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -18,7 +16,6 @@ def print_json(result: "BaseModel") -> None:
 
 
 def print_line(text: str) -> None:
-    _spell_out_what_cannot_be_encoded()
     print(plain(text))
 
 
@@ -40,10 +37,4 @@ def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[obje
         table.add_column(headers[index], overflow="fold", justify="right" if is_numeric else "left")
     for row in cells:
         table.add_row(*(Text(row[index]) for index in shown))
-    _spell_out_what_cannot_be_encoded()
     Console().print(Text(plain(title), style="bold underline"), table, "", sep="\n")
-
-
-def _spell_out_what_cannot_be_encoded() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")

@@ -7,13 +7,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 from talewright.draw.geometry import Box, Sprite
 from talewright.draw.shapes import document, number
 from talewright.errors import StoryError
-from talewright.files import limits
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH
 
 if TYPE_CHECKING:
@@ -68,16 +68,11 @@ def _find(name: str, assets: Mapping[str, bytes], tracing_pixels: int | None) ->
 
 @lru_cache(maxsize=32)
 def _read(name: str, content: bytes) -> _Picture:
-    from PIL import Image
-
+    if not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        return _read_raster(name, content)
     try:
-        if content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-            return _Picture(content, _SVG, _svg_aspect(content))
-        return _read_raster(content)
-    except Image.DecompressionBombError as error:
-        limit = limits.PHOTO_PIXELS // 1_000_000
-        raise StoryError(f'"{name}" has more than {limit} megapixels. Save a smaller copy.') from error
-    except (OSError, ValueError, SyntaxError, LookupError) as error:
+        return _Picture(content, _SVG, _svg_aspect(content))
+    except (ValueError, SyntaxError, LookupError) as error:
         raise _unreadable(name) from error
 
 
@@ -99,18 +94,15 @@ def _svg_aspect(content: bytes) -> float:
     return width / height
 
 
-def _read_raster(content: bytes) -> _Picture:
+def _read_raster(name: str, content: bytes) -> _Picture:
     """Save the pixels again, upright and at printing size, so that no location travels with them."""
-    from PIL import Image, ImageOps
+    from PIL import Image
 
-    opened = Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "WEBP"))
-    if opened.width * opened.height > limits.PHOTO_PIXELS:
-        raise Image.DecompressionBombError
-    opened.thumbnail((_MOST_PIXELS, _MOST_PIXELS))
-    upright = ImageOps.exif_transpose(opened)
-    if upright.has_transparency_data:
-        return _encode(upright.convert("RGBA"), "png")
-    return _encode(upright.convert("RGB"), "png" if opened.format == "PNG" else "jpeg")
+    from talewright.files.photos import decode_photo
+
+    pixels = Image.fromarray(decode_photo(io.BytesIO(content), Path(name), _MOST_PIXELS).in_srgb())
+    pixels.thumbnail((_MOST_PIXELS, _MOST_PIXELS))
+    return _encode(pixels, "png" if pixels.mode == "RGBA" or content.startswith(b"\x89PNG") else "jpeg")
 
 
 def _encode(pixels: "Image", kind: str) -> _Picture:

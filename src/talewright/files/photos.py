@@ -46,8 +46,14 @@ def read_photo(path: Path, enough: int | None = None) -> Photo:
         file = path.open("rb")
     except OSError as error:
         raise StoryError(f"Cannot read {path}: {error.strerror}. {_WHAT_WORKS}") from error
+    with file:
+        return decode_photo(file, path, enough)
+
+
+def decode_photo(file: BinaryIO, path: Path, enough: int | None = None) -> Photo:
+    """Read a picture that is open already. `path` is only for messages."""
     # Pillow warns of large pictures and odd EXIF; the first has our own limit, and the second is harmless.
-    with file, warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"):
         try:
             picture = Image.open(file, formats=_formats(file, path))
             if picture.width * picture.height > limits.PHOTO_PIXELS:
@@ -75,7 +81,7 @@ def _formats(file: BinaryIO, path: Path) -> list[str]:
     except ImportError as error:
         raise StoryError(
             f"{path} is a HEIC photo, and the reader for those is not installed. "
-            'Run: pip install "talewright[heic]", or save the photo as JPEG.'
+            'Save it as JPEG, or run this in the Talewright folder: pip install ".[heic]"'
         ) from error
     register_heif_opener()
     return ["HEIF"]

@@ -34,7 +34,7 @@ class Character(Record):
     """One of the cast. How they look is stored here only, so it is the same on every page."""
 
     id: Id
-    name: str
+    name: str = Field(min_length=1)
     aliases: tuple[str, ...] = ()
     kind: str | None = None
     """What they are: girl, crab, robot."""

@@ -8,8 +8,9 @@ from talewright.runtime.engines import Engine
 from talewright.write.brief import Brief
 from talewright.write.desk import Desk
 from talewright.write.drafting import draft, one_shot
-from talewright.write.names import StandIns
+from talewright.write.names import StandIns, is_named
 from talewright.write.planning import plan_beats, write_beats
+from talewright.write.prompts import also_there
 from talewright.write.rewriting import rewrite, screened
 from talewright.write.titles import title_for
 
@@ -46,7 +47,7 @@ def write_story(
     else:
         pages = draft(desk) if method == "draft" else one_shot(desk)
     title = title or stand_ins.restore(title_for(desk, " ".join(pages)))
-    pages = screened(desk, pages)
+    pages = _with_everyone(screened(desk, pages), desk.brief)
     return Manuscript(
         title, tuple(map(stand_ins.restore, pages)), brief.beats or tuple(map(stand_ins.restore, beats))
     )
@@ -58,6 +59,12 @@ def write_page_again(engine: Engine, brief: Brief, pages: Sequence[str], index: 
     return stand_ins.restore(
         rewrite(desk, [stand_ins.hide(page) for page in pages], index, stand_ins.hide(note))
     )
+
+
+def _with_everyone(pages: list[str], brief: Brief) -> list[str]:
+    """Mending and the screen drop sentences, and may drop someone's only one. Then page 1 brings them in."""
+    missing = [each for each in brief.cast if not is_named(each.name, " ".join(pages))]
+    return [f"{pages[0]} {also_there(missing)}", *pages[1:]] if missing else pages
 
 
 def _with_stand_ins(brief: Brief, stand_ins: StandIns) -> Brief:

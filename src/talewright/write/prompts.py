@@ -40,8 +40,12 @@ def opening(brief: Brief, *, naming_cast: bool = False) -> str:
     hero, *others = brief.cast
     first = f"Once there was {_introduced(hero)}."
     if others:
-        return f"{first} There was also {_joined([_introduced(other) for other in others])}."
+        return f"{first} {also_there(others)}"
     return f"{first} {hero.pronouns.capitalize()}" if hero.pronouns in _PRONOUN_SETS else first
+
+
+def also_there(characters: Sequence[Character]) -> str:
+    return f"There was also {_joined([_introduced(character) for character in characters])}."
 
 
 def as_sentence(text: str) -> str:

@@ -16,6 +16,10 @@ from talewright.write.words import key_words, likeness, share_kept, stem, with_r
 
 _ROUNDS = 3
 _PAGES_IN_MIND = 6
+_ECHO_OF_TASK = re.compile(
+    r"\b(?:rewrit\w+|short sentences|new words|year-old|same characters|change it like|part of a story)\b",
+    re.IGNORECASE,
+)
 _UNWANTED = re.compile(
     r"\b(?:less|fewer|no|not(?: so| as| too)?|without|remove|drop|take out|leave out|don['’]t \w+|too)\b"
     r"([^,.;]*?)(?=[,.;]|\b(?:and|but)\b|$)",
@@ -23,11 +27,16 @@ _UNWANTED = re.compile(
 )
 
 
+def read_note(note: str) -> tuple[str, list[str]]:
+    """Return what a note asks for, and the words for what it wants less of."""
+    unwanted = (word for clause in _UNWANTED.findall(note) for word in key_words(clause))
+    return _UNWANTED.sub("", note), with_relatives(unwanted)
+
+
 def rewrite(desk: Desk, pages: Sequence[str], index: int, note: str = "") -> str:
     """Return new words for a page, in which the same things happen but for what the note changes."""
     brief, old = desk.brief, pages[index]
-    unwanted = with_relatives(word for clause in _UNWANTED.findall(note) for word in key_words(clause))
-    wanted = _UNWANTED.sub("", note)
+    wanted, unwanted = read_note(note)
     told = "\n\n".join(pages[:index])
     prompt = (
         f"Here is part of a story for a {brief.age}-year-old:\n\n{old or prompts.subject(brief)}\n\n"
@@ -50,7 +59,8 @@ def rewrite(desk: Desk, pages: Sequence[str], index: int, note: str = "") -> str
 
     for _ in range(_ROUNDS):
         replies = desk.carry_on("Writing the page", prompt, "", "", tokens, count=CANDIDATES, avoid=unwanted)
-        texts = (faults.without_repeats(reply, before=told) for reply in replies)
+        stories = (keep_sentences(reply, lambda text: not _ECHO_OF_TASK.search(text)) for reply in replies)
+        texts = (faults.without_repeats(story, before=told) for story in stories)
         fresh = [
             text for text in texts if text and text != old and not unfit_in(text, f"{brief.asked} {note}")
         ]

@@ -6,7 +6,11 @@ from functools import cache
 from talewright.story.paging import split_sentences
 from talewright.write.words import word_file
 
-_WARNS = re.compile(r"\b(?:never|not|no|dangerous|unsafe)\b|n['’]t\b", re.IGNORECASE)
+# The denial has to be of the act itself: "did not listen and played with matches" is no warning.
+_WARNS = re.compile(
+    r"(?:\b(?:never|not|(?:dangerous|unsafe|not safe) to)|n['’]t)(?: (?:ever|to|try to|want to|allowed to))* $",
+    re.IGNORECASE,
+)
 _GROWN_UP = (
     r"(?:m[ou]m\w*|mama|mother|dad\w*|papa|father|parents?|grand(?:ma|pa|mother|father|ad|dad)|granny|aunt\w*|uncle"
     r"|teacher|doctor|dr|nurse|dentist|vet|chef|farmer|adults?|grown-ups?)"
@@ -45,8 +49,7 @@ def _has(pattern: re.Pattern[str], text: str, asked: str) -> bool:
 
 def _is_shown_to_copy(kind: str, act: re.Match[str]) -> bool:
     sentence = act.string
-    clause = re.split(r"[,;]|\b(?:but|so|and then)\b", sentence[: act.start()])[-1]
-    if _WARNS.search(" ".join(clause.split()[-5:])):
+    if _WARNS.search(sentence[: act.start()]):
         return False
     helped = _BY_GROWN_UP.search(sentence[: act.start()]) or _WITH_GROWN_UP.search(sentence)
     return not (kind in _FINE_WITH_HELP and helped and not _GROWN_UP_AWAY.search(sentence))

@@ -29,6 +29,7 @@ def stage_story(
     *,
     seed: int = 0,
     only_page: int | None = None,
+    without: Sequence[str] = (),
 ) -> Story:
     """Return the story with its cast, its cover, and each page's events, scene and alt text.
 
@@ -39,6 +40,7 @@ def stage_story(
         seed: Chooses the looks that are not set, and the compositions.
         only_page: The index of a page to arrange differently, leaving the others and the cover alone.
             The cast grows only if that page has someone new on it.
+        without: Words, in lower case, for the figures and expressions to leave out of the pages.
     """
     if only_page is not None and not 0 <= only_page < len(story.pages):
         raise StoryError(f"There is no page {only_page + 1}. Choose one from 1 to {len(story.pages)}.")
@@ -51,7 +53,7 @@ def stage_story(
     pages = list(story.pages)
     framing = None
     for index in range(len(pages)) if only_page is None else [only_page]:
-        page, roles, setting = pages[index], plans[index], settings[index]
+        page, roles, setting = pages[index], _apart_from(plans[index], without), settings[index]
         luck = random.Random(f"{seed}/{index}/{len(reading.sentences)}")
         if only_page is None:
             is_new_place = index == 0 or settings[index - 1].place != setting.place
@@ -69,6 +71,16 @@ def stage_story(
     luck = random.Random(f"{seed}/cover")
     cover, _ = set_scene(story.cover, roles, setting, Framing("middle"), company.cast, assets, luck)
     return story.replace(cast=company.cast, cover=cover, pages=tuple(pages))
+
+
+def _apart_from(roles: Sequence[Role], words: Sequence[str]) -> list[Role]:
+    unwanted = {*words, *(word.removesuffix("s") for word in words)}
+    gone = [role for role in roles if role.label.casefold().rpartition(" ")[2] in unwanted]
+    for role in roles:
+        role.tie = None if role.tie and role.tie.host in gone else role.tie
+        role.towards = None if role.towards in gone else role.towards
+        role.expression = "neutral" if role.expression in unwanted else role.expression
+    return [role for role in roles if role not in gone]
 
 
 def _after(before: Framing | None, roles: Sequence[Role], is_new_place: bool, luck: random.Random) -> Framing:
