@@ -59,7 +59,8 @@ def events_of(clause: Clause) -> Iterator[Event]:
     preposition, modifiers = modifier_of(clause)
     if clause.passive and (gift := verb.child("dobj")):  # "Tom was given a kite."
         objects, preposition, modifiers = _all(gift.with_conjuncts()), "to", clause.objects
-    combinations = product(subjects or [None], objects or [None], _all(modifiers) or [None])
+    gap: list[str | None] = [None]
+    combinations = product(subjects or gap, objects or gap, _all(modifiers) or gap)
     for subject, target, modifier in islice(combinations, _EVENTS_IN_A_CLAUSE):
         yield Event(
             subject=subject,

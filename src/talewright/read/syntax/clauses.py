@@ -1,5 +1,6 @@
 """Who does what to whom in each clause, and whether it happens."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -49,7 +50,7 @@ def find_clauses(line: Line) -> dict[Word, Clause]:
     return dict(sorted(clauses.items(), key=lambda item: item[0].index))
 
 
-def clause_around(word: Word, clauses: dict[Word, Clause]) -> Clause | None:
+def clause_around(word: Word, clauses: Mapping[Word, Clause]) -> Clause | None:
     return next((clauses[above] for above in word.ancestors() if above in clauses), None)
 
 
