@@ -148,6 +148,7 @@ def test_a_small_hero_gets_a_close_up():
         "Mia walked in the forest among the trees.",
         "Mia wore a red dress.",
         "Mia wanted a kite.",
+        "Mia wanted a bunch of balloons.",
         "Mia did not have a bicycle.",
         "Mia was afraid of spiders.",
         "Mia was a real star.",

@@ -93,6 +93,8 @@ def is_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
     if clause is None:
         return True
     is_known = not word.is_noun or nouns.is_definite(word)
+    if role.dep == "pobj" and role.head.lower == "of" and role.head.head.is_noun and not is_known:
+        return is_present(role.head.head, clauses)  # Whoever wants "a set of balls" has none.
     verb = clause.verb
     if (
         verb.dep in ("relcl", "acl")
