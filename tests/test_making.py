@@ -253,7 +253,7 @@ def test_a_note_changes_the_picture_but_not_the_words(book):
 def test_a_note_takes_a_thing_out_of_the_picture(book):
     def labels(**note):
         return {
-            figure.label for figure in talewright.redo(book, 3, picture=True, **note).pages[2].scene.figures
+            figure.label for figure in talewright.redo(book, 1, picture=True, **note).pages[0].scene.figures
         }
 
     assert labels() - labels(note="no kites") == {"kite"}

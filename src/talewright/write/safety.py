@@ -8,7 +8,8 @@ from talewright.write.words import word_file
 
 # The denial has to be of the act itself: "did not listen and played with matches" is no warning.
 _WARNS = re.compile(
-    r"(?:\b(?:never|not|(?:dangerous|unsafe|not safe) to)|n['’]t)(?: (?:ever|to|try to|want to|allowed to))* $",
+    r"(?:\b(?:never|not|(?:dangerous|unsafe|not safe) to)|n['’]t)"
+    r"(?: (?:ever|to|try to|want to|allowed to))* $",
     re.IGNORECASE,
 )
 _GROWN_UP = (
