@@ -51,6 +51,11 @@ BODILY = _words("""
     eat drink sleep wake walk jump hop skip climb swim dance sing play bark wag chase hide sit kick throw
     read write draw paint bake cook build share see find hear cry run live meet visit buy say tell try carry
 """)
+# After "and", these are far more often something done than more things.
+GESTURES = _words("""
+    wave smile grin laugh giggle frown nod wink bow shrug clap cheer dance jump hop skip spin twirl yawn sigh
+    cry shout whistle bark purr rest sleep nap wait watch look listen play read sing swim run walk leave point
+""")
 STATIVE = _words("""
     be have know like love hate want wish need seem appear belong own possess contain consist resemble mean
     live lie exist remain believe suppose deserve lack depend matter suit owe cost use hope prefer wear
@@ -109,6 +114,8 @@ TITLES = (
 NICKNAME_ADJECTIVES = _words("little big old young baby tiny wee great")
 # Any character may be called by one of these, whatever their kind.
 ANYBODY = _words("girl boy child kid man woman lady gentleman lad lass fellow")
+# None is the kind of someone known only as "Mr. Okafor".
+GROWN_UPS = (None, "man", "woman", "lady", "gentleman", "king", "queen")
 ANY_ANIMAL = _words("animal creature beast")
 SAME_ANIMAL = tuple(
     map(_words, ["rabbit bunny", "dog puppy", "dog pup", "puppy pup", "cat kitten", "cat kitty"])
@@ -140,6 +147,12 @@ AMOUNTS = _words("""
 """)
 UNCOUNTED = _words("paint glue paper furniture chalk soap rope string wool cloth medicine luggage bed glass")
 FORMS_OF_ADDRESS = _words("sir madam madame miss mister sire ladyship lordship majesty highness honour god")
+# What these nouns are listed with when they are nouns after all: "the sand and waves".
+LISTED_WITH = {
+    "wave": _words("sea ocean sand beach wind water surf foam sun sky"),
+    "leave": _words("tree branch twig stick stem flower grass mud root bark fruit"),
+    "bow": _words("ribbon dress paper arrow"),
+}
 PLURAL_NOUNS = _words("people police cattle")
 PLACE_NOUNS = _words("""
     street road lane avenue square park hall manor house court inn hotel castle palace tower church school
@@ -197,6 +210,7 @@ NOBODY = _words("nobody nothing none neither noone")
 
 NEGATIONS = _words("not n't never nt")
 HABIT = _words("always often usually sometimes every never generally whenever frequently seldom")
+BEFORE_VERB = (HABIT - {"every", "whenever"}) | _words("also just then still soon now once almost even")
 AUXILIARIES = _words("""
     is was has had does did can ca could will wo would should must may might are were have do 's 'll 'd
 """)

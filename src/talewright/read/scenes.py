@@ -34,9 +34,10 @@ def _is_character_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
     if word.speech:
         return word.entity is not None and word.entity in (word.speech.speaker, word.speech.listener)
     if word.dep == "poss" and word.is_noun:  # "Amir's hair" brings Amir, but "Grandma's house" not Grandma.
-        return noun_class(word.head.lemma) in ("body", "feeling", "animal") and not nouns.is_alive(
-            word.head.lemma
-        )
+        owned = word.head
+        if nouns.is_alive(owned.lemma):  # "Mia's dog is called Bear" introduces them both.
+            return owned.dep == "nsubjpass" and owned.head.lemma in ("call", "name")
+        return noun_class(owned.lemma) in ("body", "feeling", "animal")
     role = word.first_conjunct()
     clause = clauses.get(role.head)
     is_topic = clause is not None and role in clause.topics and clause.verb.first_conjunct().dep == "ROOT"

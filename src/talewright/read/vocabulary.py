@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import unicodedata
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Literal
@@ -100,8 +101,14 @@ def may_be_place(name: str) -> bool:
 
 
 def is_first_name(name: str) -> bool:
-    return name in _table()["first_names"]
+    return _unaccented(name) in _table()["first_names"]
 
 
 def usual_pronoun(first_name: str) -> str | None:
-    return _table()["first_names"].get(first_name) or None
+    return _table()["first_names"].get(_unaccented(first_name)) or None
+
+
+def _unaccented(name: str) -> str:
+    if name.isascii():
+        return name
+    return "".join(part for part in unicodedata.normalize("NFD", name) if not unicodedata.combining(part))

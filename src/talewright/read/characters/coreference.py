@@ -8,7 +8,7 @@ from talewright.read.characters.entities import Entity
 from talewright.read.characters.evidence import described_by, is_vocative
 from talewright.read.characters.memory import Memory
 from talewright.read.characters.referents import contrast, referent
-from talewright.read.lexicon import noun_class
+from talewright.read.lexicon import hypernyms, noun_class
 from talewright.read.syntax import nouns
 from talewright.read.syntax.words import SUBJECT, Line, Word
 
@@ -89,6 +89,8 @@ class Resolver:
         return None
 
     def _merge(self, entity: Entity, other: Entity) -> None:
+        if other.kind:
+            self._correct_kind(entity, other.kind)
         entity.absorb(other)
         for noun in list(entity.nouns):
             self._memory.call(entity, noun)
@@ -147,6 +149,8 @@ class Resolver:
         adjectives = nouns.adjectives_of(word)
         if named or (named := self._predicated_of(word)):
             if named.count == 1 and not named.members:
+                if not word.speech:
+                    self._correct_kind(named, noun)
                 self._describe(named, noun, adjectives)
             word.entity = named
             if word.dep not in ("attr", "appos", "compound", "nmod"):
@@ -191,6 +195,13 @@ class Resolver:
             return plural
         return entity
 
+    def _correct_kind(self, entity: Entity, noun: str) -> None:
+        """Believe the text over the name: "a dog called Bear" is no bear."""
+        if entity.kind and entity.kind_is_guessed and _contradicts_name(noun, entity):
+            if not nouns.is_person(entity.kind):  # King Leo, a lion, is still "the king".
+                self._memory.stop_calling(entity, entity.kind)
+            entity.kind, entity.kind_is_guessed, entity.human = noun, False, nouns.is_person(noun)
+
     def _describe(self, entity: Entity, noun: str, adjectives: list[str]) -> None:
         if noun_class(noun) not in cues.ABSTRACT and _is_better_kind(noun, entity):
             entity.kind = noun
@@ -225,6 +236,17 @@ def _is_nameless_individual(entity: Entity) -> bool:
 
 def _agree(one: Entity, other: Entity) -> bool:
     return len({one.pronoun, other.pronoun} - {None, "it"}) < 2
+
+
+def _contradicts_name(noun: str, entity: Entity) -> bool:
+    """Little Bear may be called "an animal", "a cub", "a doctor" or "a good boy" and still be a bear."""
+    kind = entity.kind or ""
+    if noun == kind or not nouns.is_alive(noun) or noun in cues.RELATIONS | cues.ANY_ANIMAL:
+        return False
+    if nouns.is_person(noun) and noun not in cues.MADE_ALIVE:
+        is_introduction = len(entity.mentions) < 2 and all(" " not in name for name in entity.names)
+        return noun in cues.ANYBODY and is_introduction and not nouns.is_person(kind)
+    return noun not in ("cub", "baby", "chick", "calf", *hypernyms(kind))
 
 
 def _is_better_kind(noun: str, entity: Entity) -> bool:

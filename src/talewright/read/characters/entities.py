@@ -13,6 +13,8 @@ from talewright.story import Character
 class Entity:
     kind: str | None = None
     """The noun for it: "girl", "crab", "kite"."""
+    kind_is_guessed: bool = False
+    """Whether only its name gave the kind: Bear may yet turn out to be a dog."""
     alive: bool = False
     human: bool = False
     names: Counter[str] = field(default_factory=Counter)
@@ -50,6 +52,7 @@ class Entity:
         self.human |= other.human
         self.speaks |= other.speaks
         self.is_narrator |= other.is_narrator
+        self.names += other.names
         self.nouns += other.nouns
         self.adjectives += other.adjectives
         self.salience, self.last_seen = (

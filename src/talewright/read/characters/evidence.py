@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from talewright.read import cues
 from talewright.read.syntax import nouns
+from talewright.read.syntax.capitals import labels_speech
 from talewright.read.syntax.words import SUBJECT, Word
 from talewright.read.vocabulary import (
     frequency,
@@ -53,6 +54,8 @@ def is_family(name: Word) -> bool:
 
 
 def _evidence(word: Word) -> float:
+    if labels_speech(word):
+        return 4
     for noun in described_by(word):
         if noun.lemma in cues.PLACE_NOUNS:
             return -3

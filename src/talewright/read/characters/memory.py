@@ -38,6 +38,12 @@ class Memory:
             self._by_noun[noun].remove(entity)
         self._by_noun[noun].append(entity)
 
+    def stop_calling(self, entity: Entity, noun: str) -> None:
+        if noun in entity.nouns:
+            entity.nouns.remove(noun)
+        if entity in self._by_noun[noun]:
+            self._by_noun[noun].remove(entity)
+
     def note(self, entity: Entity, word: Word, share: float = 1) -> None:
         """Bring an entity to mind, as far as the word's place in its sentence does."""
         before = self.salience(entity)

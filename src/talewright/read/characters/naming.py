@@ -185,8 +185,11 @@ def _learn_from_name(entity: Entity, name: _Name) -> None:
     is_noun = nouns.names_a_kind(last)
     if is_noun and nouns.is_person(last) and len(name.words) + len(name.titles & cues.HONORIFICS) > 1:
         is_noun = last in cues.ANYBODY or last in cues.KIN  # Mr. Baker need not bake.
+    if entity.given and entity.given.kind and last not in cues.KIN:
+        is_noun = is_noun and last in entity.nouns
     for noun in (*([cues.KIN.get(last, last)] if is_noun else []), *titles):
-        entity.kind = entity.kind or noun
+        if entity.kind is None:
+            entity.kind, entity.kind_is_guessed = noun, noun not in cues.KIN
         if noun not in entity.nouns:
             entity.nouns.append(noun)
     entity.human = nouns.is_person(entity.kind) if entity.kind else bool(name.titles & cues.HONORIFICS)

@@ -4,9 +4,12 @@ from talewright.read import cues
 from talewright.read.characters.entities import Entity
 from talewright.read.characters.evidence import is_vocative
 from talewright.read.characters.memory import Memory
+from talewright.read.syntax.nouns import substance
 from talewright.read.syntax.words import SUBJECT, Word
 
 _LARGEST_GROUP = 20
+# Someone who has not been mentioned for more sentences than this is no longer one of "them all".
+_LONGEST_ABSENCE = 15
 
 
 def antecedent(word: Word, pronoun: str, memory: Memory) -> Entity | None:
@@ -31,8 +34,48 @@ def antecedent(word: Word, pronoun: str, memory: Memory) -> Entity | None:
     }
     if own in scores and own:
         scores[own] *= _binding(word, verb)
+    if pronoun in ("he", "she") and not word.speech:
+        _prefer_known(scores, pronoun, own)
     best = max(scores, key=scores.__getitem__, default=None)
+    if pronoun == "they" and _is_all(word) and (best is None or (best.alive and best.members)):
+        best = _everyone(memory, but=own if own and not own.members else None) or best
+        if best:
+            return best
     return best if best and scores[best] > 0 else _later_name(word, pronoun)
+
+
+def _prefer_known(scores: dict[Entity, float], pronoun: str, own: Entity | None) -> None:
+    """After "Priya gives Ben a ball", "he" is Ben: nothing says that Priya is "he"."""
+    known = [
+        entity.last_seen
+        for entity, score in scores.items()
+        if score and pronoun == (entity.pronoun or entity.likely_pronoun)
+    ]
+    for entity in scores:
+        is_unknown = not (entity.pronoun or entity.likely_pronoun)
+        if is_unknown and entity is not own and entity.last_seen <= max(known, default=-1):
+            scores[entity] *= 0.3
+
+
+def _is_all(word: Word) -> bool:
+    """True for "they all", "they were all" and "all of them"."""
+    if word.dep == "poss" or word.speech:
+        return False
+    after = word.beside(2 if word.beside(1) in cues.AUXILIARIES else 1)
+    return after == "all" or (word.beside(-2), word.beside(-1)) == ("all", "of")
+
+
+def _everyone(memory: Memory, but: Entity | None) -> Entity | None:
+    """Return all whom the narration has lately shown, if they are more than a pair."""
+    present = [
+        entity
+        for entity in memory.beings
+        if memory.now - entity.last_seen <= _LONGEST_ABSENCE
+        and not (entity.members or entity.is_narrator or entity is but)
+        and any(not word.speech and word.dep != "poss" for word in entity.mentions[-10:])
+        and (entity.names or entity.given or any(word.dep in SUBJECT for word in entity.mentions[-10:]))
+    ]
+    return group(present) if len(present) > 2 else None
 
 
 def _topicality(entity: Entity, pronoun: Word) -> float:
@@ -76,7 +119,8 @@ def _fit(entity: Entity, word: Word, pronoun: str) -> float:
     """How well the pronoun suits the entity, from 0 (not at all) to 1."""
     if entity.is_narrator or any(member.is_narrator for member in entity.members):
         return 0
-    is_agent = word.dep == "nsubj" and (word.head.lemma in cues.THINKING or word.head.lemma in cues.BODILY)
+    role = word.head.head if word.head.lower == "of" and substance(word.head.head) is word else word
+    is_agent = role.dep == "nsubj" and (role.head.lemma in cues.THINKING or role.head.lemma in cues.BODILY)
     if entity.count != 1:
         if pronoun != "they" or entity.alive:
             return pronoun == "they"

@@ -8,6 +8,7 @@ from itertools import pairwise
 from talewright.read import cues
 from talewright.read.characters.entities import Entity
 from talewright.read.characters.evidence import is_vocative
+from talewright.read.syntax.capitals import labels_speech
 from talewright.read.syntax.clauses import Clause
 from talewright.read.syntax.words import Line, Speech, Word
 
@@ -37,6 +38,8 @@ def attribute(
     opening = sum(_opens_paragraph(speech, lines) for speech in speeches)
     is_laid_out = opening > 1 and len({line.paragraph for line in lines}) > lines[-1].page + 1
     for turns in _conversations([_turn(speech, tags.get(speech)) for speech in speeches], is_laid_out):
+        for asking, answer in pairwise(turns):
+            _recognise_parent(asking, answer)
         for index, turn in enumerate(turns):
             if turn.speaker is None and not (turn.tag and turn.tag.subjects[0].lower in cues.NOT_THINGS):
                 actor = _actor_nearby(turn.speeches[0], lines, clauses)
@@ -54,6 +57,9 @@ def _opens_paragraph(speech: Speech, lines: list[Line]) -> bool:
 
 
 def _turn(speech: Speech, tag: Clause | None) -> _Turn:
+    label = speech.words[0].neighbour(-2)
+    if label and label.entity and labels_speech(label):
+        return _Turn([speech], None, label.entity, list(_called(speech)))
     return _Turn([speech], tag, _being(tag.subjects) if tag else None, list(_called(speech)))
 
 
@@ -89,6 +95,24 @@ def _name_narrator(speeches: list[Speech], tags: Mapping[Speech, Clause], lines:
             return
 
 
+def _recognise_parent(asking: _Turn, answer: _Turn) -> None:
+    """When Mr. Okafor asks and the answer is "..., Dad!", he is Dad."""
+    adult = asking.speaker
+    if not (
+        adult and adult.human and adult.kind in cues.GROWN_UPS and asking.speeches[-1].text.endswith("?")
+    ):
+        return
+    said = [word for speech in answer.speeches for word in speech.words]
+    if answer.speaker is adult or any(word.entity is adult for word in said):
+        return
+    for index, called in enumerate(answer.called):
+        is_new = called.mentions and called.mentions[0] in said and not called.given
+        is_bare = all(name.lower() in cues.KIN for name in called.names)
+        if is_new and is_bare and called.kind in cues.KIN and called.pronoun == adult.pronoun:
+            adult.absorb(called)
+            answer.called[index] = adult
+
+
 def _conversations(parts: list[_Turn], is_laid_out: bool) -> list[list[_Turn]]:
     """Join the speeches into turns, and the turns into conversations."""
     conversations = [parts[:1]]
@@ -114,7 +138,7 @@ def _goes_on(turn: _Turn, part: _Turn, was_tagged: bool) -> bool:
     last, first = previous.words[-1], part.speeches[0].words[0]
     if part.tag and part.tag is not turn.tag and (part.speaker is None or part.speaker is not turn.speaker):
         return False
-    if turn.speaker in part.called:
+    if turn.speaker in part.called or (part.speaker and not part.tag):
         return False
     if last.line is first.line:
         return first.index > last.index + 1

@@ -5,6 +5,7 @@ from talewright.read.syntax.words import Line, Word
 from talewright.read.vocabulary import frequency, uninflected
 
 _FRESH_START = frozenset(['"', "'", ":", "!", "?", ".", "...", "…", "(", "—", "--", "–", "―"])
+_SINGULAR_AUXILIARIES = cues.AUXILIARIES - {"'s", "are", "were", "have", "do"}
 DETERMINERS = cues.ARTICLES | cues.POSSESSIVES | {"two", "three", "these", "those"}
 
 
@@ -58,18 +59,32 @@ def follows_article(word: Word) -> bool:
     return False
 
 
+def past_adverb(word: Word) -> Word:
+    """Return the word after which its verb would come: "never" for "Mike" in "Mike never liked it"."""
+    following = word.neighbour(1)
+    if following is None or not following.text.islower():
+        return word
+    is_manner = following.lower.endswith("ly") and frequency(following.lower, "adv") > 0
+    return following if is_manner or following.lower in cues.BEFORE_VERB else word
+
+
+def labels_speech(word: Word) -> bool:
+    """Whether the word is part of the name that opens a script's line: "Rita: Hello!"."""
+    words = word.line.words[:6]
+    colon = next((other for other in words if other.text == ":"), None)
+    if colon is None or colon.speech or colon.index <= word.index:
+        return False
+    first = colon.neighbour(1)
+    is_name = all(is_capitalised(other) or other.text in "-." for other in words[: colon.index])
+    return is_name and first is not None and first.speech is not None
+
+
 def verb_follows(word: Word) -> bool:
-    return word.beside(1) in cues.AUXILIARIES - {
-        "'s",
-        "are",
-        "were",
-        "have",
-        "do",
-    } or inflected_verb_follows(word)
+    return past_adverb(word).beside(1) in _SINGULAR_AUXILIARIES or inflected_verb_follows(word)
 
 
 def inflected_verb_follows(word: Word) -> bool:
-    following = word.neighbour(1)
+    following = past_adverb(word).neighbour(1)
     if following is None or not following.text.islower() or following.lower.endswith("ing"):
         return False
     return uninflected(following.lower, "verb") is not None

@@ -18,7 +18,9 @@ from talewright.read.syntax.capitals import (
     is_function_word,
     is_heading,
     is_proper_name,
+    labels_speech,
     opens,
+    past_adverb,
     verb_follows,
 )
 from talewright.read.syntax.nouns import is_alive, names_a_kind
@@ -78,7 +80,7 @@ def _survey(lines: list[Line], given: set[str]) -> _Usage:
                 usage.lower_case.add(word.text)
             elif follows_article(word):
                 usage.after_article[word.text] += 1
-            elif not (heading or opens(word) or word.text.isupper()):
+            elif labels_speech(word) or not (heading or opens(word) or word.text.isupper()):
                 usage.bare[word.text] += 1
                 usage.named.add(word.text)
             elif verb_follows(word):
@@ -107,6 +109,9 @@ def _mark_line(line: Line, usage: _Usage) -> None:
     for word in words:
         if word.is_name:
             word.stand_in = _stand_in(word)
+        elif word.lower == "teddy" and word.beside(1) in ("bear", "bears"):  # Else it bears something.
+            bear = words[word.index + 1]
+            word.stand_in, bear.stand_in = "rag", bear.lower.replace("bear", "doll")
 
 
 def _runs(words: list[Word], usage: _Usage, heading: bool) -> Iterator[list[Word]]:
@@ -156,7 +161,7 @@ def _may_name(word: Word, usage: _Usage, heading: bool) -> bool:
         return spelling in usage.given
     if len(text) == 2 and text[1] == ".":  # An initial.
         return bool(following and is_capitalised(following))
-    if not (heading or opens(word) or text.isupper()):
+    if labels_speech(word) or not (heading or opens(word) or text.isupper()):
         return True
     if (
         lower.rstrip(".") in cues.TITLES | cues.NICKNAME_ADJECTIVES
@@ -197,7 +202,7 @@ def _could_be_unknown_name(word: Word, usage: _Usage) -> bool:
 
 def _acts_as_name(word: Word, usage: _Usage) -> bool:
     """Whether an ordinary word that opens a sentence, and is never a name elsewhere, is one here."""
-    lower, following = word.lower, word.neighbour(1)
+    lower, following = word.lower, past_adverb(word).neighbour(1)
     if following is None:
         return False
     if is_capitalised(following) and not is_function_word(following):
@@ -228,7 +233,8 @@ def _acts_as_name(word: Word, usage: _Usage) -> bool:
         )
         return lower in cues.KIN or (is_someone and (following.lower == "'s" or is_described))
     if not verb_follows(word):
-        return False
+        is_subject_elsewhere = usage.opens_as_subject[word.text] > 0 and lower not in usage.lower_case
+        return is_first_name(word.text) and is_subject_elsewhere and not _reads_as_common(word, False)
     if vocabulary.is_listed(lower, "verb") and frequency(lower, "verb") > 10 * (1 + frequency(lower, "noun")):
         # "Chase butterflies" is an order, but "Chase throws a ball" is not.
         return is_someone and (following.lower[-1] != "s" or word.beside(2) in DETERMINERS)

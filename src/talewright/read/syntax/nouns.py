@@ -63,7 +63,7 @@ def substance(word: Word) -> Word:
 def is_toy(noun: Word) -> bool:
     """Whether a word for a creature means a thing here: "teddy bear", "toy elephant"."""
     is_made = " " in (compound := full_noun(noun)) and noun_class(compound) == "artifact"
-    return is_made or noun.beside(-1) in ("toy", "stuffed", "rubber", "paper")
+    return is_made or noun.beside(-1) in ("toy", "teddy", "stuffed", "rubber", "paper")
 
 
 def pronoun_of(noun: str) -> str | None:

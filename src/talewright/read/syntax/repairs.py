@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from talewright.read import cues
-from talewright.read.lexicon import noun_class
+from talewright.read.syntax import phrases
 from talewright.read.syntax.nouns import is_alive
 from talewright.read.syntax.words import SUBJECT, Word
 from talewright.read.vocabulary import frequency, is_listed, uninflected
@@ -89,41 +89,37 @@ def mend(piece: list[Word]) -> None:
             _retag_as_verb(word)
         elif word.is_verb and word.child("det", "poss") and word.dep in ("dobj", "pobj", "nsubj"):
             word.retag("NNS" if word.tag == "VBZ" else "NN")  # "A rose" is no past tense.
+        elif word.tag == "JJ" and word.child("det") and _is_only_a_noun(word):
+            word.retag("NN")  # "A little kitten".
         elif word.tag == "VBZ" and word.head is word.neighbour(-1) and _is_bare_object(word):
             word.dep = "dobj"
             word.retag("NNS")
         elif word.tag in ("VB", "VBP"):
-            _mend_split_compound(word)
+            phrases.mend_split_compound(word)
     _mend_speech_tag(piece)
     for word in piece:
         if word.dep in ("amod", "nmod", "compound") and word.child("cc"):
-            _mend_swallowed_conjunct(word)
+            phrases.mend_swallowed_conjunct(word)
+        elif word.dep == "conj" and word.head.is_noun:
+            phrases.mend_listed_verb(word)
+        elif word.dep in ("amod", "nmod") and word.head is word.neighbour(1):
+            phrases.mend_compound(word)
     for word in piece:
         if word.is_verb:
             _mend_swallowed_subject(word)
+            phrases.mend_naming(word)
             _mend_inversion(word)
             _mend_receiver(word)
             _raise_object(word)
 
 
+def _is_only_a_noun(word: Word) -> bool:
+    return frequency(word.lower, "noun") > 0 and not frequency(word.lower, "adj")
+
+
 def _is_bare_object(word: Word) -> bool:
     """True for "kites" in "to fly kites", whatever the tagger says."""
     return word.head.tag in ("VB", "VBG") and not word.child(*SUBJECT) and frequency(word.lower, "noun") > 0
-
-
-def _mend_split_compound(last: Word) -> None:
-    """Rejoin "teddy bear" where the teddy was taken to be bearing something."""
-    first = last.neighbour(-1)
-    if not (first and first.tag == "NN" and noun_class(f"{first.lower} {last.lower}")) or last.dep == "ROOT":
-        return
-    if last not in first.ancestors():
-        last.attach(first.head if first.head is not first else last, first.dep)
-    elif last.head.is_verb:
-        last.dep = "dobj"
-    for child in list(first.children):
-        child.attach(last, child.dep)
-    first.attach(last, "compound")
-    last.retag("NN")
 
 
 def _stands_as_verb(word: Word) -> bool:
@@ -271,25 +267,3 @@ def _raise_object(verb: Word) -> None:
     if not (is_finite or is_nominative or is_present or inner.child("mark") or inner.lemma == "be"):
         actor.attach(verb, "dobj")
         inner.dep = "xcomp" if inner.is_verb else "oprd"
-
-
-def _mend_swallowed_conjunct(first: Word) -> None:
-    """Make two things of "a green hijab and red shoes", where "hijab and red" was taken to describe shoes."""
-    second = first.head
-    if (
-        frequency(first.lower, "adj")
-        or first.is_name
-        or not frequency(first.lower, "noun")
-        or not second.is_noun
-    ):
-        return
-    article = second.child("det")
-    if not (article and article.lower in ("a", "an") and second.tag == "NNS") and first.tag != "JJ":
-        return
-    for child in [child for child in second.children if child.index < first.index]:
-        child.attach(first, child.dep)
-    for quality in first.children_by("conj"):
-        quality.attach(second, "amod")
-    first.attach(first if second.head is second else second.head, second.dep)
-    second.attach(first, "conj")
-    first.retag("NN")

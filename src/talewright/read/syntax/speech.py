@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from talewright.read import cues
+from talewright.read.syntax.scripts import script_lines
 from talewright.read.syntax.words import Speech
 from talewright.read.vocabulary import uninflected
 
@@ -30,7 +31,16 @@ _LAST_WORD = re.compile(r"([^\W\d]+) ?\Z")
 
 def find_speech(page: str) -> list[Speech]:
     """Return the page's speech in order. A quoted word or title is not speech."""
-    found = (Speech(_inside(page[start:end]), start, end) for start, end in _quotations(page))
+    speeches, position = [], 0
+    for start, end in script_lines(page):
+        speeches += [*_marked(page, position, start), Speech(" ".join(page[start:end].split()), start, end)]
+        position = end
+    return speeches + _marked(page, position, len(page))
+
+
+def _marked(page: str, first: int, last: int) -> list[Speech]:
+    text = page[first:last]
+    found = (Speech(_inside(text[start:end]), first + start, first + end) for start, end in _quotations(text))
     return [speech for speech in found if any(map(str.isalnum, speech.text)) and _is_spoken(page, speech)]
 
 

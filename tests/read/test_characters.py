@@ -1,0 +1,125 @@
+"""Who is who: pronouns, kinds, groups and the several names of one character."""
+
+import pytest
+
+from talewright.read import Reading, read_pages
+from talewright.story import Character
+
+
+def doers(reading: Reading, verb: str) -> list[str | None]:
+    return [event.subject for line in reading.sentences for event in line.events if event.verb == verb]
+
+
+def kinds(text: str) -> dict[str, str | None]:
+    return {member.id: member.kind for member in read_pages(text.split("|")).cast}
+
+
+@pytest.mark.parametrize(
+    ("text", "runner"),
+    [
+        ("Priya gives Ben a ball. He runs.", "@ben"),
+        ("Priya gives a ball to Ben. He runs.", "@ben"),
+        ("Zoë gives 민준 a kite. He runs.", "@민준"),
+        ("Chidi hugs Grandma. She runs.", "@grandma"),
+        ("Tom went home. Chidi came. Chidi sat. He runs.", "@chidi"),
+    ],
+)
+def test_a_pronoun_goes_to_someone_known_to_have_it(text: str, runner: str) -> None:
+    assert doers(read_pages([text], [Character(id="민준", name="민준", kind="boy")]), "run") == [runner]
+
+
+def test_accents_do_not_hide_a_first_name() -> None:
+    cast = read_pages(["Zoë hugs José."]).cast
+    assert {member.name: member.pronouns for member in cast} == {"Zoë": "she", "José": "he"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cast"),
+    [
+        ("Tom has a dog called Bear. Bear runs.", {"tom": None, "bear": "dog"}),
+        ("Tiger is a little kitten. Tiger runs.", {"tiger": "kitten"}),
+        ("Mia's dog is called Bear. Bear barks.", {"mia": None, "bear": "dog"}),
+        ("A girl called Bunny runs. Bunny sits.", {"bunny": "girl"}),
+        ("Bear, a brown dog, barked. A bear came. The bear growled.", {"bear": "dog", "bear-2": "bear"}),
+        ("King Leo was a lion. The king roared.", {"king-leo": "lion"}),
+        ("Little Bear is a good boy. Little Bear runs.", {"little-bear": "bear"}),
+        ("Bear was a big animal. Bear ran.", {"bear": "bear"}),
+    ],
+)
+def test_a_stated_kind_overrules_the_name(text: str, cast: dict[str, str | None]) -> None:
+    assert kinds(text) == cast
+
+
+@pytest.mark.parametrize(
+    ("text", "there"), [("Mia's dog is called Rex.", True), ("Mia's dog ran off.", False)]
+)
+def test_an_owner_is_there_when_the_pet_is_introduced(text: str, there: bool) -> None:
+    mentions = read_pages([text]).sentences[0].mentions
+    assert [mention.present for mention in mentions if mention.character == "mia"] == [there]
+
+
+@pytest.mark.parametrize(
+    ("text", "cast"),
+    [
+        ('Mr. Okafor came in. "Why are you shouting?" he asked.|"The cake is gone, Dad!"', {"mr-okafor"}),
+        ('"Who is there?" asked Mrs. Lee.|"It is me, Mum," said Ana.', {"mrs-lee", "ana"}),
+        ('"Who is there?" asked Mrs. Lee.|"Help, Dad!" said Ana.', {"mrs-lee", "ana", "dad"}),
+        ('"Is anyone in?" asked the postman.|"Come quickly, Dad!" said Ana.', {"postman", "ana", "dad"}),
+    ],
+)
+def test_whoever_is_answered_as_a_parent_is_that_parent(text: str, cast: set[str]) -> None:
+    assert set(kinds(text)) == cast
+
+
+@pytest.mark.parametrize("ending", ["They all baked.", "All of them baked.", "They were all baking."])
+def test_they_all_are_everyone_there(ending: str) -> None:
+    reading = read_pages(["Mia ran in. Grandma smiled. Tom and Ben came.", ending])
+    assert set(doers(reading, "bake")) == {"@mia", "@grandma", "@tom", "@ben"}
+
+
+def test_they_all_may_be_a_plural_just_mentioned() -> None:
+    reading = read_pages(["Mia ran in. Tom sat. Ben came. The ducks swam up. They all quacked."])
+    assert doers(reading, "quack") == ["@ducks"]
+
+
+@pytest.mark.parametrize(
+    ("text", "verb", "subjects"),
+    [
+        ("Mia sits and waves.", "wave", ["@mia"]),
+        ("Rose sits in her wheelchair and waves.", "wave", ["@rose"]),
+        ("Mia sits on the bench and dances.", "dance", ["@mia"]),
+        ("Tom picks up his hat and leaves.", "leave", ["@tom"]),
+        ("Mia sees boats and waves.", "wave", []),
+        ("Mia plays in the sand and waves.", "wave", []),
+        ("Mike had a car. Mike never liked Jeeps.", "like", ["@mike"]),
+        ("Rose quickly ran home.", "run", ["@rose"]),
+        ("Rain never falls here.", "fall", ["rain"]),
+        ("Ben and his teddy bear sleep.", "sleep", ["@ben", "teddy bear"]),
+    ],
+)
+def test_who_does_it(text: str, verb: str, subjects: list[str]) -> None:
+    assert doers(read_pages([text]), verb) == subjects
+
+
+def test_a_teddy_bear_is_a_thing() -> None:
+    reading = read_pages(["Tom hugged his teddy bear. He put his teddy bear on the bed."])
+    assert [member.id for member in reading.cast] == ["tom"]
+    assert [line.events[0].object for line in reading.sentences] == ["teddy bear"] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "quotes"),
+    [
+        ("Rita: Hello!", [("Hello!", "@rita")]),
+        ("Rita: Hello!\nSam: Hi. Come in.\nThey sat.", [("Hello!", "@rita"), ("Hi. Come in.", "@sam")]),
+        ("Mr. Lee: Sit down. Little Bear: Why?", [("Sit down.", "@mr-lee"), ("Why?", "@little-bear")]),
+        ('FOX: "I am hungry."', [("I am hungry.", "@fox")]),
+        (
+            'Rita: Hello! Sam: Hi.\n\n"Hush," said Mia.',
+            [("Hello!", "@rita"), ("Hi.", "@sam"), ("Hush,", "@mia")],
+        ),
+        ("Moral: Be kind.\nMonday: It rained.\nAuthor: Jo Smith.", []),
+    ],
+)
+def test_a_script_is_speech(text: str, quotes: list[tuple[str, str]]) -> None:
+    assert [(quote.text, quote.speaker) for quote in read_pages([text]).quotes] == quotes
