@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from talewright.draw.colours import mix
 from talewright.draw.features import TEAR
 from talewright.draw.geometry import Box, Sprite
 from talewright.draw.shapes import at, circle, line, path, star
@@ -20,6 +21,16 @@ _MARKS = {
 }
 # Degrees clockwise, for a figure that faces right.
 _TILTS = {"run": 6, "jump": -14, "fly": -10, "swim": -6, "dance": -10, "climb": -24, "fall": 28, "reach": -9}
+FOLDED_WINGS = ("owl", "parrot", "crow")
+"""The birds that are drawn perching."""
+_WING = "M8 4Q10-34-30-52q-2 9 3 14-8-3-15-2 1 9 9 14-7 0-12 3 10 24 53 27z"
+
+
+def with_spread_wings(sprite: Sprite, colour: str) -> Sprite:
+    size, y = sprite.box.height / 90, sprite.box.top * 0.45
+    far = at(0, y, path(_WING, mix(colour, "#000000", 0.2)), scale=size, turn=-50)
+    near = at(-4 * size, y, path(_WING, mix(colour, "#ffffff", 0.2)), scale=size, turn=-8)
+    return replace(sprite, svg=far + sprite.svg + near)
 
 
 def act(sprite: Sprite, pose: str | None, expression: str | None) -> Sprite:

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from types import MappingProxyType
 
-from talewright.draw.acting import act
+from talewright.draw.acting import FOLDED_WINGS, act, with_spread_wings
 from talewright.draw.art import BUILTIN_PREFIX, draw_art, get_art
 from talewright.draw.assets import asset_backdrop, asset_sprite
 from talewright.draw.backgrounds import BACKDROPS, Setting, check_conditions, paint_setting
 from talewright.draw.backgrounds.backdrop import framed
 from talewright.draw.backgrounds.weather import falling
 from talewright.draw.colouring import INK, PAPER, line_art
-from talewright.draw.colours import mix, tint
+from talewright.draw.colours import colour_code, mix, tint
 from talewright.draw.doll import draw_doll
 from talewright.draw.geometry import Box, Sprite, place_box
 from talewright.draw.shapes import at, band, document, ellipse, faint, line
@@ -86,12 +86,14 @@ def _sprite(
         return sprite if colouring else act(sprite, figure.pose, expression)
 
     if art == "doll":
-        extra = Character(id=figure.id, name=figure.label, kind=figure.label or None)
+        extra = Character(id=figure.id, name=figure.label or figure.id, kind=figure.label or None)
         sprite = draw_doll(character or extra, figure.pose, figure.expression)
     else:
         name = art.removeprefix(BUILTIN_PREFIX)
         colour = (character.look.get("colour") if character else None) or figure.colour
         sprite = draw_art(name, str(colour) if colour else None, expression)
+        if figure.pose == "fly" and name in FOLDED_WINGS:
+            sprite = with_spread_wings(sprite, colour_code(str(colour)) if colour else get_art(name).paint)
         if character or get_art(name).face:
             sprite = act(sprite, figure.pose, expression)
     if not colouring:

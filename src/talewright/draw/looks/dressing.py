@@ -20,6 +20,7 @@ from talewright.draw.looks.kinds import (
     species_in_name,
     species_of,
     title_of,
+    unlisted_person,
 )
 from talewright.draw.looks.look import SKIN_TONES, read_look
 from talewright.draw.looks.phrases import look_from_words
@@ -184,7 +185,7 @@ def _dress_animal(fitting: _Fitting, species: str, pronouns: str | None) -> None
 def _person(character: Character) -> Person:
     """Return what the kind says of someone's age, pronouns and costume, and else what their title says."""
     kind, title = character.kind or "", title_of(character.name) or ""
-    by_kind = person_of(kind) or person_of(title_of(kind) or "") or Person()
+    by_kind = person_of(kind) or person_of(title_of(kind) or "") or unlisted_person(kind) or Person()
     by_title = person_of(title) or Person()
     # Prince and Nana are also plain names: the boy called Prince wears no crown.
     is_titled = not kind or len(words_of(character.name)) > 1

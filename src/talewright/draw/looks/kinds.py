@@ -7,6 +7,7 @@ from functools import cache
 from talewright.draw.art import Art, find_art
 from talewright.draw.looks.catalogue import table
 from talewright.draw.looks.vocabulary import listed, word_file, words_of
+from talewright.read.lexicon import hypernyms, noun_class
 
 _LONGEST_KIND = 4
 # A sea lion is no lion, and a prairie dog no dog.
@@ -46,6 +47,16 @@ def person_of(kind: str) -> Person | None:
     if (pronouns or last.endswith(tuple(listed(endings["any"])))) and not find_art(" ".join(words)):
         return Person("adult", pronouns)
     return None
+
+
+def unlisted_person(kind: str) -> Person | None:
+    """Return what the dictionary says of a kind of person, such as "milliner", that has no costume here."""
+    noun = "".join(words_of(kind)[-1:])
+    kinds = hypernyms(noun)
+    # The class alone would let in goblins.
+    if noun_class(noun) != "person" or "person" not in kinds or species_of(kind) or art_of(kind):
+        return None
+    return Person("child" if {"juvenile", "child"} & set(kinds) else "adult")
 
 
 def title_of(name: str) -> str | None:
@@ -96,7 +107,11 @@ def art_of(kind: str) -> Art | None:
 
 def is_unpictured(kind: str, look: Container[str]) -> bool:
     """Say whether a kind is neither a person nor anything that we can draw. Skin or hair suggest a person."""
-    is_human = person_of(kind) or any(key in look for key in ("skin", "hair", "hair_colour"))
+    is_human = (
+        person_of(kind)
+        or unlisted_person(kind)
+        or any(key in look for key in ("skin", "hair", "hair_colour"))
+    )
     return bool(kind) and not (is_human or species_of(kind) or art_of(kind))
 
 

@@ -8,6 +8,7 @@ from talewright.draw.staging.casting import cast_story
 from talewright.draw.staging.composing import SHOTS, Framing
 from talewright.draw.staging.cover import cover_roles, cover_setting
 from talewright.draw.staging.directing import direct
+from talewright.draw.staging.figurative import taken_literally
 from talewright.draw.staging.foreign import names_only
 from talewright.draw.staging.roles import Role
 from talewright.draw.staging.scenes import set_scene
@@ -46,6 +47,7 @@ def stage_story(
         raise StoryError(f"There is no page {only_page + 1}. Choose one from 1 to {len(story.pages)}.")
     if story.language.lower().partition("-")[0] != "en":
         reading = names_only(story, reading)
+    reading = taken_literally(reading)
     company = cast_story(story, reading, seed)
     settings = find_settings(story, reading, company.hero, company.cast)
     plans = direct(story, reading, company, settings)

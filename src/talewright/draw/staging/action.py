@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+from talewright.draw.acting import FOLDED_WINGS
 from talewright.draw.backgrounds import Backdrop
 from talewright.draw.staging.grammar import happenings
 from talewright.draw.staging.props import art_for, can_be_ridden, is_alive
-from talewright.draw.staging.roles import Relation, Role
+from talewright.draw.staging.roles import Relation, Role, Tie
 from talewright.draw.staging.words import is_about, listed, lists, meanings, verb_forms
 from talewright.read.records import Placement, Sentence
 from talewright.story import Event
 
+_LARGEST_HELD = 125
 _CANNOT_HOLD = ("sleep", "swim", "cry", "fall", "climb")
 _HOLDS_AS_IT_IS = ("walk", "run", "ride", "sit", "eat", "kneel", "hug", "dance", "talk")
 
@@ -43,9 +45,7 @@ def medium_of(role: Role, backdrop: Backdrop, *, flies: bool = False) -> str:
     if habitat == "water" or role.pose == "swim":
         return "water" if backdrop.water and role.size > 0.5 else "ground"
     if habitat == "air":
-        has_landed = role.pose in ("sit", "sleep", "eat", "walk") or role.art_name in listed(
-            "things", "perching"
-        )
+        has_landed = role.pose in ("sit", "sleep", "eat", "walk") or role.art_name in FOLDED_WINGS
         return "air" if flies or not has_landed else "ground"
     return "air" if flies and habitat == "ground" else habitat
 
@@ -55,6 +55,7 @@ class _Action:
         self.roles, self.sentences, self.backdrop = roles, sentences, backdrop
         self.events = happenings(sentences)
         self.out_of_reach: set[Role] = set()
+        self.hugged: set[Role] = set()
 
     def play(self) -> list[Role]:
         for role in self.roles:
@@ -101,7 +102,11 @@ class _Action:
         pose = pose_for(event)
         if pose not in ("ride", "climb") and not (event.preposition == "by" and pose == "walk"):
             return
-        unnamed = [role for role in self.roles if pose == "ride" and not event.object and _way_to_ride(role)]
+        unnamed = [
+            role
+            for role in self.roles
+            if pose == "ride" and not event.object and role.art and _way_to_ride(role)
+        ]
         for mount in (self._named(event.object) or self._named(event.modifier) or unnamed)[:1]:
             for rider in self._named(event.subject)[:2]:
                 if pose == "climb" and mount.art and event.preposition not in ("into", "out of", "down"):
@@ -116,9 +121,17 @@ class _Action:
             for e in sentence.events
         ):
             return  # To look under the bed is not to be there.
+        if relation == "in" and placement.landmark in listed("things", "grips"):
+            owners = [thing.owner for thing in sentence.things if thing.name == placement.landmark]
+            for holder, thing in zip(
+                self._named(next(iter(owners), None)), self._named(placement.subject), strict=False
+            ):
+                self._hold(holder, thing)
         for host in self._named(placement.landmark)[:1]:
             is_travelling = relation in ("on", "in") or f"by {host.label}" in sentence.text.lower()
             for role in self._named(placement.subject):
+                if role in self.hugged:
+                    continue  # They have got down since.
                 if is_travelling and role.character and (way := _way_to_ride(host)):
                     role.tie_to(way, host)
                 elif _can_be(role, relation, host):
@@ -134,13 +147,21 @@ class _Action:
                 target = next((each for each in self.roles if each is not doer and each.pose == "hug"), None)
             if target and (doer.towards is None or (target.character and not doer.towards.character)):
                 doer.towards, doer.chasing = target, is_about("chasing", event)
-            if target and target.is_doll and doer.is_doll and doer.pose == pose_for(event) == "hug":
-                # The shorter one stands in front, so that they can be close and both be seen.
-                shorter, taller = (doer, target) if _is_a_child(doer) else (target, doer)
-                if target.pose != "sleep" and not taller.tie and shorter.tie_to("hugging", taller):
-                    target.pose = "hug"
+            if target and doer.is_doll and doer.pose == pose_for(event) == "hug":
+                self._hug(doer, target)
             if target and doer.chasing and target.pose in ("stand", "walk"):
                 target.pose = doer.pose
+
+    def _hug(self, doer: Role, target: Role) -> None:
+        if target.art and is_alive(target.art) and target.art.height * target.size <= _LARGEST_HELD:
+            if not self._held_by(doer) and target.tie_to("held", doer):
+                target.pose = None
+        elif target.character or (target.art and is_alive(target.art)):
+            # The shorter one stands in front, so that they can be close and both be seen.
+            shorter, taller = (doer, target) if _is_a_child(doer) or not target.is_doll else (target, doer)
+            if target.pose != "sleep" and not taller.tie and shorter.tie_to("hugging", taller):
+                target.pose = "hug" if target.is_doll else None
+                self.hugged.add(taller)
 
     def _handle(self, event: Event) -> None:
         if is_about("leaving", event):
@@ -175,7 +196,7 @@ class _Action:
                 self._hold(owner, thing)
 
     def _hold(self, holder: Role, thing: Role) -> None:
-        if thing.art is None or not thing.art.holdable or thing.art.height * thing.size > 125:
+        if thing.art is None or not thing.art.holdable or thing.art.height * thing.size > _LARGEST_HELD:
             return
         held = self._held_by(holder)
         is_a_bunch = (
@@ -199,6 +220,11 @@ class _Action:
             # A boat that the page does not name is there because they are still in it.
             if (aboard or not boat.also) and aboard < 4:
                 role.tie_to("in", boat)
+        if _is_a_pet_fish(role) and role.tie is None and self.backdrop.water is None:
+            self.roles.append(bowl := Role("fishbowl", "fishbowl", art=art_for("fishbowl")))
+            role.tie_to("in", bowl)
+        if role.tie and role.pose != "sleep" and _stays_in_a_wheelchair(role, role.tie):
+            role.tie = Tie("beside", role.tie.host)
         if role.is_doll and role.pose != "sleep":
             role.pose = self._pose_as_tied(role)
         flies = any(is_about("flying", event) and not event.object for event in self._done_by(role))
@@ -207,6 +233,8 @@ class _Action:
             role.pose = "jump" if role.medium == "air" else "swim"
         elif role.pose == "swim" and role.medium != "water":
             role.pose = "stand"
+        elif role.medium == "air" and role.art_name in FOLDED_WINGS:
+            role.pose = "fly"
 
     def _pose_as_tied(self, role: Role) -> str | None:
         if role.tie is None:
@@ -250,7 +278,9 @@ class _Action:
 
 def _way_to_ride(mount: Role) -> Relation | None:
     art = mount.art
-    if art is None or not can_be_ridden(art) or mount.size < 0.6:
+    if art is None:
+        return None if mount.is_doll else "riding"
+    if not can_be_ridden(art) or mount.size < 0.6:
         return None
     if art.opening:
         return "in"
@@ -271,6 +301,20 @@ def _can_be(guest: Role, relation: Relation, host: Role) -> bool:
     if art is None or art.habitat == "sky":
         return relation == "behind" and art is None
     return not guest.is_doll or bool(art.surface or art.opening) or not art.holdable or art.name == "umbrella"
+
+
+def _is_a_pet_fish(role: Role) -> bool:
+    return role.art_name == "fish" and (role.character is not None or role.label == "goldfish")
+
+
+def _stays_in_a_wheelchair(role: Role, tie: Tie) -> bool:
+    """Whether they would otherwise be drawn, wheels and all, on top of a seat."""
+    art = tie.host.art
+    if not (role.character and role.character.look.get("wheelchair")):
+        return False
+    if tie.relation == "in":
+        return art is not None and art.category == "furniture"
+    return tie.relation in ("on", "riding") and tie.host.art_name not in listed("things", "stood_on")
 
 
 def _is_a_child(role: Role) -> bool:

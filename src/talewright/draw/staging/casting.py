@@ -9,6 +9,7 @@ from talewright.draw.staging.bodies import Bodies, is_animal, is_person
 from talewright.draw.staging.props import art_for
 from talewright.draw.staging.roles import ORDINALS
 from talewright.draw.staging.words import is_about, listed, lists
+from talewright.files.books import ASSET_PREFIX
 from talewright.read.lexicon import noun_class
 from talewright.read.records import CastMember, Reading
 from talewright.story import Character, Event, Story, character_id
@@ -68,8 +69,11 @@ class _Casting:
 
     def company(self, seed: int) -> Company:
         given = {character.id for character in self.story.cast}
+        self._give_the_lead_to_a_drawing()
         # Individuals go first, so that a group can turn out to be some of them.
         for reference, member in sorted(self.parts.items(), key=lambda part: part[1].count != 1):
+            if reference in self.ids:
+                continue
             if reference.startswith("@") and member.id in given:
                 self._fill_in(self.cast[member.id], member)
                 self.ids[reference] = [member.id]
@@ -87,6 +91,16 @@ class _Casting:
             {part: tuple(cast[id] for id in self.ids[part]) for part in parts},
             {f"@{m.id}": m for m in self.reading.cast if f"@{m.id}" not in self.ids and m.id not in given},
         )
+
+    def _give_the_lead_to_a_drawing(self) -> None:
+        """Let a drawing of no stated kind, which the text never names, play a hero who has no name."""
+        drawing = drawing_in(self.story.cast)
+        if drawing is None or drawing.kind or drawing.id in self.called_by_name or not self.parts:
+            return
+        reference, hero = next(iter(self.parts.items()))
+        person = person_of(hero.kind or "")
+        if hero.count == 1 and not (hero.named or hero.id in self.cast or (person and person.relative)):
+            self.ids[reference] = [drawing.id]
 
     def _players(self, member: CastMember) -> list[str]:
         kind = member.kind or member.name
@@ -150,6 +164,11 @@ class _Casting:
             len(self.bodies.pages_of(member)) > 1 or member is self.bodies.members[0]
         )
         return bool(can_be_drawn) and (member.named or recurs or self.bodies.is_somebody(member))
+
+
+def drawing_in(cast: Sequence[Character]) -> Character | None:
+    """Return the first of the cast who is a picture of the user's own. They are on every page."""
+    return next((character for character in cast if character.art.startswith(ASSET_PREFIX)), None)
 
 
 def taking_part(events: Sequence[Event]) -> set[str | None]:

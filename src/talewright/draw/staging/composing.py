@@ -18,6 +18,7 @@ SHOTS = {"wide": 1.28, "middle": 1.55, "close": 1.85}
 
 _MOVING = ("walk", "run", "ride", "swim")
 _HEADROOM = 22
+_CLEARANCE = 35
 # Things of this size or more stand back, as scenery does.
 _BULKY = 125
 # The camera comes closer to anyone smaller than this.
@@ -198,8 +199,8 @@ class _Stage:
             y = zone.bottom
         elif medium != "ground":
             lowest: float = {"water": SCENE_HEIGHT - 60, "air": 280 if is_main else 215}.get(medium, 170)
-            # Over water, anything lower than the horizon would seem to float on it.
-            lowest = min(lowest, self.surface.top - 2) if self.surface else lowest
+            # Over water, anything as low as the horizon would seem to float on it.
+            lowest = min(lowest, self.surface.top - _CLEARANCE) if self.surface else lowest
             scale = min(scale, 1.3 if medium in ("sky", "wall") else scale, (lowest - 26) / height)
             zone = Box(20, height * scale + 16, SCENE_WIDTH - 20, lowest)
             y = zone.top + zone.height * self.luck.uniform(*((0.4, 0.95) if is_main else (0.1, 0.8)))

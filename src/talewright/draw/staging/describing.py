@@ -61,6 +61,9 @@ def _doing(role: Role, roles: Sequence[Role], told: set[Role]) -> str:
         told.add(host)
         link = "" if doing == "climbing" else _TIES.get(relation, relation)
         doing = " ".join(filter(None, [doing, link, _names([host])]))
+        if not host.character and host.tie and host.tie.relation == "on" and host.tie.host in roles:
+            told.add(host.tie.host)
+            doing += f" on {_names([host.tie.host])}"
     parts = [doing]
     for relation, verb in (("held", "holding"), ("worn", "wearing")):
         if things := [other for other in roles if other.tie == (relation, role) and not other.character]:
@@ -80,8 +83,14 @@ def _with_places(things: Sequence[Role], roles: Sequence[Role]) -> str:
         if thing.tie and thing.tie.host in roles:
             tied.setdefault(thing.tie, []).append(thing)
     placed = {role for (_, host), guests in tied.items() for role in (host, *guests)}
+    alike: dict[tuple[str, str, str], list[Role]] = {}
+    for (how, host), guests in tied.items():
+        alike.setdefault((_names(guests), how, _names([host])), []).append(host)
     phrases = [
-        f"{_names(guests)} {_TIES.get(how, how)} {_names([host])}" for (how, host), guests in tied.items()
+        f"{_names(hosts)} {'each ' * (len(hosts) > 1)}holding {guests}"
+        if how == "held"
+        else f"{guests} {_TIES.get(how, how)} {'each of ' * (len(hosts) > 1)}{_names(hosts)}"
+        for (guests, how, _), hosts in alike.items()
     ]
     return joined([*phrases, *_phrases([thing for thing in things if thing not in placed])])
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from talewright.draw.backgrounds import BACKDROPS
 from talewright.draw.looks.kinds import person_of
 from talewright.draw.staging.action import act_out
-from talewright.draw.staging.casting import Company, taking_part
+from talewright.draw.staging.casting import Company, drawing_in, taking_part
 from talewright.draw.staging.feelings import Mood, mood_of, show_mood
 from talewright.draw.staging.grammar import words_in
 from talewright.draw.staging.props import art_for, is_alive, title_words
@@ -93,6 +93,9 @@ def _characters(who: Sequence[str], company: Company) -> list[Role]:
         parts = [(f"@{player.id}", player, 0) for player in company.cast[:3]]
     # Everyone who is named gets a place before a group gets its third.
     parts.sort(key=lambda each: each[2] > 1)
+    if drawing := drawing_in(company.cast):
+        own = next((part for part, player, _ in parts if player is drawing), f"@{drawing.id}")
+        parts.insert(1, (own, drawing, 0))
     roles: dict[str, Role] = {}
     for part, player, _ in parts:
         role = roles.setdefault(player.id, Role.of(player, part))

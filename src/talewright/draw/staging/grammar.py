@@ -8,6 +8,7 @@ from talewright.read.syntax.words import Word
 from talewright.story import Event
 
 _DENIALS = frozenset(["not", "n't", "n’t", "never", "no", "neither", "nor"])
+_NOBODY = frozenset(["nobody", "none", "noone", "neither", "nothing"])
 _UNSURE = frozenset(["will", "would", "shall", "should", "may", "might"])
 _SUPPOSING = frozenset(["if", "unless", "whether", "like", "than"])
 _IMAGINING = frozenset(
@@ -39,6 +40,7 @@ def is_denied(word: Word) -> bool:
     """Whether the word is under a negation, as "afraid" is in "did not have to be afraid"."""
     return any(
         above.lower == "without"
+        or any(map(_is_nobody, above.children_by("nsubj")))
         or any(
             child.lower in _DENIALS or child.beside(-1) + child.lower == "nolonger"
             for child in above.children_by("neg", "det", "advmod", "preconj", "amod")
@@ -92,8 +94,19 @@ def _governors(word: Word) -> Iterator[Word]:
             return
 
 
+def _is_nobody(subject: Word) -> bool:
+    articles = subject.children_by("det", "preconj")
+    return subject.lower in _NOBODY or any(article.lower in _DENIALS for article in articles)
+
+
 def _within_its_clause(word: Word) -> Iterator[Word]:
     yield word
-    while word.dep in _WITHIN_A_CLAUSE or (word.dep == "conj" and word.tag == "JJ"):
+    while word.dep in _WITHIN_A_CLAUSE or (word.dep == "conj" and _shares_a_denial(word)):
         word = word.head
         yield word
+
+
+def _shares_a_denial(conjunct: Word) -> bool:
+    """Whether it is the kite of "no ball or kite", rather than of "no ball, but a kite"."""
+    is_contrasted = any(joint.lower == "but" for joint in conjunct.head.children_by("cc"))
+    return conjunct.tag == "JJ" or (conjunct.is_noun and not is_contrasted)

@@ -9,13 +9,14 @@ from functools import cached_property
 from talewright.draw.geometry import Box, Point, Sprite
 from talewright.draw.staging.roles import Role
 
-_TILTED = ("run", "jump", "swim", "dance", "climb", "fall", "reach")
+_TILTED = ("run", "jump", "swim", "dance", "climb", "fall", "reach", "fly")
 _CROWN_AND_TRUNK = (Box(0, 0, 1, 0.58), Box(0.37, 0.58, 0.63, 1))
 # The parts that are solid, as shares of the whole, for art that someone may be seen through.
 _SOLID_PARTS = {
     "tree": _CROWN_AND_TRUNK,
     "apple-tree": _CROWN_AND_TRUNK,
     "fruit-tree": _CROWN_AND_TRUNK,
+    "tree-branch": (Box(0, 0, 0.6, 0.36), Box(0.1, 0.36, 0.3, 1)),
     "bathtub": (Box(0, 0.3, 1, 1), Box(0.5, 0, 1, 0.3)),
 }
 

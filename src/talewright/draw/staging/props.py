@@ -24,6 +24,8 @@ def art_for(name: str) -> Art | None:
     if relative := meanings("relatives").get(name):
         return get_art(relative)
     kind = noun_class(name)
+    if kind is None and " " not in name and name.endswith("s"):
+        return art_for(name[:-1])  # A plural that the parser does not know: "rotis".
     if kind is None and " " in name:
         # The dictionary lists the compounds that mean something new; the rest mean their last word.
         return art_for(name.partition(" ")[2])

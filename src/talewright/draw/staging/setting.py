@@ -9,9 +9,9 @@ from typing import NamedTuple
 from talewright.draw.art import Art
 from talewright.draw.backgrounds import BACKDROPS
 from talewright.draw.staging.conditions import Pages, is_a_new_day, is_later_that_day, times_of, weathers_of
-from talewright.draw.staging.grammar import happenings, is_denied, is_unreal, words_in
+from talewright.draw.staging.grammar import characters_at, happenings, is_denied, is_unreal, words_in
 from talewright.draw.staging.props import art_for
-from talewright.draw.staging.words import listed, meanings, verb_forms
+from talewright.draw.staging.words import is_about, listed, meanings, verb_forms
 from talewright.read.lexicon import hypernyms
 from talewright.read.records import Reading, Sentence
 from talewright.read.syntax.words import Word
@@ -60,6 +60,7 @@ class _Journey:
         self.pages = pages
         self.habitat = hero and _home_of(hero)
         self.all_swim = bool(cast) and all(_home_of(each) in ("underwater", "beach") for each in cast)
+        self.is_in_a_bowl = any(map(_has_a_swimmer_in_a_vessel, pages[0] if pages else ()))
         self.is_wild = self.habitat not in (None, "garden")
         self.has_a_house = hero is None or not hero.art.startswith("builtin:") or not self.is_wild
         self.outdoors = self.habitat or "garden"
@@ -76,6 +77,8 @@ class _Journey:
         named = False
         for sentence in sentences:
             moves = list(self._named(sentence))
+            if not {*moves}.isdisjoint((*_WATERS, "underwater")):
+                self.is_in_a_bowl = False
             if moves and not named:
                 # What came before was on the way there, unless the page ends with going.
                 share = 0 if not self.is_known else 1 if sentence is sentences[-1] else 0.5
@@ -102,6 +105,8 @@ class _Journey:
         for index, noun in enumerate(premise):
             if noun in names and not _AT.isdisjoint(premise[max(index - 3, 0) : index]):
                 return self._for_hero(names[noun], noun, premise[max(index - 2, 0)])
+        if self.is_in_a_bowl:
+            return "living-room"
         if self.habitat and self.is_wild:
             return self.habitat
         votes = Counter(hints[word] for word in premise * 4 if word in hints)
@@ -144,6 +149,8 @@ class _Journey:
             yield self._for_hero(place, word.lemma, word.head.lower)
 
     def _for_hero(self, place: str, word: str, preposition: str) -> str:
+        if self.is_in_a_bowl and place not in _WATERS:
+            return place
         is_shared = place in ("pond", "river") and not self.all_swim
         if self.habitat == "underwater" and not is_shared and place not in ("space", "market"):
             return "underwater"
@@ -155,6 +162,8 @@ class _Journey:
 
     def _with_water(self, sentence: Sentence, place: str) -> str:
         """Return the place, or one with water if the sentence needs some."""
+        if _has_a_swimmer_in_a_vessel(sentence) or (self.is_in_a_bowl and BACKDROPS[place].indoor):
+            return "living-room" if place == "underwater" else place
         is_afloat = any(art.category == "vehicle" and art.habitat == "water" for art in _arts(sentence))
         if is_afloat and place in ("underwater", "beach") and self.habitat != "underwater":
             return "sea"
@@ -199,6 +208,18 @@ def _verbs(sentences: Sequence[Sentence]) -> list[str]:
 
 def _arts(sentence: Sentence) -> list[Art]:
     return [art for thing in sentence.things if thing.present and (art := art_for(thing.name))]
+
+
+def _has_a_swimmer_in_a_vessel(sentence: Sentence) -> bool:
+    kinds = {f"@{who}": word.lemma for word in words_in(sentence) for who in characters_at(word)}
+    swimmers = {event.subject for event in sentence.events if event.verb == "swim"}
+    return any(
+        each.relation == "in"
+        and each.landmark in listed("things", "vessels")
+        and (each.subject in swimmers or kinds.get(each.subject, each.subject) in ("fish", "goldfish"))
+        and not any(is_about("using_up", event) or event.verb == "cook" for event in sentence.events)
+        for each in sentence.placements
+    )
 
 
 def _has_a_ride(sentence: Sentence) -> bool:

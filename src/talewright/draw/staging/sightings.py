@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from talewright.draw.art import Art
+from talewright.draw.staging.figurative import is_figurative
 from talewright.draw.staging.grammar import (
     characters_at,
     happenings,
@@ -120,7 +121,7 @@ def _topics(sentence: Sentence) -> Iterator[Sighting]:
         if thing is None and is_common:
             noun = word.lemma.lower()
             thing = Thing(noun=noun, name=noun, count=None if word.tag == "NNS" else 1)
-        if thing and not _is_elsewhere(word) and (art := art_for(thing.name)):
+        if thing and not (_is_elsewhere(word) or is_figurative(word)) and (art := art_for(thing.name)):
             yield Sighting(thing.name, thing, art)
 
 

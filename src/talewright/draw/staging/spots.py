@@ -101,6 +101,11 @@ def _hugging(host: Piece, guest: Piece, spread: float, count: int) -> Spot:
 
 
 def _riding(host: Piece, guest: Piece, spread: float, count: int) -> Spot:
+    if host.role.art is None:
+        # Where a drawing has its head is not known, so the rider sits just behind it and hides nothing.
+        return Spot(
+            host.box.width * (-0.14 - spread * 0.4), host.box.top * 0.45, 0.85, behind=True, escape=_UP
+        )
     seat = _surface(host)
     # One stands on a scooter or a skateboard, but sits astride anything higher.
     legs = (

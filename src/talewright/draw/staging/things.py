@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 
-from talewright.draw.art import Art
+from talewright.draw.art import Art, get_art
 from talewright.draw.backgrounds import Backdrop
 from talewright.draw.staging.action import pose_for
 from talewright.draw.staging.casting import Company
@@ -11,7 +11,7 @@ from talewright.draw.staging.grammar import happenings
 from talewright.draw.staging.props import art_for, can_be_ridden, colour_in, is_alive, size_in
 from talewright.draw.staging.roles import Role
 from talewright.draw.staging.sightings import Lookout, Sighting
-from talewright.draw.staging.words import is_about, listed
+from talewright.draw.staging.words import is_about, listed, meanings, verb_forms
 from talewright.read.records import Reading, Sentence, Thing
 from talewright.story import Event
 
@@ -54,7 +54,7 @@ class PropTable:
         if not people:
             used |= {name or "" for event in events for name in (event.subject, event.object)}
         sightings = [
-            each
+            _as_used(each, sentences, people)
             for each in self.lookout.sightings(sentences)
             if not _is_shown_already(each.art, each.thing, people, events)
             and _belongs(each.art, each.thing, backdrop, is_used=each.key in used)
@@ -63,6 +63,7 @@ class PropTable:
         kinds.sort(key=lambda roles: used.isdisjoint(roles[0].also))
         things = [role for roles in kinds[:_MOST_KINDS] for role in roles]
         things += self._mounts(things, happenings(sentences))
+        things += _tools(things, happenings(sentences))
         kept = [] if moved or not people else list(self._kept(things))[:1]
         if not people and not things:
             kept = [role.again() for role in list(self.titled.values())[:1] or self.last_page[:1]]
@@ -111,6 +112,33 @@ class PropTable:
         return (
             [self.mount.again()] if self.mount and any(pose_for(event) == "ride" for event in events) else []
         )
+
+
+def _as_used(sighting: Sighting, sentences: Sequence[Sentence], people: Sequence[Role]) -> Sighting:
+    """Give a branch that is sat on its tree, and a bowl that is swum in its water."""
+    guests = {
+        each.subject
+        for sentence in sentences
+        for each in sentence.placements
+        if each.landmark == sighting.key and each.relation in ("on", "in", "under")
+    }
+    if guests and sighting.art.name == "branch":
+        return sighting._replace(art=get_art("tree-branch"))
+    swimmers = {event.subject for event in happenings(sentences) if event.verb == "swim"}
+    swimmers |= {role.key for role in people if role.art_name == "fish"} | {"goldfish", "@goldfish"}
+    if sighting.art.name == "bowl" and guests & swimmers:
+        return sighting._replace(art=get_art("fishbowl"))
+    return sighting
+
+
+def _tools(things: Sequence[Role], events: Sequence[Event]) -> list[Role]:
+    tools = meanings("tools")
+    used = {tools[form]: event.subject for event in events for form in verb_forms(event) if form in tools}
+    return [
+        Role(name, name, art=get_art(name), owner=user)
+        for name, user in used.items()
+        if all(thing.art_name != name for thing in things)
+    ]
 
 
 def _how_many(art: Art, thing: Thing, *, is_busy: bool) -> int:
