@@ -123,3 +123,29 @@ def test_a_teddy_bear_is_a_thing() -> None:
 )
 def test_a_script_is_speech(text: str, quotes: list[tuple[str, str]]) -> None:
     assert [(quote.text, quote.speaker) for quote in read_pages([text]).quotes] == quotes
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("Daniel O'Rourke came home. Then Dan sat down. Dan ate.", 1),
+        ('John Reed came in.|"Look here, Jack," said Eliza.', 2),
+        ("Jack ran. John sat. Jack ate. John slept.", 2),
+        ('Ben and Benjamin ran.|"Stop, Ben," said Mia.', 3),
+        ("Saint Kavin smiled. Then St. Kavin sat down.", 1),
+        ("Captain Hale smiled. Then Mr. Hale sat down. Mrs. Hale ran.", 2),
+        ("Margaret Barnes smiled. Lady Margaret sat down.", 1),
+        ("Eliza Reed smiled. Mrs. Reed sat down.", 2),
+        ("John Smith smiled. Then J. Smith sat down.", 1),
+        ('Wang came in. Said Wang: "Good day."', 1),
+        ("Mia met Tom on Christmas Eve near St. Mary's Convent.", 2),
+        ('"Master, my time is up," said Hans.', 1),
+    ],
+)
+def test_how_many_people_the_names_make(text: str, count: int) -> None:
+    assert sum(member.named for member in read_pages(text.split("|")).cast) == count
+
+
+def test_a_long_text_needs_more_evidence_for_a_name() -> None:
+    text = "Chidi walked along the road for a long time. " * 90 + '|"Fortune has left me," said Chidi.'
+    assert set(kinds(text)) == {"chidi"}

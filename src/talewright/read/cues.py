@@ -109,7 +109,8 @@ HONORIFICS = _words("""
 TITLES = (
     HONORIFICS
     | KIN.keys()
-    | _words("king queen prince princess chief sister brother cousin teacher farmer widow")
+    | _words("king queen prince princess emperor empress duke duchess earl count saint bishop abbot")
+    | _words("chief sister brother cousin teacher farmer widow")
 )
 NICKNAME_ADJECTIVES = _words("little big old young baby tiny wee great")
 # Any character may be called by one of these, whatever their kind.
@@ -153,6 +154,7 @@ LISTED_WITH = {
     "leave": _words("tree branch twig stick stem flower grass mud root bark fruit"),
     "bow": _words("ribbon dress paper arrow"),
 }
+ENDEARMENTS = _words("sweetheart darling dearest dearie love child son woman man boy girl friend mistress")
 PLURAL_NOUNS = _words("people police cattle")
 PLACE_NOUNS = _words("""
     street road lane avenue square park hall manor house court inn hotel castle palace tower church school
@@ -218,7 +220,8 @@ EXCLAMATIONS = _words("""
     oh o ah aha ha hah hey hi hello wow oops ouch ow yay hooray hurray hurrah alas ugh yum yuck phew hmm hm
     um er eh uh shh ssh whoosh woof meow moo baa quack boo whee whoa ok okay yes yeah no nay bye goodbye
     goodnight please thanks yep yup nope dear well lo ho tis twas till unto whilst amid towards thou thee
-    thy ye shall ought cannot chapter ca wo ai gon let
+    ay aye oho hallo halloa hullo hush begone lest methinks dost doth hath hast canst didst wilt shalt
+    whichever whoever whence thy ye shall ought cannot chapter ca wo ai gon let
 """)
 PLACE_PREPOSITIONS = _words("in at into near across through throughout around towards toward within")
 RELATION_OF = {

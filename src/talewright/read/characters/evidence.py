@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from talewright.read import cues
+from talewright.read.lexicon import noun_class
 from talewright.read.syntax import nouns
-from talewright.read.syntax.capitals import labels_speech
+from talewright.read.syntax.capitals import labels_speech, opens
 from talewright.read.syntax.words import SUBJECT, Word
 from talewright.read.vocabulary import (
     frequency,
@@ -13,6 +14,7 @@ from talewright.read.vocabulary import (
     is_famous,
     is_first_name,
     may_be_place,
+    proper_name_type,
     uninflected,
 )
 
@@ -29,6 +31,8 @@ def _prior(parts: tuple[str, ...], word: Word) -> float:
     first, last = parts[0], parts[-1]
     if word.name_type or len(first) == len(parts) == 1:
         return -3
+    if proper_name_type(word.lemma) == "DATE" or word.beside(-1) in ("christmas", "midsummer"):
+        return -1.5
     if may_be_place(word.lemma):
         return -0.5
     is_ordinary = all(map(is_common_word, parts))
@@ -41,6 +45,29 @@ def _prior(parts: tuple[str, ...], word: Word) -> float:
     if is_famous(word.lemma) or is_famous(last.title()):
         return 1
     return -0.75 if last.endswith(_PLACE_ENDINGS) else 0.1 if len(parts) > 1 else -0.1
+
+
+def is_form_of_address(parts: tuple[str, ...], uses: list[Word]) -> bool:
+    """True for a word such as "Master" or "Sweetheart" that people are only ever called by."""
+    is_polite = len(parts) == 1 and (parts[0] in cues.HONORIFICS or parts[0] in cues.ENDEARMENTS)
+    return is_polite and all(map(is_vocative, uses))
+
+
+def is_passing(parts: tuple[str, ...], uses: list[Word]) -> bool:
+    """Whether a capital may be only a flourish or a sentence's start: "Begone", "Charity", "Fairies"."""
+    if len(uses) > 2 or any(_evidence(word) >= 2 for word in uses):
+        return False
+    is_ordinary = all(map(is_common_word, parts))
+    if is_first_name(parts[0].title()):
+        is_unlikely = noun_class(parts[-1]) in cues.ABSTRACT or all(word.speech for word in uses)
+        return is_ordinary and is_unlikely and all(map(opens, uses))
+    return is_ordinary or (len(parts) == 1 and all(word.speech and opens(word) for word in uses))
+
+
+def is_borrowed(name: Word) -> bool:
+    """Whether a saint's name is here a thing's: "a St. Bernard", "St. Mary's Convent"."""
+    is_saint = name.lower.startswith(("st.", "st ", "saint "))
+    return is_saint and (name.dep in ("poss", "compound") or bool(name.child("det")) or is_placed(name))
 
 
 def is_family(name: Word) -> bool:
@@ -67,7 +94,7 @@ def _evidence(word: Word) -> float:
     if is_family(word):
         return -1.5 if is_placed(word) else 0.5
     if word.child("det", "nummod") or word.dep in ("compound", "amod", "nmod"):
-        return -1
+        return -1.25
     if role.dep == "nsubj" and role.head.lemma != "be":
         verb = role.head.lemma
         return 4 if verb in cues.THINKING or verb in cues.REPORTING else 2 if verb in cues.BODILY else 1
@@ -81,7 +108,7 @@ def _evidence(word: Word) -> float:
     if any(other.entity or is_first_name(other.lemma) for other in partners):
         return 0.5
     is_company = role.dep == "pobj" and role.head.lower in ("with", "for", "to", "at")
-    return 0.4 if role.dep in (*SUBJECT, "dobj") or is_company else 0
+    return 0.5 if role.dep in (*SUBJECT, "dobj") else 0.4 if is_company else 0
 
 
 def _is_introduced(verb: Word) -> bool:

@@ -1,64 +1,32 @@
 """Which names are characters' names, and which of them belong to the same character."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from talewright.read import cues
 from talewright.read.characters.entities import Entity
-from talewright.read.characters.evidence import is_family, is_placed, personhood
+from talewright.read.characters.evidence import (
+    is_borrowed,
+    is_family,
+    is_form_of_address,
+    is_passing,
+    is_placed,
+    personhood,
+)
+from talewright.read.characters.forms import Name
 from talewright.read.syntax import nouns
 from talewright.read.syntax.capitals import is_proper_name
 from talewright.read.syntax.words import Line, Word
 from talewright.read.vocabulary import (
     frequency,
-    is_common_word,
     may_be_place,
     uninflected,
     usual_pronoun,
 )
 from talewright.story import Character
 
-
-@dataclass(frozen=True)
-class _Name:
-    """A name in its parts: "Mr. Sherlock Holmes" has the title "mr" and two words."""
-
-    titles: frozenset[str]
-    words: tuple[str, ...]
-
-    @classmethod
-    def of(cls, text: str) -> "_Name":
-        words = [word for word in text.casefold().replace(".", " ").split() if word != "the"]
-        titles = []
-        while len(words) > 1 and (words[0] in cues.TITLES or words[0] in cues.NICKNAME_ADJECTIVES):
-            titles.append(words.pop(0))
-        if not all(map(is_common_word, words)):  # "Old Daniel" is Daniel, but "Little Bear" is not any bear.
-            titles = [title for title in titles if title not in cues.NICKNAME_ADJECTIVES]
-        return cls(frozenset(cues.KIN.get(title, title) for title in titles), tuple(words))
-
-    @property
-    def pronoun(self) -> str | None:
-        """The pronoun that its title or its noun demands."""
-        last = [word for word in self.words[-1:] if len(self.words) == 1 or word in cues.KIN]
-        words = (*sorted(self.titles), *last)
-        return next(filter(None, map(nouns.pronoun_of, words)), None)
-
-    @property
-    def likely_pronoun(self) -> str | None:
-        return usual_pronoun(self.words[0].title()) if self.words else None
-
-    def shortens(self, fuller: "_Name") -> bool:
-        if len(self.words) == 1 and cues.KIN.get(self.words[0], self.words[0]) in fuller.titles:
-            return not self.titles  # "Mama" for "Mama Bear".
-        if not set(self.words) <= set(fuller.words):
-            return False
-        if not self.titles or self.titles <= fuller.titles:
-            return True
-        if fuller.titles or self.titles & {"mrs", "madame", "lady"} or len(fuller.words) == 1:
-            return False
-        return self.pronoun is None or fuller.likely_pronoun in (None, self.pronoun)
+# In more words than this, a character is seldom named just once and in passing.
+_LONG_TEXT = 800
 
 
 def name_characters(lines: list[Line], cast: Sequence[Character]) -> list[Entity]:
@@ -69,19 +37,20 @@ def name_characters(lines: list[Line], cast: Sequence[Character]) -> list[Entity
             if word.is_name:
                 uses[word.lemma.title() if word.lemma.isupper() else word.lemma].append(word)
     entities = [_given_entity(character) for character in cast]
-    by_word: defaultdict[str, list[tuple[_Name, Entity]]] = defaultdict(list)
+    by_word: defaultdict[str, list[tuple[Name, Entity]]] = defaultdict(list)
     for character, entity in zip(cast, entities, strict=True):
         for text in (character.name, *character.aliases):
             if is_proper_name(text):
-                _index(by_word, _Name.of(text), entity)
+                _index(by_word, Name.of(text), entity)
     # The fullest first, so that each shorter form finds the one that it shortens.
-    for text in sorted(uses, key=lambda text: (-len(_Name.of(text).words), -len(text.split()))):
-        name, words = _Name.of(text), uses[text]
+    is_long = sum(len(line.words) for line in lines) > _LONG_TEXT
+    for text in sorted(uses, key=lambda text: _fullness(text, uses[text]), reverse=True):
+        name, words = Name.of(text), uses[text]
         bearer = _bearer(name, words, by_word[name.words[-1]][-50:]) if name.words else None
-        bearer = bearer or _renamed(name, words, entities)
+        bearer = bearer or (_renamed(name, words, entities) if name.words else None)
         is_many = is_family(words[0])
         is_slip = text.endswith("s") and text[:-1] in uses and not is_many  # "Inyangs" for "Inyang's".
-        if bearer is None and name.words and not is_slip and _is_character(name, words):
+        if bearer is None and name.words and not is_slip and _is_character(name, words, is_long):
             bearer = Entity(alive=True, count=None if is_many else 1)
             entities.append(bearer)
         if bearer is None:
@@ -95,12 +64,22 @@ def name_characters(lines: list[Line], cast: Sequence[Character]) -> list[Entity
     return entities
 
 
-def _is_character(name: _Name, words: list[Word]) -> bool:
+def _fullness(text: str, uses: list[Word]) -> tuple[int, int, bool]:
+    return len(Name.of(text).words), len(text.split()), any(not word.speech for word in uses)
+
+
+def _is_character(name: Name, words: list[Word], is_long: bool) -> bool:
     is_titled = bool(name.titles & cues.TITLES or name.words[0] in cues.KIN)
-    return (is_titled and not words[0].name_type) or personhood(name.words, words) > 0
+    if name.titles and all(map(is_borrowed, words)):
+        return False
+    if is_titled and not words[0].name_type:
+        return True
+    if is_form_of_address(name.words, words) or (is_long and is_passing(name.words, words)):
+        return False
+    return personhood(name.words, words) > (0.35 if is_long else 0)
 
 
-def _renamed(name: _Name, words: list[Word], entities: list[Entity]) -> Entity | None:
+def _renamed(name: Name, words: list[Word], entities: list[Entity]) -> Entity | None:
     """Return the bearer of a title set beside their name, or of a pet name such as "Georgy"."""
     for word in words:
         if (
@@ -110,13 +89,18 @@ def _renamed(name: _Name, words: list[Word], entities: list[Entity]) -> Entity |
             and not word.child("conj")
         ):
             return word.head.entity
-    pet_name = re.fullmatch(r"(\w{2,}?(\w))\2?(?:y|ie)", " ".join(name.words))
-    if not pet_name or name.titles or not all(word.speech for word in words):
+    if name.titles:
         return None
-    alike = (
-        entity for entity in entities[-50:] for text in entity.names if pet_name[1] in text.lower().split()[0]
-    )
-    return next((entity for entity in alike if name.likely_pronoun in (None, entity.likely_pronoun)), None)
+    beside = {
+        other.entity for word in words for other in word.line.words[max(word.index - 20, 0) : word.index + 20]
+    }
+    for entity in entities[-50:]:
+        # Two names that the narration keeps using are two people: a story may have a Jack and a John.
+        is_formal = entity.names.total() <= 2 and all(" " in text for text in entity.names)
+        is_free = entity not in beside and (is_formal or all(word.speech for word in words))
+        if is_free and any(name.is_pet_name_for(Name.of(text)) for text in entity.names):
+            return entity
+    return None
 
 
 def _type_other_name(words: list[Word]) -> None:
@@ -145,7 +129,7 @@ def _given_entity(character: Character) -> Entity:
     )
 
 
-def _index(by_word: defaultdict[str, list[tuple[_Name, Entity]]], name: _Name, entity: Entity) -> None:
+def _index(by_word: defaultdict[str, list[tuple[Name, Entity]]], name: Name, entity: Entity) -> None:
     kin = [
         word
         for word, kind in cues.KIN.items()
@@ -155,7 +139,7 @@ def _index(by_word: defaultdict[str, list[tuple[_Name, Entity]]], name: _Name, e
         by_word[word].append((name, entity))
 
 
-def _bearer(name: _Name, words: list[Word], known: list[tuple[_Name, Entity]]) -> Entity | None:
+def _bearer(name: Name, words: list[Word], known: list[tuple[Name, Entity]]) -> Entity | None:
     """Return the character whom this is another name for."""
     kin = cues.KIN.get(" ".join(name.words))
     for other, entity in known:
@@ -173,11 +157,11 @@ def _bearer(name: _Name, words: list[Word], known: list[tuple[_Name, Entity]]) -
     return max(candidates, key=lambda entity: (entity.pronoun != "she", entity.names.total()), default=None)
 
 
-def _is_relative(name: _Name) -> bool:
+def _is_relative(name: Name) -> bool:
     return bool(name.titles & {"mother", "father", "mr", "mrs", "baby"})
 
 
-def _learn_from_name(entity: Entity, name: _Name) -> None:
+def _learn_from_name(entity: Entity, name: Name) -> None:
     entity.pronoun = entity.pronoun or name.pronoun
     entity.likely_pronoun = entity.likely_pronoun or name.likely_pronoun
     last = name.words[-1]

@@ -144,7 +144,8 @@ def _continues(run: list[Word], word: Word) -> bool:
         return False
     if word.text == "-":
         touching = last.end == word.start and word.end == following.start and following.text.isalpha()
-        return touching and (is_capitalised(following) or not is_common_word(following.lower))
+        is_linking = following.beside(1) == "-" and following.end == following.start + 2  # "Shin-no-Shiko".
+        return touching and (is_capitalised(following) or is_linking or not is_common_word(following.lower))
     if word.text == ".":
         return last.lower in cues.HONORIFICS and is_capitalised(following) and len(last.text) <= 4
     return word.text in _PARTICLES and is_capitalised(following)
@@ -158,6 +159,8 @@ def _may_name(word: Word, usage: _Usage, heading: bool) -> bool:
         is_inside = not (opens(word) or heading or text.isupper())
         return lower in _FUNCTION_WORDS_THAT_NAME and (is_inside or inflected_verb_follows(word))
     if vocabulary.proper_name_type(text) == "DATE" and not (is_first_name(text) and verb_follows(word)):
+        return spelling in usage.given
+    if lower in ("said", "cried", "asked") and following and is_capitalised(following):
         return spelling in usage.given
     if len(text) == 2 and text[1] == ".":  # An initial.
         return bool(following and is_capitalised(following))
