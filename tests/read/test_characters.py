@@ -140,12 +140,14 @@ def test_a_script_is_speech(text: str, quotes: list[tuple[str, str]]) -> None:
         ('Wang came in. Said Wang: "Good day."', 1),
         ("Mia met Tom on Christmas Eve near St. Mary's Convent.", 2),
         ('"Master, my time is up," said Hans.', 1),
+        ('"By George!" said Tom.', 1),
+        ("Mr. Hale sat down. The Tories fought.", 1),
     ],
 )
 def test_how_many_people_the_names_make(text: str, count: int) -> None:
     assert sum(member.named for member in read_pages(text.split("|")).cast) == count
 
 
-def test_a_long_text_needs_more_evidence_for_a_name() -> None:
-    text = "Chidi walked along the road for a long time. " * 90 + '|"Fortune has left me," said Chidi.'
-    assert set(kinds(text)) == {"chidi"}
+@pytest.mark.parametrize("aside", ['"Charity begins at home," said Chidi.', "Nature smiled on him."])
+def test_a_long_text_needs_more_evidence_for_a_name(aside: str) -> None:
+    assert set(kinds("Chidi walked along the road for a long time. " * 90 + "|" + aside)) == {"chidi"}

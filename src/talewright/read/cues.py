@@ -155,6 +155,8 @@ LISTED_WITH = {
     "bow": _words("ribbon dress paper arrow"),
 }
 ENDEARMENTS = _words("sweetheart darling dearest dearie love child son woman man boy girl friend mistress")
+# Older prose gives these a capital and a will of their own.
+POWERS = _words("nature heaven providence fate fortune destiny society time chance almighty creator")
 PLURAL_NOUNS = _words("people police cattle")
 PLACE_NOUNS = _words("""
     street road lane avenue square park hall manor house court inn hotel castle palace tower church school

@@ -35,6 +35,12 @@ def _prior(parts: tuple[str, ...], word: Word) -> float:
         return -1.5
     if may_be_place(word.lemma):
         return -0.5
+    if (
+        nouns.article_of(word) == "the"
+        and nouns.is_person(uninflected(last, "noun") or "")
+        and not is_family(word)
+    ):
+        return -2  # "The Tories".
     is_ordinary = all(map(is_common_word, parts))
     if is_first_name(first.title()):
         return 0.5 if is_ordinary and len(parts) == 1 else 1.5
@@ -55,6 +61,8 @@ def is_form_of_address(parts: tuple[str, ...], uses: list[Word]) -> bool:
 
 def is_passing(parts: tuple[str, ...], uses: list[Word]) -> bool:
     """Whether a capital may be only a flourish or a sentence's start: "Begone", "Charity", "Fairies"."""
+    if " ".join(parts) in cues.POWERS and len(uses) < 5:
+        return not any(any(described_by(word)) for word in uses)
     if len(uses) > 2 or any(_evidence(word) >= 2 for word in uses):
         return False
     is_ordinary = all(map(is_common_word, parts))
@@ -83,6 +91,9 @@ def is_family(name: Word) -> bool:
 def _evidence(word: Word) -> float:
     if labels_speech(word):
         return 4
+    before = word.neighbour(-1)
+    if word.speech and before and before.lower == "by" and opens(before) and word.beside(1) in ("!", ","):
+        return -2  # "By George!"
     for noun in described_by(word):
         if noun.lemma in cues.PLACE_NOUNS:
             return -3
