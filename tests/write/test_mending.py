@@ -34,6 +34,13 @@ def test_grade_matches_the_formula_worked_out():
     [
         ("Tom ran to the door, but it was shut tight.", "Tom ran to the door. But it was shut tight."),
         ("Tom ran to the door, and he gave it a push.", "Tom ran to the door. He gave it a push."),
+        ("Tom ran to the door but he could not get in.", "Tom ran to the door. But he could not get in."),
+        ("Tom ran to the door, and Mia waved at him.", "Tom ran to the door. Mia waved at him."),
+        ("Tom ran to the door, and the dog barked at him.", "Tom ran to the door. The dog barked at him."),
+        ("Tom ran to the door and then he sat down.", "Tom ran to the door. Then he sat down."),
+        ("Tom ran to the door; it was shut tight.", "Tom ran to the door. It was shut tight."),
+        ("The big cat, the dog, and the mouse played all day.", None),
+        ("Tom had nothing but a ball to play with.", None),
         ("It was an enormous, beautiful tree.", "It was a huge, pretty tree."),
         ("Eventually, he slept.", "At last, he slept."),
         ("He saw a cat, a dog, and the old grey mouse.", None),

@@ -31,6 +31,7 @@ def weigh(story: str, brief: Brief, *, finished: bool) -> float:
         return float("inf")
     wanted_words = brief.pages * brief.words_a_page
     runs = Counter(zip(words, words[1:], words[2:], words[3:], strict=False))
+    too_hard = grade(story) - brief.top_grade
     speeches = len(re.findall(r'"[^"]+"|“', story))
     return sum(
         (
@@ -45,7 +46,7 @@ def weigh(story: str, brief: Brief, *, finished: bool) -> float:
             1.5 * (not finished),
             0.7 * (len(sentences) - len(split_sentences(without_repeats(story)))),
             15 * (runs.total() - len(runs)) / len(words),
-            1.0 * max(0, grade(story) - brief.top_grade),
+            2.0 * (too_hard > 0) + max(0, too_hard),
             0.5 * max(0, 2 * brief.pages - len(sentences)),
             2.0 * abs(len(words) - wanted_words) / max(len(words), wanted_words),
             0.6 * len(_TALK_OF_THE_TASK.findall(story)),

@@ -8,9 +8,17 @@ from talewright.write.words import word_file, words_of
 # Graders count syllables differently, so a text is eased until it is safely under its limit.
 _MARGIN = 0.5
 _SHORTEST_CLAUSE = 4
-# Only where a new subject surely follows: "cats, dogs, and the mice" is a list.
+# Only where a new subject surely follows: "cats, dogs, and the mice" is a list, and so is "Al and I".
 _JOIN = re.compile(
-    r",\s+(?:(and)(?= (?:he|she|they|we|I|there|it was|soon)\b)|(but|so)(?= (?!that|too|very|much)\w))"
+    r"""
+    ,\s+and(?=\ (?:he|she|they|we|I|there|it\ was|soon|together,?\ (?:they|we))\b)
+    | ,\s+and(?P<if_first_comma>)
+      (?=\ (?:[A-Z][a-z]+|(?:the|his|her|their)\ \w+)\ (?:was|were|had|felt|\w+ed)\b)
+    | (?:,|(?=\ but\ (?:he|she|they)\b))\s+(?P<kept>but|so)(?=\ (?!that|too|very|much)\w)
+    | ,?\s+and(?=\ then\ (?:he|she|they|we|I)\b)
+    | ;(?=\ (?:he|she|they|we|I|it)\b)
+    """,
+    re.VERBOSE,
 )
 _WAITS_FOR_MAIN_CLAUSE = re.compile(
     r"\W*(?:\w+,? )?(?:when|if|as|although|though|while|because|since)\b[^,]*$", re.I
@@ -75,8 +83,10 @@ def _split(sentence: str) -> str:
         first, second = sentence[: join.start()], sentence[join.end() :].lstrip()
         in_speech = len(re.findall('["“”]', first)) % 2
         too_short = min(len(words_of(first)), len(words_of(second))) < _SHORTEST_CLAUSE
-        if in_speech or too_short or sentence.endswith("?") or _WAITS_FOR_MAIN_CLAUSE.match(first):
+        ends_a_list = join["if_first_comma"] is not None and "," in first
+        unfinished = sentence.endswith("?") or _WAITS_FOR_MAIN_CLAUSE.match(first)
+        if in_speech or too_short or ends_a_list or unfinished:
             continue
-        rest = second if join[1] else f"{join[2]} {second}"
+        rest = f"{join['kept']} {second}" if join["kept"] else second
         return f"{first}. {_split(rest[0].upper() + rest[1:])}"
     return sentence
