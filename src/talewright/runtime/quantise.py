@@ -1,14 +1,16 @@
 """Rounding weights to few bits."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import gguf
 import numpy as np
+import psutil
 from gguf import GGMLQuantizationType as Precision
 from numpy.typing import NDArray
 
 _BLOCK = 32
-_BLOCKS_AT_ONCE = 2048  # Small enough to stay in the processor's cache.
+_BLOCKS_AT_ONCE = 4096  # Small enough to stay in the processor's cache.
 # The 16 values that an IQ4_NL weight can take, as multiples of its block's scale.
 _LEVELS = np.array(gguf.quants.IQ4_NL.kvalues, dtype=np.float32)
 # The nearest level to each half step from -128 to 128: a look-up is far quicker than a search.
@@ -24,7 +26,8 @@ def quantise(weight: NDArray[np.float32], precision: Precision) -> NDArray[Any]:
         return gguf.quantize(weight, precision)
     blocks = weight.reshape(-1, _BLOCK)
     starts = range(0, len(blocks), _BLOCKS_AT_ONCE)
-    packed = [_pack(blocks[start : start + _BLOCKS_AT_ONCE]) for start in starts]
+    with ThreadPoolExecutor(psutil.cpu_count(logical=False)) as threads:
+        packed = list(threads.map(_pack, (blocks[start : start + _BLOCKS_AT_ONCE] for start in starts)))
     return np.concatenate(packed).reshape(len(weight), -1)
 
 

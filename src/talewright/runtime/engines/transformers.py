@@ -103,6 +103,8 @@ class _Sampler:
         for token, bias in self._biases.items():
             scores[token] += bias
         best, tokens = scores.topk(TOP_K)
-        noise = -torch.empty(TOP_K).exponential_(generator=self._generator).log().to(scores.device)
+        # Drawn for tokens, not for ranks: 16-bit scores often tie, and rounding then decides their order.
+        noise = -torch.empty(len(scores)).exponential_(generator=self._generator).log()
+        noise = noise.to(scores.device)[tokens]
         drawn = (best + self._temperature * noise).masked_fill((best - best[0]).exp() < MIN_P, -torch.inf)
         return torch.full_like(scores, -torch.inf).scatter(0, tokens, drawn)
