@@ -250,12 +250,15 @@ def test_a_note_changes_the_picture_but_not_the_words(book):
     assert "builtin:cat" in [figure.art for figure in new.scene.figures]
 
 
-def test_a_note_takes_a_thing_out_of_the_picture(book):
+def test_a_note_takes_a_thing_out_of_the_picture_unless_it_is_pinned(book):
     def labels(**note):
         return {
             figure.label for figure in talewright.redo(book, 1, picture=True, **note).pages[0].scene.figures
         }
 
+    assert "kite" in labels(note="no kites")
+    saved = book / "story.json"
+    saved.write_bytes(saved.read_bytes().replace(b'"pinned": true', b'"pinned": false'))
     assert labels() - labels(note="no kites") == {"kite"}
 
 

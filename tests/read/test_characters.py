@@ -141,7 +141,7 @@ def test_a_script_is_speech(text: str, quotes: list[tuple[str, str]]) -> None:
         ("Mia met Tom on Christmas Eve near St. Mary's Convent.", 2),
         ('"Master, my time is up," said Hans.', 1),
         ('"By George!" said Tom.', 1),
-        ("Mr. Hale sat down. The Tories fought.", 1),
+        ("Mr. Hale sat down. The Puritans fought.", 1),
     ],
 )
 def test_how_many_people_the_names_make(text: str, count: int) -> None:

@@ -40,7 +40,7 @@ def _prior(parts: tuple[str, ...], word: Word) -> float:
         and nouns.is_person(uninflected(last, "noun") or "")
         and not is_family(word)
     ):
-        return -2  # "The Tories".
+        return -2  # "The Puritans".
     is_ordinary = all(map(is_common_word, parts))
     if is_first_name(first.title()):
         return 0.5 if is_ordinary and len(parts) == 1 else 1.5
