@@ -6,6 +6,7 @@
 This file uses the standard library only.
 """
 
+import compileall
 import contextlib
 import hashlib
 import os
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import venv
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -35,10 +37,14 @@ def main(arguments: list[str]) -> int:
         once("native", "Compiling llama.cpp for this processor, which takes a few minutes", compile_engine)
     if arguments[:1] != ["--test"]:
         return run([str(PYTHON), "-m", "talewright", *arguments])
-    once("test", "Installing what the tests need", install_for_tests)
-    install_system_packages()
+    with ThreadPoolExecutor() as meanwhile:
+        programs = meanwhile.submit(install_system_packages)
+        once("test", "Installing what the tests need", install_for_tests)
+        programs.result()
     os.chdir(ROOT)
-    return run([str(PYTHON), "-m", "pytest", *arguments[1:]])
+    # Only Linux can keep each worker to its own cores, and models that share a core crawl.
+    workers = min(len(os.sched_getaffinity(0)), 4) if sys.platform == "linux" else 0
+    return run([str(PYTHON), "-m", "pytest", f"--numprocesses={workers}", "--dist=worksteal", *arguments[1:]])
 
 
 def once(name: str, message: str, step: Callable[[], None]) -> None:
@@ -54,6 +60,8 @@ def once(name: str, message: str, step: Callable[[], None]) -> None:
 def install_plain() -> None:
     venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     subprocess.run([*PIP, "--editable", "."], cwd=ROOT, stdout=sys.stderr, check=True)
+    # pip compiles everything but an editable package, and Python may be set not to keep what it compiles.
+    compileall.compile_dir(ROOT / "src", quiet=1)
 
 
 def compile_engine() -> None:

@@ -1,8 +1,17 @@
+import os
+
 import pytest
 from commands import SMALL_WRITER
 
 from talewright.runtime.engines import open_engine
 from talewright.runtime.engines.choice import converted_path
+
+
+def pytest_configure(config):
+    """Give each parallel worker cores of its own, which its models and child processes then keep to."""
+    if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
+        cores, count = sorted(os.sched_getaffinity(0)), int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
+        os.sched_setaffinity(0, cores[int(worker.removeprefix("gw")) % len(cores) :: count])
 
 
 @pytest.fixture(scope="session")

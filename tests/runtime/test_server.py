@@ -10,6 +10,7 @@ from servers import dead_url, serving
 import talewright
 from talewright import StoryError
 from talewright.runtime.engines import Request, open_engine, server
+from talewright.runtime.engines.base import thread_count
 
 
 @pytest.fixture(scope="module")
@@ -19,6 +20,7 @@ def llama_server(small_gguf):
     settings.model_alias = {"small"}
     settings.hostnames = ["127.0.0.1"]
     settings.n_ctx, settings.n_parallel, settings.verbosity = 4096, 4, -1
+    settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = thread_count()
     running = xllamacpp.Server(settings)
     yield running.listening_address
 
@@ -33,9 +35,9 @@ def test_a_real_server_answers_at_any_usual_form_of_its_url(llama_server, ending
 
 def test_a_real_server_writes_a_book(llama_server):
     story = talewright.tell(
-        "A hen wants to see the sea", writer=llama_server, pages=3, cast=["Zoë: hen"], seed=1, quick=True
+        "A hen wants to see the sea", writer=llama_server, pages=2, cast=["Zoë: hen"], seed=1, quick=True
     )
-    assert len(story.pages) == 3
+    assert len(story.pages) == 2
     assert "Zoë" in " ".join(page.text for page in story.pages)
     assert "127.0.0.1" not in story.model_dump_json()
 
