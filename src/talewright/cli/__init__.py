@@ -15,7 +15,10 @@ from talewright.errors import StoryError, StoryWarning
 
 _INTERRUPTED = 130
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# Plain help, because loading Rich to draw boxes round it doubles the wait.
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 
 
 @app.callback()
@@ -23,11 +26,10 @@ def talewright() -> None:
     """Make, read and measure short illustrated stories, offline."""
 
 
-for command in (make.tell, make.illustrate, make.redo, make.export, cutout):
-    app.command(rich_help_panel="Make")(command)
-app.command(rich_help_panel="Understand")(read)
-app.add_typer(corpus, name="corpus", rich_help_panel="Research")
-app.command("eval", rich_help_panel="Research")(research.evaluate)
+for command in (make.tell, make.illustrate, make.redo, make.export, cutout, read):
+    app.command()(command)
+app.command("eval")(research.evaluate)
+app.add_typer(corpus, name="corpus")
 
 
 def main() -> None:
