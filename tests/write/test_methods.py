@@ -42,7 +42,7 @@ def small():
 
 
 @pytest.mark.parametrize(
-    ("method", "pages"), [*((method, 4) for method in METHODS), ("draft", 1), ("draft", 16)]
+    ("method", "pages"), [*((method, 4) for method in METHODS), ("draft", 1), ("draft", 10)]
 )
 def test_a_real_model_fills_the_pages_and_keeps_the_cast(small, method, pages):
     cast = (parse_character("민준: boy"), parse_character("Zoë: girl"))

@@ -105,7 +105,7 @@ def _parse(pieces: list[list[Word]]) -> None:
         groups[-1] += piece
         starts[-1] += [True] + [None] * (len(piece) - 1)
     docs = (
-        Doc(parser.vocab, [word.stand_in for word in group], _spaces(group), sent_starts=firsts)  # type: ignore[arg-type]
+        Doc(parser.vocab, [word.stand_in for word in group], _spaces(group), sent_starts=firsts)
         for group, firsts in zip(groups, starts, strict=True)
     )
     for group, doc in zip(groups, parser.pipe(docs, batch_size=_DOCS_IN_A_BATCH), strict=True):

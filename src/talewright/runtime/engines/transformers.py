@@ -15,8 +15,8 @@ from talewright.runtime.engines.base import BATCH, MIN_P, TOP_K, Advance, Engine
 class TransformersEngine(Engine):
     def __init__(self, folder: Path, name: str) -> None:
         self.name = name
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         offline: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
         try:
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
