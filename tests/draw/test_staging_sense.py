@@ -145,3 +145,20 @@ def test_a_made_up_kind_is_still_no_person():
 
 def test_a_plural_that_the_parser_does_not_know_finds_its_picture():
     assert [art_for(word).name for word in ("rotis", "laddus")] == ["flatbread", "laddu"]
+
+
+def test_a_lost_thing_that_is_only_remembered_stays_lost():
+    story = staged("Mia had a kite.", "Her kite was gone.", "A boy remembered seeing the kite.")
+    assert ["kite" in arts(story, page) for page in range(3)] == [True, False, False]
+
+
+@pytest.mark.parametrize("text", ['"Oh!" Mia said, tears welling up.', "Tears rolled down Mia's cheeks."])
+def test_tears_are_somebodys(text):
+    assert the(staged(text), "mia").expression == "crying"
+
+
+def test_a_small_hero_stays_large_among_bubbles():
+    story = staged("Once there was a crab named Claw on the beach. She danced on the bubbles.")
+    assert the(story, "claw").y > max(
+        figure.y for figure in all_of(story, "bubble") + all_of(story, "bubbles")
+    )

@@ -151,3 +151,22 @@ def test_how_many_people_the_names_make(text: str, count: int) -> None:
 @pytest.mark.parametrize("aside", ['"Charity begins at home," said Chidi.', "Nature smiled on him."])
 def test_a_long_text_needs_more_evidence_for_a_name(aside: str) -> None:
     assert set(kinds("Chidi walked along the road for a long time. " * 90 + "|" + aside)) == {"chidi"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Once there was a bear named Benny. His momma bear came over. He sat. His momma smiled.",
+        "Once there was a duck named Benny. His mother smiled. He sat. The mother duck came over.",
+    ],
+)
+def test_a_mother_animal_is_the_mother(text: str) -> None:
+    assert [member.pronouns for member in read_pages([text]).cast] == ["he", "she"]
+
+
+@pytest.mark.parametrize(
+    ("seen", "pronoun"), [("saw her distress", "he"), ("heard her cries", "he"), ("saw her own dog", "she")]
+)
+def test_a_feeling_that_is_witnessed_is_anothers(seen: str, pronoun: str) -> None:
+    reading = read_pages([f'Mia cried. A lifeguard {seen}. "Do not worry," {pronoun} said.'])
+    assert doers(reading, "say") == ["@lifeguard"]

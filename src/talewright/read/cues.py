@@ -157,6 +157,11 @@ LISTED_WITH = {
 ENDEARMENTS = _words("sweetheart darling dearest dearie love child son woman man boy girl friend mistress")
 # Older prose gives these a capital and a will of their own.
 POWERS = _words("nature heaven providence fate fortune destiny society time chance almighty creator")
+WITNESSING = _words("see hear notice sense overhear watch understand answer ignore")
+SIGNS_OF_FEELING = _words("""
+    distress sadness fear worry trouble struggle disappointment excitement tear frown smile expression cry sob
+    call shout scream plea question
+""")
 PLURAL_NOUNS = _words("people police cattle")
 PLACE_NOUNS = _words("""
     street road lane avenue square park hall manor house court inn hotel castle palace tower church school

@@ -300,7 +300,9 @@ def _can_be(guest: Role, relation: Relation, host: Role) -> bool:
     art = host.art
     if art is None or art.habitat == "sky":
         return relation == "behind" and art is None
-    return not guest.is_doll or bool(art.surface or art.opening) or not art.holdable or art.name == "umbrella"
+    # Nor is a character put on a bubble, to be a speck in the sky.
+    is_light = not guest.is_doll and not (guest.character and art.habitat == "air" and relation == "on")
+    return is_light or bool(art.surface or art.opening) or not art.holdable or art.name == "umbrella"
 
 
 def _is_a_pet_fish(role: Role) -> bool:

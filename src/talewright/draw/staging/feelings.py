@@ -126,7 +126,14 @@ def _feelings(sentence: Sentence) -> Iterator[tuple[Word, str, str]]:
             word.head.lemma in listed("moods", "ended") and word.dep != "conj"
         ):
             feeling = _WHEN_DENIED.get(feeling, "neutral")
-        yield from ((word, who, feeling) for who in _who_feels(word))
+        yield from ((word, who, feeling) for who in _who_feels(word) or _whose_tears(word, sentence))
+
+
+def _whose_tears(word: Word, sentence: Sentence) -> list[str]:
+    """Tears well up and roll down by themselves, so they are given to whomever the sentence names first."""
+    if word.lower != "tears" or word.speech or word.beside(1) == "of":
+        return []
+    return [*sentence.speakers, *(mention.character for mention in sentence.mentions)][:1]
 
 
 def _who_feels(word: Word) -> list[str]:

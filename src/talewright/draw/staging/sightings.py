@@ -19,7 +19,7 @@ from talewright.read.records import CastMember, Sentence, Thing
 from talewright.read.syntax.words import Word
 
 _POINTING = ("this", "these", "that", "those")
-_HEARSAY = frozenset(["if", "whether", "where", "said"])
+_HEARSAY = frozenset(["if", "whether", "where", "said", "remembered", "remembers"])
 
 
 class Sighting(NamedTuple):

@@ -164,7 +164,10 @@ class Resolver:
         possessor = word.child("poss")
         owner = possessor.entity if possessor else None
         count = nouns.count_of(word)
-        entity = referent(word, noun, self._memory, self._given)
+        # "His momma bear" is also "his momma".
+        kin = cues.KIN.get(word.beside(-1)) if count == 1 and noun not in cues.KIN else None
+        entity = referent(word, kin, self._memory, self._given) if kin else None
+        entity = entity or referent(word, noun, self._memory, self._given)
         if entity is None and word.speech and is_vocative(word):
             return
         if entity is None:
@@ -174,6 +177,8 @@ class Resolver:
         entity.owner = entity.owner or owner
         if not (word.speech and entity.mentions):
             self._describe(entity, noun, adjectives)
+            if kin and not entity.names:
+                self._describe(entity, kin, [])
         self._refer(word, entity)
 
     def _predicated_of(self, word: Word) -> Entity | None:

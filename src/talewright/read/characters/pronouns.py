@@ -107,12 +107,19 @@ def _subject_of(verb: Word) -> Word | None:
 def _binding(word: Word, verb: Word | None) -> float:
     """In "Tom hugs him" he is not Tom; in "Tom hugs his dog" and "with him" he probably is."""
     role = word.first_conjunct()
+    if word.dep == "poss" and _is_witnessed(word.head):
+        return 0.05
     if word.dep == "poss":
         return 1 if role.head.first_conjunct().dep in SUBJECT else 3
     if role.dep == "pobj":
         is_near = role.head.lower in ("behind", "around", "before", "above", "beside", "with", "of", "under")
         return 0.5 if is_near or role.head.head is not verb else 0
     return 0
+
+
+def _is_witnessed(noun: Word) -> bool:
+    """True for "saw her tears" and "heard his cry", which are somebody else's."""
+    return noun.dep == "dobj" and noun.head.lemma in cues.WITNESSING and noun.lemma in cues.SIGNS_OF_FEELING
 
 
 def _fit(entity: Entity, word: Word, pronoun: str) -> float:
