@@ -73,6 +73,18 @@ def test_the_draft_that_keeps_the_premise_is_chosen(place):
     assert written.title == "Brave Sal"
 
 
+HARD = GOOD.replace(
+    "A fish swam by.", "An extraordinarily considerate, imaginative, individual fish materialised."
+)
+
+
+@pytest.mark.parametrize(("second", "chosen"), [(GOOD, GOOD), (ASTRAY, HARD)])
+def test_drafts_that_are_all_too_hard_get_a_second_batch(second, chosen):
+    engine = Scripted([HARD], [second])
+    assert " ".join(write_story(engine, CRAB, "draft").pages) == "Once there" + chosen
+    assert chosen in engine.requests[-1].opening  # The title is that of the story that was kept.
+
+
 def test_a_story_that_was_cut_off_is_finished():
     engine = Scripted([GOOD.partition(" waves only")[0]], [" waves only tickled. Sal was happy."])
     assert " ".join(write_story(engine, CRAB, "draft", title="Sal").pages) == "Once there" + GOOD

@@ -46,7 +46,8 @@ class Desk:
         requests = [replace(request, seed=self._chance.getrandbits(31)) for _ in range(count)]
         with progress(label, 1) as advance:
             replies = self._engine.write(requests, advance)
-        self._written = list(zip(requests, replies, strict=True))
+        # The latest come first, since the engine still has them in mind.
+        self._written[:0] = zip(requests, replies, strict=True)
         return replies
 
     def carry_on(

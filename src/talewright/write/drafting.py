@@ -7,7 +7,7 @@ from talewright.write.brief import Brief
 from talewright.write.desk import Desk
 from talewright.write.names import has_cast
 from talewright.write.pronouns import with_given_pronouns
-from talewright.write.readability import ease
+from talewright.write.readability import ease, grade
 from talewright.write.tidy import is_whole, keep_sentences, tidy
 from talewright.write.words import key_words, share_kept
 
@@ -21,6 +21,14 @@ _FRUITLESS_TRIES = 6
 def draft(desk: Desk) -> list[str]:
     """Write several stories side by side, then choose the best, mend it and cut it into pages."""
     brief = desk.brief
+    story = _best_of_a_batch(desk)
+    if desk.candidates > 1 and grade(story) > brief.top_grade:
+        story = min(story, _best_of_a_batch(desk), key=lambda each: faults.weigh(each, brief, finished=True))
+    return cut_into_pages(story, brief.pages)
+
+
+def _best_of_a_batch(desk: Desk) -> str:
+    brief = desk.brief
     replies = _stories(desk, prompts.opening(brief), desk.candidates)
     if not any(_is_usable(tidy(reply), brief) for reply in replies):
         replies += _stories(desk, prompts.opening(brief, naming_cast=True), desk.candidates)
@@ -30,7 +38,7 @@ def draft(desk: Desk) -> list[str]:
     story = _lengthened(
         desk, faults.without_repeats(story), sentences=max(brief.pages, min(2 * brief.pages - 4, 60))
     )
-    return cut_into_pages(_eased(with_given_pronouns(story, brief.cast), brief), brief.pages)
+    return _eased(with_given_pronouns(story, brief.cast), brief)
 
 
 def one_shot(desk: Desk) -> list[str]:
