@@ -148,7 +148,9 @@ def test_a_plural_that_the_parser_does_not_know_finds_its_picture():
 
 
 def test_a_lost_thing_that_is_only_remembered_stays_lost():
-    story = staged("Mia had a kite.", "Her kite was gone.", "A boy remembered seeing the kite.")
+    story = staged(
+        "Mia had a kite.", "Her kite was gone.", '"I lost my kite!" A boy remembered seeing the kite.'
+    )
     assert ["kite" in arts(story, page) for page in range(3)] == [True, False, False]
 
 

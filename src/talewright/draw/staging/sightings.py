@@ -102,9 +102,9 @@ class Lookout:
                 and not is_a_landmark
                 and (thing.owner or art.name in self.seen or not thing.present)
             ):
-                self.lost.add(art.name)
-                if art.habitat == "air" and said & {"lost", "loses"}:
+                if art.habitat == "air" and said & {"lost", "loses"} and art.name not in self.lost:
                     flying_off.add(art.name)
+                self.lost.add(art.name)
             elif thing.present and said.isdisjoint(_HEARSAY) and word.head.lower != "after":
                 self.lost.discard(art.name)
         return flying_off
