@@ -42,8 +42,8 @@ def book(tmp_path):
     return shutil.copytree(FIXTURES / "format-1", tmp_path / "book")
 
 
-@pytest.mark.parametrize(("install", "runs"), [("", 2), (PLAIN_INSTALL, 1)], ids=["full", "plain"])
-def test_tell_makes_the_same_book_again_with_no_network(small_gguf, tmp_path, install, runs):
+@pytest.mark.parametrize("install", ["", PLAIN_INSTALL], ids=["full", "plain"])
+def test_tell_makes_the_same_book_again_with_no_network(small_gguf, tmp_path, install):
     talewright.illustrate(FIXTURES / "format-1")  # Whatever pictures need is fetched once, too.
     arguments = [
         "tell",
@@ -54,14 +54,12 @@ def test_tell_makes_the_same_book_again_with_no_network(small_gguf, tmp_path, in
         "--seed",
         7,
     ]
-    for name in ("first", "second")[:runs]:
+    for name in ("first", "second"):
         result = run(*arguments, "--pages", 3, "-o", tmp_path / name, before=NO_NETWORK + install)
         assert (result.returncode, result.stderr) == (0, "")
     folder = tmp_path / "first"
     assert sorted(path.name for path in folder.iterdir()) == BOOK_FILES
-    assert [path.read_bytes() for path in tmp_path.glob("*/story.json")] == [
-        (folder / "story.json").read_bytes()
-    ] * runs
+    assert (folder / "story.json").read_bytes() == (tmp_path / "second/story.json").read_bytes()
     story = talewright.load(folder)
     assert len(story.pages) == 3
     assert story.made_with.items() >= {"writer": SMALL_WRITER, "seed": 7, "method": "draft"}.items()
