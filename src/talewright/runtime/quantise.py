@@ -5,9 +5,10 @@ from typing import Any
 
 import gguf
 import numpy as np
-import psutil
 from gguf import GGMLQuantizationType as Precision
 from numpy.typing import NDArray
+
+from talewright.runtime.engines.base import thread_count
 
 _BLOCK = 32
 _BLOCKS_AT_ONCE = 4096  # Small enough to stay in the processor's cache.
@@ -26,7 +27,7 @@ def quantise(weight: NDArray[np.float32], precision: Precision) -> NDArray[Any]:
         return gguf.quantize(weight, precision)
     blocks = weight.reshape(-1, _BLOCK)
     starts = range(0, len(blocks), _BLOCKS_AT_ONCE)
-    with ThreadPoolExecutor(psutil.cpu_count(logical=False)) as threads:
+    with ThreadPoolExecutor(thread_count()) as threads:
         packed = list(threads.map(_pack, (blocks[start : start + _BLOCKS_AT_ONCE] for start in starts)))
     return np.concatenate(packed).reshape(len(weight), -1)
 
