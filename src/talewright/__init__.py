@@ -10,7 +10,7 @@ from talewright.errors import StoryError, StoryWarning
 
 if TYPE_CHECKING:
     from talewright.book import export, illustrate, load, redo, tell
-    from talewright.jobs import evaluate
+    from talewright.jobs import evaluate, train, tune
     from talewright.read.corpus import corpus_lint, corpus_stats
     from talewright.read.drafts import read
     from talewright.see.cutout import cutout
@@ -26,6 +26,8 @@ _HOMES = {
     "cutout": "talewright.see.cutout",
     "mask_from_contours": "talewright.see.masks",
     "evaluate": "talewright.jobs",
+    "train": "talewright.jobs",
+    "tune": "talewright.jobs",
     "export": "talewright.book",
     "illustrate": "talewright.book",
     "load": "talewright.book",
@@ -48,6 +50,8 @@ __all__ = [
     "read",
     "redo",
     "tell",
+    "train",
+    "tune",
 ]
 
 

@@ -45,6 +45,7 @@ def tell(
     quick: bool = False,
     writer: Place | None = None,
     writer_model: str | None = None,
+    adapter: Place | None = None,
     force: bool = False,
 ) -> Story:
     """Write and illustrate a story. With `output`, save it there as story.json, HTML, PDF and EPUB.
@@ -63,7 +64,7 @@ def tell(
     method = choose_method(method, brief)
     _claim(output, force)
     warn_if_not_english(premise)
-    with closing(open_engine(writer, writer_model, meanwhile=load_parser)) as engine:
+    with closing(open_engine(writer, writer_model, load_parser, adapter)) as engine:
         written = write_story(engine, brief, method, quick=quick, title=title)
     story = Story(
         title=written.title,
@@ -73,7 +74,8 @@ def tell(
         dedication=dedication,
         cast=brief.cast,
         pages=_pages(written.pages, written.beats),
-        made_with={"writer": engine.name, "method": method, "quick": quick, "seed": seed},
+        made_with={"writer": engine.name, "method": method, "quick": quick, "seed": seed}
+        | ({} if adapter is None else {"adapter": Path(adapter).resolve().name}),
     )
     return _saved(_staged(Book(story, drawings), seed), output)
 
@@ -131,6 +133,7 @@ def redo(
     seed: int | None = None,
     writer: Place | None = None,
     writer_model: str | None = None,
+    adapter: Place | None = None,
 ) -> Story:
     """Make one page of a saved book again, in place. Pages count from 1.
 
@@ -150,9 +153,13 @@ def redo(
     words = story.pages[index].text
     if text or not picture:
         made_by = str(story.made_with.get("writer"))
-        writer = writer or (made_by if is_at_hand(made_by) else None)
+        if adapter is None:
+            writer = writer or (made_by if is_at_hand(made_by) else None)
+            if tuned := story.made_with.get("adapter"):
+                message = f"The book was written with the adapter {tuned}. Give --adapter to keep its voice."
+                warnings.warn(message, StoryWarning, stacklevel=2)
         brief = Brief(story.premise or story.title, age=story.age or DEFAULT_AGE, cast=story.cast, seed=seed)
-        with closing(open_engine(writer, writer_model, meanwhile=load_parser)) as engine:
+        with closing(open_engine(writer, writer_model, load_parser, adapter)) as engine:
             words = write_page_again(engine, brief, [each.text for each in story.pages], index, note or "")
 
     def staged_with(page_text: str, without: Sequence[str] = ()) -> Story:

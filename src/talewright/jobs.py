@@ -1,22 +1,36 @@
-"""The table of jobs and methods, collected from the verbs, and the one way to score them."""
+"""The table of jobs and methods, collected from the verbs, and the one way to train and to score them."""
 
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from importlib import import_module
 from os import PathLike, fspath
+from os.path import exists
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
 from talewright.errors import StoryError
 from talewright.metrics.trials import Job, Trial
+from talewright.runtime.checkpoints import Recipe, Training, read_checkpoint
+from talewright.runtime.extras import require_models
+from talewright.runtime.training.learners import Learner
 
-# Each has a list called JOBS, and is imported only if those before it lack the job that is wanted.
+Place = str | PathLike[str]
+
+# Each has a list called JOBS, and LEARNERS if it has methods to train. One is imported only if those
+# before it lack what is wanted.
 _LISTS = [
     "talewright.read.evaluation",
     "talewright.draw.evaluation",
     "talewright.write.evaluation",
+    "talewright.write.tuning",
 ]
+_SHIPPED = Path(__file__).with_name("weights")
+_TUNING = "perplexity"
+_SAMPLE_TOKENS = 70
 
 
 class Evaluation(BaseModel, frozen=True):
@@ -26,6 +40,8 @@ class Evaluation(BaseModel, frozen=True):
     method: str
     split: str | None
     examples: int
+    left_out: int = 0
+    """Examples that were not scored because the model was trained on them."""
     metrics: dict[str, float]
     intervals: dict[str, tuple[float, float]]
     """95% confidence intervals, for the metrics that have one."""
@@ -37,14 +53,96 @@ def all_jobs() -> Iterator[Job]:
         yield from import_module(module).JOBS
 
 
+def all_learners() -> Iterator[Learner[Any, Any]]:
+    for module in _LISTS:
+        yield from getattr(import_module(module), "LEARNERS", ())
+
+
+def train(
+    method: str,
+    data: Place,
+    output: Place,
+    *,
+    job: str | None = None,
+    minutes: float | None = None,
+    settings: Mapping[str, object] | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    force: bool = False,
+) -> Training:
+    """Train one method, and save its checkpoint in `output`.
+
+    The arguments are those of `talewright train`; `settings` holds what `--set` would.
+    """
+    started = time.monotonic()
+    learner, source = _learner(method, job), Path(data)
+    chosen = learner.settings.choose(settings or {})
+    if minutes is not None and not 0 < minutes < math.inf:
+        raise StoryError(f"Nothing can be learnt in {minutes:g} minutes. Give --minutes above 0.")
+    if not 0 <= seed < 2**32:
+        raise StoryError(f"The seed {seed} is out of range. Give --seed from 0 to {2**32 - 1}.")
+    if not exists(source):
+        raise StoryError(f"There is no file or folder at {source}. Check the path.")
+    require_models("Training")
+    from talewright.runtime.training.run import Run
+
+    name = source.resolve().name
+    recipe = Recipe(job=learner.job, method=learner.name, data=name, seed=seed, settings=chosen.model_dump())
+    run = Run(recipe, Path(output), minutes, started)
+    with run.holding_folder(resume=resume, force=force) as done:
+        if done:
+            return done
+        model = learner.fit(source, chosen, run)
+        return run.keep(lambda folder: learner.save(model, folder), final=True)
+
+
+def tune(
+    stories: Place,
+    output: Place,
+    *,
+    method: str = "default",
+    writer: Place | None = None,
+    minutes: float | None = None,
+    settings: Mapping[str, object] | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    force: bool = False,
+) -> Training:
+    """Teach a writer the voice of some stories, for `tell(adapter=output)`, with a sample before and after."""
+    chosen = {"sample_tokens": _SAMPLE_TOKENS, **({"writer": fspath(writer)} if writer else {}), **(settings or {})}
+    return train(
+        "lora" if method == "default" else method,
+        stories,
+        output,
+        job=_TUNING,
+        minutes=minutes,
+        settings=chosen,
+        seed=seed,
+        resume=resume,
+        force=force,
+    )
+
+
+def _learner(method: str, job: str | None) -> Learner[Any, Any]:
+    candidates = [each for each in all_learners() if job in (None, each.job)]
+    if not candidates:
+        jobs = dict.fromkeys(each.job for each in all_learners())
+        raise StoryError(f'Nothing is trained for the job "{job}". Choose from: {", ".join(jobs)}.')
+    for learner in candidates:
+        if learner.name == method:
+            return learner
+    names = dict.fromkeys(each.name for each in candidates)
+    raise StoryError(f'There is no method "{method}" to train. Choose from: {", ".join(names)}.')
+
+
 def evaluate(
     job: str,
     method: str = "default",
-    data: str | PathLike[str] | None = None,
+    data: Place | None = None,
     *,
     split: str | None = None,
     limit: int | None = None,
-    model: str | PathLike[str] | None = None,
+    model: Place | None = None,
 ) -> Evaluation:
     """Score one method at one job.
 
@@ -54,14 +152,13 @@ def evaluate(
         data: A data set as its makers publish it.
         split: The part of it to score.
         limit: The most examples to score.
-        model: For the tell job, the writer to score.
+        model: A trained model's folder, or the writer to score. Without it, the weights that are shipped.
     """
     chosen = next((known for known in all_jobs() if known.name == job), None)
     if chosen is None:
         raise StoryError(
             f'There is no job called "{job}". Choose from: {", ".join(known.name for known in all_jobs())}.'
         )
-    method = chosen.methods[0] if method == "default" else method
     trial = Trial(
         job,
         method,
@@ -70,20 +167,48 @@ def evaluate(
         limit,
         None if model is None else fspath(model),
     )
+    trial = _with_checkpoint(trial, chosen.methods[0])
     _check(trial, chosen)
     started = time.perf_counter()
     scores = chosen.score(trial)
+    if scores.left_out and not scores.examples:
+        raise StoryError(f"The model was trained on all {scores.left_out} examples. Give --data that it has not seen.")
     if not scores.examples:
         raise StoryError(f"There is nothing for the {job} job to score. Check --data and --split.")
     return Evaluation(
         job=job,
-        method=method,
+        method=trial.method,
         split=split,
         examples=scores.examples,
+        left_out=scores.left_out,
         metrics={name: round(value, 4) for name, value in scores.metrics.items()},
         intervals={name: (round(low, 4), round(high, 4)) for name, (low, high) in scores.intervals.items()},
         seconds=round(time.perf_counter() - started, 2),
     )
+
+
+def _is_trained(trial: Trial) -> bool:
+    return any((each.job, each.name) == (trial.job, trial.method) for each in all_learners())
+
+
+def _with_checkpoint(trial: Trial, default: str) -> Trial:
+    """Find the trial's model, the real name of its method, and what it was trained on."""
+    if trial.model is None and trial.method != "default" and _is_trained(trial):
+        shipped = _SHIPPED / trial.job / trial.method
+        if not shipped.is_dir():
+            raise StoryError(
+                f"Talewright ships no weights for {trial.method}. Make some with `talewright train "
+                f"{trial.method} --data PATH -o DIR`, and give --model DIR."
+            )
+        trial = replace(trial, model=str(shipped))
+    checkpoint = None if trial.model is None else read_checkpoint(Path(trial.model))
+    if checkpoint and checkpoint.recipe.job == trial.job:
+        if trial.method not in ("default", checkpoint.recipe.method):
+            raise StoryError(
+                f"{trial.model} was trained by {checkpoint.recipe.method}, not {trial.method}. Leave --method out."
+            )
+        return replace(trial, method=checkpoint.recipe.method, trained_on=frozenset(checkpoint.trained_on))
+    return replace(trial, method=default) if trial.method == "default" else trial
 
 
 def _check(trial: Trial, job: Job) -> None:
@@ -95,7 +220,7 @@ def _check(trial: Trial, job: Job) -> None:
     if trial.split is not None and trial.split not in job.splits:
         remedy = f"Choose from: {', '.join(job.splits)}." if job.splits else "Leave --split out."
         raise StoryError(f'The {job.name} job has no split "{trial.split}". {remedy}')
-    if trial.model is not None and not job.takes_model:
+    if trial.model is not None and not job.takes_model and not _is_trained(trial):
         raise StoryError(f"The {job.name} job has no choice of model. Leave --model out.")
     if trial.limit is not None and trial.limit < 1:
         raise StoryError(f"A limit of {trial.limit} leaves nothing to score. Give 1 or more.")

@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from talewright.cli import make, research
+from talewright.cli import make, research, training
 from talewright.cli.corpus import corpus
 from talewright.cli.cutout import cutout
 from talewright.cli.read import read
@@ -26,7 +26,7 @@ def talewright() -> None:
     """Make, read and measure short illustrated stories, offline."""
 
 
-for command in (make.tell, make.illustrate, make.redo, make.export, cutout, read):
+for command in (make.tell, make.illustrate, make.redo, make.export, cutout, training.tune, read, training.train):
     app.command()(command)
 app.command("eval")(research.evaluate)
 app.add_typer(corpus, name="corpus")
@@ -46,8 +46,7 @@ def main() -> None:
         sys.exit(2)
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:  # Typer's answer to Ctrl-C.
-            print(
-                "Stopped. Nothing was left half written; run the command again to start over.",
-                file=sys.stderr,
-            )
+            trains = sys.argv[1:2] in (["train"], ["tune"])
+            remedy = "with --resume to go on" if trains else "to start over"
+            print(f"Stopped. Nothing was left half written; run the command again {remedy}.", file=sys.stderr)
         raise

@@ -25,6 +25,7 @@ Writer = Annotated[
     Option(metavar="MODEL", help="A model's name on the hub, a model folder, a GGUF file or a server's URL."),
 ]
 WriterModel = Annotated[str | None, Option(metavar="NAME", help="Which of the server's models to use.")]
+Adapter = Annotated[str | None, Option(metavar="DIR", help="A voice that `tune` has learnt.")]
 Force = Annotated[bool, Option("--force", help="Replace what is there.")]
 
 
@@ -45,6 +46,7 @@ def tell(
     quick: Annotated[bool, Option("--quick", help="Write one draft, not the best of four.")] = False,
     writer: Writer = None,
     writer_model: WriterModel = None,
+    adapter: Adapter = None,
     force: Force = False,
 ) -> None:
     """Turn a premise into a picture book."""
@@ -63,6 +65,7 @@ def tell(
         quick=quick,
         writer=writer,
         writer_model=writer_model,
+        adapter=adapter,
         force=force,
     )
     print_line(story.title + "\n")
@@ -113,10 +116,11 @@ def redo(
     seed: Seed = None,
     writer: Writer = None,
     writer_model: WriterModel = None,
+    adapter: Adapter = None,
 ) -> None:
     """Make one page of a book again."""
     story = talewright.redo(
-        book, page, text=text, picture=picture, note=note, seed=seed, writer=writer, writer_model=writer_model
+        book, page, text=text, picture=picture, note=note, seed=seed, writer=writer, writer_model=writer_model, adapter=adapter
     )
     _show_page(story, page)
     _show_saved(book)

@@ -14,7 +14,7 @@ def evaluate(
     data: Annotated[Path | None, typer.Option(help="A data set, as its makers publish it.")] = None,
     split: Annotated[str | None, typer.Option(help="The part of the data to score.")] = None,
     limit: Annotated[int | None, typer.Option(help="The most examples to score.")] = None,
-    model: Annotated[str | None, typer.Option(help="For the tell job, the writer to score.")] = None,
+    model: Annotated[str | None, typer.Option(help="A trained model's folder, or the writer to score.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score a method at a job, with confidence intervals."""
@@ -25,6 +25,8 @@ def evaluate(
         print_json(result)
         return
     print(f"{result.job}, by {result.method}: {result.examples:,} examples in {result.seconds:.1f} s")
+    if result.left_out:
+        print(f"  {result.left_out:,} more were left out, because the model was trained on them.")
     width = max(map(len, result.metrics))
     for name, value in result.metrics.items():
         interval = result.intervals.get(name)

@@ -4,6 +4,9 @@ import io
 import re
 import zipfile
 from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json
 
 from talewright.errors import StoryError
 from talewright.files import limits
@@ -45,3 +48,15 @@ def check_unpacked_size(content: bytes, path: Path) -> None:
             f"{path} unpacks to {size // 1_000_000} MB; "
             f"the limit is {limits.UNPACKED_BYTES // 1_000_000} MB. Copy just the text into a new file."
         )
+
+
+def read_json(path: Path, remedy: str) -> dict[str, Any]:
+    """Return the object that a JSON file holds."""
+    text = decode(read_bytes(path, limits.UNPACKED_BYTES, remedy), path, remedy)
+    try:
+        data = from_json(text)
+    except ValueError as error:
+        raise StoryError(f"{path} is cut off or damaged: {error}. {remedy}") from error
+    if not isinstance(data, dict):
+        raise StoryError(f"{path} does not hold a JSON object. {remedy}")
+    return data

@@ -13,6 +13,8 @@ class Scores:
     examples: int
     metrics: Mapping[str, float]
     intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    left_out: int = 0
+    """Examples that were not scored because the model was trained on them."""
 
 
 class Tally(NamedTuple):

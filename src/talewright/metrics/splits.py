@@ -3,7 +3,11 @@
 import hashlib
 
 
+def fingerprint(name: str) -> str:
+    """Return a short hash by which a checkpoint can list an example without holding it."""
+    return hashlib.sha256(name.encode("utf-8")).hexdigest()[:16]
+
+
 def is_held_out(name: str, share: float) -> bool:
     """Whether the name falls in the share, from 0 to 1, that is only ever scored."""
-    digest = hashlib.sha256(name.encode("utf-8")).digest()
-    return int.from_bytes(digest[:8], "big") < share * 2**64
+    return int(fingerprint(name), 16) < share * 2**64

@@ -20,6 +20,8 @@ class Trial:
     """Score no more examples than this."""
     model: str | None = None
     """The model to score, in place of the method's own."""
+    trained_on: frozenset[str] = frozenset()
+    """Fingerprints of the examples that the model has seen, which may not be scored."""
 
     def required_data(self, what: str) -> Path:
         """Return the data's path. `what` completes "Give --data ..."."""
@@ -37,3 +39,4 @@ class Job:
     splits: tuple[str, ...] = ()
     """What --split may name."""
     takes_model: bool = False
+    """Whether methods that are not trained take --model too."""

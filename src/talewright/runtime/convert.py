@@ -53,12 +53,16 @@ def convert(locate: Locate, target: Path, precision: Precision = Precision.IQ4_N
                 name = names.get_name(key, try_suffixes=(".weight",))
                 tensor = weights.get_tensor(key).astype(np.float32)
                 if "q_proj" in key:
-                    tensor = _pair_rotary_halves(tensor, config["num_attention_heads"])
+                    tensor = pair_rotary_halves(tensor, config["num_attention_heads"])
                 elif "k_proj" in key:
-                    tensor = _pair_rotary_halves(tensor, config["num_key_value_heads"])
+                    tensor = pair_rotary_halves(tensor, config["num_key_value_heads"])
                 stored_as = _precision_of(str(name), tensor, precision)
                 writer.add_tensor(str(name), quantise(tensor, stored_as), raw_dtype=stored_as)
                 advance(1)
+    write_gguf(writer)
+
+
+def write_gguf(writer: gguf.GGUFWriter) -> None:
     try:
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
@@ -76,7 +80,7 @@ def _precision_of(name: str, tensor: NDArray[np.float32], precision: Precision) 
     return precision
 
 
-def _pair_rotary_halves(weight: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
+def pair_rotary_halves(weight: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
     """transformers rotates row i of a head with row i + half; llama.cpp rotates neighbours."""
     rows, columns = weight.shape
     return weight.reshape(heads, 2, -1, columns).transpose(0, 2, 1, 3).reshape(rows, columns)

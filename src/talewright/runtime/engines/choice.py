@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
@@ -15,6 +16,10 @@ from talewright.errors import StoryError
 from talewright.files.atomic import replacing, writing_to
 from talewright.runtime.cache import cache_folder
 from talewright.runtime.engines.base import Engine
+from talewright.runtime.extras import require_models
+
+if TYPE_CHECKING:
+    from talewright.runtime.adapters.saved import Adapter
 
 DEFAULT_WRITER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
@@ -26,33 +31,85 @@ def open_engine(
     writer: str | os.PathLike[str] | None = None,
     served_model: str | None = None,
     meanwhile: Callable[[], object] = lambda: None,
+    adapter: str | os.PathLike[str] | None = None,
 ) -> Engine:
     """Start the writer: a model's name on the hub, a model folder, a GGUF file or a server's URL.
 
+    With an adapter and no writer, the writer is the one that the adapter was tuned from.
     Loading a model keeps only one core busy, so `meanwhile` is called while it loads.
     """
-    start = _starter(os.fspath(writer or DEFAULT_WRITER), served_model)
+    start = _starter(os.fspath(writer or ""), served_model, adapter)
     with ThreadPoolExecutor(1) as loader:
         engine = loader.submit(start)
         meanwhile()
         return engine.result()
 
 
-def _starter(writer: str, served_model: str | None) -> Start:
-    if writer.lower().startswith(("http://", "https://")):
+def checkpoint_folder(writer: str) -> Path:
+    """Return the folder of a model's own weights, as tuning needs them, fetching them if need be."""
+    from talewright.runtime.downloads import fetch_checkpoint
+
+    path = _expanded(writer)
+    if _is_url(writer) or path.suffix.lower() == ".gguf":
+        raise StoryError(
+            f"{writer} is a server or a GGUF file, and this needs a model's own weights. "
+            "Give the model's name on huggingface.co, or its folder."
+        )
+    return _checked(path.resolve()) if os.path.isdir(path) else fetch_checkpoint(writer)  # noqa: PTH112
+
+
+def _starter(writer: str, served_model: str | None, place: str | os.PathLike[str] | None) -> Start:
+    if _is_url(writer):
         from talewright.runtime.engines.server import ServerEngine
 
+        if place is not None:
+            raise StoryError(
+                f"The adapter {place} cannot be sent to a server. Load it in the server and name it with "
+                "--writer-model, or leave out --writer."
+            )
         return partial(ServerEngine, writer, served_model)
     if served_model:
         raise StoryError("--writer-model names a model on a server. Give the server's URL as --writer too.")
-    path = Path(os.path.expanduser(writer))  # noqa: PTH111  Path's own raises for an unknown "~name".
+    if place is None:
+        return _local(writer or DEFAULT_WRITER, None)
+    from talewright.runtime.adapters.saved import read_adapter
+
+    adapter = read_adapter(place)
+    writer = writer or adapter.base or DEFAULT_WRITER
+    adapter.check_base(writer)
+    if adapter.kind == "lora":
+        return _local(writer, adapter)
+    name = _expanded(writer).resolve().name if os.path.isdir(_expanded(writer)) else writer  # noqa: PTH112
+    whole = adapter.kind == "full"
+    return _on_transformers(lambda: adapter.folder if whole else checkpoint_folder(writer), name, adapter)
+
+
+def _local(writer: str, adapter: "Adapter | None") -> Start:
+    path = _expanded(writer)
     if os.path.isfile(path):  # noqa: PTH113  Path's own raises for a name that is too long.
-        return _on_llama_cpp(path, path.name)
+        return _on_llama_cpp(path, path.name, adapter)
     if os.path.isdir(path):  # noqa: PTH112
-        return _from_folder(path.resolve())
+        return _from_folder(_checked(path.resolve()), adapter)
     if path.suffix.lower() == ".gguf":
         raise StoryError(f"There is no file {path}. Check the path given as --writer.")
-    return _from_hub(writer)
+    return _from_hub(writer, adapter)
+
+
+def _is_url(writer: str) -> bool:
+    return writer.lower().startswith(("http://", "https://"))
+
+
+def _expanded(writer: str) -> Path:
+    return Path(os.path.expanduser(writer))  # noqa: PTH111  Path's own raises for an unknown "~name".
+
+
+def _checked(folder: Path) -> Path:
+    if not (folder / "config.json").is_file():
+        remedy = "Check the path given as --writer."
+        if (folder / "adapter_config.json").is_file():
+            remedy = "It is an adapter: give it as --adapter."
+        raise StoryError(f"{folder} has no config.json, so it is not a model. {remedy}")
+    return folder
 
 
 def is_at_hand(model: str) -> bool:
@@ -64,27 +121,23 @@ def converted_path(model: str) -> Path:
     return cache_folder() / "writers" / f"{hashlib.sha256(model.encode()).hexdigest()[:16]}.gguf"
 
 
-def _from_hub(model: str) -> Start:
+def _from_hub(model: str, adapter: "Adapter | None") -> Start:
     target = converted_path(model)
     if not target.exists():
         from talewright.runtime.downloads import download_folder, fetch, fetch_checkpoint
 
         if not _convert_once(lambda name: fetch(model, name), target):
-            return _on_transformers(lambda: fetch_checkpoint(model), model)
+            return _on_transformers(lambda: fetch_checkpoint(model), model, adapter)
         shutil.rmtree(download_folder(model), ignore_errors=True)
-    return _on_llama_cpp(target, model)
+    return _on_llama_cpp(target, model, adapter)
 
 
-def _from_folder(folder: Path) -> Start:
-    if not (folder / "config.json").is_file():
-        raise StoryError(
-            f"{folder} has no config.json, so it is not a model. Check the path given as --writer."
-        )
+def _from_folder(folder: Path, adapter: "Adapter | None") -> Start:
     versions = sorted((file.name, file.stat().st_mtime_ns) for file in folder.iterdir() if file.is_file())
     target = converted_path(f"{folder} {versions}")
     if target.exists() or _convert_once(folder.joinpath, target):
-        return _on_llama_cpp(target, folder.name)
-    return _on_transformers(lambda: folder, folder.name)
+        return _on_llama_cpp(target, folder.name, adapter)
+    return _on_transformers(lambda: folder, folder.name, adapter)
 
 
 def _convert_once(locate: Callable[[str], Path], target: Path) -> bool:
@@ -104,22 +157,23 @@ def _convert_once(locate: Callable[[str], Path], target: Path) -> bool:
     return True
 
 
-def _on_llama_cpp(path: Path, name: str) -> Start:
+def _on_llama_cpp(path: Path, name: str, adapter: "Adapter | None") -> Start:
+    lora = None
+    if adapter:
+        from talewright.runtime.adapters.for_llama import converted_adapter
+
+        lora = converted_adapter(adapter, path)
     if find_spec("llama_cpp"):
         from talewright.runtime.engines.native import NativeEngine
 
-        return partial(NativeEngine, path, name)
+        return partial(NativeEngine, path, name, lora)
     from talewright.runtime.engines.portable import PortableEngine
 
-    return partial(PortableEngine, path, name)
+    return partial(PortableEngine, path, name, lora)
 
 
-def _on_transformers(folder: Callable[[], Path], name: str) -> Start:
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise StoryError(
-            f"{name} runs only on transformers, which the plain install leaves out. Give --writer a GGUF "
-            'file of the model, or run this in the Talewright folder: pip install ".[models]"'
-        )
+def _on_transformers(folder: Callable[[], Path], name: str, adapter: "Adapter | None") -> Start:
+    require_models(f"The adapter {adapter.folder}" if adapter else f"{name}, unless you give a GGUF file of it,")
     from talewright.runtime.engines.transformers import TransformersEngine
 
-    return partial(TransformersEngine, folder(), name)
+    return partial(TransformersEngine.load, folder(), name, adapter)

@@ -61,7 +61,7 @@ class _Job:
 
 
 class NativeEngine(Engine):
-    def __init__(self, path: Path, name: str) -> None:
+    def __init__(self, path: Path, name: str, lora: Path | None = None) -> None:
         self.name = name
         logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL + 1)
         llama.llama_backend_init()
@@ -70,6 +70,7 @@ class NativeEngine(Engine):
         with ExitStack() as resources:
             self._model = _load_model(path)
             resources.callback(llama.llama_model_free, self._model)
+            self._lora = lora and _load_lora(self._model, lora)
             resources.callback(self._forget)
             self._vocabulary = llama.llama_model_get_vocab(self._model)
             self._template = self._read_template(path)
@@ -118,6 +119,9 @@ class NativeEngine(Engine):
         if not self._context or llama.llama_n_ctx(self._context) < tokens:
             self._forget()
             self._context = _new_context(self._model, tokens + _TOKENS_AT_ONCE)
+            if self._lora:
+                loras = (llama.llama_adapter_lora_p_ctypes * 1)(self._lora)
+                llama.llama_set_adapters_lora(self._context, loras, 1, (ctypes.c_float * 1)(1))
             self._memory = llama.llama_get_memory(self._context)
 
     def _forget(self) -> None:
@@ -253,6 +257,14 @@ def _load_model(path: Path) -> Any:
     if not model:
         raise unloadable(path)
     return model
+
+
+def _load_lora(model: Any, path: Path) -> Any:
+    """The adapter is freed with its model."""
+    lora = llama.llama_adapter_lora_init(model, os.fsencode(path))
+    if not lora:
+        raise StoryError(f"llama.cpp cannot load the adapter {path}. Delete that file, and try again.")
+    return lora
 
 
 def _new_context(model: Any, tokens: int) -> Any:

@@ -32,10 +32,11 @@ from talewright.runtime.engines.base import (
 
 
 class PortableEngine(Engine):
-    def __init__(self, path: Path, name: str) -> None:
+    def __init__(self, path: Path, name: str, lora: Path | None = None) -> None:
         self.name = name
         settings = xllamacpp.CommonParams()
         settings.model.path = str(path)
+        settings.lora_adapters = [xllamacpp.CommonAdapterLoraInfo(str(lora), 1.0)] if lora else []
         settings.n_ctx = CONTEXT_TOKENS
         settings.n_parallel = BATCH
         settings.kv_unified = True

@@ -1,56 +1,49 @@
-"""transformers, for the architectures that are not converted for llama.cpp."""
+"""transformers, for the architectures and adapters that are not converted for llama.cpp."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
-import transformers
-from safetensors import SafetensorError
 
-from talewright.errors import StoryError
+from talewright.runtime.adapters.saved import Adapter
+from talewright.runtime.adapters.tuned import load_tuned
 from talewright.runtime.engines.base import BATCH, MIN_P, TOP_K, Advance, Engine, Request, too_long
+from talewright.runtime.language_model import LanguageModel, best_device
 
 
 class TransformersEngine(Engine):
-    def __init__(self, folder: Path, name: str) -> None:
-        self.name = name
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        offline: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-        try:
-            self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
-                folder, padding_side="left", **offline
-            )
-            model: Any = transformers.AutoModelForCausalLM.from_pretrained(
-                folder, use_safetensors=True, **offline
-            )
-        except (OSError, ValueError, SafetensorError) as error:
-            raise StoryError(
-                f"{name} cannot be loaded as a model that writes text: {str(error).splitlines()[0][:200]} "
-                "Choose a chat model with safetensors weights."
-            ) from error
-        self._model = model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
-        self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
+    def __init__(self, model: LanguageModel, name: str) -> None:
+        self.name, self._model, self._tokenizer = name, model, model.tokenizer
+
+    @classmethod
+    def load(cls, folder: Path, name: str, adapter: Adapter | None = None) -> Self:
+        return cls(load_tuned(folder, name, adapter).to(best_device()), name)
 
     def close(self) -> None:
         vars(self).pop("_model", None)
 
     def write(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
         total = sum(request.max_tokens for request in requests)
-        groups = [requests[start : start + BATCH] for start in range(0, len(requests), BATCH)]
+        size = 1 if self._model.has_encoder else BATCH
+        groups = [requests[start : start + size] for start in range(0, len(requests), size)]
         return [text for group in groups for text in self._write_together(group, advance, 1 / total)]
 
+    @torch.no_grad()
     def _write_together(self, requests: Sequence[Request], advance: Advance, share: float) -> list[str]:
-        prompts = [self._prompt(request) for request in requests]
-        inputs = self._tokenizer(prompts, padding=True, add_special_tokens=False, return_tensors="pt")
-        start, longest = inputs.input_ids.shape[1], max(request.max_tokens for request in requests)
-        if start + longest > getattr(self._model.config, "max_position_embeddings", float("inf")):
+        asked = [self._model.ask(request.prompt, request.opening) for request in requests]
+        longest = max(request.max_tokens for request in requests)
+        if max(len(prompt) + len(opening) for prompt, opening in asked) + longest > self._model.room:
             raise too_long()
+        inputs, start = self._model.generation_inputs(asked)
         samplers = [_Sampler(request, self._tokenizer) for request in requests]
 
         def written(tokens: torch.Tensor, request: Request) -> str:
-            return str(self._tokenizer.decode(tokens[start:][: request.max_tokens], skip_special_tokens=True))
+            # Decoded with the token before it, since some tokenisers drop a text's first space.
+            known = tokens[start - 1 : start] if request.opening else tokens[:0]
+            reply = torch.cat([known, tokens[start:][: request.max_tokens]])
+            before, whole = self._tokenizer.batch_decode([known, reply], skip_special_tokens=True)
+            return str(whole.removeprefix(before))
 
         def finished(rows: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
             done = [
@@ -65,11 +58,12 @@ class TransformersEngine(Engine):
         def choose(rows: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
             return torch.stack([sampler(row) for sampler, row in zip(samplers, scores, strict=True)])
 
-        rows = self._model.generate(
-            **inputs.to(self._model.device),
+        rows = self._model.network.generate(
+            **inputs,
             do_sample=False,
+            use_cache=True,
             max_new_tokens=longest,
-            pad_token_id=self._tokenizer.pad_token_id,
+            pad_token_id=self._tokenizer.eos_token_id,
             logits_processor=[choose],
             stopping_criteria=[finished],
         )
@@ -77,14 +71,6 @@ class TransformersEngine(Engine):
             request.opening + request.before_stop(written(row, request))
             for row, request in zip(rows, requests, strict=True)
         ]
-
-    def _prompt(self, request: Request) -> str:
-        if not self._tokenizer.chat_template:
-            return f"{request.prompt}\n\n{request.opening}"
-        chat = self._tokenizer.apply_chat_template(
-            request.messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
-        )
-        return str(chat) + request.opening
 
 
 class _Sampler:

@@ -1,0 +1,149 @@
+"""A trained model's folder: the method's own files, checkpoint.json and a card, all replaced at once."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, StringConstraints, ValidationError
+from safetensors import SafetensorError
+
+from talewright.errors import StoryError
+from talewright.files.atomic import writing_to
+from talewright.files.reading import read_json
+
+FORMAT = 1
+MANIFEST = "checkpoint.json"
+CARD = "README.md"
+
+_BEING_WRITTEN, _WRITTEN = ".saving", ".saved"
+_RESTORE = "Restore it from a copy, or train again."
+
+Ending = Literal["finished", "stopped early", "out of time", "unfinished"]
+
+
+class Training(BaseModel, frozen=True):
+    """The result of `train` and `tune`."""
+
+    job: str
+    method: str
+    examples: int
+    steps: int
+    weights: int
+    """How many were trained."""
+    metrics: dict[str, float]
+    ending: Ending
+    seconds: float
+    samples: dict[str, str] = {}
+
+
+class Recipe(BaseModel, frozen=True):
+    """All that decides a run's result, but for its time budget."""
+
+    job: str
+    method: str
+    data: str
+    """The name of the file or folder, without the path to it."""
+    seed: int
+    settings: dict[str, Any]
+
+
+class Checkpoint(BaseModel, frozen=True):
+    format: int = FORMAT
+    recipe: Recipe
+    result: Training
+    trained_on: tuple[str, ...]
+    """A fingerprint of each example that was learnt from or validated on."""
+    files: tuple[Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$")], ...] = ()
+
+
+def read_checkpoint(folder: Path) -> Checkpoint | None:
+    """Return what a folder says of its training, or None if Talewright did not train what is in it."""
+    with writing_to(folder):
+        _move_in(folder)
+    file = folder / MANIFEST
+    if not os.path.exists(file):  # noqa: PTH110 (never raises)
+        return None
+    data = read_json(file, _RESTORE)
+    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise StoryError(
+            f"{file} is in format {data['format']}, and this Talewright knows formats up to {FORMAT}. "
+            "Upgrade Talewright to open it."
+        )
+    try:
+        return Checkpoint.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise StoryError(f"{file} is damaged: at {place}, {fault['msg']}. {_RESTORE}") from error
+
+
+def write_checkpoint(folder: Path, checkpoint: Checkpoint, save: Callable[[Path], None]) -> None:
+    """Replace the folder's checkpoint with the files that `save` writes into the folder that it is given."""
+    scratch = folder / _BEING_WRITTEN
+    try:
+        with saving_to(folder):
+            _move_in(folder)
+            shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir(parents=True)
+            save(scratch)
+            (scratch / CARD).write_text(_card(checkpoint), encoding="utf-8")
+            listed = checkpoint.model_copy(update={"files": tuple(sorted(f.name for f in scratch.iterdir()))})
+            (scratch / MANIFEST).write_text(listed.model_dump_json(indent=1), encoding="utf-8")
+            for file in scratch.iterdir():
+                with file.open("rb+") as written:
+                    os.fsync(written.fileno())
+            # The one step that commits. If a kill follows it, the next reader finishes the move.
+            scratch.rename(folder / _WRITTEN)
+            _move_in(folder)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def saving_to(folder: Path) -> Iterator[None]:
+    """As `writing_to`, for safetensors too, which reports a full disk by an error of its own."""
+    with writing_to(folder):
+        try:
+            yield
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
+
+
+def _move_in(folder: Path) -> None:
+    written = folder / _WRITTEN
+    if not os.path.isdir(written):  # noqa: PTH112 (never raises)
+        return
+    with suppress(FileNotFoundError):  # A reader and the writer may both be at it.
+        for name in _files_of(folder) - _files_of(written) if _files_of(written) else ():
+            (folder / name).unlink(missing_ok=True)
+        for file in sorted(written.iterdir(), key=lambda file: file.name == MANIFEST):
+            file.replace(folder / file.name)
+        written.rmdir()
+
+
+def _files_of(folder: Path) -> set[str]:
+    try:
+        return set(Checkpoint.model_validate_json((folder / MANIFEST).read_bytes()).files)
+    except (OSError, ValidationError):
+        return set()
+
+
+def _card(checkpoint: Checkpoint) -> str:
+    recipe, result = checkpoint.recipe, checkpoint.result
+    command = ["talewright", "train", recipe.method, "--job", recipe.job, "--data", recipe.data, "-o", "DIR"]
+    command += ["--seed", str(recipe.seed)]
+    for key, value in recipe.settings.items():
+        command += ["--set", f"{key}={value}"]
+    scores = "".join(f"- {name}: {value:.4g}\n" for name, value in result.metrics.items())
+    return (
+        f"# {recipe.method}, for the {recipe.job} job\n\n"
+        f"{result.weights:,} weights, trained on {result.examples:,} examples for {result.steps:,} steps "
+        f"in {result.seconds / 60:.1f} minutes ({result.ending}).\n\n"
+        f"## Data and command\n\n    {' '.join(shlex.join(command).split())}\n\n"
+        f"## Scores\n\n{scores}\n"
+        "## Licence\n\nThat of the data and of any model that it started from. Check both before you share it.\n"
+    )

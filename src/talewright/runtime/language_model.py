@@ -1,0 +1,152 @@
+"""A transformers model with its tokeniser and any trained vectors before its input: one way in for all uses."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from talewright.errors import StoryError
+from talewright.runtime.adapters import soft
+
+Tokens = Sequence[int]
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+class LanguageModel(nn.Module):
+    """A causal model or an encoder-decoder, seen as something that replies to a prompt."""
+
+    def __init__(self, network: Any, tokenizer: Any, name: str) -> None:
+        super().__init__()
+        self.network, self.tokenizer, self.name = network, tokenizer, name
+        self.has_encoder = bool(network.config.is_encoder_decoder)
+        self.prompt: soft.Vectors | None = None
+        self.prefix: soft.Vectors | None = None
+        self.encoder_prefix: soft.Vectors | None = None
+        self.prefix_layout = [0, 0]
+        """The counts of layers and of heads."""
+
+    @classmethod
+    def load(cls, folder: Path, name: str, dtype: torch.dtype | None = None) -> Self:
+        """Load a model from its folder, at the precision that it was saved in unless one is given."""
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        offline: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+        try:
+            config = transformers.AutoConfig.from_pretrained(folder, **offline)
+            maker: Any = transformers.AutoModelForCausalLM
+            if config.is_encoder_decoder:
+                maker = transformers.AutoModelForSeq2SeqLM
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **offline)
+            network, report = maker.from_pretrained(
+                folder, use_safetensors=True, dtype=dtype or "auto", output_loading_info=True, **offline
+            )
+            if report["missing_keys"]:
+                raise ValueError(f"It lacks the weight {min(report['missing_keys'])}.")
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+            raise StoryError(
+                f"{name} cannot be loaded as a model that writes text: {str(error).splitlines()[0][:200]} "
+                "Choose a chat model with safetensors weights."
+            ) from error
+        return cls(network, tokenizer, name)
+
+    @property
+    def room(self) -> float:
+        """The most tokens of prompt and reply together."""
+        positions: float = getattr(self.network.config, "max_position_embeddings", float("inf"))
+        return positions - self._lead
+
+    def encode(self, text: str) -> list[int]:
+        """Return the tokens of a user's text, in which a token's own spelling is only text."""
+        return list(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
+
+    def ask(self, prompt: str, opening: str = "") -> tuple[list[int], list[int]]:
+        """Return the tokens of a request, in the model's own template, and those of its reply's opening."""
+        if self.has_encoder:
+            return self.tokenizer.encode(prompt), self.encode(opening)
+        chat = f"{prompt}\n\n"
+        if self.tokenizer.chat_template:
+            messages = [{"role": "user", "content": prompt}]
+            chat = self.tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            )
+        return self.tokenizer.encode(chat, add_special_tokens=False), self.encode(opening)
+
+    def reply_logits(self, prompts: Sequence[Tokens], replies: Sequence[Tokens], counts: Sequence[int]) -> Tensor:
+        """Return the scores for the last `count` tokens of each reply, end to end: [sum(counts), vocabulary]."""
+        if self.has_encoder:
+            rows = [[self.network.config.decoder_start_token_id, *reply[:-1]] for reply in replies]
+            inputs = self._encoded(prompts) | {"decoder_input_ids": self._padded(rows)}
+        else:
+            rows = [[*prompt, *reply[:-1]] for prompt, reply in zip(prompts, replies, strict=True)]
+            # Padding on the right needs no mask, since no token looks ahead.
+            inputs = {"input_ids": self._padded(rows)}
+            first = min(len(row) - count for row, count in zip(rows, counts, strict=True))
+            inputs["logits_to_keep"] = max(map(len, rows)) - first
+        cache = self._cache(len(rows))
+        logits = self.network(**inputs, past_key_values=cache, use_cache=cache is not None).logits
+        ends = [len(row) - max(map(len, rows)) + logits.shape[1] for row in rows]
+        parts = [each[end - count : end] for each, end, count in zip(logits, ends, counts, strict=True)]
+        return parts[0] if len(parts) == 1 else torch.cat(parts)
+
+    def generation_inputs(self, asked: Sequence[tuple[Tokens, Tokens]]) -> tuple[dict[str, Any], int]:
+        """Return the arguments for `generate`, and how many tokens its rows start with.
+
+        Given a cache, `generate` skips as many tokens as that holds, so stand-ins are put before each row.
+        An encoder-decoder's openings must be of one length.
+        """
+        cache = self._cache(len(asked))
+        inputs: dict[str, Any] = {} if cache is None else {"past_key_values": cache}
+        if self.has_encoder:
+            lead = [self.network.config.decoder_start_token_id] * (1 + (self._lead if self.prefix else 0))
+            rows = self._padded([[*lead, *opening] for _, opening in asked])
+            inputs |= self._encoded([prompt for prompt, _ in asked]) | {"decoder_input_ids": rows}
+            return inputs, rows.shape[1]
+        joined = [[*prompt, *opening] for prompt, opening in asked]
+        rows = nn.functional.pad(self._padded(joined, "left"), (self._lead, 0))
+        mask = nn.functional.pad(self._padded([[1] * len(row) for row in joined], "left"), (self._lead, 0), value=1)
+        return inputs | {"input_ids": rows, "attention_mask": mask}, rows.shape[1]
+
+    @property
+    def _lead(self) -> int:
+        vectors = self.prefix or self.prompt
+        return len(vectors.table) if vectors else 0
+
+    def _padded(self, rows: Sequence[Tokens], side: str = "right") -> Tensor:
+        tensors = [torch.tensor(row, device=self.network.device) for row in rows]
+        return pad_sequence(tensors, batch_first=True, padding_side=side)
+
+    def _cache(self, batch: int) -> Any:
+        """Return the keys and values that the decoder sees before its first token, if there are any."""
+        if self.prefix:
+            layers, heads = self.prefix_layout
+            cache = soft.as_cache(self.prefix().to(self.network.dtype), layers, heads, batch)
+            return transformers.EncoderDecoderCache(cache, transformers.DynamicCache()) if self.has_encoder else cache
+        if self.prompt and not self.has_encoder:
+            # The soft prompt is the same for every row, so it is read once.
+            cache = self.network.base_model(inputs_embeds=self.prompt()[None], use_cache=True).past_key_values
+            cache.batch_repeat_interleave(batch)
+            return cache
+        return None
+
+    def _encoded(self, prompts: Sequence[Tokens]) -> dict[str, Any]:
+        encoder = self.network.get_encoder()
+        words = self.network.get_input_embeddings()(self._padded(prompts))
+        mask = self._padded([[1] * len(prompt) for prompt in prompts])
+        prefix = self.encoder_prefix() if self.encoder_prefix else None
+        skipped = 0 if prefix is None else len(prefix)
+        lead = self.prompt() if self.prompt else words.new_zeros(skipped, words.shape[2])
+        words = torch.cat([lead.expand(len(words), -1, -1), words], dim=1)
+        mask = nn.functional.pad(mask, (len(lead), 0), value=1)
+        with nullcontext() if prefix is None else soft.with_encoder_prefix(encoder, prefix):
+            encoded = encoder(inputs_embeds=words, attention_mask=mask)
+        encoded["last_hidden_state"] = encoded.last_hidden_state[:, skipped:]
+        return {"encoder_outputs": encoded, "attention_mask": mask[:, skipped:]}

@@ -1,0 +1,54 @@
+"""Teaching the writer a voice: LoRA, prefix, prompt and full tuning, and the perplexity job that scores them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from talewright.metrics.scores import Scores
+from talewright.metrics.trials import Job, Trial
+from talewright.runtime.extras import require_models
+from talewright.runtime.training.learners import Learner
+from talewright.write.tuning.settings import FullSettings, LoraSettings, PrefixSettings, PromptSettings, TuningSettings
+from talewright.write.tuning.stories import read_stories, split_stories
+
+if TYPE_CHECKING:
+    from talewright.runtime.language_model import LanguageModel
+    from talewright.runtime.training.run import Run
+
+_JOB = "perplexity"
+
+
+@dataclass(frozen=True)
+class Tuner(Learner["LanguageModel", TuningSettings]):
+    def fit(self, data: Path, settings: TuningSettings, run: "Run") -> "LanguageModel":
+        training, validation = split_stories(read_stories(data), settings.held_out, data)
+        from talewright.write.tuning.fitting import fit
+
+        return fit(training, validation, settings, run)
+
+    def save(self, model: "LanguageModel", folder: Path) -> None:
+        from talewright.runtime.adapters.tuned import save_tuned
+
+        save_tuned(model, folder)
+
+    def load(self, folder: Path) -> "LanguageModel":
+        from talewright.write.tuning.evaluation import load_writer
+
+        return load_writer(self.name, str(folder))
+
+
+def _score(trial: Trial) -> Scores:
+    stories = read_stories(trial.required_data("a folder of stories"))
+    require_models("Scoring a writer")
+    from talewright.write.tuning.evaluation import score
+
+    return score(stories, trial)
+
+
+LEARNERS = [
+    Tuner("lora", _JOB, LoraSettings),
+    Tuner("prefix", _JOB, PrefixSettings),
+    Tuner("prompt", _JOB, PromptSettings),
+    Tuner("full", _JOB, FullSettings),
+]
+JOBS = [Job(_JOB, ("plain", *(each.name for each in LEARNERS)), _score, ("held-out", "all"), takes_model=True)]

@@ -1,0 +1,58 @@
+"""The perplexity job: how well a writer expects the words of stories that it has not seen."""
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+
+import torch
+
+from talewright.metrics.scores import Scores, rates
+from talewright.metrics.splits import is_held_out
+from talewright.metrics.trials import Trial
+from talewright.runtime.adapters.saved import CONFIG, read_adapter
+from talewright.runtime.adapters.tuned import load_tuned
+from talewright.runtime.engines import DEFAULT_WRITER, checkpoint_folder
+from talewright.runtime.language_model import LanguageModel, best_device
+from talewright.runtime.progress import progress
+from talewright.errors import StoryError
+from talewright.write.tuning.objective import StoryLoss, passages
+from talewright.write.tuning.settings import PASSAGE_TOKENS, TuningSettings
+from talewright.write.tuning.stories import Sample
+
+
+def load_writer(method: str, place: str) -> LanguageModel:
+    """Return a model as it is for the method "plain", and otherwise with the adapter saved in `place`."""
+    if method == "plain" and not os.path.exists(os.path.join(place, CONFIG)):  # noqa: PTH110, PTH118
+        return load_tuned(checkpoint_folder(place), place, None, torch.float32)
+    adapter = read_adapter(place)
+    if adapter.kind != method:
+        raise StoryError(f"{place} was trained by {adapter.kind}, not {method}. Give --method {adapter.kind}.")
+    base = adapter.base or DEFAULT_WRITER
+    return load_tuned(adapter.folder if method == "full" else checkpoint_folder(base), base, adapter, torch.float32)
+
+
+@torch.inference_mode()
+def score(stories: Sequence[Sample], trial: Trial) -> Scores:
+    if trial.split == "held-out":
+        stories = [story for story in stories if is_held_out(story.name, TuningSettings().held_out)]
+    unseen = [story for story in stories if not story.fingerprints & trial.trained_on]
+    chosen = unseen[: trial.limit]
+    model = load_writer(trial.method, trial.model or DEFAULT_WRITER).to(best_device())
+    loss = StoryLoss(model)
+    # Versions of one book are not independent, so the interval takes them together.
+    surprise: dict[str, float] = defaultdict(float)
+    tokens: dict[str, float] = defaultdict(float)
+    with progress("Scoring", len(chosen)) as advance:
+        for story in chosen:
+            for portion in loss.portions(list(passages(model, story, PASSAGE_TOKENS))):
+                surprise[story.name] += float(loss(portion))
+                tokens[story.name] += sum(map(loss.terms, portion))
+            advance(1)
+    mean = rates(len(chosen), {"perplexity": [(surprise[name], tokens[name]) for name in tokens]})
+    return Scores(
+        len(chosen),
+        {name: math.exp(value) for name, value in mean.metrics.items()},
+        {name: (math.exp(low), math.exp(high)) for name, (low, high) in mean.intervals.items()},
+        left_out=len(stories) - len(unseen),
+    )

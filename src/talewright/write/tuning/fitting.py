@@ -1,0 +1,63 @@
+"""Tuning a writer, by any of the four methods."""
+
+import os
+import time
+from collections.abc import Sequence
+from functools import partial
+
+import torch
+
+from talewright.runtime.adapters.lora import add_lora
+from talewright.runtime.adapters.tuned import add_prefix, add_prompt, save_tuned
+from talewright.runtime.engines import Request, checkpoint_folder
+from talewright.runtime.engines.transformers import TransformersEngine
+from talewright.runtime.language_model import LanguageModel
+from talewright.runtime.progress import progress
+from talewright.runtime.training.loop import descend
+from talewright.runtime.training.run import Run
+from talewright.write.brief import Brief
+from talewright.write.prompts import FIRST_WORDS, story_prompt
+from talewright.write.tuning.objective import Passage, StoryLoss, passages
+from talewright.write.tuning.settings import LoraSettings, PrefixSettings, PromptSettings, TuningSettings
+from talewright.write.tuning.stories import Sample
+
+_SAMPLE_PREMISE = "A small goat wants to cross the river"
+
+
+def fit(training: Sequence[Sample], validation: Sequence[Sample], settings: TuningSettings, run: Run) -> LanguageModel:
+    with run.accelerator.local_main_process_first():
+        folder = checkpoint_folder(settings.writer)
+    name = str(folder) if os.path.isdir(os.path.expanduser(settings.writer)) else settings.writer  # noqa: PTH111, PTH112
+    model = LanguageModel.load(folder, name, torch.float32).to(run.accelerator.device)
+    if settings.sample_tokens:
+        start = time.monotonic()
+        run.samples["before"] = _sample(model, settings, run)
+        run.budget -= time.monotonic() - start  # For the sample after.
+    add_weights(model, settings)
+    run.begin(len(training), (mark for story in (*training, *validation) for mark in story.fingerprints))
+
+    def cut(stories: Sequence[Sample]) -> list[Passage]:
+        return [passage for story in stories for passage in passages(model, story, settings.passage_tokens)]
+
+    keep = partial(run.keep, partial(save_tuned, model))
+    descend(run, "tuning", StoryLoss(model), cut(training), cut(validation), settings, keep=keep)
+    if settings.sample_tokens:
+        run.samples["after"] = _sample(model, settings, run)
+    return model
+
+
+def add_weights(model: LanguageModel, settings: TuningSettings) -> None:
+    """Leave trainable only what the settings' method trains."""
+    if isinstance(settings, LoraSettings):
+        targets = [target.strip() for target in settings.targets.split(",")]
+        add_lora(model.network, targets, settings.rank, settings.alpha, settings.dropout)
+    elif isinstance(settings, PrefixSettings):
+        add_prefix(model, settings.tokens, settings.hidden, encoder=settings.encoder_prefix)
+    elif isinstance(settings, PromptSettings):
+        add_prompt(model, settings.tokens)
+
+
+def _sample(model: LanguageModel, settings: TuningSettings, run: Run) -> str:
+    request = Request(story_prompt(Brief(_SAMPLE_PREMISE)), FIRST_WORDS, run.recipe.seed, settings.sample_tokens)
+    with progress("Writing a sample", 1, hidden=not run.is_main) as advance:
+        return TransformersEngine(model.eval(), model.name).write([request], advance)[0]
