@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib import import_module
 from os import PathLike, fspath
-from os.path import exists
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +80,7 @@ def train(
         raise StoryError(f"Nothing can be learnt in {minutes:g} minutes. Give --minutes above 0.")
     if not 0 <= seed < 2**32:
         raise StoryError(f"The seed {seed} is out of range. Give --seed from 0 to {2**32 - 1}.")
-    if not exists(source):
+    if not Path(source).exists():
         raise StoryError(f"There is no file or folder at {source}. Check the path.")
     require_models("Training")
     from talewright.runtime.training.run import Run
@@ -109,7 +108,11 @@ def tune(
     force: bool = False,
 ) -> Training:
     """Teach a writer the voice of some stories, for `tell(adapter=output)`, with a sample before and after."""
-    chosen = {"sample_tokens": _SAMPLE_TOKENS, **({"writer": fspath(writer)} if writer else {}), **(settings or {})}
+    chosen = {
+        "sample_tokens": _SAMPLE_TOKENS,
+        **({"writer": fspath(writer)} if writer else {}),
+        **(settings or {}),
+    }
     return train(
         "lora" if method == "default" else method,
         stories,
@@ -172,7 +175,9 @@ def evaluate(
     started = time.perf_counter()
     scores = chosen.score(trial)
     if scores.left_out and not scores.examples:
-        raise StoryError(f"The model was trained on all {scores.left_out} examples. Give --data that it has not seen.")
+        raise StoryError(
+            f"The model was trained on all {scores.left_out} examples. Give --data that it has not seen."
+        )
     if not scores.examples:
         raise StoryError(f"There is nothing for the {job} job to score. Check --data and --split.")
     return Evaluation(

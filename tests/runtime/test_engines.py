@@ -48,7 +48,7 @@ def engine(request, small_gguf, checkpoint):
     if request.param == "transformers":
         from talewright.runtime.engines.transformers import TransformersEngine
 
-        opened = TransformersEngine(checkpoint, "transformers")
+        opened = TransformersEngine.load(checkpoint, "transformers")
     else:
         opened = {"native": native, "portable": portable}[request.param](small_gguf)
     with closing(opened):

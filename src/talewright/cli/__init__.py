@@ -26,7 +26,16 @@ def talewright() -> None:
     """Make, read and measure short illustrated stories, offline."""
 
 
-for command in (make.tell, make.illustrate, make.redo, make.export, cutout, training.tune, read, training.train):
+for command in (
+    make.tell,
+    make.illustrate,
+    make.redo,
+    make.export,
+    cutout,
+    training.tune,
+    read,
+    training.train,
+):
     app.command()(command)
 app.command("eval")(research.evaluate)
 app.add_typer(corpus, name="corpus")

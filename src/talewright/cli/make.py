@@ -120,7 +120,15 @@ def redo(
 ) -> None:
     """Make one page of a book again."""
     story = talewright.redo(
-        book, page, text=text, picture=picture, note=note, seed=seed, writer=writer, writer_model=writer_model, adapter=adapter
+        book,
+        page,
+        text=text,
+        picture=picture,
+        note=note,
+        seed=seed,
+        writer=writer,
+        writer_model=writer_model,
+        adapter=adapter,
     )
     _show_page(story, page)
     _show_saved(book)

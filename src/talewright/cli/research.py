@@ -14,7 +14,9 @@ def evaluate(
     data: Annotated[Path | None, typer.Option(help="A data set, as its makers publish it.")] = None,
     split: Annotated[str | None, typer.Option(help="The part of the data to score.")] = None,
     limit: Annotated[int | None, typer.Option(help="The most examples to score.")] = None,
-    model: Annotated[str | None, typer.Option(help="A trained model's folder, or the writer to score.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="A trained model's folder, or the writer to score.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score a method at a job, with confidence intervals."""

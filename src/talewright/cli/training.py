@@ -27,7 +27,9 @@ def tune(
     stories: Annotated[Path, Argument(help="A folder of drafts or books, or a ROCStories table.")],
     output: Folder,
     method: Annotated[str, Option(metavar="NAME", help="lora, prefix, prompt or full.")] = "lora",
-    writer: Annotated[str | None, Option(metavar="MODEL", help="A model's name on the hub, or its folder.")] = None,
+    writer: Annotated[
+        str | None, Option(metavar="MODEL", help="A model's name on the hub, or its folder.")
+    ] = None,
     minutes: Minutes = None,
     changes: Changes = None,
     seed: Seed = 0,
@@ -65,7 +67,15 @@ def train(
 ) -> None:
     """Train a method, and save a checkpoint for `eval`."""
     result = talewright.train(
-        method, data, output, job=job, minutes=minutes, settings=_settings(changes), seed=seed, resume=resume, force=force
+        method,
+        data,
+        output,
+        job=job,
+        minutes=minutes,
+        settings=_settings(changes),
+        seed=seed,
+        resume=resume,
+        force=force,
     )
     if not _is_first_process():
         return

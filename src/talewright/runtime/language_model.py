@@ -1,4 +1,4 @@
-"""A transformers model with its tokeniser and any trained vectors before its input: one way in for all uses."""
+"""A transformers model, its tokeniser and any trained vectors before its input: one way in for all uses."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -13,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from talewright.errors import StoryError
 from talewright.runtime.adapters import soft
+from talewright.runtime.surprise import surprise
 
 Tokens = Sequence[int]
 
@@ -80,22 +81,29 @@ class LanguageModel(nn.Module):
             )
         return self.tokenizer.encode(chat, add_special_tokens=False), self.encode(opening)
 
-    def reply_logits(self, prompts: Sequence[Tokens], replies: Sequence[Tokens], counts: Sequence[int]) -> Tensor:
-        """Return the scores for the last `count` tokens of each reply, end to end: [sum(counts), vocabulary]."""
+    def surprises(
+        self, prompts: Sequence[Tokens], replies: Sequence[Tokens], counts: Sequence[int]
+    ) -> Tensor:
+        """Return -log p of the last `count` tokens of each reply, summed for each: [batch]."""
+        wholes = self._rows(prompts, replies)
+        first = min(len(whole) - count for whole, count in zip(wholes, counts, strict=True))
+        wanted = self._padded(wholes)[:, first:]
+        marks = [
+            [0] * (len(whole) - count) + [1] * count for whole, count in zip(wholes, counts, strict=True)
+        ]
+        scored = self._padded(marks)[:, first:]
+        return (surprise(self.logits(prompts, replies, wanted.shape[1]), wanted) * scored).sum(1)
+
+    def logits(self, prompts: Sequence[Tokens], replies: Sequence[Tokens], last: int) -> Tensor:
+        """Return the scores for the tokens in the last places of the rows: [batch, last, vocabulary]."""
+        # Padding on the right needs no mask, since no token looks ahead.
+        rows = self._padded(self._rows(prompts, replies))[:, :-1]
+        inputs = {"input_ids": rows, "logits_to_keep": last}
         if self.has_encoder:
-            rows = [[self.network.config.decoder_start_token_id, *reply[:-1]] for reply in replies]
-            inputs = self._encoded(prompts) | {"decoder_input_ids": self._padded(rows)}
-        else:
-            rows = [[*prompt, *reply[:-1]] for prompt, reply in zip(prompts, replies, strict=True)]
-            # Padding on the right needs no mask, since no token looks ahead.
-            inputs = {"input_ids": self._padded(rows)}
-            first = min(len(row) - count for row, count in zip(rows, counts, strict=True))
-            inputs["logits_to_keep"] = max(map(len, rows)) - first
+            inputs = self._encoded(prompts) | {"decoder_input_ids": rows}
         cache = self._cache(len(rows))
-        logits = self.network(**inputs, past_key_values=cache, use_cache=cache is not None).logits
-        ends = [len(row) - max(map(len, rows)) + logits.shape[1] for row in rows]
-        parts = [each[end - count : end] for each, end, count in zip(logits, ends, counts, strict=True)]
-        return parts[0] if len(parts) == 1 else torch.cat(parts)
+        logits: Tensor = self.network(**inputs, cache=cache, use_cache=cache is not None).logits
+        return logits if logits.shape[1] == last else logits[:, -last:]
 
     def generation_inputs(self, asked: Sequence[tuple[Tokens, Tokens]]) -> tuple[dict[str, Any], int]:
         """Return the arguments for `generate`, and how many tokens its rows start with.
@@ -104,7 +112,7 @@ class LanguageModel(nn.Module):
         An encoder-decoder's openings must be of one length.
         """
         cache = self._cache(len(asked))
-        inputs: dict[str, Any] = {} if cache is None else {"past_key_values": cache}
+        inputs: dict[str, Any] = {} if cache is None else {"cache": cache}
         if self.has_encoder:
             lead = [self.network.config.decoder_start_token_id] * (1 + (self._lead if self.prefix else 0))
             rows = self._padded([[*lead, *opening] for _, opening in asked])
@@ -112,13 +120,22 @@ class LanguageModel(nn.Module):
             return inputs, rows.shape[1]
         joined = [[*prompt, *opening] for prompt, opening in asked]
         rows = nn.functional.pad(self._padded(joined, "left"), (self._lead, 0))
-        mask = nn.functional.pad(self._padded([[1] * len(row) for row in joined], "left"), (self._lead, 0), value=1)
+        mask = nn.functional.pad(
+            self._padded([[1] * len(row) for row in joined], "left"), (self._lead, 0), value=1
+        )
         return inputs | {"input_ids": rows, "attention_mask": mask}, rows.shape[1]
 
     @property
     def _lead(self) -> int:
         vectors = self.prefix or self.prompt
         return len(vectors.table) if vectors else 0
+
+    def _rows(self, prompts: Sequence[Tokens], replies: Sequence[Tokens]) -> list[list[int]]:
+        """Return each reply after what the decoder reads before it."""
+        starts = (
+            [[self.network.config.decoder_start_token_id]] * len(prompts) if self.has_encoder else prompts
+        )
+        return [[*start, *reply] for start, reply in zip(starts, replies, strict=True)]
 
     def _padded(self, rows: Sequence[Tokens], side: str = "right") -> Tensor:
         tensors = [torch.tensor(row, device=self.network.device) for row in rows]
@@ -129,10 +146,14 @@ class LanguageModel(nn.Module):
         if self.prefix:
             layers, heads = self.prefix_layout
             cache = soft.as_cache(self.prefix().to(self.network.dtype), layers, heads, batch)
-            return transformers.EncoderDecoderCache(cache, transformers.DynamicCache()) if self.has_encoder else cache
+            return (
+                transformers.EncoderDecoderCache(cache, transformers.DynamicCache())
+                if self.has_encoder
+                else cache
+            )
         if self.prompt and not self.has_encoder:
             # The soft prompt is the same for every row, so it is read once.
-            cache = self.network.base_model(inputs_embeds=self.prompt()[None], use_cache=True).past_key_values
+            cache = self.network.base_model(inputs_embeds=self.prompt()[None], use_cache=True).cache
             cache.batch_repeat_interleave(batch)
             return cache
         return None

@@ -8,7 +8,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 
 @contextmanager
-def progress(label: str, total: float | None = None, *, hidden: bool = False) -> Iterator[Callable[[float], None]]:
+def progress(
+    label: str, total: float | None = None, *, hidden: bool = False
+) -> Iterator[Callable[[float], None]]:
     """Show a bar while the block runs, and yield a function that advances it."""
     console = Console(stderr=True)
     columns = (
@@ -18,7 +20,11 @@ def progress(label: str, total: float | None = None, *, hidden: bool = False) ->
         TimeElapsedColumn(),
     )
     with Progress(
-        *columns, console=console, transient=True, refresh_per_second=4, disable=hidden or not console.is_terminal
+        *columns,
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        disable=hidden or not console.is_terminal,
     ) as bar:
         task = bar.add_task(label, total=total)
         yield lambda amount: bar.advance(task, amount)

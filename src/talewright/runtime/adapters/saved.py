@@ -83,7 +83,9 @@ def read_adapter(place: str | os.PathLike[str]) -> Adapter:
     folder = Path(place)
     if not os.path.isdir(folder):  # noqa: PTH112 (never raises)
         what = "a pickle, which could run code" if folder.suffix in _PICKLES else "not a folder here"
-        raise StoryError(f"The adapter {place} is {what}. Give the folder that `talewright tune` or PEFT saved.")
+        raise StoryError(
+            f"The adapter {place} is {what}. Give the folder that `talewright tune` or PEFT saved."
+        )
     checkpoint = read_checkpoint(folder)
     if checkpoint and checkpoint.recipe.method == "full":
         for name in (name for name in checkpoint.files if name.endswith(".safetensors")):
@@ -113,7 +115,9 @@ def _config(folder: Path) -> Config:
         config = Config.model_validate(read_json(folder / CONFIG, _RESTORE))
     except ValidationError as error:
         fault = error.errors()[0]
-        raise StoryError(f"{folder / CONFIG} is damaged: at {fault['loc'][0]}, {fault['msg']}. {_RESTORE}") from error
+        raise StoryError(
+            f"{folder / CONFIG} is damaged: at {fault['loc'][0]}, {fault['msg']}. {_RESTORE}"
+        ) from error
     others = config.model_extra or {}
     start = str(others.get("init_lora_weights"))
     unknown = [name for name in _VARIANTS if others.get(name)]
@@ -155,14 +159,22 @@ def _layers(folder: Path, config: Config, tensors: dict[str, NDArray[Any]]) -> d
             )
         layer = match[1]
         down, up = (tensors.get(LORA_KEY.format(layer=layer, half=half)) for half in "AB")
-        if down is None or up is None or not _is_matrix(down) or not _is_matrix(up) or len(down) != up.shape[1]:
+        if (
+            down is None
+            or up is None
+            or not _is_matrix(down)
+            or not _is_matrix(up)
+            or len(down) != up.shape[1]
+        ):
             raise StoryError(f"The adapter {folder} has halves for {layer} that do not pair up. {_RESTORE}")
         patterns = (config.alpha_pattern or {}).items()
         alphas = (alpha for end, alpha in patterns if re.fullmatch(rf"(.*\.)?({end.pattern})", layer))
         rank = math.sqrt(len(down)) if config.use_rslora else len(down)
         layers[layer] = LowRank(down, up, next(alphas, config.lora_alpha) / rank)
     if not any(each.scale and each.up.any() and each.down.any() for each in layers.values()):
-        raise StoryError(f"The adapter {folder} would change no layer: it is empty or untrained. Tune it first.")
+        raise StoryError(
+            f"The adapter {folder} would change no layer: it is empty or untrained. Tune it first."
+        )
     return layers
 
 

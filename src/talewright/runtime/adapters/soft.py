@@ -38,7 +38,7 @@ def activations(model: Any, words: Tensor) -> tuple[Tensor, int, int]:
     A prefix is [tokens, layers * 2 * heads * head width], as PEFT lays it out.
     """
     decoding = {"decoder_input_ids": words[None]} if model.config.is_encoder_decoder else {}
-    cache = getattr(model(input_ids=words[None], use_cache=True, **decoding), "past_key_values", None)
+    cache = getattr(model(input_ids=words[None], use_cache=True, **decoding), "cache", None)
     layers = getattr(getattr(cache, "self_attention_cache", cache), "layers", [])
     pairs = [getattr(layer, half, None) for layer in layers for half in ("keys", "values")]
     if not pairs or any(half is None or half.shape != layers[0].keys.shape for half in pairs):
@@ -60,7 +60,9 @@ def encoder_activations(encoder: Any, words: Tensor) -> Tensor:
     seen: list[Tensor] = []
     with ExitStack() as hooks:
         for projection in _projections(encoder):
-            hooks.enter_context(projection.register_forward_hook(lambda _, __, output: seen.append(output[0])))
+            hooks.enter_context(
+                projection.register_forward_hook(lambda _, __, output: seen.append(output[0]))
+            )
         encoder(input_ids=words[None])
     return torch.cat(seen, dim=1)
 

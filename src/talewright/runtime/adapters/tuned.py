@@ -30,7 +30,9 @@ def add_prefix(model: LanguageModel, tokens: int, hidden: int, *, encoder: bool 
     start, *model.prefix_layout = soft.activations(model.network, words)
     model.prefix = soft.Vectors(start, hidden)
     if encoder and model.has_encoder:
-        model.encoder_prefix = soft.Vectors(soft.encoder_activations(model.network.get_encoder(), words), hidden)
+        model.encoder_prefix = soft.Vectors(
+            soft.encoder_activations(model.network.get_encoder(), words), hidden
+        )
 
 
 def add_prompt(model: LanguageModel, tokens: int) -> None:
@@ -55,7 +57,9 @@ def attach(model: LanguageModel, adapter: Adapter) -> dict[str, LoraLayer]:
     else:
         add_prefix(model, len(saved[PROMPT_KEY]), 0, encoder=ENCODER_PREFIX_KEY in saved)
     tables = _tables(model)
-    if {name: each.table.shape for name, each in tables.items()} != {name: t.shape for name, t in saved.items()}:
+    if {name: each.table.shape for name, each in tables.items()} != {
+        name: t.shape for name, t in saved.items()
+    }:
         raise adapter.misfit("holds vectors that match no layer of the writer")
     for name, vectors in tables.items():
         vectors.table.copy_(saved[name])
@@ -74,7 +78,9 @@ def _attach_lora(model: LanguageModel, adapter: Adapter) -> dict[str, LoraLayer]
     return added
 
 
-def load_tuned(base: Path, name: str, adapter: Adapter | None, dtype: torch.dtype | None = None) -> LanguageModel:
+def load_tuned(
+    base: Path, name: str, adapter: Adapter | None, dtype: torch.dtype | None = None
+) -> LanguageModel:
     """Return a model, with its adapter if it has one, ready to run."""
     model = LanguageModel.load(adapter.folder if adapter and adapter.kind == "full" else base, name, dtype)
     for layer in attach(model, adapter).values() if adapter else ():

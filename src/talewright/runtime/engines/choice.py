@@ -173,7 +173,9 @@ def _on_llama_cpp(path: Path, name: str, adapter: "Adapter | None") -> Start:
 
 
 def _on_transformers(folder: Callable[[], Path], name: str, adapter: "Adapter | None") -> Start:
-    require_models(f"The adapter {adapter.folder}" if adapter else f"{name}, unless you give a GGUF file of it,")
+    require_models(
+        f"The adapter {adapter.folder}" if adapter else f"{name}, unless you give a GGUF file of it,"
+    )
     from talewright.runtime.engines.transformers import TransformersEngine
 
     return partial(TransformersEngine.load, folder(), name, adapter)

@@ -65,7 +65,7 @@ class _Descent(Generic[Example]):
         self._objective, self._training, self._validation = objective, training, validation
         self._accelerator = run.accelerator
         self._steps_an_epoch = math.ceil(len(training) / settings.batch_size)
-        self._steps = settings.epochs * self._steps_an_epoch
+        self._steps = settings.steps or settings.epochs * self._steps_an_epoch
         objective.to(self._accelerator.device)
         self._weights = [weight for weight in objective.parameters() if weight.requires_grad]
         self._files = StageFiles(run.states, stage, objective)
@@ -130,7 +130,9 @@ class _Descent(Generic[Example]):
         # Order and chance follow from the step's number alone, so a resumed run needs neither saved.
         standing, accelerator = self._standing, self._accelerator
         name = f"{self._run.recipe.seed} {self._stage}"
-        torch.manual_seed(random.Random(f"{name} {standing.step} {accelerator.process_index}").getrandbits(63))
+        torch.manual_seed(
+            random.Random(f"{name} {standing.step} {accelerator.process_index}").getrandbits(63)
+        )
         epoch, place = divmod(standing.step, self._steps_an_epoch)
         if self._order[0] != epoch:
             count = len(self._training)
@@ -213,7 +215,9 @@ class _Descent(Generic[Example]):
 
     def _log(self, split: str, loss: float, learning_rate: float) -> None:
         seconds = round(time.monotonic() - self._run.started, 2)
-        self._standing.log.append(Entry(self._stage, self._standing.step, split, loss, learning_rate, seconds))
+        self._standing.log.append(
+            Entry(self._stage, self._standing.step, split, loss, learning_rate, seconds)
+        )
         self._run.record(self._standing.log[-1])
 
     def _first_loss(self) -> float:

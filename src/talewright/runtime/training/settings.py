@@ -3,8 +3,15 @@
 from collections.abc import Mapping
 from typing import ClassVar, Self
 
-from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
-from pydantic import ValidationError
+from pydantic import (
+    BaseModel,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 
 from talewright.errors import StoryError
 
@@ -16,6 +23,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     batch_size: PositiveInt = 32
     """Examples in a step, over all processes together."""
     epochs: PositiveInt = 3
+    steps: NonNegativeInt = 0
+    """If not 0, the length of the run, in place of `epochs`."""
     warmup_steps: NonNegativeInt = 3
     decay: float = Field(0.4, ge=0, le=1)
     """The last share of the run, over which the learning rate falls to nothing."""

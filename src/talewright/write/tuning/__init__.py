@@ -8,7 +8,13 @@ from talewright.metrics.scores import Scores
 from talewright.metrics.trials import Job, Trial
 from talewright.runtime.extras import require_models
 from talewright.runtime.training.learners import Learner
-from talewright.write.tuning.settings import FullSettings, LoraSettings, PrefixSettings, PromptSettings, TuningSettings
+from talewright.write.tuning.settings import (
+    FullSettings,
+    LoraSettings,
+    PrefixSettings,
+    PromptSettings,
+    TuningSettings,
+)
 from talewright.write.tuning.stories import read_stories, split_stories
 
 if TYPE_CHECKING:
@@ -51,4 +57,6 @@ LEARNERS = [
     Tuner("prompt", _JOB, PromptSettings),
     Tuner("full", _JOB, FullSettings),
 ]
-JOBS = [Job(_JOB, ("plain", *(each.name for each in LEARNERS)), _score, ("held-out", "all"), takes_model=True)]
+JOBS = [
+    Job(_JOB, ("plain", *(each.name for each in LEARNERS)), _score, ("held-out", "all"), takes_model=True)
+]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import torch
 
+from talewright.errors import StoryError
 from talewright.metrics.scores import Scores, rates
 from talewright.metrics.splits import is_held_out
 from talewright.metrics.trials import Trial
@@ -15,7 +16,6 @@ from talewright.runtime.adapters.tuned import load_tuned
 from talewright.runtime.engines import DEFAULT_WRITER, checkpoint_folder
 from talewright.runtime.language_model import LanguageModel, best_device
 from talewright.runtime.progress import progress
-from talewright.errors import StoryError
 from talewright.write.tuning.objective import StoryLoss, passages
 from talewright.write.tuning.settings import PASSAGE_TOKENS, TuningSettings
 from talewright.write.tuning.stories import Sample
@@ -27,9 +27,13 @@ def load_writer(method: str, place: str) -> LanguageModel:
         return load_tuned(checkpoint_folder(place), place, None, torch.float32)
     adapter = read_adapter(place)
     if adapter.kind != method:
-        raise StoryError(f"{place} was trained by {adapter.kind}, not {method}. Give --method {adapter.kind}.")
+        raise StoryError(
+            f"{place} was trained by {adapter.kind}, not {method}. Give --method {adapter.kind}."
+        )
     base = adapter.base or DEFAULT_WRITER
-    return load_tuned(adapter.folder if method == "full" else checkpoint_folder(base), base, adapter, torch.float32)
+    return load_tuned(
+        adapter.folder if method == "full" else checkpoint_folder(base), base, adapter, torch.float32
+    )
 
 
 @torch.inference_mode()

@@ -24,7 +24,9 @@ from talewright.write.tuning.stories import Sample
 _SAMPLE_PREMISE = "A small goat wants to cross the river"
 
 
-def fit(training: Sequence[Sample], validation: Sequence[Sample], settings: TuningSettings, run: Run) -> LanguageModel:
+def fit(
+    training: Sequence[Sample], validation: Sequence[Sample], settings: TuningSettings, run: Run
+) -> LanguageModel:
     with run.accelerator.local_main_process_first():
         folder = checkpoint_folder(settings.writer)
     name = str(folder) if os.path.isdir(os.path.expanduser(settings.writer)) else settings.writer  # noqa: PTH111, PTH112
@@ -58,6 +60,8 @@ def add_weights(model: LanguageModel, settings: TuningSettings) -> None:
 
 
 def _sample(model: LanguageModel, settings: TuningSettings, run: Run) -> str:
-    request = Request(story_prompt(Brief(_SAMPLE_PREMISE)), FIRST_WORDS, run.recipe.seed, settings.sample_tokens)
+    request = Request(
+        story_prompt(Brief(_SAMPLE_PREMISE)), FIRST_WORDS, run.recipe.seed, settings.sample_tokens
+    )
     with progress("Writing a sample", 1, hidden=not run.is_main) as advance:
         return TransformersEngine(model.eval(), model.name).write([request], advance)[0]

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import torch
-from torch.nn.functional import cross_entropy
 
 from talewright.errors import StoryError
 from talewright.runtime.language_model import LanguageModel
@@ -34,7 +33,9 @@ def passages(model: LanguageModel, story: Sample, most_tokens: int) -> Iterator[
     tokens = [*model.encode(story.text), model.tokenizer.eos_token_id]
     room = int(min(most_tokens, model.room - len(prompt) - _OVERLAP))
     if room < 1:
-        raise StoryError(f"{model.name} has no room for a story after its title. Shorten it, or choose another writer.")
+        raise StoryError(
+            f"{model.name} has no room for a story after its title. Shorten it, or choose another writer."
+        )
     count = -(-len(tokens) // room)
     for part in range(count):
         start, end = len(tokens) * part // count, len(tokens) * (part + 1) // count
@@ -47,10 +48,7 @@ class StoryLoss(Objective[Passage]):
         self.model = model
 
     def forward(self, examples: Sequence[Passage]) -> torch.Tensor:
-        prompts, replies, counts = zip(*examples, strict=True)
-        logits = self.model.reply_logits(prompts, replies, counts)
-        wanted = [token for passage in examples for token in passage.reply[-passage.scored :]]
-        return cross_entropy(logits, torch.tensor(wanted, device=logits.device), reduction="sum")
+        return self.model.surprises(*zip(*examples, strict=True)).sum()
 
     def terms(self, example: Passage) -> int:
         return example.scored

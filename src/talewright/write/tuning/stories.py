@@ -44,7 +44,9 @@ def read_stories(path: Path) -> list[Sample]:
     return sorted(samples.values(), key=lambda sample: (fingerprint(sample.name), sample.text))
 
 
-def split_stories(stories: Sequence[Sample], held_out: float, path: Path) -> tuple[list[Sample], list[Sample]]:
+def split_stories(
+    stories: Sequence[Sample], held_out: float, path: Path
+) -> tuple[list[Sample], list[Sample]]:
     """Return those to train on and those to validate on. The held-out share is in neither."""
     names = list(dict.fromkeys(story.name for story in stories))
     if len(names) < FEWEST_STORIES:
@@ -56,7 +58,9 @@ def split_stories(stories: Sequence[Sample], held_out: float, path: Path) -> tup
     used = [name for name in names if not is_held_out(name, held_out) or name in names[-3:]]
     count = min(max(round(_VALIDATION_SHARE * len(used)), 1), _MOST_FOR_VALIDATION)
     validation, training = set(used[:count]), set(used[count:])
-    return [each for each in stories if each.name in training], [each for each in stories if each.name in validation]
+    return [each for each in stories if each.name in training], [
+        each for each in stories if each.name in validation
+    ]
 
 
 def _plain(text: str) -> str:
