@@ -19,8 +19,7 @@ from talewright.runtime.training.learners import Learner
 
 Place = str | PathLike[str]
 
-# Each has a list called JOBS, and LEARNERS if it has methods to train. One is imported only if those
-# before it lack what is wanted.
+# Each has a list called JOBS, and LEARNERS if it has methods to train. None may import torch as it loads.
 _LISTS = [
     "talewright.read.evaluation",
     "talewright.draw.evaluation",
@@ -107,7 +106,7 @@ def tune(
     resume: bool = False,
     force: bool = False,
 ) -> Training:
-    """Teach a writer the voice of some stories, for `tell(adapter=output)`, with a sample before and after."""
+    """Teach a writer the voice of some stories, for `tell(adapter=output)`. Samples show the change."""
     chosen = {
         "sample_tokens": _SAMPLE_TOKENS,
         **({"writer": fspath(writer)} if writer else {}),
@@ -210,7 +209,8 @@ def _with_checkpoint(trial: Trial, default: str) -> Trial:
     if checkpoint and checkpoint.recipe.job == trial.job:
         if trial.method not in ("default", checkpoint.recipe.method):
             raise StoryError(
-                f"{trial.model} was trained by {checkpoint.recipe.method}, not {trial.method}. Leave --method out."
+                f"{trial.model} was trained by {checkpoint.recipe.method}, not {trial.method}. "
+                "Leave --method out."
             )
         return replace(trial, method=checkpoint.recipe.method, trained_on=frozenset(checkpoint.trained_on))
     return replace(trial, method=default) if trial.method == "default" else trial

@@ -104,6 +104,34 @@ def test_a_converted_model_writes_what_transformers_does(opened, unrounded_gguf,
         assert engine.write(requests[::-1]) == expected[::-1]
 
 
+def test_lora_changes_what_llama_cpp_writes_as_it_does_on_transformers(
+    unrounded_gguf, checkpoint, tmp_path, monkeypatch
+):
+    import torch
+
+    from talewright.runtime.adapters.lora import add_lora
+    from talewright.runtime.adapters.tuned import save_tuned
+    from talewright.runtime.engines import choice
+    from talewright.runtime.engines.transformers import TransformersEngine
+    from talewright.runtime.language_model import LanguageModel
+
+    model, request = LanguageModel.load(checkpoint, "f16", torch.float32), replace(CRAB, temperature=0)
+    plain = TransformersEngine(model, "plain").write([request])
+    torch.manual_seed(0)
+    for name, layer in add_lora(model.network, ["all"], rank=2, alpha=5).items():
+        # Queries and keys are stored in another order there, so they are changed the most.
+        layer.up.data.normal_(std=0.4 if name.endswith(("q_proj", "k_proj")) else 0.03)
+    tuned = TransformersEngine(model.eval(), "tuned").write([request])
+    assert tuned != plain
+    save_tuned(model, tmp_path)
+    monkeypatch.setenv("TALEWRIGHT_CACHE", str(tmp_path))
+    for _ in ("as installed", "with no compiler"):
+        with closing(open_engine(unrounded_gguf, adapter=tmp_path)) as engine:
+            assert not isinstance(engine, TransformersEngine)
+            assert engine.write([request]) == tuned
+        monkeypatch.setattr(choice, "find_spec", lambda name: None)
+
+
 @pytest.mark.parametrize("opened", [native, portable])
 def test_a_gguf_file_is_prompted_with_its_own_template(opened, small_gguf, tmp_path):
     from gguf.scripts.gguf_new_metadata import MetadataDetails, copy_with_new_metadata

@@ -94,6 +94,7 @@ def write_checkpoint(folder: Path, checkpoint: Checkpoint, save: Callable[[Path]
             listed = checkpoint.model_copy(update={"files": tuple(sorted(f.name for f in scratch.iterdir()))})
             (scratch / MANIFEST).write_text(listed.model_dump_json(indent=1), encoding="utf-8")
             for file in scratch.iterdir():
+                shutil.copymode(scratch / CARD, file)  # safetensors lets only the owner read.
                 with file.open("rb+") as written:
                     os.fsync(written.fileno())
             # The one step that commits. If a kill follows it, the next reader finishes the move.
@@ -145,5 +146,5 @@ def _card(checkpoint: Checkpoint) -> str:
         f"in {result.seconds / 60:.1f} minutes ({result.ending}).\n\n"
         f"## Data and command\n\n    {' '.join(shlex.join(command).split())}\n\n"
         f"## Scores\n\n{scores}\n"
-        "## Licence\n\nThat of the data and of any model that it started from. Check both before you share it.\n"
+        "## Licence\n\nThat of the data and of any model that it started from. Check both before sharing.\n"
     )

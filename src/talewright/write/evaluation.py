@@ -9,7 +9,7 @@ from talewright.errors import StoryError
 from talewright.files.tables import read_table
 from talewright.metrics.scores import Scores, rates
 from talewright.metrics.trials import Job, Trial
-from talewright.runtime.engines import open_engine
+from talewright.runtime.engines import is_adapter, open_engine
 from talewright.write import METHODS, write_story
 from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief
 from talewright.write.readability import grade
@@ -58,7 +58,8 @@ def _score(trial: Trial) -> Scores:
     half = len(rows) // 2
     chosen = {"development": rows[:half], "held-out": rows[half:]}.get(trial.split or "", rows)
     briefs = [_brief(row) for row in chosen[: trial.limit]]
-    with closing(open_engine(trial.model)) as engine:
+    tuned = trial.model is not None and is_adapter(trial.model)
+    with closing(open_engine(adapter=trial.model) if tuned else open_engine(trial.model)) as engine:
         books = [judge(write_story(engine, brief, trial.method).pages, brief) for brief in briefs]
     return rates(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})
 

@@ -31,15 +31,41 @@ _PICKLES = (".bin", ".pt", ".pth", ".pkl", ".ckpt")
 _VARIANTS = ("use_dora", "use_qalora", "use_bdlora", "alora_invocation_tokens", "layer_replication")
 _VARIANTS_BY_START = ("pissa", "olora", "corda", "loftq", "lora_ga", "astra")
 _RESTORE = "Restore it from a copy, or tune again."
+_MERGE = "Merge it into its model with PEFT, and give that folder as --writer."
 
 
 class Config(BaseModel, extra="allow"):
     peft_type: str
     base_model_name_or_path: str | None = None
+    target_modules: list[str] | re.Pattern[str] | None = None
+    r: PositiveInt | None = None
+    rank_pattern: dict[re.Pattern[str], PositiveInt] | None = None
     lora_alpha: FiniteFloat = 8
     alpha_pattern: dict[re.Pattern[str], FiniteFloat] | None = None
     use_rslora: bool = False
     num_virtual_tokens: PositiveInt | None = None
+
+    def describes(self, layer: str, rank: int) -> bool:
+        """Tell whether PEFT would put an update of this rank on the layer."""
+        targets = self.target_modules
+        if isinstance(targets, list) and not any(f".{layer}".endswith(f".{end}") for end in targets):
+            return False
+        if (
+            isinstance(targets, re.Pattern)
+            and targets.pattern != "all-linear"
+            and not targets.fullmatch(layer)
+        ):
+            return False
+        return _for_layer(layer, self.rank_pattern, self.r or rank) == rank
+
+    def scale(self, layer: str, rank: int) -> float:
+        alpha = _for_layer(layer, self.alpha_pattern, self.lora_alpha)
+        return alpha / (math.sqrt(rank) if self.use_rslora else rank)
+
+
+def _for_layer(layer: str, exceptions: Mapping[re.Pattern[str], float] | None, usual: float) -> float:
+    pairs = (exceptions or {}).items()
+    return next((value for end, value in pairs if re.fullmatch(rf"(.*\.)?({end.pattern})", layer)), usual)
 
 
 class LowRank(NamedTuple):
@@ -125,8 +151,7 @@ def _config(folder: Path) -> Config:
     unknown += [config.peft_type] * (config.peft_type not in PEFT_TYPES)
     if unknown:
         raise StoryError(
-            f"The adapter {folder} uses {unknown[0]}, and Talewright runs plain LoRA, prefix and prompt tuning. "
-            "Merge it into its model with PEFT, and give that folder as --writer."
+            f"The adapter {folder} uses {unknown[0]}, not plain LoRA, prefix or prompt tuning. {_MERGE}"
         )
     return config
 
@@ -154,8 +179,7 @@ def _layers(folder: Path, config: Config, tensors: dict[str, NDArray[Any]]) -> d
     for key in tensors:
         if not (match := _LORA_KEY.fullmatch(key)):
             raise StoryError(
-                f"The adapter {folder} holds {key}, which is not LoRA on a linear layer. "
-                "Merge it into its model with PEFT, and give that folder as --writer."
+                f"The adapter {folder} holds {key}, which is not LoRA on a linear layer. {_MERGE}"
             )
         layer = match[1]
         down, up = (tensors.get(LORA_KEY.format(layer=layer, half=half)) for half in "AB")
@@ -167,10 +191,12 @@ def _layers(folder: Path, config: Config, tensors: dict[str, NDArray[Any]]) -> d
             or len(down) != up.shape[1]
         ):
             raise StoryError(f"The adapter {folder} has halves for {layer} that do not pair up. {_RESTORE}")
-        patterns = (config.alpha_pattern or {}).items()
-        alphas = (alpha for end, alpha in patterns if re.fullmatch(rf"(.*\.)?({end.pattern})", layer))
-        rank = math.sqrt(len(down)) if config.use_rslora else len(down)
-        layers[layer] = LowRank(down, up, next(alphas, config.lora_alpha) / rank)
+        if not config.describes(layer, len(down)):
+            raise StoryError(
+                f"The adapter {folder} holds {layer} at rank {len(down)}, which matches no layer that its "
+                f"{CONFIG} names. {_RESTORE}"
+            )
+        layers[layer] = LowRank(down, up, config.scale(layer, len(down)))
     if not any(each.scale and each.up.any() and each.down.any() for each in layers.values()):
         raise StoryError(
             f"The adapter {folder} would change no layer: it is empty or untrained. Tune it first."

@@ -56,6 +56,8 @@ def attach(model: LanguageModel, adapter: Adapter) -> dict[str, LoraLayer]:
         add_prompt(model, len(saved[PROMPT_KEY]))
     else:
         add_prefix(model, len(saved[PROMPT_KEY]), 0, encoder=ENCODER_PREFIX_KEY in saved)
+        if model.has_encoder:
+            saved[PROMPT_KEY] = _as_peft_reads(saved[PROMPT_KEY], model)
     tables = _tables(model)
     if {name: each.table.shape for name, each in tables.items()} != {
         name: t.shape for name, t in saved.items()
@@ -64,6 +66,16 @@ def attach(model: LanguageModel, adapter: Adapter) -> dict[str, LoraLayer]:
     for name, vectors in tables.items():
         vectors.table.copy_(saved[name])
     return {}
+
+
+def _as_peft_reads(prefix: Tensor, model: LanguageModel) -> Tensor:
+    """PEFT gives an encoder-decoder's layer i the keys and values saved at place 2i, wrapping round."""
+    assert model.prefix
+    layers = model.prefix_layout[0]
+    places, rest = divmod(prefix.shape[1], model.prefix.table.shape[1] // layers)
+    if rest or places < layers:
+        return prefix
+    return prefix.unflatten(1, (places, -1))[:, 2 * torch.arange(layers) % places].flatten(1)
 
 
 def _attach_lora(model: LanguageModel, adapter: Adapter) -> dict[str, LoraLayer]:
@@ -95,6 +107,10 @@ def save_tuned(model: LanguageModel, folder: Path) -> None:
     """Write the model's adapter as PEFT would, or all of it if it has none."""
     layers = {name: layer for name, layer in model.network.named_modules() if isinstance(layer, LoraLayer)}
     tensors = {name: vectors() for name, vectors in _tables(model).items()}
+    if model.prefix and model.has_encoder:
+        # Saved twice over, each layer keeps its own: see `_as_peft_reads`.
+        by_layer = tensors[PROMPT_KEY].unflatten(1, (model.prefix_layout[0], -1))
+        tensors[PROMPT_KEY] = by_layer.repeat_interleave(2, dim=1).flatten(1)
     for name, layer in layers.items():
         tensors[LORA_KEY.format(layer=name, half="A")] = layer.down
         tensors[LORA_KEY.format(layer=name, half="B")] = layer.up
@@ -135,6 +151,7 @@ def _soft_config(model: LanguageModel, vectors: Tensor) -> dict[str, Any]:
     if model.prompt:
         return {"peft_type": "PROMPT_TUNING", "num_virtual_tokens": tokens, "num_transformer_submodules": 1}
     layers, heads = model.prefix_layout
+    layers *= 2 if model.has_encoder else 1
     return {
         "peft_type": "PREFIX_TUNING",
         "num_virtual_tokens": tokens,

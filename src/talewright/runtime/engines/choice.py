@@ -106,10 +106,14 @@ def _expanded(writer: str) -> Path:
 def _checked(folder: Path) -> Path:
     if not (folder / "config.json").is_file():
         remedy = "Check the path given as --writer."
-        if (folder / "adapter_config.json").is_file():
+        if is_adapter(folder):
             remedy = "It is an adapter: give it as --adapter."
         raise StoryError(f"{folder} has no config.json, so it is not a model. {remedy}")
     return folder
+
+
+def is_adapter(place: str | Path) -> bool:
+    return os.path.isfile(Path(place, "adapter_config.json"))  # noqa: PTH113
 
 
 def is_at_hand(model: str) -> bool:

@@ -61,6 +61,8 @@ class TransformersEngine(Engine):
         rows = self._model.network.generate(
             **inputs,
             do_sample=False,
+            num_beams=1,
+            forced_eos_token_id=None,
             use_cache=True,
             max_new_tokens=longest,
             pad_token_id=self._tokenizer.eos_token_id,

@@ -237,7 +237,7 @@ class _Descent(Generic[Example]):
         return StoryError(
             f"Training diverged: the loss went from {self._first_loss():.3g} to {loss:.3g} by step "
             f"{self._standing.step}. Any checkpoint in {self._run.folder} is the last good one. Start again "
-            f"with --force and a lower rate, such as --set learning_rate={self._settings.learning_rate / 10:g}."
+            f"with --force and a lower rate: --set learning_rate={self._settings.learning_rate / 10:g}."
         )
 
 

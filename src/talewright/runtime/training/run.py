@@ -32,6 +32,7 @@ from talewright.runtime.checkpoints import (
 )
 
 LOG, PLOT = "log.jsonl", "loss.png"
+START_AGAIN = "--force in place of --resume to start again"
 _UNFINISHED = "unfinished"
 _SIGNS_OF_A_MODEL = (MANIFEST, CARD, LOG, PLOT, _UNFINISHED, "config.json", "adapter_config.json")
 
@@ -110,11 +111,10 @@ class Run:
         identity = self.recipe.model_dump() | {"examples": fingerprint(" ".join(self._trained_on))}
         file = self.states / "run.json"
         if self._resuming and file.exists():
-            self._check_same(saved := read_json(file, "Add --force in place of --resume to start again."))
+            self._check_same(saved := read_json(file, f"Give {START_AGAIN}."))
             if saved.get("examples") != identity["examples"]:
                 raise StoryError(
-                    f"The run in {self.folder} began on other data. Give the same data, or --force in place of "
-                    "--resume to start again."
+                    f"The run in {self.folder} began on other data. Give the same, or {START_AGAIN}."
                 )
         elif self.is_main:
             shutil.rmtree(self.states, ignore_errors=True)
@@ -178,6 +178,6 @@ class Run:
         for key, value in flat(self.recipe.model_dump()).items():
             if before.get(key, value) != value:
                 raise StoryError(
-                    f"The run in {self.folder} began with {key} {before[key]}, not {value}. Give the same, or "
-                    "--force in place of --resume to start again."
+                    f"The run in {self.folder} began with {key} {before[key]}, not {value}. "
+                    f"Give the same, or {START_AGAIN}."
                 )

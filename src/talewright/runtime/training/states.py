@@ -10,7 +10,7 @@ from safetensors.torch import save_file
 from talewright.errors import StoryError
 from talewright.files.atomic import replacing
 from talewright.runtime.checkpoints import Ending, saving_to
-from talewright.runtime.training.run import Entry
+from talewright.runtime.training.run import START_AGAIN, Entry
 
 
 class Standing(BaseModel):
@@ -86,6 +86,5 @@ class StageFiles:
                 return Standing.model_validate_json(saved.metadata()["standing"]), others
         except (OSError, SafetensorError) as error:
             raise StoryError(
-                f"{file} is missing or cut off, so the run cannot go on. Give --force in place of --resume to "
-                "start again."
+                f"{file} is missing or cut off, so the run cannot go on. Give {START_AGAIN}."
             ) from error

@@ -1,4 +1,4 @@
-"""Teaching the writer a voice: LoRA, prefix, prompt and full tuning, and the perplexity job that scores them."""
+"""Teaching the writer a voice by LoRA, prefix, prompt or full tuning, and the job that scores them."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,6 @@
 """The perplexity job: how well a writer expects the words of stories that it has not seen."""
 
 import math
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -11,9 +10,9 @@ from talewright.errors import StoryError
 from talewright.metrics.scores import Scores, rates
 from talewright.metrics.splits import is_held_out
 from talewright.metrics.trials import Trial
-from talewright.runtime.adapters.saved import CONFIG, read_adapter
+from talewright.runtime.adapters.saved import read_adapter
 from talewright.runtime.adapters.tuned import load_tuned
-from talewright.runtime.engines import DEFAULT_WRITER, checkpoint_folder
+from talewright.runtime.engines import DEFAULT_WRITER, checkpoint_folder, is_adapter
 from talewright.runtime.language_model import LanguageModel, best_device
 from talewright.runtime.progress import progress
 from talewright.write.tuning.objective import StoryLoss, passages
@@ -23,7 +22,7 @@ from talewright.write.tuning.stories import Sample
 
 def load_writer(method: str, place: str) -> LanguageModel:
     """Return a model as it is for the method "plain", and otherwise with the adapter saved in `place`."""
-    if method == "plain" and not os.path.exists(os.path.join(place, CONFIG)):  # noqa: PTH110, PTH118
+    if method == "plain" and not is_adapter(place):
         return load_tuned(checkpoint_folder(place), place, None, torch.float32)
     adapter = read_adapter(place)
     if adapter.kind != method:

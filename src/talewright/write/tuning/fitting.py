@@ -1,7 +1,6 @@
 """Tuning a writer, by any of the four methods."""
 
 import os
-import time
 from collections.abc import Sequence
 from functools import partial
 
@@ -27,14 +26,16 @@ _SAMPLE_PREMISE = "A small goat wants to cross the river"
 def fit(
     training: Sequence[Sample], validation: Sequence[Sample], settings: TuningSettings, run: Run
 ) -> LanguageModel:
+    start = run.seconds()
     with run.accelerator.local_main_process_first():
         folder = checkpoint_folder(settings.writer)
+    run.budget += run.seconds() - start  # A download is no part of it.
     name = str(folder) if os.path.isdir(os.path.expanduser(settings.writer)) else settings.writer  # noqa: PTH111, PTH112
     model = LanguageModel.load(folder, name, torch.float32).to(run.accelerator.device)
     if settings.sample_tokens:
-        start = time.monotonic()
+        start = run.seconds()
         run.samples["before"] = _sample(model, settings, run)
-        run.budget -= time.monotonic() - start  # For the sample after.
+        run.budget -= run.seconds() - start  # For the sample after.
     add_weights(model, settings)
     run.begin(len(training), (mark for story in (*training, *validation) for mark in story.fingerprints))
 

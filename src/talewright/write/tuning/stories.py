@@ -51,8 +51,8 @@ def split_stories(
     names = list(dict.fromkeys(story.name for story in stories))
     if len(names) < FEWEST_STORIES:
         raise StoryError(
-            f"Tuning needs at least {FEWEST_STORIES} stories with different titles, and {path} has {len(names)}. "
-            "Put 20 or more in one folder, a file for each."
+            f"Tuning needs at least {FEWEST_STORIES} stories with different titles, and {path} has "
+            f"{len(names)}. Put 20 or more in one folder, a file for each."
         )
     # The names are in order of hash, so if chance holds out nearly all, the last few are taken back.
     used = [name for name in names if not is_held_out(name, held_out) or name in names[-3:]]

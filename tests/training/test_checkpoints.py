@@ -1,0 +1,98 @@
+import itertools
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from commands import FIXTURES
+from safetensors.torch import save_file
+
+import talewright
+from talewright import StoryError
+from talewright.runtime.checkpoints import read_checkpoint, write_checkpoint
+
+STORED = FIXTURES / "checkpoints-1"
+
+
+def write(folder, name, steps):
+    stored = read_checkpoint(STORED / "lora")
+    checkpoint = stored.model_copy(update={"result": stored.result.model_copy(update={"steps": steps})})
+
+    def save(scratch):
+        for each in (name, "both.json"):
+            (scratch / each).write_text(str(steps), encoding="utf-8")
+
+    write_checkpoint(folder, checkpoint, save)
+
+
+def state(folder):
+    steps = read_checkpoint(folder).result.steps
+    files = set(folder.glob("*.json")) - {folder / "checkpoint.json"}
+    return steps, {file.name: file.read_text(encoding="utf-8") for file in files}
+
+
+def test_a_kill_at_any_point_of_saving_leaves_the_old_checkpoint_or_the_new(tmp_path, monkeypatch):
+    folder, moments = tmp_path / "model", itertools.count()
+    write(folder, "old.json", 1)
+
+    def copying_first(operation):
+        def copy_then(*arguments, **options):
+            shutil.copytree(folder, tmp_path / f"killed-{next(moments)}")
+            return operation(*arguments, **options)
+
+        return copy_then
+
+    with monkeypatch.context() as patch:
+        for name in ("rename", "replace", "unlink", "rmdir"):
+            patch.setattr(Path, name, copying_first(getattr(Path, name)))
+        write(folder, "new.json", 2)
+    old, new = (1, {"old.json": "1", "both.json": "1"}), (2, {"new.json": "2", "both.json": "2"})
+    states = [state(tmp_path / f"killed-{moment}") for moment in range(next(moments))]
+    assert states == [old] + [new] * 6
+    assert state(folder) == new
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It limits the size of files with setrlimit.")
+def test_a_full_disk_leaves_the_old_checkpoint_and_no_litter(tmp_path):
+    import resource
+
+    import torch
+
+    write(tmp_path, "old.json", 1)
+    before, limits = (state(tmp_path), set(tmp_path.iterdir())), resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def save(scratch):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+        try:
+            save_file({"weight": torch.zeros(1000)}, scratch / "model.safetensors")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    with pytest.raises(StoryError, match=r"Cannot write to .*free space"):
+        write_checkpoint(tmp_path, read_checkpoint(tmp_path), save)
+    assert (state(tmp_path), set(tmp_path.iterdir())) == before
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text[:200], "cut off or damaged"),
+        (lambda text: text.replace('"format": 1', '"format": 2'), "format 2.*Upgrade"),
+        (lambda text: text.replace('"trained_on"', '"other"'), "damaged: at trained_on"),
+        (lambda text: text.replace('"README.md"', '"../README.md"'), "damaged: at files"),
+    ],
+)
+def test_a_damaged_or_newer_checkpoint_is_refused(change, message, tmp_path):
+    text = (STORED / "lora/checkpoint.json").read_text(encoding="utf-8")
+    (tmp_path / "checkpoint.json").write_text(change(text), encoding="utf-8")
+    with pytest.raises(StoryError, match=message):
+        read_checkpoint(tmp_path)
+
+
+@pytest.mark.parametrize("method", ["lora", "prefix", "prompt", "full"])
+def test_checkpoints_of_format_1_still_score_what_peft_did(method, monkeypatch):
+    monkeypatch.chdir(STORED)
+    result = talewright.evaluate("perplexity", data="story.md", model=method)
+    expected = json.loads(Path("perplexities.json").read_text(encoding="utf-8"))[method]
+    assert (result.method, result.metrics["perplexity"]) == (method, pytest.approx(expected, rel=1e-4))

@@ -1,0 +1,222 @@
+"""The loop, on a method with a count and two gradient stages whose right answers are known."""
+
+import json
+import random
+from dataclasses import dataclass
+from functools import partial
+
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+import talewright
+from talewright import StoryError, StoryWarning, jobs
+from talewright.runtime.checkpoints import read_checkpoint
+from talewright.runtime.training import loop
+from talewright.runtime.training import run as runs
+from talewright.runtime.training.learners import Learner
+from talewright.runtime.training.objective import Objective
+from talewright.runtime.training.settings import Settings
+
+
+class LineSettings(Settings, frozen=True):
+    PAPER = {"epochs": 7, "batch_size": 3}  # noqa: RUF012
+
+    learning_rate: float = 0.1
+    batch_size: int = 4
+    dropout: float = 0
+    validation_slope: float = 3
+
+
+class Line(Objective):
+    watch = staticmethod(lambda: None)
+
+    def __init__(self, dropout):
+        super().__init__()
+        self.slope, self.dropout = torch.nn.Parameter(torch.rand(()) / 10), torch.nn.Dropout(dropout)
+        self.register_buffer("seen", torch.zeros(()))
+
+    def forward(self, examples):
+        if self.training:
+            self.watch()
+            self.seen += len(examples)
+        x, y = torch.tensor(examples).T
+        return (self.slope * self.dropout(x) - y).square().sum()
+
+
+@dataclass(frozen=True)
+class Lines(Learner):
+    def fit(self, data, settings, run):
+        xs = [float(word) for word in data.read_text(encoding="utf-8").split()]
+        run.begin(len(xs), map(str, xs))
+        model = {"count": torch.tensor(len(xs))}
+        keep = partial(run.keep, partial(self.save, model))
+        for stage, sign in (("up", 1), ("down", -1)):
+            line = Line(settings.dropout)
+            model |= {stage: line.slope.data, f"{stage} seen": line.seen}
+            training, validation = [(x, sign * 3 * x) for x in xs], [(1.0, sign * settings.validation_slope)]
+            share = 0.5 if stage == "up" else 1
+            loop.descend(run, stage, line, training, validation, settings, time_share=share, keep=keep)
+        return model
+
+    def save(self, model, folder):
+        save_file(model, folder / "lines.safetensors")
+
+    def load(self, folder):
+        return {name: float(value) for name, value in load_file(folder / "lines.safetensors").items()}
+
+
+LINES = Lines("lines", "slopes", LineSettings)
+
+
+@pytest.fixture
+def train(tmp_path, monkeypatch):
+    monkeypatch.setattr(jobs, "all_learners", lambda: [LINES])
+    monkeypatch.setattr(runs, "plot_lines", lambda *_: None)  # It would take most of the time.
+    data = tmp_path / "xs.txt"
+    data.write_text(" ".join(str(x / 10) for x in range(5, 15)), encoding="utf-8")
+
+    def train(name="out", *, minutes=None, seed=0, resume=False, force=False, **settings):
+        options = {"minutes": minutes, "seed": seed, "resume": resume, "force": force}
+        return talewright.train("lines", data, tmp_path / name, settings=settings, **options)
+
+    return train
+
+
+def at_step(monkeypatch, step, action):
+    steps = iter(range(1, 10**6))
+    monkeypatch.setattr(Line, "watch", staticmethod(lambda: next(steps) == step and action()))
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+def log(folder):
+    return [json.loads(line) for line in (folder / "log.jsonl").read_text(encoding="utf-8").splitlines()]
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
+
+
+def test_each_stage_finds_its_answer(train, tmp_path):
+    result = train(epochs=25, patience=25, learning_rate=0.2)
+    model = LINES.load(tmp_path / "out")
+    assert (model["count"], model["up"], model["down"]) == pytest.approx((10, 3, -3), abs=0.05)
+    assert (result.steps, result.weights, result.examples, result.ending) == (2 * 25 * 3, 2, 10, "finished")
+    assert {file.name for file in (tmp_path / "out").iterdir()} == {
+        *read_checkpoint(tmp_path / "out").files,
+        "checkpoint.json",
+    }
+
+
+def test_early_stopping_keeps_the_best_weights_not_the_last(train, tmp_path):
+    result = train(epochs=50, patience=2, validation_slope=1)
+    losses = [e["loss"] for e in log(tmp_path / "out") if (e["stage"], e["split"]) == ("up", "validation")]
+    assert result.ending == "stopped early"
+    assert losses.index(min(losses)) == len(losses) - 3
+    assert (LINES.load(tmp_path / "out")["up"] - 1) ** 2 == pytest.approx(min(losses), rel=1e-4)
+
+
+def test_the_rate_rises_holds_and_falls(train, tmp_path):
+    train(steps=10, warmup_steps=1, decay=0.4, learning_rate=0.2)
+    rates = [
+        e["learning_rate"] for e in log(tmp_path / "out") if (e["stage"], e["split"]) == ("up", "training")
+    ]
+    assert rates == pytest.approx([0.1, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2, 0.15, 0.1, 0.05])
+
+
+def test_the_stages_share_a_budget_of_minutes(train, tmp_path, monkeypatch, capsys):
+    now = [0.0]
+    monkeypatch.setattr(runs.time, "monotonic", lambda: now[0])
+    monkeypatch.setattr(Line, "watch", staticmethod(lambda: now.__setitem__(0, now[0] + 10)))
+    result = train(minutes=2, epochs=100)
+    steps = [entry for entry in log(tmp_path / "out") if entry["split"] == "training"]
+    assert [entry["stage"] for entry in steps] == ["up"] * 6 + ["down"] * 6
+    assert steps[-1]["learning_rate"] < steps[-2]["learning_rate"] < 0.1
+    assert (result.ending, result.seconds) == ("out of time", 120)
+    assert "This will take" in capsys.readouterr().err
+
+
+def test_a_seed_decides_the_weights(train, tmp_path):
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        train(name, seed=seed, dropout=0.3)
+    assert LINES.load(tmp_path / "a") == LINES.load(tmp_path / "b") != LINES.load(tmp_path / "c")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_run_broken_anywhere_resumes_to_the_same_weights_and_log(seed, train, tmp_path, monkeypatch):
+    settings = {"dropout": 0.3, "epochs": 4, "validate_every": 2, "seed": seed}
+    train("whole", **settings)
+    for step in random.Random(seed).choices(range(1, 13), k=2):
+        at_step(monkeypatch, step, interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            train(resume=True, **settings)
+    at_step(monkeypatch, 0, interrupt)
+    result = train(resume=True, **settings)
+    assert LINES.load(tmp_path / "out") == LINES.load(tmp_path / "whole")
+    assert [e["loss"] for e in log(tmp_path / "out")] == [e["loss"] for e in log(tmp_path / "whole")]
+    at_step(monkeypatch, 1, interrupt)
+    assert train(resume=True, **settings) == result
+
+
+def test_resuming_something_else_is_refused(train, tmp_path, monkeypatch):
+    at_step(monkeypatch, 5, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        train()
+    with pytest.raises(StoryError, match=r"already holds .* --resume"):
+        train()
+    with pytest.raises(StoryError, match="began with epochs 3, not 4"):
+        train(resume=True, epochs=4)
+    state = tmp_path / "out/unfinished/up.safetensors"
+    state.write_bytes(state.read_bytes()[:-3])
+    with pytest.raises(StoryError, match=r"up\.safetensors is missing or cut off"):
+        train(resume=True)
+    (tmp_path / "xs.txt").write_text("1 2 3", encoding="utf-8")
+    with pytest.raises(StoryError, match="began on other data"):
+        train(resume=True)
+    assert train(force=True).examples == 3
+
+
+@pytest.mark.parametrize("rate", [1e3, 1e30])
+def test_a_diverging_run_leaves_the_last_good_checkpoint(rate, train, tmp_path):
+    train()
+    before = contents(tmp_path / "out")
+    with pytest.raises(StoryError, match=r"diverged.*learning_rate"):
+        train(force=True, learning_rate=rate)
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_run_that_learns_nothing_says_so(train):
+    with pytest.warns(StoryWarning, match="did not lower"):
+        train(validation_slope=-3, learning_rate=0.01)
+
+
+def test_two_runs_cannot_share_a_folder(train, monkeypatch):
+    at_step(monkeypatch, 2, lambda: train(force=True))
+    with pytest.raises(StoryError, match="Another run is training"):
+        train()
+
+
+def test_settings_go_over_the_preset_which_goes_over_the_defaults():
+    chosen = LineSettings.choose({"batch_size": "5", "preset": "paper"})
+    assert (chosen.batch_size, chosen.epochs, chosen.learning_rate) == (5, 7, 0.1)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"epoch": 2}, 'no setting "epoch".*epochs'),
+        ({"epochs": "two"}, 'epochs cannot be "two"'),
+        ({"epochs": 0}, "greater than 0"),
+        ({"clip": "nan"}, "finite"),
+        ({"preset": "big"}, "laptop or paper"),
+        ({"minutes": 0}, "--minutes"),
+        ({"seed": -1}, "--seed"),
+    ],
+)
+def test_a_bad_setting_is_named_and_makes_no_folder(given, message, train, tmp_path):
+    with pytest.raises(StoryError, match=message):
+        train(**given)
+    assert not (tmp_path / "out").exists()

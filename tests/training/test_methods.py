@@ -1,0 +1,106 @@
+"""Every method that `train` knows, from data to score."""
+
+import json
+import shlex
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from commands import refusal, run, start
+from PIL import Image
+from safetensors.torch import load_file
+
+import talewright
+from talewright import StoryError
+from talewright.jobs import all_learners
+from talewright.runtime.checkpoints import read_checkpoint
+
+LEARNERS = list(all_learners())
+
+
+@pytest.fixture
+def tiny(stories, writers):
+    """For each job: data, settings, and the metric that more training must move, with its direction."""
+    return {"perplexity": (stories, {"writer": str(writers["llama"])}, "perplexity", -1)}
+
+
+@pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: f"{learner.job}-{learner.name}")
+def test_a_method_trains_reloads_and_is_scored(learner, tiny, tmp_path):
+    data, settings, metric, direction = tiny[learner.job]
+    scores = []
+    for steps in (1, 6):
+        folder = tmp_path / str(steps)
+        trained = talewright.train(
+            learner.name, data, folder, job=learner.job, settings=settings | {"steps": steps}
+        )
+        scores.append(talewright.evaluate(learner.job, learner.name, data, model=folder))
+    assert direction * scores[1].metrics[metric] > direction * scores[0].metrics[metric]
+    low, high = scores[1].intervals[metric]
+    assert low < scores[1].metrics[metric] < high
+    assert scores[1].left_out > trained.examples > scores[1].examples > 0
+
+    (tmp_path / "again").mkdir()
+    learner.save(learner.load(folder), tmp_path / "again")
+    checkpoint = read_checkpoint(folder)
+    assert checkpoint.result == trained
+    assert Image.open(folder / "loss.png").width > 300
+    assert len({(folder / name).stat().st_mode for name in checkpoint.files}) == 1
+    for file in folder.glob("*.safetensors"):
+        torch.testing.assert_close(load_file(tmp_path / "again" / file.name), load_file(file), atol=0, rtol=0)
+
+    card = (folder / "README.md").read_text(encoding="utf-8")
+    command = shlex.split(next(line for line in card.splitlines() if "talewright train" in line))
+    told = dict(word.split("=", 1) for word in command if "=" in word)
+    assert learner.settings.choose(told).model_dump() == checkpoint.recipe.settings
+    assert learner.settings.choose({"preset": "paper"}) != learner.settings()
+
+
+def arguments(stories, folder, settings):
+    changes = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+    return ["train", "lora", "--data", str(stories), "-o", str(folder), "--json", *changes]
+
+
+def weights(folder):
+    return load_file(folder / "adapter_model.safetensors")
+
+
+def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(stories, writers, tmp_path):
+    settings = {"writer": str(writers["gpt2"]), "steps": 12, "validate_every": 4, "dropout": 0.1}
+    with start(*arguments(stories, tmp_path / "killed", settings)) as process:
+        while not (tmp_path / "killed/checkpoint.json").exists():
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.005)
+        process.kill()
+    assert read_checkpoint(tmp_path / "killed").result.ending == "unfinished"
+    talewright.train("lora", stories, tmp_path / "killed", settings=settings, resume=True)
+    talewright.train("lora", stories, tmp_path / "whole", settings=settings)
+    torch.testing.assert_close(weights(tmp_path / "killed"), weights(tmp_path / "whole"), atol=0, rtol=0)
+
+
+def test_two_processes_reach_the_loss_of_one(stories, writers, tmp_path):
+    # Seven to a batch share out unevenly, and an epoch's last batch leaves one process with nothing.
+    settings = {"writer": str(writers["llama"]), "batch_size": 7, "epochs": 2, "held_out": 0.1}
+    one = talewright.train("lora", stories, tmp_path / "one", settings=settings)
+    assert one.examples % 7 == 1
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
+    command = [*launch, "--main_process_port", "0", "-m", "talewright"]
+    done = subprocess.run(
+        command + arguments(stories, tmp_path / "two", settings), capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["metrics"] == pytest.approx(one.metrics, abs=1e-5)
+    assert done.stderr.count("This will take") == 1
+    assert one.metrics["validation_loss"] < one.metrics["validation_loss_before"] - 0.1
+    torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=1e-4, rtol=0)
+
+
+def test_eval_without_weights_says_how_to_train_some(stories):
+    with pytest.raises(StoryError, match="talewright train prefix --data"):
+        talewright.evaluate("perplexity", "prefix", stories)
+
+
+def test_the_plain_install_gives_the_install_line(stories, tmp_path):
+    result = run("tune", stories, "-o", tmp_path / "voice", before="sys.modules.update(torch=None)")
+    assert 'pip install ".[models]"' in refusal(result)

@@ -1,0 +1,181 @@
+"""From a folder of stories to a book in their voice."""
+
+import json
+import math
+import random
+import shutil
+
+import numpy as np
+import pytest
+import tiny
+import torch
+from commands import FIXTURES, SMALL_WRITER
+from safetensors.numpy import load_file, save_file
+from typer.testing import CliRunner
+
+import talewright
+from talewright import StoryError, StoryWarning
+from talewright.cli import app
+from talewright.runtime.adapters.saved import CONFIG, WEIGHTS, read_adapter
+from talewright.runtime.engines import open_engine
+from talewright.runtime.language_model import LanguageModel
+from talewright.write.tuning import Tuner
+from talewright.write.tuning.objective import passages
+from talewright.write.tuning.stories import Sample, read_stories, split_stories
+
+STORED = FIXTURES / "checkpoints-1"
+
+
+def test_tune_says_how_long_and_shows_samples_and_tell_takes_the_voice(stories, writers, tmp_path):
+    voice = tmp_path / "voice"
+    settings = ["--set", "learning_rate=0.03", "--set", "steps=40", "--set", "sample_tokens=12"]
+    words = ["tune", stories, "-o", voice, "--writer", writers["llama"], *settings]
+    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    before, after = (line for line in result.stdout.splitlines() if "Once there" in line)
+    assert "This will take" in result.stderr
+    assert before.startswith("Before:") and "hush" not in before.lower()
+    assert after.startswith("After:") and "hush" in after.lower()
+    story = talewright.tell("A hen", tmp_path / "book", pages=1, quick=True, adapter=voice, seed=0)
+    assert "hush" in story.pages[0].text.lower()
+    assert (story.made_with["writer"], story.made_with["adapter"]) == ("tiny-llama", "voice")
+    with pytest.warns(StoryWarning, match="adapter voice"), pytest.raises(StoryError, match="no file"):
+        talewright.redo(tmp_path / "book", 1, writer="gone.gguf")
+
+
+@pytest.mark.parametrize("method", ["lora", "prefix", "prompt"])
+@pytest.mark.parametrize("architecture", ["gpt2", "t5"])
+def test_training_leaves_the_base_weights_as_they_were(
+    method, architecture, stories, writers, tmp_path, monkeypatch
+):
+    trained = []
+    monkeypatch.setattr(Tuner, "save", lambda _, model, folder: trained.append(model))
+    settings = {"writer": str(writers[architecture]), "steps": 3, "weight_decay": 0.1}
+    result = talewright.train(method, stories, tmp_path, settings=settings)
+    after = {name.replace(".base.", "."): each for name, each in trained[0].network.state_dict().items()}
+    for name, weight in tiny.network(architecture).state_dict().items():
+        assert torch.equal(after[name], weight), name
+    assert result.metrics["validation_loss"] < result.metrics["validation_loss_before"]
+
+
+@pytest.mark.parametrize("architecture", ["llama", "t5"])
+def test_perplexity_is_what_transformers_own_loss_gives(architecture, stories, writers):
+    model = LanguageModel.load(writers[architecture], "tiny")
+    total = count = 0
+    for story in read_stories(stories)[:3]:
+        prompt, reply = model.ask(story.prompt)[0], [*model.tokenizer.encode(story.text), 0]
+        given, labels = (
+            (prompt, reply) if model.has_encoder else (prompt + reply, [-100] * len(prompt) + reply)
+        )
+        total += model.network(torch.tensor([given]), labels=torch.tensor([labels])).loss.item() * len(reply)
+        count += len(reply)
+    result = talewright.evaluate("perplexity", data=stories, model=writers[architecture], limit=3)
+    assert (result.method, result.examples) == ("plain", 3)
+    assert result.metrics["perplexity"] == pytest.approx(math.exp(total / count), rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_passages_score_each_token_once(seed, writers):
+    chance, model = random.Random(seed), LanguageModel.load(writers["gpt2"], "tiny")
+    text = " ".join(chance.choices([*tiny.ANIMALS, "<end>", "Zoë"], k=chance.randint(1, 300)))
+    most = chance.randint(16, 80)
+    cut = list(passages(model, Sample("name", "prompt", text), most))
+    scored = [token for passage in cut for token in passage.reply[-passage.scored :]]
+    assert model.tokenizer.decode(scored[:-1]) == text
+    assert scored.index(model.tokenizer.eos_token_id) == len(scored) - 1
+    assert max(passage.scored for passage in cut) <= most
+
+
+def test_versions_and_copies_of_a_book_are_never_scored_after_training_on_it(writers, tmp_path):
+    stories = tiny.write_stories(tmp_path / "stories")
+    talewright.train(
+        "prompt", stories, tmp_path / "out", settings={"writer": str(writers["llama"]), "steps": 1}
+    )
+    first = talewright.evaluate("perplexity", data=stories, model=tmp_path / "out")
+    training, validation = split_stories(read_stories(stories), 0.2, stories)
+    assert first.left_out == len(training) + len(validation) == 20 - first.examples
+
+    (others := tmp_path / "others").mkdir()
+    (others / "version.md").write_text(f"# {training[0].name.upper()}!\n\nOther words.", encoding="utf-8")
+    (others / "copy.md").write_text(f"# Another title\n\n{validation[0].text}", encoding="utf-8")
+    with pytest.raises(StoryError, match="trained on all 2 examples"):
+        talewright.evaluate("perplexity", data=others, model=tmp_path / "out")
+
+
+def test_too_few_stories_are_refused_before_any_model_is_fetched(tmp_path):
+    stories = tiny.write_stories(tmp_path / "stories", 4)
+    with pytest.raises(StoryError, match=r"at least 5 stories.* has 4"):
+        talewright.tune(stories, tmp_path / "voice", writer="no/such-model")
+    assert not (tmp_path / "voice").exists()
+
+
+def change_config(**changes):
+    def change(folder):
+        config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
+        (folder / CONFIG).write_text(json.dumps(config | changes), encoding="utf-8")
+
+    return change
+
+
+def change_tensors(change, rename=("", "")):
+    def apply(folder):
+        tensors = load_file(folder / WEIGHTS).items()
+        save_file(
+            {key.replace(*rename): np.ascontiguousarray(change(t)) for key, t in tensors}, folder / WEIGHTS
+        )
+
+    return apply
+
+
+def on_other_layers(folder):
+    change_config(target_modules=None)(folder)
+    change_tensors(lambda tensor: tensor, ("layers", "blocks"))(folder)
+
+
+def cut(name):
+    return lambda folder: (folder / name).write_bytes((folder / name).read_bytes()[:-20])
+
+
+@pytest.mark.parametrize(
+    ("kind", "spoil", "message"),
+    [
+        ("lora", change_config(base_model_name_or_path="someone/other"), "tuned from someone/other"),
+        ("lora", change_config(target_modules=["nothing"]), "matches no layer"),
+        ("lora", change_config(r=2), "at rank 4"),
+        ("lora", change_config(lora_alpha=0), "would change no layer"),
+        ("lora", change_config(use_dora=True), "use_dora"),
+        ("lora", change_config(peft_type="IA3"), "IA3"),
+        ("lora", on_other_layers, "blocks.*matches no layer"),
+        ("lora", change_tensors(lambda tensor: tensor[:4, :4]), "matches no layer"),
+        ("lora", change_tensors(np.zeros_like), "would change no layer"),
+        ("lora", change_tensors(lambda tensor: tensor * np.nan), "NaN"),
+        ("lora", change_tensors(lambda tensor: tensor, ("lora_B", "lora_C")), "do not pair up"),
+        ("lora", cut(WEIGHTS), "cut off"),
+        ("lora", cut(CONFIG), "cut off"),
+        ("lora", lambda folder: (folder / WEIGHTS).rename(folder / "adapter_model.bin"), "pickle"),
+        ("lora", lambda folder: (folder / CONFIG).unlink(), f"has no {CONFIG}"),
+        ("prefix", change_tensors(lambda tensor: tensor[:, 1:]), "match no layer"),
+        ("prompt", change_tensors(lambda tensor: tensor[:, 1:]), "match no layer"),
+        ("prompt", change_tensors(lambda tensor: tensor + np.inf), "infinity"),
+        ("full", cut("model.safetensors"), "cut off"),
+    ],
+)
+def test_a_bad_adapter_is_refused_by_name(kind, spoil, message, tmp_path):
+    spoil(folder := shutil.copytree(STORED / kind, tmp_path / "my-voice"))
+    with pytest.raises(StoryError, match=f"my-voice.*{message}"):
+        talewright.tell("A hen", tmp_path / "book", writer=STORED / "full", adapter=folder)
+    assert not (tmp_path / "book").exists()
+
+
+def test_an_adapter_of_another_shape_is_refused_on_llama_cpp_too(small_gguf, tmp_path):
+    change_config(base_model_name_or_path=None)(
+        folder := shutil.copytree(STORED / "lora", tmp_path / "voice")
+    )
+    with pytest.raises(StoryError, match=r"voice.*matches no layer"):
+        open_engine(SMALL_WRITER, adapter=folder)
+
+
+def test_an_adapter_and_a_url_do_not_mix():
+    with pytest.raises(StoryError, match="lora cannot be sent to a server"):
+        open_engine("http://127.0.0.1:1/v1", adapter=STORED / "lora")
+    with pytest.raises(StoryError, match=r"https://example\.invalid/voice is not a folder"):
+        read_adapter("https://example.invalid/voice")
