@@ -7,14 +7,13 @@ models extras, and Linux or macOS.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 
+from processes import timed
 from tokenizers import Tokenizer
 
 import talewright
@@ -62,17 +61,6 @@ from talewright.publish import editions
 editions(Book(stage_story(story, reading)))
 print(time.perf_counter() - start)
 """
-
-
-def timed(*arguments: object) -> tuple[float, float]:
-    """Return the seconds and peak gigabytes of a Python process."""
-    start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"This failed: {arguments}")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def one_round(premise: str, seed: int, writer: str, checkpoint: Path, folder: Path) -> dict[str, float]:

@@ -66,6 +66,7 @@ def tell(
     warn_if_not_english(premise)
     with closing(open_engine(writer, writer_model, load_parser, adapter)) as engine:
         written = write_story(engine, brief, method, quick=quick, title=title)
+    tuned = {} if adapter is None else {"adapter": Path(adapter).resolve().name}
     story = Story(
         title=written.title,
         premise=premise,
@@ -74,8 +75,7 @@ def tell(
         dedication=dedication,
         cast=brief.cast,
         pages=_pages(written.pages, written.beats),
-        made_with={"writer": engine.name, "method": method, "quick": quick, "seed": seed}
-        | ({} if adapter is None else {"adapter": Path(adapter).resolve().name}),
+        made_with={"writer": engine.name, **tuned, "method": method, "quick": quick, "seed": seed},
     )
     return _saved(_staged(Book(story, drawings), seed), output)
 

@@ -38,8 +38,8 @@ class LanguageModel(nn.Module):
     @classmethod
     def load(cls, folder: Path, name: str, dtype: torch.dtype | None = None) -> Self:
         """Load a model from its folder, at the precision that it was saved in unless one is given."""
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         offline: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
         try:
             config = transformers.AutoConfig.from_pretrained(folder, **offline)

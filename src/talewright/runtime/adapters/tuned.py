@@ -75,11 +75,12 @@ def _as_peft_reads(prefix: Tensor, model: LanguageModel) -> Tensor:
     places, rest = divmod(prefix.shape[1], model.prefix.table.shape[1] // layers)
     if rest or places < layers:
         return prefix
-    return prefix.unflatten(1, (places, -1))[:, 2 * torch.arange(layers) % places].flatten(1)
+    return prefix.view(len(prefix), places, -1)[:, 2 * torch.arange(layers) % places].flatten(1)
 
 
 def _attach_lora(model: LanguageModel, adapter: Adapter) -> dict[str, LoraLayer]:
-    bases, added = linear_layers(model.network), {}
+    bases = linear_layers(model.network)
+    added: dict[str, LoraLayer] = {}
     for name, (down, up, scale) in adapter.layers.items():
         layer = LoraLayer(bases[name], len(down), scale) if name in bases else None
         if layer is None or (layer.down.shape, layer.up.shape) != (down.shape, up.shape):

@@ -172,7 +172,9 @@ class Run:
 
     def _check_same(self, saved: dict[str, Any]) -> None:
         def flat(recipe: dict[str, Any]) -> dict[str, Any]:
-            return {key: recipe.get(key) for key in ("method", "job", "seed")} | recipe.get("settings", {})
+            return {key: recipe.get(key) for key in ("method", "job", "seed")} | {
+                **recipe.get("settings", {})
+            }
 
         before = flat(saved)
         for key, value in flat(self.recipe.model_dump()).items():

@@ -26,7 +26,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     steps: NonNegativeInt = 0
     """If not 0, the length of the run, in place of `epochs`."""
     warmup_steps: NonNegativeInt = 3
-    decay: float = Field(0.4, ge=0, le=1)
+    decay: float = Field(default=0.4, ge=0, le=1)
     """The last share of the run, over which the learning rate falls to nothing."""
     weight_decay: NonNegativeFloat = 0.0
     clip: PositiveFloat = 1.0
@@ -35,7 +35,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """Steps between validations. Each epoch ends with one too."""
     patience: PositiveInt = 3
     """Stop after this many validations that bring no new best."""
-    held_out: float = Field(0.2, ge=0, lt=1)
+    held_out: float = Field(default=0.2, ge=0, lt=1)
     """The share of unsplit data that is kept for `eval`."""
 
     @classmethod

@@ -13,7 +13,7 @@ _GPT2_MEDIUM = {"writer": "openai-community/gpt2-medium", "decay": 1, "validate_
 class TuningSettings(Settings, frozen=True):
     writer: str = DEFAULT_WRITER
     batch_size: PositiveInt = 2
-    passage_tokens: int = Field(PASSAGE_TOKENS, ge=16)
+    passage_tokens: int = Field(default=PASSAGE_TOKENS, ge=16)
     """A longer story is learnt in passages of this length."""
     sample_tokens: NonNegativeInt = 0
     """The length of the sample that is written before and after."""
@@ -32,9 +32,9 @@ class LoraSettings(TuningSettings, frozen=True):
         "weight_decay": 0.01,
     }
 
-    rank: int = Field(4, ge=1, le=1024)
+    rank: int = Field(default=4, ge=1, le=1024)
     alpha: PositiveFloat = 8
-    dropout: float = Field(0, ge=0, lt=1)
+    dropout: float = Field(default=0, ge=0, lt=1)
     targets: str = "all"
     """The endings of layers' names, with commas between."""
     learning_rate: PositiveFloat = 1.5e-3
@@ -50,8 +50,8 @@ class PrefixSettings(TuningSettings, frozen=True):
         "epochs": 10,
     }
 
-    tokens: int = Field(16, ge=1, le=512)
-    hidden: int = Field(128, ge=0, le=8192)
+    tokens: int = Field(default=16, ge=1, le=512)
+    hidden: int = Field(default=128, ge=0, le=8192)
     """The width of the MLP that makes the prefix during training; 0 for none."""
     encoder_prefix: bool = False
     """Give an encoder-decoder's encoder a prefix too. PEFT has no place for it, and would pass it over."""
@@ -61,7 +61,7 @@ class PrefixSettings(TuningSettings, frozen=True):
 class PromptSettings(TuningSettings, frozen=True):
     PAPER = _GPT2_MEDIUM | {"tokens": 100, "learning_rate": 0.3, "batch_size": 32, "decay": 0}
 
-    tokens: int = Field(16, ge=1, le=512)
+    tokens: int = Field(default=16, ge=1, le=512)
     learning_rate: PositiveFloat = 2e-2
 
 
