@@ -31,7 +31,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     weight_decay: NonNegativeFloat = 0.0
     clip: PositiveFloat = 1.0
     """The longest that a step's gradient may be."""
-    validate_every: PositiveInt = 40
+    validate_every: PositiveInt = 100
     """Steps between validations. Each epoch ends with one too."""
     patience: PositiveInt = 3
     """Stop after this many validations that bring no new best."""

@@ -68,4 +68,4 @@ class PromptSettings(TuningSettings, frozen=True):
 class FullSettings(TuningSettings, frozen=True):
     PAPER = _GPT2_MEDIUM | {"learning_rate": 5e-5, "batch_size": 10, "epochs": 5}
 
-    learning_rate: PositiveFloat = 1e-4
+    learning_rate: PositiveFloat = 5e-5
