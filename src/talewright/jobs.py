@@ -87,11 +87,7 @@ def train(
     name = source.resolve().name
     recipe = Recipe(job=learner.job, method=learner.name, data=name, seed=seed, settings=chosen.model_dump())
     run = Run(recipe, Path(output), minutes, started)
-    with run.holding_folder(resume=resume, force=force) as done:
-        if done:
-            return done
-        model = learner.fit(source, chosen, run)
-        return run.keep(lambda folder: learner.save(model, folder), final=True)
+    return run.train(lambda: learner.fit(source, chosen, run), learner.save, resume=resume, force=force)
 
 
 def tune(
@@ -169,7 +165,7 @@ def evaluate(
         limit,
         None if model is None else fspath(model),
     )
-    trial = _with_checkpoint(trial, chosen.methods[0])
+    trial = _with_checkpoint(trial, chosen)
     _check(trial, chosen)
     started = time.perf_counter()
     scores = chosen.score(trial)
@@ -179,6 +175,10 @@ def evaluate(
         )
     if not scores.examples:
         raise StoryError(f"There is nothing for the {job} job to score. Check --data and --split.")
+    if not all(map(math.isfinite, scores.metrics.values())):
+        raise StoryError(
+            f"{model} gives scores that are not numbers, so it is damaged. Fetch or train it again."
+        )
     return Evaluation(
         job=job,
         method=trial.method,
@@ -195,7 +195,7 @@ def _is_trained(trial: Trial) -> bool:
     return any((each.job, each.name) == (trial.job, trial.method) for each in all_learners())
 
 
-def _with_checkpoint(trial: Trial, default: str) -> Trial:
+def _with_checkpoint(trial: Trial, job: Job) -> Trial:
     """Find the trial's model, the real name of its method, and what it was trained on."""
     if trial.model is None and trial.method != "default" and _is_trained(trial):
         shipped = _SHIPPED / trial.job / trial.method
@@ -213,7 +213,9 @@ def _with_checkpoint(trial: Trial, default: str) -> Trial:
                 "Leave --method out."
             )
         return replace(trial, method=checkpoint.recipe.method, trained_on=frozenset(checkpoint.trained_on))
-    return replace(trial, method=default) if trial.method == "default" else trial
+    if trial.method != "default":
+        return trial
+    return replace(trial, method=(trial.model and job.method_of(trial.model)) or job.methods[0])
 
 
 def _check(trial: Trial, job: Job) -> None:

@@ -6,6 +6,7 @@ import torch
 from tiny import ARCHITECTURES
 from torch.nn.functional import cross_entropy
 
+from talewright import StoryError
 from talewright.runtime.adapters.lora import LoraLayer, add_lora
 from talewright.runtime.adapters.saved import read_adapter
 from talewright.runtime.adapters.tuned import add_prefix, attach, save_tuned
@@ -135,6 +136,9 @@ def test_targets_are_whole_parts_of_a_name(writers):
     added = add_lora(load(writers["t5"]).network, ["o", "0.SelfAttention.q"], 2, 4)
     assert {name.rpartition(".")[2] for name in added} == {"o", "q"}  # Not "wo".
     assert len(added) == 6 + 4
+    assert len(add_lora(load(writers["llama"]).network, ["query-value"], 2, 4)) == 2 * 2
+    with pytest.raises(StoryError, match='called "vproj"'):
+        add_lora(load(writers["llama"]).network, ["q_proj", "vproj"], 2, 4)
 
 
 @pytest.mark.parametrize("architecture", ["t5", "bart"])

@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 
 import talewright
 from talewright import StoryError, StoryWarning, jobs
-from talewright.runtime.checkpoints import read_checkpoint
+from talewright.runtime.checkpoints import Recipe, read_checkpoint
 from talewright.runtime.training import loop
 from talewright.runtime.training import run as runs
 from talewright.runtime.training.learners import Learner
@@ -48,7 +48,7 @@ class Line(Objective):
 class Lines(Learner):
     def fit(self, data, settings, run):
         xs = [float(word) for word in data.read_text(encoding="utf-8").split()]
-        run.begin(len(xs), map(str, xs))
+        run.begin(len(xs), map(str, xs), repr(xs))
         model = {"count": torch.tensor(len(xs))}
         keep = partial(run.keep, partial(self.save, model))
         for stage, sign in (("up", 1), ("down", -1)):
@@ -169,9 +169,9 @@ def test_resuming_something_else_is_refused(train, tmp_path, monkeypatch):
         train()
     with pytest.raises(StoryError, match="began with epochs 3, not 4"):
         train(resume=True, epochs=4)
-    state = tmp_path / "out/unfinished/up.safetensors"
+    state = tmp_path / "out/.unfinished/up.safetensors"
     state.write_bytes(state.read_bytes()[:-3])
-    with pytest.raises(StoryError, match=r"up\.safetensors is missing or cut off"):
+    with pytest.raises(StoryError, match=r"up\.safetensors is missing, cut off"):
         train(resume=True)
     (tmp_path / "xs.txt").write_text("1 2 3", encoding="utf-8")
     with pytest.raises(StoryError, match="began on other data"):
@@ -179,18 +179,44 @@ def test_resuming_something_else_is_refused(train, tmp_path, monkeypatch):
     assert train(force=True).examples == 3
 
 
-@pytest.mark.parametrize("rate", [1e3, 1e30])
+@pytest.mark.parametrize("rate", [26, 1e3, 1e30])
 def test_a_diverging_run_leaves_the_last_good_checkpoint(rate, train, tmp_path):
     train()
     before = contents(tmp_path / "out")
     with pytest.raises(StoryError, match=r"diverged.*learning_rate"):
-        train(force=True, learning_rate=rate)
+        train(force=True, learning_rate=rate, steps=1)
     assert contents(tmp_path / "out") == before
 
 
 def test_a_run_that_learns_nothing_says_so(train):
     with pytest.warns(StoryWarning, match="did not lower"):
         train(validation_slope=-3, learning_rate=0.01)
+
+
+def test_resuming_a_finished_run_on_other_data_is_refused(train, tmp_path):
+    train()
+    (tmp_path / "xs.txt").write_text("1 2 3", encoding="utf-8")
+    with pytest.raises(StoryError, match="began on other data"):
+        train(resume=True)
+
+
+@pytest.mark.parametrize("option", ["force", "resume"])
+@pytest.mark.parametrize("name", ["README.md", "config.json"])
+def test_files_that_are_not_a_checkpoints_are_never_replaced(name, option, train, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / name).write_bytes(b"mine")
+    with pytest.raises(StoryError, match=f"{name} of its own"):
+        train(**{option: True})
+    assert contents(tmp_path / "out") == {name: b"mine"}
+
+
+def test_a_download_is_no_part_of_the_time(tmp_path, monkeypatch):
+    now = [5.0]
+    monkeypatch.setattr(runs.time, "monotonic", lambda: now[0])
+    run = runs.Run(Recipe(job="", method="", data="", seed=0, settings={}), tmp_path, 1, started=0)
+    with run.downloading():
+        now[0] += 600
+    assert (run.seconds(), run.budget) == (5, 60)
 
 
 def test_two_runs_cannot_share_a_folder(train, monkeypatch):

@@ -13,7 +13,7 @@ from PIL import Image
 from safetensors.torch import load_file
 
 import talewright
-from talewright import StoryError
+from talewright import StoryError, StoryWarning
 from talewright.jobs import all_learners
 from talewright.runtime.checkpoints import read_checkpoint
 
@@ -73,7 +73,8 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(stories, writers
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.005)
         process.kill()
-    assert read_checkpoint(tmp_path / "killed").result.ending == "unfinished"
+    with pytest.warns(StoryWarning, match="has not finished"):
+        read_checkpoint(tmp_path / "killed")
     talewright.train("lora", stories, tmp_path / "killed", settings=settings, resume=True)
     talewright.train("lora", stories, tmp_path / "whole", settings=settings)
     torch.testing.assert_close(weights(tmp_path / "killed"), weights(tmp_path / "whole"), atol=0, rtol=0)

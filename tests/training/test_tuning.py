@@ -108,6 +108,42 @@ def test_too_few_stories_are_refused_before_any_model_is_fetched(tmp_path):
     assert not (tmp_path / "voice").exists()
 
 
+def test_tuning_a_tuned_writer_keeps_it_whole_and_remembers_what_it_saw(stories, tmp_path):
+    writer = shutil.copytree(STORED / "full", tmp_path / "writer")
+    with pytest.raises(StoryError, match="the writer itself"):
+        talewright.tune(stories, writer, writer=writer, force=True)
+    few = tiny.write_stories(tmp_path / "few", 5)
+    talewright.train("lora", few, tmp_path / "voice", settings={"writer": str(writer), "steps": 1})
+    seen = [
+        talewright.evaluate("perplexity", data=stories, model=each) for each in (writer, tmp_path / "voice")
+    ]
+    assert seen[0].left_out == seen[1].left_out > 5
+
+    (tmp_path / "voice/checkpoint.json").unlink()  # As PEFT would have saved it.
+    assert talewright.evaluate("perplexity", data=few, model=tmp_path / "voice").method == "lora"
+    writer.rename(tmp_path / "moved")
+    with pytest.raises(StoryError, match=r"voice was tuned from .*writer, which is not there"):
+        talewright.evaluate("perplexity", data=few, model=tmp_path / "voice")
+
+
+@pytest.mark.parametrize(
+    ("architecture", "message"),
+    [("bert", "fills in gaps"), ("mamba", "recurrent"), ("gpt2", "tokeniser is missing"), ("", "no model")],
+)
+def test_a_writer_that_cannot_be_tuned_is_refused(architecture, message, stories, tmp_path):
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    writer = tmp_path / "writer"
+    if architecture:
+        config = AutoConfig.for_model(architecture, vocab_size=400, hidden_size=12, num_hidden_layers=1)
+        AutoModelForCausalLM.from_config(config).save_pretrained(writer)
+    if architecture in ("bert", "mamba"):
+        tiny.tokenizer().save_pretrained(writer)
+    with pytest.raises(StoryError, match=message):
+        talewright.train("lora", stories, tmp_path / "voice", settings={"writer": str(writer)})
+    assert not (tmp_path / "voice").exists()
+
+
 def change_config(**changes):
     def change(folder):
         config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
@@ -129,6 +165,15 @@ def change_tensors(change, rename=("", "")):
 def on_other_layers(folder):
     change_config(target_modules=None)(folder)
     change_tensors(lambda tensor: tensor, ("layers", "blocks"))(folder)
+
+
+def without_a_layer(folder):
+    save_file({k: t for k, t in load_file(folder / WEIGHTS).items() if "layers.1" not in k}, folder / WEIGHTS)
+
+
+def with_a_spare_weight(folder):
+    file = folder / "model.safetensors"
+    save_file(load_file(file) | {"spare": np.ones(1, np.float32)}, file, {"format": "pt"})
 
 
 def cut(name):
@@ -156,6 +201,10 @@ def cut(name):
         ("prefix", change_tensors(lambda tensor: tensor[:, 1:]), "match no layer"),
         ("prompt", change_tensors(lambda tensor: tensor[:, 1:]), "match no layer"),
         ("prompt", change_tensors(lambda tensor: tensor + np.inf), "infinity"),
+        ("lora", without_a_layer, "lacks some of the layers"),
+        ("prefix", change_tensors(lambda tensor: tensor[:3]), "does not hold the weights"),
+        ("full", with_a_spare_weight, "no place for the weight spare"),
+        ("full", cut("tokenizer.json"), "cannot be loaded"),
         ("full", cut("model.safetensors"), "cut off"),
     ],
 )

@@ -50,7 +50,7 @@ def tune(
     )
     if _is_first_process():
         _show(result, output)
-        print_line(f'To use it: talewright tell "..." -o book --adapter {output}')
+        print_line(f'To use it: talewright tell "..." -o book --adapter "{output}"')
 
 
 def train(

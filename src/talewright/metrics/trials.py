@@ -40,3 +40,5 @@ class Job:
     """What --split may name."""
     takes_model: bool = False
     """Whether methods that are not trained take --model too."""
+    method_of: Callable[[str], str | None] = lambda model: None
+    """Tells the method of a model that another library trained."""

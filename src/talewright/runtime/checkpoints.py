@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, StringConstraints, ValidationError
 from safetensors import SafetensorError
 
-from talewright.errors import StoryError
+from talewright.errors import StoryError, StoryWarning
 from talewright.files.atomic import writing_to
 from talewright.files.reading import read_json
 
@@ -60,13 +61,17 @@ class Checkpoint(BaseModel, frozen=True):
     files: tuple[Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$")], ...] = ()
 
 
-def read_checkpoint(folder: Path) -> Checkpoint | None:
-    """Return what a folder says of its training, or None if Talewright did not train what is in it."""
+def holds_checkpoint(folder: Path) -> bool:
     with writing_to(folder):
         _move_in(folder)
-    file = folder / MANIFEST
-    if not os.path.exists(file):  # noqa: PTH110 (never raises)
+    return os.path.exists(folder / MANIFEST)  # noqa: PTH110 (never raises)
+
+
+def read_checkpoint(folder: Path) -> Checkpoint | None:
+    """Return what a folder says of its training, or None if Talewright did not train what is in it."""
+    if not holds_checkpoint(folder):
         return None
+    file = folder / MANIFEST
     data = read_json(file, _RESTORE)
     if isinstance(data.get("format"), int) and data["format"] > FORMAT:
         raise StoryError(
@@ -74,11 +79,15 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
             "Upgrade Talewright to open it."
         )
     try:
-        return Checkpoint.model_validate(data)
+        checkpoint = Checkpoint.model_validate(data)
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
         raise StoryError(f"{file} is damaged: at {place}, {fault['msg']}. {_RESTORE}") from error
+    if checkpoint.result.ending == "unfinished":
+        message = f"{folder} is from a run that has not finished. If it was stopped, go on with --resume."
+        warnings.warn(message, StoryWarning, stacklevel=1)
+    return checkpoint
 
 
 def write_checkpoint(folder: Path, checkpoint: Checkpoint, save: Callable[[Path], None]) -> None:

@@ -33,11 +33,15 @@ _UNKNOWN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
 
 def download_folder(model: str) -> Path:
+    _check_name(model)
+    return cache_folder() / "downloads" / model.replace("/", "--")
+
+
+def _check_name(model: str) -> None:
     try:
         validate_repo_id(model)
     except HFValidationError as error:
         raise _unknown(model) from error
-    return cache_folder() / "downloads" / model.replace("/", "--")
 
 
 def fetch(model: str, name: str) -> Path:
@@ -60,6 +64,7 @@ def fetch(model: str, name: str) -> Path:
 
 def fetch_checkpoint(model: str) -> Path:
     """Return a folder with all that transformers needs of a model."""
+    _check_name(model)
     wanted = [
         "config.json",
         "generation_config.json",

@@ -36,8 +36,11 @@ class LanguageModel(nn.Module):
         """The counts of layers and of heads."""
 
     @classmethod
-    def load(cls, folder: Path, name: str, dtype: torch.dtype | None = None) -> Self:
-        """Load a model from its folder, at the precision that it was saved in unless one is given."""
+    def load(cls, folder: Path, name: str, dtype: torch.dtype | None = None, *, strict: bool = False) -> Self:
+        """Load a model from its folder, at the precision that it was saved in unless one is given.
+
+        Published models often hold spare weights, so only `strict` refuses those.
+        """
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         offline: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
@@ -46,12 +49,20 @@ class LanguageModel(nn.Module):
             maker: Any = transformers.AutoModelForCausalLM
             if config.is_encoder_decoder:
                 maker = transformers.AutoModelForSeq2SeqLM
+            elif type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(
+                config, "is_decoder", False
+            ):
+                raise ValueError("It fills in gaps, and cannot go on with a text.")
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **offline)
+            if tokenizer.eos_token_id is None or not tokenizer.encode("a", add_special_tokens=False):
+                raise ValueError("Its tokeniser is missing, or has no token for the end of a text.")
             network, report = maker.from_pretrained(
                 folder, use_safetensors=True, dtype=dtype or "auto", output_loading_info=True, **offline
             )
             if report["missing_keys"]:
                 raise ValueError(f"It lacks the weight {min(report['missing_keys'])}.")
+            if strict and report["unexpected_keys"]:
+                raise ValueError(f"It has no place for the weight {min(report['unexpected_keys'])}.")
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             raise StoryError(
                 f"{name} cannot be loaded as a model that writes text: {str(error).splitlines()[0][:200]} "

@@ -10,7 +10,7 @@ from transformers.pytorch_utils import Conv1D
 
 from talewright.errors import StoryError
 
-ALL = "all"
+_QUERY_AND_VALUE = ("q_proj", "v_proj", "q", "v", "c_attn", "query_key_value", "qkv_proj")
 
 
 class LoraLayer(nn.Module):
@@ -64,19 +64,25 @@ def add_lora(
 ) -> dict[str, LoraLayer]:
     """Freeze the model, and put LoRA on each linear layer whose name ends in a target.
 
-    The target "all" is every linear layer but the one that scores words.
+    The target "all" is every linear layer but the one that scores words, and "query-value" is the paper's
+    choice, with the keys too where a model fuses all three.
     """
     head = getattr(model, "get_output_embeddings", lambda: None)()
     layers = {name: layer for name, layer in linear_layers(model).items() if layer is not head}
-    chosen = [name for name in layers if any(end == ALL or f".{name}".endswith(f".{end}") for end in targets)]
-    if not chosen:
+    if unknown := [target for target in targets if not any(_is_target(name, target) for name in layers)]:
         endings = sorted({name.rpartition(".")[2] for name in layers})
         raise StoryError(
-            f"No linear layer of the model is called {' or '.join(targets)}. "
-            f"Set targets to {ALL}, or to some of: {', '.join(endings)}."
+            f'No linear layer of the model is called "{unknown[0]}". '
+            f"Set targets to all, to query-value, or to some of: {', '.join(endings)}."
         )
+    chosen = [name for name in layers if any(_is_target(name, target) for target in targets)]
     model.requires_grad_(False)
     added = {name: LoraLayer(layers[name], rank, alpha / rank, dropout) for name in chosen}
     for name, layer in added.items():
         model.set_submodule(name, layer)
     return added
+
+
+def _is_target(layer: str, target: str) -> bool:
+    endings = _QUERY_AND_VALUE if target == "query-value" else (target,)
+    return target == "all" or any(f".{layer}".endswith(f".{ending}") for ending in endings)

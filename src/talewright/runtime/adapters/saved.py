@@ -91,6 +91,20 @@ class Adapter:
     def misfit(self, cause: str) -> StoryError:
         return self.refusal(cause, "Give --writer the model that it was tuned from.")
 
+    def writer(self, default: str) -> str:
+        """Return the model to put it on when the user names none."""
+        if (
+            self.kind != "full"
+            and self.base
+            and Path(self.base).is_absolute()
+            and not Path(self.base).exists()
+        ):
+            raise self.refusal(
+                f"was tuned from {self.base}, which is not there",
+                f"Put the model's new place in its {CONFIG}, as base_model_name_or_path.",
+            )
+        return self.base or default
+
     def check_base(self, writer: str) -> None:
         """Refuse a writer that goes by another name. Models of one shape would take each other's adapters."""
         if not self.base:
@@ -127,9 +141,20 @@ def read_adapter(place: str | os.PathLike[str]) -> Adapter:
     config = _config(folder)
     kind, tensors = PEFT_TYPES[config.peft_type], _tensors(folder / WEIGHTS)
     if kind == "lora":
-        return Adapter(folder, kind, config.base_model_name_or_path, _layers(folder, config, tensors), {})
+        layers = _layers(folder, config, tensors)
+        # PEFT's own lists may name layers that the model lacks. Ours name exactly those that were tuned.
+        if (
+            checkpoint
+            and isinstance(config.target_modules, list)
+            and len(layers) < len(config.target_modules)
+        ):
+            raise StoryError(f"The adapter {folder} lacks some of the layers that were tuned. {_RESTORE}")
+        return Adapter(folder, kind, config.base_model_name_or_path, layers, {})
     known = {PROMPT_KEY, ENCODER_PREFIX_KEY} if kind == "prefix" else {PROMPT_KEY}
-    if PROMPT_KEY not in tensors or tensors.keys() - known or not all(map(_is_matrix, tensors.values())):
+    whole = all(
+        _is_matrix(each) and len(each) >= (config.num_virtual_tokens or 0) for each in tensors.values()
+    )
+    if PROMPT_KEY not in tensors or tensors.keys() - known or not whole:
         raise StoryError(f"The adapter {folder} does not hold the weights of {kind} tuning. {_RESTORE}")
     # For an encoder-decoder PEFT saves a second soft prompt, which it does not use when it writes.
     prompts = {name: vectors[: config.num_virtual_tokens] for name, vectors in tensors.items()}
@@ -211,5 +236,5 @@ def _is_matrix(tensor: NDArray[Any]) -> bool:
 def _model_name(place: str) -> str:
     """Return a model's name without its owner or folder, so that a copy of it counts as the same."""
     cached = re.search(r"models--.+?--([^/\\]+)[/\\]snapshots", place)
-    whole = os.path.abspath(place) if os.path.isdir(place) else place  # noqa: PTH100, PTH112
+    whole = os.path.realpath(place) if os.path.isdir(place) else place  # noqa: PTH112
     return (cached[1] if cached else re.split(r"[/\\]", whole.rstrip("/\\"))[-1]).casefold()

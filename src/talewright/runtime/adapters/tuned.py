@@ -49,8 +49,6 @@ def attach(model: LanguageModel, adapter: Adapter) -> dict[str, LoraLayer]:
     """Put a saved adapter on its model, strictly: every tensor has to fit. Return any LoRA layers."""
     if adapter.kind == "lora":
         return _attach_lora(model, adapter)
-    if adapter.kind == "full":
-        return {}
     saved = {name: torch.from_numpy(vectors) for name, vectors in adapter.prompts.items()}
     if adapter.kind == "prompt":
         add_prompt(model, len(saved[PROMPT_KEY]))
@@ -95,7 +93,9 @@ def load_tuned(
     base: Path, name: str, adapter: Adapter | None, dtype: torch.dtype | None = None
 ) -> LanguageModel:
     """Return a model, with its adapter if it has one, ready to run."""
-    model = LanguageModel.load(adapter.folder if adapter and adapter.kind == "full" else base, name, dtype)
+    if adapter and adapter.kind == "full":
+        return LanguageModel.load(adapter.folder, str(adapter.folder), dtype, strict=True).eval()
+    model = LanguageModel.load(base, name, dtype)
     for layer in attach(model, adapter).values() if adapter else ():
         # 16 bits would round most of the update away, and the head may share its weight with the word table.
         if layer.weight.dtype == torch.float32 and layer is not model.network.get_output_embeddings():

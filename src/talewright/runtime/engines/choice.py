@@ -75,7 +75,7 @@ def _starter(writer: str, served_model: str | None, place: str | os.PathLike[str
     from talewright.runtime.adapters.saved import read_adapter
 
     adapter = read_adapter(place)
-    writer = writer or adapter.base or DEFAULT_WRITER
+    writer = writer or adapter.writer(DEFAULT_WRITER)
     adapter.check_base(writer)
     if adapter.kind == "lora":
         return _local(writer, adapter)

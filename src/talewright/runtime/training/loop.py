@@ -20,6 +20,8 @@ from talewright.runtime.training.states import StageFiles, Standing
 _SECONDS_BETWEEN_SAVES = 120
 # A forward pass as a share of a forward and a backward one, for the estimate only.
 _FORWARD_SHARE = 0.4
+# A stage whose best loss is this many times its first has done harm, and is not saved.
+_WORSE = 1.02
 
 
 def descend(
@@ -87,13 +89,15 @@ class _Descent(Generic[Example]):
             self._model, self._stepper = self._accelerator.prepare(self._objective, self._optimiser)
             self._train()
             self._accelerator.free_memory()
+        if (standing.best_loss or 0) > _WORSE * self._first_loss():
+            raise self._diverged(standing.best_loss or 0)
         self._files.restore_best(standing)
         self._objective.eval()
         self._report()
         if standing.ending != "finished":
             run.ending = standing.ending
         if (standing.best_loss or 0) >= self._first_loss():
-            message = "Training did not lower the validation loss. Give it more data or more minutes."
+            message = "Training did not lower the validation loss. Try more data or minutes, or a lower rate."
             warnings.warn(message, StoryWarning, stacklevel=2)
 
     def _train(self) -> None:
@@ -191,20 +195,20 @@ class _Descent(Generic[Example]):
         return loss
 
     def _announce(self) -> None:
-        """Say how long the stage will take, from a trial on one example that leaves no trace."""
+        """Say how long the stage will take, from a trial that leaves no trace."""
         objective, settings, run = self._objective, self._settings, self._run
         costs = list(map(objective.cost, self._training))
         typical = sorted(range(len(costs)), key=costs.__getitem__)[len(costs) // 2]
-        start = run.seconds()
-        objective.eval()
-        objective([self._training[typical]]).backward()
-        objective.zero_grad()
+        seconds = self._trial([self._training[typical]])
+        if seconds < 1 or self._accelerator.device.type != "cpu":
+            # That was mostly warming up, and a batch is far quicker for each example.
+            seconds = self._trial([self._training[typical]] * settings.batch_size) / settings.batch_size
         now = run.seconds()
         left = self._steps - self._standing.step
         validations = 1 + left / min(settings.validate_every, self._steps_an_epoch)
         work = sum(costs) * left / self._steps_an_epoch
         work += _FORWARD_SHARE * validations * sum(map(objective.cost, self._validation))
-        needed = (now - start) * work / costs[typical] / self._accelerator.num_processes
+        needed = seconds * work / costs[typical] / self._accelerator.num_processes
         if now + needed > self._deadline:
             run.say(
                 f"This will take {_spoken(self._deadline - now)}, the time left of your budget. "
@@ -212,6 +216,14 @@ class _Descent(Generic[Example]):
             )
         else:
             run.say(f"This will take {_spoken(needed)}, for {left:,} steps. --minutes sets a limit.")
+
+    def _trial(self, examples: Sequence[Example]) -> float:
+        start = self._run.seconds()
+        self._objective.eval()
+        for portion in self._objective.portions(examples):
+            self._objective(portion).backward()
+        self._objective.zero_grad()
+        return self._run.seconds() - start
 
     def _log(self, split: str, loss: float, learning_rate: float) -> None:
         seconds = round(time.monotonic() - self._run.started, 2)

@@ -6,13 +6,14 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from accelerate import Accelerator
-from accelerate.utils import set_seed
+from accelerate.utils import DistributedDataParallelKwargs, set_seed
 from filelock import FileLock, Timeout
 
 from talewright.errors import StoryError
@@ -22,19 +23,26 @@ from talewright.metrics.plots import plot_lines
 from talewright.metrics.splits import fingerprint
 from talewright.runtime.checkpoints import (
     CARD,
-    MANIFEST,
     Checkpoint,
     Ending,
     Recipe,
     Training,
+    holds_checkpoint,
     read_checkpoint,
     write_checkpoint,
 )
 
 LOG, PLOT = "log.jsonl", "loss.png"
 START_AGAIN = "--force in place of --resume to start again"
-_UNFINISHED = "unfinished"
-_SIGNS_OF_A_MODEL = (MANIFEST, CARD, LOG, PLOT, _UNFINISHED, "config.json", "adapter_config.json")
+_UNFINISHED = ".unfinished"
+# Without a checkpoint beside them these are not ours to replace, even with --force.
+_OTHERS_FILES = (CARD, LOG, PLOT, "config.json", "adapter_config.json")
+
+Model = TypeVar("Model")
+
+
+class _AlreadyOver(Exception):
+    """There is nothing left to resume."""
 
 
 class Entry(NamedTuple):
@@ -55,7 +63,14 @@ class Run:
         self.budget = float("inf") if minutes is None else 60 * minutes
         self.started = started
         # Told that there is only a CPU, Accelerate joins processes over gloo; otherwise each would run alone.
-        self.accelerator = Accelerator(cpu=not torch.accelerator.is_available())
+        self.accelerator = Accelerator(
+            cpu=not torch.accelerator.is_available(),
+            kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+        )
+        if self.accelerator.distributed_type in ("FSDP", "DEEPSPEED", "MEGATRON_LM"):
+            raise StoryError(
+                "Each process has to hold the whole model. Run `accelerate config` for plain DDP."
+            )
         self.states = folder / _UNFINISHED
         self.log: list[Entry] = []
         self.weights = 0
@@ -65,6 +80,7 @@ class Run:
         self._trained_on: tuple[str, ...] = ()
         self._examples = 0
         self._resuming = False
+        self._over: Checkpoint | None = None
         set_seed(recipe.seed)
 
     @property
@@ -72,24 +88,44 @@ class Run:
         """Whether this is the one process that writes and speaks."""
         return bool(self.accelerator.is_main_process)
 
-    @contextmanager
-    def holding_folder(self, *, resume: bool, force: bool) -> Iterator[Training | None]:
-        """Keep other runs out of the folder. Yield the result if there is nothing left to resume."""
-        there = [name for name in _SIGNS_OF_A_MODEL if os.path.lexists(self.folder / name)]
-        self._resuming = resume and _UNFINISHED in there
-        done = read_checkpoint(self.folder) if resume and not self._resuming else None
-        if done:
-            self._check_same(done.recipe.model_dump())
-        elif there and not force and not self._resuming:
-            remedy = "--resume to go on with its run, or " if _UNFINISHED in there else ""
-            raise StoryError(
-                f"{self.folder} already holds {there[0]}. Choose another folder, or add {remedy}--force to "
-                "replace it."
-            )
+    def train(
+        self, fit: Callable[[], Model], save: Callable[[Model, Path], None], *, resume: bool, force: bool
+    ) -> Training:
+        self._check_folder(resume=resume, force=force)
         self.accelerator.wait_for_everyone()
-        if done or not self.is_main:
-            yield done.result if done else None
-            return
+        try:
+            with self._holding_folder() if self.is_main else nullcontext():
+                return self.keep(partial(save, fit()), final=True)
+        except _AlreadyOver:
+            assert self._over
+            self.say(f"The run in {self.folder} is over already. Give {START_AGAIN}.")
+            return self._over.result
+        except torch.OutOfMemoryError as error:
+            raise StoryError(
+                "The GPU is out of memory. Start again with --force and a lower batch_size."
+            ) from error
+
+    def _check_folder(self, *, resume: bool, force: bool) -> None:
+        has_checkpoint, has_begun = holds_checkpoint(self.folder), self._has_state()
+        if not has_checkpoint and (others := [n for n in _OTHERS_FILES if os.path.lexists(self.folder / n)]):
+            raise StoryError(f"{self.folder} holds a {others[0]} of its own. Choose an empty or new folder.")
+        if resume and has_begun:
+            self._resuming = True
+        elif resume and has_checkpoint:
+            self._over = read_checkpoint(self.folder)
+        elif (has_checkpoint or has_begun) and not force:
+            remedy = "--resume to go on with it, or " if has_begun else ""
+            raise StoryError(
+                f"{self.folder} already holds a run. Choose another folder, "
+                f"or add {remedy}--force to replace it."
+            )
+
+    def _has_state(self) -> bool:
+        return os.path.isdir(self.states) and any(self.states.glob("*.safetensors"))  # noqa: PTH112
+
+    @contextmanager
+    def _holding_folder(self) -> Iterator[None]:
+        """Keep other runs out, and leave nothing behind if there is nothing to go on from."""
         lock = FileLock(self.folder / ".lock", timeout=0)
         with writing_to(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -98,28 +134,43 @@ class Run:
             except Timeout as error:
                 raise StoryError(f"Another run is training in {self.folder}. Wait, or stop it.") from error
         try:
-            yield None
+            yield
         finally:
+            if not self._has_state():
+                shutil.rmtree(self.states, ignore_errors=True)
             lock.release()
             Path(lock.lock_file).unlink(missing_ok=True)
             if not any(self.folder.iterdir()):
                 self.folder.rmdir()
 
-    def begin(self, examples: int, fingerprints: Iterable[str]) -> None:
-        """Record what will be learnt from or validated on, which `eval` then leaves out."""
+    def begin(self, examples: int, fingerprints: Iterable[str], content: str) -> None:
+        """Record what will be learnt from or validated on.
+
+        Args:
+            fingerprints: Those of the examples that `eval` must leave out.
+            content: Any text that changes if the data does, so that a run is not resumed on other data.
+        """
         self._examples, self._trained_on = examples, tuple(sorted(set(fingerprints)))
-        identity = self.recipe.model_dump() | {"examples": fingerprint(" ".join(self._trained_on))}
+        identity = self.recipe.model_dump() | {"content": fingerprint(content)}
         file = self.states / "run.json"
-        if self._resuming and file.exists():
-            self._check_same(saved := read_json(file, f"Give {START_AGAIN}."))
-            if saved.get("examples") != identity["examples"]:
-                raise StoryError(
-                    f"The run in {self.folder} began on other data. Give the same, or {START_AGAIN}."
-                )
+        if self._over:
+            self._check_same(self._over.recipe.model_dump(), self._over.trained_on == self._trained_on)
+            raise _AlreadyOver
+        if self._resuming:
+            saved = read_json(file, f"Give {START_AGAIN}.")
+            self._check_same(saved, saved.get("content") == identity["content"])
         elif self.is_main:
             shutil.rmtree(self.states, ignore_errors=True)
             write_bytes(file, json.dumps(identity).encode())
         self.accelerator.wait_for_everyone()
+
+    @contextmanager
+    def downloading(self) -> Iterator[None]:
+        """Let one process on each machine go first, with the clock stopped."""
+        start = self.seconds()
+        with self.accelerator.local_main_process_first():
+            yield
+        self.started += self.seconds() - start
 
     def seconds(self) -> float:
         """Return the time used, the same in every process so that all decide alike."""
@@ -170,7 +221,7 @@ class Run:
         if panels:
             plot_lines(folder / PLOT, panels, "step", "loss")
 
-    def _check_same(self, saved: dict[str, Any]) -> None:
+    def _check_same(self, saved: dict[str, Any], same_data: bool) -> None:
         def flat(recipe: dict[str, Any]) -> dict[str, Any]:
             return {key: recipe.get(key) for key in ("method", "job", "seed")} | {
                 **recipe.get("settings", {})
@@ -183,3 +234,7 @@ class Run:
                     f"The run in {self.folder} began with {key} {before[key]}, not {value}. "
                     f"Give the same, or {START_AGAIN}."
                 )
+        if not same_data:
+            raise StoryError(
+                f"The run in {self.folder} began on other data. Give the same, or {START_AGAIN}."
+            )

@@ -84,7 +84,7 @@ class StageFiles:
                     self._weights[name].copy_(saved.get_tensor(name))
                 others = {name: saved.get_tensor(name).clone() for name in names - self._weights.keys()}
                 return Standing.model_validate_json(saved.metadata()["standing"]), others
-        except (OSError, SafetensorError) as error:
+        except (OSError, RuntimeError, SafetensorError) as error:
             raise StoryError(
-                f"{file} is missing or cut off, so the run cannot go on. Give {START_AGAIN}."
+                f"{file} is missing, cut off or of another model. Give {START_AGAIN}."
             ) from error

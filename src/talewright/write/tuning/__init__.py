@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from talewright.metrics.scores import Scores
 from talewright.metrics.trials import Job, Trial
+from talewright.runtime.engines import is_adapter
 from talewright.runtime.extras import require_models
 from talewright.runtime.training.learners import Learner
 from talewright.write.tuning.settings import (
@@ -51,6 +52,12 @@ def _score(trial: Trial) -> Scores:
     return score(stories, trial)
 
 
+def _method_of(model: str) -> str | None:
+    from talewright.runtime.adapters.saved import read_adapter
+
+    return read_adapter(model).kind if is_adapter(model) else None
+
+
 LEARNERS = [
     Tuner("lora", _JOB, LoraSettings),
     Tuner("prefix", _JOB, PrefixSettings),
@@ -58,5 +65,12 @@ LEARNERS = [
     Tuner("full", _JOB, FullSettings),
 ]
 JOBS = [
-    Job(_JOB, ("plain", *(each.name for each in LEARNERS)), _score, ("held-out", "all"), takes_model=True)
+    Job(
+        _JOB,
+        ("plain", *(each.name for each in LEARNERS)),
+        _score,
+        ("held-out", "all"),
+        takes_model=True,
+        method_of=_method_of,
+    )
 ]

@@ -29,7 +29,7 @@ def load_writer(method: str, place: str) -> LanguageModel:
         raise StoryError(
             f"{place} was trained by {adapter.kind}, not {method}. Give --method {adapter.kind}."
         )
-    base = adapter.base or DEFAULT_WRITER
+    base = adapter.writer(DEFAULT_WRITER)
     return load_tuned(
         adapter.folder if method == "full" else checkpoint_folder(base), base, adapter, torch.float32
     )

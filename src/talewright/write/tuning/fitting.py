@@ -1,13 +1,15 @@
 """Tuning a writer, by any of the four methods."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import torch
 
+from talewright.errors import StoryError
 from talewright.runtime.adapters.lora import add_lora
 from talewright.runtime.adapters.tuned import add_prefix, add_prompt, save_tuned
+from talewright.runtime.checkpoints import read_checkpoint
 from talewright.runtime.engines import Request, checkpoint_folder
 from talewright.runtime.engines.transformers import TransformersEngine
 from talewright.runtime.language_model import LanguageModel
@@ -17,7 +19,13 @@ from talewright.runtime.training.run import Run
 from talewright.write.brief import Brief
 from talewright.write.prompts import FIRST_WORDS, story_prompt
 from talewright.write.tuning.objective import Passage, StoryLoss, passages
-from talewright.write.tuning.settings import LoraSettings, PrefixSettings, PromptSettings, TuningSettings
+from talewright.write.tuning.settings import (
+    FullSettings,
+    LoraSettings,
+    PrefixSettings,
+    PromptSettings,
+    TuningSettings,
+)
 from talewright.write.tuning.stories import Sample
 
 _SAMPLE_PREMISE = "A small goat wants to cross the river"
@@ -26,18 +34,25 @@ _SAMPLE_PREMISE = "A small goat wants to cross the river"
 def fit(
     training: Sequence[Sample], validation: Sequence[Sample], settings: TuningSettings, run: Run
 ) -> LanguageModel:
-    start = run.seconds()
-    with run.accelerator.local_main_process_first():
+    if Path(settings.writer) == run.folder.resolve():
+        raise StoryError(
+            f"{run.folder} is the writer itself, which has to stay as it is. Choose another folder."
+        )
+    used = (*training, *validation)
+    earlier = read_checkpoint(Path(settings.writer))
+    seen = [
+        *(earlier.trained_on if earlier else ()),
+        *(mark for story in used for mark in story.fingerprints),
+    ]
+    run.begin(len(training), seen, repr(used))
+    with run.downloading():
         folder = checkpoint_folder(settings.writer)
-    run.budget += run.seconds() - start  # A download is no part of it.
-    name = str(folder) if os.path.isdir(os.path.expanduser(settings.writer)) else settings.writer  # noqa: PTH111, PTH112
-    model = LanguageModel.load(folder, name, torch.float32).to(run.accelerator.device)
+    model = LanguageModel.load(folder, settings.writer, torch.float32).to(run.accelerator.device)
     if settings.sample_tokens:
         start = run.seconds()
         run.samples["before"] = _sample(model, settings, run)
         run.budget -= run.seconds() - start  # For the sample after.
     add_weights(model, settings)
-    run.begin(len(training), (mark for story in (*training, *validation) for mark in story.fingerprints))
 
     def cut(stories: Sequence[Sample]) -> list[Passage]:
         return [passage for story in stories for passage in passages(model, story, settings.passage_tokens)]
@@ -51,6 +66,9 @@ def fit(
 
 def add_weights(model: LanguageModel, settings: TuningSettings) -> None:
     """Leave trainable only what the settings' method trains."""
+    is_recurrent = set(getattr(model.network.config, "layer_types", None) or ()) == {"linear_attention"}
+    if is_recurrent and not isinstance(settings, FullSettings):
+        raise StoryError(f"{model.name} is a recurrent model, which takes no adapter. Give --method full.")
     if isinstance(settings, LoraSettings):
         targets = [target.strip() for target in settings.targets.split(",")]
         add_lora(model.network, targets, settings.rank, settings.alpha, settings.dropout)

@@ -1,6 +1,8 @@
 """Each way of tuning, with its laptop settings and those of its paper."""
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+import os
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from talewright.runtime.engines import DEFAULT_WRITER
 from talewright.runtime.training.settings import Settings
@@ -18,13 +20,19 @@ class TuningSettings(Settings, frozen=True):
     sample_tokens: NonNegativeInt = 0
     """The length of the sample that is written before and after."""
 
+    @field_validator("writer")
+    @classmethod
+    def _as_found_from_anywhere(cls, writer: str) -> str:
+        folder = os.path.expanduser(writer)  # noqa: PTH111 (never raises)
+        return os.path.realpath(folder) if os.path.isdir(folder) else writer  # noqa: PTH112
+
 
 class LoraSettings(TuningSettings, frozen=True):
     PAPER = _GPT2_MEDIUM | {
         "rank": 4,
         "alpha": 32,
         "dropout": 0.1,
-        "targets": "q_proj,v_proj,c_attn,q,v",
+        "targets": "query-value",
         "learning_rate": 2e-4,
         "batch_size": 8,
         "epochs": 5,
@@ -36,7 +44,7 @@ class LoraSettings(TuningSettings, frozen=True):
     alpha: PositiveFloat = 8
     dropout: float = Field(default=0, ge=0, lt=1)
     targets: str = "all"
-    """The endings of layers' names, with commas between."""
+    """all, query-value, or the endings of layers' names, with commas between."""
     learning_rate: PositiveFloat = 1.5e-3
 
 
