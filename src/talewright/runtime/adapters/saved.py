@@ -173,7 +173,7 @@ def _config(folder: Path) -> Config:
     start = str(others.get("init_lora_weights"))
     unknown = [name for name in _VARIANTS if others.get(name)]
     unknown += [start] * start.startswith(_VARIANTS_BY_START)
-    unknown += [config.peft_type] * (config.peft_type not in PEFT_TYPES)
+    unknown += [f'the peft_type "{config.peft_type}"'] * (config.peft_type not in PEFT_TYPES)
     if unknown:
         raise StoryError(
             f"The adapter {folder} uses {unknown[0]}, not plain LoRA, prefix or prompt tuning. {_MERGE}"
