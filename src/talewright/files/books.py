@@ -76,11 +76,7 @@ def _parse_story(content: bytes, file: Path) -> Story:
         raise StoryError(f"{file} is not UTF-8 text. Save it with UTF-8 encoding and try again.") from error
     except ValueError as error:
         raise StoryError(f"{file} is not valid JSON: {error}. Mend it there, or restore a copy.") from error
-    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise StoryError(
-            f"{file} is in format {data['format']}, and this Talewright knows formats up to {FORMAT}. "
-            "Upgrade Talewright to open it."
-        )
+    check_format(data, file, FORMAT)
     try:
         story = Story.model_validate(data)
     except ValidationError as error:

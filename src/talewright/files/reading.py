@@ -60,3 +60,12 @@ def read_json(path: Path, remedy: str) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise StoryError(f"{path} does not hold a JSON object. {remedy}")
     return data
+
+
+def check_format(data: object, file: Path, newest: int) -> None:
+    """Refuse what a later release saved."""
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > newest:
+        raise StoryError(
+            f"{file} is in format {data['format']}, and this Talewright knows formats up to {newest}. "
+            "Upgrade Talewright to open it."
+        )

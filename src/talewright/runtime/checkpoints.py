@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.atomic import writing_to
-from talewright.files.reading import read_json
+from talewright.files.reading import check_format, read_json
 
 FORMAT = 1
 MANIFEST = "checkpoint.json"
@@ -73,11 +73,7 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
         return None
     file = folder / MANIFEST
     data = read_json(file, _RESTORE)
-    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise StoryError(
-            f"{file} is in format {data['format']}, and this Talewright knows formats up to {FORMAT}. "
-            "Upgrade Talewright to open it."
-        )
+    check_format(data, file, FORMAT)
     try:
         checkpoint = Checkpoint.model_validate(data)
     except ValidationError as error:
