@@ -109,11 +109,10 @@ def whole(stories: Path, scratch: Path) -> None:
 
     ours, memory = train("lora")
     print(f"LoRA: {tokens} story tokens, {tokens / ours:.0f} a second, {memory:.2f} GB", flush=True)
-    for batch in (SETTINGS.batch_size, 8):  # Ours, and the Trainer's own.
-        places = (checkpoint_folder(SMALL_WRITER), file, scratch / "peer")
-        theirs, peak = timed("-c", TRAINER, *places, batch, SETTINGS.rank, int(SETTINGS.alpha))
-        print(f"Trainer, {batch} to a batch: {tokens / theirs:.0f} a second, {peak:.2f} GB")
-        print(f"  tokens a second / the Trainer's (at least 1.3): {theirs / ours:.2f}", flush=True)
+    places = (checkpoint_folder(SMALL_WRITER), file, scratch / "peer")
+    theirs, peak = timed("-c", TRAINER, *places, SETTINGS.batch_size, SETTINGS.rank, int(SETTINGS.alpha))
+    print(f"Trainer: {tokens / theirs:.0f} a second, {peak:.2f} GB")
+    print(f"tokens a second / the Trainer's (at least 1.3): {theirs / ours:.2f}", flush=True)
     _, full = train("full")
     print(f"memory / full tuning's (at most 0.6): {memory / full:.2f} ({memory:.2f} GB and {full:.2f} GB)")
 

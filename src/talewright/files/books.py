@@ -13,6 +13,7 @@ from pydantic_core import from_json
 from talewright.errors import StoryError
 from talewright.files import limits
 from talewright.files.atomic import replacing, writing_to
+from talewright.files.reading import check_format
 from talewright.story import FORMAT, Story
 
 STORY_FILE = "story.json"

@@ -85,7 +85,6 @@ class _Descent(Generic[Example]):
         self._standing = standing = standing or Standing(began=run.seconds())
         self._deadline = standing.began + time_share * (run.budget - standing.began)
         if standing.ending == "unfinished":
-            self._announce()
             self._model, self._stepper = self._accelerator.prepare(self._objective, self._optimiser)
             self._train()
             self._accelerator.free_memory()
@@ -102,8 +101,10 @@ class _Descent(Generic[Example]):
 
     def _train(self) -> None:
         run, standing, settings = self._run, self._standing, self._settings
+        loss = self._validation_loss()
         if not standing.step:
-            self._log("validation", self._validation_loss(), 0)
+            self._log("validation", loss, 0)
+        self._announce()
         done = 0.0
         now = saved = run.seconds()
         with progress("Training", 1, hidden=not run.is_main) as advance:
@@ -195,20 +196,15 @@ class _Descent(Generic[Example]):
         return loss
 
     def _announce(self) -> None:
-        """Say how long the stage will take, from a trial that leaves no trace."""
-        objective, settings, run = self._objective, self._settings, self._run
-        costs = list(map(objective.cost, self._training))
-        typical = sorted(range(len(costs)), key=costs.__getitem__)[len(costs) // 2]
-        seconds = self._trial([self._training[typical]])
-        if seconds < 1 or self._accelerator.device.type != "cpu":
-            # That was mostly warming up, and a batch is far quicker for each example.
-            seconds = self._trial([self._training[typical]] * settings.batch_size) / settings.batch_size
-        now = run.seconds()
+        """Say how long the stage will take, from the time that a validation took."""
+        run, cost, now = self._run, self._objective.cost, self._run.seconds()
         left = self._steps - self._standing.step
-        validations = 1 + left / min(settings.validate_every, self._steps_an_epoch)
-        work = sum(costs) * left / self._steps_an_epoch
-        work += _FORWARD_SHARE * validations * sum(map(objective.cost, self._validation))
-        needed = seconds * work / costs[typical] / self._accelerator.num_processes
+        epochs = left / self._steps_an_epoch
+        epoch_as_validations = (
+            sum(map(cost, self._training)) / sum(map(cost, self._validation)) / _FORWARD_SHARE
+        )
+        validations = math.ceil(max(epochs, left / self._settings.validate_every))
+        needed = self._validation_seconds * (epochs * epoch_as_validations + validations)
         if now + needed > self._deadline:
             run.say(
                 f"This will take {_spoken(self._deadline - now)}, the time left of your budget. "
@@ -216,14 +212,6 @@ class _Descent(Generic[Example]):
             )
         else:
             run.say(f"This will take {_spoken(needed)}, for {left:,} steps. --minutes sets a limit.")
-
-    def _trial(self, examples: Sequence[Example]) -> float:
-        start = self._run.seconds()
-        self._objective.eval()
-        for portion in self._objective.portions(examples):
-            self._objective(portion).backward()
-        self._objective.zero_grad()
-        return self._run.seconds() - start
 
     def _log(self, split: str, loss: float, learning_rate: float) -> None:
         seconds = round(time.monotonic() - self._run.started, 2)

@@ -1,7 +1,9 @@
 """One run of `train`: its processes, its clock, its log and its folder."""
 
+import ctypes
 import json
 import os
+import platform
 import shutil
 import sys
 import time
@@ -56,6 +58,14 @@ class Entry(NamedTuple):
     seconds: float
 
 
+def _keep_freed_memory() -> None:
+    """glibc would hand each step's activations back to the system, and fault them all in again for the next."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 * 2**20)
+
+
 class Run:
     def __init__(self, recipe: Recipe, folder: Path, minutes: float | None, started: float) -> None:
         """`started` is when the user began to wait, by `time.monotonic`."""
@@ -82,6 +92,7 @@ class Run:
         self._resuming = False
         self._over: Checkpoint | None = None
         set_seed(recipe.seed)
+        _keep_freed_memory()
 
     @property
     def is_main(self) -> bool:
