@@ -16,10 +16,11 @@ from typer.testing import CliRunner
 import talewright
 from talewright import StoryError, StoryWarning
 from talewright.cli import app
+from talewright.runtime.adapters import frozen
 from talewright.runtime.adapters.saved import CONFIG, WEIGHTS, read_adapter
 from talewright.runtime.engines import open_engine
 from talewright.runtime.language_model import LanguageModel
-from talewright.write.tuning import Tuner
+from talewright.write.tuning import Tuner, fitting
 from talewright.write.tuning.objective import passages
 from talewright.write.tuning.stories import Sample, read_stories, split_stories
 
@@ -55,6 +56,26 @@ def test_training_leaves_the_base_weights_as_they_were(
     for name, weight in tiny.network(architecture).state_dict().items():
         assert torch.equal(after[name], weight), name
     assert result.metrics["validation_loss"] < result.metrics["validation_loss_before"]
+
+
+@pytest.mark.parametrize("method", ["lora", "prompt"])
+def test_a_large_writer_stays_in_16_bits_and_learns_the_same(method, stories, tmp_path, monkeypatch):
+    from transformers import AutoModelForCausalLM
+
+    config = tiny.network("llama").config
+    config.intermediate_size, config.mlp_bias, config.tie_word_embeddings = 300, True, True
+    AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).save_pretrained(tmp_path / "writer")
+    tiny.tokenizer().save_pretrained(tmp_path / "writer")
+    trained, settings = [], {"writer": str(tmp_path / "writer"), "steps": 2}
+    monkeypatch.setattr(Tuner, "save", lambda _, model, folder: trained.append(model))
+    wide = talewright.train(method, stories, tmp_path / "wide", settings=settings)
+    monkeypatch.setattr(fitting, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(frozen, "_WEIGHTS_AT_ONCE", 0)
+    narrow = talewright.train(method, stories, tmp_path / "narrow", settings=settings)
+    assert narrow.metrics == pytest.approx(wide.metrics, abs=1e-4)
+    assert wide.metrics["validation_loss"] < wide.metrics["validation_loss_before"] - 1e-3
+    sizes = [sum(weight.nbytes for weight in model.parameters()) for model in trained]
+    assert sizes[1] < 0.7 * sizes[0]
 
 
 @pytest.mark.parametrize("architecture", ["llama", "t5"])

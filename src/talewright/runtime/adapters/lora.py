@@ -9,6 +9,7 @@ from torch.nn.functional import dropout, linear
 from transformers.pytorch_utils import Conv1D
 
 from talewright.errors import StoryError
+from talewright.runtime.adapters.frozen import HalfStoredLinear
 
 _QUERY_AND_VALUE = ("q_proj", "v_proj", "q", "v", "c_attn", "query_key_value", "qkv_proj")
 
@@ -23,8 +24,9 @@ class LoraLayer(nn.Module):
         self.is_merged = False
         outputs, inputs = reversed(base.weight.shape) if self.is_transposed else base.weight.shape
         bound = 1 / math.sqrt(inputs)
-        self.down = nn.Parameter(base.weight.new_empty(rank, inputs).uniform_(-bound, bound))
-        self.up = nn.Parameter(base.weight.new_zeros(outputs, rank))
+        dtype = torch.float32 if isinstance(base, HalfStoredLinear) else base.weight.dtype
+        self.down = nn.Parameter(base.weight.new_empty(rank, inputs, dtype=dtype).uniform_(-bound, bound))
+        self.up = nn.Parameter(base.weight.new_zeros(outputs, rank, dtype=dtype))
 
     @property
     def weight(self) -> Tensor:

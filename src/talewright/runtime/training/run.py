@@ -59,7 +59,7 @@ class Entry(NamedTuple):
 
 
 def _keep_freed_memory() -> None:
-    """glibc would hand each step's activations back to the system, and fault them all in again for the next."""
+    """glibc would give a step's activations back to the system, and fault them in again for the next."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)

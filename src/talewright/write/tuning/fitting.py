@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from talewright.errors import StoryError
+from talewright.runtime.adapters.frozen import compute_in_float32
 from talewright.runtime.adapters.lora import add_lora
 from talewright.runtime.adapters.tuned import add_prefix, add_prompt, save_tuned
 from talewright.runtime.checkpoints import read_checkpoint
@@ -29,6 +30,8 @@ from talewright.write.tuning.settings import (
 from talewright.write.tuning.stories import Sample
 
 _SAMPLE_PREMISE = "A small goat wants to cross the river"
+# Below this, memory is not worth the time that widening weights at each use takes.
+_LARGE_BYTES = 10**9
 
 
 def fit(
@@ -47,7 +50,7 @@ def fit(
     run.begin(len(training), seen, repr(used))
     with run.downloading():
         folder = checkpoint_folder(settings.writer)
-    model = LanguageModel.load(folder, settings.writer, torch.float32).to(run.accelerator.device)
+    model = _load(folder, settings, run.accelerator.device)
     if settings.sample_tokens:
         start = run.seconds()
         run.samples["before"] = _sample(model, settings, run)
@@ -62,6 +65,17 @@ def fit(
     if settings.sample_tokens:
         run.samples["after"] = _sample(model, settings, run)
     return model
+
+
+def _load(folder: Path, settings: TuningSettings, device: torch.device) -> LanguageModel:
+    is_large = sum(file.stat().st_size for file in folder.glob("*.safetensors")) > _LARGE_BYTES
+    if is_large and device.type == "cpu" and not isinstance(settings, FullSettings):
+        model = LanguageModel.load(folder, settings.writer)
+        # T5 rounds its activations to the type of the next layer's weight.
+        if not model.has_encoder:
+            compute_in_float32(model.network)
+            return model
+    return LanguageModel.load(folder, settings.writer, torch.float32).to(device)
 
 
 def add_weights(model: LanguageModel, settings: TuningSettings) -> None:

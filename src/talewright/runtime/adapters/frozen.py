@@ -1,0 +1,49 @@
+"""Frozen weights kept in the 16 bits that they came in, with sums in float32: half the memory, no loss."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+# A block of this many weights is still in the processor's cache when it is used.
+_WEIGHTS_AT_ONCE = 2**20
+
+
+class HalfStoredLinear(nn.Linear):
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = _Widening.apply(inputs.flatten(0, -2), self.weight)  # type: ignore[no-untyped-call]
+        outputs = outputs.view(*inputs.shape[:-1], -1)
+        return outputs if self.bias is None else outputs + self.bias
+
+
+def compute_in_float32(network: Any) -> None:
+    """Freeze a model, and widen all its weights but those of its inner linear layers."""
+    network.requires_grad_(False)
+    for layer in network.modules():
+        is_kept = type(layer) is nn.Linear and layer is not network.get_output_embeddings()
+        if is_kept:
+            layer.__class__ = HalfStoredLinear
+        for name, weight in layer.named_parameters(recurse=False):
+            if not is_kept or name != "weight":
+                weight.data = weight.data.float()
+
+
+class _Widening(torch.autograd.Function):
+    """Left to itself, autograd would keep each widened block for the backward pass."""
+
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, weight: Tensor) -> Tensor:
+        context.save_for_backward(weight)
+        return torch.cat([inputs @ block.to(inputs.dtype).T for block in _blocks(weight)], dim=1)
+
+    @staticmethod
+    def backward(context: Any, slopes: Tensor) -> tuple[Tensor, None]:
+        (weight,) = context.saved_tensors
+        total, blocks = slopes.new_zeros(len(slopes), weight.shape[1]), _blocks(weight)
+        for block, part in zip(blocks, slopes.split(len(blocks[0]), dim=1), strict=True):
+            total.addmm_(part, block.to(slopes.dtype))
+        return total, None
+
+
+def _blocks(weight: Tensor) -> tuple[Tensor, ...]:
+    return tuple(torch.split(weight, max(_WEIGHTS_AT_ONCE // weight.shape[1], 256)))
