@@ -23,7 +23,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 PIP = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
 
-# On Linux, PyPI's torch comes with gigabytes of CUDA libraries that the tests do not need.
+# On Linux, PyPI's torch comes with gigabytes of CUDA libraries, which only an NVIDIA GPU can use.
 CPU_TORCH = "torch==2.13.0+cpu"
 CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
 DEBIAN_PACKAGES = ["chromium", "default-jre-headless", "epubcheck", "fonts-noto-cjk", "fonts-noto-core"]
@@ -35,11 +35,13 @@ def main(arguments: list[str]) -> int:
     once("plain", "Installing Talewright", install_plain)
     if shutil.which("cl" if os.name == "nt" else "c++") and not os.environ.get("TALEWRIGHT_NO_COMPILE"):
         once("native", "Compiling llama.cpp for this processor, which takes a few minutes", compile_engine)
+    if arguments[:1] in (["tune"], ["train"]):
+        once("models", "Installing torch and transformers", lambda: install_with_torch("models"))
     if arguments[:1] != ["--test"]:
         return run([str(PYTHON), "-m", "talewright", *arguments])
     with ThreadPoolExecutor() as meanwhile:
         programs = meanwhile.submit(install_system_packages)
-        once("test", "Installing what the tests need", install_for_tests)
+        once("test", "Installing what the tests need", lambda: install_with_torch("models,test"))
         programs.result()
     os.chdir(ROOT)
     # Only Linux can keep each worker to its own cores, and models that share a core crawl.
@@ -79,12 +81,13 @@ def compile_engine() -> None:
         print(f"It did not compile (see {log}), so the slower ready-made engine is used.", file=sys.stderr)
 
 
-def install_for_tests() -> None:
+def install_with_torch(extras: str) -> None:
     torch = [*PIP, "--no-deps", CPU_TORCH]
+    cpu_only = sys.platform == "linux" and not shutil.which("nvidia-smi")
     # A wheel at hand is taken first, so that this works where PyTorch's index cannot be reached.
-    if sys.platform == "linux" and subprocess.run([*torch, "--no-index"], capture_output=True).returncode:
+    if cpu_only and subprocess.run([*torch, "--no-index"], capture_output=True).returncode:
         subprocess.run([*torch, "--index-url", CPU_TORCH_INDEX], check=True)
-    subprocess.run([*PIP, "--editable", ".[models,test]"], cwd=ROOT, check=True)
+    subprocess.run([*PIP, "--editable", f".[{extras}]"], cwd=ROOT, check=True)
 
 
 def install_system_packages() -> None:
