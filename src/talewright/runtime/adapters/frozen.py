@@ -46,4 +46,5 @@ class _Widening(torch.autograd.Function):
 
 
 def _blocks(weight: Tensor) -> tuple[Tensor, ...]:
-    return tuple(torch.split(weight, max(_WEIGHTS_AT_ONCE // weight.shape[1], 256)))
+    rows = max(_WEIGHTS_AT_ONCE // weight.shape[1], 256)
+    return tuple(weight[start : start + rows] for start in range(0, len(weight), rows))
