@@ -40,7 +40,7 @@ class _Widening(torch.autograd.Function):
     def backward(context: Any, slopes: Tensor) -> tuple[Tensor, None]:
         (weight,) = context.saved_tensors
         total, blocks = slopes.new_zeros(len(slopes), weight.shape[1]), _blocks(weight)
-        for block, part in zip(blocks, slopes.split(len(blocks[0]), dim=1), strict=True):
+        for block, part in zip(blocks, torch.split(slopes, len(blocks[0]), dim=1), strict=True):
             total.addmm_(part, block.to(slopes.dtype))
         return total, None
 
