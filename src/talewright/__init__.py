@@ -11,15 +11,19 @@ from talewright.errors import StoryError, StoryWarning
 if TYPE_CHECKING:
     from talewright.book import export, illustrate, load, redo, tell
     from talewright.jobs import evaluate, train, tune
+    from talewright.judge.check import check
     from talewright.read.corpus import corpus_lint, corpus_stats
     from talewright.read.drafts import read
     from talewright.see.cutout import cutout
     from talewright.see.masks import mask_from_contours
     from talewright.story import Story
+    from talewright.write.suggesting import suggest
 
 # Imported on first use, so that `--help` does not wait for the libraries behind them.
 _HOMES = {
     "Story": "talewright.story",
+    "check": "talewright.judge.check",
+    "suggest": "talewright.write.suggesting",
     "corpus_lint": "talewright.read.corpus",
     "corpus_stats": "talewright.read.corpus",
     "read": "talewright.read",
@@ -39,6 +43,7 @@ __all__ = [
     "Story",
     "StoryError",
     "StoryWarning",
+    "check",
     "corpus_lint",
     "corpus_stats",
     "cutout",
@@ -49,6 +54,7 @@ __all__ = [
     "mask_from_contours",
     "read",
     "redo",
+    "suggest",
     "tell",
     "train",
     "tune",

@@ -16,11 +16,12 @@ from talewright.files.drafts import read_draft
 from talewright.files.language import UNSURE, guess_language, warn_if_not_english
 from talewright.publish import KINDS, editions, publish
 from talewright.read import read_pages
+from talewright.read.difficulty import check_age
 from talewright.runtime.engines import is_at_hand, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.story import Character, Page, Story
 from talewright.write import choose_method, write_page_again, write_story
-from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, check_age, check_length
+from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, check_length
 from talewright.write.rewriting import read_note
 
 Place = str | os.PathLike[str]

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from talewright.errors import StoryError
 from talewright.metrics.trials import Job, Trial
-from talewright.runtime.checkpoints import Recipe, Training, read_checkpoint
+from talewright.runtime.checkpoints import SHIPPED, Recipe, Training, read_checkpoint
 from talewright.runtime.extras import require_models
 from talewright.runtime.training.learners import Learner
 
@@ -23,10 +23,12 @@ Place = str | PathLike[str]
 _LISTS = [
     "talewright.read.evaluation",
     "talewright.draw.evaluation",
+    "talewright.judge.cloze",
+    "talewright.judge.order",
     "talewright.write.evaluation",
     "talewright.write.tuning",
+    "talewright.write.dialogue",
 ]
-_SHIPPED = Path(__file__).with_name("weights")
 _TUNING = "perplexity"
 _SAMPLE_TOKENS = 70
 
@@ -197,8 +199,8 @@ def _is_trained(trial: Trial) -> bool:
 
 def _with_checkpoint(trial: Trial, job: Job) -> Trial:
     """Find the trial's model, the real name of its method, and what it was trained on."""
-    if trial.model is None and trial.method != "default" and _is_trained(trial):
-        shipped = _SHIPPED / trial.job / trial.method
+    if trial.model is None and trial.method not in job.self_taught and _is_trained(trial):
+        shipped = SHIPPED / trial.job / trial.method
         if not shipped.is_dir():
             raise StoryError(
                 f"Talewright ships no weights for {trial.method}. Make some with `talewright train "
@@ -227,8 +229,8 @@ def _check(trial: Trial, job: Job) -> None:
     if trial.split is not None and trial.split not in job.splits:
         remedy = f"Choose from: {', '.join(job.splits)}." if job.splits else "Leave --split out."
         raise StoryError(f'The {job.name} job has no split "{trial.split}". {remedy}')
-    if trial.model is not None and not job.takes_model and not _is_trained(trial):
-        raise StoryError(f"The {job.name} job has no choice of model. Leave --model out.")
+    if trial.model is not None and trial.method not in job.takes_model and not _is_trained(trial):
+        raise StoryError(f"The {job.name} job's method {trial.method} has no choice of model. Leave --model out.")
     if trial.limit is not None and trial.limit < 1:
         raise StoryError(f"A limit of {trial.limit} leaves nothing to score. Give 1 or more.")
     if trial.data is not None and not trial.data.exists():

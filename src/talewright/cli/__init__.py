@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from talewright.cli import make, research, training
+from talewright.cli import judge, make, research, training
 from talewright.cli.corpus import corpus
 from talewright.cli.cutout import cutout
 from talewright.cli.read import read
@@ -34,6 +34,8 @@ for command in (
     cutout,
     training.tune,
     read,
+    judge.check,
+    judge.suggest,
     training.train,
 ):
     app.command()(command)

@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
 
-def print_json(result: "BaseModel") -> None:
+def print_json(result: "BaseModel | Sequence[BaseModel]") -> None:
+    from pydantic_core import to_jsonable_python
+
     # Escaped to ASCII, it is safe in any terminal and any pipe's encoding.
-    print(json.dumps(result.model_dump(mode="json"), indent=2))
+    print(json.dumps(to_jsonable_python(result, by_alias=False), indent=2))
 
 
 def print_line(text: str) -> None:

@@ -64,11 +64,16 @@ def guess_language(text: str) -> str:
     return "en" if english >= max(1, 0.08 * words, scores.get(other, 0)) else UNSURE
 
 
-def warn_if_not_english(text: str) -> None:
-    """Tell the user if the text is clearly in another language, even one that cannot be named."""
+def may_be_english(text: str) -> bool:
+    """False if the text is clearly in another language, even one that cannot be named."""
     language = guess_language(text)
-    if language == "en" or (language == UNSURE and not _is_unknown_language(_sample(text))):
+    return language == "en" or (language == UNSURE and not _is_unknown_language(_sample(text)))
+
+
+def warn_if_not_english(text: str) -> None:
+    if may_be_english(text):
         return
+    language = guess_language(text)
     looks_like = "" if language == UNSURE else f' (it looks like "{language}")'
     warnings.warn(
         f"This text does not seem to be English{looks_like}. Its words are kept as they are, but Talewright "

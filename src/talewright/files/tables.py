@@ -27,13 +27,21 @@ _SPLIT = "Split it into smaller tables."
 _SAVE_AS_UTF8 = 'Open it in your spreadsheet, choose Save As with the type "CSV UTF-8", and try again.'
 
 Row = list[str]
+_Numbered = tuple[int, Row]
+
+
+class Record(dict[str, str]):
+    """A row's cells by column."""
+
+    row: int
+    """Its number as a spreadsheet shows it."""
 
 
 def is_table(path: Path) -> bool:
     return path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
 
 
-def read_table(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
+def read_table(path: Path, required: Sequence[str]) -> list[Record]:
     """Return the rows under the first header that has the required columns.
 
     Letter case, spaces and underscores in the header do not matter. A required column's key is spelt as
@@ -42,7 +50,7 @@ def read_table(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
     return read_table_as(path, [required])[1]
 
 
-def read_table_as(path: Path, layouts: Sequence[Sequence[str]]) -> tuple[Sequence[str], list[dict[str, str]]]:
+def read_table_as(path: Path, layouts: Sequence[Sequence[str]]) -> tuple[Sequence[str], list[Record]]:
     """Read a table that may have any of several sets of columns. Return the first that fits, and the rows."""
     if not is_table(path):
         raise StoryError(
@@ -56,64 +64,71 @@ def read_table_as(path: Path, layouts: Sequence[Sequence[str]]) -> tuple[Sequenc
     readings = (
         _sheets(content, path) if is_workbook else _delimited(decode(content, path, _SAVE_AS_UTF8), path)
     )
-    seen: list[Row] = []
-    for rows in readings:
-        for header in _top_rows(rows):
-            seen.append(header)
+    seen: list[_Numbered] = []
+    for rows in map(_filled, readings):
+        for number, header in _top_rows(rows):
+            seen.append((number, header))
             keys = {_key(cell) for cell in header}
             for required in layouts:
                 if keys.issuperset(map(_key, required)):
-                    return required, _records(header, _filled(rows), required, path)
+                    return required, _records(header, rows, required, path)
     raise _missing_columns(path, layouts, seen)
 
 
-def _top_rows(rows: Iterator[Row]) -> Iterator[Row]:
+def read_cells(path: Path) -> list[str]:
+    """Return the text of every cell of a workbook, for a list that has no header."""
+    sheets = _sheets(read_bytes(path, limits.UNPACKED_BYTES, _SPLIT), path)
+    return [cell for rows in sheets for row in rows for cell in row]
+
+
+def _top_rows(rows: Iterator[_Numbered]) -> Iterator[_Numbered]:
     with suppress(StoryError):  # Read with the wrong delimiter, even good quotes look unclosed.
-        yield from islice(_filled(rows), _ROWS_ABOVE_HEADER)
+        yield from islice(rows, _ROWS_ABOVE_HEADER)
 
 
 def _key(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
 
 
-def _filled(rows: Iterator[Row]) -> Iterator[Row]:
-    for row in rows:
+def _filled(rows: Iterator[Row]) -> Iterator[_Numbered]:
+    for number, row in enumerate(rows, 1):
         cells = [unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip() for cell in row]
         if any(cells):
-            yield cells
+            yield number, cells
 
 
-def _records(header: Row, rows: Iterable[Row], required: Sequence[str], path: Path) -> list[dict[str, str]]:
+def _records(header: Row, rows: Iterable[_Numbered], required: Sequence[str], path: Path) -> list[Record]:
     spelling = {_key(column): column for column in required}
     names = [spelling.get(_key(cell), cell.lower()) for cell in header]
     for column in required:
         if names.count(column) > 1:
             raise StoryError(f'{path} has two columns named "{column}". Rename or delete one of them.')
     records = []
-    for row in rows:
+    for number, row in rows:
         if any(row[len(header) :]):
             raise StoryError(
-                f'In {path}, the row that starts "{row[0][:40]}" has more cells than the header. '
+                f'In {path}, row {number}, which starts "{row[0][:40]}", has more cells than the header. '
                 "Put double quotes around any cell that holds a comma or semicolon."
             )
         if row != header:  # Tables that were joined end to end repeat their header.
             cells = row + [""] * (len(header) - len(row))
-            records.append({name: cell for name, cell in zip(names, cells, strict=False) if name})
+            records.append(Record((name, cell) for name, cell in zip(names, cells, strict=False) if name))
+            records[-1].row = number
     return records
 
 
-def _missing_columns(path: Path, layouts: Sequence[Sequence[str]], seen: list[Row]) -> StoryError:
+def _missing_columns(path: Path, layouts: Sequence[Sequence[str]], seen: list[_Numbered]) -> StoryError:
     if not seen:
         return StoryError(
             f"{path} is empty. Give it a header row with {', '.join(layouts[0])}, then the rows."
         )
-    header, required = max(
-        ((row, layout) for layout in layouts for row in seen),
-        key=lambda pair: len(set(map(_key, pair[0])) & set(map(_key, pair[1]))),
+    number, header, required = max(
+        ((number, row, layout) for layout in layouts for number, row in seen),
+        key=lambda each: len(set(map(_key, each[1])) & set(map(_key, each[2]))),
     )
     missing = [column for column in required if _key(column) not in map(_key, header)]
     return StoryError(
-        f"{path} has no column named {', '.join(missing)}. "
+        f"{path} has no column named {', '.join(missing)} in row {number}. "
         f"Give it a header row that names these columns: {', '.join(required)}."
     )
 
@@ -193,7 +208,7 @@ def _sheets(content: bytes, path: Path) -> list[Iterator[Row]]:
 
 
 def _padded(rows: list[Row], width: int) -> Iterator[Row]:
-    return (row + [""] * (width - len(row)) for row in rows if any(row))
+    return (row + [""] * (width - len(row)) if any(row) else [] for row in rows)
 
 
 def _cell_text(value: object) -> str:

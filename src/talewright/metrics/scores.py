@@ -1,5 +1,6 @@
 """Counts of right and wrong answers, turned into rates with intervals."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -35,6 +36,16 @@ def rates(examples: int, ratios: Mapping[str, Sequence[tuple[float, float]]]) ->
         if interval := ratio_interval(parts):
             intervals[name] = interval
     return Scores(examples, metrics, intervals)
+
+
+def perplexities(examples: int, ratios: Mapping[str, Sequence[tuple[float, float]]]) -> Scores:
+    """As `rates`, from pairs of (-log p, tokens)."""
+    means = rates(examples, ratios)
+    return Scores(
+        examples,
+        {name: math.exp(value) for name, value in means.metrics.items()},
+        {name: (math.exp(low), math.exp(high)) for name, (low, high) in means.intervals.items()},
+    )
 
 
 def f1_scores(tallies: Sequence[Tally]) -> Scores:

@@ -1,11 +1,12 @@
 """What a verb declares so that `eval` can score it. Each verb keeps a list of these, called JOBS."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from talewright.errors import StoryError
 from talewright.metrics.scores import Scores
+from talewright.metrics.splits import HELD_OUT, Example, fingerprint, is_held_out
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,13 @@ class Trial:
             raise StoryError(f"The {self.job} job has no data of its own. Give --data {what}.")
         return self.data
 
+    def choose(self, examples: Sequence[Example], name: Callable[[Example], str]) -> tuple[list[Example], int]:
+        """Return the examples to score, and how many were left out because the model has seen them."""
+        if self.split == "held-out":
+            examples = [each for each in examples if is_held_out(name(each), HELD_OUT)]
+        unseen = [each for each in examples if fingerprint(name(each)) not in self.trained_on]
+        return unseen[: self.limit], len(examples) - len(unseen)
+
 
 @dataclass(frozen=True)
 class Job:
@@ -38,7 +46,9 @@ class Job:
     score: Callable[[Trial], Scores]
     splits: tuple[str, ...] = ()
     """What --split may name."""
-    takes_model: bool = False
-    """Whether methods that are not trained take --model too."""
+    takes_model: tuple[str, ...] = ()
+    """The methods that take --model though they are not trained."""
+    self_taught: tuple[str, ...] = ()
+    """The trained methods that are quick enough to learn from --data when no --model is given."""
     method_of: Callable[[str], str | None] = lambda model: None
     """Tells the method of a model that another library trained."""

@@ -19,6 +19,8 @@ from talewright.files.reading import check_format, read_json
 FORMAT = 1
 MANIFEST = "checkpoint.json"
 CARD = "README.md"
+SHIPPED = Path(__file__).parents[1] / "weights"
+"""Holds JOB/METHOD for each model that comes with the package."""
 
 _BEING_WRITTEN, _WRITTEN = ".saving", ".saved"
 _RESTORE = "Restore it from a copy, or train again."

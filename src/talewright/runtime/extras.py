@@ -7,10 +7,10 @@ from talewright.errors import StoryError
 _MODELS = ("torch", "transformers", "accelerate", "matplotlib")
 
 
-def require_models(what: str) -> None:
+def require_models(what: str, libraries: tuple[str, ...] = _MODELS) -> None:
     """Give the install line unless the models extra is there. `what` is the subject of "needs"."""
-    if not all(map(find_spec, _MODELS)):
+    if missing := [library for library in libraries if not find_spec(library)]:
         raise StoryError(
-            f"{what} needs torch and transformers, which the plain install leaves out. "
+            f"{what} needs {' and '.join(missing[:2])}, which the plain install leaves out. "
             'Run this in the Talewright folder: pip install ".[models]"'
         )

@@ -7,19 +7,14 @@ from typing import Any, Self
 
 import torch
 import transformers
-from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from talewright.errors import StoryError
 from talewright.runtime.adapters import soft
+from talewright.runtime.pretrained import OFFLINE, loading
 from talewright.runtime.surprise import surprise
 
 Tokens = Sequence[int]
-
-
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
 class LanguageModel(nn.Module):
@@ -41,11 +36,8 @@ class LanguageModel(nn.Module):
 
         Published models often hold spare weights, so only `strict` refuses those.
         """
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        offline: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-        try:
-            config = transformers.AutoConfig.from_pretrained(folder, **offline)
+        with loading(name, "a model that writes text", "Choose a chat model with safetensors weights."):
+            config = transformers.AutoConfig.from_pretrained(folder, **OFFLINE)
             maker: Any = transformers.AutoModelForCausalLM
             if config.is_encoder_decoder:
                 maker = transformers.AutoModelForSeq2SeqLM
@@ -53,21 +45,16 @@ class LanguageModel(nn.Module):
                 config, "is_decoder", False
             ):
                 raise ValueError("It fills in gaps, and cannot go on with a text.")
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **offline)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **OFFLINE)
             if tokenizer.eos_token_id is None or not tokenizer.encode("a", add_special_tokens=False):
                 raise ValueError("Its tokeniser is missing, or has no token for the end of a text.")
             network, report = maker.from_pretrained(
-                folder, use_safetensors=True, dtype=dtype or "auto", output_loading_info=True, **offline
+                folder, use_safetensors=True, dtype=dtype or "auto", output_loading_info=True, **OFFLINE
             )
             if report["missing_keys"]:
                 raise ValueError(f"It lacks the weight {min(report['missing_keys'])}.")
             if strict and report["unexpected_keys"]:
                 raise ValueError(f"It has no place for the weight {min(report['unexpected_keys'])}.")
-        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-            raise StoryError(
-                f"{name} cannot be loaded as a model that writes text: {str(error).splitlines()[0][:200]} "
-                "Choose a chat model with safetensors weights."
-            ) from error
         return cls(network, tokenizer, name)
 
     @property

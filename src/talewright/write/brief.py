@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from talewright.errors import StoryError
 from talewright.files import limits
+from talewright.read.difficulty import check_age
 from talewright.story import Character
 from talewright.write.safety import never_allowed_in
 
 DEFAULT_PAGES = 6
 DEFAULT_AGE = 5
-AGES = range(1, 19)
 MOST_CAST = 12
 
 
@@ -61,13 +61,6 @@ class Brief:
             raise StoryError(
                 f"The writer cannot keep track of {len(self.cast)} characters. Give {MOST_CAST} at most."
             )
-
-
-def check_age(age: int) -> None:
-    if age not in AGES:
-        raise StoryError(
-            f"Talewright does not make books for age {age}. Give --age from {AGES[0]} to {AGES[-1]}."
-        )
 
 
 def check_length(what: str, text: str) -> None:

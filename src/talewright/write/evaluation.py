@@ -64,4 +64,4 @@ def _score(trial: Trial) -> Scores:
     return rates(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})
 
 
-JOBS = [Job("tell", METHODS, _score, ("held-out", "development", "all"), takes_model=True)]
+JOBS = [Job("tell", METHODS, _score, ("held-out", "development", "all"), takes_model=METHODS)]

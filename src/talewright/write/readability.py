@@ -2,8 +2,9 @@
 
 import re
 
+from talewright.read.difficulty import easier_words, syllables
 from talewright.story.paging import split_sentences
-from talewright.write.words import word_file, words_of
+from talewright.write.words import words_of
 
 # Graders count syllables differently, so a text is eased until it is safely under its limit.
 _MARGIN = 0.5
@@ -23,17 +24,6 @@ _JOIN = re.compile(
 _WAITS_FOR_MAIN_CLAUSE = re.compile(
     r"\W*(?:\w+,? )?(?:when|if|as|although|though|while|because|since)\b[^,]*$", re.I
 )
-
-
-def syllables(word: str) -> int:
-    spoken = re.sub(r"(?<=[^aeiouy])e(?=ly$|ful|less|ment|one$|thing|times?$|where|body)", "", word)
-    spoken = re.sub(r"['’]s$", "", spoken)
-    count = len(re.findall(r"[aeiouy]+", spoken))
-    silent_e = re.search(r"(?:[^aeiouy]e|[^aeiouytd]ed|[^aeiouyscxzgh]es|[gq]ue)$", spoken)
-    sounded_l = re.search(r"[^aeiouylr]le[sd]?$", spoken)
-    count -= bool(silent_e and not sounded_l)
-    count += len(re.findall(r"[^cts]io|[^cts]ia|iet|[aeiouy]ing$|[^aeiou]n['’]t$|dea\b|ier$|iest$", spoken))
-    return max(count, 1)
 
 
 def grade(text: str) -> float:
@@ -60,7 +50,7 @@ def ease(text: str, top_grade: float, keep: str = "") -> str:
 def _with_easier_words(text: str, kept: set[str]) -> str:
     easier = {
         hard: easy
-        for hard, easy in word_file("words")["easier"].items()
+        for hard, easy in easier_words().items()
         if hard not in kept and easy not in kept
     }
 

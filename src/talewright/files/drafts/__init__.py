@@ -50,6 +50,12 @@ def read_draft(path: str | os.PathLike[str]) -> Draft:
     return _assemble(_read_lines(path, suffix), str(path))
 
 
+def read_all_text(path: Path) -> str:
+    """Return a document's every line, its title and credits too. Any file but Word's is read as plain text."""
+    suffix = ".docx" if path.suffix.lower() == ".docx" else ".txt"
+    return "\n".join(line.text for line in _read_lines(path, suffix))
+
+
 def parse_draft(text: str) -> Draft:
     """Read a draft that was typed or pasted, as a .txt file is read."""
     if len(text.encode("utf-8", "replace")) > limits.DRAFT_BYTES:

@@ -72,6 +72,12 @@ def thread_count() -> int:
     return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores
 
 
+def shared_length(one: Sequence[int], other: Sequence[int]) -> int:
+    """Return the length of the prefix that both have."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
 def unloadable(path: Path) -> StoryError:
     return StoryError(f"llama.cpp cannot load {path}. Check that it is a whole GGUF file of a chat model.")
 

@@ -50,7 +50,7 @@ def checkpoint_folder(writer: str) -> Path:
     from talewright.runtime.downloads import fetch_checkpoint
 
     path = _expanded(writer)
-    if _is_url(writer) or path.suffix.lower() == ".gguf":
+    if is_url(writer) or path.suffix.lower() == ".gguf":
         raise StoryError(
             f"{writer} is a server or a GGUF file, and this needs a model's own weights. "
             "Give the model's name on huggingface.co, or its folder."
@@ -59,7 +59,7 @@ def checkpoint_folder(writer: str) -> Path:
 
 
 def _starter(writer: str, served_model: str | None, place: str | os.PathLike[str] | None) -> Start:
-    if _is_url(writer):
+    if is_url(writer):
         from talewright.runtime.engines.server import ServerEngine
 
         if place is not None:
@@ -79,23 +79,42 @@ def _starter(writer: str, served_model: str | None, place: str | os.PathLike[str
     adapter.check_base(writer)
     if adapter.kind == "lora":
         return _local(writer, adapter)
-    name = _expanded(writer).resolve().name if os.path.isdir(_expanded(writer)) else writer  # noqa: PTH112
-    whole = adapter.kind == "full"
+    name, whole = short_name(writer), adapter.kind == "full"
     return _on_transformers(lambda: adapter.folder if whole else checkpoint_folder(writer), name, adapter)
 
 
 def _local(writer: str, adapter: "Adapter | None") -> Start:
+    if file := gguf_file(writer):
+        return _on_llama_cpp(file, short_name(writer), adapter)
+    return _on_transformers(lambda: checkpoint_folder(writer), short_name(writer), adapter)
+
+
+def gguf_file(writer: str) -> Path | None:
+    """Return the model's file for llama.cpp, made if need be, or None if it cannot be converted."""
     path = _expanded(writer)
     if os.path.isfile(path):  # noqa: PTH113  Path's own raises for a name that is too long.
-        return _on_llama_cpp(path, path.name, adapter)
+        return path
     if os.path.isdir(path):  # noqa: PTH112
-        return _from_folder(_checked(path.resolve()), adapter)
+        return _from_folder(_checked(path.resolve()))
     if path.suffix.lower() == ".gguf":
         raise StoryError(f"There is no file {path}. Check the path given as --writer.")
-    return _from_hub(writer, adapter)
+    return _from_hub(writer)
 
 
-def _is_url(writer: str) -> bool:
+def short_name(writer: str) -> str:
+    path = _expanded(writer)
+    if os.path.isdir(path):  # noqa: PTH112
+        return path.resolve().name
+    return path.name if os.path.isfile(path) else writer  # noqa: PTH113
+
+
+def lasting_name(model: str) -> str:
+    """Return what finds the model from any working folder: its name on the hub, or its whole path."""
+    path = _expanded(model)
+    return str(path.resolve()) if os.path.isdir(path) else model  # noqa: PTH112
+
+
+def is_url(writer: str) -> bool:
     return writer.lower().startswith(("http://", "https://"))
 
 
@@ -125,23 +144,21 @@ def converted_path(model: str) -> Path:
     return cache_folder() / "writers" / f"{hashlib.sha256(model.encode()).hexdigest()[:16]}.gguf"
 
 
-def _from_hub(model: str, adapter: "Adapter | None") -> Start:
+def _from_hub(model: str) -> Path | None:
     target = converted_path(model)
     if not target.exists():
-        from talewright.runtime.downloads import download_folder, fetch, fetch_checkpoint
+        from talewright.runtime.downloads import download_folder, fetch
 
         if not _convert_once(lambda name: fetch(model, name), target):
-            return _on_transformers(lambda: fetch_checkpoint(model), model, adapter)
+            return None
         shutil.rmtree(download_folder(model), ignore_errors=True)
-    return _on_llama_cpp(target, model, adapter)
+    return target
 
 
-def _from_folder(folder: Path, adapter: "Adapter | None") -> Start:
+def _from_folder(folder: Path) -> Path | None:
     versions = sorted((file.name, file.stat().st_mtime_ns) for file in folder.iterdir() if file.is_file())
     target = converted_path(f"{folder} {versions}")
-    if target.exists() or _convert_once(folder.joinpath, target):
-        return _on_llama_cpp(target, folder.name, adapter)
-    return _on_transformers(lambda: folder, folder.name, adapter)
+    return target if target.exists() or _convert_once(folder.joinpath, target) else None
 
 
 def _convert_once(locate: Callable[[str], Path], target: Path) -> bool:
@@ -150,6 +167,12 @@ def _convert_once(locate: Callable[[str], Path], target: Path) -> bool:
 
     if not is_convertible(locate):
         return False
+    make_once(target, partial(convert, locate))
+    return True
+
+
+def make_once(target: Path, make: Callable[[Path], None]) -> None:
+    """Have one process write a file of the cache, whole or not at all."""
     with writing_to(target.parent):
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(target.with_name("converting.lock")):
@@ -157,8 +180,7 @@ def _convert_once(locate: Callable[[str], Path], target: Path) -> bool:
                 for left_by_a_kill in target.parent.glob(".*.partial"):
                     left_by_a_kill.unlink()
                 with replacing(target) as scratch:
-                    convert(locate, scratch)
-    return True
+                    make(scratch)
 
 
 def _on_llama_cpp(path: Path, name: str, adapter: "Adapter | None") -> Start:

@@ -25,6 +25,7 @@ from talewright.runtime.engines.base import (
     Advance,
     Engine,
     Request,
+    shared_length,
     thread_count,
     too_long,
     unloadable,
@@ -63,12 +64,10 @@ class _Job:
 class NativeEngine(Engine):
     def __init__(self, path: Path, name: str, lora: Path | None = None) -> None:
         self.name = name
-        logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL + 1)
-        llama.llama_backend_init()
         self._context: Any = None
         self._remembered: list[_Sequence] = []
         with ExitStack() as resources:
-            self._model = _load_model(path)
+            self._model = load_model(path)
             resources.callback(llama.llama_model_free, self._model)
             self._lora = lora and _load_lora(self._model, lora)
             resources.callback(self._forget)
@@ -106,7 +105,7 @@ class NativeEngine(Engine):
             alone = len(tokens) + request.max_tokens
             if alone > CONTEXT_TOKENS:
                 raise too_long()
-            extra = alone - max((_shared(tokens[:-1], other) for _, other in group), default=0)
+            extra = alone - max((shared_length(tokens[:-1], other) for _, other in group), default=0)
             if len(group) == BATCH or used + extra > CONTEXT_TOKENS:
                 yield group, used
                 group, used, extra = [], 0, alone
@@ -118,7 +117,8 @@ class NativeEngine(Engine):
         """Clearing memory for the longest text would take a second, so only what is needed is taken."""
         if not self._context or llama.llama_n_ctx(self._context) < tokens:
             self._forget()
-            self._context = _new_context(self._model, tokens + _TOKENS_AT_ONCE)
+            # Sequences for one group, and for the one before it to borrow prompts from.
+            self._context = new_context(self._model, tokens + _TOKENS_AT_ONCE, _TOKENS_AT_ONCE, 2 * BATCH)
             if self._lora:
                 loras = (llama.llama_adapter_lora_p_ctypes * 1)(self._lora)
                 llama.llama_set_adapters_lora(self._context, loras, 1, (ctypes.c_float * 1)(1))
@@ -179,7 +179,7 @@ class NativeEngine(Engine):
         if llama.llama_model_is_recurrent(self._model) or llama.llama_model_is_hybrid(self._model):
             return
         # The last token is always read afresh, since it is the one that scores the next.
-        lengths = [_shared(tokens[:-1], lender.tokens) for lender in lenders]
+        lengths = [shared_length(tokens[:-1], lender.tokens) for lender in lenders]
         if (length := max(lengths, default=0)) > len(sequence.tokens):
             llama.llama_memory_seq_rm(self._memory, sequence.id, -1, -1)
             llama.llama_memory_seq_cp(self._memory, lenders[lengths.index(length)].id, sequence.id, 0, length)
@@ -220,12 +220,7 @@ class NativeEngine(Engine):
         )
 
     def tokenize(self, text: str) -> list[int]:
-        encoded = text.encode("utf-8")
-        tokens = (llama.llama_token * (len(encoded) + 2))()
-        count = llama.llama_tokenize(
-            self._vocabulary, encoded, len(encoded), tokens, len(tokens), False, True
-        )
-        return tokens[:count]
+        return tokenize(self._vocabulary, text, special=True)
 
     def _spell(self, token: int, *, special: bool) -> bytes:
         piece = ctypes.create_string_buffer(512)
@@ -243,13 +238,17 @@ class NativeEngine(Engine):
         return Jinja2ChatFormatter(template.decode("utf-8"), eos_token=end, bos_token=start)
 
 
-def _shared(one: list[int], other: list[int]) -> int:
-    """Return the length of the prefix that both lists have."""
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
+def tokenize(vocabulary: Any, text: str, *, special: bool) -> list[int]:
+    """With `special`, the spelling of a token such as the end of a turn is that token."""
+    encoded = text.encode("utf-8")
+    tokens = (llama.llama_token * (len(encoded) + 2))()
+    count = llama.llama_tokenize(vocabulary, encoded, len(encoded), tokens, len(tokens), False, special)
+    return tokens[:count]
 
 
-def _load_model(path: Path) -> Any:
+def load_model(path: Path) -> Any:
+    logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL + 1)
+    llama.llama_backend_init()
     settings = llama.llama_model_default_params()
     # llama.cpp rearranges weights for the processor; a mapped file would stay in memory beside that copy.
     settings.load_mode = llama.LLAMA_LOAD_MODE_NONE
@@ -267,11 +266,11 @@ def _load_lora(model: Any, path: Path) -> Any:
     return lora
 
 
-def _new_context(model: Any, tokens: int) -> Any:
+def new_context(model: Any, tokens: int, batch: int, sequences: int) -> Any:
     settings = llama.llama_context_default_params()
     settings.n_ctx = tokens
-    settings.n_batch = settings.n_ubatch = _TOKENS_AT_ONCE
-    settings.n_seq_max = 2 * BATCH  # One group, and the one before it to borrow prompts from.
+    settings.n_batch, settings.n_ubatch = batch, _TOKENS_AT_ONCE
+    settings.n_seq_max = sequences
     settings.kv_unified = True
     settings.n_threads = settings.n_threads_batch = thread_count()
     context = llama.llama_init_from_model(model, settings)

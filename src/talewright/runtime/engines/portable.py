@@ -31,27 +31,36 @@ from talewright.runtime.engines.base import (
 )
 
 
+def server_settings(path: Path) -> Any:
+    settings = xllamacpp.CommonParams()
+    settings.model.path = str(path)
+    settings.kv_unified = True
+    settings.cache_ram_mib = 0
+    settings.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+    settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = thread_count()
+    settings.fit_params = settings.warmup = settings.ui = False
+    settings.hostnames = ["127.0.0.1"]
+    settings.api_keys = [secrets.token_hex()]
+    settings.verbosity = -1
+    return settings
+
+
+def start_server(settings: Any) -> Any:
+    try:
+        return xllamacpp.Server(settings)
+    except RuntimeError as error:
+        raise unloadable(Path(settings.model.path)) from error
+
+
 class PortableEngine(Engine):
     def __init__(self, path: Path, name: str, lora: Path | None = None) -> None:
         self.name = name
-        settings = xllamacpp.CommonParams()
-        settings.model.path = str(path)
+        settings = server_settings(path)
         settings.lora_adapters = [xllamacpp.CommonAdapterLoraInfo(str(lora), 1.0)] if lora else []
         settings.n_ctx = CONTEXT_TOKENS
         settings.n_parallel = BATCH
-        settings.kv_unified = True
-        settings.cache_ram_mib = 0
-        settings.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
-        settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = thread_count()
-        settings.fit_params = settings.warmup = settings.ui = False
         settings.enable_reasoning = 0
-        settings.hostnames = ["127.0.0.1"]
-        settings.api_keys = [secrets.token_hex()]
-        settings.verbosity = -1
-        try:
-            self._server = xllamacpp.Server(settings)
-        except RuntimeError as error:
-            raise unloadable(path) from error
+        self._server = start_server(settings)
 
     def close(self) -> None:
         vars(self).pop("_server", None)

@@ -9,7 +9,8 @@ import torch
 from talewright.runtime.adapters.saved import Adapter
 from talewright.runtime.adapters.tuned import load_tuned
 from talewright.runtime.engines.base import BATCH, MIN_P, TOP_K, Advance, Engine, Request, too_long
-from talewright.runtime.language_model import LanguageModel, best_device
+from talewright.runtime.language_model import LanguageModel
+from talewright.runtime.pretrained import best_device
 
 
 class TransformersEngine(Engine):

@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from talewright.errors import StoryError
+from talewright.metrics.splits import HELD_OUT
 
 
 class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -35,7 +36,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """Steps between validations. Each epoch ends with one too."""
     patience: PositiveInt = 3
     """Stop after this many validations that bring no new best."""
-    held_out: float = Field(default=0.2, ge=0, lt=1)
+    held_out: float = Field(default=HELD_OUT, ge=0, lt=1)
     """The share of unsplit data that is kept for `eval`."""
 
     @classmethod

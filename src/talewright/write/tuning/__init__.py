@@ -70,7 +70,7 @@ JOBS = [
         ("plain", *(each.name for each in LEARNERS)),
         _score,
         ("held-out", "all"),
-        takes_model=True,
+        takes_model=("plain",),
         method_of=_method_of,
     )
 ]

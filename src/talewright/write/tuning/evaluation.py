@@ -1,19 +1,20 @@
 """The perplexity job: how well a writer expects the words of stories that it has not seen."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 
 from talewright.errors import StoryError
-from talewright.metrics.scores import Scores, rates
+from talewright.metrics.scores import Scores, perplexities
 from talewright.metrics.splits import is_held_out
 from talewright.metrics.trials import Trial
 from talewright.runtime.adapters.saved import read_adapter
 from talewright.runtime.adapters.tuned import load_tuned
 from talewright.runtime.engines import DEFAULT_WRITER, checkpoint_folder, is_adapter
-from talewright.runtime.language_model import LanguageModel, best_device
+from talewright.runtime.language_model import LanguageModel
+from talewright.runtime.pretrained import best_device
 from talewright.runtime.progress import progress
 from talewright.write.tuning.objective import StoryLoss, passages
 from talewright.write.tuning.settings import PASSAGE_TOKENS, TuningSettings
@@ -52,10 +53,5 @@ def score(stories: Sequence[Sample], trial: Trial) -> Scores:
                 surprise[story.name] += float(loss(portion))
                 tokens[story.name] += sum(map(loss.terms, portion))
             advance(1)
-    mean = rates(len(chosen), {"perplexity": [(surprise[name], tokens[name]) for name in tokens]})
-    return Scores(
-        len(chosen),
-        {name: math.exp(value) for name, value in mean.metrics.items()},
-        {name: (math.exp(low), math.exp(high)) for name, (low, high) in mean.intervals.items()},
-        left_out=len(stories) - len(unseen),
-    )
+    scores = perplexities(len(chosen), {"perplexity": [(surprise[name], tokens[name]) for name in tokens]})
+    return replace(scores, left_out=len(stories) - len(unseen))

@@ -1,10 +1,10 @@
 """Each way of tuning, with its laptop settings and those of its paper."""
 
-import os
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from talewright.runtime.engines import DEFAULT_WRITER
+from talewright.runtime.engines.choice import lasting_name
 from talewright.runtime.training.settings import Settings
 
 PASSAGE_TOKENS = 448
@@ -23,8 +23,7 @@ class TuningSettings(Settings, frozen=True):
     @field_validator("writer")
     @classmethod
     def _as_found_from_anywhere(cls, writer: str) -> str:
-        folder = os.path.expanduser(writer)  # noqa: PTH111 (never raises)
-        return os.path.realpath(folder) if os.path.isdir(folder) else writer  # noqa: PTH112
+        return lasting_name(writer)
 
 
 class LoraSettings(TuningSettings, frozen=True):

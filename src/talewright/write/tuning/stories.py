@@ -1,12 +1,11 @@
 """The stories to tune on, and their split."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from talewright.errors import StoryError
-from talewright.metrics.splits import fingerprint, is_held_out
+from talewright.metrics.splits import fingerprint, is_held_out, plain_words
 from talewright.read.corpus.loading import load_corpus
 from talewright.story.paging import split_sentences
 from talewright.write.brief import Brief
@@ -28,7 +27,7 @@ class Sample:
 
     @property
     def fingerprints(self) -> set[str]:
-        return {fingerprint(self.name), fingerprint(_plain(self.text))}
+        return {fingerprint(self.name), fingerprint(plain_words(self.text))}
 
 
 def read_stories(path: Path) -> list[Sample]:
@@ -38,9 +37,9 @@ def read_stories(path: Path) -> list[Sample]:
     samples = {}
     for story in corpus.stories:
         text = "\n\n".join(story.pages).strip()
-        if words := _plain(text):
+        if words := plain_words(text):
             premise = story.title or split_sentences(text)[0][:200]
-            samples[words] = Sample(_plain(story.title or "") or words, story_prompt(Brief(premise)), text)
+            samples[words] = Sample(plain_words(story.title or "") or words, story_prompt(Brief(premise)), text)
     return sorted(samples.values(), key=lambda sample: (fingerprint(sample.name), sample.text))
 
 
@@ -61,7 +60,3 @@ def split_stories(
     return [each for each in stories if each.name in training], [
         each for each in stories if each.name in validation
     ]
-
-
-def _plain(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))

@@ -1,0 +1,1 @@
+"""Whether a story makes sense: its ending, its order and its continuity."""

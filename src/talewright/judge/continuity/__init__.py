@@ -1,0 +1,1 @@
+"""Slips in a story's continuity: names, pronouns, and pages that are repeated, foreign or misplaced."""

@@ -1,0 +1,65 @@
+"""A story as the detectors see it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from talewright.judge.findings import Finding
+from talewright.read import cues
+from talewright.read.analysis import Analysis
+from talewright.read.syntax.words import Line, Word
+from talewright.runtime.meanings import Vectors
+
+_CONTENT_TAGS = ("NN", "VB", "JJ")
+
+
+class Suspect(NamedTuple):
+    """Something that may be a fault: the evidence by name, and what to say if a detector believes it."""
+
+    evidence: Mapping[str, float]
+    finding: Finding
+
+
+def is_content(word: Word) -> bool:
+    is_light = word.lemma in cues.AUXILIARIES or word.lemma in ("be", "have", "do")
+    return (word.is_name or word.tag.startswith(_CONTENT_TAGS)) and word.text[0].isalpha() and not is_light
+
+
+@dataclass(frozen=True)
+class Tale:
+    pages: Sequence[str]
+    analysis: Analysis
+    meanings: Vectors
+    """A unit vector for each sentence."""
+
+    @cached_property
+    def words(self) -> list[Word]:
+        return [word for line in self.analysis.lines for word in line.words]
+
+    @cached_property
+    def lines_on(self) -> dict[int, list[Line]]:
+        """The sentences of each page that has any."""
+        lines = defaultdict(list)
+        for line in self.analysis.lines:
+            lines[line.page].append(line)
+        return dict(lines)
+
+    @cached_property
+    def words_on(self) -> dict[int, list[Word]]:
+        return {page: [word for line in lines for word in line.words] for page, lines in self.lines_on.items()}
+
+    @cached_property
+    def page_meanings(self) -> Vectors:
+        """A unit vector for each page of `lines_on`."""
+        sums = np.array(
+            [
+                sum(self.meanings[line.index] * len(line.words) ** 0.5 for line in lines)
+                for lines in self.lines_on.values()
+            ]
+        )
+        units: Vectors = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-9)
+        return units

@@ -1,0 +1,41 @@
+"""What `check` returns."""
+
+from textwrap import shorten
+from typing import Literal
+
+from pydantic import BaseModel
+
+Kind = Literal["name", "pronoun", "stranger", "repeat", "foreign", "order", "ending", "hard-word", "word-list"]
+
+_QUOTED = 70
+
+
+class Finding(BaseModel, frozen=True):
+    page: int
+    """From 1."""
+    kind: Kind
+    words: str
+    """The words on that page that it is about."""
+    message: str
+    """What is wrong, and then the remedy."""
+    remedy: str
+
+    @classmethod
+    def on(cls, index: int, kind: Kind, words: str, fault: str, remedy: str) -> "Finding":
+        return cls(page=index + 1, kind=kind, words=words, message=f"{fault} {remedy}", remedy=remedy)
+
+
+class Report(BaseModel, frozen=True):
+    score: float
+    """How well the story holds together, from 0 to 1. The difficulty of its words plays no part."""
+    findings: tuple[Finding, ...]
+    method: str
+
+
+def opening_of(text: str) -> str:
+    return shorten(text, _QUOTED, placeholder="") or text[:_QUOTED]
+
+
+def quoted(text: str) -> str:
+    opening = opening_of(text)
+    return f"“{opening}{'' if opening == ' '.join(text.split()) else '…'}”"

@@ -1,0 +1,1 @@
+"""Parts of networks that several papers' models share."""

@@ -1,0 +1,53 @@
+"""Words as numbers, for models that are trained from nothing. It needs no torch."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+PAD, UNKNOWN, START, END, MASK = range(5)
+_SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+
+# Tokenised corpora spell "don't" as "don ’ t" too.
+_SPACED_CONTRACTION = re.compile(r"(?<=\w) ?' ?(?=(?:s|t|m|d|re|ve|ll)\b)")
+_WORD = re.compile(r"\w+(?:'\w+)*|[^\w\s]")
+
+
+def split_words(text: str) -> list[str]:
+    """Return the words and marks, in lower case."""
+    return _WORD.findall(_SPACED_CONTRACTION.sub("'", text.lower().replace("’", "'")))
+
+
+def first_words(text: str, count: int) -> str:
+    """Return the text as far as its first so many words and marks."""
+    ends = [found.end() for found in _WORD.finditer(text)]
+    return text if len(ends) <= count else text[: ends[count - 1]]
+
+
+def join_words(words: Iterable[str]) -> str:
+    """Return them as a person would type them, as far as lower case tells."""
+    text = re.sub(r" (?=[,.!?;:%)])|(?<=[($]) | (-) ", lambda found: found[1] or "", " ".join(words))
+    return re.sub(r"(?:^|(?<=[.!?] ))\w|\bi\b", lambda found: found[0].upper(), text)
+
+
+class Vocabulary:
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = tuple(words)
+        self._spellings = (*_SPECIAL, *words)
+        self._numbers = {word: number for number, word in enumerate(words, len(_SPECIAL))}
+
+    @classmethod
+    def count(cls, texts: Iterable[str], size: int) -> Self:
+        """Keep the commonest words that occur twice, so that a model also learns what an unknown one is."""
+        counts = Counter(word for text in texts for word in split_words(text))
+        ranked = sorted((word for word in counts if counts[word] > 1), key=lambda word: (-counts[word], word))
+        return cls(ranked[:size])
+
+    def __len__(self) -> int:
+        return len(self._spellings)
+
+    def encode(self, text: str) -> list[int]:
+        return [self._numbers.get(word, UNKNOWN) for word in split_words(text)]
+
+    def decode(self, numbers: Iterable[int]) -> list[str]:
+        return [self._spellings[number] for number in numbers]

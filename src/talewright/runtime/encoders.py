@@ -1,0 +1,84 @@
+"""Pretrained encoders, which turn a text or a pair of texts into labels or a vector."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import torch
+import transformers
+from torch import Tensor, nn
+
+from talewright.errors import StoryError
+from talewright.runtime.engines import checkpoint_folder
+from talewright.runtime.pretrained import OFFLINE, best_device, loading
+from talewright.runtime.progress import progress
+
+Text = str | tuple[str, str]
+
+_BATCH = 24
+_MOST_TOKENS = 512
+
+
+class Encoder(nn.Module):
+    def __init__(self, network: Any, tokenizer: Any, name: str, untrained: set[str]) -> None:
+        super().__init__()
+        self.network, self.tokenizer, self.name = network, tokenizer, name
+        self.untrained = untrained
+        """The weights that its files lack, as when a plain encoder is given a head."""
+
+    @classmethod
+    def load(cls, name: str, *, head: bool) -> Self:
+        folder = checkpoint_folder(name)
+        maker = transformers.AutoModelForSequenceClassification if head else transformers.AutoModel
+        with loading(name, "a text encoder", "Choose a model such as BERT, with safetensors weights."):
+            # What comes last in a story matters most to what follows it.
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                folder, truncation_side="left", split_special_tokens=True, **OFFLINE
+            )
+            if tokenizer.pad_token_id is None:
+                raise ValueError("Its tokeniser is missing, or cannot pad.")
+            network, report = maker.from_pretrained(
+                folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **OFFLINE
+            )
+        return cls(network, tokenizer, name, set(report["missing_keys"])).to(best_device())
+
+    def label(self, name: str) -> int | None:
+        """Return the place in the logits of the label that starts so."""
+        labels = self.network.config.id2label
+        return next((int(place) for place in labels if labels[place].lower().startswith(name)), None)
+
+    def required_label(self, name: str) -> int:
+        if (place := self.label(name)) is None or self.untrained:
+            raise StoryError(f'{self.name} was not trained to give the label "{name}". Choose one that was.')
+        return place
+
+    def forward(self, texts: Sequence[Text]) -> Tensor:
+        """Return logits, [texts, labels]."""
+        logits: Tensor = self.network(**self._inputs(texts)).logits
+        return logits
+
+    def vectors(self, texts: Sequence[Text]) -> Tensor:
+        """Return the mean of each text's last states, [texts, width]."""
+        inputs = self._inputs(texts)
+        mask = inputs["attention_mask"][..., None]
+        means: Tensor = (self.network(**inputs).last_hidden_state * mask).sum(1) / mask.sum(1)
+        return means
+
+    def _inputs(self, texts: Sequence[Text]) -> Any:
+        room = min(self.tokenizer.model_max_length, _MOST_TOKENS)
+        inputs = self.tokenizer(
+            list(texts), padding=True, truncation=True, max_length=room, return_tensors="pt"
+        )
+        return inputs.to(self.network.device)
+
+
+@torch.inference_mode()
+def in_batches(encode: Callable[[Sequence[Text]], Tensor], texts: Sequence[Text]) -> Tensor:
+    """Encode each different text once, with those of like length together so that little is padding."""
+    distinct = sorted(dict.fromkeys(texts), key=lambda text: len("".join(text)))
+    rows: dict[Text, Tensor] = {}
+    with progress("Reading", len(distinct)) as advance:
+        for first in range(0, len(distinct), _BATCH):
+            batch = distinct[first : first + _BATCH]
+            rows.update(zip(batch, encode(batch).cpu(), strict=True))
+            advance(len(batch))
+    return torch.stack([rows[text] for text in texts])

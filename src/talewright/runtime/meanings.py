@@ -1,0 +1,103 @@
+"""A vector for what a passage is about, from MiniLM on llama.cpp, so that it needs no torch."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from textwrap import wrap
+from typing import Self
+from unicodedata import normalize
+
+import numpy as np
+from numpy.typing import NDArray
+
+from talewright.errors import StoryError
+from talewright.runtime.engines.choice import converted_path, make_once
+from talewright.runtime.engines.portable import server_settings, start_server
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+Vectors = NDArray[np.float32]
+
+_POSITIONS = 512
+# A token is at least a character, so a piece always fits.
+_PIECE = _POSITIONS - 12
+
+
+class Meanings:
+    """Use it in a `with` block, which frees its memory."""
+
+    def __init__(self) -> None:
+        settings = server_settings(_converted())
+        settings.n_ctx = settings.n_batch = settings.n_ubatch = _POSITIONS
+        settings.n_parallel, settings.embedding = 1, True
+        self._server = start_server(settings)
+        self._known: dict[str, Vectors] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        vars(self).pop("_server", None)
+
+    def of(self, texts: Sequence[str]) -> Vectors:
+        """Return unit vectors, [texts, width]."""
+        for text in texts:
+            if text not in self._known:
+                self._known[text] = self._embed(text)
+        return np.array([self._known[text] for text in texts])
+
+    def _embed(self, text: str) -> Vectors:
+        # The spelling of a token such as [SEP] is only text here.
+        pieces = wrap(normalize("NFD", text.replace("[", "(")), _PIECE) or ["."]
+        reply = self._server.handle_embeddings({"input": pieces})
+        if "data" not in reply:
+            raise StoryError(f"llama.cpp could not run {MODEL}. Delete {_converted()}, and try again.")
+        vectors = np.array([each["embedding"] for each in reply["data"]], np.float32)
+        total: Vectors = np.array([len(piece) for piece in pieces], np.float32) @ vectors
+        return total / np.linalg.norm(total)
+
+
+def _converted() -> Path:
+    target = converted_path(MODEL)
+    if not target.exists():
+        from talewright.runtime.downloads import download_folder
+
+        make_once(target, _convert)
+        shutil.rmtree(download_folder(MODEL), ignore_errors=True)
+    return target
+
+
+def _convert(target: Path) -> None:
+    import gguf
+    from safetensors.numpy import load_file
+
+    from talewright.runtime.convert import write_gguf
+    from talewright.runtime.downloads import fetch
+
+    config = json.loads(fetch(MODEL, "config.json").read_bytes())
+    writer = gguf.GGUFWriter(target, "bert")
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_layer_norm_eps(config["layer_norm_eps"])
+    writer.add_causal_attention(False)
+    writer.add_pooling_type(gguf.PoolingType.MEAN)
+    writer.add_token_type_count(config["type_vocab_size"])
+
+    pieces = fetch(MODEL, "vocab.txt").read_text(encoding="utf-8").removesuffix("\n").split("\n")
+    special = {"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"}
+    writer.add_tokenizer_model("bert")
+    # WordPiece marks the pieces that go on a word; llama.cpp marks those that start one.
+    writer.add_token_list(
+        [each if each in special else each[2:] if each.startswith("##") else f"▁{each}" for each in pieces]
+    )
+    writer.add_token_types([gguf.TokenType.CONTROL if each in special else gguf.TokenType.NORMAL for each in pieces])
+
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
+    for key, tensor in load_file(fetch(MODEL, "model.safetensors")).items():
+        if not key.startswith("pooler") and (name := names.get_name(key, try_suffixes=(".weight", ".bias"))):
+            writer.add_tensor(name, tensor)
+    write_gguf(writer)
