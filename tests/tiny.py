@@ -67,3 +67,18 @@ def write_writer(architecture, folder):
     network(architecture).save_pretrained(folder)
     tokenizer().save_pretrained(folder)
     return folder
+
+
+def write_encoder(folder, words):
+    import torch
+    import transformers
+
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    transformers.BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}).save_pretrained(
+        folder
+    )
+    sizes = {"hidden_size": 16, "intermediate_size": 24, "num_hidden_layers": 2, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    config = transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=512, **sizes)
+    transformers.BertModel(config).save_pretrained(folder)
+    return folder

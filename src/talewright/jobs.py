@@ -25,6 +25,8 @@ _LISTS = [
     "talewright.draw.evaluation",
     "talewright.judge.cloze",
     "talewright.judge.order",
+    "talewright.judge.coherence",
+    "talewright.judge.continuity.evaluation",
     "talewright.write.evaluation",
     "talewright.write.tuning",
     "talewright.write.dialogue",
@@ -230,7 +232,9 @@ def _check(trial: Trial, job: Job) -> None:
         remedy = f"Choose from: {', '.join(job.splits)}." if job.splits else "Leave --split out."
         raise StoryError(f'The {job.name} job has no split "{trial.split}". {remedy}')
     if trial.model is not None and trial.method not in job.takes_model and not _is_trained(trial):
-        raise StoryError(f"The {job.name} job's method {trial.method} has no choice of model. Leave --model out.")
+        raise StoryError(
+            f"The {job.name} job's method {trial.method} has no choice of model. Leave --model out."
+        )
     if trial.limit is not None and trial.limit < 1:
         raise StoryError(f"A limit of {trial.limit} leaves nothing to score. Give 1 or more.")
     if trial.data is not None and not trial.data.exists():

@@ -23,7 +23,7 @@ def unpack(scratch: Path) -> None:
 def test_it_is_fetched_once(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     downloads = []
 
-    async def download(scratch: Path) -> None:
+    async def download(model: str, scratch: Path) -> None:
         downloads.append(unpack(scratch))
 
     monkeypatch.setattr(parser, "_download", download)
@@ -32,7 +32,7 @@ def test_it_is_fetched_once(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> 
 
 
 def test_a_broken_download_leaves_nothing(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    async def download(scratch: Path) -> None:
+    async def download(model: str, scratch: Path) -> None:
         unpack(scratch)
         raise ConnectionError
 

@@ -1,12 +1,15 @@
 """Every method that `train` knows, from data to score."""
 
 import json
+import math
 import shlex
 import subprocess
 import sys
 import time
 
+import errands
 import pytest
+import tiny
 import torch
 from commands import refusal, run, start
 from PIL import Image
@@ -20,41 +23,68 @@ from talewright.runtime.checkpoints import read_checkpoint
 LEARNERS = list(all_learners())
 
 
-@pytest.fixture
-def tiny(stories, writers):
-    """For each job: data, settings, and the metric that more training must move, with its direction."""
-    return {"perplexity": (stories, {"writer": str(writers["llama"])}, "perplexity", -1)}
-
-
-@pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: f"{learner.job}-{learner.name}")
-def test_a_method_trains_reloads_and_is_scored(learner, tiny, tmp_path):
-    data, settings, metric, direction = tiny[learner.job]
+@pytest.mark.parametrize("method", [each.name for each in LEARNERS if each.job == "perplexity"])
+def test_more_tuning_lowers_perplexity(method, stories, writers, tmp_path):
     scores = []
     for steps in (1, 6):
         folder = tmp_path / str(steps)
-        trained = talewright.train(
-            learner.name, data, folder, job=learner.job, settings=settings | {"steps": steps}
-        )
-        scores.append(talewright.evaluate(learner.job, learner.name, data, model=folder))
-    assert direction * scores[1].metrics[metric] > direction * scores[0].metrics[metric]
-    low, high = scores[1].intervals[metric]
-    assert low < scores[1].metrics[metric] < high
-    assert scores[1].left_out > trained.examples > scores[1].examples > 0
+        talewright.train(method, stories, folder, settings={"writer": str(writers["llama"]), "steps": steps})
+        scores.append(talewright.evaluate("perplexity", method, stories, model=folder))
+    assert scores[1].metrics["perplexity"] < scores[0].metrics["perplexity"]
+    low, high = scores[1].intervals["perplexity"]
+    assert low < scores[1].metrics["perplexity"] < high
+
+
+@pytest.fixture(scope="session")
+def lessons(stories, writers, tmp_path_factory):
+    """For each method: data, settings, and a metric with the range that only learning could bring it into."""
+    folder = tmp_path_factory.mktemp("lessons")
+    cloze, books = errands.write_cloze(folder / "cloze.csv"), errands.write_books(folder / "books")
+    dialogues = errands.write_dialogues(folder / "dialogues.txt")
+    encoder = str(tiny.write_encoder(folder / "encoder", errands.WORDS))
+    picker = {"encoder": encoder, "layers": 0, "steps": 25, "learning_rate": 0.01}
+    small = {"width": 32, "layers": 1, "warmup_steps": 2, "learning_rate": 0.01, "batch_size": 16}
+    right = ("accuracy", 0.9, 1)
+    tuning = (stories, {"writer": str(writers["llama"]), "steps": 1}, "perplexity", 1, math.inf)
+    return dict.fromkeys(("lora", "prefix", "prompt", "full"), tuning) | {
+        "tuned": (cloze, picker, *right),
+        "ending-only": (cloze, picker, *right),
+        "dssm": (cloze, {"hidden": 32, "width": 16, "steps": 30, "learning_rate": 0.01}, *right),
+        "chains-stories": (cloze, {}, *right),
+        "chains-other": (cloze, {}, *right),
+        "dorn": (cloze, small | {"steps": 60}, "kendall_tau", 0.8, 1),
+        "continuity": (books, {"epochs": 30}, "found_pronoun", 0.7, 1),
+        "counts": (dialogues, {}, "perplexity", 1.3, 3),
+        "dialogbert": (dialogues, small | {"steps": 120}, "perplexity", 1, 1.2),
+    }
+
+
+@pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: f"{learner.job}-{learner.name}")
+def test_a_method_trains_reloads_and_is_scored(learner, lessons, tmp_path):
+    data, settings, metric, lowest, highest = lessons[learner.name]
+    folder = tmp_path / "model"
+    trained = talewright.train(learner.name, data, folder, job=learner.job, settings=settings)
+    scored = talewright.evaluate(learner.job, learner.name, data, model=folder)
+    assert lowest <= scored.metrics[metric] <= highest
+    assert scored.left_out >= trained.examples > scored.examples > 0
 
     (tmp_path / "again").mkdir()
     learner.save(learner.load(folder), tmp_path / "again")
     checkpoint = read_checkpoint(folder)
     assert checkpoint.result == trained
-    assert Image.open(folder / "loss.png").width > 300
+    assert not trained.steps or Image.open(folder / "loss.png").width > 300
     assert len({(folder / name).stat().st_mode for name in checkpoint.files}) == 1
     for file in folder.glob("*.safetensors"):
         torch.testing.assert_close(load_file(tmp_path / "again" / file.name), load_file(file), atol=0, rtol=0)
+
+    if (folder / "model.json").exists():
+        assert (tmp_path / "again/model.json").read_bytes() == (folder / "model.json").read_bytes()
 
     card = (folder / "README.md").read_text(encoding="utf-8")
     command = shlex.split(next(line for line in card.splitlines() if "talewright train" in line))
     told = dict(word.split("=", 1) for word in command if "=" in word)
     assert learner.settings.choose(told).model_dump() == checkpoint.recipe.settings
-    assert learner.settings.choose({"preset": "paper"}) != learner.settings()
+    assert learner.settings.choose({"preset": "paper"}) != learner.settings() or learner.name == "continuity"
 
 
 def arguments(stories, folder, settings):

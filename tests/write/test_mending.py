@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from talewright.read.difficulty import syllables
 from talewright.story import Character
 from talewright.write.faults import without_repeats
 from talewright.write.names import StandIns
 from talewright.write.pronouns import with_given_pronouns
-from talewright.read.difficulty import syllables
 from talewright.write.readability import ease, grade
 from talewright.write.tidy import tidy
 from talewright.write.words import share_kept

@@ -15,10 +15,16 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 def check(
     draft: Draft,
-    age: Annotated[int | None, Option(metavar="N", help="Find words too hard at this age. A book has its own.")] = None,
+    age: Annotated[
+        int | None, Option(metavar="N", help="Find words too hard at this age. A book has its own.")
+    ] = None,
     words: Annotated[Path | None, Option(metavar="FILE", help="The words that the class can read.")] = None,
-    method: Annotated[str, Option(metavar="NAME", help="continuity, or nli to judge the ending too.")] = "default",
-    model: Annotated[str | None, Option("--model", metavar="MODEL", help="Another entailment model for nli.")] = None,
+    method: Annotated[
+        str, Option(metavar="NAME", help="continuity, or nli to judge the ending too.")
+    ] = "default",
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="Another entailment model for nli.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Find slips in a story, and words too hard for its reader. Exits with 1 if there are any."""
@@ -37,7 +43,9 @@ def check(
 def suggest(
     draft: Draft,
     reply: Annotated[bool, Option("--reply", help="Offer a character's next line.")] = False,
-    character: Annotated[str | None, Option(metavar="NAME", help="Who speaks, if not whose turn it is.")] = None,
+    character: Annotated[
+        str | None, Option(metavar="NAME", help="Who speaks, if not whose turn it is.")
+    ] = None,
     method: Annotated[str, Option(metavar="NAME", help="lm, dialogbert or counts.")] = "default",
     model: Annotated[Path | None, Option(metavar="DIR", help="A dialogue model that `train` made.")] = None,
     seed: Seed = None,

@@ -29,6 +29,8 @@ def find_splits(path: Path) -> dict[str, Path]:
     files = sorted([*path.glob("dialogues_*"), *path.glob("*/dialogues_*")])
     splits = {name[1]: file for file in files if (name := _PUBLISHED.fullmatch(file.name))}
     if not splits:
-        raise StoryError(f"{path} holds no dialogues_train.txt or the like. Give DailyDialog's folder or a file.")
+        raise StoryError(
+            f"{path} holds no dialogues_train.txt or the like. Give DailyDialog's folder or a file."
+        )
     whole = splits.pop("text", None)
     return {"all": whole or next(iter(splits.values()))} if len(splits) < 2 else splits

@@ -44,7 +44,7 @@ def read_rated(path: Path) -> list[Rated]:
 def as_typed(tokenised: str) -> str:
     """Put back the names, capitals and spacing that the corpus took out."""
     text = re.sub(r"\[(?:MALE|FEMALE|NEUTRAL)\]", lambda found: _STAND_INS[found[0]], tokenised.strip())
-    text = re.sub(r"`` ?| ?''", '"', text)
+    text = re.sub(r"`` ?| ?''", '"', re.sub(r"(?<=[!?])(?=\w)", " ", text))
     text = re.sub(r" (?=[,.!?;:]|n't\b|'(?:s|m|d|re|ve|ll)\b)", "", text)
     return re.sub(r"(?:^|(?<=[.!?] ))[a-z]|\bi\b", lambda found: found[0].upper(), text)
 
@@ -78,9 +78,13 @@ def _hanna(path: Path) -> list[Rated]:
     ratings = defaultdict(list)
     for row in read_table(path, ("Story", "Coherence")):
         try:
-            ratings[row["Story"]].append(TypeAdapter(FiniteFloat).validate_python(row["Coherence"].replace(",", ".")))
+            ratings[row["Story"]].append(
+                TypeAdapter(FiniteFloat).validate_python(row["Coherence"].replace(",", "."))
+            )
         except ValidationError as error:
-            raise StoryError(f'In {path}, row {row.row} has "{row["Coherence"]}" as its Coherence. It must be a number.') from error
+            raise StoryError(
+                f'In {path}, row {row.row} has "{row["Coherence"]}" as its Coherence. It must be a number.'
+            ) from error
         if not row["Story"]:
             raise StoryError(f"In {path}, row {row.row} has no Story. Fill it in, or delete the row.")
     return [Rated(story, fmean(each)) for story, each in ratings.items()]

@@ -19,7 +19,9 @@ def spelt_words(text: str) -> list[str]:
 def read_word_list(path: Path) -> frozenset[str]:
     suffix = path.suffix.lower()
     if suffix not in (*SUFFIXES, ".csv", ".tsv", ".xlsx", ""):
-        raise StoryError(f"{path} is not a kind of list that Talewright reads. Save it as .txt, .csv or .xlsx.")
+        raise StoryError(
+            f"{path} is not a kind of list that Talewright reads. Save it as .txt, .csv or .xlsx."
+        )
     text = "\n".join(read_cells(path)) if suffix == ".xlsx" else read_all_text(path)
     if not (words := frozenset(word.casefold() for word in spelt_words(text))):
         raise StoryError(f"{path} holds no words. Put in it those that the class can read, one a line.")

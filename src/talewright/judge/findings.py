@@ -5,7 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-Kind = Literal["name", "pronoun", "stranger", "repeat", "foreign", "order", "ending", "hard-word", "word-list"]
+Kind = Literal[
+    "name", "pronoun", "stranger", "repeat", "foreign", "order", "ending", "hard-word", "word-list"
+]
 
 _QUOTED = 70
 

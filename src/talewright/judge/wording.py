@@ -19,7 +19,9 @@ def _stems(word: str) -> set[str]:
     return {word, word.removesuffix("'s"), *(regular if has_ending else ())}
 
 
-def _first_uses(pages: Sequence[str], names: Set[str], is_unknown: Callable[[str], bool]) -> Iterator[tuple[int, list[str]]]:
+def _first_uses(
+    pages: Sequence[str], names: Set[str], is_unknown: Callable[[str], bool]
+) -> Iterator[tuple[int, list[str]]]:
     """Yield each page's unknown words. A word is given once, where it first stands."""
     passed = set(names)
     for index, page in enumerate(pages):
@@ -42,10 +44,14 @@ def outside_list(pages: Sequence[str], names: Set[str], known: Set[str]) -> Iter
     for index, words in _first_uses(pages, names, lambda word: known.isdisjoint(_stems(word))):
         fault = f"{_listed(words)} {'is' if len(words) == 1 else 'are'} not on the word list."
         swaps = _swaps(words, lambda easy: known >= set(easy.split()))
-        yield Finding.on(index, "word-list", ", ".join(words), fault, f"{swaps}Teach what is new first, or reword it.")
+        yield Finding.on(
+            index, "word-list", ", ".join(words), fault, f"{swaps}Teach what is new first, or reword it."
+        )
 
 
-def too_hard(pages: Sequence[str], names: Set[str], age: int, share_of_books: Mapping[str, float]) -> Iterator[Finding]:
+def too_hard(
+    pages: Sequence[str], names: Set[str], age: int, share_of_books: Mapping[str, float]
+) -> Iterator[Finding]:
     """`share_of_books` tells how many of 100 children's books have each word."""
     length, common = _HARD[max(start for start in _HARD if start <= age)]
 
@@ -56,12 +62,16 @@ def too_hard(pages: Sequence[str], names: Set[str], age: int, share_of_books: Ma
         bare = min(_stems(word), key=len)
         cuts = range(_SHORTEST_PART + 1, len(bare) - _SHORTEST_PART)
         is_compound = any(is_familiar(bare[:cut]) and is_familiar(bare[cut:]) for cut in cuts)
-        is_real = is_common_word(bare) or is_common_word(bare.removesuffix("ly"))  # Not a noise or a made-up word.
+        is_real = is_common_word(bare) or is_common_word(
+            bare.removesuffix("ly")
+        )  # Not a noise or a made-up word.
         return is_real and syllables(bare) >= length and not is_familiar(word) and not is_compound
 
     for index, words in _first_uses(pages, names, is_hard):
         remedy = f"{_swaps(words, bool)}Use simpler words, or let the story show what is meant."
-        yield Finding.on(index, "hard-word", ", ".join(words), f"{_listed(words)} may be too hard at age {age}.", remedy)
+        yield Finding.on(
+            index, "hard-word", ", ".join(words), f"{_listed(words)} may be too hard at age {age}.", remedy
+        )
 
 
 def _swaps(words: Sequence[str], is_allowed: Callable[[str], bool]) -> str:

@@ -26,3 +26,19 @@ def ratio_interval(parts: Sequence[tuple[float, float]], seed: int = 0) -> tuple
         return None
     low, high = np.percentile(sums[:, 0] / sums[:, 1], [2.5, 97.5])
     return float(low), float(high)
+
+
+def spearman_interval(marks: Sequence[float], ratings: Sequence[float]) -> tuple[float, float] | None:
+    """Return the 95% interval of their rank correlation, or None if there are too few to have one."""
+    import numpy as np
+    from scipy.stats import rankdata
+
+    picks = np.random.default_rng(0).integers(len(marks), size=(RESAMPLES, len(marks)))
+    ours, theirs = (
+        rankdata(np.array(side)[picks], axis=1) - (len(marks) + 1) / 2 for side in (marks, ratings)
+    )
+    lengths = np.sqrt((ours**2).sum(1) * (theirs**2).sum(1))
+    if not lengths.any():
+        return None
+    low, high = np.percentile((ours * theirs).sum(1)[lengths > 0] / lengths[lengths > 0], [2.5, 97.5])
+    return float(low), float(high)

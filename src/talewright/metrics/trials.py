@@ -30,7 +30,9 @@ class Trial:
             raise StoryError(f"The {self.job} job has no data of its own. Give --data {what}.")
         return self.data
 
-    def choose(self, examples: Sequence[Example], name: Callable[[Example], str]) -> tuple[list[Example], int]:
+    def choose(
+        self, examples: Sequence[Example], name: Callable[[Example], str]
+    ) -> tuple[list[Example], int]:
         """Return the examples to score, and how many were left out because the model has seen them."""
         if self.split == "held-out":
             examples = [each for each in examples if is_held_out(name(each), HELD_OUT)]

@@ -31,7 +31,9 @@ def layer_settings(shape: Shape) -> dict[str, Any]:
 
 
 def padded(rows: Sequence[Tokens], device: torch.device, filler: int = PAD) -> Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=filler).to(device)
+    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=filler).to(
+        device
+    )
 
 
 def by_length(rows: Sequence[Tokens]) -> Iterator[list[int]]:

@@ -94,7 +94,9 @@ def _convert(target: Path) -> None:
     writer.add_token_list(
         [each if each in special else each[2:] if each.startswith("##") else f"▁{each}" for each in pieces]
     )
-    writer.add_token_types([gguf.TokenType.CONTROL if each in special else gguf.TokenType.NORMAL for each in pieces])
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if each in special else gguf.TokenType.NORMAL for each in pieces]
+    )
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
     for key, tensor in load_file(fetch(MODEL, "model.safetensors")).items():

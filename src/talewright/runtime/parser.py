@@ -45,7 +45,9 @@ def load_stock_parser() -> "Language":
 @cache
 def load_word_vectors() -> "Language":
     """Return a model that only splits a text into words and looks up their vectors."""
-    return _load(["tok2vec", "tagger", "parser", "ner", "senter", "attribute_ruler", "lemmatizer"], WITH_VECTORS)
+    return _load(
+        ["tok2vec", "tagger", "parser", "ner", "senter", "attribute_ruler", "lemmatizer"], WITH_VECTORS
+    )
 
 
 def _load(exclude: list[str], model: str = MODEL) -> "Language":

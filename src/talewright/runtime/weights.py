@@ -27,7 +27,9 @@ def reading_model(folder: Path) -> Iterator[None]:
         yield
     except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
         reason = " ".join(str(error).split())[:160]
-        raise StoryError(f"{folder} is damaged or holds another kind of model: {reason}. {_REMEDY}") from error
+        raise StoryError(
+            f"{folder} is damaged or holds another kind of model: {reason}. {_REMEDY}"
+        ) from error
 
 
 def write_description(description: BaseModel, folder: Path) -> None:
@@ -56,4 +58,6 @@ def read_weights(weights: Mapping[str, "Tensor"], folder: Path) -> None:
         if odd := shapes[0] ^ shapes[1]:
             raise ValueError(f"the weight {min(odd)[0]} is missing, spare or of another size")
         for name, weight in weights.items():
+            if not saved[name].isfinite().all():
+                raise ValueError(f"the weight {name} is not finite")
             weight.detach().copy_(saved[name])

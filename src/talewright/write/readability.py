@@ -48,11 +48,7 @@ def ease(text: str, top_grade: float, keep: str = "") -> str:
 
 
 def _with_easier_words(text: str, kept: set[str]) -> str:
-    easier = {
-        hard: easy
-        for hard, easy in easier_words().items()
-        if hard not in kept and easy not in kept
-    }
+    easier = {hard: easy for hard, easy in easier_words().items() if hard not in kept and easy not in kept}
 
     def swap(match: re.Match[str]) -> str:
         before, hard = match["before"] or "", match["hard"]

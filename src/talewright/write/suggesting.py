@@ -59,11 +59,17 @@ def _method(name: str, model: Place | None) -> str:
         raise StoryError(f'There is no dialogue method "{name}". Choose from: {", ".join(METHODS)}.')
     if model is None:
         if name not in ("default", "lm"):
-            raise StoryError(f"Train {name} with `talewright train {name} --data PATH -o DIR`, and give --model DIR.")
+            raise StoryError(
+                f"Train {name} with `talewright train {name} --data PATH -o DIR`, and give --model DIR."
+            )
         return "lm"
     checkpoint = read_checkpoint(Path(model))
     if not checkpoint or checkpoint.recipe.method not in METHODS:
-        raise StoryError(f"{model} holds no trained dialogue model. A model that writes is given as --writer.")
+        raise StoryError(
+            f"{model} holds no trained dialogue model. A model that writes is given as --writer."
+        )
     if name not in ("default", checkpoint.recipe.method):
-        raise StoryError(f"{model} was trained by {checkpoint.recipe.method}, not {name}. Leave --method out.")
+        raise StoryError(
+            f"{model} was trained by {checkpoint.recipe.method}, not {name}. Leave --method out."
+        )
     return checkpoint.recipe.method

@@ -69,7 +69,9 @@ def _marks(stories: Stories, trial: Trial) -> dict[str, Marks]:
     if trial.method in _LIKELIHOODS:
         with open_scorer(trial.model or DEFAULT_WRITER) as scorer:
             marks = by_likelihood(stories, scorer)
-        return {"accuracy": marks[_LIKELIHOODS[trial.method]]} | {f"accuracy_{rule}": marks[rule] for rule in marks}
+        return {"accuracy": marks[_LIKELIHOODS[trial.method]]} | {
+            f"accuracy_{rule}": marks[rule] for rule in marks
+        }
     learner = next(each for each in LEARNERS if each.name == trial.method)
     return {"accuracy": learner.load(Path(str(trial.model))).marks(stories)}
 
@@ -83,7 +85,9 @@ def _score(trial: Trial) -> Scores:
     marks = _marks(stories, trial)
     # In a tie the first ending is taken.
     ratios: dict[str, list[tuple[float, float]]] = {
-        name: [((second > first) == story.right, 1) for story, (first, second) in zip(stories, each, strict=True)]
+        name: [
+            ((second > first) == story.right, 1) for story, (first, second) in zip(stories, each, strict=True)
+        ]
         for name, each in marks.items()
     }
     ratios["ties"] = [(first == second, 1) for first, second in marks["accuracy"]]
@@ -93,6 +97,8 @@ def _score(trial: Trial) -> Scores:
 _TAKE_MODEL = (*_PRETRAINED, *_LIKELIHOODS)
 _RANKINGS = ("frequency", "pmi")
 JOBS = [
-    Job(_JOB, (*_TAKE_MODEL, *_RULES, *(each.name for each in LEARNERS)), _score, tuple(_SPLITS), _TAKE_MODEL),
+    Job(
+        _JOB, (*_TAKE_MODEL, *_RULES, *(each.name for each in LEARNERS)), _score, tuple(_SPLITS), _TAKE_MODEL
+    ),
     Job("narrative-cloze", _RANKINGS, narrative.score, ("held-out", "all"), _RANKINGS),
 ]

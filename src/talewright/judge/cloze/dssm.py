@@ -71,7 +71,9 @@ class Dssm(nn.Module):
 class _EndingLoss(Objective[int]):
     """An example is the number of a story. Its false endings are other stories'."""
 
-    def __init__(self, model: Dssm, stories: Sequence[Sequence[str]], training: int, settings: DssmSettings) -> None:
+    def __init__(
+        self, model: Dssm, stories: Sequence[Sequence[str]], training: int, settings: DssmSettings
+    ) -> None:
         super().__init__()
         self.model, self._settings, self._training = model, settings, training
         self._contexts = [model.bag(" ".join(story[:-1])) for story in stories]
@@ -80,7 +82,9 @@ class _EndingLoss(Objective[int]):
     def forward(self, examples: Sequence[int]) -> Tensor:
         own, count = torch.tensor(examples)[:, None], self._settings.false_endings
         # Validation must meet the same false endings every time.
-        steps = torch.randint(1, self._training, (len(own), count)) if self.training else torch.arange(count) + 1
+        steps = (
+            torch.randint(1, self._training, (len(own), count)) if self.training else torch.arange(count) + 1
+        )
         choices = torch.cat([own, (own + steps) % self._training], dim=1)
         contexts = self.model.context([self._contexts[story] for story in examples])
         endings = self.model.ending([self._endings[story] for story in choices.flatten().tolist()])
@@ -99,6 +103,12 @@ def fit(data: Path, settings: DssmSettings, run: Run, keep: Keep) -> Dssm:
     loss = _EndingLoss(model, training + validation, len(training), settings)
     numbers = range(len(training) + len(validation))
     descend(
-        run, "endings", loss, numbers[: len(training)], numbers[len(training) :], settings, keep=lambda: keep(model)
+        run,
+        "endings",
+        loss,
+        numbers[: len(training)],
+        numbers[len(training) :],
+        settings,
+        keep=lambda: keep(model),
     )
     return model

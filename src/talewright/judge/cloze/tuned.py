@@ -55,7 +55,9 @@ class EndingPicker(Objective[ClozeStory]):
 
     def portions(self, examples: Sequence[ClozeStory]) -> Iterable[Sequence[ClozeStory]]:
         ordered = sorted(examples, key=lambda story: len(context_of(story)))
-        return [ordered[first : first + _STORIES_AT_ONCE] for first in range(0, len(ordered), _STORIES_AT_ONCE)]
+        return [
+            ordered[first : first + _STORIES_AT_ONCE] for first in range(0, len(ordered), _STORIES_AT_ONCE)
+        ]
 
     def marks(self, stories: Sequence[ClozeStory]) -> Marks:
         return paired(in_batches(self._mark, self._texts(stories)).tolist())

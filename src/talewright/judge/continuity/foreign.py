@@ -24,7 +24,9 @@ def suspects(tale: Tale, rarity: Mapping[str, float]) -> Iterator[Suspect]:
         return
     fits = _meaning(tale) | _wording(tale, rarity) | _manner(tale)
     for row, page in enumerate(pages):
-        evidence = {"first": row == 0, "last": row == len(pages) - 1, "pages": log(len(pages))} | _newcomers(tale, row)
+        evidence = {"first": row == 0, "last": row == len(pages) - 1, "pages": log(len(pages))} | _newcomers(
+            tale, row
+        )
         for name, values in fits.items():
             # What is odd depends on the book: the pages of a counting book have little in common.
             others = np.delete(values, row)
@@ -32,7 +34,9 @@ def suspects(tale: Tale, rarity: Mapping[str, float]) -> Iterator[Suspect]:
             if name in ("near_page", "near_all", "near_sentence", "shared", "shared_rarity", "length"):
                 evidence[f"{name}_low"] = others.min()
                 evidence[f"{name}_spread"] = others.std()
-        yield Suspect(evidence, _finding(tale.pages[page], page, is_last=row == len(pages) - 1))
+        yield Suspect(
+            evidence, _finding(tale.pages[page], page, is_last=row == len(pages) - 1), tale.pages[page]
+        )
 
 
 def _beside(likeness: Table) -> dict[str, Table]:
@@ -68,7 +72,9 @@ def _wording(tale: Tale, rarity: Mapping[str, float]) -> dict[str, Table]:
     topics = [{word.lemma.lower() for word in page if is_content(word)} for page in words]
     names = [{word.lower for word in page if word.is_name} for page in words]
     pairs = [{(word.lower, word.beside(1)) for word in page} for page in words]
-    spread, named, paired = (Counter(each for page in kind for each in page) for kind in (topics, names, pairs))
+    spread, named, paired = (
+        Counter(each for page in kind for each in page) for kind in (topics, names, pairs)
+    )
     shared = [[rarity[lemma] for lemma in page if spread[lemma] > 1] for page in topics]
     wholes = np.array([sum(rarity[lemma] for lemma in page) + 3 for page in topics])
     most = len(words) - 1
@@ -76,9 +82,18 @@ def _wording(tale: Tale, rarity: Mapping[str, float]) -> dict[str, Table]:
         "shared": np.array([sum(each) for each in shared]) / wholes,
         "shared_total": np.log1p([sum(each) for each in shared]),
         "shared_rarity": np.array([max(each, default=0) for each in shared]),
-        "shared_widely": np.array([max(((spread[lemma] - 1) * rarity[lemma] / most for lemma in page), default=0) for page in topics]),
-        "shared_pairs": np.array([sum(paired[pair] > 1 for pair in page) / (len(page) + 1) for page in pairs]),
-        "known_names": np.array([max((named[name] - 1 for name in page), default=0) / most for page in names]),
+        "shared_widely": np.array(
+            [
+                max(((spread[lemma] - 1) * rarity[lemma] / most for lemma in page), default=0)
+                for page in topics
+            ]
+        ),
+        "shared_pairs": np.array(
+            [sum(paired[pair] > 1 for pair in page) / (len(page) + 1) for page in pairs]
+        ),
+        "known_names": np.array(
+            [max((named[name] - 1 for name in page), default=0) / most for page in names]
+        ),
         "lone_names": np.log1p([sum(named[name] == 1 for name in page) for page in names]),
     }
 
@@ -111,7 +126,14 @@ def _newcomers(tale: Tale, row: int) -> dict[str, float]:
     """How many characters and things the page takes as known, though no other page has them."""
     page = list(tale.words_on)[row]
     words = tale.words_on[page]
-    lone = [word for word in words if word.entity and word.is_noun and word.entity.mentions and word.entity.mentions[0].line.page == page == word.entity.mentions[-1].line.page]
+    lone = [
+        word
+        for word in words
+        if word.entity
+        and word.is_noun
+        and word.entity.mentions
+        and word.entity.mentions[0].line.page == page == word.entity.mentions[-1].line.page
+    ]
     return {
         "lone_beings": log1p(len({word.entity for word in lone if word.entity and word.entity.alive})),
         "lone_subjects": log1p(sum(word.dep == "nsubj" for word in lone)),

@@ -46,6 +46,7 @@ class _Named:
             any(described_by(word))
             or word.dep in ("appos", "attr", "oprd")
             or word.beside(-1) in ("named", "called", "met")
+            or (word.beside(1) == "," and word.beside(2) in ("the", "a", "an", "his", "her", "my", "their"))
             or nouns.is_alive(word.beside(-2 if word.beside(-1) == "," else -1))
         )
 
@@ -53,21 +54,45 @@ class _Named:
     def is_plain_word(self) -> bool:
         return all(map(is_common_word, self.text.lower().split())) and not is_first_name(self.text)
 
+    @cached_property
+    def company(self) -> set[tuple[str, str]]:
+        """The words that it stands beside or depends on."""
+        return {
+            (place, word.lemma)
+            for use in self.uses
+            for place, word in (
+                ("before", use.neighbour(-1)),
+                ("after", use.neighbour(1)),
+                ("head", use.head),
+            )
+            if word and word is not use and is_content(word)
+        }
+
     def likeness(self, other: "_Named") -> float:
         return SequenceMatcher(None, self.text.lower(), other.text.lower()).ratio()
 
 
 def _names_in(tale: Tale) -> list[_Named]:
-    uses = defaultdict(list)
+    """A part of an earlier name is that name: "Holmes" after "Sherlock Holmes"."""
+    uses: defaultdict[tuple[str, ...], list[Word]] = defaultdict(list)
+    owners: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
     for word in tale.words:
         if word.is_name and (parts := Name.of(word.text).words):
-            uses[parts[0]].append(word)
+            whole = next((name for name in owners[parts[0]] if set(parts) <= set(name)), parts)
+            for part in whole if whole not in uses else ():
+                owners[part].append(whole)
+            uses[whole].append(word)
     return [_Named(words[0].text, words) for words in uses.values()]
 
 
 def _likeliest_original(new: _Named, names: list[_Named]) -> _Named | None:
     page = new.first.line.page
-    earlier = [name for name in names if name.first.line.page < page or (name.first.line.index < new.first.line.index and len(name.uses) > 2)]
+    earlier = [
+        name
+        for name in names
+        if name.first.line.page < page
+        or (name.first.line.index < new.first.line.index and len(name.uses) > 2)
+    ]
 
     def fit(name: _Named) -> float:
         likeness = name.likeness(new)
@@ -83,25 +108,38 @@ def suspects(tale: Tale) -> Iterator[Suspect]:
     rivals = sorted(names, key=lambda name: -len(name.uses))[:_RIVALS]
     late = [name for name in names if name.first.line.page > min(tale.lines_on)]
     unannounced = Counter(name.first.line.page for name in late if not name.is_introduced)
-    topics = {page: {word.lemma for word in words if is_content(word) and not word.is_name} for page, words in tale.words_on.items()}
+    topics = {
+        page: {word.lemma for word in words if is_content(word) and not word.is_name}
+        for page, words in tale.words_on.items()
+    }
     spread = Counter(lemma for lemmas in topics.values() for lemma in lemmas)
+    spellings = {word.text for word in tale.words}
     for new in late:
         word, page = new.first, new.first.line.page
         if word.entity and word.entity.given:
             continue
         old = _likeliest_original(new, rivals)
-        evidence = _own_evidence(new) | _rivalry(new, old, len(tale.pages)) | {
-            "place_in_book": page / len(tale.pages),
-            "pages_in_book": log1p(len(tale.pages)),
-            "words_on_page": log1p(len(tale.words_on[page])),
-            "others_on_page": log1p(unannounced[page] - (not new.is_introduced)),
-            "others_elsewhere": log1p(unannounced.total() - unannounced[page]),
-            "names_in_book": log1p(len(names)),
-            "on_topic": sum(spread[lemma] > 1 for lemma in topics[page]) / (len(topics[page]) + 1),
-            "sentence_fit": float(sorted(tale.meanings @ tale.meanings[word.line.index])[-2]),
-            "just_after_a_newcomer": _follows_a_newcomer(word, tale),
-        }
-        yield Suspect(evidence, _finding(new, old, evidence))
+        evidence = (
+            _own_evidence(new)
+            | _rivalry(new, old, len(tale.pages))
+            | {
+                "place_in_book": page / len(tale.pages),
+                "pages_in_book": log1p(len(tale.pages)),
+                "words_on_page": log1p(len(tale.words_on[page])),
+                "others_on_page": log1p(unannounced[page] - (not new.is_introduced)),
+                "others_elsewhere": log1p(unannounced.total() - unannounced[page]),
+                "known_names_here": log1p(
+                    sum(page in name.pages and name.first.line.page < page for name in rivals)
+                ),
+                "rival_is_hero": bool(old and old is rivals[0]),
+                "lower_case_elsewhere": new.text.lower() in spellings,
+                "names_in_book": log1p(len(names)),
+                "on_topic": sum(spread[lemma] > 1 for lemma in topics[page]) / (len(topics[page]) + 1),
+                "sentence_fit": float(sorted(tale.meanings @ tale.meanings[word.line.index])[-2]),
+                "just_after_a_newcomer": _follows_a_newcomer(word, tale),
+            }
+        )
+        yield Suspect(evidence, _finding(new, old, evidence), new.text)
 
 
 def _own_evidence(name: _Named) -> dict[str, float]:
@@ -125,8 +163,17 @@ def _own_evidence(name: _Named) -> dict[str, float]:
         "place": is_placed(word) or may_be_place(word.text),
         "plain_word": name.is_plain_word,
         "first_name": is_first_name(word.text),
-        "says_its_kind": any(nouns.names_a_kind(part) or part in cues.TITLES for part in word.lower.replace(".", "").split()),
+        "says_its_kind": any(
+            nouns.names_a_kind(part) or part in cues.TITLES for part in word.lower.replace(".", "").split()
+        ),
         "several_words": " " in word.text,
+        "typed": bool(word.name_type),
+        "kin": word.lower in cues.KIN or word.lower in cues.HONORIFICS,
+        "anybody": word.lower.endswith(("body", "one", "thing")),
+        "plural": word.lower.endswith("s"),
+        "letters": log1p(len(word.text)),
+        "speaks": role.head.lemma in cues.SPEAKING and role.dep in SUBJECT,
+        "beside_a_name": any(other and other.is_name for other in map(word.neighbour, (-2, 2))),
         "shouted": word.text.isupper(),
         "copula": role.head.lemma == "be",
     }
@@ -151,6 +198,11 @@ def _rivalry(new: _Named, old: _Named | None, pages: int) -> dict[str, float]:
         "rival_in_sentence": bool(old and old.lines & new.lines),
         "rival_shares_later": sum(other in theirs for other in later) / max(len(later), 1),
         "rival_says_its_kind": bool(old and old.is_plain_word),
+        "rival_share": len(theirs) / pages,
+        "rival_on_later": any(other in theirs for other in later),
+        "rival_in_sentences": len(old.lines & new.lines) / len(new.lines) if old else 0,
+        "same_company": log1p(len(old.company & new.company)) if old else 0,
+        "extends_rival": bool(old and set(old.text.split()) < set(new.text.split())),
         "alike": likeness,
         "much_alike": likeness >= _ALIKE,
         "same_initial": bool(old and old.text[0] == new.text[0]),

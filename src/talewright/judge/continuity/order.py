@@ -8,7 +8,10 @@ from talewright.judge.findings import Finding
 from talewright.read.syntax import nouns
 from talewright.read.syntax.words import Word
 
-_OPENING = re.compile(r"Once upon a time|Once,? there (?:was|were|lived)|There once (?:was|were|lived)|(?:A )?long,? (?:long )?(?:time )?ago", re.I)
+_OPENING = re.compile(
+    r"Once upon a time|Once,? there (?:was|were|lived)|There once (?:was|were|lived)|(?:A )?long,? (?:long )?(?:time )?ago",
+    re.I,
+)
 _CLOSE = re.compile(r"\blived? happily ever after\b|(?<![^\n.!])\s*The End\W*$", re.I)
 _TELLING = re.compile(r"\b(?:story|stories|tale|read|reads|began to tell)\b", re.I)
 
@@ -23,14 +26,32 @@ def findings(tale: Tale) -> Iterator[Finding]:
         is_first_prose = all(len(tale.words_on[earlier]) < 8 for earlier in pages[:place]) and place < 2
         if opening and not (is_first_prose or is_inner_tale):
             fault = f"“{opening[0]}” opens a story, but this is page {page + 1}."
-            yield Finding.on(page, "order", opening[0], fault, "Move this page to the front, or reword its start.")
-        elif close and any(len(tale.words_on[later]) > 5 for later in pages[place + 1 :]) and not _is_moral(tale, pages[place + 1 :]):
+            yield Finding.on(
+                page, "order", opening[0], fault, "Move this page to the front, or reword its start."
+            )
+        elif (
+            close
+            and any(len(tale.words_on[later]) > 5 for later in pages[place + 1 :])
+            and not _is_moral(tale, pages[place + 1 :])
+        ):
             words = close[0].strip()
-            yield Finding.on(page, "order", words, f"“{words}” closes a story, but more follows.", "Move this page to the end, or reword it.")
+            yield Finding.on(
+                page,
+                "order",
+                words,
+                f"“{words}” closes a story, but more follows.",
+                "Move this page to the end, or reword it.",
+            )
         elif page in late:
             name, earlier = late[page]
             fault = f"“{name}” is introduced here, but is already in the story on page {earlier + 1}."
-            yield Finding.on(page, "order", name, fault, f"Move this page before page {earlier + 1}, or introduce {name} there.")
+            yield Finding.on(
+                page,
+                "order",
+                name,
+                fault,
+                f"Move this page before page {earlier + 1}, or introduce {name} there.",
+            )
 
 
 def _is_moral(tale: Tale, rest: list[int]) -> bool:
@@ -55,4 +76,6 @@ def _introduces(name: Word) -> bool:
     if before in (("this", "is"), ("name", "is"), ("name", "was"), ("", "meet")):
         return name.beside(1) not in ("'s", "'") and name.dep != "compound"
     earlier = name.line.words[max(name.index - 3, 0) : name.index]
-    return before[1] in ("named", "called") and any(word.is_noun and nouns.article_of(word) in ("a", "an") and word.dep != "nsubj" for word in earlier)
+    return before[1] in ("named", "called") and any(
+        word.is_noun and nouns.article_of(word) in ("a", "an") and word.dep != "nsubj" for word in earlier
+    )

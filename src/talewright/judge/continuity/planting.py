@@ -13,8 +13,12 @@ Pages = tuple[str, ...]
 
 FEWEST_PAGES = 4
 _FEWEST_WORDS = 5
-_NOT_NAMES = re.compile(r"Mrs?|Ms|Dr|God|\w+day|(?:The|Th[ae]n|There|This|That|She|But|And|One|When|You|Her|His)")
-_NAMES = "Mia Tom Sarah Marcus Priya Thandi Kofi Oliver Emma Ravi Lucy Ben Amara Daniel Zoe Leo Nora Sam Chen Rosa"
+_NOT_NAMES = re.compile(
+    r"Mrs?|Ms|Dr|God|\w+day|(?:The|Th[ae]n|There|This|That|She|But|And|One|When|You|Her|His)"
+)
+_NAMES = (
+    "Mia Tom Sarah Marcus Priya Thandi Kofi Oliver Emma Ravi Lucy Ben Amara Daniel Zoe Leo Nora Sam Chen Rosa"
+)
 _FLIPS = {
     "he": {"he": "she", "him": "her", "his": "her", "himself": "herself"},
     "she": {"she": "he", "her": "his", "hers": "his", "herself": "himself"},
@@ -33,9 +37,13 @@ class Planted(NamedTuple):
 def hero_of(pages: Pages) -> str | None:
     """Return the word that is capitalised on most pages, at least three, and never in lower case."""
     text = " ".join(pages)
-    spread = Counter(word for page in pages for word in dict.fromkeys(re.findall(r"\b[A-Z][a-z]{2,}\b", page)))
+    spread = Counter(
+        word for page in pages for word in dict.fromkeys(re.findall(r"\b[A-Z][a-z]{2,}\b", page))
+    )
     for word, count in spread.most_common():
-        is_name = re.search(rf"(?<!\bthe)(?<!\bin)(?<=[a-z,]) {word}\b", text) and not _NOT_NAMES.fullmatch(word)
+        is_name = re.search(rf"(?<!\bthe)(?<!\bin)(?<=[a-z,]) {word}\b", text) and not _NOT_NAMES.fullmatch(
+            word
+        )
         if count > 2 and is_name and not re.search(rf"\b{word.lower()}\b", text):
             return word
     return None

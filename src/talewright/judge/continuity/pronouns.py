@@ -7,6 +7,7 @@ weighed by prominence alone, and then asked what they are called on the other pa
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from math import log, log1p
 
 from talewright.judge.continuity.tale import Suspect, Tale
@@ -22,6 +23,7 @@ _OTHER = {"he": "she", "she": "he"}
 _FADING = 0.55
 _REMEMBERED = 12
 _ROUNDS = 3
+_PLAIN = 0.6
 # In votes, of which a pronoun has one to share out.
 _CERTAIN, _BY_FIRST_NAME, _UNKNOWN = 20, 1.0, 0.15
 
@@ -32,6 +34,15 @@ class _Use:
     pronoun: str
     candidates: dict[str, float]
     """The prominence of each who may be meant."""
+
+    @cached_property
+    def top(self) -> str | None:
+        return max(self.candidates, key=self.candidates.__getitem__, default=None)
+
+    @cached_property
+    def lead(self) -> float:
+        """The top candidate's share of all the prominence."""
+        return self.candidates[self.top] / sum(self.candidates.values()) if self.top else 0
 
 
 class _Beliefs:
@@ -72,7 +83,10 @@ class _Beliefs:
             votes: defaultdict[tuple[str, str, int | None], float] = defaultdict(float)
             for use in uses:
                 page = use.word.line.page
-                fits = {key: weight * self.chance(key, use.pronoun, page) for key, weight in use.candidates.items()}
+                fits = {
+                    key: weight * self.chance(key, use.pronoun, page)
+                    for key, weight in use.candidates.items()
+                }
                 total = sum(fits.values()) + 0.05
                 for key, fit in fits.items():
                     votes[key, use.pronoun, None] += fit / total
@@ -96,7 +110,9 @@ def _uses(tale: Tale, beliefs: _Beliefs) -> Iterator[_Use]:
     for line in tale.analysis.lines:
         keys = {word: key for word in line.words if (key := beliefs.meet(word))}
         if keys:  # Sentences that have only pronouns keep the same people in mind.
-            recent = {key: recent[key] * _FADING for key in sorted(recent, key=recent.__getitem__)[-_REMEMBERED:]}
+            recent = {
+                key: recent[key] * _FADING for key in sorted(recent, key=recent.__getitem__)[-_REMEMBERED:]
+            }
         for word in line.words:
             if word in keys:
                 recent[keys[word]] = recent.get(keys[word], 0) * 0.5 + _prominence(word)
@@ -112,6 +128,51 @@ def _uses(tale: Tale, beliefs: _Beliefs) -> Iterator[_Use]:
                 yield _Use(word, pronoun, candidates)
 
 
+class _Company:
+    """Evidence that needs no guess about who is meant: who is about, and what plain cases show."""
+
+    def __init__(self, tale: Tale, uses: list[_Use]) -> None:
+        self._gendered: Counter[tuple[str, int | None]] = Counter()
+        self._beings: defaultdict[int, set[str]] = defaultdict(set)
+        mentions: Counter[str] = Counter()
+        for word in tale.words:
+            if word.is_noun or word.is_name:
+                name = Name.of(word.text)
+                pronoun = name.pronoun or (name.likely_pronoun if word.is_name else None)
+                self._gendered.update([(pronoun, word.line.page), (pronoun, None)] if pronoun else [])
+                if word.entity and word.entity.alive and not nouns.is_plural(word):
+                    self._beings[word.line.page].add(key := _key(word.entity, word))
+                    mentions[key] += 1
+        self._hero = max(mentions, key=mentions.__getitem__, default=None)
+        self._plain: Counter[tuple[str | None, str, int | None]] = Counter()
+        self._resolved: Counter[tuple[Entity | None, str, int | None]] = Counter()
+        for use in uses:
+            for page in (use.word.line.page, None):
+                self._plain[use.top, use.pronoun, page] += use.lead > _PLAIN
+                self._resolved[use.word.entity, use.pronoun, page] += use.word.entity is not None
+
+    def evidence(self, use: _Use) -> dict[str, float]:
+        page, entity = use.word.line.page, use.word.entity
+        evidence = {
+            "lead": use.lead,
+            "top_is_hero": use.top == self._hero,
+            "beings_here": log1p(len(self._beings[page])),
+            "resolved_to_top": bool(entity and _key(entity, entity.mentions[0]) == use.top),
+            "resolved_to_name": bool(entity and entity.names),
+            "resolved_to_thing": bool(entity and not entity.alive),
+        }
+        for side, pronoun in (("same", use.pronoun), ("other", _OTHER[use.pronoun])):
+            counts = {
+                "gendered_here": self._gendered[pronoun, page],
+                "gendered_before": self._gendered[pronoun, page - 1],
+                "gendered": self._gendered[pronoun, None],
+                "plain": self._plain[use.top, pronoun, None] - self._plain[use.top, pronoun, page],
+                "resolved": self._resolved[entity, pronoun, None] - self._resolved[entity, pronoun, page],
+            }
+            evidence |= {f"{side}_{name}": log1p(count) for name, count in counts.items()}
+        return evidence
+
+
 def suspects(tale: Tale) -> Iterator[Suspect]:
     beliefs = _Beliefs()
     uses = list(_uses(tale, beliefs))
@@ -119,11 +180,11 @@ def suspects(tale: Tale) -> Iterator[Suspect]:
     in_book = Counter(use.pronoun for use in uses)
     on_page = Counter((use.pronoun, use.word.line.page) for use in uses)
     pages_with = Counter(pronoun for pronoun, _ in on_page)
+    company = _Company(tale, uses)
     for number, use in enumerate(uses):
         word, pronoun, other, page = use.word, use.pronoun, _OTHER[use.pronoun], use.word.line.page
         chances = {key: beliefs.chance(key, pronoun, page) for key in use.candidates}
         weights = use.candidates
-        top = max(weights, key=weights.__getitem__, default=None)
         meant = max(weights, key=lambda key: weights[key] * (1 - chances[key]), default=None)
         before = uses[number - 1] if number else None
         after = uses[number + 1] if number + 1 < len(uses) else None
@@ -132,8 +193,10 @@ def suspects(tale: Tale) -> Iterator[Suspect]:
             return max((weights[key] for key in weights if low <= chances[key] <= high), default=0) ** 0.5  # noqa: B023
 
         evidence = {
-            "fit": log(0.01 + sum(weights[key] * chances[key] for key in weights) / (sum(weights.values()) + 0.01)),
-            "top_fit": chances[top] if top else 0.5,
+            "fit": log(
+                0.01 + sum(weights[key] * chances[key] for key in weights) / (sum(weights.values()) + 0.01)
+            ),
+            "top_fit": chances[use.top] if use.top else 0.5,
             "best_fitting": best(0.7, 1),
             "best_unknown": best(0.3, 0.7),
             "best_doubtful": best(0.1, 0.3),
@@ -149,7 +212,9 @@ def suspects(tale: Tale) -> Iterator[Suspect]:
             "same_beside": sum((pronoun, page + step) in on_page for step in (-1, 1)),
             "other_beside": sum((other, page + step) in on_page for step in (-1, 1)),
             "follows_other": bool(before and before.pronoun == other),
-            "follows_other_unchanged": bool(before and before.pronoun == other and before.candidates.keys() == weights.keys()),
+            "follows_other_unchanged": bool(
+                before and before.pronoun == other and before.candidates.keys() == weights.keys()
+            ),
             "precedes_other": bool(after and after.pronoun == other),
             "first_of_book": before is None,
             "in_speech": bool(word.speech),
@@ -157,9 +222,16 @@ def suspects(tale: Tale) -> Iterator[Suspect]:
             "own": word.dep == "poss" or word.lower.endswith("self"),
             "unresolved": word.entity is None,
             "resolved_afar": _sentences_since_named(word),
-        }
+            "precedes_other_unchanged": bool(
+                after and after.pronoun == other and after.candidates.keys() == weights.keys()
+            ),
+        } | company.evidence(use)
         is_clear = meant is not None and beliefs.chance(meant, other, page) > 0.6
-        yield Suspect(evidence, _finding(word, other, beliefs.labels[meant] if meant and is_clear else None))
+        yield Suspect(
+            evidence,
+            _finding(word, other, beliefs.labels[meant] if meant and is_clear else None),
+            (word.line.index, word.index, pronoun),
+        )
 
 
 def _sentences_since_named(pronoun: Word) -> float:
@@ -171,7 +243,13 @@ def _sentences_since_named(pronoun: Word) -> float:
 def _finding(word: Word, other: str, who: str | None) -> Finding:
     where = f"“{word.text}” in {quoted(word.line.text)}"
     if not who:
-        return Finding.on(word.line.page, "pronoun", word.text, f"{where} fits nobody nearby.", "Name who is meant, or change the pronoun.")
+        return Finding.on(
+            word.line.page,
+            "pronoun",
+            word.text,
+            f"{where} fits nobody nearby.",
+            "Name who is meant, or change the pronoun.",
+        )
     is_owner = word.tag == "PRP$"
     forms = {
         "she": {"he": "she", "him": "her", "his": "her" if is_owner else "hers", "himself": "herself"},

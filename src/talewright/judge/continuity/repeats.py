@@ -40,4 +40,6 @@ def findings(pages: Sequence[str]) -> Iterator[Finding]:
 
 def _finding(text: str, index: int, earlier: int, almost: str) -> Finding:
     fault = f"{quoted(text)} repeats page {earlier + 1}{almost} word for word."
-    return Finding.on(index, "repeat", opening_of(text), fault, "Take one of them out, or let something new happen here.")
+    return Finding.on(
+        index, "repeat", opening_of(text), fault, "Take one of them out, or let something new happen here."
+    )

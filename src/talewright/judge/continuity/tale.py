@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from talewright.judge.findings import Finding
 from talewright.read import cues
-from talewright.read.analysis import Analysis
+from talewright.read.analysis import Analysis, analyse
 from talewright.read.syntax.words import Line, Word
-from talewright.runtime.meanings import Vectors
+from talewright.runtime.meanings import Meanings, Vectors
+from talewright.story import Character
 
 _CONTENT_TAGS = ("NN", "VB", "JJ")
 
@@ -22,6 +23,8 @@ class Suspect(NamedTuple):
 
     evidence: Mapping[str, float]
     finding: Finding
+    key: object
+    """It stays the same if the story is changed elsewhere."""
 
 
 def is_content(word: Word) -> bool:
@@ -35,6 +38,11 @@ class Tale:
     analysis: Analysis
     meanings: Vectors
     """A unit vector for each sentence."""
+
+    @classmethod
+    def of(cls, pages: Sequence[str], meanings: Meanings, cast: Sequence[Character] = ()) -> Self:
+        analysis = analyse(pages, cast)
+        return cls(pages, analysis, meanings.of([line.text for line in analysis.lines]))
 
     @cached_property
     def words(self) -> list[Word]:
@@ -50,7 +58,9 @@ class Tale:
 
     @cached_property
     def words_on(self) -> dict[int, list[Word]]:
-        return {page: [word for line in lines for word in line.words] for page, lines in self.lines_on.items()}
+        return {
+            page: [word for line in lines for word in line.words] for page, lines in self.lines_on.items()
+        }
 
     @cached_property
     def page_meanings(self) -> Vectors:

@@ -51,7 +51,9 @@ def likeliest_order(sentences: Sentences, scorer: Scorer) -> list[float]:
         for before, after in steps
     ]
     nats = {step: each.nats for step, each in zip(steps, scorer.surprises(questions), strict=True)}
-    best = min(permutations(numbers), key=lambda order: sum(map(nats.__getitem__, zip((None, *order), order))))  # noqa: B905
+    best = min(
+        permutations(numbers), key=lambda order: sum(map(nats.__getitem__, zip((None, *order), order)))
+    )
     return [-best.index(number) for number in numbers]
 
 

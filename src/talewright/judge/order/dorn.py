@@ -40,7 +40,9 @@ class Orderer(Objective[Sentences]):
         return [
             scores
             for first in range(0, len(stories), _AT_ONCE)
-            for scores in self.dorn.listed(*self.encoder.read(stories[first : first + _AT_ONCE], self.vocabulary))
+            for scores in self.dorn.listed(
+                *self.encoder.read(stories[first : first + _AT_ONCE], self.vocabulary)
+            )
         ]
 
 

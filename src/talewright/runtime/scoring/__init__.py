@@ -13,7 +13,9 @@ __all__ = ["Scorer", "Surprise", "open_scorer"]
 def open_scorer(model: str) -> Scorer:
     """Start a model by its name on the hub, its folder or its GGUF file."""
     if is_url(model):
-        raise StoryError("A server cannot be asked how likely a text is. Give a model's name, folder or GGUF file.")
+        raise StoryError(
+            "A server cannot be asked how likely a text is. Give a model's name, folder or GGUF file."
+        )
     if not (file := gguf_file(model)):
         require_models(f"{model}, unless you give a GGUF file of it,")
         from talewright.runtime.scoring.transformers import TransformersScorer

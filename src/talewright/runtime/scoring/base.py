@@ -90,12 +90,18 @@ class Scorer(ABC):
         start = encode("\n")[-1] if self.start is None else self.start
         rows, lengths = [], []
         for context, text in questions:
-            before = [token for part in ([context] if isinstance(context, str) else context) for token in encode(part)]
+            before = [
+                token
+                for part in ([context] if isinstance(context, str) else context)
+                for token in encode(part)
+            ]
             wanted = encode(text)[: self.room // 2]
             rows.append([start, *(before + wanted)[1 - self.room :]])
             lengths.append(len(wanted))
         nats = [0.0] * len(rows)
-        asked = sorted((index for index in range(len(rows)) if lengths[index]), key=lambda index: rows[index][:-1])
+        asked = sorted(
+            (index for index in range(len(rows)) if lengths[index]), key=lambda index: rows[index][:-1]
+        )
         with progress("Reading", len(asked)) as advance:
             for group in _groups(asked, rows, self.room):
                 tree, answers = Tree(), dict[int, list[tuple[int, int]]]()

@@ -17,7 +17,9 @@ class TransformersScorer(Scorer):
     def __init__(self, name: str) -> None:
         self._model = LanguageModel.load(checkpoint_folder(name), name, torch.float32).to(best_device())
         if self._model.has_encoder:
-            raise StoryError(f"{name} does not read from left to right. Choose a causal model, such as GPT-2.")
+            raise StoryError(
+                f"{name} does not read from left to right. Choose a causal model, such as GPT-2."
+            )
         self.room = int(min(ROOM, self._model.room))
 
     def close(self) -> None:

@@ -43,9 +43,21 @@ def _score(trial: Trial) -> Scores:
         speaker = load_speaker(trial.method, Path(trial.model))
     else:
         lessons = read_lessons(data, CountSettings())
-        speaker, trial = Bigrams(Counts.of(lessons)), replace(trial, trained_on=frozenset(lessons.fingerprints))
+        speaker, trial = (
+            Bigrams(Counts.of(lessons)),
+            replace(trial, trained_on=frozenset(lessons.fingerprints)),
+        )
     dialogues, left_out = unseen_dialogues(data, trial)
     return replace(score(speaker, dialogues) if dialogues else Scores(0, {}), left_out=left_out)
 
 
-JOBS = [Job(_JOB, METHODS, _score, ("test", "validation", "held-out"), takes_model=("lm",), self_taught=("counts",))]
+JOBS = [
+    Job(
+        _JOB,
+        METHODS,
+        _score,
+        ("test", "validation", "held-out"),
+        takes_model=("lm",),
+        self_taught=("counts",),
+    )
+]

@@ -58,7 +58,11 @@ def score(speaker: Speaker, dialogues: Sequence[Dialogue]) -> Scores:
     overlap = overlap_scores([*map(split_words, written)], [split_words(each.reply) for each in real])
     overlap["distinct_replies"] = len(set(written)) / len(written)
     order = _order_scores(speaker, dialogues)
-    return Scores(len(dialogues), {**scores.metrics, **overlap, **order.metrics}, {**scores.intervals, **order.intervals})
+    return Scores(
+        len(dialogues),
+        {**scores.metrics, **overlap, **order.metrics},
+        {**scores.intervals, **order.intervals},
+    )
 
 
 def _order_scores(speaker: Any, dialogues: Sequence[Dialogue]) -> Scores:
@@ -66,5 +70,7 @@ def _order_scores(speaker: Any, dialogues: Sequence[Dialogue]) -> Scores:
         return Scores(0, {})
     starts = [dialogue[: max(speaker.description.shape.utterances, 2)] for dialogue in dialogues]
     places = list(map(shuffle_of, starts))
-    ranks = speaker.ranks([[start[place] for place in each] for start, each in zip(starts, places, strict=True)])
+    ranks = speaker.ranks(
+        [[start[place] for place in each] for start, each in zip(starts, places, strict=True)]
+    )
     return rates(len(starts), {"kendall_tau": order_ratios(places, ranks)["kendall_tau"]})

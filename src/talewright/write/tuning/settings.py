@@ -1,6 +1,5 @@
 """Each way of tuning, with its laptop settings and those of its paper."""
 
-
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from talewright.runtime.engines import DEFAULT_WRITER

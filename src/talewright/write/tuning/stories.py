@@ -39,7 +39,9 @@ def read_stories(path: Path) -> list[Sample]:
         text = "\n\n".join(story.pages).strip()
         if words := plain_words(text):
             premise = story.title or split_sentences(text)[0][:200]
-            samples[words] = Sample(plain_words(story.title or "") or words, story_prompt(Brief(premise)), text)
+            samples[words] = Sample(
+                plain_words(story.title or "") or words, story_prompt(Brief(premise)), text
+            )
     return sorted(samples.values(), key=lambda sample: (fingerprint(sample.name), sample.text))
 
 

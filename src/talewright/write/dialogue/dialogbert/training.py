@@ -10,13 +10,13 @@ from torch import Tensor
 
 from talewright.nn.dorn import ranking_loss
 from talewright.nn.hierarchy import Tokens, padded
+from talewright.nn.shape import Description
 from talewright.nn.vocabulary import MASK
 from talewright.runtime.training.loop import descend
 from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.objective import Objective
 from talewright.runtime.training.run import Run
 from talewright.write.dialogue.data import as_reply, read_lessons
-from talewright.nn.shape import Description
 from talewright.write.dialogue.dialogbert.model import DialogBert
 from talewright.write.dialogue.settings import DialogBertSettings
 
@@ -88,7 +88,9 @@ class DialogueLoss(Objective[Encoded]):
         states, mask = model.encoder.contexts(vectors, [task.context for task in tasks])
         if rows := [row for row, task in enumerate(tasks) if not task.true_places]:
             replies = [as_reply(utterances[tasks[row].reply]) for row in rows]
-            means["nug"] = model.reply_losses(states[rows], mask[rows], replies).sum() / sum(map(len, replies))
+            means["nug"] = model.reply_losses(states[rows], mask[rows], replies).sum() / sum(
+                map(len, replies)
+            )
         if hidden := [(row, *task.hidden) for row, task in enumerate(tasks) if task.hidden]:
             rows, places, originals = map(list, zip(*hidden, strict=True))
             errors = model.regress(states[rows, places]) - vectors[originals].detach()
@@ -96,7 +98,9 @@ class DialogueLoss(Objective[Encoded]):
         if rows := [row for row, task in enumerate(tasks) if task.true_places]:
             true_places = padded([tasks[row].true_places for row in rows], states.device)
             states, mask = (each[rows, : true_places.shape[1]] for each in (states, mask))
-            means["duor"] = self.settings.duor * ranking_loss(model.dorn(states, mask), true_places, mask).mean()
+            means["duor"] = (
+                self.settings.duor * ranking_loss(model.dorn(states, mask), true_places, mask).mean()
+            )
         return means
 
 
@@ -108,5 +112,13 @@ def fit(data: Path, settings: DialogBertSettings, run: Run, keep: Keep) -> Dialo
         [[lessons.vocabulary.encode(line) for line in dialogue] for dialogue in dialogues]
         for dialogues in (lessons.training, lessons.validation)
     )
-    descend(run, "replies", DialogueLoss(model, settings), training, validation, settings, keep=lambda: keep(model))
+    descend(
+        run,
+        "replies",
+        DialogueLoss(model, settings),
+        training,
+        validation,
+        settings,
+        keep=lambda: keep(model),
+    )
     return model
