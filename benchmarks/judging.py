@@ -62,9 +62,8 @@ def main() -> None:
         for method in ("default", "nli"):
             timed("-c", CHECK, book, method)
             seconds, memory = timed("-c", CHECK, book, method)
-            print(
-                f"check, {method}: {seconds:.1f} s, {memory:.2f} GB; {seconds / writing:.2f} of tell (under 0.5)"
-            )
+            share = seconds / writing
+            print(f"check, {method}: {seconds:.1f} s, {memory:.2f} GB; {share:.2f} of tell (under 0.5)")
     stories = read_answered(table_for(options.table, ("test", "validation")))[: options.rows]
     (fast, chosen), (slow, wanted) = ours(stories, options.writer), plain_loop(stories, options.writer)
     print(f"lm: {fast:.1f} s, transformers: {slow:.1f} s; {slow / fast:.2f} times as fast (at least 1.5)")

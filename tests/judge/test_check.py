@@ -84,7 +84,7 @@ def test_a_story_of_200_pages_is_checked_to_its_end(check):
     chance = random.Random(0)
     things = ["shell", "crab", "stone", "feather", "boat", "bucket", "gull", "net"]
     pages = [KITE[0]] + [
-        f"Mia counted to {number} and saw a {chance.choice(things)}. She flew her kite over the {chance.choice(things)}."
+        f"Mia counted to {number} and saw a {chance.choice(things)}. She flew her kite over it."
         for number in range(198)
     ]
     findings = check([*pages, pages[50]]).findings

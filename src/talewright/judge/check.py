@@ -55,7 +55,8 @@ def check(
         score = score_of(1, findings, len(pages))
     if known is not None:
         findings += outside_list(pages, _folded(names), known)
-    return Report(score=round(score, 3), findings=sorted(findings, key=lambda each: each.page), method=method)
+    findings.sort(key=lambda finding: finding.page)
+    return Report(score=round(score, 3), findings=tuple(findings), method=method)
 
 
 def _method(name: str, model: Place | None) -> str:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 
 def shuffle_of(parts: Sequence[str]) -> list[int]:
-    """Return the true place of each part as shuffled. The text alone decides, so all methods meet the same."""
+    """Return the true place of each part as shuffled. The text decides, so all methods meet the same."""
     return random.Random("\n".join(parts)).sample(range(len(parts)), len(parts))
 
 

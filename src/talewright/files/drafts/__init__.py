@@ -51,7 +51,7 @@ def read_draft(path: str | os.PathLike[str]) -> Draft:
 
 
 def read_all_text(path: Path) -> str:
-    """Return a document's every line, its title and credits too. Any file but Word's is read as plain text."""
+    """Return every line, the title and credits too. Any file but Word's is read as plain text."""
     suffix = ".docx" if path.suffix.lower() == ".docx" else ".txt"
     return "\n".join(line.text for line in _read_lines(path, suffix))
 

@@ -18,7 +18,7 @@ _NEAR_THE_TOP = (10, 50)
 
 
 def rank_of(hidden: str, known: list[str], counts: ChainCounts, method: str) -> float:
-    """Return its place from 1 among the events not yet in the chain. Equals share a place; the unseen is last."""
+    """Return its place, from 1, among events not in the chain. Equals share one; the unseen is last."""
     marks = counts.expected_with(known) if method == "pmi" else Counter(counts.events)
     others = np.array([marks[event] for event in counts.events if event != hidden and event not in known])
     if hidden not in counts.events:

@@ -74,7 +74,7 @@ build = EndingPicker
 
 
 def fit(data: Path, settings: TunedSettings, run: Run, keep: Keep) -> EndingPicker:
-    # The corpus of stories has no wrong endings, so what is published as validation is what there is to learn.
+    # The corpus of stories has no wrong endings, so only the published validation set can teach.
     stories = read_answered(table_for(data, ("validation", "test")))
     training, validation = split_for_training(stories, name_of, settings.held_out, _MOST_FOR_VALIDATION)
     used = training + validation

@@ -35,7 +35,7 @@ class Scale(BaseModel, frozen=True, extra="forbid"):
 
     def table(self, rows: Sequence[Mapping[str, float]]) -> NDArray[np.float64]:
         values = np.array([[row[name] for name in self.evidence] for row in rows], float)
-        standard = (values.reshape(-1, len(self.evidence)) - self.means) / self.spreads
+        standard: NDArray[np.float64] = (values.reshape(-1, len(self.evidence)) - self.means) / self.spreads
         return standard.clip(-_FURTHEST, _FURTHEST)
 
 

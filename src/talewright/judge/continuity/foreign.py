@@ -40,7 +40,7 @@ def suspects(tale: Tale, rarity: Mapping[str, float]) -> Iterator[Suspect]:
 
 
 def _beside(likeness: Table) -> dict[str, Table]:
-    """Return each page's likeness to its neighbours, and theirs to each other. An end has one neighbour twice."""
+    """Return each page's likeness to its neighbours, and theirs to each other. An end has only one."""
     rows = np.arange(len(likeness))
     before, after = abs(rows - 1), len(rows) - 1 - abs(len(rows) - 2 - rows)
     bridged = np.where(before == after, likeness[rows, before], likeness[before, after])

@@ -9,7 +9,8 @@ from talewright.read.syntax import nouns
 from talewright.read.syntax.words import Word
 
 _OPENING = re.compile(
-    r"Once upon a time|Once,? there (?:was|were|lived)|There once (?:was|were|lived)|(?:A )?long,? (?:long )?(?:time )?ago",
+    r"Once upon a time|Once,? there (?:was|were|lived)|There once (?:was|were|lived)"
+    r"|(?:A )?long,? (?:long )?(?:time )?ago",
     re.I,
 )
 _CLOSE = re.compile(r"\blived? happily ever after\b|(?<![^\n.!])\s*The End\W*$", re.I)

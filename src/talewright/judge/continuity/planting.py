@@ -45,7 +45,7 @@ def hero_of(pages: Pages) -> str | None:
             word
         )
         if count > 2 and is_name and not re.search(rf"\b{word.lower()}\b", text):
-            return word
+            return str(word)
     return None
 
 

@@ -7,8 +7,8 @@ weighed by prominence alone, and then asked what they are called on the other pa
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from math import log, log1p
+from functools import cached_property, partial
+from math import log, log1p, sqrt
 
 from talewright.judge.continuity.tale import Suspect, Tale
 from talewright.judge.findings import Finding, quoted
@@ -50,7 +50,7 @@ class _Beliefs:
 
     def __init__(self) -> None:
         self.labels: dict[str, str] = {}
-        self._priors: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._priors: defaultdict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         self._votes: defaultdict[tuple[str, str, int | None], float] = defaultdict(float)
 
     def meet(self, word: Word) -> str | None:
@@ -67,7 +67,7 @@ class _Beliefs:
         sure = (entity.given.pronouns if entity and entity.given else None) or sure
         for pronoun, weight in ((sure, _CERTAIN), (likely, _BY_FIRST_NAME)):
             if pronoun:
-                self._priors[key][pronoun] = max(self._priors[key][pronoun], weight)  # type: ignore[arg-type]
+                self._priors[key][pronoun] = max(self._priors[key][pronoun], weight)
         return key
 
     def chance(self, key: str, pronoun: str, but_page: int) -> float:
@@ -189,8 +189,7 @@ def suspects(tale: Tale) -> Iterator[Suspect]:
         before = uses[number - 1] if number else None
         after = uses[number + 1] if number + 1 < len(uses) else None
 
-        def best(low: float, high: float) -> float:
-            return max((weights[key] for key in weights if low <= chances[key] <= high), default=0) ** 0.5  # noqa: B023
+        best = partial(_best, weights, chances)
 
         evidence = {
             "fit": log(
@@ -232,6 +231,10 @@ def suspects(tale: Tale) -> Iterator[Suspect]:
             _finding(word, other, beliefs.labels[meant] if meant and is_clear else None),
             (word.line.index, word.index, pronoun),
         )
+
+
+def _best(weights: dict[str, float], chances: dict[str, float], low: float, high: float) -> float:
+    return sqrt(max((weights[key] for key in weights if low <= chances[key] <= high), default=0))
 
 
 def _sentences_since_named(pronoun: Word) -> float:

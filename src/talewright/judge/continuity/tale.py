@@ -5,17 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
+from unicodedata import normalize
 
 import numpy as np
 
 from talewright.judge.findings import Finding
 from talewright.read import cues
 from talewright.read.analysis import Analysis, analyse
+from talewright.read.syntax.speech import DOUBLE_MARKS
 from talewright.read.syntax.words import Line, Word
 from talewright.runtime.meanings import Meanings, Vectors
 from talewright.story import Character
 
 _CONTENT_TAGS = ("NN", "VB", "JJ")
+_STRAIGHT = str.maketrans(dict.fromkeys(DOUBLE_MARKS, '"') | dict.fromkeys("‘’‹›ʼ", "'"))
 
 
 class Suspect(NamedTuple):
@@ -25,6 +28,11 @@ class Suspect(NamedTuple):
     finding: Finding
     key: object
     """It stays the same if the story is changed elsewhere."""
+
+
+def plainly(text: str) -> str:
+    """Return the text with one kind of each quotation mark and space, so that models see all forms alike."""
+    return " ".join(normalize("NFC", text).translate(_STRAIGHT).split())
 
 
 def is_content(word: Word) -> bool:
@@ -42,7 +50,7 @@ class Tale:
     @classmethod
     def of(cls, pages: Sequence[str], meanings: Meanings, cast: Sequence[Character] = ()) -> Self:
         analysis = analyse(pages, cast)
-        return cls(pages, analysis, meanings.of([line.text for line in analysis.lines]))
+        return cls(pages, analysis, meanings.of([plainly(line.text) for line in analysis.lines]))
 
     @cached_property
     def words(self) -> list[Word]:

@@ -108,8 +108,8 @@ def cross_validate(
             marks = network(table)[:, 0]
             highest = torch.full([len(bags)], -1e9).scatter_reduce(0, owners, marks, "amax").numpy()
             unseen[folds == fold] = highest[folds == fold]
-            first, _, last = network
-            units += torch.cat([first.weight, first.bias[:, None], last.weight.T / _FOLDS], 1).tolist()
+            weights, biases, says = network.parameters()
+            units += torch.cat([weights, biases[:, None], says.T / _FOLDS], 1).tolist()
     threshold = float(np.quantile(unseen[faults == ""], 1 - getattr(settings, f"{concern}_alarms")))
     detector = Detector(scale=scale, units=np.round(units, 4).tolist(), threshold=round(threshold, 4))
     return detector, {
@@ -125,7 +125,7 @@ def _descend(table: Tensor, owners: Tensor, is_fault: Tensor, settings: Detector
     optimiser = torch.optim.Adam(
         network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
     )
-    used, places = owners.unique(return_inverse=True)
+    used, places = torch.unique(owners, return_inverse=True)
     wanted = is_fault[used].float()
     # False alarms must be rare, so the sound books outweigh the faults.
     weights = torch.where(is_fault[used], 1 / wanted.sum(), settings.caution / (1 - wanted).sum())
@@ -133,6 +133,7 @@ def _descend(table: Tensor, owners: Tensor, is_fault: Tensor, settings: Detector
         marks = network(table + settings.noise * torch.randn_like(table))[:, 0].clamp(-30, 30)
         pooled = torch.zeros(len(used)).index_add(0, places, marks.exp()).log()
         optimiser.zero_grad()
-        nn.functional.binary_cross_entropy_with_logits(pooled, wanted, weights, reduction="sum").backward()
+        loss = nn.functional.binary_cross_entropy_with_logits(pooled, wanted, weights, reduction="sum")
+        torch.autograd.backward(loss)
         optimiser.step()
     return network

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import permutations
+from itertools import pairwise, permutations
 from pathlib import Path
 from typing import ClassVar
 
@@ -51,9 +51,7 @@ def likeliest_order(sentences: Sentences, scorer: Scorer) -> list[float]:
         for before, after in steps
     ]
     nats = {step: each.nats for step, each in zip(steps, scorer.surprises(questions), strict=True)}
-    best = min(
-        permutations(numbers), key=lambda order: sum(map(nats.__getitem__, zip((None, *order), order)))
-    )
+    best = min(permutations(numbers), key=lambda order: sum(nats[step] for step in pairwise((None, *order))))
     return [-best.index(number) for number in numbers]
 
 

@@ -46,7 +46,7 @@ class Bigrams(Speaker):
         self._table = csr_array((seen, (before, after)), shape=(size, size))
         # How many different words each follows; one is added, so that no word is impossible.
         follows = np.bincount(after, minlength=size) + 1
-        self._fallback = follows / follows.sum()
+        self._fallback: NDArray[np.float64] = follows / follows.sum()
 
     def chances_after(self, word: int) -> NDArray[np.float64]:
         row = slice(*self._table.indptr[word : word + 2])

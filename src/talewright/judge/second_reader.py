@@ -1,0 +1,60 @@
+"""Findings and a score for a story's pages, from models that are loaded once."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import NamedTuple, Self
+
+from talewright.judge.continuity.review import review, shipped_detectors
+from talewright.judge.continuity.tale import Tale
+from talewright.judge.endings import doubt_of_ending
+from talewright.judge.entailment import Entailment
+from talewright.judge.findings import Finding
+from talewright.judge.flow import READER, flow_of
+from talewright.runtime.meanings import Meanings
+from talewright.runtime.scoring import open_scorer
+from talewright.story import Character
+
+METHODS = ("continuity", "nli")
+"""The first is the default."""
+
+_COST_OF_A_FINDING = 0.25
+_USUAL_PAGES = 12
+_COST_OF_CONTRADICTION = 0.2
+
+
+class Opinion(NamedTuple):
+    tale: Tale
+    findings: list[Finding]
+    score: float
+
+
+def score_of(flow: float, findings: Sequence[Finding], pages: int) -> float:
+    """Each finding takes a quarter of what is left, or less in a long story."""
+    return flow * (1 - _COST_OF_A_FINDING * min(1, _USUAL_PAGES / pages)) ** len(findings)
+
+
+class SecondReader:
+    """Use it in a `with` block, which frees its memory."""
+
+    def __init__(self, method: str, model: str | None = None) -> None:
+        self._entailment = Entailment(model) if method == "nli" else None
+        with ExitStack() as models:
+            self._meanings = models.enter_context(Meanings())
+            self._scorer = models.enter_context(open_scorer(READER))
+            self._models = models.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._models.close()
+
+    def read(self, pages: Sequence[str], cast: Sequence[Character] = ()) -> Opinion:
+        tale = Tale.of(pages, self._meanings, cast)
+        findings, flow = review(tale, shipped_detectors()), flow_of(tale, self._scorer)
+        if self._entailment:
+            chance, finding = doubt_of_ending(tale, self._entailment)
+            flow *= 1 - _COST_OF_CONTRADICTION * chance
+            if finding and not any((each.page, each.kind) == (finding.page, "ending") for each in findings):
+                findings.append(finding)
+        return Opinion(tale, findings, score_of(flow, findings, len(pages)))
