@@ -113,7 +113,8 @@ def cross_validate(
     threshold = float(np.quantile(unseen[faults == ""], 1 - getattr(settings, f"{concern}_alarms")))
     detector = Detector(scale=scale, units=np.round(units, 4).tolist(), threshold=round(threshold, 4))
     return detector, {
-        fault: float((unseen[faults == fault] > threshold).mean()) for fault in sorted({*faults} - {""})
+        fault: float((unseen[faults == fault] > threshold).mean())
+        for fault in sorted({bag.fault for bag in bags if bag.fault})
     }
 
 

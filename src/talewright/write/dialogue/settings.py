@@ -38,7 +38,7 @@ class DialogBertSettings(CountSettings, Shape, frozen=True):
     learning_rate: PositiveFloat = 2e-3
     batch_size: PositiveInt = 16
     """Dialogues, each of which gives an example for every reply in it."""
-    epochs: PositiveInt = 8
+    epochs: PositiveInt = 6
     warmup_steps: NonNegativeInt = 100
     weight_decay: NonNegativeFloat = 0.1
     validate_every: PositiveInt = 1000
