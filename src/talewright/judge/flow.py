@@ -7,13 +7,12 @@ from statistics import fmean
 
 import numpy as np
 
-from talewright.judge.continuity.tale import Tale, is_content, plainly
+from talewright.judge.continuity.tale import Tale, is_content
+from talewright.judge.plain_text import plainly
 from talewright.read import cues
 from talewright.read.syntax.words import Line
 from talewright.read.vocabulary import is_common_word
-from talewright.runtime.scoring import Scorer, Surprise
-
-READER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+from talewright.runtime.scoring import Surprise
 
 _SENTENCES = 5
 _MOST_PASSAGES = 6
@@ -25,7 +24,7 @@ _VARIETY, _STUTTER, _DANGLING, _DENIAL = 1.5, 2, 0.5, 0.8
 _MIDDLING_MARK = -3.5
 
 
-def flow_of(tale: Tale, scorer: Scorer) -> float:
+def flow_of(tale: Tale) -> float:
     """Return a value from 0 to 1. A long story is judged by passages from all over it."""
     lines = [line for line in tale.analysis.lines if any(word.text.isalpha() for word in line.words)]
     if not lines:
@@ -34,7 +33,7 @@ def flow_of(tale: Tale, scorer: Scorer) -> float:
     starts = np.linspace(0, max(len(lines) - _SENTENCES, 0), count).round().astype(int)
     passages = [lines[start : start + _SENTENCES] for start in starts]
     questions = [list(_questions(passage)) for passage in passages]
-    surprises = iter(scorer.surprises([each for asked in questions for each in asked]))
+    surprises = iter(tale.senses.scorer.surprises([each for asked in questions for each in asked]))
     marks = (
         _mark(passage, list(islice(surprises, len(asked))))
         for passage, asked in zip(passages, questions, strict=True)

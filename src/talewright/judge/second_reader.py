@@ -1,17 +1,15 @@
 """Findings and a score for a story's pages, from models that are loaded once."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from talewright.judge.continuity.review import review, shipped_detectors
+from talewright.judge.continuity.senses import Senses
 from talewright.judge.continuity.tale import Tale
 from talewright.judge.endings import doubt_of_ending
 from talewright.judge.entailment import Entailment
 from talewright.judge.findings import Finding
-from talewright.judge.flow import READER, flow_of
-from talewright.runtime.meanings import Meanings
-from talewright.runtime.scoring import open_scorer
+from talewright.judge.flow import flow_of
 from talewright.story import Character
 
 METHODS = ("continuity", "nli")
@@ -33,25 +31,14 @@ def score_of(flow: float, findings: Sequence[Finding], pages: int) -> float:
     return flow * (1 - _COST_OF_A_FINDING * min(1, _USUAL_PAGES / pages)) ** len(findings)
 
 
-class SecondReader:
-    """Use it in a `with` block, which frees its memory."""
-
+class SecondReader(Senses):
     def __init__(self, method: str, model: str | None = None) -> None:
         self._entailment = Entailment(model) if method == "nli" else None
-        with ExitStack() as models:
-            self._meanings = models.enter_context(Meanings())
-            self._scorer = models.enter_context(open_scorer(READER))
-            self._models = models.pop_all()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._models.close()
+        super().__init__()
 
     def read(self, pages: Sequence[str], cast: Sequence[Character] = ()) -> Opinion:
-        tale = Tale.of(pages, self._meanings, cast)
-        findings, flow = review(tale, shipped_detectors()), flow_of(tale, self._scorer)
+        tale = Tale.of(pages, self, cast)
+        findings, flow = review(tale, shipped_detectors()), flow_of(tale)
         if self._entailment:
             chance, finding = doubt_of_ending(tale, self._entailment)
             flow *= 1 - _COST_OF_CONTRADICTION * chance

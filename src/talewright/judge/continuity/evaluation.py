@@ -9,6 +9,7 @@ from talewright.errors import StoryError
 from talewright.judge.continuity.detectors import Detectors
 from talewright.judge.continuity.planting import FAULTS, FEWEST_PAGES, plant
 from talewright.judge.continuity.review import review
+from talewright.judge.continuity.senses import Senses
 from talewright.judge.continuity.settings import DetectorSettings
 from talewright.judge.continuity.tale import Tale
 from talewright.judge.stories import name_of, read_stories
@@ -16,7 +17,6 @@ from talewright.metrics.scores import Scores, rates
 from talewright.metrics.splits import fingerprint, is_held_out
 from talewright.metrics.trials import Job, Trial
 from talewright.read.corpus.loading import Entry
-from talewright.runtime.meanings import Meanings
 from talewright.runtime.progress import progress
 from talewright.runtime.training.learners import Learner
 from talewright.runtime.weights import read_description, write_description
@@ -65,12 +65,13 @@ def _score(trial: Trial) -> Scores:
     chosen, left_out = trial.choose(_read_books(trial.required_data("a folder of picture books")), name_of)
     books = [book.pages for book in chosen]
     ratios: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
-    with Meanings() as meanings, progress("Checking", len(books)) as advance:
+    with Senses() as senses, progress("Checking", len(books)) as advance:
         for pages in books:
-            ratios["false_alarms"].append((bool(review(Tale.of(pages, meanings), detectors)), 1))
+            ratios["false_alarms"].append((bool(review(Tale.of(pages, senses), detectors)), 1))
             for fault in FAULTS:
                 if planted := plant(fault, pages, books):
-                    findings = review(Tale.of(planted.pages, meanings), detectors)
+                    # Pronouns take longest, and bear on no other kind of finding.
+                    findings = review(Tale.of(planted.pages, senses), detectors, pronouns=fault == "pronoun")
                     kinds = {each.kind for each in findings if each.page == planted.faulty + 1}
                     ratios[f"found_{fault}"].append((not kinds.isdisjoint(_KINDS[fault]), 1))
             advance(1)

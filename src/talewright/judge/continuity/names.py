@@ -68,6 +68,14 @@ class _Named:
             if word and word is not use and is_content(word)
         }
 
+    @cached_property
+    def subject_share(self) -> float:
+        return sum(use.first_conjunct().dep in SUBJECT for use in self.uses) / len(self.uses)
+
+    def is_a_slip_for(self, other: "_Named") -> bool:
+        blocks = SequenceMatcher(None, self.text.lower(), other.text.lower()).get_matching_blocks()
+        return sum(block.size for block in blocks) == max(len(self.text), len(other.text)) - 1
+
     def likeness(self, other: "_Named") -> float:
         return SequenceMatcher(None, self.text.lower(), other.text.lower()).ratio()
 
@@ -151,7 +159,7 @@ def _own_evidence(name: _Named) -> dict[str, float]:
         "uses_on_page": log1p(name.pages[page]),
         "later_pages": log1p(len(name.pages) - 1),
         "subject": role.dep in SUBJECT,
-        "subject_uses": sum(use.first_conjunct().dep in SUBJECT for use in name.uses) / len(name.uses),
+        "subject_uses": name.subject_share,
         "owner": role.dep == "poss",
         "modifier": word.dep in ("compound", "amod", "nmod") or bool(word.child("det", "poss")),
         "in_speech": bool(word.speech),
@@ -205,6 +213,11 @@ def _rivalry(new: _Named, old: _Named | None, pages: int) -> dict[str, float]:
         "extends_rival": bool(old and set(old.text.split()) < set(new.text.split())),
         "alike": likeness,
         "much_alike": likeness >= _ALIKE,
+        "one_letter_apart": bool(old and new.is_a_slip_for(old)),
+        "rival_skips_page": page not in theirs and page - 1 in theirs and page + 1 in theirs,
+        "rival_missed": (page not in theirs) * len(theirs) / pages,
+        "rival_uses": log1p(len(old.uses)) if old else 0,
+        "rival_subject": old.subject_share if old else 0,
         "same_initial": bool(old and old.text[0] == new.text[0]),
         "only_plural": bool(old and f"{old.text}s" == new.text),
     }

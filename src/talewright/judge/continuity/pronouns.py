@@ -1,7 +1,8 @@
 """A "he" or "she" that fits nobody nearby.
 
 The reader picks whoever agrees with a pronoun, and so would explain a slip away. Here the candidates are
-weighed by prominence alone, and then asked what they are called on the other pages.
+weighed by prominence alone, and then asked what they are called on the other pages. A language model's
+expectation is a second opinion.
 """
 
 from collections import Counter, defaultdict
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from math import log, log1p, sqrt
 
+from talewright.judge.continuity.expectations import USUAL_ODDS
 from talewright.judge.continuity.tale import Suspect, Tale
 from talewright.judge.findings import Finding, quoted
 from talewright.read import cues
@@ -181,6 +183,8 @@ def suspects(tale: Tale) -> Iterator[Suspect]:
     on_page = Counter((use.pronoun, use.word.line.page) for use in uses)
     pages_with = Counter(pronoun for pronoun, _ in on_page)
     company = _Company(tale, uses)
+    known_odds = tale.senses.expectations.odds(tale.pages)
+    odds = [known_odds.get((use.word.line.page, use.word.start), USUAL_ODDS) for use in uses]
     for number, use in enumerate(uses):
         word, pronoun, other, page = use.word, use.pronoun, _OTHER[use.pronoun], use.word.line.page
         chances = {key: beliefs.chance(key, pronoun, page) for key in use.candidates}
@@ -195,6 +199,10 @@ def suspects(tale: Tale) -> Iterator[Suspect]:
             "fit": log(
                 0.01 + sum(weights[key] * chances[key] for key in weights) / (sum(weights.values()) + 0.01)
             ),
+            "odds": odds[number],
+            "odds_against": min(odds[number], 0),
+            "odds_before": odds[number - 1] if before else USUAL_ODDS,
+            "odds_after": odds[number + 1] if after else USUAL_ODDS,
             "top_fit": chances[use.top] if use.top else 0.5,
             "best_fitting": best(0.7, 1),
             "best_unknown": best(0.3, 0.7),

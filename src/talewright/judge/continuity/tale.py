@@ -5,20 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
-from unicodedata import normalize
 
 import numpy as np
 
+from talewright.judge.continuity.senses import Senses
 from talewright.judge.findings import Finding
+from talewright.judge.plain_text import plainly
 from talewright.read import cues
 from talewright.read.analysis import Analysis, analyse
-from talewright.read.syntax.speech import DOUBLE_MARKS
 from talewright.read.syntax.words import Line, Word
-from talewright.runtime.meanings import Meanings, Vectors
+from talewright.runtime.meanings import Vectors
 from talewright.story import Character
 
 _CONTENT_TAGS = ("NN", "VB", "JJ")
-_STRAIGHT = str.maketrans(dict.fromkeys(DOUBLE_MARKS, '"') | dict.fromkeys("‘’‹›ʼ", "'"))
 
 
 class Suspect(NamedTuple):
@@ -30,11 +29,6 @@ class Suspect(NamedTuple):
     """It stays the same if the story is changed elsewhere."""
 
 
-def plainly(text: str) -> str:
-    """Return the text with one kind of each quotation mark and space, so that models see all forms alike."""
-    return " ".join(normalize("NFC", text).translate(_STRAIGHT).split())
-
-
 def is_content(word: Word) -> bool:
     is_light = word.lemma in cues.AUXILIARIES or word.lemma in ("be", "have", "do")
     return (word.is_name or word.tag.startswith(_CONTENT_TAGS)) and word.text[0].isalpha() and not is_light
@@ -44,13 +38,16 @@ def is_content(word: Word) -> bool:
 class Tale:
     pages: Sequence[str]
     analysis: Analysis
-    meanings: Vectors
-    """A unit vector for each sentence."""
+    senses: Senses
 
     @classmethod
-    def of(cls, pages: Sequence[str], meanings: Meanings, cast: Sequence[Character] = ()) -> Self:
-        analysis = analyse(pages, cast)
-        return cls(pages, analysis, meanings.of([plainly(line.text) for line in analysis.lines]))
+    def of(cls, pages: Sequence[str], senses: Senses, cast: Sequence[Character] = ()) -> Self:
+        return cls(pages, analyse(pages, cast), senses)
+
+    @cached_property
+    def meanings(self) -> Vectors:
+        """A unit vector for each sentence."""
+        return self.senses.meanings.of([plainly(line.text) for line in self.analysis.lines])
 
     @cached_property
     def words(self) -> list[Word]:

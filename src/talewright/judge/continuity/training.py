@@ -23,9 +23,9 @@ from talewright.judge.continuity.detectors import (
     suspects,
 )
 from talewright.judge.continuity.planting import Pages, plant
+from talewright.judge.continuity.senses import Senses
 from talewright.judge.continuity.settings import DetectorSettings
 from talewright.judge.continuity.tale import Tale
-from talewright.runtime.meanings import Meanings
 from talewright.runtime.progress import progress
 from talewright.runtime.training.run import Run
 
@@ -46,15 +46,15 @@ class Bag(NamedTuple):
 
 def learn(books: Sequence[Pages], settings: DetectorSettings, run: Run) -> Detectors:
     bags: dict[Concern, list[Bag]] = {concern: [] for concern in CONCERNS}
-    with Meanings() as meanings, progress("Reading", 2 * len(books), hidden=not run.is_main) as advance:
+    with Senses() as senses, progress("Reading", 2 * len(books), hidden=not run.is_main) as advance:
         tales = []
         for pages in books:
-            tales.append(Tale.of(pages, meanings))
+            tales.append(Tale.of(pages, senses))
             advance(1)
         words = count_words(tales)
         for number, tale in enumerate(tales):
             for concern in CONCERNS:
-                bags[concern] += _bags(number, tale, concern, books, words, meanings)
+                bags[concern] += _bags(number, tale, concern, books, words, senses)
             advance(1)
             if run.seconds() > run.budget:
                 run.ending = "out of time"
@@ -75,14 +75,14 @@ def count_words(tales: Sequence[Tale]) -> Familiarity:
 
 
 def _bags(
-    number: int, tale: Tale, concern: Concern, books: Sequence[Pages], words: Familiarity, meanings: Meanings
+    number: int, tale: Tale, concern: Concern, books: Sequence[Pages], words: Familiarity, senses: Senses
 ) -> Iterator[Bag]:
     innocent = suspects(tale, concern, words)
     yield Bag(number, None, [each.evidence for each in innocent])
     known = {each.key for each in innocent}
     for seed, fault in enumerate(_PLANTED[concern]):
         if planted := plant(fault, books[number], books, seed):
-            found = suspects(Tale.of(planted.pages, meanings), concern, words)
+            found = suspects(Tale.of(planted.pages, senses), concern, words)
             new = [
                 each for each in found if each.finding.page == planted.faulty + 1 and each.key not in known
             ]

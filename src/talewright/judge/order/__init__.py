@@ -45,13 +45,16 @@ class DornSettings(Settings, Shape, frozen=True):
 def likeliest_order(sentences: Sentences, scorer: Scorer) -> list[float]:
     """Rank by the order that is likeliest if each sentence depends only on the one before it."""
     numbers = range(len(sentences))
-    steps = [*((None, number) for number in numbers), *permutations(numbers, 2)]
+    steps: list[tuple[int | None, int]] = [*((None, number) for number in numbers), *permutations(numbers, 2)]
     questions = [
         ("", sentences[after]) if before is None else (sentences[before], f" {sentences[after]}")
         for before, after in steps
     ]
     nats = {step: each.nats for step, each in zip(steps, scorer.surprises(questions), strict=True)}
-    best = min(permutations(numbers), key=lambda order: sum(nats[step] for step in pairwise((None, *order))))
+    best = min(
+        permutations(numbers),
+        key=lambda order: nats[None, order[0]] + sum(map(nats.__getitem__, pairwise(order))),
+    )
     return [-best.index(number) for number in numbers]
 
 
