@@ -201,6 +201,8 @@ def _is_trained(trial: Trial) -> bool:
 
 def _with_checkpoint(trial: Trial, job: Job) -> Trial:
     """Find the trial's model, the real name of its method, and what it was trained on."""
+    if trial.model is None and trial.method == "default":
+        trial = replace(trial, method=job.methods[0])
     if trial.model is None and trial.method not in job.self_taught and _is_trained(trial):
         shipped = SHIPPED / trial.job / trial.method
         if not shipped.is_dir():
@@ -217,6 +219,11 @@ def _with_checkpoint(trial: Trial, job: Job) -> Trial:
                 "Leave --method out."
             )
         return replace(trial, method=checkpoint.recipe.method, trained_on=frozenset(checkpoint.trained_on))
+    if checkpoint and checkpoint.recipe.job not in (_TUNING, job.models_of):
+        raise StoryError(
+            f"{trial.model} was trained for the {checkpoint.recipe.job} job, not for {trial.job}. "
+            "Give another --model."
+        )
     if trial.method != "default":
         return trial
     return replace(trial, method=(trial.model and job.method_of(trial.model)) or job.methods[0])

@@ -5,7 +5,7 @@ import random
 
 import openpyxl
 import pytest
-from commands import refusal, run
+from commands import FIXTURES, refusal, run
 from errands import write_draft
 
 import talewright
@@ -51,7 +51,7 @@ def test_a_sound_story_of_any_length_is_left_alone(pages, check):
     [
         (changed(4, KITE[4].replace("Mia", "Lucy")), 5, "name", "Lucy", "“Mia”"),
         (changed(2, KITE[2].replace("Mia", "Maia")), 3, "name", "Maia", "“Mia”"),
-        (changed(5, KITE[5].replace("She", "He")), 6, "pronoun", "He", "“she”"),
+        (changed(5, KITE[5].replace("She", "He")), 6, "pronoun", "He", "“She”"),
         (changed(2, KITE[2].replace("her", "his")), 3, "pronoun", "his", "“her”"),
         (changed(4, KITE[4] + " Gregor dropped his paintbrush."), 5, "stranger", "Gregor", "who Gregor is"),
         ((*KITE[:5], KITE[1], *KITE[5:]), 6, "repeat", "One windy day", "Take one"),
@@ -100,6 +100,43 @@ def test_hard_words_go_by_age_and_leave_the_score_alone(check):
     assert check(pages, age=4).score == check(pages).score
 
 
+def test_a_short_bookish_word_is_hard_and_a_long_one_that_can_be_pointed_at_is_not(check):
+    (finding,) = check(["The morose caterpillar rode on a soggy strawberry."], age=4).findings
+    assert finding.words == "morose"
+
+
+def test_a_slip_within_the_only_page_is_found(tmp_path):
+    draft = tmp_path / "story.txt"
+    draft.write_text("Page 1: " + " ".join(changed(4, KITE[4].replace("Mia", "Maia"))), encoding="utf-8")
+    assert [(each.page, each.words) for each in talewright.check(draft).findings] == [(1, "Maia")]
+
+
+def test_a_changed_name_is_traced_to_the_hero_and_not_to_her_dog(check):
+    pages = [
+        "Mia had a red kite. She took it to the park with her dog, Biscuit.",
+        *KITE[2:4],
+        "Biscuit barked and barked. A kind gardener came over with a ladder.",
+        "The gardener climbed up and got the kite. Lucy clapped her hands.",
+        "Lucy said thank you. Then she walked home with Biscuit and her red kite.",
+    ]
+    (finding,) = check(pages).findings
+    assert "write “Mia”" in finding.remedy
+
+
+def test_closing_words_cost_nothing_and_a_memory_is_no_opening(check):
+    assert check((*KITE, "The End")).score == check(KITE).score
+    assert check(changed(2, f"Long ago, this beach had been a field. {KITE[2]}")).findings == ()
+
+
+def test_the_faults_job_uses_the_shipped_detectors_and_no_model_of_another_job(tmp_path):
+    for name, pages in (("Kite", KITE), ("Baker", BAKER)):
+        write_draft(tmp_path / f"{name}.md", pages, name)
+    metrics = talewright.evaluate("faults", data=tmp_path).metrics
+    assert (metrics["false_alarms"], metrics["found_repeat"]) == (0, 1)
+    with pytest.raises(StoryError, match="trained for the order job, not for faults"):
+        talewright.evaluate("faults", data=tmp_path, model=FIXTURES / "checkpoints-1/dorn")
+
+
 @pytest.mark.parametrize("name", ["lines.txt", "commas.csv", "sheet.xlsx"])
 def test_a_word_list_allows_its_words_their_regular_endings_and_names(name, check, tmp_path):
     known = ["The", "dog", "HOP", "to", "a", "pond", "don’t"]
@@ -126,7 +163,9 @@ def test_a_book_gives_its_own_age_and_cast(tmp_path):
 def test_another_language_is_only_checked_for_repeats(check):
     pages = ["El perro corre por la casa y no quiere comer.", "La niña está en el jardín con su madre."]
     with pytest.warns(StoryWarning, match="not seem to be English"):
-        assert [(each.page, each.kind) for each in check([*pages, pages[0]]).findings] == [(3, "repeat")]
+        report = check([*pages, pages[0]])
+    assert [(each.page, each.kind) for each in report.findings] == [(3, "repeat")]
+    assert report.score == 0.5 * 0.75
 
 
 def test_the_command_needs_no_torch_and_exits_with_1_on_a_finding(tmp_path):

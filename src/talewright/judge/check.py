@@ -12,6 +12,7 @@ from talewright.files.word_lists import read_word_list, spelt_words
 from talewright.judge.continuity import repeats
 from talewright.judge.continuity.review import shipped_detectors
 from talewright.judge.findings import Finding, Report
+from talewright.judge.flow import UNREAD
 from talewright.judge.second_reader import METHODS, SecondReader, score_of
 from talewright.judge.wording import outside_list, too_hard
 from talewright.read.difficulty import check_age
@@ -52,7 +53,7 @@ def check(
         message = "This text does not seem to be English, so only repeated pages and --words are checked."
         warnings.warn(message, StoryWarning, stacklevel=2)
         findings = list(repeats.findings(pages))
-        score = score_of(1, findings, len(pages))
+        score = score_of(UNREAD, findings, len(pages))
     if known is not None:
         findings += outside_list(pages, _folded(names), known)
     findings.sort(key=lambda finding: finding.page)

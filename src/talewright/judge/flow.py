@@ -9,10 +9,14 @@ import numpy as np
 
 from talewright.judge.continuity.tale import Tale, is_content
 from talewright.judge.plain_text import plainly
+from talewright.metrics.splits import plain_words
 from talewright.read import cues
 from talewright.read.syntax.words import Line
 from talewright.read.vocabulary import is_common_word
 from talewright.runtime.scoring import Surprise
+
+UNREAD = 0.5
+"""The flow of a text that cannot be read."""
 
 _SENTENCES = 5
 _MOST_PASSAGES = 6
@@ -26,9 +30,9 @@ _MIDDLING_MARK = -3.5
 
 def flow_of(tale: Tale) -> float:
     """Return a value from 0 to 1. A long story is judged by passages from all over it."""
-    lines = [line for line in tale.analysis.lines if any(word.text.isalpha() for word in line.words)]
-    if not lines:
-        return 1
+    lines = [line for line in tale.analysis.lines if plain_words(line.text) != "the end"]
+    if not (lines := [line for line in lines if any(word.text.isalpha() for word in line.words)]):
+        return UNREAD
     count = min(math.ceil(len(lines) / _SENTENCES), _MOST_PASSAGES)
     starts = np.linspace(0, max(len(lines) - _SENTENCES, 0), count).round().astype(int)
     passages = [lines[start : start + _SENTENCES] for start in starts]

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from talewright.corpora.story_cloze import read_answered, table_for
 from talewright.errors import StoryError
 from talewright.metrics.splits import fingerprint, plain_words, split_for_training
 from talewright.read.corpus.loading import Entry, load_corpus
@@ -31,6 +32,9 @@ def sentences_of(story: Entry) -> Sentences:
 def read_stories(path: Path) -> list[Entry]:
     corpus = load_corpus(path)
     corpus.warn_of_unread()
+    for story in corpus.stories:
+        if story.pair and story.pair.answer is not None and story.pair.right is None:
+            read_answered(table_for(path, ("validation", "test")))  # It names the row.
     if not (stories := [story for story in corpus.stories if len(sentences_of(story)) > 1]):
         raise StoryError(f"No story in {path} has two sentences. Give longer ones.")
     return stories

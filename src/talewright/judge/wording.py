@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from talewright.files.word_lists import spelt_words
 from talewright.judge.findings import Finding
 from talewright.read.difficulty import easier_words, syllables
-from talewright.read.vocabulary import PARTS, is_common_word, uninflected
+from talewright.read.lexicon import noun_class
+from talewright.read.vocabulary import PARTS, frequency, is_common_word, uninflected
 
 # From each age on: the syllables at which a word is hard, unless so many children's books in 100 have it.
 _HARD = {0: (3, 1.0), 6: (3, 0.4), 8: (4, 0.4), 11: (5, 0.4)}
 _SHORTEST_PART = 3
+_FLUENT_AGE = 8
 
 
 def _stems(word: str) -> set[str]:
@@ -62,16 +64,31 @@ def too_hard(
         bare = min(_stems(word), key=len)
         cuts = range(_SHORTEST_PART + 1, len(bare) - _SHORTEST_PART)
         is_compound = any(is_familiar(bare[:cut]) and is_familiar(bare[cut:]) for cut in cuts)
-        is_real = is_common_word(bare) or is_common_word(
-            bare.removesuffix("ly")
-        )  # Not a noise or a made-up word.
-        return is_real and syllables(bare) >= length and not is_familiar(word) and not is_compound
+        is_noise = not (is_common_word(bare) or is_common_word(bare.removesuffix("ly")))
+        if is_noise or is_compound or is_familiar(word) or _can_be_pointed_at(bare):
+            return False
+        is_met = any(stem in share_of_books for stem in (*_stems(word), uninflected(word, "verb")))
+        return syllables(bare) >= length or (age < _FLUENT_AGE and not is_met and _is_bookish(bare))
 
     for index, words in _first_uses(pages, names, is_hard):
         remedy = f"{_swaps(words, bool)}Use simpler words, or let the story show what is meant."
         yield Finding.on(
             index, "hard-word", ", ".join(words), f"{_listed(words)} may be too hard at age {age}.", remedy
         )
+
+
+def _usual_part(word: str) -> str:
+    return max(PARTS, key=lambda part: frequency(word, part))
+
+
+def _can_be_pointed_at(word: str) -> bool:
+    """However long "strawberry" is, the picture explains it."""
+    return _usual_part(word) == "noun" and noun_class(word) in ("animal", "food", "plant")
+
+
+def _is_bookish(word: str) -> bool:
+    """Of short words that picture books lack, a noun may be shown, and one like "soggy" guessed."""
+    return _usual_part(word) in ("verb", "adj") and not (frequency(word, "noun") or word[3:].endswith("y"))
 
 
 def _swaps(words: Sequence[str], is_allowed: Callable[[str], bool]) -> str:

@@ -52,5 +52,7 @@ class Job:
     """The methods that take --model though they are not trained."""
     self_taught: tuple[str, ...] = ()
     """The trained methods that are quick enough to learn from --data when no --model is given."""
+    models_of: str | None = None
+    """Another job whose trained models this one can score."""
     method_of: Callable[[str], str | None] = lambda model: None
     """Tells the method of a model that another library trained."""

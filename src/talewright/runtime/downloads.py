@@ -126,8 +126,8 @@ def _reaching_hub(model: str) -> Iterator[None]:
 
 def _unknown(model: str) -> StoryError:
     return StoryError(
-        f'There is no model "{model}" that you may download, and no such file. Give --writer the name of a '
-        "chat model on huggingface.co, a model folder, a .gguf file or a server's URL."
+        f'There is no model "{model}" that you may download, and no such file. Give the name of a model on '
+        "huggingface.co or its folder. A writer may also be a .gguf file or a server's URL."
     )
 
 

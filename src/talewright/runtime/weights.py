@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 
 from talewright.errors import StoryError
@@ -27,6 +27,9 @@ def reading_model(folder: Path) -> Iterator[None]:
         yield
     except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
         reason = " ".join(str(error).split())[:160]
+        if isinstance(error, ValidationError):
+            fault = error.errors()[0]
+            reason = f"at {'.'.join(map(str, fault['loc'])) or 'the top'} of {DESCRIPTION}, {fault['msg']}"
         raise StoryError(
             f"{folder} is damaged or holds another kind of model: {reason}. {_REMEDY}"
         ) from error

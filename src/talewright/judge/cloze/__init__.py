@@ -100,5 +100,5 @@ JOBS = [
     Job(
         _JOB, (*_TAKE_MODEL, *_RULES, *(each.name for each in LEARNERS)), _score, tuple(_SPLITS), _TAKE_MODEL
     ),
-    Job("narrative-cloze", _RANKINGS, narrative.score, ("held-out", "all"), _RANKINGS),
+    Job("narrative-cloze", _RANKINGS, narrative.score, ("held-out", "all"), _RANKINGS, models_of=_JOB),
 ]

@@ -1,7 +1,7 @@
 """The baselines of the paper's table that are not trained. docs/judging.md names what stands in for what."""
 
 from collections.abc import Callable, Sequence
-from statistics import fmean
+from statistics import fmean, geometric_mean
 from typing import Any
 
 import numpy as np
@@ -32,12 +32,16 @@ def verb_frequency(stories: Stories) -> Marks:
 
 
 def ngram_overlap(stories: Stories) -> Marks:
-    """BLEU-4 with the context as its reference, smoothed by adding one (Lin and Och, 2004)."""
+    """BLEU-4 with the context as its reference, smoothed by adding one (Lin and Och, 2004).
+
+    An ending is far shorter than its context, so with the brevity penalty this would only pick the longer.
+    """
     require_models("The method ngram", ("sacrebleu",))
     from sacrebleu.metrics.bleu import BLEU
 
     bleu = BLEU(lowercase=True, smooth_method="add-k", effective_order=True)
-    return paired([bleu.sentence_score(ending, [context]).score for context, ending in with_endings(stories)])
+    scores = (bleu.sentence_score(ending, [context]) for context, ending in with_endings(stories))
+    return paired([geometric_mean(each.precisions) if each.score else 0 for each in scores])
 
 
 def word_vectors(stories: Stories) -> Marks:

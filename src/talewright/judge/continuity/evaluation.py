@@ -31,6 +31,7 @@ _KINDS = {
     "pronoun": ("pronoun",),
     "repeat": ("repeat",),
     "foreign": ("foreign", "ending"),
+    "ending": ("ending",),
     "order": ("order",),
 }
 

@@ -72,6 +72,10 @@ class _Named:
     def subject_share(self) -> float:
         return sum(use.first_conjunct().dep in SUBJECT for use in self.uses) / len(self.uses)
 
+    @cached_property
+    def likely_pronoun(self) -> str | None:
+        return Name.of(self.text).likely_pronoun
+
     def is_a_slip_for(self, other: "_Named") -> bool:
         blocks = SequenceMatcher(None, self.text.lower(), other.text.lower()).get_matching_blocks()
         return sum(block.size for block in blocks) == max(len(self.text), len(other.text)) - 1
@@ -105,8 +109,11 @@ def _likeliest_original(new: _Named, names: list[_Named]) -> _Named | None:
     def fit(name: _Named) -> float:
         likeness = name.likeness(new)
         is_near = page - 1 in name.pages or page + 1 in name.pages
-        apart = (page not in name.pages) + (not name.lines & new.lines)
-        return log1p(len(name.pages)) + 0.5 * is_near + 0.5 * apart + 3 * likeness * (likeness > 0.6)
+        apart = (
+            (page not in name.pages) + (not name.lines & new.lines) + name.pages.keys().isdisjoint(new.pages)
+        )
+        alike = name.subject_share + (name.likely_pronoun == new.likely_pronoun)
+        return log1p(len(name.pages)) + 0.5 * (is_near + apart + alike) + 3 * likeness * (likeness > 0.6)
 
     return max(earlier, key=fit, default=None)
 
@@ -140,6 +147,7 @@ def suspects(tale: Tale) -> Iterator[Suspect]:
                     sum(page in name.pages and name.first.line.page < page for name in rivals)
                 ),
                 "rival_is_hero": bool(old and old is rivals[0]),
+                "hero_here": rivals[0] is not new and page in rivals[0].pages,
                 "lower_case_elsewhere": new.text.lower() in spellings,
                 "names_in_book": log1p(len(names)),
                 "on_topic": sum(spread[lemma] > 1 for lemma in topics[page]) / (len(topics[page]) + 1),
@@ -236,15 +244,17 @@ def _follows_a_newcomer(name: Word, tale: Tale) -> bool:
 
 def _finding(new: _Named, old: _Named | None, evidence: dict[str, float]) -> Finding:
     page = new.first.line.page
-    if old and (evidence["much_alike"] or not evidence["rival_here"]):
+    gave_way = not evidence["rival_here"] and (evidence["rival_is_hero"] or not evidence["hero_here"])
+    if old and (evidence["much_alike"] or gave_way):
+        or_else = f", or “{new.text}” before" if len(new.uses) > len(old.uses) else ""
         return Finding.on(
             page,
             "name",
             new.text,
             f"“{new.text}” appears here without being introduced, where the story was about {old.text}.",
-            f"If they are the same, write “{old.text}”. If not, say who {new.text} is.",
+            f"If they are the same, write “{old.text}” here{or_else}. If not, say who {new.text} is.",
         )
-    mend = f", or write “{old.text}” if that is who you mean" if old else ""
+    mend = f", or write “{old.text}” if that is who you mean" if old and evidence["rival_is_hero"] else ""
     return Finding.on(
         page,
         "stranger",

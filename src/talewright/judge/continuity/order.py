@@ -10,7 +10,7 @@ from talewright.read.syntax.words import Word
 
 _OPENING = re.compile(
     r"Once upon a time|Once,? there (?:was|were|lived)|There once (?:was|were|lived)"
-    r"|(?:A )?long,? (?:long )?(?:time )?ago",
+    r"|(?:A )?long,? (?:long )?(?:time )?ago(?=[^.!?]*\b(?:there|lived)\b)",
     re.I,
 )
 _CLOSE = re.compile(r"\blived? happily ever after\b|(?<![^\n.!])\s*The End\W*$", re.I)

@@ -115,6 +115,13 @@ def add_foreign_page(pages: Pages, others: Sequence[Pages], chance: random.Rando
     return put(pages, chance.randrange(1, len(pages)), other[chance.choice(choices)])
 
 
+def swap_ending(pages: Pages, others: Sequence[Pages], chance: random.Random) -> Planted | None:
+    other = chance.choice(others)
+    if set(other) & set(pages) or len(other) - 1 not in _long_enough(other):
+        return None
+    return _with_page(pages, len(pages) - 1, other[-1])
+
+
 def move_page(pages: Pages, others: Sequence[Pages], chance: random.Random) -> Planted | None:
     """Move a page by two places or more."""
     old, new = chance.sample(range(len(pages)), 2)
@@ -139,6 +146,7 @@ FAULTS: dict[str, Callable[[Pages, Sequence[Pages], random.Random], Planted | No
     "pronoun": flip_pronoun,
     "repeat": repeat_page,
     "foreign": add_foreign_page,
+    "ending": swap_ending,
     "order": move_page,
     "stranger": add_stranger,
 }

@@ -266,10 +266,11 @@ def _finding(word: Word, other: str, who: str | None) -> Finding:
         "she": {"he": "she", "him": "her", "his": "her" if is_owner else "hers", "himself": "herself"},
         "he": {"she": "he", "her": "his" if is_owner else "him", "hers": "his", "herself": "himself"},
     }
+    right = forms[other][word.lower]
     return Finding.on(
         word.line.page,
         "pronoun",
         word.text,
         f"{where} seems to mean {who}, who is otherwise “{other}”.",
-        f"Write “{forms[other][word.lower]}”, or name who is meant.",
+        f"Write “{right.capitalize() if word.text[0].isupper() else right}”, or name who is meant.",
     )

@@ -1,8 +1,9 @@
 """All the checks of continuity over one story."""
 
+from collections.abc import Iterator
 from functools import cache
 
-from talewright.judge.continuity import order, repeats
+from talewright.judge.continuity import foreign, order, repeats
 from talewright.judge.continuity.detectors import Concern, Detectors
 from talewright.judge.continuity.tale import Tale
 from talewright.judge.findings import Finding
@@ -18,13 +19,23 @@ def shipped_detectors() -> Detectors:
 def review(tale: Tale, detectors: Detectors, *, pronouns: bool = True) -> list[Finding]:
     """Return the findings by page. A page that does not belong is not picked apart as well."""
     whole_pages: dict[int, Finding] = {}
-    foreign = [suspect.finding for margin, suspect in detectors.weigh(tale, "foreign") if margin > 0]
-    for finding in (*repeats.findings(tale.pages), *foreign, *order.findings(tale)):
+    strays = [suspect.finding for margin, suspect in detectors.weigh(tale, "foreign") if margin > 0]
+    for finding in (*repeats.findings(tale.pages), *strays, *order.findings(tale)):
         whole_pages.setdefault(finding.page, finding)
-    slips: dict[tuple[int, str], Finding] = {}
+    slips = [each for each in _slips(tale, detectors, pronouns) if each.page not in whole_pages]
+    return sorted([*whole_pages.values(), *slips], key=lambda finding: finding.page)
+
+
+def _slips(tale: Tale, detectors: Detectors, pronouns: bool) -> Iterator[Finding]:
+    """The detectors compare pages, so in a story of one or two they are given its sentences as pages."""
+    owners = list(range(len(tale.pages)))
+    if len(tale.lines_on) < foreign.FEWEST_PAGES:
+        owners = [line.page for line in tale.analysis.lines]
+        tale = Tale.of([line.text for line in tale.analysis.lines], tale.senses, tale.cast)
     concerns: tuple[Concern, ...] = ("name", "pronoun") if pronouns else ("name",)
+    slips: dict[tuple[int, str], Finding] = {}
     for concern in concerns:
         for margin, (_, finding, _) in detectors.weigh(tale, concern):
-            if margin > 0 and finding.page not in whole_pages:
+            if margin > 0:
                 slips.setdefault((finding.page, finding.words if concern == "name" else ""), finding)
-    return sorted([*whole_pages.values(), *slips.values()], key=lambda finding: finding.page)
+    return (each.model_copy(update={"page": owners[each.page - 1] + 1}) for each in slips.values())

@@ -39,10 +39,11 @@ class Tale:
     pages: Sequence[str]
     analysis: Analysis
     senses: Senses
+    cast: Sequence[Character]
 
     @classmethod
     def of(cls, pages: Sequence[str], senses: Senses, cast: Sequence[Character] = ()) -> Self:
-        return cls(pages, analyse(pages, cast), senses)
+        return cls(pages, analyse(pages, cast), senses, cast)
 
     @cached_property
     def meanings(self) -> Vectors:

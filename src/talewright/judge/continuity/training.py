@@ -32,7 +32,7 @@ from talewright.runtime.training.run import Run
 _PLANTED: dict[Concern, tuple[str, ...]] = {
     "name": ("name", "name", "name", "stranger"),
     "pronoun": ("pronoun", "pronoun", "pronoun"),
-    "foreign": ("foreign",),
+    "foreign": ("foreign", "ending"),
 }
 _FOLDS = 5
 

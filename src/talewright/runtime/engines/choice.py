@@ -97,7 +97,7 @@ def gguf_file(writer: str) -> Path | None:
     if os.path.isdir(path):  # noqa: PTH112
         return _from_folder(_checked(path.resolve()))
     if path.suffix.lower() == ".gguf":
-        raise StoryError(f"There is no file {path}. Check the path given as --writer.")
+        raise StoryError(f"There is no file {path}. Check the path.")
     return _from_hub(writer)
 
 
@@ -124,7 +124,7 @@ def _expanded(writer: str) -> Path:
 
 def _checked(folder: Path) -> Path:
     if not (folder / "config.json").is_file():
-        remedy = "Check the path given as --writer."
+        remedy = "Check the path."
         if is_adapter(folder):
             remedy = "It is an adapter: give it as --adapter."
         raise StoryError(f"{folder} has no config.json, so it is not a model. {remedy}")

@@ -23,6 +23,8 @@ def unseen_dialogues(data: Path, trial: Trial) -> tuple[list[Dialogue], int]:
     """Those that also stand in the training split are left out for every method, so all meet the same."""
     splits = find_splits(data)
     wanted = [trial.split] if trial.split in ("test", "validation") else ["test", "validation", "all"]
+    if "all" in splits and f"_{wanted[0]}." in splits["all"].name:
+        wanted = ["all"]
     if not (name := next((name for name in wanted if name in splits), None)):
         raise StoryError(f"{data} has no {wanted[0]} split. Leave --split out, or give the file as --data.")
     if "train" in splits:
@@ -66,9 +68,9 @@ def score(speaker: Speaker, dialogues: Sequence[Dialogue]) -> Scores:
 
 
 def _order_scores(speaker: Any, dialogues: Sequence[Dialogue]) -> Scores:
-    if not hasattr(speaker, "ranks"):
+    if not hasattr(speaker, "ranks") or speaker.description.shape.utterances < 2:
         return Scores(0, {})
-    starts = [dialogue[: max(speaker.description.shape.utterances, 2)] for dialogue in dialogues]
+    starts = [dialogue[: speaker.description.shape.utterances] for dialogue in dialogues]
     places = list(map(shuffle_of, starts))
     ranks = speaker.ranks(
         [[start[place] for place in each] for start, each in zip(starts, places, strict=True)]
