@@ -53,3 +53,10 @@ def test_the_writer_puts_a_plain_story_in_order(tmp_path):
     ]
     draft = errands.write_draft(tmp_path / "story.md", pages)
     assert talewright.evaluate("order", "lm", draft, model=SMALL_WRITER).metrics["exact"] == 1
+
+
+def test_a_bad_label_is_named_with_its_row_here_too(tmp_path):
+    first, second, *_ = errands.cloze_rows()
+    table = errands.write_table(tmp_path / "cloze.csv", [errands.HEADER, first, [*second[:-1], 3]])
+    with pytest.raises(talewright.StoryError, match='row 3 has "3"'):
+        talewright.evaluate("order", "chance", table)

@@ -156,3 +156,13 @@ def test_a_trained_model_replies_in_the_words_that_it_learnt(tmp_path):
     learnt = {word for each in DIALOGUES for word in split_words(" ".join(each))}
     assert {each.event.subject for each in offered} == {"@fox"}
     assert all(set(split_words(each.text)) <= learnt for each in offered)
+
+
+def test_a_model_of_one_utterance_is_scored_on_a_lone_validation_file(tmp_path):
+    data = errands.write_dialogues(tmp_path / "dialogues_validation.txt")
+    talewright.train(
+        "dialogbert", data, tmp_path / "model", settings={"steps": 2, "width": 8, "utterances": 1}
+    )
+    result = talewright.evaluate("dialogue", data=data, model=tmp_path / "model", split="validation")
+    assert result.examples + result.left_out == len(DIALOGUES)
+    assert "kendall_tau" not in result.metrics
