@@ -147,9 +147,10 @@ def _card(checkpoint: Checkpoint) -> str:
     for key, value in recipe.settings.items():
         command += ["--set", f"{key}={value}"]
     scores = "".join(f"- {name}: {value:.4g}\n" for name, value in result.metrics.items())
+    steps = f" for {result.steps:,} steps" if result.steps else ""
     return (
         f"# {recipe.method}, for the {recipe.job} job\n\n"
-        f"{result.weights:,} weights, trained on {result.examples:,} examples for {result.steps:,} steps "
+        f"{result.weights:,} weights, trained on {result.examples:,} examples{steps} "
         f"in {result.seconds / 60:.1f} minutes ({result.ending}).\n\n"
         f"## Data and command\n\n    {' '.join(shlex.join(command).split())}\n\n"
         f"## Scores\n\n{scores}\n"
