@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from talewright.errors import StoryError, StoryWarning
 
 if TYPE_CHECKING:
-    from talewright.book import export, illustrate, load, redo, tell
+    from talewright.book import export, illustrate, load, personalise, redo, tell
     from talewright.jobs import evaluate, train, tune
     from talewright.judge.check import check
     from talewright.read.corpus import corpus_lint, corpus_stats
@@ -35,6 +35,7 @@ _HOMES = {
     "export": "talewright.book",
     "illustrate": "talewright.book",
     "load": "talewright.book",
+    "personalise": "talewright.book",
     "redo": "talewright.book",
     "tell": "talewright.book",
 }
@@ -52,6 +53,7 @@ __all__ = [
     "illustrate",
     "load",
     "mask_from_contours",
+    "personalise",
     "read",
     "redo",
     "suggest",

@@ -7,18 +7,29 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from talewright.draw.given_cast import read_cast
+from talewright.draw.given_cast import read_cast, read_drawing
 from talewright.draw.staging import stage_story
+from talewright.edit.class_set import hero_of, recast_for
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.atomic import write_bytes
-from talewright.files.books import STORY_FILE, Book, claim_folder, load_book, save_book
-from talewright.files.drafts import read_draft
+from talewright.files.books import (
+    STORY_FILE,
+    Book,
+    books_in,
+    claim_folder,
+    folder_names,
+    load_book,
+    save_book,
+)
+from talewright.files.class_lists import Child, read_class_list
+from talewright.files.drafts import Draft, read_draft
 from talewright.files.language import UNSURE, guess_language, warn_if_not_english
 from talewright.publish import KINDS, editions, publish
 from talewright.read import read_pages
 from talewright.read.difficulty import check_age
 from talewright.runtime.engines import is_at_hand, open_engine
 from talewright.runtime.parser import load_parser
+from talewright.runtime.progress import progress
 from talewright.story import Character, Page, Story
 from talewright.write import choose_method, write_page_again, write_story
 from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, check_length
@@ -53,15 +64,9 @@ def tell(
 
     The arguments are those of `talewright tell`. Without a seed one is drawn, and kept in `made_with`.
     """
-    _check_typed(
-        premise=[premise], title=[title], author=[author], dedication=[dedication], beat=_several(beats)
-    )
-    _check_typed(character=_several(cast))
+    _check_typed(title=[title], author=[author], dedication=[dedication])
     seed = _seed(seed)
-    characters, drawings = read_cast(_several(cast))
-    pages = (len(_several(beats)) or DEFAULT_PAGES) if pages is None else pages
-    brief = Brief(premise, pages, age, characters, _several(beats), seed)
-    brief.check()
+    brief, drawings = brief_for(premise, pages, age, cast, beats, seed)
     method = choose_method(method, brief)
     _claim(output, force)
     warn_if_not_english(premise)
@@ -79,6 +84,18 @@ def tell(
         made_with={"writer": engine.name, **tuned, "method": method, "quick": quick, "seed": seed},
     )
     return _saved(_staged(Book(story, drawings), seed), output)
+
+
+def brief_for(
+    premise: str, pages: int | None, age: int, cast: Sequence[str], beats: Sequence[str], seed: int
+) -> tuple[Brief, dict[str, bytes]]:
+    """Return what `tell` is asked for and the cast's drawings, or refuse it, with no model loaded."""
+    _check_typed(premise=[premise], beat=_several(beats), character=_several(cast))
+    characters, drawings = read_cast(_several(cast))
+    pages = (len(_several(beats)) or DEFAULT_PAGES) if pages is None else pages
+    brief = Brief(premise, pages, age, characters, _several(beats), seed)
+    brief.check()
+    return brief, drawings
 
 
 def illustrate(
@@ -102,15 +119,7 @@ def illustrate(
         check_age(age)
     source = read_draft(draft)
     text = "\n\n".join(source.pages)
-    book = source.book or Book(
-        Story(
-            title=source.title or Path(draft).stem,
-            author=source.author,
-            credits=source.credits,
-            language="en" if (language := guess_language(text)) == UNSURE else language,
-            pages=_pages(source.pages),
-        )
-    )
+    book = source.book or _unillustrated(source, Path(draft).stem)
     characters, drawings = read_cast(_several(cast), book.story.cast)
     given = {"title": title, "author": author, "dedication": dedication, "age": age}
     story = book.story.replace(
@@ -122,6 +131,25 @@ def illustrate(
     warn_if_not_english(text)
     _warn_of_strangers([each for each in characters if each not in book.story.cast], text)
     return _saved(_staged(Book(story, {**book.assets, **drawings}), seed), output)
+
+
+def illustrated(draft: Draft, title: str) -> Book:
+    """Return a book of a draft that is read already. `title` is used if it has none."""
+    warn_if_not_english("\n\n".join(draft.pages))
+    story = _unillustrated(draft, title).story
+    return _staged(Book(story.replace(made_with={"seed": 0, "illustrator": _PICTURE_METHOD})), 0)
+
+
+def _unillustrated(draft: Draft, title: str) -> Book:
+    language = guess_language("\n\n".join(draft.pages))
+    story = Story(
+        title=draft.title or title,
+        author=draft.author,
+        credits=draft.credits,
+        language="en" if language == UNSURE else language,
+        pages=_pages(draft.pages),
+    )
+    return Book(story)
 
 
 def redo(
@@ -153,15 +181,7 @@ def redo(
     _claim(folder, force=True)
     words = story.pages[index].text
     if text or not picture:
-        made_by = str(story.made_with.get("writer"))
-        if adapter is None:
-            writer = writer or (made_by if is_at_hand(made_by) else None)
-            if tuned := story.made_with.get("adapter"):
-                message = f"The book was written with the adapter {tuned}. Give --adapter to keep its voice."
-                warnings.warn(message, StoryWarning, stacklevel=2)
-        brief = Brief(story.premise or story.title, age=story.age or DEFAULT_AGE, cast=story.cast, seed=seed)
-        with closing(open_engine(writer, writer_model, load_parser, adapter)) as engine:
-            words = write_page_again(engine, brief, [each.text for each in story.pages], index, note or "")
+        words = other_words(story, index, note, seed, writer, writer_model, adapter)[0]
 
     def staged_with(page_text: str, without: Sequence[str] = ()) -> Story:
         return _staged(Book(story.with_page(index, text=page_text), old.assets), seed, index, without).story
@@ -175,6 +195,52 @@ def redo(
         noted = staged_with(f"{words}\n\n{wanted}", unwanted)
         new = noted.with_page(index, text=words, events=new.pages[index].events)
     return _saved(Book(new, old.assets), folder)
+
+
+def other_words(
+    story: Story,
+    index: int,
+    note: str | None = None,
+    seed: int | None = None,
+    writer: Place | None = None,
+    writer_model: str | None = None,
+    adapter: Place | None = None,
+) -> list[str]:
+    """Return new versions of a page, the best first, by the book's own writer if that is at hand."""
+    made_by = str(story.made_with.get("writer"))
+    if adapter is None:
+        writer = writer or (made_by if is_at_hand(made_by) else None)
+        if tuned := story.made_with.get("adapter"):
+            message = f"The book was written with the adapter {tuned}. Give --adapter to keep its voice."
+            warnings.warn(message, StoryWarning, stacklevel=3)
+    premise = story.premise or story.title
+    brief = Brief(premise, age=story.age or DEFAULT_AGE, cast=story.cast, seed=_seed(seed))
+    with closing(open_engine(writer, writer_model, load_parser, adapter)) as engine:
+        return write_page_again(engine, brief, [each.text for each in story.pages], index, note or "")
+
+
+def personalise(
+    book: Place, children: Place, output: Place, *, character: str | None = None, force: bool = False
+) -> list[Story]:
+    """Recast a book for each child in a table, and save each one's in a folder of its own in `output`.
+
+    The part is that of `character`, or else of whoever is on the most pages.
+    """
+    source, table = load_book(Path(book)), Path(children)
+    hero, rows = hero_of(source.story, character), read_class_list(table)
+
+    def drawing_of(child: Child) -> tuple[str, bytes] | None:
+        return read_drawing(table.parent / os.path.expanduser(child.drawing)) if child.drawing else None  # noqa: PTH111
+
+    folders = [Path(output) / name for name in folder_names([child.name for child in rows])]
+    for folder in folders:
+        _claim(folder, force)
+    books = list(recast_for(source, hero, rows, drawing_of))
+    with progress("Saving", len(books)) as advance:
+        for each, folder in zip(books, folders, strict=True):
+            _saved(each, folder)
+            advance(1)
+    return [each.story for each in books]
 
 
 def export(
@@ -194,7 +260,7 @@ def export(
             f"Cannot tell what kind of file {file} should be. End its name in .html, .pdf or .epub."
         )
     sources = [books] if isinstance(books, str | os.PathLike | Story) else books
-    loaded = [Book(source) if isinstance(source, Story) else load_book(Path(source)) for source in sources]
+    loaded = [book for source in sources for book in _books(source)]
     if os.path.lexists(file) and not force:
         raise StoryError(f"{file} exists already. Choose another name, or add --force to replace it.")
     write_bytes(file, publish(loaded, kind, paper=paper, booklet=booklet, colouring=colouring))
@@ -203,6 +269,14 @@ def export(
 def load(book: Place) -> Story:
     """Open the story in a book's folder."""
     return load_book(Path(book)).story
+
+
+def _books(source: Place | Story) -> list[Book]:
+    """A folder of books, such as a class set, stands for them all."""
+    if isinstance(source, Story):
+        return [Book(source)]
+    inside = [] if os.path.lexists(Path(source) / STORY_FILE) else books_in(Path(source))
+    return [load_book(folder) for folder in inside or [Path(source)]]
 
 
 def _pages(texts: Sequence[str], beats: Sequence[str] = ()) -> tuple[Page, ...]:

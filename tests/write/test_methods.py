@@ -111,7 +111,7 @@ def test_a_character_stays_in_the_book_when_their_only_sentence_goes(only_mentio
 
 def test_a_new_page_does_not_quote_its_prompt():
     engine = Scripted(["Sal hid. Rewrite it in 2 short sentences."])
-    assert write_page_again(engine, CRAB, ["Sal ran away."], 0, "") == "Sal hid."
+    assert write_page_again(engine, CRAB, ["Sal ran away."], 0, "") == ["Sal hid."]
 
 
 def test_a_writer_with_nothing_to_say_is_an_error():
@@ -145,4 +145,4 @@ def test_a_note_chooses_among_the_new_pages(note, chosen):
     engine = Scripted(
         [old, "Sal was afraid of the dark.", "Sal sat in the dark.", "Sal held a red balloon, afraid."]
     )
-    assert write_page_again(engine, CRAB, ["A crab lived here.", old], 1, note) == chosen
+    assert write_page_again(engine, CRAB, ["A crab lived here.", old], 1, note)[0] == chosen

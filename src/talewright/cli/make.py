@@ -1,5 +1,6 @@
 """The commands that make books."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -134,8 +135,44 @@ def redo(
     _show_saved(book)
 
 
+def personalise(
+    book: Annotated[Path, Argument(help="The folder of a book that you have read and approved.")],
+    children: Annotated[
+        Path, Option("--for", metavar="TABLE", help="A class list, with name, pronouns, look and drawing.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the books.")],
+    character: Annotated[
+        str | None, Option(metavar="NAME", help="Whose part the children take, if not the hero's.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Recast a book for each child in a class."""
+    stories = talewright.personalise(book, children, output, character=character, force=force)
+    for story in stories:
+        print_line(f"{story.made_with['for']}: {story.title}")
+    print_line(f"Saved in {output}, a folder for each. `export` prints them all from there.")
+
+
+def studio(
+    shelf: Annotated[
+        Path | None,
+        Argument(metavar="[DIR]", help="The folder of your books; Talewright in Documents unless you say."),
+    ] = None,
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes any that is free.")] = 8642,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    writer: Writer = None,
+    writer_model: WriterModel = None,
+    adapter: Adapter = None,
+) -> None:
+    """Make and correct books in the browser."""
+    from talewright.studio.server import serve
+
+    voice = {"writer": writer, "writer_model": writer_model, "adapter": adapter}
+    serve(shelf, port, voice, announce=partial(print_line, flush=True), browse=not no_browser)
+
+
 def export(
-    books: Annotated[list[Path], Argument(help="The folders of one or more books.")],
+    books: Annotated[list[Path], Argument(help="The folders of one or more books, or a folder of books.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .html, .pdf or .epub file.")],
     paper: Annotated[str, Option(metavar="SIZE", help="a4, letter or a5.")] = "a4",
     booklet: Annotated[bool, Option("--booklet", help="Two pages a side, to fold and staple.")] = False,

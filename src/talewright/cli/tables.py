@@ -17,8 +17,8 @@ def print_json(result: "BaseModel | Sequence[BaseModel]") -> None:
     print(json.dumps(to_jsonable_python(result, by_alias=False), indent=2))
 
 
-def print_line(text: str) -> None:
-    print(plain(text))
+def print_line(text: str, *, flush: bool = False) -> None:
+    print(plain(text), flush=flush)
 
 
 def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

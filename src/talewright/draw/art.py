@@ -61,6 +61,20 @@ def find_art(word: str) -> Art | None:
     return _by_word()[phrase] if phrase else None
 
 
+def search_art(query: str) -> list[Art]:
+    """Return the pictures that a word or its start may mean, the likeliest first. No word gives them all."""
+    typed = " ".join(query.casefold().split())
+    meant = find_art(typed) or find_art(typed.removesuffix("s")) or find_art(typed.removesuffix("es"))
+    starting = [
+        art
+        for art in all_art().values()
+        if any(f" {typed}" in f" {word}" for word in (*art.words, art.category))
+    ]
+    close = [] if meant or starting else difflib.get_close_matches(typed, _by_word(), n=6, cutoff=0.7)
+    found = [*filter(None, [meant]), *starting, *map(_by_word().__getitem__, close)]
+    return list({art.name: art for art in found}.values())
+
+
 def get_art(name: str) -> Art:
     """Return the picture with exactly this name."""
     if art := all_art().get(name):

@@ -36,10 +36,14 @@ def read_cast(
             kind, pronouns = character.kind or old.kind, character.pronouns or old.pronouns
             character = old.replace(kind=kind, pronouns=pronouns, art=character.art, look=character.look)
         if drawing:
-            asset, content = _asset(drawing)
+            asset, content = read_drawing(drawing)
             character, assets[asset] = character.replace(art=ASSET_PREFIX + asset), content
         cast[character.id] = character
     return tuple(cast.values()), assets
+
+
+def names_a_file(description: str) -> bool:
+    return _words_and_drawing(description)[1] is not None
 
 
 def _words_and_drawing(description: str) -> tuple[str, Path | None]:
@@ -51,7 +55,7 @@ def _words_and_drawing(description: str) -> tuple[str, Path | None]:
     return words, Path(os.path.expanduser(drawn["file"]))  # noqa: PTH111
 
 
-def _asset(drawing: Path) -> tuple[str, bytes]:
+def read_drawing(drawing: Path) -> tuple[str, bytes]:
     """Return a drawing as SVG, named by its contents so that it never takes another asset's place."""
     if drawing.suffix.lower() == ".svg":
         content = read_bytes(drawing, limits.DRAFT_BYTES, "Give a photo of the drawing instead.")

@@ -32,14 +32,27 @@ def sprite_of(figure: Figure, cast: Iterable[Character], assets: Mapping[str, by
     return _sprite(figure, _character(figure, cast), assets, colouring=False)
 
 
+def render_figure(figure: Figure, cast: Iterable[Character], assets: Mapping[str, bytes] = _NO_ASSETS) -> str:
+    """Return a square SVG document that shows one figure alone."""
+    sprite = sprite_of(figure, cast, assets)
+    box = sprite.box
+    side = 1.1 * max(box.width, box.height)
+    centred = at((side - box.left - box.right) / 2, (side - box.top - box.bottom) / 2, sprite.svg)
+    return document(centred, side, side)
+
+
 def render_scene(
     scene: Scene,
     cast: Iterable[Character],
     assets: Mapping[str, bytes] = _NO_ASSETS,
     *,
     colouring: bool = False,
+    numbered: bool = False,
 ) -> str:
-    """Return a whole SVG document, in colour or as line art. It has no ids that could clash in a page."""
+    """Return a whole SVG document, in colour or as line art. It has no ids that could clash in a page.
+
+    `numbered` marks each figure with its place in the scene, so that an editor can move it.
+    """
     cast = tuple(cast)
     players = [(figure, _character(figure, cast)) for figure in scene.figures]
     arts = frozenset(_art_of(*player).removeprefix(BUILTIN_PREFIX) for player in players)
@@ -56,6 +69,8 @@ def render_scene(
         if figure.held_by is None:
             shadows.append(_footing(place_box(sprite.box, figure), scene.background))
 
+    if numbered:
+        drawings = [f'<g data-figure="{place}">{svg}</g>' for place, svg in enumerate(drawings)]
     if colouring:
         border = line(f"M1 1H{SCENE_WIDTH - 1}V{SCENE_HEIGHT - 1}H1z", INK, 2)
         layers = [band(-10, PAPER), setting.svg, *drawings, border]

@@ -1,10 +1,13 @@
 """A book on disk: a folder with story.json and its assets."""
 
 import os
+import re
 import tempfile
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Container, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from pydantic import ValidationError
@@ -20,6 +23,9 @@ STORY_FILE = "story.json"
 ASSETS_FOLDER = "assets"
 ASSET_PREFIX = "asset:"
 
+_LONGEST_FOLDER = 50
+_RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d")  # By Windows.
+
 
 @dataclass(frozen=True)
 class Book:
@@ -34,6 +40,36 @@ def load_book(path: Path) -> Book:
     file = path / STORY_FILE if path.is_dir() else path
     story = _parse_story(_read(file, "Give a folder that `tell` or `illustrate` made."), file)
     return Book(story, {name: _read_asset(file.parent, name) for name in _asset_names(story)})
+
+
+def used_assets(book: Book) -> Book:
+    """Return the book with only the assets that it shows."""
+    return Book(book.story, {name: book.assets[name] for name in _asset_names(book.story)})
+
+
+def books_in(folder: Path) -> list[Path]:
+    """Return the books that stand directly in a folder, by name."""
+    found = (file.parent for file in folder.glob(f"*/{STORY_FILE}"))
+    return sorted(
+        (book for book in found if not book.name.startswith(".")), key=lambda book: book.name.casefold()
+    )
+
+
+def folder_name(title: str, taken: Container[str] = ()) -> str:
+    """Return a name for a folder that every system accepts, unlike any that is taken."""
+    words = " ".join(re.sub(r"['’]", "", title).split())[:_LONGEST_FOLDER]
+    stem = "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in words.lower())
+    stem = "-".join(stem.split()) or "book"
+    stem += "-book" if _RESERVED.fullmatch(stem) else ""
+    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def folder_names(titles: Iterable[str]) -> list[str]:
+    names: list[str] = []
+    for title in titles:
+        names.append(folder_name(title, names))
+    return names
 
 
 def story_json(story: Story) -> bytes:

@@ -64,6 +64,17 @@ def read_table_as(path: Path, layouts: Sequence[Sequence[str]]) -> tuple[Sequenc
     readings = (
         _sheets(content, path) if is_workbook else _delimited(decode(content, path, _SAVE_AS_UTF8), path)
     )
+    return _under_header(readings, layouts, path)
+
+
+def parse_table(text: str, layouts: Sequence[Sequence[str]], name: str) -> tuple[Sequence[str], list[Record]]:
+    """As `read_table_as`, for cells that were pasted. `name` is for messages."""
+    return _under_header(_delimited(text, Path(name)), layouts, Path(name))
+
+
+def _under_header(
+    readings: Iterable[Iterator[Row]], layouts: Sequence[Sequence[str]], path: Path
+) -> tuple[Sequence[str], list[Record]]:
     seen: list[_Numbered] = []
     for rows in map(_filled, readings):
         for number, header in _top_rows(rows):

@@ -16,6 +16,7 @@ from talewright.judge.flow import UNREAD
 from talewright.judge.second_reader import METHODS, SecondReader, score_of
 from talewright.judge.wording import outside_list, too_hard
 from talewright.read.difficulty import check_age
+from talewright.story import Story
 
 Place = str | os.PathLike[str]
 
@@ -37,7 +38,22 @@ def check(
         check_age(age)
     known = None if words is None else read_word_list(Path(words))
     source = read_draft(draft)
-    pages, story = source.pages, source.book.story if source.book else None
+    return _report(source.pages, source.book.story if source.book else None, age, known, method, model)
+
+
+def check_story(story: Story) -> Report:
+    """Check a story that is open already, by the default method."""
+    return _report([page.text for page in story.pages], story, None, None, METHODS[0], None)
+
+
+def _report(
+    pages: Sequence[str],
+    story: Story | None,
+    age: int | None,
+    known: frozenset[str] | None,
+    method: str,
+    model: Place | None,
+) -> Report:
     cast = story.cast if story else ()
     names = [name for member in cast for name in (member.name, *member.aliases) if not name.islower()]
     findings: list[Finding]

@@ -1,10 +1,15 @@
-"""Progress bars, on stderr."""
+"""Progress: as bars on stderr, and to whoever watches."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+Watcher = Callable[[str, float | None], None]
+"""Is told what is being done, and what share of it is finished if that is known."""
+
+watchers: list[Watcher] = []
 
 
 @contextmanager
@@ -27,4 +32,11 @@ def progress(
         disable=hidden or not console.is_terminal,
     ) as bar:
         task = bar.add_task(label, total=total)
-        yield lambda amount: bar.advance(task, amount)
+
+        def advance(amount: float) -> None:
+            bar.advance(task, amount)
+            for watcher in watchers:
+                watcher(label, bar.tasks[0].completed / total if total else None)
+
+        advance(0)
+        yield advance

@@ -1,5 +1,6 @@
 """A story as data. Records are frozen: editing makes a new one, so undo is cheap."""
 
+import operator
 import re
 from collections import Counter
 from collections.abc import Container, Iterable
@@ -64,6 +65,8 @@ class Background(Record):
     """How closely the backdrop is cropped. Figures stay in page coordinates."""
     pan: float = Field(default=0, ge=-1, le=1)
     """Which part of a zoomed backdrop is seen, from its left edge (-1) to its right (1)."""
+    pinned: bool = Field(default=False, exclude_if=operator.not_)
+    """Chosen by the user: restaging never changes it."""
 
 
 class Figure(Record):
@@ -87,6 +90,11 @@ class Figure(Record):
     pinned: bool = False
     """Placed by the user: restaging never moves it."""
 
+    @property
+    def shows(self) -> str:
+        """The name of its art, or "@id" for one of the cast."""
+        return f"@{self.cast}" if self.cast else str(self.art)
+
     @model_validator(mode="after")
     def _shows_something(self) -> Self:
         if self.cast is None and self.art is None:
@@ -99,6 +107,8 @@ class Scene(Record):
 
     background: Background = Background()
     figures: tuple[Figure, ...] = ()
+    left_out: tuple[str, ...] = Field(default=(), exclude_if=operator.not_)
+    """What the user has deleted, as "@id" or the name of its art: restaging never brings it back."""
 
     @model_validator(mode="after")
     def _figures_are_distinct(self) -> Self:

@@ -53,12 +53,12 @@ def write_story(
     )
 
 
-def write_page_again(engine: Engine, brief: Brief, pages: Sequence[str], index: int, note: str) -> str:
+def write_page_again(engine: Engine, brief: Brief, pages: Sequence[str], index: int, note: str) -> list[str]:
+    """Return new versions of a page, the best first."""
     stand_ins = StandIns.choose(brief.cast, brief.premise)
     desk = Desk(engine, _with_stand_ins(brief, stand_ins))
-    return stand_ins.restore(
-        rewrite(desk, [stand_ins.hide(page) for page in pages], index, stand_ins.hide(note))
-    )
+    versions = rewrite(desk, [stand_ins.hide(page) for page in pages], index, stand_ins.hide(note))
+    return [stand_ins.restore(text) for text in versions]
 
 
 def _with_everyone(pages: list[str], brief: Brief) -> list[str]:

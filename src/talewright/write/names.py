@@ -44,6 +44,11 @@ class StandIns:
         return _swap(text, {stand_in: name for name, stand_in in self.for_name.items()})
 
 
+def spare_name(pronouns: str | None, text: str) -> str:
+    """Return a plain name that is not in the text."""
+    return min(_SPARE_NAMES.get(pronouns, _SPARE_NAMES[None]).split(), key=lambda name: name in text)
+
+
 def name_pattern(name: str) -> str:
     """Match a whole name. Only its first letter's case counts: Min-Jun is Min-jun, a rose is not Rose."""
     return rf"(?<!\w){re.escape(name[0])}(?i:{re.escape(name[1:])})(?!\w)"

@@ -33,8 +33,8 @@ def read_note(note: str) -> tuple[str, list[str]]:
     return _UNWANTED.sub("", note), with_relatives(unwanted)
 
 
-def rewrite(desk: Desk, pages: Sequence[str], index: int, note: str = "") -> str:
-    """Return new words for a page, in which the same things happen but for what the note changes."""
+def rewrite(desk: Desk, pages: Sequence[str], index: int, note: str = "") -> list[str]:
+    """Return new versions of a page, the best first. The same things happen, but for what the note changes."""
     brief, old = desk.brief, pages[index]
     wanted, unwanted = read_note(note)
     told = "\n\n".join(pages[:index])
@@ -65,8 +65,10 @@ def rewrite(desk: Desk, pages: Sequence[str], index: int, note: str = "") -> str
             text for text in texts if text and text != old and not unfit_in(text, f"{brief.asked} {note}")
         ]
         if fresh:
-            best = with_given_pronouns(max(fresh, key=merit), brief.cast, before=told)
-            return ease(best, brief.top_grade, keep=f"{prompts.subject(brief)} {note}")
+            ranked = sorted(fresh, key=merit, reverse=True)
+            mended = (with_given_pronouns(text, brief.cast, before=told) for text in ranked)
+            keep = f"{prompts.subject(brief)} {note}"
+            return list(dict.fromkeys(ease(text, brief.top_grade, keep=keep) for text in mended))
     raise StoryError(f"The writer found no fit new words for page {index + 1}. Try another --note or --seed.")
 
 

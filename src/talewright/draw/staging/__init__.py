@@ -4,18 +4,14 @@ import random
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
-from talewright.draw.staging.casting import cast_story
 from talewright.draw.staging.composing import SHOTS, Framing
 from talewright.draw.staging.cover import cover_roles, cover_setting
-from talewright.draw.staging.directing import direct
-from talewright.draw.staging.figurative import taken_literally
-from talewright.draw.staging.foreign import names_only
-from talewright.draw.staging.roles import Role
-from talewright.draw.staging.scenes import set_scene
-from talewright.draw.staging.setting import find_settings
+from talewright.draw.staging.planning import plan_story
+from talewright.draw.staging.roles import Role, dismiss
+from talewright.draw.staging.scenes import framing_of, set_scene
 from talewright.errors import StoryError
 from talewright.read.records import Reading
-from talewright.story import Character, Page, Scene, Story
+from talewright.story import Scene, Story
 
 __all__ = ["stage_story"]
 
@@ -45,31 +41,26 @@ def stage_story(
     """
     if only_page is not None and not 0 <= only_page < len(story.pages):
         raise StoryError(f"There is no page {only_page + 1}. Choose one from 1 to {len(story.pages)}.")
-    if story.language.lower().partition("-")[0] != "en":
-        reading = names_only(story, reading)
-    reading = taken_literally(reading)
-    company = cast_story(story, reading, seed)
-    settings = find_settings(story, reading, company.hero, company.cast)
-    plans = direct(story, reading, company, settings)
+    plan = plan_story(story, reading, seed)
+    company, settings = plan.company, plan.settings
 
     pages = list(story.pages)
     framing = None
     for index in range(len(pages)) if only_page is None else [only_page]:
-        page, roles, setting = pages[index], _apart_from(plans[index], without), settings[index]
-        luck = random.Random(f"{seed}/{index}/{len(reading.sentences)}")
+        page, roles, setting = pages[index], _apart_from(plan.roles[index], without), settings[index]
+        luck = random.Random(f"{seed}/{index}/{len(plan.reading.sentences)}")
         if only_page is None:
             is_new_place = index == 0 or settings[index - 1].place != setting.place
             framing = _after(framing, roles, is_new_place, luck)
         else:
             framing = _unlike(page.scene, roles, seed)
         scene, alt = set_scene(page.scene, roles, setting, framing, company.cast, assets, luck)
-        events = tuple(each for event in reading.events_on_page(index) for each in company.recast(event))
-        pages[index] = page.replace(scene=scene, alt=alt, events=events)
+        pages[index] = page.replace(scene=scene, alt=alt, events=plan.events_on(index))
 
     if only_page is not None:
-        return story.replace(cast=_grown(story.cast, company.cast, pages[only_page]), pages=tuple(pages))
+        return story.replace(cast=plan.grown(story.cast, pages[only_page]), pages=tuple(pages))
     setting = cover_setting(settings)
-    roles = cover_roles(story, company, plans, setting)
+    roles = cover_roles(story, company, plan.roles, setting)
     luck = random.Random(f"{seed}/cover")
     cover, _ = set_scene(story.cover, roles, setting, Framing("middle"), company.cast, assets, luck)
     return story.replace(cast=company.cast, cover=cover, pages=tuple(pages))
@@ -79,10 +70,8 @@ def _apart_from(roles: Sequence[Role], words: Sequence[str]) -> list[Role]:
     unwanted = {*words, *(word.removesuffix("s") for word in words)}
     gone = [role for role in roles if role.label.casefold().rpartition(" ")[2] in unwanted]
     for role in roles:
-        role.tie = None if role.tie and role.tie.host in gone else role.tie
-        role.towards = None if role.towards in gone else role.towards
         role.expression = "neutral" if role.expression in unwanted else role.expression
-    return [role for role in roles if role not in gone]
+    return dismiss(gone, roles)
 
 
 def _after(before: Framing | None, roles: Sequence[Role], is_new_place: bool, luck: random.Random) -> Framing:
@@ -101,18 +90,7 @@ def _after(before: Framing | None, roles: Sequence[Role], is_new_place: bool, lu
 
 def _unlike(scene: Scene, roles: Sequence[Role], seed: int) -> Framing:
     """Frame a page that is being redone from the other side, and from another distance."""
-    old = next((figure for figure in scene.figures if roles and figure.label == roles[0].label), None)
-    zoom = scene.background.zoom
-    shots = [
-        shot for shot in SHOTS if shot != ("wide" if zoom < 1.08 else "middle" if zoom < 1.27 else "close")
-    ]
-    return Framing(shots[seed % len(shots)], mirrored=old is not None and not old.flip)
-
-
-def _grown(cast: Sequence[Character], found: Sequence[Character], page: Page) -> tuple[Character, ...]:
-    """Return the cast with those who are new on one page."""
-    references = {f"@{figure.cast}" for figure in page.scene.figures} | {
-        name for event in page.events for name in (event.subject, event.object, event.modifier)
-    }
-    known = {character.id for character in cast}
-    return tuple(each for each in found if each.id in known or f"@{each.id}" in references)
+    old = framing_of(scene, roles)
+    shots = [shot for shot in SHOTS if shot != old.shot]
+    is_seen = bool(roles) and any(figure.label == roles[0].label for figure in scene.figures)
+    return Framing(shots[seed % len(shots)], mirrored=is_seen and not old.mirrored)

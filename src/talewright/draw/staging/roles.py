@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -65,6 +66,11 @@ class Role:
     def art_name(self) -> str:
         return self.art.name if self.art else ""
 
+    @property
+    def shows(self) -> str:
+        """As `Figure.shows`."""
+        return f"@{self.character.id}" if self.character else BUILTIN_PREFIX + self.art_name
+
     def again(self) -> Role:
         """Return the same thing, for another picture."""
         return Role(self.key, self.label, art=self.art, colour=self.colour, size=self.size)
@@ -94,3 +100,11 @@ class Role:
             expression=self.expression,
             colour=self.colour,
         )
+
+
+def dismiss(gone: Collection[Role], roles: Sequence[Role]) -> list[Role]:
+    """Return the other roles, none of which rests on or attends to one that is gone."""
+    for role in roles:
+        role.tie = None if role.tie and role.tie.host in gone else role.tie
+        role.towards = None if role.towards in gone else role.towards
+    return [role for role in roles if role not in gone]

@@ -11,7 +11,7 @@ from talewright.draw.render import sprite_of
 from talewright.draw.staging.composing import Composition, Framing
 from talewright.draw.staging.describing import describe
 from talewright.draw.staging.pieces import Piece
-from talewright.draw.staging.roles import Role
+from talewright.draw.staging.roles import Role, dismiss
 from talewright.draw.staging.setting import Setting
 from talewright.story import Character, Figure, Scene
 
@@ -31,24 +31,43 @@ def set_scene(
     """Return the scene that replaces an old one, and its description."""
     is_photo = not old.background.art.startswith(BUILTIN_PREFIX)
     background = old.background
-    if not is_photo:
+    if not is_photo and not background.pinned:
         background = background.replace(
             art=BUILTIN_PREFIX + setting.place, time=setting.time, weather=setting.weather
         )
+    roles = dismiss([role for role in roles if role.shows in old.left_out], roles)
     roles = _with_pinned(roles, old, cast)
 
     def draw(role: Role) -> Sprite:
         return sprite_of(role.figure(), cast, assets)
 
-    backdrop = BACKDROPS[_FOR_A_PHOTO if is_photo else setting.place]
+    backdrop = BACKDROPS[_FOR_A_PHOTO if is_photo else background.art.removeprefix(BUILTIN_PREFIX)]
     composition = Composition(roles, backdrop, framing, draw, luck)
     # A pinned figure was placed against the backdrop as it is framed.
-    if not is_photo and not composition.fixed:
+    if not is_photo and not background.pinned and not composition.fixed:
         background = composition.frame(background)
     pieces = composition.arrange(background)
     shown = [role for role in roles if any(piece.role is role for piece in pieces)]
     scene = old.replace(background=background, figures=_figures(pieces, old))
     return scene, describe(shown, background)
+
+
+def framing_of(scene: Scene, roles: Sequence[Role]) -> Framing:
+    """Return how a finished scene was framed."""
+    lead = next((figure for figure in scene.figures if roles and figure.label == roles[0].label), None)
+    zoom = scene.background.zoom
+    return Framing("wide" if zoom < 1.08 else "middle" if zoom < 1.27 else "close", bool(lead and lead.flip))
+
+
+def describe_scene(scene: Scene, cast: Sequence[Character]) -> str:
+    """Return the description of a scene that was changed by hand."""
+    roles = {figure.id: _role_of(figure, cast) for figure in scene.figures}
+    for figure in scene.figures:
+        _fix(roles[figure.id], figure)
+    for figure in scene.figures:
+        if figure.held_by in roles:
+            roles[figure.id].tie_to("held", roles[figure.held_by])
+    return describe(list(roles.values()), scene.background)
 
 
 def _with_pinned(roles: Sequence[Role], old: Scene, cast: Sequence[Character]) -> list[Role]:
@@ -58,22 +77,23 @@ def _with_pinned(roles: Sequence[Role], old: Scene, cast: Sequence[Character]) -
     for figure in old.figures:
         if not figure.pinned and figure.id not in holders:
             continue
-        role = next((role for role in roles if not role.fixed and _plays(figure, role)), None)
+        role = next((role for role in roles if not role.fixed and role.shows == figure.shows), None)
         if role is None:
-            character = next((each for each in cast if each.id == figure.cast), None)
-            art = all_art().get((figure.art or "").removeprefix(BUILTIN_PREFIX))
-            label = figure.label or (art.words[0] if art else "drawing")
-            role = Role.of(character, "") if character else Role("", label, art=art)
-            roles.append(role)
-        role.fixed, role.tie = figure, None
-        role.pose, role.expression, role.colour = figure.pose, figure.expression, figure.colour
+            roles.append(role := _role_of(figure, cast))
+        _fix(role, figure)
     return roles
 
 
-def _plays(figure: Figure, role: Role) -> bool:
-    if role.character:
-        return figure.cast == role.character.id
-    return figure.art == BUILTIN_PREFIX + role.art_name
+def _role_of(figure: Figure, cast: Sequence[Character]) -> Role:
+    if character := next((each for each in cast if each.id == figure.cast), None):
+        return Role.of(character, "")
+    art = all_art().get((figure.art or "").removeprefix(BUILTIN_PREFIX))
+    return Role("", figure.label or (art.words[0] if art else "drawing"), art=art)
+
+
+def _fix(role: Role, figure: Figure) -> None:
+    role.fixed, role.tie = figure, None
+    role.pose, role.expression, role.colour = figure.pose, figure.expression, figure.colour
 
 
 def _figures(pieces: Sequence[Piece], old: Scene) -> tuple[Figure, ...]:

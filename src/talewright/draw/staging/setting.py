@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from talewright.draw.art import Art
+from talewright.draw.art import BUILTIN_PREFIX, Art
 from talewright.draw.backgrounds import BACKDROPS
 from talewright.draw.staging.conditions import Pages, is_a_new_day, is_later_that_day, times_of, weathers_of
 from talewright.draw.staging.grammar import characters_at, happenings, is_denied, is_unreal, words_in
@@ -15,7 +15,7 @@ from talewright.draw.staging.words import is_about, listed, meanings, verb_forms
 from talewright.read.lexicon import hypernyms
 from talewright.read.records import Reading, Sentence
 from talewright.read.syntax.words import Word
-from talewright.story import Character, Story
+from talewright.story import Background, Character, Story
 
 _AT, _TO = listed("prepositions", "at"), listed("prepositions", "to")
 _HOME = ("living-room", "kitchen", "bedroom", "bathroom")
@@ -30,6 +30,12 @@ class Setting(NamedTuple):
     weather: str = "clear"
 
 
+def setting_of(background: Background) -> Setting | None:
+    """Return None for a photograph."""
+    place = background.art.removeprefix(BUILTIN_PREFIX)
+    return Setting(place, background.time, background.weather) if place in BACKDROPS else None
+
+
 def habitat_of(kind: str) -> str | None:
     habitats = meanings("habitats")
     names = (kind, kind.rpartition(" ")[2], *hypernyms(kind))
@@ -37,10 +43,15 @@ def habitat_of(kind: str) -> str | None:
 
 
 def find_settings(
-    story: Story, reading: Reading, hero: Character | None, cast: Sequence[Character]
+    story: Story,
+    reading: Reading,
+    hero: Character | None,
+    cast: Sequence[Character],
+    start: str | None = None,
 ) -> list[Setting]:
+    """`start` is the place that earlier pages have led to, if these are not a story's first."""
     pages = [reading.on_page(page) for page in range(len(story.pages))]
-    places = _Journey(pages, story.premise or story.title, hero, cast).places()
+    places = _Journey(pages, story.premise or story.title, hero, cast).places(start)
     settings = []
     for sentences, place, time, weather in zip(
         pages, places, times_of(pages), weathers_of(pages), strict=True
@@ -68,7 +79,10 @@ class _Journey:
         self.is_known = False
         """Whether the text has named a place yet."""
 
-    def places(self) -> list[str]:
+    def places(self, start: str | None) -> list[str]:
+        if start:
+            self._go(start)
+            self.is_known = True
         return [self._place_of(sentences) for sentences in self.pages]
 
     def _place_of(self, sentences: Sequence[Sentence]) -> str:

@@ -1,0 +1,110 @@
+"""Edits to a book's words, and to which pages it has."""
+
+from itertools import count
+from typing import Literal
+
+from pydantic import Field
+
+from talewright.draw.staging import stage_story
+from talewright.draw.staging.following import with_words
+from talewright.edit.base import Change, Line, index_of, seed_of
+from talewright.errors import StoryError
+from talewright.files import limits
+from talewright.files.books import Book
+from talewright.read import read_pages
+from talewright.read.difficulty import check_age
+from talewright.story import Page, Scene, Story
+
+
+class SetWords(Change):
+    do: Literal["words"] = "words"
+    page: str
+    text: str
+
+    def apply(self, book: Book) -> Story:
+        story = book.story
+        index, text = index_of(self.page, story.pages, "page"), self.text.replace("\r\n", "\n").strip()
+        if len(text) > max(limits.PAGE_CHARACTERS, len(story.pages[index].text)):
+            raise StoryError(
+                f"This page has {len(text):,} characters; the limit is {limits.PAGE_CHARACTERS:,}. "
+                "Add a page, and move some of the words there."
+            )
+        if text == story.pages[index].text:
+            return story
+        return with_words(story, index, text, book.assets, seed_of(story))
+
+
+class AddPage(Change):
+    """Add a page with no words, set where the one before it is."""
+
+    do: Literal["add-page"] = "add-page"
+    at: int = Field(ge=0)
+
+    def apply(self, book: Book) -> Story:
+        pages = list(book.story.pages)
+        if len(pages) >= limits.PAGES:
+            raise StoryError(f"A book can have {limits.PAGES} pages at most. Start a second one.")
+        taken = {page.id for page in pages}
+        id = next(id for number in count(len(pages) + 1) if (id := f"p{number}") not in taken)
+        background = pages[min(max(self.at - 1, 0), len(pages) - 1)].scene.background
+        pages.insert(self.at, Page(id=id, text="", scene=Scene(background=background.replace(pinned=False))))
+        return book.story.replace(pages=tuple(pages))
+
+
+class RemovePage(Change):
+    do: Literal["remove-page"] = "remove-page"
+    page: str
+
+    def apply(self, book: Book) -> Story:
+        pages = list(book.story.pages)
+        del pages[index_of(self.page, pages, "page")]
+        if not pages:
+            raise StoryError("A book needs one page at least. Add another before you remove this one.")
+        return book.story.replace(pages=tuple(pages))
+
+
+class MovePage(Change):
+    do: Literal["move-page"] = "move-page"
+    page: str
+    to: int = Field(ge=0)
+
+    def apply(self, book: Book) -> Story:
+        pages = list(book.story.pages)
+        pages.insert(self.to, pages.pop(index_of(self.page, pages, "page")))
+        return book.story.replace(pages=tuple(pages))
+
+
+class Redraw(Change):
+    """Arrange a page differently, by a reading of the whole book."""
+
+    do: Literal["redraw"] = "redraw"
+    page: str
+    seed: int
+    afresh: bool = False
+    """Forget what was placed, chosen and deleted by hand."""
+
+    def apply(self, book: Book) -> Story:
+        story = book.story
+        index = index_of(self.page, story.pages, "page")
+        if self.afresh:
+            story = story.with_page(index, scene=Scene())
+        reading = read_pages([page.text for page in story.pages], story.cast)
+        return stage_story(story, reading, book.assets, seed=self.seed, only_page=index)
+
+
+class SetDetails(Change):
+    """Change those that are given."""
+
+    do: Literal["details"] = "details"
+    title: Line = ""
+    author: Line = ""
+    dedication: Line = ""
+    age: int | None = None
+
+    def apply(self, book: Book) -> Story:
+        changes = self.model_dump(exclude_unset=True, exclude={"do"})
+        if self.age is not None:
+            check_age(self.age)
+        return book.story.replace(
+            **{key: value if key == "title" else value or None for key, value in changes.items()}
+        )

@@ -1,0 +1,124 @@
+"""The shelf, and correcting, checking and printing a book."""
+
+from functools import partial
+from typing import Literal
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel
+
+from talewright.book import other_words
+from talewright.edit import Edit
+from talewright.edit.base import Line, index_of
+from talewright.errors import StoryError
+from talewright.judge.check import check_story
+from talewright.publish import publish
+from talewright.studio.shelf import Shelf
+from talewright.studio.tasks import Task, Work
+from talewright.studio.views import View, book_view, scene_of, stage_view
+from talewright.studio.worker import taking_notes
+from talewright.studio.workroom import Room
+
+router = APIRouter()
+
+_MEDIA_TYPES = {"pdf": "application/pdf", "epub": "application/epub+zip"}
+
+
+class Versioned(BaseModel):
+    version: str
+
+
+class Editing(Versioned):
+    edit: Edit
+    gesture: str | None = None
+
+
+class Rewriting(BaseModel):
+    page: str
+    note: Line = ""
+
+
+@router.get("/shelf")
+async def shelf(room: Room) -> View:
+    sets = ((key, room.shelf.books(key)) for key in room.shelf.sets())
+    return {
+        "folder": str(room.shelf.root),
+        "books": [_spine(room.shelf, key) for key in room.shelf.books()],
+        "sets": [
+            _spine(room.shelf, books[0]) | {"key": key, "count": len(books)} for key, books in sets if books
+        ],
+    }
+
+
+def _spine(shelf: Shelf, key: str) -> View:
+    try:
+        view = book_view(key, shelf.open(key))
+    except StoryError as error:
+        return {"key": key, "title": key, "fault": str(error)}
+    return {"key": key, "title": view["title"], "cover": view["cover"], "count": len(view["pages"])}
+
+
+@router.get("/book")
+async def whole_book(room: Room, book: str) -> View:
+    return book_view(book, room.shelf.open(book))
+
+
+@router.delete("/book")
+async def put_away(room: Room, book: str) -> None:
+    room.shelf.put_away(book)
+
+
+@router.get("/stage")
+async def stage(room: Room, book: str, page: str | None = None) -> View:
+    opened = room.shelf.open(book).book
+    return stage_view(scene_of(opened.story, page), opened)
+
+
+@router.post("/edit")
+async def edit(room: Room, book: str, form: Editing) -> View:
+    opened = room.shelf.open(book)
+    with taking_notes() as notes:
+        opened.edit(form.version, form.edit, form.gesture, room.drawings)
+    return book_view(book, opened) | {"notes": notes}
+
+
+@router.post("/step/{direction}")
+async def step(room: Room, book: str, direction: Literal["undo", "redo"], form: Versioned) -> View:
+    opened = room.shelf.open(book)
+    opened.step(form.version, back=direction == "undo")
+    return book_view(book, opened)
+
+
+@router.post("/rewrite")
+async def rewrite(room: Room, book: str, form: Rewriting) -> Task:
+    story = room.shelf.open(book).book.story
+    call = partial(
+        other_words, story, index_of(form.page, story.pages, "page"), form.note, None, **room.voice
+    )
+    work: Work = partial(room.writer.call, call)
+    return room.tasks.start("page", story.title, work)
+
+
+@router.get("/findings")
+async def findings(room: Room, book: str) -> list[View]:
+    story = room.shelf.open(book).book.story
+    report, _ = await room.reader.call(partial(check_story, story))
+    return [each.model_dump() | {"page": story.pages[each.page - 1].id} for each in report.findings]
+
+
+@router.get("/edition")
+async def edition(
+    room: Room,
+    book: str,
+    kind: Literal["pdf", "epub"],
+    paper: str = "a4",
+    booklet: bool = False,
+    colouring: bool = False,
+) -> Response:
+    """`book` may be a set."""
+    books = [
+        room.shelf.open(key).book for key in (room.shelf.books(book) if book in room.shelf.sets() else [book])
+    ]
+    content, _ = await room.press.call(
+        partial(publish, books, kind, paper=paper, booklet=booklet, colouring=colouring)
+    )
+    return Response(content, media_type=_MEDIA_TYPES[kind])

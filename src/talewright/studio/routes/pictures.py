@@ -1,0 +1,86 @@
+"""Pictures, all by the renderer that prints, and what there is to choose from."""
+
+from functools import partial
+
+from fastapi import APIRouter, Query, Request, Response
+
+from talewright.draw.art import BUILTIN_PREFIX, search_art
+from talewright.draw.backgrounds import BACKDROPS, TIMES, WEATHERS
+from talewright.draw.colours import COLOURS
+from talewright.draw.doll import EXPRESSIONS, POSES
+from talewright.draw.given_cast import read_drawing
+from talewright.draw.looks.catalogue import table
+from talewright.draw.looks.look import choices
+from talewright.draw.render import render_figure, render_scene
+from talewright.edit.english import FORMS
+from talewright.files import limits
+from talewright.files.books import ASSET_PREFIX
+from talewright.publish.pdf import FOLDING_NOTE
+from talewright.story import Background, Figure, Scene
+from talewright.studio.views import View, scene_of, stamp_of
+from talewright.studio.workroom import Room
+
+router = APIRouter()
+
+_MOST_FOUND = 48
+
+
+def _svg(document: str, *, lasting: bool) -> Response:
+    headers = {"Cache-Control": "private, max-age=3600"} if lasting else {}
+    return Response(document, media_type="image/svg+xml", headers=headers)
+
+
+@router.get("/choices")
+async def all_choices() -> View:
+    return {
+        "poses": POSES,
+        "expressions": EXPRESSIONS,
+        "colours": list(COLOURS),
+        "places": list(BACKDROPS),
+        "times": list(TIMES),
+        "weathers": list(WEATHERS),
+        "pronouns": list(FORMS),
+        "looks": {key: list(words) for key, words in choices().items()},
+        "extras": list(table("extras")),
+        "largestUpload": limits.UNPACKED_BYTES,
+        "folding": FOLDING_NOTE,
+    }
+
+
+@router.get("/picture")
+async def picture(room: Room, book: str, stamp: str, page: str | None = None) -> Response:
+    opened = room.shelf.open(book).book
+    scene = scene_of(opened.story, page)
+    document = render_scene(scene, opened.story.cast, opened.assets)
+    return _svg(document, lasting=stamp == stamp_of(scene, opened.story))
+
+
+@router.get("/portrait")
+async def portrait(room: Room, book: str, character: str = Query(min_length=1)) -> Response:
+    opened = room.shelf.open(book).book
+    figure = Figure(id="portrait", cast=character, x=0, y=0, expression="happy")
+    return _svg(render_figure(figure, opened.story.cast, opened.assets), lasting=False)
+
+
+@router.get("/art")
+async def art(words: str = Query("", max_length=limits.NAME_CHARACTERS)) -> list[View]:
+    return [{"name": each.name, "label": each.words[0]} for each in search_art(words)[:_MOST_FOUND]]
+
+
+@router.get("/art/{name}")
+async def art_picture(name: str) -> Response:
+    return _svg(render_figure(Figure(id="art", art=BUILTIN_PREFIX + name, x=0, y=0), ()), lasting=True)
+
+
+@router.get("/place/{name}")
+async def place(name: str) -> Response:
+    return _svg(render_scene(Scene(background=Background(art=BUILTIN_PREFIX + name)), ()), lasting=True)
+
+
+@router.post("/uploads/drawing")
+async def drawing(room: Room, name: str, request: Request) -> str:
+    """Cut a drawing out, and return the art that an edit may now name."""
+    async with room.upload(request, name) as file:
+        (asset, content), _ = await room.press.call(partial(read_drawing, file))
+    room.drawings[asset] = content
+    return ASSET_PREFIX + asset

@@ -1,0 +1,63 @@
+"""Books and scenes as the page needs them. static/types.d.ts has the same shapes."""
+
+import hashlib
+from typing import Any
+from urllib.parse import urlencode
+
+from talewright.draw.render import render_scene
+from talewright.edit.base import index_of
+from talewright.edit.scenes import box_of
+from talewright.files.books import Book
+from talewright.story import Character, Scene, Story
+from talewright.studio.open_book import OpenBook
+
+View = dict[str, Any]
+
+
+def scene_of(story: Story, page: str | None) -> Scene:
+    return story.cover if page is None else story.pages[index_of(page, story.pages, "page")].scene
+
+
+def stamp_of(scene: Scene, story: Story) -> str:
+    """It changes whenever the picture does, so the browser fetches only what an edit has touched."""
+    shown = {figure.cast for figure in scene.figures}
+    return _stamp(scene, *(each for each in story.cast if each.id in shown))
+
+
+def _stamp(*records: Scene | Character) -> str:
+    return hashlib.sha256("".join(each.model_dump_json() for each in records).encode()).hexdigest()[:12]
+
+
+def book_view(key: str, opened: OpenBook) -> View:
+    story, book = opened.book.story, urlencode({"book": key})
+    return {
+        "key": key,
+        "version": opened.version,
+        "canUndo": bool(opened.past),
+        "canRedo": bool(opened.future),
+        **story.model_dump(include={"title", "author", "dedication", "age", "language"}),
+        "madeFor": str(story.made_with.get("for") or ""),
+        "cover": f"/api/picture?{book}&stamp={stamp_of(story.cover, story)}",
+        "cast": [
+            each.model_dump(include={"id", "name", "kind", "pronouns", "art", "look"})
+            | {"picture": f"/api/portrait?{book}&{urlencode({'character': each.id})}&stamp={_stamp(each)}"}
+            for each in story.cast
+        ],
+        "pages": [
+            {
+                "id": page.id,
+                "text": page.text,
+                "alt": page.alt,
+                "picture": f"/api/picture?{book}&{urlencode({'page': page.id})}&stamp={stamp_of(page.scene, story)}",
+            }
+            for page in story.pages
+        ],
+    }
+
+
+def stage_view(scene: Scene, book: Book) -> View:
+    return {
+        "svg": render_scene(scene, book.story.cast, book.assets, numbered=True),
+        "background": scene.background.model_dump(),
+        "figures": [each.model_dump() | {"box": box_of(each, book)._asdict()} for each in scene.figures],
+    }

@@ -1,0 +1,121 @@
+"""Slow work, in a process of its own: it leaves editing alone, and can be stopped at once."""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import threading
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any, TypeVar
+
+import psutil
+
+from talewright.errors import StoryError, StoryWarning
+from talewright.runtime.progress import Watcher, watchers
+
+Result = TypeVar("Result")
+
+_POLITE = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
+
+
+@contextmanager
+def taking_notes() -> Iterator[list[str]]:
+    """Yield a list that, after the block, holds what the library had to say to the user."""
+    notes: list[str] = []
+    with warnings.catch_warnings(record=True, action="ignore") as caught:
+        warnings.simplefilter("always", StoryWarning)
+        yield notes
+    notes += dict.fromkeys(str(each.message) for each in caught or ())
+
+
+class Worker:
+    """It takes calls in turn. Its process starts with the first, and again after one is cancelled."""
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self._running: tuple[BaseProcess, Connection] | None = None
+
+    async def call(
+        self, work: Callable[[], Result], watcher: Watcher | None = None
+    ) -> tuple[Result, list[str]]:
+        """Return the result of a function that can be pickled, and its notes."""
+        async with self._turn:
+            try:
+                kind, value = await self._answer(work, watcher)
+            except BaseException as error:
+                self.stop()
+                if isinstance(error, EOFError | OSError):
+                    raise StoryError(
+                        "The work stopped short. Close other programs, and try again."
+                    ) from error
+                raise
+        if kind == "error":
+            raise StoryError(value)
+        result: tuple[Result, list[str]] = value
+        return result
+
+    def stop(self) -> None:
+        if self._running:
+            self._running[0].kill()
+            self._running[0].join()
+        self._running = None
+
+    async def _answer(self, work: Callable[[], object], watcher: Watcher | None) -> tuple[str, Any]:
+        if not (self._running and self._running[0].is_alive()):
+            context = multiprocessing.get_context("spawn")
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_take_calls, args=(theirs,), daemon=True)
+            process.start()
+            theirs.close()
+            self._running = process, ours
+        line = self._running[1]
+        if watcher:
+            watcher("Getting ready", None)
+        await asyncio.to_thread(line.send, work)
+        while (message := await asyncio.to_thread(line.recv))[0] == "progress":
+            if watcher:
+                watcher(*message[1])
+        return message[0], message[1]
+
+
+def _take_calls(line: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the studio's to answer.
+    with suppress(psutil.AccessDenied):
+        psutil.Process().nice(_POLITE)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    sending = threading.Lock()
+
+    def send(kind: str, value: object) -> None:
+        with sending:
+            line.send((kind, value))
+
+    watchers.append(lambda *step: send("progress", step))
+    with suppress(EOFError, ConnectionError):
+        while work := line.recv():
+            send(*_outcome(work))
+
+
+def _outcome(work: Callable[[], object]) -> tuple[str, object]:
+    try:
+        with taking_notes() as notes:
+            result = work()
+    except StoryError as error:
+        return "error", str(error)
+    except Exception:
+        traceback.print_exc()
+        return (
+            "error",
+            "Talewright met a fault of its own. The terminal has the details; your books are safe.",
+        )
+    return "done", (result, notes)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
