@@ -26,7 +26,10 @@ PIP = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-ch
 # On Linux, PyPI's torch comes with gigabytes of CUDA libraries, which only an NVIDIA GPU can use.
 CPU_TORCH = "torch==2.13.0+cpu"
 CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
-DEBIAN_PACKAGES = ["chromium", "default-jre-headless", "epubcheck", "fonts-noto-cjk", "fonts-noto-core"]
+DEBIAN_PACKAGES = [
+    *("chromium", "default-jre-headless", "epubcheck", "node-typescript"),
+    *("fonts-noto-cjk", "fonts-noto-core"),
+]
 
 
 def main(arguments: list[str]) -> int:
@@ -91,7 +94,7 @@ def install_with_torch(extras: str) -> None:
 
 
 def install_system_packages() -> None:
-    """Install the browser, EPUBCheck and fonts, if that can be done without asking for a password."""
+    """Install the browser, EPUBCheck, tsc and fonts, if that can be done without a password."""
     if (
         not shutil.which("apt-get")
         or not subprocess.run(["dpkg", "-s", *DEBIAN_PACKAGES], capture_output=True).returncode

@@ -82,8 +82,7 @@ def _is_adverb(word: Word) -> bool:
     return (
         word.lower in cues.BEFORE_VERB
         or word.lower == "sometimes"
-        or (word.lower.endswith("ly")
-        and word.tag == "RB")
+        or (word.lower.endswith("ly") and word.tag == "RB")
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from talewright.draw.looks import dress_cast
 from talewright.draw.render import sprite_of
@@ -23,7 +23,7 @@ class ChangeCharacter(Change):
     character: str
     name: Line | None = None
     pronouns: str | None = None
-    look: dict[str, JsonValue] = {}
+    look: dict[str, JsonValue] = Field(default_factory=dict)
     """The keys to set."""
     art: ArtName | None = None
     """A drawing, or "doll" to take one away."""
@@ -50,9 +50,7 @@ class ChangeCharacter(Change):
 def warn_of_doubts(pages: list[int], who: Character) -> None:
     if pages:
         where = f"page{'s' * (len(pages) > 1)} {', '.join(map(str, pages))}"
-        warn(
-            f"Read {where}: a word such as “{who.pronouns or 'she'}” there may mean {who.name} or someone else."
-        )
+        warn(f"Read {where}: a word such as “{who.pronouns or 'she'}” may or may not mean {who.name}.")
 
 
 def checked_name(typed: str) -> str:

@@ -34,7 +34,7 @@ def is_described(character: Character) -> bool:
 
 
 def _name_pattern(who: Character) -> re.Pattern[str]:
-    """Match a name or a nickname, also shouted. "Little Mia" keeps its "Little", and "Mia Lopez" goes whole."""
+    """Match a name or nickname, also shouted. "Little Mia" keeps its "Little"; "Mia Lopez" goes whole."""
     aliases = [alias for alias in who.aliases if not alias[:1].islower() and f" {who.name}" not in alias]
     names = sorted({who.name, *filter(None, aliases)}, key=len, reverse=True)
     spellings = (
@@ -90,7 +90,7 @@ class Part:
 
     @cached_property
     def doubts(self) -> list[int]:
-        """The texts in which a pronoun may mean someone else, or a plural such as "girls" may include them."""
+        """The texts where a pronoun may mean someone else, or a plural such as "girls" may include them."""
         lines, doubts = self._analysis.lines, set()
         for word in self._words:
             if cues.PRONOUNS.get(word.lower) == self.pronouns and self.pronouns:

@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from fastapi.telemetry import TelemetryConfig
 
 from talewright.errors import StoryError
 from talewright.runtime.parser import load_parser
@@ -28,8 +29,9 @@ def make_app(workroom: Workroom, port: int) -> FastAPI:
 
     load_parser()  # Now, so that the first edit does not wait for it.
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text.
-    # FastAPI's own documentation pages load their scripts from the internet.
-    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    # FastAPI's own documentation loads scripts from the internet, and its telemetry obeys the environment.
+    silent: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
+    app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=silent)
     app.state.workroom = workroom
     app.add_middleware(Guard, port=port)
     for routes in (books, starting, classes, pictures):

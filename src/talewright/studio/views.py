@@ -29,7 +29,10 @@ def _stamp(*records: Scene | Character) -> str:
 
 
 def book_view(key: str, opened: OpenBook) -> View:
-    story, book = opened.book.story, urlencode({"book": key})
+    def address(route: str, **query: str) -> str:
+        return f"/api/{route}?{urlencode({'book': key, **query})}"
+
+    story = opened.book.story
     return {
         "key": key,
         "version": opened.version,
@@ -37,10 +40,10 @@ def book_view(key: str, opened: OpenBook) -> View:
         "canRedo": bool(opened.future),
         **story.model_dump(include={"title", "author", "dedication", "age", "language"}),
         "madeFor": str(story.made_with.get("for") or ""),
-        "cover": f"/api/picture?{book}&stamp={stamp_of(story.cover, story)}",
+        "cover": address("picture", stamp=stamp_of(story.cover, story)),
         "cast": [
             each.model_dump(include={"id", "name", "kind", "pronouns", "art", "look"})
-            | {"picture": f"/api/portrait?{book}&{urlencode({'character': each.id})}&stamp={_stamp(each)}"}
+            | {"picture": address("portrait", character=each.id, stamp=_stamp(each))}
             for each in story.cast
         ],
         "pages": [
@@ -48,7 +51,7 @@ def book_view(key: str, opened: OpenBook) -> View:
                 "id": page.id,
                 "text": page.text,
                 "alt": page.alt,
-                "picture": f"/api/picture?{book}&{urlencode({'page': page.id})}&stamp={stamp_of(page.scene, story)}",
+                "picture": address("picture", page=page.id, stamp=stamp_of(page.scene, story)),
             }
             for page in story.pages
         ],

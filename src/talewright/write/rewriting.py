@@ -34,7 +34,7 @@ def read_note(note: str) -> tuple[str, list[str]]:
 
 
 def rewrite(desk: Desk, pages: Sequence[str], index: int, note: str = "") -> list[str]:
-    """Return new versions of a page, the best first. The same things happen, but for what the note changes."""
+    """Return new versions of a page, best first. The same things happen, but for what the note changes."""
     brief, old = desk.brief, pages[index]
     wanted, unwanted = read_note(note)
     told = "\n\n".join(pages[:index])

@@ -1,0 +1,74 @@
+// Adding to the picture: one of the cast, bundled art, or a photo of a drawing.
+
+import { get, upload } from "../api.js";
+import { PICTURES, field, filePicker, fill, h } from "../dom.js";
+import { busy, complain } from "../messages.js";
+
+/** @typedef {import("./desk.js").Desk} Desk */
+
+/** @param {string} label @param {string} src @param {() => unknown} onclick @param {Record<string, unknown>} [more] */
+export function tile(label, src, onclick, more = {}) {
+  const image = h("img", { src, alt: "", loading: "lazy" });
+  return h(
+    "button",
+    { type: "button", class: "tile", "data-key": label, onclick, ...more },
+    image,
+    h("span", {}, label),
+  );
+}
+
+/** @param {Desk} desk @param {{cast: string} | {art: string}} what @param {string | null} page */
+async function add(desk, what, page = desk.pageId) {
+  const known = desk.stage?.figures.length;
+  await desk.edit({ do: "add-figure", page, ...what });
+  if (page === desk.pageId && desk.stage?.figures.length !== known)
+    desk.choose(desk.stage?.figures.at(-1)?.id ?? null);
+}
+
+/** @param {Desk} desk @param {File} file @param {HTMLElement} control */
+export function addDrawing(desk, file, control) {
+  const page = desk.pageId;
+  return busy(control, async () => add(desk, { art: await upload("drawing", file) }, page));
+}
+
+/** @param {Desk} desk */
+export function addingView(desk) {
+  const cast = h("div", { class: "tiles" });
+  const found = h("div", { class: "tiles", role: "group", "aria-label": "Art" });
+  const search = h("input", {
+    type: "search",
+    placeholder: "ball, owl, tree…",
+    maxlength: 80,
+    oninput: find,
+  });
+  let shown = "";
+
+  async function find() {
+    const words = search.value;
+    /** @type {{name: string, label: string}[] | void} */
+    const art = await get("art", { words }).catch(complain);
+    if (!art || words !== search.value) return;
+    const tiles = art.map(({ name, label }) =>
+      tile(label, `/api/art/${name}`, () => add(desk, { art: `builtin:${name}` })),
+    );
+    fill(
+      found,
+      ...tiles,
+      !art.length && h("p", { class: "quiet" }, "There is no picture of that. Draw one, and add a photo."),
+    );
+  }
+
+  desk.on("book", () => {
+    const members = desk.book.cast;
+    if (shown === (shown = members.map((each) => each.picture).join())) return;
+    fill(
+      cast,
+      ...members.map(({ id, name, picture }) =>
+        tile(name, picture, () => add(desk, { cast: id }), { "aria-label": `Add ${name}` }),
+      ),
+    );
+  });
+  find();
+  const picker = filePicker("Add a photo of a drawing", PICTURES, ([file]) => addDrawing(desk, file, picker));
+  return h("div", {}, cast, picker, field("Search the art", search), found);
+}

@@ -1,0 +1,97 @@
+// Notes that stay until they are dismissed, and dialogs.
+
+import { button, h } from "./dom.js";
+
+const MOST_NOTES = 3;
+
+/** @param {string} text @param {"note" | "fault"} [kind] */
+export function say(text, kind = "note") {
+  const notes = document.getElementById("notes");
+  /** @type {HTMLElement} */
+  const note = h(
+    "div",
+    { class: kind },
+    h("p", {}, text),
+    button("Dismiss", () => note.remove()),
+  );
+  const others = [...(notes?.children ?? [])].filter((each) => each.firstChild?.textContent !== text);
+  notes?.replaceChildren(...others.slice(1 - MOST_NOTES), note);
+}
+
+/** @param {unknown} error */
+export function messageOf(error) {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** @param {unknown} error */
+export function complain(error) {
+  say(messageOf(error), "fault");
+}
+
+/**
+ * Show that a control's work is under way, and say why if it fails.
+ * @param {EventTarget | null} control @param {() => Promise<unknown>} work @param {HTMLElement} [faults]
+ */
+export async function busy(control, work, faults) {
+  if (!(control instanceof Element) || control.hasAttribute("aria-busy")) return;
+  control.setAttribute("aria-busy", "true");
+  faults?.replaceChildren();
+  try {
+    await work();
+  } catch (error) {
+    if (faults?.isConnected) faults.replaceChildren(messageOf(error));
+    else complain(error);
+  } finally {
+    control.removeAttribute("aria-busy");
+  }
+}
+
+export function faultLine() {
+  return h("p", { class: "fault-line", role: "alert" });
+}
+
+/**
+ * Open a dialog, which is gone once it is closed.
+ * @param {string} title @param {Child[]} children
+ */
+export function dialog(title, ...children) {
+  const element = h("dialog", { "aria-label": title }, h("h2", {}, title), ...children);
+  element.addEventListener("close", () => element.remove());
+  document.body.append(element);
+  element.showModal();
+  return element;
+}
+
+/**
+ * Ask a question. Escape gives the first answer, so put there the one that loses nothing.
+ * @param {string} title @param {Child[]} body @param {string[]} answers
+ * @returns {Promise<string>}
+ */
+export function choose(title, body, answers) {
+  const buttons = answers.map((answer) => button(answer, () => box.close(answer)));
+  const box = dialog(title, ...body, h("div", { class: "actions" }, ...buttons));
+  return new Promise((resolve) =>
+    box.addEventListener("close", () => resolve(box.returnValue || answers[0])),
+  );
+}
+
+/**
+ * Open a form. It stays open, with all that was typed, until `submit` succeeds.
+ * @param {string} title @param {Child[]} fields @param {string} action @param {() => Promise<unknown>} submit
+ */
+export function formDialog(title, fields, action, submit) {
+  const faults = faultLine();
+  const go = h("button", { class: "main" }, action);
+  const actions = h(
+    "div",
+    { class: "actions" },
+    button("Cancel", () => box.close()),
+    go,
+  );
+  /** @param {Event} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    busy(go, () => submit().then(() => box.close()), faults);
+  };
+  const box = dialog(title, h("form", { onsubmit }, ...fields, faults, actions));
+}

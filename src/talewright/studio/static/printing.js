@@ -1,0 +1,42 @@
+// The buttons that save a book, or a class set, as one file.
+
+import { ask, choices } from "./api.js";
+import { button, h, select } from "./dom.js";
+import { busy, say } from "./messages.js";
+
+const EDITIONS = [
+  { label: "PDF", ending: ".pdf", query: { kind: "pdf" } },
+  { label: "Booklet", ending: "-booklet.pdf", query: { kind: "pdf", booklet: true } },
+  { label: "Colouring", ending: "-colouring.pdf", query: { kind: "pdf", colouring: true } },
+  { label: "EPUB", ending: ".epub", query: { kind: "epub" } },
+];
+const ON_LETTER = /-(US|CA|MX|PH)$/;
+
+/** @param {string} key @param {() => Promise<unknown>} saved Settles once every edit is on disk. */
+export function printButtons(key, saved = async () => {}) {
+  const usual = localStorage.getItem("paper") ?? (ON_LETTER.test(navigator.language) ? "letter" : "a4");
+  const paper = select(["a4", "letter", "a5"], usual, (value) =>
+    localStorage.setItem("paper", value ?? "a4"),
+  );
+  paper.setAttribute("aria-label", "Paper");
+  paper.className = "paper";
+  const buttons = EDITIONS.map(({ label, ending, query }) =>
+    button(label, (event) =>
+      busy(event.currentTarget, async () => {
+        await saved();
+        const wanted = { book: key, paper: paper.value, ...query };
+        const href = URL.createObjectURL(await (await ask("edition", wanted)).blob());
+        h("a", { href, download: key.split("/").at(-1) + ending }).click();
+        setTimeout(() => URL.revokeObjectURL(href), 60_000);
+        if (query.booklet) say(choices.folding);
+      }),
+    ),
+  );
+  buttons[0].className = "main";
+  return h(
+    "div",
+    { class: "row", role: "group", "aria-label": "Save a file to print or read" },
+    ...buttons,
+    paper,
+  );
+}

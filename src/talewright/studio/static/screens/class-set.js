@@ -1,0 +1,52 @@
+// A class set in a grid: the same page of every child's book, side by side.
+
+import { get } from "../api.js";
+import { field, fill, h } from "../dom.js";
+import { place } from "../places.js";
+import { printButtons } from "../printing.js";
+
+/** @param {string} key @returns {Promise<import("../places.js").Screen>} */
+export async function classSetScreen(key) {
+  /** @type {Book[]} */
+  const books = await get("set", { book: key });
+  const grid = h("ul", { class: "books", "aria-label": "The children’s books" });
+  const longest = Math.max(0, ...books.map((book) => book.pages.length));
+  const pages = Array.from({ length: longest }, (_, index) => h("option", {}, `Page ${index + 1}`));
+  const turn = h("select", { onchange: show }, h("option", {}, "Cover"), ...pages);
+
+  function show() {
+    fill(grid, ...books.map((book) => card(book, book.pages[turn.selectedIndex - 1])));
+  }
+
+  show();
+  const title = `A class set of ${books.length}`;
+  const bar = h(
+    "header",
+    { class: "bar" },
+    h("a", { href: place(), class: "back" }, "Shelf"),
+    h("h1", {}, title),
+    printButtons(key),
+  );
+  const tools = h(
+    "div",
+    { class: "turner" },
+    field("Show", turn),
+    h("p", { class: "quiet" }, "Open a book to correct it. In the PDF, each starts on a fresh sheet."),
+  );
+  return { title, element: h("div", {}, bar, h("main", { class: "shelf" }, tools, grid)) };
+}
+
+/** @param {Book} book @param {Page | undefined} page */
+function card(book, page) {
+  return h(
+    "li",
+    { class: "card" },
+    h(
+      "a",
+      { href: place({ book: book.key, ...(page && { page: page.id }) }) },
+      h("img", { src: page?.picture ?? book.cover, alt: "", loading: "lazy" }),
+      h("h2", { dir: "auto" }, book.madeFor || book.title),
+    ),
+    h("p", { class: "words", dir: "auto" }, page?.text ?? book.title),
+  );
+}

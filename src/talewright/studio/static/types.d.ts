@@ -1,0 +1,103 @@
+// What the routes answer with. See views.py.
+
+interface Character {
+  id: string;
+  name: string;
+  kind: string | null;
+  pronouns: string | null;
+  art: string;
+  look: Record<string, string | boolean | null>;
+  picture: string;
+}
+
+interface Page {
+  id: string;
+  text: string;
+  alt: string;
+  picture: string;
+}
+
+interface Book {
+  key: string;
+  version: string;
+  canUndo: boolean;
+  canRedo: boolean;
+  title: string;
+  author: string | null;
+  dedication: string | null;
+  age: number | null;
+  language: string;
+  madeFor: string;
+  cover: string;
+  cast: Character[];
+  pages: Page[];
+  notes?: string[];
+}
+
+interface Figure {
+  id: string;
+  cast: string | null;
+  art: string | null;
+  label: string;
+  x: number;
+  y: number;
+  scale: number;
+  flip: boolean;
+  pose: string | null;
+  expression: string | null;
+  colour: string | null;
+  held_by: string | null;
+  pinned: boolean;
+  box: { left: number; top: number; right: number; bottom: number };
+}
+
+interface Stage {
+  svg: string;
+  background: { art: string; time: string; weather: string };
+  figures: Figure[];
+}
+
+interface Finding {
+  page: string;
+  kind: string;
+  words: string;
+  message: string;
+}
+
+interface Task {
+  id: string;
+  kind: "book" | "page";
+  title: string;
+  state: "running" | "done" | "failed";
+  step: string;
+  share: number | null;
+  notes: string[];
+  result: any;
+}
+
+interface Spine {
+  key: string;
+  title: string;
+  cover?: string;
+  count?: number;
+  fault?: string;
+}
+
+interface Choices {
+  poses: string[];
+  expressions: string[];
+  colours: string[];
+  places: string[];
+  times: string[];
+  weathers: string[];
+  pronouns: string[];
+  looks: Record<string, string[]>;
+  extras: string[];
+  largestUpload: number;
+  folding: string;
+}
+
+/** One of the records in talewright/edit. */
+type Edit = { do: string } & Record<string, unknown>;
+
+type Child = Node | string | null | undefined | false;
