@@ -50,7 +50,10 @@ class ChangeCharacter(Change):
 def warn_of_doubts(pages: list[int], who: Character) -> None:
     if pages:
         where = f"page{'s' * (len(pages) > 1)} {', '.join(map(str, pages))}"
-        warn(f"Read {where}: a word such as “{who.pronouns or 'she'}” may or may not mean {who.name}.")
+        warn(
+            f"Read {where} with care: a word such as “{who.pronouns or 'she'}” there may or may not mean "
+            f"{who.name}. If one comes out wrong, write the name in its place first."
+        )
 
 
 def checked_name(typed: str) -> str:

@@ -8,16 +8,14 @@ from typing import NamedTuple
 
 from talewright.edit.agreement import form_of, verb_changes
 from talewright.edit.english import FORMS, cased_like, is_gendered, noun_for
+from talewright.edit.identity import Identity
 from talewright.read import cues
-from talewright.read.analysis import Analysis, analyse
-from talewright.read.characters.entities import Entity
-from talewright.read.syntax import nouns
-from talewright.read.syntax.words import SUBJECT, Word
+from talewright.read.analysis import analyse
+from talewright.read.syntax.words import Word
 from talewright.read.vocabulary import is_common_word
 from talewright.story import Character
 from talewright.story.sentences import find_sentences
 
-_SENTENCES_IN_MIND = 2
 _OPENS_SPEECH = re.compile(r"(?:^|\s)[\"“‘«']$")
 
 
@@ -85,55 +83,8 @@ class Part:
         return texts
 
     @cached_property
-    def pronouns(self) -> str | None:
-        return self._who.pronouns or (self._entity.pronoun if self._entity else None)
-
-    @cached_property
-    def doubts(self) -> list[int]:
-        """The texts where a pronoun may mean someone else, or a plural such as "girls" may include them."""
-        lines, doubts = self._analysis.lines, set()
-        for word in self._words:
-            if cues.PRONOUNS.get(word.lower) == self.pronouns and self.pronouns:
-                near = lines[max(word.line.index - _SENTENCES_IN_MIND, 0) : word.line.index + 1]
-                about = {each.entity for line in near for each in line.words if not each.is_pronoun}
-                is_contested = about & self._rivals and (self._entity in about or self._is_theirs(word))
-                doubts |= {word.line.page} if is_contested else set()
-            elif word.tag == "NNS" and word.lemma == noun_for(word.lemma, self.pronouns):
-                doubts |= {word.line.page} if is_gendered(word.lemma) else set()
-        return sorted(doubts)
-
-    @cached_property
-    def _analysis(self) -> Analysis:
-        return analyse(self._texts, self._cast)
-
-    @cached_property
-    def _words(self) -> list[Word]:
-        return [word for line in self._analysis.lines for word in line.words]
-
-    @cached_property
-    def _entity(self) -> Entity | None:
-        return next(
-            (each for each in self._analysis.cast if each.given and each.given.id == self._who.id), None
-        )
-
-    @cached_property
-    def _rivals(self) -> set[Entity]:
-        """Those others whom the same pronoun could mean."""
-        others = {word.entity for word in self._words if word.entity and not self._is_them(word)}
-        if self.pronouns == "they":
-            return {each for each in others if each.count != 1 or each.pronoun == "they"}
-        if self.pronouns == "it":
-            return {each for each in others if not each.human}
-        return {
-            each for each in others if each.alive and (each.pronoun or each.likely_pronoun) == self.pronouns
-        }
-
-    def _is_them(self, word: Word | None) -> bool:
-        return bool(word and word.entity and word.entity.individuals() == [self._entity])
-
-    def _is_theirs(self, pronoun: Word) -> bool:
-        is_open = self.pronouns not in ("they", "it") and not (pronoun.entity and pronoun.entity.alive)
-        return self._is_them(pronoun) or is_open
+    def identity(self) -> Identity:
+        return Identity(analyse(self._texts, self._cast), self._who)
 
     def _names(self, name: str) -> Iterator[_Swap]:
         who = self._who
@@ -155,15 +106,15 @@ class Part:
     @cached_property
     def _words_of(self) -> dict[int, list[Word]]:
         words = defaultdict(list)
-        for word in self._words:
+        for word in self.identity.words:
             words[word.line.page].append(word)
         return words
 
     def _namings(self, name: str) -> Iterator[_Swap]:
         """Name "a crab" where it is brought in, and put the name for "the little crab" after that."""
         is_named = False
-        for word in self._words:
-            if not (word.is_noun and self._is_them(word) and word.dep != "compound"):
+        for word in self.identity.words:
+            if not (word.is_noun and self.identity.means(word) and word.dep != "compound"):
                 continue
             article = word.child("det")
             if article and article.lower == "the":
@@ -173,42 +124,23 @@ class Part:
             is_named = True
 
     def _pronouns(self, new: str) -> Iterator[_Swap]:
-        old = self.pronouns
+        old = self.identity.pronouns
         if old not in FORMS or old == new:
             return
-        for word in self._words:
-            if word.lower not in (*FORMS[old], "themself" * (old == "they")) or not self._is_theirs(word):
-                continue
+        for word in filter(self.identity.is_own_pronoun, self.identity.words):
             form = form_of(word, old)
             yield self._swap(word, getattr(FORMS[new], form))
             if form == "subject" and "they" in (old, new):
-                changes = verb_changes(word, self._analysis.clauses, to_they=new == "they")
+                changes = verb_changes(word, self.identity.analysis.clauses, to_they=new == "they")
                 yield from (self._swap(verb, text) for verb, text in changes)
 
     def _nouns(self, pronouns: str) -> Iterator[_Swap]:
-        for word in self._words:
-            if word.is_name and self._is_them(word) and word.text not in self._who.name:
+        for word in self.identity.words:
+            if word.is_name and self.identity.means(word) and word.text not in self._who.name:
                 title = word.text.partition(" ")[0]
                 yield self._swap(word, noun_for(title.lower(), pronouns), len(title))
-            elif is_gendered(word.lower) and self._is_said_of_them(word):
+            elif is_gendered(word.lower) and self.identity.is_called(word):
                 yield self._swap(word, noun_for(word.lower, pronouns))
-
-    def _is_said_of_them(self, noun: Word) -> bool:
-        role = noun.first_conjunct()
-        naming = [name for verb in noun.children_by("acl") for name in verb.children_by("oprd", "dobj")]
-        linked = {
-            "attr": role.head.first_conjunct().child(*SUBJECT),
-            "appos": role.head,
-        }.get(role.dep)
-        if any(map(self._is_them, (noun, linked, noun.child("appos"), noun.neighbour(1), *naming))):
-            return True
-        # "Good girl!" and "You are a brave girl", where there is only one.
-        is_only = noun.lower == self._who.kind and sum(each.kind == noun.lower for each in self._cast) == 1
-        return (
-            is_only
-            and bool(noun.speech)
-            and (role.dep == "attr" or nouns.article_of(noun) not in ("a", "the"))
-        )
 
     def _swap(self, word: Word, new: str, length: int | None = None) -> _Swap:
         end = word.start + (length or len(word.text))

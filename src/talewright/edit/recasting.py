@@ -15,8 +15,9 @@ class Recasting:
 
     def doubtful_pages(self, new: Character) -> list[int]:
         """Return the pages, from 1, whose words someone should read after this change."""
-        is_changed = new.pronouns not in (None, self._who.pronouns) and new.pronouns != self._pages.pronouns
-        return [index + 1 for index in self._pages.doubts] if is_changed else []
+        if new.pronouns in (None, self._who.pronouns) or new.pronouns == self._pages.identity.pronouns:
+            return []
+        return [index + 1 for index in self._pages.identity.doubts]
 
     def with_player(self, new: Character) -> Story:
         """`new` has the same id."""

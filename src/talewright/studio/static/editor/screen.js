@@ -25,7 +25,7 @@ export async function editorScreen(key, wanted) {
   const findings = new Findings(desk, leaving.signal);
   const words = wordsView(desk, () => askForDetails(desk));
   const leaf = h("div", { class: "leaf" }, stageView(desk), words.element);
-  const centre = h("main", {}, leaf, pageTools(desk), findings.view(words.point));
+  const centre = h("main", {}, leaf, findings.view(words.point), pageTools(desk));
   const element = h("div", { class: "editor" }, bar(desk), strip(desk, findings), centre, panel(desk));
 
   desk.on("book", () => {
