@@ -63,7 +63,7 @@ def _finite_verbs(pronoun: Word, clauses: Mapping[Word, Clause]) -> list[Word]:
     if not any(verb.index < pronoun.index for verb in verbs) and (nearest := next(after, None)):
         verbs += [nearest] if nearest.speech is pronoun.speech and _may_be_verb(nearest) else []
     for word in line[pronoun.index :]:
-        is_joined = word.dep == "conj" and word.beside(-1) in _JOINS and not word.child(*SUBJECT)
+        is_joined = word.dep in ("conj", "appos") and word.beside(-1) in _JOINS and not word.child(*SUBJECT)
         if is_joined and word.tag == "NNS" and any(above in verbs for above in (word.head, word.head.head)):
             verbs += [word] if word.head in verbs or _is_mostly_a_verb(word.lower) else []
     return list(dict.fromkeys(verbs))
@@ -72,7 +72,7 @@ def _finite_verbs(pronoun: Word, clauses: Mapping[Word, Clause]) -> list[Word]:
 def _stands_alone(verb: Word, pronoun: Word) -> bool:
     """False for "jump" in "they can run and jump" and in "they like to jump"."""
     first = verb.first_conjunct()
-    if pronoun.head is verb or verb.tag == "VBZ":
+    if pronoun.head is verb or verb.tag == "VBZ" or verb.lower in ("are", "were"):
         return True
     has_own = verb.child("aux", "auxpass")
     return verb.dep == "conj" and first.dep != "xcomp" and bool(has_own or not first.child("aux", "auxpass"))
@@ -95,7 +95,8 @@ def _is_mostly_a_verb(word: str) -> bool:
 
 
 def _is_has(contraction: Word) -> bool:
-    is_perfect = contraction.dep == "aux" and contraction.head.tag == "VBN"
+    verb = contraction.head
+    is_perfect = verb.tag == "VBN" and bool(contraction.dep == "aux" or verb.child("dobj"))
     return is_perfect or contraction.beside(1) in ("got", "been")
 
 

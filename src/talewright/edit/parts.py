@@ -59,9 +59,8 @@ def _name_for(found: re.Match[str], old: Character, name: str) -> str:
         or any(each.start == found.start() for each in find_sentences(found.string))
     ):
         name = cased_like("The", name)
-    is_owner = (
-        found["mark"] and before.count("‘") <= before.count("’") and not re.search(r"(?<!\w)'\w", before)
-    )
+    is_quoted = before.count("‘") > before.count("’") or re.search(r"(?<!\w)'\w", before + was)
+    is_owner = found["mark"] and not is_quoted
     return name + (found["mark"] or "") + ("s" if is_owner and not name.endswith("s") else "")
 
 

@@ -11,6 +11,7 @@ from talewright.files import limits
 from talewright.files.tables import Record, parse_table, read_table_as
 
 _NAME_COLUMNS = [("name",), ("first name",), ("child",), ("pupil",), ("student",)]
+_USUAL_HEADER = ["name", "pronouns", "look"]
 _PASTED = "the class list"
 
 
@@ -33,7 +34,9 @@ def parse_class_list(text: str) -> list[Child]:
     if len(text) > limits.DRAFT_BYTES:
         raise _too_many(len(lines), _PASTED)
     rows = [_cells(line) for line in lines]
-    if any(cell.casefold() == name for row in rows[:3] for cell in row for (name,) in _NAME_COLUMNS):
+    if rows and [cell.casefold() for cell in rows[0]] == _USUAL_HEADER:
+        rows[0] = []
+    elif any(cell.casefold() == name for row in rows[:3] for cell in row for (name,) in _NAME_COLUMNS):
         return _children(*parse_table("\n".join(lines), _NAME_COLUMNS, _PASTED), _PASTED)
     return _checked([Child(number, *row[:4]) for number, row in enumerate(rows, 1) if any(row)], _PASTED)
 
