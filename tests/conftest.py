@@ -2,9 +2,13 @@ import os
 
 import pytest
 from commands import SMALL_WRITER
+from playwright.sync_api import sync_playwright
+from programs import program
 
 from talewright.runtime.engines import open_engine
 from talewright.runtime.engines.choice import converted_path
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 def pytest_configure(config):
@@ -19,3 +23,10 @@ def small_gguf():
     """The 135M writer, downloaded and converted on first use."""
     open_engine(SMALL_WRITER).close()
     return converted_path(SMALL_WRITER)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)

@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import Browser, Page, expect, sync_playwright
-from programs import program
+from playwright.sync_api import Browser, Page, expect
 from publish.printed import page_texts
 from publish.sample_books import ARABIC, MARKUP, TEXTS, everywhere, long_book, make_book
 
 from talewright.files.books import Book
 from talewright.publish import publish
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 PHONE, DESKTOP = {"width": 360, "height": 640}, {"width": 1280, "height": 720}
 CLOUD = {"name": "cloud", "lang": "en-US", "localService": False, "default": True}
 ENGLISH = {"name": "english", "lang": "en-GB", "localService": True, "default": False}
@@ -31,13 +29,6 @@ Object.defineProperty(window, "speechSynthesis", { value: {
 }});
 """
 Opener = Callable[..., Page]
-
-
-@pytest.fixture(scope="module")
-def browser() -> Iterator[Browser]:
-    path = program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
 @pytest.fixture
