@@ -52,7 +52,10 @@ def test_the_picture_follows_the_words_on_that_page_alone():
 
 
 def test_a_new_feeling_changes_the_face_and_not_the_place():
-    old, new = figure(kite_book().story, 1, "Mia"), figure(edited(words(1, PAGES[1].replace("happy", "angry"))), 1, "Mia")
+    old, new = (
+        figure(kite_book().story, 1, "Mia"),
+        figure(edited(words(1, PAGES[1].replace("happy", "angry"))), 1, "Mia"),
+    )
     assert new == old.replace(expression="angry")
 
 
@@ -88,7 +91,9 @@ def test_a_held_thing_goes_with_its_holder_until_it_is_taken_away():
     mia, kite = (figure(kite_book().story, 1, label) for label in ("Mia", "kite"))
     assert kite.held_by == mia.id
     story = edited(on(1, "Mia", do="figure", x=mia.x + 40, y=mia.y - 10))
-    assert (figure(story, 1, "kite").x, figure(story, 1, "kite").y) == pytest.approx((kite.x + 40, kite.y - 10))
+    assert (figure(story, 1, "kite").x, figure(story, 1, "kite").y) == pytest.approx(
+        (kite.x + 40, kite.y - 10)
+    )
     flipped = figure(edited(on(1, "Mia", do="figure", flip=not mia.flip)), 1, "kite")
     assert (flipped.x - mia.x, flipped.flip) == (pytest.approx(mia.x - kite.x), not kite.flip)
     assert figure(edited(on(1, "kite", do="figure", x=50)), 1, "kite").held_by is None
@@ -102,7 +107,7 @@ def test_a_figure_cannot_be_lost_off_the_page():
 
 
 def test_layers_and_descriptions_follow_the_hand():
-    first, *_, last = kite_book().story.pages[1].scene.figures
+    first = kite_book().story.pages[1].scene.figures[0]
     story = edited({"do": "layer", "page": "p2", "figure": first.id, "forward": True})
     assert story.pages[1].scene.figures[-1].id == first.id
     assert story.pages[1].alt == kite_book().story.pages[1].alt
@@ -157,7 +162,11 @@ def random_edit(story, chance):
             {"do": "add-page", "at": chance.randrange(9)},
             {"do": "move-page", "page": page.id, "to": chance.randrange(9)},
             {"do": "add-figure", "page": page.id, "cast": chance.choice(story.cast).id},
-            {"do": "background", "page": page.id, "art": chance.choice(["builtin:space", "builtin:underwater"])},
+            {
+                "do": "background",
+                "page": page.id,
+                "art": chance.choice(["builtin:space", "builtin:underwater"]),
+            },
             *({"do": "figure", "x": chance.uniform(0, 700)} | each for each in figures[:2]),
             *({"do": "remove-figure"} | each for each in figures[-1:]),
         ]
@@ -172,6 +181,8 @@ def test_any_run_of_edits_leaves_a_whole_book_with_its_pins_in_place(seed):
         before, story = story, edited(edit, book=Book(story))
         if edit["do"] == "words":
             for old, new in zip(before.pages, story.pages, strict=True):
-                assert [f for f in new.scene.figures if f.pinned] == [f for f in old.scene.figures if f.pinned]
+                assert [f for f in new.scene.figures if f.pinned] == [
+                    f for f in old.scene.figures if f.pinned
+                ]
     assert Story.model_validate_json(story_json(story)) == story
     assert all(render_scene(page.scene, story.cast).startswith("<svg") for page in story.pages)

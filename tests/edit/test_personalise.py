@@ -79,7 +79,7 @@ def test_another_part_can_be_chosen_and_an_animal_stays_one(personalise):
     ("table", "message"),
     [
         ("name,pronouns\nAda,she\nBo,sea", 'row 3 .*"sea" is not among the pronouns'),
-        ("name,look\nAda,girl\nBo,\"boy, laser eyes\"", "row 3 .*not a look"),
+        ('name,look\nAda,girl\nBo,"boy, laser eyes"', "row 3 .*not a look"),
         ("name,drawing\nAda,\nBo,gone.jpg", "row 3 .*gone.jpg"),
         ("name,pronouns\nAda,she\n,he", "Row 3 .* has no name"),
         ("who,pronouns\nAda,she", "no column named name"),
@@ -102,9 +102,16 @@ def test_a_list_reads_alike_however_it_was_saved_or_pasted(tmp_path):
         read_class_list(tmp_path / "class.xlsx"),
         parse_class_list("Class 2\n\n" + "\r\n".join(map(";".join, ROWS)).replace("Name", "NAME")),
         parse_class_list("\n".join(map("\t".join, ROWS[1:]))),
-        parse_class_list("\ufeffAmir, he/him, dark brown skin, glasses\n\nZoe\u0308,She\n민준, , wheelchair\n"),
-        parse_class_list("name, pronouns, look\nAmir, he/him, dark brown skin, glasses\nZoë,She\n민준,,wheelchair"),
+        parse_class_list(
+            "\ufeffAmir, he/him, dark brown skin, glasses\n\nZoe\u0308,She\n민준, , wheelchair\n"
+        ),
+        parse_class_list(
+            "name, pronouns, look\nAmir, he/him, dark brown skin, glasses\nZoë,She\n민준,,wheelchair"
+        ),
     ]
     for children in lists:
         assert [list(child[1:]) for child in children] == ROWS[1:]
-    assert parse_class_list("Rex, he, rex.JPG\nJ.R.") == [Child(1, "Rex", "he", "", "rex.JPG"), Child(2, "J.R.")]
+    assert parse_class_list("Rex, he, rex.JPG\nJ.R.") == [
+        Child(1, "Rex", "he", "", "rex.JPG"),
+        Child(2, "J.R."),
+    ]

@@ -17,7 +17,8 @@ def recast(text, name, pronouns, who=MIA):
 # Each row is for Mia (she), Amir (he) and Sam (they).
 LINES = [
     "Mia is a girl. She is five. | Amir is a boy. He is five. | Sam is a child. They are five.",
-    "Mia has a dog. She loves her dog, and it loves her. | Amir has a dog. He loves his dog, and it loves him."
+    "Mia has a dog. She loves her dog, and it loves her."
+    " | Amir has a dog. He loves his dog, and it loves him."
     " | Sam has a dog. They love their dog, and it loves them.",
     "Mia did it herself. The prize was hers. | Amir did it himself. The prize was his."
     " | Sam did it themselves. The prize was theirs.",
@@ -29,7 +30,8 @@ LINES = [
     " | Sam grins. They’re happy. They've found it.",
     "Where is Mia? Is she hiding? She was here. | Where is Amir? Is he hiding? He was here."
     " | Where is Sam? Are they hiding? They were here.",
-    "Mia can swim. She can run and jump. She likes to sing. | Amir can swim. He can run and jump. He likes to sing."
+    "Mia can swim. She can run and jump. She likes to sing."
+    " | Amir can swim. He can run and jump. He likes to sing."
     " | Sam can swim. They can run and jump. They like to sing.",
     "Mia smiles. “I won,” she says. | Amir smiles. “I won,” he says. | Sam smiles. “I won,” they say.",
     "Mia is tired. She was running and is now sleepy. | Amir is tired. He was running and is now sleepy."
@@ -52,9 +54,18 @@ def test_pronouns_and_verbs_change_every_way(line):
     [
         ("Mum put on her hat. She called Mia.", "Mum put on her hat. She called Amir."),
         ("Mia and her mum went out.", "Amir and his mum went out."),
-        ("Mia fell. The wind gave her a push and blew her over.", "Amir fell. The wind gave him a push and blew him over."),
-        ("“MIA!” called Mum. “Good girl.” Mia's hat was in Miami.", "“AMIR!” called Mum. “Good boy.” Amir's hat was in Miami."),
-        ("There was a brave girl named Mia. She met a girl.", "There was a brave boy named Amir. He met a girl."),
+        (
+            "Mia fell. The wind gave her a push and blew her over.",
+            "Amir fell. The wind gave him a push and blew him over.",
+        ),
+        (
+            "“MIA!” called Mum. “Good girl.” Mia's hat was in Miami.",
+            "“AMIR!” called Mum. “Good boy.” Amir's hat was in Miami.",
+        ),
+        (
+            "There was a brave girl named Mia. She met a girl.",
+            "There was a brave boy named Amir. He met a girl.",
+        ),
         ("Princess Mia waved. Mum hugged her daughter.", "Prince Amir waved. Mum hugged her son."),
         ("Mia saw Mum. “She is late,” said Mia.", "Amir saw Mum. “She is late,” said Amir."),
     ],

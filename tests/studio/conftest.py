@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 from studio.running import studio_on
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")

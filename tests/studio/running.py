@@ -36,7 +36,9 @@ class Studio:
 
 @contextmanager
 def studio_on(shelf, before=""):
-    with start("studio", shelf, "--port", 0, "--no-browser", "--writer", SMALL_WRITER, before=before) as process:
+    with start(
+        "studio", shelf, "--port", 0, "--no-browser", "--writer", SMALL_WRITER, before=before
+    ) as process:
         try:
             yield Studio(shelf, process)
         finally:

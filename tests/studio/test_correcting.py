@@ -109,9 +109,15 @@ def test_figures_places_and_the_cast_are_changed_with_the_tools(visit, studio):
     assert barriers(page) == []
 
     story = studio.story(key)
-    assert {"owl", "drawing", "ball"} & {each.label for each in story.pages[3].scene.figures} == {"owl", "drawing"}
+    assert {"owl", "drawing", "ball"} & {each.label for each in story.pages[3].scene.figures} == {
+        "owl",
+        "drawing",
+    }
     assert (studio.shelf / key / "assets" / figure(story, 3, "drawing").art.removeprefix("asset:")).exists()
-    assert (story.pages[3].scene.background.art, story.cast[0].look["hair_colour"]) == ("builtin:castle", "red")
+    assert (story.pages[3].scene.background.art, story.cast[0].look["hair_colour"]) == (
+        "builtin:castle",
+        "red",
+    )
     assert [each.text for each in story.pages] == [text.replace("Mia", "Ada") for text in PAGES]
 
 
@@ -171,7 +177,9 @@ def test_the_keyboard_alone_corrects_a_book(visit, studio):
 
 def test_a_finger_drags_a_figure_on_a_tablet(visit, studio):
     key = studio.add()
-    page = visit(f"book={key}&page=p3", viewport={"width": 768, "height": 1024}, has_touch=True, is_mobile=True)
+    page = visit(
+        f"book={key}&page=p3", viewport={"width": 768, "height": 1024}, has_touch=True, is_mobile=True
+    )
     box = handle(page, "Mia").bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     screen = page.context.new_cdp_session(page)
@@ -196,7 +204,8 @@ def test_a_finding_stands_beside_its_page_until_it_is_mended(visit, studio):
 
 
 def test_two_tabs_get_a_message_and_lose_nothing(visit, studio):
-    first, second = (visit(f"book={key}") for key in [key := studio.add()] * 2)
+    key = studio.add()
+    first, second = visit(f"book={key}"), visit(f"book={key}")
     words(first).fill("Mia had a hat.")
     saved(first)
     words(second).fill("Mia had a drum.")

@@ -19,7 +19,10 @@ NEW_WORDS = {"do": "words", "page": "p1", "text": "Mia had a hat."}
 # The process dies when the new text has been written, and before it takes the old one's place.
 DIE_IN_MID_SAVE = """
 import os
-sys.addaudithook(lambda event, given: event == "os.rename" and "story.json" in str(given[1]) and os.kill(os.getpid(), 9))
+def die(event, given):
+    if event == "os.rename" and "story.json" in str(given[1]):
+        os.kill(os.getpid(), 9)
+sys.addaudithook(die)
 """
 
 
@@ -107,7 +110,10 @@ def test_a_damaged_book_is_named_on_the_shelf_and_left_alone(studio):
 
 def test_a_change_by_another_program_is_a_conflict_too(studio):
     key = studio.add()
-    form = {"version": studio.http.get("/api/book", params={"book": key}).json()["version"], "edit": NEW_WORDS}
+    form = {
+        "version": studio.http.get("/api/book", params={"book": key}).json()["version"],
+        "edit": NEW_WORDS,
+    }
     save_book(kite_book(PAGES, "Another Title"), studio.shelf / key, {})
     assert studio.http.post("/api/edit", params={"book": key}, json=form).status_code == 409
     assert studio.edit(key, NEW_WORDS).json()["title"] == "Another Title"

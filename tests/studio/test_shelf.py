@@ -37,7 +37,10 @@ def test_a_book_is_cancelled_another_is_written_and_a_page_is_written_again(visi
 
     start_writing(page, "A crab is afraid of the waves", "The crab hides under a rock.\nThe crab swims.")
     key = opened_book(page)
-    assert [each.plan for each in studio.story(key).pages] == ["The crab hides under a rock.", "The crab swims."]
+    assert [each.plan for each in studio.story(key).pages] == [
+        "The crab hides under a rock.",
+        "The crab swims.",
+    ]
     assert not list(studio.shelf.glob("*yak*"))
 
     press(page, "Write it again")
