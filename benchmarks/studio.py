@@ -1,0 +1,134 @@
+"""How soon an edit shows in a long book and a short one, also while a book is written; and a class set.
+
+python benchmarks/studio.py [--edits N] [--writer MODEL]
+
+Needs the test extra, Chromium, and Linux or macOS.
+"""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import Page, sync_playwright
+from processes import timed
+
+import talewright
+from talewright.runtime.engines import DEFAULT_WRITER
+
+LENGTHS = (4, 40)
+CHILDREN = 25
+PREMISE = "A hen wants to see the sea"
+PAGES = (
+    "Mia was a little girl who lived by the beach. Every morning she flew her red kite over the waves.",
+    "One day the wind was strong. Mia held the kite in her hand, and she laughed at the birds.",
+    "Her brother Tom came with a ball. “Look out!” he shouted, but the kite had gone into the forest.",
+    "They found it under a tall tree, beside a sleeping fox. Mia hugged her brother, and they ran home.",
+)
+THINGS = ("drum", "crab", "boat", "cake", "frog")
+# Each is timed from the user's last touch until the server's picture has been painted.
+SHOWN = """async (argument) => {
+  const status = document.querySelector(".saved"), start = performance.now();
+  const saved = new Promise((done) =>
+    new MutationObserver(() => status.textContent === "Saved" && done()).observe(status, { childList: true }));
+  (%s)(argument);
+  await saved;
+  await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+  return performance.now() - start;
+}"""
+TYPE = """(text) => {
+  const box = document.querySelector("textarea.words");
+  box.value = text;
+  ["input", "blur"].forEach((kind) => box.dispatchEvent(new Event(kind)));
+}"""
+MOVE = """(key) => document.querySelector("[aria-label=Figures] button")
+  .dispatchEvent(new KeyboardEvent("keydown", { key }))"""
+
+
+def make_book(folder: Path, pages: int) -> None:
+    draft = folder.with_suffix(".md")
+    draft.write_text("\n\n---\n\n".join(islice(cycle(PAGES), pages)), encoding="utf-8")
+    talewright.illustrate(draft, folder)
+
+
+@contextmanager
+def studio(shelf: Path, writer: str) -> Iterator[str]:
+    command = ["-m", "talewright", "studio", str(shelf), "--port", "0", "--no-browser", "--writer", writer]
+    with subprocess.Popen([sys.executable, *command], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            yield re.findall(r"http://[\d.:]+", server.stdout.readline())[0]
+        finally:
+            server.kill()
+
+
+def edit_times(tabs: Mapping[int, Page], edits: int) -> dict[tuple[str, int], float]:
+    """Return median milliseconds. The books take turns, so that both meet the same load."""
+    times = defaultdict(list)
+    for number, thing in enumerate(islice(cycle(THINGS), edits)):
+        for length, tab in tabs.items():
+            words = f"{PAGES[1]} She saw a {thing}, at {number} o'clock."
+            times["words", length].append(tab.evaluate(SHOWN % TYPE, words))
+            times["figure", length].append(tab.evaluate(SHOWN % MOVE, ("ArrowLeft", "ArrowRight")[number % 2]))
+    return {key: median(each) for key, each in times.items()}
+
+
+def report(title: str, times: Mapping[tuple[str, int], float]) -> None:
+    for edit in ("words", "figure"):
+        short, long = (times[edit, length] for length in LENGTHS)
+        print(f"{title}, {edit}: {short:.0f} ms in 4 pages, {long:.0f} ms in 40; {long / short:.2f} (at most 1.5)")
+
+
+def editing(shelf: Path, edits: int, writer: str) -> None:
+    with studio(shelf, writer) as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tabs = {length: browser.new_page(viewport={"width": 1360, "height": 860}) for length in LENGTHS}
+        for length, tab in tabs.items():
+            tab.goto(f"{address}/#book=book-{length}&page=p2")
+            tab.get_by_text(re.compile("The second reader (has|found)")).wait_for(timeout=300_000)
+        report("Alone", edit_times(tabs, edits))
+        http = tabs[LENGTHS[0]].request
+        http.post(f"{address}/api/tell", data={"premise": PREMISE, "pages": 40})
+        while not (task := http.get(f"{address}/api/tasks").json()[0])["step"].startswith("Writing"):
+            if task["state"] != "running":
+                raise SystemExit(f"The book was not written: {task['notes']}")
+            tabs[LENGTHS[0]].wait_for_timeout(500)
+        times = edit_times(tabs, edits)
+        if http.get(f"{address}/api/tasks").json()[0]["state"] != "running":
+            raise SystemExit("The book was finished before the edits were. Give fewer --edits.")
+        report("While a book is written", times)
+
+
+def class_set(folder: Path, writer: str) -> None:
+    tell = ["-m", "talewright", "tell", PREMISE, "--cast", "Dot: hen, she", "-o", folder / "hen", "--force"]
+    timed(*tell, "--writer", writer, "--pages", 1, "--quick")
+    writing, _ = timed(*tell, "--writer", writer, "--seed", 1)
+    pronouns = zip(range(CHILDREN), cycle(["he", "she", "they"]))
+    table = folder / "class.csv"
+    table.write_text("name,pronouns,look\n" + "".join(f"Child {n},{each},glasses\n" for n, each in pronouns))
+    recasting, _ = timed("-m", "talewright", "personalise", folder / "hen", "--for", table, "-o", folder / "set")
+    print(f"personalise: {recasting:.1f} s, tell: {writing:.1f} s; {recasting / writing:.2f} (under 1)")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--edits", type=int, default=25)
+    parser.add_argument("--writer", default=DEFAULT_WRITER)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        class_set(Path(folder), options.writer)
+        for length in LENGTHS:
+            make_book(Path(folder) / f"book-{length}", length)
+        editing(Path(folder), options.edits, options.writer)
+
+
+if __name__ == "__main__":
+    main()
