@@ -3,6 +3,7 @@
 import io
 import sys
 import warnings
+from functools import cache
 
 import typer
 
@@ -45,13 +46,18 @@ app.command("eval")(research.evaluate)
 app.add_typer(corpus, name="corpus")
 
 
+@cache  # Python forgets which warnings it has shown whenever a library changes the filters.
+def _note(message: str) -> None:
+    print(f"Note: {plain(message)}", file=sys.stderr)
+
+
 def main() -> None:
     # A story may hold letters that the terminal's encoding lacks.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.simplefilter("ignore")
     warnings.simplefilter("default", StoryWarning)
-    warnings.showwarning = lambda message, *_, **__: print(f"Note: {plain(str(message))}", file=sys.stderr)
+    warnings.showwarning = lambda message, *_, **__: _note(str(message))
     try:
         app(prog_name="talewright")
     except StoryError as error:
