@@ -17,5 +17,5 @@ class DetectorSettings(Settings, frozen=True):
     name_alarms: float = Field(default=0.035, gt=0, lt=1)
     """The share of sound books in which this detector may find something."""
     pronoun_alarms: float = Field(default=0.035, gt=0, lt=1)
-    foreign_alarms: float = Field(default=0.007, gt=0, lt=1)
+    foreign_alarms: float = Field(default=0.015, gt=0, lt=1)
     held_out: float = Field(default=0.3, ge=0, lt=1)
