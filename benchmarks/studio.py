@@ -37,8 +37,10 @@ THINGS = ("drum", "crab", "boat", "cake", "frog")
 # Each is timed from the user's last touch until the server's picture has been painted.
 SHOWN = """async (argument) => {
   const status = document.querySelector(".saved"), start = performance.now();
-  const saved = new Promise((done) =>
-    new MutationObserver(() => status.textContent === "Saved" && done()).observe(status, { childList: true }));
+  const saved = new Promise((done) => {
+    const observer = new MutationObserver(() => status.textContent === "Saved" && done());
+    observer.observe(status, { childList: true });
+  });
   (%s)(argument);
   await saved;
   await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
@@ -77,14 +79,17 @@ def edit_times(tabs: Mapping[int, Page], edits: int) -> dict[tuple[str, int], fl
         for length, tab in tabs.items():
             words = f"{PAGES[1]} She saw a {thing}, at {number} o'clock."
             times["words", length].append(tab.evaluate(SHOWN % TYPE, words))
-            times["figure", length].append(tab.evaluate(SHOWN % MOVE, ("ArrowLeft", "ArrowRight")[number % 2]))
+            times["figure", length].append(
+                tab.evaluate(SHOWN % MOVE, ("ArrowLeft", "ArrowRight")[number % 2])
+            )
     return {key: median(each) for key, each in times.items()}
 
 
 def report(title: str, times: Mapping[tuple[str, int], float]) -> None:
     for edit in ("words", "figure"):
         short, long = (times[edit, length] for length in LENGTHS)
-        print(f"{title}, {edit}: {short:.0f} ms in 4 pages, {long:.0f} ms in 40; {long / short:.2f} (at most 1.5)")
+        ratio = long / short
+        print(f"{title}, {edit}: {short:.0f} ms in 4 pages, {long:.0f} ms in 40; {ratio:.2f} (at most 1.5)")
 
 
 def editing(shelf: Path, edits: int, writer: str) -> None:
@@ -114,7 +119,9 @@ def class_set(folder: Path, writer: str) -> None:
     pronouns = zip(range(CHILDREN), cycle(["he", "she", "they"]))
     table = folder / "class.csv"
     table.write_text("name,pronouns,look\n" + "".join(f"Child {n},{each},glasses\n" for n, each in pronouns))
-    recasting, _ = timed("-m", "talewright", "personalise", folder / "hen", "--for", table, "-o", folder / "set")
+    recasting, _ = timed(
+        "-m", "talewright", "personalise", folder / "hen", "--for", table, "-o", folder / "set"
+    )
     print(f"personalise: {recasting:.1f} s, tell: {writing:.1f} s; {recasting / writing:.2f} (under 1)")
 
 

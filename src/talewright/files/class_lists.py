@@ -1,14 +1,13 @@
 """A class list: each child's name, and perhaps their pronouns, look and drawing."""
 
 import csv
-import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from talewright.errors import StoryError
 from talewright.files import limits
-from talewright.files.tables import Record, parse_table, read_table_as
+from talewright.files.tables import Record, parse_table, plain_cell, read_table_as
 
 _NAME_COLUMNS = [("name",), ("first name",), ("child",), ("pupil",), ("student",)]
 _USUAL_HEADER = ["name", "pronouns", "look"]
@@ -53,13 +52,13 @@ def drawing_among(files: Iterable[str], child: Child) -> str | None:
 
 
 def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return plain_cell(name).casefold()
 
 
 def _cells(line: str) -> list[str]:
     """In a typed line, the look has commas of its own."""
     delimiter = next((mark for mark in "\t;" if mark in line), ",")
-    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    cells = [*map(plain_cell, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))]
     if delimiter != ",":
         return cells
     drawing = [cells.pop()] if len(cells) > 1 and Path(cells[-1]).suffix[1:].isalpha() else []

@@ -101,9 +101,13 @@ def _key(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
 
 
+def plain_cell(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
+
+
 def _filled(rows: Iterator[Row]) -> Iterator[_Numbered]:
     for number, row in enumerate(rows, 1):
-        cells = [unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip() for cell in row]
+        cells = [plain_cell(cell) for cell in row]
         if any(cells):
             yield number, cells
 
