@@ -37,7 +37,7 @@ def picture_with(text, pdf):
 
 
 def test_a_book_is_made_corrected_and_printed(visit, studio):
-    page = visit()
+    page = visit(locale="en-US")
     press(page, "Paste your own story")
     page.get_by_label("Your story").fill("# Mia and Her Kite\n\n" + "\n\n---\n\n".join(PAGES))
     press(page, "Make the pictures")
@@ -64,8 +64,9 @@ def test_a_book_is_made_corrected_and_printed(visit, studio):
     pdf = download(page, "PDF")
     assert squeezed(PAGES[2]) not in squeezed("".join(page_texts(pdf)))
     printed = picture_with(NEW_WORDS, pdf)
-    assert np.array_equal(printed, picture_with(NEW_WORDS, publish([Book(moved)], "pdf")))
-    assert not np.array_equal(printed, picture_with(NEW_WORDS, publish([Book(staged)], "pdf")))
+    for story, is_same in ((moved, True), (staged, False)):
+        wanted = picture_with(NEW_WORDS, publish([Book(story)], "pdf", paper="letter"))
+        assert np.array_equal(printed, wanted) == is_same
     assert 2 * len(page_texts(download(page, "Booklet"))) >= len(page_texts(pdf))
     epub = zipfile.ZipFile(io.BytesIO(download(page, "EPUB")))
     assert any(NEW_WORDS.encode() in epub.read(name) for name in epub.namelist())

@@ -1,0 +1,65 @@
+"""Published books with their hero recast, and every change marked, for a reader to count the errors in.
+
+python benchmarks/recasting.py STORYBOOKS [--books N] [--seed N]
+"""
+
+import argparse
+import random
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import talewright
+from talewright.edit.class_set import hero_of
+from talewright.edit.recasting import Recasting
+from talewright.judge.stories import read_stories
+from talewright.story import Story
+
+WORDS = range(80, 400)
+FEWEST_PRONOUNS = 5
+OPPOSITE = {"he": "she", "she": "he"}
+
+
+def books_with_a_hero(folder: Path, seed: int) -> Iterator[Story]:
+    entries = [each for each in read_stories(folder) if len(" ".join(each.pages).split()) in WORDS]
+    random.Random(seed).shuffle(entries)
+    for entry in entries:
+        text = "\n\n---\n\n".join(entry.pages)
+        if len(re.findall(r"\b(?:s?he|hi[ms]|her)\b", text.lower())) >= FEWEST_PRONOUNS:
+            with TemporaryDirectory() as scratch:
+                (draft := Path(scratch) / "draft.md").write_text(f"# A Book\n\n{text}", encoding="utf-8")
+                story = talewright.illustrate(draft)
+            if story.cast and hero_of(story).pronouns in OPPOSITE:
+                yield story
+
+
+def marked(before: str, after: str) -> str:
+    old, new = before.split(), after.split()
+    return " ".join(
+        " ".join(old[a:b]) if change == "equal" else f"[{' '.join(old[a:b])} > {' '.join(new[c:d])}]"
+        for change, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("storybooks", type=Path)
+    parser.add_argument("--books", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    stories = books_with_a_hero(options.storybooks, options.seed)
+    for _, to_they, story in zip(range(options.books), cycle([True, False]), stories, strict=False):
+        hero = hero_of(story)
+        new = hero.replace(name="Kim", pronouns="they" if to_they else OPPOSITE[str(hero.pronouns)])
+        recasting = Recasting(story, hero)
+        print(f"\n{hero.name}, {hero.pronouns} > {new.pronouns}. To read: {recasting.doubtful_pages(new)}")
+        pages = zip(story.pages, recasting.with_player(new).pages, strict=True)
+        for number, (before, after) in enumerate(pages, 1):
+            print(number, marked(before.text, after.text))
+
+
+if __name__ == "__main__":
+    main()
