@@ -1,6 +1,6 @@
 """Published books with their hero recast, and every change marked, for a reader to count the errors in.
 
-python benchmarks/recasting.py STORYBOOKS [--books N] [--seed N]
+python benchmarks/recasting.py STORYBOOKS [--books N] [--skip N]
 """
 
 import argparse
@@ -8,7 +8,7 @@ import random
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,9 +23,9 @@ FEWEST_PRONOUNS = 5
 OPPOSITE = {"he": "she", "she": "he"}
 
 
-def books_with_a_hero(folder: Path, seed: int) -> Iterator[Story]:
+def books_with_a_hero(folder: Path) -> Iterator[Story]:
     entries = [each for each in read_stories(folder) if len(" ".join(each.pages).split()) in WORDS]
-    random.Random(seed).shuffle(entries)
+    random.Random(0).shuffle(entries)
     for entry in entries:
         text = "\n\n---\n\n".join(entry.pages)
         if len(re.findall(r"\b(?:s?he|hi[ms]|her)\b", text.lower())) >= FEWEST_PRONOUNS:
@@ -48,10 +48,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("storybooks", type=Path)
     parser.add_argument("--books", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--skip", type=int, default=20, help="the rules were mended on the first 20")
     options = parser.parse_args()
-    stories = books_with_a_hero(options.storybooks, options.seed)
-    for _, to_they, story in zip(range(options.books), cycle([True, False]), stories, strict=False):
+    stories = islice(books_with_a_hero(options.storybooks), options.skip, options.skip + options.books)
+    for to_they, story in zip(cycle([True, False]), stories, strict=False):
         hero = hero_of(story)
         new = hero.replace(name="Kim", pronouns="they" if to_they else OPPOSITE[str(hero.pronouns)])
         recasting = Recasting(story, hero)

@@ -33,6 +33,8 @@ LINES = [
     "Mia can swim. She can run and jump. She likes to sing."
     " | Amir can swim. He can run and jump. He likes to sing."
     " | Sam can swim. They can run and jump. They like to sing.",
+    "Mia ran. She wore all the winter costumes too. | Amir ran. He wore all the winter costumes too."
+    " | Sam ran. They wore all the winter costumes too.",
     "Mia smiles. “I won,” she says. | Amir smiles. “I won,” he says. | Sam smiles. “I won,” they say.",
     "Mia is tired. She was running and is now sleepy. | Amir is tired. He was running and is now sleepy."
     " | Sam is tired. They were running and are now sleepy.",
@@ -67,6 +69,7 @@ def test_pronouns_and_verbs_change_every_way(line):
             "There was a brave boy named Amir. He met a girl.",
         ),
         ("Princess Mia waved. Mum hugged her daughter.", "Prince Amir waved. Mum hugged her son."),
+        ("Mia fell. Hare was glad. She laughed at Mia.", "Amir fell. Hare was glad. She laughed at Amir."),
         ("Mia saw Mum. “She is late,” said Mia.", "Amir saw Mum. “She is late,” said Amir."),
     ],
 )
@@ -80,6 +83,7 @@ def test_only_the_heros_words_change(before, after):
         ("Will", "Will you come? Will ran, for he will win.", "Will you come? Zoë ran, for she will win."),
         ("James", "James' hat fell. “Hi, 'James' is me.”", "Zoë's hat fell. “Hi, 'Zoë' is me.”"),
         ("the boy", "A boy had a drum. The little boy hit it.", "A girl named Zoë had a drum. Zoë hit it."),
+        ("the boy", "The boy was the king of the hill.", "Zoë was the queen of the hill."),
     ],
 )
 def test_awkward_names(name, before, after):

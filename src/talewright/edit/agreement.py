@@ -72,8 +72,11 @@ def _finite_verbs(pronoun: Word, clauses: Mapping[Word, Clause]) -> list[Word]:
 def _stands_alone(verb: Word, pronoun: Word) -> bool:
     """False for "jump" in "they can run and jump" and in "they like to jump"."""
     first = verb.first_conjunct()
-    if pronoun.head is verb or verb.tag == "VBZ" or verb.lower in ("are", "were"):
+    if pronoun.head is verb or verb.lower in ("are", "were"):
         return True
+    if verb.tag == "VBZ":  # After a noun it is a plural that was misread, as in "wore the winter costumes".
+        before = None if verb.beside(-1) in _JOINS else verb.neighbour(-1)
+        return not (before and (before.is_noun or before.tag in ("IN", "DT", "JJ")))
     has_own = verb.child("aux", "auxpass")
     return verb.dep == "conj" and first.dep != "xcomp" and bool(has_own or not first.child("aux", "auxpass"))
 

@@ -1,6 +1,6 @@
 """Which words of a text stand for one character, and where that is in doubt.
 
-The reader settles most. It is overruled where a story's hero is the safer guess.
+The reader settles most. It is overruled where the hero, or the last sentence's subject, is the safer guess.
 """
 
 from functools import cached_property
@@ -37,8 +37,12 @@ class Identity:
             return False
         if word.beside(-1) == "and" and (partner := word.neighbour(-2)) and partner.is_name:
             return self.means(partner)  # "Tom and his mother".
-        is_another = word.entity is not None and word.entity.alive and not self.means(word)
-        return not is_another or self._is_out_of_mind(word)
+        topic = self._topic(word)
+        if word.entity is None or not word.entity.alive or self.means(word):
+            return not (topic and self._may_be(topic, word) and topic.entity and not topic.entity.pronoun)
+        if topic and self.means(topic) and topic.dep in SUBJECT and not _is_named_between(topic, word):
+            return True
+        return self._is_out_of_mind(word)
 
     def is_called(self, noun: Word) -> bool:
         """Whether a noun such as "girl" says what they are."""
@@ -63,14 +67,40 @@ class Identity:
             return word.lemma == noun_for(word.lemma, self.pronouns)
         if word.lower in self._kinds and is_gendered(word.lower) and not (word.entity and word.entity.names):
             return not (self.is_called(word) or _is_new(word))
-        if not self._is_like_theirs(word) or not self._rivals:
+        if not self._is_like_theirs(word):
             return False
-        near = self.analysis.lines[max(word.line.index - _SENTENCES_IN_MIND, 0) : word.line.index + 1]
-        named = [each for line in near for each in line.words if each.entity and not each.is_pronoun]
-        is_rival_near = any(each.entity in self._rivals for each in named)
+        if (topic := self._topic(word)) and self._may_be(topic, word):
+            return True
+        if not self._rivals:
+            return False
+        named = self._named_near(word)
+        is_rival_near = any(each.entity in self._rivals and each.dep != "attr" for each in named)
         if self.is_own_pronoun(word):
             return is_rival_near
         return self.pronouns not in ("they", "it") and (not is_rival_near or any(map(self.means, named)))
+
+    def _named_near(self, word: Word) -> list[Word]:
+        near = self.analysis.lines[max(word.line.index - _SENTENCES_IN_MIND, 0) : word.line.index + 1]
+        return [each for line in near for each in line.words if each.entity and not each.is_pronoun]
+
+    def _topic(self, pronoun: Word) -> Word | None:
+        """Return the last living subject in the narration before it, or their own name if that is later."""
+        earlier = [
+            word
+            for word in self._named_near(pronoun)
+            if _place(word) < _place(pronoun) and not (word.speech or pronoun.speech)
+            if word.entity and word.entity.alive and word.entity.count == 1
+            if word.dep in SUBJECT or (self.means(word) and word.dep != "poss")
+        ]
+        return earlier[-1] if earlier else None
+
+    def _may_be(self, topic: Word, pronoun: Word) -> bool:
+        """As in "Hare was glad. He ran", where nothing but a pronoun could say what Hare is."""
+        other = topic.entity
+        if not (other and other.names) or self.means(topic) or self.pronouns in ("they", "it"):
+            return False
+        is_open = other.likely_pronoun in (None, self.pronouns) and not is_gendered(other.kind or "")
+        return is_open and pronoun.dep in SUBJECT
 
     def _is_like_theirs(self, word: Word) -> bool:
         return self.pronouns is not None and (
@@ -82,9 +112,7 @@ class Identity:
 
         def last_named(*entities: Entity | None) -> tuple[int, int]:
             mentions = (word for each in entities if each for word in each.mentions if not word.is_pronoun)
-            places = ((word.line.page, word.start) for word in mentions)
-            earlier = (each for each in places if each < (pronoun.line.page, pronoun.start))
-            return max(earlier, default=(-1, 0))
+            return max((each for each in map(_place, mentions) if each < _place(pronoun)), default=(-1, 0))
 
         other = last_named(pronoun.entity)
         return other[0] < pronoun.line.page and other < last_named(*self._selves)
@@ -122,6 +150,16 @@ class Identity:
             return {each for each in others if not each.human}
         alive = (each for each in others if each.alive)
         return {each for each in alive if (each.pronoun or each.likely_pronoun) == self.pronouns}
+
+
+def _place(word: Word) -> tuple[int, int]:
+    return word.line.page, word.start
+
+
+def _is_named_between(topic: Word, pronoun: Word) -> bool:
+    """Whether the one whom the reader chose for a pronoun has come up since the topic."""
+    mentions = pronoun.entity.mentions if pronoun.entity else []
+    return any(_place(topic) < _place(each) < _place(pronoun) for each in mentions if not each.is_pronoun)
 
 
 def _is_new(noun: Word) -> bool:

@@ -38,7 +38,7 @@ def _name_pattern(who: Character) -> re.Pattern[str]:
     spellings = (
         re.escape(spelling).replace(r"\ ", r"\s")
         for name in names
-        for spelling in (name, name[0].upper() + name[1:], name.upper())
+        for spelling in (name, name[0].upper() + name[1:], name.capitalize(), name.upper())
     )
     return re.compile(rf"(?<!\w)(?<!\w-)(?P<name>{'|'.join(spellings)})(?!\w)(?P<mark>(?<=s)['’](?= \w))?")
 
@@ -115,7 +115,8 @@ class Part:
         for word in self.identity.words:
             if not (word.is_noun and self.identity.means(word) and word.dep != "compound"):
                 continue
-            article = word.child("det")
+            # "Kim was the king of the jungle" says what they are.
+            article = None if word.dep == "attr" and is_named else word.child("det")
             if article and article.lower == "the":
                 yield _Swap(word.line.page, article.start, word.end, name)
             elif article and not is_named and word.beside(1) != "'s":
