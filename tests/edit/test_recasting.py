@@ -70,6 +70,7 @@ def test_pronouns_and_verbs_change_every_way(line):
         ),
         ("Princess Mia waved. Mum hugged her daughter.", "Prince Amir waved. Mum hugged her son."),
         ("Mia fell. Hare was glad. She laughed at Mia.", "Amir fell. Hare was glad. She laughed at Amir."),
+        ("Mia went with her extremely large tomato.", "Amir went with his extremely large tomato."),
         ("Mia saw Mum. “She is late,” said Mia.", "Amir saw Mum. “She is late,” said Amir."),
     ],
 )

@@ -31,6 +31,8 @@ def _owns(word: Word) -> bool:
     following = word.beside(1)
     if not following[:1].isalnum():
         return following == '"' and word.dep == "poss"
+    if (adverb := word.neighbour(1)) and adverb.head.dep == "amod" and adverb.head.head is word.head:
+        return word.dep == "poss"  # "Her extremely large tomato".
     if following in listed("after_her"):
         is_after_preposition = (before := word.neighbour(-1)) is not None and before.tag == "IN"
         return following in _OWNED_AFTER_A_PREPOSITION and (
@@ -63,7 +65,8 @@ def _finite_verbs(pronoun: Word, clauses: Mapping[Word, Clause]) -> list[Word]:
     if not any(verb.index < pronoun.index for verb in verbs) and (nearest := next(after, None)):
         verbs += [nearest] if nearest.speech is pronoun.speech and _may_be_verb(nearest) else []
     for word in line[pronoun.index :]:
-        is_joined = word.dep in ("conj", "appos") and word.beside(-1) in _JOINS and not word.child(*SUBJECT)
+        is_listed_with = word.dep in ("conj", "appos") or word.neighbour(-2) is word.head
+        is_joined = is_listed_with and word.beside(-1) in _JOINS and not word.child(*SUBJECT)
         if is_joined and word.tag == "NNS" and any(above in verbs for above in (word.head, word.head.head)):
             verbs += [word] if word.head in verbs or _is_mostly_a_verb(word.lower) else []
     return list(dict.fromkeys(verbs))
