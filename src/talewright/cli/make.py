@@ -166,8 +166,9 @@ def studio(
 ) -> None:
     """Make and correct books in the browser."""
     from talewright.studio.server import serve
+    from talewright.studio.workroom import Voice
 
-    voice = {"writer": writer, "writer_model": writer_model, "adapter": adapter}
+    voice = Voice(writer=writer, writer_model=writer_model, adapter=adapter)
     serve(shelf, port, voice, announce=partial(print_line, flush=True), browse=not no_browser)
 
 

@@ -58,7 +58,15 @@ class AddFigure(SceneChange):
             raise StoryError(f"A picture can hold {limits.FIGURES} figures at most. Delete one first.")
         taken = {figure.id for figure in scene.figures}
         id = next(id for number in count(1) if (id := f"f{number}") not in taken)
-        figure = Figure(id=id, x=0, y=_GROUND, pinned=True, **self._identity(book.story))
+        figure = Figure(
+            id=id,
+            x=0,
+            y=_GROUND,
+            pinned=True,
+            cast=None if self.art else self.cast,
+            art=self.art,
+            label=self._label(book),
+        )
         size = box_of(figure, book)
         figure = figure.replace(
             scale=round(min(_USUAL_SCALE, _TALLEST_NEW / max(size.height, size.width)), 2)
@@ -69,13 +77,11 @@ class AddFigure(SceneChange):
         left_out = tuple(each for each in scene.left_out if each != figure.shows)
         return scene.replace(figures=(*scene.figures, figure), left_out=left_out)
 
-    def _identity(self, story: Story) -> dict[str, str]:
+    def _label(self, book: Book) -> str:
         if self.art is None:
-            character = story.cast[index_of(self.cast or "", story.cast, "character")]
-            return {"cast": character.id, "label": character.name}
+            return book.story.cast[index_of(self.cast or "", book.story.cast, "character")].name
         is_bundled = self.art.startswith(BUILTIN_PREFIX)
-        label = get_art(self.art.removeprefix(BUILTIN_PREFIX)).words[0] if is_bundled else "drawing"
-        return {"art": self.art, "label": label}
+        return get_art(self.art.removeprefix(BUILTIN_PREFIX)).words[0] if is_bundled else "drawing"
 
 
 class ChangeFigure(SceneChange):

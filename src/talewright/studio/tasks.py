@@ -3,14 +3,14 @@
 import asyncio
 import secrets
 from collections.abc import Awaitable, Callable
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, JsonValue
 
 from talewright.errors import StoryError
 from talewright.runtime.progress import Watcher
 
-Work = Callable[[Watcher], Awaitable[tuple[JsonValue, list[str]]]]
+Work = Callable[[Watcher], Awaitable[tuple[Any, list[str]]]]
 
 
 class Task(BaseModel):

@@ -5,11 +5,11 @@ Routes run one at a time on the event loop, so nothing here needs a lock. Slow w
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import Depends, Request
 
@@ -21,10 +21,15 @@ from talewright.studio.shelf import Shelf
 from talewright.studio.tasks import Tasks
 from talewright.studio.worker import Worker, taking_notes
 
-Voice = Mapping[str, str | None]
-"""The writer's options. They come from the command line, never from the page."""
-
 _SECONDS_AT_REST = 5
+
+
+class Voice(TypedDict):
+    """The writer's options. They come from the command line, never from the page."""
+
+    writer: str | None
+    writer_model: str | None
+    adapter: str | None
 
 
 class Workroom:

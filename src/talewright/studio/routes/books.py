@@ -13,7 +13,7 @@ from talewright.errors import StoryError
 from talewright.judge.check import check_story
 from talewright.publish import publish
 from talewright.studio.shelf import Shelf
-from talewright.studio.tasks import Task, Work
+from talewright.studio.tasks import Task
 from talewright.studio.views import View, book_view, scene_of, stage_view
 from talewright.studio.worker import taking_notes
 from talewright.studio.workroom import Room
@@ -94,8 +94,7 @@ async def rewrite(room: Room, book: str, form: Rewriting) -> Task:
     call = partial(
         other_words, story, index_of(form.page, story.pages, "page"), form.note, None, **room.voice
     )
-    work: Work = partial(room.writer.call, call)
-    return room.tasks.start("page", story.title, work)
+    return room.tasks.start("page", story.title, partial(room.writer.call, call))
 
 
 @router.get("/findings")

@@ -46,7 +46,7 @@ async def from_premise(room: Room, form: Premise) -> Task:
 
 
 def _told(form: Premise, voice: Voice) -> Book:
-    return Book(tell(**form.model_dump() | dict(voice)))
+    return Book(tell(**form.model_dump(), **voice))
 
 
 @router.post("/illustrate")
