@@ -82,6 +82,7 @@ def test_another_part_can_be_chosen_and_an_animal_stays_one(personalise):
         ('name,look\nAda,girl\nBo,"boy, laser eyes"', "row 3 .*not a look"),
         ("name,drawing\nAda,\nBo,gone.jpg", "row 3 .*gone.jpg"),
         ("name,pronouns\nAda,she\n,he", "Row 3 .* has no name"),
+        ("name\nAda\n```", "Row 3 .* has no name"),
         ("who,pronouns\nAda,she", "no column named name"),
         ("name\n", "no children"),
         ("name\n" + "Ada\n" * 201, "limit is 200"),

@@ -82,7 +82,7 @@ def _checked(children: list[Child], source: str) -> list[Child]:
     if len(children) > limits.CHILDREN:
         raise _too_many(len(children), source)
     for child in children:
-        if not child.name:
+        if not any(map(str.isalnum, child.name)):
             raise StoryError(f"Row {child.row} of {source} has no name. Fill it in, or delete the row.")
     return children
 
