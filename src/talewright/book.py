@@ -10,7 +10,7 @@ from pathlib import Path
 from talewright.draw.given_cast import read_cast, read_drawing
 from talewright.draw.staging import stage_story
 from talewright.edit.class_set import hero_of, recast_for
-from talewright.errors import StoryError, StoryWarning
+from talewright.errors import StoryError, StoryWarning, warn
 from talewright.files.atomic import write_bytes
 from talewright.files.books import (
     STORY_FILE,
@@ -240,6 +240,8 @@ def personalise(
         for each, folder in zip(books, folders, strict=True):
             _saved(each, folder)
             advance(1)
+    if others := [each.name for each in books_in(Path(output)) if each not in folders]:
+        warn(f"{output} also holds books for {', '.join(others)}. Delete any that should not be printed.")
     return [each.story for each in books]
 
 

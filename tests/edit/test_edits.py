@@ -186,3 +186,19 @@ def test_any_run_of_edits_leaves_a_whole_book_with_its_pins_in_place(seed):
                 ]
     assert Story.model_validate_json(story_json(story)) == story
     assert all(render_scene(page.scene, story.cast).startswith("<svg") for page in story.pages)
+
+
+@pytest.mark.parametrize("index", range(len(PAGES)))
+def test_new_words_never_give_a_figures_id_to_another(index):
+    old = {each.id: each.shows for each in kite_book().story.pages[index].scene.figures}
+    new = edited(words(index, "An owl saw Tom and Mia with a drum.")).pages[index].scene.figures
+    assert all(old.get(each.id, each.shows) == each.shows for each in new)
+    assert [each.id for each in new if each.shows == "@mia" and "@mia" in old.values()] == [
+        id for id, shows in old.items() if shows == "@mia"
+    ]
+
+
+def test_a_mended_name_leaves_the_cast_but_one_who_is_written_out_stays():
+    slip = words(2, "Then Olvia came.")
+    for text, names in (("Then Olivia came.", ["Olivia"]), ("It rained.", ["Olvia"])):
+        assert [each.name for each in edited(slip, words(2, text)).cast if each.name[0] == "O"] == names

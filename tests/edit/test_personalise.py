@@ -8,7 +8,7 @@ from see.sketches import encoded, random_photo
 import talewright
 from talewright import StoryError, StoryWarning
 from talewright.files.books import save_book
-from talewright.files.class_lists import Child, parse_class_list, read_class_list
+from talewright.files.class_lists import Child, parse_class_list, read_class_list, with_drawings
 
 ROWS = [
     ["Name", "Pronouns", "Look", "Drawing"],
@@ -80,6 +80,7 @@ def test_another_part_can_be_chosen_and_an_animal_stays_one(personalise):
     [
         ("name,pronouns\nAda,she\nBo,sea", 'row 3 .*"sea" is not among the pronouns'),
         ('name,look\nAda,girl\nBo,"boy, laser eyes"', "row 3 .*not a look"),
+        ("name,look\nAda,\nBo,dragon", 'row 3 .*"dragon" is not a look'),
         ("name,drawing\nAda,\nBo,gone.jpg", "row 3 .*gone.jpg"),
         ("name,pronouns\nAda,she\n,he", "Row 3 .* has no name"),
         ("name\nAda\n```", "Row 3 .* has no name"),
@@ -116,3 +117,52 @@ def test_a_list_reads_alike_however_it_was_saved_or_pasted(tmp_path):
         Child(1, "Rex", "he", "", "rex.JPG"),
         Child(2, "J.R."),
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Class 3B\n1. Amir, he\n2) Zoë, she",
+        "• Amir (he)\n- Zoë (she)",
+        "Student name\tGender\nKhan, Amir\the\nLi, Zoë\tshe",
+        "Year 2\nname,pronouns,look,drawing\nAmir, he\nZoë, she",
+        "Names;Pronoun\nAmir;he\nZoë;she",
+    ],
+)
+def test_a_register_is_read_as_it_is_meant(text):
+    assert [child[1:3] for child in parse_class_list(text)] == [("Amir", "he"), ("Zoë", "she")]
+
+
+def test_what_is_not_used_is_named(personalise):
+    with pytest.warns(StoryWarning, match="and not surname"):
+        personalise("First name,Surname\nAmir,Khan\nZoë,Li")
+    with pytest.warns(StoryWarning, match="also holds books for zoë"):
+        personalise("name\nAmir", force=True)
+    children = parse_class_list("Sam\nSam\nZoë\nAmir Khan\nBo,,,cat.png")
+    with pytest.warns(StoryWarning, match="in no book: Sam.png"):
+        found = with_drawings(children, ["Sam.png", "zoe.png", "amir.JPG", "cat.png"])
+    assert [child.drawing for child in found] == ["", "", "zoe.png", "amir.JPG", "cat.png"]
+
+
+def test_a_look_changes_only_what_it_describes(personalise):
+    books = personalise("name,pronouns,look\n" + "".join(f"{name},he,glasses\n" for name in "ABCDEF"))
+    assert {each.cast[0].look["skin"] for each in books} == {kite_book().story.cast[0].look["skin"]}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            'The Shy Crab | A shy crab lived here. | "Come on, Crab!" said the gull. The crab hid.',
+            'The Shy Crab | A shy crab named Amir lived here. | "Come on, Amir!" said the gull. Amir hid.',
+        ),
+        (
+            "Princess Lily | Princess Lily lived in a castle. | Lily sang. The princess was glad.",
+            "Prince Amir | Prince Amir lived in a castle. | Amir sang. The prince was glad.",
+        ),
+    ],
+)
+def test_a_kind_or_a_rank_stays_with_the_part(before, after, personalise):
+    title, *pages = before.split(" | ")
+    (story,) = personalise("name,pronouns\nAmir,he", kite_book(tuple(pages), title))
+    assert " | ".join([story.title, *(page.text for page in story.pages)]) == after

@@ -212,6 +212,9 @@ def test_two_tabs_get_a_message_and_lose_nothing(visit, studio):
     words(second).fill("Mia had a drum.")
     message = second.get_by_role("dialog", name="Changed elsewhere")
     expect(message.get_by_role("blockquote")).to_have_text(["Mia had a hat.", "Mia had a drum."])
+    for typed in ("Space", "Enter", "Escape"):
+        second.keyboard.press(typed)
+    expect(message).to_be_visible()
     assert studio.story(key).pages[0].text == "Mia had a hat."
     assert barriers(second) == []
     press(second, "Make my change too")
@@ -219,3 +222,13 @@ def test_two_tabs_get_a_message_and_lose_nothing(visit, studio):
     assert studio.story(key).pages[0].text == "Mia had a drum."
     press(second, "Undo")
     expect(words(second)).to_have_value("Mia had a hat.")
+
+
+def test_words_for_a_page_that_another_tab_removed_bring_it_back(visit, studio):
+    page = visit(f"book={(key := studio.add())}&page=p2")
+    studio.edit(key, {"do": "remove-page", "page": "p2"})
+    words(page).fill("Mia had a drum.")
+    press(page, "Make my change too")
+    saved(page)
+    expect(words(page)).to_have_value("Mia had a drum.")
+    assert [each.text for each in studio.story(key).pages] == [PAGES[0], "Mia had a drum.", *PAGES[2:]]

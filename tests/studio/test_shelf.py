@@ -114,6 +114,12 @@ def test_a_class_set_is_made_reviewed_and_printed(visit, studio):
     assert [at % 2 for at, text in enumerate(texts) if " Kite" in text] == [0, 0, 0]
     page.get_by_role("link", name="Rex").click()
     assert studio.story(opened_book(page)).cast[0].art.startswith("asset:")
+    (studio.shelf / opened_book(page) / "story.json").write_text("{")
+    page.go_back()
+    expect(page.locator(".card")).to_have_count(3)
+    expect(page.locator(".card a")).to_have_count(2)
+    page.go_back()
+    expect(page.get_by_label("Class list")).to_have_value("Amir\the\tglasses\n<b>Zoë\tshe\nRex\tthey\n")
 
 
 def test_the_front_end_keeps_to_its_types():

@@ -9,7 +9,7 @@ from talewright.draw.looks.kinds import person_of
 from talewright.draw.render import sprite_of
 from talewright.edit.base import seed_of
 from talewright.edit.characters import checked_name, warn_of_doubts
-from talewright.edit.english import FORMS, noun_for
+from talewright.edit.english import FORMS, cased_like, is_gendered, noun_for
 from talewright.edit.recasting import Recasting
 from talewright.errors import StoryError, warn
 from talewright.files.books import ASSET_PREFIX, Book, used_assets
@@ -55,10 +55,12 @@ def recast_for(
             raise StoryError(f"In row {child.row} of the class list: {error}") from error
     recasting = Recasting(story, hero)
     warn_of_doubts(sorted({page for new, _ in players for page in recasting.doubtful_pages(new)}), hero)
-    for new, drawings in players:
+    if long := next((child.name for child in children if " " in child.name), None):
+        warn(f"A name stands on every page as it was given, such as “{long}”. Leave off any surnames.")
+    for child, (new, drawings) in zip(children, players, strict=True):
         cleared = _without_namesakes(story, hero, new.name)
         own = (recasting if cleared is story else Recasting(cleared, hero)).with_player(new)
-        own = _with_family(own, hero, new).replace(made_with=story.made_with | {"for": new.name})
+        own = _with_family(own, hero, new).replace(made_with=story.made_with | {"for": child.name})
         yield used_assets(Book(own, {**book.assets, **drawings}))
 
 
@@ -68,7 +70,12 @@ def _player(
     name = checked_name(child.name)
     # A name such as Bear or Prince must not be taken for a costume.
     described = parse_character(f"Row {child.row}: {child.look}")
+    if described.kind not in (None, hero.kind) and not person_of(described.kind or ""):
+        raise StoryError(f'"{described.kind}" is not a look. Describe the skin, hair, clothes or aids.')
     pronouns = _pronouns(child.pronouns) or described.pronouns or "they"
+    title, _, rest = hero.name.partition(" ")
+    if rest and title != "the" and is_gendered(title.lower()):
+        name = f"{cased_like(title, noun_for(title.lower(), pronouns))} {name}"
     new = hero.replace(name=name, pronouns=pronouns, kind=hero.kind and noun_for(hero.kind, pronouns))
     if drawing := find_drawing(child):
         return new.replace(art=ASSET_PREFIX + drawing[0]), dict([drawing])
@@ -98,7 +105,8 @@ def _dressed(new: Character, hero: Character, described: Character, seed: int) -
     )
     if is_person:
         if described.look:
-            look = {key: value for key, value in look.items() if key in _COSTUME}
+            kept = (*_COSTUME, "skin", "hair_colour", "eyes", *["hair"] * (new.pronouns == hero.pronouns))
+            look = {key: value for key, value in look.items() if key in kept}
         elif new.pronouns != hero.pronouns:
             look = {key: value for key, value in look.items() if key not in ("hair", "earrings", "beard")}
         if new.pronouns not in ("she", hero.pronouns):
@@ -108,7 +116,7 @@ def _dressed(new: Character, hero: Character, described: Character, seed: int) -
         given = described.look
     else:
         given = {key: value for key, value in described.look.items() if key not in _OF_A_BODY}
-        if given != described.look or described.kind not in (None, hero.kind):
+        if given != described.look:
             warn(f"The words say that {hero.name} is not a person, so a child's skin and hair are not drawn.")
         if new.pronouns not in ("she", hero.pronouns) and look.get("top") in _BY_HABIT["top"]:
             look["top"] = "dungarees"

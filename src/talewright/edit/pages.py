@@ -1,6 +1,8 @@
 """Edits to a book's words, and to which pages it has."""
 
-from itertools import count
+import re
+from difflib import get_close_matches
+from itertools import chain, count
 from typing import Literal
 
 from pydantic import Field
@@ -13,7 +15,7 @@ from talewright.files import limits
 from talewright.files.books import Book
 from talewright.read import read_pages
 from talewright.read.difficulty import check_age
-from talewright.story import Page, Scene, Story
+from talewright.story import Character, Page, Scene, Story
 
 
 class SetWords(Change):
@@ -31,7 +33,19 @@ class SetWords(Change):
             )
         if text == story.pages[index].text:
             return story
-        return with_words(story, index, text, book.assets, seed_of(story))
+        return _without_slips(with_words(story, index, text, book.assets, seed_of(story)), story, index)
+
+
+def _without_slips(story: Story, before: Story, index: int) -> Story:
+    """A name that was only a misspelling leaves the cast once it is mended."""
+    old, new = (set(re.findall(r"\w+", each.pages[index].text)) for each in (before, story))
+    mended = {word for word in old - new if get_close_matches(word, new)}
+
+    def is_slip(who: Character) -> bool:
+        rest = who.name in mended and story.model_dump_json(include={"title", "cover", "pages"})
+        return bool(rest and not re.search(rf'\b{who.name}\b|"@?{re.escape(who.id)}"', rest))
+
+    return story.replace(cast=tuple(each for each in story.cast if not is_slip(each)))
 
 
 class AddPage(Change):
@@ -39,13 +53,16 @@ class AddPage(Change):
 
     do: Literal["add-page"] = "add-page"
     at: int = Field(ge=0)
+    id: str = Field(default="", pattern=r"^[\w-]{0,40}$")
+    """That of a page which was removed, to put it back."""
 
     def apply(self, book: Book) -> Story:
         pages = list(book.story.pages)
         if len(pages) >= limits.PAGES:
             raise StoryError(f"A book can have {limits.PAGES} pages at most. Start a second one.")
         taken = {page.id for page in pages}
-        id = next(id for number in count(len(pages) + 1) if (id := f"p{number}") not in taken)
+        ids = chain([self.id], (f"p{number}" for number in count(len(pages) + 1)))
+        id = next(each for each in ids if each and each not in taken)
         background = pages[min(max(self.at - 1, 0), len(pages) - 1)].scene.background
         pages.insert(self.at, Page(id=id, text="", scene=Scene(background=background.replace(pinned=False))))
         return book.story.replace(pages=tuple(pages))

@@ -31,6 +31,11 @@ def is_described(character: Character) -> bool:
     return character.name.startswith("the ")
 
 
+def is_named_for_its_kind(character: Character) -> bool:
+    """True for "the crab", and for a crab who is called Crab."""
+    return is_described(character) or character.name.lower() == character.kind
+
+
 def _name_pattern(who: Character) -> re.Pattern[str]:
     """Match a name or nickname, also shouted. "Little Mia" keeps its "Little"; "Mia Lopez" goes whole."""
     aliases = [alias for alias in who.aliases if not alias[:1].islower() and f" {who.name}" not in alias]
@@ -50,7 +55,10 @@ def renamed(text: str, old: Character, name: str) -> str:
 
 def _name_for(found: re.Match[str], old: Character, name: str) -> str:
     was, before = found["name"], found.string[: found.start()]
-    if was != old.name and was in old.name.split()[:1]:
+    title, _, rest = old.name.partition(" ")
+    if was == rest and is_gendered(title.lower()):
+        name = name.split()[-1]  # "Lily" for Princess Lily is "Amir" for Prince Amir.
+    elif was != old.name and was == title:
         name = name if name.startswith("the ") else name.split()[0]
     if was.isupper() and not old.name.isupper() and len(was) > 1:
         name = name.upper()
@@ -87,9 +95,10 @@ class Part:
 
     def _names(self, name: str) -> Iterator[_Swap]:
         who = self._who
-        if is_described(who) and not name.startswith("the "):
+        if is_named_for_its_kind(who) and not name.startswith("the "):
             yield from self._namings(name)
-            return
+            if is_described(who):
+                return
         pattern = _name_pattern(who)
         # "Will you come?" is not about Will.
         is_a_word = is_common_word(who.name.lower()) or who.name.lower() in cues.AUXILIARIES

@@ -1,8 +1,10 @@
 """Giving one character's part to someone else, in every word and picture of a book."""
 
+import re
+
 from talewright.draw.staging.scenes import describe_scene
 from talewright.edit.english import cased_like, noun_for
-from talewright.edit.parts import Part, is_described, renamed
+from talewright.edit.parts import Part, is_described, is_named_for_its_kind, renamed
 from talewright.story import Character, Scene, Story
 
 
@@ -68,7 +70,12 @@ class Recasting:
                 word if after == before else cased_like(word, after)
                 for word, before, after in zip(words, plain, read.split(" "), strict=True)
             )
-        return title if is_described(old) or new.name == old.name else renamed(title, old, new.name)
+        # "The Shy Crab" is still about one.
+        is_of_a_kind = is_named_for_its_kind(old) and re.search(
+            rf"(?i)\b(?:the|an?)( \w+)? {re.escape(old.name)}", title
+        )
+        is_kept = is_of_a_kind or is_described(old) or new.name == old.name
+        return title if is_kept else renamed(title, old, new.name)
 
 
 def _labelled(scene: Scene, names: dict[str, str]) -> Scene:

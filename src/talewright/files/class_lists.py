@@ -1,16 +1,33 @@
 """A class list: each child's name, and perhaps their pronouns, look and drawing."""
 
 import csv
-from collections.abc import Iterable, Sequence
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from talewright.errors import StoryError
+from talewright.errors import StoryError, warn
 from talewright.files import limits
-from talewright.files.tables import Record, parse_table, plain_cell, read_table_as
+from talewright.files.tables import Record, column_key, parse_table, plain_cell, read_table_as
 
-_NAME_COLUMNS = [("name",), ("first name",), ("child",), ("pupil",), ("student",)]
-_USUAL_HEADER = ["name", "pronouns", "look"]
+_NAME_COLUMNS = [
+    (header,)
+    for header in (
+        *("name", "first name", "forename", "given name", "names", "child", "pupil", "student"),
+        *("child name", "child's name", "pupil name", "student name", "full name"),
+    )
+]
+_OTHER_COLUMNS = (
+    ("pronouns", "pronoun", "gender", "sex"),
+    ("look", "looks", "description", "appearance"),
+    ("drawing", "drawings", "picture"),
+)
+_USUAL_HEADERS = (["name", "pronouns", "look"], ["name", "pronouns", "look", "drawing"])
+_TITLE = re.compile(r"(?i).*\bclass\b.*|(?:year|grade|form|room) ?\d.*")
+_NAME = re.compile(
+    r"(?:\d+[.)]|[-•*])?\s*(?:[^,(]+,)?(?P<name>.*?)(?:\((?P<pronouns>[a-z/ ]+)\))?", re.DOTALL
+)
 _PASTED = "the class list"
 
 
@@ -32,27 +49,46 @@ def parse_class_list(text: str) -> list[Child]:
     lines = text.removeprefix("\ufeff").splitlines()
     if len(text) > limits.DRAFT_BYTES:
         raise _too_many(len(lines), _PASTED)
-    rows = [_cells(line) for line in lines]
-    if rows and [cell.casefold() for cell in rows[0]] == _USUAL_HEADER:
-        rows[0] = []
-    elif any(cell.casefold() == name for row in rows[:3] for cell in row for (name,) in _NAME_COLUMNS):
+    rows = [(number, row) for number, row in enumerate(map(_cells, lines), 1) if any(row)]
+    if rows and not any(rows[0][1][1:]) and _TITLE.fullmatch(rows[0][1][0]):
+        del rows[0]
+    headers = {column_key(name) for (name,) in _NAME_COLUMNS}
+    if rows and re.findall(r"\w+", lines[rows[0][0] - 1].lower()) in _USUAL_HEADERS:
+        del rows[0]
+    elif any(column_key(cell) in headers for _, row in rows[:3] for cell in row):
         return _children(*parse_table("\n".join(lines), _NAME_COLUMNS, _PASTED), _PASTED)
-    return _checked([Child(number, *row[:4]) for number, row in enumerate(rows, 1) if any(row)], _PASTED)
+    return _checked([Child(number, *row[:4]) for number, row in rows], _PASTED)
 
 
-def drawing_among(files: Iterable[str], child: Child) -> str | None:
-    """Return the file that a child's row names, or else one that is named after the child."""
-    wanted = _plain(PureWindowsPath(child.drawing).name if child.drawing else child.name)
-    found = next((file for file in files if wanted in (_plain(file), _plain(Path(file).stem))), None)
-    if child.drawing and not found:
-        raise StoryError(
-            f'The drawing "{child.drawing}" has not been added. Add it, or take it off the list.'
-        )
+def with_drawings(children: Sequence[Child], files: Collection[str]) -> list[Child]:
+    """Give each child the file that their row names, or else one that is named after them alone."""
+    owners = {file: [child for child in children if _is_named_after(file, child)] for file in files}
+    found = []
+    for child in children:
+        if child.drawing:
+            wanted = _plain(PureWindowsPath(child.drawing).name)
+            file = next((each for each in files if wanted in (_plain(each), _plain(Path(each).stem))), "")
+            if not file:
+                raise StoryError(
+                    f'The drawing "{child.drawing}" in row {child.row} has not been added. '
+                    "Add it, or take it off the list."
+                )
+        else:
+            file = next((each for each in files if owners[each] == [child]), "")
+        found.append(child._replace(drawing=file))
+    if unused := [file for file in files if all(file != child.drawing for child in found)]:
+        warn(f"These drawings are in no book: {', '.join(unused)}. Name each in its child's row.")
     return found
 
 
+def _is_named_after(file: str, child: Child) -> bool:
+    names = (child.name, child.name.split()[0])
+    return not child.drawing and _plain(Path(file).stem) in map(_plain, names)
+
+
 def _plain(name: str) -> str:
-    return plain_cell(name).casefold()
+    """A file's name often lacks the accents and spaces of a child's."""
+    return column_key(unicodedata.normalize("NFD", name))
 
 
 def _cells(line: str) -> list[str]:
@@ -66,14 +102,12 @@ def _cells(line: str) -> list[str]:
 
 
 def _children(layout: Sequence[str], records: Sequence[Record], source: str) -> list[Child]:
-    def cell(record: Record, column: str) -> str:
-        return record.get(column) or record.get(f"{column}s", "")
-
-    children = [
-        Child(each.row, each[layout[0]], cell(each, "pronoun"), cell(each, "look"), cell(each, "drawing"))
-        for each in records
-    ]
-    return _checked(children, source)
+    present = list(records[0]) if records else []
+    wanted = [("first name", *layout), *_OTHER_COLUMNS]
+    columns = [next((each for each in names if each in present), "") for names in wanted]
+    if unread := [each for each in present if each not in columns and any(row[each] for row in records)]:
+        warn(f"Only name, pronouns, look and drawing are read from {source}, and not {', '.join(unread)}.")
+    return _checked([Child(row.row, *(row.get(each, "") for each in columns)) for row in records], source)
 
 
 def _checked(children: list[Child], source: str) -> list[Child]:
@@ -81,10 +115,19 @@ def _checked(children: list[Child], source: str) -> list[Child]:
         raise StoryError(f"There are no children in {source}. Give one a line: name, pronouns, look.")
     if len(children) > limits.CHILDREN:
         raise _too_many(len(children), source)
+    children = [_tidied(child) for child in children]
     for child in children:
         if not any(map(str.isalnum, child.name)):
             raise StoryError(f"Row {child.row} of {source} has no name. Fill it in, or delete the row.")
     return children
+
+
+def _tidied(child: Child) -> Child:
+    """Read "1. Khan, Amir (he)" as a register means it."""
+    found = len(child.name) <= limits.NAME_CHARACTERS and _NAME.fullmatch(child.name)
+    if not found:
+        return child
+    return child._replace(name=found["name"].strip(), pronouns=child.pronouns or found["pronouns"] or "")
 
 
 def _too_many(count: int, source: str) -> StoryError:

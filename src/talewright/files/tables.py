@@ -79,9 +79,9 @@ def _under_header(
     for rows in map(_filled, readings):
         for number, header in _top_rows(rows):
             seen.append((number, header))
-            keys = {_key(cell) for cell in header}
+            keys = {column_key(cell) for cell in header}
             for required in layouts:
-                if keys.issuperset(map(_key, required)):
+                if keys.issuperset(map(column_key, required)):
                     return required, _records(header, rows, required, path)
     raise _missing_columns(path, layouts, seen)
 
@@ -97,7 +97,7 @@ def _top_rows(rows: Iterator[_Numbered]) -> Iterator[_Numbered]:
         yield from islice(rows, _ROWS_ABOVE_HEADER)
 
 
-def _key(header: str) -> str:
+def column_key(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
 
 
@@ -113,8 +113,8 @@ def _filled(rows: Iterator[Row]) -> Iterator[_Numbered]:
 
 
 def _records(header: Row, rows: Iterable[_Numbered], required: Sequence[str], path: Path) -> list[Record]:
-    spelling = {_key(column): column for column in required}
-    names = [spelling.get(_key(cell), cell.lower()) for cell in header]
+    spelling = {column_key(column): column for column in required}
+    names = [spelling.get(column_key(cell), cell.lower()) for cell in header]
     for column in required:
         if names.count(column) > 1:
             raise StoryError(f'{path} has two columns named "{column}". Rename or delete one of them.')
@@ -139,9 +139,9 @@ def _missing_columns(path: Path, layouts: Sequence[Sequence[str]], seen: list[_N
         )
     number, header, required = max(
         ((number, row, layout) for layout in layouts for number, row in seen),
-        key=lambda each: len(set(map(_key, each[1])) & set(map(_key, each[2]))),
+        key=lambda each: len(set(map(column_key, each[1])) & set(map(column_key, each[2]))),
     )
-    missing = [column for column in required if _key(column) not in map(_key, header)]
+    missing = [column for column in required if column_key(column) not in map(column_key, header)]
     return StoryError(
         f"{path} has no column named {', '.join(missing)} in row {number}. "
         f"Give it a header row that names these columns: {', '.join(required)}."

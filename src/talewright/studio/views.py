@@ -7,9 +7,11 @@ from urllib.parse import urlencode
 from talewright.draw.render import render_scene
 from talewright.edit.base import index_of
 from talewright.edit.scenes import box_of
+from talewright.errors import StoryError
 from talewright.files.books import Book
 from talewright.story import Character, Scene, Story
 from talewright.studio.open_book import OpenBook
+from talewright.studio.shelf import Shelf
 
 View = dict[str, Any]
 
@@ -56,6 +58,14 @@ def book_view(key: str, opened: OpenBook) -> View:
             for page in story.pages
         ],
     }
+
+
+def book_view_or_fault(key: str, shelf: Shelf) -> View:
+    """One damaged book must not hide those beside it."""
+    try:
+        return book_view(key, shelf.open(key))
+    except StoryError as error:
+        return {"key": key, "title": key, "fault": str(error), "pages": []}
 
 
 def stage_view(scene: Scene, book: Book) -> View:

@@ -98,8 +98,17 @@ def _fix(role: Role, figure: Figure) -> None:
 
 def _figures(pieces: Sequence[Piece], old: Scene) -> tuple[Figure, ...]:
     taken = {piece.role.fixed.id for piece in pieces if piece.role.fixed}
-    fresh = (id for number in count(1) if (id := f"f{number}") not in taken)
-    ids = {piece.role: piece.role.fixed.id if piece.role.fixed else next(fresh) for piece in pieces}
+    # An id goes on meaning the same figure, since an edit that names it may be on its way.
+    loose = [figure for figure in old.figures if figure.id not in taken]
+    fresh = (id for number in count(1) if (id := f"f{number}") not in {each.id for each in old.figures})
+
+    def id_of(role: Role) -> str:
+        if role.fixed:
+            return role.fixed.id
+        place = next((at for at, each in enumerate(loose) if each.shows == role.shows), None)
+        return next(fresh) if place is None else loose.pop(place).id
+
+    ids = {piece.role: id_of(piece.role) for piece in pieces}
     # Pinned figures keep their order among themselves, whatever their depth.
     pinned = iter([figure for figure in old.figures if figure.id in taken])
 

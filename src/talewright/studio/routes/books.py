@@ -9,12 +9,11 @@ from pydantic import BaseModel
 from talewright.book import other_words
 from talewright.edit import Edit
 from talewright.edit.base import Line, index_of
-from talewright.errors import StoryError
 from talewright.judge.check import check_story
 from talewright.publish import publish
 from talewright.studio.shelf import Shelf
 from talewright.studio.tasks import Task
-from talewright.studio.views import View, book_view, scene_of, stage_view
+from talewright.studio.views import View, book_view, book_view_or_fault, scene_of, stage_view
 from talewright.studio.worker import taking_notes
 from talewright.studio.workroom import Room
 
@@ -50,11 +49,10 @@ async def shelf(room: Room) -> View:
 
 
 def _spine(shelf: Shelf, key: str) -> View:
-    try:
-        view = book_view(key, shelf.open(key))
-    except StoryError as error:
-        return {"key": key, "title": key, "fault": str(error)}
-    return {"key": key, "title": view["title"], "cover": view["cover"], "count": len(view["pages"])}
+    view = book_view_or_fault(key, shelf)
+    return {name: view.get(name) for name in ("key", "title", "cover", "fault")} | {
+        "count": len(view["pages"])
+    }
 
 
 @router.get("/book")

@@ -9,9 +9,10 @@ from pydantic import BaseModel
 from talewright.edit.class_set import hero_of, recast_for
 from talewright.errors import StoryError
 from talewright.files.books import ASSET_PREFIX, Book
-from talewright.files.class_lists import Child, drawing_among, parse_class_list, read_class_list
+from talewright.files.class_lists import Child, parse_class_list, read_class_list, with_drawings
 from talewright.story import Character
-from talewright.studio.views import View, book_view
+from talewright.studio.views import View, book_view_or_fault
+from talewright.studio.worker import taking_notes
 from talewright.studio.workroom import Room
 
 router = APIRouter()
@@ -30,15 +31,18 @@ async def hero(room: Room, book: str) -> str:
 
 
 @router.post("/uploads/class-list")
-async def as_text(room: Room, name: str, request: Request) -> str:
+async def as_text(room: Room, name: str, request: Request) -> View:
     async with room.upload(request, name) as file:
-        children, _ = await room.press.call(partial(read_class_list, file))
-    return "\n".join("\t".join(" ".join(cell.split()) for cell in child[1:]) for child in children)
+        children, notes = await room.press.call(partial(read_class_list, file))
+    lines = ("\t".join(" ".join(cell.split()) for cell in child[1:]) for child in children)
+    return {"text": "\n".join(lines), "notes": [note.replace(str(file), name) for note in notes]}
 
 
 @router.post("/set")
 async def make_set(room: Room, book: str, form: ClassList) -> View:
-    source, children = room.shelf.open(book).book, parse_class_list(form.text)
+    source = room.shelf.open(book).book
+    with taking_notes() as list_notes:
+        children = with_drawings(parse_class_list(form.text), form.drawings)
     assets = {file: art.removeprefix(ASSET_PREFIX) for file, art in form.drawings.items()}
     if not room.drawings.keys() >= set(assets.values()):
         raise StoryError("The studio was started again since the drawings were added. Add them once more.")
@@ -46,17 +50,15 @@ async def make_set(room: Room, book: str, form: ClassList) -> View:
     who = hero_of(source.story, form.character)
     books, notes = await room.press.call(partial(_recast, source, who, children, drawings))
     key = room.shelf.add_set(f"{source.story.title} class", books, [child.name for child in children])
-    return {"key": key, "notes": notes}
+    return {"key": key, "notes": list_notes + notes}
 
 
 def _recast(
     book: Book, who: Character, children: Sequence[Child], drawings: Mapping[str, tuple[str, bytes]]
 ) -> list[Book]:
-    return list(
-        recast_for(book, who, children, lambda child: drawings.get(drawing_among(drawings, child) or ""))
-    )
+    return list(recast_for(book, who, children, lambda child: drawings.get(child.drawing)))
 
 
 @router.get("/set")
 async def whole_set(room: Room, book: str) -> list[View]:
-    return [book_view(key, room.shelf.open(key)) for key in room.shelf.books(book)]
+    return [book_view_or_fault(key, room.shelf) for key in room.shelf.books(book)]

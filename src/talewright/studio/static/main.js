@@ -34,7 +34,9 @@ async function replace(old) {
   await old?.leave?.();
   const screen = await wanted().catch(faultScreen);
   document.title = `${screen.title} · Talewright`;
-  document.getElementById("screen")?.replaceChildren(screen.element);
+  const frame = document.getElementById("screen");
+  frame?.replaceChildren(screen.element);
+  frame?.scrollTo(0, 0);
   if (old) {
     const heading = screen.element.querySelector("h1");
     heading?.setAttribute("tabindex", "-1");

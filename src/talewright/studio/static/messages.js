@@ -2,8 +2,6 @@
 
 import { button, h } from "./dom.js";
 
-const MOST_NOTES = 3;
-
 /** @param {string} text @param {"note" | "fault"} [kind] */
 export function say(text, kind = "note") {
   const notes = document.getElementById("notes");
@@ -15,7 +13,8 @@ export function say(text, kind = "note") {
     button("Dismiss", () => note.remove()),
   );
   const others = [...(notes?.children ?? [])].filter((each) => each.firstChild?.textContent !== text);
-  notes?.replaceChildren(...others.slice(1 - MOST_NOTES), note);
+  notes?.replaceChildren(...others, note);
+  note.scrollIntoView({ block: "nearest" });
 }
 
 /** @param {unknown} error */
@@ -63,16 +62,16 @@ export function dialog(title, ...children) {
 }
 
 /**
- * Ask a question. Escape gives the first answer, so put there the one that loses nothing.
+ * Ask a question. Escape gives "", and keys that were meant for the page answer nothing.
  * @param {string} title @param {Child[]} body @param {string[]} answers
  * @returns {Promise<string>}
  */
 export function choose(title, body, answers) {
   const buttons = answers.map((answer) => button(answer, () => box.close(answer)));
   const box = dialog(title, ...body, h("div", { class: "actions" }, ...buttons));
-  return new Promise((resolve) =>
-    box.addEventListener("close", () => resolve(box.returnValue || answers[0])),
-  );
+  box.tabIndex = -1;
+  box.focus();
+  return new Promise((resolve) => box.addEventListener("close", () => resolve(box.returnValue)));
 }
 
 /**

@@ -18,6 +18,7 @@ interface Page {
 }
 
 interface Book {
+  fault?: string;
   key: string;
   version: string;
   canUndo: boolean;

@@ -2,7 +2,7 @@
 
 import { choices, upload } from "../api.js";
 import { PICTURES, button, capitalised, field, filePicker, fill, h, select, spoken } from "../dom.js";
-import { busy } from "../messages.js";
+import { busy, complain } from "../messages.js";
 import { tile } from "./adding.js";
 
 const OF_A_PERSON = ["skin", "hair", "hair_colour"];
@@ -51,7 +51,14 @@ export function castView(desk) {
   function form(who) {
     /** @param {object} changes */
     const change = (changes) => desk.edit({ do: "character", character: who.id, ...changes });
-    const name = h("input", { value: who.name, dir: "auto", onchange: () => change({ name: name.value }) });
+    /** @param {unknown} error */
+    const refused = (error) => {
+      name.value = who.name;
+      complain(error);
+    };
+    const onchange = () => desk.attempt({ do: "character", character: who.id, name: name.value }).catch(refused);
+    /** @type {HTMLInputElement} */
+    const name = h("input", { value: who.name, dir: "auto", onchange });
     const pronouns = select(
       choices.pronouns,
       who.pronouns,

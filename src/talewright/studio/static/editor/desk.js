@@ -24,6 +24,7 @@ export class Desk {
   #queue = Promise.resolve();
   #events = new EventTarget();
   #stagesAsked = 0;
+  #drops = 0;
 
   /** @param {Book} book @param {string | null} pageId null for the cover. */
   constructor(book, pageId) {
@@ -84,7 +85,11 @@ export class Desk {
    */
   attempt(edit, gesture) {
     if (edit.do !== "words") this.tell("flush");
-    return this.#inTurn(() => this.#send("edit", { edit, gesture }, edit));
+    const drops = this.#drops;
+    // What waited behind a change that was dropped was made to the same old version.
+    return this.#inTurn(async () => {
+      if (drops === this.#drops) await this.#send("edit", { edit, gesture }, edit);
+    });
   }
 
   /**
@@ -140,9 +145,18 @@ export class Desk {
       this.#take(await post(route, query, { ...form, version: this.book.version }));
     } catch (error) {
       if (!(error instanceof Refusal) || ![0, 409].includes(error.status)) throw error;
+      const at = this.book.pages.findIndex((page) => page.id === edit?.page);
       if (error.status === 409) this.#take(await get("book", query));
       if (!edit) throw error;
-      if (await this.#goesOn(error, edit)) await this.#send(route, form, edit);
+      if (!(await this.#goesOn(error, edit))) {
+        this.#drops += 1;
+        return;
+      }
+      if (edit.do === "words" && !this.book.pages.some((page) => page.id === edit.page)) {
+        await this.#send("edit", { edit: { do: "add-page", at, id: edit.page } });
+        this.pageId = String(edit.page);
+      }
+      await this.#send(route, form, edit);
     }
   }
 
@@ -155,11 +169,13 @@ export class Desk {
     const isConflict = refusal.status === 409;
     const body = [
       h("p", {}, refusal.message),
-      edit.do === "words" && isConflict && theirs !== undefined && quote("The page now says", theirs),
+      edit.do === "words" && isConflict && quote("The page now says", theirs ?? "(It has been removed.)"),
       edit.do === "words" && quote("You typed", edit.text),
     ];
     const answers = [isConflict ? "Make my change too" : "Try again", "Drop my change"];
-    return (await choose(isConflict ? "Changed elsewhere" : "Not saved yet", body, answers)) === answers[0];
+    let answer = "";
+    while (!answer) answer = await choose(isConflict ? "Changed elsewhere" : "Not saved yet", body, answers);
+    return answer === answers[0];
   }
 
   /** @param {Book} book */

@@ -8,13 +8,14 @@ import { place } from "../places.js";
 const EXAMPLE =
   "Amir, he, brown skin, short hair, glasses\nZoë, she, red hair, freckles\nSam, they, wheelchair";
 const TABLE = /\.(csv|tsv|xlsx)$/i;
+/** The last list, so that a row can be mended and the set made again. */
+const last = { text: "", drawings: /** @type {Map<string, string>} */ (new Map()) };
 
 /** @param {string} key @returns {Promise<import("../places.js").Screen>} */
 export async function classListScreen(key) {
   /** @type {[Book, string]} */
   const [book, hero] = await Promise.all([get("book", { book: key }), get("hero", { book: key })]);
-  /** @type {Map<string, string>} */
-  const drawings = new Map();
+  const { drawings } = last;
   const part = h(
     "select",
     {},
@@ -24,6 +25,18 @@ export async function classListScreen(key) {
   const added = h("p", { class: "quiet", role: "status" });
   const faults = faultLine();
   const go = h("button", { class: "main" }, "Make the books");
+  list.value = last.text;
+  showDrawings();
+
+  function showDrawings() {
+    const forget = () => {
+      drawings.clear();
+      showDrawings();
+    };
+    if (!drawings.size) return fill(added);
+    const names = `Drawings: ${[...drawings.keys()].join(", ")} `;
+    fill(added, names, button("Remove them", forget, { class: "plain" }));
+  }
 
   /** @param {File[]} files */
   const take = (files) =>
@@ -31,13 +44,17 @@ export async function classListScreen(key) {
       go,
       async () => {
         for (const file of files) {
-          if (TABLE.test(file.name)) list.value = await upload("class-list", file);
-          else {
+          if (TABLE.test(file.name)) {
+            /** @type {{text: string, notes: string[]}} */
+            const read = await upload("class-list", file);
+            list.value = read.text;
+            read.notes.forEach((note) => say(note));
+          } else {
             fill(added, `Cutting out ${file.name}…`);
-            const art = upload("drawing", file).finally(() => fill(added));
+            const art = upload("drawing", file).finally(showDrawings);
             drawings.set(file.name, await art);
           }
-          fill(added, drawings.size > 0 && `Drawings: ${[...drawings.keys()].join(", ")}`);
+          showDrawings();
         }
       },
       faults,
@@ -98,5 +115,8 @@ export async function classListScreen(key) {
     form,
   );
   onFileDrop(element, take);
-  return { title, element };
+  const leave = () => {
+    last.text = list.value;
+  };
+  return { title, element, leave };
 }

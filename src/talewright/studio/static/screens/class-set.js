@@ -38,6 +38,8 @@ export async function classSetScreen(key) {
 
 /** @param {Book} book @param {Page | undefined} page */
 function card(book, page) {
+  if (book.fault)
+    return h("li", { class: "card" }, h("h2", {}, book.title), h("p", { class: "words" }, book.fault));
   return h(
     "li",
     { class: "card" },

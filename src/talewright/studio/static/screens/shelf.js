@@ -126,7 +126,7 @@ function taskCard(first, drop) {
 function spine({ key, title, cover, count, fault }, isSet, changed) {
   async function putAway() {
     const body = h("p", {}, `“${title}” will move to the folder .bin on your shelf. Nothing is deleted.`);
-    if ((await choose("Put it away?", [body], ["Keep it", "Put it away"])) === "Keep it") return;
+    if ((await choose("Put it away?", [body], ["Keep it", "Put it away"])) !== "Put it away") return;
     await remove("book", { book: key }).then(changed).catch(complain);
   }
   const size = isSet ? `Class set of ${count}` : `${count} page${count === 1 ? "" : "s"}`;
