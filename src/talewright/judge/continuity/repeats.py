@@ -12,7 +12,10 @@ _REFRAIN = 3
 """Pages with the same few words, for them to be a refrain."""
 _LONGEST_REFRAIN = 25
 _NEARLY = 0.85
-_SHORTEST_NEARLY = 12
+_SHORTEST_NEARLY = 14
+_AKIN = 0.4
+_OPENING_WORDS = 5
+"""A page that says "again" this early repeats on purpose."""
 
 
 def findings(pages: Sequence[str]) -> Iterator[Finding]:
@@ -20,9 +23,9 @@ def findings(pages: Sequence[str]) -> Iterator[Finding]:
     counts = Counter(texts)
     pairs = [set(pairwise(text.split())) for text in texts]
 
-    def are_near(one: int, other: int) -> bool:
+    def share(part: float, one: int, other: int) -> bool:
         shared = len(pairs[one] & pairs[other])
-        return shared >= max(_SHORTEST_NEARLY, _NEARLY * max(len(pairs[one]), len(pairs[other])))
+        return shared >= max(_SHORTEST_NEARLY, len(pairs[one]), len(pairs[other])) * part
 
     for index, text in enumerate(texts):
         # Some scripts have no spaces.
@@ -31,11 +34,11 @@ def findings(pages: Sequence[str]) -> Iterator[Finding]:
         is_refrain = counts[text] >= _REFRAIN and length <= _LONGEST_REFRAIN
         if text and (follows_itself or (length >= _SHORTEST and not is_refrain and text in texts[:index])):
             yield _finding(pages[index], index, index - 1 if follows_itself else texts.index(text), "")
-        elif counts[text] == 1:
-            # In a patterned book, many pages differ by a word.
-            near = [other for other in range(len(pages)) if other != index and are_near(index, other)]
-            if len(near) == 1 and near[0] < index:
-                yield _finding(pages[index], index, near[0], " almost")
+        elif counts[text] == 1 and "again" not in text.split()[:_OPENING_WORDS]:
+            # A page with several like it is part of a pattern.
+            kin = [other for other in range(len(pages)) if other != index and share(_AKIN, index, other)]
+            if len(kin) == 1 and kin[0] < index and share(_NEARLY, index, kin[0]):
+                yield _finding(pages[index], index, kin[0], " almost")
 
 
 def _finding(text: str, index: int, earlier: int, almost: str) -> Finding:
