@@ -38,8 +38,12 @@ class Vocabulary:
 
     @classmethod
     def count(cls, texts: Iterable[str], size: int) -> Self:
+        return cls.of((word for text in texts for word in split_words(text)), size)
+
+    @classmethod
+    def of(cls, words: Iterable[str], size: int) -> Self:
         """Keep the commonest words that occur twice, so that a model also learns what an unknown one is."""
-        counts = Counter(word for text in texts for word in split_words(text))
+        counts = Counter(words)
         ranked = sorted((word for word in counts if counts[word] > 1), key=lambda word: (-counts[word], word))
         return cls(ranked[:size])
 
@@ -47,7 +51,13 @@ class Vocabulary:
         return len(self._spellings)
 
     def encode(self, text: str) -> list[int]:
-        return [self._numbers.get(word, UNKNOWN) for word in split_words(text)]
+        return self.numbers(split_words(text))
+
+    def numbers(self, words: Iterable[str]) -> list[int]:
+        return [self._numbers.get(word, UNKNOWN) for word in words]
+
+    def __contains__(self, word: str) -> bool:
+        return word in self._numbers
 
     def decode(self, numbers: Iterable[int]) -> list[str]:
         return [self._spellings[number] for number in numbers]

@@ -2,11 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from talewright.corpora import rocstories, story_cloze
+from talewright.corpora import fairytaleqa, movie_plots, rocstories, story_cloze
 from talewright.corpora.story_cloze import ClozeStory
 from talewright.errors import StoryError, StoryWarning
 from talewright.files import drafts
@@ -30,6 +30,8 @@ class Entry:
     sentences: tuple[str, ...]
     """A table's cells, or a draft's sentences. A Story Cloze pair has its context here."""
     pair: ClozeStory | None = None
+    split: str | None = None
+    """Where its makers name one: train, validation or test."""
 
 
 @dataclass
@@ -58,7 +60,7 @@ def load_corpus(path: Path) -> Corpus:
     if not corpus.stories:
         raise StoryError(
             next(iter(corpus.unread.values()), None)
-            or f"{path} holds no stories. Give a ROCStories or Story Cloze table, or a folder of drafts."
+            or f"{path} holds no stories. Give a table of stories or plots, or a folder of drafts."
         )
     return corpus
 
@@ -69,6 +71,14 @@ def _sources(top: Path) -> Iterator[Path]:
         if STORY_FILE in names:
             yield Path(folder)
             continue
+        if fairytaleqa.STORIES in subfolders:
+            subfolders[:] = [fairytaleqa.STORIES]
+            continue
+        if summaries := [name for name in movie_plots.SUMMARIES if name in names]:
+            subfolders[:] = []
+            yield Path(folder, summaries[0])
+            continue
+        names = [name for name in names if not movie_plots.is_companion(name)]
         for file in (Path(folder, name) for name in sorted(filter(_is_users, names))):
             is_draft = file.suffix.lower() in (*drafts.SUFFIXES, *_OTHER_DRAFTS)
             if (is_draft or is_table(file)) and file.stem.lower() not in _NOT_STORIES:
@@ -81,13 +91,28 @@ def _is_users(name: str) -> bool:
 
 
 def _entries(source: Path, name: str) -> list[Entry]:
+    if source.name in movie_plots.SUMMARIES:
+        return _films(movie_plots.read_summaries(source))
     if not is_table(source):
         draft = drafts.read_draft(source)
-        sentences = tuple(sentence for page in draft.pages for sentence in split_sentences(page))
-        return [Entry(name, draft.title or "", draft.pages, sentences)]
-    layout, rows = read_table_as(source, (*rocstories.LAYOUTS, *story_cloze.LAYOUTS))
+        return [Entry(name, draft.title or "", draft.pages, _sentences(draft.pages))]
+    layouts = (*rocstories.LAYOUTS, *story_cloze.LAYOUTS, *movie_plots.LAYOUTS, fairytaleqa.LAYOUT)
+    layout, rows = read_table_as(source, layouts)
+    if layout in movie_plots.LAYOUTS:
+        return _films(movie_plots.parse_plots(layout, rows, name))
+    if layout == fairytaleqa.LAYOUT:
+        tale = fairytaleqa.parse_tale(source, rows)
+        return [Entry(name, tale.title, tale.sections, _sentences(tale.sections), split=tale.split)]
     if layout in story_cloze.LAYOUTS:
         pairs = story_cloze.parse_story_cloze(rows)
         return [Entry(pair.id, None, (" ".join(pair.context),), pair.context, pair) for pair in pairs]
     stories = rocstories.parse_rocstories(rows)
     return [Entry(story.id, story.title, (" ".join(story.sentences),), story.sentences) for story in stories]
+
+
+def _films(plots: Iterable[movie_plots.Plot]) -> list[Entry]:
+    return [Entry(plot.id, plot.title, (plot.text,), _sentences([plot.text])) for plot in plots if plot.text]
+
+
+def _sentences(pages: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sentence for page in pages for sentence in split_sentences(page))

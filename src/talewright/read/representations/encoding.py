@@ -1,13 +1,13 @@
 """Events and sentences as tokens: words, numbered characters, or WordNet and VerbNet classes."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from talewright.read.lexicon import hypernym_synsets, verb_class
 from talewright.read.records import Reading
 from talewright.read.representations import splitting
 from talewright.read.representations.records import EventTuple, Genre, Kind, Representation, Row
-from talewright.read.representations.splitting import Unit
+from talewright.read.representations.splitting import Cut, Unit
 from talewright.read.syntax.nouns import full_noun
 from talewright.read.syntax.words import Word
 
@@ -18,18 +18,17 @@ def represent(
     reading: Reading, kind: Kind, *, split_and_prune: bool = False, genre: Genre | None = None
 ) -> Representation:
     """Return the reading's events in one of the paper's forms."""
-    units = list(_units(reading, split_and_prune))
-    names = {f"@{member.id}": member.name for member in reading.cast}
-    types = {word.lemma: word.name_type for _, unit in units for word in unit.words if _is_other_name(word)}
+    units = list(units_of(reading, "pruned" if split_and_prune else "sentences"))
+    blank = Encoder.of(reading, kind, (unit for _, unit in units), genre)
     rows = []
     following = None
     for index, unit in reversed(units):
-        encoder = _Encoder(kind, names, types, genre)
+        encoder = replace(blank, numbers={})
         text, events = encoder.text(unit), encoder.events(unit)
         next_events: tuple[EventTuple, ...] = ()
         if events and following:
             if not kind.endswith("continued"):
-                encoder = _Encoder(kind, names, types, genre)
+                encoder = replace(blank, numbers={})
             encoder.text(following)  # Characters are numbered in the order of the text.
             next_events = encoder.events(following)
         following = unit if events else following
@@ -45,11 +44,12 @@ def generalise_noun(noun: str) -> str:
     return above[:_LEVELS_UP][-1] if above else noun
 
 
-def _units(reading: Reading, split: bool) -> Iterator[tuple[int, Unit]]:
+def units_of(reading: Reading, cut: Cut) -> Iterator[tuple[int, Unit]]:
+    """Yield each with the index of its sentence."""
     for index, sentence in enumerate(reading.sentences):
         assert sentence.line, "only a sentence that was read has a parse"
         whole = Unit(sentence.line.words, sentence.events)
-        for unit in splitting.split_and_prune(sentence.line) if split else [whole]:
+        for unit in [whole] if cut == "sentences" else splitting.split(sentence.line, prune=cut == "pruned"):
             yield index, unit
 
 
@@ -68,7 +68,7 @@ def _characters(word: Word) -> list[str]:
 
 
 @dataclass
-class _Encoder:
+class Encoder:
     """Encodes units with one run of character numbers."""
 
     kind: Kind
@@ -76,6 +76,12 @@ class _Encoder:
     types: Mapping[str, str]
     genre: Genre | None
     numbers: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, reading: Reading, kind: Kind, units: Iterable[Unit], genre: Genre | None = None) -> "Encoder":
+        names = {f"@{member.id}": member.name for member in reading.cast}
+        types = {word.lemma: word.name_type for unit in units for word in unit.words if _is_other_name(word)}
+        return cls(kind, names, types, genre)
 
     @property
     def generalises(self) -> bool:

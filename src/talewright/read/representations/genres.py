@@ -13,6 +13,7 @@ TOPICS = 100
 _STORIES_PER_TOPIC = 5
 _WORDS_SHOWN = 8
 _VOCABULARY = 20_000
+_LEAST_LEANING = 0.1
 
 
 class GenreModel:
@@ -35,6 +36,14 @@ class GenreModel:
             ) from error
         topics = min(TOPICS, max(2, len(stories) // _STORIES_PER_TOPIC))
         self._topics = LatentDirichletAllocation(topics, random_state=0).fit(counts)
+
+    def leanings(self) -> dict[str, dict[int, float]]:
+        """Return the share of each word's uses that falls to each topic: enough to tell a new story's genre."""
+        shares = (self._topics.components_ / self._topics.components_.sum(axis=0)).T.round(2)
+        return {
+            word: {topic: share for topic, share in enumerate(row.tolist()) if share >= _LEAST_LEANING}
+            for word, row in zip(self._counter.get_feature_names_out(), shares, strict=True)
+        }
 
     def genre_of(self, story: str) -> Genre:
         counts = self._counter.transform([story])

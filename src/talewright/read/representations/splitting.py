@@ -2,11 +2,15 @@
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from talewright.read.events import events_of, modifier_of
 from talewright.read.syntax.clauses import Clause, find_clauses
 from talewright.read.syntax.words import SUBJECT, Line, Word
 from talewright.story import Event
+
+Cut = Literal["sentences", "clauses", "pruned"]
+"""Whole sentences, their clauses, or those without their prepositional phrases."""
 
 _SUBORDINATE = ("advcl", "ccomp", "relcl", "parataxis")
 _BASE_FORMS = ("VB", "VBP")
@@ -22,12 +26,13 @@ class Unit:
     events: tuple[Event, ...]
 
 
-def split_and_prune(line: Line) -> Iterator[Unit]:
+def split(line: Line, *, prune: bool) -> Iterator[Unit]:
     """Yield the sentence's clauses in order. One that shares its subject is given a copy of it."""
     clauses = find_clauses(line)
     heads = dict.fromkeys(word for word in line.words if _starts_clause(word, clauses))
     for head in heads:
-        own = _trimmed([word for word in _phrase(head, heads) if not _links_clauses(word, head, heads)])
+        phrase = _phrase(head, heads, prune=prune)
+        own = _trimmed([word for word in phrase if not _links_clauses(word, head, heads)])
         if not own:
             continue
         words = _completed(head, own, clauses, heads)
@@ -54,11 +59,13 @@ def _starts_clause(word: Word, clauses: Container[Word]) -> bool:
     return word.dep in _SUBORDINATE and has_tense
 
 
-def _phrase(head: Word, heads: Container[Word]) -> list[Word]:
-    """Return the words under the head, but for other clauses and prepositional phrases."""
+def _phrase(head: Word, heads: Container[Word], *, prune: bool = True) -> list[Word]:
+    """Return the words under the head, but for other clauses, and any phrases that are pruned."""
     words = [head]
     for word in words:
-        words += [child for child in word.children if child not in heads and not _is_pruned(child)]
+        words += [
+            child for child in word.children if child not in heads and not (prune and _is_pruned(child))
+        ]
     return sorted(words, key=lambda word: word.index)
 
 
