@@ -30,6 +30,7 @@ _LISTS = [
     "talewright.write.evaluation",
     "talewright.write.tuning",
     "talewright.write.dialogue",
+    "talewright.write.plot",
 ]
 _TUNING = "perplexity"
 _SAMPLE_TOKENS = 70

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from talewright.edit.english import FORMS, after_she, after_they
 from talewright.read import cues
+from talewright.read.english import FORMS, after_she, after_they
 from talewright.read.syntax.clauses import Clause
 from talewright.read.syntax.words import SUBJECT, Word
 from talewright.read.vocabulary import frequency, is_listed, uninflected

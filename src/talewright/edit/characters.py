@@ -7,11 +7,11 @@ from pydantic import Field, JsonValue
 from talewright.draw.looks import dress_cast
 from talewright.draw.render import sprite_of
 from talewright.edit.base import Change, Line, index_of, seed_of
-from talewright.edit.english import FORMS, noun_for
 from talewright.edit.recasting import Recasting
 from talewright.errors import StoryError, warn
 from talewright.files import limits
 from talewright.files.books import Book
+from talewright.read.english import FORMS, noun_for
 from talewright.story import Character, Figure, Story
 from talewright.story.records import ArtName
 

@@ -9,11 +9,11 @@ from talewright.draw.looks.kinds import person_of
 from talewright.draw.render import sprite_of
 from talewright.edit.base import seed_of
 from talewright.edit.characters import checked_name, warn_of_doubts
-from talewright.edit.english import FORMS, cased_like, is_gendered, noun_for
 from talewright.edit.recasting import Recasting
 from talewright.errors import StoryError, warn
 from talewright.files.books import ASSET_PREFIX, Book, used_assets
 from talewright.files.class_lists import Child
+from talewright.read.english import FORMS, cased_like, is_gendered, noun_for
 from talewright.story import Character, Figure, Story
 from talewright.write.names import spare_name
 

@@ -5,10 +5,10 @@ The reader settles most. It is overruled where the hero, or the last sentence's 
 
 from functools import cached_property
 
-from talewright.edit.english import FORMS, is_gendered, noun_for
 from talewright.read import cues
 from talewright.read.analysis import Analysis
 from talewright.read.characters.entities import Entity
+from talewright.read.english import FORMS, is_gendered, noun_for
 from talewright.read.syntax import nouns
 from talewright.read.syntax.words import SUBJECT, Word
 from talewright.story import Character

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from talewright.edit.agreement import form_of, verb_changes
-from talewright.edit.english import FORMS, cased_like, is_gendered, noun_for
 from talewright.edit.identity import Identity
 from talewright.read import cues
 from talewright.read.analysis import analyse
+from talewright.read.english import FORMS, cased_like, is_gendered, noun_for
 from talewright.read.syntax.words import Word
 from talewright.read.vocabulary import is_common_word
 from talewright.story import Character

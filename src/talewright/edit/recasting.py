@@ -3,8 +3,8 @@
 import re
 
 from talewright.draw.staging.scenes import describe_scene
-from talewright.edit.english import cased_like, noun_for
 from talewright.edit.parts import Part, is_described, is_named_for_its_kind, renamed
+from talewright.read.english import cased_like, noun_for
 from talewright.story import Character, Scene, Story
 
 

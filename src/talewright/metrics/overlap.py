@@ -11,11 +11,15 @@ _NIST_ORDER = 5
 def overlap_scores(written: Sequence[Words], references: Sequence[Words]) -> dict[str, float]:
     """Return BLEU-4, from 0 to 1, and NIST-5, each over the whole set with one reference a text."""
     from nltk.translate.nist_score import corpus_nist
-    from sacrebleu.metrics.bleu import BLEU
 
-    ours, theirs = ([" ".join(words) for words in side] for side in (written, references))
-    bleu = BLEU(tokenize="none", force=True).corpus_score(ours, [theirs]).score / 100
     # NLTK divides by the count of each order's n-grams, which may be none.
     order = min(_NIST_ORDER, max(map(len, written)))
     nist = corpus_nist([[list(words)] for words in references], [*map(list, written)], order) if order else 0
-    return {"bleu": bleu, "nist": float(nist)}
+    return {"bleu": bleu(written, references), "nist": float(nist)}
+
+
+def bleu(written: Sequence[Words], references: Sequence[Words]) -> float:
+    from sacrebleu.metrics.bleu import BLEU
+
+    ours, theirs = ([" ".join(words) for words in side] for side in (written, references))
+    return BLEU(tokenize="none", force=True).corpus_score(ours, [theirs]).score / 100

@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
+from talewright.nn.padding import padded
 from talewright.nn.shape import Shape
 from talewright.nn.vocabulary import END, PAD, START, Vocabulary
 
@@ -28,12 +28,6 @@ def layer_settings(shape: Shape) -> dict[str, Any]:
         "batch_first": True,
         "norm_first": True,
     }
-
-
-def padded(rows: Sequence[Tokens], device: torch.device, filler: int = PAD) -> Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=filler).to(
-        device
-    )
 
 
 def by_length(rows: Sequence[Tokens]) -> Iterator[list[int]]:

@@ -1,9 +1,11 @@
-"""The sizes of a hierarchical Transformer. It needs no torch, so settings can name them."""
+"""The sizes of the shared networks. They need no torch, so settings can name them."""
 
 from pydantic import BaseModel, Field, PositiveInt, ValidationInfo, field_validator
 
 
 class Shape(BaseModel, frozen=True, extra="forbid"):
+    """Of a hierarchical Transformer."""
+
     width: PositiveInt = 128
     heads: int = Field(default=2, gt=0, validate_default=True)
     layers: PositiveInt = 2
@@ -32,3 +34,17 @@ class Description(BaseModel, frozen=True, extra="forbid"):
 
     shape: Shape
     words: tuple[str, ...]
+
+
+class LstmShape(BaseModel, frozen=True, extra="forbid"):
+    width: PositiveInt = 128
+    layers: PositiveInt = 1
+    dropout: float = Field(default=0.2, ge=0, lt=1)
+    attention: bool = True
+    copies: bool = True
+    """Whether a token may be copied from where the attention is."""
+
+    @property
+    def shape(self) -> "LstmShape":
+        """These sizes alone, out of any settings that extend them."""
+        return LstmShape(**{name: getattr(self, name) for name in LstmShape.model_fields})

@@ -49,6 +49,19 @@ def uninflected(word: str, part: Part) -> str | None:
     return max(stems, key=lambda stem: (not _doubles(stem, word, part), counts[stem]), default=None)
 
 
+def irregular_forms(word: str, part: Part) -> list[str]:
+    """Return those that no rule makes: "hopped" and "hopping" for "hop"."""
+    return _irregular_by_word(part).get(word, [])
+
+
+@cache
+def _irregular_by_word(part: Part) -> dict[str, list[str]]:
+    forms: dict[str, list[str]] = {}
+    for form, word in _table()["irregular"][part].items():
+        forms.setdefault(word, []).append(form)
+    return forms
+
+
 def _doubles(stem: str, word: str, part: Part) -> bool:
     shape = "".join("v" if letter in "aeiou" else "c" for letter in stem)
     return part != "noun" and word != stem + "s" and shape.lstrip("c") == "vc" and stem[-1] not in "wxy"

@@ -12,6 +12,7 @@ from talewright.write.pronouns import goes_against_habit
 FIRST_WORDS = "Once there"
 TOKENS_A_WORD = 1.35
 
+_RECENT_CHARACTERS = 2000
 _PRONOUN_SETS = {"he": "he/him", "she": "she/her", "they": "they/them", "it": "it/its"}
 
 
@@ -46,6 +47,11 @@ def opening(brief: Brief, *, naming_cast: bool = False) -> str:
 
 def also_there(characters: Sequence[Character]) -> str:
     return f"There was also {_joined([_introduced(character) for character in characters])}."
+
+
+def recent(story: str) -> str:
+    """Return as much of a story's end as the writer needs to go on from."""
+    return story if len(story) <= _RECENT_CHARACTERS else story[-_RECENT_CHARACTERS:].partition(" ")[2]
 
 
 def as_sentence(text: str) -> str:

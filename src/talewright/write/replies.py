@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from pydantic import BaseModel
-
 from talewright.errors import StoryError
 from talewright.metrics.splits import plain_words
 from talewright.read.records import CastMember, Reading
@@ -15,20 +13,12 @@ from talewright.runtime.progress import progress
 from talewright.story import Event
 from talewright.write.dialogue.speaker import Speaker
 from talewright.write.names import StandIns
+from talewright.write.prompts import recent
 from talewright.write.safety import unfit_in
-
-OFFERED = 3
+from talewright.write.suggestions import OFFERED, Suggestion
 
 _CANDIDATES = 8
-_STORY_CHARACTERS = 2000
 _REPLY_TOKENS = 40
-
-
-class Suggestion(BaseModel, frozen=True):
-    event: Event
-    text: str
-    speaker: str
-    """Their name."""
 
 
 def who_speaks(reading: Reading, name: str | None) -> CastMember:
@@ -55,10 +45,9 @@ def by_writer(engine: Engine, reading: Reading, story: str, who: CastMember, see
     """The writer reads the narration too, and goes on from the story's last words."""
     stand_ins = StandIns.choose([member for member in reading.cast if member.named], "")
     name = stand_ins.hide(who.name)
-    recent = story if len(story) <= _STORY_CHARACTERS else story[-_STORY_CHARACTERS:].partition(" ")[2]
     request = Request(
         "Write a story for young children, with short and natural dialogue.",
-        f'{stand_ins.hide(recent)}\n\n{name[0].upper()}{name[1:]} said, "',
+        f'{stand_ins.hide(recent(story))}\n\n{name[0].upper()}{name[1:]} said, "',
         max_tokens=_REPLY_TOKENS,
         temperature=0.9,
         stop=('"', "”", "\n"),

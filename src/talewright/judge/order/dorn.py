@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from talewright.judge.order import DornSettings
 from talewright.judge.stories import Sentences, begin_on_stories
 from talewright.nn.dorn import Dorn, ranking_loss
-from talewright.nn.hierarchy import Hierarchy, padded
+from talewright.nn.hierarchy import Hierarchy
+from talewright.nn.padding import padded
 from talewright.nn.shape import Description
 from talewright.nn.vocabulary import Vocabulary
 from talewright.runtime.training.loop import descend

@@ -38,7 +38,7 @@ class GenreModel:
         self._topics = LatentDirichletAllocation(topics, random_state=0).fit(counts)
 
     def leanings(self) -> dict[str, dict[int, float]]:
-        """Return the share of each word's uses that falls to each topic: enough to tell a new story's genre."""
+        """Return the share of each word's uses that falls to each topic, which tells a new story's genre."""
         shares = (self._topics.components_ / self._topics.components_.sum(axis=0)).T.round(2)
         return {
             word: {topic: share for topic, share in enumerate(row.tolist()) if share >= _LEAST_LEANING}

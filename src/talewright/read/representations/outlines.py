@@ -1,11 +1,11 @@
 """A story boiled down for the models that plan: tokens, from which each of the paper's forms follows.
 
-A character is "<CHAR>k" throughout, where k is their place in the cast. Speech is left out: it is not what
-happens.
+A character is "<CHAR>k" throughout, where k is their place in the cast. Sentences with speech are left out.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel
@@ -13,7 +13,6 @@ from pydantic import BaseModel
 from talewright.read.records import CastMember, Reading
 from talewright.read.representations.encoding import Encoder, units_of
 from talewright.read.representations.splitting import Cut, Unit
-from talewright.story import Event
 
 Tokens = tuple[str, ...]
 Form = Literal["words", "numbered", "generalised"]
@@ -39,14 +38,20 @@ class Telling(NamedTuple):
 
 class Role(NamedTuple):
     name: str
-    described: Tokens
-    """Their kind, their pronoun, and the words that the story describes them by."""
+    pronouns: str | None = None
+    is_group: bool = False
+    kind: Tokens = ()
+    described: Tokens = ()
 
 
 class Outline(BaseModel, frozen=True):
     title: str = ""
     cast: tuple[Role, ...]
     tellings: tuple[Telling, ...]
+    things: dict[str, str] = {}
+    """The story's own words for each token of a thing or place, the last mentioned last."""
+    past: bool = True
+    """Whether it is mostly told in the past tense."""
 
     def sentence(self, telling: Telling, form: Form) -> Tokens:
         if form == "words":
@@ -66,7 +71,7 @@ class Outline(BaseModel, frozen=True):
 
 
 def outline_of(reading: Reading, cut: Cut, title: str = "") -> Outline:
-    units = [unit for _, unit in units_of(reading, cut) if _is_told(unit)]
+    units = [unit for _, unit in units_of(reading, cut) if _is_told(unit, cut)]
     words, numbered, general = (
         Encoder.of(reading, kind, units) for kind in ("words", "numbered", "generalised")
     )
@@ -81,12 +86,29 @@ def outline_of(reading: Reading, cut: Cut, title: str = "") -> Outline:
         )
         for unit in units
     )
-    return Outline(title=title, cast=tuple(map(role_of, reading.cast)), tellings=tuple(tellings))
+    tags = Counter(word.tag for unit in units for word in unit.words)
+    return Outline(
+        title=title,
+        cast=tuple(map(_role_of, reading.cast)),
+        tellings=tuple(tellings),
+        things=_things(reading, words.types),
+        past=tags["VBD"] >= tags["VBZ"] + tags["VBP"],
+    )
 
 
-def role_of(member: CastMember) -> Role:
-    phrases = filter(None, (member.kind, member.pronouns, *member.profile.described))
-    return Role(member.name, tuple(dict.fromkeys(word for phrase in phrases for word in tokens_of(phrase))))
+def _role_of(member: CastMember) -> Role:
+    kind = tokens_of(member.kind or ("" if member.named else head_of(member.name)))
+    described = tuple(dict.fromkeys(tokens_of(" ".join(member.profile.described))))
+    return Role(member.name, member.pronouns, member.count != 1, kind, described)
+
+
+def _things(reading: Reading, names: Iterable[str]) -> dict[str, str]:
+    mentioned = [*names, *(thing.name for sentence in reading.sentences for thing in sentence.things)]
+    things: dict[str, str] = {}
+    for name in mentioned:
+        things.pop(head_of(name), None)
+        things[head_of(name)] = name
+    return things
 
 
 def tokens_of(text: str) -> Tokens:
@@ -115,12 +137,12 @@ def renumbered(tokens: Iterable[str], met: list[str]) -> Tokens:
     return tuple(result)
 
 
-def slots_of(event: Event) -> Iterator[str | None]:
-    yield from (event.subject, event.verb, event.object, event.modifier)
-
-
-def _is_told(unit: Unit) -> bool:
-    return bool(unit.events) and not any(word.speech for word in unit.words)
+def _is_told(unit: Unit, cut: Cut) -> bool:
+    if not unit.events or any(word.speech for word in unit.words[0].line.words):
+        return False
+    # "Mia thought", cut from what she thought, is no model for a sentence.
+    complements = (other for word in unit.words for other in word.children_by("ccomp"))
+    return cut != "clauses" or all(other in unit.words for other in complements)
 
 
 def _event_tokens(events: Sequence[Sequence[str | None]]) -> tuple[Tokens, ...]:

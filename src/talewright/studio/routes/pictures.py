@@ -12,10 +12,10 @@ from talewright.draw.given_cast import read_drawing
 from talewright.draw.looks.catalogue import table
 from talewright.draw.looks.look import choices
 from talewright.draw.render import render_figure, render_scene
-from talewright.edit.english import FORMS
 from talewright.files import limits
 from talewright.files.books import ASSET_PREFIX
 from talewright.publish.pdf import FOLDING_NOTE
+from talewright.read.english import FORMS
 from talewright.story import Background, Figure, Scene
 from talewright.studio.views import View, scene_of, stamp_of
 from talewright.studio.workroom import Room

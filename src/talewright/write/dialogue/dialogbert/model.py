@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from talewright.nn.dorn import Dorn
-from talewright.nn.hierarchy import Hierarchy, Tokens, by_length, layer_settings, padded, start_as_average
+from talewright.nn.hierarchy import Hierarchy, Tokens, by_length, layer_settings, start_as_average
+from talewright.nn.padding import padded
 from talewright.nn.shape import Description
 from talewright.nn.vocabulary import END, PAD, START, Vocabulary, join_words
 from talewright.runtime.surprise import surprise

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from talewright.nn.dorn import ranking_loss
-from talewright.nn.hierarchy import Tokens, padded
+from talewright.nn.hierarchy import Tokens
+from talewright.nn.padding import padded
 from talewright.nn.shape import Description
 from talewright.nn.vocabulary import MASK
 from talewright.runtime.training.loop import descend

@@ -1,8 +1,8 @@
-"""The words of English that change with someone's pronouns."""
+"""The words of English that change with pronouns, number and tense."""
 
 from typing import NamedTuple
 
-from talewright.read.vocabulary import uninflected
+from talewright.read.vocabulary import irregular_forms, uninflected
 
 
 class Forms(NamedTuple):
@@ -66,6 +66,20 @@ def after_she(verb: str) -> str:
         return verb[:-1] + "ies"
     takes_es = verb.endswith(("s", "x", "z", "ch", "sh", "o")) and not verb.endswith("oo")
     return verb + ("es" if takes_es else "s")
+
+
+def past_of(verb: str) -> str:
+    forms = [form for form in irregular_forms(verb, "verb") if not form.endswith(("ing", "s"))]
+    if forms:  # WordNet does not say which is the participle, as "slain" and "shrunk" are.
+        return min(forms, key=lambda form: (not form.endswith("ed"), form.endswith(("n", "ne")), form))
+    if verb.endswith("y") and verb[-2:-1] not in "aeiou":
+        return verb[:-1] + "ied"
+    return verb.removesuffix("e") + "ed"
+
+
+def ing_form_of(verb: str) -> str:
+    regular = (verb if verb.endswith(("ee", "ye", "oe")) else verb.removesuffix("e")) + "ing"
+    return next((form for form in irregular_forms(verb, "verb") if form.endswith("ing")), regular)
 
 
 def cased_like(model: str, word: str) -> str:

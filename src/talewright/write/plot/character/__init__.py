@@ -1,0 +1,1 @@
+"""Character-centric story generation (Liu et al., AAAI 2020), and the baselines beside it."""

@@ -1,0 +1,60 @@
+"""What the character model and its baselines share: each writes the sentence of a turn."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import PositiveInt
+
+from talewright.errors import StoryError
+from talewright.read.representations.outlines import GAP, Tokens
+from talewright.read.representations.splitting import Cut
+from talewright.write.plot import translator
+from talewright.write.plot.character.turns import Turn, turn_after
+from talewright.write.plot.lessons import NEVER, Wishes, by_number, placeholders, swapped
+from talewright.write.plot.memory import Memory
+from talewright.write.plot.steps import Planner
+from talewright.write.plot.taste import thing_wishes
+
+Design = Literal[
+    "character", "no-character", "conditional-lm", "seq2seq", "incremental", "plan-and-write", "events"
+]
+
+
+class Description(translator.Description, frozen=True):
+    design: Design
+    cut: Cut
+    context: PositiveInt
+
+
+class Continuer(translator.Translator, Planner):
+    writes = True
+    description: Description
+
+    @abstractmethod
+    def turn_surprises(self, turns: Sequence[Turn]) -> list[tuple[float, float]]:
+        """Return -log p of each turn's plan, such as its verb, and of its sentence given that plan."""
+
+    @abstractmethod
+    def continuations(self, turns: Sequence[Turn]) -> list[Tokens]:
+        """Return each turn's sentence, planned and written greedily."""
+
+    def turn_for(self, memory: Memory, who: str | None) -> Turn:
+        if not memory.characters:
+            raise StoryError(
+                f"The method {self.description.design} plans what a character does, and this story has none "
+                "yet. Bring one in, and try again."
+            )
+        return turn_after(memory.outline, who or memory.characters[0], self.description.context)
+
+    def wishes(self, turn: Turn, memory: Memory) -> Wishes:
+        present = dict.fromkeys(_meanings(turn, memory), 0.0)
+        return placeholders(self.vocabulary) | {GAP: NEVER} | present | thing_wishes(memory)
+
+    def texts(self, versions: Sequence[Tokens], turn: Turn, memory: Memory) -> list[str]:
+        sentences = (memory.sentence(swapped(tokens, _meanings(turn, memory))) for tokens in versions)
+        return [sentence for sentence in sentences if sentence]
+
+
+def _meanings(turn: Turn, memory: Memory) -> dict[str, str]:
+    return by_number(dict.fromkeys([*turn.met, *memory.characters]))

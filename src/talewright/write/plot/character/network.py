@@ -1,0 +1,132 @@
+"""The character's vector, the action predictor and the sentence generator."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from pydantic import PositiveInt
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, embedding_bag, linear
+
+from talewright.nn.padding import padded
+from talewright.nn.seq2seq import Encoded, Example
+from talewright.nn.vocabulary import PAD, UNKNOWN
+from talewright.read.representations.outlines import Tokens
+from talewright.write.plot.character import continuer
+from talewright.write.plot.character.turns import LONGEST, Profile, Turn
+from talewright.write.plot.lessons import Lesson
+from talewright.write.plot.translator import batches
+
+STRANGER = 0
+
+
+class Acquaintance(NamedTuple):
+    """A character from the training stories."""
+
+    name: str
+    story: str
+    profile: Profile
+
+
+class Description(continuer.Description, frozen=True):
+    character_width: PositiveInt
+    verbs: tuple[str, ...]
+    acquaintances: tuple[Acquaintance, ...]
+
+
+class Act(NamedTuple):
+    """A turn in numbers."""
+
+    example: Example
+    profile: tuple[list[int], ...]
+    verb: int
+    who: int = STRANGER
+    """Their place among the acquaintances, from 1."""
+
+
+class CharacterNetwork(continuer.Continuer):
+    description: Description
+
+    def __init__(self, description: Description) -> None:
+        width, own = description.shape.width, description.character_width
+        super().__init__(description, own + width)
+        self.description = description
+        self.verbs = ("[UNK]", *description.verbs)
+        self._verb_places = {verb: place for place, verb in enumerate(self.verbs)}
+        self.verb_tokens: Tensor
+        self.register_buffer(
+            "verb_tokens", torch.tensor(self.vocabulary.numbers(self.verbs)), persistent=False
+        )
+        self.from_profile = nn.Linear(len(Profile._fields) * width, own, bias=False)
+        self.own_part = nn.Embedding(1 + len(description.acquaintances), own, padding_idx=STRANGER)
+        nn.init.zeros_(self.own_part.weight)
+        self.predictor = nn.Sequential(nn.Linear(own + width, width), nn.Tanh())
+        self.verb_bias = nn.Parameter(torch.zeros(len(self.verbs)))
+
+    def act(self, turn: Turn, who: int = STRANGER) -> Act:
+        profile = tuple(map(self.known, turn.profile))
+        return Act(self.example(lesson_of(turn)), profile, self._verb_places.get(turn.verb, 0), who)
+
+    def known(self, words: Tokens) -> list[int]:
+        return [number for number in self.vocabulary.numbers(words) if number != UNKNOWN]
+
+    def character_vectors(self, profiles: Sequence[Sequence[list[int]]], who: Sequence[int]) -> Tensor:
+        """The mean word vector of each part of a profile, and for an acquaintance what was learnt besides."""
+        network = self.network
+        parts = padded([[PAD, *part] for profile in profiles for part in profile], network.device)
+        means = embedding_bag(parts, network.embedding.weight, padding_idx=PAD) * network.shape.width**0.5
+        vectors = self.from_profile(network.dropout(means.view(len(profiles), -1)))
+        vectors = vectors + self.own_part(torch.tensor(who, device=network.device))
+        shown: Tensor = vectors * (self.description.design == "character")
+        return shown
+
+    def action_logits(self, characters: Tensor, context: Tensor) -> Tensor:
+        hidden = self.predictor(torch.cat([characters, self.network.dropout(context)], -1))
+        return linear(hidden, self.network.embedding(self.verb_tokens), self.verb_bias)
+
+    def read(self, acts: Sequence[Act]) -> tuple[Tensor, Encoded]:
+        characters = self.character_vectors([each.profile for each in acts], [each.who for each in acts])
+        return characters, self.network.encode([each.example.source for each in acts])
+
+    def given(self, encoded: Encoded, characters: Tensor, verbs: Tensor) -> Encoded:
+        return encoded._replace(
+            condition=torch.cat([characters, self.network.embed(self.verb_tokens[verbs])], -1)
+        )
+
+    def losses(self, acts: Sequence[Act], shown: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Return -log p of each verb and each sentence. `shown` is 0 where the character is withheld."""
+        characters, encoded = self.read(acts)
+        characters = characters if shown is None else characters * shown[:, None]
+        verbs = torch.tensor([each.verb for each in acts], device=self.network.device)
+        actions = cross_entropy(self.action_logits(characters, encoded.summary), verbs, reduction="none")
+        words = self.network.surprises(
+            [each.example for each in acts], self.given(encoded, characters, verbs)
+        )
+        return actions, words.sum(1)
+
+    @torch.inference_mode()
+    def action_chances(self, turns: Sequence[Turn]) -> tuple[Tensor, Tensor]:
+        """Return the log-probability of every verb in each turn, with the character and without."""
+        characters, encoded = self.read([*map(self.act, turns)])
+        with_them, without = (
+            self.action_logits(each, encoded.summary) for each in (characters, 0 * characters)
+        )
+        return with_them.log_softmax(-1), without.log_softmax(-1)
+
+    @torch.inference_mode()
+    def turn_surprises(self, turns: Sequence[Turn]) -> list[tuple[float, float]]:
+        losses = (self.losses([*map(self.act, batch)]) for batch in batches(turns))
+        return [pair for verbs, words in losses for pair in zip(verbs.tolist(), words.tolist(), strict=True)]
+
+    @torch.inference_mode()
+    def continuations(self, turns: Sequence[Turn]) -> list[Tokens]:
+        characters, encoded = self.read([*map(self.act, turns)])
+        verbs = self.action_logits(characters, encoded.summary)[:, 1:].argmax(-1) + 1
+        found = self.likeliest(
+            [*map(lesson_of, turns)], LONGEST, encoded=self.given(encoded, characters, verbs)
+        )
+        return [versions[0] for versions in found]
+
+
+def lesson_of(turn: Turn) -> Lesson:
+    return Lesson((*turn.title, ".", *turn.context), turn.sentence)
