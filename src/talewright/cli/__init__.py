@@ -11,6 +11,7 @@ from talewright.cli import judge, make, research, training
 from talewright.cli.corpus import corpus
 from talewright.cli.cutout import cutout
 from talewright.cli.read import read
+from talewright.cli.suggest import suggest
 from talewright.cli.terminal import plain
 from talewright.errors import StoryError, StoryWarning
 
@@ -38,7 +39,7 @@ for command in (
     training.tune,
     read,
     judge.check,
-    judge.suggest,
+    suggest,
     training.train,
 ):
     app.command()(command)

@@ -1,4 +1,4 @@
-"""The commands of a second reader: `check` and `suggest`."""
+"""The command of a second reader: `check`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import talewright
-from talewright.cli.make import Adapter, Seed, Writer, WriterModel
 from talewright.cli.tables import print_json, print_line
 
 Draft = Annotated[Path, Argument(metavar="FILE", help="A .txt, .md or .docx file, or a book folder.")]
@@ -38,36 +37,3 @@ def check(
         found = f"{count} to look at" if count else "Nothing found"
         print_line(f"{found}. The story holds together at {report.score:.2f}, from 0 to 1.")
     raise Exit(1 if report.findings else 0)
-
-
-def suggest(
-    draft: Draft,
-    reply: Annotated[bool, Option("--reply", help="Offer a character's next line.")] = False,
-    character: Annotated[
-        str | None, Option(metavar="NAME", help="Who speaks, if not whose turn it is.")
-    ] = None,
-    method: Annotated[str, Option(metavar="NAME", help="lm, dialogbert or counts.")] = "default",
-    model: Annotated[Path | None, Option(metavar="DIR", help="A dialogue model that `train` made.")] = None,
-    seed: Seed = None,
-    writer: Writer = None,
-    writer_model: WriterModel = None,
-    adapter: Adapter = None,
-    as_json: Json = False,
-) -> None:
-    """Offer what a character might say next."""
-    suggestions = talewright.suggest(
-        draft,
-        reply=reply,
-        character=character,
-        method=method,
-        model=model,
-        seed=seed,
-        writer=writer,
-        writer_model=writer_model,
-        adapter=adapter,
-    )
-    if as_json:
-        print_json(suggestions)
-        return
-    for suggestion in suggestions:
-        print_line(f"{suggestion.speaker}: “{suggestion.text}”")

@@ -2,11 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
+from talewright.errors import StoryError
+from talewright.metrics.splits import plain_words
 from talewright.story import Character
-from talewright.write.brief import Brief
+from talewright.write.brief import MOST_CAST, Brief
+
+Member = TypeVar("Member", bound=Character)
 
 _EASY_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:(?:\.? |['-])[A-Za-z0-9]+){0,3}")
 _SPARE_NAMES = {
@@ -56,6 +61,21 @@ def name_pattern(name: str) -> str:
 
 def is_named(name: str, text: str) -> bool:
     return re.search(name_pattern(name), text) is not None
+
+
+def find_member(cast: Sequence[Member], name: str) -> Member | None:
+    def bare(text: str) -> str:
+        return plain_words(unicodedata.normalize("NFC", text)).removeprefix("the ")
+
+    return next((each for each in cast if bare(name) in map(bare, (each.id, each.name, *each.aliases))), None)
+
+
+def member_called(cast: Sequence[Member], name: str, more_help: str = "") -> Member:
+    if member := find_member(cast, name):
+        return member
+    names = ", ".join(each.name for each in cast[:MOST_CAST])
+    remedy = f"Give --character one of: {names}." if cast else "It has no characters yet."
+    raise StoryError(f'Nobody in this story is called "{name}". {remedy}{more_help}')
 
 
 def has_cast(text: str, brief: Brief) -> bool:

@@ -39,10 +39,13 @@ def opening(brief: Brief, *, naming_cast: bool = False) -> str:
     if not brief.cast or not (naming_cast or any(map(goes_against_habit, brief.cast))):
         return FIRST_WORDS
     hero, *others = brief.cast
-    first = f"Once there was {_introduced(hero)}."
-    if others:
-        return f"{first} {also_there(others)}"
-    return f"{first} {hero.pronouns.capitalize()}" if hero.pronouns in _PRONOUN_SETS else first
+    first = introductions(brief.cast)
+    return f"{first} {hero.pronouns.capitalize()}" if hero.pronouns in _PRONOUN_SETS and not others else first
+
+
+def introductions(cast: Sequence[Character]) -> str:
+    first = f"Once there was {_introduced(cast[0])}."
+    return f"{first} {also_there(cast[1:])}" if cast[1:] else first
 
 
 def also_there(characters: Sequence[Character]) -> str:

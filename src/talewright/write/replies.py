@@ -12,7 +12,7 @@ from talewright.runtime.engines import Engine, Request
 from talewright.runtime.progress import progress
 from talewright.story import Event
 from talewright.write.dialogue.speaker import Speaker
-from talewright.write.names import StandIns
+from talewright.write.names import StandIns, member_called
 from talewright.write.prompts import recent
 from talewright.write.safety import unfit_in
 from talewright.write.suggestions import OFFERED, Suggestion
@@ -26,19 +26,11 @@ def who_speaks(reading: Reading, name: str | None) -> CastMember:
     if not reading.cast:
         raise StoryError("Nobody in this story could speak. Bring in a character, and try again.")
     if name is not None:
-        for member in reading.cast:
-            if _bare(name) in map(_bare, (member.id, member.name, *member.aliases)):
-                return member
-        names = ", ".join(member.name for member in reading.cast[:12])
-        raise StoryError(f'Nobody in this story is called "{name}". Give --character one of: {names}.')
+        return member_called(reading.cast, name)
     by_id = {f"@{member.id}": member for member in reading.cast}
     spoke = [quote.speaker for quote in reversed(reading.quotes) if quote.speaker]
     able = [key for key, member in by_id.items() if member.count == 1]
     return by_id[next((key for key in (*spoke, *able) if key not in spoke[:1]), next(iter(by_id)))]
-
-
-def _bare(name: str) -> str:
-    return plain_words(name).removeprefix("the ")
 
 
 def by_writer(engine: Engine, reading: Reading, story: str, who: CastMember, seed: int) -> list[str]:

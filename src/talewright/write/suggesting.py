@@ -2,17 +2,23 @@
 
 import os
 import random
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from talewright.errors import StoryError
-from talewright.files.drafts import read_draft
+from talewright.files.drafts import Draft, read_draft
 from talewright.files.language import warn_if_not_english
 from talewright.read import read_pages
 from talewright.runtime.checkpoints import read_checkpoint
-from talewright.runtime.engines import open_engine
-from talewright.write.dialogue import METHODS, load_speaker
-from talewright.write.replies import Suggestion, best_of, by_speaker, by_writer, who_speaks
+from talewright.runtime.engines import Engine, open_engine
+from talewright.write import dialogue
+from talewright.write.brief import check_length
+from talewright.write.plot.choice import Pair, choose_pair, started
+from talewright.write.plot.offers import offers, remember
+from talewright.write.replies import best_of, by_speaker, by_writer, who_speaks
+from talewright.write.suggestions import Suggestion
 
 Place = str | os.PathLike[str]
 
@@ -24,39 +30,70 @@ def suggest(
     character: str | None = None,
     method: str = "default",
     model: Place | None = None,
+    realiser: Place | None = None,
     seed: int | None = None,
     writer: Place | None = None,
     writer_model: str | None = None,
     adapter: Place | None = None,
 ) -> list[Suggestion]:
-    """Offer up to three lines that a character might say next.
+    """Offer up to three things that could happen next, or with `reply` that a character might say.
 
-    The arguments are those of `talewright suggest`, and `reply` must be True.
+    The arguments are those of `talewright suggest`.
     """
-    if not reply:
-        raise StoryError("`suggest` offers what a character might say next. Add --reply.")
-    method = _method(method, model)
-    if method != "lm" and (writer or writer_model or adapter):
-        raise StoryError(f"The method {method} uses no writer. Leave out --writer and --adapter, or --model.")
+    check_length("character", character or "")
+    seed = random.getrandbits(31) if seed is None else seed
+    open_writer = partial(open_engine, writer, writer_model, adapter=adapter)
+    if reply and realiser is not None:
+        raise StoryError("A reply is not worded from an event. Leave out --realiser, or --reply.")
+    pair = None if reply else pair_for(character, method, model, realiser)
+    method = pair.planner.method if pair else _dialogue_method(method, model)
+    if (writer or writer_model or adapter) and not (pair.uses_writer if pair else method == "lm"):
+        remedy = "give --realiser lm" if pair else "--model"
+        raise StoryError(
+            f"The method {method} uses no writer. Leave out --writer and --adapter, or {remedy}."
+        )
     source = read_draft(draft)
     story = "\n\n".join(source.pages).strip()
     if not story:
         raise StoryError(f"{draft} has no words yet. Write the start of the story first.")
     warn_if_not_english(story)
+    if pair:
+        return steps_after(source, character, pair, seed, open_writer)
     reading = read_pages(source.pages, source.book.story.cast if source.book else ())
     who = who_speaks(reading, character)
-    seed = random.getrandbits(31) if seed is None else seed
     if model is not None:
-        lines = by_speaker(load_speaker(method, Path(model)), reading, seed)
+        lines = by_speaker(dialogue.load_speaker(method, Path(model)), reading, seed)
     else:
-        with closing(open_engine(writer, writer_model, adapter=adapter)) as engine:
+        with closing(open_writer()) as engine:
             lines = by_writer(engine, reading, story, who, seed)
     return best_of(lines, reading, story, who)
 
 
-def _method(name: str, model: Place | None) -> str:
-    if name not in ("default", *METHODS):
-        raise StoryError(f'There is no dialogue method "{name}". Choose from: {", ".join(METHODS)}.')
+def pair_for(
+    character: str | None, method: str = "default", model: Place | None = None, realiser: Place | None = None
+) -> Pair:
+    usual = "default" if character is None else "character"
+    pair = choose_pair(
+        Path(model) if model is not None else usual if method == "default" else method, realiser
+    )
+    if model is not None:
+        _check_trained_by(model, pair.planner.method, method)
+    return pair
+
+
+def steps_after(
+    source: Draft, character: str | None, pair: Pair, seed: int, open_writer: Callable[[], Engine]
+) -> list[Suggestion]:
+    cast = source.book.story.cast if source.book else ()
+    memory, who, described = remember(source.pages, cast, source.title or "", character)
+    with started(pair, open_writer) as (planner, realiser):
+        planner.warn_of_unknown(described)
+        return offers(planner, realiser, memory, who, seed)
+
+
+def _dialogue_method(name: str, model: Place | None) -> str:
+    if name not in ("default", *dialogue.METHODS):
+        raise StoryError(f'There is no dialogue method "{name}". Choose from: {", ".join(dialogue.METHODS)}.')
     if model is None:
         if name not in ("default", "lm"):
             raise StoryError(
@@ -64,12 +101,14 @@ def _method(name: str, model: Place | None) -> str:
             )
         return "lm"
     checkpoint = read_checkpoint(Path(model))
-    if not checkpoint or checkpoint.recipe.method not in METHODS:
+    if not checkpoint or checkpoint.recipe.job != dialogue.JOB:
         raise StoryError(
             f"{model} holds no trained dialogue model. A model that writes is given as --writer."
         )
-    if name not in ("default", checkpoint.recipe.method):
-        raise StoryError(
-            f"{model} was trained by {checkpoint.recipe.method}, not {name}. Leave --method out."
-        )
+    _check_trained_by(model, checkpoint.recipe.method, name)
     return checkpoint.recipe.method
+
+
+def _check_trained_by(model: Place, method: str, asked: str) -> None:
+    if asked not in ("default", method):
+        raise StoryError(f"{model} was trained by {method}, not {asked}. Leave --method out.")

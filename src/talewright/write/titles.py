@@ -20,10 +20,10 @@ def title_for(desk: Desk, story: str) -> str:
         and not unfit_in(title, desk.brief.asked)
     ):
         return title
-    return _from_premise(desk.brief.premise)
+    return title_from_premise(desk.brief.premise)
 
 
-def _from_premise(premise: str) -> str:
+def title_from_premise(premise: str) -> str:
     first_sentence = re.split(r"(?<=\w{3})[.!?]\s", prompts.as_sentence(premise))[0].rstrip(".")
     words = (textwrap.shorten(first_sentence, 60, placeholder="") or first_sentence[:60]).split()
     return " ".join(

@@ -18,13 +18,13 @@ from talewright.write.dialogue.prompted import Prompted
 from talewright.write.dialogue.settings import CountSettings, DialogBertSettings
 from talewright.write.dialogue.speaker import Speaker
 
-_JOB = "dialogue"
+JOB = "dialogue"
 METHODS = ("lm", "dialogbert", "counts")
 """The first is the default."""
 
 LEARNERS: list[Learner[Any, Any]] = [
-    NetworkLearner("dialogbert", _JOB, DialogBertSettings, f"{__name__}.dialogbert"),
-    BigramCounter("counts", _JOB, CountSettings),
+    NetworkLearner("dialogbert", JOB, DialogBertSettings, f"{__name__}.dialogbert"),
+    BigramCounter("counts", JOB, CountSettings),
 ]
 
 
@@ -53,7 +53,7 @@ def _score(trial: Trial) -> Scores:
 
 JOBS = [
     Job(
-        _JOB,
+        JOB,
         METHODS,
         _score,
         ("test", "validation", "held-out"),

@@ -6,10 +6,11 @@ from itertools import islice
 from typing import ClassVar, NamedTuple
 
 from talewright.read.lexicon import verb_class
-from talewright.read.representations.outlines import Telling, Tokens
+from talewright.read.representations.outlines import GAP, Telling, Tokens
 from talewright.story import Event
 from talewright.write.plot.memory import Memory
 from talewright.write.safety import unfit_in
+from talewright.write.suggestions import Portrait
 from talewright.write.words import listed
 
 _VERBS_IN_MIND = 3
@@ -30,6 +31,8 @@ class Step(NamedTuple):
     event: Event
     text: str
     why: str | None
+    plan: str
+    """The event in the story's own words."""
 
 
 class Planner(ABC):
@@ -39,6 +42,12 @@ class Planner(ABC):
     @abstractmethod
     def ideas(self, memory: Memory, who: str | None, seed: int) -> Iterable[Idea]:
         """Return the best first. `who` is the token of the one who must act."""
+
+    def portrait(self, memory: Memory, who: str) -> Portrait | None:
+        return None
+
+    def warn_of_unknown(self, words: Tokens) -> None:  # noqa: B027 (most planners read no description)
+        """Say which words of a character's description are of no use."""
 
 
 class Realiser(ABC):
@@ -73,7 +82,8 @@ def next_steps(
             found = _told(idea, text, memory, who)
             if found and found[1][:3] not in done and found[1][1] not in verbs:
                 verbs.add(found[1][1])
-                yield Step(found[0], text, idea.why)
+                plan = ", ".join(memory.spelled(token) for token in found[1] if token != GAP)
+                yield Step(found[0], text, idea.why, plan)
                 break
 
 

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from talewright.errors import warn
-from talewright.read.english import past_of
 from talewright.read.lexicon import hypernyms
 from talewright.read.representations.outlines import Tokens
 from talewright.write.plot.character.network import STRANGER, CharacterNetwork, lesson_of
@@ -21,6 +20,11 @@ _SHOWN = 5
 # How far the choice leans to what this character does more than others would, and how far to chance.
 _IN_CHARACTER, _WHIM = 1.5, 0.5
 _WORTH_TELLING = 1.05
+_BECAUSE = {
+    "described": "“{}” describes them",
+    "does": "“{}” is something they have done",
+    "undergoes": "“{}” has been done to them",
+}
 
 
 class CharacterPlanner(CharacterNetwork):
@@ -96,20 +100,13 @@ class CharacterPlanner(CharacterNetwork):
         losses, culprits = (chances[0] - chances).max(0)
         reasons = {}
         for verb in verbs:
-            action, times = f"“{self.verbs[verb]}”", float(gains[verb].exp())
+            action, times = f"“{self.verbs[verb].capitalize()}”", float(gains[verb].exp())
             if times < _WORTH_TELLING or not losses[verb] > 0:
                 reasons[verb] = f"{action} follows from the story so far, and would for anyone."
-            else:
-                fact = _spoken(*facts[int(culprits[verb]) - 1], name)
-                reasons[verb] = (
-                    f"{action} is {times:.1f} times as likely for {name} as for just anyone, most of all because {fact}."
-                )
+                continue
+            part, word = facts[int(culprits[verb]) - 1]
+            reasons[verb] = (
+                f"{action} is {times:.1f} times as likely for {name} as for just anyone, "
+                f"most of all because {_BECAUSE[part].format(word)}."
+            )
         return reasons
-
-
-def _spoken(part: str, word: str, name: str) -> str:
-    if part == "described":
-        return f"of the word “{word}”"
-    return (
-        f"of the earlier “{past_of(word)}”" if part == "does" else f"of what others did to {name}: “{word}”"
-    )
