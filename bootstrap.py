@@ -38,7 +38,8 @@ def main(arguments: list[str]) -> int:
     once("plain", "Installing Talewright", install_plain)
     if shutil.which("cl" if os.name == "nt" else "c++") and not os.environ.get("TALEWRIGHT_NO_COMPILE"):
         once("native", "Compiling llama.cpp for this processor, which takes a few minutes", compile_engine)
-    if arguments[:1] in (["tune"], ["train"]):
+    plans = any(each.startswith(("--planner", "--realiser")) for each in arguments)
+    if plans or (arguments[:1] in (["tune"], ["train"], ["suggest"]) and "--reply" not in arguments):
         once("models", "Installing torch and transformers", lambda: install_with_torch("models"))
     if arguments[:1] != ["--test"]:
         return run([str(PYTHON), "-m", "talewright", *arguments])

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from pydantic import JsonValue
+
 from talewright.draw.given_cast import read_cast, read_drawing
 from talewright.draw.staging import stage_story
 from talewright.edit.class_set import hero_of, recast_for
@@ -27,12 +29,14 @@ from talewright.files.language import UNSURE, guess_language, warn_if_not_englis
 from talewright.publish import KINDS, editions, publish
 from talewright.read import read_pages
 from talewright.read.difficulty import check_age
-from talewright.runtime.engines import is_at_hand, open_engine
+from talewright.runtime.engines import Engine, is_at_hand, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.runtime.progress import progress
 from talewright.story import Character, Page, Story
 from talewright.write import choose_method, write_page_again, write_story
 from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, check_length
+from talewright.write.plot.choice import started
+from talewright.write.plot.telling import pair_to_tell, plot_story
 from talewright.write.rewriting import read_note
 
 Place = str | os.PathLike[str]
@@ -54,6 +58,8 @@ def tell(
     dedication: str | None = None,
     seed: int | None = None,
     method: str = "default",
+    planner: Place | None = None,
+    realiser: Place | None = None,
     quick: bool = False,
     writer: Place | None = None,
     writer_model: str | None = None,
@@ -67,11 +73,30 @@ def tell(
     _check_typed(title=[title], author=[author], dedication=[dedication])
     seed = _seed(seed)
     brief, drawings = brief_for(premise, pages, age, cast, beats, seed)
-    method = choose_method(method, brief)
+    made_with: dict[str, JsonValue] = {}
+
+    def open_writer() -> Engine:
+        engine = open_engine(writer, writer_model, load_parser, adapter)
+        made_with["writer"] = engine.name
+        return engine
+
+    pair = None
+    if planner is None and realiser is None:
+        method = choose_method(method, brief)
+    else:
+        pair = pair_to_tell(
+            planner, realiser, brief, method, has_writer=bool(writer or writer_model or adapter)
+        )
     _claim(output, force)
     warn_if_not_english(premise)
-    with closing(open_engine(writer, writer_model, load_parser, adapter)) as engine:
-        written = write_story(engine, brief, method, quick=quick, title=title)
+    if pair:
+        with started(pair, open_writer) as models:
+            written = plot_story(*models, brief, title)
+        made_with |= {part: choice.method for part, choice in pair._asdict().items() if choice}
+    else:
+        with closing(open_writer()) as engine:
+            written = write_story(engine, brief, method, quick=quick, title=title)
+        made_with |= {"method": method, "quick": quick}
     tuned = {} if adapter is None else {"adapter": Path(adapter).resolve().name}
     story = Story(
         title=written.title,
@@ -81,7 +106,7 @@ def tell(
         dedication=dedication,
         cast=brief.cast,
         pages=_pages(written.pages, written.beats),
-        made_with={"writer": engine.name, **tuned, "method": method, "quick": quick, "seed": seed},
+        made_with={**made_with, **tuned, "seed": seed},
     )
     return _saved(_staged(Book(story, drawings), seed), output)
 

@@ -27,6 +27,9 @@ Writer = Annotated[
 ]
 WriterModel = Annotated[str | None, Option(metavar="NAME", help="Which of the server's models to use.")]
 Adapter = Annotated[str | None, Option(metavar="DIR", help="A voice that `tune` has learnt.")]
+Realiser = Annotated[
+    str | None, Option(metavar="NAME", help="What words each event: event2sentence, lm or a model's folder.")
+]
 Force = Annotated[bool, Option("--force", help="Replace what is there.")]
 
 
@@ -44,6 +47,11 @@ def tell(
     dedication: Dedication = None,
     seed: Seed = None,
     method: Annotated[str, Option(metavar="NAME", help="draft, plan or one-shot.")] = "default",
+    planner: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Plan event by event: event2event, character, lm or a model's folder."),
+    ] = None,
+    realiser: Realiser = None,
     quick: Annotated[bool, Option("--quick", help="Write one draft, not the best of four.")] = False,
     writer: Writer = None,
     writer_model: WriterModel = None,
@@ -63,6 +71,8 @@ def tell(
         dedication=dedication,
         seed=seed,
         method=method,
+        planner=planner,
+        realiser=realiser,
         quick=quick,
         writer=writer,
         writer_model=writer_model,

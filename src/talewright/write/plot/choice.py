@@ -60,7 +60,7 @@ def choose(part: str, wanted: Place) -> Choice:
     if not os.path.isdir(name):  # noqa: PTH112 (never raises)
         ready = [each for each in jobs if (SHIPPED / jobs[each] / each).is_dir()]
         raise StoryError(
-            f'There is no {part} "{name}". Choose {", ".join(ready)}, {WRITER}, or a folder that `train` made.'
+            f'There is no {part} "{name}". Choose {", ".join(ready)}, {WRITER}, or a trained model\'s folder.'
         )
     checkpoint = read_checkpoint(Path(name))
     if not checkpoint or jobs.get(checkpoint.recipe.method) != checkpoint.recipe.job:

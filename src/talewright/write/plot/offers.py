@@ -1,5 +1,6 @@
 """Three things that could happen next in a draft."""
 
+import warnings
 from collections.abc import Sequence
 from itertools import islice
 
@@ -53,8 +54,9 @@ def _with_member(reading: Reading, character: str) -> tuple[Reading, CastMember,
         remedy = ' For someone new, add a description: "Rex: a grumpy old dog".'
         return reading, find_member(reading.cast, character) or member_called(reading.cast, name, remedy), ()
     known = find_member(reading.cast, name)
-    member = known or CastMember(**dict(parse_character(character, {each.id for each in reading.cast})))
+    with warnings.catch_warnings(action="ignore"):  # They are about what cannot be drawn.
+        member = known or CastMember(**dict(parse_character(character, {each.id for each in reading.cast})))
     described = (*member.profile.described, *tokens_of(" ".join(words)))
-    member = member.replace(profile=member.profile.model_copy(update={"described": described}))
+    member = member.model_copy(update={"profile": member.profile.model_copy(update={"described": described})})
     cast = [member if each is known else each for each in reading.cast] + ([] if known else [member])
     return reading.model_copy(update={"cast": tuple(cast)}), member, words

@@ -10,6 +10,7 @@ from talewright.story.paging import split_sentences
 from talewright.write import Manuscript, prompts
 from talewright.write.brief import Brief
 from talewright.write.names import has_cast
+from talewright.write.plot.choice import Pair, Place, choose_pair
 from talewright.write.plot.memory import Memory
 from talewright.write.plot.steps import Planner, Realiser, Step, next_steps
 from talewright.write.titles import title_from_premise
@@ -17,6 +18,19 @@ from talewright.write.titles import title_from_premise
 _SENTENCES_A_PAGE = 3
 _SENTENCES_IN_MIND = 30
 _TRIES = 3
+
+
+def pair_to_tell(
+    planner: Place | None, realiser: Place | None, brief: Brief, method: str, *, has_writer: bool
+) -> Pair:
+    if brief.beats or method != "default":
+        raise StoryError("A planner makes its own plan. Leave out --beat and --method, or the planner.")
+    pair = choose_pair("default" if planner is None else planner, realiser)
+    if has_writer and not pair.uses_writer:
+        raise StoryError(
+            "These models use no writer. Leave out --writer and --adapter, or add --realiser lm."
+        )
+    return pair
 
 
 def plot_story(planner: Planner, realiser: Realiser | None, brief: Brief, title: str | None) -> Manuscript:
