@@ -1,7 +1,6 @@
 """The pipeline: from a premise or a draft to a book in a folder."""
 
 import os
-import random
 import warnings
 from collections.abc import Sequence
 from contextlib import closing
@@ -29,14 +28,15 @@ from talewright.files.language import UNSURE, guess_language, warn_if_not_englis
 from talewright.publish import KINDS, editions, publish
 from talewright.read import read_pages
 from talewright.read.difficulty import check_age
-from talewright.runtime.engines import Engine, is_at_hand, open_engine
+from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.runtime.progress import progress
 from talewright.story import Character, Page, Story
-from talewright.write import choose_method, write_page_again, write_story
-from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, check_length
+from talewright.write import choose_method, write_story
+from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, check_length, seed_or_chance
 from talewright.write.plot.choice import started
 from talewright.write.plot.telling import pair_to_tell, plot_story
+from talewright.write.revising import other_words
 from talewright.write.rewriting import read_note
 
 Place = str | os.PathLike[str]
@@ -71,7 +71,7 @@ def tell(
     The arguments are those of `talewright tell`. Without a seed one is drawn, and kept in `made_with`.
     """
     _check_typed(title=[title], author=[author], dedication=[dedication])
-    seed = _seed(seed)
+    seed = seed_or_chance(seed)
     brief, drawings = brief_for(premise, pages, age, cast, beats, seed)
     made_with: dict[str, JsonValue] = {}
 
@@ -194,7 +194,7 @@ def redo(
     `text` or `picture` redoes only that; neither redoes both.
     """
     _check_typed(note=[note])
-    old, seed, index = load_book(Path(book)), _seed(seed), page - 1
+    old, seed, index = load_book(Path(book)), seed_or_chance(seed), page - 1
     story = old.story
     if not 0 <= index < len(story.pages):
         raise StoryError(f"The book has no page {page}. Give --page from 1 to {len(story.pages)}.")
@@ -220,28 +220,6 @@ def redo(
         noted = staged_with(f"{words}\n\n{wanted}", unwanted)
         new = noted.with_page(index, text=words, events=new.pages[index].events)
     return _saved(Book(new, old.assets), folder)
-
-
-def other_words(
-    story: Story,
-    index: int,
-    note: str | None = None,
-    seed: int | None = None,
-    writer: Place | None = None,
-    writer_model: str | None = None,
-    adapter: Place | None = None,
-) -> list[str]:
-    """Return new versions of a page, the best first, by the book's own writer if that is at hand."""
-    made_by = str(story.made_with.get("writer"))
-    if adapter is None:
-        writer = writer or (made_by if is_at_hand(made_by) else None)
-        if tuned := story.made_with.get("adapter"):
-            message = f"The book was written with the adapter {tuned}. Give --adapter to keep its voice."
-            warnings.warn(message, StoryWarning, stacklevel=3)
-    premise = story.premise or story.title
-    brief = Brief(premise, age=story.age or DEFAULT_AGE, cast=story.cast, seed=_seed(seed))
-    with closing(open_engine(writer, writer_model, load_parser, adapter)) as engine:
-        return write_page_again(engine, brief, [each.text for each in story.pages], index, note or "")
 
 
 def personalise(
@@ -341,10 +319,6 @@ def _check_typed(**texts: Sequence[str | None]) -> None:
                 raise StoryError(
                     f"The {what} is not UTF-8 text. Set your terminal to UTF-8, and type it again."
                 )
-
-
-def _seed(seed: int | None) -> int:
-    return random.randrange(1_000_000) if seed is None else seed
 
 
 def _claim(output: Place | None, force: bool) -> None:

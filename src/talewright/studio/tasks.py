@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel
 
 from talewright.errors import StoryError
 from talewright.runtime.progress import Watcher
@@ -22,7 +22,7 @@ class Task(BaseModel):
     share: float | None = None
     notes: list[str] = []
     """Why it failed, or what there is to know of its result."""
-    result: JsonValue = None
+    result: Any = None
 
 
 class Tasks:

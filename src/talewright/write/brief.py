@@ -1,5 +1,6 @@
 """What the user asked for."""
 
+import random
 from dataclasses import dataclass
 
 from talewright.errors import StoryError
@@ -69,3 +70,7 @@ def check_length(what: str, text: str) -> None:
             f"The {what} has {len(text):,} characters; the limit is {limits.PREMISE_CHARACTERS:,}. "
             "Shorten it. For a story that is already written, use `illustrate`."
         )
+
+
+def seed_or_chance(seed: int | None) -> int:
+    return random.randrange(1_000_000) if seed is None else seed

@@ -1,20 +1,20 @@
 """The function behind `talewright suggest`."""
 
 import os
-import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from talewright.errors import StoryError
-from talewright.files.drafts import Draft, read_draft
+from talewright.files.drafts import read_draft
 from talewright.files.language import warn_if_not_english
 from talewright.read import read_pages
 from talewright.runtime.checkpoints import read_checkpoint
 from talewright.runtime.engines import Engine, open_engine
+from talewright.story import Character
 from talewright.write import dialogue
-from talewright.write.brief import check_length
+from talewright.write.brief import check_length, seed_or_chance
 from talewright.write.plot.choice import Pair, choose_pair, started
 from talewright.write.plot.offers import offers, remember
 from talewright.write.replies import best_of, by_speaker, by_writer, who_speaks
@@ -41,7 +41,7 @@ def suggest(
     The arguments are those of `talewright suggest`.
     """
     check_length("character", character or "")
-    seed = random.getrandbits(31) if seed is None else seed
+    seed = seed_or_chance(seed)
     open_writer = partial(open_engine, writer, writer_model, adapter=adapter)
     if reply and realiser is not None:
         raise StoryError("A reply is not worded from an event. Leave out --realiser, or --reply.")
@@ -57,9 +57,10 @@ def suggest(
     if not story:
         raise StoryError(f"{draft} has no words yet. Write the start of the story first.")
     warn_if_not_english(story)
+    cast = source.book.story.cast if source.book else ()
     if pair:
-        return steps_after(source, character, pair, seed, open_writer)
-    reading = read_pages(source.pages, source.book.story.cast if source.book else ())
+        return steps_after(source.pages, cast, source.title or "", character, pair, seed, open_writer)
+    reading = read_pages(source.pages, cast)
     who = who_speaks(reading, character)
     if model is not None:
         lines = by_speaker(dialogue.load_speaker(method, Path(model)), reading, seed)
@@ -82,10 +83,15 @@ def pair_for(
 
 
 def steps_after(
-    source: Draft, character: str | None, pair: Pair, seed: int, open_writer: Callable[[], Engine]
+    pages: Sequence[str],
+    cast: Sequence[Character],
+    title: str,
+    character: str | None,
+    pair: Pair,
+    seed: int,
+    open_writer: Callable[[], Engine],
 ) -> list[Suggestion]:
-    cast = source.book.story.cast if source.book else ()
-    memory, who, described = remember(source.pages, cast, source.title or "", character)
+    memory, who, described = remember(pages, cast, title, character)
     with started(pair, open_writer) as (planner, realiser):
         planner.warn_of_unknown(described)
         return offers(planner, realiser, memory, who, seed)

@@ -6,7 +6,6 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from talewright.book import other_words
 from talewright.edit import Edit
 from talewright.edit.base import Line, index_of
 from talewright.judge.check import check_story
@@ -16,6 +15,7 @@ from talewright.studio.tasks import Task
 from talewright.studio.views import View, book_view, book_view_or_fault, scene_of, stage_view
 from talewright.studio.worker import taking_notes
 from talewright.studio.workroom import Room
+from talewright.write.revising import other_words, steps_after_page
 
 router = APIRouter()
 
@@ -34,6 +34,12 @@ class Editing(Versioned):
 class Rewriting(BaseModel):
     page: str
     note: Line = ""
+
+
+class Suggesting(BaseModel):
+    page: str
+    character: Line | None = None
+    by_writer: bool = False
 
 
 @router.get("/shelf")
@@ -93,6 +99,15 @@ async def rewrite(room: Room, book: str, form: Rewriting) -> Task:
         other_words, story, index_of(form.page, story.pages, "page"), form.note, None, **room.voice
     )
     return room.tasks.start("page", story.title, partial(room.writer.call, call))
+
+
+@router.post("/suggest")
+async def suggest(room: Room, book: str, form: Suggesting) -> Task:
+    story = room.shelf.open(book).book.story
+    index = index_of(form.page, story.pages, "page")
+    call = partial(steps_after_page, story, index, form.character, by_writer=form.by_writer, **room.voice)
+    worker = room.writer if form.by_writer else room.reader
+    return room.tasks.start("page", story.title, partial(worker.call, call))
 
 
 @router.get("/findings")

@@ -65,6 +65,18 @@ interface Finding {
   message: string;
 }
 
+interface Portrait {
+  name: string;
+  neighbours: { name: string; story: string }[];
+  actions: { verb: string }[];
+}
+
+interface Suggestion {
+  text: string;
+  why?: string;
+  character?: Portrait;
+}
+
 interface Task {
   id: string;
   kind: "book" | "page";

@@ -1,0 +1,60 @@
+"""Words to offer for one page of a finished book."""
+
+import warnings
+from contextlib import closing
+from functools import partial
+
+from talewright.errors import StoryWarning
+from talewright.runtime.engines import Engine, is_at_hand, open_engine
+from talewright.runtime.parser import load_parser
+from talewright.story import Story
+from talewright.write import write_page_again
+from talewright.write.brief import DEFAULT_AGE, Brief, seed_or_chance
+from talewright.write.plot.choice import WRITER, Place
+from talewright.write.suggesting import pair_for, steps_after
+from talewright.write.suggestions import Suggestion
+
+
+def other_words(
+    story: Story,
+    index: int,
+    note: str | None = None,
+    seed: int | None = None,
+    writer: Place | None = None,
+    writer_model: str | None = None,
+    adapter: Place | None = None,
+) -> list[str]:
+    """Return new versions of a page, the best first, by the book's own writer if that is at hand."""
+    premise = story.premise or story.title
+    brief = Brief(premise, age=story.age or DEFAULT_AGE, cast=story.cast, seed=seed_or_chance(seed))
+    with closing(_open_own_writer(story, writer, writer_model, adapter)) as engine:
+        return write_page_again(engine, brief, [each.text for each in story.pages], index, note or "")
+
+
+def steps_after_page(
+    story: Story,
+    index: int,
+    character: str | None,
+    *,
+    by_writer: bool,
+    writer: Place | None,
+    writer_model: str | None,
+    adapter: Place | None,
+) -> list[Suggestion]:
+    """Return what could happen next if the book ended with this page."""
+    pages = [each.text for each in story.pages[: index + 1]]
+    pair = pair_for(character, realiser=WRITER if by_writer else None)
+    open_writer = partial(_open_own_writer, story, writer, writer_model, adapter)
+    return steps_after(pages, story.cast, story.title, character, pair, seed_or_chance(None), open_writer)
+
+
+def _open_own_writer(
+    story: Story, writer: Place | None, writer_model: str | None, adapter: Place | None
+) -> Engine:
+    made_by = str(story.made_with.get("writer"))
+    if adapter is None:
+        writer = writer or (made_by if is_at_hand(made_by) else None)
+        if tuned := story.made_with.get("adapter"):
+            message = f"The book was written with the adapter {tuned}. Give --adapter to keep its voice."
+            warnings.warn(message, StoryWarning, stacklevel=4)
+    return open_engine(writer, writer_model, load_parser, adapter)
