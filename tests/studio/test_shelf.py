@@ -56,6 +56,23 @@ def test_a_book_is_cancelled_another_is_written_and_a_page_is_written_again(visi
     assert studio.story(key).pages[0].text == chosen
 
 
+def test_what_a_character_would_do_next_is_added_to_the_page(visit, studio):
+    page = visit(f"book={(key := studio.add())}")
+    turn_to(page, 4)
+    press(page, "What next?")
+    page.get_by_label("Who acts?").select_option("Tom")
+    press(page, "Suggest")
+    candidates = page.locator(".candidates").get_by_role("button")
+    expect(candidates).to_have_count(3)
+    expect(page.get_by_role("dialog")).to_contain_text("Likeliest for Tom")
+    assert barriers(page) == []
+    chosen = candidates.last.text_content()
+    candidates.last.click()
+    expect(words(page)).to_have_value(f"{PAGES[3]} {chosen}")
+    assert chosen.startswith("Tom ")
+    assert studio.story(key).pages[3].text == f"{PAGES[3]} {chosen}"
+
+
 def test_bad_input_is_named_and_what_was_typed_stays(visit):
     page = visit()
     drop(page.get_by_role("main"), "My Story.docx", b"not a Word file")

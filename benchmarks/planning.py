@@ -1,0 +1,80 @@
+"""How soon the shipped models suggest beside the writer; and finding a corpus's events, cold and cached.
+
+python benchmarks/planning.py CORPUS [--stories N] [--writer MODEL]
+
+Needs the models extra, and Linux or macOS.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from processes import timed
+
+import talewright
+from talewright.runtime.cache import cache_folder
+from talewright.runtime.engines import DEFAULT_WRITER, open_engine
+from talewright.write.plot.choice import choose_pair, started
+from talewright.write.plot.offers import offers, remember
+
+BOOKS = sorted(file.parent for file in (Path(__file__).parents[1] / "examples").glob("*/story.json"))
+OUTLINE = """import sys, pathlib
+from talewright.read.corpus import loading, outlining
+outlining.outlines_of(loading.load_corpus(pathlib.Path(sys.argv[1])).stories[: int(sys.argv[2])], "clauses")"""
+
+
+def loaded_seconds(method: str, drafts: Sequence[Sequence[str]], writer: str) -> float:
+    """Return the mean time for three steps. Reading the draft is counted, and loading the models is not."""
+    with started(choose_pair(method, None), partial(open_engine, writer)) as models:
+        offers(*models, *remember(["Mia found a kite."], (), "", None)[:2], 0)
+        start = time.perf_counter()
+        for pages in drafts:
+            offers(*models, *remember(pages, (), "", None)[:2], 1)
+        return (time.perf_counter() - start) / len(drafts)
+
+
+def suggesting(writer: str) -> None:
+    books = [[page.text for page in talewright.load(book).pages] for book in BOOKS]
+    drafts = [pages[:length] for pages in books for length in (2, 4)]
+    times = {}
+    for method in ("lm", "event2event", "character"):
+        loaded, own = loaded_seconds(method, drafts, writer), ["--writer", writer] * (method == "lm")
+        whole, _ = timed("-m", "talewright", "suggest", BOOKS[0], "--method", method, "--seed", 1, *own)
+        times[method] = loaded, whole
+        print(
+            f"{method}: {loaded:.2f} s once loaded, {times['lm'][0] / loaded:.1f} times as fast (at least 10); "
+            f"{whole:.1f} s as a command, {times['lm'][1] / whole:.1f} times"
+        )
+
+
+def finding_events(corpus: Path, stories: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        models = [each for each in cache_folder().iterdir() if each.is_dir()]
+        for each in models:
+            Path(folder, each.name).symlink_to(each)
+        os.environ |= {"TALEWRIGHT_CACHE": folder, "LOKY_MAX_CPU_COUNT": "1"}
+        alone, _ = timed("-c", OUTLINE, corpus, stories)
+        del os.environ["LOKY_MAX_CPU_COUNT"]
+        Path(folder, "outlines.sqlite").unlink()
+        print(f"events, one process: {alone:.1f} s")
+        for title in ("every core", "cached"):
+            seconds, _ = timed("-c", OUTLINE, corpus, stories)
+            print(f"events, {title}: {seconds:.1f} s, {alone / seconds:.1f} times as fast")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--stories", type=int, default=300)
+    parser.add_argument("--writer", default=DEFAULT_WRITER)
+    options = parser.parse_args()
+    suggesting(options.writer)
+    finding_events(options.corpus, options.stories)
+
+
+if __name__ == "__main__":
+    main()

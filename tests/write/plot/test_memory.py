@@ -1,0 +1,57 @@
+"""How numbered characters and general nouns become a story's own again."""
+
+import random
+import re
+
+import pytest
+
+from talewright.read import read_pages
+from talewright.read.representations.encoding import generalise_noun
+from talewright.write.plot.memory import Memory
+
+STORY = "Mia was a girl. She had a kite. Her brother Tom came to Paris. He found a teddy bear."
+MIA, TOM = "<CHAR>0", "<CHAR>1"
+
+
+@pytest.fixture(scope="module")
+def memory():
+    return Memory.of_reading(read_pages([STORY]))
+
+
+@pytest.mark.parametrize(
+    ("tokens", "sentence"),
+    [
+        (f"{MIA} hugged {TOM}", "Mia hugged Tom."),
+        (f"{MIA} lost {MIA} 's kite", "Mia lost her kite."),
+        (f"{TOM} took {MIA} 's kite and {MIA} cried .", "Tom took Mia's kite and she cried."),
+        (f"{TOM} hurt {TOM}", "Tom hurt himself."),
+        (f"{TOM} took the kite with {TOM}", "Tom took the kite with him."),
+        (f"{MIA} were in paris", "Mia was in Paris."),
+        (f"{MIA} ate a apple with an friend", "Mia ate an apple with a friend."),
+    ],
+)
+def test_tokens_are_spelled_as_a_person_would(memory, tokens, sentence):
+    assert memory.sentence(tuple(tokens.split())) == sentence
+
+
+def test_a_general_noun_is_the_storys_own_thing_before_the_usual_one(memory):
+    toy, fruit = generalise_noun("kite"), generalise_noun("apple")
+    usual = {toy: "ball", fruit: "pear"}
+    assert memory.refilled((TOM, "give", toy, fruit), usual) == (TOM, "give", "kite", "pear")
+    assert memory.refilled((TOM, "give", toy, fruit), {}) is None
+
+
+def test_whoever_acted_last_comes_first(memory):
+    assert [memory.spelled(token) for token in memory.characters] == ["Tom", "Mia"]
+
+
+def test_no_placeholder_survives_in_a_sentence(memory):
+    chance = random.Random(2)
+    fillable = [MIA, TOM, "the", "a", "kite", "saw", "'s", ",", "and", "bear", generalise_noun("kite")]
+    empty = ["<CHAR>5", "<WORD>0+ed", "<LOCATION>0", "[UNK]", "∅", "feline.n.01", "get-13.5.1", "<PAST>"]
+    for _ in range(500):
+        tokens = (MIA, *chance.choices(fillable, k=4), *chance.sample(empty, chance.randrange(2)))
+        refilled = memory.refilled(tokens, {})
+        sentence = refilled and memory.sentence(refilled)
+        assert (sentence is None) == (tokens[-1] in empty), tokens
+        assert not re.search(r"[<>\[\]∅\d_]", sentence or "")
