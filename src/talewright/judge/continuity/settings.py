@@ -14,8 +14,8 @@ class DetectorSettings(Settings, frozen=True):
     """What is added to the evidence, in standard deviations, against learning the books by heart."""
     caution: PositiveFloat = 2
     """How much more the sound books weigh than the faults."""
-    name_alarms: float = Field(default=0.03, gt=0, lt=1)
+    name_alarms: float = Field(default=0.035, gt=0, lt=1)
     """The share of sound books in which this detector may find something."""
-    pronoun_alarms: float = Field(default=0.03, gt=0, lt=1)
-    foreign_alarms: float = Field(default=0.005, gt=0, lt=1)
+    pronoun_alarms: float = Field(default=0.035, gt=0, lt=1)
+    foreign_alarms: float = Field(default=0.015, gt=0, lt=1)
     held_out: float = Field(default=0.3, ge=0, lt=1)
