@@ -24,7 +24,8 @@ from talewright.write.plot.offers import offers, remember
 BOOKS = sorted(file.parent for file in (Path(__file__).parents[1] / "examples").glob("*/story.json"))
 OUTLINE = """import sys, pathlib
 from talewright.read.corpus import loading, outlining
-outlining.outlines_of(loading.load_corpus(pathlib.Path(sys.argv[1])).stories[: int(sys.argv[2])], "clauses")"""
+stories = loading.load_corpus(pathlib.Path(sys.argv[1])).stories
+outlining.outlines_of(stories[: int(sys.argv[2])], "clauses")"""
 
 
 def loaded_seconds(method: str, drafts: Sequence[Sequence[str]], writer: str) -> float:
@@ -46,7 +47,7 @@ def suggesting(writer: str) -> None:
         whole, _ = timed("-m", "talewright", "suggest", BOOKS[0], "--method", method, "--seed", 1, *own)
         times[method] = loaded, whole
         print(
-            f"{method}: {loaded:.2f} s once loaded, {times['lm'][0] / loaded:.1f} times as fast (at least 10); "
+            f"{method}: {loaded:.2f} s loaded, {times['lm'][0] / loaded:.1f} times as fast (at least 10); "
             f"{whole:.1f} s as a command, {times['lm'][1] / whole:.1f} times"
         )
 

@@ -13,7 +13,8 @@ def told(path):
 
 def test_the_cmu_corpus_is_read_with_its_titles_and_without_markup(tmp_path):
     files = {
-        "plot_summaries.txt": "23\t{{Plot}} Ann (Jo Smith) finds a map.<ref>A review</ref> She digs.\n7\tBo sails.\n",
+        "plot_summaries.txt": "23\t{{Plot}} Ann (Jo Smith) finds a map.<ref>A review</ref> She digs.\n"
+        "7\tBo sails.\n",
         "movie.metadata.tsv": "23\t/m/03vyhn\tThe Map\t2001-08-24\t14010832\t98.0\t{}\t{}\t{}\n",
         "character.metadata.tsv": "23\t/m/03vyhn\t2001-08-24\tAnn\n",
         "tvtropes.clusters.txt": "explorer\t{}\n",

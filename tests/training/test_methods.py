@@ -48,25 +48,31 @@ def lessons(stories, writers, tmp_path_factory):
     tuning = (stories, {"writer": str(writers["llama"]), "steps": 1}, "perplexity", 1, math.inf)
     lstm = {"width": 32, "steps": 60, "warmup_steps": 2, "learning_rate": 0.02, "vectors": False}
     continuing = {each.name: (cloze, lstm, "perplexity", 1, 2) for each in LEARNERS if each.job == "continue"}
-    return dict.fromkeys(("lora", "prefix", "prompt", "full"), tuning) | continuing | {
-        "event2event": (cloze, lstm | {"vectors": True}, "perplexity", 1, 1.5),
-        ("next-event", "counts"): (cloze, {}, "perplexity", 1, 1.5),
-        "event2sentence": (cloze, lstm, "kept", 0.9, 1),
-        "tuned": (cloze, picker, *right),
-        "ending-only": (cloze, picker, *right),
-        "dssm": (cloze, {"hidden": 32, "width": 16, "steps": 30, "learning_rate": 0.01}, *right),
-        "chains-stories": (cloze, {}, *right),
-        "chains-other": (cloze, {}, *right),
-        "dorn": (cloze, small | {"steps": 60}, "kendall_tau", 0.8, 1),
-        "continuity": (books, {"epochs": 30}, "found_pronoun", 0.7, 1),
-        "counts": (dialogues, {}, "perplexity", 1.3, 3),
-        "dialogbert": (dialogues, small | {"steps": 120}, "perplexity", 1, 1.2),
-    }
+    return (
+        dict.fromkeys(("lora", "prefix", "prompt", "full"), tuning)
+        | continuing
+        | {
+            "event2event": (cloze, lstm | {"vectors": True}, "perplexity", 1, 1.5),
+            ("next-event", "counts"): (cloze, {}, "perplexity", 1, 1.5),
+            "event2sentence": (cloze, lstm, "kept", 0.9, 1),
+            "tuned": (cloze, picker, *right),
+            "ending-only": (cloze, picker, *right),
+            "dssm": (cloze, {"hidden": 32, "width": 16, "steps": 30, "learning_rate": 0.01}, *right),
+            "chains-stories": (cloze, {}, *right),
+            "chains-other": (cloze, {}, *right),
+            "dorn": (cloze, small | {"steps": 60}, "kendall_tau", 0.8, 1),
+            "continuity": (books, {"epochs": 30}, "found_pronoun", 0.7, 1),
+            "counts": (dialogues, {}, "perplexity", 1.3, 3),
+            "dialogbert": (dialogues, small | {"steps": 120}, "perplexity", 1, 1.2),
+        }
+    )
 
 
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: f"{learner.job}-{learner.name}")
 def test_a_method_trains_reloads_and_is_scored(learner, lessons, tmp_path):
-    data, settings, metric, lowest, highest = lessons.get((learner.job, learner.name)) or lessons[learner.name]
+    data, settings, metric, lowest, highest = (
+        lessons.get((learner.job, learner.name)) or lessons[learner.name]
+    )
     folder = tmp_path / "model"
     trained = talewright.train(learner.name, data, folder, job=learner.job, settings=settings)
     scored = talewright.evaluate(learner.job, learner.name, data, model=folder)

@@ -22,4 +22,4 @@ def bleu(written: Sequence[Words], references: Sequence[Words]) -> float:
     from sacrebleu.metrics.bleu import BLEU
 
     ours, theirs = ([" ".join(words) for words in side] for side in (written, references))
-    return BLEU(tokenize="none", force=True).corpus_score(ours, [theirs]).score / 100
+    return float(BLEU(tokenize="none", force=True).corpus_score(ours, [theirs]).score) / 100

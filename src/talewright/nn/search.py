@@ -78,7 +78,8 @@ def sample(
     chance = torch.Generator().manual_seed(seed)
     owners = torch.arange(len(prefixes), device=model.device)
     chances, progress = model.begin(encoded, prefixes)
-    scores, over, steps = torch.zeros_like(chances[:, 0]), torch.zeros_like(owners, dtype=torch.bool), []
+    scores, over = torch.zeros_like(chances[:, 0]), torch.zeros_like(owners, dtype=torch.bool)
+    steps: list[Tensor] = []
     for step in range(longest):
         if step:
             chances, progress = model.advance(encoded, progress, steps[-1])

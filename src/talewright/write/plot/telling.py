@@ -46,7 +46,7 @@ def plot_story(planner: Planner, realiser: Realiser | None, brief: Brief, title:
     pages, beats = [], []
     with progress("Planning", brief.pages) as advance:
         for number in range(brief.pages):
-            page, steps = [] if number else [opening], []
+            page, steps = [] if number else [opening], list[Step]()
             for _ in range(_SENTENCES_A_PAGE - len(page)):
                 memory = Memory.of_reading(read_pages([" ".join(told[-_SENTENCES_IN_MIND:])], cast), title)
                 step = _step(planner, realiser, memory, chance)

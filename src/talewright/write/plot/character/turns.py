@@ -58,7 +58,7 @@ class Turn(NamedTuple):
 def turns_of(story: Outline, context: int) -> Iterator[Turn]:
     """`context` is the most tokens of the story so far that a turn holds."""
     title = (TENSES[story.past], *tokens_of(story.title)[:_TITLE_TOKENS])
-    does, undergoes = defaultdict(list[str]), defaultdict(list[str])
+    does, undergoes = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     seen: set[str] = set()
     for at, telling in enumerate(story.tellings):
         actor = telling.events[0][0]
