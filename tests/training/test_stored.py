@@ -12,11 +12,11 @@ from talewright.jobs import all_learners
 
 STORED = FIXTURES / "checkpoints-1"
 WRITE_DATA = {
-    "cloze": errands.write_cloze,
-    "order": errands.write_cloze,
+    **dict.fromkeys(("cloze", "order", "next-event", "realise", "continue"), errands.write_cloze),
     "faults": errands.write_books,
     "dialogue": errands.write_dialogues,
 }
+NAMESAKES = {("next-event", "counts"): "event-counts"}
 
 
 @pytest.mark.parametrize(
@@ -24,8 +24,9 @@ WRITE_DATA = {
 )
 def test_a_stored_model_scores_as_it_did(learner, tmp_path, monkeypatch):
     monkeypatch.chdir(STORED)  # Those that were tuned name their encoder by a path from here.
-    wanted = json.loads((STORED / "scores.json").read_text(encoding="utf-8"))[learner.name]
-    folder = shutil.copytree(learner.name, tmp_path / "model")
+    name = NAMESAKES.get((learner.job, learner.name), learner.name)
+    wanted = json.loads((STORED / "scores.json").read_text(encoding="utf-8"))[name]
+    folder = shutil.copytree(name, tmp_path / "model")
     data = WRITE_DATA[learner.job](tmp_path / wanted["data"])
     scored = talewright.evaluate(learner.job, data=data, model=folder)
     assert (scored.method, scored.left_out) == (learner.name, wanted["left_out"])
