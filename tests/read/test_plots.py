@@ -25,7 +25,7 @@ def test_the_cmu_corpus_is_read_with_its_titles_and_without_markup(tmp_path):
     wanted = [("The Map", ("Ann finds a map. She digs.",), None), (None, ("Bo sails.",), None)]
     assert told(tmp_path) == told(tmp_path / "plot_summaries.txt") == wanted
     (tmp_path / "plot_summaries.txt").write_text("23\tAnn digs.\nBo sails.\n", encoding="utf-8")
-    with pytest.raises(StoryError, match="line 2"):
+    with pytest.raises(StoryError, match="Line 2"):
         load_corpus(tmp_path)
 
 

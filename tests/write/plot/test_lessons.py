@@ -15,7 +15,7 @@ from talewright.write.plot.lessons import Lesson, swapped, with_stand_ins
 from talewright.write.plot.settings import EventCountSettings
 from talewright.write.plot.variants import VARIANTS, lessons_of
 
-STORY = "Mia found a kite. Tom hugged Mia. Tom dropped the kite and Mia laughed. Mia thanked Tom."
+STORY = "Mia found a kite. Tom hugged Mia. Tom dropped the kite, but Mia laughed. Mia thanked Tom."
 
 
 @pytest.fixture(scope="module")

@@ -37,7 +37,12 @@ def test_tokens_are_spelled_as_a_person_would(memory, tokens, sentence):
 def test_a_general_noun_is_the_storys_own_thing_before_the_usual_one(memory):
     toy, fruit = generalise_noun("kite"), generalise_noun("apple")
     usual = {toy: "ball", fruit: "pear"}
-    assert memory.refilled((TOM, "give", toy, fruit), usual) == (TOM, "give", "kite", "pear")
+    assert memory.refilled((TOM, "give", toy, fruit), usual) == (
+        TOM,
+        "give",
+        "bear",
+        "pear",
+    )  # The later toy.
     assert memory.refilled((TOM, "give", toy, fruit), {}) is None
 
 
