@@ -40,6 +40,15 @@ _NOUNS = [
     )
 ]
 _WITH_THEY = {"is": "are", "was": "were", "has": "have", "does": "do"}
+# WordNet lists no past for these, or not as the past.
+_PASTS = {"be": "was"} | {
+    verb: verb
+    for line in (
+        "beat bet broadcast burst cast cost cut hit hurt let put quit read rid",
+        "set shut slit split spread thrust upset",
+    )
+    for verb in line.split()
+}
 
 
 def is_gendered(noun: str) -> bool:
@@ -60,6 +69,8 @@ def after_they(verb: str) -> str:
 
 def after_she(verb: str) -> str:
     """Return "runs" for "run"."""
+    if verb == "be":
+        return "is"
     if irregular := next((one for one, several in _WITH_THEY.items() if several == verb), None):
         return irregular
     if verb.endswith("y") and verb[-2:-1] not in "aeiou":
@@ -69,6 +80,8 @@ def after_she(verb: str) -> str:
 
 
 def past_of(verb: str) -> str:
+    if verb in _PASTS:
+        return _PASTS[verb]
     forms = [form for form in irregular_forms(verb, "verb") if not form.endswith(("ing", "s"))]
     if forms:  # WordNet does not say which is the participle, as "slain" and "shrunk" are.
         return min(forms, key=lambda form: (not form.endswith("ed"), form.endswith(("n", "ne")), form))

@@ -26,12 +26,30 @@ def memory():
         (f"{TOM} took {MIA} 's kite and {MIA} cried .", "Tom took Mia's kite and she cried."),
         (f"{TOM} hurt {TOM}", "Tom hurt himself."),
         (f"{TOM} took the kite with {TOM}", "Tom took the kite with him."),
+        (f"{MIA} and {TOM} was glad", "Mia and Tom were glad."),
+        (f"{MIA} walk home", "Mia walked home."),
+        (f"{MIA} puts the kite kite down", "Mia put the kite down."),
+        (f"{MIA} still smiled", "Mia still smiled."),
         (f"{MIA} were in paris", "Mia was in Paris."),
         (f"{MIA} ate a apple with an friend", "Mia ate an apple with a friend."),
     ],
 )
 def test_tokens_are_spelled_as_a_person_would(memory, tokens, sentence):
     assert memory.sentence(tuple(tokens.split())) == sentence
+
+
+@pytest.mark.parametrize(
+    ("story", "tokens", "sentence"),
+    [
+        ("Pip is a dog. He hides.", "<CHAR>0 walk home", "Pip walks home."),
+        ("Pip is a dog. He hides.", "<CHAR>0 went home", "Pip goes home."),
+        ("I like school. I sing.", "<CHAR>0 was glad", "I am glad."),
+        ("The crow sang. The crow laughed.", "<CHAR>0 ate <CHAR>0 's food", "The crow ate its food."),
+        ("Ann and her grandmother sang.", "<CHAR>0 hugged <CHAR>1", "Ann hugged her grandmother."),
+    ],
+)
+def test_a_sentence_takes_the_storys_tense_and_pronouns(story, tokens, sentence):
+    assert Memory.of_reading(read_pages([story])).sentence(tuple(tokens.split())) == sentence
 
 
 def test_a_general_noun_is_the_storys_own_thing_before_the_usual_one(memory):

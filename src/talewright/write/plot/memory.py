@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from talewright.nn.vocabulary import join_words
 from talewright.read import read_pages
-from talewright.read.english import FORMS, Forms, after_they
-from talewright.read.lexicon import verb_class
+from talewright.read.english import FORMS, Forms, after_she, after_they, past_of
+from talewright.read.lexicon import hypernyms, verb_class
 from talewright.read.records import Reading
 from talewright.read.representations.encoding import generalise_noun
 from talewright.read.representations.outlines import (
@@ -31,6 +32,7 @@ _FIRST_PERSON = Forms("I", "me", "my", "mine", "myself")
 _WITH_I = {"is": "am", "are": "am", "were": "was"}
 _PLACEHOLDER = re.compile(rf"{GAP}|\[[A-Z]+\]|<[A-Z]+>.*|.*\.n\.\d\d|[a-z_]+-\d.*")
 _NEW_CLAUSE = (",", "and", "but", "that", "then", "so", "when", "what", "where", "as")
+_NO_TENSE = ("can", "will", "still", "even", "well", "back", "further", "better", "last", "down", "up", "out")
 # "With him" is right for the subject too, where "to him" would be someone else.
 _NOT_REFLEXIVE_AFTER = ("with", "behind", "around", "beside", "before", "near")
 _TAKES_AN = re.compile(r"[aeio]|u(?!ni|s[eu])|hour|honest", re.IGNORECASE)
@@ -104,6 +106,7 @@ class Memory:
         """Return it as a person would type it, or None if it holds a placeholder."""
         if not tokens or any(map(self._is_unfilled, tokens)):
             return None
+        tokens = tuple(token for token, _ in groupby(tokens))  # A model that copies is apt to stutter.
         words = [word for word in self._words(tokens) if word]
         for at, (word, following) in enumerate(zip(words, words[1:], strict=False)):  # noqa: RUF007
             if word in ("a", "an", "the") and following.startswith("the "):
@@ -147,7 +150,9 @@ class Memory:
             role = self.role(token)
             if role:
                 forms = self._forms(role, tokens[:at], token)
-                yield _form(forms, before, after, token == subject) if forms else role.name
+                yield (
+                    _form(forms, before, after, token == subject) if forms else self._name(role, tokens[:at])
+                )
             elif (
                 token == "'s"
                 and (owner := self.role(before))
@@ -160,6 +165,16 @@ class Memory:
                 name = self.spelled(token)
                 yield token if before in name.lower().split()[:-1] else name
             doer = role if before in _NEW_CLAUSE else None
+            if role and at == 2 and before == "and" and self.role(tokens[0]):
+                doer = Role("both", is_group=True)
+
+    def _name(self, role: Role, earlier: Sequence[str]) -> str:
+        """Return "her grandmother" for "Mia's grandmother", if Mia is the only one who has been named."""
+        owner, _, owned = role.name.partition("'s ")
+        named = {each for token in earlier if (each := self.role(token))}
+        if len(named) == 1 and (other := named.pop()).name == owner and other.pronouns in FORMS:
+            return f"{FORMS[other.pronouns].owner} {owned}"
+        return role.name
 
     def _forms(self, role: Role, earlier: Sequence[str], token: str) -> Forms | None:
         """Return the pronouns to use here, or None for the name."""
@@ -167,7 +182,10 @@ class Memory:
             return _FIRST_PERSON
         others = (self.role(each) for each in earlier if each != token)
         is_clear = token in earlier and not any(each and each.pronouns == role.pronouns for each in others)
-        return FORMS.get(role.pronouns or "") if is_clear else None
+        unsaid = (
+            "they" if role.is_group else "it" if role.name.startswith("the ") and _is_animal(role) else ""
+        )
+        return FORMS.get(role.pronouns or unsaid) if is_clear else None
 
 
 def _form(forms: Forms, before: str, after: str, is_subject: bool) -> str:
@@ -178,12 +196,20 @@ def _form(forms: Forms, before: str, after: str, is_subject: bool) -> str:
     return forms.reflexive if is_subject and before not in _NOT_REFLEXIVE_AFTER else forms.object
 
 
+def _is_animal(role: Role) -> bool:
+    return "animal" in hypernyms(head_of(role.name))
+
+
 def _agreeing(verb: str, doer: Role, past: bool) -> str:
+    bare = uninflected(verb, "verb") or verb
+    if verb not in _NO_TENSE and frequency(bare, "verb") and not verb.endswith("ing"):
+        is_past = verb not in (bare, after_she(bare), "am", "are")
+        verb = after_she(bare) if not past else verb if is_past else past_of(bare)
     if doer.name == _NARRATOR:
         return _WITH_I.get(verb) or (verb if verb == "was" else after_they(verb))
     if doer.is_group:
         return after_they(verb)
-    return {"am": "is", "are": "is", "were": "was", "have": "have" if past else "has"}.get(verb, verb)
+    return {"am": "is", "are": "is", "were": "was"}.get(verb, verb)
 
 
 def _as_sentence(text: str) -> str:

@@ -4,12 +4,13 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Self
 
+import numpy as np
 from pydantic import BaseModel
 
 from talewright.errors import StoryError
 from talewright.nn.vocabulary import Vocabulary
-from talewright.read.lexicon import verb_class
-from talewright.read.representations.outlines import CHARACTER, GAP, Outline, Tokens, head_of
+from talewright.read.lexicon import hypernyms, verb_class
+from talewright.read.representations.outlines import CHARACTER, GAP, Outline, Tokens, head_of, renumbered
 from talewright.write.plot.corpus import Stories
 from talewright.write.plot.lessons import (
     ANY,
@@ -27,10 +28,11 @@ from talewright.write.plot.lessons import (
 from talewright.write.plot.memory import Memory
 from talewright.write.plot.settings import EventCountSettings, VariantName
 from talewright.write.plot.steps import Idea, Planner, dull_verbs
-from talewright.write.plot.taste import appeal, thing_wishes
+from talewright.write.plot.taste import appeal, sense_of, thing_wishes
 from talewright.write.plot.variants import VARIANTS, Variant, lessons_of, question_after, tokens_in
 
-_DRAWS = 128
+_DRAWS = 256
+_WHIM = 0.7
 
 
 class Scheme(BaseModel, frozen=True, extra="forbid"):
@@ -99,7 +101,30 @@ class NextEvents(Planner):
             for tokens, score in drawn
             if score > NEVER and (event := memory.refilled(swapped(tokens, meanings), self.description.usual))
         }
-        return map(Idea, sorted(scores, key=scores.__getitem__, reverse=True))
+        chance = np.random.default_rng(seed)
+        marks = (
+            np.array([*scores.values()])
+            + self._sense([*scores], memory)
+            + chance.gumbel(0, _WHIM, len(scores))
+        )
+        return (Idea(event) for _, event in sorted(zip(-marks, scores, strict=True)))
+
+    def _sense(self, events: Sequence[Tokens], memory: Memory) -> list[float]:
+        """Copying lets any of the story's things follow any verb, so score them with nothing to copy."""
+        in_form = (memory.outline.events(memory.telling_of(event), self.variant.form)[0] for event in events)
+        lessons = [Lesson((), tuple(map(self._nearest, renumbered(event, [])))) for event in in_form]
+        places = [self.vocabulary.numbers(lesson.target) for lesson in lessons]
+        return [
+            sum(
+                sense_of(surprise, place)
+                for token, surprise, place in zip(lesson.target[2:], row[2:], numbers[2:], strict=False)
+                if token != GAP and not token.startswith(CHARACTER)
+            )
+            for lesson, row, numbers in zip(lessons, self.surprises(lessons), places, strict=True)
+        ]
+
+    def _nearest(self, token: str) -> str:
+        return next((each for each in (token, *hypernyms(token)) if each in self.vocabulary), token)
 
     def _wishes(self, memory: Memory, who: str | None, meanings: dict[str, str]) -> list[Wishes]:
         actors = [who] if who else memory.characters

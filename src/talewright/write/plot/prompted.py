@@ -18,7 +18,6 @@ from talewright.write.prompts import recent
 _TOKENS = 30
 _ROUNDS = 4
 _STOPS = (".", "!", "?", "\n", '"', "“")
-_IRREGULAR = {("be", True): "was", ("be", False): "is", ("have", False): "has"}
 
 
 class Prompted(Planner, Realiser):
@@ -41,8 +40,7 @@ class Prompted(Planner, Realiser):
     def _worded(self, event: Tokens, memory: Memory, seed: int) -> list[str]:
         """It is given the subject and the verb to go on from, so that only the object can go astray."""
         subject, verb, *others = event
-        past = memory.outline.past
-        told = _IRREGULAR.get((verb, past)) or (past_of(verb) if past else after_she(verb))
+        told = past_of(verb) if memory.outline.past else after_she(verb)
         doer = (subject,) if memory.role(subject) else ("someone",) if subject == GAP else ("the", subject)
         start = (memory.sentence((*doer, told)) or "").rstrip(".")
         words = ", ".join(memory.spelled(token) for token in (verb, *others) if token != GAP)

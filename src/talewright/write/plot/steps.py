@@ -9,6 +9,7 @@ from talewright.read.lexicon import verb_class
 from talewright.read.representations.outlines import GAP, Telling, Tokens
 from talewright.story import Event
 from talewright.write.plot.memory import Memory
+from talewright.write.plot.taste import is_clumsy
 from talewright.write.safety import unfit_in
 from talewright.write.suggestions import Portrait
 from talewright.write.words import listed
@@ -77,7 +78,7 @@ def next_steps(
     )
     for idea in _worded(ideas, realiser, memory, seed) if realiser else ideas:
         for text in idea.texts:
-            if text in memory.text or unfit_in(text, memory.text):
+            if text in memory.text or is_clumsy(text) or unfit_in(text, memory.text):
                 continue
             found = _told(idea, text, memory, who)
             if found and found[1][:3] not in done and found[1][1] not in verbs:

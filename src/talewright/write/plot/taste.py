@@ -1,13 +1,17 @@
 """What makes one likely event a better suggestion than another."""
 
-from talewright.read.representations.encoding import generalise_noun
-from talewright.read.representations.outlines import GAP, Tokens
-from talewright.read.vocabulary import is_common_word, is_first_name, is_listed
-from talewright.write.plot.memory import Memory
+import math
 
-_OWN_THING = 2.0
+from talewright.read.representations.encoding import generalise_noun
+from talewright.read.representations.outlines import GAP, Tokens, tokens_of
+from talewright.read.vocabulary import frequency, is_common_word, is_first_name, is_listed
+from talewright.write.plot.memory import Memory
+from talewright.write.words import listed
+
+_OWN_THING = 1.0
 _THINGS_IN_MIND = 12
-_FILLED_SLOT = 2.0
+_FILLED_SLOTS = (2.5, 0.3)
+_SENSE, _FULL_SENSE = 1.5, 2.0
 _RULED_OUT = -100.0
 
 
@@ -23,7 +27,23 @@ def appeal(event: Tokens, memory: Memory) -> float:
     filled = [token for token in others if token != GAP]
     if len({subject, *filled}) <= len(filled) or not all(belongs(token, memory) for token in filled):
         return _RULED_OUT
-    return _FILLED_SLOT * len(filled)
+    # "Wanted to swim" is a step. "Wanted to do" is none, nor is "saw the kite to swim".
+    verbs = [token for token in filled if frequency(token, "verb") > frequency(token, "noun")]
+    if verbs and (len(filled) > 1 or verbs[0] in listed("no_step")):
+        return _RULED_OUT
+    return sum(_FILLED_SLOTS[: len(filled)])
+
+
+def sense_of(surprise: float, rank: int) -> float:
+    """Return how much likelier a word is in its slot than in any, where Zipf's law gives it 0.1 / rank."""
+    return _SENSE * min(math.log(10 * rank) - surprise, _FULL_SENSE)
+
+
+def is_clumsy(text: str) -> bool:
+    """Whether it breaks off, or says a word twice."""
+    words = [word for word in tokens_of(text) if word.isalpha()]
+    telling = [word for word in words if word not in listed("small")]
+    return not words or words[-1] in listed("no_last_word") or len({*telling}) < len(telling)
 
 
 def belongs(token: str, memory: Memory) -> bool:
