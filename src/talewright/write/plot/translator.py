@@ -61,10 +61,15 @@ class Translator(torch.nn.Module):
         *,
         beam: int = 1,
         wishes: Sequence[Wishes] | None = None,
+        opening: Sequence[Wishes] = (),
         encoded: Encoded | None = None,
     ) -> list[list[Tokens]]:
-        """Return versions of each lesson's target, the best first. Each has its own wishes, for all steps."""
+        """Return versions of each lesson's target, the best first.
+
+        Each lesson has its own `wishes`, for all steps. `opening` adds some to each of the first steps.
+        """
         found: list[list[Written]] = []
+        steps = self._leanings([*opening, {}])
         for rows in batches(range(len(lessons))):
             examples = [self.example(lessons[row]) for row in rows]
             extra = self._leanings([wishes[row] if wishes else {} for row in rows])
@@ -74,7 +79,7 @@ class Translator(torch.nn.Module):
                 [each.prefix for each in examples],
                 beam=beam,
                 longest=longest,
-                leaning=lambda _, extra=extra: extra,  # type: ignore[misc]
+                leaning=lambda step, extra=extra: extra + steps[min(step, len(opening))],  # type: ignore[misc]
             )
         return [[tuple(self.vocabulary.decode(each.tokens)) for each in versions] for versions in found]
 

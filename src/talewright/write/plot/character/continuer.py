@@ -14,7 +14,6 @@ from talewright.write.plot.character.turns import Turn, turn_after
 from talewright.write.plot.lessons import NEVER, Wishes, by_number, placeholders, swapped
 from talewright.write.plot.memory import Memory
 from talewright.write.plot.steps import Planner
-from talewright.write.plot.taste import thing_wishes
 
 Design = Literal[
     "character", "no-character", "conditional-lm", "seq2seq", "incremental", "plan-and-write", "events"
@@ -49,7 +48,7 @@ class Continuer(translator.Translator, Planner):
 
     def wishes(self, turn: Turn, memory: Memory) -> Wishes:
         present = dict.fromkeys(_meanings(turn, memory), 0.0)
-        return placeholders(self.vocabulary) | {GAP: NEVER} | present | thing_wishes(memory)
+        return placeholders(self.vocabulary) | {GAP: NEVER} | present
 
     def texts(self, versions: Sequence[Tokens], turn: Turn, memory: Memory) -> list[str]:
         sentences = (memory.sentence(swapped(tokens, _meanings(turn, memory))) for tokens in versions)

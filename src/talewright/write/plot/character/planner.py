@@ -10,6 +10,7 @@ from talewright.read.lexicon import hypernyms
 from talewright.read.representations.outlines import Tokens
 from talewright.write.plot.character.network import STRANGER, CharacterNetwork, lesson_of
 from talewright.write.plot.character.turns import LONGEST, Profile, Turn
+from talewright.write.plot.lessons import ANY, CHARACTERS, ENDING, NEVER
 from talewright.write.plot.memory import Memory
 from talewright.write.plot.steps import Idea, dull_verbs
 from talewright.write.suggestions import Action, Neighbour, Portrait
@@ -20,6 +21,8 @@ _SHOWN = 5
 # How far the choice leans to what this character does more than others would, and how far to chance.
 _IN_CHARACTER, _WHIM = 1.5, 0.5
 _WORTH_TELLING = 1.05
+# Whoever acts comes first, and "Rex brought" is the likeliest of sentences but too short to be one.
+_OPENING = ({ANY: NEVER, CHARACTERS[0]: 0.0}, *[dict.fromkeys((ENDING, "and", *",;:.!?-"), NEVER)] * 2)
 _BECAUSE = {
     "described": "“{}” describes them",
     "does": "“{}” is something they have done",
@@ -62,14 +65,17 @@ class CharacterPlanner(CharacterNetwork):
         ]
         vectors = self.character_vectors(profiles, [STRANGER, *range(1, len(others) + 1)])
         vectors = torch.nn.functional.normalize(vectors - vectors[1:].mean(0))
-        likeness, nearest = (vectors[1:] @ vectors[0]).topk(min(_SHOWN, len(others)))
+        nearest: dict[str, Neighbour] = {}
+        for likeness, one in sorted(
+            zip((vectors[1:] @ vectors[0]).tolist(), others, strict=True), reverse=True
+        ):
+            nearest.setdefault(
+                one.name, Neighbour(name=one.name, story=one.story, likeness=round(likeness, 2))
+            )
         chances = self.action_chances([turn])[0][0].exp()
         return Portrait(
             name=memory.spelled(who),
-            neighbours=tuple(
-                Neighbour(name=others[at].name, story=others[at].story, likeness=round(value, 2))
-                for value, at in zip(likeness.tolist(), nearest.tolist(), strict=True)
-            ),
+            neighbours=tuple(nearest.values())[:_SHOWN],
             actions=tuple(
                 Action(verb=self.verbs[at], chance=round(float(chances[at]), 3))
                 for at in self._lively(chances, _SHOWN)
@@ -85,7 +91,7 @@ class CharacterPlanner(CharacterNetwork):
         characters, encoded = self.read([self.act(turn)] * len(verbs))
         given = self.given(encoded, characters, torch.tensor(verbs, device=characters.device))
         lessons, wishes = [lesson_of(turn)] * len(verbs), [self.wishes(turn, memory)] * len(verbs)
-        return self.likeliest(lessons, LONGEST, beam=_BEAM, wishes=wishes, encoded=given)
+        return self.likeliest(lessons, LONGEST, beam=_BEAM, wishes=wishes, opening=_OPENING, encoded=given)
 
     def _reasons(self, turn: Turn, name: str, verbs: list[int], gains: Tensor) -> dict[int, str]:
         """Find the word of the profile without which each verb would lose most."""
