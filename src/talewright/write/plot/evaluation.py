@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from operator import sub
 from typing import TYPE_CHECKING
 
 from talewright.metrics.overlap import bleu
@@ -114,17 +115,18 @@ def score_continuer(model: "Continuer", stories: Sequence[Outline]) -> Scores:
 def _mark_actions(model: "CharacterNetwork", turns: Sequence[Turn], marks: Marks) -> None:
     """A verb that the model does not know is never guessed."""
     verbs = [model.act(turn).verb for turn in turns]
-    right = {"_commonest": [verb == 1 for verb in verbs]}
-    for name, chances in zip(("", "_no_character"), model.action_chances(turns), strict=True):
+    own, anyones = model.action_chances(turns)
+    methods = {"": own, "_commonest": model.verb_shares.log().expand_as(own), "_no_character": anyones}
+    right, nats = {}, {}
+    for name, chances in methods.items():
         guesses = (chances[:, 1:].argmax(-1) + 1).tolist()
         right[name] = [guess == verb for guess, verb in zip(guesses, verbs, strict=True)]
-        marks.add_nats(f"action_perplexity{name}", (-chances[range(len(verbs)), verbs]).tolist(), len(verbs))
-    for name in ("", "_commonest", "_no_character"):
+        nats[name] = (-chances[range(len(verbs)), verbs]).tolist()
         marks.add_rate(f"action_accuracy{name}", right[name])
-    for name in ("_commonest", "_no_character"):
-        marks.add_rate(
-            f"action_gain_over{name}", [a - b for a, b in zip(right[""], right[name], strict=True)]
-        )
+        marks.add_nats(f"action_perplexity{name}", nats[name], len(verbs))
+        if name:  # Turn by turn, since the two err on the same stories.
+            marks.add_rate(f"action_gain_over{name}", [*map(sub, right[""], right[name])])
+            marks.add_nats(f"action_perplexity_over{name}", map(sub, nats[""], nats[name]), len(verbs))
 
 
 def score_writer(writer: Prompted, stories: Sequence[Outline], job: str) -> Scores:

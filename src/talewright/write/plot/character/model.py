@@ -71,15 +71,14 @@ def fit(data: Path, settings: CharacterSettings, run: Run, keep: Keep) -> Charac
             "words": vocabulary.words,
             "shape": settings.shape,
             "design": run.recipe.method,
-            "verbs": [verb for verb, _ in verbs.most_common()],
+            "verbs": dict(verbs.most_common()),
+            "other_verbs": len(turns) - verbs.total(),
             "acquaintances": [_acquaintance(stories.training[key[0]], last_turns[key]) for key in busiest],
         }
     )
     model, places = CharacterPlanner(description), {key: place for place, key in enumerate(busiest, 1)}
     acts = [model.act(turn, places.get(key, STRANGER)) for key, turn in turns]
     model.prime([act.example.target for act in acts], settings, run)
-    seen = torch.tensor([act.verb for act in acts]).bincount(minlength=len(model.verbs)) + 0.5
-    model.verb_bias.data.copy_((seen / seen.sum()).log())
     objective, validation = TurnLoss(model, settings.faceless), [model.act(turn) for _, turn in checks]
     descend(run, "turns", objective, acts, validation, settings, keep=lambda: keep(model))
     return model

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, embedding_bag, linear
 
@@ -19,6 +19,9 @@ from talewright.write.plot.translator import batches
 
 STRANGER = 0
 
+# So many made-up words or deeds of an average character, which keep a short profile from counting for much.
+_AVERAGE_WORDS, _AVERAGE_DEEDS = 2, 10
+
 
 class Acquaintance(NamedTuple):
     """A character from the training stories."""
@@ -30,7 +33,9 @@ class Acquaintance(NamedTuple):
 
 class Description(continuer.Description, frozen=True):
     character_width: PositiveInt
-    verbs: tuple[str, ...]
+    verbs: dict[str, PositiveInt]
+    """How often each was done in training, the commonest first."""
+    other_verbs: NonNegativeInt
     acquaintances: tuple[Acquaintance, ...]
 
 
@@ -39,6 +44,8 @@ class Act(NamedTuple):
 
     example: Example
     profile: tuple[list[int], ...]
+    deeds: list[int]
+    """The places of the verbs that they have done, in order."""
     verb: int
     who: int = STRANGER
     """Their place among the acquaintances, from 1."""
@@ -57,15 +64,20 @@ class CharacterNetwork(continuer.Continuer):
         self.register_buffer(
             "verb_tokens", torch.tensor(self.vocabulary.numbers(self.verbs)), persistent=False
         )
+        seen = torch.tensor([description.other_verbs, *description.verbs.values()]) + 0.5
+        self.verb_shares: Tensor
+        self.register_buffer("verb_shares", seen / seen.sum(), persistent=False)
         self.from_profile = nn.Linear(len(Profile._fields) * width, own, bias=False)
         self.own_part = nn.Embedding(1 + len(description.acquaintances), own, padding_idx=STRANGER)
         nn.init.zeros_(self.own_part.weight)
         self.predictor = nn.Sequential(nn.Linear(own + width, width), nn.Tanh())
-        self.verb_bias = nn.Parameter(torch.zeros(len(self.verbs)))
+        self.verb_bias = nn.Parameter(self.verb_shares.log())
+        self.habit_weights = nn.Parameter(torch.full((2,), 0.5))
 
     def act(self, turn: Turn, who: int = STRANGER) -> Act:
         profile = tuple(map(self.known, turn.profile))
-        return Act(self.example(lesson_of(turn)), profile, self._verb_places.get(turn.verb, 0), who)
+        *deeds, verb = (self._verb_places.get(each, 0) for each in (*turn.profile.does, turn.verb))
+        return Act(self.example(lesson_of(turn)), profile, deeds, verb, who)
 
     def known(self, words: Tokens) -> list[int]:
         return [number for number in self.vocabulary.numbers(words) if number != UNKNOWN]
@@ -74,10 +86,24 @@ class CharacterNetwork(continuer.Continuer):
         """The mean word vector of each part of a profile, and for an acquaintance what was learnt besides."""
         network = self.network
         parts = padded([[PAD, *part] for profile in profiles for part in profile], network.device)
-        means = embedding_bag(parts, network.embedding.weight, padding_idx=PAD) * network.shape.width**0.5
+        sums = embedding_bag(parts, network.embedding.weight, mode="sum", padding_idx=PAD)
+        means = sums * network.shape.width**0.5 / ((parts != PAD).sum(1, keepdim=True) + _AVERAGE_WORDS)
         vectors = self.from_profile(network.dropout(means.view(len(profiles), -1)))
         vectors = vectors + self.own_part(torch.tensor(who, device=network.device))
         shown: Tensor = vectors * (self.description.design == "character")
+        return shown
+
+    def habits(self, acts: Sequence[Act]) -> Tensor:
+        """Favour what each has done more than others do, and what followed their last deed before.
+
+        A mean of word vectors is too blurred to say that.
+        """
+        deeds = padded([[0, *each.deeds[::-1]] for each in acts], self.network.device, filler=0)
+        known, blank = (deeds > 0).float(), self.verb_shares.new_zeros(len(acts), len(self.verbs))
+        done = blank.scatter_add(1, deeds, known) / (known.sum(1, keepdim=True) + _AVERAGE_DEEDS)
+        followed = blank.scatter_add(1, deeds[:, :-1], known[:, :-1] * (deeds[:, 1:] == deeds[:, 1:2]))
+        leanings = torch.stack([done / self.verb_shares, followed], -1).log1p() @ self.habit_weights
+        shown: Tensor = leanings * (self.description.design == "character")
         return shown
 
     def action_logits(self, characters: Tensor, context: Tensor) -> Tensor:
@@ -96,9 +122,13 @@ class CharacterNetwork(continuer.Continuer):
     def losses(self, acts: Sequence[Act], shown: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Return -log p of each verb and each sentence. `shown` is 0 where the character is withheld."""
         characters, encoded = self.read(acts)
-        characters = characters if shown is None else characters * shown[:, None]
+        habits = self.habits(acts)
+        if shown is not None:
+            characters, habits = characters * shown[:, None], habits * shown[:, None]
         verbs = torch.tensor([each.verb for each in acts], device=self.network.device)
-        actions = cross_entropy(self.action_logits(characters, encoded.summary), verbs, reduction="none")
+        actions = cross_entropy(
+            self.action_logits(characters, encoded.summary) + habits, verbs, reduction="none"
+        )
         words = self.network.surprises(
             [each.example for each in acts], self.given(encoded, characters, verbs)
         )
@@ -107,11 +137,12 @@ class CharacterNetwork(continuer.Continuer):
     @torch.inference_mode()
     def action_chances(self, turns: Sequence[Turn]) -> tuple[Tensor, Tensor]:
         """Return the log-probability of every verb in each turn, with the character and without."""
-        characters, encoded = self.read([*map(self.act, turns)])
+        acts = [*map(self.act, turns)]
+        characters, encoded = self.read(acts)
         with_them, without = (
             self.action_logits(each, encoded.summary) for each in (characters, 0 * characters)
         )
-        return with_them.log_softmax(-1), without.log_softmax(-1)
+        return (with_them + self.habits(acts)).log_softmax(-1), without.log_softmax(-1)
 
     @torch.inference_mode()
     def turn_surprises(self, turns: Sequence[Turn]) -> list[tuple[float, float]]:
@@ -121,7 +152,7 @@ class CharacterNetwork(continuer.Continuer):
     @torch.inference_mode()
     def continuations(self, turns: Sequence[Turn]) -> list[Tokens]:
         characters, encoded = self.read([*map(self.act, turns)])
-        verbs = self.action_logits(characters, encoded.summary)[:, 1:].argmax(-1) + 1
+        verbs = self.action_chances(turns)[0][:, 1:].argmax(-1) + 1
         found = self.likeliest(
             [*map(lesson_of, turns)], LONGEST, encoded=self.given(encoded, characters, verbs)
         )
