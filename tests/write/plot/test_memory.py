@@ -52,6 +52,19 @@ def test_a_sentence_takes_the_storys_tense_and_pronouns(story, tokens, sentence)
     assert Memory.of_reading(read_pages([story])).sentence(tuple(tokens.split())) == sentence
 
 
+@pytest.mark.parametrize("who", ["The ants", "The children", "The fox", "Mia"])
+def test_a_character_is_known_again_in_a_new_sentence(who):
+    memory = Memory.of_reading(read_pages([f"{who} found a crumb. {who} laughed."]))
+    ((event, tokens),) = memory.events_in(f"{who} went to the nest.")
+    assert (event.subject, tokens) == (f"@{memory.cast[0].id}", ("<CHAR>0", "go", "∅", "nest"))
+
+
+def test_a_group_stays_plural_when_it_is_given_as_cast():
+    story = ["Two frogs want to swim. They jump."]
+    memory = Memory.of_reading(read_pages(story, Memory.of_reading(read_pages(story)).cast))
+    assert memory.sentence(("<CHAR>0", "goes", "home")) == "The frogs go home."
+
+
 def test_a_general_noun_is_the_storys_own_thing_before_the_usual_one(memory):
     toy, fruit = generalise_noun("kite"), generalise_noun("apple")
     usual = {toy: "ball", fruit: "pear"}

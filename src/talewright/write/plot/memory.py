@@ -124,6 +124,11 @@ class Memory:
             f"@{each.id}": f"{CHARACTER}{place}" for place, each in enumerate(self.cast) if each in present
         }
         new = {f"@{each.id}": head_of(each.name) for each in reading.cast if f"@{each.id}" not in known}
+        # Given as cast, "the ants" are taken for one ant, and are not known again in the plural.
+        for each in (each for each in present if each.name.islower()):
+            if (head := head_of(each.name)) in words:
+                new |= {key: f"@{each.id}" for key, word in new.items() if word == head}
+                new[uninflected(head, "noun") or head] = f"@{each.id}"
         found = []
         for event in (event for each in reading.sentences for event in each.events):
             slots = {slot: getattr(event, slot) for slot in ("subject", "verb", "object", "modifier")}
@@ -207,7 +212,7 @@ def _agreeing(verb: str, doer: Role, past: bool) -> str:
         verb = after_she(bare) if not past else verb if is_past else past_of(bare)
     if doer.name == _NARRATOR:
         return _WITH_I.get(verb) or (verb if verb == "was" else after_they(verb))
-    if doer.is_group:
+    if doer.is_group or (doer.name.islower() and uninflected(head_of(doer.name), "noun")):
         return after_they(verb)
     return {"am": "is", "are": "is", "were": "was"}.get(verb, verb)
 

@@ -1,6 +1,7 @@
 """What makes one likely event a better suggestion than another."""
 
 import math
+from collections import Counter
 
 from talewright.read.representations.encoding import generalise_noun
 from talewright.read.representations.outlines import GAP, Tokens, tokens_of
@@ -12,6 +13,7 @@ _OWN_THING = 1.0
 _THINGS_IN_MIND = 12
 _FILLED_SLOTS = (2.5, 0.3)
 _SENSE, _FULL_SENSE = 1.5, 2.0
+_LATELY, _WORN_OUT = 6, 4.0
 _RULED_OUT = -100.0
 
 
@@ -31,7 +33,9 @@ def appeal(event: Tokens, memory: Memory) -> float:
     verbs = [token for token in filled if frequency(token, "verb") > frequency(token, "noun")]
     if verbs and (len(filled) > 1 or verbs[0] in listed("no_step")):
         return _RULED_OUT
-    return sum(_FILLED_SLOTS[: len(filled)])
+    lately = Counter(token for each in memory.outline.tellings[-_LATELY:] for token in each.events[0][2:])
+    repeats = sum(max(lately[token] - 1, 0) for token in filled if not memory.role(token))
+    return sum(_FILLED_SLOTS[: len(filled)]) - _WORN_OUT * repeats
 
 
 def sense_of(surprise: float, rank: int) -> float:

@@ -1,0 +1,21 @@
+"""Copy trained models into the package, with their weights in float16, which halves them.
+
+python scripts/ship_weights.py DIR...
+"""
+
+import shutil
+import sys
+from pathlib import Path
+
+from safetensors.numpy import load_file, save_file
+
+from talewright.runtime.checkpoints import SHIPPED, read_checkpoint
+from talewright.runtime.weights import WEIGHTS
+
+for folder in map(Path, sys.argv[1:]):
+    checkpoint = read_checkpoint(folder) or sys.exit(f"{folder} holds no checkpoint.")
+    shipped = SHIPPED / checkpoint.recipe.job / checkpoint.recipe.method
+    shutil.copytree(folder, shipped, dirs_exist_ok=True)
+    halved = {name: each.astype("float16") for name, each in load_file(folder / WEIGHTS).items()}
+    save_file(halved, shipped / WEIGHTS)
+    shutil.copymode(folder / WEIGHTS, shipped / WEIGHTS)
