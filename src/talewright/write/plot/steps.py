@@ -98,7 +98,7 @@ def _told(idea: Idea, text: str, memory: Memory, who: str | None) -> tuple[Event
         is_meant = (
             keeps(idea.event, tokens, verb_by_class=True) if idea.event else idea.verb in (None, tokens[1])
         )
-        if is_meant and who in (None, tokens[0]):
+        if is_meant and who in (None, tokens[0]) and tokens[0] != tokens[2]:
             return event, tokens
     return None
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from talewright.errors import warn
+from talewright.read.english import FORMS
 from talewright.read.lexicon import hypernyms
 from talewright.read.representations.outlines import Tokens
 from talewright.write.plot.character.network import STRANGER, CharacterNetwork, lesson_of
@@ -96,7 +97,10 @@ class CharacterPlanner(CharacterNetwork):
     def _reasons(self, turn: Turn, name: str, verbs: list[int], gains: Tensor) -> dict[int, str]:
         """Find the word of the profile without which each verb would lose most."""
         facts = [
-            (part, word) for part in Profile._fields for word in dict.fromkeys(getattr(turn.profile, part))
+            (part, word)
+            for part in Profile._fields
+            for word in dict.fromkeys(getattr(turn.profile, part))
+            if word not in FORMS
         ]
         lacking = [
             turn.profile._replace(**{part: tuple(w for w in getattr(turn.profile, part) if w != word)})
@@ -111,8 +115,10 @@ class CharacterPlanner(CharacterNetwork):
                 reasons[verb] = f"{action} follows from the story so far, and would for anyone."
                 continue
             part, word = facts[int(culprits[verb]) - 1]
+            is_habit = (part, word) == ("does", self.verbs[verb])
+            because = "they have done it before" if is_habit else _BECAUSE[part].format(word)
             reasons[verb] = (
                 f"{action} is {times:.1f} times as likely for {name} as for just anyone, "
-                f"most of all because {_BECAUSE[part].format(word)}."
+                f"most of all because {because}."
             )
         return reasons
