@@ -46,6 +46,8 @@ def test_tokens_are_spelled_as_a_person_would(memory, tokens, sentence):
         ("I like school. I sing.", "<CHAR>0 was glad", "I am glad."),
         ("The crow sang. The crow laughed.", "<CHAR>0 ate <CHAR>0 's food", "The crow ate its food."),
         ("Ann and her grandmother sang.", "<CHAR>0 hugged <CHAR>1", "Ann hugged her grandmother."),
+        ("Ann and her grandmother sang.", "<CHAR>0 hugged her <CHAR>1", "Ann hugged her grandmother."),
+        ("Ann and her grandmother sang.", "<CHAR>0 hugged the <CHAR>1", "Ann hugged her grandmother."),
     ],
 )
 def test_a_sentence_takes_the_storys_tense_and_pronouns(story, tokens, sentence):

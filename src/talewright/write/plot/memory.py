@@ -32,6 +32,7 @@ _FIRST_PERSON = Forms("I", "me", "my", "mine", "myself")
 _WITH_I = {"is": "am", "are": "am", "were": "was"}
 _PLACEHOLDER = re.compile(rf"{GAP}|\[[A-Z]+\]|<[A-Z]+>.*|.*\.n\.\d\d|[a-z_]+-\d.*")
 _NEW_CLAUSE = (",", "and", "but", "that", "then", "so", "when", "what", "where", "as")
+_DETERMINERS = ("the", *(forms.owner for forms in FORMS.values()))
 _NO_TENSE = ("can", "will", "still", "even", "well", "back", "further", "better", "last", "down", "up", "out")
 # "With him" is right for the subject too, where "to him" would be someone else.
 _NOT_REFLEXIVE_AFTER = ("with", "behind", "around", "beside", "before", "near")
@@ -109,7 +110,9 @@ class Memory:
         tokens = tuple(token for token, _ in groupby(tokens))  # A model that copies is apt to stutter.
         words = [word for word in self._words(tokens) if word]
         for at, (word, following) in enumerate(zip(words, words[1:], strict=False)):  # noqa: RUF007
-            if word in ("a", "an", "the") and following.startswith("the "):
+            # A name may bring its own first word: "the fox", "her grandmother".
+            brought = following.partition(" ")[0] if " " in following else ""
+            if word == brought or (word in ("a", "an", "the") and brought in _DETERMINERS):
                 words[at] = ""
             elif word in ("a", "an"):
                 words[at] = "an" if _TAKES_AN.match(following) else "a"

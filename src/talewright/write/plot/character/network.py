@@ -21,6 +21,8 @@ STRANGER = 0
 
 # So many made-up words or deeds of an average character, which keep a short profile from counting for much.
 _AVERAGE_WORDS, _AVERAGE_DEEDS = 2, 10
+# The predictor learns its characters by heart, and is too sure of a new one unless their vector is shortened.
+_TRUST = 0.4
 
 
 class Acquaintance(NamedTuple):
@@ -107,6 +109,7 @@ class CharacterNetwork(continuer.Continuer):
         return shown
 
     def action_logits(self, characters: Tensor, context: Tensor) -> Tensor:
+        characters = characters if self.training else _TRUST * characters
         hidden = self.predictor(torch.cat([characters, self.network.dropout(context)], -1))
         return linear(hidden, self.network.embedding(self.verb_tokens), self.verb_bias)
 

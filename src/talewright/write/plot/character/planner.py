@@ -20,7 +20,7 @@ _BEAM = 5
 _VERBS_AT_ONCE, _VERBS_TRIED = 6, 48
 _SHOWN = 5
 # How far the choice leans to what this character does more than others would, and how far to chance.
-_IN_CHARACTER, _WHIM = 1.5, 0.5
+_IN_CHARACTER, _WHIM = 3.0, 0.5
 _WORTH_TELLING = 1.05
 # Whoever acts comes first, and "Rex brought" is the likeliest of sentences but too short to be one.
 _OPENING = ({ANY: NEVER, CHARACTERS[0]: 0.0}, *[dict.fromkeys((ENDING, "and", *",;:.!?-"), NEVER)] * 2)
