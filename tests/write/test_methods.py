@@ -5,10 +5,11 @@ from contextlib import closing
 
 import pytest
 from commands import SMALL_WRITER
+from scripted import Scripted
 
 from talewright import StoryError
 from talewright.draw.looks import parse_character
-from talewright.runtime.engines import Engine, open_engine
+from talewright.runtime.engines import open_engine
 from talewright.write import METHODS, write_page_again, write_story
 from talewright.write.brief import Brief
 
@@ -18,21 +19,6 @@ GOOD = (
 )
 ASTRAY = " was a goat. He had a ball. He lost it. He was sad. He looked. He found it. He was happy."
 CRAB = Brief("A shy crab is afraid of the waves", pages=3)
-
-
-class Scripted(Engine):
-    """Answers each call with the next list of continuations, and with the last when they run out."""
-
-    def __init__(self, *calls):
-        self.calls, self.requests = list(calls), []
-
-    def write(self, requests, advance=None):
-        self.requests += requests
-        replies = self.calls.pop(0) if len(self.calls) > 1 else self.calls[0]
-        return [request.opening + replies[at % len(replies)] for at, request in enumerate(requests)]
-
-    def close(self):
-        pass
 
 
 @pytest.fixture(scope="module")

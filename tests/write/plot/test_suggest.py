@@ -7,11 +7,14 @@ import errands
 import pytest
 from commands import SMALL_WRITER, refusal, run
 from edit.kite import PAGES
+from scripted import Scripted
 
 import talewright
 from talewright import StoryError, StoryWarning
 from talewright.read import read_pages
 from talewright.runtime.checkpoints import SHIPPED
+from talewright.write.plot.offers import offers, remember
+from talewright.write.plot.prompted import Prompted
 
 PLACEHOLDER = re.compile(r"[<>\[\]∅_]|\.n\.\d|\w-\d")
 ODD_DRAFTS = [
@@ -88,6 +91,21 @@ def test_the_writer_can_plan_or_word(draft, choice, small_gguf):
     offered = talewright.suggest(draft, character="Mia", writer=SMALL_WRITER, seed=1, **choice)
     assert len({each.event.verb for each in offered}) == len(offered) > 1
     assert all(each.event.subject == "@mia" and each.text.startswith("Mia ") for each in offered)
+
+
+class Finished(Scripted):
+    """Says nothing after an ending unless a new sentence has been begun, as the default writer does."""
+
+    def write(self, requests, advance=None):
+        replies = zip(requests, super().write(requests), strict=True)
+        return [each.opening if each.opening.endswith(".") else text for each, text in replies]
+
+
+def test_the_writer_goes_on_from_an_ending_in_whole_sentences():
+    cut_short = " Mia ran to the big old red barn by the green hill where her two best friends kept a good"
+    writer = Prompted(Finished([' Mia laughed and said, "Hi!"', cut_short, " Mia baked a cake"]), 3)
+    memory, *_ = remember(["Mia found her kite, and never lost it again."], (), "", None)
+    assert [each.text for each in offers(writer, None, memory, None, 1)] == ["Then Mia baked a cake."]
 
 
 @pytest.mark.parametrize("planner", ["event2event", "character"])

@@ -15,9 +15,13 @@ from talewright.write.plot.memory import Memory
 from talewright.write.plot.steps import Idea, Planner, Realiser, keeps
 from talewright.write.prompts import recent
 
-_TOKENS = 30
-_ROUNDS = 4
-_STOPS = (".", "!", "?", "\n", '"', "“")
+# With two tokens for each word allowed, a sentence that was cut short is too long to be offered.
+_WORDS, _TOKENS = 18, 36
+# After what reads as an ending the writer says nothing more, unless it is given a word to go on from.
+_OPENERS = ("", "Then", "", "The next day,", "Later,")
+_STOPS = (".", "!", "?", "\n")
+_NO_SPEECH = dict.fromkeys(('"', ' "', "“", " “", " said", " asked"), -100.0)
+_NOT_NARRATION = re.compile(r'[<>\[\]*#"“”]')
 
 
 class Prompted(Planner, Realiser):
@@ -30,8 +34,10 @@ class Prompted(Planner, Realiser):
     def ideas(self, memory: Memory, who: str | None, seed: int) -> Iterator[Idea]:
         prompt = "Write a story for young children, in short sentences and without dialogue."
         start = (who and memory.sentence((who,))) or ""
-        for each in random.Random(seed).sample(range(2**31), _ROUNDS):
-            for text in self._asked(prompt, f"{recent(memory.text)} ", start.rstrip("."), memory, each):
+        seeds = random.Random(seed).sample(range(2**31), len(_OPENERS))
+        for opener, each in zip(_OPENERS, seeds, strict=True):
+            opening = start.rstrip(".") or opener
+            for text in self._asked(prompt, f"{recent(memory.text)} ", opening, memory, each):
                 yield Idea(texts=[text])
 
     def sentences(self, tellings: Sequence[Telling], memory: Memory, seed: int) -> list[list[str]]:
@@ -57,7 +63,14 @@ class Prompted(Planner, Realiser):
         stand_ins = StandIns.choose([each for each in memory.cast if not each.name.islower()], "")
         so_far = stand_ins.hide(so_far)
         opening = (so_far + stand_ins.hide(start)).rstrip()
-        request = Request(stand_ins.hide(prompt), opening, max_tokens=_TOKENS, temperature=0.8, stop=_STOPS)
+        request = Request(
+            stand_ins.hide(prompt),
+            opening,
+            max_tokens=_TOKENS,
+            temperature=0.8,
+            stop=_STOPS,
+            leanings=_NO_SPEECH,
+        )
         seeds = random.Random(seed).sample(range(2**31), self._candidates)
         with progress("Writing", 1) as advance:
             replies = self._engine.write([replace(request, seed=each) for each in seeds], advance)
@@ -65,5 +78,5 @@ class Prompted(Planner, Realiser):
         return [
             f"{text}."
             for text in dict.fromkeys(texts)
-            if text != start and not re.search(r"[<>\[\]*#]", text)
+            if text != start.strip(",") and len(text.split()) <= _WORDS and not _NOT_NARRATION.search(text)
         ]

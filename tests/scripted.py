@@ -1,0 +1,16 @@
+from talewright.runtime.engines import Engine
+
+
+class Scripted(Engine):
+    """Answers each call with the next list of continuations, and with the last when they run out."""
+
+    def __init__(self, *calls):
+        self.calls, self.requests = list(calls), []
+
+    def write(self, requests, advance=None):
+        self.requests += requests
+        replies = self.calls.pop(0) if len(self.calls) > 1 else self.calls[0]
+        return [request.opening + replies[at % len(replies)] for at, request in enumerate(requests)]
+
+    def close(self):
+        pass
