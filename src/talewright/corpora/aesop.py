@@ -23,6 +23,8 @@ JOINTS = (
 )
 """The order of a person's angles."""
 
+# The toddlers have eight parts: no hair, knees, feet or elbows. Each joint takes the angle of its limb.
+_TODDLER_PARTS = (0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 6, 7)
 _SPLIT_FILE = re.compile(r"(.*)(train|test)\.json(?:\.gz)?", re.IGNORECASE)
 _OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*\[\s*\{.*?"(?:storyid|image_data)"\s*:', re.DOTALL)
 _OPENING_BYTES = 16_000
@@ -192,6 +194,8 @@ def _panel(background: Any, objects: Any, text: Any, place: str) -> AesopPanel:
 
 def _fields(raw: dict[str, Any]) -> dict[str, Any]:
     kind, pose = raw.get("objclass"), raw.get("pose")
+    if isinstance(pose, list) and len(pose) == len(set(_TODDLER_PARTS)):
+        pose = [pose[part] for part in _TODDLER_PARTS]
     # A joint that is null leaves the whole pose unknown.
     is_posed = kind == "human" and not (isinstance(pose, list) and (not pose or None in pose))
     return {
@@ -209,7 +213,7 @@ def _malformed(place: str, error: ValidationError) -> StoryError:
     if fault["type"] == "missing" or fault["input"] is None:
         problem = _shown(None)
     elif fault["type"] in ("too_short", "too_long"):
-        problem = f"has {len(fault['input'])} angles, and a person has {len(JOINTS)}"
+        problem = f"has {len(fault['input'])} angles, and a person has {len(JOINTS)}, or a toddler 8"
     else:
         wanted = re.sub(r"^\w+ should|, (unable|got) .*", "", fault["msg"]).replace("tuple", "list")
         problem = f"{_shown(fault['input'])}, and should{wanted}"
