@@ -14,10 +14,13 @@ if TYPE_CHECKING:
 
 _POSITIONS_SHOWN = 20
 
-corpus = typer.Typer(no_args_is_help=True, help="Describe or check a collection of stories.")
+corpus = typer.Typer(no_args_is_help=True, help="Describe, check or open a collection of stories.")
 
 CorpusPath = Annotated[
-    Path, typer.Argument(metavar="PATH", help="A ROCStories or Story Cloze table, or a folder of drafts.")
+    Path,
+    typer.Argument(
+        metavar="PATH", help="A ROCStories or Story Cloze table, AESOP's JSON, or a folder of drafts."
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
@@ -59,6 +62,25 @@ def lint(
         if result.kept is not None:
             print_line(f"Pairs that pass the raters' filter: {len(result.kept):,}.")
     raise typer.Exit(1 if result.findings else 0)
+
+
+@corpus.command()
+def books(
+    path: Annotated[
+        Path, typer.Argument(metavar="PATH", help="AESOP's train.json or test.json, or their folder.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to put the books.")],
+    story: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this story. May be repeated.")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the first N stories.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace books that are there.")] = False,
+) -> None:
+    """Save AESOP's stories as books in our own art, for the studio and export."""
+    from talewright.draw.aesop.clip_books import save_as_books
+
+    for folder in save_as_books(path, output, ids=story or (), limit=limit, force=force):
+        print_line(str(folder))
 
 
 def _show_stats(result: "CorpusStats") -> None:

@@ -16,6 +16,8 @@ from talewright.errors import StoryError
 from talewright.files.books import STORY_FILE
 
 PANELS = 3
+COPIES = ("sample", "stories")
+"""The folders beside train.json that hold the same stories again."""
 JOINTS = (
     *("Torso", "Head", "Hair"),
     *("RightLegTop", "RightLegBottom", "RightFoot", "LeftLegTop", "LeftLegBottom", "LeftFoot"),
@@ -109,7 +111,7 @@ def _files_in(top: Path) -> list[Path]:
     level = [top]
     for _ in range(_FOLDER_DEPTH):
         listings = [listing for folder in level for listing in _listing(folder)]
-        files = [file for folder, _, names in listings for file in _split_files(folder, names)]
+        files = [file for folder, _, names in listings for file in split_files(folder, names)]
         # A damaged file beside a sound one is kept, so that it is reported and not passed over.
         if sound := {file.parent for file in files if _opens_like_aesop(file)}:
             return [file for file in files if file.parent in sound]
@@ -126,8 +128,9 @@ def _listing(folder: Path) -> list[tuple[Path, list[str], list[str]]]:
     return [] if STORY_FILE in names else [(folder, seen[0], seen[1])]
 
 
-def _split_files(folder: Path, names: list[str]) -> list[Path]:
-    found = [match for name in names if (match := _SPLIT_FILE.fullmatch(name))]
+def split_files(folder: Path, names: list[str]) -> list[Path]:
+    """Return those of a folder's files that are named as splits: train first, and none twice."""
+    found = [match for name in sorted(names) if (match := _SPLIT_FILE.fullmatch(name))]
     found = [match for match in found if not match[1]] or found
     found.sort(key=lambda match: match[2].lower() == "test")
     return [folder / match[0] for match in found if match[0].removesuffix(".gz") not in {*names} - {match[0]}]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from talewright.corpora import fairytaleqa, movie_plots, rocstories, story_cloze
+from talewright.corpora import aesop, fairytaleqa, movie_plots, rocstories, story_cloze
 from talewright.corpora.story_cloze import ClozeStory
 from talewright.errors import StoryError, StoryWarning
 from talewright.files import drafts
@@ -78,6 +78,9 @@ def _sources(top: Path) -> Iterator[Path]:
             subfolders[:] = []
             yield Path(folder, summaries[0])
             continue
+        if published := [file for file in aesop.split_files(Path(folder), names) if aesop.is_aesop(file)]:
+            subfolders[:] = [name for name in subfolders if name not in aesop.COPIES]
+            yield from published
         names = [name for name in names if not movie_plots.is_companion(name)]
         for file in (Path(folder, name) for name in sorted(filter(_is_users, names))):
             is_draft = file.suffix.lower() in (*drafts.SUFFIXES, *_OTHER_DRAFTS)
@@ -93,6 +96,8 @@ def _is_users(name: str) -> bool:
 def _entries(source: Path, name: str) -> list[Entry]:
     if source.name in movie_plots.SUMMARIES:
         return _films(movie_plots.read_summaries(source))
+    if os.path.isfile(source) and aesop.is_aesop(source):  # noqa: PTH113 (never raises)
+        return [_three_pages(story) for story in aesop.read_aesop(source)]
     if not is_table(source):
         draft = drafts.read_draft(source)
         return [Entry(name, draft.title or "", draft.pages, _sentences(draft.pages))]
@@ -108,6 +113,11 @@ def _entries(source: Path, name: str) -> list[Entry]:
         return [Entry(pair.id, None, (" ".join(pair.context),), pair.context, pair) for pair in pairs]
     stories = rocstories.parse_rocstories(rows)
     return [Entry(story.id, story.title, (" ".join(story.sentences),), story.sentences) for story in stories]
+
+
+def _three_pages(story: aesop.AesopStory) -> Entry:
+    pages = tuple(panel.text.strip() for panel in story.panels)
+    return Entry(story.id, story.title.strip(), pages, _sentences(pages), split=story.split)
 
 
 def _films(plots: Iterable[movie_plots.Plot]) -> list[Entry]:
