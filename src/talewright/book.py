@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from talewright.draw.given_cast import read_cast, read_drawing
+from talewright.draw.illustrators import RULES, Illustrate, choose_illustrator
 from talewright.draw.staging import stage_story
 from talewright.edit.class_set import hero_of, recast_for
 from talewright.errors import StoryError, StoryWarning, warn
@@ -42,7 +43,6 @@ from talewright.write.rewriting import read_note
 Place = str | os.PathLike[str]
 
 _BOOK_FILES = [STORY_FILE, *(f"book.{kind}" for kind in KINDS)]
-_PICTURE_METHOD = "rules"
 
 
 def tell(
@@ -134,12 +134,12 @@ def illustrate(
     dedication: str | None = None,
     seed: int = 0,
     method: str = "default",
+    model: Place | None = None,
     force: bool = False,
 ) -> Story:
     """Give a draft pictures, leaving its words as they are. With `output`, save the book there."""
     _check_typed(title=[title], author=[author], dedication=[dedication], character=_several(cast))
-    if method not in ("default", _PICTURE_METHOD):
-        raise StoryError(f'There is no illustrating method "{method}". Choose {_PICTURE_METHOD}.')
+    method, draw = choose_illustrator(method, None if model is None else Path(model))
     if age is not None:
         check_age(age)
     source = read_draft(draft)
@@ -149,20 +149,20 @@ def illustrate(
     given = {"title": title, "author": author, "dedication": dedication, "age": age}
     story = book.story.replace(
         cast=characters,
-        made_with={"seed": seed} | book.story.made_with | {"illustrator": _PICTURE_METHOD},
+        made_with={"seed": seed} | book.story.made_with | {"illustrator": method},
         **{key: value for key, value in given.items() if value is not None},
     )
     _claim(output, force)
     warn_if_not_english(text)
     _warn_of_strangers([each for each in characters if each not in book.story.cast], text)
-    return _saved(_staged(Book(story, {**book.assets, **drawings}), seed), output)
+    return _saved(_staged(Book(story, {**book.assets, **drawings}), seed, draw=draw), output)
 
 
 def illustrated(draft: Draft, title: str) -> Book:
     """Return a book of a draft that is read already. `title` is used if it has none."""
     warn_if_not_english("\n\n".join(draft.pages))
     story = _unillustrated(draft, title).story
-    return _staged(Book(story.replace(made_with={"seed": 0, "illustrator": _PICTURE_METHOD})), 0)
+    return _staged(Book(story.replace(made_with={"seed": 0, "illustrator": RULES})), 0)
 
 
 def _unillustrated(draft: Draft, title: str) -> Book:
@@ -188,10 +188,12 @@ def redo(
     writer: Place | None = None,
     writer_model: str | None = None,
     adapter: Place | None = None,
+    method: str = "default",
+    model: Place | None = None,
 ) -> Story:
     """Make one page of a saved book again, in place. Pages count from 1.
 
-    `text` or `picture` redoes only that; neither redoes both.
+    `text` or `picture` redoes only that; neither redoes both. `method` and `model` are the illustrator's.
     """
     _check_typed(note=[note])
     old, seed, index = load_book(Path(book)), seed_or_chance(seed), page - 1
@@ -203,13 +205,16 @@ def redo(
         raise StoryError(
             f"`redo` changes a book's own {STORY_FILE}, and {book} is not that. Give its folder."
         )
+    _, draw = choose_illustrator(method, None if model is None else Path(model))
     _claim(folder, force=True)
     words = story.pages[index].text
     if text or not picture:
         words = other_words(story, index, note, seed, writer, writer_model, adapter)[0]
 
     def staged_with(page_text: str, without: Sequence[str] = ()) -> Story:
-        return _staged(Book(story.with_page(index, text=page_text), old.assets), seed, index, without).story
+        return _staged(
+            Book(story.with_page(index, text=page_text), old.assets), seed, index, without, draw
+        ).story
 
     new = staged_with(words)
     if text and not picture:
@@ -292,11 +297,17 @@ def _pages(texts: Sequence[str], beats: Sequence[str] = ()) -> tuple[Page, ...]:
     )
 
 
-def _staged(book: Book, seed: int, only_page: int | None = None, without: Sequence[str] = ()) -> Book:
+def _staged(
+    book: Book,
+    seed: int,
+    only_page: int | None = None,
+    without: Sequence[str] = (),
+    draw: Illustrate = stage_story,
+) -> Book:
     story = book.story
     reading = read_pages([page.text for page in story.pages], story.cast)
     return Book(
-        stage_story(story, reading, book.assets, seed=seed, only_page=only_page, without=without), book.assets
+        draw(story, reading, book.assets, seed=seed, only_page=only_page, without=without), book.assets
     )
 
 

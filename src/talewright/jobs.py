@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from talewright.errors import StoryError
 from talewright.metrics.trials import Job, Trial
-from talewright.runtime.checkpoints import SHIPPED, Recipe, Training, read_checkpoint
+from talewright.runtime.checkpoints import Recipe, Training, read_checkpoint, shipped_folder
 from talewright.runtime.extras import require_models
 from talewright.runtime.training.learners import Learner
 
@@ -31,6 +31,7 @@ _LISTS = [
     "talewright.write.tuning",
     "talewright.write.dialogue",
     "talewright.write.plot",
+    "talewright.write.infill",
 ]
 _TUNING = "perplexity"
 _SAMPLE_TOKENS = 70
@@ -205,13 +206,7 @@ def _with_checkpoint(trial: Trial, job: Job) -> Trial:
     if trial.model is None and trial.method == "default":
         trial = replace(trial, method=job.methods[0])
     if trial.model is None and trial.method not in job.self_taught and _is_trained(trial):
-        shipped = SHIPPED / trial.job / trial.method
-        if not shipped.is_dir():
-            raise StoryError(
-                f"Talewright ships no weights for {trial.method}. Make some with `talewright train "
-                f"{trial.method} --data PATH -o DIR`, and give --model DIR."
-            )
-        trial = replace(trial, model=str(shipped))
+        trial = replace(trial, model=str(shipped_folder(trial.job, trial.method)))
     checkpoint = None if trial.model is None else read_checkpoint(Path(trial.model))
     if checkpoint and checkpoint.recipe.job == trial.job:
         if trial.method not in ("default", checkpoint.recipe.method):

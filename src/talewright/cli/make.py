@@ -30,6 +30,12 @@ Adapter = Annotated[str | None, Option(metavar="DIR", help="A voice that `tune` 
 Realiser = Annotated[
     str | None, Option(metavar="NAME", help="What words each event: event2sentence, lm or a model's folder.")
 ]
+Illustrator = Annotated[
+    str, Option(metavar="NAME", help="Who draws: rules, or aesop, which has learnt from picture books.")
+]
+IllustratorModel = Annotated[
+    Path | None, Option(metavar="DIR", help="An illustrator of your own, from `train aesop`.")
+]
 Force = Annotated[bool, Option("--force", help="Replace what is there.")]
 
 
@@ -96,7 +102,8 @@ def illustrate(
     author: Author = None,
     dedication: Dedication = None,
     seed: Annotated[int, Option(metavar="N", help="Another seed gives other looks and layouts.")] = 0,
-    method: Annotated[str, Option(metavar="NAME", help="rules.")] = "default",
+    method: Illustrator = "default",
+    model: IllustratorModel = None,
     force: Force = False,
 ) -> None:
     """Give your own words pictures."""
@@ -110,6 +117,7 @@ def illustrate(
         dedication=dedication,
         seed=seed,
         method=method,
+        model=model,
         force=force,
     )
     print_line(story.title)
@@ -128,6 +136,8 @@ def redo(
     writer: Writer = None,
     writer_model: WriterModel = None,
     adapter: Adapter = None,
+    method: Illustrator = "default",
+    model: IllustratorModel = None,
 ) -> None:
     """Make one page of a book again."""
     story = talewright.redo(
@@ -140,6 +150,8 @@ def redo(
         writer=writer,
         writer_model=writer_model,
         adapter=adapter,
+        method=method,
+        model=model,
     )
     _show_page(story, page)
     _show_saved(book)

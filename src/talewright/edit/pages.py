@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from talewright.draw.staging import stage_story
+from talewright.draw.illustrators import choose_illustrator
 from talewright.draw.staging.following import with_words
 from talewright.edit.base import Change, Line, index_of, seed_of
 from talewright.errors import StoryError
@@ -99,6 +99,7 @@ class Redraw(Change):
     seed: int
     afresh: bool = False
     """Forget what was placed, chosen and deleted by hand."""
+    method: Literal["rules", "aesop"] = "rules"
 
     def apply(self, book: Book) -> Story:
         story = book.story
@@ -106,7 +107,8 @@ class Redraw(Change):
         if self.afresh:
             story = story.with_page(index, scene=Scene())
         reading = read_pages([page.text for page in story.pages], story.cast)
-        return stage_story(story, reading, book.assets, seed=self.seed, only_page=index)
+        _, draw = choose_illustrator(self.method)
+        return draw(story, reading, book.assets, seed=self.seed, only_page=index)
 
 
 class SetDetails(Change):

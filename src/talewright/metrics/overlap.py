@@ -18,8 +18,11 @@ def overlap_scores(written: Sequence[Words], references: Sequence[Words]) -> dic
     return {"bleu": bleu(written, references), "nist": float(nist)}
 
 
-def bleu(written: Sequence[Words], references: Sequence[Words]) -> float:
+def bleu(written: Sequence[Words], references: Sequence[Words], order: int = 4) -> float:
     from sacrebleu.metrics.bleu import BLEU
 
     ours, theirs = ([" ".join(words) for words in side] for side in (written, references))
-    return float(BLEU(tokenize="none", force=True).corpus_score(ours, [theirs]).score) / 100
+    return (
+        float(BLEU(tokenize="none", force=True, max_ngram_order=order).corpus_score(ours, [theirs]).score)
+        / 100
+    )

@@ -104,3 +104,12 @@ def _leant(chances: Tensor, leaning: Leaning | None, step: int, owners: Tensor) 
 
 def _until_end(tokens: list[int], score: float) -> Written:
     return Written(tokens[: tokens.index(END)] if END in tokens else tokens, score)
+
+
+def from_nucleus(chances: Tensor, share: float, chance: torch.Generator) -> Tensor:
+    """Draw a token for each row from the fewest likeliest that make up the share (Holtzman et al. 2020)."""
+    ranked, tokens = chances.sort(-1, descending=True)
+    below = ranked.cumsum(-1)
+    nucleus = below.gather(1, torch.searchsorted(below, share * below[:, -1:]))
+    draws = torch.rand(len(chances), 1, generator=chance).to(chances.device) * nucleus
+    return tokens.gather(1, torch.searchsorted(below, draws))[:, 0]

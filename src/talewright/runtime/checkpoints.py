@@ -63,6 +63,15 @@ class Checkpoint(BaseModel, frozen=True):
     files: tuple[Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$")], ...] = ()
 
 
+def shipped_folder(job: str, method: str) -> Path:
+    if not (folder := SHIPPED / job / method).is_dir():
+        raise StoryError(
+            f"Talewright ships no weights for {method}. Make some with `talewright train "
+            f"{method} --data PATH -o DIR --job {job}`, and give --model DIR."
+        )
+    return folder
+
+
 def holds_checkpoint(folder: Path) -> bool:
     with writing_to(folder):
         _move_in(folder)

@@ -4,12 +4,13 @@ import warnings
 from contextlib import closing
 from functools import partial
 
-from talewright.errors import StoryWarning
+from talewright.errors import StoryError, StoryWarning
 from talewright.runtime.engines import Engine, is_at_hand, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
 from talewright.write import write_page_again
 from talewright.write.brief import DEFAULT_AGE, Brief, seed_or_chance
+from talewright.write.infill.prompted import words_for
 from talewright.write.plot.choice import WRITER, Place
 from talewright.write.suggesting import pair_for, steps_after
 from talewright.write.suggestions import Suggestion
@@ -29,6 +30,20 @@ def other_words(
     brief = Brief(premise, age=story.age or DEFAULT_AGE, cast=story.cast, seed=seed_or_chance(seed))
     with closing(_open_own_writer(story, writer, writer_model, adapter)) as engine:
         return write_page_again(engine, brief, [each.text for each in story.pages], index, note or "")
+
+
+def words_from_picture(
+    story: Story, index: int, *, writer: Place | None, writer_model: str | None, adapter: Place | None
+) -> list[str]:
+    """Return texts for a page that tell of its picture, the best first. Its own words are not looked at."""
+    if not story.pages[index].scene.figures:
+        raise StoryError(
+            f"There is nobody and nothing in the picture on page {index + 1}. Add a figure first."
+        )
+    with closing(_open_own_writer(story, writer, writer_model, adapter)) as engine:
+        if texts := words_for(engine, story, index, seed_or_chance(None)):
+            return texts
+    raise StoryError(f"The writer found no fit words for the picture on page {index + 1}. Try again.")
 
 
 def steps_after_page(

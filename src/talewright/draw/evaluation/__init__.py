@@ -1,44 +1,22 @@
-"""The illustrate job: do the pictures show who and what the text puts on each page, and nothing else?"""
+"""The illustrate job. Pictures are scored against labels, or else against other pictures."""
 
-from collections import defaultdict
-from itertools import groupby
-
-from talewright.draw.evaluation.judging import judge
-from talewright.draw.evaluation.storybooks import SPLITS, labels, read_storybook
-from talewright.draw.staging import stage_story
-from talewright.errors import StoryError
-from talewright.metrics.scores import Scores, rates
+from talewright.draw import aesop
+from talewright.draw.evaluation.storybooks import SPLITS, holds_labelled_books
+from talewright.draw.illustrators import ILLUSTRATE, METHODS, RULES
+from talewright.metrics.scores import Scores
 from talewright.metrics.trials import Job, Trial
-from talewright.read import read_pages
-from talewright.story import Story
 
-_DATA = "the folder that holds the storybooks' asp and pb folders"
-
-
-def illustrated(story: Story) -> Story:
-    return stage_story(story, read_pages([page.text for page in story.pages], story.cast))
+LEARNERS = aesop.LEARNERS
 
 
 def _score(trial: Trial) -> Scores:
-    folder = trial.required_data(_DATA)
-    chosen = labels(trial.split or SPLITS[0])[: trial.limit]
-    ratios: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for file, group in groupby(chosen, key=lambda label: label.file):
-        if not (folder / file).is_file():
-            raise StoryError(f"{folder} has no {file}. Give --data {_DATA}.")
-        story = illustrated(read_storybook(folder / file))
-        pages = [(label, label.page_in(story).scene) for label in group]
-        verdicts = [judge(scene, story.cast, label) for label, scene in pages]
-        peopled = [verdict for verdict, (label, _) in zip(verdicts, pages, strict=True) if label.characters]
-        things = sum(len(label.things) for label, _ in pages)
-        ratios["characters_shown"].append(
-            (sum(not each.missing_characters for each in peopled), len(peopled))
-        )
-        ratios["things_drawn"].append((things - sum(len(each.missing_things) for each in verdicts), things))
-        ratios["wrong_figures"].append(
-            (sum(len(each.wrong_figures) for each in verdicts), sum(len(scene.figures) for _, scene in pages))
-        )
-    return rates(len(chosen), ratios)
+    from talewright.draw.aesop.evaluation import score_pictures
+    from talewright.draw.evaluation.labelled import score_labelled
+
+    asks_for_labels = trial.split in SPLITS or (trial.split is None and trial.method == RULES)
+    if asks_for_labels and trial.data and holds_labelled_books(trial.data):
+        return score_labelled(trial)
+    return score_pictures(trial)
 
 
-JOBS = [Job("illustrate", ("rules",), _score, SPLITS)]
+JOBS = [Job(ILLUSTRATE, METHODS, _score, (*SPLITS, "held-out", "all"))]

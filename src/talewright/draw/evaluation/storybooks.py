@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -44,6 +45,20 @@ class Label:
 def labels(split: str) -> list[Label]:
     text = files(__package__).joinpath("labels.json").read_text(encoding="utf-8")
     return [Label(**entry) for entry in json.loads(text)["pages"] if entry["split"] == split]
+
+
+def holds_labelled_books(folder: Path) -> bool:
+    return any((folder / label.file).is_file() for split in SPLITS for label in labels(split))
+
+
+def is_labelled(story: Story) -> bool:
+    """Whether it is one of the books that have labelled pages, going by two of them."""
+    return len({_hash(page.text) for page in story.pages} & _labelled_pages()) > 1
+
+
+@cache
+def _labelled_pages() -> set[str]:
+    return {label.hash for split in SPLITS for label in labels(split)}
 
 
 def read_storybook(path: Path) -> Story:

@@ -13,7 +13,7 @@ from talewright.errors import StoryError
 from talewright.read.records import Reading
 from talewright.story import Scene, Story
 
-__all__ = ["stage_story"]
+__all__ = ["apart_from", "stage_story"]
 
 _NO_ASSETS: Mapping[str, bytes] = MappingProxyType({})
 _STRONG_FEELINGS = ("sad", "crying", "angry", "scared", "surprised", "laughing")
@@ -47,7 +47,7 @@ def stage_story(
     pages = list(story.pages)
     framing = None
     for index in range(len(pages)) if only_page is None else [only_page]:
-        page, roles, setting = pages[index], _apart_from(plan.roles[index], without), settings[index]
+        page, roles, setting = pages[index], apart_from(plan.roles[index], without), settings[index]
         luck = random.Random(f"{seed}/{index}/{len(plan.reading.sentences)}")
         if only_page is None:
             is_new_place = index == 0 or settings[index - 1].place != setting.place
@@ -66,7 +66,7 @@ def stage_story(
     return story.replace(cast=company.cast, cover=cover, pages=tuple(pages))
 
 
-def _apart_from(roles: Sequence[Role], words: Sequence[str]) -> list[Role]:
+def apart_from(roles: Sequence[Role], words: Sequence[str]) -> list[Role]:
     unwanted = {*words, *(word.removesuffix("s") for word in words)}
     gone = [role for role in roles if role.label.casefold().rpartition(" ")[2] in unwanted]
     for role in roles:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from talewright.draw.backgrounds import Backdrop
 from talewright.draw.geometry import Box, Sprite
@@ -23,6 +24,8 @@ _CLEARANCE = 35
 _BULKY = 125
 # The camera comes closer to anyone smaller than this.
 _SMALL = 135
+# How far marks may take the scale from the one at which everything fits the shot.
+_SHRINK, _GROW = 0.72, 1.05
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,11 @@ class _Unit:
         self.is_scenery = max(piece.box.height for piece in pieces) >= 200
         self.is_bulky = max(self.box.height, self.box.width) >= _BULKY
 
+    @property
+    def marked_scale(self) -> float:
+        assert self.root.mark
+        return self.root.mark.scale / next(piece.scale for piece in self.pieces if piece.role is self.root)
+
 
 class Composition:
     def __init__(
@@ -62,6 +70,8 @@ class Composition:
         self._enlarge_a_small_hero()
         self.row = self._row()
         self.scale = self._scale()
+        if marked := [unit.marked_scale for unit in self.units if unit.root.mark and unit.is_alive]:
+            self.scale = min(max(median(marked), self.scale * _SHRINK), self.scale * _GROW)
 
     def frame(self, background: Background) -> Background:
         """Crop the backdrop to suit the size of the figures."""
@@ -75,6 +85,8 @@ class Composition:
         floor = Floor()
         floor.pin([unit.pieces for unit in self.fixed])
         wishes = dict(zip(self.row, self._row_wishes(stage), strict=True))
+        marked = [unit for unit in self.units if unit.root.mark and (unit.is_alive or unit in self.row)]
+        wishes |= {unit: self._wish_at_mark(unit, stage, self.scale) for unit in marked}
         rest = [unit for unit in self.units if unit not in wishes]
         for unit in self.units:
             if unit in wishes:
@@ -152,12 +164,22 @@ class Composition:
             x += width + gap
         return wishes
 
+    def _wish_at_mark(self, unit: _Unit, stage: "_Stage", scale: float) -> Wish:
+        """Sizes come from the one scale of the picture, so that they stay true to each other."""
+        assert unit.root.mark
+        x, y, _, flip = unit.root.mark
+        depth = min(max((stage.front - y) / max(stage.front - stage.back, 1), 0), 1)
+        flip = flip and unit.root.art_name != "clock"
+        return stage.wish(unit, x, depth, scale * (1 - 0.12 * depth), flip, is_main=unit in self.row)
+
     def _wish_around(self, unit: _Unit, placed: Sequence[Piece], stage: "_Stage") -> Wish:
         """Wish for a place by its like or by whoever attends to it, or else where the picture is emptiest."""
         twin = next((piece for piece in placed if piece.role.art is unit.root.art), None)
         user = next((piece for piece in placed if piece.role.towards in unit.roles), None)
         stands_back = unit.is_bulky and bool(self.row or self.fixed)
         scale = min(self.scale, 1.6) * 0.85 if stands_back else min(self.scale, 2.2) * 0.92
+        if unit.root.mark:
+            return self._wish_at_mark(unit, stage, scale)
         if twin and not stands_back:
             x = twin.x + twin.box.width * self.luck.choice((-1.1, 1.1))
         elif user:

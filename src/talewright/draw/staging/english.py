@@ -18,14 +18,14 @@ def counted(phrase: str, count: int, uncountable: Container[str]) -> str:
         return f"some {phrase}"
     if count == 1:
         return f"{'an' if phrase[:1] in 'aeiou' and not phrase.startswith('uni') else 'a'} {phrase}"
-    return f"{_NUMBERS[count - 2] if count - 2 < len(_NUMBERS) else 'many'} {start}{space}{_plural(noun)}"
+    return f"{_NUMBERS[count - 2] if count - 2 < len(_NUMBERS) else 'many'} {start}{space}{plural_of(noun)}"
 
 
 def joined(phrases: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 
-def _plural(noun: str) -> str:
+def plural_of(noun: str) -> str:
     if noun in _PLURALS:
         return _PLURALS[noun]
     if noun.endswith("y") and noun[-2:-1] not in "aeiou":

@@ -21,6 +21,15 @@ class Tie(NamedTuple):
     host: Role
 
 
+class Mark(NamedTuple):
+    """Where a figure is wanted, as a figure gives it."""
+
+    x: float
+    y: float
+    scale: float
+    flip: bool
+
+
 @dataclass(eq=False)
 class Role:
     """One character or one thing."""
@@ -46,6 +55,8 @@ class Role:
     also: frozenset[str] = frozenset()
     """Every way in which the page's events name it."""
     owner: str | None = None
+    mark: Mark | None = None
+    """Where a learned illustrator wants it."""
 
     @classmethod
     def of(cls, character: Character, key: str) -> Role:

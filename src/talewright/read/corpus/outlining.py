@@ -16,7 +16,7 @@ from talewright.runtime.memo import remembered
 def outlines_of(stories: Sequence[Entry], cut: Cut) -> list[Outline]:
     parser.model_location()  # Fetched here, so that the processes do not each show it.
     texts = [(story.title or "", story.pages) for story in stories]
-    results = remembered(_outlined, texts, name="outlines", version=_reader_version(), label="Finding events")
+    results = remembered(_outlined, texts, name="outlines", version=reader_version(), label="Finding events")
     return [Outline.model_validate_json(each.split("\n")[CUTS.index(cut)]) for each in results]
 
 
@@ -28,6 +28,6 @@ def _outlined(story: tuple[str, Sequence[str]]) -> str:
 
 
 @cache
-def _reader_version() -> str:
+def reader_version() -> str:
     files = sorted(file for file in Path(__file__).parents[1].rglob("*.*") if file.suffix != ".pyc")
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest() + parser.VERSION

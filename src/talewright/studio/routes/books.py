@@ -6,16 +6,20 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+from talewright.draw.illustrators import RULES
 from talewright.edit import Edit
-from talewright.edit.base import Line, index_of
+from talewright.edit.base import Change, Line, index_of
+from talewright.edit.pages import Redraw
+from talewright.files.books import Book
 from talewright.judge.check import check_story
 from talewright.publish import publish
+from talewright.story import Story
 from talewright.studio.shelf import Shelf
 from talewright.studio.tasks import Task
 from talewright.studio.views import View, book_view, book_view_or_fault, scene_of, stage_view
 from talewright.studio.worker import taking_notes
 from talewright.studio.workroom import Room
-from talewright.write.revising import other_words, steps_after_page
+from talewright.write.revising import other_words, steps_after_page, words_from_picture
 
 router = APIRouter()
 
@@ -31,15 +35,24 @@ class Editing(Versioned):
     gesture: str | None = None
 
 
-class Rewriting(BaseModel):
+class OfPage(BaseModel):
     page: str
+
+
+class Rewriting(OfPage):
     note: Line = ""
 
 
-class Suggesting(BaseModel):
-    page: str
+class Suggesting(OfPage):
     character: Line | None = None
     by_writer: bool = False
+
+
+class _WorkedOut(Change):
+    story: Story
+
+    def apply(self, book: Book) -> Story:
+        return self.story
 
 
 @router.get("/shelf")
@@ -79,9 +92,14 @@ async def stage(room: Room, book: str, page: str | None = None) -> View:
 
 @router.post("/edit")
 async def edit(room: Room, book: str, form: Editing) -> View:
+    change: Change = form.edit
+    if isinstance(change, Redraw) and change.method != RULES:
+        # A network takes seconds to load. If the book changes meanwhile, the version tells.
+        story, _ = await room.reader.call(partial(change.apply, room.shelf.open(book).book))
+        change = _WorkedOut(story=story)
     opened = room.shelf.open(book)
     with taking_notes() as notes:
-        opened.edit(form.version, form.edit, form.gesture, room.drawings)
+        opened.edit(form.version, change, form.gesture, room.drawings)
     return book_view(book, opened) | {"notes": notes}
 
 
@@ -98,6 +116,13 @@ async def rewrite(room: Room, book: str, form: Rewriting) -> Task:
     call = partial(
         other_words, story, index_of(form.page, story.pages, "page"), form.note, None, **room.voice
     )
+    return room.tasks.start("page", story.title, partial(room.writer.call, call))
+
+
+@router.post("/from-picture")
+async def from_picture(room: Room, book: str, form: OfPage) -> Task:
+    story = room.shelf.open(book).book.story
+    call = partial(words_from_picture, story, index_of(form.page, story.pages, "page"), **room.voice)
     return room.tasks.start("page", story.title, partial(room.writer.call, call))
 
 

@@ -15,11 +15,11 @@ from talewright.nn.seq2seq import Encoded, Example, Seq2Seq
 from talewright.nn.shape import LstmShape
 from talewright.nn.vocabulary import END, Vocabulary
 from talewright.read.representations.outlines import Tokens
-from talewright.runtime.parser import load_word_vectors
 from talewright.runtime.training.loop import descend
 from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.objective import Objective
 from talewright.runtime.training.run import Run
+from talewright.runtime.word_vectors import start_from_meanings
 from talewright.write.plot.corpus import require_examples
 from talewright.write.plot.lessons import Lesson, Wishes, leaning_of
 from talewright.write.plot.settings import NetworkSettings
@@ -28,8 +28,6 @@ Item = TypeVar("Item")
 
 _AT_ONCE = 64
 _CLASS_NUMBER = re.compile(r"\.n\.\d+$|-\d.*")
-# spaCy gives rarer words the vector of a commoner one, and they must be able to part.
-_OWN_SHARE = 0.3
 
 
 class Description(BaseModel, frozen=True, extra="forbid"):
@@ -107,17 +105,11 @@ class Translator(torch.nn.Module):
         self.network.word_bias.copy_((seen / seen.sum()).log())
         if not settings.vectors:
             return
-        with run.downloading():
-            known = load_word_vectors().vocab
         words = self.vocabulary.decode(range(len(self.vocabulary)))
-        table = torch.tensor(np.array([known.get_vector(_CLASS_NUMBER.sub("", word)) for word in words]))
-        has_one = table.any(1)
-        meanings = torch.nn.functional.normalize(table[has_one])
-        meanings -= meanings.mean(0)
-        axes = torch.linalg.svd(meanings, full_matrices=False).Vh[: settings.width]
-        weight = self.network.embedding.weight
-        weight[has_one] *= _OWN_SHARE
-        weight[has_one, : len(axes)] += torch.nn.functional.normalize(meanings @ axes.T)
+        with run.downloading():
+            start_from_meanings(
+                self.network.embedding.weight, [_CLASS_NUMBER.sub("", word) for word in words]
+            )
 
     def learn(
         self,

@@ -16,12 +16,25 @@ export function askForOtherWords(desk) {
     action: "Write",
     route: "rewrite",
     form: () => ({ note: note.value }),
-    /** @param {string[]} texts */
-    show: (texts, choice) => [
-      h("p", {}, "Pick one, or write more."),
-      ...texts.map((text) => choice(text, () => text)),
-    ],
+    show: newWordsView,
   });
+}
+
+/** @param {Desk} desk */
+export function askForWordsFromPicture(desk) {
+  offer(desk, {
+    title: `Write page ${desk.index + 1} from its picture`,
+    fields: [desk.page && h("img", { class: "offered", src: desk.page.picture, alt: desk.page.alt })],
+    action: "Write",
+    route: "from-picture",
+    form: () => ({}),
+    show: newWordsView,
+  });
+}
+
+/** @param {string[]} texts @param {Choice} choice */
+function newWordsView(texts, choice) {
+  return [h("p", {}, "Pick one, or write more."), ...texts.map((text) => choice(text, () => text))];
 }
 
 /** @param {Desk} desk */

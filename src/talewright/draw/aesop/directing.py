@@ -1,0 +1,94 @@
+"""From a picture that a model drew to roles that can be staged.
+
+The model adds and drops things, carries a place on, and gives each figure its spot, pose and face. What the
+text says outright still holds: who acts, how many and what colour, what is held or sat on, what is not there.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from talewright.draw.aesop.from_books import PLACE_PREFIX, scale_at
+from talewright.draw.aesop.panels import Item, Picture
+from talewright.draw.art import BUILTIN_PREFIX, all_art
+from talewright.draw.backgrounds import Backdrop
+from talewright.draw.doll import EXPRESSIONS, POSES
+from talewright.draw.staging.action import medium_of
+from talewright.draw.staging.planning import Plan
+from talewright.draw.staging.props import art_for, is_alive
+from talewright.draw.staging.roles import Mark, Role, dismiss
+from talewright.draw.staging.setting import Setting, setting_of
+from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Story
+
+# These make no sense without water, a bed, a mount or something in the arms, which the rules see to.
+_NEEDING_MORE = ("ride", "climb", "swim", "carry", "hug", "sleep", "fly")
+
+
+def setting_for(picture: Picture, story: Story, plan: Plan, index: int) -> Setting:
+    """Where the text changes nothing, the model may keep what the last picture has, as corrected."""
+    told, background = plan.settings[index], picture.background
+    if not index or story.pages[index].scene.background.pinned:
+        return told
+    drawn = (background.id.removeprefix(PLACE_PREFIX), background.pose, background.expression)
+    shown = setting_of(story.pages[index - 1].scene.background) or told
+    parts = zip(told, plan.settings[index - 1], shown, drawn, strict=True)
+    return Setting(*(last if now == before and last == new else now for now, before, last, new in parts))
+
+
+def roles_for(picture: Picture, plan: Plan, index: int, backdrop: Backdrop, *, mirrored: bool) -> list[Role]:
+    roles = _copies(plan.roles[index])
+    tied = {each for role in roles if role.tie for each in (role, role.tie.host)}
+    roles = dismiss([r for r in roles if not (r.character or r in tied or r.shows in picture.ids)], roles)
+    barred = {*_absent(plan, index), *(role.shows for role in roles)}
+    for item in picture.items:
+        role = next((role for role in roles if role.shows == item.id and not role.mark), None)
+        if role is None and item.id not in barred and (role := _newcomer(item, plan)):
+            roles.append(role)
+            barred.add(item.id)
+        if role:
+            x = SCENE_WIDTH * (1 - item.x if mirrored else item.x)
+            role.mark = Mark(x, SCENE_HEIGHT * item.y, scale_at(item.depth), item.flip != mirrored)
+            _act(role, item, is_free=role not in tied)
+    for role in roles:
+        role.medium = medium_of(role, backdrop, flies=role.medium == "air" and backdrop.medium != "water")
+        if role.is_doll and role.tie is None and (role.medium == "water") != (role.pose == "swim"):
+            role.pose = "swim" if role.medium == "water" else "stand"
+    return roles
+
+
+def _copies(roles: Sequence[Role]) -> list[Role]:
+    copies = {role: replace(role) for role in roles}
+    for role in copies.values():
+        role.tie = role.tie and role.tie._replace(host=copies[role.tie.host])
+        role.towards = role.towards and copies.get(role.towards)
+    return list(copies.values())
+
+
+def _absent(plan: Plan, index: int) -> Iterator[str]:
+    """Yield what the page only denies, wishes for or talks about."""
+    for sentence in plan.reading.on_page(index):
+        for thing in sentence.things:
+            if (not thing.present or thing.count == 0) and (art := art_for(thing.name)):
+                yield BUILTIN_PREFIX + art.name
+        for mention in (mention for mention in sentence.mentions if not mention.present):
+            yield from (f"@{each.id}" for each in plan.company.players.get(f"@{mention.character}", ()))
+
+
+def _newcomer(item: Item, plan: Plan) -> Role | None:
+    """A thing keeps the colour and the size that it has elsewhere in the book."""
+    known = next((role for roles in plan.roles for role in roles if role.shows == item.id), None)
+    if character := next((each for each in plan.company.cast if f"@{each.id}" == item.id), None):
+        role = Role.of(character, item.id)
+        role.size, role.pose = known.size if known else 1, "stand" if role.is_doll else None
+        return role
+    art = all_art().get(item.id.removeprefix(BUILTIN_PREFIX))
+    return known.again() if known else Role(item.noun, (*art.words, art.name)[0], art=art) if art else None
+
+
+def _act(role: Role, item: Item, *, is_free: bool) -> None:
+    if not (role.character or (role.art and is_alive(role.art))):
+        return
+    if item.expression in EXPRESSIONS and "sleep" not in (role.pose, item.pose):
+        role.expression = item.expression
+    poses = {role.pose, item.pose}
+    if is_free and role.medium == "ground" and item.pose in POSES and poses.isdisjoint(_NEEDING_MORE):
+        role.pose = item.pose

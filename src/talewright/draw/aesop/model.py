@@ -1,0 +1,114 @@
+"""Building and training any of AESOP's networks."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from talewright.draw.aesop import ILLUSTRATE, learner_of
+from talewright.draw.aesop.data import Lessons, stories_to_learn
+from talewright.draw.aesop.from_books import PLACE_PREFIX
+from talewright.draw.aesop.illustrator import Illustrator
+from talewright.draw.aesop.network import PanelNetwork
+from talewright.draw.aesop.numbering import NAME, PLURAL, SLOTS
+from talewright.draw.aesop.panels import Board, Window, window_at
+from talewright.draw.aesop.settings import AesopSettings, Description
+from talewright.draw.aesop.writer import Writer
+from talewright.draw.art import BUILTIN_PREFIX, all_art
+from talewright.draw.backgrounds import BACKDROPS, TIMES, WEATHERS
+from talewright.draw.doll import EXPRESSIONS, POSES
+from talewright.errors import StoryError
+from talewright.nn.vocabulary import Vocabulary
+from talewright.runtime.checkpoints import SHIPPED, read_checkpoint
+from talewright.runtime.training.loop import descend
+from talewright.runtime.training.networks import Keep
+from talewright.runtime.training.run import Run
+from talewright.runtime.trunks import Trunk
+from talewright.runtime.word_vectors import start_from_meanings
+
+__all__ = ["Description", "build", "fit"]
+
+_PAPERS_MOST_OBJECTS, _MOST_OBJECTS = 15, 30
+
+
+def build(description: Description) -> PanelNetwork:
+    return (Illustrator if description.makes == "picture" else Writer)(description)
+
+
+def fit(data: Path, settings: AesopSettings, run: Run, keep: Keep) -> PanelNetwork:
+    earlier, seen = _earlier(settings.start, run) if settings.start else (None, ())
+    lessons = stories_to_learn(data, settings.held_out, run, earlier.description if earlier else None, seen)
+    model = earlier or _new(lessons, settings, run)
+    if model.pixels:
+        model.pixels.look_at([*lessons.training, *lessons.validation])
+    model.page_words, model.encoder.forgetting = settings.page_words, settings.forgetting
+    training, validation = _windows(lessons.training), _windows(lessons.validation)
+    descend(run, "panels", model, training, validation, settings, keep=lambda: keep(model))
+    model.page_words = None
+    return model
+
+
+def _windows(boards: Sequence[Board]) -> list[Window]:
+    return [window_at(board, page) for board in boards for page in range(len(board.panels))]
+
+
+def _earlier(start: str, run: Run) -> tuple[PanelNetwork, Sequence[str]]:
+    job, method = run.recipe.job, run.recipe.method
+    folder = SHIPPED / job / method if start == "shipped" else Path(start)
+    checkpoint = read_checkpoint(folder)
+    if not checkpoint or (checkpoint.recipe.job, checkpoint.recipe.method) != (job, method):
+        raise StoryError(f"There is no {method} model for the {job} job at {start}. Mend start in --set.")
+    if folder.resolve() == run.folder.resolve():
+        raise StoryError(
+            f"{run.folder} is the model to start from, which has to stay. Choose another folder."
+        )
+    return learner_of(job, method).load(folder), checkpoint.trained_on
+
+
+def _new(lessons: Lessons, settings: AesopSettings, run: Run) -> PanelNetwork:
+    panels = [panel for board in lessons.training for panel in board.panels]
+    items = [item for panel in panels for item in (panel.picture.background, *panel.picture.items)]
+    poses, expressions = {item.pose for item in items}, {item.expression for item in items}
+    art = lessons.training[0].art
+    if art == "ours":
+        # All that can be drawn, so that a model can go on to learn what a user adds.
+        objects = dict.fromkeys(SLOTS, NAME) | {PLACE_PREFIX + name: name for name in BACKDROPS}
+        objects |= {BUILTIN_PREFIX + name: (*each.words, name)[0] for name, each in all_art().items()}
+        poses, expressions = {*poses, *POSES, *TIMES}, {*expressions, *EXPRESSIONS, *WEATHERS}
+    else:
+        objects = {
+            item.id: item.noun or item.id.removeprefix(PLACE_PREFIX) for item in sorted(items, key=str)
+        }
+    counted = [word.text for panel in panels for word in panel.words if word.part != "name"]
+    counted += [item.noun.rpartition(" ")[2] for item in items if item.noun]
+    words = Vocabulary.of(counted, settings.words).words if run.recipe.method != "unimodal" else ()
+    with run.downloading():
+        pixel_width = Trunk.load(settings.trunk).width if run.recipe.method == "pixel" else 0
+    description = Description.model_validate(
+        {
+            "shape": settings.shape,
+            "makes": "picture" if run.recipe.job == ILLUSTRATE else "text",
+            "design": run.recipe.method,
+            "art": art,
+            "words": tuple(dict.fromkeys([NAME, PLURAL, *words])),
+            "objects": {id: noun.rpartition(" ")[2] for id, noun in objects.items()},
+            "poses": sorted(filter(None, poses)),
+            "expressions": sorted(filter(None, expressions)),
+            "most_objects": min(
+                max(_PAPERS_MOST_OBJECTS, *(len(panel.picture.items) for panel in panels)), _MOST_OBJECTS
+            ),
+            "centres": lessons.centres,
+            "pixel_width": pixel_width,
+        }
+    )
+    model = build(description)
+    vocabulary = model.numbering.words
+    if settings.vectors and words:
+        with run.downloading():
+            start_from_meanings(model.encoder.vectors.words.weight, vocabulary.decode(range(len(vocabulary))))
+    if isinstance(model, Writer):
+        counts = Counter(vocabulary.numbers(counted))
+        seen = torch.tensor([counts[number] + 0.5 for number in range(len(model.chooser.bias))])
+        model.chooser.bias.data.copy_((seen / seen.mean()).log())
+    return model

@@ -1,0 +1,54 @@
+"""What Illustrator and Writer share: reading a window, and being trained on one."""
+
+import random
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor
+
+from talewright.draw.aesop.encoder import Memory, StoryEncoder
+from talewright.draw.aesop.numbering import Numbering, Seen
+from talewright.draw.aesop.panels import PANELS, Window, window_at
+from talewright.draw.aesop.pixels import Pixels
+from talewright.draw.aesop.settings import Description
+from talewright.runtime.training.objective import Objective
+
+AT_ONCE = 64
+# In training the gap is moved to one of these places. The last is the one that a new book needs.
+_PLACES = (0, 1, *[PANELS - 1] * 4)
+
+
+class PanelNetwork(Objective[Window]):
+    def __init__(self, description: Description) -> None:
+        super().__init__()
+        self.description, self.numbering = description, Numbering(description)
+        self.encoder = StoryEncoder(self.numbering)
+        self.pixels = Pixels(description.shape.trunk) if description.design == "pixel" else None
+        self.page_words: int | None = None
+        """Set for training only."""
+
+    @abstractmethod
+    def losses(self, windows: Sequence[Window]) -> Tensor:
+        """Return the loss of each window's gap."""
+
+    def forward(self, examples: Sequence[Window]) -> Tensor:
+        if self.training:
+            chance = random.Random(int(torch.randint(2**31, ())))
+            examples = [window_at(each.board, each.gap, chance.choice(_PLACES)) for each in examples]
+        return self.losses(examples).sum()
+
+    @torch.inference_mode()
+    def misfits(self, windows: Sequence[Window]) -> list[float]:
+        return [loss for batch in batches(windows) for loss in self.losses(batch).tolist()]
+
+    def read(self, windows: Sequence[Window]) -> tuple[Memory, list[Seen]]:
+        seen = [self.numbering.seen(window, self.page_words) for window in windows]
+        if self.pixels is None:
+            return self.encoder(seen), seen
+        seen, cells = self.pixels.in_place_of_objects(windows, seen, self.numbering)
+        return self.encoder(seen, cells.to(self.encoder.device)), seen
+
+
+def batches(windows: Sequence[Window], size: int = AT_ONCE) -> Iterator[Sequence[Window]]:
+    return (windows[first : first + size] for first in range(0, len(windows), size))

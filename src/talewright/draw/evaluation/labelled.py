@@ -1,0 +1,44 @@
+"""On the labelled pages: do the pictures show who and what the text puts on each page, and nothing else?"""
+
+from collections import defaultdict
+from itertools import groupby
+from pathlib import Path
+
+from talewright.draw.evaluation.judging import judge
+from talewright.draw.evaluation.storybooks import SPLITS, labels, read_storybook
+from talewright.draw.illustrators import Illustrate, choose_illustrator
+from talewright.draw.staging import stage_story
+from talewright.errors import StoryError
+from talewright.metrics.scores import Scores, rates
+from talewright.metrics.trials import Trial
+from talewright.read import read_pages
+from talewright.story import Story
+
+_DATA = "the folder that holds the storybooks' asp and pb folders"
+
+
+def illustrated(story: Story, illustrate: Illustrate = stage_story) -> Story:
+    return illustrate(story, read_pages([page.text for page in story.pages], story.cast), {})
+
+
+def score_labelled(trial: Trial) -> Scores:
+    folder = trial.required_data(_DATA)
+    chosen = labels(trial.split or SPLITS[0])[: trial.limit]
+    _, illustrate = choose_illustrator(trial.method, Path(trial.model) if trial.model else None)
+    ratios: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for file, group in groupby(chosen, key=lambda label: label.file):
+        if not (folder / file).is_file():
+            raise StoryError(f"{folder} has no {file}. Give --data {_DATA}.")
+        story = illustrated(read_storybook(folder / file), illustrate)
+        pages = [(label, label.page_in(story).scene) for label in group]
+        verdicts = [judge(scene, story.cast, label) for label, scene in pages]
+        peopled = [verdict for verdict, (label, _) in zip(verdicts, pages, strict=True) if label.characters]
+        things = sum(len(label.things) for label, _ in pages)
+        ratios["characters_shown"].append(
+            (sum(not each.missing_characters for each in peopled), len(peopled))
+        )
+        ratios["things_drawn"].append((things - sum(len(each.missing_things) for each in verdicts), things))
+        ratios["wrong_figures"].append(
+            (sum(len(each.wrong_figures) for each in verdicts), sum(len(scene.figures) for _, scene in pages))
+        )
+    return rates(len(chosen), ratios)

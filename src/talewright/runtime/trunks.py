@@ -1,0 +1,41 @@
+"""A pretrained ResNet, which turns pictures into grids of features."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import torch
+import transformers
+from PIL import Image
+from torch import Tensor
+
+from talewright.runtime.engines import checkpoint_folder
+from talewright.runtime.pretrained import OFFLINE, best_device, loading
+
+# ImageNet's, for red, green and blue.
+_MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+class Trunk:
+    def __init__(self, network: Any) -> None:
+        self.network = network.eval().requires_grad_(False)
+        self.width: int = network.config.hidden_sizes[-1]
+
+    @classmethod
+    def load(cls, name: str) -> Self:
+        folder = checkpoint_folder(name)
+        with loading(name, "a ResNet", "Choose one such as microsoft/resnet-18, with safetensors weights."):
+            network, report = transformers.ResNetModel.from_pretrained(
+                folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **OFFLINE
+            )
+            if report["missing_keys"]:
+                raise ValueError(f"It lacks the weight {min(report['missing_keys'])}.")
+        return cls(network.to(best_device()))
+
+    @torch.no_grad()
+    def features(self, pictures: Sequence[Image.Image]) -> Tensor:
+        """Return (pictures, width, rows, columns), for pictures of one size."""
+        pixels = torch.from_numpy(np.stack([np.asarray(each.convert("RGB")) for each in pictures])) / 255
+        pixels = ((pixels - torch.tensor(_MEAN)) / torch.tensor(_SPREAD)).permute(0, 3, 1, 2)
+        grids: Tensor = self.network(pixels.to(self.network.device)).last_hidden_state
+        return grids.cpu()

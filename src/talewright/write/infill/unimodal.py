@@ -1,0 +1,107 @@
+"""The Unimodal baseline for text: GPT-2, tuned to fill the gap from the other pages' words alone."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import torch
+
+from talewright.draw.aesop.data import stories_to_learn
+from talewright.draw.aesop.panels import Board, Window, window_at
+from talewright.draw.aesop.trials import chance_for
+from talewright.nn.vocabulary import first_words
+from talewright.runtime.adapters.saved import read_adapter
+from talewright.runtime.adapters.tuned import attach, save_tuned
+from talewright.runtime.engines import Request, checkpoint_folder
+from talewright.runtime.engines.transformers import TransformersEngine
+from talewright.runtime.language_model import LanguageModel
+from talewright.runtime.pretrained import best_device
+from talewright.runtime.progress import progress
+from talewright.runtime.training.loop import descend
+from talewright.runtime.training.run import Run
+from talewright.write.infill import InfillSettings
+from talewright.write.tuning.fitting import add_weights
+from talewright.write.tuning.objective import Passage, StoryLoss
+
+_CONTEXT_WORDS, _PAGE_WORDS, _LONGEST = 50, 120, 70
+_MOST_FOR_VALIDATION = 40
+_PLACES = (0, 1, 2, 2, 2, 2)
+
+
+class Infiller:
+    def __init__(self, model: LanguageModel) -> None:
+        self.model = model
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        adapter = read_adapter(folder)
+        base = adapter.writer(InfillSettings().writer)
+        model = LanguageModel.load(checkpoint_folder(base), base, torch.float32)
+        attach(model, adapter)
+        return cls(model.to(best_device()).eval())
+
+    def save(self, folder: Path) -> None:
+        save_tuned(self.model, folder)
+
+    def passage(self, window: Window) -> Passage:
+        prompt, _ = self.model.ask(_asked(window))
+        reply = [
+            *self.model.encode(_line(window.wanted.text, _PAGE_WORDS)),
+            self.model.tokenizer.eos_token_id,
+        ]
+        return Passage(prompt, reply, len(reply))
+
+    def write(self, windows: Sequence[Window], seed: int) -> list[list[str]]:
+        requests = [
+            Request(_asked(window), seed=seed + number, max_tokens=_LONGEST)
+            for number, window in enumerate(windows)
+        ]
+        with progress("Writing", 1) as advance:
+            return [
+                [text] for text in TransformersEngine(self.model, self.model.name).write(requests, advance)
+            ]
+
+    @torch.inference_mode()
+    def misfits(self, windows: Sequence[Window]) -> list[float]:
+        return [float(StoryLoss(self.model)([self.passage(window)])) for window in windows]
+
+
+def fit(data: Path, settings: InfillSettings, run: Run) -> Infiller:
+    lessons = stories_to_learn(data, settings.held_out, run)
+    with run.downloading():
+        folder = checkpoint_folder(settings.writer)
+    infiller = Infiller(LanguageModel.load(folder, settings.writer, torch.float32))
+    add_weights(infiller.model, settings)
+
+    def passages(boards: Sequence[Board]) -> list[Passage]:
+        pages = (window_at(board, page) for board in boards for page in range(len(board.panels)))
+        return [
+            infiller.passage(window_at(each.board, each.gap, chance_for(each).choice(_PLACES)))
+            for each in pages
+        ]
+
+    validation = passages(lessons.validation)
+    validation = validation[:: -(-len(validation) // _MOST_FOR_VALIDATION)]
+    keep = partial(run.keep, infiller.save)
+    descend(
+        run,
+        "infilling",
+        StoryLoss(infiller.model),
+        passages(lessons.training),
+        validation,
+        settings,
+        keep=keep,
+    )
+    return infiller
+
+
+def _asked(window: Window) -> str:
+    panels = window.board.panels
+    return "\n".join(
+        "___" if page == window.gap else _line(panels[page].text, _CONTEXT_WORDS) for page in window.pages
+    )
+
+
+def _line(text: str, most: int) -> str:
+    return " ".join(first_words(text, most).split())
