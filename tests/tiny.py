@@ -82,3 +82,15 @@ def write_encoder(folder, words):
     config = transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=512, **sizes)
     transformers.BertModel(config).save_pretrained(folder)
     return folder
+
+
+def write_trunk(folder):
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    config = transformers.ResNetConfig(
+        embedding_size=4, hidden_sizes=[4, 4, 4, 8], depths=[1] * 4, layer_type="basic"
+    )
+    transformers.ResNetModel(config).save_pretrained(folder)
+    return folder

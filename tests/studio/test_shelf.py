@@ -9,7 +9,20 @@ from programs import program
 from publish.printed import page_texts
 from publish.sample_books import MARKUP, everywhere
 from see.sketches import encoded, random_photo
-from studio.gestures import barriers, button, download, drop, opened_book, press, saved, turn_to, words
+from studio.gestures import (
+    barriers,
+    button,
+    download,
+    drag,
+    drop,
+    figure,
+    handle,
+    opened_book,
+    press,
+    saved,
+    turn_to,
+    words,
+)
 
 import talewright.studio
 from talewright.files.books import story_json
@@ -71,6 +84,30 @@ def test_what_a_character_would_do_next_is_added_to_the_page(visit, studio):
     expect(words(page)).to_have_value(f"{PAGES[3]} {chosen}")
     assert chosen.startswith("Tom ")
     assert studio.story(key).pages[3].text == f"{PAGES[3]} {chosen}"
+
+
+def test_a_learned_picture_keeps_what_was_placed_and_a_page_is_written_from_it(visit, studio, small_gguf):
+    page = visit(f"book={(key := studio.add())}")
+    turn_to(page, 4)
+    drag(page, handle(page, "ball"), 30, 0)
+    before = studio.story(key)
+    page.get_by_label("Drawn by").select_option("by the learned model")
+    press(page, "Another picture")
+    after = studio.story(key)
+    assert figure(after, 3, "ball") == figure(before, 3, "ball")
+    assert figure(after, 3, "Tom") != figure(before, 3, "Tom")
+    assert after.replace(pages=before.pages) == before and after.pages[:3] == before.pages[:3]
+
+    press(page, "Write this page from its picture")
+    press(page, "Write")
+    candidates = page.locator(".candidates").get_by_role("button")
+    expect(candidates.first).to_contain_text("Tom")
+    assert barriers(page) == []
+    chosen = candidates.first.text_content()
+    candidates.first.click()
+    expect(words(page)).to_have_value(chosen)
+    assert studio.story(key).pages[3].text == chosen != PAGES[3]
+    assert figure(studio.story(key), 3, "ball") == figure(before, 3, "ball")
 
 
 def test_bad_input_is_named_and_what_was_typed_stays(visit):

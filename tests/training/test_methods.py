@@ -11,6 +11,7 @@ import errands
 import pytest
 import tiny
 import torch
+from aesop_files import write_aesop
 from commands import refusal, run, start
 from PIL import Image
 from safetensors.torch import load_file
@@ -48,10 +49,23 @@ def lessons(stories, writers, tmp_path_factory):
     tuning = (stories, {"writer": str(writers["llama"]), "steps": 1}, "perplexity", 1, math.inf)
     lstm = {"width": 32, "steps": 60, "warmup_steps": 2, "learning_rate": 0.02, "vectors": False}
     continuing = {each.name: (cloze, lstm, "perplexity", 1, 2) for each in LEARNERS if each.job == "continue"}
+    panels = write_aesop(folder / "aesop.json", 60)
+    gru = {"width": 16, "steps": 40, "batch_size": 16, "warmup_steps": 2, "learning_rate": 0.03, "dropout": 0}
+    gru |= {"vectors": False, "forgetting": 0, "trunk": str(tiny.write_trunk(folder / "trunk"))}
+    infilling = {"writer": str(writers["gpt2"]), "steps": 20, "learning_rate": 0.01}
     return (
         dict.fromkeys(("lora", "prefix", "prompt", "full"), tuning)
         | continuing
         | {
+            ("illustrate", "aesop"): (panels, gru, "iou", 0.7, 1),
+            ("illustrate", "unimodal"): (panels, gru, "iou", 0.4, 0.8),
+            ("illustrate", "one-to-one"): (panels, gru, "iou", 0.4, 0.8),
+            ("illustrate", "pixel"): (panels, gru, "iou", 0.4, 1),
+            **{
+                ("infill-text", name): (panels, gru, "rouge_l", 0.5, 1)
+                for name in ("aesop", "one-to-one", "pixel")
+            },
+            ("infill-text", "unimodal"): (panels, infilling, "swapped_panels", 0.6, 1),
             "event2event": (cloze, lstm | {"vectors": True}, "perplexity", 1, 1.5),
             ("next-event", "counts"): (cloze, {}, "perplexity", 1, 1.5),
             "event2sentence": (cloze, lstm, "kept", 0.9, 1),

@@ -5,6 +5,7 @@ import shutil
 
 import errands
 import pytest
+from aesop_files import write_aesop
 from commands import FIXTURES
 
 import talewright
@@ -13,10 +14,15 @@ from talewright.jobs import all_learners
 STORED = FIXTURES / "checkpoints-1"
 WRITE_DATA = {
     **dict.fromkeys(("cloze", "order", "next-event", "realise", "continue"), errands.write_cloze),
+    **dict.fromkeys(("illustrate", "infill-text"), write_aesop),
     "faults": errands.write_books,
     "dialogue": errands.write_dialogues,
 }
-NAMESAKES = {("next-event", "counts"): "event-counts"}
+NAMESAKES = {("next-event", "counts"): "event-counts"} | {
+    (job, name): f"{job}-{name}"
+    for job in ("illustrate", "infill-text")
+    for name in ("aesop", "unimodal", "one-to-one", "pixel")
+}
 
 
 @pytest.mark.parametrize(

@@ -108,8 +108,14 @@ def _until_end(tokens: list[int], score: float) -> Written:
 
 def from_nucleus(chances: Tensor, share: float, chance: torch.Generator) -> Tensor:
     """Draw a token for each row from the fewest likeliest that make up the share (Holtzman et al. 2020)."""
-    ranked, tokens = chances.sort(-1, descending=True)
-    below = ranked.cumsum(-1)
-    nucleus = below.gather(1, torch.searchsorted(below, share * below[:, -1:]))
-    draws = torch.rand(len(chances), 1, generator=chance).to(chances.device) * nucleus
-    return tokens.gather(1, torch.searchsorted(below, draws))[:, 0]
+    below = chances.cumsum(-1)
+    tokens = torch.zeros(len(chances), dtype=torch.long, device=chances.device)
+    # Drawing again until the token is in the nucleus spares a sort of the whole vocabulary.
+    rows = torch.arange(len(chances), device=chances.device)
+    while len(rows):
+        totals = below[rows, -1]
+        draws = (1 - torch.rand(len(rows), generator=chance).to(chances.device)) * totals
+        tokens[rows] = torch.searchsorted(below[rows], draws[:, None])[:, 0].clamp(max=below.shape[1] - 1)
+        likelier = chances[rows] > chances[rows, tokens[rows]][:, None]
+        rows = rows[(chances[rows] * likelier).sum(-1) > share * totals]
+    return tokens

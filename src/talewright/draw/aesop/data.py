@@ -116,7 +116,7 @@ def _split(
     names = (each.name for each in stories if each.name not in kept_back)
     learnt, checked = map(set, split_for_training(names, str, 0, _MOST_FOR_VALIDATION))
     training = [each for each in stories if each.name in learnt]
-    used = training + [each for each in stories if each.name in checked]
+    used: list[_Story[Source]] = training + [each for each in stories if each.name in checked]
     content = "".join(fingerprint(repr(each.source)) for each in used)
     run.begin(len(training), [*seen, *(fingerprint(each.name) for each in used)], content)
     boards = to_boards([each.source for each in used])

@@ -1,7 +1,8 @@
 """From a picture that a model drew to roles that can be staged.
 
 The model adds and drops things, carries a place on, and gives each figure its spot, pose and face. What the
-text says outright still holds: who acts, how many and what colour, what is held or sat on, what is not there.
+text says outright still holds: who acts and how they feel, how many and what colour, what is held or sat on,
+and what is not there.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,14 +14,16 @@ from talewright.draw.art import BUILTIN_PREFIX, all_art
 from talewright.draw.backgrounds import Backdrop
 from talewright.draw.doll import EXPRESSIONS, POSES
 from talewright.draw.staging.action import medium_of
+from talewright.draw.staging.feelings import Mood, mood_of
 from talewright.draw.staging.planning import Plan
 from talewright.draw.staging.props import art_for, is_alive
 from talewright.draw.staging.roles import Mark, Role, dismiss
 from talewright.draw.staging.setting import Setting, setting_of
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Story
 
-# These make no sense without water, a bed, a mount or something in the arms, which the rules see to.
-_NEEDING_MORE = ("ride", "climb", "swim", "carry", "hug", "sleep", "fly")
+# These make no sense without water, a bed, a mount, tears or something in the arms, which the rules see to.
+_NEEDING_MORE = ("ride", "climb", "swim", "carry", "hug", "sleep", "fly", "cry")
+_ELBOW_ROOM = 60
 
 
 def setting_for(picture: Picture, story: Story, plan: Plan, index: int) -> Setting:
@@ -39,6 +42,7 @@ def roles_for(picture: Picture, plan: Plan, index: int, backdrop: Backdrop, *, m
     tied = {each for role in roles if role.tie for each in (role, role.tie.host)}
     roles = dismiss([r for r in roles if not (r.character or r in tied or r.shows in picture.ids)], roles)
     barred = {*_absent(plan, index), *(role.shows for role in roles)}
+    feeling = mood_of(plan.reading.on_page(index), Mood(), is_last=False).stated
     for item in picture.items:
         role = next((role for role in roles if role.shows == item.id and not role.mark), None)
         if role is None and item.id not in barred and (role := _newcomer(item, plan)):
@@ -47,7 +51,8 @@ def roles_for(picture: Picture, plan: Plan, index: int, backdrop: Backdrop, *, m
         if role:
             x = SCENE_WIDTH * (1 - item.x if mirrored else item.x)
             role.mark = Mark(x, SCENE_HEIGHT * item.y, scale_at(item.depth), item.flip != mirrored)
-            _act(role, item, is_free=role not in tied)
+            _act(role, item, is_free=role not in tied, has_feeling=not role.also.isdisjoint(feeling))
+    _face_speakers(roles)
     for role in roles:
         role.medium = medium_of(role, backdrop, flies=role.medium == "air" and backdrop.medium != "water")
         if role.is_doll and role.tie is None and (role.medium == "water") != (role.pose == "swim"):
@@ -84,11 +89,20 @@ def _newcomer(item: Item, plan: Plan) -> Role | None:
     return known.again() if known else Role(item.noun, (*art.words, art.name)[0], art=art) if art else None
 
 
-def _act(role: Role, item: Item, *, is_free: bool) -> None:
+def _act(role: Role, item: Item, *, is_free: bool, has_feeling: bool) -> None:
     if not (role.character or (role.art and is_alive(role.art))):
         return
-    if item.expression in EXPRESSIONS and "sleep" not in (role.pose, item.pose):
-        role.expression = item.expression
     poses = {role.pose, item.pose}
+    if item.expression in EXPRESSIONS and not has_feeling and poses.isdisjoint(("sleep", "cry")):
+        role.expression = item.expression
     if is_free and role.medium == "ground" and item.pose in POSES and poses.isdisjoint(_NEEDING_MORE):
         role.pose = item.pose
+
+
+def _face_speakers(roles: Sequence[Role]) -> None:
+    marks = {role: role.mark for role in roles if role.character and role.mark and not role.tie}
+    if len(marks) > 1 and any(role.pose == "talk" for role in marks):
+        # Left to themselves, two might be given one spot and be parted back to back.
+        for place, role in enumerate(sorted(marks, key=lambda role: marks[role].x)):
+            offset = place - (len(marks) - 1) / 2
+            role.mark = marks[role]._replace(x=marks[role].x + offset * _ELBOW_ROOM, flip=offset > 0)

@@ -32,6 +32,10 @@ class Memory(NamedTuple):
     pointed: Tensor
     """(rows, pointers): the object in question, or PAD."""
 
+    def rows(self, index: Tensor) -> "Memory":
+        streams = tuple(Stream(states[index], real[index]) for states, real in self.streams)
+        return Memory(streams, self.summary[index], self.sources[index], self.pointed[index])
+
 
 class ObjectVectors(nn.Module):
     """An object's vector: the sum of what it is, where it is, and its pose and face."""

@@ -16,6 +16,8 @@ from talewright.nn.vocabulary import END, MASK, PAD, START, UNKNOWN
 
 # Positions and poses are mostly chance, and must not drown what is in the picture.
 _ATTRIBUTE_SHARE = 0.5
+# An object that was passed over in the drawing order is unlikely ever after, so the end has to be well ahead.
+_ODDS_TO_END = 2
 # How far from the likeliest a picture strays when it is drawn by chance.
 _OBJECT_HEAT, _MANNER_HEAT, _SPOT_HEAT = 0.4, 0.6, 0.8
 
@@ -71,8 +73,7 @@ class Illustrator(PanelNetwork):
             allowed[:, self._cast] &= (chosen[..., None] != chosen.new_tensor(self._cast)).all(1)
             ids = _pick((chances + 1e-30).log().masked_fill(~allowed, -torch.inf), _OBJECT_HEAT, whim)
             if step:
-                # The objects that are still to come share their chance, so the end must beat them together.
-                ids[chances[:, END] > (chances * allowed).sum(1)] = END
+                ids[chances[:, END] > _ODDS_TO_END * (chances * allowed).sum(1)] = END
             chosen = torch.cat([chosen, ids[:, None]], 1)
             if (chosen == END).any(1).all():
                 break

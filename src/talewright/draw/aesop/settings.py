@@ -2,9 +2,18 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    BaseModel,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+)
 
 from talewright.draw.aesop.panels import Art
+from talewright.runtime.engines.choice import lasting_name
 from talewright.runtime.training.settings import Settings
 
 Design = Literal["aesop", "unimodal", "one-to-one", "pixel"]
@@ -12,7 +21,7 @@ Design = Literal["aesop", "unimodal", "one-to-one", "pixel"]
 
 class AesopShape(BaseModel, frozen=True, extra="forbid"):
     width: int = Field(default=128, gt=0, multiple_of=2)
-    dropout: float = Field(default=0.2, ge=0, lt=1)
+    dropout: float = Field(default=0.3, ge=0, lt=1)
     copies: bool = True
     """Whether a decoder may point at an object that is in another picture, or that a word means."""
     columns: NonNegativeInt = 10
@@ -44,7 +53,7 @@ class AesopSettings(Settings, AesopShape, frozen=True):
     words: PositiveInt = 3500
     page_words: PositiveInt = 120
     """In training, the gap's own page is cut after this many."""
-    forgetting: float = Field(default=0.1, ge=0, lt=1)
+    forgetting: float = Field(default=0.15, ge=0, lt=1)
     """The share of words and objects that are given as unknown, so that rare ones are coped with."""
     vectors: bool = True
     """Whether words start from spaCy's vectors."""
@@ -52,11 +61,16 @@ class AesopSettings(Settings, AesopShape, frozen=True):
     """A trained model to go on from, or "shipped". Its sizes and words are kept."""
     learning_rate: PositiveFloat = 3e-3
     weight_decay: NonNegativeFloat = 0.05
-    epochs: PositiveInt = 20
+    epochs: PositiveInt = 7
     warmup_steps: NonNegativeInt = 30
     decay: float = Field(default=0.6, ge=0, le=1)
     validate_every: PositiveInt = 1000
-    patience: PositiveInt = 8
+    patience: PositiveInt = 5
+
+    @field_validator("trunk")
+    @classmethod
+    def _as_found_from_anywhere(cls, trunk: str) -> str:
+        return lasting_name(trunk)
 
 
 class Description(BaseModel, frozen=True, extra="forbid"):

@@ -43,17 +43,14 @@ class Writer(PanelNetwork):
     def write(self, windows: Sequence[Window], count: int, seed: int) -> list[list[str]]:
         """Return `count` texts for each gap, by nucleus sampling."""
         chance = torch.Generator().manual_seed(seed % 2**63)
-        texts = [
-            text
-            for batch in batches(windows, max(2 * AT_ONCE // count, 1))
-            for text in self._write([window for window in batch for _ in range(count)], chance)
-        ]
+        groups = batches(windows, max(AT_ONCE // count, 1))
+        texts = [text for batch in groups for text in self._write(batch, count, chance)]
         return [texts[first : first + count] for first in range(0, len(texts), count)]
 
     def _table(self) -> Tensor:
         return torch.cat([self.encoder.vectors.words.weight, self.encoder.vectors.table()])
 
-    def _write(self, windows: Sequence[Window], chance: torch.Generator) -> list[str]:
+    def _write(self, windows: Sequence[Window], count: int, chance: torch.Generator) -> list[str]:
         memory, seen = self.read(windows)
         table, state = self._table(), None
         spellings = [self._spellings(*each) for each in zip(windows, seen, strict=True)]
@@ -62,12 +59,20 @@ class Writer(PanelNetwork):
         allowed[:, self.numbering.words.numbers([NAME])] = 0
         for row, each in enumerate(spellings):
             allowed[row, list(each)] = 1
-        tokens = torch.full((len(windows), 1), START, device=table.device)
-        while tokens.shape[1] <= _LONGEST and not (tokens == END).any(1).all():
-            inputs = self.encoder.word_norm(table[tokens[:, -1:]])
-            chances, state = self.chooser.chances(inputs, tokens, memory, table, state)
-            tokens = torch.cat([tokens, from_nucleus(chances * allowed, NUCLEUS, chance)[:, None]], 1)
-        return [self._spelt(row[1:], each) for row, each in zip(tokens.tolist(), spellings, strict=True)]
+        owners = torch.arange(len(windows), device=table.device).repeat_interleave(count)
+        tokens = torch.full((len(owners), 1 + _LONGEST), END, device=table.device)
+        tokens[:, 0] = START
+        # Only the texts that have not ended go through the model.
+        rows, memory = torch.arange(len(owners), device=table.device), memory.rows(owners)
+        for step in range(1, 1 + _LONGEST):
+            inputs = self.encoder.word_norm(table[tokens[rows, step - 1 : step]])
+            chances, state = self.chooser.chances(inputs, tokens[rows, :step], memory, table, state)
+            tokens[rows, step] = from_nucleus(chances * allowed[owners[rows]], NUCLEUS, chance)
+            if not (going := tokens[rows, step] != END).all():
+                rows, memory, state = rows[going], memory.rows(going), state[:, going]
+            if not len(rows):
+                break
+        return [self._spelt(row[1:], spellings[place // count]) for place, row in enumerate(tokens.tolist())]
 
     def _spellings(self, window: Window, seen: Seen) -> dict[int, str]:
         """Return what the objects that may be written are called, by their numbers among the tokens."""

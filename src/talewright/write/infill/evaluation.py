@@ -25,7 +25,7 @@ from talewright.write.infill.prompted import tries_for
 Write = Callable[[Sequence[Window]], list[list[str]]]
 """Returns some tries for each gap."""
 
-TRIES = 16
+TRIES = 8
 """Writer's. Pixel has only one, since choosing among them takes a list of the objects."""
 _BLIND = ("unimodal", "repeat", "original")
 _COMMONEST_VERBS = 10
