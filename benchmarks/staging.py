@@ -1,6 +1,6 @@
 """Staging over the storybooks: hidden faces, repeated pictures, and time beside the writer's.
 
-python benchmarks/staging.py STORYBOOKS [--every N] [--writer MODEL | --no-writer]
+python benchmarks/staging.py STORYBOOKS [--every N] [--method M] [--writer MODEL | --no-writer]
 """
 
 import argparse
@@ -14,8 +14,8 @@ import resvg_py
 
 from talewright.draw.evaluation.faults import has_the_same_content, hidden_faces, is_the_same_picture
 from talewright.draw.evaluation.storybooks import read_storybook
+from talewright.draw.illustrators import Illustrate, choose_illustrator
 from talewright.draw.render import render_scene
-from talewright.draw.staging import stage_story
 from talewright.read import read_pages
 from talewright.runtime.engines import Request, open_engine
 from talewright.story import Story
@@ -28,12 +28,12 @@ def to_png(svg: str) -> bytes:
     return bytes(resvg_py.svg_to_bytes(svg_string=svg, skip_system_fonts=True))
 
 
-def illustrate(story: Story, seconds: Counter[str], clock: bool) -> Story:
+def illustrate(story: Story, draw: Illustrate, seconds: Counter[str], clock: bool) -> Story:
     now = time.perf_counter if clock else time.process_time
     marks = [now()]
     reading = read_pages([page.text for page in story.pages])
     marks.append(now())
-    story = stage_story(story, reading)
+    story = draw(story, reading, {})
     marks.append(now())
     for scene in (story.cover, *(page.scene for page in story.pages)):
         render_scene(scene, story.cast)
@@ -60,16 +60,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("storybooks", type=Path, help="the folder that holds asp/ and pb/")
     parser.add_argument("--every", type=int, default=5, help="take every Nth book; 1 takes them all")
+    parser.add_argument("--method", default="rules", help="the illustrator")
     parser.add_argument("--writer", help="the model to compare with, if not the default")
     parser.add_argument("--no-writer", action="store_true", help="compare with nothing, and give CPU time")
     options = parser.parse_args()
 
     paths = sorted(options.storybooks.glob("*/en/[0-9]*.md"))[:: options.every]
-    illustrate(read_storybook(paths[0]), Counter(), clock=True)  # Loads the parser and the art.
+    _, draw = choose_illustrator(options.method)
+    illustrate(read_storybook(paths[0]), draw, Counter(), clock=True)  # Loads the parser and the art.
     seconds: Counter[str] = Counter()
     count: Counter[str] = Counter()
     for path in paths:
-        story = illustrate(read_storybook(path), seconds, clock=not options.no_writer)
+        story = illustrate(read_storybook(path), draw, seconds, clock=not options.no_writer)
         scenes = [page.scene for page in story.pages]
         count["pages"] += len(scenes)
         count["no figure"] += sum(not scene.figures for scene in scenes)

@@ -72,10 +72,12 @@ def test_the_splits_share_no_book():
 
 
 def test_eval_refuses_a_folder_without_the_labelled_text(tmp_path):
-    with pytest.raises(StoryError, match="Give --data the folder"):
+    with pytest.raises(StoryError, match="holds no stories"):
         evaluate("illustrate", "rules", tmp_path, split="validation")
     book = tmp_path / labels("validation")[0].file
     book.parent.mkdir(parents=True)
     book.write_text("# Another Book\n\n##\nMia ran.\n", encoding="utf-8")
+    with pytest.raises(StoryError, match="Give --data the folder"):
+        evaluate("illustrate", "rules", tmp_path, split="test")
     with pytest.raises(StoryError, match="not the text that was labelled"):
         evaluate("illustrate", "rules", tmp_path, split="validation")

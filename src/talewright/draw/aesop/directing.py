@@ -33,8 +33,8 @@ def setting_for(picture: Picture, story: Story, plan: Plan, index: int) -> Setti
         return told
     drawn = (background.id.removeprefix(PLACE_PREFIX), background.pose, background.expression)
     shown = setting_of(story.pages[index - 1].scene.background) or told
-    parts = zip(told, plan.settings[index - 1], shown, drawn, strict=True)
-    return Setting(*(last if now == before and last == new else now for now, before, last, new in parts))
+    parts = zip(told, plan.told[index - 1], shown, drawn, strict=True)
+    return Setting(*(last if now == before != new else now for now, before, last, new in parts))
 
 
 def roles_for(picture: Picture, plan: Plan, index: int, backdrop: Backdrop, *, mirrored: bool) -> list[Role]:

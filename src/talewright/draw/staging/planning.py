@@ -19,6 +19,8 @@ class Plan:
     company: Company
     settings: Sequence[Setting]
     roles: Sequence[Sequence[Role]]
+    told: Sequence[Setting]
+    """The settings by the text alone, whatever the user has chosen."""
 
     def events_on(self, index: int) -> tuple[Event, ...]:
         events = self.reading.events_on_page(index)
@@ -44,4 +46,4 @@ def plan_story(story: Story, reading: Reading, seed: int, start: str | None = No
         (page.scene.background.pinned and setting_of(page.scene.background)) or setting
         for page, setting in zip(story.pages, found, strict=True)
     ]
-    return Plan(reading, company, settings, direct(story, reading, company, settings))
+    return Plan(reading, company, settings, direct(story, reading, company, settings), found)
