@@ -25,9 +25,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             command = ["train", "aesop", "--job", job, "--data", options.data, "-o", folder]
             seconds, peak = timed("-m", "talewright", *command, "--set", f"steps={options.steps}")
-        print(
-            f"{job}: {seconds:.0f} s, and {peak:.2f} GB, which is {peak / floor:.1f} times that of the imports"
-        )
+        print(f"{job}: {seconds:.0f} s, and {peak:.2f} GB: {peak / floor:.1f} times that of the imports")
 
 
 if __name__ == "__main__":

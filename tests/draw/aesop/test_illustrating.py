@@ -55,7 +55,7 @@ def test_any_book_has_its_cast_in_view_and_no_picture_twice(pages, seed):
 def test_what_the_text_says_outright_holds(seed):
     story = draft(
         "Mia had a cake on the beach.",
-        "Now there was no cake. Mia was as brave as a lion, but she was angry.",
+        "Now there was no cake. Mia was as brave as a lion, but she was angry. She fell.",
         "Mia held three red balloons.",
         '"Hello," said Tom. "Hello, Tom," said Mia.',
     )
@@ -65,7 +65,7 @@ def test_what_the_text_says_outright_holds(seed):
     for story in (whole, again):
         assert places(story) == ["beach"] * 4
         assert all_of(story, "cake", 1) == all_of(story, "lion", 1) == []
-        assert the(story, "mia", 1).expression == "angry"
+        assert (the(story, "mia", 1).expression, the(story, "mia", 1).pose) == ("angry", "fall")
         balloons = [(each.colour, each.held_by) for each in all_of(story, "balloon", 2)]
         assert balloons == [("red", the(story, "mia", 2).id)] * 3
         left, right = sorted((the(story, who, 3) for who in ("mia", "tom")), key=lambda each: each.x)

@@ -66,8 +66,8 @@ def test_repeat_on_the_ten_real_stories():
 
     stories = read_aesop(path)
     board = next(each for each in boards_of(stories, pose_clusters(stories)) if each.name.endswith("4518"))
-    # All eight objects stay, and three move. The boy changes his face, but only lifts his arms a little, which
-    # is the same pose. Three pairs change their order across, and four down.
+    # All eight objects stay, and three move. The boy changes his face, but only lifts his arms a little,
+    # which is the same pose. Three pairs change their order across, and four down.
     by_hand = (8 * 5 - (0.160057 + 0.239062 + 0.468341) - 1) / 8 - (3 + 4) / (8 * 7)
     assert scene_similarity(*(panel.picture for panel in board.panels[1:])) == pytest.approx(
         by_hand, abs=1e-5

@@ -1,8 +1,8 @@
 """From a picture that a model drew to roles that can be staged.
 
 The model adds and drops things, carries a place on, and gives each figure its spot, pose and face. What the
-text says outright still holds: who acts and how they feel, how many and what colour, what is held or sat on,
-and what is not there.
+text says outright still holds: who does what and how they feel, how many and what colour, what is held or
+sat on, and what is not there.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,6 +23,8 @@ from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Story
 
 # These make no sense without water, a bed, a mount, tears or something in the arms, which the rules see to.
 _NEEDING_MORE = ("ride", "climb", "swim", "carry", "hug", "sleep", "fly", "cry")
+# Any other pose is there because a verb says so.
+_MILD = (None, "stand", "walk", "talk", "think", "wave", "point", "reach", "cheer")
 _ELBOW_ROOM = 60
 
 
@@ -95,7 +97,8 @@ def _act(role: Role, item: Item, *, is_free: bool, has_feeling: bool) -> None:
     poses = {role.pose, item.pose}
     if item.expression in EXPRESSIONS and not has_feeling and poses.isdisjoint(("sleep", "cry")):
         role.expression = item.expression
-    if is_free and role.medium == "ground" and item.pose in POSES and poses.isdisjoint(_NEEDING_MORE):
+    is_idle = is_free and role.medium == "ground" and role.pose in _MILD
+    if is_idle and item.pose in POSES and item.pose not in _NEEDING_MORE:
         role.pose = item.pose
 
 
