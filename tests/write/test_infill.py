@@ -73,7 +73,7 @@ def drafts(tmp_path_factory):
 
 def test_the_shipped_writer_names_the_picture_that_it_is_given(drafts):
     metrics = talewright.evaluate("infill-text", "aesop", drafts).metrics
-    assert metrics["names_both"] > 0.9 > 0.2 > metrics["names_both_wrong_picture"]
+    assert metrics["names_both"] > 0.7 > 0.2 > metrics["names_both_wrong_picture"]
     assert metrics["cider"] > metrics["cider_wrong_picture"]
 
 

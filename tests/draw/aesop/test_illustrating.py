@@ -73,6 +73,22 @@ def test_what_the_text_says_outright_holds(seed):
         assert 300 < box(story, the(story, "mia", 1)).bottom < 400
 
 
+def test_what_is_lost_stays_lost_what_is_named_is_drawn_and_fear_lingers():
+    story = draft(
+        "Tom played with his ball in the garden.",
+        "Tom lost his ball.",
+        "Tom was scared of the dark.",
+        "Tom saw a cake, a drum, a lamp, a kite, an apple and a book.",
+        "Tom went to the kitchen.",
+    )
+    by_rules = restaged(story)
+    for ours in (learned(story), *(learned(by_rules, seed=page, only_page=page) for page in (1, 2, 3))):
+        assert all_of(ours, "ball", 1) == all_of(ours, "ball", 2) == []
+        assert [the(ours, "tom", page).expression for page in (1, 2, 3)] == ["sad", "scared", "scared"]
+        assert all(all_of(ours, name, 3) for name in ("cake", "drum", "lamp", "kite", "apple", "book"))
+        assert ours.pages[4].scene.background.zoom < 1.25
+
+
 def test_another_picture_keeps_corrections_and_carries_a_chosen_place_on():
     story = restaged(draft(*PAGES))
     for edit in (
@@ -109,6 +125,8 @@ def test_it_learns_from_corrected_books_what_their_owner_always_adds(tmp_path):
             story = AddFigure(page=page.id, art="builtin:cat").apply(Book(story))
         save_book(Book(story), tmp_path / "books" / str(number), {})
     lesson = {"start": "shipped", "held_out": 0, "steps": 25, "batch_size": 8, "warmup_steps": 0}
+    with pytest.raises(talewright.StoryError, match="keeps the sizes"):
+        talewright.train("aesop", tmp_path / "books", tmp_path / "mine", settings=lesson | {"width": 32})
     talewright.train("aesop", tmp_path / "books", tmp_path / "mine", settings=lesson)
     file = errands.write_draft(tmp_path / "new.md", ["Once Omar wanted a ball.", "Then Omar found the ball."])
     mine, shipped = (

@@ -3,6 +3,7 @@
 import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import errands
 import pytest
@@ -13,9 +14,13 @@ from hypothesis import strategies as st
 
 import talewright
 from talewright.corpora.aesop import read_aesop
+from talewright.draw.aesop.data import stories_to_score
 from talewright.draw.aesop.from_published import boards_of, pose_clusters
 from talewright.draw.aesop.panels import Item, Picture
 from talewright.draw.aesop.similarity import object_iou, scene_similarity
+from talewright.edit.scenes import AddFigure
+from talewright.files.books import Book, save_book
+from talewright.metrics.trials import Trial
 
 items = st.builds(
     Item,
@@ -126,9 +131,9 @@ def test_the_shipped_illustrator_beats_copying_and_not_reading(tmp_path):
         errands.write_draft(tmp_path / f"{number}.md", pages, f"Sights {number}")
     scores = {
         method: talewright.evaluate("illustrate", method, tmp_path).metrics["iou_changed"]
-        for method in ("rules", "aesop", "repeat", "unimodal")
+        for method in ("lookup", "aesop", "repeat", "unimodal")
     }
-    assert (scores["rules"], scores["repeat"]) == (1, pytest.approx(1 / 3, abs=1e-4))
+    assert (scores["lookup"], scores["repeat"]) == (1, pytest.approx(1 / 3, abs=1e-4))
     assert scores["aesop"] > 0.9 > 0.6 > scores["unimodal"]
 
 
@@ -147,3 +152,27 @@ def test_repeat_needs_no_torch_and_aesop_says_that_it_does(tmp_path):
     result = run("illustrate", draft, "-o", tmp_path / "book", "--method", "aesop", before=plain)
     assert 'pip install ".[models]"' in refusal(result)
     assert not (tmp_path / "book").exists()
+
+
+def test_the_rules_are_scored_on_corrected_books_and_never_against_themselves(tmp_path):
+    draft = errands.write_draft(tmp_path / "draft.md", ["Mia ran.", "Mia sat.", "Mia had a drum."])
+    with pytest.raises(talewright.StoryError, match="against themselves"):
+        talewright.evaluate("illustrate", "rules", tmp_path)
+    story = AddFigure(page="p3", art="builtin:cat").apply(Book(talewright.illustrate(draft, title="Renamed")))
+    save_book(Book(story), tmp_path / "book", {})
+    assert talewright.evaluate("illustrate", "rules", tmp_path).metrics["iou"] == pytest.approx(
+        2 / 3, abs=1e-4
+    )
+    # The draft stands aside for its book.
+    assert talewright.evaluate("illustrate", "repeat", tmp_path).examples == 1
+    with pytest.raises(talewright.StoryError, match="has 3 pages"):
+        talewright.evaluate("illustrate", "repeat", errands.write_draft(draft, ["Mia ran.", "Mia sat."]))
+
+
+def test_a_masked_picture_does_not_tell_what_its_words_mean(tmp_path):
+    story = made_up_stories(1)[0] | {"text": ["A day.", "A night.", "An apple and a cup."]}
+    model = SimpleNamespace(art="published", centres=(), objects={"apple--0": "apple", "apple--1": "apple"})
+    for last in ([], [clip("apple"), clip("cup")]):
+        data = write_stories(tmp_path / "one.json", [story | {"image_data": [[], [], last]}])
+        [board], _ = stories_to_score(Trial("illustrate", "aesop", data), model)
+        assert [word.means for word in board.panels[2].words if word.means] == [("apple--0", "apple--1")]

@@ -7,9 +7,11 @@ from talewright.draw.illustrators import ILLUSTRATE
 from talewright.runtime.training.learners import Learner
 from talewright.runtime.training.networks import NetworkLearner
 
-__all__ = ["ILLUSTRATE", "INFILL_TEXT", "LEARNERS", "learner_of"]
+__all__ = ["ILLUSTRATE", "INFILL_TEXT", "LEARNERS", "LOOKUP", "learner_of"]
 
 INFILL_TEXT = "infill-text"
+LOOKUP = "lookup"
+"""A baseline that is only scored, since it places nothing."""
 
 _HOME = f"{__name__}.model"
 

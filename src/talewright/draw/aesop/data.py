@@ -12,7 +12,9 @@ from talewright.draw.aesop.clip_art import as_book
 from talewright.draw.aesop.from_published import Centres, pose_clusters
 from talewright.draw.aesop.panels import Art, Board
 from talewright.draw.aesop.settings import Description
+from talewright.draw.aesop.staged_set import has_pictures
 from talewright.draw.evaluation.storybooks import is_labelled
+from talewright.draw.illustrators import RULES
 from talewright.errors import StoryError
 from talewright.files.books import Book
 from talewright.metrics.splits import HELD_OUT, fingerprint, is_held_out, plain_words, split_for_training
@@ -70,14 +72,24 @@ def stories_to_score(
     path = trial.required_data(DATA)
     if not is_aesop(path):
         _require_art(model, "ours")
-        books, left_out = _chosen(_books(path), trial)
+        found = _books(path)
+        if trial.method == RULES and not (
+            found := [each for each in found if has_pictures(each.source.story)]
+        ):
+            raise StoryError(
+                f"On drafts the rules would be scored against themselves, and {path} has no finished books. "
+                "Give --data the folder that holds the storybooks' asp and pb folders, without --split, "
+                "or AESOP's JSON, or books that you have corrected."
+            )
+        books, left_out = _chosen(found, trial)
         return staged_set.boards_of(books), left_out
     stories = _published(path)
     chosen, left_out = _chosen(stories, trial)
     if in_our_art or (model and model.art == "ours"):
         return staged_set.boards_of([Book(as_book(story)) for story in chosen]), left_out
     centres = model.centres if model else _centres(stories, HELD_OUT)
-    return from_published.boards_of(chosen, centres), left_out
+    known = model.objects if model else from_published.identities(each.source for each in stories)
+    return from_published.boards_of(chosen, centres, known), left_out
 
 
 def _require_art(model: Description | None, art: Art) -> None:
@@ -96,7 +108,14 @@ def _books(path: Path) -> list[_Story[Book]]:
     corpus = load_corpus(path)
     corpus.warn_of_unread()
     books = ((entry.split, staged_set.book_of(entry, path)) for entry in corpus.stories)
-    return [_Story(plain_words(book.story.title), split, book) for split, book in books]
+    stories = [_Story(plain_words(book.story.title), split, book) for split, book in books]
+
+    def marks(each: _Story[Book]) -> set[str]:
+        return {each.name, plain_words(" ".join(page.text for page in each.source.story.pages))}
+
+    # Beside its book a draft is left out, or the rules' pictures would contradict the corrections.
+    finished = {mark for each in stories if has_pictures(each.source.story) for mark in marks(each)}
+    return [each for each in stories if has_pictures(each.source.story) or finished.isdisjoint(marks(each))]
 
 
 def _centres(stories: Sequence[_Story[AesopStory]], held_out: float) -> Centres:

@@ -1,8 +1,7 @@
 """From a picture that a model drew to roles that can be staged.
 
-The model adds and drops things, carries a place on, and gives each figure its spot, pose and face. What the
-text says outright still holds: who does what and how they feel, how many and what colour, what is held or
-sat on, and what is not there.
+The model gives each figure its spot and the calm ones their pose and face, adds figures, and says whether
+a place or a thing carries on. What the text says outright still holds.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,30 +18,33 @@ from talewright.draw.staging.planning import Plan
 from talewright.draw.staging.props import art_for, is_alive
 from talewright.draw.staging.roles import Mark, Role, dismiss
 from talewright.draw.staging.setting import Setting, setting_of
+from talewright.draw.staging.sightings import Lookout
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Story
 
 # These make no sense without water, a bed, a mount, tears or something in the arms, which the rules see to.
 _NEEDING_MORE = ("ride", "climb", "swim", "carry", "hug", "sleep", "fly", "cry")
 # Any other pose is there because a verb says so.
 _MILD = (None, "stand", "walk", "talk", "think", "wave", "point", "reach", "cheer")
+_CALM = (None, "happy", "neutral")
 _ELBOW_ROOM = 60
 
 
 def setting_for(picture: Picture, story: Story, plan: Plan, index: int) -> Setting:
-    """Where the text changes nothing, the model may keep what the last picture has, as corrected."""
+    """The last picture's setting, as corrected, lasts until the text moves or the model ends it."""
     told, background = plan.settings[index], picture.background
     if not index or story.pages[index].scene.background.pinned:
         return told
     drawn = (background.id.removeprefix(PLACE_PREFIX), background.pose, background.expression)
     shown = setting_of(story.pages[index - 1].scene.background) or told
     parts = zip(told, plan.told[index - 1], shown, drawn, strict=True)
-    return Setting(*(last if now == before != new else now for now, before, last, new in parts))
+    return Setting(*(now if now != before or new == now else last for now, before, last, new in parts))
 
 
 def roles_for(picture: Picture, plan: Plan, index: int, backdrop: Backdrop, *, mirrored: bool) -> list[Role]:
     roles = _copies(plan.roles[index])
     tied = {each for role in roles if role.tie for each in (role, role.tie.host)}
-    roles = dismiss([r for r in roles if not (r.character or r in tied or r.shows in picture.ids)], roles)
+    carried_over = [role for role in roles if not (role.character or role.also or role in tied)]
+    roles = dismiss([role for role in carried_over if role.shows not in picture.ids], roles)
     barred = {*_absent(plan, index), *(role.shows for role in roles)}
     feeling = mood_of(plan.reading.on_page(index), Mood(), is_last=False).stated
     for item in picture.items:
@@ -71,7 +73,11 @@ def _copies(roles: Sequence[Role]) -> list[Role]:
 
 
 def _absent(plan: Plan, index: int) -> Iterator[str]:
-    """Yield what the page only denies, wishes for or talks about."""
+    """Yield what is lost by now, and what the page only denies, wishes for or talks about."""
+    lookout = Lookout(plan.company.extras)
+    for page in range(index + 1):
+        list(lookout.sightings(plan.reading.on_page(page)))
+    yield from (BUILTIN_PREFIX + name for name in lookout.lost)
     for sentence in plan.reading.on_page(index):
         for thing in sentence.things:
             if (not thing.present or thing.count == 0) and (art := art_for(thing.name)):
@@ -94,8 +100,12 @@ def _newcomer(item: Item, plan: Plan) -> Role | None:
 def _act(role: Role, item: Item, *, is_free: bool, has_feeling: bool) -> None:
     if not (role.character or (role.art and is_alive(role.art))):
         return
-    poses = {role.pose, item.pose}
-    if item.expression in EXPRESSIONS and not has_feeling and poses.isdisjoint(("sleep", "cry")):
+    if (
+        item.expression in EXPRESSIONS
+        and item.pose != "sleep"
+        and role.expression in _CALM
+        and not has_feeling
+    ):
         role.expression = item.expression
     is_idle = is_free and role.medium == "ground" and role.pose in _MILD
     if is_idle and item.pose in POSES and item.pose not in _NEEDING_MORE:

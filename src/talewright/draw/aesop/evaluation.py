@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from talewright.draw.aesop import LOOKUP
 from talewright.draw.aesop.data import stories_to_score
-from talewright.draw.aesop.drawers import load_drawer
-from talewright.draw.aesop.from_books import picture_of
-from talewright.draw.aesop.panels import Board, Picture, Window
+from talewright.draw.aesop.drawers import Repeat, load_drawer
+from talewright.draw.aesop.from_books import PLACE_PREFIX, picture_of
+from talewright.draw.aesop.panels import Board, Item, Picture, Window
 from talewright.draw.aesop.similarity import Share, measures, object_iou
 from talewright.draw.aesop.trials import last_panels, pooled, told_from_swapped
+from talewright.draw.illustrators import RULES
 from talewright.draw.staging import stage_story
 from talewright.metrics.scores import Scores
 from talewright.metrics.trials import Trial
@@ -34,10 +36,25 @@ class Rules:
         return [picture_of(page.scene, {each.id: each for each in story.cast}) for page in story.pages]
 
 
+class Lookup:
+    """Draws, in a heap, all that the page's words could mean: what a network is told, with nothing learnt."""
+
+    def draw(self, windows: Sequence[Window]) -> list[Picture]:
+        pictures = []
+        for window, before in zip(windows, Repeat().draw(windows), strict=True):
+            meant = dict.fromkeys(id for word in window.wanted.words for id in word.means)
+            items = (Item(id, x=0.5, y=0.8, depth=2) for id in meant if not id.startswith(PLACE_PREFIX))
+            pictures.append(Picture(before.background, tuple(items)))
+        return pictures
+
+    def misfits(self, windows: Sequence[Window]) -> list[float]:
+        return [0] * len(windows)
+
+
 def score_pictures(trial: Trial) -> Scores:
     model = load_drawer(trial.method, Path(trial.model) if trial.model else None)
-    boards, left_out = stories_to_score(trial, model.description, in_our_art=trial.method == "rules")
-    drawer = Rules() if trial.method == "rules" else model
+    boards, left_out = stories_to_score(trial, model.description, in_our_art=trial.method == RULES)
+    drawer = Rules() if trial.method == RULES else Lookup() if trial.method == LOOKUP else model
     windows = last_panels(boards, trial.limit)
     masked = [window._replace(gap=page) for window in windows for page in window.pages]
     drawn = dict(zip(masked, drawer.draw(masked), strict=True))

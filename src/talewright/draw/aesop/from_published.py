@@ -35,10 +35,13 @@ def pose_clusters(stories: Iterable[AesopStory]) -> Centres:
     return tuple(map(tuple, clusters.fit(_on_circles(poses)).cluster_centers_.round(4).tolist()))
 
 
-def boards_of(stories: Sequence[AesopStory], centres: Centres) -> list[Board]:
-    kinds = {clip.identity: clip for clip in _clips(stories)}
-    words, table = _lexicon(kinds), np.array(centres)
-    people = {id: _names(clip) for id, clip in sorted(kinds.items()) if clip.kind == "human"}
+def boards_of(
+    stories: Sequence[AesopStory], centres: Centres, known: Iterable[str] | None = None
+) -> list[Board]:
+    """`known` has the objects that words can mean. It must not come from a picture that is masked."""
+    words = _lexicon(identities(stories) if known is None else known)
+    table = np.array(centres)
+    people = {clip.identity: _names(clip.name) for clip in _clips(stories) if clip.kind == "human"}
     return [
         Board(
             name_of(story),
@@ -49,6 +52,10 @@ def boards_of(stories: Sequence[AesopStory], centres: Centres) -> list[Board]:
         )
         for story in stories
     ]
+
+
+def identities(stories: Iterable[AesopStory]) -> set[str]:
+    return {clip.identity for clip in _clips(stories)}
 
 
 def name_of(story: AesopStory) -> str:
@@ -68,13 +75,9 @@ def _on_circles(poses: Sequence[Sequence[float]]) -> NDArray[np.float64]:
     return np.concatenate([np.cos(poses), np.sin(poses)], axis=1)
 
 
-def _names(person: Clip) -> tuple[str, ...]:
-    return _first_names(person) or (f"the {nouns_for(person.name)[0]}",)
-
-
-def _first_names(clip: Clip) -> tuple[str, ...]:
-    person = clip_table().people.get(clip.name)
-    return person.names if person else ()
+def _names(doll: str) -> tuple[str, ...]:
+    person = clip_table().people.get(doll)
+    return (person and person.names) or (f"the {nouns_for(doll)[0]}",)
 
 
 def _picture(panel: AesopPanel, centres: NDArray[np.float64]) -> Picture:
@@ -90,17 +93,19 @@ def _picture(panel: AesopPanel, centres: NDArray[np.float64]) -> Picture:
     return Picture(place, tuple(map(item, panel.clips)))
 
 
-def _lexicon(kinds: Mapping[str, Clip]) -> dict[str, Word]:
+def _lexicon(known: Iterable[str]) -> dict[str, Word]:
     words = {name: Word(name, (PLACE_PREFIX + name,)) for name in BACKGROUNDS.values()}
 
     def add(word: Word) -> None:
         before = words.get(word.text, Word(""))
         words[word.text] = word._replace(means=tuple(dict.fromkeys(before.means + word.means)))
 
-    for id, clip in sorted(kinds.items()):
-        for noun in (noun for noun in nouns_for(clip.name) if " " not in noun):
-            add(Word(noun, (id,), "name" if _first_names(clip) else "noun"))
-            if clip.kind != "human":
+    for id in sorted(id for id in known if not id.startswith(PLACE_PREFIX)):
+        name = id.partition("--")[0]
+        person = clip_table().people.get(name)
+        for noun in (noun for noun in nouns_for(name) if " " not in noun):
+            add(Word(noun, (id,), "name" if person and person.names else "noun"))
+            if not person:
                 add(Word(plural_of(noun), (id,), "plural"))
     return words
 

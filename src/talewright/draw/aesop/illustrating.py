@@ -8,6 +8,7 @@ from talewright.draw.aesop.directing import roles_for, setting_for
 from talewright.draw.aesop.drawers import Drawer
 from talewright.draw.aesop.from_books import board_of, picture_of
 from talewright.draw.aesop.panels import PANELS, Board, Window, window_at
+from talewright.draw.art import BUILTIN_PREFIX
 from talewright.draw.backgrounds import BACKDROPS
 from talewright.draw.evaluation.faults import is_the_same_picture
 from talewright.draw.staging import apart_from, stage_story
@@ -44,7 +45,8 @@ def draw_story(
             [picture] = drawer.draw([window], luck.getrandbits(62), daring=is_redone)
             setting = setting_for(picture, drawn, plan, index)
             roles = roles_for(picture, plan, index, BACKDROPS[setting.place], mirrored=bool(attempt % 2))
-            framing = Framing("close", mirrored=bool(attempt % 2))
+            is_new_place = not index or others[0].background.art != BUILTIN_PREFIX + setting.place
+            framing = Framing("wide" if is_new_place else "close", mirrored=bool(attempt % 2))
             scene, alt = set_scene(old, apart_from(roles, without), setting, framing, cast, assets, luck)
             if not any(is_the_same_picture(scene, other) for other in others):
                 break

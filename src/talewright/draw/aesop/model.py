@@ -13,7 +13,7 @@ from talewright.draw.aesop.illustrator import Illustrator
 from talewright.draw.aesop.network import PanelNetwork
 from talewright.draw.aesop.numbering import NAME, PLURAL, SLOTS
 from talewright.draw.aesop.panels import Board, Window, window_at
-from talewright.draw.aesop.settings import AesopSettings, Description
+from talewright.draw.aesop.settings import AesopSettings, AesopShape, Description
 from talewright.draw.aesop.writer import Writer
 from talewright.draw.art import BUILTIN_PREFIX, all_art
 from talewright.draw.backgrounds import BACKDROPS, TIMES, WEATHERS
@@ -38,6 +38,10 @@ def build(description: Description) -> PanelNetwork:
 
 def fit(data: Path, settings: AesopSettings, run: Run, keep: Keep) -> PanelNetwork:
     earlier, seen = _earlier(settings.start, run) if settings.start else (None, ())
+    if earlier and settings.shape not in (AesopShape(), earlier.description.shape):
+        raise StoryError(
+            "A model keeps the sizes of the one that it starts from. Leave them, or start, out of --set."
+        )
     lessons = stories_to_learn(data, settings.held_out, run, earlier.description if earlier else None, seen)
     model = earlier or _new(lessons, settings, run)
     if model.pixels:

@@ -9,14 +9,12 @@ from torch import Tensor
 
 from talewright.draw.aesop.encoder import Memory, StoryEncoder
 from talewright.draw.aesop.numbering import Numbering, Seen
-from talewright.draw.aesop.panels import PANELS, Window, window_at
+from talewright.draw.aesop.panels import GAP_PLACES, Window, window_at
 from talewright.draw.aesop.pixels import Pixels
 from talewright.draw.aesop.settings import Description
 from talewright.runtime.training.objective import Objective
 
 AT_ONCE = 64
-# In training the gap is moved to one of these places. The last is the one that a new book needs.
-_PLACES = (0, 1, *[PANELS - 1] * 4)
 
 
 class PanelNetwork(Objective[Window]):
@@ -35,7 +33,7 @@ class PanelNetwork(Objective[Window]):
     def forward(self, examples: Sequence[Window]) -> Tensor:
         if self.training:
             chance = random.Random(int(torch.randint(2**31, ())))
-            examples = [window_at(each.board, each.gap, chance.choice(_PLACES)) for each in examples]
+            examples = [window_at(each.board, each.gap, chance.choice(GAP_PLACES)) for each in examples]
         return self.losses(examples).sum()
 
     @torch.inference_mode()

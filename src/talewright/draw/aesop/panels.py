@@ -8,6 +8,8 @@ from talewright.files.books import Book
 
 PANELS = 3
 """In a window."""
+GAP_PLACES = (0, 1, *[PANELS - 1] * 4)
+"""In training the gap is at one of these. The last is the one that a new book needs."""
 FARTHEST = 4
 """The greatest depth."""
 

@@ -17,7 +17,7 @@ from talewright.read.corpus.loading import Entry
 from talewright.read.corpus.outlining import reader_version
 from talewright.runtime import parser
 from talewright.runtime.memo import remembered
-from talewright.story import Page, Story
+from talewright.story import Page, Scene, Story
 
 _Stored = tuple[str, list[Panel], dict[str, tuple[str, ...]], str]
 _STORED = TypeAdapter(_Stored)
@@ -30,6 +30,10 @@ def book_of(entry: Entry, corpus: Path) -> Book:
         return load_book(place)
     pages = tuple(Page(id=f"p{number}", text=text) for number, text in enumerate(entry.pages, 1))
     return Book(Story(title=entry.title or entry.pages[0], pages=pages))
+
+
+def has_pictures(story: Story) -> bool:
+    return any(page.scene != Scene() for page in story.pages)
 
 
 def boards_of(books: Sequence[Book]) -> list[Board]:
@@ -51,7 +55,7 @@ def _panels(stored: str) -> str:
     story = Story.model_validate_json(stored)
     reading = read_pages([page.text for page in story.pages], story.cast)
     plan = plan_story(story, reading, 0)
-    if not story.cast and not any(page.scene.figures for page in story.pages):
+    if not has_pictures(story):
         story = stage_story(story, reading)
     board = board_of(Book(story), plan)
     return _STORED.dump_json(

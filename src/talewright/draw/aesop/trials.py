@@ -7,6 +7,7 @@ from itertools import combinations
 
 from talewright.draw.aesop.panels import PANELS, Board, Window, window_at
 from talewright.draw.aesop.similarity import Share
+from talewright.errors import StoryError
 from talewright.metrics.scores import Scores, rates
 from talewright.metrics.splits import fingerprint
 
@@ -20,6 +21,10 @@ _ROUNDING = 1e-3
 def last_panels(boards: Sequence[Board], limit: int | None) -> list[Window]:
     """Return each page that has two before it. They go by their hash, so a limit takes from all over."""
     windows = [window_at(board, page) for board in boards for page in range(PANELS - 1, len(board.panels))]
+    if boards and not windows:
+        raise StoryError(
+            f"No story here has {PANELS} pages, which a page and its context take. Give longer ones."
+        )
     return sorted(windows, key=lambda window: fingerprint(_name(window)))[:limit]
 
 

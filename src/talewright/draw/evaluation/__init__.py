@@ -19,4 +19,4 @@ def _score(trial: Trial) -> Scores:
     return score_pictures(trial)
 
 
-JOBS = [Job(ILLUSTRATE, METHODS, _score, (*SPLITS, "held-out", "all"))]
+JOBS = [Job(ILLUSTRATE, (*METHODS, aesop.LOOKUP), _score, (*SPLITS, "held-out", "all"))]

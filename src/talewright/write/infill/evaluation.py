@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from talewright.draw.aesop import INFILL_TEXT, learner_of
+from talewright.draw import aesop
+from talewright.draw.aesop import INFILL_TEXT
 from talewright.draw.aesop.data import stories_to_score
 from talewright.draw.aesop.panels import Window
 from talewright.draw.aesop.similarity import Share
@@ -18,6 +21,7 @@ from talewright.metrics.trials import Trial
 from talewright.read import read_pages
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.extras import require_models
+from talewright.write.desk import CANDIDATES
 from talewright.write.infill import LEARNERS
 from talewright.write.infill.naming import fullest_first, is_named_in, main_figures
 from talewright.write.infill.prompted import tries_for
@@ -25,34 +29,33 @@ from talewright.write.infill.prompted import tries_for
 Write = Callable[[Sequence[Window]], list[list[str]]]
 """Returns some tries for each gap."""
 
-TRIES = 8
-"""Writer's. Pixel has only one, since choosing among them takes a list of the objects."""
 _BLIND = ("unimodal", "repeat", "original")
+# Choosing among tries takes a list of the picture's objects, which these may not see.
+_WITH_ONE_TRY = (*_BLIND, "pixel")
 _COMMONEST_VERBS = 10
 
 
 def score_texts(trial: Trial) -> Scores:
     require_models(f"The {INFILL_TEXT} job", overlap.LIBRARIES)
-    model = None
-    if trial.model and trial.method != "lm":
-        learner = LEARNERS[0] if trial.method == "unimodal" else learner_of(INFILL_TEXT, trial.method)
-        model = learner.load(Path(trial.model))
-    description = getattr(model, "description", None)
-    boards, left_out = stories_to_score(trial, description, in_our_art=trial.method == "lm")
+    learners = {each.name: each for each in (*aesop.LEARNERS, *LEARNERS) if each.job == INFILL_TEXT}
+    model: Any = learners[trial.method].load(Path(str(trial.model))) if trial.method in learners else None
+    boards, left_out = stories_to_score(trial, model and model.description, in_our_art=trial.method == "lm")
     if not (windows := last_panels(boards, trial.limit)):
         return Scores(0, {}, left_out=left_out)
-    with ExitStack() as closer:
-        write: Write
-        if trial.method == "lm":
-            write = _by_prompting(closer.enter_context(closing(open_engine(trial.model))))
-        elif model is None:
-            step = 1 if trial.method == "repeat" else 0
-            write = lambda gaps: [[each.board.panels[each.gap - step].text] for each in gaps]  # noqa: E731
-        else:
-            options = {} if description is None else {"count": 1 if trial.method == "pixel" else TRIES}
-            write = lambda gaps: model.write(gaps, seed=0, **options)  # noqa: E731
-        scores = _scored(windows, write, model.misfits if model else None, is_blind=trial.method in _BLIND)
+    score = partial(_scored, windows, is_blind=trial.method in _BLIND)
+    if model:
+        count = 1 if trial.method in _WITH_ONE_TRY else CANDIDATES
+        scores = score(partial(model.write, count=count, seed=0), model.misfits)
+    elif trial.method == "lm":
+        with closing(open_engine(trial.model)) as engine:
+            scores = score(_by_prompting(engine), None)
+    else:
+        scores = score(partial(_copied, back=1 if trial.method == "repeat" else 0), None)
     return replace(scores, left_out=left_out)
+
+
+def _copied(windows: Sequence[Window], back: int) -> list[list[str]]:
+    return [[window.board.panels[window.gap - back].text] for window in windows]
 
 
 def _by_prompting(engine: Engine) -> Write:
@@ -64,20 +67,16 @@ def _by_prompting(engine: Engine) -> Write:
 
 
 def _scored(windows: Sequence[Window], write: Write, misfits: Misfits | None, *, is_blind: bool) -> Scores:
-    tries = write(windows)
-    texts = misled = _chosen(windows, tries)
-    if not is_blind:
-        wrong = list(map(_with_wrong_picture, windows))
-        misled = _chosen(wrong, write(wrong))
+    tries, wrong = write(windows), list(map(_with_wrong_picture, windows))
+    misled = tries if is_blind else write(wrong)
+    texts = _chosen(windows, tries)
     written, references = list(map(_words, texts)), [_words(window.wanted.text) for window in windows]
     scores = pooled(
         windows,
         _measured(windows, texts, ""),
-        (
-            {"names_both_first_try": _naming(window, each[0])["names_both"]}
-            for window, each in zip(windows, tries, strict=True)
-        ),
-        _measured(windows, misled, "_wrong_picture"),
+        _measured(windows, _chosen(wrong, misled), "_wrong_picture"),
+        _measured(windows, [each[0] for each in tries], "_first_try"),
+        _measured(windows, [each[0] for each in misled], "_first_try_wrong_picture"),
         *([told_from_swapped(misfits, windows)] if misfits else []),
     )
     bleus = {"bleu_1": overlap.bleu(written, references, order=1), "bleu": overlap.bleu(written, references)}

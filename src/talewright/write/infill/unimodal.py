@@ -8,7 +8,7 @@ from typing import Self
 import torch
 
 from talewright.draw.aesop.data import stories_to_learn
-from talewright.draw.aesop.panels import Board, Window, window_at
+from talewright.draw.aesop.panels import GAP_PLACES, Board, Window, window_at
 from talewright.draw.aesop.trials import chance_for
 from talewright.nn.vocabulary import first_words
 from talewright.runtime.adapters.saved import read_adapter
@@ -26,10 +26,12 @@ from talewright.write.tuning.objective import Passage, StoryLoss
 
 _CONTEXT_WORDS, _PAGE_WORDS, _LONGEST = 50, 120, 70
 _MOST_FOR_VALIDATION = 40
-_PLACES = (0, 1, 2, 2, 2, 2)
 
 
 class Infiller:
+    description = None
+    """It knows no objects, so any art will do."""
+
     def __init__(self, model: LanguageModel) -> None:
         self.model = model
 
@@ -52,15 +54,12 @@ class Infiller:
         ]
         return Passage(prompt, reply, len(reply))
 
-    def write(self, windows: Sequence[Window], seed: int) -> list[list[str]]:
-        requests = [
-            Request(_asked(window), seed=seed + number, max_tokens=_LONGEST)
-            for number, window in enumerate(windows)
-        ]
+    def write(self, windows: Sequence[Window], count: int, seed: int) -> list[list[str]]:
+        asked = [_asked(window) for window in windows for _ in range(count)]
+        requests = [Request(text, seed=seed + place, max_tokens=_LONGEST) for place, text in enumerate(asked)]
         with progress("Writing", 1) as advance:
-            return [
-                [text] for text in TransformersEngine(self.model, self.model.name).write(requests, advance)
-            ]
+            texts = TransformersEngine(self.model, self.model.name).write(requests, advance)
+        return [texts[first : first + count] for first in range(0, len(texts), count)]
 
     @torch.inference_mode()
     def misfits(self, windows: Sequence[Window]) -> list[float]:
@@ -77,7 +76,7 @@ def fit(data: Path, settings: InfillSettings, run: Run) -> Infiller:
     def passages(boards: Sequence[Board]) -> list[Passage]:
         pages = (window_at(board, page) for board in boards for page in range(len(board.panels)))
         return [
-            infiller.passage(window_at(each.board, each.gap, chance_for(each).choice(_PLACES)))
+            infiller.passage(window_at(each.board, each.gap, chance_for(each).choice(GAP_PLACES)))
             for each in pages
         ]
 
