@@ -1,11 +1,13 @@
 """The language model, told in words what a page's picture shows."""
 
-from dataclasses import replace
+import re
 
 from talewright.draw.aesop.from_books import picture_of
+from talewright.draw.staging.english import joined, plural_of
+from talewright.draw.staging.roles import Role
 from talewright.draw.staging.scenes import describe_scene
 from talewright.runtime.engines import Engine
-from talewright.story import Scene, Story
+from talewright.story import Character, Scene, Story
 from talewright.story.paging import split_sentences
 from talewright.write import faults, prompts
 from talewright.write.brief import DEFAULT_AGE, Brief
@@ -16,42 +18,45 @@ from talewright.write.pronouns import with_given_pronouns
 from talewright.write.safety import unfit_in
 from talewright.write.tidy import keep_sentences
 
-_PAGES_IN_MIND, _CHARACTERS_IN_MIND = 2, 500
-_TOKENS, _SENTENCES = 48, 3
-_TALK_OF_THE_TASK = ("picture", "page", "story", "illustration", "scene")
+_SENTENCES_IN_MIND, _SENTENCES = 2, 3
+_TOKENS, _MOST_WORDS_TO_USE = 44, 5
+# Without this it introduces everyone again, and copies the description's turns of phrase.
+_SHUNNED = ("named", "name", "nearby", "who")
+_TALK_OF_THE_TASK = re.compile(r"\b(?:sentences?|illustration|scene|year-old)\b")
 
 
 def tries_for(engine: Engine, story: Story, index: int, scene: Scene, seed: int) -> list[str]:
     """Return texts for a page with this scene, as they came. One that is unfit comes back empty."""
-    shown = [each for each in story.cast if any(figure.cast == each.id for figure in scene.figures)]
-    stand_ins = StandIns.choose([each for each in story.cast if not each.name.startswith("the ")], "")
-    cast = tuple(each.replace(name=stand_ins.hide(each.name)) for each in shown)
+    by_id = {each.id: each for each in story.cast}
+    shown = [by_id[figure.cast] for figure in reversed(scene.figures) if figure.cast]
+    stand_ins = StandIns.choose(filter(_has_a_name, story.cast), "")
+    cast = tuple(each.replace(name=stand_ins.hide(each.name)) for each in shown if _has_a_name(each))
     picture = stand_ins.hide(describe_scene(scene, story.cast))
-    pages = " ".join(page.text for page in story.pages[max(index - _PAGES_IN_MIND, 0) : index])
-    before = stand_ins.hide(_ending(pages))
+    earlier = split_sentences(" ".join(page.text for page in story.pages[:index][-_SENTENCES_IN_MIND:]))
+    before = stand_ins.hide(prompts.recent(" ".join(earlier[-_SENTENCES_IN_MIND:])))
+    people = [stand_ins.hide(name) for name in dict.fromkeys(map(_called, shown))]
+    things = [figure.label for figure in reversed(scene.figures) if figure.label and not figure.cast]
+    words = list(dict.fromkeys([*people[:2], *things, *people]))[:_MOST_WORDS_TO_USE]
     brief = Brief(picture, age=story.age or DEFAULT_AGE, cast=cast, seed=seed)
-    named = replace(brief, cast=tuple(each for each in cast if not each.name.startswith("the ")))
     prompt = (
-        (f"A story for a {brief.age}-year-old has come this far:\n\n{before}\n\n" if before else "")
-        + f"Write {'the next' if before else 'the first'} two short sentences of "
-        + ("it" if before else f"a story for a {brief.age}-year-old")
-        + f". They tell of this: {prompts.subject(named)}\nName everyone and everything in it."
+        (f"A story for a {brief.age}-year-old has come this far: {before}\n\n" if before else "")
+        + f"This is what happens {'next' if before else f'in a story for a {brief.age}-year-old'}: {picture}\n\n"
+        + "Tell that in two short sentences with easy words, in the past tense."
+        + (f" Use the words {joined(words)}." if words else "")
     )
     # Starting with a name keeps the model from retelling the pages before, or talking about the task.
-    opening = cast[-1].name[0].upper() + cast[-1].name[1:] if cast else ""
+    opening = people[0][0].upper() + people[0][1:] if people else ""
     replies = Desk(engine, brief).carry_on(
-        "Writing the page", prompt, "", opening, _TOKENS, count=CANDIDATES, stop=("\n\n",)
+        "Writing the page", prompt, "", opening, _TOKENS, count=CANDIDATES, stop=("\n\n",), avoid=_SHUNNED
     )
 
     def finished(reply: str) -> str:
-        told = keep_sentences(
-            reply, lambda text: not any(word in text and word not in picture for word in _TALK_OF_THE_TASK)
-        )
+        told = keep_sentences(reply, lambda sentence: not _TALK_OF_THE_TASK.search(sentence))
         text = " ".join(split_sentences(faults.without_repeats(told, before=before))[:_SENTENCES])
         return (
             ""
             if unfit_in(text, picture)
-            else stand_ins.restore(with_given_pronouns(text, named.cast, before=before))
+            else stand_ins.restore(with_given_pronouns(text, cast, before=before))
         )
 
     return list(map(finished, replies))
@@ -65,8 +70,11 @@ def words_for(engine: Engine, story: Story, index: int, seed: int) -> list[str]:
     return fullest_first(list(texts), picture_of(scene, cast), names)
 
 
-def _ending(text: str) -> str:
-    sentences = split_sentences(text)
-    while len(" ".join(sentences)) > _CHARACTERS_IN_MIND and sentences[1:]:
-        del sentences[0]
-    return prompts.recent(" ".join(sentences))
+def _has_a_name(character: Character) -> bool:
+    return not character.name.startswith("the ")
+
+
+def _called(character: Character) -> str:
+    if Role("", "", character).is_one_of_many:
+        return f"the {plural_of(character.name.rpartition(' ')[2])}"
+    return "I" if character.name == "the narrator" else character.name
