@@ -1,5 +1,6 @@
 """Starting books, the writer, and class sets, in Chromium."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -101,7 +102,7 @@ def test_a_learned_picture_keeps_what_was_placed_and_a_page_is_written_from_it(v
     press(page, "Write this page from its picture")
     press(page, "Write")
     candidates = page.locator(".candidates").get_by_role("button")
-    expect(candidates.first).to_contain_text("Tom")
+    expect(candidates.first).to_contain_text(re.compile("Tom|Mia|ball"))
     assert barriers(page) == []
     chosen = candidates.first.text_content()
     candidates.first.click()

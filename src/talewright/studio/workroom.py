@@ -35,7 +35,7 @@ class Voice(TypedDict):
 class Workroom:
     def __init__(self, shelf: Shelf, voice: Voice) -> None:
         self.shelf, self.voice, self.tasks = shelf, voice, Tasks()
-        self.writer, self.reader, self.press = Worker(), Worker(), Worker()
+        self.writer, self.reader, self.illustrator, self.press = Worker(), Worker(), Worker(), Worker()
         self.drawings: dict[str, bytes] = {}
         """Those that were uploaded, by their names as assets."""
 
@@ -44,7 +44,7 @@ class Workroom:
         printing = asyncio.create_task(self._keep_editions_fresh())
         yield
         printing.cancel()
-        for worker in (self.writer, self.reader, self.press):
+        for worker in (self.writer, self.reader, self.illustrator, self.press):
             worker.stop()
         for each in self.shelf.stale():
             with suppress(StoryError), taking_notes():

@@ -95,7 +95,7 @@ async def edit(room: Room, book: str, form: Editing) -> View:
     change: Change = form.edit
     if isinstance(change, Redraw) and change.method != RULES:
         # A network takes seconds to load. If the book changes meanwhile, the version tells.
-        story, _ = await room.reader.call(partial(change.apply, room.shelf.open(book).book))
+        story, _ = await room.illustrator.call(partial(change.apply, room.shelf.open(book).book))
         change = _WorkedOut(story=story)
     opened = room.shelf.open(book)
     with taking_notes() as notes:

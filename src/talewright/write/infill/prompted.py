@@ -38,9 +38,10 @@ def tries_for(engine: Engine, story: Story, index: int, scene: Scene, seed: int)
     things = [figure.label for figure in reversed(scene.figures) if figure.label and not figure.cast]
     words = list(dict.fromkeys([*people[:2], *things, *people]))[:_MOST_WORDS_TO_USE]
     brief = Brief(picture, age=story.age or DEFAULT_AGE, cast=cast, seed=seed)
+    reader = f"story for a {brief.age}-year-old"
     prompt = (
-        (f"A story for a {brief.age}-year-old has come this far: {before}\n\n" if before else "")
-        + f"This is what happens {'next' if before else f'in a story for a {brief.age}-year-old'}: {picture}\n\n"
+        (f"A {reader} has come this far: {before}\n\n" if before else "")
+        + f"This is what happens {'next' if before else f'in a {reader}'}: {picture}\n\n"
         + "Tell that in two short sentences with easy words, in the past tense."
         + (f" Use the words {joined(words)}." if words else "")
     )
