@@ -45,7 +45,7 @@ def test_the_main_figures_are_those_in_front():
 def test_the_writer_is_told_the_picture_and_its_fullest_fit_text_comes_first():
     replies = [
         " smiled.",
-        " kicked the ball. This picture is nice. It ro",
+        " kicked the ball. This sentence is short. It ro",
         " stabbed the ball and killed Mia.",
         " smiled.",
     ]
