@@ -12,7 +12,7 @@ from talewright.draw.aesop.from_books import PLACE_PREFIX
 from talewright.draw.aesop.illustrator import Illustrator
 from talewright.draw.aesop.network import PanelNetwork
 from talewright.draw.aesop.numbering import NAME, PLURAL, SLOTS
-from talewright.draw.aesop.panels import Board, Window, window_at
+from talewright.draw.aesop.panels import every_page
 from talewright.draw.aesop.settings import AesopSettings, AesopShape, Description
 from talewright.draw.aesop.writer import Writer
 from talewright.draw.art import BUILTIN_PREFIX, all_art
@@ -47,14 +47,10 @@ def fit(data: Path, settings: AesopSettings, run: Run, keep: Keep) -> PanelNetwo
     if model.pixels:
         model.pixels.look_at([*lessons.training, *lessons.validation])
     model.page_words, model.encoder.forgetting = settings.page_words, settings.forgetting
-    training, validation = _windows(lessons.training), _windows(lessons.validation)
+    training, validation = every_page(lessons.training), every_page(lessons.validation)
     descend(run, "panels", model, training, validation, settings, keep=lambda: keep(model))
     model.page_words = None
     return model
-
-
-def _windows(boards: Sequence[Board]) -> list[Window]:
-    return [window_at(board, page) for board in boards for page in range(len(board.panels))]
 
 
 def _earlier(start: str, run: Run) -> tuple[PanelNetwork, Sequence[str]]:

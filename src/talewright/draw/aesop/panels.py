@@ -99,3 +99,8 @@ def window_at(board: Board, gap: int, place: int = PANELS - 1) -> Window:
     """Return the window in which a page stands at a place, less any pages beyond the story's ends."""
     pages = range(max(gap - place, 0), min(gap - place + PANELS, len(board.panels)))
     return Window(board, tuple(pages), gap)
+
+
+def every_page(boards: Sequence[Board]) -> list[Window]:
+    """Return each page as the gap at the end of its window."""
+    return [window_at(board, page) for board in boards for page in range(len(board.panels))]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 
-from talewright.draw.aesop.panels import PANELS, Board, Window, window_at
+from talewright.draw.aesop.panels import PANELS, Board, Window, every_page
 from talewright.draw.aesop.similarity import Share
 from talewright.errors import StoryError
 from talewright.metrics.scores import Scores, rates
@@ -20,7 +20,7 @@ _ROUNDING = 1e-3
 
 def last_panels(boards: Sequence[Board], limit: int | None) -> list[Window]:
     """Return each page that has two before it. They go by their hash, so a limit takes from all over."""
-    windows = [window_at(board, page) for board in boards for page in range(PANELS - 1, len(board.panels))]
+    windows = [window for window in every_page(boards) if len(window.pages) == PANELS]
     if boards and not windows:
         raise StoryError(
             f"No story here has {PANELS} pages, which a page and its context take. Give longer ones."

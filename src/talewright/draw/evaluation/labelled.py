@@ -6,19 +6,13 @@ from pathlib import Path
 
 from talewright.draw.evaluation.judging import judge
 from talewright.draw.evaluation.storybooks import SPLITS, labels, read_storybook
-from talewright.draw.illustrators import Illustrate, choose_illustrator
-from talewright.draw.staging import stage_story
+from talewright.draw.illustrators import choose_illustrator
 from talewright.errors import StoryError
 from talewright.metrics.scores import Scores, rates
 from talewright.metrics.trials import Trial
 from talewright.read import read_pages
-from talewright.story import Story
 
 _DATA = "the folder that holds the storybooks' asp and pb folders"
-
-
-def illustrated(story: Story, illustrate: Illustrate = stage_story) -> Story:
-    return illustrate(story, read_pages([page.text for page in story.pages], story.cast), {})
 
 
 def score_labelled(trial: Trial) -> Scores:
@@ -29,7 +23,8 @@ def score_labelled(trial: Trial) -> Scores:
     for file, group in groupby(chosen, key=lambda label: label.file):
         if not (folder / file).is_file():
             raise StoryError(f"{folder} has no {file}. Give --data {_DATA}.")
-        story = illustrated(read_storybook(folder / file), illustrate)
+        draft = read_storybook(folder / file)
+        story = illustrate(draft, read_pages([page.text for page in draft.pages]), {})
         pages = [(label, label.page_in(story).scene) for label in group]
         verdicts = [judge(scene, story.cast, label) for label, scene in pages]
         peopled = [verdict for verdict, (label, _) in zip(verdicts, pages, strict=True) if label.characters]

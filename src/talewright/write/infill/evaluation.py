@@ -1,6 +1,5 @@
 """Scoring a way to restore a masked text."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -16,7 +15,9 @@ from talewright.draw.aesop.panels import Window
 from talewright.draw.aesop.similarity import Share
 from talewright.draw.aesop.trials import Misfits, chance_for, last_panels, pooled, told_from_swapped
 from talewright.metrics import captions, overlap
+from talewright.metrics.overlap import Words
 from talewright.metrics.scores import Scores
+from talewright.metrics.splits import plain_words
 from talewright.metrics.trials import Trial
 from talewright.read import read_pages
 from talewright.runtime.engines import Engine, open_engine
@@ -71,12 +72,22 @@ def _scored(windows: Sequence[Window], write: Write, misfits: Misfits | None, *,
     misled = tries if is_blind else write(wrong)
     texts = _chosen(windows, tries)
     written, references = list(map(_words, texts)), [_words(window.wanted.text) for window in windows]
+
+    def measured(texts: Sequence[str], ending: str = "") -> Iterator[dict[str, Share]]:
+        ciders = captions.ciders(list(map(_words, texts)), [[each] for each in references])
+        for window, text, cider in zip(windows, texts, ciders, strict=True):
+            naming = _naming(window, text)
+            yield {f"cider{ending}": (cider, 1)} | (
+                {f"names_both{ending}": naming["names_both"]} if ending else naming
+            )
+
     scores = pooled(
         windows,
-        _measured(windows, texts, ""),
-        _measured(windows, _chosen(wrong, misled), "_wrong_picture"),
-        _measured(windows, [each[0] for each in tries], "_first_try"),
-        _measured(windows, [each[0] for each in misled], "_first_try_wrong_picture"),
+        _overlaps(written, references),
+        measured(texts),
+        measured(_chosen(wrong, misled), "_wrong_picture"),
+        measured([each[0] for each in tries], "_first_try"),
+        measured([each[0] for each in misled], "_first_try_wrong_picture"),
         *([told_from_swapped(misfits, windows)] if misfits else []),
     )
     bleus = {"bleu_1": overlap.bleu(written, references, order=1), "bleu": overlap.bleu(written, references)}
@@ -98,19 +109,11 @@ def _with_wrong_picture(window: Window) -> Window:
     return window._replace(wrong_page=chance_for(window).choice(unlike or others))
 
 
-def _measured(windows: Sequence[Window], texts: Sequence[str], ending: str) -> Iterator[dict[str, Share]]:
-    written, references = list(map(_words, texts)), [[_words(window.wanted.text)] for window in windows]
-    for place, cider in enumerate(captions.ciders(written, references)):
-        row: dict[str, Share] = {
-            "meteor": (captions.meteor(written[place], references[place]), 1),
-            "rouge_l": (captions.rouge_l(written[place], references[place]), 1),
-            "cider": (cider, 1),
-            **_naming(windows[place], texts[place]),
-        }
+def _overlaps(written: Sequence[Words], references: Sequence[Words]) -> Iterator[dict[str, Share]]:
+    for ours, theirs in zip(written, references, strict=True):
         yield {
-            name + ending: share
-            for name, share in row.items()
-            if not ending or name in ("cider", "names_both")
+            "meteor": (captions.meteor(ours, [theirs]), 1),
+            "rouge_l": (captions.rouge_l(ours, [theirs]), 1),
         }
 
 
@@ -137,4 +140,4 @@ def _verb_diversity(texts: Sequence[str]) -> dict[str, float]:
 
 def _words(text: str) -> list[str]:
     """Without punctuation, as captions are scored."""
-    return re.findall(r"\w+", text.casefold())
+    return plain_words(text).split()

@@ -8,11 +8,10 @@ from typing import Self
 import torch
 
 from talewright.draw.aesop.data import stories_to_learn
-from talewright.draw.aesop.panels import GAP_PLACES, Board, Window, window_at
+from talewright.draw.aesop.panels import GAP_PLACES, Board, Window, every_page, window_at
 from talewright.draw.aesop.trials import chance_for
 from talewright.nn.vocabulary import first_words
-from talewright.runtime.adapters.saved import read_adapter
-from talewright.runtime.adapters.tuned import attach, save_tuned
+from talewright.runtime.adapters.tuned import save_tuned
 from talewright.runtime.engines import Request, checkpoint_folder
 from talewright.runtime.engines.transformers import TransformersEngine
 from talewright.runtime.language_model import LanguageModel
@@ -21,6 +20,7 @@ from talewright.runtime.progress import progress
 from talewright.runtime.training.loop import descend
 from talewright.runtime.training.run import Run
 from talewright.write.infill import InfillSettings
+from talewright.write.tuning.evaluation import load_writer
 from talewright.write.tuning.fitting import add_weights
 from talewright.write.tuning.objective import Passage, StoryLoss
 
@@ -37,11 +37,7 @@ class Infiller:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        adapter = read_adapter(folder)
-        base = adapter.writer(InfillSettings().writer)
-        model = LanguageModel.load(checkpoint_folder(base), base, torch.float32)
-        attach(model, adapter)
-        return cls(model.to(best_device()).eval())
+        return cls(load_writer("lora", str(folder)).to(best_device()))
 
     def save(self, folder: Path) -> None:
         save_tuned(self.model, folder)
@@ -74,10 +70,9 @@ def fit(data: Path, settings: InfillSettings, run: Run) -> Infiller:
     add_weights(infiller.model, settings)
 
     def passages(boards: Sequence[Board]) -> list[Passage]:
-        pages = (window_at(board, page) for board in boards for page in range(len(board.panels)))
         return [
             infiller.passage(window_at(each.board, each.gap, chance_for(each).choice(GAP_PLACES)))
-            for each in pages
+            for each in every_page(boards)
         ]
 
     validation = passages(lessons.validation)
