@@ -122,6 +122,21 @@ def test_figures_places_and_the_cast_are_changed_with_the_tools(visit, studio):
     assert [each.text for each in story.pages] == [text.replace("Mia", "Ada") for text in PAGES]
 
 
+def test_a_name_that_is_being_typed_outlasts_the_saving_of_a_look(visit, studio):
+    page, held = visit(f"book={(key := studio.add())}&page=p1"), []
+    page.route("**/api/edit*", lambda route: held.append(route), times=1)
+    page.get_by_role("tab", name="Cast").click()
+    with page.expect_request("**/api/edit*"):
+        page.get_by_label("Hair colour").select_option("red")
+    name = page.get_by_role("textbox", name="Name")
+    name.fill("Ad")
+    held[0].continue_()
+    saved(page)
+    page.keyboard.type("a\n")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Ada and Her Kite")
+    assert studio.story(key).cast[0].look["hair_colour"] == "red"
+
+
 def test_pages_are_added_reordered_and_removed_and_all_is_undone(visit, studio):
     page = visit(f"book={(key := studio.add())}")
     press(page, "Add a page")

@@ -23,8 +23,12 @@ const OF_ANY_DOLL = [
 /** @param {import("./desk.js").Desk} desk */
 export function castView(desk) {
   const element = h("div");
+  // The name's field stays put while the rest is redrawn, so that what is being typed in it is not lost.
+  const [nameSlot, pronounSlot, lookSlot] = [0, 1, 2].map(() => h("div", { class: "slot" }));
+  const tiles = h("div", { class: "tiles" });
   let chosen = "";
   let shown = "";
+  let named = "";
 
   function show() {
     const { cast } = desk.book;
@@ -35,10 +39,15 @@ export function castView(desk) {
         element,
         h("p", { class: "quiet" }, "Write someone into the story, and they will be here."),
       );
-    const tiles = cast.map(({ id, name, picture }) =>
-      tile(name, picture, () => pick(id), { "aria-pressed": String(id === who.id) }),
+    if (!element.contains(tiles)) fill(element, tiles, h("div", { class: "pair" }, nameSlot, pronounSlot), lookSlot);
+    fill(
+      tiles,
+      ...cast.map(({ id, name, picture }) =>
+        tile(name, picture, () => pick(id), { "aria-pressed": String(id === who.id) }),
+      ),
     );
-    fill(element, h("div", { class: "tiles" }, ...tiles), ...form(who));
+    if (named !== (named = JSON.stringify([who.id, who.name]))) fill(nameSlot, nameField(who));
+    showLook(who);
   }
 
   /** @param {string} id */
@@ -48,9 +57,7 @@ export function castView(desk) {
   }
 
   /** @param {Character} who */
-  function form(who) {
-    /** @param {object} changes */
-    const change = (changes) => desk.edit({ do: "character", character: who.id, ...changes });
+  function nameField(who) {
     /** @param {unknown} error */
     const refused = (error) => {
       name.value = who.name;
@@ -59,6 +66,13 @@ export function castView(desk) {
     const onchange = () => desk.attempt({ do: "character", character: who.id, name: name.value }).catch(refused);
     /** @type {HTMLInputElement} */
     const name = h("input", { value: who.name, dir: "auto", onchange });
+    return field("Name", name);
+  }
+
+  /** @param {Character} who */
+  function showLook(who) {
+    /** @param {object} changes */
+    const change = (changes) => desk.edit({ do: "character", character: who.id, ...changes });
     const pronouns = select(
       choices.pronouns,
       who.pronouns,
@@ -69,8 +83,9 @@ export function castView(desk) {
       busy(picker, async () => change({ art: await upload("drawing", file) })),
     );
     const isDrawn = who.art.startsWith("asset:");
-    return [
-      h("div", { class: "pair" }, field("Name", name), field("Pronouns", pronouns)),
+    fill(pronounSlot, field("Pronouns", pronouns));
+    fill(
+      lookSlot,
       ...(isDrawn ? [] : lookFields(who, (look) => change({ look }))),
       h(
         "div",
@@ -78,7 +93,7 @@ export function castView(desk) {
         picker,
         isDrawn && button("Take the drawing away", () => change({ art: "doll" })),
       ),
-    ];
+    );
   }
 
   desk.on("book", show);
