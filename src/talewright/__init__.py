@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 from talewright.errors import StoryError, StoryWarning
 
 if TYPE_CHECKING:
+    from talewright.ask.asking import ask
     from talewright.book import export, illustrate, load, personalise, redo, tell
     from talewright.jobs import evaluate, train, tune
     from talewright.judge.check import check
     from talewright.read.corpus import corpus_lint, corpus_stats
     from talewright.read.drafts import read
     from talewright.see.cutout import cutout
+    from talewright.see.looking import see
     from talewright.see.masks import mask_from_contours
     from talewright.story import Story
     from talewright.write.suggesting import suggest
@@ -27,6 +29,8 @@ _HOMES = {
     "corpus_lint": "talewright.read.corpus",
     "corpus_stats": "talewright.read.corpus",
     "read": "talewright.read",
+    "see": "talewright.see",
+    "ask": "talewright.ask",
     "cutout": "talewright.see.cutout",
     "mask_from_contours": "talewright.see.masks",
     "evaluate": "talewright.jobs",
@@ -44,6 +48,7 @@ __all__ = [
     "Story",
     "StoryError",
     "StoryWarning",
+    "ask",
     "check",
     "corpus_lint",
     "corpus_stats",
@@ -56,6 +61,7 @@ __all__ = [
     "personalise",
     "read",
     "redo",
+    "see",
     "suggest",
     "tell",
     "train",

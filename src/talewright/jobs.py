@@ -22,6 +22,7 @@ Place = str | PathLike[str]
 # Each has a list called JOBS, and LEARNERS if it has methods to train. None may import torch as it loads.
 _LISTS = [
     "talewright.read.evaluation",
+    "talewright.see.evaluation",
     "talewright.draw.evaluation",
     "talewright.judge.cloze",
     "talewright.judge.order",
@@ -147,6 +148,7 @@ def evaluate(
     split: str | None = None,
     limit: int | None = None,
     model: Place | None = None,
+    settings: Mapping[str, object] | None = None,
 ) -> Evaluation:
     """Score one method at one job.
 
@@ -157,6 +159,7 @@ def evaluate(
         split: The part of it to score.
         limit: The most examples to score.
         model: A trained model's folder, or the writer to score. Without it, the weights that are shipped.
+        settings: What `--set` would hold, for a job that has any.
     """
     chosen = next((known for known in all_jobs() if known.name == job), None)
     if chosen is None:
@@ -170,6 +173,7 @@ def evaluate(
         split,
         limit,
         None if model is None else fspath(model),
+        settings=settings or {},
     )
     trial = _with_checkpoint(trial, chosen)
     _check(trial, chosen)
@@ -238,6 +242,8 @@ def _check(trial: Trial, job: Job) -> None:
         raise StoryError(
             f"The {job.name} job's method {trial.method} has no choice of model. Leave --model out."
         )
+    if trial.settings and not job.takes_settings:
+        raise StoryError(f"The {job.name} job has no settings. Leave --set out.")
     if trial.limit is not None and trial.limit < 1:
         raise StoryError(f"A limit of {trial.limit} leaves nothing to score. Give 1 or more.")
     if trial.data is not None and not trial.data.exists():

@@ -7,9 +7,10 @@ from functools import cache
 
 import typer
 
-from talewright.cli import judge, make, research, training
+from talewright.cli import judge, make, research, see, training
 from talewright.cli.corpus import corpus
 from talewright.cli.cutout import cutout
+from talewright.cli.pictures import WithPictures
 from talewright.cli.read import read
 from talewright.cli.suggest import suggest
 from talewright.cli.terminal import plain
@@ -40,9 +41,11 @@ for command in (
     read,
     judge.check,
     suggest,
+    see.see,
+    see.ask,
     training.train,
 ):
-    app.command()(command)
+    app.command(cls=WithPictures if command in (make.tell, make.illustrate) else None)(command)
 app.command("eval")(research.evaluate)
 app.add_typer(corpus, name="corpus")
 

@@ -36,12 +36,15 @@ Illustrator = Annotated[
 IllustratorModel = Annotated[
     Path | None, Option(metavar="DIR", help="An illustrator of your own, from `train aesop`.")
 ]
+Pictures = Annotated[
+    list[Path] | None, Option(metavar="FILE...", help="Photos, or a folder of them: one for each page.")
+]
 Force = Annotated[bool, Option("--force", help="Replace what is there.")]
 
 
 def tell(
-    premise: Annotated[str, Argument(help="What the story is about.")],
     output: Folder,
+    premise: Annotated[str, Argument(help="What the story is about. With photos it may be left out.")] = "",
     pages: Annotated[int | None, Option(metavar="N", help="How many pages; 6 unless you say.")] = None,
     age: Annotated[int, Option(metavar="N", help="The child's age.")] = 5,
     cast: Cast = None,
@@ -62,9 +65,13 @@ def tell(
     writer: Writer = None,
     writer_model: WriterModel = None,
     adapter: Adapter = None,
+    pictures: Pictures = None,
+    captioner: Annotated[
+        str | None, Option(metavar="MODEL", help="What looks at the photos, such as a folder from `train`.")
+    ] = None,
     force: Force = False,
 ) -> None:
-    """Turn a premise into a picture book."""
+    """Turn a premise, or photos, into a picture book."""
     story = talewright.tell(
         premise,
         output,
@@ -83,6 +90,8 @@ def tell(
         writer=writer,
         writer_model=writer_model,
         adapter=adapter,
+        pictures=pictures or (),
+        captioner=captioner,
         force=force,
     )
     print_line(story.title + "\n")
@@ -104,6 +113,7 @@ def illustrate(
     seed: Annotated[int, Option(metavar="N", help="Another seed gives other looks and layouts.")] = 0,
     method: Illustrator = "default",
     model: IllustratorModel = None,
+    pictures: Pictures = None,
     force: Force = False,
 ) -> None:
     """Give your own words pictures."""
@@ -118,6 +128,7 @@ def illustrate(
         seed=seed,
         method=method,
         model=model,
+        pictures=pictures or (),
         force=force,
     )
     print_line(story.title)

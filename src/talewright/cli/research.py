@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from talewright.cli.tables import print_json
+from talewright.cli.training import settings_from
 
 
 def evaluate(
@@ -17,12 +18,18 @@ def evaluate(
     model: Annotated[
         str | None, typer.Option(help="A trained model's folder, or the writer to score.")
     ] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="For few-shot and vqa, such as ways=2. Repeatable."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score a method at a job, with confidence intervals."""
     from talewright import jobs
 
-    result = jobs.evaluate(job, method, data, split=split, limit=limit, model=model)
+    result = jobs.evaluate(
+        job, method, data, split=split, limit=limit, model=model, settings=settings_from(changes)
+    )
     if as_json:
         print_json(result)
         return

@@ -43,7 +43,7 @@ def tune(
         method=method,
         writer=writer,
         minutes=minutes,
-        settings=_settings(changes),
+        settings=settings_from(changes),
         seed=seed,
         resume=resume,
         force=force,
@@ -72,7 +72,7 @@ def train(
         output,
         job=job,
         minutes=minutes,
-        settings=_settings(changes),
+        settings=settings_from(changes),
         seed=seed,
         resume=resume,
         force=force,
@@ -85,7 +85,7 @@ def train(
         _show(result, output)
 
 
-def _settings(changes: list[str] | None) -> dict[str, str]:
+def settings_from(changes: list[str] | None) -> dict[str, str]:
     settings = {}
     for change in changes or ():
         key, equals, value = change.partition("=")

@@ -3,14 +3,33 @@
 import gzip
 import zlib
 from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from talewright.errors import StoryError
 from talewright.files.reading import decode
+
+Records = TypeVar("Records", bound=BaseModel)
 
 _REMEDY = "Get the data set again, and give it as its makers publish it."
 
 
 def read_lines(path: Path) -> list[str]:
+    return [line.removesuffix("\r") for line in _read_text(path).split("\n")]
+
+
+def read_records(path: Path, kind: type[Records], form: str) -> Records:
+    """Read a JSON file into its record. `form` names the format, for the message."""
+    try:
+        return kind.model_validate_json(_read_text(path))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "the top"
+        raise StoryError(f"{path} is not {form}: at {place}, {fault['msg']}. {_REMEDY}") from error
+
+
+def _read_text(path: Path) -> str:
     try:
         content = path.read_bytes()
         content = gzip.decompress(content) if path.suffix == ".gz" else content
@@ -18,7 +37,7 @@ def read_lines(path: Path) -> list[str]:
         raise StoryError(
             f"Cannot read {path}: {getattr(error, 'strerror', None) or error}. {_REMEDY}"
         ) from error
-    return [line.removesuffix("\r") for line in decode(content, path, _REMEDY).split("\n")]
+    return decode(content, path, _REMEDY)
 
 
 def malformed(path: Path, number: int, form: str) -> StoryError:

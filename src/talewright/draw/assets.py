@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 
 _SVG = "image/svg+xml"
 _TALLEST, _WIDEST = 170, 240
-# Enough for 250 dots an inch across an A4 page.
-_MOST_PIXELS = 2100
+_HAZE_PIXELS = 140, 80
 # Traced lines are a fixed number of pixels wide, so what is shown larger is traced larger.
 _FIGURE_PIXELS, _BACKDROP_PIXELS = 900, 1800
 
@@ -53,9 +52,29 @@ def asset_sprite(name: str, assets: Mapping[str, bytes], *, colouring: bool = Fa
     return Sprite(picture.image(box), box, face, grip=(half * 0.85, -height * 0.45))
 
 
-def asset_backdrop(name: str, assets: Mapping[str, bytes], *, colouring: bool = False) -> str:
+def asset_backdrop(
+    name: str, assets: Mapping[str, bytes], *, colouring: bool = False, whole: bool = False
+) -> str:
+    """One that is shown `whole` stands in the middle, on a haze of its own colours."""
     picture = _find(name, assets, _BACKDROP_PIXELS if colouring else None)
-    return picture.image(Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT))
+    page = Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT)
+    if not whole:
+        return picture.image(page)
+    height = min(SCENE_HEIGHT, SCENE_WIDTH / picture.aspect)
+    left, top = (SCENE_WIDTH - height * picture.aspect) / 2, (SCENE_HEIGHT - height) / 2
+    haze = "" if colouring or picture.media_type == _SVG else _haze(picture).image(page)
+    return haze + picture.image(Box(left, top, SCENE_WIDTH - left, SCENE_HEIGHT - top))
+
+
+@lru_cache(maxsize=32)
+def _haze(picture: _Picture) -> _Picture:
+    from PIL import Image, ImageFilter
+
+    from talewright.files.photos import decode_photo
+
+    small = decode_photo(io.BytesIO(picture.content), Path(), max(_HAZE_PIXELS)).on_white()
+    blurred = small.resize(_HAZE_PIXELS).filter(ImageFilter.GaussianBlur(14))
+    return _encode(Image.blend(blurred, Image.new("RGB", blurred.size, "white"), 0.45), "jpeg")
 
 
 def _find(name: str, assets: Mapping[str, bytes], tracing_pixels: int | None) -> _Picture:
@@ -98,10 +117,10 @@ def _read_raster(name: str, content: bytes) -> _Picture:
     """Save the pixels again, upright and at printing size, so that no location travels with them."""
     from PIL import Image
 
-    from talewright.files.photos import decode_photo
+    from talewright.files.photos import PRINT_PIXELS, decode_photo
 
-    pixels = Image.fromarray(decode_photo(io.BytesIO(content), Path(name), _MOST_PIXELS).in_srgb())
-    pixels.thumbnail((_MOST_PIXELS, _MOST_PIXELS))
+    pixels = Image.fromarray(decode_photo(io.BytesIO(content), Path(name), PRINT_PIXELS).in_srgb())
+    pixels.thumbnail((PRINT_PIXELS, PRINT_PIXELS))
     return _encode(pixels, "png" if pixels.mode == "RGBA" or content.startswith(b"\x89PNG") else "jpeg")
 
 

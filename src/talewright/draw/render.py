@@ -122,7 +122,8 @@ def _setting(
 ) -> Setting:
     check_conditions(background)
     if background.art.startswith(ASSET_PREFIX):
-        photo = asset_backdrop(background.art.removeprefix(ASSET_PREFIX), assets, colouring=colouring)
+        name = background.art.removeprefix(ASSET_PREFIX)
+        photo = asset_backdrop(name, assets, colouring=colouring, whole=background.whole)
         return Setting(band(-10, PAPER) + at(*framed((0, 0), background), photo, scale=background.zoom))
     setting = paint_setting(background, arts, colouring=colouring)
     return Setting(line_art(setting.svg, _BACKDROP_PEN)) if colouring else setting

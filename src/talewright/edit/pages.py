@@ -49,7 +49,7 @@ def _without_slips(story: Story, before: Story, index: int) -> Story:
 
 
 class AddPage(Change):
-    """Add a page with no words, set where the one before it is."""
+    """Add a page with no words, set where the one before it is unless that is a photo."""
 
     do: Literal["add-page"] = "add-page"
     at: int = Field(ge=0)
@@ -64,7 +64,8 @@ class AddPage(Change):
         ids = chain([self.id], (f"p{number}" for number in count(len(pages) + 1)))
         id = next(each for each in ids if each and each not in taken)
         background = pages[min(max(self.at - 1, 0), len(pages) - 1)].scene.background
-        pages.insert(self.at, Page(id=id, text="", scene=Scene(background=background.replace(pinned=False))))
+        scene = Scene() if background.whole else Scene(background=background.replace(pinned=False))
+        pages.insert(self.at, Page(id=id, text="", scene=scene))
         return book.story.replace(pages=tuple(pages))
 
 
@@ -104,8 +105,13 @@ class Redraw(Change):
     def apply(self, book: Book) -> Story:
         story = book.story
         index = index_of(self.page, story.pages, "page")
+        background = story.pages[index].scene.background
         if self.afresh:
-            story = story.with_page(index, scene=Scene())
+            story = story.with_page(
+                index, scene=Scene(background=background) if background.whole else Scene()
+            )
+        elif background.whole:
+            raise StoryError("This page's picture is a photo. To change it, choose another under Place.")
         reading = read_pages([page.text for page in story.pages], story.cast)
         _, draw = choose_illustrator(self.method)
         return draw(story, reading, book.assets, seed=self.seed, only_page=index)

@@ -14,8 +14,8 @@ from talewright.draw.staging.scenes import describe_scene
 from talewright.edit.base import Change, index_of
 from talewright.errors import StoryError
 from talewright.files import limits
-from talewright.files.books import Book
-from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Figure, Scene, Story
+from talewright.files.books import ASSET_PREFIX, Book
+from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Figure, Scene, Story
 from talewright.story.records import ArtName
 
 _USUAL_SCALE, _TALLEST_NEW, _GROUND = 1.4, 260, 365
@@ -154,7 +154,20 @@ class SetBackground(SceneChange):
 
     def changed(self, scene: Scene, book: Book) -> Scene:
         changes = self.model_dump(exclude_unset=True, exclude={"do", "page"})
-        return scene.replace(background=scene.background.replace(pinned=True, **changes))
+        if changes.get("art", scene.background.art) == scene.background.art:
+            return scene.replace(background=scene.background.replace(pinned=True, **changes))
+        if not self.art.startswith(ASSET_PREFIX):
+            return scene.replace(
+                background=scene.background.replace(pinned=True, whole=False, caption="", **changes)
+            )
+        placed = tuple(
+            figure for figure in scene.figures if figure.pinned or self._holds_pinned(figure, scene)
+        )
+        return scene.replace(background=Background(art=self.art, whole=True), figures=placed)
+
+    @staticmethod
+    def _holds_pinned(figure: Figure, scene: Scene) -> bool:
+        return any(each.pinned and each.held_by == figure.id for each in scene.figures)
 
 
 def _without(gone: Figure, figure: Figure) -> Figure:

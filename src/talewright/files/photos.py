@@ -14,7 +14,11 @@ from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 from talewright.errors import StoryError
 from talewright.files import limits
 
+PRINT_PIXELS = 2100
+"""Enough for 250 dots an inch across an A4 page."""
+
 _WHAT_WORKS = "Give a JPEG, PNG, WebP or HEIC picture."
+_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif")
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 # Pillow's decoders have no common exception.
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, RuntimeError, struct.error)
@@ -33,6 +37,18 @@ class Photo:
         if self.profile is None:
             return self.pixels
         return np.asarray(_to_srgb(Image.fromarray(self.pixels), self.profile))
+
+    def on_white(self) -> Image.Image:
+        """Return it in sRGB, as it would look printed on white paper."""
+        picture = Image.fromarray(self.in_srgb())
+        if picture.mode == "RGBA":
+            picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
+        return picture.convert("RGB")
+
+
+def is_photo(path: Path) -> bool:
+    """Tell by its name alone, as when a folder is searched."""
+    return path.suffix.lower() in _SUFFIXES
 
 
 def read_photo(path: Path, enough: int | None = None) -> Photo:

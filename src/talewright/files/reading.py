@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,22 @@ def decode(content: bytes, path: Path, remedy: str) -> str:
     if _BINARY.search(text):
         raise StoryError(f"{path} holds binary data, not UTF-8 text. {remedy}")
     return text
+
+
+def check_typed(**texts: Sequence[str | None]) -> None:
+    """Refuse what was typed if it is too long, or not text. Each keyword names its texts in the message."""
+    for what, values in texts.items():
+        for text in filter(None, values):
+            if len(text) > limits.PREMISE_CHARACTERS:
+                other_way = " For a story that is already written, use `illustrate`." * (what == "premise")
+                raise StoryError(
+                    f"The {what} has {len(text):,} characters; the limit is {limits.PREMISE_CHARACTERS:,}. "
+                    f"Shorten it.{other_way}"
+                )
+            if any("\ud800" <= letter <= "\udfff" for letter in text):
+                raise StoryError(
+                    f"The {what} is not UTF-8 text. Set your terminal to UTF-8, and type it again."
+                )
 
 
 def check_unpacked_size(content: bytes, path: Path) -> None:

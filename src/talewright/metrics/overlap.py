@@ -1,6 +1,8 @@
 """How much of their wording written texts share with their references."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
 
 Words = Sequence[str]
 
@@ -19,10 +21,13 @@ def overlap_scores(written: Sequence[Words], references: Sequence[Words]) -> dic
 
 
 def bleu(written: Sequence[Words], references: Sequence[Words], order: int = 4) -> float:
+    return bleu_of_several(written, [[each] for each in references], order)
+
+
+def bleu_of_several(written: Sequence[Words], references: Sequence[Sequence[Words]], order: int = 4) -> float:
+    """Each text has any number of references."""
     from sacrebleu.metrics.bleu import BLEU
 
-    ours, theirs = ([" ".join(words) for words in side] for side in (written, references))
-    return (
-        float(BLEU(tokenize="none", force=True, max_ngram_order=order).corpus_score(ours, [theirs]).score)
-        / 100
-    )
+    theirs: list[Any] = list(zip_longest(*([" ".join(words) for words in each] for each in references)))
+    scorer = BLEU(tokenize="none", force=True, max_ngram_order=order)
+    return float(scorer.corpus_score([" ".join(words) for words in written], theirs).score) / 100

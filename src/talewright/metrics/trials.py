@@ -1,7 +1,7 @@
 """What a verb declares so that `eval` can score it. Each verb keeps a list of these, called JOBS."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from talewright.errors import StoryError
@@ -23,6 +23,7 @@ class Trial:
     """The model to score, in place of the method's own."""
     trained_on: frozenset[str] = frozenset()
     """Fingerprints of the examples that the model has seen, which may not be scored."""
+    settings: Mapping[str, object] = field(default_factory=dict)
 
     def required_data(self, what: str) -> Path:
         """Return the data's path. `what` completes "Give --data ..."."""
@@ -51,8 +52,9 @@ class Job:
     takes_model: tuple[str, ...] = ()
     """The methods that take --model though they are not trained."""
     self_taught: tuple[str, ...] = ()
-    """The trained methods that are quick enough to learn from --data when no --model is given."""
+    """The trained methods that need no --model: they come pretrained, or learn from --data in a moment."""
     models_of: str | None = None
     """Another job whose trained models this one can score."""
     method_of: Callable[[str], str | None] = lambda model: None
-    """Tells the method of a model that another library trained."""
+    """Tells the method of a model that was trained by another library, or for another job."""
+    takes_settings: bool = False

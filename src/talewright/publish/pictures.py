@@ -49,6 +49,8 @@ def close_up(picture: Picture, scene: Scene, book: Book) -> Picture:
 def describe(scene: Scene, story: Story) -> str:
     """Say where a scene is and who and what is in it, for a picture that came without words."""
     background = scene.background
+    if background.caption and not scene.figures:
+        return one_line(background.caption)
     place = "photo" if background.art.startswith(ASSET_PREFIX) else f"{_words(background.art)} scene"
     if background.time != "day":
         place += " at night" if background.time == "night" else f" in the {background.time}"

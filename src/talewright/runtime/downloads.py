@@ -68,6 +68,8 @@ def fetch_checkpoint(model: str) -> Path:
     wanted = [
         "config.json",
         "generation_config.json",
+        "*processor_config.json",
+        "chat_template.json",
         "*token*",
         "vocab.*",
         "merges.txt",

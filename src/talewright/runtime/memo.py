@@ -1,9 +1,9 @@
-"""Slow work on many texts: shared among the cores, and kept in the cache for the next time."""
+"""Slow work on many texts or pictures: shared among the cores, and kept in the cache for the next time."""
 
 import hashlib
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -33,35 +33,54 @@ def remembered(
         name: That of its file in the cache.
         version: Any text that changes when `work` does. Results of another version are dropped.
     """
-    keys = [hashlib.sha256(repr(item).encode()).digest() for item in items]
-    with _opened(cache_folder() / f"{name}.sqlite") as store:
+
+    def on_all_cores(missing: list[Item]) -> Iterator[bytes]:
+        processes = min(cpu_count(), 1 + len(repr(missing)) // _CHARACTERS_A_PROCESS)
+        results = Parallel(processes, return_as="generator")(map(delayed(work), missing))
+        return (zlib.compress(result.encode()) for result in results)
+
+    with _using(cache_folder() / f"{name}.sqlite"):
+        packed = kept(on_all_cores, items, repr, name=name, version=version, label=label)
+        return [zlib.decompress(each).decode() for each in packed]
+
+
+def kept(
+    work: Callable[[list[Item]], Iterable[bytes]],
+    items: Sequence[Item],
+    key: Callable[[Item], str],
+    *,
+    name: str,
+    version: str,
+    label: str,
+) -> list[bytes]:
+    """As `remembered`, where `work` is given all the items that are missing, and yields a result for each."""
+    keys = [hashlib.sha256(key(item).encode()).digest() for item in items]
+    file = cache_folder() / f"{name}.sqlite"
+    with writing_to(file.parent):
+        file.parent.mkdir(parents=True, exist_ok=True)
+    with _using(file), closing(sqlite3.connect(file, timeout=60)) as store:
         with store:
             store.execute(
                 "CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, version TEXT, value BLOB)"
             )
             store.execute("DELETE FROM results WHERE version != ?", [version])
         select = "SELECT key, value FROM results WHERE key = ? AND version = ?"
-        packed = dict(row for key in keys for row in store.execute(select, [key, version]))
-        missing = {key: item for key, item in zip(keys, items, strict=True) if key not in packed}
-        processes = min(cpu_count(), 1 + len(repr(list(missing.values()))) // _CHARACTERS_A_PROCESS)
-        results = Parallel(processes, return_as="generator")(map(delayed(work), missing.values()))
-        done = zip(missing, (zlib.compress(result.encode()) for result in results), strict=True)
+        results = dict(row for each in keys for row in store.execute(select, [each, version]))
+        missing = {each: item for each, item in zip(keys, items, strict=True) if each not in results}
+        done = zip(missing, work(list(missing.values())), strict=True)
         with progress(label, len(missing), hidden=not missing) as advance:
             while batch := dict(islice(done, _SAVED_AT_ONCE)):
                 with store:
-                    rows = [(key, version, value) for key, value in batch.items()]
+                    rows = [(each, version, value) for each, value in batch.items()]
                     store.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", rows)
-                packed |= batch
+                results |= batch
                 advance(len(batch))
-        return [zlib.decompress(packed[key]).decode() for key in keys]
+        return [results[each] for each in keys]
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator[sqlite3.Connection]:
-    with writing_to(file.parent):
-        file.parent.mkdir(parents=True, exist_ok=True)
+def _using(file: Path) -> Iterator[None]:
     try:
-        with closing(sqlite3.connect(file, timeout=60)) as store:
-            yield store
+        yield
     except (sqlite3.Error, zlib.error) as error:
         raise StoryError(f"Cannot use the cache {file}: {error}. Delete it, or free some space.") from error

@@ -3,17 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-import numpy as np
 import torch
 import transformers
 from PIL import Image
 from torch import Tensor
 
+from talewright.nn.pixels import pixels_of
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.pretrained import OFFLINE, best_device, loading
-
-# ImageNet's, for red, green and blue.
-_MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class Trunk:
@@ -35,7 +32,5 @@ class Trunk:
     @torch.no_grad()
     def features(self, pictures: Sequence[Image.Image]) -> Tensor:
         """Return (pictures, width, rows, columns), for pictures of one size."""
-        pixels = torch.from_numpy(np.stack([np.asarray(each.convert("RGB")) for each in pictures])) / 255
-        pixels = ((pixels - torch.tensor(_MEAN)) / torch.tensor(_SPREAD)).permute(0, 3, 1, 2)
-        grids: Tensor = self.network(pixels.to(self.network.device)).last_hidden_state
+        grids: Tensor = self.network(pixels_of(pictures).to(self.network.device)).last_hidden_state
         return grids.cpu()

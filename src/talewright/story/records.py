@@ -67,6 +67,10 @@ class Background(Record):
     """Which part of a zoomed backdrop is seen, from its left edge (-1) to its right (1)."""
     pinned: bool = Field(default=False, exclude_if=operator.not_)
     """Chosen by the user: restaging never changes it."""
+    whole: bool = Field(default=False, exclude_if=operator.not_)
+    """A photo that is the picture itself: none of it is cropped, and staging adds no figures to it."""
+    caption: str = Field(default="", exclude_if=operator.not_)
+    """What a photo shows."""
 
 
 class Figure(Record):

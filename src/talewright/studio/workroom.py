@@ -14,7 +14,7 @@ from typing import Annotated, TypedDict
 from fastapi import Depends, Request
 
 from talewright.errors import StoryError
-from talewright.files.books import folder_name
+from talewright.files.books import ASSET_PREFIX, folder_name
 from talewright.publish import editions
 from talewright.studio.open_book import OpenBook
 from talewright.studio.shelf import Shelf
@@ -36,8 +36,13 @@ class Workroom:
     def __init__(self, shelf: Shelf, voice: Voice) -> None:
         self.shelf, self.voice, self.tasks = shelf, voice, Tasks()
         self.writer, self.reader, self.illustrator, self.press = Worker(), Worker(), Worker(), Worker()
-        self.drawings: dict[str, bytes] = {}
-        """Those that were uploaded, by their names as assets."""
+        self.uploads: dict[str, bytes] = {}
+        """The drawings and photos that were uploaded, by their names as assets."""
+
+    def uploaded(self, art: str) -> bytes:
+        if (content := self.uploads.get(art.removeprefix(ASSET_PREFIX))) is None:
+            raise StoryError("The studio was restarted since that photo was added. Add it again.")
+        return content
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -8,6 +8,7 @@ from talewright.runtime.engines import Engine
 from talewright.write.brief import Brief
 from talewright.write.desk import Desk
 from talewright.write.drafting import draft, one_shot
+from talewright.write.from_photos import write_photos
 from talewright.write.names import StandIns, is_named
 from talewright.write.planning import plan_beats, write_beats
 from talewright.write.prompts import also_there
@@ -36,12 +37,22 @@ def choose_method(name: str, brief: Brief) -> str:
 
 
 def write_story(
-    engine: Engine, brief: Brief, method: str, *, quick: bool = False, title: str | None = None
+    engine: Engine,
+    brief: Brief,
+    method: str,
+    *,
+    quick: bool = False,
+    title: str | None = None,
+    captions: Sequence[str] = (),
 ) -> Manuscript:
+    """With `captions`, each page is about one of them, whatever the method."""
     stand_ins = StandIns.choose(brief.cast, brief.premise)
     desk = Desk(engine, _with_stand_ins(brief, stand_ins), quick=quick)
     beats: list[str] = []
-    if method == "plan":
+    if captions:
+        beats = list(map(stand_ins.hide, captions))
+        pages = write_photos(desk, beats)
+    elif method == "plan":
         beats = list(desk.brief.beats) or plan_beats(desk)
         pages = write_beats(desk, beats)
     else:

@@ -64,13 +64,5 @@ class Brief:
             )
 
 
-def check_length(what: str, text: str) -> None:
-    if len(text) > limits.PREMISE_CHARACTERS:
-        raise StoryError(
-            f"The {what} has {len(text):,} characters; the limit is {limits.PREMISE_CHARACTERS:,}. "
-            "Shorten it. For a story that is already written, use `illustrate`."
-        )
-
-
 def seed_or_chance(seed: int | None) -> int:
     return random.randrange(1_000_000) if seed is None else seed

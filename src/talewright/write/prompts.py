@@ -31,7 +31,7 @@ def subject(brief: Brief) -> str:
     premise = as_sentence(brief.premise)
     if not brief.cast:
         return premise
-    return f"{premise}\nIt is about {_joined([_described(character) for character in brief.cast])}."
+    return f"{premise}\nIt is about {joined([_described(character) for character in brief.cast])}."
 
 
 def opening(brief: Brief, *, naming_cast: bool = False) -> str:
@@ -49,7 +49,7 @@ def introductions(cast: Sequence[Character]) -> str:
 
 
 def also_there(characters: Sequence[Character]) -> str:
-    return f"There was also {_joined([_introduced(character) for character in characters])}."
+    return f"There was also {joined([_introduced(character) for character in characters])}."
 
 
 def recent(story: str) -> str:
@@ -76,5 +76,5 @@ def _introduced(character: Character) -> str:
     return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind}{chair} named {character.name}"
 
 
-def _joined(parts: Sequence[str]) -> str:
+def joined(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))

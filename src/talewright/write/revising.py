@@ -36,9 +36,12 @@ def words_from_picture(
     story: Story, index: int, *, writer: Place | None, writer_model: str | None, adapter: Place | None
 ) -> list[str]:
     """Return texts for a page that tell of its picture, the best first. Its own words are not looked at."""
-    if not story.pages[index].scene.figures:
+    scene = story.pages[index].scene
+    if not (scene.figures or scene.background.caption):
         raise StoryError(
-            f"There is nobody and nothing in the picture on page {index + 1}. Add a figure first."
+            f"No model has looked at the photo on page {index + 1}. Add a figure first, or write the words."
+            if scene.background.whole
+            else f"There is nobody and nothing in the picture on page {index + 1}. Add a figure first."
         )
     with closing(_open_own_writer(story, writer, writer_model, adapter)) as engine:
         if texts := words_for(engine, story, index, seed_or_chance(None)):

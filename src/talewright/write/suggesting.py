@@ -9,12 +9,13 @@ from pathlib import Path
 from talewright.errors import StoryError
 from talewright.files.drafts import read_draft
 from talewright.files.language import warn_if_not_english
+from talewright.files.reading import check_typed
 from talewright.read import read_pages
 from talewright.runtime.checkpoints import read_checkpoint
 from talewright.runtime.engines import Engine, open_engine
 from talewright.story import Character
 from talewright.write import dialogue
-from talewright.write.brief import check_length, seed_or_chance
+from talewright.write.brief import seed_or_chance
 from talewright.write.plot.choice import Pair, choose_pair, started
 from talewright.write.plot.offers import offers, remember
 from talewright.write.replies import best_of, by_speaker, by_writer, who_speaks
@@ -40,7 +41,7 @@ def suggest(
 
     The arguments are those of `talewright suggest`.
     """
-    check_length("character", character or "")
+    check_typed(character=[character])
     seed = seed_or_chance(seed)
     open_writer = partial(open_engine, writer, writer_model, adapter=adapter)
     if reply and realiser is not None:

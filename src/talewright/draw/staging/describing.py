@@ -40,6 +40,9 @@ def describe(roles: Sequence[Role], background: Background) -> str:
     clauses = [f"{_names(who)} {'is' if len(who) == 1 else 'are'} {doing}" for doing, who in doings.items()]
     rest = _with_places([role for role in roles if not role.character and role not in told], roles)
     where = _where(background)
+    if background.whole and not (clauses or rest):
+        return background.caption or "A photograph."
+    where = f"{background.caption} {where}".strip()
     if clauses:
         others = f" while {joined(clauses[1:])}" if clauses[1:] else ""
         return f"{where}, {clauses[0]}{others}{f', with {rest} nearby' if rest else ''}."

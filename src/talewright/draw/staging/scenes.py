@@ -35,7 +35,7 @@ def set_scene(
         background = background.replace(
             art=BUILTIN_PREFIX + setting.place, time=setting.time, weather=setting.weather
         )
-    roles = dismiss([role for role in roles if role.shows in old.left_out], roles)
+    roles = dismiss([role for role in roles if role.shows in old.left_out or background.whole], roles)
     roles = _with_pinned(roles, old, cast)
 
     def draw(role: Role) -> Sprite:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from talewright.errors import StoryError, StoryWarning
@@ -31,6 +31,8 @@ class Draft:
     credits: tuple[str, ...] = ()
     book: Book | None = None
     """The whole book, if the draft was one."""
+    unpaged: str = field(default="", compare=False)
+    """All its text, if it does not say where its pages turn."""
 
 
 def read_draft(path: str | os.PathLike[str]) -> Draft:
@@ -94,8 +96,8 @@ def _assemble(lines: list[Line], name: str) -> Draft:
         raise StoryError(f"{name} {state}. Write or paste the story into it and try again.")
     if len(marked) > limits.PAGES:
         raise StoryError(f"{name} has {len(marked)} pages; the limit is {limits.PAGES}. {_SHORTEN}")
-    pages = unwrap(marked)
+    pages, unpaged = unwrap(marked), ""
     # A break after the title, or before the credits, says nothing of where the story's pages turn.
     if len(pages) == 1 and not any(line.names_page for line in matter.body):
-        pages = cut_into_pages(pages[0])
-    return Draft(matter.title, matter.author, tuple(pages), tuple(matter.credits))
+        pages, unpaged = cut_into_pages(pages[0]), pages[0]
+    return Draft(matter.title, matter.author, tuple(pages), tuple(matter.credits), unpaged=unpaged)

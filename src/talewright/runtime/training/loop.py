@@ -71,7 +71,9 @@ class _Descent(Generic[Example]):
         objective.to(self._accelerator.device)
         self._weights = [weight for weight in objective.parameters() if weight.requires_grad]
         self._files = StageFiles(run.states, stage, objective)
-        self._optimiser = torch.optim.AdamW(self._weights, weight_decay=settings.weight_decay, fused=True)
+        self._optimiser = torch.optim.AdamW(
+            self._weights, betas=settings.BETAS, weight_decay=settings.weight_decay, fused=True
+        )
         self._order: tuple[int, list[int]] = (-1, [])
         self._validation_seconds = 0.0
 

@@ -17,27 +17,10 @@ from talewright.errors import StoryError
 from talewright.metrics.splits import HELD_OUT
 
 
-class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    PAPER: ClassVar[Mapping[str, object]] = {}
+class Choices(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    """What --set can change."""
 
-    learning_rate: PositiveFloat = 1e-3
-    batch_size: PositiveInt = 32
-    """Examples in a step, over all processes together."""
-    epochs: PositiveInt = 3
-    steps: NonNegativeInt = 0
-    """If not 0, the length of the run, in place of `epochs`."""
-    warmup_steps: NonNegativeInt = 3
-    decay: float = Field(default=0.4, ge=0, le=1)
-    """The last share of the run, over which the learning rate falls to nothing."""
-    weight_decay: NonNegativeFloat = 0.0
-    clip: PositiveFloat = 1.0
-    """The longest that a step's gradient may be."""
-    validate_every: PositiveInt = 100
-    """Steps between validations. Each epoch ends with one too."""
-    patience: PositiveInt = 3
-    """Stop after this many validations that bring no new best."""
-    held_out: float = Field(default=HELD_OUT, ge=0, lt=1)
-    """The share of unsplit data that is kept for `eval`."""
+    PAPER: ClassVar[Mapping[str, object]] = {}
 
     @classmethod
     def choose(cls, given: Mapping[str, object]) -> Self:
@@ -57,3 +40,27 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
             raise StoryError(
                 f'{fault["loc"][0]} cannot be "{fault["input"]}". {fault["msg"]}: mend it in --set.'
             ) from error
+
+
+class Settings(Choices, frozen=True):
+    BETAS: ClassVar[tuple[float, float]] = (0.9, 0.999)
+    """Adam's."""
+
+    learning_rate: PositiveFloat = 1e-3
+    batch_size: PositiveInt = 32
+    """Examples in a step, over all processes together."""
+    epochs: PositiveInt = 3
+    steps: NonNegativeInt = 0
+    """If not 0, the length of the run, in place of `epochs`."""
+    warmup_steps: NonNegativeInt = 3
+    decay: float = Field(default=0.4, ge=0, le=1)
+    """The last share of the run, over which the learning rate falls to nothing."""
+    weight_decay: NonNegativeFloat = 0.0
+    clip: PositiveFloat = 1.0
+    """The longest that a step's gradient may be."""
+    validate_every: PositiveInt = 100
+    """Steps between validations. Each epoch ends with one too."""
+    patience: PositiveInt = 3
+    """Stop after this many validations that bring no new best."""
+    held_out: float = Field(default=HELD_OUT, ge=0, lt=1)
+    """The share of unsplit data that is kept for `eval`."""

@@ -99,7 +99,7 @@ async def edit(room: Room, book: str, form: Editing) -> View:
         change = _WorkedOut(story=story)
     opened = room.shelf.open(book)
     with taking_notes() as notes:
-        opened.edit(form.version, change, form.gesture, room.drawings)
+        opened.edit(form.version, change, form.gesture, room.uploads)
     return book_view(book, opened) | {"notes": notes}
 
 

@@ -44,9 +44,9 @@ async def make_set(room: Room, book: str, form: ClassList) -> View:
     with taking_notes() as list_notes:
         children = with_drawings(parse_class_list(form.text), form.drawings)
     assets = {file: art.removeprefix(ASSET_PREFIX) for file, art in form.drawings.items()}
-    if not room.drawings.keys() >= set(assets.values()):
+    if not room.uploads.keys() >= set(assets.values()):
         raise StoryError("The studio was started again since the drawings were added. Add them once more.")
-    drawings = {file: (asset, room.drawings[asset]) for file, asset in assets.items()}
+    drawings = {file: (asset, room.uploads[asset]) for file, asset in assets.items()}
     who = hero_of(source.story, form.character)
     books, notes = await room.press.call(partial(_recast, source, who, children, drawings))
     key = room.shelf.add_set(f"{source.story.title} class", books, [child.name for child in children])

@@ -13,6 +13,7 @@ from talewright.draw.looks.catalogue import table
 from talewright.draw.looks.look import choices
 from talewright.draw.render import render_figure, render_scene
 from talewright.files import limits
+from talewright.files.albums import read_print
 from talewright.files.books import ASSET_PREFIX
 from talewright.publish.pdf import FOLDING_NOTE
 from talewright.read.english import FORMS
@@ -43,6 +44,7 @@ async def all_choices() -> View:
         "looks": {key: list(words) for key, words in choices().items()},
         "extras": list(table("extras")),
         "largestUpload": limits.UNPACKED_BYTES,
+        "mostPages": limits.PAGES,
         "folding": FOLDING_NOTE,
     }
 
@@ -82,5 +84,21 @@ async def drawing(room: Room, name: str, request: Request) -> str:
     """Cut a drawing out, and return the art that an edit may now name."""
     async with room.upload(request, name) as file:
         (asset, content), _ = await room.press.call(partial(read_drawing, file))
-    room.drawings[asset] = content
+    room.uploads[asset] = content
     return ASSET_PREFIX + asset
+
+
+@router.post("/uploads/photo")
+async def photo(room: Room, name: str, request: Request) -> str:
+    """Return the art by which a new book or an edit may now name the photo."""
+    async with room.upload(request, name) as file:
+        printed, _ = await room.press.call(partial(read_print, file))
+    room.uploads[printed.name] = printed.content
+    return ASSET_PREFIX + printed.name
+
+
+@router.get("/photo")
+async def uploaded_photo(room: Room, art: str = Query(pattern=r"\.jpg$")) -> Response:
+    return Response(
+        room.uploaded(art), media_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"}
+    )

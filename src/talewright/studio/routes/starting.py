@@ -8,15 +8,19 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, JsonValue
 
 from talewright.book import brief_for, illustrated, tell
+from talewright.book.photos import paged_for
 from talewright.draw.given_cast import names_a_file
 from talewright.errors import StoryError
+from talewright.files.albums import Print
 from talewright.files.books import Book
 from talewright.files.drafts import parse_draft, read_draft
+from talewright.runtime.extras import require_models
 from talewright.runtime.progress import Watcher
 from talewright.studio.tasks import Task
 from talewright.studio.worker import Worker, taking_notes
 from talewright.studio.workroom import Room, Voice, Workroom
 from talewright.write.brief import DEFAULT_AGE
+from talewright.write.from_photos import DEFAULT_PREMISE
 
 router = APIRouter()
 
@@ -28,10 +32,13 @@ class Premise(BaseModel, extra="forbid"):
     cast: list[str] = []
     beats: list[str] = []
     quick: bool = False
+    pictures: list[str] = []
+    """Photos that were uploaded, by their names as art."""
 
 
 class Pasted(BaseModel):
     text: str
+    pictures: list[str] = []
 
 
 @router.post("/tell")
@@ -40,19 +47,32 @@ async def from_premise(room: Room, form: Premise) -> Task:
         raise StoryError(
             "Describe the characters in words here. A drawing can be added once the book is made."
         )
+    prints = _prints(room, form.pictures)
+    premise = form.premise or (DEFAULT_PREMISE if prints else "")
     with taking_notes():  # They are given with the book.
-        brief_for(form.premise, form.pages, form.age, form.cast, form.beats, seed=0)
-    return _start(room, room.writer, form.premise, partial(_told, form, room.voice))
+        brief_for(premise, len(prints) or form.pages, form.age, form.cast, form.beats, seed=0)
+    if prints and not form.beats:
+        require_models("Looking at photos")
+    return _start(room, room.writer, premise, partial(_told, form, prints, room.voice))
 
 
-def _told(form: Premise, voice: Voice) -> Book:
-    return Book(tell(**form.model_dump(), **voice))
+def _told(form: Premise, prints: list[Print], voice: Voice) -> Book:
+    story = tell(**form.model_dump(exclude={"pictures"}), pictures=prints, **voice)
+    return Book(story, {each.name: each.content for each in prints})
+
+
+def _prints(room: Workroom, arts: list[str]) -> list[Print]:
+    return [Print(room.uploaded(art)) for art in arts]
 
 
 @router.post("/illustrate")
 async def from_text(room: Room, form: Pasted) -> Task:
     draft, _ = await room.press.call(partial(parse_draft, form.text))
-    return _start(room, room.press, draft.title or "Your story", partial(illustrated, draft, "My Story"))
+    if prints := _prints(room, form.pictures):
+        with taking_notes():
+            paged_for(draft, len(prints))
+    make = partial(illustrated, draft, "My Story", prints)
+    return _start(room, room.press, draft.title or "Your story", make)
 
 
 @router.post("/uploads/draft")

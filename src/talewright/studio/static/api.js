@@ -41,7 +41,7 @@ export async function remove(route, query = {}) {
 /** @type {Choices} */
 export const choices = await get("choices");
 
-/** @param {"draft" | "drawing" | "class-list"} kind @param {File} file */
+/** @param {"draft" | "drawing" | "photo" | "class-list"} kind @param {File} file */
 export async function upload(kind, file) {
   // A browser that is refused in mid-upload does not read the reason.
   if (file.size > choices.largestUpload) {

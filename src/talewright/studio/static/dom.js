@@ -120,4 +120,5 @@ export function onFileDrop(zone, take) {
   zone.addEventListener("drop", over);
 }
 
-export const PICTURES = ".jpg,.jpeg,.png,.webp,.heic,.svg";
+export const PHOTOS = ".jpg,.jpeg,.png,.webp,.heic,.heif";
+export const PICTURES = `${PHOTOS},.svg`;

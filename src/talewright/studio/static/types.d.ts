@@ -54,7 +54,7 @@ interface Figure {
 
 interface Stage {
   svg: string;
-  background: { art: string; time: string; weather: string };
+  background: { art: string; time: string; weather: string; whole?: boolean };
   figures: Figure[];
 }
 
@@ -107,6 +107,7 @@ interface Choices {
   looks: Record<string, string[]>;
   extras: string[];
   largestUpload: number;
+  mostPages: number;
   folding: string;
 }
 

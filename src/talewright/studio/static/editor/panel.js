@@ -1,7 +1,8 @@
 // The tools beside the book, in tabs.
 
-import { choices } from "../api.js";
-import { button, capitalised, field, fill, h, select, spoken } from "../dom.js";
+import { choices, upload } from "../api.js";
+import { PHOTOS, button, capitalised, field, filePicker, fill, h, select, spoken } from "../dom.js";
+import { busy } from "../messages.js";
 import { addingView, tile } from "./adding.js";
 import { castView } from "./cast.js";
 import { actionsOn, nameOf } from "./figures.js";
@@ -124,6 +125,7 @@ function placeView(desk) {
   );
   desk.on("stage", () => {
     const background = desk.stage?.background;
+    conditions.hidden = Boolean(background?.whole);
     fill(
       conditions,
       field(
@@ -139,5 +141,9 @@ function placeView(desk) {
       each.setAttribute("aria-pressed", String(background?.art === `builtin:${choices.places[at]}`)),
     );
   });
-  return h("div", {}, conditions, h("div", { class: "tiles wide" }, ...tiles));
+  const picker = filePicker("Use a photo", PHOTOS, ([file]) => {
+    const page = desk.pageId;
+    busy(picker, async () => desk.edit({ do: "background", page, art: await upload("photo", file) }));
+  });
+  return h("div", {}, picker, conditions, h("div", { class: "tiles wide" }, ...tiles));
 }

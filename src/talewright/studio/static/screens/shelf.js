@@ -1,10 +1,11 @@
 // The shelf: one's books, and those that are being made.
 
 import { get, remove, upload } from "../api.js";
-import { button, filePicker, fill, h, onFileDrop } from "../dom.js";
+import { PHOTOS, button, filePicker, fill, h, onFileDrop } from "../dom.js";
 import { choose, complain, say } from "../messages.js";
 import { place } from "../places.js";
 import { POLL_MILLISECONDS, progressView } from "../tasks.js";
+import { askAboutPhotos, isPhoto } from "./photos.js";
 import { askForPremise, askForWords } from "./starting.js";
 
 /** @returns {Promise<import("../places.js").Screen>} */
@@ -75,12 +76,16 @@ export async function shelfScreen() {
   }
 
   /** @param {File[]} files */
-  const fromFiles = (files) => files.forEach((file) => upload("draft", file).then(started, complain));
+  function fromFiles(files) {
+    if (files.some(isPhoto)) askAboutPhotos(files, started);
+    else files.forEach((file) => upload("draft", file).then(started, complain));
+  }
   const ways = h(
     "div",
     { class: "row" },
     button("Start from an idea", () => askForPremise(started), { class: "main" }),
     button("Paste your own story", () => askForWords(started)),
+    filePicker("Start from photos", PHOTOS, (files) => askAboutPhotos(files, started), true),
     filePicker("Open a file", ".txt,.md,.markdown,.docx,.json", fromFiles, true),
   );
   const friends = ["owl", "kite", "crab"].map((name) => h("img", { src: `/api/art/${name}`, alt: "" }));
@@ -92,7 +97,7 @@ export async function shelfScreen() {
       {},
       h("h1", {}, "Your picture books"),
       ways,
-      h("p", {}, "Or drop a .txt, .md or .docx file here."),
+      h("p", {}, "Or drop photos, or a .txt, .md or .docx file, here."),
     ),
     h("div", { class: "friends" }, ...friends),
   );

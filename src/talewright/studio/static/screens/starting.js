@@ -5,7 +5,7 @@ import { field, h } from "../dom.js";
 import { formDialog } from "../messages.js";
 
 /** @param {HTMLTextAreaElement} box */
-function lines(box) {
+export function lines(box) {
   return box.value
     .split("\n")
     .map((line) => line.trim())

@@ -1,0 +1,53 @@
+"""`export` and `load`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from talewright.book.steps import Place
+from talewright.errors import StoryError
+from talewright.files.atomic import write_bytes
+from talewright.files.books import (
+    STORY_FILE,
+    Book,
+    books_in,
+    load_book,
+)
+from talewright.publish import KINDS, publish
+from talewright.story import Story
+
+
+def export(
+    books: Place | Story | Sequence[Place | Story],
+    output: Place,
+    *,
+    paper: str = "a4",
+    booklet: bool = False,
+    colouring: bool = False,
+    force: bool = False,
+) -> None:
+    """Publish one or more books as one file, of the kind that its name ends in: .html, .pdf or .epub."""
+    file = Path(output)
+    kind = file.suffix.lower().removeprefix(".")
+    if kind not in KINDS:
+        raise StoryError(
+            f"Cannot tell what kind of file {file} should be. End its name in .html, .pdf or .epub."
+        )
+    sources = [books] if isinstance(books, str | os.PathLike | Story) else books
+    loaded = [book for source in sources for book in _books(source)]
+    if os.path.lexists(file) and not force:
+        raise StoryError(f"{file} exists already. Choose another name, or add --force to replace it.")
+    write_bytes(file, publish(loaded, kind, paper=paper, booklet=booklet, colouring=colouring))
+
+
+def load(book: Place) -> Story:
+    """Open the story in a book's folder."""
+    return load_book(Path(book)).story
+
+
+def _books(source: Place | Story) -> list[Book]:
+    """A folder of books, such as a class set, stands for them all."""
+    if isinstance(source, Story):
+        return [Book(source)]
+    inside = [] if os.path.lexists(Path(source) / STORY_FILE) else books_in(Path(source))
+    return [load_book(folder) for folder in inside or [Path(source)]]

@@ -1,0 +1,90 @@
+"""`illustrate`: from the user's own words to a book."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from talewright.book.photos import Photos, paged_for, prints_of
+from talewright.book.steps import Place, claim, pages_of, saved, several, staged
+from talewright.draw.given_cast import read_cast
+from talewright.draw.illustrators import RULES, choose_illustrator
+from talewright.draw.photos import with_photos
+from talewright.errors import StoryWarning
+from talewright.files.albums import Print
+from talewright.files.books import (
+    Book,
+    used_assets,
+)
+from talewright.files.drafts import Draft, read_draft
+from talewright.files.language import UNSURE, guess_language, warn_if_not_english
+from talewright.files.reading import check_typed
+from talewright.read.difficulty import check_age
+from talewright.story import Character, Story
+
+
+def illustrate(
+    draft: Place,
+    output: Place | None = None,
+    *,
+    age: int | None = None,
+    cast: Sequence[str] = (),
+    title: str | None = None,
+    author: str | None = None,
+    dedication: str | None = None,
+    seed: int = 0,
+    method: str = "default",
+    model: Place | None = None,
+    pictures: Photos = (),
+    force: bool = False,
+) -> Story:
+    """Give a draft pictures, leaving its words as they are. With `output`, save the book there.
+
+    `pictures` are photos for its pages, in order.
+    """
+    check_typed(title=[title], author=[author], dedication=[dedication], character=several(cast))
+    method, draw = choose_illustrator(method, None if model is None else Path(model))
+    if age is not None:
+        check_age(age)
+    source = read_draft(draft)
+    prints = prints_of(pictures, "Its page is drawn instead.")
+    source = paged_for(source, len(prints)) if prints else source
+    text = "\n\n".join(source.pages)
+    book = source.book or _unillustrated(source, Path(draft).stem)
+    characters, drawings = read_cast(several(cast), book.story.cast)
+    given = {"title": title, "author": author, "dedication": dedication, "age": age}
+    story = book.story.replace(
+        cast=characters,
+        made_with={"seed": seed} | book.story.made_with | {"illustrator": method},
+        **{key: value for key, value in given.items() if value is not None},
+    )
+    claim(output, force)
+    warn_if_not_english(text)
+    _warn_of_strangers([each for each in characters if each not in book.story.cast], text)
+    book = with_photos(Book(story, {**book.assets, **drawings}), prints)
+    return saved(used_assets(staged(book, seed, draw=draw)), output)
+
+
+def illustrated(draft: Draft, title: str, prints: Sequence[Print] = ()) -> Book:
+    """Return a book of a draft that is read already. `title` is used if it has none."""
+    warn_if_not_english("\n\n".join(draft.pages))
+    story = _unillustrated(paged_for(draft, len(prints)) if prints else draft, title).story
+    return staged(with_photos(Book(story.replace(made_with={"seed": 0, "illustrator": RULES})), prints), 0)
+
+
+def _unillustrated(draft: Draft, title: str) -> Book:
+    language = guess_language("\n\n".join(draft.pages))
+    story = Story(
+        title=draft.title or title,
+        author=draft.author,
+        credits=draft.credits,
+        language="en" if language == UNSURE else language,
+        pages=pages_of(draft.pages),
+    )
+    return Book(story)
+
+
+def _warn_of_strangers(cast: Sequence[Character], text: str) -> None:
+    for character in cast:
+        if character.name.casefold() not in text.casefold():
+            message = f'The draft never says "{character.name}". If that is a slip, mend it in --cast.'
+            warnings.warn(message, StoryWarning, stacklevel=3)

@@ -1,0 +1,61 @@
+"""What `tell` and `illustrate` do with --pictures."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike, fspath
+from pathlib import Path
+
+from talewright.book.steps import Place
+from talewright.corpora.pictures import Picture
+from talewright.errors import StoryError, warn
+from talewright.files.albums import Print, photo_files, read_prints
+from talewright.files.drafts import Draft
+from talewright.runtime.extras import require_models
+from talewright.see.methods import open_captioner
+from talewright.story.paging import cut_into_pages, split_sentences
+
+Photos = Place | Sequence[Place] | Sequence[Print]
+"""The studio gives photos that it has read already."""
+
+
+def prints_of(pictures: Photos, instead: str) -> list[Print | None]:
+    given = [pictures] if isinstance(pictures, str | PathLike) else pictures
+    places = [each for each in given if not isinstance(each, Print)]
+    return [*(each for each in given if isinstance(each, Print)), *read_prints(photo_files(places), instead)]
+
+
+def for_telling(pictures: Photos, pages: int | None, beats: Sequence[str]) -> tuple[list[Print], list[str]]:
+    """Return the photos that can be read, and their beats."""
+    prints = prints_of(pictures, "The book is made without it.")
+    if pages not in (None, len(prints)):
+        raise StoryError(f"Each photo makes a page, and there are {len(prints)}. Leave --pages out.")
+    if beats and len(beats) != len(prints):
+        raise StoryError(f"There are {len(beats)} beats for {len(prints)} photos. Give one beat a photo.")
+    kept = [beat for beat, photo in zip(beats, prints, strict=False) if photo]
+    return [photo for photo in prints if photo], kept
+
+
+def captions_of(prints: Sequence[Print], captioner: Place | None) -> list[str]:
+    require_models("Looking at photos")
+    pictures = [Picture(Path(each.name), content=each.content) for each in prints]
+    captions = open_captioner("default", None if captioner is None else fspath(captioner)).captions(pictures)
+    return [caption or "Something to look at." for caption in captions]
+
+
+def paged_for(draft: Draft, photos: int) -> Draft:
+    """Return the draft with a page for each photo, if it leaves its pages to us."""
+    if draft.unpaged and photos <= len(split_sentences(draft.unpaged)):
+        return replace(draft, pages=tuple(cut_into_pages(draft.unpaged, photos)))
+    if photos > len(draft.pages):
+        count, parts = (
+            (len(split_sentences(draft.unpaged)), "sentences")
+            if draft.unpaged
+            else (len(draft.pages), "pages")
+        )
+        raise StoryError(
+            f"There are more photos ({photos}) than {parts} ({count}) in the draft. "
+            "Write something for each photo, or give fewer."
+        )
+    if photos < len(draft.pages):
+        warn(f"The photos end at page {photos} of {len(draft.pages)}. The other pages are drawn.")
+    return draft

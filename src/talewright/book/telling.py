@@ -1,0 +1,121 @@
+"""`tell`: from a premise, or from photos, to a book."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from talewright.book.photos import Photos, captions_of, for_telling
+from talewright.book.steps import Place, claim, pages_of, saved, several, staged
+from talewright.draw.given_cast import read_cast
+from talewright.draw.photos import with_photos
+from talewright.errors import StoryError
+from talewright.files.albums import Print
+from talewright.files.books import (
+    Book,
+)
+from talewright.files.language import warn_if_not_english
+from talewright.files.reading import check_typed
+from talewright.runtime.engines import Engine, open_engine
+from talewright.runtime.parser import load_parser
+from talewright.story import Story
+from talewright.write import choose_method, write_story
+from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, seed_or_chance
+from talewright.write.from_photos import subject_of
+from talewright.write.plot.choice import started
+from talewright.write.plot.telling import pair_to_tell, plot_story
+
+
+def tell(
+    premise: str = "",
+    output: Place | None = None,
+    *,
+    pages: int | None = None,
+    age: int = DEFAULT_AGE,
+    cast: Sequence[str] = (),
+    beats: Sequence[str] = (),
+    title: str | None = None,
+    author: str | None = None,
+    dedication: str | None = None,
+    seed: int | None = None,
+    method: str = "default",
+    planner: Place | None = None,
+    realiser: Place | None = None,
+    quick: bool = False,
+    writer: Place | None = None,
+    writer_model: str | None = None,
+    adapter: Place | None = None,
+    pictures: Photos = (),
+    captioner: Place | None = None,
+    force: bool = False,
+) -> Story:
+    """Write and illustrate a story. With `output`, save it there as story.json, HTML, PDF and EPUB.
+
+    The arguments are those of `talewright tell`. Without a seed one is drawn, and kept in `made_with`.
+    """
+    check_typed(title=[title], author=[author], dedication=[dedication])
+    seed = seed_or_chance(seed)
+    prints: list[Print] = []
+    if pictures:
+        if method != "default" or planner is not None or realiser is not None:
+            raise StoryError(
+                "A story from photos has a method of its own. Leave out --method, --planner and --realiser."
+            )
+        check_typed(premise=[premise])
+        claim(output, force)
+        prints, beats = for_telling(pictures, pages, several(beats))
+    if captioner is not None and (beats or not prints):
+        raise StoryError("--captioner is for --pictures that have no beats. Leave it out.")
+    subject = subject_of(premise) if prints else premise
+    brief, drawings = brief_for(subject, len(prints) or pages, age, cast, beats, seed)
+    made_with: dict[str, JsonValue] = {}
+
+    def open_writer() -> Engine:
+        engine = open_engine(writer, writer_model, load_parser, adapter)
+        made_with["writer"] = engine.name
+        return engine
+
+    pair = None
+    if planner is None and realiser is None:
+        method = "photos" if prints else choose_method(method, brief)
+    else:
+        pair = pair_to_tell(
+            planner, realiser, brief, method, has_writer=bool(writer or writer_model or adapter)
+        )
+    claim(output, force)
+    warn_if_not_english(premise)
+    captions = captions_of(prints, captioner) if prints and not beats else []
+    if pair:
+        with started(pair, open_writer) as models:
+            written = plot_story(*models, brief, title)
+        made_with |= {part: choice.method for part, choice in pair._asdict().items() if choice}
+    else:
+        with closing(open_writer()) as engine:
+            shown = captions or (brief.beats if prints else ())
+            written = write_story(engine, brief, method, quick=quick, title=title, captions=shown)
+        made_with |= {"method": method, "quick": quick}
+    tuned = {} if adapter is None else {"adapter": Path(adapter).resolve().name}
+    story = Story(
+        title=written.title,
+        premise=premise or None,
+        age=age,
+        author=author,
+        dedication=dedication,
+        cast=brief.cast,
+        pages=pages_of(written.pages, written.beats),
+        made_with={**made_with, **tuned, "seed": seed},
+    )
+    return saved(staged(with_photos(Book(story, drawings), prints, captions), seed), output)
+
+
+def brief_for(
+    premise: str, pages: int | None, age: int, cast: Sequence[str], beats: Sequence[str], seed: int
+) -> tuple[Brief, dict[str, bytes]]:
+    """Return what `tell` is asked for and the cast's drawings, or refuse it, with no model loaded."""
+    check_typed(premise=[premise], beat=several(beats), character=several(cast))
+    characters, drawings = read_cast(several(cast))
+    pages = (len(several(beats)) or DEFAULT_PAGES) if pages is None else pages
+    brief = Brief(premise, pages, age, characters, several(beats), seed)
+    brief.check()
+    return brief, drawings

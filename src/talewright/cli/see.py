@@ -1,0 +1,68 @@
+"""The commands that look at photos: `see` and `ask`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import talewright
+from talewright.cli.judge import Json
+from talewright.cli.tables import print_json, print_line
+from talewright.errors import StoryError
+
+Model = Annotated[
+    str | None, Option("--model", metavar="MODEL", help="A folder from `train`, or a model on the hub.")
+]
+
+
+def see(
+    pictures: Annotated[list[Path], Argument(metavar="PICTURE...", help="Photos, or folders of them.")],
+    teach: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=PHOTO", help="A photo, or a folder, of something to know by name. Repeatable."),
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="NAME", help="What writes the captions: vlm, frozen, or swin for labels alone.")
+    ] = "default",
+    model: Model = None,
+    as_json: Json = False,
+) -> None:
+    """Caption and label photos."""
+    sights = talewright.see(pictures, teach=_lessons(teach or []), method=method, model=model)
+    if as_json:
+        print_json(sights)
+        return
+    for sight in sights:
+        print_line(f"{sight.file}: {sight.caption}")
+        print_line("  " + ", ".join(f"{each.label} {each.score:.2f}" for each in sight.objects))
+
+
+def _lessons(typed: list[str]) -> dict[str, list[str]]:
+    """ "rex" is the same dog as "Rex"."""
+    spellings: dict[str, str] = {}
+    lessons: dict[str, list[str]] = {}
+    for each in typed:
+        name, _, photo = (part.strip() for part in each.partition("="))
+        if not (name and photo):
+            raise StoryError(
+                f'--teach {each} needs a name and a photo. Write it as in "--teach Rex=rex.jpg".'
+            )
+        lessons.setdefault(spellings.setdefault(name.casefold(), name), []).append(photo)
+    return lessons
+
+
+def ask(
+    picture: Annotated[Path, Argument(help="A photo: JPEG, PNG, WebP or HEIC.")],
+    question: Annotated[str, Argument(help="What you want to know.")],
+    method: Annotated[str, Option(metavar="NAME", help="vlm or frozen.")] = "default",
+    model: Model = None,
+    as_json: Json = False,
+) -> None:
+    """Answer a question about a photo."""
+    result = talewright.ask(picture, question, method=method, model=model)
+    if as_json:
+        print_json(result)
+        return
+    print_line(result.answer or "The model gave no answer.")
+    for line in result.evidence:
+        print_line(f"  It sees: {line}")

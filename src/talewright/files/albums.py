@@ -1,0 +1,99 @@
+"""The photos that a user names: files, or folders of them. One that cannot be read costs only itself."""
+
+import hashlib
+import io
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from PIL import Image
+
+from talewright.errors import StoryError, warn
+from talewright.files import limits
+from talewright.files.photos import PRINT_PIXELS, is_photo, read_photo
+
+Place = str | os.PathLike[str]
+Places = Place | Sequence[Place]
+Read = TypeVar("Read")
+
+_MOST_NAMED = 20
+_OF_THE_SYSTEM = ("thumbs.db", "desktop.ini")
+
+
+class Print(NamedTuple):
+    """A photo as a book keeps it: upright, at printing size, and with nothing of its file but the pixels."""
+
+    content: bytes
+
+    @property
+    def name(self) -> str:
+        """As an asset. The file's own name could tell where it was taken."""
+        return f"photo-{hashlib.sha256(self.content).hexdigest()[:8]}.jpg"
+
+
+def photo_files(places: Places) -> list[Path]:
+    """A folder stands for its files in the order of their names, with IMG_9 before IMG_10."""
+    files: list[Path] = []
+    for place in [places] if isinstance(places, str | os.PathLike) else places:
+        path = Path(os.path.expanduser(place))  # noqa: PTH111  No shell expands the "~" in "Rex=~/rex.jpg".
+        if os.path.isdir(path):  # noqa: PTH112 (never raises)
+            files += _in_folder(path)
+        elif "*" in path.name and not os.path.lexists(path):  # Nor does Windows expand a "*" there.
+            files += sorted(path.parent.glob(path.name), key=_by_number) or [path]
+        else:
+            files.append(path)
+    return files
+
+
+def _in_folder(folder: Path) -> list[Path]:
+    files = [
+        each for each in folder.glob("[!.]*") if each.is_file() and each.name.lower() not in _OF_THE_SYSTEM
+    ]
+    if not any(map(is_photo, files)):
+        raise StoryError(f"{folder} holds no JPEG, PNG, WebP or HEIC picture. Check the path.")
+    return sorted(files, key=_by_number)
+
+
+def _by_number(file: Path) -> list[tuple[str, int]]:
+    return [(text, int(digits or 0)) for text, digits in re.findall(r"(\D*)(\d*)", file.name.casefold())]
+
+
+def read_print(file: Path) -> Print:
+    picture, saved = read_photo(file, PRINT_PIXELS).on_white(), io.BytesIO()
+    picture.thumbnail((PRINT_PIXELS, PRINT_PIXELS), Image.Resampling.LANCZOS)
+    picture.info.clear()
+    picture.save(saved, "jpeg", quality=90)
+    return Print(saved.getvalue())
+
+
+def read_prints(files: Sequence[Path], instead: str) -> list[Print | None]:
+    if (count := sum(map(is_photo, files))) > limits.PAGES:
+        raise StoryError(
+            f"There are {count:,} photos, and a book's limit is {limits.PAGES} pages. Give fewer."
+        )
+    return each_read(read_print, files, instead)
+
+
+def each_read(read: Callable[[Path], Read], files: Iterable[Path], instead: str) -> list[Read | None]:
+    """Return None for each file that cannot be read, and say why and what is done `instead`.
+
+    It is an error if none can be.
+    """
+    results: list[Read | None] = []
+    faults = []
+    for file in files:
+        try:
+            results.append(read(file))
+        except StoryError as error:
+            results.append(None)
+            faults.append(str(error))
+    if faults and len(faults) == len(results):
+        others = f" Nor can the other {len(faults) - 1:,} be used." if faults[_MOST_NAMED:] else ""
+        raise StoryError(faults[0] + others if others else " ".join(faults))
+    for fault in faults[:_MOST_NAMED]:
+        warn(f"{fault} {instead}")
+    if faults[_MOST_NAMED:]:
+        warn(f"{len(faults) - _MOST_NAMED:,} more cannot be read either.")
+    return results

@@ -1,0 +1,26 @@
+"""Pictures as the networks that were trained on ImageNet take them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+
+# For red, green and blue.
+_MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def pixels_of(pictures: Sequence[Image.Image]) -> Tensor:
+    """Return (pictures, 3, height, width), for pictures of one size."""
+    pixels = torch.from_numpy(np.stack([np.asarray(each.convert("RGB")) for each in pictures])) / 255
+    return ((pixels - torch.tensor(_MEAN)) / torch.tensor(_SPREAD)).permute(0, 3, 1, 2)
+
+
+def squared(picture: Image.Image, side: int, *, padded: bool = False) -> Image.Image:
+    """Stretch a picture to a square, or keep its shape and fill the rest with black."""
+    if not padded:
+        return picture.resize((side, side), Image.Resampling.BICUBIC)
+    # A strip of a picture must not shrink to no pixels at all.
+    width, height = (max(round(length * side / max(picture.size)), 1) for length in picture.size)
+    return ImageOps.pad(picture.resize((width, height), Image.Resampling.BICUBIC), (side, side))

@@ -1,0 +1,46 @@
+"""The jobs of seeing: classify, caption, vqa and few-shot."""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+
+from talewright.corpora.pictures import SPLITS
+from talewright.metrics.scores import Scores
+from talewright.metrics.trials import Job, Trial
+from talewright.runtime.checkpoints import read_checkpoint
+from talewright.runtime.extras import require_models
+from talewright.see.few_shot.settings import LIKENESS_METHODS
+from talewright.see.methods import CAPTIONERS, FROZEN_LEARNERS, FROZEN_METHODS, SWIN_LEARNER, trained_method
+
+__all__ = ["JOBS", "LEARNERS", "read_checkpoint"]
+
+
+def _scored_by(module: str) -> Callable[[Trial], Scores]:
+    def score(trial: Trial) -> Scores:
+        require_models(f"The {trial.job} job")
+        scores: Scores = import_module(f"{__name__}.{module}").score(trial)
+        return scores
+
+    return score
+
+
+_ANSWERERS, _NAMERS = ("vlm", *FROZEN_METHODS), (*LIKENESS_METHODS, *FROZEN_METHODS)
+
+LEARNERS = [SWIN_LEARNER, *FROZEN_LEARNERS.values()]
+JOBS = [
+    Job("classify", ("swin",), _scored_by("labels"), SPLITS, self_taught=("swin",)),
+    Job("caption", CAPTIONERS, _scored_by("captions"), SPLITS, takes_model=CAPTIONERS),
+    *(
+        Job(
+            name,
+            methods,
+            _scored_by(module),
+            SPLITS,
+            takes_model=methods,
+            models_of="caption",
+            method_of=trained_method,
+            takes_settings=True,
+        )
+        for name, methods, module in (("vqa", _ANSWERERS, "questions"), ("few-shot", _NAMERS, "few_shot"))
+    ),
+]

@@ -1,0 +1,34 @@
+"""Which pictures of a data set are scored."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from talewright.corpora.pictures import Picture, part_to_score, readable
+from talewright.metrics.scores import Scores, rates
+from talewright.metrics.trials import Trial
+
+Example = TypeVar("Example")
+
+
+def chosen(
+    trial: Trial, splits: Mapping[str, Sequence[Example]], picture: Callable[[Example], Picture]
+) -> tuple[list[Example], int]:
+    """Return the examples to score, and how many were left out because the model has seen their pictures."""
+    examples, left_out = trial.choose(part_to_score(splits, trial.split), lambda each: picture(each).name)
+    return readable(examples, picture), left_out
+
+
+def by_photo(
+    pictures: Sequence[Picture], values: Mapping[str, Sequence[float | None]], left_out: int
+) -> Scores:
+    """Return the mean of each value, where it is not None. The interval is over photos."""
+    ratios = {}
+    for name, column in values.items():
+        photos: dict[str, list[float]] = {}
+        for picture, value in zip(pictures, column, strict=True):
+            if value is not None:
+                photos.setdefault(picture.name, []).append(value)
+        if photos:
+            ratios[name] = [(sum(each), len(each)) for each in photos.values()]
+    scores = rates(len(pictures), ratios)
+    return Scores(scores.examples, scores.metrics, scores.intervals, left_out)

@@ -1,0 +1,82 @@
+"""The vqa job."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from talewright.corpora.pictures import part_to_score, readable
+from talewright.corpora.vqa import Question, read_questions
+from talewright.errors import StoryError
+from talewright.metrics.answers import normalised
+from talewright.metrics.scores import Scores
+from talewright.metrics.trials import Trial
+from talewright.runtime.progress import progress
+from talewright.see.evaluation.examples import by_photo, chosen
+from talewright.see.few_shot.settings import QuestionSettings
+from talewright.see.frozen.prompts import question_prompt
+from talewright.see.frozen.replying import FrozenCaptioner
+from talewright.see.methods import open_answerer, open_frozen
+
+_KINDS = {"yes/no": "yes_no", "number": "number", "other": "other"}
+_MOST_TO_DRAW_FROM = 500
+
+
+def score(trial: Trial) -> Scores:
+    settings = QuestionSettings.choose(trial.settings)
+    if trial.method == "vlm" and trial.settings:
+        raise StoryError(
+            "Shots and induction are for Frozen's prompts. Leave --set out, or give --model DIR."
+        )
+    splits = read_questions(trial.required_data("the folder of VQA v2 or OK-VQA"))
+    questions, left_out = chosen(trial, splits, lambda each: each.picture)
+    if not questions:
+        return Scores(0, {}, left_out=left_out)
+    if trial.method == "vlm":
+        answers = _by_vlm(questions, trial)
+    else:
+        answers = _by_frozen(questions, splits.get("train") or part_to_score(splits, "all"), trial, settings)
+    credits = [each.credits.get(normalised(said), 0) for each, said in zip(questions, answers, strict=True)]
+    values = {"accuracy": credits} | {
+        name: [credit if each.kind == kind else None for each, credit in zip(questions, credits, strict=True)]
+        for kind, name in _KINDS.items()
+    }
+    scores = by_photo([each.picture for each in questions], values, left_out)
+    return replace(scores, metrics={**scores.metrics, "chance": _best_constant(questions)})
+
+
+def _best_constant(questions: Sequence[Question]) -> float:
+    """Return the score of giving every question the one answer that does best."""
+    totals: Counter[str] = Counter()
+    for each in questions:
+        totals.update(each.credits)
+    return max(totals.values(), default=0) / len(questions)
+
+
+def _by_vlm(questions: Sequence[Question], trial: Trial) -> list[str]:
+    answerer, answers = open_answerer("vlm", trial.model), []
+    with progress("Answering", len(questions)) as advance:
+        for each in questions:
+            answers.append(answerer.answer(each.picture, each.text))
+            advance(1)
+    return answers
+
+
+def _by_frozen(
+    questions: Sequence[Question], pool: Sequence[Question], trial: Trial, settings: QuestionSettings
+) -> list[str]:
+    """The shots are of other photos, and from the training split if there is one."""
+    chance = random.Random(settings.seed)
+    pool = chance.sample(pool, min(len(pool), _MOST_TO_DRAW_FROM if settings.shots else 0))
+    pool, prompts = readable(pool, lambda each: each.picture), []
+    for asked in questions:
+        others = [each for each in pool if each.picture.name != asked.picture.name]
+        if len(others) < settings.shots:
+            raise StoryError(f"There are only {len(others)} questions about other photos. Set fewer shots.")
+        shots = [
+            (each.picture, each.text, each.best_answer) for each in chance.sample(others, settings.shots)
+        ]
+        prompts.append(question_prompt(asked.picture, asked.text, shots, induction=settings.induction))
+    model = open_frozen(trial.method, trial.model)
+    model.study(prompts)
+    return FrozenCaptioner(model).answers(prompts)

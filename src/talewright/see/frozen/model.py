@@ -1,0 +1,121 @@
+"""The model: an eye, a linear map to a few tokens, and a language model that reads them among its words."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import torch
+import transformers
+from pydantic import BaseModel, PositiveInt
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from talewright.corpora.pictures import Picture
+from talewright.errors import StoryError
+from talewright.runtime.engines import checkpoint_folder
+from talewright.runtime.language_model import LanguageModel
+from talewright.runtime.surprise import surprise
+from talewright.runtime.training.objective import Objective
+from talewright.see.frozen.eyes import LearningEye, PretrainedEye
+from talewright.see.frozen.prompts import END, Prompt, pictures_in
+from talewright.see.frozen.settings import NF_RESNETS
+
+_LONGEST_CAPTION = 48
+_CAPTIONS_AT_ONCE = 8
+# The linear map learns best at many times the rate that a ResNet or a language model can bear.
+_PACE = 32
+
+
+class Description(BaseModel, frozen=True, extra="forbid"):
+    writer: str
+    encoder: str
+    side: PositiveInt
+    tokens: PositiveInt
+    dropout: float
+    blind: bool
+    language: Literal["frozen", "tuned", "new"]
+
+
+class Lesson(NamedTuple):
+    picture: Picture
+    caption: str
+
+
+class Frozen(Objective[Lesson]):
+    def __init__(self, description: Description) -> None:
+        super().__init__()
+        self.description, name = description, description.writer
+        self.language = LanguageModel.load(checkpoint_folder(name), name, torch.float32)
+        if self.language.has_encoder:
+            raise StoryError(f"{name} is an encoder-decoder. Choose a model such as GPT-2 or SmolLM2.")
+        if description.language == "new":
+            config = self.language.network.config
+            self.language.network = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.float32)
+        self.language.requires_grad_(description.language != "frozen")
+        self.eye = (
+            LearningEye(description.encoder, description.side, description.blind)
+            if description.encoder in NF_RESNETS
+            else PretrainedEye(description.encoder, description.blind)
+        )
+        words = self.language.network.get_input_embeddings().weight
+        self.project = nn.Linear(self.eye.width, description.tokens * words.shape[1])
+        for weight in self.project.parameters():
+            weight.detach().div_(_PACE)
+        # The prefix is in units of the words' own size, so one learning rate suits any language model.
+        self.running_scale = nn.Buffer(_PACE * words.detach().std())
+        self.dropout = nn.Dropout(description.dropout)
+
+    def prefixes(self, pictures: Sequence[Picture]) -> Tensor:
+        """Return (pictures, tokens, the language model's width)."""
+        seen = self.dropout(self.eye(pictures).to(self.project.weight.device))
+        prefixes: Tensor = self.running_scale * self.project(seen)
+        return prefixes.view(len(pictures), self.description.tokens, -1)
+
+    def study(self, prompts: Sequence[Prompt]) -> None:
+        self.eye.study(pictures_in(prompts))
+
+    def embedded(self, prompts: Sequence[Prompt]) -> list[Tensor]:
+        """Return each prompt as (length, width), after a line's end.
+
+        A language model parks its spare attention on the first token and reads little from it, so that must
+        not be a picture's.
+        """
+        pictures = pictures_in(prompts)
+        prefixes = dict(zip(pictures, self.prefixes(pictures), strict=True)) if pictures else {}
+        return [
+            torch.cat(
+                [
+                    prefixes[part] if isinstance(part, Picture) else self.words(self.language.encode(part))
+                    for part in (END, *prompt)
+                ]
+            )
+            for prompt in prompts
+        ]
+
+    def words(self, tokens: Sequence[int] | Tensor) -> Tensor:
+        numbers = torch.as_tensor(tokens, dtype=torch.long, device=self.project.weight.device)
+        vectors: Tensor = self.language.network.get_input_embeddings()(numbers)
+        return vectors
+
+    def forward(self, examples: Sequence[Lesson]) -> Tensor:
+        network = self.language.network
+        if self.description.language == "frozen":
+            network.eval()
+        leads = self.embedded([[each.picture] for each in examples])
+        wanted = list(map(self._wanted, examples))
+        rows = [torch.cat([lead, self.words(each[:-1])]) for lead, each in zip(leads, wanted, strict=True)]
+        # Padding on the right needs no mask, since no token looks ahead.
+        states = network.base_model(inputs_embeds=pad_sequence(rows, batch_first=True), use_cache=False)
+        first = len(leads[0]) - 1
+        scored = [row[first : first + len(each)] for row, each in zip(states[0], wanted, strict=True)]
+        tokens = torch.tensor([token for each in wanted for token in each], device=network.device)
+        return surprise(network.get_output_embeddings()(torch.cat(scored)), tokens).sum()
+
+    def terms(self, example: Lesson) -> int:
+        return len(self._wanted(example))
+
+    def portions(self, examples: Sequence[Lesson]) -> Iterable[Sequence[Lesson]]:
+        ordered = sorted(examples, key=self.terms)
+        return [ordered[at : at + _CAPTIONS_AT_ONCE] for at in range(0, len(ordered), _CAPTIONS_AT_ONCE)]
+
+    def _wanted(self, example: Lesson) -> list[int]:
+        return [*self.language.encode(f" {example.caption}"), *self.language.encode(END)][:_LONGEST_CAPTION]

@@ -1,0 +1,107 @@
+"""The methods of seeing, and how each is opened. Nothing here imports torch until it is called."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from talewright.corpora.labelled import spoken
+from talewright.corpora.pictures import Picture
+from talewright.errors import StoryError
+from talewright.runtime.checkpoints import read_checkpoint, shipped_folder
+from talewright.runtime.training.networks import NetworkLearner
+from talewright.see.frozen.settings import FrozenSettings
+from talewright.see.swin.settings import DEFAULT_SWIN, SwinSettings
+
+if TYPE_CHECKING:
+    from talewright.see.frozen.model import Frozen
+    from talewright.see.swin.classifier import Classifier
+
+DEFAULT_VLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
+FROZEN_METHODS = ("frozen", "blind", "lm-tuned", "from-scratch")
+CAPTIONERS = ("vlm", "swin", *FROZEN_METHODS)
+"""The first is the default."""
+
+SWIN_LEARNER = NetworkLearner("swin", "classify", SwinSettings, "talewright.see.swin.training")
+FROZEN_LEARNERS = {
+    name: NetworkLearner(name, "caption", FrozenSettings, "talewright.see.frozen.training")
+    for name in FROZEN_METHODS
+}
+
+
+class Captioner(Protocol):
+    def captions(self, pictures: Sequence[Picture]) -> list[str]: ...
+
+
+class Answerer(Captioner, Protocol):
+    def answer(self, picture: Picture, question: str) -> str: ...
+
+
+class LabelCaptioner:
+    """Says only what Swin takes the picture for."""
+
+    def __init__(self, classifier: "Classifier") -> None:
+        self._classifier = classifier
+
+    def captions(self, pictures: Sequence[Picture]) -> list[str]:
+        labels = self._classifier.labels
+        return [naming(spoken(labels[int(row.argmax())])) for row in self._classifier.chances(pictures)]
+
+
+def naming(label: str) -> str:
+    return f"{'An' if label[:1] in 'aeiouAEIOU' else 'A'} {label}."
+
+
+def trained_method(model: str | None) -> str | None:
+    """Return the method of a folder that `train` made, or None for any other model."""
+    checkpoint = None if model is None else read_checkpoint(Path(model))
+    if checkpoint and checkpoint.recipe.job not in ("classify", "caption"):
+        raise StoryError(
+            f"{model} was trained for the {checkpoint.recipe.job} job, not to look at pictures. "
+            "Give a folder that `train swin` or `train frozen` made."
+        )
+    return checkpoint.recipe.method if checkpoint else None
+
+
+def method_for(method: str, model: str | None, known: Sequence[str]) -> str:
+    """Return the real name of the method asked for."""
+    if method not in ("default", *known):
+        raise StoryError(f'There is no method "{method}" for this. Choose from: {", ".join(known)}.')
+    trained = trained_method(model)
+    if trained and (trained not in known or method not in ("default", trained)):
+        wanted = " or ".join(known[:2]) if method == "default" else method
+        raise StoryError(f"{model} was trained by {trained}, and this needs {wanted}. Give another model.")
+    if model is not None and method in FROZEN_METHODS and not trained:
+        raise StoryError(f"{model} is not a folder that `talewright train {method}` made. Check the path.")
+    return trained or (known[0] if method == "default" else method)
+
+
+def open_classifier(model: str | None) -> "Classifier":
+    from talewright.see.swin.classifier import Classifier
+
+    if method_for("swin", model, ["swin"]) == trained_method(model):
+        classifier: Classifier = SWIN_LEARNER.load(Path(str(model)))
+        return classifier
+    return Classifier.pretrained(model or DEFAULT_SWIN)
+
+
+def open_frozen(method: str, model: str | None) -> "Frozen":
+    method = method_for(method, model, FROZEN_METHODS)
+    folder = shipped_folder("caption", method) if model is None else Path(model)
+    frozen: Frozen = FROZEN_LEARNERS[method].load(folder)
+    return frozen
+
+
+def open_answerer(method: str, model: str | None) -> Answerer:
+    if method_for(method, model, ("vlm", *FROZEN_METHODS)) == "vlm":
+        from talewright.see.vlm import Vlm
+
+        return Vlm(model or DEFAULT_VLM)
+    from talewright.see.frozen.replying import FrozenCaptioner
+
+    return FrozenCaptioner(open_frozen(method, model))
+
+
+def open_captioner(method: str, model: str | None) -> Captioner:
+    if method_for(method, model, CAPTIONERS) == "swin":
+        return LabelCaptioner(open_classifier(model))
+    return open_answerer(method, model)
