@@ -94,3 +94,33 @@ def write_trunk(folder):
     )
     transformers.ResNetModel(config).save_pretrained(folder)
     return folder
+
+
+def write_swin(folder, **changes):
+    """Every weight is random: biases and position tables that start at nothing would hide a mistake."""
+    import torch
+    import transformers
+
+    sizes = {"embed_dim": 4, "depths": [2, 2], "num_heads": [1, 2], "window_size": 4, "image_size": 32}
+    torch.manual_seed(0)
+    swin = transformers.SwinForImageClassification(transformers.SwinConfig(num_labels=6, **sizes | changes))
+    for weight in swin.parameters():
+        weight.detach().add_(0.3 * torch.randn_like(weight))
+    swin.save_pretrained(folder)
+    return folder
+
+
+def write_echo(folder):
+    """A language model that says again the animal that it was given twice, and ends the line."""
+    import torch
+
+    echo = network("llama")
+    lines = torch.tensor([tokenizer().encode(f"\n {each} {each} {each}\n") for each in ANIMALS[:3]])
+    optimiser = torch.optim.Adam(echo.parameters(), 0.02)
+    for _ in range(60):
+        optimiser.zero_grad()
+        echo(lines, labels=lines).loss.backward()
+        optimiser.step()
+    echo.save_pretrained(folder)
+    tokenizer().save_pretrained(folder)
+    return folder

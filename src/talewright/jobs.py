@@ -224,6 +224,8 @@ def _with_checkpoint(trial: Trial, job: Job) -> Trial:
             f"{trial.model} was trained for the {checkpoint.recipe.job} job, not for {trial.job}. "
             "Give another --model."
         )
+    if checkpoint and checkpoint.recipe.job == job.models_of:
+        trial = replace(trial, trained_on=frozenset(checkpoint.trained_on))
     if trial.method != "default":
         return trial
     return replace(trial, method=(trial.model and job.method_of(trial.model)) or job.methods[0])

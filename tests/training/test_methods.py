@@ -9,6 +9,7 @@ import time
 
 import errands
 import pytest
+import snapshots
 import tiny
 import torch
 from aesop_files import write_aesop
@@ -53,6 +54,9 @@ def lessons(stories, writers, tmp_path_factory):
     gru = {"width": 16, "steps": 40, "batch_size": 16, "warmup_steps": 2, "learning_rate": 0.03, "dropout": 0}
     gru |= {"vectors": False, "forgetting": 0, "trunk": str(tiny.write_trunk(folder / "trunk"))}
     infilling = {"writer": str(writers["gpt2"]), "steps": 20, "learning_rate": 0.01}
+    photos, swin = snapshots.write_labelled(folder / "photos"), str(tiny.write_swin(folder / "swin"))
+    eyes = {"writer": str(tiny.write_echo(folder / "echo")), "encoder": swin, "dropout": 0}
+    eyes |= {"steps": 60, "learning_rate": 0.01, "patience": 99}
     return (
         dict.fromkeys(("lora", "prefix", "prompt", "full"), tuning)
         | continuing
@@ -66,6 +70,9 @@ def lessons(stories, writers, tmp_path_factory):
                 for name in ("aesop", "one-to-one", "pixel")
             },
             ("infill-text", "unimodal"): (panels, infilling, "swapped_panels", 0.6, 1),
+            "swin": (photos, {"start": swin, "steps": 80, "learning_rate": 0.03, "stages": 2}, *right),
+            **dict.fromkeys(("frozen", "lm-tuned", "from-scratch"), (photos, eyes, "rouge_l", 0.8, 1)),
+            "blind": (photos, eyes, "distinct", 0.05, 0.2),
             "event2event": (cloze, lstm | {"vectors": True}, "perplexity", 1, 1.5),
             ("next-event", "counts"): (cloze, {}, "perplexity", 1, 1.5),
             "event2sentence": (cloze, lstm, "kept", 0.9, 1),

@@ -15,6 +15,8 @@ STORED = FIXTURES / "checkpoints-1"
 WRITE_DATA = {
     **dict.fromkeys(("cloze", "order", "next-event", "realise", "continue"), errands.write_cloze),
     **dict.fromkeys(("illustrate", "infill-text"), write_aesop),
+    # Pictures are known by their bytes, which another version of Pillow might write differently.
+    **dict.fromkeys(("classify", "caption"), lambda place: shutil.copytree(STORED / "photos", place)),
     "faults": errands.write_books,
     "dialogue": errands.write_dialogues,
 }

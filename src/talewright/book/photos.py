@@ -8,7 +8,7 @@ from pathlib import Path
 from talewright.book.steps import Place
 from talewright.corpora.pictures import Picture
 from talewright.errors import StoryError, warn
-from talewright.files.albums import Print, photo_files, read_prints
+from talewright.files.albums import LEFT_OUT, Print, photo_files, read_prints
 from talewright.files.drafts import Draft
 from talewright.runtime.extras import require_models
 from talewright.see.methods import open_captioner
@@ -26,7 +26,7 @@ def prints_of(pictures: Photos, instead: str) -> list[Print | None]:
 
 def for_telling(pictures: Photos, pages: int | None, beats: Sequence[str]) -> tuple[list[Print], list[str]]:
     """Return the photos that can be read, and their beats."""
-    prints = prints_of(pictures, "The book is made without it.")
+    prints = prints_of(pictures, LEFT_OUT)
     if pages not in (None, len(prints)):
         raise StoryError(f"Each photo makes a page, and there are {len(prints)}. Leave --pages out.")
     if beats and len(beats) != len(prints):

@@ -10,12 +10,14 @@ from talewright.corpora.coco import coco_files, read_coco
 from talewright.corpora.pictures import UNSPLIT, Album, Picture, files_under, split_named
 from talewright.corpora.texts import malformed, read_lines
 from talewright.errors import StoryError
-from talewright.files.tables import is_table, read_table
+from talewright.files.tables import is_table, parse_table, read_table_as
 
 _TOKEN_FILE = re.compile(r"(?<!\.lemma)\.token(\.txt)?(\.gz)?$", re.IGNORECASE)
 _TOKEN_LINE = re.compile(r"(.+?)(?:\.1)?#\d+\s+(.*)")
 _CONCEPTUAL_LINE = re.compile(r"(.*)\t\s*(https?://.*)")
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?;:](?: |$)|'s\b|n't\b)")
+_COLUMNS = ("image", "caption")
+_TABLE_AS_TEXT = "captions.txt"  # As most copies of Flickr8k have it.
 
 _Row = tuple[str, Picture, str]
 """A split, a picture and one of its captions."""
@@ -50,7 +52,8 @@ def _caption_files(data: Path) -> list[Path]:
         return [data]
     files = files_under(data)
     tokens = [file for file in files if _TOKEN_FILE.search(file.name)]
-    return tokens or coco_files(files, "captions") or list(filter(is_table, files))
+    tables = [file for file in files if is_table(file) or file.name.lower() == _TABLE_AS_TEXT]
+    return tokens or coco_files(files, "captions") or tables
 
 
 def _rows(file: Path, album: Album) -> Iterator[_Row]:
@@ -60,8 +63,11 @@ def _rows(file: Path, album: Album) -> Iterator[_Row]:
         return _coco(file, album)
     if ".tsv" in file.suffixes and _CONCEPTUAL_LINE.match(next(filter(str.strip, read_lines(file)), "")):
         return _conceptual(file, album)
-    split = split_named(file.name)
-    return ((split, album.find(r["image"]), r["caption"]) for r in read_table(file, ("image", "caption")))
+    if is_table(file):
+        _, rows = read_table_as(file, [_COLUMNS])
+    else:
+        _, rows = parse_table("\n".join(read_lines(file)), [_COLUMNS], str(file))
+    return ((split_named(file.name), album.find(row["image"]), row["caption"]) for row in rows)
 
 
 def _flickr(file: Path, album: Album) -> Iterator[_Row]:
@@ -88,15 +94,12 @@ def _coco(file: Path, album: Album) -> Iterator[_Row]:
 def _conceptual(file: Path, album: Album) -> Iterator[_Row]:
     """The set gives only addresses. A picture is known by its row, from 0, or by the end of its address."""
     split = split_named(file.name)
-    near = [folder.name for folder in file.parent.iterdir() if split_named(folder.name) == split]
+    folders = {split_named(each.name): each for each in file.parent.glob("*/")}
+    if split != UNSPLIT and folders.keys() - {UNSPLIT}:
+        if split not in folders:  # Its pictures were not fetched, and another split's have the same numbers.
+            return
+        album = Album(folders[split])
     for row, line in enumerate(filter(str.strip, read_lines(file))):
         if not (found := _CONCEPTUAL_LINE.match(line)):
             raise malformed(file, row + 1, "a caption, a tab and a picture's address")
-        picture = album.find(f"{row}.jpg", urlsplit(found[2].strip()).path, near=near)
-        # With a folder for each split, the other's picture of this number is not the one.
-        is_ours = all(split_named(name) in (split, UNSPLIT) for name in _folders(picture.file, file.parent))
-        yield split, picture if is_ours else Picture(file.parent / split / f"{row}.jpg"), found[1]
-
-
-def _folders(file: Path, top: Path) -> tuple[str, ...]:
-    return file.parent.relative_to(top).parts if file.is_relative_to(top) else ()
+        yield split, album.find(f"{row}.jpg", urlsplit(found[2].strip()).path), found[1]

@@ -61,7 +61,7 @@ def readable(examples: Sequence[Example], picture: Callable[[Example], Picture])
             read_photo(file, 32)
             return file
 
-        sound = set(each_read(opens, files, "It is left out."))
+        sound = set(each_read(opens, files))
     return [each for each in examples if picture(each).file in sound]
 
 

@@ -18,6 +18,8 @@ Place = str | os.PathLike[str]
 Places = Place | Sequence[Place]
 Read = TypeVar("Read")
 
+LEFT_OUT = "It is left out."
+
 _MOST_NAMED = 20
 _OF_THE_SYSTEM = ("thumbs.db", "desktop.ini")
 
@@ -69,31 +71,38 @@ def read_print(file: Path) -> Print:
 
 
 def read_prints(files: Sequence[Path], instead: str) -> list[Print | None]:
+    """None keeps the place of a damaged photo. A film or a note among the photos has no place."""
     if (count := sum(map(is_photo, files))) > limits.PAGES:
         raise StoryError(
             f"There are {count:,} photos, and a book's limit is {limits.PAGES} pages. Give fewer."
         )
-    return each_read(read_print, files, instead)
+    prints = each_read(read_print, files, lambda file: instead if is_photo(file) else LEFT_OUT)
+    return [photo for photo, file in zip(prints, files, strict=True) if photo or is_photo(file)]
 
 
-def each_read(read: Callable[[Path], Read], files: Iterable[Path], instead: str) -> list[Read | None]:
+def each_read(
+    read: Callable[[Path], Read],
+    files: Iterable[Path],
+    instead: Callable[[Path], str] = lambda file: LEFT_OUT,
+) -> list[Read | None]:
     """Return None for each file that cannot be read, and say why and what is done `instead`.
 
     It is an error if none can be.
     """
     results: list[Read | None] = []
-    faults = []
+    faults: list[tuple[Path, StoryError]] = []
     for file in files:
         try:
             results.append(read(file))
         except StoryError as error:
             results.append(None)
-            faults.append(str(error))
+            faults.append((file, error))
+    named, more = faults[:_MOST_NAMED], len(faults[_MOST_NAMED:])
     if faults and len(faults) == len(results):
-        others = f" Nor can the other {len(faults) - 1:,} be used." if faults[_MOST_NAMED:] else ""
-        raise StoryError(faults[0] + others if others else " ".join(faults))
-    for fault in faults[:_MOST_NAMED]:
-        warn(f"{fault} {instead}")
-    if faults[_MOST_NAMED:]:
-        warn(f"{len(faults) - _MOST_NAMED:,} more cannot be read either.")
+        reasons = [str(error) for _, error in (faults[:1] if more else faults)]
+        raise StoryError(" ".join(reasons) + f" Nor can the other {len(faults) - 1:,} be read." * bool(more))
+    for file, fault in named:
+        warn(f"{fault} {instead(file)}")
+    if more:
+        warn(f"{more:,} more cannot be read either.")
     return results

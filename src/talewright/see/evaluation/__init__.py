@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from pathlib import Path
 
 from talewright.corpora.pictures import SPLITS
 from talewright.metrics.scores import Scores

@@ -47,8 +47,8 @@ class Frozen(Objective[Lesson]):
         self.language = LanguageModel.load(checkpoint_folder(name), name, torch.float32)
         if self.language.has_encoder:
             raise StoryError(f"{name} is an encoder-decoder. Choose a model such as GPT-2 or SmolLM2.")
+        config = self.language.network.config
         if description.language == "new":
-            config = self.language.network.config
             self.language.network = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.float32)
         self.language.requires_grad_(description.language != "frozen")
         self.eye = (
@@ -61,13 +61,14 @@ class Frozen(Objective[Lesson]):
         for weight in self.project.parameters():
             weight.detach().div_(_PACE)
         # The prefix is in units of the words' own size, so one learning rate suits any language model.
-        self.running_scale = nn.Buffer(_PACE * words.detach().std())
+        is_new = description.language == "new"
+        self._scale = _PACE * float(config.initializer_range if is_new else words.detach().std())
         self.dropout = nn.Dropout(description.dropout)
 
     def prefixes(self, pictures: Sequence[Picture]) -> Tensor:
         """Return (pictures, tokens, the language model's width)."""
         seen = self.dropout(self.eye(pictures).to(self.project.weight.device))
-        prefixes: Tensor = self.running_scale * self.project(seen)
+        prefixes: Tensor = self._scale * self.project(seen)
         return prefixes.view(len(pictures), self.description.tokens, -1)
 
     def study(self, prompts: Sequence[Prompt]) -> None:

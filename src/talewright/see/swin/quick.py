@@ -5,7 +5,7 @@ from copy import deepcopy
 import torch
 from torch import Tensor, nn
 
-from talewright.see.swin.network import Swin
+from talewright.see.swin.network import Block, Swin
 
 # Without VNNI, two products are summed in 16 bits, so weights of the full 8 bits could overflow.
 _LARGEST_WEIGHT, _LARGEST_INPUT = 63, 255
@@ -24,7 +24,7 @@ class IntegerLinear(nn.Module):
         whole = (layer.weight / self._scales[:, None]).round()
         self._weight = torch.ops.onednn.qlinear_prepack(whole.to(torch.int8), None)
         self._sums = whole.sum(1) * self._scales
-        self._bias = torch.zeros_like(self._sums) if layer.bias is None else layer.bias.detach()
+        self._bias = layer.bias.detach()
 
     def forward(self, inputs: Tensor) -> Tensor:
         low, high = map(float, torch.aminmax(inputs))
@@ -46,9 +46,11 @@ class AfterGelu(IntegerLinear):
     """Here a few tokens are many times larger than the rest, so each has a scale of its own."""
 
     def forward(self, inputs: Tensor) -> Tensor:
-        scales = (inputs.amax(-1, keepdim=True).clamp(min=0) + _BELOW_GELU) / _LARGEST_INPUT
-        levels = inputs.mul_(1 / scales).add_(_BELOW_GELU / scales + 0.5)
-        return torch.addcmul(self._bias - _BELOW_GELU * self._sums, self._product(levels, 1, 0, None), scales)
+        scales = (inputs.amax(-1, keepdim=True).clamp(min=0) + _BELOW_GELU) / (_LARGEST_INPUT - 1)
+        # Most inputs are all but 0, so 0 has to be one of the levels.
+        zeros = (_BELOW_GELU / scales).ceil()
+        outputs = self._product(inputs.mul_(1 / scales).add_(zeros + 0.5), 1, 0, None)
+        return torch.addcmul(self._bias, outputs.addcmul_(zeros, self._sums, value=-1), scales)
 
 
 class QuickSwin:
@@ -74,8 +76,9 @@ class QuickSwin:
 
 @torch.no_grad()
 def rounded(exact: Swin) -> Swin:
+    """Patch merging stays in floats: rounding there doubles the error."""
     network = deepcopy(exact)
-    for part in list(network.stages.modules()):
+    for part in [each for each in network.modules() if isinstance(each, Block)]:
         for name, layer in list(part.named_children()):
             if isinstance(layer, nn.Linear):
                 setattr(part, name, (AfterGelu if name == "narrow" else IntegerLinear)(layer))

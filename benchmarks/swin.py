@@ -1,0 +1,92 @@
+"""Our Swin beside that of transformers, and its time for four times the pixels beside global attention's.
+
+python benchmarks/swin.py PICTURES [--model NAME] [--limit N] [--batch N]
+
+Pictures are decoded beforehand, and the contenders take turns on each batch.
+"""
+
+import argparse
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+import transformers
+
+from talewright.corpora.labelled import imagenet_classes
+from talewright.corpora.pictures import Picture, files_under
+from talewright.files.photos import is_photo
+from talewright.nn.pixels import pixels_of, squared
+from talewright.runtime.engines import checkpoint_folder
+from talewright.see.swin.hub import read_pretrained
+from talewright.see.swin.network import Swin
+from talewright.see.swin.quick import QuickSwin
+from talewright.see.swin.settings import DEFAULT_SWIN
+
+
+def least_seconds(network: Callable[[torch.Tensor], object], side: int, tries: int) -> float:
+    pixels, times = torch.randn(1, 3, side, side), []
+    for _ in range(tries):
+        start = time.perf_counter()
+        network(pixels)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def race(name: str, files: list[Path], batch: int) -> None:
+    folder, exact = checkpoint_folder(name), read_pretrained(name).network()
+    theirs = transformers.AutoModelForImageClassification.from_pretrained(folder)
+    processor = transformers.ViTImageProcessorPil.from_pretrained(folder)
+    contenders = {"transformers": lambda x: theirs(x).logits, "float32": exact, "default": QuickSwin(exact)}
+    seconds, logits = Counter[str](), {each: [] for each in contenders}
+    for first in range(0, len(files), batch):
+        pictures = [Picture(file).opened(2 * exact.shape.side) for file in files[first : first + batch]]
+        ours = pixels_of([squared(each, exact.shape.side) for each in pictures])
+        published = processor(pictures, return_tensors="pt").pixel_values
+        for each, network in contenders.items():
+            pixels = published if each == "transformers" else ours
+            if not first:
+                network(pixels)
+            start = time.perf_counter()
+            logits[each].append(network(pixels))
+            seconds[each] += time.perf_counter() - start
+
+    synsets = {synset: number for number, synset in enumerate(imagenet_classes())}
+    right = torch.tensor([synsets.get(file.name[:9], synsets.get(file.parent.name, -1)) for file in files])
+    peer = torch.cat(logits["transformers"])
+    for each in contenders:
+        own = torch.cat(logits[each])
+        top = own.argmax(1)
+        print(
+            f"{each:12} {1000 * seconds[each] / len(files):4.0f} ms a picture, "
+            f"{seconds['transformers'] / seconds[each]:.2f} times as fast, "
+            f"the same top-1 on {(top == peer.argmax(1)).float().mean():.1%}, "
+            f"logits within {(own - peer).abs().max():.1e}"
+            + (f", top-1 {(top == right).float().mean():.3f}" if right.min() >= 0 else "")
+        )
+
+
+def growth(name: str) -> None:
+    windows = read_pretrained(name).network()
+    side, classes = windows.shape.side, windows.head.out_features
+    whole = Swin(windows.shape.changed(attention="global", positions="absolute"), classes).eval()
+    for label, network, tries in (("windows", windows, 7), ("global attention", whole, 3)):
+        small, large = (least_seconds(network, each, tries) for each in (side, 2 * side))
+        print(f"{label}: {small:.3f} s at {side}, {large:.3f} s at {2 * side}: {large / small:.1f} times")
+
+
+@torch.inference_mode()
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pictures", type=Path, help="A folder. If it is of ImageNet, top-1 is given too.")
+    parser.add_argument("--model", default=DEFAULT_SWIN)
+    parser.add_argument("--limit", type=int, default=200)
+    parser.add_argument("--batch", type=int, default=8)
+    options = parser.parse_args()
+    race(options.model, list(filter(is_photo, files_under(options.pictures)))[: options.limit], options.batch)
+    growth(options.model)
+
+
+if __name__ == "__main__":
+    main()

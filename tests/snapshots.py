@@ -1,0 +1,75 @@
+"""Small sets of pictures in the published formats, and three real photos."""
+
+import json
+import random
+from importlib.resources import files
+from pathlib import Path
+
+from PIL import Image, ImageDraw
+
+ANIMALS = {"hen": (220, 40, 40), "frog": (40, 200, 60), "goat": (50, 70, 230)}
+SMALL_VLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
+
+FLOWER, TEMPLE = (Path(str(files("sklearn.datasets.images") / n)) for n in ("flower.jpg", "china.jpg"))
+OFFICER = Path(str(files("matplotlib") / "mpl-data/sample_data/grace_hopper.jpg"))
+
+
+def snapshot(animal, seed):
+    """A blob of the animal's colour on grey."""
+    chance = random.Random(f"{animal} {seed}")
+    picture = Image.new("RGB", (32, 32), (chance.randint(100, 140),) * 3)
+    left, top, right, bottom = (chance.randint(0, 5) for _ in range(4))
+    ImageDraw.Draw(picture).ellipse((left, top, 31 - right, 31 - bottom), ANIMALS[animal])
+    return picture
+
+
+def save(picture, file, **options):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    picture.save(file, **options)
+    return file
+
+
+def write_labelled(folder, count=15):
+    """A folder for each animal, and beside them a table of captions."""
+    rows = ["image,caption"]
+    for animal in ANIMALS:
+        for number in range(count):
+            file = save(snapshot(animal, number), folder / animal / f"{animal}{number}.png")
+            rows.append(f"{file.name},{animal}")
+    (folder / "captions.csv").write_text("\n".join(rows) + "\n", encoding="utf-8")
+    return folder
+
+
+def write_json(data, file):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(data), encoding="utf-8")
+    return file
+
+
+def write_coco(folder, count=6):
+    """In each photo a small hen is above a large frog, and to its left in the even ones."""
+    images, boxes = [], []
+    for number in range(count):
+        picture = Image.new("RGB", (140, 140), "grey")
+        places = {"hen": (95 * (number % 2), 0, 40), "frog": (70 * (1 - number % 2), 60, 70)}
+        for category, (animal, (left, top, side)) in enumerate(places.items(), 1):
+            picture.paste(snapshot(animal, number).resize((side, side)), (left, top))
+            boxes.append({"image_id": number, "category_id": category, "bbox": [left, top, side, side]})
+        images.append({"id": number, "file_name": save(picture, folder / f"val2017/{number:012}.jpg").name})
+    categories = [{"id": 1, "name": "hen"}, {"id": 2, "name": "frog"}]
+    coco = {"images": images, "annotations": boxes, "categories": categories}
+    write_json(coco, folder / "annotations/instances_val2017.json")
+    return folder
+
+
+def write_vqa(folder, asked):
+    """`asked` holds a picture, a question, its kind and its ten answers."""
+    questions, annotations = [], []
+    for number, (picture, question, kind, answers) in enumerate(asked, 1):
+        save(picture, folder / f"val2014/COCO_val2014_{number:012}.jpg")
+        questions.append({"image_id": number, "question_id": 100 + number, "question": question})
+        given = [{"answer": answer} for answer in answers]
+        annotations.append({"question_id": 100 + number, "answer_type": kind, "answers": given})
+    write_json({"questions": questions}, folder / "v2_OpenEnded_mscoco_val2014_questions.json")
+    write_json({"annotations": annotations}, folder / "v2_mscoco_val2014_annotations.json")
+    return folder
