@@ -9,7 +9,7 @@ from talewright.files import limits
 from talewright.files.albums import Places, photo_files
 from talewright.see.few_shot.settings import DEFAULT_ENCODER, LIKENESS_METHODS
 
-LEAST_LIKENESS = 0.3
+LEAST_LIKENESS = 0.35
 """A photo whose cosine with the mean of a name's photos is less shows something else."""
 
 
