@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import re
+import shutil
 import zipfile
 
 import numpy as np
@@ -18,13 +19,15 @@ from snapshots import FLOWER, OFFICER, SMALL_VLM, TEMPLE, save
 
 import talewright
 from talewright import StoryError, StoryWarning
+from talewright.book.photos import captions_of
 from talewright.draw.render import render_scene
 from talewright.edit.pages import AddPage, Redraw, SetWords
 from talewright.edit.scenes import AddFigure, SetBackground
 from talewright.files.albums import photo_files, read_print
 from talewright.files.books import Book, load_book
+from talewright.see.swin.settings import DEFAULT_SWIN
 from talewright.story import Character
-from talewright.write import write_story
+from talewright.write import write_page_again, write_story
 from talewright.write.brief import Brief
 
 PLACE = b"Nether Wallop"
@@ -113,6 +116,8 @@ def test_a_pretrained_model_answers_and_says_what_it_saw():
         (["tell", "-o", "x", "--pictures", FLOWER, TEMPLE, "--pages", 3], "there are 2"),
         (["tell", "-o", "x", "--pictures", FLOWER, "--method", "plan"], "Leave out --method"),
         (["tell", "A day", "-o", "x", "--pictures", *[FLOWER] * 201], "limit is 200 pages"),
+        (["tell", "-o", "x", "--pictures", "lost.jpg", "My day/lost 2.jpg", "lost/"], "Cannot read My day"),
+        (["ask", FLOWER.parent, "Who?"], "is a folder"),
         (["tell", "-o", "x"], "premise is empty"),
         (["see", FLOWER], 'pip install ".[models]"'),
         (["tell", "-o", "x", "--pictures", FLOWER], 'pip install ".[models]"'),
@@ -211,7 +216,7 @@ def test_no_edge_of_a_photo_is_cropped(size, tmp_path):
 def test_a_bad_photo_does_not_shift_the_others_and_the_plain_install_will_do(tmp_path):
     draft = tmp_path / "draft.txt"
     draft.write_text("".join(f"Page {n}: Mia ran to the park.\n\n" for n in (1, 2, 3, 4)), encoding="utf-8")
-    photos = [FLOWER, cut_off(tmp_path / "cut.jpg"), TEMPLE]
+    photos = [FLOWER, cut_off(tmp_path / "cut.tif"), TEMPLE]
     result = run(
         "illustrate",
         "--pictures",
@@ -221,7 +226,7 @@ def test_a_bad_photo_does_not_shift_the_others_and_the_plain_install_will_do(tmp
         tmp_path / "book",
         before="sys.modules.update(torch=None)",
     )
-    assert "cut.jpg is damaged" in result.stderr
+    assert "cut.tif is damaged" in result.stderr
     assert "end at page 3 of 4" in result.stderr
     scenes = [page.scene for page in talewright.load(tmp_path / "book").pages]
     assert [(each.background.whole, bool(each.figures)) for each in scenes] == [
@@ -269,3 +274,38 @@ def test_a_folder_names_what_is_not_a_picture(tmp_path):
         story = talewright.illustrate(tmp_path / "draft.txt", pictures=tmp_path / "day")
     assert ["clip.mov is not a picture" in str(each.message) for each in notes] == [True]
     assert len(story.pages) == 1
+
+
+@pytest.mark.parametrize("gap", ["\n\n", "\r\n\r\n", "\n"])
+def test_a_paragraph_or_a_line_for_each_photo_is_its_page_whatever_its_length(gap, tmp_path):
+    pages = [
+        "Mia saw a dog. It ran to her. It licked her hand. She laughed.",
+        "Look!",
+        "Then they went home.",
+    ]
+    (tmp_path / "draft.txt").write_bytes(gap.join(pages).encode())
+    story = talewright.illustrate(tmp_path / "draft.txt", pictures=[FLOWER, TEMPLE, OFFICER])
+    assert [page.text for page in story.pages] == pages
+    with pytest.warns(StoryWarning, match="shared out by length"):
+        talewright.illustrate(tmp_path / "draft.txt", pictures=[FLOWER, TEMPLE])
+
+
+def test_a_photo_that_is_replaced_leaves_the_books_folder(album, tmp_path):
+    book = shutil.copytree(album / "book", tmp_path / "book")
+    (book / "assets/photo-of-gran.jpg").write_bytes(b"the user's own")
+    talewright.illustrate(album / "draft.txt", book, pictures=[FLOWER] * 3, force=True)
+    assert {file.name for file in (book / "assets").iterdir()} == {
+        read_print(FLOWER).name,
+        "photo-of-gran.jpg",
+    }
+
+
+def test_a_page_that_is_written_again_keeps_to_its_photo():
+    engine = Scripted(["We went to the bird house.", "We patted a small puppy."])
+    best, _ = write_page_again(engine, Brief("Our day"), ["We went to see him."], 0, "", "A small puppy.")
+    assert best == "We patted a small puppy."
+
+
+@pytest.mark.parametrize("captioner", ["swin", DEFAULT_SWIN])
+def test_swins_labels_can_stand_for_captions(captioner):
+    assert captions_of([read_print(OFFICER)], captioner) == ["A military uniform."]

@@ -95,6 +95,9 @@ def test_a_table_of_ones_own_captions(tmp_path, name):
         (["cat/a.jpg", "train/b.JPG", "cat/.b.jpg", "__MACOSX/cat/a.jpg"], {"all": ["cat", "train"]}),
         (["cat/2024/a.jpg", "loose.jpg"], {"all": ["cat"]}),
         (["set/train/cat/a.jpg", "set/val/dog/images/a.jpg"], {"train": ["cat"], "validation": ["dog"]}),
+        (["seg_train/cat/a.jpg", "seg_test/dog/a.jpg"], {"train": ["cat"], "test": ["dog"]}),
+        (["train/cat/a.jpg", "test/unlabelled.jpg"], {"train": ["cat"]}),
+        (["toy train/2024/a.jpg", "cat/a.jpg"], {"all": ["cat", "toy train"]}),
         (["images/n01443537_goldfish.JPEG"], {"all": ["n01443537"]}),
         (["val/n01443537/ILSVRC2012_val_1.JPEG"], {"validation": ["n01443537"]}),
     ],
@@ -120,6 +123,9 @@ def voc(*boxes):
         for *box, hard in boxes
     )
     return f"<annotation><filename>C:\\old\\name.png</filename>{''.join(things)}</annotation>"
+
+
+ONE_BOX = voc((1, 1, 5, 5, 0))
 
 
 def test_voc_boxes_become_crops(tmp_path):
@@ -160,3 +166,70 @@ def test_which_parts_are_learnt_and_scored():
 def test_a_folder_of_something_else_is_refused(tmp_path, read):
     with pytest.raises(StoryError, match="holds no"):
         read(lay_out(tmp_path, {"notes.md": "Hello"}))
+
+
+@pytest.mark.parametrize(
+    ("texts", "wanted"),
+    [
+        (
+            {"train.csv": "1.jpg,a", "test.csv": "1.jpg,b"},
+            {"train": [("train/1.jpg", ("a",))], "test": [("test/1.jpg", ("b",))]},
+        ),
+        (
+            {"train/captions.csv": "1.jpg,a", "test/captions.csv": "1.jpg,b"},
+            {"train": [("train/1.jpg", ("a",))], "test": [("test/1.jpg", ("b",))]},
+        ),
+        (
+            {"captions.csv": "1.jpg,a,train\n1.jpg,b,Test"},
+            {"train": [("train/1.jpg", ("a",))], "test": [("test/1.jpg", ("b",))]},
+        ),
+        (
+            {"mon/captions.csv": "2.jpg,a", "tue/captions.csv": "2.jpg,b"},
+            {"all": [("mon/2.jpg", ("a",)), ("tue/2.jpg", ("b",))]},
+        ),
+        (
+            {"captions.csv": "tue\\2.jpg,a\nmon/1.jpg,lost"},
+            {"all": [("tue/2.jpg", ("a",)), ("mon/1.jpg", ("lost",))]},
+        ),
+        ({"captions.csv": "Zo\u00eb.jpg,a"}, {"all": [("mon/Zoe\u0308.jpg", ("a",))]}),
+    ],
+)
+def test_a_caption_never_goes_to_its_pictures_namesake(tmp_path, texts, wanted):
+    tables = {name: f"image,caption,split\n{rows}\n" for name, rows in texts.items()}
+    pictures = ["train/1.jpg", "test/1.jpg", "mon/2.jpg", "tue/2.jpg", "mon/Zoe\u0308.jpg"]
+    lay_out(tmp_path, tables | {"class.csv": "name\nMia\n"}, pictures)
+    assert listed(read_captions(tmp_path), tmp_path) == wanted
+
+
+def test_a_name_that_fits_two_pictures_is_refused(tmp_path):
+    with pytest.raises(StoryError, match=r"could be .*mon.* or .*tue"):
+        read_captions(
+            lay_out(tmp_path, {"captions.csv": "image,caption\n2.jpg,a"}, ["mon/2.jpg", "tue/2.jpg"])
+        )
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        {"train/a.xml": ONE_BOX, "test/b.XML": ONE_BOX},
+        {
+            "a.xml": ONE_BOX,
+            "b.xml": ONE_BOX,
+            "ImageSets/Main/trainval.txt": "a",
+            "ImageSets/Main/test.txt": "b",
+        },
+    ],
+)
+def test_voc_keeps_its_splits(tmp_path, texts):
+    splits = read_boxes(lay_out(tmp_path, texts, ["train/a.jpg", "test/b.jpg"]))
+    assert {name: [each.picture.file.name for each in part] for name, part in splits.items()} == {
+        "train": ["a.jpg"],
+        "test": ["b.jpg"],
+    }
+
+
+def test_links_are_followed_once_and_a_cameras_xml_is_no_annotation(tmp_path):
+    lay_out(tmp_path, {"set/cat/C0001M01.XML": "<NonRealTimeMeta/>"}, ["set/cat/a.jpg", "elsewhere/b.jpg"])
+    (tmp_path / "set/dog").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "set/cat/loop").symlink_to(tmp_path / "set")
+    assert [each.label for each in read_labelled(tmp_path / "set")["all"]] == ["cat", "dog"]

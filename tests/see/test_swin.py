@@ -14,9 +14,11 @@ from safetensors.torch import load_file, save_file
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.corpora.labelled import imagenet_classes
+from talewright.corpora.labelled import imagenet_classes, read_labelled
+from talewright.metrics.trials import Trial
 from talewright.nn.pixels import pixels_of, squared
 from talewright.runtime.engines import checkpoint_folder
+from talewright.see.evaluation import examples
 from talewright.see.methods import open_classifier
 from talewright.see.swin.hub import read_pretrained
 from talewright.see.swin.network import Block, Swin
@@ -212,3 +214,9 @@ def test_a_model_that_is_not_a_whole_swin_is_refused(tmp_path):
     )
     with pytest.raises(StoryError, match=r"norm\.bias"):
         read_pretrained(str(file.parent))
+
+
+def test_a_limit_takes_a_sample_of_all_the_classes(tmp_path):
+    splits = read_labelled(snapshots.write_labelled(tmp_path))
+    sample, _ = examples.chosen(Trial("classify", "swin", limit=15), splits, lambda each: each.picture)
+    assert {each.label for each in sample} == set(snapshots.ANIMALS)

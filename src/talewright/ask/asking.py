@@ -1,5 +1,6 @@
 """`ask`: an answer, with what it rests on."""
 
+import os
 from os import PathLike, fspath
 from pathlib import Path
 
@@ -28,6 +29,8 @@ def ask(source: Place, question: str, *, method: str = "default", model: Place |
     if not any(letter.isalnum() for letter in question):
         raise StoryError('The question is empty. Ask one, as in "What colour is the ball?"')
     picture = Picture(Path(source))
+    if os.path.isdir(source):  # noqa: PTH112 (never raises)
+        raise StoryError(f"{source} is a folder, and `ask` answers about one photo. Give the photo's file.")
     read_photo(picture.file, 32)
     require_models("Asking about a photo")
     answerer = open_answerer(method, None if model is None else fspath(model))

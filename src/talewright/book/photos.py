@@ -11,8 +11,9 @@ from talewright.errors import StoryError, warn
 from talewright.files.albums import LEFT_OUT, Print, photo_files, read_prints
 from talewright.files.drafts import Draft
 from talewright.runtime.extras import require_models
-from talewright.see.methods import open_captioner
+from talewright.see.methods import CAPTIONERS, open_captioner
 from talewright.story.paging import cut_into_pages, split_sentences
+from talewright.write.safety import unfit_in
 
 Photos = Place | Sequence[Place] | Sequence[Print]
 """The studio gives photos that it has read already."""
@@ -38,24 +39,30 @@ def for_telling(pictures: Photos, pages: int | None, beats: Sequence[str]) -> tu
 def captions_of(prints: Sequence[Print], captioner: Place | None) -> list[str]:
     require_models("Looking at photos")
     pictures = [Picture(Path(each.name), content=each.content) for each in prints]
-    captions = open_captioner("default", None if captioner is None else fspath(captioner)).captions(pictures)
-    return [caption or "Something to look at." for caption in captions]
+    name = None if captioner is None else fspath(captioner)
+    captions = (
+        open_captioner(name, None) if name in CAPTIONERS else open_captioner("default", name)
+    ).captions(pictures)
+    return [text if text and not unfit_in(text) else "Something to look at." for text in captions]
 
 
 def paged_for(draft: Draft, photos: int) -> Draft:
     """Return the draft with a page for each photo, if it leaves its pages to us."""
-    if draft.unpaged and photos <= len(split_sentences(draft.unpaged)):
+    for gap in ("\n\n", "\n"):
+        if len(parts := [part.strip() for part in draft.unpaged.split(gap) if part.strip()]) == photos:
+            return replace(draft, pages=tuple(parts))
+    if photos <= (sentences := len(split_sentences(draft.unpaged))):
+        if 1 < photos < sentences:
+            warn(
+                "The words were shared out by length. To choose each photo's, give it a paragraph of its own."
+            )
         return replace(draft, pages=tuple(cut_into_pages(draft.unpaged, photos)))
     if photos > len(draft.pages):
-        count, parts = (
-            (len(split_sentences(draft.unpaged)), "sentences")
-            if draft.unpaged
-            else (len(draft.pages), "pages")
-        )
+        count, kind = (sentences, "sentences") if draft.unpaged else (len(draft.pages), "pages")
         raise StoryError(
-            f"There are more photos ({photos}) than {parts} ({count}) in the draft. "
+            f"There are more photos ({photos}) than {kind} ({count}) in the draft. "
             "Write something for each photo, or give fewer."
         )
     if photos < len(draft.pages):
-        warn(f"The photos end at page {photos} of {len(draft.pages)}. The other pages are drawn.")
+        warn(f"The photos end at page {photos} of {len(draft.pages)}. The other pages get no new photo.")
     return draft

@@ -85,15 +85,14 @@ def tell(
         )
     claim(output, force)
     warn_if_not_english(premise)
-    captions = captions_of(prints, captioner) if prints and not beats else []
+    captions = captions_of(prints, captioner) if prints and not beats else list(beats if prints else ())
     if pair:
         with started(pair, open_writer) as models:
             written = plot_story(*models, brief, title)
         made_with |= {part: choice.method for part, choice in pair._asdict().items() if choice}
     else:
         with closing(open_writer()) as engine:
-            shown = captions or (brief.beats if prints else ())
-            written = write_story(engine, brief, method, quick=quick, title=title, captions=shown)
+            written = write_story(engine, brief, method, quick=quick, title=title, captions=captions)
         made_with |= {"method": method, "quick": quick}
     tuned = {} if adapter is None else {"adapter": Path(adapter).resolve().name}
     story = Story(

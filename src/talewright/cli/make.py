@@ -67,7 +67,8 @@ def tell(
     adapter: Adapter = None,
     pictures: Pictures = None,
     captioner: Annotated[
-        str | None, Option(metavar="MODEL", help="What looks at the photos, such as a folder from `train`.")
+        str | None,
+        Option(metavar="MODEL", help="What looks at the photos: a model, or swin for labels alone."),
     ] = None,
     force: Force = False,
 ) -> None:

@@ -1,12 +1,15 @@
 """Letting --pictures take all the files that a shell makes of *.jpg."""
 
 import os
+import re
+from pathlib import Path
 from typing import Any
 
 from typer.core import TyperCommand
 
 _FLAG = "--pictures"
 _DRAFTS = (".txt", ".md", ".markdown", ".docx", ".json")
+_LIKE_A_FILE = re.compile(r"[\w*]\.[A-Za-z]\w{2,3}$|^\S*[/\\*]\S*$")
 
 
 class WithPictures(TyperCommand):
@@ -22,4 +25,6 @@ class WithPictures(TyperCommand):
 
 def _is_picture(word: str) -> bool:
     """Otherwise it is the premise or the draft, given last."""
-    return os.path.isfile(word) and not word.lower().endswith(_DRAFTS)  # noqa: PTH113 (never raises)
+    if os.path.exists(word):  # noqa: PTH110 (never raises)
+        return not word.lower().endswith(_DRAFTS) and not os.path.exists(Path(word, "story.json"))  # noqa: PTH110
+    return bool(_LIKE_A_FILE.search(word)) and not word.lower().endswith(_DRAFTS)

@@ -2,14 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from talewright.corpora.coco import coco_files, read_coco
-from talewright.corpora.pictures import UNSPLIT, Album, Box, Picture, files_under, split_named
+from talewright.corpora.pictures import Album, Box, Picture, files_under, split_of
 from talewright.corpora.texts import read_lines
 from talewright.errors import StoryError, warn
+
+# A later list overrules an earlier one.
+_LISTS = {"trainval": "train", "train": "train", "val": "validation", "test": "test"}
+_HEAD = 4096
 
 
 class Thing(NamedTuple):
@@ -26,9 +31,18 @@ class Boxed(NamedTuple):
 
 def box_files(data: Path) -> list[Path]:
     if not data.is_dir():
-        return [data] if {".xml", ".json"} & set(data.suffixes) else []
+        return [data] if {".xml", ".json"} & set(map(str.lower, data.suffixes)) else []
     files = files_under(data)
-    return coco_files(files, "instances") or [file for file in files if file.suffix.lower() == ".xml"]
+    return coco_files(files, "instances") or list(filter(_is_voc, files))
+
+
+def _is_voc(file: Path) -> bool:
+    """Cameras leave XML files of their own."""
+    if file.suffix.lower() != ".xml":
+        return False
+    with suppress(OSError), file.open("rb") as content:
+        return b"<annotation" in content.read(_HEAD).replace(b"\0", b"")
+    return True
 
 
 def read_boxes(data: Path) -> dict[str, list[Boxed]]:
@@ -36,13 +50,18 @@ def read_boxes(data: Path) -> dict[str, list[Boxed]]:
     if not (files := box_files(data)):
         raise StoryError(f"{data} holds no boxes. Give a folder with VOC's XML or COCO's instances JSON.")
     album, splits = Album(data), dict[str, list[Boxed]]()
-    lists = (file for file in data.glob("**/ImageSets/Main/*.txt") if file.stem in ("train", "val", "test"))
-    split_of = {name.strip(): split_named(file.stem) for file in lists for name in read_lines(file)}
+    listed = {
+        name.strip(): split
+        for stem, split in _LISTS.items()
+        for file in data.glob(f"**/ImageSets/Main/{stem}.txt")
+        for name in read_lines(file)
+    }
     for file in files:
+        split = split_of(file.parent, data)
         if file.suffix.lower() != ".xml":
-            splits.setdefault(split_named(file.name), []).extend(_coco(file, album))
-        elif file.stem in split_of or not split_of:
-            splits.setdefault(split_of.get(file.stem, UNSPLIT), []).append(_voc(file, album))
+            splits.setdefault(split_of(file, data), []).extend(_coco(file, album))
+        elif file.stem in listed or not listed:
+            splits.setdefault(listed.get(file.stem, split), []).append(_voc(file, album, split))
     return splits
 
 
@@ -59,7 +78,7 @@ def _coco(file: Path, album: Album) -> Iterator[Boxed]:
         yield _boxed(picture, things.get(number, []), file)
 
 
-def _voc(file: Path, album: Album) -> Boxed:
+def _voc(file: Path, album: Album, split: str) -> Boxed:
     try:
         root = ElementTree.parse(file).getroot()
         things = list(map(_voc_thing, root.findall("object")))
@@ -68,7 +87,7 @@ def _voc(file: Path, album: Album) -> Boxed:
             f"{file} is not VOC's XML: {error}. Save it again from the labelling tool."
         ) from error
     # Its own name comes first, since the one inside is often that on the labeller's machine.
-    return _boxed(album.find(file.stem, root.findtext("filename", ""), near=file.parts), things, file)
+    return _boxed(album.find(file.stem, root.findtext("filename", ""), near=file, split=split), things, file)
 
 
 def _voc_thing(element: ElementTree.Element) -> Thing:

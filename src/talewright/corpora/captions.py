@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from talewright.corpora.coco import coco_files, read_coco
-from talewright.corpora.pictures import UNSPLIT, Album, Picture, files_under, split_named
+from talewright.corpora.pictures import UNSPLIT, Album, Picture, files_under, split_named, split_of
 from talewright.corpora.texts import malformed, read_lines
 from talewright.errors import StoryError
-from talewright.files.tables import is_table, parse_table, read_table_as
+from talewright.files.tables import Record, is_table, parse_table, read_table
 
 _TOKEN_FILE = re.compile(r"(?<!\.lemma)\.token(\.txt)?(\.gz)?$", re.IGNORECASE)
-_TOKEN_LINE = re.compile(r"(.+?)(?:\.1)?#\d+\s+(.*)")
+_TOKEN_LINE = re.compile(r"(.+?)(?:\.1)?#\d+\s+([^\r]*)")
 _CONCEPTUAL_LINE = re.compile(r"(.*)\t\s*(https?://.*)")
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?;:](?: |$)|'s\b|n't\b)")
 _COLUMNS = ("image", "caption")
@@ -33,7 +34,7 @@ def read_captions(data: Path) -> dict[str, list[Captioned]]:
     album = Album(data)
     splits: dict[str, dict[Picture, list[str]]] = {}
     for file in _caption_files(data):
-        for split, picture, caption in _rows(file, album):
+        for split, picture, caption in _rows(file, album, split_of(file, data)):
             if text := _SPACE_BEFORE_MARK.sub("", " ".join(caption.split())):
                 splits.setdefault(split, {}).setdefault(picture, []).append(text)
     if not splits:
@@ -53,47 +54,59 @@ def _caption_files(data: Path) -> list[Path]:
     files = files_under(data)
     tokens = [file for file in files if _TOKEN_FILE.search(file.name)]
     tables = [file for file in files if is_table(file) or file.name.lower() == _TABLE_AS_TEXT]
-    return tokens or coco_files(files, "captions") or tables
+    return tokens or coco_files(files, "captions") or list(filter(_has_captions, tables)) or tables
 
 
-def _rows(file: Path, album: Album) -> Iterator[_Row]:
+def _has_captions(table: Path) -> bool:
+    """Other tables may lie in the folder."""
+    with suppress(StoryError):
+        return _is_conceptual(table) or bool(_table(table))
+    return "caption" in table.name.lower() or split_named(table.name) != UNSPLIT
+
+
+def _rows(file: Path, album: Album, split: str) -> Iterator[_Row]:
     if _TOKEN_FILE.search(file.name):
-        return _flickr(file, album)
-    if ".json" in file.suffixes:
-        return _coco(file, album)
-    if ".tsv" in file.suffixes and _CONCEPTUAL_LINE.match(next(filter(str.strip, read_lines(file)), "")):
-        return _conceptual(file, album)
-    if is_table(file):
-        _, rows = read_table_as(file, [_COLUMNS])
+        yield from _flickr(file, album)
+    elif ".json" in file.suffixes:
+        coco = read_coco(file)
+        pictures = coco.pictures(album, file)
+        yield from ((split, pictures[each.image_id], each.caption) for each in coco.annotations)
+    elif _is_conceptual(file):
+        yield from _conceptual(file, album, split)
     else:
-        _, rows = parse_table("\n".join(read_lines(file)), [_COLUMNS], str(file))
-    return ((split_named(file.name), album.find(row["image"]), row["caption"]) for row in rows)
+        for row in _table(file):
+            own = split_named(row["split"]) if row.get("split") else split
+            yield own, album.find(row["image"], near=file, split=own), row["caption"]
+
+
+def _table(file: Path) -> list[Record]:
+    if is_table(file):
+        return read_table(file, _COLUMNS)
+    return parse_table("\n".join(read_lines(file)), [_COLUMNS], str(file))[1]
+
+
+def _is_conceptual(file: Path) -> bool:
+    return ".tsv" in file.suffixes and bool(
+        _CONCEPTUAL_LINE.match(next(filter(str.strip, read_lines(file)), ""))
+    )
 
 
 def _flickr(file: Path, album: Album) -> Iterator[_Row]:
-    split_of = {
+    listed = {
         name.strip(): split_named(listing.name)
         for listing in sorted(file.parent.glob("*Images.txt"))
         for name in read_lines(listing)
     }
     for number, line in enumerate(read_lines(file), 1):
         if found := _TOKEN_LINE.fullmatch(line.strip()):
-            if found[1] in split_of or not split_of:
-                yield split_of.get(found[1], UNSPLIT), album.find(found[1]), found[2]
+            if found[1] in listed or not listed:
+                yield listed.get(found[1], UNSPLIT), album.find(found[1], near=file), found[2]
         elif line.strip():
             raise malformed(file, number, "a picture's name, #, a number, a tab and a caption")
 
 
-def _coco(file: Path, album: Album) -> Iterator[_Row]:
-    coco = read_coco(file)
-    pictures = coco.pictures(album, file)
-    for each in coco.annotations:
-        yield split_named(file.name), pictures[each.image_id], each.caption
-
-
-def _conceptual(file: Path, album: Album) -> Iterator[_Row]:
+def _conceptual(file: Path, album: Album, split: str) -> Iterator[_Row]:
     """The set gives only addresses. A picture is known by its row, from 0, or by the end of its address."""
-    split = split_named(file.name)
     folders = {split_named(each.name): each for each in file.parent.glob("*/")}
     if split != UNSPLIT and folders.keys() - {UNSPLIT}:
         if split not in folders:  # Its pictures were not fetched, and another split's have the same numbers.

@@ -37,7 +37,7 @@ class Coco(BaseModel):
     categories: list[_Category] = []
 
     def pictures(self, album: Album, file: Path) -> dict[Id, Picture]:
-        return {each.id: album.find(each.file_name, near=[file.parent.name]) for each in self.images}
+        return {each.id: album.find(each.file_name, near=file) for each in self.images}
 
 
 def coco_files(files: Iterable[Path], kind: str) -> list[Path]:

@@ -1,7 +1,8 @@
 """Pictures with one label each: a folder for each label, ImageNet's and miniImageNet's files, or boxes."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -61,21 +62,37 @@ def _listed(tables: list[Path]) -> Iterator[tuple[str, Labelled]]:
     album = Album(tables[0].parent)
     for table in tables:
         for row in read_table(table, ("filename", "label")):
-            yield split_named(table.name), Labelled(album.find(row["filename"]), row["label"])
+            yield split_named(table.name), Labelled(album.find(row["filename"], near=table), row["label"])
 
 
 def _in_folders(data: Path) -> Iterator[tuple[str, Labelled]]:
-    for file in files_under(data):
-        folders, split = file.relative_to(data).parts[:-1], UNSPLIT
+    files = {file: file.relative_to(data).parts[:-1] for file in files_under(data)}
+    parts = _split_folders(files)
+    for file, folders in files.items():
+        depth = next((at for at in range(1, len(folders) + 1) if folders[:at] in parts), 0)
+        split = split_named(folders[depth - 1]) if depth else UNSPLIT
+        folders = tuple(name for name in folders[depth:] if name.lower() != "images")
         synset = _SYNSET.match(file.name)
-        # With no folder below it, "train" is a label.
-        for at, name in enumerate(folders if synset else folders[:-1]):
-            if _SPLIT_FOLDER.fullmatch(name):
-                folders, split = folders[at + 1 :], split_named(name)
-                break
-        folders = tuple(name for name in folders if name.lower() != "images")
         label = folders[0] if folders else synset and synset[0]
         if label and is_photo(file):
             yield split, Labelled(Picture(file), label)
-        elif folders and file.suffix.lower() not in (".txt", ".db", ".ini"):
+        elif folders and file.suffix.lower() not in (".txt", ".db", ".ini", ".xml"):
             warn(f"{file} is not a JPEG, PNG, WebP or HEIC picture. It is left out.")
+
+
+def _split_folders(files: Mapping[Path, tuple[str, ...]]) -> set[tuple[str, ...]]:
+    """A folder of trains is a label. It is a split if it has labels below it, or is beside one that has."""
+    named = {
+        f[:at]
+        for f in set(files.values())
+        for at in range(1, len(f) + 1)
+        if split_named(f[at - 1]) != UNSPLIT
+    }
+    above_labels = {
+        folders[:at]
+        for file, folders in files.items()
+        for at in range(1, len(folders) + bool(_SYNSET.match(file.name)))
+    }
+    siblings = Counter(each[:-1] for each in named)
+    homes = {e[:-1] for e in named & above_labels if siblings[e[:-1]] > 1 or _SPLIT_FOLDER.fullmatch(e[-1])}
+    return {each for each in named if each[:-1] in homes}

@@ -21,6 +21,7 @@ Read = TypeVar("Read")
 LEFT_OUT = "It is left out."
 
 _MOST_NAMED = 20
+_OTHER_PICTURES = (".tif", ".tiff", ".gif", ".bmp", ".avif", ".dng", ".svg")
 _OF_THE_SYSTEM = ("thumbs.db", "desktop.ini")
 
 
@@ -71,13 +72,17 @@ def read_print(file: Path) -> Print:
 
 
 def read_prints(files: Sequence[Path], instead: str) -> list[Print | None]:
-    """None keeps the place of a damaged photo. A film or a note among the photos has no place."""
-    if (count := sum(map(is_photo, files))) > limits.PAGES:
+    """None keeps the place of a picture that cannot be read. A film or a note among the photos has none."""
+    if (count := sum(map(_has_a_page, files))) > limits.PAGES:
         raise StoryError(
             f"There are {count:,} photos, and a book's limit is {limits.PAGES} pages. Give fewer."
         )
-    prints = each_read(read_print, files, lambda file: instead if is_photo(file) else LEFT_OUT)
-    return [photo for photo, file in zip(prints, files, strict=True) if photo or is_photo(file)]
+    prints = each_read(read_print, files, lambda file: instead if _has_a_page(file) else LEFT_OUT)
+    return [photo for photo, file in zip(prints, files, strict=True) if photo or _has_a_page(file)]
+
+
+def _has_a_page(file: Path) -> bool:
+    return is_photo(file) or file.suffix.lower() in _OTHER_PICTURES
 
 
 def each_read(

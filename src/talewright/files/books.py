@@ -97,6 +97,12 @@ def save_book(book: Book, folder: Path, editions: Mapping[str, bytes]) -> None:
     with ExitStack() as pending:
         for name, content in contents.items():
             pending.enter_context(replacing(folder / name)).write_bytes(content)
+    # A photo that was taken out of a book must not be mailed with its folder.
+    shown = _asset_names(book.story)
+    with writing_to(folder):
+        for file in (folder / ASSETS_FOLDER).glob(f"photo-{'[0-9a-f]' * 8}.jpg"):
+            if file.name not in shown:
+                file.unlink()
 
 
 def _read(file: Path, remedy: str) -> bytes:

@@ -45,18 +45,17 @@ def see(
         pictures: Files, or folders of them.
         teach: A few photos of each thing to know by name.
         method: What writes the captions: vlm, frozen, or swin, which is quick and gives only the first label.
-        model: For that method. A folder from `train swin` gives the labels, whatever writes the captions.
+        model: For that method. A Swin model gives the labels, whatever writes the captions.
     """
     from talewright.corpora.labelled import spoken
     from talewright.see import methods
     from talewright.see.teaching import read_lessons, recognised
 
     name = None if model is None else fspath(model)
-    gives_labels = method == "swin" or methods.trained_method(name) == "swin"
-    labeller, writer = (name, None) if gives_labels else (None, name)
-    method = methods.method_for(method, writer, methods.CAPTIONERS)
+    methods.method_for(method, None, methods.CAPTIONERS)
     shown, lessons = given_pictures(pictures), read_lessons(teach or {})
     require_models("Looking at photos")
+    labeller, writer = (name, None) if method == "swin" or methods.is_swin(name) else (None, name)
     classifier = methods.open_classifier(labeller)
     captioner = None if method == "swin" else methods.open_answerer(method, writer)
     taught = recognised(lessons, shown)

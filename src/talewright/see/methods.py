@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Protocol
 from talewright.corpora.labelled import spoken
 from talewright.corpora.pictures import Picture
 from talewright.errors import StoryError
+from talewright.files.reading import read_json
 from talewright.runtime.checkpoints import read_checkpoint, shipped_folder
+from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.training.networks import NetworkLearner
-from talewright.see.frozen.settings import FrozenSettings
+from talewright.see.frozen.settings import FrozenSettings, ScratchSettings
 from talewright.see.swin.settings import DEFAULT_SWIN, SwinSettings
 
 if TYPE_CHECKING:
@@ -23,7 +25,12 @@ CAPTIONERS = ("vlm", "swin", *FROZEN_METHODS)
 
 SWIN_LEARNER = NetworkLearner("swin", "classify", SwinSettings, "talewright.see.swin.training")
 FROZEN_LEARNERS = {
-    name: NetworkLearner(name, "caption", FrozenSettings, "talewright.see.frozen.training")
+    name: NetworkLearner(
+        name,
+        "caption",
+        ScratchSettings if name == "from-scratch" else FrozenSettings,
+        "talewright.see.frozen.training",
+    )
     for name in FROZEN_METHODS
 }
 
@@ -101,7 +108,16 @@ def open_answerer(method: str, model: str | None) -> Answerer:
     return FrozenCaptioner(open_frozen(method, model))
 
 
+def is_swin(model: str | None) -> bool:
+    if model is None or trained_method(model):
+        return trained_method(model) == "swin"
+    return (
+        read_json(checkpoint_folder(model) / "config.json", "Choose another model.").get("model_type")
+        == "swin"
+    )
+
+
 def open_captioner(method: str, model: str | None) -> Captioner:
-    if method_for(method, model, CAPTIONERS) == "swin":
+    if method_for(method, model, CAPTIONERS) == "swin" or (method == "default" and is_swin(model)):
         return LabelCaptioner(open_classifier(model))
     return open_answerer(method, model)

@@ -64,11 +64,15 @@ def write_story(
     )
 
 
-def write_page_again(engine: Engine, brief: Brief, pages: Sequence[str], index: int, note: str) -> list[str]:
+def write_page_again(
+    engine: Engine, brief: Brief, pages: Sequence[str], index: int, note: str, photo: str = ""
+) -> list[str]:
     """Return new versions of a page, the best first."""
     stand_ins = StandIns.choose(brief.cast, brief.premise)
     desk = Desk(engine, _with_stand_ins(brief, stand_ins))
-    versions = rewrite(desk, [stand_ins.hide(page) for page in pages], index, stand_ins.hide(note))
+    versions = rewrite(
+        desk, [stand_ins.hide(page) for page in pages], index, stand_ins.hide(note), stand_ins.hide(photo)
+    )
     return [stand_ins.restore(text) for text in versions]
 
 

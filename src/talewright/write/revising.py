@@ -29,7 +29,8 @@ def other_words(
     premise = story.premise or story.title
     brief = Brief(premise, age=story.age or DEFAULT_AGE, cast=story.cast, seed=seed_or_chance(seed))
     with closing(_open_own_writer(story, writer, writer_model, adapter)) as engine:
-        return write_page_again(engine, brief, [each.text for each in story.pages], index, note or "")
+        pages, photo = [each.text for each in story.pages], story.pages[index].scene.background.caption
+        return write_page_again(engine, brief, pages, index, note or "", photo)
 
 
 def words_from_picture(

@@ -17,7 +17,8 @@ from talewright.write.words import key_words, likeness, share_kept, stem, with_r
 _ROUNDS = 3
 _PAGES_IN_MIND = 6
 _ECHO_OF_TASK = re.compile(
-    r"\b(?:rewrit\w+|short sentences|new words|year-old|same characters|change it like|part of a story)\b",
+    r"\b(?:rewrit\w+|short sentences|new words|year-old|same characters|change it like"
+    r"|part of a story|this scene)\b",
     re.IGNORECASE,
 )
 _UNWANTED = re.compile(
@@ -33,8 +34,11 @@ def read_note(note: str) -> tuple[str, list[str]]:
     return _UNWANTED.sub("", note), with_relatives(unwanted)
 
 
-def rewrite(desk: Desk, pages: Sequence[str], index: int, note: str = "") -> list[str]:
-    """Return new versions of a page, best first. The same things happen, but for what the note changes."""
+def rewrite(desk: Desk, pages: Sequence[str], index: int, note: str = "", photo: str = "") -> list[str]:
+    """Return new versions of a page, best first. The same things happen, but for what the note changes.
+
+    `photo` is the caption of the page's photo, if it has one.
+    """
     brief, old = desk.brief, pages[index]
     wanted, unwanted = read_note(note)
     told = "\n\n".join(pages[:index])
@@ -42,6 +46,7 @@ def rewrite(desk: Desk, pages: Sequence[str], index: int, note: str = "") -> lis
         f"Here is part of a story for a {brief.age}-year-old:\n\n{old or prompts.subject(brief)}\n\n"
         f"Rewrite it in new words, in about {max(len(split_sentences(old)), 2)} short sentences. "
         + (f"Change it like this: {prompts.as_sentence(note)} " if note else "")
+        + (f"Keep to this scene: {prompts.as_sentence(photo)} " if photo else "")
         + "Keep the same characters."
     )
     names = [character.name for character in brief.cast if is_named(character.name, old)]
@@ -54,6 +59,7 @@ def rewrite(desk: Desk, pages: Sequence[str], index: int, note: str = "") -> lis
             + 2 * share_kept(wanted, text)
             - len(stems & set(map(stem, unwanted)))
             + share_kept(old, text)
+            + 2 * share_kept(photo, text)
             - 2 * max(0, likeness(text, old) - 0.6)
         )
 

@@ -14,7 +14,9 @@ def chosen(
     trial: Trial, splits: Mapping[str, Sequence[Example]], picture: Callable[[Example], Picture]
 ) -> tuple[list[Example], int]:
     """Return the examples to score, and how many were left out because the model has seen their pictures."""
-    examples, left_out = trial.choose(part_to_score(splits, trial.split), lambda each: picture(each).name)
+    # In the order of their hashes, so that --limit takes a fair sample and not the first classes.
+    shuffled = sorted(part_to_score(splits, trial.split), key=lambda each: picture(each).name)
+    examples, left_out = trial.choose(shuffled, lambda each: picture(each).name)
     return readable(examples, picture), left_out
 
 

@@ -36,3 +36,12 @@ class FrozenSettings(Settings, frozen=True):
     warmup_steps: NonNegativeInt = 10
     decay: float = Field(default=0.7, ge=0, le=1)
     validate_every: PositiveInt = 300
+
+
+class ScratchSettings(FrozenSettings, frozen=True):
+    """Of the baseline in which nothing is pretrained."""
+
+    PAPER: ClassVar[Mapping[str, object]] = {**FrozenSettings.PAPER, "side": 224}
+
+    encoder: str = "nf-resnet-14"
+    side: int = Field(default=96, ge=32)
