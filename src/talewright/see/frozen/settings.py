@@ -16,6 +16,7 @@ class FrozenSettings(Settings, frozen=True):
     BETAS: ClassVar[tuple[float, float]] = (0.9, 0.95)
     PAPER: ClassVar[Mapping[str, object]] = {
         "encoder": "nf-resnet-50",
+        "tokens": 2,
         "batch_size": 128,
         "warmup_steps": 0,
         "decay": 0,
@@ -29,7 +30,7 @@ class FrozenSettings(Settings, frozen=True):
     """A pretrained model, which stays as it is, or one of NF_RESNETS, which is trained from nothing."""
     side: int = Field(default=224, ge=32)
     """Of the pictures that a ResNet sees."""
-    tokens: PositiveInt = 2
+    tokens: PositiveInt = 4
     dropout: float = Field(default=0.1, ge=0, lt=1)
     learning_rate: PositiveFloat = 3e-4
     batch_size: PositiveInt = 16

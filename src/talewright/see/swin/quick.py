@@ -1,6 +1,8 @@
 """Classifying in 8-bit integers, which a processor multiplies about twice as fast as floats."""
 
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -10,8 +12,8 @@ from talewright.see.swin.network import Block, Swin
 # Without VNNI, two products are summed in 16 bits, so weights of the full 8 bits could overflow.
 _LARGEST_WEIGHT, _LARGEST_INPUT = 63, 255
 _BELOW_GELU = 0.17
-_CLEAR_LEAD = 0.2
-"""In logits. Rounding seldom changes the lead of the first class over the second by this much."""
+_CLEAR_LEAD = 0.3
+"""In logits: twice what rounding typically does to the lead of the first class over the second."""
 
 
 class IntegerLinear(nn.Module):
@@ -66,12 +68,26 @@ class QuickSwin:
         if self._rounded is None:
             logits: Tensor = self._exact(pixels.to(self._exact.norm.weight.device))
             return logits.cpu()
-        # One at a time, so that no picture's range affects another's rounding.
-        logits = torch.cat([self._rounded(each[None]) for each in pixels])
-        first, second = logits.topk(2).values.T
-        if (doubtful := first - second < _CLEAR_LEAD).any():
-            logits[doubtful] = self._exact(pixels[doubtful])
-        return logits
+        # A picture to each core keeps them busier than sharing out each small product does.
+        cores = torch.get_num_threads()
+        workers = min(cores, len(pixels))
+        try:
+            with ThreadPoolExecutor(workers, initializer=_keep_to, initargs=(cores // workers,)) as pool:
+                return torch.cat(list(pool.map(partial(self._logits, self._rounded), pixels[:, None])))
+        finally:
+            torch.set_num_threads(cores)
+
+    @torch.inference_mode()
+    def _logits(self, rounded: Swin, picture: Tensor) -> Tensor:
+        """Of one picture, so that no other's range affects its rounding."""
+        logits: Tensor = rounded(picture)
+        first, second = logits[0].topk(2).values
+        return logits if first - second >= _CLEAR_LEAD else self._exact(picture)
+
+
+def _keep_to(cores: int) -> None:
+    torch.get_num_threads()  # A thread's first use of torch sets its share, and would undo ours.
+    torch.set_num_threads(cores)
 
 
 @torch.no_grad()
