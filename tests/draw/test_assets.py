@@ -98,6 +98,16 @@ def test_a_picture_becomes_an_outline_on_a_colouring_page(kind: str) -> None:
     assert drawn[280:290, 296:305].min() < 110
 
 
+def test_a_photo_is_traced_without_its_grain_but_with_its_lines() -> None:
+    grass = np.random.default_rng(0).normal(150, 22, (400, 700)).clip(0, 255).astype(np.uint8)
+    grass[:, 349:352], file = 0, io.BytesIO()
+    Image.fromarray(grass).save(file, "PNG")
+    scene = Scene(background=Background(art="asset:lawn", whole=True))
+    is_ink = pixels(render_scene(scene, [], {"lawn": file.getvalue()}, colouring=True))[20:-20, :, 0] < 128
+    assert is_ink[:, 350].all()
+    assert is_ink[:, 20:330].mean() < 0.01
+
+
 def test_a_photo_is_turned_upright_and_loses_its_exif() -> None:
     exif = Image.Exif()
     exif[0x0112], exif[0x010E] = 6, "12 Acacia Road"

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _SVG = "image/svg+xml"
 _TALLEST, _WIDEST = 170, 240
 _HAZE_PIXELS = 140, 80
+_SMOOTHED_PIXELS = 600
 # Traced lines are a fixed number of pixels wide, so what is shown larger is traced larger.
 _FIGURE_PIXELS, _BACKDROP_PIXELS = 900, 1800
 
@@ -44,7 +45,9 @@ class _Picture:
 
 def asset_sprite(name: str, assets: Mapping[str, bytes], *, colouring: bool = False) -> Sprite:
     """Stand a picture up as a figure about as tall as a child."""
-    picture = _find(name, assets, _FIGURE_PIXELS if colouring else None)
+    picture = _find(name, assets)
+    if colouring:
+        picture = _traced(name, picture, _FIGURE_PIXELS)
     height = min(_TALLEST, _WIDEST / picture.aspect)
     half = height * picture.aspect / 2
     box = Box(-half, -height, half, 0)
@@ -56,13 +59,16 @@ def asset_backdrop(
     name: str, assets: Mapping[str, bytes], *, colouring: bool = False, whole: bool = False
 ) -> str:
     """One that is shown `whole` stands in the middle, on a haze of its own colours."""
-    picture = _find(name, assets, _BACKDROP_PIXELS if colouring else None)
+    picture = _find(name, assets)
+    is_photo = whole and picture.media_type != _SVG
+    if colouring:
+        picture = _traced(name, _without_grain(picture) if is_photo else picture, _BACKDROP_PIXELS)
     page = Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT)
     if not whole:
         return picture.image(page)
     height = min(SCENE_HEIGHT, SCENE_WIDTH / picture.aspect)
     left, top = (SCENE_WIDTH - height * picture.aspect) / 2, (SCENE_HEIGHT - height) / 2
-    haze = "" if colouring or picture.media_type == _SVG else _haze(picture).image(page)
+    haze = _haze(picture).image(page) if is_photo and not colouring else ""
     return haze + picture.image(Box(left, top, SCENE_WIDTH - left, SCENE_HEIGHT - top))
 
 
@@ -77,12 +83,26 @@ def _haze(picture: _Picture) -> _Picture:
     return _encode(Image.blend(blurred, Image.new("RGB", blurred.size, "white"), 0.45), "jpeg")
 
 
-def _find(name: str, assets: Mapping[str, bytes], tracing_pixels: int | None) -> _Picture:
+@lru_cache(maxsize=32)
+def _without_grain(picture: _Picture) -> _Picture:
+    """Grass and fur would be traced as speckle. This smooths them, and keeps strong edges and pen lines."""
+    import cv2
+    import numpy as np
+    from PIL import Image
+
+    small = Image.open(io.BytesIO(picture.content)).convert("RGBA")
+    small.thumbnail((_SMOOTHED_PIXELS, _SMOOTHED_PIXELS))
+    pixels = np.array(small)
+    for _ in range(4):
+        pixels[..., :3] = cv2.bilateralFilter(pixels[..., :3], 9, sigmaColor=60, sigmaSpace=5)
+    return _encode(Image.fromarray(pixels), "png")
+
+
+def _find(name: str, assets: Mapping[str, bytes]) -> _Picture:
     if name not in assets:
         held = f", or use one that it has: {', '.join(sorted(assets))}" if assets else ""
         raise StoryError(f'The book has no picture "{name}". Put that file in its assets folder{held}.')
-    picture = _read(name, assets[name])
-    return _traced(name, picture, tracing_pixels) if tracing_pixels else picture
+    return _read(name, assets[name])
 
 
 @lru_cache(maxsize=32)
