@@ -64,7 +64,7 @@ def test_the_135m_learns_to_see_and_is_unchanged_bit_for_bit(home, tmp_path, mon
     models = []
     monkeypatch.setattr(training, "Frozen", lambda each: models.append(Frozen(each)) or models[0])
     chosen = {"encoder": str(home / "swin"), "steps": 12, "batch_size": 6, "warmup_steps": 0}
-    result = talewright.train("frozen", home / "photos", tmp_path, settings=chosen | {"learning_rate": 0.005})
+    result = talewright.train("frozen", home / "photos", tmp_path, settings=chosen | {"learning_rate": 0.002})
     assert result.metrics["validation_loss"] < 0.5 * result.metrics["validation_loss_before"]
     published = transformers.AutoModelForCausalLM.from_pretrained(SMALL_WRITER, dtype=torch.float32)
     torch.testing.assert_close(
@@ -74,6 +74,11 @@ def test_the_135m_learns_to_see_and_is_unchanged_bit_for_bit(home, tmp_path, mon
         "project.weight",
         "project.bias",
     }
+    # A picture whose features say nothing still gets a caption, and not the start of any text.
+    models[0].eval().project.weight.detach().zero_()
+    [reply] = replies(models[0], [[photo(home, "hen")]], 6)
+    assert reply.ended
+    assert reply.text in snapshots.ANIMALS
 
 
 def test_gradients_cross_the_language_model_into_the_resnet(home):

@@ -7,6 +7,7 @@ import torch
 import transformers
 from pydantic import BaseModel, PositiveInt
 from torch import Tensor, nn
+from torch.nn.functional import linear
 from torch.nn.utils.rnn import pad_sequence
 
 from talewright.corpora.pictures import Picture
@@ -22,7 +23,10 @@ from talewright.see.frozen.settings import NF_RESNETS
 _LONGEST_CAPTION = 48
 _CAPTIONS_AT_ONCE = 8
 # The linear map learns best at many times the rate that a ResNet or a language model can bear.
-_PACE = 32
+_PACE = 16
+# Adam moves one bias no faster than each of the many weights beside it. Unless it is hurried, the features
+# have to say "a caption comes next", and for an unfamiliar picture they do not.
+_BIAS_PACE = 32
 
 
 class Description(BaseModel, frozen=True, extra="forbid"):
@@ -58,8 +62,8 @@ class Frozen(Objective[Lesson]):
         )
         words = self.language.network.get_input_embeddings().weight
         self.project = nn.Linear(self.eye.width, description.tokens * words.shape[1])
-        for weight in self.project.parameters():
-            weight.detach().div_(_PACE)
+        self.project.weight.detach().div_(_PACE)
+        self.project.bias.detach().zero_()
         # The prefix is in units of the words' own size, so one learning rate suits any language model.
         is_new = description.language == "new"
         self._scale = _PACE * float(config.initializer_range if is_new else words.detach().std())
@@ -68,7 +72,7 @@ class Frozen(Objective[Lesson]):
     def prefixes(self, pictures: Sequence[Picture]) -> Tensor:
         """Return (pictures, tokens, the language model's width)."""
         seen = self.dropout(self.eye(pictures).to(self.project.weight.device))
-        prefixes: Tensor = self._scale * self.project(seen)
+        prefixes = self._scale * linear(seen, self.project.weight, _BIAS_PACE * self.project.bias)
         return prefixes.view(len(pictures), self.description.tokens, -1)
 
     def study(self, prompts: Sequence[Prompt]) -> None:
