@@ -32,7 +32,7 @@ def home(tmp_path_factory):
 def built(home, writer="llama", **changes):
     torch.manual_seed(0)
     parts = {
-        "writer": str(home / writer),
+        "writer": writer if writer == SMALL_WRITER else str(home / writer),
         "encoder": str(home / "swin"),
         "side": 32,
         "tokens": 2,
@@ -152,7 +152,8 @@ def test_a_padded_batch_replies_as_transformers_does_to_each_prompt_alone(home, 
     for prompt, reply in zip(prompts, replies(model, prompts, 6), strict=True):
         [row] = model.embedded([prompt])
         [tokens] = model.language.network.generate(inputs_embeds=row[None], max_new_tokens=6, do_sample=False)
-        assert reply.text == tiny.tokenizer().decode(tokens, skip_special_tokens=True).split("\n")[0].strip()
+        said = tiny.tokenizer().decode(tokens, skip_special_tokens=True)
+        assert reply.text == said.lstrip().split("\n")[0].strip()
 
 
 @torch.no_grad()
@@ -170,6 +171,12 @@ def test_the_forced_choice_is_the_likeliest_whole_name(home):
         reply, choice = reply_and_choice(model, prompt, names)
         assert choice == max(names, key=likelihood)
         assert reply.text.startswith(replies(model, [prompt], 2)[0].text.rstrip("\ufffd"))
+
+
+def test_an_answer_on_the_next_line_with_its_article_and_full_stop_is_whole(home):
+    model = built(home, SMALL_WRITER)
+    prompt = ["Who purrs?\nThe cat.\n" * 3 + "Who purrs?"]
+    assert reply_and_choice(model, prompt, ["cat", "dog"])[0] == ("The cat.", True)
 
 
 def test_what_cannot_work_is_refused(home):

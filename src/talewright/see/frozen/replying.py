@@ -72,7 +72,7 @@ def replies(model: Frozen, prompts: Sequence[Prompt], tokens: int) -> list[Reply
 def reply_and_choice(model: Frozen, prompt: Prompt, names: Sequence[str]) -> tuple[Reply, str]:
     """Return the free reply, and which of the names is likeliest to come next."""
     spelt = {name: model.language.encode(f" {name}") for name in names}
-    room = max(map(len, spelt.values())) + 2  # For a full stop and the end.
+    room = max(map(len, spelt.values())) + 5  # For a blank line, "The", a full stop and the end.
     reading = _Reading(model, [prompt], room)
 
     def likelihood(name: str) -> float:
@@ -95,7 +95,8 @@ def _greedy(model: Frozen, reading: _Reading, tokens: int) -> list[Reply]:
         said = []
         for row, token in zip(written, chosen.tolist(), strict=True):
             row.append(token)
-            text, end, _ = tokenizer.decode(row).replace(tokenizer.eos_token, END).partition(END)
+            # An answer may start on the next line.
+            text, end, _ = tokenizer.decode(row).lstrip().replace(tokenizer.eos_token, END).partition(END)
             said.append(Reply(text.strip(), bool(end)))
         if len(written[0]) == tokens or all(each.ended for each in said):
             return said
