@@ -5,19 +5,18 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib import import_module
-from os import PathLike, fspath
+from os import fspath
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from talewright.errors import StoryError
+from talewright.files.reading import Place
 from talewright.metrics.trials import Job, Trial
 from talewright.runtime.checkpoints import Recipe, Training, read_checkpoint, shipped_folder
 from talewright.runtime.extras import require_models
 from talewright.runtime.training.learners import Learner
-
-Place = str | PathLike[str]
 
 # Each has a list called JOBS, and LEARNERS if it has methods to train. None may import torch as it loads.
 _LISTS = [

@@ -1,16 +1,14 @@
 """`ask`: an answer, with what it rests on."""
 
 import os
-from os import PathLike, fspath
+from os import fspath
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from talewright.errors import StoryError
-from talewright.files.reading import check_typed
+from talewright.files.reading import Place, check_typed
 from talewright.runtime.extras import require_models
-
-Place = str | PathLike[str]
 
 
 class Answer(BaseModel, frozen=True):

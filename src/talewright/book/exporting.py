@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from talewright.book.steps import Place
 from talewright.errors import StoryError
 from talewright.files.atomic import write_bytes
 from talewright.files.books import (
@@ -13,6 +12,7 @@ from talewright.files.books import (
     books_in,
     load_book,
 )
+from talewright.files.reading import Place
 from talewright.publish import KINDS, publish
 from talewright.story import Story
 

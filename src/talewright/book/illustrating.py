@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from talewright.book.photos import Photos, paged_for, prints_of
-from talewright.book.steps import Place, claim, pages_of, saved, several, staged
+from talewright.book.steps import claim, pages_of, saved, several, staged
 from talewright.draw.given_cast import read_cast
 from talewright.draw.illustrators import RULES, choose_illustrator
 from talewright.draw.photos import with_photos
@@ -17,7 +17,7 @@ from talewright.files.books import (
 )
 from talewright.files.drafts import Draft, read_draft
 from talewright.files.language import UNSURE, guess_language, warn_if_not_english
-from talewright.files.reading import check_typed
+from talewright.files.reading import Place, check_typed
 from talewright.read.difficulty import check_age
 from talewright.story import Character, Story
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 
-from talewright.book.steps import Place
 from talewright.corpora.pictures import Picture
 from talewright.errors import StoryError, warn
 from talewright.files.albums import LEFT_OUT, Print, photo_files, read_prints
 from talewright.files.drafts import Draft
+from talewright.files.reading import Place
 from talewright.runtime.extras import require_models
 from talewright.see.methods import CAPTIONERS, open_captioner
 from talewright.story.paging import cut_into_pages, split_sentences

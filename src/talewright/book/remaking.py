@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from talewright.book.steps import Place, claim, saved, staged
+from talewright.book.steps import claim, saved, staged
 from talewright.draw.given_cast import read_drawing
 from talewright.draw.illustrators import choose_illustrator
 from talewright.edit.class_set import hero_of, recast_for
@@ -17,7 +17,7 @@ from talewright.files.books import (
     load_book,
 )
 from talewright.files.class_lists import Child, read_class_list
-from talewright.files.reading import check_typed
+from talewright.files.reading import Place, check_typed
 from talewright.runtime.progress import progress
 from talewright.story import Story
 from talewright.write.brief import seed_or_chance

@@ -1,6 +1,5 @@
 """The steps that the commands share."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,11 +11,10 @@ from talewright.files.books import (
     claim_folder,
     save_book,
 )
+from talewright.files.reading import Place
 from talewright.publish import KINDS, editions
 from talewright.read import read_pages
 from talewright.story import Page, Story
-
-Place = str | os.PathLike[str]
 
 _BOOK_FILES = [STORY_FILE, *(f"book.{kind}" for kind in KINDS)]
 

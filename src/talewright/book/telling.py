@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from talewright.book.photos import Photos, captions_of, for_telling
-from talewright.book.steps import Place, claim, pages_of, saved, several, staged
+from talewright.book.steps import claim, pages_of, saved, several, staged
 from talewright.draw.given_cast import read_cast
 from talewright.draw.photos import with_photos
 from talewright.errors import StoryError
@@ -16,7 +16,7 @@ from talewright.files.books import (
     Book,
 )
 from talewright.files.language import warn_if_not_english
-from talewright.files.reading import check_typed
+from talewright.files.reading import Place, check_typed
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.story import Story

@@ -13,8 +13,8 @@ from PIL import Image
 from talewright.errors import StoryError, warn
 from talewright.files import limits
 from talewright.files.photos import PRINT_PIXELS, is_photo, read_photo
+from talewright.files.reading import Place
 
-Place = str | os.PathLike[str]
 Places = Place | Sequence[Place]
 Read = TypeVar("Read")
 

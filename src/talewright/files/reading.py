@@ -1,6 +1,7 @@
 """Bytes and text from a user's file, with a message for each way that can go wrong."""
 
 import io
+import os
 import re
 import zipfile
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ from pydantic_core import from_json
 
 from talewright.errors import StoryError
 from talewright.files import limits
+
+Place = str | os.PathLike[str]
 
 _BINARY = re.compile(r"[\x00-\x06]")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.drafts import read_draft
 from talewright.files.language import may_be_english
+from talewright.files.reading import Place
 from talewright.files.word_lists import read_word_list, spelt_words
 from talewright.judge.continuity import repeats
 from talewright.judge.continuity.review import shipped_detectors
@@ -17,8 +18,6 @@ from talewright.judge.second_reader import METHODS, SecondReader, score_of
 from talewright.judge.wording import outside_list, too_hard
 from talewright.read.difficulty import check_age
 from talewright.story import Story
-
-Place = str | os.PathLike[str]
 
 
 def check(

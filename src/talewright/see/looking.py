@@ -1,18 +1,18 @@
 """`see`: what is in each photo."""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike, fspath
+from os import fspath
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
 from talewright.errors import StoryError
+from talewright.files.reading import Place
 from talewright.runtime.extras import require_models
 
 if TYPE_CHECKING:
     from talewright.corpora.pictures import Picture
 
-Place = str | PathLike[str]
 
 _MOST_LABELS, _LEAST_SCORE = 3, 0.1
 

@@ -5,13 +5,14 @@ from contextlib import closing
 from functools import partial
 
 from talewright.errors import StoryError, StoryWarning
+from talewright.files.reading import Place
 from talewright.runtime.engines import Engine, is_at_hand, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
 from talewright.write import write_page_again
 from talewright.write.brief import DEFAULT_AGE, Brief, seed_or_chance
 from talewright.write.infill.prompted import words_for
-from talewright.write.plot.choice import WRITER, Place
+from talewright.write.plot.choice import WRITER
 from talewright.write.suggesting import pair_for, steps_after
 from talewright.write.suggestions import Suggestion
 

@@ -1,6 +1,5 @@
 """The function behind `talewright suggest`."""
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
@@ -9,7 +8,7 @@ from pathlib import Path
 from talewright.errors import StoryError
 from talewright.files.drafts import read_draft
 from talewright.files.language import warn_if_not_english
-from talewright.files.reading import check_typed
+from talewright.files.reading import Place, check_typed
 from talewright.read import read_pages
 from talewright.runtime.checkpoints import read_checkpoint
 from talewright.runtime.engines import Engine, open_engine
@@ -20,8 +19,6 @@ from talewright.write.plot.choice import Pair, choose_pair, started
 from talewright.write.plot.offers import offers, remember
 from talewright.write.replies import best_of, by_speaker, by_writer, who_speaks
 from talewright.write.suggestions import Suggestion
-
-Place = str | os.PathLike[str]
 
 
 def suggest(

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from talewright.errors import StoryError
+from talewright.files.reading import Place
 from talewright.runtime.checkpoints import SHIPPED, read_checkpoint
 from talewright.runtime.engines import Engine
 from talewright.write.plot import CONTINUE, LEARNERS, NEXT_EVENT, REALISE, load_model
 from talewright.write.plot.prompted import Prompted
 from talewright.write.plot.steps import Planner, Realiser
-
-Place = str | os.PathLike[str]
 
 WRITER = "lm"
 

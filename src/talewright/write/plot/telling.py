@@ -4,13 +4,14 @@ import random
 import re
 
 from talewright.errors import StoryError
+from talewright.files.reading import Place
 from talewright.read import read_pages
 from talewright.runtime.progress import progress
 from talewright.story.paging import split_sentences
 from talewright.write import Manuscript, prompts
 from talewright.write.brief import Brief
 from talewright.write.names import has_cast
-from talewright.write.plot.choice import Pair, Place, choose_pair
+from talewright.write.plot.choice import Pair, choose_pair
 from talewright.write.plot.memory import Memory
 from talewright.write.plot.steps import Planner, Realiser, Step, next_steps
 from talewright.write.titles import title_from_premise
