@@ -148,6 +148,7 @@ def evaluate(
     limit: int | None = None,
     model: Place | None = None,
     settings: Mapping[str, object] | None = None,
+    plots: Place | None = None,
 ) -> Evaluation:
     """Score one method at one job.
 
@@ -159,6 +160,7 @@ def evaluate(
         limit: The most examples to score.
         model: A trained model's folder, or the writer to score. Without it, the weights that are shipped.
         settings: What `--set` would hold, for a job that has any.
+        plots: A folder for the detect job's curves and analyses.
     """
     chosen = next((known for known in all_jobs() if known.name == job), None)
     if chosen is None:
@@ -173,6 +175,7 @@ def evaluate(
         limit,
         None if model is None else fspath(model),
         settings=settings or {},
+        plots=None if plots is None else Path(plots),
     )
     trial = _with_checkpoint(trial, chosen)
     _check(trial, chosen)
@@ -245,6 +248,8 @@ def _check(trial: Trial, job: Job) -> None:
         )
     if trial.settings and not job.takes_settings:
         raise StoryError(f"The {job.name} job has no settings. Leave --set out.")
+    if trial.plots and not job.has_plots:
+        raise StoryError(f"The {job.name} job draws nothing. Leave --plots out.")
     if trial.limit is not None and trial.limit < 1:
         raise StoryError(f"A limit of {trial.limit} leaves nothing to score. Give 1 or more.")
     if trial.data is not None and not trial.data.exists():

@@ -11,7 +11,8 @@ from talewright.files.albums import LEFT_OUT, Print, photo_files, read_prints
 from talewright.files.drafts import Draft
 from talewright.files.reading import Place
 from talewright.runtime.extras import require_models
-from talewright.see.methods import CAPTIONERS, open_captioner
+from talewright.see.methods import CAPTIONERS, DETECTORS, open_captioner, open_detector
+from talewright.see.things import caption_with, likely_things
 from talewright.story.paging import cut_into_pages, split_sentences
 from talewright.write.safety import unfit_in
 
@@ -40,9 +41,11 @@ def captions_of(prints: Sequence[Print], captioner: Place | None) -> list[str]:
     require_models("Looking at photos")
     pictures = [Picture(Path(each.name), content=each.content) for each in prints]
     name = None if captioner is None else fspath(captioner)
-    captions = (
-        open_captioner(name, None) if name in CAPTIONERS else open_captioner("default", name)
-    ).captions(pictures)
+    is_method = name in (*CAPTIONERS, *DETECTORS)
+    captions = open_captioner(*((str(name), None) if is_method else ("default", name))).captions(pictures)
+    if captioner is None:
+        found = likely_things(open_detector("default", None), pictures)
+        captions = list(map(caption_with, captions, pictures, found))
     return [text if text and not unfit_in(text) else "Something to look at." for text in captions]
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from talewright.cli.tables import print_json
+from talewright.cli.tables import print_json, print_line
 from talewright.cli.training import settings_from
 
 
@@ -20,7 +20,10 @@ def evaluate(
     ] = None,
     changes: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="For few-shot and vqa, such as ways=2. Repeatable."),
+        typer.Option("--set", metavar="KEY=VALUE", help="A setting of the job or method. Repeatable."),
+    ] = None,
+    plots: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For detect: a folder for its curves and analyses.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
@@ -28,7 +31,7 @@ def evaluate(
     from talewright import jobs
 
     result = jobs.evaluate(
-        job, method, data, split=split, limit=limit, model=model, settings=settings_from(changes)
+        job, method, data, split=split, limit=limit, model=model, settings=settings_from(changes), plots=plots
     )
     if as_json:
         print_json(result)
@@ -40,4 +43,4 @@ def evaluate(
     for name, value in result.metrics.items():
         interval = result.intervals.get(name)
         spread = f"  (95%: {interval[0]:.3f} to {interval[1]:.3f})" if interval else ""
-        print(f"  {name:{width}}  {value:.3f}{spread}")
+        print_line(f"  {name:{width}}  {value:.3f}{spread}")

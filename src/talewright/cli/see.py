@@ -22,19 +22,29 @@ def see(
         Option(metavar="NAME=PHOTO", help="A photo, or a folder, of something to know by name. Repeatable."),
     ] = None,
     method: Annotated[
-        str, Option(metavar="NAME", help="What writes the captions: vlm, frozen, or swin for labels alone.")
+        str, Option(metavar="NAME", help="vlm or frozen; swin for labels alone; detr for boxes alone.")
     ] = "default",
     model: Model = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="DIR", help="Save copies here, with the boxes drawn.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Replace the copies that are there.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Caption and label photos."""
-    sights = talewright.see(pictures, teach=_lessons(teach or []), method=method, model=model)
+    """Caption and label photos, and find the things in them."""
+    sights = talewright.see(
+        pictures, teach=_lessons(teach or []), method=method, model=model, output=output, force=force
+    )
     if as_json:
         print_json(sights)
         return
     for sight in sights:
-        print_line(f"{sight.file}: {sight.caption}")
-        print_line("  " + ", ".join(f"{each.label} {each.score:.2f}" for each in sight.objects))
+        print_line(f"{sight.file}: {sight.caption or 'Nothing was found.'}")
+        if labels := [f"{each.label} {each.score:.2f}" for each in sight.objects if not each.box]:
+            print_line(f"  {', '.join(labels)}")
+        for each in sight.objects:
+            if each.box:
+                print_line(f"  {each.label} {each.score:.2f} at {','.join(f'{e:.0f}' for e in each.box)}")
 
 
 def _lessons(typed: list[str]) -> dict[str, list[str]]:

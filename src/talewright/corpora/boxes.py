@@ -1,39 +1,40 @@
 """Pictures with a box round each thing, as VOC's XML or COCO's JSON."""
 
 import math
-from collections.abc import Iterator
+import mmap
+import unicodedata
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from talewright.corpora.coco import coco_files, read_coco
-from talewright.corpora.pictures import Album, Box, Picture, files_under, split_of
+from talewright.corpora.pictures import Album, Picture, files_under, split_of
 from talewright.corpora.texts import read_lines
 from talewright.errors import StoryError, warn
+from talewright.metrics.boxes import Box, Thing
 
 # A later list overrules an earlier one.
 _LISTS = {"trainval": "train", "train": "train", "val": "validation", "test": "test"}
 _HEAD = 4096
-
-
-class Thing(NamedTuple):
-    label: str
-    box: Box
-    is_hard: bool = False
-    """VOC's "difficult", or one of COCO's crowds."""
+_MOST_NAMED = 20
 
 
 class Boxed(NamedTuple):
     picture: Picture
     things: tuple[Thing, ...]
+    source: Path
+    """The file that holds the boxes."""
+    stated_size: tuple[float | None, ...] = ()
+    """The picture's width and height, as that file has them."""
 
 
 def box_files(data: Path) -> list[Path]:
     if not data.is_dir():
         return [data] if {".xml", ".json"} & set(map(str.lower, data.suffixes)) else []
     files = files_under(data)
-    return coco_files(files, "instances") or list(filter(_is_voc, files))
+    return coco_files(files, "instances") or list(filter(_is_voc, files)) or list(filter(_is_coco, files))
 
 
 def _is_voc(file: Path) -> bool:
@@ -45,10 +46,23 @@ def _is_voc(file: Path) -> bool:
     return True
 
 
+def _is_coco(file: Path) -> bool:
+    """Each labelling tool has a name of its own for the file."""
+    if file.suffix.lower() != ".json":
+        return False
+    with (
+        suppress(OSError, ValueError),
+        file.open("rb") as opened,
+        mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        return all(content.find(key) >= 0 for key in (b'"images"', b'"annotations"', b'"categories"'))
+    return False
+
+
 def read_boxes(data: Path) -> dict[str, list[Boxed]]:
-    """Return the pictures of each split."""
+    """Return the pictures of each split. Labels that differ only in letter case are one label."""
     if not (files := box_files(data)):
-        raise StoryError(f"{data} holds no boxes. Give a folder with VOC's XML or COCO's instances JSON.")
+        raise StoryError(f"{data} holds no boxes. Give a folder with VOC's XML or COCO's JSON.")
     album, splits = Album(data), dict[str, list[Boxed]]()
     listed = {
         name.strip(): split
@@ -62,7 +76,19 @@ def read_boxes(data: Path) -> dict[str, list[Boxed]]:
             splits.setdefault(split_of(file, data), []).extend(_coco(file, album))
         elif file.stem in listed or not listed:
             splits.setdefault(listed.get(file.stem, split), []).append(_voc(file, album, split))
-    return splits
+    if files[0].suffix.lower() == ".xml" and (lost := sorted(listed.keys() - {"", *(f.stem for f in files)})):
+        warn(f"{data} lists {len(lost):,} pictures that have no XML, such as {lost[0]}. They are left out.")
+    spellings: dict[str, str] = {}
+    return {name: [_spelt_alike(each, spellings) for each in part] for name, part in splits.items()}
+
+
+def _spelt_alike(boxed: Boxed, spellings: dict[str, str]) -> Boxed:
+    labels = (unicodedata.normalize("NFC", each.label.strip()) for each in boxed.things)
+    things = (
+        thing._replace(label=spellings.setdefault(label.casefold(), label))
+        for thing, label in zip(boxed.things, labels, strict=True)
+    )
+    return boxed._replace(things=tuple(things))
 
 
 def _coco(file: Path, album: Album) -> Iterator[Boxed]:
@@ -72,10 +98,12 @@ def _coco(file: Path, album: Album) -> Iterator[Boxed]:
     for each in coco.annotations:
         if each.bbox and each.category_id is not None:
             left, top, width, height = each.bbox
-            thing = Thing(names[each.category_id], (left, top, left + width, top + height), each.iscrowd)
+            box = left, top, left + width, top + height
+            thing = Thing(names[each.category_id], box, is_hard=each.iscrowd, is_crowd=each.iscrowd)
             things.setdefault(each.image_id, []).append(thing)
-    for number, picture in coco.pictures(album, file).items():
-        yield _boxed(picture, things.get(number, []), file)
+    pictures = coco.pictures(album, file)
+    for image in coco.images:
+        yield _boxed(pictures[image.id], things.get(image.id, []), file, (image.width, image.height))
 
 
 def _voc(file: Path, album: Album, split: str) -> Boxed:
@@ -87,7 +115,9 @@ def _voc(file: Path, album: Album, split: str) -> Boxed:
             f"{file} is not VOC's XML: {error}. Save it again from the labelling tool."
         ) from error
     # Its own name comes first, since the one inside is often that on the labeller's machine.
-    return _boxed(album.find(file.stem, root.findtext("filename", ""), near=file, split=split), things, file)
+    picture = album.find(file.stem, root.findtext("filename", "").strip(), near=file, split=split)
+    size = (root.findtext(f"size/{side}", "").strip() for side in ("width", "height"))
+    return _boxed(picture, things, file, tuple(int(each) if each.isdecimal() else None for each in size))
 
 
 def _voc_thing(element: ElementTree.Element) -> Thing:
@@ -98,12 +128,47 @@ def _voc_thing(element: ElementTree.Element) -> Thing:
     label = element.findtext("name", "").strip()
     if not label or not math.isfinite(left + top + right + bottom):
         raise ValueError("an object has no name or no place")
-    box = max(left - 1, 0), max(top - 1, 0), right, bottom
-    return Thing(label, box, element.findtext("difficult", "").strip() == "1")
+    is_hard, is_truncated = (
+        element.findtext(flag, "").strip().lower() in ("1", "true") for flag in ("difficult", "truncated")
+    )
+    # A click with no drag, which would otherwise be a box of one pixel.
+    corner = (left, top) if left == right or top == bottom else (left - 1, top - 1)
+    box = max(corner[0], 0), max(corner[1], 0), right, bottom
+    return Thing(label, box, is_hard=is_hard, is_truncated=is_truncated)
 
 
-def _boxed(picture: Picture, things: list[Thing], file: Path) -> Boxed:
-    kept = tuple(each for each in things if each.box[0] < each.box[2] and each.box[1] < each.box[3])
+def _boxed(picture: Picture, things: list[Thing], file: Path, size: tuple[float | None, ...]) -> Boxed:
+    kept = tuple(each for each in things if _has_area(each.box))
     if len(kept) < len(things):
         warn(f"{file} has an empty box for {picture.file.name}, which is left out.")
-    return Boxed(picture, kept)
+    return Boxed(picture, kept, file, size)
+
+
+def _has_area(box: Box) -> bool:
+    return box[0] < box[2] and box[1] < box[3]
+
+
+def within_pictures(examples: Sequence[Boxed]) -> list[Boxed]:
+    """Cut each box to its picture, which must be readable, and say which boxes and sizes do not fit."""
+    fitted, faults = [], []
+    for each in examples:
+        (width, height), name = each.picture.size, each.picture.file.name
+        things = [thing for thing in (_cut(t, width, height) for t in each.things) if _has_area(thing.box)]
+        if each.stated_size and all(each.stated_size) and each.stated_size != (width, height):
+            faults.append(
+                f"{each.source} says that {name} is {' x '.join(f'{side:g}' for side in each.stated_size)}, "
+                f"but it is {width} x {height}. If it was turned or scaled since, its boxes are misplaced."
+            )
+        if len(things) < len(each.things):
+            faults.append(f"{each.source} has a box that lies off {name}, which is left out.")
+        fitted.append(each._replace(things=tuple(things)))
+    for fault in faults[:_MOST_NAMED]:
+        warn(fault)
+    if faults[_MOST_NAMED:]:
+        warn(f"{len(faults[_MOST_NAMED:]):,} more boxes or sizes do not fit their pictures.")
+    return fitted
+
+
+def _cut(thing: Thing, width: int, height: int) -> Thing:
+    left, top, right, bottom = thing.box
+    return thing._replace(box=(max(left, 0), max(top, 0), min(right, width), min(bottom, height)))

@@ -15,6 +15,8 @@ Id = int | str
 class _Image(BaseModel):
     id: Id
     file_name: str
+    width: float | None = None
+    height: float | None = None
 
 
 class _Category(BaseModel):

@@ -52,10 +52,10 @@ def read_labelled(data: Path) -> dict[str, list[Labelled]]:
 
 def _crops(data: Path) -> Iterator[tuple[str, Labelled]]:
     for split, part in read_boxes(data).items():
-        for picture, things in part:
-            for thing in things:
+        for boxed in part:
+            for thing in boxed.things:
                 if not thing.is_hard:
-                    yield split, Labelled(Picture(picture.file, thing.box), thing.label)
+                    yield split, Labelled(Picture(boxed.picture.file, thing.box), thing.label)
 
 
 def _listed(tables: list[Path]) -> Iterator[tuple[str, Labelled]]:

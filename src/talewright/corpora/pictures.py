@@ -16,12 +16,11 @@ from PIL import Image
 
 from talewright.errors import StoryError
 from talewright.files.albums import each_read
-from talewright.files.photos import decode_photo, is_photo, read_photo
+from talewright.files.photos import Photo, decode_photo, is_photo, read_photo
+from talewright.metrics.boxes import Box
 from talewright.runtime.progress import progress
 
 Example = TypeVar("Example")
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, in pixels."""
 
 SPLITS = ("train", "validation", "test", "held-out", "all")
 UNSPLIT = "all"
@@ -45,12 +44,20 @@ class Picture:
 
     def opened(self, enough: int) -> Image.Image:
         """Return it upright in RGB. `enough` is the pixels needed along its longer side."""
-        if self.content is not None:
-            return decode_photo(io.BytesIO(self.content), self.file, enough).on_white()
         if self.box is None:
-            return read_photo(self.file, enough).on_white()
+            return self._photo(enough).on_white()
         left, top, right, bottom = map(round, self.box)
-        return read_photo(self.file).on_white().crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+        return self._photo(None).on_white().crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """The whole file's width and height, upright. Boxes are in these pixels."""
+        return self._photo(32).full_size
+
+    def _photo(self, enough: int | None) -> Photo:
+        if self.content is None:
+            return read_photo(self.file, enough)
+        return decode_photo(io.BytesIO(self.content), self.file, enough)
 
 
 def readable(examples: Sequence[Example], picture: Callable[[Example], Picture]) -> list[Example]:

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from talewright.errors import StoryError
 from talewright.files import limits
@@ -20,6 +20,7 @@ PRINT_PIXELS = 2100
 _WHAT_WORKS = "Give a JPEG, PNG, WebP or HEIC picture."
 _SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif")
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_ON_ITS_SIDE = (5, 6, 7, 8)
 # Pillow's decoders have no common exception.
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, RuntimeError, struct.error)
 
@@ -31,6 +32,8 @@ class Photo:
     pixels: NDArray[np.uint8]
     """(height, width, 3) RGB, or (height, width, 4) RGBA if the file has transparency."""
     profile: bytes | None = None
+    full_size: tuple[int, int] = (0, 0)
+    """The width and height that the file has, upright, however far the pixels were shrunk."""
 
     def in_srgb(self) -> NDArray[np.uint8]:
         """Return the pixels in the colours that browsers and printers assume. Slow, so crop first."""
@@ -104,9 +107,12 @@ def _formats(file: BinaryIO, path: Path) -> list[str]:
 
 
 def _decode(picture: Image.Image, enough: int) -> Photo:
+    width, height = picture.size
     factor = max(max(picture.size) // enough, 1)
     picture.draft(None, (max(picture.width // factor, 1), max(picture.height // factor, 1)))
     picture.load()
+    if picture.getexif().get(ExifTags.Base.Orientation) in _ON_ITS_SIDE:
+        width, height = height, width
     ImageOps.exif_transpose(picture, in_place=True)
     profile = picture.info.get("icc_profile") or None
     if picture.mode.startswith("I"):
@@ -119,7 +125,7 @@ def _decode(picture: Image.Image, enough: int) -> Photo:
     if picture.mode != mode:
         picture = _to_srgb(picture, profile) if profile else picture
         picture, profile = picture.convert(mode), None
-    return Photo(np.asarray(picture), profile)
+    return Photo(np.asarray(picture), profile, (width, height))
 
 
 def _shrunk(picture: Image.Image, factor: int) -> Image.Image:

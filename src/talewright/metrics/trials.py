@@ -24,6 +24,8 @@ class Trial:
     trained_on: frozenset[str] = frozenset()
     """Fingerprints of the examples that the model has seen, which may not be scored."""
     settings: Mapping[str, object] = field(default_factory=dict)
+    plots: Path | None = None
+    """The folder to draw in."""
 
     def required_data(self, what: str) -> Path:
         """Return the data's path. `what` completes "Give --data ..."."""
@@ -58,3 +60,4 @@ class Job:
     method_of: Callable[[str], str | None] = lambda model: None
     """Tells the method of a model that was trained by another library, or for another job."""
     takes_settings: bool = False
+    has_plots: bool = False

@@ -9,6 +9,7 @@ from torch import Tensor
 
 # For red, green and blue.
 _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+MEAN_COLOUR = tuple(round(255 * each) for each in _MEAN)
 
 
 def pixels_of(pictures: Sequence[Image.Image]) -> Tensor:

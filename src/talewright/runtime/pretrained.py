@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -27,3 +28,13 @@ def loading(name: str, kind: str, remedy: str) -> Iterator[None]:
         raise StoryError(
             f"{name} cannot be loaded as {kind}: {str(error).splitlines()[0][:200]} {remedy}"
         ) from error
+
+
+def whole_model(kind: Any, folder: Path, **options: Any) -> Any:
+    """Load a model of that class. transformers would only warn of a missing weight, and make one up."""
+    network, report = kind.from_pretrained(
+        folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **OFFLINE, **options
+    )
+    if report["missing_keys"]:
+        raise ValueError(f"It lacks the weight {min(report['missing_keys'])}.")
+    return network

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from talewright.nn.pixels import pixels_of
 from talewright.runtime.engines import checkpoint_folder
-from talewright.runtime.pretrained import OFFLINE, best_device, loading
+from talewright.runtime.pretrained import best_device, loading, whole_model
 
 
 class Trunk:
@@ -22,11 +22,7 @@ class Trunk:
     def load(cls, name: str) -> Self:
         folder = checkpoint_folder(name)
         with loading(name, "a ResNet", "Choose one such as microsoft/resnet-18, with safetensors weights."):
-            network, report = transformers.ResNetModel.from_pretrained(
-                folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **OFFLINE
-            )
-            if report["missing_keys"]:
-                raise ValueError(f"It lacks the weight {min(report['missing_keys'])}.")
+            network = whole_model(transformers.ResNetModel, folder)
         return cls(network.to(best_device()))
 
     @torch.no_grad()

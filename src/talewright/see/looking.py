@@ -2,17 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from os import fspath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
 from talewright.errors import StoryError
+from talewright.files.atomic import write_bytes
 from talewright.files.reading import Place
 from talewright.runtime.extras import require_models
 
 if TYPE_CHECKING:
     from talewright.corpora.pictures import Picture
+    from talewright.metrics.boxes import Detection
+    from talewright.see.methods import Captioner
+    from talewright.see.overfeat.model import Overfeat
+    from talewright.see.swin.classifier import Classifier
+    from talewright.see.things import Detector
 
+_Named = Sequence[tuple[str, float]]
+"""Labels of a whole picture, with their scores."""
 
 _MOST_LABELS, _LEAST_SCORE = 3, 0.1
 
@@ -22,7 +31,7 @@ class Seen(BaseModel, frozen=True):
     score: float
     """From 0 to 1."""
     box: tuple[float, float, float, float] | None = None
-    """None if the label is of the whole picture."""
+    """Left, top, right and bottom in the upright photo's pixels, or None for a label of the whole."""
 
 
 class Sight(BaseModel, frozen=True):
@@ -38,47 +47,91 @@ def see(
     teach: Mapping[str, Place | Sequence[Place]] | None = None,
     method: str = "default",
     model: Place | None = None,
+    output: Place | None = None,
+    force: bool = False,
 ) -> list[Sight]:
-    """Caption and label photos. One that cannot be read is left out, with a warning.
+    """Caption and label photos, and find the things in them. One that cannot be read is left out.
 
     Args:
         pictures: Files, or folders of them.
         teach: A few photos of each thing to know by name.
-        method: What writes the captions: vlm, frozen, or swin, which is quick and gives only the first label.
-        model: For that method. A Swin model gives the labels, whatever writes the captions.
+        method: vlm or frozen writes the captions. Quicker are swin, for labels alone, and detr, rcnn or
+            overfeat, for boxes alone.
+        model: For that method. A classifier gives the labels, whatever writes the captions.
+        output: A folder for copies of the photos, with the boxes drawn.
+        force: Replace the copies that are there.
     """
-    from talewright.corpora.labelled import spoken
     from talewright.see import methods
+    from talewright.see.marking import marked, places_for
     from talewright.see.teaching import read_lessons, recognised
+    from talewright.see.things import caption_from, likely_things
 
     name = None if model is None else fspath(model)
-    methods.method_for(method, None, methods.CAPTIONERS)
+    methods.method_for(method, None, (*methods.CAPTIONERS, *methods.DETECTORS))
+    if output is not None and method == "swin":
+        raise StoryError("swin finds no boxes to draw. Leave out --method or --output.")
     shown, lessons = given_pictures(pictures), read_lessons(teach or {})
+    copies = [] if output is None else places_for(shown, Path(output), force=force)
     require_models("Looking at photos")
-    labeller, writer = (name, None) if method == "swin" or methods.is_swin(name) else (None, name)
-    classifier = methods.open_classifier(labeller)
-    captioner = None if method == "swin" else methods.open_answerer(method, writer)
+    labeller, writer, detector = _models(method, name)
     taught = recognised(lessons, shown)
-    best = classifier.chances(shown).topk(min(_MOST_LABELS, len(classifier.labels)))
-    objects = []
-    for own, scores, numbers in zip(taught, best.values.tolist(), best.indices.tolist(), strict=True):
-        labels = [(spoken(classifier.labels[at]), score) for at, score in zip(numbers, scores, strict=True)]
-        objects.append([*own, labels[0], *(each for each in labels[1:] if each[1] >= _LEAST_SCORE)])
-    if captioner:
-        captions = captioner.captions(shown)
+    labels = _labels(labeller, shown) if labeller else [[] for _ in shown]
+    found = likely_things(detector, shown) if detector else [[] for _ in shown]
+    if writer:
+        captions = writer.captions(shown)
     else:
         captions = [
-            f"{own[0][0]}." if own else methods.naming(each[0][0])
-            for own, each in zip(taught, objects, strict=True)
+            f"{own[0][0]}." if own else methods.naming(named[0][0]) if named else caption_from(things)
+            for own, named, things in zip(taught, labels, found, strict=True)
         ]
-    return [
-        Sight(
-            file=str(picture.file),
-            caption=caption,
-            objects=tuple(Seen(label=label, score=round(score, 3)) for label, score in seen),
-        )
-        for picture, caption, seen in zip(shown, captions, objects, strict=True)
+    for file, picture, things in zip(copies, shown, found, strict=False):
+        write_bytes(file, marked(picture, things))
+    return list(map(_sight, shown, captions, taught, labels, found))
+
+
+def _models(
+    method: str, name: str | None
+) -> tuple["Classifier | Overfeat | None", "Captioner | None", "Detector | None"]:
+    """Return what labels, what captions and what finds."""
+    from talewright.see import methods
+
+    if method in methods.DETECTORS or (method == "default" and methods.finds_boxes(name)):
+        if method == "overfeat" and methods.labels_pictures(name):
+            return methods.open_labeller(name), None, None
+        return None, None, methods.open_detector(method, name)
+    if method == "swin":
+        return methods.open_classifier(name), None, None
+    labeller, writer = (name, None) if methods.labels_pictures(name) else (None, name)
+    return (
+        methods.open_labeller(labeller),
+        methods.open_answerer(method, writer),
+        methods.open_detector("default", None),
+    )
+
+
+def _labels(classifier: "Classifier | Overfeat", pictures: Sequence["Picture"]) -> list[_Named]:
+    from talewright.corpora.labelled import spoken
+
+    best = classifier.chances(pictures).topk(min(_MOST_LABELS, len(classifier.labels)))
+    rows = (
+        [(spoken(classifier.labels[at]), score) for at, score in zip(numbers, scores, strict=True)]
+        for scores, numbers in zip(best.values.tolist(), best.indices.tolist(), strict=True)
+    )
+    return [[first, *(each for each in rest if each[1] >= _LEAST_SCORE)] for first, *rest in rows]
+
+
+def _sight(
+    picture: "Picture", caption: str, taught: _Named, labels: _Named, found: Sequence["Detection"]
+) -> Sight:
+    own, others = (
+        [Seen(label=label, score=round(score, 3)) for label, score in part] for part in (taught, labels)
+    )
+    others += [
+        Seen(label=each.label, score=round(each.score, 3), box=tuple(round(edge, 1) for edge in each.box))
+        for each in found
     ]
+    objects = (*own, *sorted(others, key=lambda each: -each.score))
+    return Sight(file=str(picture.file), caption=caption, objects=objects)
 
 
 def given_pictures(places: Place | Sequence[Place]) -> list["Picture"]:

@@ -1,6 +1,6 @@
 """The methods of seeing, and how each is opened. Nothing here imports torch until it is called."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -12,18 +12,31 @@ from talewright.runtime.checkpoints import read_checkpoint, shipped_folder
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.training.networks import NetworkLearner
 from talewright.see.frozen.settings import FrozenSettings, ScratchSettings
+from talewright.see.overfeat.settings import OverfeatChoices, OverfeatSettings
+from talewright.see.rcnn.settings import RcnnChoices, RcnnSettings
 from talewright.see.swin.settings import DEFAULT_SWIN, SwinSettings
+from talewright.see.things import Detector, ThingCaptioner
 
 if TYPE_CHECKING:
     from talewright.see.frozen.model import Frozen
+    from talewright.see.overfeat.model import Overfeat
+    from talewright.see.rcnn.model import Rcnn
     from talewright.see.swin.classifier import Classifier
 
+DEFAULT_DETR = "facebook/detr-resnet-50"
 DEFAULT_VLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
 FROZEN_METHODS = ("frozen", "blind", "lm-tuned", "from-scratch")
 CAPTIONERS = ("vlm", "swin", *FROZEN_METHODS)
-"""The first is the default."""
+CLASSIFIERS = ("swin", "overfeat")
+DETECTORS = ("detr", "rcnn", "overfeat")
+"""In each, the first is the default."""
 
 SWIN_LEARNER = NetworkLearner("swin", "classify", SwinSettings, "talewright.see.swin.training")
+RCNN_LEARNER = NetworkLearner("rcnn", "detect", RcnnSettings, "talewright.see.rcnn.training")
+OVERFEAT_LEARNERS = [
+    NetworkLearner("overfeat", job, OverfeatSettings, "talewright.see.overfeat.training")
+    for job in ("detect", "localise", "classify")
+]
 FROZEN_LEARNERS = {
     name: NetworkLearner(
         name,
@@ -44,9 +57,9 @@ class Answerer(Captioner, Protocol):
 
 
 class LabelCaptioner:
-    """Says only what Swin takes the picture for."""
+    """Says only what a classifier takes the picture for."""
 
-    def __init__(self, classifier: "Classifier") -> None:
+    def __init__(self, classifier: "Classifier | Overfeat") -> None:
         self._classifier = classifier
 
     def captions(self, pictures: Sequence[Picture]) -> list[str]:
@@ -61,10 +74,10 @@ def naming(label: str) -> str:
 def trained_method(model: str | None) -> str | None:
     """Return the method of a folder that `train` made, or None for any other model."""
     checkpoint = None if model is None else read_checkpoint(Path(model))
-    if checkpoint and checkpoint.recipe.job not in ("classify", "caption"):
+    if checkpoint and checkpoint.recipe.job not in ("classify", "caption", "localise", "detect"):
         raise StoryError(
             f"{model} was trained for the {checkpoint.recipe.job} job, not to look at pictures. "
-            "Give a folder that `train swin` or `train frozen` made."
+            "Give a folder that `train` made by swin, frozen, rcnn or overfeat."
         )
     return checkpoint.recipe.method if checkpoint else None
 
@@ -77,7 +90,7 @@ def method_for(method: str, model: str | None, known: Sequence[str]) -> str:
     if trained and (trained not in known or method not in ("default", trained)):
         wanted = " or ".join(known[:2]) if method == "default" else method
         raise StoryError(f"{model} was trained by {trained}, and this needs {wanted}. Give another model.")
-    if model is not None and method in FROZEN_METHODS and not trained:
+    if model is not None and method in (*FROZEN_METHODS, *DETECTORS[1:]) and not trained:
         raise StoryError(f"{model} is not a folder that `talewright train {method}` made. Check the path.")
     return trained or (known[0] if method == "default" else method)
 
@@ -108,16 +121,61 @@ def open_answerer(method: str, model: str | None) -> Answerer:
     return FrozenCaptioner(open_frozen(method, model))
 
 
+def open_overfeat(model: str | None, settings: Mapping[str, object]) -> "Overfeat":
+    folder = shipped_folder("detect", "overfeat") if model is None else Path(model)
+    choices = OverfeatChoices.choose(settings)
+    overfeat: Overfeat = OVERFEAT_LEARNERS[0].load(folder)
+    overfeat.choose(choices)
+    return overfeat
+
+
+def open_detector(method: str, model: str | None, settings: Mapping[str, object] | None = None) -> Detector:
+    method = method_for(method, model, DETECTORS)
+    if method == "overfeat":
+        if model is not None and not finds_boxes(model):
+            raise StoryError(f"{model} was trained to label whole pictures. Train it with --job detect.")
+        return open_overfeat(model, settings or {})
+    if method == "rcnn":
+        choices = RcnnChoices.choose(settings or {})
+        rcnn: Rcnn = RCNN_LEARNER.load(shipped_folder("detect", method) if model is None else Path(model))
+        rcnn.choose(choices)
+        return rcnn
+    refuse_settings(method, settings)
+    from talewright.see.detr import Detr
+
+    return Detr(model or DEFAULT_DETR)
+
+
+def refuse_settings(method: str, settings: Mapping[str, object] | None) -> None:
+    if settings:
+        raise StoryError(f"The method {method} has no settings. Leave --set out.")
+
+
+def _kind_on_the_hub(model: str) -> object:
+    return read_json(checkpoint_folder(model) / "config.json", "Choose another model.").get("model_type")
+
+
 def is_swin(model: str | None) -> bool:
-    if model is None or trained_method(model):
-        return trained_method(model) == "swin"
-    return (
-        read_json(checkpoint_folder(model) / "config.json", "Choose another model.").get("model_type")
-        == "swin"
-    )
+    return model is not None and (trained_method(model) or _kind_on_the_hub(model)) == "swin"
+
+
+def finds_boxes(model: str | None) -> bool:
+    if model is not None and (checkpoint := read_checkpoint(Path(model))):
+        return checkpoint.recipe.job in ("localise", "detect")
+    return model is not None and _kind_on_the_hub(model) == "detr"
+
+
+def open_labeller(model: str | None) -> "Classifier | Overfeat":
+    return open_overfeat(model, {}) if trained_method(model) == "overfeat" else open_classifier(model)
+
+
+def labels_pictures(model: str | None) -> bool:
+    return is_swin(model) or (trained_method(model) == "overfeat" and not finds_boxes(model))
 
 
 def open_captioner(method: str, model: str | None) -> Captioner:
-    if method_for(method, model, CAPTIONERS) == "swin" or (method == "default" and is_swin(model)):
-        return LabelCaptioner(open_classifier(model))
+    if method in DETECTORS or (method == "default" and finds_boxes(model)):
+        return ThingCaptioner(open_detector(method, model))
+    if (method == "default" and labels_pictures(model)) or method_for(method, model, CAPTIONERS) == "swin":
+        return LabelCaptioner(open_labeller(model))
     return open_answerer(method, model)

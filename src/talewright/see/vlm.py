@@ -9,7 +9,7 @@ import transformers
 
 from talewright.corpora.pictures import Picture
 from talewright.runtime.engines import checkpoint_folder
-from talewright.runtime.pretrained import OFFLINE, best_device, loading
+from talewright.runtime.pretrained import OFFLINE, best_device, loading, whole_model
 from talewright.runtime.progress import progress
 from talewright.see.methods import DEFAULT_VLM
 from talewright.story.paging import split_sentences
@@ -32,11 +32,7 @@ class Vlm:
             if transformers.AutoConfig.from_pretrained(folder, **OFFLINE).model_type != "idefics3":
                 raise ValueError("It is not of SmolVLM's kind.")
             self._processor = transformers.AutoProcessor.from_pretrained(folder, **OFFLINE)
-            network, report = transformers.AutoModelForImageTextToText.from_pretrained(
-                folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **OFFLINE
-            )
-            if report["missing_keys"]:
-                raise ValueError(f"It lacks the weight {min(report['missing_keys'])}.")
+            network = whole_model(transformers.AutoModelForImageTextToText, folder)
         self._network = network.to(best_device())
         self._side: int = network.config.vision_config.image_size
         self._last_seen: tuple[Picture, Any] | None = None

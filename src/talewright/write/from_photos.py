@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from talewright.story.paging import split_sentences
+from talewright.story.phrases import joined
 from talewright.write import faults, prompts
 from talewright.write.brief import Brief
 from talewright.write.desk import Desk
@@ -40,7 +41,7 @@ def write_photos(desk: Desk, captions: Sequence[str]) -> list[str]:
 def _teller(brief: Brief) -> str | None:
     """Return who does the seeing, unless that is someone in the premise."""
     if brief.cast:
-        return prompts.joined([each.name for each in brief.cast[:3]])
+        return joined([each.name for each in brief.cast[:3]])
     words = set(words_of(brief.premise))
     return "we" if words & {"we", "our", "us"} else "I" if words & {"i", "my", "me"} else None
 

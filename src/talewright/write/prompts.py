@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from talewright.draw.looks.kinds import title_of
 from talewright.story import Character
+from talewright.story.phrases import joined
 from talewright.write.brief import Brief
 from talewright.write.pronouns import goes_against_habit
 
@@ -74,7 +75,3 @@ def _introduced(character: Character) -> str:
         kind = "grown-up"
     chair = " in a wheelchair" if character.look.get("wheelchair") else ""
     return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind}{chair} named {character.name}"
-
-
-def joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))

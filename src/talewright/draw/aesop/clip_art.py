@@ -11,10 +11,10 @@ from talewright.draw.aesop.clip_people import cast_of
 from talewright.draw.aesop.clip_table import clip_table
 from talewright.draw.art import BUILTIN_PREFIX, get_art
 from talewright.draw.backgrounds import BACKDROPS
-from talewright.draw.staging.english import joined
 from talewright.draw.staging.scenes import describe_scene
 from talewright.errors import warn
 from talewright.story import SCENE_WIDTH, Background, Character, Figure, Page, Scene, Story
+from talewright.story.phrases import joined
 
 BACKGROUNDS: Mapping[int, str] = MappingProxyType({1: "kitchen", 2: "living-room", 3: "park", 4: "beach"})
 CREDITS = (

@@ -12,11 +12,11 @@ from talewright.draw.aesop.clip_art import BACKGROUNDS, as_book, nouns_for
 from talewright.draw.aesop.clip_table import clip_table
 from talewright.draw.aesop.from_books import PLACE_PREFIX
 from talewright.draw.aesop.panels import Board, Item, Panel, Picture, Word
-from talewright.draw.staging.english import plural_of
 from talewright.errors import StoryWarning
 from talewright.files.books import Book
 from talewright.nn.vocabulary import split_words
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH
+from talewright.story.phrases import plural_of
 
 Centres = tuple[tuple[float, ...], ...]
 """Each pose cluster's cosines and sines of the limb angles."""

@@ -11,10 +11,10 @@ from talewright.draw.aesop.network import AT_ONCE, PanelNetwork, batches
 from talewright.draw.aesop.numbering import NAME, PLURAL, SLOTS, Seen
 from talewright.draw.aesop.panels import Window
 from talewright.draw.aesop.settings import Description
-from talewright.draw.staging.english import plural_of
 from talewright.nn.padding import padded
 from talewright.nn.search import from_nucleus
 from talewright.nn.vocabulary import END, MASK, START, join_words
+from talewright.story.phrases import plural_of
 
 NUCLEUS = 0.8
 _LONGEST = 60

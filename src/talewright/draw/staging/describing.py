@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from talewright.draw.backgrounds import BACKDROPS
-from talewright.draw.staging.english import counted, joined
 from talewright.draw.staging.roles import Role
 from talewright.draw.staging.words import listed
 from talewright.story import Background
+from talewright.story.phrases import counted, joined
 
 _PLACES = {
     "beach": "On a beach", "sea": "By the sea", "river": "By a river", "pond": "By a pond",

@@ -57,9 +57,12 @@ class StageFiles:
             return None
         standing, others = self._read(self._latest)
         state = optimiser.state_dict()
+        weights = optimiser.param_groups[0]["params"]
         for key, moment in others.items():
             _, index, name = key.split("/")
-            state["state"].setdefault(int(index), {})[name] = moment
+            # The fused optimiser takes a moment to lie in memory as its weight does.
+            laid_out = torch.empty_like(weights[int(index)]).copy_(moment) if moment.ndim == 4 else moment
+            state["state"].setdefault(int(index), {})[name] = laid_out
         optimiser.load_state_dict(state)
         return standing
 

@@ -1,22 +1,54 @@
-"""A photo of a drawing on paper becomes a figure with a see-through surround.
+"""A drawing on paper, or a thing in a photo (lifting, outlining), becomes a figure with a clear surround.
 
-The steps, a module each: find the sheet and its light (paper), take away what is printed on it (ruling,
-lines), find the drawing's marks (ink), join them into a shape (silhouette, holes), and write it (svg).
+A drawing's steps, a module each: find the sheet and its light (paper), take away what is printed on it
+(ruling, lines), find its marks (ink), join them into a shape (silhouette, holes), and write it (svg).
 """
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from talewright.errors import StoryError
 from talewright.files.photos import read_photo
+from talewright.files.reading import Place
 from talewright.see.cutout.figure import NoDrawing, find_figure
 from talewright.see.cutout.pixels import WORKING_SIZE
 from talewright.see.cutout.svg import figure_svg
 
 
-def cutout(picture: str | os.PathLike[str]) -> str:
-    """Cut the drawing out of a photo or scan, and return it as a self-contained SVG document."""
-    return cut_out(Path(picture)).decode("utf-8")
+def cutout(
+    picture: Place,
+    *,
+    thing: str | None = None,
+    box: Sequence[float] | None = None,
+    method: str = "default",
+    model: Place | None = None,
+) -> str:
+    """Cut a figure out of a photo or scan, and return it as a self-contained SVG document.
+
+    With neither `thing` nor `box`, the figure is a drawing on paper.
+
+    Args:
+        thing: What to find in the photo, such as "teddy".
+        box: Where it is instead: left, top, right and bottom, in the pixels of the upright photo.
+        method: What outlines it: sam or grabcut.
+        model: A detector that knows `thing`, in place of the pretrained one.
+    """
+    if thing is not None and box is not None:
+        raise StoryError("--thing and --box both say what to cut out. Give one of them.")
+    if (model is not None and thing is None) or (method != "default" and thing is None and box is None):
+        raise StoryError("--model is for --thing, and --method for --thing or --box. Say what to cut out.")
+    if thing is None and box is None:
+        return cut_out(Path(picture)).decode("utf-8")
+    from talewright.corpora.pictures import Picture
+    from talewright.see.cutout import lifting, outlining
+
+    outlining.check_outliner(method)
+    photo = Picture(Path(picture))
+    if box is None:
+        box = lifting.box_of(photo, str(thing), None if model is None else os.fspath(model))
+    box = lifting.checked_box(photo, box)
+    return figure_svg(lifting.lifted(photo, box, outlining.open_outliner(method)))
 
 
 def cut_out(path: Path) -> bytes:
@@ -27,5 +59,6 @@ def cut_out(path: Path) -> bytes:
     except NoDrawing as cause:
         raise StoryError(
             f"Found no drawing in {path}: {cause}. Photograph a drawing on white or pale paper from above, "
-            "with some paper showing all round it. Go over very faint pencil with a pen."
+            "with some paper showing all round it. Go over very faint pencil with a pen. "
+            "For a real thing in a photo, name it to `talewright cutout` with --thing."
         ) from None

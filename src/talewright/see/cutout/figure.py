@@ -32,7 +32,7 @@ from talewright.see.cutout.silhouette import MARGIN, find_silhouette
 
 Window = tuple[slice, slice]
 
-_SHARPEST = 900
+SHARPEST = 900
 """The most pixels kept along a figure's longer side: over 300 to the inch on a printed page."""
 _LEGIBLE = 110
 
@@ -88,7 +88,7 @@ def _on_paper(photo: Photo) -> Figure:
             stacklevel=2,
         )
 
-    window = _around(mask)
+    window = around(mask)
     colours = _close_up(max(photo.pixels, working, key=len), window, mask.shape)
     colours = divided(colours, resized(paper.light[window], colours.shape))
     if ruling is not None:
@@ -121,7 +121,7 @@ def _already_cut_out(photo: Photo, opaque: Pixels) -> Figure | None:
         return None
     is_line_art = share(opened(opaque, square(21)), opaque) < 0.5
     mask = opaque | _silhouette(opaque, page) if is_line_art else opaque
-    window = _around(mask)
+    window = around(mask)
     return Figure(mask, window, Photo(_close_up(photo.pixels, window, mask.shape), photo.profile).in_srgb())
 
 
@@ -138,7 +138,7 @@ def _silhouette(ink: Pixels, page: Pixels) -> Pixels:
     return mask
 
 
-def _around(mask: Pixels) -> Window:
+def around(mask: Pixels) -> Window:
     left, top, width, height = cv2.boundingRect(mask)
     return np.s_[top : top + height, left : left + width]
 
@@ -151,7 +151,7 @@ def _close_up(photo: Pixels, window: Window, working: tuple[int, ...]) -> Pixels
         int(rows.start * down) : int(np.ceil(rows.stop * down)),
         int(columns.start * across) : int(np.ceil(columns.stop * across)),
     ]
-    return scaled(part, min(_SHARPEST / max(part.shape), 1))
+    return scaled(part, min(SHARPEST / max(part.shape), 1))
 
 
 def _on_white(colours: Pixels, alpha: Pixels, strength: float = 1) -> Pixels:

@@ -1,4 +1,4 @@
-"""The jobs of seeing: classify, caption, vqa and few-shot."""
+"""The jobs of seeing: classify, localise, detect, caption, vqa and few-shot."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -9,7 +9,17 @@ from talewright.metrics.trials import Job, Trial
 from talewright.runtime.checkpoints import read_checkpoint
 from talewright.runtime.extras import require_models
 from talewright.see.few_shot.settings import LIKENESS_METHODS
-from talewright.see.methods import CAPTIONERS, FROZEN_LEARNERS, FROZEN_METHODS, SWIN_LEARNER, trained_method
+from talewright.see.methods import (
+    CAPTIONERS,
+    CLASSIFIERS,
+    DETECTORS,
+    FROZEN_LEARNERS,
+    FROZEN_METHODS,
+    OVERFEAT_LEARNERS,
+    RCNN_LEARNER,
+    SWIN_LEARNER,
+    trained_method,
+)
 
 __all__ = ["JOBS", "LEARNERS", "read_checkpoint"]
 
@@ -25,9 +35,20 @@ def _scored_by(module: str) -> Callable[[Trial], Scores]:
 
 _ANSWERERS, _NAMERS = ("vlm", *FROZEN_METHODS), (*LIKENESS_METHODS, *FROZEN_METHODS)
 
-LEARNERS = [SWIN_LEARNER, *FROZEN_LEARNERS.values()]
+LEARNERS = [SWIN_LEARNER, RCNN_LEARNER, *OVERFEAT_LEARNERS, *FROZEN_LEARNERS.values()]
 JOBS = [
-    Job("classify", ("swin",), _scored_by("labels"), SPLITS, self_taught=("swin",)),
+    Job("classify", CLASSIFIERS, _scored_by("labels"), SPLITS, self_taught=("swin",), takes_settings=True),
+    Job(
+        "localise",
+        DETECTORS,
+        _scored_by("boxes"),
+        SPLITS,
+        takes_model=DETECTORS,
+        models_of="detect",
+        method_of=trained_method,
+        takes_settings=True,
+    ),
+    Job("detect", DETECTORS, _scored_by("boxes"), SPLITS, DETECTORS, takes_settings=True, has_plots=True),
     Job("caption", CAPTIONERS, _scored_by("captions"), SPLITS, takes_model=CAPTIONERS),
     *(
         Job(

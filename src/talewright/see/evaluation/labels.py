@@ -7,7 +7,7 @@ from talewright.errors import StoryError, warn
 from talewright.metrics.scores import Scores
 from talewright.metrics.trials import Trial
 from talewright.see.evaluation.examples import by_photo, chosen
-from talewright.see.methods import open_classifier
+from talewright.see.methods import open_classifier, open_overfeat, refuse_settings
 
 
 def score(trial: Trial) -> Scores:
@@ -15,7 +15,9 @@ def score(trial: Trial) -> Scores:
     examples, left_out = chosen(trial, splits, lambda each: each.picture)
     if not examples:
         return Scores(0, {}, left_out=left_out)
-    classifier = open_classifier(trial.model)
+    is_swin = trial.method == "swin"
+    refuse_settings(trial.method, trial.settings if is_swin else None)
+    classifier = open_classifier(trial.model) if is_swin else open_overfeat(trial.model, trial.settings)
     right = {label: _classes_of(label, classifier.labels) for label in sorted({e.label for e in examples})}
     if unknown := [label for label, classes in right.items() if not classes]:
         if len(unknown) == len(right):

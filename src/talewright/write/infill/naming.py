@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from talewright.draw.aesop.panels import Item, Picture
 from talewright.draw.art import BUILTIN_PREFIX, all_art
-from talewright.draw.staging.english import plural_of
 from talewright.draw.staging.roles import ORDINALS
+from talewright.story.phrases import plural_of
 
 Cast = Mapping[str, Sequence[str]]
 """What each character is called, by id."""

@@ -3,12 +3,12 @@
 import re
 
 from talewright.draw.aesop.from_books import picture_of
-from talewright.draw.staging.english import joined, plural_of
 from talewright.draw.staging.roles import Role
 from talewright.draw.staging.scenes import describe_scene
 from talewright.runtime.engines import Engine
 from talewright.story import Character, Scene, Story
 from talewright.story.paging import split_sentences
+from talewright.story.phrases import joined, plural_of
 from talewright.write import faults, prompts
 from talewright.write.brief import DEFAULT_AGE, Brief
 from talewright.write.desk import CANDIDATES, Desk

@@ -11,13 +11,13 @@ _PLURALS = {
 }  # fmt: skip
 
 
-def counted(phrase: str, count: int, uncountable: Container[str]) -> str:
+def counted(phrase: str, count: int, uncountable: Container[str] = ()) -> str:
     """Return "an apple", "three red balloons" or "some bread"."""
     start, space, noun = phrase.rpartition(" ")
     if noun in uncountable or (noun.endswith("s") and not noun.endswith(("ss", "us"))):
         return f"some {phrase}"
     if count == 1:
-        return f"{'an' if phrase[:1] in 'aeiou' and not phrase.startswith('uni') else 'a'} {phrase}"
+        return f"{'an' if phrase[:1].lower() in 'aeiou' and not phrase.startswith('uni') else 'a'} {phrase}"
     return f"{_NUMBERS[count - 2] if count - 2 < len(_NUMBERS) else 'many'} {start}{space}{plural_of(noun)}"
 
 

@@ -1,0 +1,1 @@
+"""What the methods that find things in pictures have in common."""

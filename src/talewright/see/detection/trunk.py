@@ -1,0 +1,57 @@
+"""A pretrained network as a row of stages: a ResNet from the hub, or our Swin."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from talewright.runtime.pretrained import best_device
+from talewright.runtime.trunks import Trunk
+from talewright.see.methods import is_swin, open_classifier
+
+
+class Stages(nn.Module):
+    def __init__(self, name: str, *, tuned: int, most: int | None = None) -> None:
+        """Keep the first `most` stages, and let the last `tuned` of those be trained."""
+        super().__init__()
+        self._is_swin = is_swin(name)
+        if self._is_swin:
+            swin = open_classifier(name).network
+            stages, widths, stride = list(swin.stages), swin.shape.widths, swin.shape.patch
+        else:
+            resnet = Trunk.load(name).network
+            first, *rest = resnet.encoder.stages
+            stages, widths = [nn.Sequential(resnet.embedder, first), *rest], resnet.config.hidden_sizes
+            stride = 8 if resnet.config.downsample_in_first_stage else 4
+        self.stages = nn.ModuleList(stages[:most]).requires_grad_(False)
+        self.widths: Sequence[int] = widths[:most]
+        self.stride: int = stride * 2 ** (len(self.stages) - 1)
+        """Pixels from one cell of the last map to the next."""
+        self.stages[max(len(self.stages) - tuned, 0) :].requires_grad_(True)
+        if not self._is_swin:
+            channels_last(self)
+        self.to(best_device()).eval()
+
+    def train(self, mode: bool = True) -> Self:
+        """A few pictures would spoil the statistics of batch normalisation, so those stay as they are."""
+        return super().train(False)
+
+    def maps(self, pixels: Tensor) -> list[Tensor]:
+        """Return each stage's (pictures, width, rows, columns)."""
+        maps = [pixels]
+        for stage in self.stages:
+            maps.append(stage(maps[-1]))
+        if self._is_swin:  # Its stages end with no normalisation, and their values run to hundreds.
+            return [nn.functional.layer_norm(each, each.shape[3:]).permute(0, 3, 1, 2) for each in maps[1:]]
+        return maps[1:]
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return self.maps(pixels)[-1]
+
+
+def channels_last(network: nn.Module) -> None:
+    """Convolutions of small pictures are nearly twice as quick this way on a CPU."""
+    for layer in network.modules():
+        if isinstance(layer, nn.Conv2d):
+            layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)

@@ -1,0 +1,75 @@
+"""DETR (Carion et al. 2020) from the hub: it finds COCO's eighty everyday things with no training."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from talewright.corpora.pictures import Picture
+from talewright.files.reading import read_json
+from talewright.metrics.boxes import Detection, around
+from talewright.nn.pixels import pixels_of
+from talewright.runtime.engines import checkpoint_folder
+from talewright.runtime.pretrained import best_device, loading, whole_model
+from talewright.see.detection.trunk import channels_last
+from talewright.see.detection.views import best_first, detections
+from talewright.see.methods import DEFAULT_DETR
+
+_SHORTER, _LONGER = 800, 1333
+# It is sure of itself: its authors show only what scores over 0.9, which is where we put even odds.
+_EVEN_ODDS = 9
+_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
+_REMEDY = f"Choose one such as {DEFAULT_DETR}, or a folder that `talewright train` made."
+
+
+def _trunk_names() -> dict[str, str]:
+    """The published trunk has timm's names, and timm needs torchvision. These are transformers' own."""
+    parts = {"downsample.0": "shortcut.convolution", "downsample.1": "shortcut.normalization"}
+    for at in range(3):
+        parts |= {f"conv{at + 1}": f"layer.{at}.convolution", f"bn{at + 1}": f"layer.{at}.normalization"}
+    old, new = r"backbone\.conv_encoder\.model\.", "backbone.model."
+    return {
+        rf"{old}conv1\.": f"{new}embedder.embedder.convolution.",
+        rf"{old}bn1\.": f"{new}embedder.embedder.normalization.",
+    } | {
+        rf"{old}layer{stage + 1}\.(\d+)\.{theirs}\.": rf"{new}encoder.stages.{stage}.layers.\1.{ours}."
+        for stage in range(4)
+        for theirs, ours in parts.items()
+    }
+
+
+class Detr:
+    def __init__(self, name: str) -> None:
+        folder = checkpoint_folder(name)
+        config: dict[str, Any] = read_json(folder / "config.json", _REMEDY)
+        with loading(name, "DETR", _REMEDY):
+            if config.get("model_type") != "detr" or config.get("dilation"):
+                raise ValueError("It is of another kind.")
+            if depths := _DEPTHS.get(config.pop("backbone", "")):
+                config["backbone_config"] = transformers.ResNetConfig(depths=depths, out_indices=[4])
+            self._network = whole_model(
+                transformers.DetrForObjectDetection,
+                folder,
+                config=transformers.DetrConfig(**config),
+                key_mapping=_trunk_names(),
+            ).to(best_device())
+        channels_last(self._network)
+        # COCO's numbers have gaps.
+        self._names = {at: name for at, name in self._network.config.id2label.items() if name != "N/A"}
+        self.labels = tuple(self._names.values())
+
+    @torch.inference_mode()
+    def find(self, picture: Picture) -> list[Detection]:
+        factor = min(_SHORTER / min(picture.size), _LONGER / max(picture.size))
+        width, height = (max(round(side * factor), 1) for side in picture.size)
+        pixels = pixels_of([picture.opened(_LONGER).resize((width, height))])
+        answer = self._network(pixels.to(self._network.device))
+        chances = answer.logits[0].cpu().double().softmax(1)[:, :-1].numpy()
+        places = answer.pred_boxes[0].cpu().double().numpy() * np.tile(picture.size, 2)
+        boxes, best = around(places[:, :2], places[:, 2:]), chances.max(1)
+        scores = best / (best + _EVEN_ODDS * (1 - best))
+        own = {name: chances.argmax(1) == at for at, name in self._names.items()}
+        return best_first(
+            [e for n, are in own.items() for e in detections(picture, n, boxes[are], scores[are])]
+        )

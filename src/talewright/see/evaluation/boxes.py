@@ -1,0 +1,92 @@
+"""The detect and localise jobs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from talewright.corpora.boxes import Boxed, read_boxes, within_pictures
+from talewright.errors import StoryError, warn
+from talewright.metrics.boxes import Detection, areas, best_overlaps, boxes_of
+from talewright.metrics.detections import ENOUGH_OVERLAP, detection_scores
+from talewright.metrics.scores import Scores
+from talewright.metrics.trials import Trial
+from talewright.runtime.arrays import ArrayCache
+from talewright.runtime.progress import progress
+from talewright.see.evaluation.examples import by_photo, chosen
+from talewright.see.methods import open_detector
+from talewright.see.rcnn.model import CACHE, Rcnn
+from talewright.see.things import Detector, usual_name
+
+_GUESSES = {"accuracy": 1, "top5": 5}
+_TIGHT_OVERLAP = 0.7
+
+
+def score(trial: Trial) -> Scores:
+    splits = read_boxes(trial.required_data("a folder with VOC's XML or COCO's JSON"))
+    examples, left_out = chosen(trial, splits, lambda each: each.picture)
+    examples = within_pictures(examples)
+    if not (labels := {thing.label for each in examples for thing in each.things if not thing.is_hard}):
+        return Scores(0, {}, left_out=left_out * (not examples))
+    detector = open_detector(trial.method, trial.model, trial.settings)
+    if isinstance(detector, Rcnn):
+        detector.cache = ArrayCache(CACHE)
+    found = _found(detector, examples, _renaming(detector, labels))
+    if trial.job == "localise":
+        return _localised(examples, found, left_out)
+    scores = detection_scores(found, [each.things for each in examples])
+    if trial.plots:
+        from talewright.see.evaluation.plots import plot_all
+
+        plot_all(trial.plots, detector, examples, found)
+    recall = _proposal_recall(detector, examples) if isinstance(detector, Rcnn) else Scores(0, {})
+    metrics, intervals = {**scores.metrics, **recall.metrics}, {**scores.intervals, **recall.intervals}
+    return replace(scores, metrics=metrics, intervals=intervals, left_out=left_out)
+
+
+def _renaming(detector: Detector, labels: set[str]) -> dict[str, str]:
+    """Return the data's name for each of the detector's labels that it has."""
+    theirs = {usual_name(label): label for label in sorted(labels)}
+    names = {own: own if own in labels else theirs.get(usual_name(own), "") for own in detector.labels}
+    unknown = sorted(labels - {*names.values()})
+    if len(unknown) == len(labels):
+        raise StoryError(
+            f'The model knows none of these labels, such as "{unknown[0]}". Teach it them with '
+            "`talewright train rcnn` or `talewright train overfeat`, and give --model DIR."
+        )
+    if unknown:
+        warn(f"The model has no class for {', '.join(unknown[:10])}, so those count as missed.")
+    return {own: name for own, name in names.items() if name}
+
+
+def _found(detector: Detector, examples: Sequence[Boxed], names: dict[str, str]) -> list[list[Detection]]:
+    found = []
+    with progress("Finding things", len(examples)) as advance:
+        for each in examples:
+            found.append([e._replace(label=names.get(e.label, e.label)) for e in detector.find(each.picture)])
+            advance(1)
+    return found
+
+
+def _localised(examples: Sequence[Boxed], found: Sequence[Sequence[Detection]], left_out: int) -> Scores:
+    """As at ILSVRC, a picture has one label, here its largest thing's, and any box of that will do."""
+    pictures, hits = [], {name: list[bool]() for name in _GUESSES}
+    for each, guesses in zip(examples, found, strict=True):
+        if things := [thing for thing in each.things if not thing.is_hard]:
+            label = things[areas(boxes_of(things)).argmax()].label
+            overlaps, _ = best_overlaps(boxes_of(guesses), boxes_of(e for e in things if e.label == label))
+            are_right = [
+                e.label == label and o >= ENOUGH_OVERLAP for e, o in zip(guesses, overlaps, strict=True)
+            ]
+            pictures.append(each.picture)
+            for name, count in _GUESSES.items():
+                hits[name].append(any(are_right[:count]))
+    return by_photo(pictures, hits, left_out)
+
+
+def _proposal_recall(model: Rcnn, examples: Sequence[Boxed]) -> Scores:
+    pictures, overlaps = [], []
+    for each in examples:
+        things = boxes_of(thing for thing in each.things if not thing.is_hard)
+        overlaps += best_overlaps(things, model.regions(each.picture))[0].tolist()
+        pictures += [each.picture] * len(things)
+    bars = {"proposal_recall": ENOUGH_OVERLAP, "proposal_recall70": _TIGHT_OVERLAP}
+    return by_photo(pictures, {name: [each >= bar for each in overlaps] for name, bar in bars.items()}, 0)

@@ -1,0 +1,100 @@
+"""`train overfeat`: for each network, the classifier, and then the box regressor on its frozen features."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from talewright.corpora.boxes import Boxed
+from talewright.metrics.boxes import areas, boxes_of
+from talewright.runtime.engines.choice import lasting_name
+from talewright.runtime.training.loop import descend
+from talewright.runtime.training.networks import Keep
+from talewright.runtime.training.objective import Objective
+from talewright.runtime.training.run import Run
+from talewright.see.detection.course import begin_course, draws, even_odds
+from talewright.see.detection.views import size_of
+from talewright.see.labelling import begin_labelling
+from talewright.see.overfeat.lessons import BoxLesson, ClassLesson, PictureLesson
+from talewright.see.overfeat.model import FILL, Description, Overfeat
+from talewright.see.overfeat.network import Shape
+from talewright.see.overfeat.settings import OWN_TRUNKS, OverfeatSettings
+
+__all__ = ["Description", "build", "fit"]
+
+_CLASSIFYING_SCALES = np.array([1.1, 1.9])
+_SCALE_STEP = math.sqrt(2)
+_FEWEST_WINDOWS, _MOST_WINDOWS = 0.75, 16
+_MOST_WINDOWS_OF_THE_LAST_STAGE = 4.5
+# The classifier's, the regressor's and the scores' shares of the time.
+_FOR_CLASSES, _FOR_BOXES, _FOR_SCORES = 0.62, 0.35, 0.03
+
+build = Overfeat
+
+
+def fit(data: Path, settings: OverfeatSettings, run: Run, keep: Keep) -> Overfeat:
+    if run.recipe.job == "classify":
+        training, validation, labels = begin_labelling(data, settings, run)
+        scales = np.geomspace(*_CLASSIFYING_SCALES, settings.scales or 4).tolist()
+        model = _untrained(settings, run, labels, scales)
+        lessons = [(1.0, PictureLesson(each, model.description)) for each in model.members]
+        _learn(model, lessons, draws(training, validation, settings), settings, run, keep)
+        return model
+    course = begin_course(data, settings, run)
+    model = _untrained(settings, run, course.labels, scales_for(course.training, settings.scales))
+    stages = [
+        (share, kind(each, model.description))
+        for each in model.members
+        for share, kind in ((_FOR_CLASSES, ClassLesson), (_FOR_BOXES, BoxLesson))
+    ]
+    _learn(model, stages, draws(course.training, course.validation, settings), settings, run, keep)
+    model.description = model.description.model_copy(update={"even_odds": even_odds(model.find, course, run)})
+    return model
+
+
+def scales_for(examples: Sequence[Boxed], count: int) -> list[float]:
+    """Return picture sizes, in windows, that bring nearly all things of each class to the size of one."""
+    needs: dict[str, list[float]] = {}
+    for each in examples:
+        for thing, area in zip(each.things, areas(boxes_of(each.things)), strict=True):
+            if not thing.is_hard:
+                needs.setdefault(thing.label, []).append(FILL * size_of(each.picture) / math.sqrt(area))
+    ends = np.array([np.percentile(own, [15, 80]) for own in needs.values()])
+    low, high = np.clip([ends.min(), ends.max()], _FEWEST_WINDOWS, _MOST_WINDOWS)
+    count = count or 1 + math.ceil(math.log(high / low, _SCALE_STEP))
+    scales = np.geomspace(low, high, count) if count > 1 else np.sqrt([low * high])
+    return [round(float(each), 3) for each in scales]
+
+
+def _untrained(
+    settings: OverfeatSettings, run: Run, labels: Sequence[str], scales: Sequence[float]
+) -> Overfeat:
+    # The last stage's window is twice as wide, so small things would need four times the pixels.
+    layer = settings.layer or (4 if max(scales) <= _MOST_WINDOWS_OF_THE_LAST_STAGE else 3)
+    shape = Shape(
+        trunk=settings.trunk if settings.trunk in OWN_TRUNKS else lasting_name(settings.trunk),
+        layer=layer,
+        **settings.model_dump(include={"stages", "narrowing", "padded", "dropout"}),
+    )
+    chosen = {"job": run.recipe.job, **settings.model_dump(include={"per_class", "networks"})}
+    with run.downloading():
+        model = Overfeat(Description(shape=shape, labels=tuple(labels), scales=tuple(scales), **chosen))
+    return model.to(run.accelerator.device)
+
+
+def _learn(
+    model: Overfeat,
+    lessons: Sequence[tuple[float, Objective[Any]]],
+    examples: tuple[Sequence[Any], Sequence[Any]],
+    settings: OverfeatSettings,
+    run: Run,
+    keep: Keep,
+) -> None:
+    each_has = len(lessons) // len(model.members)
+    for at, (share, lesson) in enumerate(lessons):
+        name = f"{('classes', 'boxes')[at % each_has]}-{at // each_has + 1}"
+        of_the_rest = share / (sum(later for later, _ in lessons[at:]) + _FOR_SCORES)
+        descend(run, name, lesson, *examples, settings, time_share=of_the_rest, keep=lambda: keep(model))
+    model.eval()

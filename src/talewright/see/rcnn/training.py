@@ -1,0 +1,122 @@
+"""`train rcnn`: fine-tune the trunk, cache its features, and fit the SVMs and the box regressors."""
+
+import zlib
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from talewright.corpora.boxes import Boxed
+from talewright.metrics.boxes import best_overlaps, boxes_of
+from talewright.runtime.arrays import ArrayCache
+from talewright.runtime.engines.choice import lasting_name
+from talewright.runtime.progress import progress
+from talewright.runtime.training.loop import descend
+from talewright.runtime.training.networks import Keep
+from talewright.runtime.training.run import Run
+from talewright.see.detection.course import begin_course, draws, even_odds
+from talewright.see.rcnn.linear import NEAR_ENOUGH_TO_SHIFT, Line, Pool, Reader, Rows, fit_regression, fit_svm
+from talewright.see.rcnn.model import CACHE, Description, Rcnn
+from talewright.see.rcnn.regions import Search, typical_shapes
+from talewright.see.rcnn.settings import Layer, RcnnSettings
+from talewright.see.rcnn.tuning import Tuning
+
+__all__ = ["Description", "build", "fit"]
+
+_FEWEST_A_PICTURE = 32
+# Shares of the time that is left.
+_FOR_TUNING, _FOR_FEATURES = 0.6, 0.7
+
+build = Rcnn
+
+
+def fit(data: Path, settings: RcnnSettings, run: Run, keep: Keep) -> Rcnn:
+    course = begin_course(data, settings, run)
+    shapes = typical_shapes(course.training) if settings.shape_prior else ()
+    description = Description(
+        trunk=lasting_name(settings.trunk),
+        stages=settings.stages,
+        labels=course.labels,
+        search=Search(regions=settings.regions, size=settings.search_size, shapes=shapes),
+        side=settings.side,
+        context=settings.context,
+        layers=("upper", "lower", "mean") if settings.layer == "all" else (settings.layer,),
+    )
+    with run.downloading():
+        model = Rcnn(description).to(run.accelerator.device)
+    model.cache = ArrayCache(CACHE)
+    if settings.stages:
+        examples = draws(course.training, course.validation, settings)
+        tuning = Tuning(model, settings)
+        descend(run, "tuning", tuning, *examples, settings, time_share=_FOR_TUNING, keep=lambda: keep(model))
+    pools = _pools(model, _by_turns(course.training, course.labels), settings.svm_regions, run)
+    _fit_lines(model, pools, settings)
+    run.weights += sum(each.numel() for part in (model.svms, model.regression) for each in part.parameters())
+    model.description = description.model_copy(update={"has_svms": True})
+    model.description = model.description.model_copy(update={"even_odds": even_odds(model.find, course, run)})
+    return model
+
+
+def _by_turns(examples: Sequence[Boxed], labels: Sequence[str]) -> list[Boxed]:
+    """Order the pictures so that every class is among the first, however few there is time for."""
+    queues = {label: list[int]() for label in (*labels, None)}
+    for number, each in enumerate(examples):
+        for label in {thing.label for thing in each.things if not thing.is_hard} or {None}:
+            queues[label].append(number)
+    order = dict.fromkeys(chain.from_iterable(zip_longest(*queues.values())))
+    return [examples[number] for number in order if number is not None]
+
+
+def _pools(model: Rcnn, examples: Sequence[Boxed], most_regions: int, run: Run) -> list[Pool]:
+    """Choose the regions to learn from, and put their features in the cache."""
+    each_has = model.description.search.regions
+    if most_regions:
+        each_has = min(max(most_regions // len(examples), _FEWEST_A_PICTURE), each_has)
+        examples = examples[: max(most_regions // each_has, len(model.labels))]
+    now = run.seconds()
+    deadline, pools = now + _FOR_FEATURES * (run.budget - now), list[Pool]()
+    with progress("Describing regions", len(examples), hidden=not run.is_main) as advance:
+        for boxed in examples:
+            if len(pools) >= len(model.labels) and run.seconds() > deadline:
+                run.say(f"There is time for the SVMs to learn from {len(pools):,} pictures only.")
+                run.ending = "out of time"
+                break
+            pools.append(_pool(model, boxed, each_has))
+            model.features(boxed.picture, pools[-1].regions)
+            advance(1)
+    return pools
+
+
+def _pool(model: Rcnn, boxed: Boxed, count: int) -> Pool:
+    things, regions = boxes_of(boxed.things), model.regions(boxed.picture)
+    regions = regions[
+        np.random.default_rng(zlib.crc32(boxed.picture.name.encode())).permutation(len(regions))
+    ]
+    # Few regions are near enough for box regression, so up to a third of the places are theirs.
+    near = np.flatnonzero(best_overlaps(regions, things)[0] >= NEAR_ENOUGH_TO_SHIFT)[: count // 3]
+    return Pool(boxed, np.vstack([things, regions[near], np.delete(regions, near, 0)[: count - len(near)]]))
+
+
+def _fit_lines(model: Rcnn, pools: Sequence[Pool], settings: RcnnSettings) -> None:
+    def reader(layer: Layer | None) -> Reader:
+        def read(pool: Pool) -> Rows:
+            rows = torch.from_numpy(model.features(pool.boxed.picture, pool.regions)).float()
+            return (model.network.layer(rows, layer) if layer else rows).numpy()
+
+        return Reader(pools, read)
+
+    layers, whole = {layer: reader(layer) for layer in model.description.layers}, reader(None)
+    with progress("Fitting the SVMs", len(model.labels)) as advance:
+        for number, label in enumerate(model.labels):
+            for layer, read in layers.items():
+                _put(fit_svm(label, read, settings.svm_cost), model.svms[layer], number)
+            rows = slice(4 * number, 4 * number + 4)
+            _put(fit_regression(label, whole, settings.ridge), model.regression, rows)
+            advance(1)
+
+
+def _put(line: Line, layer: torch.nn.Module, rows: int | slice) -> None:
+    for name, values in (("weight", line.weights), ("bias", line.bias)):
+        layer.get_parameter(name).detach()[rows] = torch.tensor(values)
