@@ -9,6 +9,9 @@ from PIL import Image, ImageDraw
 
 ANIMALS = {"hen": (220, 40, 40), "frog": (40, 200, 60), "goat": (50, 70, 230)}
 SMALL_VLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
+SMALL_RCNN = {"side": 32, "regions": 30, "stages": 1, "steps": 4, "samples": 8, "svm_regions": 900}
+SMALL_OVERFEAT = {"layer": 2, "stages": 0, "narrowing": 64, "steps": 40, "batch_size": 4}
+SMALL_OVERFEAT |= {"learning_rate": 0.01, "warmup_steps": 2}
 
 FLOWER, TEMPLE = (Path(str(files("sklearn.datasets.images") / n)) for n in ("flower.jpg", "china.jpg"))
 OFFICER = Path(str(files("matplotlib") / "mpl-data/sample_data/grace_hopper.jpg"))
@@ -59,6 +62,41 @@ def write_coco(folder, count=6):
     categories = [{"id": 1, "name": "hen"}, {"id": 2, "name": "frog"}]
     coco = {"images": images, "annotations": boxes, "categories": categories}
     write_json(coco, folder / "annotations/instances_val2017.json")
+    return folder
+
+
+def farm(seed):
+    """Return a picture of one or two animals on a patchy ground, and each one's name and box."""
+    chance = random.Random(seed)
+    picture = Image.frombytes("L", (6, 4), chance.randbytes(24)).point(lambda grey: 100 + grey // 6)
+    picture, things = picture.convert("RGB").resize((96, 64), Image.Resampling.NEAREST), []
+    for half in chance.sample([0, 48], chance.choice([1, 2, 2])):
+        animal, width, height = chance.choice(list(ANIMALS)), chance.randint(24, 40), chance.randint(24, 40)
+        left, top = half + chance.randint(0, 47 - width), chance.randint(0, 63 - height)
+        ImageDraw.Draw(picture).ellipse((left, top, left + width - 1, top + height - 1), ANIMALS[animal])
+        things.append((animal, (left, top, left + width, top + height)))
+    return picture, things
+
+
+def voc_xml(name, things, size=(96, 64)):
+    """As labelImg saves it on Windows."""
+    objects = "".join(
+        f"\t<object><name>{label}</name><truncated>0</truncated><difficult>0</difficult><bndbox>"
+        f"<xmin>{left + 1}</xmin><ymin>{top + 1}</ymin><xmax>{right}</xmax><ymax>{bottom}</ymax>"
+        "</bndbox></object>\n"
+        for label, (left, top, right, bottom) in things
+    )
+    return (
+        f"<annotation>\n\t<filename>{name}</filename><path>C:\\Users\\me\\{name}</path>\n"
+        f"\t<size><width>{size[0]}</width><height>{size[1]}</height></size>\n{objects}</annotation>\n"
+    )
+
+
+def write_voc(folder, count=40):
+    for number in range(count):
+        picture, things = farm(number)
+        file = save(picture, folder / f"{number}.png")
+        file.with_suffix(".xml").write_text(voc_xml(file.name, things), encoding="utf-8")
     return folder
 
 

@@ -132,7 +132,7 @@ def test_voc_boxes_become_crops(tmp_path):
     texts = {"Annotations/a.xml": voc((1, 3, 10, 20.0, 0), (1, 1, 5, 5, 1), (9, 9, 4, 20, 0))}
     lay_out(tmp_path, texts | {"ImageSets/Main/val.txt": "a\r\n"}, ["JPEGImages/a.jpg"])
     with pytest.warns(StoryWarning, match="a.xml has an empty box"):
-        [(_, things)], [crop] = read_boxes(tmp_path)["validation"], read_labelled(tmp_path)["validation"]
+        [(_, things, *_)], [crop] = read_boxes(tmp_path)["validation"], read_labelled(tmp_path)["validation"]
     assert things == (Thing("hen", (0, 2, 10, 20)), Thing("hen", (0, 0, 5, 5), is_hard=True))
     assert crop.picture.opened(99).tobytes() == snapshot("hen", 0).crop((0, 2, 10, 20)).tobytes()
     lay_out(tmp_path, {"Annotations/a.xml": voc((1, 1, 5, 5, 0))[:-9]})

@@ -57,6 +57,7 @@ def lessons(stories, writers, tmp_path_factory):
     photos, swin = snapshots.write_labelled(folder / "photos"), str(tiny.write_swin(folder / "swin"))
     eyes = {"writer": str(tiny.write_echo(folder / "echo")), "encoder": swin, "dropout": 0}
     eyes |= {"steps": 60, "learning_rate": 0.01, "patience": 99}
+    farms, windows = snapshots.write_voc(folder / "farms"), snapshots.SMALL_OVERFEAT
     return (
         dict.fromkeys(("lora", "prefix", "prompt", "full"), tuning)
         | continuing
@@ -72,6 +73,10 @@ def lessons(stories, writers, tmp_path_factory):
             ("infill-text", "unimodal"): (panels, infilling, "swapped_panels", 0.6, 1),
             "swin": (photos, {"start": swin, "steps": 80, "learning_rate": 0.03, "stages": 2}, *right),
             **dict.fromkeys(("frozen", "lm-tuned", "from-scratch"), (photos, eyes, "rouge_l", 0.8, 1)),
+            "rcnn": (farms, snapshots.SMALL_RCNN, "map50", 0.8, 1),
+            ("detect", "overfeat"): (farms, windows, "map50", 0.8, 1),
+            ("localise", "overfeat"): (farms, windows, "top5", 0.7, 1),
+            ("classify", "overfeat"): (photos, windows | {"batch_size": 16, "narrowing": 32}, *right),
             "blind": (photos, eyes, "distinct", 0.05, 0.2),
             "event2event": (cloze, lstm | {"vectors": True}, "perplexity", 1, 1.5),
             ("next-event", "counts"): (cloze, {}, "perplexity", 1, 1.5),

@@ -17,10 +17,13 @@ WRITE_DATA = {
     **dict.fromkeys(("illustrate", "infill-text"), write_aesop),
     # Pictures are known by their bytes, which another version of Pillow might write differently.
     **dict.fromkeys(("classify", "caption"), lambda place: shutil.copytree(STORED / "photos", place)),
+    **dict.fromkeys(("detect", "localise"), lambda place: shutil.copytree(STORED / "farms", place)),
     "faults": errands.write_books,
     "dialogue": errands.write_dialogues,
 }
-NAMESAKES = {("next-event", "counts"): "event-counts"} | {
+NAMESAKES = {("next-event", "counts"): "event-counts"}
+NAMESAKES |= {(job, "overfeat"): f"{job}-overfeat" for job in ("classify", "localise", "detect")}
+NAMESAKES |= {
     (job, name): f"{job}-{name}"
     for job in ("illustrate", "infill-text")
     for name in ("aesop", "unimodal", "one-to-one", "pixel")

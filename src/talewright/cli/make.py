@@ -68,7 +68,9 @@ def tell(
     pictures: Pictures = None,
     captioner: Annotated[
         str | None,
-        Option(metavar="MODEL", help="What looks at the photos: a model, or swin for labels alone."),
+        Option(
+            metavar="MODEL", help="What looks at the photos: a model, swin for labels, or detr for things."
+        ),
     ] = None,
     force: Force = False,
 ) -> None:

@@ -113,11 +113,11 @@ def detection_scores(found: Sequence[Sequence[Detection]], marked: Sequence[Sequ
             ]
             for judged, rules in by_rules
         )
-        return [np.nanmean(by_voc), np.nanmean(by_coco), *by_voc]
+        return [float(np.nanmean(by_voc)), float(np.nanmean(by_coco)), *by_voc]
 
     by_rules: list[tuple[dict[str, Ranking], Rules]] = [(voc, "voc"), (coco, "coco")]
     names, count = ["map50", "map50_coco", *(f"ap50_{label.lower()}" for label in voc)], len(marked)
-    metrics = dict(zip(names, map(float, measured(np.ones(count, np.intp))), strict=True))
+    metrics = dict(zip(names, measured(np.ones(count, np.intp)), strict=True))
     if count < 2:
         return Scores(count, metrics)
     random, wanted = np.random.default_rng(0), sum(each.wanted for each in voc.values())

@@ -1,5 +1,6 @@
 """Why a detector fails, after Hoiem et al. 2012: kinds of false positive, and AP by kind of thing."""
 
+from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -16,7 +17,6 @@ Place = tuple[int, int]
 
 _TOUCHING = 0.1
 _BINS = (0.1, 0.3, 0.7, 0.9)
-_THINGS_A_PICTURE = 0.15
 
 
 def fault_kinds(
@@ -33,13 +33,13 @@ def fault_kinds(
     return kinds
 
 
-def normalised_precisions(ranking: Ranking) -> dict[Place, float]:
-    """Return the precision at which each thing was found, as if every class were equally common.
+def normalised_precisions(ranking: Ranking, count: float) -> dict[Place, float]:
+    """Return the precision at which each thing was found, as if its class had `count` things.
 
     The mean over any set of things, with 0 for those that were missed, is their normalised AP.
     """
     are_right = ranking.hits != WRONG
-    found = ranking.curve()[0] * _THINGS_A_PICTURE * len(ranking.wanted)
+    found = ranking.curve()[0] * count
     precision = found / (found + np.cumsum(~are_right))
     envelope = np.maximum.accumulate(precision[::-1])[::-1]
     places = zip(ranking.pictures[are_right].tolist(), ranking.hits[are_right].tolist(), strict=True)
@@ -49,4 +49,4 @@ def normalised_precisions(ranking: Ranking) -> dict[Place, float]:
 def binned(values: Mapping[Place, float], names: Sequence[str]) -> dict[Place, str]:
     """Name the lowest tenth, the next fifth, the middle two fifths, and so on."""
     order = sorted(values, key=values.__getitem__)
-    return {place: names[np.searchsorted(_BINS, (at + 0.5) / len(order))] for at, place in enumerate(order)}
+    return {place: names[bisect(_BINS, (at + 0.5) / len(order))] for at, place in enumerate(order)}

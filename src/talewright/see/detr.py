@@ -17,7 +17,7 @@ from talewright.see.detection.views import best_first, detections
 from talewright.see.methods import DEFAULT_DETR
 
 _SHORTER, _LONGER = 800, 1333
-# It is sure of itself: its authors show only what scores over 0.9, which is where we put even odds.
+# It is sure of itself: its model card shows only what scores over 0.9, which is where we put even odds.
 _EVEN_ODDS = 9
 _DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 _REMEDY = f"Choose one such as {DEFAULT_DETR}, or a folder that `talewright train` made."

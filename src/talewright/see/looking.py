@@ -123,11 +123,13 @@ def _labels(classifier: "Classifier | Overfeat", pictures: Sequence["Picture"]) 
 def _sight(
     picture: "Picture", caption: str, taught: _Named, labels: _Named, found: Sequence["Detection"]
 ) -> Sight:
+    import numpy as np
+
     own, others = (
         [Seen(label=label, score=round(score, 3)) for label, score in part] for part in (taught, labels)
     )
     others += [
-        Seen(label=each.label, score=round(each.score, 3), box=tuple(round(edge, 1) for edge in each.box))
+        Seen(label=each.label, score=round(each.score, 3), box=np.round(each.box, 1).tolist())
         for each in found
     ]
     objects = (*own, *sorted(others, key=lambda each: -each.score))

@@ -25,21 +25,30 @@ _FAMILIES = {"animal", "conveyance", "furniture", "food", "equipment", "home app
 _OTHER_NAMES = {
     "airplane": "aeroplane plane",
     "bicycle": "bike",
+    "boat": "ship",
     "cat": "kitty kitten pussycat",
-    "cellphone": "phone mobile",
+    "cell phone": "phone mobile",
     "couch": "sofa",
-    "diningtable": "table",
-    "dog": "doggy doggie",
+    "cow": "calf calves",
+    "cup": "mug",
+    "dining table": "table",
+    "dog": "doggy doggie puppy puppies pup",
     "donut": "doughnut",
+    "horse": "foal ponies",
     "motorcycle": "motorbike",
-    "person": "people",
-    "pottedplant": "houseplant",
+    "person": "people kid",
+    "potted plant": "houseplant",
     "refrigerator": "fridge",
-    "teddybear": "teddy teddies",
-    "truck": "lorry",
+    "sheep": "lamb",
+    "teddy bear": "teddy teddies",
+    "truck": "lorry van",
     "tv": "tvmonitor television telly",
 }
-_USUAL_NAMES = {other: usual for usual, others in _OTHER_NAMES.items() for other in others.split()}
+_USUAL_NAMES = {
+    other: usual
+    for usual, others in _OTHER_NAMES.items()
+    for other in (*others.split(), usual.replace(" ", ""))
+}
 
 
 class Detector(Protocol):

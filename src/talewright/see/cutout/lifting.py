@@ -36,9 +36,7 @@ def box_of(picture: Picture, thing: str, model: str | None) -> Box:
     if own := [each for each in found if each.label in meant and each.score >= _LEAST_SCORE]:
         if others := [each for each in own[1:] if each.score >= LIKELY]:
             boxes = joined([",".join(f"{edge:.0f}" for edge in each.box) for each in others[:5]])
-            warn(
-                f'There is more than one "{thing}", and this is the clearest. For another, give --box {boxes}.'
-            )
+            warn(f'There are several of "{thing}", so the clearest is taken. Others are at --box {boxes}.')
         return own[0].box
     seen = list(dict.fromkeys(each.label for each in found if each.score >= LIKELY))
     cause = f'Found no "{thing}" in {picture.file}' if meant else f'The model does not know "{thing}"'

@@ -77,4 +77,4 @@ class Sam:
         with torch.inference_mode():
             answer = self._network(shown, input_boxes=prompt.float().to(device), multimask_output=False)
         logits = cv2.resize(answer.pred_masks[0, 0, 0].cpu().numpy(), (width, height))
-        return (logits > 0).astype(np.uint8) * 255
+        return np.where(logits > 0, 255, 0).astype(np.uint8)

@@ -10,6 +10,8 @@ from talewright.runtime.pretrained import best_device
 from talewright.runtime.trunks import Trunk
 from talewright.see.methods import is_swin, open_classifier
 
+_BLOCK = 16
+
 
 class Stages(nn.Module):
     def __init__(self, name: str, *, tuned: int, most: int | None = None) -> None:
@@ -29,7 +31,10 @@ class Stages(nn.Module):
         self.stride: int = stride * 2 ** (len(self.stages) - 1)
         """Pixels from one cell of the last map to the next."""
         self.stages[max(len(self.stages) - tuned, 0) :].requires_grad_(True)
-        if not self._is_swin:
+        # With channels last, oneDNN's gradient of a strided 1 x 1 convolution of fewer channels than one of
+        # its blocks is wrong, and writes past its buffer.
+        self._is_narrow = not self._is_swin and min(resnet.config.embedding_size, *widths) < _BLOCK
+        if not (self._is_swin or self._is_narrow):
             channels_last(self)
         self.to(best_device()).eval()
 
@@ -39,7 +44,7 @@ class Stages(nn.Module):
 
     def maps(self, pixels: Tensor) -> list[Tensor]:
         """Return each stage's (pictures, width, rows, columns)."""
-        maps = [pixels]
+        maps = [pixels.contiguous() if self._is_narrow else pixels]
         for stage in self.stages:
             maps.append(stage(maps[-1]))
         if self._is_swin:  # Its stages end with no normalisation, and their values run to hundreds.

@@ -80,6 +80,7 @@ def sensitivity(
     """For each trait and each of its bins, return every thing's picture and normalised precision."""
     traits = {"size": faults.SIZES, "aspect": faults.ASPECTS, "truncation": _TRUNCATION}
     table = {trait: {name: list[tuple[int, float]]() for name in names} for trait, names in traits.items()}
+    typical = sum(each.wanted.sum() for each in judged.values()) / len(judged)
     for label, ranking in judged.items():
         things = {
             (picture, at): thing
@@ -97,7 +98,7 @@ def sensitivity(
             ),
             "truncation": {at: _TRUNCATION[_is_cut(e, examples[at[0]])] for at, e in things.items()},
         }
-        precisions = faults.normalised_precisions(ranking)
+        precisions = faults.normalised_precisions(ranking, typical)
         for trait, names in bins.items():
             for place, name in names.items():
                 table[trait][name].append((place[0], precisions.get(place, 0)))
@@ -134,7 +135,10 @@ def _units(file: Path, model: Rcnn, examples: Sequence[Boxed]) -> None:
         for axes, unit in zip(figure.subplots(len(units), squeeze=False)[:, 0], units, strict=True):
             axes.imshow(
                 np.hstack(
-                    [np.pad(each, ((0, 0), (0, 4), (0, 0)), constant_values=255) for each in unit.regions]
+                    [
+                        np.pad(np.asarray(each), ((0, 0), (0, 4), (0, 0)), constant_values=255)
+                        for each in unit.regions
+                    ]
                 )
             )
             axes.set_title(f"unit {unit.number}, which counts most for {unit.label}", loc="left", size=10)

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from talewright.corpora.boxes import Boxed, Thing
+from talewright.corpora.boxes import Boxed
 from talewright.corpora.labelled import Labelled, spoken
 from talewright.corpora.pictures import Picture
 from talewright.errors import StoryError
+from talewright.metrics.boxes import Thing
 from talewright.see.few_shot.settings import EpisodeSettings
 
 # The first five are the paper's.
@@ -60,7 +61,7 @@ def question_episodes(scenes: Sequence[Boxed], settings: EpisodeSettings) -> lis
         for thing in filter(_is_plain_to_see, scene.things)
     ]
     album, chance, episodes = _album(crops), random.Random(settings.seed), []
-    for picture, things in scenes:
+    for picture, things, *_ in scenes:
         counts = Counter(thing.label for thing in things)
         alone = [thing for thing in things if counts[thing.label] == 1 and _is_plain_to_see(thing)]
         known = [thing for thing in alone if len(album[spoken(thing.label)]) > settings.inner_shots]

@@ -1,1 +1,1 @@
-"""OverFeat (Sermanet et al. 2014): one network slides over a picture at several scales, and its windows vote."""
+"""OverFeat (Sermanet et al. 2014): one network slides over a picture at many scales, and windows vote."""

@@ -130,7 +130,7 @@ def _cropped(
 
 
 class ClassLesson(_WindowLesson):
-    """With a background class, the negatives are all windows far from a thing, and again the worst of them."""
+    """For detection, the negatives are all windows far from a thing, and again the worst of them."""
 
     def __init__(self, network: Network, description: Description) -> None:
         super().__init__(description, network.window)
@@ -144,12 +144,14 @@ class ClassLesson(_WindowLesson):
         matched = matches(windows, boxes, classes)
         positive = (matched.overlaps >= _POSITIVE) & (matched.classes >= 0)
         wanted = torch.tensor(matched.classes[positive], device=logits.device)
-        loss = cross_entropy(logits[positive], wanted, reduction="sum", label_smoothing=_SMOOTHING)
+        loss = cross_entropy(
+            logits[torch.from_numpy(positive)], wanted, reduction="sum", label_smoothing=_SMOOTHING
+        )
         loss = loss / max(len(wanted), 1)
         crowds = boxes[[each.is_crowd for each in draw.example.things]]
         in_crowd = (shared_areas(core(windows), crowds) > areas(core(windows))[:, None] / 2).any(1)
         if detects and (negative := (matched.overlaps < _NEGATIVE) & ~in_crowd).any():
-            losses = -logits[negative].log_softmax(1)[:, -1]
+            losses = -logits[torch.from_numpy(negative)].log_softmax(1)[:, -1]
             worst = losses.topk(min(max(_HARD_A_POSITIVE * len(wanted), _FEWEST_HARD), len(losses)))
             loss = loss + losses.mean() + worst.values.mean()
         return loss
@@ -175,6 +177,6 @@ class BoxLesson(_WindowLesson):
         is_inside = areas(common) >= _INSIDE_TO_REGRESS * areas(matched.boxes)
         used = (matched.overlaps >= _NEGATIVE) & (matched.classes >= 0) & is_inside
         own = matched.classes[used] * self._description.per_class
-        moves = by_window(outputs).unflatten(1, (-1, 4))[np.flatnonzero(used), own]
+        moves = torch.unflatten(by_window(outputs), 1, (-1, 4))[np.flatnonzero(used).tolist(), own.tolist()]
         wanted = moves.new_tensor((matched.boxes - core(windows))[used] / self._window)
         return (moves - wanted).square().sum() / max(len(wanted), 1)

@@ -120,7 +120,7 @@ class Overfeat(nn.Module):
         logits = network.classifier(maps, fine=fine)
         chances = by_window(logits).cpu().double().softmax(1)[:, : len(self.labels)].numpy()
         chances[:, np.argsort(-chances.max(0))[_CLASSES_A_SCALE:]] = 0
-        moves = by_window(network.regressor(maps, fine=fine)).unflatten(1, (-1, 4)).cpu().numpy()
+        moves = torch.unflatten(by_window(network.regressor(maps, fine=fine)), 1, (-1, 4)).cpu().numpy()
         squares = core(network.windows(logits, margin, fine=fine))[:, None]
         boxes = (squares + moves * network.window * self.choices.regression).reshape(-1, 4)
         boxes = (mirrored(boxes, view.width) if is_mirrored else boxes) / stretch(picture, view)

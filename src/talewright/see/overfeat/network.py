@@ -64,6 +64,7 @@ class Head(nn.Module):
         self.rest = nn.Sequential()
         for width, wider in pairwise(widths[1:]):
             self.rest.extend([nn.ReLU(), nn.Dropout(dropout), nn.Conv2d(width, wider, 1)])
+        channels_last(self)
 
     def forward(self, maps: Tensor, *, fine: bool = True) -> Tensor:
         """Return (pictures, outputs, rows, columns).
@@ -96,7 +97,6 @@ class Network(nn.Module):
 
         self.classifier = head(plan.dense, classes, shape.dropout)
         self.regressor = head(_REGRESSOR, 4 * regressors, 0) if regressors else None
-        channels_last(self)
 
     def maps(self, pixels: Tensor, margin: int = 0) -> Tensor:
         """Return the trunk's map, with a `margin` of empty cells, so that windows can overhang the edge."""
@@ -121,4 +121,5 @@ def _convolutions(plan: _Plan, shape: Shape) -> tuple[nn.Sequential, int, int]:
         layers.extend([layer, nn.ReLU(), *([nn.MaxPool2d(each.pool)] if each.pool > 1 else [])])
         field += (each.kernel - 1 - 2 * padding + (each.pool - 1) * each.stride) * step
         width, step = layer.out_channels, step * each.stride * each.pool
+    channels_last(layers)
     return layers, step, field + (plan.last_pool * plan.cells - 1) * step

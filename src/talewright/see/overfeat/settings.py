@@ -15,6 +15,7 @@ class OverfeatSettings(Settings, frozen=True):
         "trunk": "accurate",
         "narrowing": 1,
         "scales": 6,
+        "largest_scale": 4,
         "dropout": 0.5,
         "batch_size": 128,
         "steps": 0,
@@ -37,6 +38,8 @@ class OverfeatSettings(Settings, frozen=True):
     """Whether "fast" and "accurate" pad their 3 x 3 convolutions, as in the paper."""
     scales: NonNegativeInt = 0
     """0 is as many as the sizes of the things call for."""
+    largest_scale: float = Field(default=9, ge=1, le=40)
+    """In windows. It bounds the time for a picture, and how small a thing can be found."""
     per_class: bool = False
     """A box regressor for each class, where otherwise all share one."""
     networks: PositiveInt = 1

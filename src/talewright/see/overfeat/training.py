@@ -24,10 +24,10 @@ from talewright.see.overfeat.settings import OWN_TRUNKS, OverfeatSettings
 
 __all__ = ["Description", "build", "fit"]
 
-_CLASSIFYING_SCALES = np.array([1.1, 1.9])
+_CLASSIFYING_SCALES = 1.1, 1.9
 _SCALE_STEP = math.sqrt(2)
-_FEWEST_WINDOWS, _MOST_WINDOWS = 0.75, 16
-_MOST_WINDOWS_OF_THE_LAST_STAGE = 4.5
+_SMALLEST_SCALE = 0.75
+_LARGEST_FOR_THE_LAST_STAGE = 4.5
 # The classifier's, the regressor's and the scores' shares of the time.
 _FOR_CLASSES, _FOR_BOXES, _FOR_SCORES = 0.62, 0.35, 0.03
 
@@ -43,7 +43,7 @@ def fit(data: Path, settings: OverfeatSettings, run: Run, keep: Keep) -> Overfea
         _learn(model, lessons, draws(training, validation, settings), settings, run, keep)
         return model
     course = begin_course(data, settings, run)
-    model = _untrained(settings, run, course.labels, scales_for(course.training, settings.scales))
+    model = _untrained(settings, run, course.labels, scales_for(course.training, settings))
     stages = [
         (share, kind(each, model.description))
         for each in model.members
@@ -54,7 +54,7 @@ def fit(data: Path, settings: OverfeatSettings, run: Run, keep: Keep) -> Overfea
     return model
 
 
-def scales_for(examples: Sequence[Boxed], count: int) -> list[float]:
+def scales_for(examples: Sequence[Boxed], settings: OverfeatSettings) -> list[float]:
     """Return picture sizes, in windows, that bring nearly all things of each class to the size of one."""
     needs: dict[str, list[float]] = {}
     for each in examples:
@@ -62,8 +62,8 @@ def scales_for(examples: Sequence[Boxed], count: int) -> list[float]:
             if not thing.is_hard:
                 needs.setdefault(thing.label, []).append(FILL * size_of(each.picture) / math.sqrt(area))
     ends = np.array([np.percentile(own, [15, 80]) for own in needs.values()])
-    low, high = np.clip([ends.min(), ends.max()], _FEWEST_WINDOWS, _MOST_WINDOWS)
-    count = count or 1 + math.ceil(math.log(high / low, _SCALE_STEP))
+    low, high = np.clip([ends.min(), ends.max()], _SMALLEST_SCALE, settings.largest_scale)
+    count = settings.scales or 1 + round(math.log(high / low, _SCALE_STEP))
     scales = np.geomspace(low, high, count) if count > 1 else np.sqrt([low * high])
     return [round(float(each), 3) for each in scales]
 
@@ -72,7 +72,7 @@ def _untrained(
     settings: OverfeatSettings, run: Run, labels: Sequence[str], scales: Sequence[float]
 ) -> Overfeat:
     # The last stage's window is twice as wide, so small things would need four times the pixels.
-    layer = settings.layer or (4 if max(scales) <= _MOST_WINDOWS_OF_THE_LAST_STAGE else 3)
+    layer = settings.layer or (4 if max(scales) <= _LARGEST_FOR_THE_LAST_STAGE else 3)
     shape = Shape(
         trunk=settings.trunk if settings.trunk in OWN_TRUNKS else lasting_name(settings.trunk),
         layer=layer,

@@ -68,7 +68,7 @@ class Describer(nn.Module):
 
     def layer(self, features: Tensor, layer: Layer) -> Tensor:
         if layer == "mean":
-            return features[:, self.lower :].unflatten(1, (-1, GRID**2)).mean(2)
+            return torch.unflatten(features[:, self.lower :], 1, (-1, GRID**2)).mean(2)
         return features[:, : self.lower] if layer == "lower" else features[:, self.lower :]
 
 

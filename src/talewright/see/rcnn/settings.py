@@ -22,7 +22,7 @@ class RcnnSettings(Settings, frozen=True):
         "steps": 70_000,
         "validate_every": 2000,
         "svm_regions": 0,
-        "svm_cost": 0.001,
+        "samples": 32,
         "ridge": 1000,
     }
 
@@ -41,16 +41,16 @@ class RcnnSettings(Settings, frozen=True):
     """How many of the trunk's last stages are fine-tuned."""
     samples: int = Field(default=16, ge=2)
     """Regions from each picture of a batch."""
-    positive_share: float = Field(default=0.25, gt=0, lt=1)
+    positive_share: float = Field(default=0.5, gt=0, lt=1)
     layer: Layer | Literal["all"] = "upper"
     """What the SVMs read. With "all", `eval` can choose."""
     svm_regions: NonNegativeInt = 30_000
     """The most regions, over all pictures, that the SVMs and box regression learn from. 0 is all."""
     svm_cost: PositiveFloat = 0.001
-    ridge: PositiveFloat = 1000
+    ridge: PositiveFloat = 100
     learning_rate: PositiveFloat = 2e-4
     batch_size: PositiveInt = 4
-    steps: NonNegativeInt = 600
+    steps: NonNegativeInt = 800
     warmup_steps: NonNegativeInt = 20
     weight_decay: NonNegativeFloat = 0.05
     decay: float = Field(default=0.7, ge=0, le=1)

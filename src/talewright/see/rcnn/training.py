@@ -61,9 +61,9 @@ def fit(data: Path, settings: RcnnSettings, run: Run, keep: Keep) -> Rcnn:
 
 def _by_turns(examples: Sequence[Boxed], labels: Sequence[str]) -> list[Boxed]:
     """Order the pictures so that every class is among the first, however few there is time for."""
-    queues = {label: list[int]() for label in (*labels, None)}
+    queues = {label: list[int]() for label in (*labels, "")}
     for number, each in enumerate(examples):
-        for label in {thing.label for thing in each.things if not thing.is_hard} or {None}:
+        for label in {thing.label for thing in each.things if not thing.is_hard} or {""}:
             queues[label].append(number)
     order = dict.fromkeys(chain.from_iterable(zip_longest(*queues.values())))
     return [examples[number] for number in order if number is not None]

@@ -1,0 +1,73 @@
+"""OverFeat's dense evaluation beside window by window, and its time for a picture beside R-CNN's.
+
+python benchmarks/detectors.py [--data PATH --rcnn DIR --overfeat DIR] [--limit N]
+
+The detectors take turns on each picture, from its file to its boxes, with nothing cached.
+"""
+
+import argparse
+import time
+from collections import Counter
+from pathlib import Path
+
+import torch
+
+from talewright.corpora.boxes import read_boxes
+from talewright.corpora.pictures import part_to_score
+from talewright.see.methods import open_detector
+from talewright.see.overfeat.model import by_window
+from talewright.see.overfeat.network import Network, Shape
+
+HEIGHT, WIDTH = 480, 640
+WINDOWS_AT_ONCE = 16
+
+
+@torch.no_grad()
+def dense_beside_windows(trunk: str, narrowing: int) -> None:
+    torch.manual_seed(0)
+    network = Network(Shape(trunk=trunk, narrowing=narrowing, padded=False), 1000, 0).eval()
+    pixels = torch.randn(1, HEIGHT, WIDTH, 3).permute(0, 3, 1, 2)
+    network.classifier(network.maps(pixels))
+    start = time.perf_counter()
+    dense = network.classifier(network.maps(pixels))
+    middle = time.perf_counter()
+    crops = [
+        pixels[..., top:bottom, left:right] for left, top, right, bottom in network.windows(dense).astype(int)
+    ]
+    batches = (torch.cat(crops[at : at + WINDOWS_AT_ONCE]) for at in range(0, len(crops), WINDOWS_AT_ONCE))
+    alone = torch.cat([network.classifier(network.maps(each)).flatten(1) for each in batches])
+    ratio = (time.perf_counter() - middle) / (middle - start)
+    gap = (by_window(dense) - alone).abs().max()
+    print(f"{trunk}: {len(crops)} windows, dense is {ratio:.0f} times as fast, and differs by {gap:.1e}")
+
+
+def race(data: Path, models: dict[str, str], limit: int) -> None:
+    pictures = [each.picture for each in part_to_score(read_boxes(data), None)]
+    pictures = pictures[:: max(len(pictures) // limit, 1)][:limit]
+    detectors, seconds = {name: open_detector(name, model) for name, model in models.items()}, Counter[str]()
+    for number, picture in enumerate([pictures[0], *pictures]):
+        for name, detector in detectors.items():
+            start = time.perf_counter()
+            detector.find(picture)
+            seconds[name] += (time.perf_counter() - start) * bool(number)
+    print(", ".join(f"{name} {total / len(pictures):.2f} s a picture" for name, total in seconds.items()))
+    print(f"OverFeat is {seconds['rcnn'] / seconds['overfeat']:.1f} times as fast")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--rcnn")
+    parser.add_argument("--overfeat")
+    parser.add_argument("--limit", type=int, default=10)
+    parser.add_argument("--narrowing", type=int, default=1)
+    given = parser.parse_args()
+    if given.data:
+        race(given.data, {"rcnn": given.rcnn, "overfeat": given.overfeat}, given.limit)
+    else:
+        for trunk in ("fast", "accurate"):
+            dense_beside_windows(trunk, given.narrowing)
+
+
+if __name__ == "__main__":
+    main()
