@@ -135,9 +135,18 @@ def test_voc_boxes_become_crops(tmp_path):
         [(_, things, *_)], [crop] = read_boxes(tmp_path)["validation"], read_labelled(tmp_path)["validation"]
     assert things == (Thing("hen", (0, 2, 10, 20)), Thing("hen", (0, 0, 5, 5), is_hard=True))
     assert crop.picture.opened(99).tobytes() == snapshot("hen", 0).crop((0, 2, 10, 20)).tobytes()
-    lay_out(tmp_path, {"Annotations/a.xml": voc((1, 1, 5, 5, 0))[:-9]})
-    with pytest.raises(StoryError, match=r"a\.xml is not VOC's XML"):
-        read_boxes(tmp_path)
+    for damaged in (ONE_BOX[:-9], ""):
+        lay_out(tmp_path, {"Annotations/a.xml": damaged})
+        with pytest.raises(StoryError, match=r"a\.xml is not VOC's XML"):
+            read_boxes(tmp_path)
+
+
+def test_a_label_typed_in_several_ways_is_one_and_a_listed_picture_without_xml_is_named(tmp_path):
+    spellings = ("Zoë's hen", " ZOE\u0308’S\u00a0 hen")
+    texts = {f"{at}.xml": ONE_BOX.replace("hen", each) for at, each in enumerate(spellings)}
+    lay_out(tmp_path, texts | {"ImageSets/Main/train.txt": "0\n1\ngone\n\n"}, ["0.jpg", "1.jpg"])
+    with pytest.warns(StoryWarning, match="no XML, such as gone"):
+        assert [each.things[0].label for each in read_boxes(tmp_path)["train"]] == ["Zoë's hen"] * 2
 
 
 def test_ok_vqa_in_its_own_format_and_in_lxmerts(tmp_path):

@@ -38,11 +38,12 @@ def box_files(data: Path) -> list[Path]:
 
 
 def _is_voc(file: Path) -> bool:
-    """Cameras leave XML files of their own."""
+    """Cameras leave XML files of their own. An empty file is a damaged one, and has to be named."""
     if file.suffix.lower() != ".xml":
         return False
     with suppress(OSError), file.open("rb") as content:
-        return b"<annotation" in content.read(_HEAD).replace(b"\0", b"")
+        head = content.read(_HEAD).replace(b"\0", b"")
+        return b"<annotation" in head or not head.strip()
     return True
 
 
@@ -60,7 +61,7 @@ def _is_coco(file: Path) -> bool:
 
 
 def read_boxes(data: Path) -> dict[str, list[Boxed]]:
-    """Return the pictures of each split. Labels that differ only in letter case are one label."""
+    """Return the pictures of each split. Labels that differ only in case or spacing are one label."""
     if not (files := box_files(data)):
         raise StoryError(f"{data} holds no boxes. Give a folder with VOC's XML or COCO's JSON.")
     album, splits = Album(data), dict[str, list[Boxed]]()
@@ -83,9 +84,9 @@ def read_boxes(data: Path) -> dict[str, list[Boxed]]:
 
 
 def _spelt_alike(boxed: Boxed, spellings: dict[str, str]) -> Boxed:
-    labels = (unicodedata.normalize("NFC", each.label.strip()) for each in boxed.things)
+    labels = (unicodedata.normalize("NFC", " ".join(each.label.split())) for each in boxed.things)
     things = (
-        thing._replace(label=spellings.setdefault(label.casefold(), label))
+        thing._replace(label=spellings.setdefault(label.casefold().replace("’", "'"), label))
         for thing, label in zip(boxed.things, labels, strict=True)
     )
     return boxed._replace(things=tuple(things))

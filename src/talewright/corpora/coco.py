@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from talewright.corpora.pictures import Album, Picture
 from talewright.corpora.texts import read_records
@@ -21,7 +21,7 @@ class _Image(BaseModel):
 
 class _Category(BaseModel):
     id: Id
-    name: str
+    name: str = Field(pattern=r"\S")
 
 
 class _Annotation(BaseModel, allow_inf_nan=False):
