@@ -136,7 +136,8 @@ def _learner(method: str, job: str | None) -> Learner[Any, Any]:
         if learner.name == method:
             return learner
     names = dict.fromkeys(each.name for each in candidates)
-    raise StoryError(f'There is no method "{method}" to train. Choose from: {", ".join(names)}.')
+    for_job = f" for the {job} job" if job else ""
+    raise StoryError(f'There is no method "{method}" to train{for_job}. Choose from: {", ".join(names)}.')
 
 
 def evaluate(

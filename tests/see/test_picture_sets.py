@@ -149,6 +149,24 @@ def test_a_label_typed_in_several_ways_is_one_and_a_listed_picture_without_xml_i
         assert [each.things[0].label for each in read_boxes(tmp_path)["train"]] == ["Zoë's hen"] * 2
 
 
+@pytest.mark.parametrize("validation", ["val", "Valid", "validation"])
+def test_vocs_lists_as_tools_write_them(tmp_path, validation):
+    lists = {"TrainVal": "a\nday1/b\n", validation: "day1\\b.jpg\n", "Test": "c\n", "hen_train": "c  1\n"}
+    texts = {f"ImageSets/Main/{name}.txt": text for name, text in lists.items()}
+    texts |= {f"Annotations/{name}.xml": ONE_BOX for name in ("a", "day1/b", "c", "late")}
+    lay_out(tmp_path, texts | {"annotations.xml": "<annotations/>"}, ["a.jpg", "day1/b.jpg", "c.jpg"])
+    with pytest.warns(StoryWarning, match="1 files, such as .*late.xml, are in no list"):
+        splits = {name: [each.source.stem for each in part] for name, part in read_boxes(tmp_path).items()}
+    assert splits == {"train": ["a"], "validation": ["b"], "test": ["c"]}
+
+
+def test_an_empty_list_for_a_box_costs_only_that_box(tmp_path):
+    file = snapshots.write_coco(tmp_path, 1) / "annotations/instances_val2017.json"
+    file.write_text(file.read_text(encoding="utf-8").replace("[0, 0, 40, 40]", "[]"), encoding="utf-8")
+    with pytest.warns(StoryWarning, match="has an empty box"):
+        assert [each.label for each in read_boxes(tmp_path)["validation"][0].things] == ["frog"]
+
+
 def test_ok_vqa_in_its_own_format_and_in_lxmerts(tmp_path):
     snapshots.write_vqa(tmp_path, [(snapshot("hen", 0), "Who?", "other", ["a hen"] * 8 + ["bird"] * 2)])
     for file in tmp_path.glob("v2_*"):

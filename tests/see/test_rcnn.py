@@ -203,6 +203,8 @@ def test_plots_are_drawn_and_a_units_top_regions_are_its_best(home, tmp_path):
     best = model.network.layer(every.float(), "mean")[:, 7].max()
     assert shown[0].item() == pytest.approx(best.item(), rel=0.01)
     assert (shown.diff() < 0.01).all()
+    lower = top_regions(open_detector("rcnn", str(home / "model"), {"layer": "lower"}), pictures)
+    assert [each.label for each in lower] == sorted(snapshots.ANIMALS)
 
 
 def test_see_lists_and_draws_with_ones_own_model_in_the_upright_photos_pixels(home, tmp_path):
@@ -222,6 +224,9 @@ def test_see_lists_and_draws_with_ones_own_model_in_the_upright_photos_pixels(ho
     assert set((home / "cache").rglob("*")) == before
     with pytest.raises(StoryError, match="add --force"):
         talewright.see(photo, model=home / "model", output=tmp_path / "seen")
+    absent = min(snapshots.ANIMALS.keys() - dict(things))
+    with pytest.raises(StoryError, match=f'Found no "{absent}"'):
+        talewright.cutout(photo, thing=absent, model=home / "model", method="grabcut")
 
 
 def test_coco_as_a_labelling_tool_saves_it_scores_as_voc_does(home, tmp_path):
@@ -259,7 +264,7 @@ def test_faulty_pictures_and_boxes_are_named_and_the_rest_is_learnt(method, tmp_
     small = snapshots.SMALL_RCNN if method == "rcnn" else snapshots.SMALL_OVERFEAT
     settings = small | {"trunk": str(tiny.write_swin(tmp_path / "swin")), "steps": 8, "held_out": 0}
     with pytest.warns(StoryWarning) as warned:
-        assert talewright.train(method, farms, tmp_path / "model", settings=settings).examples == 13
+        assert talewright.train(method, farms, tmp_path / "model", settings=settings).examples == 12
     said = " ".join(str(each.message) for each in warned)
     for words in ("empty.xml has an empty", "off.xml has a box that lies off", "lost", "but it is 2 x 2"):
         assert words in said
@@ -283,6 +288,13 @@ def test_faulty_pictures_and_boxes_are_named_and_the_rest_is_learnt(method, tmp_
 def test_mistakes_in_eval_are_explained(home, options, message):
     with pytest.raises(StoryError, match=message):
         scored(home, **options)
+
+
+def test_a_run_with_no_time_still_learns_where_to_draw_the_line(home, tmp_path):
+    trained = talewright.train("rcnn", home / "farms", tmp_path, minutes=0.001, settings=snapshots.SMALL_RCNN)
+    assert trained.ending == "out of time"
+    sights = talewright.see([home / f"farms/{at}.png" for at in range(6)], model=tmp_path)
+    assert 0 < sum(len(each.objects) for each in sights) <= 18
 
 
 def test_data_with_no_boxes_and_a_method_with_no_model_are_explained(tmp_path):

@@ -1,6 +1,7 @@
 """Everyday things with no training: found by DETR, told of, and lifted out of a photo."""
 
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,11 +12,13 @@ from PIL import Image, ImageDraw
 from snapshots import OFFICER, TEMPLE
 
 import talewright
-from talewright import StoryError
+from talewright import StoryError, StoryWarning
 from talewright.book import photos
 from talewright.corpora.pictures import Picture
 from talewright.files.albums import read_print
 from talewright.metrics.boxes import Detection
+from talewright.see.cutout.lifting import _clearest
+from talewright.see.evaluation.boxes import _renaming
 from talewright.see.methods import LabelCaptioner, open_classifier
 from talewright.see.things import caption_from, caption_with, labels_meant
 
@@ -25,7 +28,10 @@ LABELS = ("person", "dog", "hot dog", "bear", "teddy bear", "sports ball", "couc
 @pytest.mark.parametrize(
     ("words", "label"),
     [
-        *((words, "teddy bear") for words in ("teddy", "Mia's Teddy-Bear", " my  teddies ")),
+        *(
+            (words, "teddy bear")
+            for words in ("teddy", "teddy on the couch", "Mia's Teddy-Bear", " my  teddies ")
+        ),
         *((words, "dog") for words in ("dog", "the dogs", "puppy", "Doggy")),
         *((words, "person") for words in ("girl", "grandma")),
         ("bear", "bear"),
@@ -39,6 +45,27 @@ LABELS = ("person", "dog", "hot dog", "bear", "teddy bear", "sports ball", "couc
 )
 def test_a_thing_is_known_by_the_names_that_people_use(words, label):
     assert labels_meant(words, LABELS) == [label] * bool(label)
+
+
+def test_ones_own_labels_are_not_taken_for_synonyms():
+    own = ("Truck", "van", "apples")
+    assert [labels_meant(each, own) for each in ("van", "trucks", "apple")] == [
+        ["van"],
+        ["Truck"],
+        ["apples"],
+    ]
+    assert _renaming(SimpleNamespace(labels=(*own, "couch")), {"truck", "sofa"}) == {
+        "Truck": "truck",
+        "couch": "sofa",
+    }
+
+
+def test_the_clearest_of_several_is_large_and_a_doubtful_one_is_pointed_out():
+    scrap, whole = Detection("dog", (0, 0, 20, 10), 0.98), Detection("dog", (0, 0, 200, 300), 0.9)
+    with pytest.warns(StoryWarning, match="Of two dogs.*--box for another: 0,0,20,10"):
+        assert _clearest([scrap, whole, whole._replace(score=0.2)]) == whole
+    with pytest.warns(StoryWarning, match="not sure that this is a dog"):
+        _clearest([whole._replace(score=0.2)])
 
 
 def test_a_caption_gains_only_the_larger_things_that_it_missed():

@@ -2,21 +2,23 @@
 
 import math
 import mmap
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from talewright.corpora.coco import coco_files, read_coco
-from talewright.corpora.pictures import Album, Picture, files_under, split_of
+from talewright.corpora.pictures import Album, Picture, files_under, split_named, split_of
 from talewright.corpora.texts import read_lines
 from talewright.errors import StoryError, warn
+from talewright.files.photos import is_photo
 from talewright.metrics.boxes import Box, Thing
 
-# A later list overrules an earlier one.
-_LISTS = {"trainval": "train", "train": "train", "val": "validation", "test": "test"}
+# Not VOC's lists for each class, such as cat_train.txt.
+_LIST = re.compile(r"trainval|train(ing)?|val(id(ation)?)?|dev|test(ing)?", re.IGNORECASE)
 _HEAD = 4096
 _MOST_NAMED = 20
 
@@ -43,7 +45,7 @@ def _is_voc(file: Path) -> bool:
         return False
     with suppress(OSError), file.open("rb") as content:
         head = content.read(_HEAD).replace(b"\0", b"")
-        return b"<annotation" in head or not head.strip()
+        return bool(re.search(rb"<annotation\b", head)) or not head.strip()
     return True
 
 
@@ -65,22 +67,42 @@ def read_boxes(data: Path) -> dict[str, list[Boxed]]:
     if not (files := box_files(data)):
         raise StoryError(f"{data} holds no boxes. Give a folder with VOC's XML or COCO's JSON.")
     album, splits = Album(data), dict[str, list[Boxed]]()
-    listed = {
-        name.strip(): split
-        for stem, split in _LISTS.items()
-        for file in data.glob(f"**/ImageSets/Main/{stem}.txt")
-        for name in read_lines(file)
-    }
+    listed = _listed(data, files) if files[0].suffix.lower() == ".xml" else None
     for file in files:
         split = split_of(file.parent, data)
         if file.suffix.lower() != ".xml":
             splits.setdefault(split_of(file, data), []).extend(_coco(file, album))
-        elif file.stem in listed or not listed:
-            splits.setdefault(listed.get(file.stem, split), []).append(_voc(file, album, split))
-    if files[0].suffix.lower() == ".xml" and (lost := sorted(listed.keys() - {"", *(f.stem for f in files)})):
-        warn(f"{data} lists {len(lost):,} pictures that have no XML, such as {lost[0]}. They are left out.")
+        elif listed is None or file in listed:
+            splits.setdefault(listed[file] if listed else split, []).append(_voc(file, album, split))
     spellings: dict[str, str] = {}
     return {name: [_spelt_alike(each, spellings) for each in part] for name, part in splits.items()}
+
+
+def _listed(data: Path, files: Sequence[Path]) -> dict[Path, str] | None:
+    """Return the split that VOC's lists give each file, if there are any, and say what does not pair up."""
+    splits = {}
+    # trainval.txt comes first, so that the lists of its two parts overrule it.
+    for file in sorted(
+        data.glob("**/ImageSets/Main/*.txt"), key=lambda file: file.stem.lower() != "trainval"
+    ):
+        if _LIST.fullmatch(file.stem):
+            split = "train" if file.stem.lower() == "trainval" else split_named(file.stem)
+            for line in filter(None, map(str.strip, read_lines(file))):
+                name = PureWindowsPath(line)
+                splits[name.parent.name, name.stem if is_photo(Path(name.name)) else name.name] = split
+    names = {
+        file: next((e for e in ((file.parent.name, file.stem), ("", file.stem)) if e in splits), None)
+        for file in files
+    }
+    if lost := sorted(splits.keys() - set(names.values())):
+        warn(
+            f"{data} lists {len(lost):,} pictures that have no XML, such as {lost[0][1]}. They are left out."
+        )
+    if splits and (unlisted := [file for file, name in names.items() if not name]):
+        warn(
+            f"{len(unlisted):,} files, such as {unlisted[0]}, are in no list of ImageSets. They are left out."
+        )
+    return {file: splits[name] for file, name in names.items() if name} if splits else None
 
 
 def _spelt_alike(boxed: Boxed, spellings: dict[str, str]) -> Boxed:
@@ -97,8 +119,8 @@ def _coco(file: Path, album: Album) -> Iterator[Boxed]:
     names = {each.id: each.name for each in coco.categories}
     things: dict[object, list[Thing]] = {}
     for each in coco.annotations:
-        if each.bbox and each.category_id is not None:
-            left, top, width, height = each.bbox
+        if each.bbox is not None and each.category_id is not None:
+            left, top, width, height = each.bbox or (0, 0, 0, 0)
             box = left, top, left + width, top + height
             thing = Thing(names[each.category_id], box, is_hard=each.iscrowd, is_crowd=each.iscrowd)
             things.setdefault(each.image_id, []).append(thing)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from talewright.corpora.pictures import Album, Picture
 from talewright.corpora.texts import read_records
@@ -24,11 +25,17 @@ class _Category(BaseModel):
     name: str = Field(pattern=r"\S")
 
 
+def _four_or_none(numbers: list[float]) -> list[float]:
+    if len(numbers) not in (0, 4):
+        raise ValueError("a box is four numbers")
+    return numbers
+
+
 class _Annotation(BaseModel, allow_inf_nan=False):
     image_id: Id
     caption: str = ""
     category_id: Id | None = None
-    bbox: tuple[float, float, float, float] | None = None
+    bbox: Annotated[list[float], AfterValidator(_four_or_none)] | None = None
     """Left, top, width and height."""
     iscrowd: bool = False
 

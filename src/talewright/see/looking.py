@@ -68,12 +68,12 @@ def see(
 
     name = None if model is None else fspath(model)
     methods.method_for(method, None, (*methods.CAPTIONERS, *methods.DETECTORS))
-    if output is not None and method == "swin":
-        raise StoryError("swin finds no boxes to draw. Leave out --method or --output.")
     shown, lessons = given_pictures(pictures), read_lessons(teach or {})
     copies = [] if output is None else places_for(shown, Path(output), force=force)
     require_models("Looking at photos")
     labeller, writer, detector = _models(method, name)
+    if copies and not detector:
+        raise StoryError(f"{name or method} finds no boxes to draw. Leave out --method or --output.")
     taught = recognised(lessons, shown)
     labels = _labels(labeller, shown) if labeller else [[] for _ in shown]
     found = likely_things(detector, shown) if detector else [[] for _ in shown]

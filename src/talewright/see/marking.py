@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from PIL import ImageDraw, ImageFont
 
 from talewright.corpora.pictures import Picture
 from talewright.errors import StoryError
 from talewright.files.atomic import writing_to
 from talewright.files.photos import is_photo
-from talewright.metrics.boxes import Detection, boxes_of
+from talewright.metrics.boxes import Detection, boxes_of, shared_areas
 from talewright.see.detection.views import stretch
 
 _LONGEST, _SHORTEST = 1600, 640
@@ -51,12 +52,15 @@ def marked(picture: Picture, found: Sequence[Detection]) -> bytes:
     colours = [_COLOURS[labels.index(each.label) % len(_COLOURS)] for each in found]
     for box, colour in zip(boxes, colours, strict=True):
         pen.rectangle(box, outline=colour, width=line)
-    # After all the boxes, and the likeliest last, so that nothing is drawn over its name.
-    for each, box, colour in reversed(list(zip(found, boxes, colours, strict=True))):
+    tags = np.zeros((0, 4))
+    for each, box, colour in zip(found, boxes, colours, strict=True):
         words = f" {' '.join(each.label.split())} {each.score:.2f} "
         length, tall = font.getlength(words), 9 * line
         left, top = max(min(box[0], width - length), 0), max(box[1] - tall, 0)
-        pen.rectangle((left, top, left + length, top + tall), colour)
+        while shared_areas(np.array([[left, top, left + length, top + tall]]), tags).any():
+            top += tall
+        tags = np.vstack([tags, tag := (left, top, left + length, top + tall)])
+        pen.rectangle(tag, colour)
         pen.text((left, top + tall / 2), words, "black", font, anchor="lm")
     copy.info.clear()
     copy.save(saved := io.BytesIO(), "jpeg", quality=90)

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Sequence
+from itertools import chain, pairwise
 from typing import Protocol
 
 import numpy as np
@@ -12,7 +12,7 @@ from talewright.corpora.pictures import Picture
 from talewright.metrics.boxes import Detection, areas, boxes_of, suppressed
 from talewright.read.lexicon import hypernyms, noun_class
 from talewright.runtime.progress import progress
-from talewright.story.phrases import counted, joined
+from talewright.story.phrases import counted, joined, plural_of
 
 LIKELY = 0.5
 """The score from which a detection is shown."""
@@ -20,6 +20,7 @@ LIKELY = 0.5
 _SAME_PLACE = 0.7
 _MOST_TOLD = 3
 _SMALLEST_TOLD = 0.01
+_WHEREABOUTS = re.compile(r"\s(?:on|in|at|by|with|under|near|behind|beside|next to|from)\s")
 _FAMILIES = {"animal", "conveyance", "furniture", "food", "equipment", "home appliance", "tableware"}
 # VOC's names for COCO's things, and children's.
 _OTHER_NAMES = {
@@ -59,10 +60,14 @@ class Detector(Protocol):
         """Return all that may be there, the likeliest first, in the pixels of the upright file."""
 
 
+def plain_name(label: str) -> str:
+    """Return the same for "Potted plant" and "pottedplant"."""
+    return re.sub(r"[\s_-]+", "", label.casefold())
+
+
 def usual_name(label: str) -> str:
-    """Return the same for "Potted plant" and "pottedplant", or for "sofa" and "couch"."""
-    name = re.sub(r"[\s_-]+", "", label.casefold())
-    return _USUAL_NAMES.get(name, name)
+    """Return the same for "sofa" and "couch" too."""
+    return _USUAL_NAMES.get(plain_name(label), plain_name(label))
 
 
 def are_similar(one: str, other: str) -> bool:
@@ -71,26 +76,32 @@ def are_similar(one: str, other: str) -> bool:
 
 
 def _families(label: str) -> set[str]:
-    names = (label, usual_name(label), re.split(r"[\s_]", label)[-1])
+    names = (label, usual_name(label), _last_word(label))
     known = next((name for name in names if noun_class(name)), label)
     broad = "animal" if noun_class(known) == "person" else noun_class(known)
     return _FAMILIES & {*hypernyms(known), broad}
 
 
-def labels_meant(words: str, labels: Iterable[str]) -> list[str]:
+def labels_meant(words: str, labels: Collection[str]) -> list[str]:
     """Return the labels that fit best: "my teddy" is a teddy bear, a puppy a dog, and a girl a person."""
-    tokens = re.findall(r"\w+", words.casefold())
+    tokens = re.findall(r"\w+", _WHEREABOUTS.split(words.casefold())[0])
     # "red ball" and "Mia's teddy bear" end with what they are.
-    endings = [" ".join(tokens[at:]) for at in range(len(tokens))]
-    names = [form for each in endings for form in (each, each.removesuffix("s"), each.removesuffix("es"))]
+    endings = [words, *(" ".join(tokens[at:]) for at in range(len(tokens)))]
+    names = [form for e in endings for form in (e, e.removesuffix("s"), e.removesuffix("es"), plural_of(e))]
     kinds = [kind for each in names for kind in (*hypernyms(each), noun_class(each) or each)]
-    by_name = [(usual_name(label), label) for label in labels]
-    by_last_word = [(usual_name(re.split(r"[\s_]", label)[-1]), label) for _, label in by_name]
-    for table, wanted in ((by_name, [words, *names]), (by_last_word, names), (by_name, kinds)):
-        for name in map(usual_name, wanted):
-            if meant := [label for key, label in table if key == name]:
-                return meant
+    tries = chain(
+        ((name, key) for name in names for key in (plain_name, usual_name)),
+        ((name, lambda label: usual_name(_last_word(label))) for name in names if " " not in name),
+        ((kind, usual_name) for kind in kinds),
+    )
+    for name, key in tries:
+        if meant := [label for label in labels if key(label) == key(name)]:
+            return meant
     return []
+
+
+def _last_word(label: str) -> str:
+    return re.split(r"[\s_]", label)[-1]
 
 
 def likely_things(detector: Detector, pictures: Sequence[Picture]) -> list[list[Detection]]:
@@ -128,7 +139,9 @@ def caption_with(caption: str, picture: Picture, found: Sequence[Detection]) -> 
     missed = [e for e, area in zip(found, areas(boxes_of(found)), strict=True) if area >= least]
     if not (missed := [each for each in missed if each.label not in told]):
         return caption
-    return f"{caption.rstrip('.')}, with {_listed(missed, _MOST_TOLD)}." if caption else caption_from(missed)
+    return (
+        f"{caption.rstrip('.!?')}, with {_listed(missed, _MOST_TOLD)}." if caption else caption_from(missed)
+    )
 
 
 class ThingCaptioner:

@@ -9,20 +9,20 @@ import numpy as np
 from talewright.corpora.pictures import Picture
 from talewright.errors import StoryError, warn
 from talewright.files.photos import read_photo
-from talewright.metrics.boxes import Box
+from talewright.metrics.boxes import Box, Detection, areas, boxes_of
 from talewright.runtime.extras import require_models
 from talewright.see.cutout.figure import SHARPEST, Figure, around
 from talewright.see.cutout.outlining import Outliner
 from talewright.see.cutout.pixels import Pixels, filled, regions
 from talewright.see.methods import open_detector
 from talewright.see.things import LIKELY, labels_meant
-from talewright.story.phrases import joined
+from talewright.story.phrases import counted, joined
 
 _SURROUND = 0.2
 _SPECK = 0.02
 _SMALLEST = 4
-# Its owner has said that it is there, so less will do than for `see`.
-_LEAST_SCORE = 0.1
+# Its owner has said that it is there, so less will do than for `see`. This is DETR's own 0.5.
+_LEAST_PRETRAINED = 0.1
 _BY_BOX = "Or give its place, as --box LEFT,TOP,RIGHT,BOTTOM in pixels."
 
 
@@ -31,17 +31,32 @@ def box_of(picture: Picture, thing: str, model: str | None) -> Box:
         raise StoryError('--thing is empty. Name what to cut out, as in "--thing teddy".')
     read_photo(picture.file, 32)  # A faulty photo is refused before a model is fetched.
     require_models("Finding a thing in a photo")
+    from talewright.see.detr import Detr
+
     detector = open_detector("default", model)
     meant, found = labels_meant(thing, detector.labels), detector.find(picture)
-    if own := [each for each in found if each.label in meant and each.score >= _LEAST_SCORE]:
-        if others := [each for each in own[1:] if each.score >= LIKELY]:
-            boxes = joined([",".join(f"{edge:.0f}" for edge in each.box) for each in others[:5]])
-            warn(f'There are several of "{thing}", so the clearest is taken. Others are at --box {boxes}.')
-        return own[0].box
+    least = _LEAST_PRETRAINED if isinstance(detector, Detr) else LIKELY
+    if own := [each for each in found if each.label in meant and each.score >= least]:
+        return _clearest(own).box
     seen = list(dict.fromkeys(each.label for each in found if each.score >= LIKELY))
     cause = f'Found no "{thing}" in {picture.file}' if meant else f'The model does not know "{thing}"'
     remedy = f"It sees {joined(seen)}: name one of those" if seen else "It sees nothing that it knows"
     raise StoryError(f"{cause}. {remedy}. {_BY_BOX}")
+
+
+def _clearest(found: Sequence[Detection]) -> Detection:
+    """A scrap of a thing in the background often scores best, so of the likely ones size counts too."""
+    likely = [each for each in found if each.score >= LIKELY]
+    if not likely:
+        warn(f"It is not sure that this is {counted(found[0].label, 1)}. Look at the cut-out first.")
+        return found[0]
+    best, *others = sorted(likely, key=lambda each: -each.score * math.sqrt(areas(boxes_of([each]))[0]))
+    if others:
+        boxes = joined([",".join(f"{edge:.0f}" for edge in each.box) for each in others[:5]])
+        warn(
+            f"Of {counted(best.label, len(likely))}, the clearest is taken. Give --box for another: {boxes}."
+        )
+    return best
 
 
 def checked_box(picture: Picture, given: Sequence[float]) -> Box:

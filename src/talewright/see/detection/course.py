@@ -20,7 +20,7 @@ from talewright.runtime.training.settings import Settings
 
 Example = TypeVar("Example")
 
-_MOST_FOR_VALIDATION = 64
+_FEWEST_FOR_VALIDATION, _MOST_FOR_VALIDATION = 4, 64
 _VALIDATION_DRAWS = 48
 _PICTURES_FOR_SCORES = 12
 
@@ -50,6 +50,9 @@ def begin_course(data: Path, settings: Settings, run: Run) -> Course:
     training, validation = split_for_training(
         examples, lambda each: each.picture.name, held_out, _MOST_FOR_VALIDATION
     )
+    # One picture would say little of how training goes.
+    more = max(min(_FEWEST_FOR_VALIDATION, (len(training) + len(validation)) // 5) - len(validation), 0)
+    training, validation = training[more:], validation + training[:more]
     if not (labels := _labels(training)):
         raise StoryError(
             f"All the boxes of {data} are in the pictures that are held out. Mark more pictures."
@@ -91,16 +94,22 @@ def even_odds(find: Callable[[Picture], list[Detection]], course: Course, run: R
 
     A detector divides its odds by this, so that a score of 0.5 is where to draw the line.
     """
-    found, marked = [], []
-    for each in course.validation[:_PICTURES_FOR_SCORES]:
-        if run.seconds() < run.budget:
-            found.append(find(each.picture))
-            marked.append(each.things)
-    judged = rankings(found, marked).values()
-    rows = sorted(
-        (pair for each in judged for pair in zip(each.scores, each.hits != WRONG, strict=True)), reverse=True
-    )
+    found, marked, rows = [], [], list[tuple[float, bool]]()
+    validation = course.validation[:_PICTURES_FOR_SCORES]
+    # Until something has been found there is no line to draw, so training pictures may have to stand in.
+    for number, each in enumerate([*validation, *course.training[:_FEWEST_FOR_VALIDATION]]):
+        if any(is_right for _, is_right in rows) and (
+            number >= len(validation) or run.seconds() > run.budget
+        ):
+            break
+        found.append(find(each.picture))
+        marked.append(each.things)
+        judged = rankings(found, marked).values()
+        rows = sorted(
+            (row for e in judged for row in zip(e.scores, e.hits != WRONG, strict=True)), reverse=True
+        )
     if not any(is_right for _, is_right in rows):
+        warn("The detector finds nothing yet, even in its training pictures. Give more minutes or steps.")
         return 1.0
     scores, are_right = np.array(rows).T
     f1 = are_right.cumsum() / (np.arange(1, len(rows) + 1) + sum(each.wanted.sum() for each in judged))

@@ -14,7 +14,7 @@ from talewright.runtime.progress import progress
 from talewright.see.evaluation.examples import by_photo, chosen
 from talewright.see.methods import open_detector
 from talewright.see.rcnn.model import CACHE, Rcnn
-from talewright.see.things import Detector, usual_name
+from talewright.see.things import Detector, plain_name, usual_name
 
 _GUESSES = {"accuracy": 1, "top5": 5}
 _TIGHT_OVERLAP = 0.7
@@ -44,8 +44,11 @@ def score(trial: Trial) -> Scores:
 
 def _renaming(detector: Detector, labels: set[str]) -> dict[str, str]:
     """Return the data's name for each of the detector's labels that it has."""
-    theirs = {usual_name(label): label for label in sorted(labels)}
-    names = {own: own if own in labels else theirs.get(usual_name(own), "") for own in detector.labels}
+    names: dict[str, str] = {}
+    # Synonyms only pair what is left, since a model of one's own may tell a van from a truck.
+    for key in (plain_name, usual_name):
+        theirs = {key(label): label for label in sorted(labels - {*names.values()})}
+        names = {own: theirs[key(own)] for own in detector.labels if key(own) in theirs} | names
     unknown = sorted(labels - {*names.values()})
     if len(unknown) == len(labels):
         raise StoryError(
@@ -54,7 +57,7 @@ def _renaming(detector: Detector, labels: set[str]) -> dict[str, str]:
         )
     if unknown:
         warn(f"The model has no class for {', '.join(unknown[:10])}, so those count as missed.")
-    return {own: name for own, name in names.items() if name}
+    return names
 
 
 def _found(detector: Detector, examples: Sequence[Boxed], names: dict[str, str]) -> list[list[Detection]]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from talewright.corpora.boxes import Boxed
+from talewright.errors import StoryError
 from talewright.metrics.boxes import areas, boxes_of
 from talewright.runtime.engines.choice import lasting_name
 from talewright.runtime.training.loop import descend
@@ -43,6 +44,11 @@ def fit(data: Path, settings: OverfeatSettings, run: Run, keep: Keep) -> Overfea
         _learn(model, lessons, draws(training, validation, settings), settings, run, keep)
         return model
     course = begin_course(data, settings, run)
+    if run.recipe.job == "localise" and len(course.labels) == 1:
+        raise StoryError(
+            f"{data} has one label, and with no background class there is nothing to tell it from. "
+            "Leave --job out: a detector can localise too."
+        )
     model = _untrained(settings, run, course.labels, scales_for(course.training, settings))
     stages = [
         (share, kind(each, model.description))
@@ -97,4 +103,5 @@ def _learn(
         name = f"{('classes', 'boxes')[at % each_has]}-{at // each_has + 1}"
         of_the_rest = share / (sum(later for later, _ in lessons[at:]) + _FOR_SCORES)
         descend(run, name, lesson, *examples, settings, time_share=of_the_rest, keep=lambda: keep(model))
+        run.metrics[f"validation_loss_{name.replace('-', '_')}"] = run.metrics["validation_loss"]
     model.eval()

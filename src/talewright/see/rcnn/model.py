@@ -91,9 +91,15 @@ class Rcnn(nn.Module):
             raise StoryError(f"This model has no SVMs for {choices.layer}. Train with --set layer=all.")
         if not (choices.svms or self.description.stages):
             raise StoryError("This model was not fine-tuned, so only its SVMs can score. Leave svms out.")
-        if (choices.unit or 0) >= (units := self.network.trunk.widths[-1]):
-            raise StoryError(f"This model's units are numbered 0 to {units - 1}. Choose one of those.")
         self.choices = choices
+        units = (self.network.lower if self.layer == "lower" else self.network.upper) // GRID**2
+        if (choices.unit or 0) >= units:
+            raise StoryError(f"This model's units are numbered 0 to {units - 1}. Choose one of those.")
+
+    @property
+    def layer(self) -> Layer:
+        """The one that gives the scores."""
+        return (self.choices.layer or self.description.layers[0]) if self.description.has_svms else "upper"
 
     def regions(self, picture: Picture) -> Boxes:
         search = self.description.search
@@ -141,8 +147,7 @@ class Rcnn(nn.Module):
         if not (self.choices.svms and self.description.has_svms):
             logits = self.network.softmax(self.network.layer(rows, "upper"))
             return logits.cpu().double().softmax(1)[:, :-1].numpy(), moves
-        layer = self.choices.layer or self.description.layers[0]
-        margins = self.svms[layer](self.network.layer(rows, layer)).cpu().double().numpy()
+        margins = self.svms[self.layer](self.network.layer(rows, self.layer)).cpu().double().numpy()
         return expit(_ODDS_A_MARGIN * margins - np.log(self.description.even_odds)), moves
 
 

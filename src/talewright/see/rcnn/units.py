@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import torch
 from PIL import Image
+from torch import Tensor
 
 from talewright.corpora.pictures import Picture
 from talewright.metrics.boxes import Boxes, suppressed
 from talewright.see.detection.views import stretch
-from talewright.see.rcnn.model import Rcnn
+from talewright.see.rcnn.model import GRID, Rcnn
 from talewright.see.rcnn.regions import warped
+from talewright.see.rcnn.settings import Layer
 
 _UNITS, _REGIONS = 10, 12
 _SAME_PLACE = 0.1
@@ -18,18 +20,20 @@ _SAME_PLACE = 0.1
 
 class Unit(NamedTuple):
     number: int
-    """A channel of the trunk's last stage."""
+    """A channel of the layer that the SVMs read."""
     label: str
     regions: list[Image.Image]
 
 
 def top_regions(model: Rcnn, pictures: Sequence[Picture]) -> list[Unit]:
     """Rank every region by each unit alone, with suppression."""
-    units, network = _units(model), model.network
+    layer, network = model.layer, model.network
+    units = _units(model, layer)
     best: dict[int, list[tuple[float, Picture, Boxes]]] = {number: [] for number in units}
     for picture in pictures:
         regions = model.regions(picture)
-        values = network.layer(torch.from_numpy(model.features(picture, regions)).double(), "mean").numpy()
+        features = torch.from_numpy(model.features(picture, regions)).double()
+        values = _by_channel(network.layer(features, "lower" if layer == "lower" else "upper")).numpy()
         for number, own in best.items():
             kept = suppressed(regions, values[:, number], _SAME_PLACE, _REGIONS)
             own += [(values[at, number], picture, regions[at, None]) for at in kept]
@@ -42,12 +46,18 @@ def top_regions(model: Rcnn, pictures: Sequence[Picture]) -> list[Unit]:
     return [Unit(at, label, [shown(*each[1:]) for each in best[at]]) for at, label in units.items()]
 
 
-def _units(model: Rcnn) -> dict[int, str]:
-    """Return the units that were asked for, or else for each class the one with most weight."""
-    layer = next((each for each in model.description.layers if each != "lower"), None)
-    scorer = model.svms[layer] if layer and model.description.has_svms else model.network.softmax
+def _units(model: Rcnn, layer: Layer) -> dict[int, str]:
+    """Return the unit that was asked for, or else for each class the free one with most weight."""
+    scorer = model.svms[layer] if model.description.has_svms else model.network.softmax
     weights = scorer.get_parameter("weight").detach()[: len(model.labels)]
-    weights = weights.view(len(weights), model.network.trunk.widths[-1], -1).sum(2)
-    if model.choices.unit is not None:
-        return {model.choices.unit: model.labels[int(weights[:, model.choices.unit].argmax())]}
-    return {int(row.argmax()): label for label, row in zip(model.labels[:_UNITS], weights, strict=False)}
+    weights = weights if layer == "mean" else _by_channel(weights)
+    if (asked := model.choices.unit) is not None:
+        return {asked: model.labels[int(weights[:, asked].argmax())]}
+    units: dict[int, str] = {}
+    for label, row in zip(model.labels[: min(_UNITS, weights.shape[1])], weights, strict=False):
+        units[next(at for at in row.argsort(descending=True).tolist() if at not in units)] = label
+    return units
+
+
+def _by_channel(grids: Tensor) -> Tensor:
+    return torch.unflatten(grids, 1, (-1, GRID**2)).mean(2)

@@ -1,0 +1,58 @@
+"""What each part of a detector adds: mAP, and its change from the first model's on the same pictures.
+
+python benchmarks/detector_parts.py DATA MODEL[,KEY=VALUE...]...
+
+The keys are those of `eval detect --set`. Every model is scored on the same draws of the pictures, so
+the interval of a change is narrower than those of the two scores would suggest.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from talewright.corpora.boxes import Boxed, read_boxes, within_pictures
+from talewright.corpora.pictures import part_to_score
+from talewright.metrics.detections import average_precision, rankings
+from talewright.metrics.intervals import RESAMPLES
+from talewright.runtime.arrays import ArrayCache
+from talewright.see.methods import open_detector
+from talewright.see.rcnn.model import CACHE, Rcnn
+
+
+def means(variant: str, examples: list[Boxed], draws: np.ndarray) -> np.ndarray:
+    model, *changes = variant.split(",")
+    detector = open_detector("default", model, dict(each.split("=") for each in changes))
+    if isinstance(detector, Rcnn):
+        detector.cache = ArrayCache(CACHE)
+    found = [detector.find(each.picture) for each in examples]
+    judged = rankings(found, [each.things for each in examples]).values()
+    return np.array(
+        [np.mean([average_precision(*e.curve(draw)) for e in judged if draw @ e.wanted]) for draw in draws]
+    )
+
+
+def shown(values: np.ndarray, sign: str = "") -> str:
+    low, high = np.percentile(values[1:], [2.5, 97.5])
+    return f"{values[0]:{sign}.3f} ({low:{sign}.2f} to {high:{sign}.2f})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path)
+    parser.add_argument("variants", nargs="+")
+    given = parser.parse_args()
+    examples = within_pictures(part_to_score(read_boxes(given.data), None))
+    count = len(examples)
+    draws = np.random.default_rng(0).multinomial(count, [1 / count] * count, 1 + RESAMPLES)
+    draws[0] = 1
+    first = None
+    for variant in given.variants:
+        values = means(variant, examples, draws)
+        change = "" if first is None else f", change {shown(values - first, '+')}"
+        first = values if first is None else first
+        print(f"{variant}: {shown(values)}{change}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
