@@ -55,7 +55,7 @@ def coco_files(files: Iterable[Path], kind: str) -> list[Path]:
 
 
 def read_coco(file: Path) -> Coco:
-    coco = read_records(file, Coco, "COCO's JSON")
+    coco = read_records(file, Coco, "COCO's JSON", unused={"segmentation", "keypoints", "area"})
     images, kinds = {each.id for each in coco.images}, {None, *(each.id for each in coco.categories)}
     for each in coco.annotations:
         if each.image_id not in images or each.category_id not in kinds:
