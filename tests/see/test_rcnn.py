@@ -27,7 +27,7 @@ from talewright.runtime.training.states import StageFiles
 from talewright.see.detection.trunk import Stages
 from talewright.see.methods import open_detector
 from talewright.see.rcnn import linear
-from talewright.see.rcnn.model import Describer
+from talewright.see.rcnn.model import Describer, _quarters
 from talewright.see.rcnn.regions import Search, typical_shapes, warped
 from talewright.see.rcnn.shifts import shifted, shifts
 from talewright.see.rcnn.tuning import UNSURE, tuning_classes
@@ -136,6 +136,12 @@ def test_a_trunks_stages_give_the_maps_of_transformers(tmp_path):
     swin = Stages(str(tiny.write_swin(tmp_path / "swin")), tuned=0)
     for each in (stages, swin):
         assert each(pixels).shape == (2, each.widths[-1], 64 // each.stride, 96 // each.stride)
+
+
+@pytest.mark.parametrize("side", range(1, 9))
+def test_a_map_of_any_side_is_pooled_as_torch_would(side):
+    maps = torch.randn(2, 3, side, side)
+    torch.testing.assert_close(_quarters(maps), torch.nn.functional.adaptive_avg_pool2d(maps, 2))
 
 
 def test_a_narrow_trunks_gradients_are_those_of_double_precision(tmp_path):

@@ -64,7 +64,7 @@ class Describer(nn.Module):
     def forward(self, regions: Sequence[Image.Image]) -> Tensor:
         """Return the `Features` of warped regions."""
         maps = 2 * self.trunk.maps(pixels_of(regions).to(self.softmax.weight.device))
-        return torch.cat([nn.functional.adaptive_avg_pool2d(each, GRID).flatten(1) for each in maps[-2:]], 1)
+        return torch.cat([_quarters(each).flatten(1) for each in maps[-2:]], 1)
 
     def layer(self, features: Tensor, layer: Layer) -> Tensor:
         if layer == "mean":
@@ -149,6 +149,12 @@ class Rcnn(nn.Module):
             return logits.cpu().double().softmax(1)[:, :-1].numpy(), moves
         margins = self.svms[self.layer](self.network.layer(rows, self.layer)).cpu().double().numpy()
         return expit(_ODDS_A_MARGIN * margins - np.log(self.description.even_odds)), moves
+
+
+def _quarters(maps: Tensor) -> Tensor:
+    """Pool square maps to the grid. Not every device has adaptive pooling for an odd side."""
+    side = maps.shape[-1]
+    return nn.functional.avg_pool2d(maps, (side + 1) // GRID, max(side // GRID, 1)).expand(-1, -1, GRID, GRID)
 
 
 def _blank(width: int, outputs: int) -> nn.Linear:

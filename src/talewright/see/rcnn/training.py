@@ -119,4 +119,4 @@ def _fit_lines(model: Rcnn, pools: Sequence[Pool], settings: RcnnSettings) -> No
 
 def _put(line: Line, layer: torch.nn.Module, rows: int | slice) -> None:
     for name, values in (("weight", line.weights), ("bias", line.bias)):
-        layer.get_parameter(name).detach()[rows] = torch.tensor(values)
+        layer.get_parameter(name).detach()[rows] = torch.tensor(values).float()
