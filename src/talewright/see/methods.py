@@ -12,7 +12,7 @@ from talewright.runtime.checkpoints import read_checkpoint, shipped_folder
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.training.networks import NetworkLearner
 from talewright.see.frozen.settings import FrozenSettings, ScratchSettings
-from talewright.see.overfeat.settings import OverfeatChoices, OverfeatSettings
+from talewright.see.overfeat.settings import ClassifyingSettings, OverfeatChoices, OverfeatSettings
 from talewright.see.rcnn.settings import RcnnChoices, RcnnSettings
 from talewright.see.swin.settings import DEFAULT_SWIN, SwinSettings
 from talewright.see.things import Detector, ThingCaptioner
@@ -34,8 +34,12 @@ DETECTORS = ("detr", "rcnn", "overfeat")
 SWIN_LEARNER = NetworkLearner("swin", "classify", SwinSettings, "talewright.see.swin.training")
 RCNN_LEARNER = NetworkLearner("rcnn", "detect", RcnnSettings, "talewright.see.rcnn.training")
 OVERFEAT_LEARNERS = [
-    NetworkLearner("overfeat", job, OverfeatSettings, "talewright.see.overfeat.training")
-    for job in ("detect", "localise", "classify")
+    NetworkLearner("overfeat", job, settings, "talewright.see.overfeat.training")
+    for job, settings in (
+        ("detect", OverfeatSettings),
+        ("localise", OverfeatSettings),
+        ("classify", ClassifyingSettings),
+    )
 ]
 FROZEN_LEARNERS = {
     name: NetworkLearner(

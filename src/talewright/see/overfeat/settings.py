@@ -18,6 +18,7 @@ class OverfeatSettings(Settings, frozen=True):
         "largest_scale": 4,
         "dropout": 0.5,
         "batch_size": 128,
+        "learning_rate": 3e-4,
         "steps": 0,
         "epochs": 90,
         "weight_decay": 1e-5,
@@ -52,6 +53,13 @@ class OverfeatSettings(Settings, frozen=True):
     weight_decay: NonNegativeFloat = 0.05
     decay: float = Field(default=0.7, ge=0, le=1)
     validate_every: PositiveInt = 200
+
+
+class ClassifyingSettings(OverfeatSettings, frozen=True):
+    """A picture gives one window here, not hundreds, so the gradient is noisier."""
+
+    learning_rate: PositiveFloat = 7e-5
+    batch_size: PositiveInt = 16
 
 
 class OverfeatChoices(Choices, frozen=True):
