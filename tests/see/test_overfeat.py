@@ -131,7 +131,7 @@ def test_classes_are_the_mean_of_each_looks_best_window(tmp_path):
 
 
 def test_two_networks_with_a_regressor_for_each_class_find_animals_in_a_large_photo(tmp_path):
-    settings = snapshots.SMALL_OVERFEAT | {"networks": 2, "per_class": True, "held_out": 0}
+    settings = snapshots.SMALL_OVERFEAT | {"networks": 2, "per_class": True, "held_out": 0, "steps": 80}
     talewright.train(
         "overfeat", snapshots.write_voc(tmp_path / "farms"), tmp_path / "model", settings=settings
     )

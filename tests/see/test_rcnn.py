@@ -21,9 +21,11 @@ from talewright import StoryError, StoryWarning
 from talewright.corpora.boxes import Boxed, read_boxes, within_pictures
 from talewright.corpora.pictures import Picture
 from talewright.metrics.boxes import Thing, best_overlaps, overlaps
-from talewright.nn.pixels import MEAN_COLOUR
+from talewright.nn.pixels import MEAN_COLOUR, pixels_of
 from talewright.runtime.arrays import ArrayCache
+from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.training.states import StageFiles
+from talewright.runtime.trunks import Trunk
 from talewright.see.detection.trunk import Stages
 from talewright.see.methods import open_detector
 from talewright.see.rcnn import linear
@@ -310,3 +312,15 @@ def test_data_with_no_boxes_and_a_method_with_no_model_are_explained(tmp_path):
     with pytest.raises(StoryError, match="no box to learn from"):
         talewright.train("rcnn", tmp_path, tmp_path / "model")
     assert "talewright train rcnn" in refusal(run("eval", "detect", "--method", "rcnn", "--data", tmp_path))
+
+
+def test_timms_resnet_knows_a_photo_by_its_own_classifier_and_is_the_same_with_smaller_weights():
+    weights = load_file(checkpoint_folder(snapshots.TRUNK) / "model.safetensors")
+    photo, stages = Image.open(snapshots.FLOWER).resize((336, 224)), Stages(snapshots.TRUNK, tuned=0).cpu()
+    maps = stages(pixels_of([photo]))
+    torch.testing.assert_close(maps, Trunk.load(snapshots.TRUNK).features([photo]), atol=1e-3, rtol=0)
+    assert stages.stages[3].layers[1].layer[1].convolution.weight.std() < 0.05
+    assert weights["layer4.1.conv2.weight"].std() > 0.15
+    logits = maps.mean((2, 3)) @ weights["fc.weight"].T + weights["fc.bias"]
+    daisy = 985  # The nearest of ImageNet's classes to a dahlia.
+    assert daisy in logits[0].topk(3).indices

@@ -8,9 +8,34 @@ import transformers
 from PIL import Image
 from torch import Tensor
 
+from talewright.files.reading import read_json
 from talewright.nn.pixels import pixels_of
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.pretrained import best_device, loading, whole_model
+
+_REMEDY = "Choose one such as timm/resnet18.a1_in1k, with safetensors weights."
+_BASIC: dict[str, Any] = {"layer_type": "basic", "hidden_sizes": [64, 128, 256, 512]}
+TIMM_SHAPES: dict[str, dict[str, Any]] = {
+    "resnet18": {"depths": [2, 2, 2, 2], **_BASIC},
+    "resnet34": {"depths": [3, 4, 6, 3], **_BASIC},
+    "resnet50": {"depths": [3, 4, 6, 3]},
+    "resnet101": {"depths": [3, 4, 23, 3]},
+}
+
+
+def from_timm_names(old: str = "^", new: str = "") -> dict[str, str]:
+    """Map a ResNet's weights from timm's names to transformers' own, as timm itself needs torchvision."""
+    parts = {"downsample.0": "shortcut.convolution", "downsample.1": "shortcut.normalization"}
+    for at in range(3):
+        parts |= {f"conv{at + 1}": f"layer.{at}.convolution", f"bn{at + 1}": f"layer.{at}.normalization"}
+    return {
+        rf"{old}conv1\.": f"{new}embedder.embedder.convolution.",
+        rf"{old}bn1\.": f"{new}embedder.embedder.normalization.",
+    } | {
+        rf"{old}layer{stage + 1}\.(\d+)\.{theirs}\.": rf"{new}encoder.stages.{stage}.layers.\1.{ours}."
+        for stage in range(4)
+        for theirs, ours in parts.items()
+    }
 
 
 class Trunk:
@@ -21,8 +46,11 @@ class Trunk:
     @classmethod
     def load(cls, name: str) -> Self:
         folder = checkpoint_folder(name)
-        with loading(name, "a ResNet", "Choose one such as microsoft/resnet-18, with safetensors weights."):
-            network = whole_model(transformers.ResNetModel, folder)
+        options = {}
+        if shape := TIMM_SHAPES.get(read_json(folder / "config.json", _REMEDY).get("architecture")):
+            options = {"config": transformers.ResNetConfig(**shape), "key_mapping": from_timm_names()}
+        with loading(name, "a ResNet", _REMEDY):
+            network = whole_model(transformers.ResNetModel, folder, **options)
         return cls(network.to(best_device()))
 
     @torch.no_grad()

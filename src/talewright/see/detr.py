@@ -12,6 +12,7 @@ from talewright.metrics.boxes import Detection, around
 from talewright.nn.pixels import pixels_of
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.pretrained import best_device, loading, whole_model
+from talewright.runtime.trunks import TIMM_SHAPES, from_timm_names
 from talewright.see.detection.trunk import channels_last
 from talewright.see.detection.views import best_first, detections
 from talewright.see.methods import DEFAULT_DETR
@@ -19,24 +20,7 @@ from talewright.see.methods import DEFAULT_DETR
 _SHORTER, _LONGER = 800, 1333
 # It is sure of itself: its model card shows only what scores over 0.9, which is where we put even odds.
 _EVEN_ODDS = 9
-_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 _REMEDY = f"Choose one such as {DEFAULT_DETR}, or a folder that `talewright train` made."
-
-
-def _trunk_names() -> dict[str, str]:
-    """The published trunk has timm's names, and timm needs torchvision. These are transformers' own."""
-    parts = {"downsample.0": "shortcut.convolution", "downsample.1": "shortcut.normalization"}
-    for at in range(3):
-        parts |= {f"conv{at + 1}": f"layer.{at}.convolution", f"bn{at + 1}": f"layer.{at}.normalization"}
-    old, new = r"backbone\.conv_encoder\.model\.", "backbone.model."
-    return {
-        rf"{old}conv1\.": f"{new}embedder.embedder.convolution.",
-        rf"{old}bn1\.": f"{new}embedder.embedder.normalization.",
-    } | {
-        rf"{old}layer{stage + 1}\.(\d+)\.{theirs}\.": rf"{new}encoder.stages.{stage}.layers.\1.{ours}."
-        for stage in range(4)
-        for theirs, ours in parts.items()
-    }
 
 
 class Detr:
@@ -46,13 +30,13 @@ class Detr:
         with loading(name, "DETR", _REMEDY):
             if config.get("model_type") != "detr" or config.get("dilation"):
                 raise ValueError("It is of another kind.")
-            if depths := _DEPTHS.get(config.pop("backbone", "")):
-                config["backbone_config"] = transformers.ResNetConfig(depths=depths, out_indices=[4])
+            if shape := TIMM_SHAPES.get(config.pop("backbone", "")):
+                config["backbone_config"] = transformers.ResNetConfig(**shape, out_indices=[4])
             self._network = whole_model(
                 transformers.DetrForObjectDetection,
                 folder,
                 config=transformers.DetrConfig(**config),
-                key_mapping=_trunk_names(),
+                key_mapping=from_timm_names(r"backbone\.conv_encoder\.model\.", "backbone.model."),
             ).to(best_device())
         channels_last(self._network)
         # COCO's numbers have gaps.

@@ -1,6 +1,8 @@
 """A pretrained network as a row of stages: a ResNet from the hub, or our Swin."""
 
+import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Self
 
 import torch
@@ -23,6 +25,7 @@ class Stages(nn.Module):
             stages, widths, stride = list(swin.stages), swin.shape.widths, swin.shape.patch
         else:
             resnet = Trunk.load(name).network
+            _shrink_weights(resnet)
             first, *rest = resnet.encoder.stages
             stages, widths = [nn.Sequential(resnet.embedder, first), *rest], resnet.config.hidden_sizes
             stride = 8 if resnet.config.downsample_in_first_stage else 4
@@ -53,6 +56,22 @@ class Stages(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         return self.maps(pixels)[-1]
+
+
+@torch.no_grad()
+def _shrink_weights(resnet: nn.Module) -> None:
+    """Bring large convolutions near He's scale, by powers of two that their normalisations take back.
+
+    AdamW's steps are of one size, so timm's weights, ten times the usual, would learn a tenth as fast.
+    """
+    for layer, norm in pairwise(resnet.modules()):
+        if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+            excess = float(layer.weight.std()) / math.sqrt(2 / layer.weight[0].numel())
+            factor = 2 ** int(math.log2(max(excess, 1)))
+            layer.weight /= factor
+            norm.get_buffer("running_mean").div_(factor)
+            norm.get_buffer("running_var").div_(factor**2)
+            norm.eps /= factor**2
 
 
 def channels_last(network: nn.Module) -> None:

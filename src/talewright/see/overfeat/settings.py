@@ -27,7 +27,7 @@ class OverfeatSettings(Settings, frozen=True):
         "patience": 90,
     }
 
-    trunk: str = "microsoft/resnet-18"
+    trunk: str = "timm/resnet18.a1_in1k"
     """A ResNet or a Swin on the hub, or a folder; or "fast" or "accurate", to train from nothing."""
     layer: NonNegativeInt = 0
     """The stage of a pretrained trunk that is read. 0 is the last, or for small things the one before."""

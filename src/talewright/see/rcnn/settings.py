@@ -26,7 +26,7 @@ class RcnnSettings(Settings, frozen=True):
         "ridge": 1000,
     }
 
-    trunk: str = "microsoft/resnet-18"
+    trunk: str = "timm/resnet18.a1_in1k"
     """A ResNet or a Swin on the hub, or a folder."""
     regions: PositiveInt = 300
     search_size: int = Field(default=280, ge=32)
