@@ -47,7 +47,7 @@ class Trunk:
     def load(cls, name: str) -> Self:
         folder = checkpoint_folder(name)
         options = {}
-        if shape := TIMM_SHAPES.get(read_json(folder / "config.json", _REMEDY).get("architecture")):
+        if shape := TIMM_SHAPES.get(str(read_json(folder / "config.json", _REMEDY).get("architecture"))):
             options = {"config": transformers.ResNetConfig(**shape), "key_mapping": from_timm_names()}
         with loading(name, "a ResNet", _REMEDY):
             network = whole_model(transformers.ResNetModel, folder, **options)
