@@ -100,3 +100,15 @@ def test_the_user_chooses_among_several_models():
         pytest.raises(StoryError, match=r"llama, gemma.*--writer-model"),
     ):
         open_engine(url)
+
+
+def test_a_server_that_hangs_up_on_an_old_connection_is_asked_on_new_ones():
+    def answer(handler):
+        handler.rfile.read(int(handler.headers["Content-Length"]))
+        handler.protocol_version, handler.close_connection = "HTTP/1.1", hasattr(handler, "has_answered")
+        if not handler.close_connection:
+            handler.has_answered = True
+            handler.reply(json.dumps({"choices": [{"message": {"content": "Yes."}}]}).encode())
+
+    with serving(answer) as url, closing(open_engine(url, "any")) as engine:
+        assert [engine.write([Request("Well?")]) for _ in range(3)] == [["Yes."]] * 3

@@ -34,7 +34,8 @@ class ServerEngine(Engine):
         key = os.environ.get("TALEWRIGHT_API_KEY")
         self._client = httpx2.Client(
             base_url=address.copy_with(path="/v1") if address.path == "/" else address,
-            headers={"Authorization": f"Bearer {key}"} if key else {},
+            # A server may drop a kept connection just as the next request sets out on it.
+            headers={"Connection": "close"} | ({"Authorization": f"Bearer {key}"} if key else {}),
             # A request may wait its turn for long, so `write` watches them all together.
             timeout=httpx2.Timeout(BATCH_SECONDS, connect=CONNECT_SECONDS),
             # A story for a server on this machine must not go out by way of a proxy.
