@@ -6,6 +6,7 @@ from typing import ClassVar
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from talewright.runtime.training.settings import Choices, Settings
+from talewright.see.detection import DEFAULT_TRUNK
 
 OWN_TRUNKS = ("fast", "accurate")
 
@@ -27,7 +28,7 @@ class OverfeatSettings(Settings, frozen=True):
         "patience": 90,
     }
 
-    trunk: str = "timm/resnet18.a1_in1k"
+    trunk: str = DEFAULT_TRUNK
     """A ResNet or a Swin on the hub, or a folder; or "fast" or "accurate", to train from nothing."""
     layer: NonNegativeInt = 0
     """The stage of a pretrained trunk that is read. 0 is the last, or for small things the one before."""

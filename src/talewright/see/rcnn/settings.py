@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from talewright.runtime.training.settings import Choices, Settings
+from talewright.see.detection import DEFAULT_TRUNK
 
 Layer = Literal["lower", "upper", "mean"]
 """The trunk's last stage but one, and its last, each as a grid of cells; or the mean of the last."""
@@ -26,7 +27,7 @@ class RcnnSettings(Settings, frozen=True):
         "ridge": 1000,
     }
 
-    trunk: str = "timm/resnet18.a1_in1k"
+    trunk: str = DEFAULT_TRUNK
     """A ResNet or a Swin on the hub, or a folder."""
     regions: PositiveInt = 300
     search_size: int = Field(default=280, ge=32)
