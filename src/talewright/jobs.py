@@ -32,6 +32,8 @@ _LISTS = [
     "talewright.write.dialogue",
     "talewright.write.plot",
     "talewright.write.infill",
+    "talewright.ask.text.evaluation",
+    "talewright.ask.relation_network.jobs",
 ]
 _TUNING = "perplexity"
 _SAMPLE_TOKENS = 70
@@ -64,7 +66,7 @@ def all_learners() -> Iterator[Learner[Any, Any]]:
 
 def train(
     method: str,
-    data: Place,
+    data: Place | None,
     output: Place,
     *,
     job: str | None = None,
@@ -76,21 +78,26 @@ def train(
 ) -> Training:
     """Train one method, and save its checkpoint in `output`.
 
-    The arguments are those of `talewright train`; `settings` holds what `--set` would.
+    The arguments are those of `talewright train`; `settings` holds what `--set` would. `data` is None for a
+    job that generates its own.
     """
     started = time.monotonic()
-    learner, source = _learner(method, job), Path(data)
+    learner, source = _learner(method, job), Path(data or "")
     chosen = learner.settings.choose(settings or {})
     if minutes is not None and not 0 < minutes < math.inf:
         raise StoryError(f"Nothing can be learnt in {minutes:g} minutes. Give --minutes above 0.")
     if not 0 <= seed < 2**32:
         raise StoryError(f"The seed {seed} is out of range. Give --seed from 0 to {2**32 - 1}.")
-    if not Path(source).exists():
+    if data is None and not learner.makes_data:
+        raise StoryError(f"{method} learns the {learner.job} job from a data set. Give --data PATH.")
+    if data is not None and learner.makes_data:
+        raise StoryError(f"The {learner.job} job makes its own scenes. Leave --data out.")
+    if not source.exists():
         raise StoryError(f"There is no file or folder at {source}. Check the path.")
     require_models("Training")
     from talewright.runtime.training.run import Run
 
-    name = source.resolve().name
+    name = "" if learner.makes_data else source.resolve().name
     recipe = Recipe(job=learner.job, method=learner.name, data=name, seed=seed, settings=chosen.model_dump())
     run = Run(recipe, Path(output), minutes, started)
     return run.train(lambda: learner.fit(source, chosen, run), learner.save, resume=resume, force=force)

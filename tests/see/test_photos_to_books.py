@@ -117,7 +117,7 @@ def test_a_pretrained_model_answers_and_says_what_it_saw():
         (["tell", "-o", "x", "--pictures", FLOWER, "--method", "plan"], "Leave out --method"),
         (["tell", "A day", "-o", "x", "--pictures", *[FLOWER] * 201], "limit is 200 pages"),
         (["tell", "-o", "x", "--pictures", "lost.jpg", "My day/lost 2.jpg", "lost/"], "Cannot read My day"),
-        (["ask", FLOWER.parent, "Who?"], "is a folder"),
+        (["ask", FLOWER.parent, "Who?"], "story.json"),
         (["tell", "-o", "x"], "premise is empty"),
         (["see", FLOWER], 'pip install ".[models]"'),
         (["tell", "-o", "x", "--pictures", FLOWER], 'pip install ".[models]"'),

@@ -8,6 +8,7 @@ import sys
 import time
 
 import errands
+import puzzles
 import pytest
 import snapshots
 import tiny
@@ -58,6 +59,11 @@ def lessons(stories, writers, tmp_path_factory):
     eyes = {"writer": str(tiny.write_echo(folder / "echo")), "encoder": swin, "dropout": 0}
     eyes |= {"steps": 60, "learning_rate": 0.01, "patience": 99}
     farms, windows = snapshots.write_voc(folder / "farms"), snapshots.SMALL_OVERFEAT
+    babi, clevr = puzzles.write_babi(folder / "babi"), puzzles.write_clevr(folder / "clevr")
+    relating = {"g": "32,32", "f": "32", "lstm": 16, "kernels": "8,8,8,8", "batch_size": 32, "steps": 40}
+    relating |= {"warmup_steps": 2, "learning_rate": 0.03, "small_steps": 0}
+    sorting = relating | {"scenes": 400, "steps": 30, "small_steps": 2, "batch_size": 8, "g": "48,48"}
+    asking = relating | {"generated": 0, "steps": 25, "batch_size": 56, "kernels": "4,4,4,4,4"}
     return (
         dict.fromkeys(("lora", "prefix", "prompt", "full"), tuning)
         | continuing
@@ -89,6 +95,14 @@ def lessons(stories, writers, tmp_path_factory):
             "dorn": (cloze, small | {"steps": 60}, "kendall_tau", 0.8, 1),
             "continuity": (books, {"epochs": 30}, "found_pronoun", 0.7, 1),
             "counts": (dialogues, {}, "perplexity", 1.3, 3),
+            **{("babi", name): (babi, relating, *right) for name in ("rn", "mlp")},
+            **{
+                ("sort-of-clevr", name): (None, sorting, "accuracy", 0.33, 1)
+                for name in ("rn", "mlp", "rn-states", "mlp-states")
+            },
+            **{("clevr", name): (clevr, asking, *right) for name in ("rn", "mlp", "rn-pixels")},
+            "question-only": (clevr, asking, "accuracy", 0.6, 0.7),
+            **{("physics", name): (None, sorting, "all_links", 0.05, 0.2) for name in ("rn", "mlp")},
             "dialogbert": (dialogues, small | {"steps": 120}, "perplexity", 1, 1.2),
         }
     )
@@ -101,9 +115,11 @@ def test_a_method_trains_reloads_and_is_scored(learner, lessons, tmp_path):
     )
     folder = tmp_path / "model"
     trained = talewright.train(learner.name, data, folder, job=learner.job, settings=settings)
-    scored = talewright.evaluate(learner.job, learner.name, data, model=folder)
+    scope = puzzles.SCOPES.get(learner.job, {})
+    scored = talewright.evaluate(learner.job, learner.name, data, model=folder, **scope)
     assert lowest <= scored.metrics[metric] <= highest
-    assert scored.left_out >= trained.examples > scored.examples > 0
+    # These jobs have splits of their own, so there is nothing to leave out.
+    assert learner.job in puzzles.SCOPES or scored.left_out >= trained.examples > scored.examples > 0
 
     (tmp_path / "again").mkdir()
     learner.save(learner.load(folder), tmp_path / "again")

@@ -1,4 +1,4 @@
-"""Questions about pictures."""
+"""Questions about stories and pictures."""
 
 from talewright.ask.asking import ask
 from talewright.runtime.verbs import make_callable

@@ -1,36 +1,97 @@
 """`ask`: an answer, with what it rests on."""
 
 import os
-from os import fspath
+import warnings
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from pydantic import BaseModel
-
-from talewright.errors import StoryError
+from talewright.ask.answers import NOT_TOLD, Answer
+from talewright.ask.pages import COVER, find_scope
+from talewright.ask.text.passages import lines_of
+from talewright.ask.text.readers import Query, Reader, reader_for
+from talewright.errors import StoryError, StoryWarning
+from talewright.files.books import Book
 from talewright.files.reading import Place, check_typed
 from talewright.runtime.extras import require_models
 
-
-class Answer(BaseModel, frozen=True):
-    answer: str
-    evidence: tuple[str, ...]
-    """For a photo, its caption: what the model took it to show."""
+_DOCUMENTS = (".doc", ".odt", ".rtf", ".pages", ".pdf", ".epub", ".html")
+"""Not read, but the reader of drafts says how to save them."""
 
 
-def ask(source: Place, question: str, *, method: str = "default", model: Place | None = None) -> Answer:
-    """Answer a question about a photo. `method` is vlm or frozen, and `model` is the one for it."""
+def ask(
+    source: Place,
+    question: str,
+    *,
+    page: int | None = None,
+    method: str = "default",
+    model: Place | None = None,
+) -> Answer:
+    """Answer a question about a draft, a book or a photo. The arguments are those of `talewright ask`."""
+    from talewright.files.drafts import read_draft
+
+    question, name = _checked(question), None if model is None else os.fspath(model)
+    if _is_photo(Path(source)):
+        if page is not None:
+            raise StoryError("A photo has no pages. Leave --page out.")
+        return _about_photo(Path(source), question, method, name)
+    draft = read_draft(source)
+    return _about_story(draft.pages, draft.book, question, page, reader_for(method, name))
+
+
+def ask_book(book: Book, question: str, page: int | None, open_reader: Callable[[], Reader]) -> Answer:
+    """Ask about a book that is open already."""
+    pages = [each.text for each in book.story.pages]
+    return _about_story(pages, book, _checked(question), page, open_reader)
+
+
+def _checked(question: str) -> str:
+    check_typed(question=[question])
+    if not any(letter.isalnum() for letter in question):
+        raise StoryError('The question is empty. Ask one, as in "What colour is the ball?"')
+    return " ".join(question.split())
+
+
+def _about_story(
+    pages: Sequence[str],
+    book: Book | None,
+    question: str,
+    page: int | None,
+    open_reader: Callable[[], Reader],
+) -> Answer:
+    from talewright.ask.scenes.books import answer_from_pictures
+    from talewright.files.language import may_be_english
+
+    scope = find_scope(question, len(pages), page, has_cover=book is not None)
+    if not any(letter.isalnum() for letter in scope.question):
+        raise StoryError('The question names a page and nothing else. Ask one, as in "Who is on page 2?"')
+    shown = answer_from_pictures(book, scope) if book else None
+    if shown and shown.is_final:
+        return shown.answer
+    numbers = scope.pages or range(1, len(pages) + 1)
+    if not (lines := lines_of((number, pages[number - 1]) for number in numbers if number != COVER)):
+        return shown.answer if shown else NOT_TOLD
+    if not may_be_english("\n".join(pages)):
+        message = "This story does not seem to be English, so the answer may well be wrong."
+        warnings.warn(message, StoryWarning, stacklevel=3)
+    with open_reader() as reader:
+        [told] = reader.answers([Query(scope.question, lines)])
+    return shown.answer if shown and not told.evidence else told
+
+
+def _about_photo(file: Path, question: str, method: str, model: str | None) -> Answer:
     from talewright.corpora.pictures import Picture
     from talewright.files.photos import read_photo
     from talewright.see.methods import open_answerer
 
-    check_typed(question=[question])
-    if not any(letter.isalnum() for letter in question):
-        raise StoryError('The question is empty. Ask one, as in "What colour is the ball?"')
-    picture = Picture(Path(source))
-    if os.path.isdir(source):  # noqa: PTH112 (never raises)
-        raise StoryError(f"{source} is a folder, and `ask` answers about one photo. Give the photo's file.")
-    read_photo(picture.file, 32)
+    read_photo(file, 32)
     require_models("Asking about a photo")
-    answerer = open_answerer(method, None if model is None else fspath(model))
-    answer = answerer.answer(picture, " ".join(question.split()))
+    answerer, picture = open_answerer(method, model), Picture(file)
+    answer = answerer.answer(picture, question)
     return Answer(answer=answer, evidence=tuple(filter(None, answerer.captions([picture]))))
+
+
+def _is_photo(path: Path) -> bool:
+    """A photo is known by its content, so it may have any name that is not a story's."""
+    from talewright.files.drafts import SUFFIXES
+
+    return os.path.isfile(path) and path.suffix.lower() not in (*SUFFIXES, ".json", *_DOCUMENTS)  # noqa: PTH113

@@ -24,6 +24,7 @@ def export(
     paper: str = "a4",
     booklet: bool = False,
     colouring: bool = False,
+    questions: bool = False,
     force: bool = False,
 ) -> None:
     """Publish one or more books as one file, of the kind that its name ends in: .html, .pdf or .epub."""
@@ -37,7 +38,9 @@ def export(
     loaded = [book for source in sources for book in _books(source)]
     if os.path.lexists(file) and not force:
         raise StoryError(f"{file} exists already. Choose another name, or add --force to replace it.")
-    write_bytes(file, publish(loaded, kind, paper=paper, booklet=booklet, colouring=colouring))
+    write_bytes(
+        file, publish(loaded, kind, paper=paper, booklet=booklet, colouring=colouring, questions=questions)
+    )
 
 
 def load(book: Place) -> Story:

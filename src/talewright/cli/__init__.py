@@ -8,6 +8,7 @@ from functools import cache
 import typer
 
 from talewright.cli import judge, make, research, see, training
+from talewright.cli.ask import ask
 from talewright.cli.corpus import corpus
 from talewright.cli.cutout import cutout
 from talewright.cli.pictures import WithPictures
@@ -42,7 +43,7 @@ for command in (
     judge.check,
     suggest,
     see.see,
-    see.ask,
+    ask,
     training.train,
 ):
     app.command(cls=WithPictures if command in (make.tell, make.illustrate) else None)(command)

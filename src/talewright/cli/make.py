@@ -214,10 +214,15 @@ def export(
     paper: Annotated[str, Option(metavar="SIZE", help="a4, letter or a5.")] = "a4",
     booklet: Annotated[bool, Option("--booklet", help="Two pages a side, to fold and staple.")] = False,
     colouring: Annotated[bool, Option("--colouring", help="Line art to colour in.")] = False,
+    questions: Annotated[
+        bool, Option("--questions", help="Add a page of questions, and their answers.")
+    ] = False,
     force: Force = False,
 ) -> None:
     """Publish books as one HTML, PDF or EPUB file."""
-    talewright.export(books, output, paper=paper, booklet=booklet, colouring=colouring, force=force)
+    talewright.export(
+        books, output, paper=paper, booklet=booklet, colouring=colouring, questions=questions, force=force
+    )
     print_line(f"Saved {output}.")
 
 

@@ -1,4 +1,4 @@
-"""The commands that look at photos: `see` and `ask`."""
+"""The `see` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -59,20 +59,3 @@ def _lessons(typed: list[str]) -> dict[str, list[str]]:
             )
         lessons.setdefault(spellings.setdefault(name.casefold(), name), []).append(photo)
     return lessons
-
-
-def ask(
-    picture: Annotated[Path, Argument(help="A photo: JPEG, PNG, WebP or HEIC.")],
-    question: Annotated[str, Argument(help="What you want to know.")],
-    method: Annotated[str, Option(metavar="NAME", help="vlm or frozen.")] = "default",
-    model: Model = None,
-    as_json: Json = False,
-) -> None:
-    """Answer a question about a photo."""
-    result = talewright.ask(picture, question, method=method, model=model)
-    if as_json:
-        print_json(result)
-        return
-    print_line(result.answer or "The model gave no answer.")
-    for line in result.evidence:
-        print_line(f"  It sees: {line}")

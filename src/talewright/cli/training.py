@@ -55,8 +55,10 @@ def tune(
 
 def train(
     method: Annotated[str, Argument(help="What to train, such as lora.")],
-    data: Annotated[Path, Option(metavar="PATH", help="A data set, as its makers publish it.")],
     output: Folder,
+    data: Annotated[
+        Path | None, Option(metavar="PATH", help="A data set as published, unless the job generates its own.")
+    ] = None,
     job: Annotated[str | None, Option(metavar="NAME", help="For a method that does several jobs.")] = None,
     minutes: Minutes = None,
     changes: Changes = None,

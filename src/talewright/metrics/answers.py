@@ -1,6 +1,7 @@
-"""VQA's accuracy (Antol et al. 2015), with the normal form that its evaluation gives to answers."""
+"""VQA's accuracy (Antol et al. 2015) and SQuAD's token F1, each with its normal form for answers."""
 
 import re
+import string
 from collections import Counter
 from collections.abc import Sequence
 
@@ -26,6 +27,7 @@ _SPELLINGS = (
     }
 )
 _AGREEING = 3
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 def normalised(answer: str) -> str:
@@ -45,3 +47,11 @@ def credits_from(answers: Sequence[str]) -> dict[str, float]:
         / people
         for answer, count in Counter(map(normalised, answers)).most_common()
     }
+
+
+def token_f1(answer: str, wanted: str) -> float:
+    ours, theirs = (
+        Counter(re.sub(r"\b(a|an|the)\b", " ", text.lower().translate(_NO_PUNCTUATION)).split())
+        for text in (answer, wanted)
+    )
+    return 2 * (ours & theirs).total() / max(ours.total() + theirs.total(), 1)

@@ -13,7 +13,13 @@ KINDS = ("html", "pdf", "epub")
 
 
 def publish(
-    books: Sequence[Book], kind: str, *, paper: str = "a4", booklet: bool = False, colouring: bool = False
+    books: Sequence[Book],
+    kind: str,
+    *,
+    paper: str = "a4",
+    booklet: bool = False,
+    colouring: bool = False,
+    questions: bool = False,
 ) -> bytes:
     """Return one file of this kind that holds all the books, in order."""
     kind, paper = kind.lower(), paper.lower()
@@ -25,7 +31,7 @@ def publish(
         raise StoryError("Only a PDF can be a booklet. Export to a .pdf file, or leave out --booklet.")
     if not books:
         raise StoryError("There is no book to publish. Give at least one.")
-    proofs = [make_proof(book, colouring=colouring) for book in books]
+    proofs = [make_proof(book, colouring=colouring, questions=questions) for book in books]
     if kind == "html":
         return write_html(proofs)
     if kind == "epub":

@@ -26,7 +26,7 @@ _MEDIA_TYPES = {
 class _Section:
     file: str
     part: str
-    """cover, dedication, page or back."""
+    """cover, dedication, page, quiz or back."""
     label: str
     book: Proof
     number: int = 0
@@ -65,6 +65,8 @@ def _sections(book: Proof, stem: str) -> Iterator[_Section]:
         yield _Section(f"{stem}-dedication.xhtml", "dedication", "Dedication", book)
     for number in range(1, len(book.pages) + 1):
         yield _Section(f"{stem}-page{number}.xhtml", "page", f"Page {number}", book, number)
+    for number, sheet in enumerate(book.quiz, 1):
+        yield _Section(f"{stem}-quiz{number}.xhtml", "quiz", sheet.title, book, number)
     yield _Section(f"{stem}-back.xhtml", "back", "Credits", book)
 
 

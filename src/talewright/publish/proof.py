@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from talewright.files.books import Book
 from talewright.publish.palettes import COLOURING, Palette, palette_for
@@ -28,6 +29,22 @@ class Leaf:
 
 
 @dataclass(frozen=True)
+class Part:
+    heading: str
+    first: int
+    """The number of its first line."""
+    lines: tuple[Passage, ...]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A page of questions, or of their answers."""
+
+    title: str
+    parts: tuple[Part, ...]
+
+
+@dataclass(frozen=True)
 class Proof:
     title: Passage
     author: Passage | None
@@ -45,6 +62,7 @@ class Proof:
     type_size: int
     palette: Palette
     colouring: bool
+    quiz: tuple[Sheet, ...] = ()
 
     def passages(self) -> Iterator[Passage]:
         """Yield all the words that are printed."""
@@ -53,11 +71,15 @@ class Proof:
         yield from self.dedication
         for page in self.pages:
             yield from page.lines
+        for sheet in self.quiz:
+            yield passage(f"{sheet.title} 0123456789.", "en")
+            for part in sheet.parts:
+                yield from (passage(part.heading, "en"), *part.lines)
         yield self.ending
         yield from self.credits
 
 
-def make_proof(book: Book, *, colouring: bool = False) -> Proof:
+def make_proof(book: Book, *, colouring: bool = False, questions: bool = False) -> Proof:
     story = book.story
     whole = passage(" ".join(page.text for page in story.pages), language_tag(story.language))
     language = whole.language
@@ -84,6 +106,29 @@ def make_proof(book: Book, *, colouring: bool = False) -> Proof:
         type_size=next((size for oldest, size in _TYPE_SIZES if age <= oldest), _GROWN_UP_SIZE),
         palette=COLOURING if colouring else palette_for(story.cover.background),
         colouring=colouring,
+        quiz=_quiz(book, colouring) if questions else (),
+    )
+
+
+def _quiz(book: Book, colouring: bool) -> tuple[Sheet, ...]:
+    from talewright.ask.quiz import make_quiz  # It loads the parser.
+
+    quiz = make_quiz(book, colouring=colouring)
+    parts = [
+        ("About the story", 1, quiz.comprehension),
+        ("Look and find", len(quiz.comprehension) + 1, quiz.looking),
+    ]
+    return tuple(
+        Sheet(
+            title,
+            tuple(
+                Part(heading, first, tuple(passage(one_line(words(each)), "en") for each in items))
+                for heading, first, items in parts
+                if items
+            ),
+        )
+        for title, words in (("Questions", attrgetter("question")), ("Answer key", attrgetter("key")))
+        if any(quiz)
     )
 
 

@@ -49,7 +49,7 @@ class Recipe(BaseModel, frozen=True):
     job: str
     method: str
     data: str
-    """The name of the file or folder, without the path to it."""
+    """The name of the file or folder, without the path to it. Empty if the data was generated."""
     seed: int
     settings: dict[str, Any]
 
@@ -151,8 +151,9 @@ def _files_of(folder: Path) -> set[str]:
 
 def _card(checkpoint: Checkpoint) -> str:
     recipe, result = checkpoint.recipe, checkpoint.result
-    command = ["talewright", "train", recipe.method, "--job", recipe.job, "--data", recipe.data, "-o", "DIR"]
-    command += ["--seed", str(recipe.seed)]
+    command = ["talewright", "train", recipe.method, "--job", recipe.job]
+    command += ["--data", recipe.data] if recipe.data else []
+    command += ["-o", "DIR", "--seed", str(recipe.seed)]
     for key, value in recipe.settings.items():
         command += ["--set", f"{key}={value}"]
     scores = "".join(f"- {name}: {value:.4g}\n" for name, value in result.metrics.items())

@@ -2,6 +2,7 @@
 
 #import "parts.typ": *
 #import "covers.typ": back-cover, dedication-page, front-cover
+#import "quiz.typ": quiz-pages
 #import "story.typ": story-pages
 #import "words.typ": language
 
@@ -20,6 +21,7 @@
   if on-paper {
     if book.dedication != () { dedication-page(book) }
     story-pages(book)
+    quiz-pages(book)
     back-cover(book)
   }
 }

@@ -1,7 +1,7 @@
 """What a verb declares so that `train` can run it. Each verb keeps a list of these, called LEARNERS."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -21,6 +21,8 @@ class Learner(ABC, Generic[Model, Chosen]):
     name: str
     job: str
     settings: type[Chosen]
+    makes_data: bool = field(default=False, kw_only=True)
+    """It generates its examples, so `train` needs no --data, and `fit` has no use for the path."""
 
     @abstractmethod
     def fit(self, data: Path, settings: Chosen, run: "Run") -> Model:

@@ -12,6 +12,7 @@ import torch
 
 from talewright.errors import StoryError, StoryWarning
 from talewright.runtime.progress import progress
+from talewright.runtime.training.muon import MuonAdamW
 from talewright.runtime.training.objective import Example, Objective
 from talewright.runtime.training.run import Entry, Run
 from talewright.runtime.training.settings import Settings
@@ -71,8 +72,12 @@ class _Descent(Generic[Example]):
         objective.to(self._accelerator.device)
         self._weights = [weight for weight in objective.parameters() if weight.requires_grad]
         self._files = StageFiles(run.states, stage, objective)
-        self._optimiser = torch.optim.AdamW(
-            self._weights, betas=settings.BETAS, weight_decay=settings.weight_decay, fused=True
+        self._optimiser = MuonAdamW(
+            self._weights,
+            objective.muon_matrices(),
+            betas=settings.BETAS,
+            weight_decay=settings.weight_decay,
+            fused=True,
         )
         self._order: tuple[int, list[int]] = (-1, [])
         self._validation_seconds = 0.0

@@ -27,3 +27,7 @@ class Objective(torch.nn.Module, ABC, Generic[Example]):
     def portions(self, examples: Sequence[Example]) -> Iterable[Sequence[Example]]:
         """Part the examples into the groups that go through the model together."""
         return [examples]
+
+    def muon_matrices(self) -> Sequence[torch.Tensor]:
+        """Return the weights for Muon to train. AdamW trains the rest."""
+        return ()

@@ -1,4 +1,4 @@
-"""The shelf, and correcting, checking and printing a book."""
+"""The shelf, and correcting, checking, questioning and printing a book."""
 
 from functools import partial
 from typing import Literal
@@ -6,6 +6,8 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+from talewright.ask.asking import ask_book
+from talewright.ask.text.readers import reader_for
 from talewright.draw.illustrators import RULES
 from talewright.edit import Edit
 from talewright.edit.base import Change, Line, index_of
@@ -45,6 +47,12 @@ class Rewriting(OfPage):
 
 class Suggesting(OfPage):
     character: Line | None = None
+    by_writer: bool = False
+
+
+class Asking(OfPage):
+    question: str
+    only_here: bool = False
     by_writer: bool = False
 
 
@@ -135,6 +143,18 @@ async def suggest(room: Room, book: str, form: Suggesting) -> Task:
     return room.tasks.start("page", story.title, partial(worker.call, call))
 
 
+@router.post("/ask")
+async def ask(room: Room, book: str, form: Asking) -> Task:
+    opened = room.shelf.open(book).book
+    page = index_of(form.page, opened.story.pages, "page") + 1 if form.only_here else None
+    by_writer = reader_for("lm", room.voice["writer"], room.voice["writer_model"])
+    call = partial(
+        ask_book, opened, form.question, page, by_writer if form.by_writer else reader_for("default")
+    )
+    worker = room.writer if form.by_writer else room.reader
+    return room.tasks.start("page", opened.story.title, partial(worker.call, call))
+
+
 @router.get("/findings")
 async def findings(room: Room, book: str) -> list[View]:
     story = room.shelf.open(book).book.story
@@ -150,12 +170,13 @@ async def edition(
     paper: str = "a4",
     booklet: bool = False,
     colouring: bool = False,
+    questions: bool = False,
 ) -> Response:
     """`book` may be a set."""
     books = [
         room.shelf.open(key).book for key in (room.shelf.books(book) if book in room.shelf.sets() else [book])
     ]
     content, _ = await room.press.call(
-        partial(publish, books, kind, paper=paper, booklet=booklet, colouring=colouring)
+        partial(publish, books, kind, paper=paper, booklet=booklet, colouring=colouring, questions=questions)
     )
     return Response(content, media_type=_MEDIA_TYPES[kind])

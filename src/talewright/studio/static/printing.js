@@ -20,11 +20,12 @@ export function printButtons(key, saved = async () => {}) {
   );
   paper.setAttribute("aria-label", "Paper");
   paper.className = "paper";
+  const questions = h("input", { type: "checkbox" });
   const buttons = EDITIONS.map(({ label, ending, query }) =>
     button(label, (event) =>
       busy(event.currentTarget, async () => {
         await saved();
-        const wanted = { book: key, paper: paper.value, ...query };
+        const wanted = { book: key, paper: paper.value, questions: questions.checked, ...query };
         const href = URL.createObjectURL(await (await ask("edition", wanted)).blob());
         h("a", { href, download: key.split("/").at(-1) + ending }).click();
         setTimeout(() => URL.revokeObjectURL(href), 60_000);
@@ -38,5 +39,6 @@ export function printButtons(key, saved = async () => {}) {
     { class: "row", role: "group", "aria-label": "Save a file to print or read" },
     ...buttons,
     paper,
+    h("label", { class: "tick", title: "Adds a page of questions and an answer key" }, questions, "Questions"),
   );
 }

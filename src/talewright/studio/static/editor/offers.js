@@ -1,4 +1,4 @@
-// Words that the studio offers for a page, of which the user picks one.
+// Words that the studio offers: for a page, of which the user picks one, or in answer to a question.
 
 import { get, post, remove } from "../api.js";
 import { button, field, fill, h } from "../dom.js";
@@ -72,6 +72,31 @@ function portraitView({ name, actions, neighbours }) {
   const verbs = actions.map(({ verb }) => verb).join(", ");
   const others = neighbours.map((each) => each.name + (each.story ? ` (${each.story})` : "")).join(", ");
   return h("p", { class: "quiet" }, `Likeliest for ${name}: ${verbs}. Most like: ${others}.`);
+}
+
+/** @param {Desk} desk */
+export function askAQuestion(desk) {
+  const question = h("input", { placeholder: "Who is nearest the kite?", dir: "auto" });
+  const onlyHere = h("input", { type: "checkbox" });
+  const byWriter = h("input", { type: "checkbox" });
+  offer(desk, {
+    title: "Ask about this book",
+    fields: [
+      field("Your question", question, "About the words or the pictures."),
+      h("label", { class: "tick" }, onlyHere, `Only page ${desk.index + 1}`),
+      h("label", { class: "tick" }, byWriter, "Have the writer read it, which needs no other model"),
+    ],
+    action: "Ask",
+    route: "ask",
+    form: () => ({ question: question.value, only_here: onlyHere.checked, by_writer: byWriter.checked }),
+    /** @param {{answer: string, evidence: string[], pages: number[]}} found */
+    show: ({ answer, evidence, pages }) => [
+      h("p", { dir: "auto" }, h("strong", {}, answer)),
+      ...evidence.map((line, place) =>
+        h("small", { class: "quiet" }, `${pages[place] ? `Page ${pages[place]}` : "Cover"}: ${line}`),
+      ),
+    ],
+  });
 }
 
 /**

@@ -1,7 +1,7 @@
 // What can be done to the page as a whole.
 
 import { button, h, setUsable } from "../dom.js";
-import { askForNextSteps, askForOtherWords, askForWordsFromPicture } from "./offers.js";
+import { askAQuestion, askForNextSteps, askForOtherWords, askForWordsFromPicture } from "./offers.js";
 
 /** @typedef {import("./desk.js").Desk} Desk */
 
@@ -26,6 +26,7 @@ export function pageTools(desk) {
     button("Write it again", () => askForOtherWords(desk)),
     button("Write this page from its picture", () => askForWordsFromPicture(desk)),
     button("What next?", () => askForNextSteps(desk)),
+    button("Ask a question", () => askAQuestion(desk)),
     h(
       "span",
       { class: "row" },

@@ -1,0 +1,97 @@
+"""What the networks of the four tasks share."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from talewright.ask.relation_network.relations import FlatMlp, RelationModule
+from talewright.ask.relation_network.settings import Description, RelationSettings
+from talewright.nn.precision import has_bfloat16
+from talewright.runtime.training.loop import descend
+from talewright.runtime.training.networks import Keep
+from talewright.runtime.training.objective import Example, Objective
+from talewright.runtime.training.run import Run
+
+_AT_ONCE = 256
+
+
+class Reasoner(Objective[Example]):
+    """A task's inputs, and over them the relation module or the MLP."""
+
+    def __init__(self, description: Description) -> None:
+        super().__init__()
+        self.description = description
+        self.is_warming_up = False
+        self._settings: RelationSettings | None = None
+
+    def relating(self, width: int, question: int, outputs: int, *, usual: int, most: int) -> nn.Module:
+        if self.description.is_flat:
+            return FlatMlp(self.description.layers, width, question, outputs, most)
+        return RelationModule(self.description.layers, width, question, outputs, usual)
+
+    @abstractmethod
+    def logits(self, examples: Sequence[Example]) -> Tensor:
+        """Return a row for each question."""
+
+    @abstractmethod
+    def loss(self, examples: Sequence[Example]) -> Tensor: ...
+
+    def forward(self, examples: Sequence[Example]) -> Tensor:
+        halved = bool(self._settings and self._settings.bfloat16) and has_bfloat16(self.device)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=halved):
+            return self.loss(examples)
+
+    @torch.inference_mode()
+    def predict(self, examples: Sequence[Example]) -> Tensor:
+        """Return the logits, worked in float32 so that a score is the same on any machine."""
+        self.eval()
+        starts = range(0, len(examples), _AT_ONCE)
+        return torch.cat([self.logits(examples[start : start + _AT_ONCE]).cpu() for start in starts])
+
+    def warm_up(
+        self, run: Run, stage: str, examples: Sequence[Example], settings: RelationSettings, share: float = 1
+    ) -> None:
+        """Learn from small sets first. In a large one, the pair that matters is lost among the rest."""
+        if settings.small_steps and len(examples) > 1:
+            self._settings, self.is_warming_up = settings, True
+            brief = settings.model_copy(
+                update={"steps": math.ceil(share * settings.small_steps), "decay": 0.2}
+            )
+            apart = min(len(examples) // 10 + 1, _AT_ONCE)
+            descend(run, stage, self, examples[apart:], examples[:apart], brief, time_share=0.4)
+            self.is_warming_up, run.weights = False, 0  # The next stage counts the same weights.
+
+    def learn(
+        self,
+        run: Run,
+        training: Sequence[Example],
+        validation: Sequence[Example],
+        settings: RelationSettings,
+        keep: Keep,
+    ) -> None:
+        self._settings = settings
+        descend(run, "relations", self, training, validation, settings, keep=lambda: keep(self))
+
+    def muon_matrices(self) -> Sequence[Tensor]:
+        if not (self._settings and self._settings.muon):
+            return ()
+        *hidden, _ = (
+            weight for name, weight in self.named_parameters() if weight.ndim > 1 and "embedding" not in name
+        )
+        return hidden
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def tensor(self, rows: Any) -> Tensor:
+        return torch.as_tensor(np.asarray(rows), device=self.device)
+
+
+def summed_loss(logits: Tensor, answers: Tensor) -> Tensor:
+    return nn.functional.cross_entropy(logits.float(), answers.long(), reduction="sum")

@@ -1,0 +1,1 @@
+"""Sort-of-CLEVR: six coloured shapes, and questions that do or do not relate them."""

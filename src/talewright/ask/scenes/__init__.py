@@ -1,0 +1,1 @@
+"""Questions about a book's pictures, answered exactly from its scenes."""

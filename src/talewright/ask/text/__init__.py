@@ -1,0 +1,1 @@
+"""Questions about a story's words."""

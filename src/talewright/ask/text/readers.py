@@ -1,0 +1,140 @@
+"""The models that read a passage and answer a question about it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from talewright.ask.answers import NOT_TOLD, Answer, shown_by
+from talewright.ask.text.passages import Line, bearing_on, showing
+from talewright.errors import StoryError
+from talewright.runtime.engines import Request, checkpoint_folder, open_engine
+from talewright.runtime.extras import require_models
+from talewright.runtime.progress import progress
+
+METHODS = ("t5", "lm", "rn")
+DEFAULT_T5 = "google/flan-t5-base"
+
+_UNANSWERABLE = "unanswerable"
+_ANSWER_TOKENS, _AT_ONCE = 40, 8
+
+
+class Query(NamedTuple):
+    question: str
+    lines: Sequence[Line]
+
+
+class Reader(ABC):
+    """Use it in a `with` block, which frees its memory."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        vars(self).clear()
+
+    @abstractmethod
+    def answers(self, queries: Sequence[Query]) -> list[Answer]: ...
+
+
+class _Prompted(Reader):
+    ROOM = 1900
+    """Characters of story in a prompt: about 450 of the 512 tokens that T5 was trained on."""
+
+    @abstractmethod
+    def _replies(self, asked: Sequence[tuple[str, str]]) -> list[str]:
+        """Reply to each question about its passage."""
+
+    def answers(self, queries: Sequence[Query]) -> list[Answer]:
+        read = [Query(question, bearing_on(question, lines, self.ROOM)) for question, lines in queries]
+        asked = [(question, " ".join(line.text for line in lines)) for question, lines in read]
+        distinct = sorted(dict.fromkeys(asked), key=lambda each: (len(each[1]), each[1]))
+        replies: dict[tuple[str, str], str] = {}
+        with progress("Reading", len(distinct)) as advance:
+            for first in range(0, len(distinct), _AT_ONCE):
+                batch = distinct[first : first + _AT_ONCE]
+                replies.update(zip(batch, self._replies(batch), strict=True))
+                advance(len(batch))
+        return [_supported(replies[key].strip(), query) for key, query in zip(asked, read, strict=True)]
+
+
+def _supported(reply: str, query: Query) -> Answer:
+    evidence = showing(query.question, reply, query.lines)
+    return (
+        shown_by(reply, evidence) if evidence and reply and _UNANSWERABLE not in reply.lower() else NOT_TOLD
+    )
+
+
+class _T5(_Prompted):
+    def __init__(self, name: str) -> None:
+        require_models("Asking about a story's words, unless you add --method lm,")
+        import torch
+        import transformers
+
+        from talewright.nn.precision import has_bfloat16
+        from talewright.runtime.pretrained import OFFLINE, best_device, loading, whole_model
+
+        folder, device = checkpoint_folder(name), best_device()
+        with loading(name, "a T5 model", f"Choose one such as {DEFAULT_T5}, with safetensors weights."):
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+                folder, split_special_tokens=True, **OFFLINE
+            )
+            network = whole_model(transformers.AutoModelForSeq2SeqLM, folder)
+        self._network = network.to(device, torch.bfloat16 if has_bfloat16(device) else torch.float32)
+
+    def _replies(self, asked: Sequence[tuple[str, str]]) -> list[str]:
+        prompts = [
+            f'Read this and answer the question. If the question is {_UNANSWERABLE}, say "{_UNANSWERABLE}".'
+            f"\n\n{passage}\n\n{question}"
+            for question, passage in asked
+        ]
+        inputs = self._tokenizer(prompts, padding=True, return_tensors="pt").to(self._network.device)
+        written = self._network.generate(**inputs, max_new_tokens=_ANSWER_TOKENS, do_sample=False)
+        return list(self._tokenizer.batch_decode(written, skip_special_tokens=True))
+
+
+class _Writer(_Prompted):
+    def __init__(self, name: str | None, served: str | None) -> None:
+        self._engine = open_engine(name, served)
+
+    def __exit__(self, *error: object) -> None:
+        self._engine.close()
+
+    def _replies(self, asked: Sequence[tuple[str, str]]) -> list[str]:
+        requests = [
+            Request(
+                f"Story: {passage}\n\nAnswer the question in a few words from the story. If the story does "
+                f'not tell, say "{_UNANSWERABLE}".\n\nQuestion: {question}',
+                opening="Short answer:",
+                max_tokens=_ANSWER_TOKENS,
+                temperature=0,
+                stop=("\n",),
+            )
+            for question, passage in asked
+        ]
+        return [reply.removeprefix("Short answer:") for reply in self._engine.write(requests)]
+
+
+def reader_for(method: str, model: str | None = None, served: str | None = None) -> Callable[[], Reader]:
+    """Return what opens the reader, which a question about a picture never needs.
+
+    Args:
+        served: The model's name, where `model` is a server's address.
+    """
+    match METHODS[0] if method == "default" else method:
+        case "t5":
+            return partial(_T5, model or DEFAULT_T5)
+        case "lm":
+            return partial(_Writer, model, served)
+        case "rn":
+            return partial(_by_relations, model)
+    raise StoryError(
+        f'There is no method "{method}" to ask about a story. Choose from: {", ".join(METHODS)}.'
+    )
+
+
+def _by_relations(model: str | None) -> Reader:
+    from talewright.ask.text.by_relations import ByRelations
+
+    return ByRelations(None if model is None else Path(model))
