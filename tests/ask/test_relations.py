@@ -3,6 +3,7 @@
 import pytest
 import torch
 from ask.textbook import textbook_sum
+from torch.nn.utils import parameters_to_vector
 from torch.testing import assert_close
 
 from talewright.ask.relation_network import pairs
@@ -41,15 +42,19 @@ def test_sums_and_gradients_are_those_of_the_textbook(g, block, kept, masked, mo
     assert_close(*(torch.autograd.grad(each, leaves, slope) for each in (ours, theirs)), atol=1e-9, rtol=0)
 
 
-def test_bfloat16_differs_only_by_its_rounding():
+@pytest.mark.parametrize(("halved", "rounding"), [(False, 1e-6), (True, 0.01)])
+def test_shorter_numbers_differ_only_by_their_rounding(halved, rounding):
     module, objects, mask, question = case(0)
     module, objects, question = module.float(), objects.detach().float(), question.detach().float()
-    with torch.autocast("cpu", torch.bfloat16):
+    with torch.autocast("cpu", torch.bfloat16, enabled=halved):
         ours = module.summed(objects, mask, question)
     theirs = textbook_sum(module, objects, mask, question)
-    slopes = [torch.autograd.grad(each.sum(), module.g[1].weight)[0] for each in (ours, theirs)]
-    assert 0 < (ours - theirs).norm() < 0.01 * theirs.norm()
-    assert (slopes[0] - slopes[1]).norm() < 0.05 * slopes[1].norm()
+    slopes = [
+        parameters_to_vector(torch.autograd.grad(each.sum(), [*module.g.parameters()]))
+        for each in (ours, theirs)
+    ]
+    assert (ours - theirs).norm() < rounding * theirs.norm()
+    assert (slopes[0] - slopes[1]).norm() < 5 * rounding * slopes[1].norm()
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -4,12 +4,14 @@ from io import BytesIO
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageChops
 from programs import program
 from publish.sample_books import ARABIC, CHINESE, MARKUP, SCENE, TEXTS, everywhere, long_book, make_book
 
+from talewright import StoryWarning
 from talewright.draw.backgrounds import BACKDROPS
 from talewright.files.books import Book
 from talewright.publish import publish
@@ -55,7 +57,8 @@ def test_epubcheck_finds_nothing(tmp_path: Path) -> None:
         long_book(),
         Book(Story(title="Places", language="pt_BR", cast=plain.story.cast, pages=places)),
     ]
-    (tmp_path / "book.epub").write_bytes(publish(books, "epub"))
+    with pytest.warns(StoryWarning, match="questions about its words"):
+        (tmp_path / "book.epub").write_bytes(publish(books, "epub", questions=True))
 
     checked = subprocess.run([*command, "--failonwarnings", tmp_path / "book.epub"], capture_output=True)
     assert checked.returncode == 0, checked.stderr.decode("utf-8")

@@ -164,7 +164,7 @@ class _Statement:
         if verb.child("xcomp", "ccomp", "dative", "oprd", "acomp") or len(verb.children_by("dobj")) > 1:
             return
         thing, place = verb.child("dobj"), self._place()
-        what, where = phrase_of(thing), phrase_of(place)
+        what, where = phrase_of(thing, before=place), phrase_of(place)
         if thing and not (what and (is_solid(thing) or participants([thing]))):
             return
         others = [
@@ -209,7 +209,9 @@ class _Statement:
         going = ("to",) if self._verb.lemma in _GOING_OR_STAYING else ()
         if self._verb.lemma in cues.PERCEIVING | cues.GESTURES and not self._verb.child("dobj"):
             return None  # "looked at the sky" and "waved at the bus" say nothing of where.
-        for word in self._verb.children_by("prep"):
+        # The parser may hang "under the tree" on the kite that is found there.
+        things = self._verb.children_by("dobj") if self._verb.lemma in cues.PUTTING else []
+        for word in (each for head in (self._verb, *things) for each in head.children_by("prep")):
             landmark = word.child("pobj")
             if word.lower in _PLACES + going and landmark and is_solid(landmark):
                 return word

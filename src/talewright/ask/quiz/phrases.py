@@ -36,9 +36,10 @@ def words_under(word: Word, without: Container[str] = ()) -> list[Word]:
     return sorted([word, *below], key=lambda each: each.index)
 
 
-def phrase_of(head: Word | None) -> str | None:
+def phrase_of(head: Word | None, before: Word | None = None) -> str | None:
     """Return the word with those that hang on it, if they can be understood away from their sentence."""
     words = words_under(head, ("relcl", "acl", "appos", "advcl")) if head else []
+    words = words[: words.index(before)] if before in words and before else words
     if any(
         word.tag == "PRP" or word.lower in _LEANING or (word.is_verb and word.dep != "amod") for word in words
     ):

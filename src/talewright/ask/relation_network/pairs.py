@@ -13,6 +13,7 @@ _BLOCK = 2**19
 """Numbers in one layer of a block."""
 _KEPT_BYTES = 2**29
 """Past this much, activations are worked out again for the backward pass."""
+_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 Block = tuple[slice, slice]
 """Some examples, and some of their objects, each of which is paired with all."""
@@ -61,9 +62,9 @@ class _SumOverPairs(torch.autograd.Function):
             slope = _through_relu(shared, states.pop().view(len(shared), -1, shared.shape[-1])).flatten(0, 1)
             for place in range(len(cast) - 2, -1, -2):
                 below = states.pop()
-                of_weights[place] += slope.T @ below
+                of_weights[place] += _linear(slope.T, below.T)
                 of_weights[place + 1] += slope.sum(0)
-                slope = _through_relu(slope @ cast[place], below)
+                slope = _through_relu(_linear(slope, cast[place].T), below)
             slope = slope.view(len(shared), -1, *second.shape[1:])
             of_first[block] = slope.sum(2)
             of_second[block[0]] += slope.sum(1)
@@ -83,8 +84,16 @@ def _blocks(first: Tensor, widest: int) -> Iterator[Block]:
 def _states(first: Tensor, second: Tensor, weights: Sequence[Tensor], block: Block) -> list[Tensor]:
     states = [(first[block][:, :, None] + second[block[0], None]).relu_().flatten(0, 2)]
     for weight, bias in zip(weights[::2], weights[1::2], strict=True):
-        states.append(torch.addmm(bias, states[-1], weight.T).relu_())
+        states.append(_linear(states[-1], weight, bias).relu_())
     return states
+
+
+def _linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """For float32, torch calls MKL, which leaves AVX-512 unused on an AMD processor. oneDNN uses it."""
+    if inputs.is_cpu and inputs.dtype == torch.float32 and _HAS_AVX512:
+        product: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+        return product
+    return torch.nn.functional.linear(inputs, weight, bias)
 
 
 def _through_relu(slope: Tensor, state: Tensor) -> Tensor:

@@ -9,13 +9,18 @@ from textwrap import wrap
 from typing import NamedTuple
 from unicodedata import normalize
 
-from talewright.read.vocabulary import uninflected
+from talewright.read.lexicon import hypernyms, noun_class
+from talewright.read.vocabulary import frequency, uninflected
 from talewright.story.sentences import find_sentences
 
 _LONGEST_SENTENCE = 600
 _PASSAGE_WORDS = 70
 # BM25's usual constants.
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
+_EDGE = re.compile(
+    r"\b(?:(?:at|in) the (?:end|start|beginning)(?: of the story)?|the story (?:end|start|begin)s?)\W*$", re.I
+)
+_DETAIL = re.compile(r"\b(?:colou?r|how many|how old|name|called)\b", re.I)
 _GRAMMAR = frozenset(
     """a an the this that these those of to in on at by for with from as into about and or but so if because
     be do have will would could can should may might must not no s t i me my you your he him his she her it
@@ -69,8 +74,10 @@ def matches(texts: Sequence[Sequence[str]], wanted: Iterable[str]) -> list[float
 
 
 def bearing_on(question: str, lines: Sequence[Line], room: int) -> list[Line]:
-    """Return all the story if it has no more characters than `room`. Else search all of it, and return the
-    passages that match best, in the order of telling."""
+    """Return a story that fits in `room` characters, or else the passages of all of it that match best."""
+    if edge := _EDGE.search(question):
+        count = max(len(lines) // 6, 2)
+        lines = lines[-count:] if "end" in edge[0].lower() else lines[:count]
     if sum(len(line.text) + 1 for line in lines) <= room:
         return list(lines)
     words, sizes = [key_words(line.text) for line in lines], [len(line.text.split()) for line in lines]
@@ -94,6 +101,20 @@ def bearing_on(question: str, lines: Sequence[Line], room: int) -> list[Line]:
                     return [lines[each] for each in sorted(chosen)]
                 chosen.add(number)
     return [lines[each] for each in sorted(chosen)]
+
+
+def asks_of_a_stranger(question: str, lines: Sequence[Line]) -> bool:
+    """Whether it wants a detail of a thing that is never named. A model gives that of some other thing."""
+    if not _DETAIL.search(question):
+        return False
+    nouns = {
+        word
+        for word in key_words(_DETAIL.sub("", question))
+        if frequency(word, "noun") > frequency(word, "verb")
+        and noun_class(word) in ("artifact", "animal", "food")
+    }
+    told = {word for line in lines for word in key_words(line.text)} if nouns else set()
+    return not told.union(*map(hypernyms, told)) >= nouns
 
 
 def showing(question: str, answer: str, lines: Sequence[Line]) -> list[Line]:

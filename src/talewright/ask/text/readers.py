@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from talewright.ask.answers import NOT_TOLD, Answer, shown_by
-from talewright.ask.text.passages import Line, bearing_on, showing
+from talewright.ask.text.passages import Line, asks_of_a_stranger, bearing_on, showing
 from talewright.errors import StoryError
 from talewright.runtime.engines import Request, checkpoint_folder, open_engine
 from talewright.runtime.extras import require_models
@@ -17,6 +17,15 @@ METHODS = ("t5", "lm", "rn")
 DEFAULT_T5 = "google/flan-t5-base"
 
 _UNANSWERABLE = "unanswerable"
+_EXAMPLES = f"""Answer the last question in as few words as you can, taken from its story.
+
+Story: Ada hid the key under a pot, for she feared thieves. Then she went to bed.
+Question: Where did Ada hide the key?
+Answer: under a pot
+Question: Why did Ada hide the key?
+Answer: she feared thieves
+Question: What did Ada's brother eat?
+Answer: {_UNANSWERABLE}"""
 _ANSWER_TOKENS, _AT_ONCE = 40, 8
 
 
@@ -56,7 +65,10 @@ class _Prompted(Reader):
                 batch = distinct[first : first + _AT_ONCE]
                 replies.update(zip(batch, self._replies(batch), strict=True))
                 advance(len(batch))
-        return [_supported(replies[key].strip(), query) for key, query in zip(asked, read, strict=True)]
+        return [
+            NOT_TOLD if asks_of_a_stranger(*whole) else _supported(replies[key].strip(), query)
+            for key, query, whole in zip(asked, read, queries, strict=True)
+        ]
 
 
 def _supported(reply: str, query: Query) -> Answer:
@@ -104,16 +116,15 @@ class _Writer(_Prompted):
     def _replies(self, asked: Sequence[tuple[str, str]]) -> list[str]:
         requests = [
             Request(
-                f"Story: {passage}\n\nAnswer the question in a few words from the story. If the story does "
-                f'not tell, say "{_UNANSWERABLE}".\n\nQuestion: {question}',
-                opening="Short answer:",
+                f"{_EXAMPLES}\n\nStory: {passage}\nQuestion: {question}",
+                opening="Answer:",
                 max_tokens=_ANSWER_TOKENS,
                 temperature=0,
                 stop=("\n",),
             )
             for question, passage in asked
         ]
-        return [reply.removeprefix("Short answer:") for reply in self._engine.write(requests)]
+        return [reply.removeprefix("Answer:") for reply in self._engine.write(requests)]
 
 
 def reader_for(method: str, model: str | None = None, served: str | None = None) -> Callable[[], Reader]:

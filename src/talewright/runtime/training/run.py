@@ -58,7 +58,7 @@ class Entry(NamedTuple):
     seconds: float
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """glibc would give a step's activations back to the system, and fault them in again for the next."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
@@ -92,7 +92,7 @@ class Run:
         self._resuming = False
         self._over: Checkpoint | None = None
         set_seed(recipe.seed)
-        _keep_freed_memory()
+        keep_freed_memory()
 
     @property
     def is_main(self) -> bool:

@@ -1,0 +1,23 @@
+"""Asking about a book, and printing its questions, in Chromium."""
+
+from ask.park import park_book
+from playwright.sync_api import expect
+from publish.printed import page_texts
+from studio.gestures import barriers, download, press
+
+
+def test_a_question_is_answered_and_a_page_of_them_is_printed(visit, studio):
+    page = visit(f"book={studio.add(park_book())}")
+    press(page, "Ask a question")
+    dialog = page.get_by_role("dialog")
+    press(page, "Ask")
+    expect(dialog).to_contain_text("The question is empty")
+    page.get_by_label("Your question").fill("Who is nearest the kite?")
+    page.get_by_label("Only page 1").check()
+    press(page, "Ask")
+    expect(dialog.locator("strong")).to_have_text("Tom")
+    expect(dialog).to_contain_text("Page 1: the red kite")
+    assert barriers(page) == []
+    press(page, "Cancel")
+    page.get_by_label("Questions", exact=True).check()
+    assert "How many birds" in page_texts(download(page, "PDF"))[-3]
