@@ -1,4 +1,4 @@
-"""Copy trained models into the package, with their weights in float16, which halves them.
+"""Copy trained models into the package, with their weights in float16, which halves them, and a shorter log.
 
 python scripts/ship_weights.py DIR...
 """
@@ -10,7 +10,10 @@ from pathlib import Path
 from safetensors.numpy import load_file, save_file
 
 from talewright.runtime.checkpoints import SHIPPED, read_checkpoint
+from talewright.runtime.training.run import LOG
 from talewright.runtime.weights import WEIGHTS
+
+MOST_STEPS_LOGGED = 500
 
 for folder in map(Path, sys.argv[1:]):
     checkpoint = read_checkpoint(folder) or sys.exit(f"{folder} holds no checkpoint.")
@@ -19,3 +22,7 @@ for folder in map(Path, sys.argv[1:]):
     halved = {name: each.astype("float16") for name, each in load_file(folder / WEIGHTS).items()}
     save_file(halved, shipped / WEIGHTS)
     shutil.copymode(folder / WEIGHTS, shipped / WEIGHTS)
+    lines = (folder / LOG).read_text(encoding="utf-8").splitlines(keepends=True)
+    every = len(lines) // MOST_STEPS_LOGGED + 1
+    kept = (line for number, line in enumerate(lines) if not number % every or '"validation"' in line)
+    (shipped / LOG).write_text("".join(kept), encoding="utf-8")

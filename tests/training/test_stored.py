@@ -4,6 +4,7 @@ import json
 import shutil
 
 import errands
+import puzzles
 import pytest
 from aesop_files import write_aesop
 from commands import FIXTURES
@@ -20,6 +21,9 @@ WRITE_DATA = {
     **dict.fromkeys(("detect", "localise"), lambda place: shutil.copytree(STORED / "farms", place)),
     "faults": errands.write_books,
     "dialogue": errands.write_dialogues,
+    "babi": puzzles.write_babi,
+    "clevr": puzzles.write_clevr,
+    **dict.fromkeys(("sort-of-clevr", "physics"), lambda place: None),
 }
 NAMESAKES = {("next-event", "counts"): "event-counts"}
 NAMESAKES |= {(job, "overfeat"): f"{job}-overfeat" for job in ("classify", "localise", "detect")}
@@ -36,10 +40,11 @@ NAMESAKES |= {
 def test_a_stored_model_scores_as_it_did(learner, tmp_path, monkeypatch):
     monkeypatch.chdir(STORED)  # Those that were tuned name their encoder by a path from here.
     name = NAMESAKES.get((learner.job, learner.name), learner.name)
+    name = f"{learner.job}-{name}" if learner.job in puzzles.SCOPES else name
     wanted = json.loads((STORED / "scores.json").read_text(encoding="utf-8"))[name]
     folder = shutil.copytree(name, tmp_path / "model")
     data = WRITE_DATA[learner.job](tmp_path / wanted["data"])
-    scored = talewright.evaluate(learner.job, data=data, model=folder)
+    scored = talewright.evaluate(learner.job, data=data, model=folder, **puzzles.SCOPES.get(learner.job, {}))
     assert (scored.method, scored.left_out) == (learner.name, wanted["left_out"])
     assert {name: scored.metrics[name] for name in wanted["metrics"]} == pytest.approx(
         wanted["metrics"], 1e-3

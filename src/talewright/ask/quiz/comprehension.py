@@ -183,13 +183,7 @@ class _Statement:
 
         if reason := self._reason():
             yield "why", asked("Why", do, name, verb.lemma, particle, what, where), reason, 2
-        if (
-            is_only
-            and thing
-            and what
-            and not participants([thing])
-            and verb.lemma not in cues.PERCEIVING - {"see", "hear"}
-        ):
+        if is_only and thing and what and not participants([thing]):
             yield "what", asked("What", do, name, verb.lemma, particle, where), what, 1.2 + 0.2 * bool(where)
         if is_only and where and not others and (what or verb.lemma in _GOING_OR_STAYING):
             yield "where", asked("Where", do, name, verb.lemma, particle, what), where, 1

@@ -7,21 +7,7 @@ from talewright.read.syntax.words import Word
 
 _SOLID = ("artifact", "food", "animal", "plant", "object", "substance", "location")
 _LEANING = {"this", "these", "those", "that", "other", "another", "same", "my", "our", "your", "no", "home"}
-_NOT_SOLID = {
-    "way",
-    "thing",
-    "one",
-    "top",
-    "end",
-    "side",
-    "middle",
-    "front",
-    "back",
-    "edge",
-    "place",
-    "breath",
-    "lot",
-}
+_NOT_SOLID = {"way", "thing", "one", "top", "end", "side", "middle", "front", "back", "edge", "place", "lot"}
 _LONGEST = 9
 
 

@@ -51,7 +51,9 @@ def _simulate(count: int, chance: np.random.Generator) -> Scenes:
             pulls = stiffness * (lengths - rest) + damping * (lengths - before) / _STEP
             pulls += _BOUNCE * np.minimum(lengths - 2 * RADIUS, 0)
             walls = _BOUNCE * (places.clip(RADIUS, 1 - RADIUS) - places)
-            speeds += _STEP * (pushes + walls - _DRAG * speeds - ends.T @ (gaps * (pulls / lengths)))
+            # The motion is chaotic. Summed in float64, it does not hang on a library's order of adding.
+            pulled = (ends.T.astype(float) @ (gaps * (pulls / lengths))).astype(np.float32)
+            speeds += _STEP * (pushes + walls - _DRAG * speeds - pulled)
             places, before = places + _STEP * speeds, lengths
         frames.append(places)
     return Scenes(np.stack(frames[-FRAMES:]).transpose(3, 2, 0, 1), links, systems)
