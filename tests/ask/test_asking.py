@@ -48,6 +48,12 @@ def test_answers_come_with_the_sentence_that_shows_them(reader):
     assert [(each.answer, each.evidence) for each in untold] == [("The story does not tell.", ())] * 2
 
 
+@pytest.mark.parametrize("name", ["Zoë", "Zoe\u0308", "Søren", "민준"])
+def test_a_name_comes_back_as_it_is_spelt(reader, name):
+    lines = lines_of([(1, f"Tom ate a pear. {name} found a hat.")])
+    assert reader.answers([Query("Who found a hat?", lines)])[0].answer == name
+
+
 @pytest.mark.parametrize("place", range(3))
 def test_a_story_far_longer_than_the_window_is_searched_to_its_end(reader, place):
     pages = [FILLER, FILLER]

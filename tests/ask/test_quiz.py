@@ -32,6 +32,7 @@ def asked(text):
         ("Mia found a red kite under the tree.", "Where did Mia find a red kite?", "under the tree"),
         ("Mia found a red kite under the tree.", "Who found a red kite under the tree?", "Mia"),
         ("She picks up a shell.", "What does Mia pick up?", "a shell"),
+        ("I live in a hut.", "Where does the storyteller live?", "in a hut"),
         ("Tom felt scared.", "How did Tom feel on page 1?", "scared"),
         ("Tom ran because the dog barked.", "Why did Tom run?", "because the dog barked"),
         ("“I will help you,” said Tom.", "Who said, “I will help you”?", "Tom"),

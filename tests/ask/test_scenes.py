@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from talewright import StoryError
 from talewright.ask.pages import find_scope
 from talewright.ask.scenes.books import answer_from_pictures
+from talewright.draw.art import get_art
 
 
 def shown(question, book=None, page=None):
@@ -44,6 +45,17 @@ def shown(question, book=None, page=None):
         ("Who can you see?", "Zoë and Tom"),
         ("Where is the ball?", "on the left, held by Zoë"),
         ("How does Zoë look?", "sad"),
+        ("Is Zoe happy?", "no"),
+        ("Is the kite crimson?", "yes"),
+        ("Is Zoë on the left side of the picture?", "yes"),
+        ("Is Zoë holding a hat?", "no"),
+        ("Are Zoë and Tom on this page?", "yes"),
+        ("Who is closer to the red kite, Zoë or Tom?", "Tom"),
+        ("Which is taller, the ball or the tree?", "the tree"),
+        ("What is in the sky?", "two birds and the red kite"),
+        ("Count the birds.", "3"),
+        ("How many trees are there altogether?", "1, besides any in the background"),
+        ("Where are the birds?", "on the left and on the right"),
     ],
 )
 def test_a_page_answers_from_its_figures(question, answer):
@@ -59,6 +71,8 @@ def test_a_page_answers_from_its_figures(question, answer):
         ("How many birds are left of the tree?", "2 on page 1", {1}),
         ("On page two, who is nearest the kite?", "Zoë", {2}),
         ("Who is in the last picture?", "Zoë", {2}),
+        ("Which page has a ball?", "page 1", {1}),
+        ("Who is on pages one and 2?", "Zoë and Tom on page 1; Zoë on page 2", {1, 2}),
         ("What is on the cover?", "the red kite", {0}),
         ("Is Zoë left of the tree on the 2nd page?", "no or yes, depending on which tree", {2}),
     ],
@@ -84,6 +98,10 @@ def test_the_evidence_is_the_figures():
         "How many birds did Tom feed?",
         "Why is Zoë sad on page 1?",
         "How many bushes are on page 1?",  # The backdrop's are not figures.
+        "Is there a sun on page 1?",
+        "Is there a bench on page 1?",
+        "Who drew the first picture?",
+        "Did Tom give Page 5 apples?",
         "Who pulled the cover off?",
     ],
 )
@@ -95,16 +113,39 @@ def test_a_photo_is_not_taken_for_an_empty_scene():
     assert shown("How many dogs are there on page 1?", park_book([()], whole=True)) is None
 
 
+def test_a_thing_is_on_a_table_only_if_it_touches_it():
+    table = thing("table", 300, 380)
+    top = 380 + get_art("table").surface.top
+    book = park_book([(thing("duck", 290, top), table, thing("cup", 310, top), thing("cat", 300, 385))])
+    assert shown("What is on the table?", book).answer.answer == "the cup"
+
+
+def test_the_words_go_before_a_picture_that_has_no_room_for_all():
+    finals = [
+        shown("How many birds are there?", park_book(texts=[f"{n} birds sang."])).is_final
+        for n in ("Three", "Nine")
+    ]
+    assert finals == [True, False]
+
+
 def test_the_words_go_before_a_picture_that_shows_nothing_there():
     assert not shown("What is in the tree?").is_final
 
 
 @pytest.mark.parametrize(
     ("question", "page"),
-    [("Who is on page 3?", None), ("Who is on page 0?", None), ("Who?", -1), ("Who is on page 1?", 9)],
+    [
+        ("Who is on page 3?", None),
+        ("Who is on page 0?", None),
+        ("Who?", -1),
+        ("Who is on page twenty-one?", None),
+        ("Who is on page one hundred?", None),
+        ("Who is on pages 1-4?", None),
+        ("Who is on page 1?", 9),
+    ],
 )
 def test_a_page_that_is_not_there_is_named(question, page):
-    with pytest.raises(StoryError, match=r"no page -?\d: the story has pages 1 to 2"):
+    with pytest.raises(StoryError, match=r"no page -?\d+: the story has pages 1 to 2"):
         shown(question, page=page)
 
 

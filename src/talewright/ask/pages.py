@@ -1,24 +1,29 @@
-"""Which page a question is about: "on page 3", "in the last picture", "on the cover"."""
+"""Which pages a question is about: "on page 3", "in the last picture", "on the cover"."""
 
 import re
 from typing import NamedTuple
 
 from talewright.errors import StoryError
+from talewright.read.cues import NUMBERS
 
 COVER = 0
 
-_NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
-_NUMBERED = re.compile(
-    rf"""(?:\b(?:look\ at|on|in|of|for|at)\ )?\b(?:
-        (?:page|picture|p\.)\ ?(?:number\ |\#)?(?P<number>-?\d+|{"|".join(_NUMBERS)})
-        | the\ (?P<ordinal>\d+(?=st|nd|rd|th)|last|final|{"|".join(_ORDINALS)})(?:st|nd|rd|th)?
-          \ (?:page|picture)
-        | the\ (?:front\ )?(?P<cover>cover)(?!\ of\ (?!the\ book))
-    )\b[,:.]?""",
-    re.IGNORECASE | re.VERBOSE,
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_VALUES = {**NUMBERS, **{word: 10 * n for n, word in enumerate(_TENS, 2)}}
+_VALUES |= {word: n for n, word in enumerate(_ORDINALS, 1)}
+_WORD = "|".join(_VALUES)
+_NUMBER = rf"(?:-?\d{{1,30}}|(?:{_WORD})(?:[ -](?:{_WORD}))*)\b"
+_NAMED = rf"(?:pages?|pictures?|pg\.?|p\.) ?(?:number |#)?{_NUMBER}"
+_LEAD = r"\b(?:look at|on|in|of|for|at|does) "
+# In "give Page 5 apples" and "Who drew the first picture?" no page is meant.
+_PAGES = re.compile(
+    rf"(?:{_LEAD}|^|, |\((?=p))(?:{_NAMED}(?:(?:,| and| or| to|-) ?(?:{_NAMED}|{_NUMBER}))*"
+    rf"|the (?:\d{{1,30}}(?:st|nd|rd|th)|last|final|{'|'.join(_ORDINALS)}) (?:page|picture)\b"
+    r"|the (?:front )?cover\b(?! of (?!the book)))[,:.)]?",
+    re.IGNORECASE | re.ASCII,
 )
-_PICTURE = re.compile(r"\b(?:in|on|of) (?:the|this) (?:picture|scene|illustration)s?\b,?", re.IGNORECASE)
+_PICTURE = re.compile(r"\b(?:in|on|of) (?:the|this) (?:picture|scene|illustration|page)s?\b,?", re.IGNORECASE)
 
 
 class Scope(NamedTuple):
@@ -31,27 +36,34 @@ class Scope(NamedTuple):
 
 def find_scope(question: str, count: int, page: int | None, *, has_cover: bool) -> Scope:
     """`page` is one that was chosen apart from the question. The question's own go before it."""
-    found = [each for each in _NUMBERED.finditer(question) if has_cover or not each["cover"]]
-    # "Who pulled the cover off?" is not about the book's.
-    found = [each for each in found if not each["cover"] or not each[0].lower().startswith("the")]
+    found = [each for each in _PAGES.findall(question) if has_cover or "cover" not in each.lower()]
     given = [] if page is None else [page]
-    named = [_number(each, count) for each in found if not each["cover"]]
+    named = [number for words in found for number in _numbers(words.lower(), count)]
     for number in given + named:
         if not 1 <= number <= count:
             pages = "only page 1" if count == 1 else f"pages 1 to {count}"
             raise StoryError(f"There is no page {number}: the story has {pages}. Ask about one of those.")
     rest = question
-    for each in found:
-        rest = rest.replace(each[0], " ")
-    names_picture = bool(_PICTURE.search(question)) or any("picture" in each[0].lower() for each in found)
+    for words in found:
+        rest = rest.replace(words, " does the story " if words.lower().startswith("does") else " ")
+    said = " ".join(found).lower()
+    names_picture = bool(_PICTURE.search(rest) or re.search("picture|cover", said))
     rest = " ".join(_PICTURE.sub(" ", rest).split()).replace(" ?", "?")
-    covers = [COVER] * any(each["cover"] for each in found)
-    return Scope(
-        rest[:1].upper() + rest[1:], tuple(sorted({*covers, *named} or given)), names_picture or bool(covers)
-    )
+    chosen = {*named, *[COVER] * ("cover" in said)} or given
+    return Scope(rest[:1].upper() + rest[1:], tuple(sorted(chosen)), names_picture)
 
 
-def _number(found: re.Match[str], count: int) -> int:
-    word = (found["number"] or found["ordinal"]).lower()
-    spelt = {word: number for words in (_NUMBERS, _ORDINALS) for number, word in enumerate(words, 1)}
-    return {"last": count, "final": count, **spelt}.get(word) or int(word)
+def _numbers(words: str, count: int) -> list[int]:
+    if re.search("last|final", words):
+        return [count]
+    is_range = re.search(r" to |\d-", words)
+    spelt = re.findall(rf"(?:(?<!\d)-)?\d+|\b(?:{_WORD})(?:[ -](?:{_WORD}))*\b", words)
+    numbers = [int(each) if each[-1].isdigit() else _value(re.split("[ -]", each)) for each in spelt]
+    return [*numbers, *range(numbers[0], min(numbers[-1], count))] if is_range else numbers
+
+
+def _value(words: list[str]) -> int:
+    total = 0
+    for word in words:
+        total = max(total, 1) * 100 if word == "hundred" else total + _VALUES[word]
+    return total

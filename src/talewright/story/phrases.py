@@ -1,6 +1,8 @@
-"""Counting and listing in English."""
+"""Counting, listing and matching words in English."""
 
+import re
 from collections.abc import Container, Sequence
+from unicodedata import combining, normalize
 
 _NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _PLURALS = {
@@ -31,3 +33,9 @@ def plural_of(noun: str) -> str:
     if noun.endswith("y") and noun[-2:-1] not in "aeiou":
         return noun[:-1] + "ies"
     return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+def folded(text: str) -> str:
+    """Return the words alone, without the capitals and accents that one may leave out in typing."""
+    bare = "".join(letter for letter in normalize("NFKD", text) if not combining(letter))
+    return " ".join(re.findall(r"\w+(?:'\w+)*", bare.casefold().replace("’", "'")))

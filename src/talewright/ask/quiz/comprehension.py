@@ -49,6 +49,9 @@ _DOUBTS = {
 }
 
 
+_OWN_WORDS = {"i", "me", "my", "we", "us", "our"}
+_NARRATOR = "the storyteller"
+
 Asked = tuple[str, str, str, float]
 """Its kind, the question, the answer, and how good a question of that kind is."""
 
@@ -72,7 +75,7 @@ class _Statement:
         verb = self._verb
         if not (self._is_stated() and (name := self._name())):
             return
-        do = "did" if verb.tag == "VBD" else "does" if verb.tag == "VBZ" else "do"
+        do = "did" if verb.tag == "VBD" else "does" if verb.tag == "VBZ" or name == _NARRATOR else "do"
         if verb.lemma in ("be", "feel"):
             yield from self._about_feeling(name, do)
         elif verb.lemma in cues.SPEAKING:
@@ -219,14 +222,15 @@ class _Statement:
                 and mark.lower == "because"
                 and not self._by_same_doer(self._rivals({self._verb.lemma} - cues.LINKING))
             ):
-                return text_of(words_under(clause), most=16)
+                words = words_under(clause)
+                return None if {each.lower for each in words} & _OWN_WORDS else text_of(words, most=16)
         return None
 
 
 def _called(subject: Word) -> str | None:
     """Return the story's own words for someone, unless they are such as "a wolf" or "her husband"."""
     if subject.is_pronoun:
-        return "the storyteller" if subject.lower == "i" else subject.entity.name if subject.entity else None
+        return _NARRATOR if subject.lower == "i" else subject.entity.name if subject.entity else None
     words = words_under(subject, ("relcl", "acl", "appos", "prep", "conj", "cc", "punct"))
     is_definite = words[0].lower == "the" or words[0].is_name
-    return text_of(words, 4) if is_definite else None
+    return text_of(words, 4) if is_definite and subject.lower not in cues.NOT_THINGS else None

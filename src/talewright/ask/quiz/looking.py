@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from talewright.ask.quiz.items import Item
-from talewright.ask.scenes.figures import PLAIN_COLOURS, RELATIONS, Seen, distance, folded, gap, scenery_of
+from talewright.ask.scenes.figures import PLAIN_COLOURS, Seen
 from talewright.ask.scenes.picture import Picture
-from talewright.draw.art import find_art
+from talewright.ask.scenes.relations import RELATIONS, distance, gap
+from talewright.ask.scenes.scenery import may_be_painted
 from talewright.draw.geometry import Box
 from talewright.draw.staging.words import listed
 from talewright.files.books import Book
 from talewright.read import cues
 from talewright.read.vocabulary import lemma
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Scene
-from talewright.story.phrases import counted, plural_of
+from talewright.story.phrases import counted, folded, plural_of
 
 _FRAME = Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT)
 _CLEAR_LEAD = 50
@@ -61,7 +62,7 @@ def _candidates(figures: list[Seen], scene: Scene, told: str) -> Iterator[tuple[
             yield "who holds", f"Who is holding the {thing.noun}?", [thing], 1
     for one in cast:
         held = [each for each in figures if RELATIONS["holding"](one, each)]
-        if len(held) == 1 and held[0] in things and held[0].figure.y > one.centre[1] - 0.2 * one.box.height:
+        if len(held) == 1 and held[0] in things:
             yield "held", f"What is {one.name} holding?", held, 0.8
         if one.figure.expression in _FACES and one.figure.pose != "sleep" and not one.art:
             yield "face", f"How does {one.name} look?", [one], 0
@@ -82,7 +83,11 @@ def _is_known(one: Seen, figures: list[Seen], told: str) -> bool:
     is_one = name not in cues.NOT_THINGS and (
         one.name[0].isupper() or lemma(name.split()[-1], "NNS") == name.split()[-1]
     )
-    return is_one and f" {name} " in told and sum(each.is_called(name) for each in figures) == 1
+    return (
+        is_one
+        and f" {name} " in told
+        and sum(each.is_named(name) or each.is_a(name) for each in figures) == 1
+    )
 
 
 def _is_counted(noun: str) -> bool:
@@ -91,10 +96,8 @@ def _is_counted(noun: str) -> bool:
 
 def _is_as_named(thing: Seen, scene: Scene) -> bool:
     """It is drawn as what it is called, and the backdrop has none to mistake it for."""
-    art = thing.art
-    return bool(art and find_art(thing.noun) is art and thing.noun.endswith(art.words[0])) and not (
-        set(art.words if art else ()) & set(scenery_of(scene))
-    )
+    name = thing.art.words[0] if thing.art else None
+    return bool(name and thing.noun.endswith(name) and not may_be_painted(name, scene.background))
 
 
 def _is_plain(one: Seen, figures: list[Seen]) -> bool:
@@ -104,7 +107,7 @@ def _is_plain(one: Seen, figures: list[Seen]) -> bool:
         for other in figures[one.depth + 1 :]
         if not RELATIONS["holding"](other, one)
     )
-    return one.box.overlap(_FRAME) - hidden > 0.6 * one.box.overlap(one.box)
+    return one.box.overlap(_FRAME) - hidden > 0.6 * one.area
 
 
 def _has_clear_nearest(thing: Seen, figures: list[Seen]) -> bool:

@@ -30,7 +30,9 @@ def phrase_of(head: Word | None, before: Word | None = None) -> str | None:
         word.tag == "PRP" or word.lower in _LEANING or (word.is_verb and word.dep != "amod") for word in words
     ):
         return None
-    return text_of(words, _LONGEST)
+    # "Bought Chintu glasses" and "in Anna's" are slips of the parser.
+    has_stray_name = any(each.is_name and each.dep in ("compound", "nmod") for each in words)
+    return None if has_stray_name or (words and words[-1].tag == "POS") else text_of(words, _LONGEST)
 
 
 def text_of(words: Sequence[Word], most: int) -> str | None:

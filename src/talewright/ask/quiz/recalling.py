@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from talewright.ask.quiz.items import Item
 from talewright.ask.quiz.phrases import is_solid
+from talewright.draw.art import find_art
 from talewright.read import cues
 from talewright.read.syntax.words import Line
 
@@ -17,7 +18,7 @@ def gaps(lines: Sequence[Line]) -> Iterator[Item]:
         nouns = [
             each
             for each in line.words
-            if each.dep in ("dobj", "pobj") and is_solid(each) and not each.is_name
+            if each.dep in ("dobj", "pobj") and is_solid(each) and find_art(each.lemma) and not each.is_name
         ]
         if nouns and line.text.casefold().count(nouns[-1].lemma) == 1:
             before, after = line.text[: nouns[-1].start - line.start], line.text[nouns[-1].end - line.start :]

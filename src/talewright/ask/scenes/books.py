@@ -1,15 +1,18 @@
 """The answer of all the pictures that a question may be about."""
 
 import re
+from collections.abc import Container
 from typing import NamedTuple
 
 from talewright.ask.answers import Answer, shown_by
 from talewright.ask.pages import COVER, Scope
+from talewright.ask.scenes.phrasing import usual_words
 from talewright.ask.scenes.picture import Picture
 from talewright.files.books import Book
-from talewright.story.phrases import joined
+from talewright.read.cues import NUMBERS
+from talewright.story.phrases import folded, joined
 
-_ONLY_SEEN = re.compile(r"\b(left|right|above|below|between|see)\b", re.IGNORECASE)
+_ONLY_SEEN = re.compile(r"\b(left|right|above|below|between|middle|see|page)\b", re.IGNORECASE)
 
 
 class Shown(NamedTuple):
@@ -35,15 +38,27 @@ def answer_from_pictures(book: Book, scope: Scope) -> Shown | None:
     pages: dict[str, list[int]] = {}
     for number, finding in found.items():
         pages.setdefault(finding.answer, []).append(number)
-    is_alike = len({each.answer for each in findings.values()}) == 1
+    if usual_words(scope.question).startswith("which page has") and positive:
+        pages = {_pages(list(positive)): []}
+    is_alike = not any(pages.values()) or len({each.answer for each in findings.values()}) == 1
     parts = [answer if is_alike else f"{answer} on {_pages(numbers)}" for answer, numbers in pages.items()]
     evidence = [
         (number, text)
         for number, finding in found.items()
         for text in [str(each) for each in finding.figures or pictures[number].figures] or ["no figures"]
     ]
-    is_final = is_meant or bool(positive or _ONLY_SEEN.search(scope.question))
+    is_sure = bool(positive) and not _is_told_otherwise(book, scope.question, pages)
+    is_final = is_meant or is_sure or bool(_ONLY_SEEN.search(scope.question))
     return Shown(shown_by("; ".join(parts), evidence), is_final)
+
+
+def _is_told_otherwise(book: Book, question: str, answers: Container[str]) -> bool:
+    """A picture of twenty ducks may have room for twelve."""
+    if not (asked := re.match(r"how many (\w+)", usual_words(question))):
+        return False
+    text = folded(" ".join(page.text for page in book.story.pages))
+    told = re.findall(rf"\b(\d+|{'|'.join(NUMBERS)}) (?:\w+ )?{asked[1]}\b", text)
+    return bool(told) and not any(str(NUMBERS.get(word, word)) in answers for word in told)
 
 
 def _pages(numbers: list[int]) -> str:

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from textwrap import wrap
 from typing import NamedTuple
-from unicodedata import normalize
 
 from talewright.read.lexicon import hypernyms, noun_class
 from talewright.read.vocabulary import frequency, uninflected
+from talewright.story.phrases import folded
 from talewright.story.sentences import find_sentences
 
 _LONGEST_SENTENCE = 600
@@ -21,6 +21,9 @@ _EDGE = re.compile(
     r"\b(?:(?:at|in) the (?:end|start|beginning)(?: of the story)?|the story (?:end|start|begin)s?)\W*$", re.I
 )
 _DETAIL = re.compile(r"\b(?:colou?r|how many|how old|name|called)\b", re.I)
+_WAY = re.compile(
+    r"\b(?:the (?=(?:left|right)(?: of|\W*$))|(?=(?:left|right) of|nearest))(left|right|near)", re.I
+)
 _GRAMMAR = frozenset(
     """a an the this that these those of to in on at by for with from as into about and or but so if because
     be do have will would could can should may might must not no s t i me my you your he him his she her it
@@ -48,7 +51,7 @@ def lines_of(pages: Iterable[tuple[int, str]]) -> list[Line]:
 
 def key_words(text: str) -> list[str]:
     """Return the words that carry meaning, in their dictionary forms."""
-    words = re.findall(r"\w+", normalize("NFKC", text).casefold())
+    words = re.findall(r"\w+", folded(text))
     return [stem for word in words if word not in _GRAMMAR and (stem := _stem(word)) not in _GRAMMAR]
 
 
@@ -104,14 +107,16 @@ def bearing_on(question: str, lines: Sequence[Line], room: int) -> list[Line]:
 
 
 def asks_of_a_stranger(question: str, lines: Sequence[Line]) -> bool:
-    """Whether it wants a detail of a thing that is never named. A model gives that of some other thing."""
+    """Whether it wants a detail of a thing, or a side, that is never named. A model would make it up."""
+    if (way := _WAY.search(question)) and not any(way[1].lower() in line.text.lower() for line in lines):
+        return True
     if not _DETAIL.search(question):
         return False
     nouns = {
         word
         for word in key_words(_DETAIL.sub("", question))
         if frequency(word, "noun") > frequency(word, "verb")
-        and noun_class(word) in ("artifact", "animal", "food")
+        and noun_class(word) in ("artifact", "animal", "food", "body")
     }
     told = {word for line in lines for word in key_words(line.text)} if nouns else set()
     return not told.union(*map(hypernyms, told)) >= nouns

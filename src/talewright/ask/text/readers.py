@@ -1,7 +1,8 @@
 """The models that read a passage and answer a question about it."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -9,9 +10,11 @@ from typing import NamedTuple, Self
 from talewright.ask.answers import NOT_TOLD, Answer, shown_by
 from talewright.ask.text.passages import Line, asks_of_a_stranger, bearing_on, showing
 from talewright.errors import StoryError
+from talewright.read.english import cased_like
 from talewright.runtime.engines import Request, checkpoint_folder, open_engine
 from talewright.runtime.extras import require_models
 from talewright.runtime.progress import progress
+from talewright.story.phrases import folded
 
 METHODS = ("t5", "lm", "rn")
 DEFAULT_T5 = "google/flan-t5-base"
@@ -26,6 +29,9 @@ Question: Why did Ada hide the key?
 Answer: she feared thieves
 Question: What did Ada's brother eat?
 Answer: {_UNANSWERABLE}"""
+_T5_TASK = f'Read this and answer the question. If the question is {_UNANSWERABLE}, say "{_UNANSWERABLE}".'
+_STAND_INS = ("Robin", "Casey", "Morgan", "Jordan", "Taylor", "Jamie", "Riley", "Avery", "Quinn", "Drew")
+_WORD = re.compile(r"[\w\u0300-\u036f]+")
 _ANSWER_TOKENS, _AT_ONCE = 40, 8
 
 
@@ -96,14 +102,30 @@ class _T5(_Prompted):
         self._network = network.to(device, torch.bfloat16 if has_bfloat16(device) else torch.float32)
 
     def _replies(self, asked: Sequence[tuple[str, str]]) -> list[str]:
+        swaps = [self._stand_ins(f"{question} {passage}") for question, passage in asked]
         prompts = [
-            f'Read this and answer the question. If the question is {_UNANSWERABLE}, say "{_UNANSWERABLE}".'
-            f"\n\n{passage}\n\n{question}"
-            for question, passage in asked
+            _swapped(f"{_T5_TASK}\n\n{passage}\n\n{question}", each)
+            for (question, passage), each in zip(asked, swaps, strict=True)
         ]
         inputs = self._tokenizer(prompts, padding=True, return_tensors="pt").to(self._network.device)
         written = self._network.generate(**inputs, max_new_tokens=_ANSWER_TOKENS, do_sample=False)
-        return list(self._tokenizer.batch_decode(written, skip_special_tokens=True))
+        replies = self._tokenizer.batch_decode(written, skip_special_tokens=True)
+        return [
+            _swapped(reply, {new: old for old, new in each.items()})
+            for reply, each in zip(replies, swaps, strict=True)
+        ]
+
+    def _stand_ins(self, text: str) -> dict[str, str]:
+        """T5 has no token for many letters, and would make "Zo" of Zoë."""
+        words = [word for word in dict.fromkeys(_WORD.findall(text)) if not word.isascii()]
+        lost = [word for word in words if self._tokenizer.unk_token_id in self._tokenizer(word).input_ids]
+        spare = (name for name in _STAND_INS if name not in text)
+        plain = {word: cased_like(word, folded(word)) for word in lost}
+        return {word: bare if bare.isascii() else next(spare, word) for word, bare in plain.items()}
+
+
+def _swapped(text: str, swaps: Mapping[str, str]) -> str:
+    return _WORD.sub(lambda found: swaps.get(found[0], found[0]), text)
 
 
 class _Writer(_Prompted):
