@@ -49,7 +49,7 @@ def _questions(file: Path) -> Iterator[Question]:
     rows = read_table(source, LAYOUT)
     tale, sections = parse_tale(source, rows), {row["section"]: _unwrapped(row["text"]) for row in rows}
     for row in read_table(file, ("cor_section", "question", "answer1")):
-        numbers = re.findall(r"\d+", row["cor_section"])
+        numbers = re.findall(r"\d+", row["cor_section"].removesuffix(".0"))
         if not numbers or not sections.keys() >= set(numbers):
             raise StoryError(f"Row {row.row} of {file} names no section of its tale. Get the set again.")
         answers = tuple(filter(None, [row["answer1"], row.get("answer4")]))

@@ -45,6 +45,9 @@ class Names:
         if words in ("anyone", "anybody", "someone", "anything", "something"):
             return self.called("thing" if words.endswith("thing") else "character")
         noun = lemma(words, "NNS")
+        people = [each.character for each in self.figures if each.is_a("person")]
+        if noun in ("girl", "boy") and not all(each and each.pronouns in ("he", "she") for each in people):
+            raise NotShown
         is_drawable = noun in _GROUPS or (" " not in words and find_art(noun))
         if words in self._cast or noun in _NEVER_PAINTED or (is_drawable and not self.may_be_painted(words)):
             return []

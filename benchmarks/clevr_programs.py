@@ -1,0 +1,19 @@
+"""Run each published question's program on its scene, and compare the answer with the one recorded.
+
+python benchmarks/clevr_programs.py CLEVR_v1.0
+"""
+
+import sys
+from pathlib import Path
+
+from talewright.ask.relation_network.clevr.programs import World, execute
+from talewright.corpora.clevr import read_clevr
+
+clevr = read_clevr(Path(sys.argv[1]), programs=True)
+agreed = [
+    execute(question.program, World.of(scene)) == question.answer
+    for scene in clevr.scenes
+    for question in clevr.questions.get(scene.image_filename, ())
+]
+print(f"{sum(agreed):,} of {len(agreed):,} recorded answers are reproduced.")
+sys.exit(not all(agreed))
