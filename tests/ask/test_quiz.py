@@ -19,7 +19,8 @@ from talewright.story import Page, Story
 
 
 def asked(text):
-    story = Story(title="T", pages=[Page(id="p", text=f"Tom was a boy. Mia was a girl. {text}")])
+    texts = f"Tom was a boy. Mia was a girl. {text}".split(" | ")
+    story = Story(title="T", pages=[Page(id=f"p{n}", text=each) for n, each in enumerate(texts)])
     return {
         each.question: each.answer for each in about_the_words(story) if each.kind not in ("gap", "order")
     }
@@ -33,6 +34,7 @@ def asked(text):
         ("Mia found a red kite under the tree.", "Who found a red kite under the tree?", "Mia"),
         ("She picks up a shell.", "What does Mia pick up?", "a shell"),
         ("I live in a hut.", "Where does the storyteller live?", "in a hut"),
+        ("Mia found a kite. | Mia found a ball.", "On page 2, what did Mia find?", "a ball"),
         ("Tom felt scared.", "How did Tom feel on page 1?", "scared"),
         ("Tom ran because the dog barked.", "Why did Tom run?", "because the dog barked"),
         ("“I will help you,” said Tom.", "Who said, “I will help you”?", "Tom"),
@@ -50,7 +52,7 @@ def test_a_stated_fact_becomes_a_question(text, question, answer):
         "Mia almost dropped the cake.",
         "If Mia found a kite, she would fly it.",
         "Tom dreamed that Mia found a kite.",
-        "Mia found a kite. Mia found a ball.",
+        "Mia found a kite. Tom found it. Mia found a kite too. Tom found it again.",
         "Mia was sad. Then Mia was glad.",
         "Mia met Ana. She dropped a cake.",
         "“Look at me,” said Tom. “Look at me,” said Mia.",
@@ -58,6 +60,13 @@ def test_a_stated_fact_becomes_a_question(text, question, answer):
 )
 def test_what_is_denied_doubtful_or_true_of_two_is_not_asked(text):
     assert not [question for question in asked(text) if question != "Who met Ana?"]
+
+
+def test_of_two_finds_on_a_page_only_the_finder_is_asked_for():
+    assert asked("Mia found a kite. Mia found a ball.") == {
+        "Who found a kite?": "Mia",
+        "Who found a ball?": "Mia",
+    }
 
 
 def test_every_answer_is_on_the_page_that_the_key_names():

@@ -50,6 +50,7 @@ _DOUBTS = {
 
 
 _OWN_WORDS = {"i", "me", "my", "we", "us", "our"}
+_MADE = {"song", "letter", "story", "game", "gift", "present", "noise", "sound", "voice", "prize", "race"}
 _NARRATOR = "the storyteller"
 
 Asked = tuple[str, str, str, float]
@@ -168,7 +169,7 @@ class _Statement:
             return
         thing, place = verb.child("dobj"), self._place()
         what, where = phrase_of(thing, before=place), phrase_of(place)
-        if thing and not (what and (is_solid(thing) or participants([thing]))):
+        if thing and not (what and (is_solid(thing) or participants([thing]) or thing.lemma in _MADE)):
             return
         others = [
             phrase_of(each)
@@ -179,22 +180,29 @@ class _Statement:
             return
         particle = phrase_of(verb.child("prt"))
         same = self._rivals({verb.lemma})
-        is_only = not self._by_same_doer(same)
+        done_to_it = [each for each in same if not thing or _may_be(each.objects, thing)]
 
-        def asked(*words: str | None) -> str:
-            return " ".join(filter(None, [*words, *others])) + "?"
+        def asked(rivals: list[Clause], *words: str | None) -> Iterator[str]:
+            """Name the page if another page has another answer. If this one has, there is no question."""
+            pages, text = {each.verb.line.page for each in rivals}, " ".join(filter(None, [*words, *others]))
+            if verb.line.page not in pages:
+                yield f"On page {verb.line.page + 1}, {text[0].lower()}{text[1:]}?" if pages else f"{text}?"
 
         if reason := self._reason():
-            yield "why", asked("Why", do, name, verb.lemma, particle, what, where), reason, 2
-        if is_only and thing and what and not participants([thing]):
-            yield "what", asked("What", do, name, verb.lemma, particle, where), what, 1.2 + 0.2 * bool(where)
-        if is_only and where and not others and (what or verb.lemma in _GOING_OR_STAYING):
-            yield "where", asked("Where", do, name, verb.lemma, particle, what), where, 1
-        words = asked(
-            "Who", verb.lower if verb.tag != "VBP" else after_she(verb.lemma), particle, what, where
-        )
-        if (what or where) and not same and self._has_choice_of_doer(words):
-            yield "who", words, name, 0.6 + 0.2 * bool(what and where)
+            for question in asked([], "Why", do, name, verb.lemma, particle, what, where):
+                yield "why", question, reason, 2
+        if thing and what and not participants([thing]):
+            for question in asked(self._by_same_doer(same), "What", do, name, verb.lemma, particle, where):
+                yield "what", question, what, 1.2 + 0.2 * bool(where)
+        if where and not others and (what or verb.lemma in _GOING_OR_STAYING):
+            for question in asked(
+                self._by_same_doer(done_to_it), "Where", do, name, verb.lemma, particle, what
+            ):
+                yield "where", question, where, 1
+        does = after_she(verb.lemma) if verb.tag == "VBP" else verb.lower
+        for question in asked(done_to_it, "Who", does, particle, what, where) if what or where else ():
+            if self._has_choice_of_doer(question):
+                yield "who", question, name, 0.6 + 0.2 * bool(what and where)
 
     def _has_choice_of_doer(self, question: str) -> bool:
         names = (re.escape(each.name) for each in self._doers)
@@ -225,6 +233,12 @@ class _Statement:
                 words = words_under(clause)
                 return None if {each.lower for each in words} & _OWN_WORDS else text_of(words, most=16)
         return None
+
+
+def _may_be(objects: list[Word], thing: Word) -> bool:
+    return not objects or any(
+        not each.is_noun or each.is_name or each.lemma == thing.lemma for each in objects
+    )
 
 
 def _called(subject: Word) -> str | None:

@@ -38,7 +38,7 @@ def phrase_of(head: Word | None, before: Word | None = None) -> str | None:
 def text_of(words: Sequence[Word], most: int) -> str | None:
     """Return them as they stand in the sentence, if they stand together."""
     words = list(words)
-    while words and not words[-1].text[-1].isalnum():
+    while words and (words[-1].tag == "CC" or not words[-1].text[-1].isalnum()):
         words.pop()
     if (
         not 0 < len(words) <= most
