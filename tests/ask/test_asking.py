@@ -98,6 +98,7 @@ def test_the_babi_network_follows_a_thing_through_two_sentences(tmp_path):
     assert found.answer == "garden"
     assert "Mary journeyed to the garden." in found.evidence
     assert "John moved to the office." not in found.evidence
+    assert talewright.ask(file, "Is John in the hallway?", method="rn").answer == "no"
     assert talewright.ask(file, "Where is Daniel?", method="rn").evidence == ()
 
 

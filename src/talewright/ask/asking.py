@@ -35,7 +35,9 @@ def ask(
             raise StoryError("A photo has no pages. Leave --page out.")
         return _about_photo(Path(source), question, method, name)
     draft = read_draft(source)
-    return _about_story(draft.pages, draft.book, question, page, reader_for(method, name))
+    # "What is Mary carrying?" is one of bAbI's own questions, so the pictures must not answer it first.
+    book = None if method == "rn" else draft.book
+    return _about_story(draft.pages, book, question, page, reader_for(method, name))
 
 
 def ask_book(book: Book, question: str, page: int | None, open_reader: Callable[[], Reader]) -> Answer:

@@ -14,6 +14,8 @@ from talewright.nn.vocabulary import split_words
 from talewright.runtime.checkpoints import read_checkpoint, shipped_folder
 
 _WAYS = {"n": "north", "s": "south", "e": "east", "w": "west"}
+_ASKED_ABOUT = re.compile(r"(?<= )[A-Z]\w+|(?<=the )(?<!in the )(?!left|right)\w+")
+"""A story can show that someone is not in a place that it never names."""
 _MOST_SHOWN = 3
 _OTHER_WAY = "Leave --method out to ask about any story."
 
@@ -34,9 +36,7 @@ class ByRelations(Reader):
         self._check(story, question)
         told = set(split_words(" ".join(story)))
         # The network has no way to say so itself.
-        if not told.issuperset(
-            map(str.lower, re.findall(r"(?<= )[A-Z]\w+|(?<=the )(?!left|right)\w+", question))
-        ):
+        if not told.issuperset(map(str.lower, _ASKED_ABOUT.findall(question))):
             return NOT_TOLD
         # A sentence shows the answer if the answer fades without it.
         without = [(*story[:number], "", *story[number + 1 :]) for number in range(len(story))]
