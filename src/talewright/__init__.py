@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from talewright.judge.check import check
     from talewright.read.corpus import corpus_lint, corpus_stats
     from talewright.read.drafts import read
+    from talewright.recommend.suggesting import recommend
     from talewright.see.cutout import cutout
     from talewright.see.looking import see
     from talewright.see.masks import mask_from_contours
@@ -31,6 +32,7 @@ _HOMES = {
     "read": "talewright.read",
     "see": "talewright.see",
     "ask": "talewright.ask",
+    "recommend": "talewright.recommend",
     "cutout": "talewright.see.cutout",
     "mask_from_contours": "talewright.see.masks",
     "evaluate": "talewright.jobs",
@@ -60,6 +62,7 @@ __all__ = [
     "mask_from_contours",
     "personalise",
     "read",
+    "recommend",
     "redo",
     "see",
     "suggest",

@@ -34,6 +34,7 @@ _LISTS = [
     "talewright.write.infill",
     "talewright.ask.text.evaluation",
     "talewright.ask.relation_network.jobs",
+    "talewright.recommend.evaluation",
 ]
 _TUNING = "perplexity"
 _SAMPLE_TOKENS = 70
@@ -70,6 +71,7 @@ def train(
     output: Place,
     *,
     job: str | None = None,
+    library: Place | None = None,
     minutes: float | None = None,
     settings: Mapping[str, object] | None = None,
     seed: int = 0,
@@ -83,7 +85,7 @@ def train(
     """
     started = time.monotonic()
     learner, source = _learner(method, job), Path(data or "")
-    chosen = learner.settings.choose(settings or {})
+    chosen = learner.settings.choose(_with_library(settings, library, learner.job))
     if minutes is not None and not 0 < minutes < math.inf:
         raise StoryError(f"Nothing can be learnt in {minutes:g} minutes. Give --minutes above 0.")
     if not 0 <= seed < 2**32:
@@ -134,6 +136,14 @@ def tune(
     )
 
 
+def _with_library(
+    settings: Mapping[str, object] | None, library: Place | None, job: str
+) -> dict[str, object]:
+    if library and job != "recommend":
+        raise StoryError(f"The {job} job has no use for a library. Leave --library out.")
+    return {**(settings or {}), **({"library": fspath(library)} if library else {})}
+
+
 def _learner(method: str, job: str | None) -> Learner[Any, Any]:
     candidates = [each for each in all_learners() if job in (None, each.job)]
     if not candidates:
@@ -157,6 +167,7 @@ def evaluate(
     model: Place | None = None,
     settings: Mapping[str, object] | None = None,
     plots: Place | None = None,
+    library: Place | None = None,
 ) -> Evaluation:
     """Score one method at one job.
 
@@ -169,6 +180,7 @@ def evaluate(
         model: A trained model's folder, or the writer to score. Without it, the weights that are shipped.
         settings: What `--set` would hold, for a job that has any.
         plots: A folder for the detect job's curves and analyses.
+        library: For the recommend job: the books that a history in `data` is about.
     """
     chosen = next((known for known in all_jobs() if known.name == job), None)
     if chosen is None:
@@ -182,7 +194,7 @@ def evaluate(
         split,
         limit,
         None if model is None else fspath(model),
-        settings=settings or {},
+        settings=_with_library(settings, library, job),
         plots=None if plots is None else Path(plots),
     )
     trial = _with_checkpoint(trial, chosen)

@@ -8,6 +8,7 @@ import sys
 import time
 
 import errands
+import lendings
 import puzzles
 import pytest
 import snapshots
@@ -103,6 +104,7 @@ def lessons(stories, writers, tmp_path_factory):
             **{("clevr", name): (clevr, asking, *right) for name in ("rn", "mlp", "rn-pixels")},
             "question-only": (clevr, asking, "accuracy", 0.6, 0.7),
             **{("physics", name): (None, sorting, "all_links", 0.05, 0.2) for name in ("rn", "mlp")},
+            "kprn": (lendings.write_recbole(folder / "films"), lendings.SMALL_KPRN, "hit@10_all", 0.85, 1),
             "dialogbert": (dialogues, small | {"steps": 120}, "perplexity", 1, 1.2),
         }
     )
@@ -119,7 +121,8 @@ def test_a_method_trains_reloads_and_is_scored(learner, lessons, tmp_path):
     scored = talewright.evaluate(learner.job, learner.name, data, model=folder, **scope)
     assert lowest <= scored.metrics[metric] <= highest
     # These jobs have splits of their own, so there is nothing to leave out.
-    assert learner.job in puzzles.SCOPES or scored.left_out >= trained.examples > scored.examples > 0
+    is_split = learner.job in (*puzzles.SCOPES, "recommend")
+    assert is_split or scored.left_out >= trained.examples > scored.examples > 0
 
     (tmp_path / "again").mkdir()
     learner.save(learner.load(folder), tmp_path / "again")

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import errands
+import lendings
 import puzzles
 import pytest
 from aesop_files import write_aesop
@@ -22,6 +23,7 @@ WRITE_DATA = {
     "faults": errands.write_books,
     "dialogue": errands.write_dialogues,
     "babi": puzzles.write_babi,
+    "recommend": lendings.write_recbole,
     "clevr": puzzles.write_clevr,
     **dict.fromkeys(("sort-of-clevr", "physics"), lambda place: None),
 }

@@ -13,6 +13,7 @@ from talewright.cli.corpus import corpus
 from talewright.cli.cutout import cutout
 from talewright.cli.pictures import WithPictures
 from talewright.cli.read import read
+from talewright.cli.recommend import recommend
 from talewright.cli.suggest import suggest
 from talewright.cli.terminal import plain
 from talewright.errors import StoryError, StoryWarning
@@ -44,6 +45,7 @@ for command in (
     suggest,
     see.see,
     ask,
+    recommend,
     training.train,
 ):
     app.command(cls=WithPictures if command in (make.tell, make.illustrate) else None)(command)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from talewright.cli.tables import print_json, print_line
-from talewright.cli.training import settings_from
+from talewright.cli.training import Library, settings_from
 
 
 def evaluate(
@@ -25,13 +25,22 @@ def evaluate(
     plots: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For detect: a folder for its curves and analyses.")
     ] = None,
+    library: Library = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score a method at a job, with confidence intervals."""
     from talewright import jobs
 
     result = jobs.evaluate(
-        job, method, data, split=split, limit=limit, model=model, settings=settings_from(changes), plots=plots
+        job,
+        method,
+        data,
+        split=split,
+        limit=limit,
+        model=model,
+        settings=settings_from(changes),
+        plots=plots,
+        library=library,
     )
     if as_json:
         print_json(result)

@@ -20,6 +20,9 @@ Changes = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting, or preset=paper. Repeatable.")
 ]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same weights.")]
+Library = Annotated[
+    Path | None, Option(metavar="PATH", help="For recommending: the books that a history in --data is about.")
+]
 Resume = Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")]
 
 
@@ -60,6 +63,7 @@ def train(
         Path | None, Option(metavar="PATH", help="A data set as published, unless the job generates its own.")
     ] = None,
     job: Annotated[str | None, Option(metavar="NAME", help="For a method that does several jobs.")] = None,
+    library: Library = None,
     minutes: Minutes = None,
     changes: Changes = None,
     seed: Seed = 0,
@@ -73,6 +77,7 @@ def train(
         data,
         output,
         job=job,
+        library=library,
         minutes=minutes,
         settings=settings_from(changes),
         seed=seed,

@@ -2,10 +2,11 @@
 
 import gzip
 import json
-import unicodedata
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Literal
+
+from talewright.story.phrases import unaccented
 
 Part = Literal["noun", "verb", "adj", "adv"]
 PARTS: tuple[Part, ...] = ("noun", "verb", "adj", "adv")
@@ -114,14 +115,8 @@ def may_be_place(name: str) -> bool:
 
 
 def is_first_name(name: str) -> bool:
-    return _unaccented(name) in _table()["first_names"]
+    return unaccented(name) in _table()["first_names"]
 
 
 def usual_pronoun(first_name: str) -> str | None:
-    return _table()["first_names"].get(_unaccented(first_name)) or None
-
-
-def _unaccented(name: str) -> str:
-    if name.isascii():
-        return name
-    return "".join(part for part in unicodedata.normalize("NFD", name) if not unicodedata.combining(part))
+    return _table()["first_names"].get(unaccented(first_name)) or None

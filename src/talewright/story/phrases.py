@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Sequence
 from unicodedata import combining, normalize
 
+_WORD = re.compile(r"\w+(?:'\w+)*")
 _NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _PLURALS = {
     "child": "children", "person": "people", "people": "people", "man": "men", "woman": "women",
@@ -37,5 +38,10 @@ def plural_of(noun: str) -> str:
 
 def folded(text: str) -> str:
     """Return the words alone, without the capitals and accents that one may leave out in typing."""
-    bare = "".join(letter for letter in normalize("NFKD", text) if not combining(letter))
-    return " ".join(re.findall(r"\w+(?:'\w+)*", bare.casefold().replace("’", "'")))
+    return " ".join(_WORD.findall(unaccented(text).casefold().replace("’", "'")))
+
+
+def unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    return "".join(letter for letter in normalize("NFKD", text) if not combining(letter))

@@ -15,7 +15,7 @@ from talewright.errors import StoryError
 from talewright.runtime.parser import load_parser
 from talewright.studio.guard import Guard
 from talewright.studio.open_book import Conflict
-from talewright.studio.routes import books, classes, pictures, starting
+from talewright.studio.routes import books, classes, pictures, reading, starting
 from talewright.studio.workroom import Workroom
 
 _PACKAGE = Path(__file__).parents[1]
@@ -34,7 +34,7 @@ def make_app(workroom: Workroom, port: int) -> FastAPI:
     app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=silent)
     app.state.workroom = workroom
     app.add_middleware(Guard, port=port)
-    for routes in (books, starting, classes, pictures):
+    for routes in (books, starting, classes, pictures, reading):
         app.include_router(routes.router, prefix="/api")
     app.mount("/fonts", StaticFiles(directory=_PACKAGE / "publish" / "fonts"))
     app.mount("/", StaticFiles(directory=_PACKAGE / "studio" / "static", html=True))

@@ -12,6 +12,7 @@ from talewright.errors import StoryError, StoryWarning
 from talewright.files import drafts
 from talewright.files.books import STORY_FILE
 from talewright.files.tables import is_table, read_table_as
+from talewright.story import Character
 from talewright.story.paging import split_sentences
 
 _NOT_STORIES = ("readme", "license", "licence", "notice", "source")
@@ -32,6 +33,9 @@ class Entry:
     pair: ClozeStory | None = None
     split: str | None = None
     """Where its makers name one: train, validation or test."""
+    author: str = ""
+    cast: tuple[Character, ...] = ()
+    """A book's own."""
 
 
 @dataclass
@@ -45,22 +49,26 @@ class Corpus:
             warnings.warn(f"Left out: {message}", StoryWarning, stacklevel=2)
 
 
-def load_corpus(path: Path) -> Corpus:
-    """Read every story. In a folder, a file that cannot be read is noted and the rest are still read."""
+def load_corpus(path: Path, *, tables: bool = True) -> Corpus:
+    """Read every story. In a folder, a file that cannot be read is noted and the rest are still read.
+
+    Without `tables`, those in a folder are passed over.
+    """
     corpus = Corpus()
     if not os.path.isdir(path) or (path / STORY_FILE).exists():  # noqa: PTH112 (never raises)
         corpus.stories += _entries(path, path.name)
     else:
-        for source in _sources(path):
+        for source in (source for source in _sources(path) if tables or not is_table(source)):
             name = source.relative_to(path).as_posix()
             try:
                 corpus.stories += _entries(source, name)
             except StoryError as error:
                 corpus.unread[name] = str(error)
     if not corpus.stories:
+        wanted = "a table of stories or plots" if tables else "the catalogue's own file"
         raise StoryError(
             next(iter(corpus.unread.values()), None)
-            or f"{path} holds no stories. Give a table of stories or plots, or a folder of drafts."
+            or f"{path} holds no stories. Give {wanted}, or a folder of drafts."
         )
     return corpus
 
@@ -100,7 +108,12 @@ def _entries(source: Path, name: str) -> list[Entry]:
         return [_three_pages(story) for story in aesop.read_aesop(source)]
     if not is_table(source):
         draft = drafts.read_draft(source)
-        return [Entry(name, draft.title or "", draft.pages, _sentences(draft.pages))]
+        title, author, cast = (
+            draft.title or "",
+            draft.author or "",
+            draft.book.story.cast if draft.book else (),
+        )
+        return [Entry(name, title, draft.pages, _sentences(draft.pages), author=author, cast=cast)]
     layouts = (*rocstories.LAYOUTS, *story_cloze.LAYOUTS, *movie_plots.LAYOUTS, fairytaleqa.LAYOUT)
     layout, rows = read_table_as(source, layouts)
     if layout in movie_plots.LAYOUTS:

@@ -96,6 +96,12 @@ interface Spine {
   fault?: string;
 }
 
+interface NextRead {
+  key: string;
+  title: string;
+  reasons: { text: string; weight: number }[];
+}
+
 interface Choices {
   poses: string[];
   expressions: string[];

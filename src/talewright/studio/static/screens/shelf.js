@@ -6,12 +6,14 @@ import { choose, complain, say } from "../messages.js";
 import { place } from "../places.js";
 import { POLL_MILLISECONDS, progressView } from "../tasks.js";
 import { askAboutPhotos, isPhoto } from "./photos.js";
+import { readNext } from "./read-next.js";
 import { askForPremise, askForWords } from "./starting.js";
 
 /** @returns {Promise<import("../places.js").Screen>} */
 export async function shelfScreen() {
   const making = h("ul", { class: "making", "aria-label": "Being made" });
   const books = h("ul", { class: "books", "aria-label": "Books" });
+  const next = readNext();
   const where = h("p", { class: "quiet" });
   /** @type {Map<string, {card: HTMLElement, show: (task: Task) => void}>} */
   const cards = new Map();
@@ -28,9 +30,10 @@ export async function shelfScreen() {
     const shelf = await get("shelf");
     fill(
       books,
-      ...shelf.books.map((each) => spine(each, false, list)),
+      ...shelf.books.map((each) => spine(each, false, list, shelf.books.length > 1 && next.heart(each))),
       ...shelf.sets.map((each) => spine(each, true, list)),
     );
+    next.show(shelf.books);
     where.textContent = books.children.length ? `Kept in ${shelf.folder}` : "Nothing is on the shelf yet.";
   }
 
@@ -101,7 +104,7 @@ export async function shelfScreen() {
     ),
     h("div", { class: "friends" }, ...friends),
   );
-  const element = h("main", { class: "shelf" }, welcome, making, books, where);
+  const element = h("main", { class: "shelf" }, welcome, making, books, next.element, where);
   onFileDrop(element, fromFiles);
   await list();
   await watch();
@@ -127,8 +130,8 @@ function taskCard(first, drop) {
   return { card, show };
 }
 
-/** @param {Spine} book @param {boolean} isSet @param {() => Promise<void>} changed */
-function spine({ key, title, cover, count, fault }, isSet, changed) {
+/** @param {Spine} book @param {boolean} isSet @param {() => Promise<void>} changed @param {Child} [heart] */
+function spine({ key, title, cover, count, fault }, isSet, changed, heart) {
   async function putAway() {
     const body = h("p", {}, `“${title}” will move to the folder .bin on your shelf. Nothing is deleted.`);
     if ((await choose("Put it away?", [body], ["Keep it", "Put it away"])) !== "Put it away") return;
@@ -148,6 +151,7 @@ function spine({ key, title, cover, count, fault }, isSet, changed) {
       "div",
       { class: "foot" },
       h("small", {}, fault ?? size),
+      !fault && heart,
       button("Put away", putAway, { class: "plain", "aria-label": `Put away ${title}` }),
     ),
   );

@@ -1,0 +1,118 @@
+"""What recommending costs: sampling beside training, a graph beside one ten times larger, and one answer.
+
+python benchmarks/recommending.py DATA CATALOGUE
+
+DATA is a set for `eval recommend`, and CATALOGUE is goodbooks-10k's books.csv.gz.
+"""
+
+import random
+import statistics
+import sys
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import talewright
+from talewright.corpora.interactions import ITEM, Fact, read_interactions
+from talewright.files.tables import read_table
+from talewright.recommend.graph import Graph
+from talewright.recommend.kprn.model import Ranking, lessons, untrained
+from talewright.recommend.library import read_library
+from talewright.recommend.settings import KprnSettings
+from talewright.runtime.training.run import keep_freed_memory
+
+SETTINGS = KprnSettings()
+ROUNDS = 9
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def prepared(items, reads, facts):
+    graph = Graph(items, reads, facts)
+    return Ranking(untrained(graph, SETTINGS), graph), lessons(graph, list(reads))
+
+
+def sampling_beside_training(path):
+    data = read_interactions(path)
+    objective, examples = prepared(data.items, data.reads, data.facts)
+    optimiser = torch.optim.AdamW(objective.parameters(), fused=True)
+    sampling = training = 0.0
+    for _ in range(60):
+        batch = random.sample(examples, SETTINGS.batch_size)
+        start = time.perf_counter()
+        pairs = [objective.sample(lesson) for lesson in batch]
+        sampled = time.perf_counter()
+        objective.loss(batch, pairs).backward()
+        optimiser.step()
+        optimiser.zero_grad()
+        sampling, training = sampling + sampled - start, training + time.perf_counter() - sampled
+    print(
+        f"sampling {sampling:.1f} s, training {training:.1f} s: {sampling / training:.2f} (target: under 1)"
+    )
+
+
+def generated(readers):
+    """Items and facts are as unevenly popular as real ones, so the hubs grow with the graph."""
+    chance, items = np.random.default_rng(0), 2 * readers
+
+    def popular(kinds, count):
+        weights = 1 / (np.arange(kinds) + 10.0)
+        return chance.choice(kinds, count, p=weights / weights.sum())
+
+    reads = {(str(n // 40), str(item)) for n, item in enumerate(popular(items, 40 * readers))}
+    tails = popular(items // 2, 8 * items)
+    facts = {Fact((ITEM, str(n // 8)), str(tail % 5), ("fact", str(tail))) for n, tail in enumerate(tails)}
+    return [str(item) for item in range(items)], reads, facts
+
+
+def one_pass(data):
+    objective, examples = prepared(*data)
+    for lesson in examples:
+        objective.sample(lesson)
+
+
+def ten_times_larger():
+    costs = []
+    for readers in (600, 6_000):
+        data = generated(readers)
+        taken = seconds(lambda data=data: one_pass(data))
+        tracemalloc.start()
+        objective, examples = prepared(*data)
+        for lesson in examples[:200]:
+            objective.sample(lesson)
+        weights = sum(weight.nbytes for weight in objective.parameters())
+        costs.append(
+            (len(data[1]) + len(data[2]), taken, (tracemalloc.get_traced_memory()[1] + weights) / 1e6)
+        )
+        tracemalloc.stop()
+        print("{:,} edges: {:.1f} s to build and sample an epoch, {:.0f} MB".format(*costs[-1]))
+    ratios = (large / small for small, large in zip(*costs, strict=True))
+    print("edges {:.1f} times, time {:.1f}, memory {:.1f} (target: at most 12)".format(*ratios))
+
+
+def answer_beside_loading(catalogue):
+    works = {
+        "table": lambda: read_table(catalogue, ["title"]),
+        "catalogue": lambda: read_library(catalogue),
+        "answer": lambda: talewright.recommend(catalogue, ["The Hunger Games", "Matilda"]),
+    }
+    rounds = [[seconds(work) for work in works.values()] for _ in range(ROUNDS)]
+    table, loading, answer = map(statistics.median, zip(*rounds, strict=True))
+    print(
+        f"the table's cells {table:.3f} s, the catalogue {loading:.3f} s, an answer with loading {answer:.3f} s: "
+        f"{answer / loading:.2f} times the catalogue (target: at most 3), {answer / table:.2f} times the cells"
+    )
+
+
+if __name__ == "__main__":
+    answer_beside_loading(Path(sys.argv[2]))
+    keep_freed_memory()
+    sampling_beside_training(Path(sys.argv[1]))
+    ten_times_larger()

@@ -1,0 +1,46 @@
+"""What to read next from the shelf."""
+
+from contextlib import suppress
+from functools import partial
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from talewright.errors import StoryError
+from talewright.recommend.library.shelves import title_key
+from talewright.recommend.library.stories import Tale, library_of
+from talewright.recommend.suggesting import Recommendation, suggestions
+from talewright.story import Story
+from talewright.studio.views import View
+from talewright.studio.workroom import Room
+
+router = APIRouter()
+
+_SHOWN = 3
+
+
+class Liking(BaseModel):
+    liked: list[str] = Field(min_length=1)
+
+
+@router.post("/read-next")
+async def read_next(room: Room, form: Liking) -> list[View]:
+    stories = {key: room.shelf.open(key).book.story for key in form.liked}
+    for key in room.shelf.books():
+        with suppress(StoryError):  # Its card says what is wrong with it.
+            stories[key] = room.shelf.open(key).book.story
+    tales = [_tale(key, story) for key, story in stories.items()]
+    found, _ = await room.reader.call(partial(_suggested, tales, form.liked))
+    return [{"key": key, **book.model_dump()} for key, book in found]
+
+
+def _tale(key: str, story: Story) -> Tale:
+    """Two books on a shelf may have one title, so the folder's name is part of the key."""
+    pages = [page.text for page in story.pages]
+    return Tale(f"{title_key(story.title)}|{key}", story.title, pages, story.author or "", key, story.cast)
+
+
+def _suggested(tales: list[Tale], liked: list[str]) -> list[tuple[str, Recommendation]]:
+    library = library_of(tales)
+    enjoyed = [volume for volume in library.volumes.values() if volume.handles[0] in liked]
+    return [(volume.handles[0], book) for volume, book in suggestions(library, enjoyed, count=_SHOWN)]

@@ -1,0 +1,202 @@
+"""`recommend`, as a teacher uses it."""
+
+import json
+import random
+from itertools import pairwise
+
+import lendings
+import openpyxl
+import pytest
+from commands import refusal, run
+from lendings import write_table
+
+import talewright
+from talewright import StoryError, StoryWarning
+
+HEADER = ("Title", "Author", "Tags", "Year")
+ROWS = [
+    ("The Lost Kite (Windy Days, #1)", "Zoë Abara", "kites, friends", "1998"),
+    ("Kite at Sea (Windy Days, #2)", "Zoë Abara", "kites, boats", "1999"),
+    ("Home Again (Windy Days, #3)", "Zoë Abara", "", "2001"),
+    ("Mud & Puddles", "Zoë Abara, Tam Nguyễn", "rain", "2010"),
+    ("Moon", "Tam Nguyễn", "bedtime", "2011"),
+    ("Moon", "Ira Stone", "space", "1975"),
+    ("Little Boat: A Bath Book", "Ira Stone", "boats", "1980"),
+    ("Nan's Hat", "Bo Lind", "", ""),
+]
+STORIES = {
+    "Anansi and Turtle": "Anansi the spider cooked yams. Turtle came. Anansi tricked Turtle. Anansi ate it all.",
+    "Anansi and the Pot": "Anansi had a pot. Anansi climbed a tree. The pot fell, and Anansi cried.",
+    "The Slow Race": "A turtle lived in a forest. The turtle ran a race in the forest. The turtle won.",
+    "Deep Woods": "Owl flew over the forest. The forest was dark. Owl went home.",
+    "Bus Day": "Lila took the bus. Lila sat by the driver.",
+}
+
+
+@pytest.fixture
+def books(tmp_path):
+    return write_table(tmp_path / "books.csv", [HEADER, *ROWS])
+
+
+def titles(*arguments, **options):
+    return [book.title for book in talewright.recommend(*arguments, **options)]
+
+
+def test_the_command_gives_the_next_in_the_series_and_says_why_without_torch(books):
+    liked = ("--liked", "lost kite", "Moon by Ira Stone")
+    result = run("recommend", "--library", books, *liked, "--json", before="sys.modules.update(torch=None)")
+    found = json.loads(result.stdout)
+    assert [book["score"] for book in found] == sorted((book["score"] for book in found), reverse=True)
+    texts = {book["title"]: [reason["text"] for reason in book["reasons"]] for book in found}
+    assert set(list(texts)[:2]) == {"Little Boat: A Bath Book", "Kite at Sea (Windy Days, #2)"}
+    assert texts["Kite at Sea (Windy Days, #2)"][:2] == [
+        "You liked The Lost Kite, which comes just before this book in its series.",
+        "You liked The Lost Kite, which is also in the series Windy Days.",
+    ]
+    assert "Nan's Hat" not in texts
+    assert '"Mud & Puddles"' in refusal(run("recommend", "--library", books, "--liked", "Mud and Pudles"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("THE LOST KITE", 0),
+        ("  Lost Kite, The ", 0),
+        ("the lost kite (windy days #1)", 0),
+        ("mud and puddles", 3),
+        ("moon by tam nguyen", 4),
+        ("Little Boat", 6),
+    ],
+)
+def test_a_title_is_found_as_people_type_it(books, typed, meant):
+    exact = f"{ROWS[meant][0]} by {ROWS[meant][1].split(',')[0]}"
+    assert talewright.recommend(books, typed) == talewright.recommend(books, exact) != []
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"liked": "Moon"}, '2 books .* "Moon by Ira Stone", "Moon by Tam Nguyễn"'),
+        ({"liked": "Kite at Se"}, 'The nearest are: "Kite at Sea'),
+        ({"liked": "Kite"}, 'nearest are: "The Lost Kite .*"Kite at Sea'),
+        ({"liked": "zzzz"}, "anything like it"),
+        ({"liked": [" "]}, "nothing to go on"),
+        ({"liked": "x" * 3000}, "the limit is"),
+        ({"reader": "Mia"}, "Give --history"),
+        ({"liked": "Home Again", "method": "ease"}, "Give --history"),
+        ({"liked": "Home Again", "method": "kprn"}, "train kprn"),
+        ({"liked": "Home Again", "count": 0}, "--count"),
+    ],
+)
+def test_a_mistake_gets_its_remedy(books, options, message):
+    with pytest.raises(StoryError, match=message):
+        talewright.recommend(books, **options)
+
+
+def test_a_book_with_no_links_says_so(books):
+    with pytest.warns(StoryWarning, match="No other book"):
+        assert titles(books, "nans hat") == []
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_table_as_people_save_it_gives_the_same(books, tmp_path, seed):
+    rows = [*ROWS, *ROWS[:3], ("", "", "", ""), ("", "Bo Lind", "kites", ""), (ROWS[1][0], "", "", "")]
+    random.Random(seed).shuffle(rows)
+    rows = [("Class 2's shelf",), (), [name.upper() for name in HEADER], *rows]
+    if seed % 2:
+        workbook, messy = openpyxl.Workbook(), tmp_path / "messy.xlsx"
+        for row in rows:
+            workbook.active.append([int(cell) if cell.isdigit() else cell or None for cell in row])
+        workbook.save(messy)
+    else:
+        messy = write_table(tmp_path / "messy.csv", rows, ";")
+    assert talewright.recommend(messy, "Home Again") == talewright.recommend(books, "Home Again")
+
+
+def test_goodreads_and_librarything_exports_are_understood(tmp_path):
+    goodreads = [
+        ("Book Id", "Title", "Author", "Author l-f", "Additional Authors", "ISBN", "Bookshelves"),
+        ("1", "Matilda", "Roald Dahl", "Dahl, Roald", "Quentin Blake", '="0142410373"', "to-read"),
+        ("2", "Clown", "Quentin Blake", "Blake, Quentin", "", '=""', "read"),
+        ("3", "Emma", "Jane Austen", "Austen, Jane", "", '=""', "to-read"),
+    ]
+    librarything = [
+        ("Book Id", "Title", "Primary Author", "Secondary Author", "Tags", "Collections"),
+        ("1", "Matilda", "Dahl, Roald", "Blake, Quentin|Winslet, Kate", "", "Your library"),
+        ("2", "Clown", "Blake, Quentin", "", "", "Your library"),
+        ("3", "Emma", "Austen, Jane", "", "", "Your library"),
+    ]
+    for table in (
+        write_table(tmp_path / "g.csv", goodreads),
+        write_table(tmp_path / "l.tsv", librarything, "\t"),
+    ):
+        (book,) = talewright.recommend(table, "Matilda")
+        assert (book.title, book.author, book.reasons[0].weight) == ("Clown", "Quentin Blake", 1)
+        assert book.reasons[0].text == "You liked Matilda, which is also by Quentin Blake."
+
+
+def test_another_edition_of_a_liked_book_is_not_suggested(tmp_path):
+    names = ["Holes", "HOLES", "Holes (Holes, #1)", "Holes (Large Print)", "Small Steps"]
+    table = write_table(
+        tmp_path / "books.csv", [("Title", "Author"), *((name, "L. Sachar") for name in names)]
+    )
+    assert titles(table, "holes") == ["Small Steps"]
+
+
+def test_a_history_links_books_by_their_readers(books, tmp_path):
+    loans = [
+        ("Pupil", "Book"),
+        ("Ben", "home again"),
+        ("BEN ", "Nan’s Hat"),
+        ("Ava", "Nans hat"),
+        ("", "Moon"),
+    ]
+    history = write_table(tmp_path / "loans.csv", [*loans, ("Ava", "Moon")])
+    with pytest.warns(StoryWarning, match='1 book was left out .* Row 6: 2 books are called "Moon"'):
+        first = talewright.recommend(books, history=history, reader="ava")[0]
+    assert first.reasons[0].text == "You liked Nan's Hat, which was read by Ben, who also read this book."
+    assert first.reasons[0].path == ("Nan's Hat", "read by", "Ben", "read", ROWS[2][0])
+    with pytest.raises(StoryError, match=r'no reader called "Eva".* "Ava"'):
+        talewright.recommend(books, history=write_table(history, loans), reader="Eva")
+    with pytest.raises(StoryError, match="None of the books"):
+        talewright.recommend(books, "Home Again", history=write_table(history, [loans[0], ("Ben", "Emma")]))
+
+
+def test_a_history_may_name_books_by_their_ids(tmp_path):
+    books = write_table(tmp_path / "b.csv", [("book_id", "title"), (1, "2"), (2, "Emma"), (3, "Holes")])
+    history = write_table(tmp_path / "r.csv", [("user_id", "book_id", "rating"), (9, 2, 5), (9, 3, 4)])
+    assert titles(books, "Holes", history=history) == ["Emma"]
+
+
+@pytest.mark.parametrize("method", ["blend", "walk", "ease", "mf", "popular"])
+def test_every_reason_is_a_path_in_the_tables_and_no_liked_book_comes_back(method, tmp_path):
+    books, history = lendings.write_catalogue(tmp_path / "b.csv"), lendings.write_history(tmp_path / "h.csv")
+    edges = {(b["Title"], key.lower(), b[key]) for b in lendings.BOOKS for key in ("Author", "Theme")}
+    edges |= {(tail, f"{relation} of", head) for head, relation, tail in edges}
+    for name, number in lendings.reads():
+        title = lendings.BOOKS[number]["Title"]
+        edges |= {(name, "read", title), (title, "read by", name)}
+    liked = [book["Title"] for book in random.Random(method).sample(lendings.BOOKS, 3)]
+    found = talewright.recommend(books, liked, history=history, method=method, count=200)
+    assert len({book.title for book in found} - set(liked)) == len(found) > 60
+    for book in found:
+        assert 0 < sum(reason.weight for reason in book.reasons) <= 1
+        for reason in book.reasons:
+            names, relations = reason.path[::2], reason.path[1::2]
+            assert names[0] in liked and names[-1] == book.title
+            assert {(a, r, b) for (a, b), r in zip(pairwise(names), relations, strict=True)} <= edges
+            assert all(name in reason.text for name in names[:-1])
+
+
+def test_a_folder_of_stories_is_linked_by_what_reading_finds(tmp_path):
+    for number, (title, text) in enumerate([*STORIES.items(), ("Anansi and turtle", "Anansi met Turtle.")]):
+        (tmp_path / f"{number}.md").write_text(f"# {title}\n\n{text}\n", encoding="utf-8")
+    write_table(tmp_path / "loans.csv", [("Reader", "Title")])
+    found = talewright.recommend(tmp_path, "anansi and turtle")
+    assert {book.title: book.reasons[0].text for book in found} == {
+        "Anansi and the Pot": "You liked Anansi and Turtle, which is also about Anansi.",
+        "The Slow Race": "You liked Anansi and Turtle, which also has a turtle in it.",
+        "Deep Woods": "You liked Anansi and Turtle, which has a turtle in it, like The Slow Race. "
+        "The Slow Race also takes you to a forest.",
+    }
+    assert found[-1].title == "Deep Woods"
