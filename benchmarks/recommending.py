@@ -105,10 +105,8 @@ def answer_beside_loading(catalogue):
     }
     rounds = [[seconds(work) for work in works.values()] for _ in range(ROUNDS)]
     table, loading, answer = map(statistics.median, zip(*rounds, strict=True))
-    print(
-        f"the table's cells {table:.3f} s, the catalogue {loading:.3f} s, an answer with loading {answer:.3f} s: "
-        f"{answer / loading:.2f} times the catalogue (target: at most 3), {answer / table:.2f} times the cells"
-    )
+    print(f"reading the cells {table:.3f} s, loading {loading:.3f} s, loading and answering {answer:.3f} s")
+    print(f"{answer / loading:.2f} times loading (target: at most 3), {answer / table:.2f} times the cells")
 
 
 if __name__ == "__main__":

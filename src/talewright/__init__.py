@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from talewright.judge.check import check
     from talewright.read.corpus import corpus_lint, corpus_stats
     from talewright.read.drafts import read
-    from talewright.recommend.suggesting import recommend
+    from talewright.recommend.asking import recommend
     from talewright.see.cutout import cutout
     from talewright.see.looking import see
     from talewright.see.masks import mask_from_contours

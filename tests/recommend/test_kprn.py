@@ -1,6 +1,7 @@
 """KPRN against the paper's formulas, and what it may not see."""
 
 import math
+from itertools import pairwise
 
 import lendings
 import numpy as np
@@ -23,12 +24,11 @@ def small(**settings):
     sizes = {"entity_width": 4, "type_width": 2, "relation_width": 2, "width": 5}
     made = network.PathNetwork(6, 3, 4, KprnSettings.choose({"preset": "paper", **sizes, **settings}))
     torch.nn.init.normal_(made.last.weight)
-    return made
+    return made.eval()
 
 
 @pytest.mark.parametrize("relations", [True, False])
-def test_a_path_is_scored_as_the_paper_writes_it(relations, monkeypatch):
-    monkeypatch.setattr(network, "has_bfloat16", lambda device: False)
+def test_a_path_is_scored_as_the_paper_writes_it(relations):
     made = small(relations=relations)
     steps = network.Steps(*(torch.randint(n, (4, 3)) for n in (6, 3, 4)), torch.rand(4, 3, 2))
     for path, score in enumerate(made(steps)):
@@ -70,8 +70,7 @@ def test_a_tiny_gamma_leaves_the_best_path_alone_and_mean_pooling_evens_them():
     assert pooled(pooling="mean") == (pytest.approx([1.5, math.log(2) - 30, -0.5]), [0.5, 0.5, 1])
 
 
-def test_readers_judged_together_score_as_they_do_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr(network, "has_bfloat16", lambda device: False)
+def test_readers_judged_together_score_as_they_do_alone(tmp_path):
     data = read_interactions(lendings.write_recbole(tmp_path / "data"))
     graph = Graph(data.items, data.reads, data.facts)
     model = untrained(graph, KprnSettings(fewest_edges=0)).eval()
@@ -99,7 +98,7 @@ def test_no_path_uses_the_edge_being_predicted_or_a_test_edge(tmp_path, monkeypa
                     names[self._graph.sources[edges[0]]],
                     *(names[n] for n in self._graph.targets[edges[edges >= 0]]),
                 ]
-                links = {*zip(path, path[1:], strict=False), *zip(path[1:], path, strict=False)}
+                links = {*pairwise(path), *pairwise(path[::-1])}
                 assert not links & tested
                 assert not links & {(path[0], item) for item in asked}
                 seen.append(self._model.training)

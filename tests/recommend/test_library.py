@@ -12,6 +12,7 @@ from lendings import write_table
 
 import talewright
 from talewright import StoryError, StoryWarning
+from talewright.recommend.library.people import people_in
 
 HEADER = ("Title", "Author", "Tags", "Year")
 ROWS = [
@@ -25,7 +26,7 @@ ROWS = [
     ("Nan's Hat", "Bo Lind", "", ""),
 ]
 STORIES = {
-    "Anansi and Turtle": "Anansi the spider cooked yams. Turtle came. Anansi tricked Turtle. Anansi ate it all.",
+    "Anansi and Turtle": "Anansi the spider cooked yams. Turtle came. Anansi tricked Turtle and ate.",
     "Anansi and the Pot": "Anansi had a pot. Anansi climbed a tree. The pot fell, and Anansi cried.",
     "The Slow Race": "A turtle lived in a forest. The turtle ran a race in the forest. The turtle won.",
     "Deep Woods": "Owl flew over the forest. The forest was dark. Owl went home.",
@@ -132,31 +133,89 @@ def test_goodreads_and_librarything_exports_are_understood(tmp_path):
     ):
         (book,) = talewright.recommend(table, "Matilda")
         assert (book.title, book.author, book.reasons[0].weight) == ("Clown", "Quentin Blake", 1)
-        assert book.reasons[0].text == "You liked Matilda, which is also by Quentin Blake."
+        assert book.reasons[0].text == "You liked Matilda, which also has work by Quentin Blake in it."
 
 
-def test_another_edition_of_a_liked_book_is_not_suggested(tmp_path):
-    names = ["Holes", "HOLES", "Holes (Holes, #1)", "Holes (Large Print)", "Small Steps"]
-    table = write_table(
-        tmp_path / "books.csv", [("Title", "Author"), *((name, "L. Sachar") for name in names)]
+def shelf(tmp_path, *rows, header=("Title", "Author", "Tags")):
+    return write_table(tmp_path / "shelf.csv", [header, *(row.split("|") for row in rows)])
+
+
+def test_a_work_comes_once_and_not_at_all_if_any_edition_was_liked(tmp_path):
+    editions = ["Holes|Louis Sachar|x", "HOLES|Unknown|x", "Holes (Holes, #1)|L. Sachar|x"]
+    table = shelf(tmp_path, *editions, "Holes (Puffin)||x", "Holes: A Novel|Sachar, Louis|x", "Fuzz|Ed Po|x")
+    assert titles(table, "holes") == ["Fuzz"]
+    assert len(titles(table, "Fuzz")) == 1
+
+
+def test_books_that_only_look_alike_are_kept_apart(tmp_path):
+    table = shelf(tmp_path, *(f"Quest (Book {n})|Al Bo|" for n in (1, 2, 3)))
+    first, _ = talewright.recommend(table, "Quest (Book 1)")
+    assert first.reasons[0].text.startswith("You liked Quest (Book 1), which")
+    assert first.title == "Quest (Book 2)"
+    for liked, other in (("かき", "かぎ"), ("ม่า", "ม้า"), ("काम", "कोम")):
+        assert titles(shelf(tmp_path, f"{liked}|Al Bo|", f"{other}|Al Bo|"), liked) == [other]
+    assert titles(shelf(tmp_path, "Wonder|Al Bo|x", "The Wonder|Cy Do|x"), "wonder") == ["The Wonder"]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"Plato, Desmond Lee": ["Plato", "Desmond Lee"], "Al Bo, Cy Do": ["Al Bo", "Cy Do"]},
+        {"Dahl, Roald, 1916-1990": ["Roald Dahl"], "Blake, Quentin (Author)": ["Quentin Blake"]}
+        | {"Le Guin, Ursula K.": ["Ursula K. Le Guin"]},
+        {"Janet and Allan Ahlberg": ["Janet Ahlberg", "Allan Ahlberg"], "Al Bo / Cy Do": ["Al Bo", "Cy Do"]},
+        {"Dr. Seuss, Various": ["Dr. Seuss"], "Bill Martin, Jr.": ["Bill Martin Jr."], "n/a": []},
+    ],
+)
+def test_the_people_in_an_author_column(column):
+    assert people_in(column) == column
+
+
+def test_columns_as_teachers_fill_them(tmp_path):
+    header = ("Title", "Author First Name", "Author Last Name", "Series", "Level")
+    rows = ["A|J.K.|Rowling|Wands #1|Level 2", "B|JK|Rowling|no|", "C|||Wands #2|", "D|||no|2", "E|||No|"]
+    found = talewright.recommend(shelf(tmp_path, *rows, header=header), "A")
+    assert {book.title: book.reasons[0].text.removeprefix("You liked A, which ") for book in found} == {
+        "B": "is also by J.K. Rowling.",
+        "C": "comes just before this book in its series.",
+        "D": "is also at level 2.",
+    }
+
+
+def test_a_decade_is_a_reason_only_when_there_is_no_other(tmp_path):
+    rows = ["A|Al Bo|1991|", "B|Al Bo|2005|", "C|Cy Do|1994|5", "D|Ed Fu|1999|", "D|Ed Fu|1999|90"]
+    table = shelf(tmp_path, *rows, "E|Gi Ho|1990|", header=("Title", "Author", "Year", "Ratings Count"))
+    assert titles(table, "A") == ["B"]
+    with pytest.warns(StoryWarning, match="only a decade"):
+        assert titles(table, "E") == ["D", "C", "A"]
+
+
+def test_a_poor_rating_is_no_liking_and_an_isbn_stands_in_for_a_title(tmp_path):
+    table = shelf(
+        tmp_path, "A|x|1", "B|x|22", "C|x|", "D|y|", "E|y|", "F|x|", header=("Title", "Tags", "ISBN")
     )
-    assert titles(table, "holes") == ["Small Steps"]
+    loans = [("Pupil Name", "Title", "ISBN", "Rating"), ("Ann", "A", "", 5), ("Ann", "", "022", "")]
+    loans += [("Ann", "C", "", 1), ("Ann", "D", "", 2), ("", "F", "", "")]
+    with pytest.warns(StoryWarning, match="row 6 has a book but no reader"):
+        assert titles(table, history=write_table(tmp_path / "h.csv", loans), reader="Ann") == ["F"]
+    with pytest.raises(StoryError, match='No book is called "22"'):
+        talewright.recommend(table, "22")
 
 
 def test_a_history_links_books_by_their_readers(books, tmp_path):
     loans = [
         ("Pupil", "Book"),
         ("Ben", "home again"),
-        ("BEN ", "Nan’s Hat"),
+        ("ＢＥＮ. ", "Nan’s Hat"),
         ("Ava", "Nans hat"),
-        ("", "Moon"),
+        ("", ""),
     ]
     history = write_table(tmp_path / "loans.csv", [*loans, ("Ava", "Moon")])
-    with pytest.warns(StoryWarning, match='1 book was left out .* Row 6: 2 books are called "Moon"'):
+    with pytest.warns(StoryWarning, match='1 of the 4 rows .* Row 6: 2 books are called "Moon"'):
         first = talewright.recommend(books, history=history, reader="ava")[0]
-    assert first.reasons[0].text == "You liked Nan's Hat, which was read by Ben, who also read this book."
+    assert first.reasons[0].text == "Ava read Nan's Hat, which was read by Ben, who also read this book."
     assert first.reasons[0].path == ("Nan's Hat", "read by", "Ben", "read", ROWS[2][0])
-    with pytest.raises(StoryError, match=r'no reader called "Eva".* "Ava"'):
+    with pytest.raises(StoryError, match=r'a reader called "Eva".* "Ava"'):
         talewright.recommend(books, history=write_table(history, loans), reader="Eva")
     with pytest.raises(StoryError, match="None of the books"):
         talewright.recommend(books, "Home Again", history=write_table(history, [loans[0], ("Ben", "Emma")]))
@@ -197,6 +256,6 @@ def test_a_folder_of_stories_is_linked_by_what_reading_finds(tmp_path):
         "Anansi and the Pot": "You liked Anansi and Turtle, which is also about Anansi.",
         "The Slow Race": "You liked Anansi and Turtle, which also has a turtle in it.",
         "Deep Woods": "You liked Anansi and Turtle, which has a turtle in it, like The Slow Race. "
-        "The Slow Race also takes you to a forest.",
+        "The Slow Race takes you to a forest, like this book.",
     }
     assert found[-1].title == "Deep Woods"

@@ -65,29 +65,35 @@ def _score(trial: Trial) -> Scores:
     if not scored:
         return Scores(0, {}, left_out=left_out)
     graph = Graph(data.items, known, data.facts)
+    rank: Ranker
+    rank_all: Ranker
     if trial.method == KPRN.name:
-        rank = KPRN.load(Path(trial.model or "")).on(graph, settings.walks, settings.paths).rank
+        reasoner = KPRN.load(Path(trial.model or "")).on(graph, settings.walks, settings.paths)
+        rank, rank_all = reasoner.rank, reasoner.rank_many
     else:
-        rank = BASELINES[trial.method](graph, settings)
+        rank = rank_all = BASELINES[trial.method](graph, settings)
     marks: dict[str, list[Weights]] = defaultdict(list)
     with progress("Ranking", len(scored)) as advance:
         for case in cases(graph, scored, held_out):
-            for part, rows in _marks(case, rank, graph, settings.all_items).items():
+            for part, rows in _marks(case, graph, rank, rank_all if settings.all_items else None).items():
                 marks[part] += [np.array(rows)] * bool(rows)
             advance(len(case.right))
     return replace(_totals(marks, len(scored)), left_out=left_out)
 
 
-def _marks(case: Case, rank: Ranker, graph: Graph, all_items: bool) -> dict[str, list[Weights]]:
+def _marks(case: Case, graph: Graph, rank: Ranker, rank_all: Ranker | None) -> dict[str, list[Weights]]:
     """Return hits and gains for each right item, under the ending of the names of their metrics."""
-    wanted = np.unique(np.concatenate([case.right, *([case.never_read] if all_items else case.negatives)]))
+    wanted = np.unique(np.concatenate([case.right, *case.negatives]))
     scores = np.zeros(graph.items)
     scores[wanted] = rank(case.reader, wanted)
     sampled = [hits_and_gains(scores[i], scores[n]) for i, n in zip(case.right, case.negatives, strict=True)]
+    if rank_all:
+        wanted = np.union1d(case.right, case.never_read)
+        scores[wanted] = rank_all(case.reader, wanted)
     others, books = scores[case.never_read], len(graph.read_by(case.reader))
     return {
         "": sampled,
-        "_all": [hits_and_gains(scores[item], others) for item in case.right if all_items],
+        "_all": [hits_and_gains(scores[item], others) for item in case.right if rank_all],
         "_new_readers": sampled if not books else [],
         "_few_books": sampled if 0 < books <= FEW_BOOKS else [],
         "_many_books": sampled if books > FEW_BOOKS else [],

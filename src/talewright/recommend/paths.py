@@ -5,6 +5,7 @@ them. Wherever there are too many ways to go, an even sample stands in for them 
 path's weight estimates the chance that a walk takes it, and is exact in a small graph.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ LONGEST = 6
 """Entities in a path, counting the reader and the item."""
 NO_EDGE = -1
 
+_SHARE_FOR_LONG = 0.25
 _NOTHING: Numbers = np.zeros(0, np.int64)
 
 
@@ -46,7 +48,8 @@ class PathSampler:
     def __init__(self, graph: Graph, *, walks: int, longest: int = LONGEST, fading: float) -> None:
         """
         Args:
-            walks: The most of each length that are kept for a reader, and the most edges tried at an item.
+            walks: The most of two edges that are kept for a reader, and the most edges tried at an item.
+                Longer walks weigh less, and fewer are kept.
             fading: What each edge after the first leaves of a walk's weight.
         """
         self.graph, self._most, self._longest, self._fading = graph, walks, longest, fading
@@ -95,7 +98,8 @@ class PathSampler:
         edges[:, 0] = first
         levels = [_Walks(edges, graph.targets[first], np.full(len(first), 1 / max(len(first), 1)))]
         for step in range(1, self._longest - 2):
-            before, onward, weights = self._onward(levels[-1], random)
+            most = self._most if step == 1 else math.ceil(self._most * _SHARE_FOR_LONG)
+            before, onward, weights = self._onward(levels[-1], most, random)
             edges, ends = levels[-1].edges[before], graph.targets[onward]
             is_new = (ends != reader) & ~self._passes(edges[:, : step - 1], ends)
             edges[:, step] = onward
@@ -104,16 +108,18 @@ class PathSampler:
         order = np.argsort(ends * len(ends) + np.arange(len(ends)))
         return _Walks(edges[order], ends[order], weights[order])
 
-    def _onward(self, walks: _Walks, random: np.random.Generator) -> tuple[Numbers, Numbers, Weights]:
+    def _onward(
+        self, walks: _Walks, most: int, random: np.random.Generator
+    ) -> tuple[Numbers, Numbers, Weights]:
         """Return the walks that go on, the edge that each takes, and its new weight."""
         graph = self.graph
         degrees, starts = graph.degrees[walks.ends], graph.starts[walks.ends]
-        if degrees.sum() <= self._most:
+        if degrees.sum() <= most:
             before, ranks = spread(degrees)
             edges = starts[before] + ranks
             return before, edges, walks.weights[before] * graph.chances[edges]
-        each = walks.weights.sum() / self._most
-        before, into = _pick(walks.weights, (np.arange(self._most) + random.random()) * each)
+        each = walks.weights.sum() / most
+        before, into = _pick(walks.weights, (np.arange(most) + random.random()) * each)
         edges = starts[before] + (into * degrees[before]).astype(np.int64)
         firsts, counts = _runs(before * len(graph.targets) + edges)
         before, edges = before[firsts], edges[firsts]

@@ -21,7 +21,7 @@ class RankingSettings(Source, frozen=True):
     all_items: bool = True
     """Rank among all the items too, which for KPRN takes most of the time."""
     walks: PositiveInt = 30_000
-    paths: PositiveInt = 64
+    paths: PositiveInt = 32
     """Drawn for each pair, for KPRN."""
     taste: NonNegativeFloat = 12
     """How much MF counts in the blend."""
@@ -51,7 +51,7 @@ class KprnSettings(Settings, Source, frozen=True):
     entity_width: PositiveInt = 48
     type_width: PositiveInt = 8
     relation_width: PositiveInt = 8
-    width: PositiveInt = 64
+    width: PositiveInt = 48
     """The LSTM's."""
     relations: bool = True
     """False gives the paper's KPRN-r."""
@@ -65,16 +65,17 @@ class KprnSettings(Settings, Source, frozen=True):
     """An entity with fewer has no embedding of its own."""
     forgetting: float = Field(default=0.05, ge=0, lt=1)
     """The chance that a training step takes an entity for one that it has never seen."""
-    walks: PositiveInt = 2_000
-    paths: PositiveInt = 4
+    walks: PositiveInt = 6_000
+    paths: PositiveInt = 12
     """Drawn for each pair."""
     negatives: PositiveInt = 4
     muon: bool = True
     learning_rate: PositiveFloat = 1e-2
     batch_size: PositiveInt = 32
     """Each example is up to ten of one reader's items."""
-    epochs: PositiveInt = 20
+    epochs: PositiveInt = 10
     warmup_steps: NonNegativeInt = 20
-    weight_decay: NonNegativeFloat = 0.3
+    decay: float = Field(default=0.9, ge=0, le=1)
+    weight_decay: NonNegativeFloat = 0.4
     validate_every: PositiveInt = 1_000
     patience: PositiveInt = 20

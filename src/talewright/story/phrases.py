@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Container, Sequence
-from unicodedata import combining, normalize
+from functools import lru_cache
+from unicodedata import category, normalize
 
-_WORD = re.compile(r"\w+(?:'\w+)*")
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _PLURALS = {
     "child": "children", "person": "people", "people": "people", "man": "men", "woman": "women",
@@ -38,10 +39,17 @@ def plural_of(noun: str) -> str:
 
 def folded(text: str) -> str:
     """Return the words alone, without the capitals and accents that one may leave out in typing."""
-    return " ".join(_WORD.findall(unaccented(text).casefold().replace("’", "'")))
+    bare = unaccented(text).casefold().replace("’", "'")
+    marks = "" if bare.isascii() else "".join(sorted({c for c in bare if category(c).startswith("M")}))
+    return " ".join(_word(marks).findall(bare))
 
 
 def unaccented(text: str) -> str:
-    if text.isascii():
-        return text
-    return "".join(letter for letter in normalize("NFKD", text) if not combining(letter))
+    """The marks of scripts such as Thai, Devanagari and kana are not accents, and stay."""
+    return text if text.isascii() else normalize("NFC", _ACCENTS.sub("", normalize("NFKD", text)))
+
+
+@lru_cache
+def _word(marks: str) -> re.Pattern[str]:
+    """Python does not count a mark as part of a word."""
+    return re.compile(rf"[\w{marks}]+(?:'\w+)*")

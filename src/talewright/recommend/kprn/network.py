@@ -50,7 +50,7 @@ class PathNetwork(nn.Module):
         if self.relations:
             parts.append(self.relations(steps.relations))
         device = entities.device
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.training and has_bfloat16(device)):
             final = self.lstm(torch.cat(parts, dim=-1))[1][0][0]
         scores: Tensor = self.last(self.hidden(final.float()).relu()).squeeze(-1)
         return scores

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from talewright.recommend.kprn.model import Kprn
 
 _PATHS_AT_ONCE = 2048
+_DRAWS_AT_A_GLANCE, _LOOKED_AT_AGAIN = 2, 300
 
 
 class Pairs(NamedTuple):
@@ -45,11 +46,13 @@ class Reasoner:
         self._relations = np.stack([2 * named, np.where(named == UNKNOWN, UNKNOWN, 2 * named + 1)], 1).ravel()
         self._counts = np.log1p(np.stack([graph.reads, graph.degrees - graph.reads], 1), dtype=np.float32)
 
-    def sample(self, reader: int | None, items: Numbers, random: np.random.Generator) -> Pairs:
+    def sample(
+        self, reader: int | None, items: Numbers, random: np.random.Generator, draws: int = 0
+    ) -> Pairs:
         """Any of the items that the reader has read are taken to be unread."""
         read = self._graph.read_by(reader)
         is_hidden = np.isin(items, read)
-        paths = self._sampler.paths(reader, items, self._draws, random, items[is_hidden])
+        paths = self._sampler.paths(reader, items, draws or self._draws, random, items[is_hidden])
         return Pairs(paths, items, self._graph.reads[items] - is_hidden, read[~np.isin(read, items)])
 
     def judge(self, batch: Sequence[Pairs]) -> tuple[Tensor, Tensor]:
@@ -69,14 +72,21 @@ class Reasoner:
         return logits + model.affinity(*self._tensors(rows[read], sizes, readers, rows[items])), shares
 
     @torch.no_grad()
-    def explain(self, reader: int | None, items: Numbers) -> tuple[Weights, Paths]:
+    def explain(self, reader: int | None, items: Numbers, draws: int = 0) -> tuple[Weights, Paths]:
         """Return each item's logit, and its paths with their shares as their weights."""
-        pairs = self.sample(reader, items, np.random.default_rng(0))
+        pairs = self.sample(reader, items, np.random.default_rng(0), draws)
         logits, shares = (each.cpu().double().numpy() for each in self.judge([pairs]))
         return logits, pairs.paths._replace(weights=shares)
 
     def rank(self, reader: int | None, items: Numbers) -> Weights:
         return self.explain(reader, items)[0]
+
+    def rank_many(self, reader: int | None, items: Numbers) -> Weights:
+        """Glance at every item, and draw the full number of paths only for those that may come first."""
+        scores = self.explain(reader, items, _DRAWS_AT_A_GLANCE)[0]
+        likely = np.argsort(-scores)[:_LOOKED_AT_AGAIN]
+        scores[likely] = self.rank(reader, items[likely])
+        return scores
 
     def _scores(self, edges: Numbers, rows: Numbers, reads: Numbers) -> Tensor:
         """`reads` is (2, paths): those of each path's reader, and of its item."""

@@ -22,5 +22,5 @@ def read_library(path: Path) -> Library:
 
 
 def read_lendings(history: Path, library: Path | None) -> Interactions:
-    books, reads = read_history(history, read_library(library) if library else None)
-    return Interactions(books.volumes, reads, books.facts)
+    books, lent = read_history(history, read_library(library) if library else None)
+    return Interactions(books.volumes, lent.reads, books.facts)

@@ -1,45 +1,52 @@
 """A library from a table with a row for each book: one's own list, or a Goodreads or LibraryThing export."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import pairwise
+from functools import cache
 from pathlib import Path
 
 from talewright.corpora.interactions import ITEM, Fact
 from talewright.errors import StoryError
 from talewright.files.tables import Record, column_key, read_table_as
+from talewright.recommend.library.people import BLANKS, people_in, person_key
 from talewright.recommend.library.relations import RELATIONS, fact_about
-from talewright.recommend.library.shelves import Library, Volume, title_key, without_suffix
+from talewright.recommend.library.shelves import Library, Volume
+from talewright.recommend.library.titles import series_of, title_key, without_suffix
 from talewright.story.phrases import folded
 
-TITLES = ("title", "book title", "book", "book name")
-HANDLES = ("book id", "item id", "isbn", "isbn13", "id")
-AUTHORS = ("author", "authors", "primary author", "author (first, last)", "author name", "writer", "by")
+TITLES = ("title", "book title", "book", "book name", "book read")
+HANDLES = ("book id", "item id", "isbn", "isbn13", "barcode")
 
-_COLUMNS = {
-    "contributor": "additional authors, secondary author, other authors, illustrator, illustrators",
-    "series": "series",
-    "character": "character, characters, main character",
-    "place": "place, places, setting",
-    "theme": "theme, themes, subject, subjects, topic, topics",
-    "tag": "tag, tags, genre, genres, bookshelves, shelves, keywords, category, categories",
-    "level": "level, reading level, book band, band",
-    "age": "age, ages, age range, age group",
-    "publisher": "publisher",
-}
-_YEARS = ("original publication year", "year published", "publication year", "year", "published", "date")
-_NOT_TAGS = {"read", "to read", "currently reading", "your library", "owned", "default"}
-_BLANKS = {"", "n a", "na", "none", "unknown", "various", "anonymous", "anon", "null", "nan"}
-_SERIES = re.compile(
-    r"\(([^()#]*?),? *(?:#|\b(?:book|vol\.?|volume) )(\d+(?:\.\d+)?)([^()]*)\)$", re.IGNORECASE
+_AUTHORS = (
+    "author",
+    "authors",
+    "author(s)",
+    "primary author",
+    "author (first, last)",
+    "author name",
+    "writer",
 )
-_YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
-_LISTS = re.compile(r"[|;,\n]")
-_AUTHOR_LISTS = re.compile(r"[|;\n]| & | and ")
-_GENERATION = re.compile(r",\s*(?=[JS]r\b)")
-_ONE_VALUE = ("series", "level", "age", "publisher")
+_NAME_PARTS = (
+    ("author first name", "first name"),
+    ("author last name", "author surname", "last name", "surname"),
+)
+_CONTRIBUTORS = ("additional authors", "secondary author", "other authors", "illustrator", "illustrators")
+_COLUMNS = {
+    "series": ("series", "series name"),
+    "character": ("character", "characters", "main character"),
+    "place": ("place", "places", "setting"),
+    "theme": ("theme", "themes", "subject", "subjects", "topic", "topics"),
+    "tag": ("tag", "tags", "genre", "genres", "bookshelves", "shelves", "keywords", "category", "categories"),
+    "level": ("level", "reading level", "book band", "band"),
+    "age": ("age", "ages", "age range", "age group"),
+    "publisher": ("publisher",),
+}
+_LISTED = ("character", "place", "theme", "tag")
+_YEARS = ("original publication year", "year published", "publication year", "year", "published", "date")
+_SAYS_NOTHING = BLANKS | {"read", "to read", "currently reading", "owned", "standalone", "stand alone", "yes"}
+_YEAR = re.compile(r"\b(1[5-9]\d|20\d)\d\b")
+_LABEL = re.compile(r"^(?:level|ages?)\s+", re.IGNORECASE)
 
 
 def read_catalogue(path: Path) -> Library:
@@ -56,97 +63,93 @@ def columns_of(rows: Sequence[Record], names: Sequence[str]) -> list[str]:
     return [have[key] for key in map(column_key, names) if key in have]
 
 
+def authors_of(rows: Sequence[Record]) -> list[list[str]]:
+    """Return each row's authors."""
+    columns = columns_of(rows, _AUTHORS)[:1] or [c for n in _NAME_PARTS for c in columns_of(rows, n)[:1]]
+    cells = [" ".join([row[column] for column in columns]) for row in rows]
+    return list(map(people_in(cells).__getitem__, cells))
+
+
 def catalogued(rows: Sequence[Record], title_column: str) -> Library:
     """Rows with the same title and first author are one book, with the facts of them all."""
-    authors, handles, years = (columns_of(rows, names) for names in (AUTHORS, HANDLES, _YEARS))
-    fame = columns_of(rows, ["ratings count"])
-    columns = [(name, c) for name, names in _COLUMNS.items() for c in columns_of(rows, names.split(", "))]
-    volumes, facts = [], {}
-    spellings: dict[str, str] = {}
-    numbered: dict[str, dict[float, str]] = defaultdict(dict)
-    for key, same in sorted(_books(rows, title_column, authors).items()):
-        found = []
-        for row in same:
-            people = _people(_first(row, authors))
-            found += [("contributor" if place else "author", name) for place, name in enumerate(people)]
-            found += [(name, value) for name, column in columns for value in _values(name, row[column])]
-            if year := _YEAR.search(_first(row, years)):
-                found.append(("decade", year[0][:3] + "0"))
-        title = max(row[title_column] for row in same)
-        if series := _SERIES.search(title):
-            found.append(("series", series[1] or without_suffix(title)))
-            if not series[3].startswith(("-", "–")):  # A boxed set has no one place.
-                numbered[_folded(found[-1][1])].setdefault(float(series[2]), key)
-        for relation, value in found:
-            if (plain := _folded(value)) not in _BLANKS:
-                facts[key, relation, plain] = fact_about(key, relation, spellings.setdefault(plain, value))
-        author = max((name for relation, name in found if relation == "author"), default="")
-        ids = tuple(row[column] for row in same for column in handles)
-        volumes.append(Volume(key, " ".join(title.split()), author, ids, _count(_first(same[0], fame))))
-    return Library(volumes, [*facts.values(), *_sequels(numbered)])
+    rows = [row for row in rows if row[title_column]]
+    titles, authors = [row[title_column] for row in rows], authors_of(rows)
+    keys = _keys(titles, authors)
+    handles, counts = columns_of(rows, HANDLES), columns_of(rows, ["ratings count"])
+    volumes: dict[str, Volume] = {}
+    for key, title, people, row in zip(keys, titles, authors, rows, strict=True):
+        fame = int(row[counts[0]][:15]) if counts and row[counts[0]].isdecimal() else 0
+        ids = tuple([row[column] for column in handles])
+        volume = Volume(key, " ".join(title.split()), people[0] if people else "", ids, fame)
+        if same := volumes.get(key):
+            title, author = max(same.title, volume.title), max(same.author, volume.author)
+            volume = Volume(key, title, author, same.handles + ids, max(same.fame, fame))
+        volumes[key] = volume
+    found = {(keys[row], relation, name) for row, relation, name in _mentions(rows, titles, authors)}
+    return Library(volumes.values(), _facts(found))
 
 
-def _books(rows: Sequence[Record], title_column: str, authors: list[str]) -> dict[str, list[Record]]:
-    """Return the rows of each book, under its key."""
-    by_title = defaultdict(list)
-    for row in rows:
-        if row[title_column]:
-            by_title[title_key(without_suffix(row[title_column]))].append(row)
-    books = {}
-    for bare, same in by_title.items():
-        if len(same) == 1:
-            books[bare] = same
-            continue
-        names = [
-            (title_key(r[title_column]), _folded("".join(_people(_first(r, authors))[:1]))) for r in same
-        ]
-        # A row whose author is left empty goes with the book's other rows.
-        usual = {
-            title: author for (title, author), _ in reversed(Counter(sorted(names)).most_common()) if author
-        }
-        editions = defaultdict(list)
-        for (title, author), row in zip(names, same, strict=True):
-            editions[f"{bare}|{title}|{author or usual.get(title, '')}"].append(row)
-        books |= editions if len(editions) > 1 else {bare: same}
-    return books
+def _keys(titles: list[str], authors: list[list[str]]) -> list[str]:
+    keys = [title_key(without_suffix(title)) for title in titles]
+    by_key = defaultdict(list)
+    for row, key in enumerate(keys):
+        by_key[key].append(row)
+    for key, same in by_key.items():
+        if len(same) > 1:
+            names = [(title_key(titles[row]), person_key("".join(authors[row][:1]))) for row in same]
+            # A row whose author is left empty goes with the book's other rows.
+            usual = dict(sorted(names))
+            fuller = [f"{key}|{title}|{author or usual[title]}" for title, author in names]
+            for row, name in zip(same, fuller, strict=True):
+                keys[row] = name if fuller.count(name) < len(same) else key
+    return keys
 
 
-def _sequels(numbered: dict[str, dict[float, str]]) -> Iterator[Fact]:
-    for places in numbered.values():
-        whole = sorted(number for number in places if number.is_integer())
-        for earlier, later in pairwise(whole):
-            if later == earlier + 1:
-                ends = (ITEM, places[earlier]), (ITEM, places[later])
-                yield Fact(ends[0], "sequel", ends[1], RELATIONS["sequel"].strength)
+def _mentions(
+    rows: Sequence[Record], titles: list[str], authors: list[list[str]]
+) -> Iterator[tuple[int, str, str]]:
+    """Yield a row's number, a relation and a name. A series' name ends with a tab and the book's number."""
+    for row, (title, people) in enumerate(zip(titles, authors, strict=True)):
+        yield from ((row, "contributor" if place else "author", name) for place, name in enumerate(people))
+        if series := series_of(title):
+            yield row, "series", "\t".join(series)
+    for column in columns_of(rows, _CONTRIBUTORS):
+        named = people_in(record[column] for record in rows)
+        yield from ((row, "contributor", name) for row, r in enumerate(rows) for name in named[r[column]])
+    for relation, names in _COLUMNS.items():
+        for column in columns_of(rows, names):
+            values = {cell: _values(relation, cell) for cell in {record[column] for record in rows}}
+            yield from ((row, relation, name) for row, r in enumerate(rows) for name in values[r[column]])
+    for column in columns_of(rows, _YEARS)[:1]:
+        yield from (
+            (row, "decade", y[1] + "0") for row, r in enumerate(rows) if (y := _YEAR.search(r[column]))
+        )
 
 
-def _first(row: Record, columns: list[str]) -> str:
-    for column in columns:
-        if row[column]:
-            return row[column]
-    return ""
+def _values(relation: str, cell: str) -> list[str]:
+    if relation in _LISTED:
+        # A librarian's subjects hold commas, and narrow as "Schools > Fiction".
+        parts = re.split(r"[|;\n]" if re.search(r"[|;\n>]", cell) else ",", cell)
+        values = [" ".join(re.split(" > | -- ", part)[0].split()) for part in parts]
+    else:
+        values = [_LABEL.sub("", " ".join(cell.split()))]
+    values = [value for value in values if folded(value) not in _SAYS_NOTHING]
+    return ["\t".join(series_of(f"({v})") or (v, "")) for v in values] if relation == "series" else values
 
 
-@lru_cache(maxsize=20_000)
-def _people(cell: str) -> tuple[str, ...]:
-    """ "Dahl, Roald" is one person, and "Roald Dahl, Quentin Blake" two."""
-    people = []
-    for part in _AUTHOR_LISTS.split(_GENERATION.sub(" ", cell)):
-        names = [" ".join(name.split()) for name in part.split(",") if name.strip()]
-        is_inverted = len(names) == 2 and (" " not in names[0] or " " not in names[1] or names[1][-1] == ".")
-        people += [" ".join(reversed(names))] if is_inverted else names
-    return tuple(people)
-
-
-def _values(relation: str, cell: str) -> Sequence[str]:
-    if relation == "contributor":
-        return _people(cell)
-    values = [cell] if relation in _ONE_VALUE else _LISTS.split(cell)
-    return [" ".join(value.split()) for value in values if _folded(value) not in _NOT_TAGS]
-
-
-def _count(cell: str) -> float:
-    return float(cell) if cell.isdecimal() else 0
-
-
-_folded = lru_cache(maxsize=20_000)(folded)
+def _facts(found: set[tuple[str, str, str]]) -> Iterator[Fact]:
+    """One spelling stands for all those of a name, and books with numbers in a row are sequels."""
+    plain = cache(lambda kind, name: (kind, person_key(name) if kind == "person" else folded(name)))
+    spellings: dict[tuple[str, str], str] = {}
+    numbered: dict[tuple[str, int], str] = {}
+    facts = {}
+    for key, relation, value in sorted(found):
+        name, _, number = value.partition("\t")
+        name = spellings.setdefault(plain(RELATIONS[relation].tail, name), name)
+        facts[key, relation, name] = None
+        if number:
+            numbered.setdefault((name, int(number)), key)
+    yield from (fact_about(*fact) for fact in facts)
+    for (series, place), key in numbered.items():
+        if sequel := numbered.get((series, place + 1)):
+            yield Fact((ITEM, key), "sequel", (ITEM, sequel), RELATIONS["sequel"].strength)

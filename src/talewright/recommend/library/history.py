@@ -3,86 +3,91 @@
 import warnings
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
+from unicodedata import normalize
 
 from talewright.corpora.interactions import Read
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.tables import Record, read_table_as
-from talewright.recommend.library.catalogue import AUTHORS, HANDLES, TITLES, catalogued, columns_of
-from talewright.recommend.library.shelves import Library, Volume
+from talewright.recommend.library.catalogue import HANDLES, TITLES, authors_of, catalogued, columns_of
+from talewright.recommend.library.shelves import Library, Volume, by_author
 from talewright.story.phrases import folded
 
-_READERS = (
-    "reader",
-    "user",
-    "user id",
-    "reader id",
-    "child",
-    "pupil",
-    "student",
-    "borrower",
-    "patron",
-    "name",
-)
-_LAYOUTS = [(reader, book) for reader in _READERS for book in (*TITLES, *HANDLES[:-1], "item")]
+_PEOPLE = ("reader", "user", "child", "pupil", "student", "borrower", "patron", "member")
+_READERS = (*(f"{who}{what}" for who in _PEOPLE for what in ("", " id", " name", "'s name")), "name", "who")
+_LAYOUTS = [(reader, book) for reader in _READERS for book in (*TITLES, *HANDLES, "item")]
+_POOR_RATINGS = ("1", "2", "1.0", "2.0", "0.5", "1.5")
 
 
-def read_history(path: Path, library: Library | None) -> tuple[Library, set[Read]]:
-    """Return the reads. With no library, the table's own titles and other columns make one."""
+class History(NamedTuple):
+    reads: frozenset[Read] = frozenset()
+    disliked: frozenset[Read] = frozenset()
+    """Those that were given one or two stars. They link nothing."""
+
+    def reader(self, typed: str) -> str:
+        names = sorted({reader for reader, _ in self.reads | self.disliked})
+        for key in (_reader_key, folded):
+            if len(found := [name for name in names if key(name) == key(typed)]) == 1:
+                return found[0]
+        nearest = ", ".join(f'"{name}"' for name in get_close_matches(typed.title(), names, 3, 0))
+        raise StoryError(
+            f'The history has no books of a reader called "{typed}". The nearest are: {nearest}.'
+        )
+
+
+def read_history(path: Path, library: Library | None) -> tuple[Library, History]:
+    """With no library, the table's own titles and other columns make one."""
     (reader_column, book_column), rows = read_table_as(path, _LAYOUTS)
-    rows = [row for row in rows if row[reader_column] and row[book_column]]
-    if not rows:
+    books = library or catalogued(rows, book_column)
+    handles, ratings = columns_of(rows, HANDLES), columns_of(rows, ["rating", "stars"])[:1]
+    rows = [row for row in rows if any(row[column] for column in (book_column, *handles))]
+    if nameless := [row.row for row in rows if not row[reader_column]]:
+        _note(f"In {path}, row {nameless[0]} has a book but no reader. Such rows were left out.")
+    if not (rows := [row for row in rows if row[reader_column]]):
         raise StoryError(f"{path} has no row with both a reader and a book. Fill it in, or leave it out.")
-    by_handle = book_column in HANDLES and library is not None
-    library = library or catalogued(rows, book_column)
-    authors = columns_of(rows, AUTHORS)
+
+    @cache
+    def matching(title: str, author: str, *ids: str) -> list[Volume]:
+        found = books.matches(title) if title else []
+        others = (by_author(found, author), *map(books.with_handle, (*ids, title)))
+        return next((volumes for volumes in (found, *others) if len(volumes) == 1), [])
+
     # However a name is spelt in each row, one spelling stands for the reader.
-    names = {reader_key(name): name for name in sorted({row[reader_column] for row in rows}, key=_tidiness)}
-    found: dict[tuple[str, ...], list[Volume]] = {}
-    unmatched: dict[tuple[str, ...], Record] = {}
-    reads = set()
-    for row in rows:
-        book = (row[book_column], *(row[column] for column in authors[:1]))
-        if book not in found:
-            volumes = library.with_handle(book[0]) if by_handle else library.matches(book[0])
-            found[book] = (
-                volumes if len(volumes) < 2 else library.by_author(volumes, "".join(book[1:])) or volumes
-            )
-        if len(found[book]) == 1:
-            reads.add((names[reader_key(row[reader_column])], found[book][0].key))
+    names = {_reader_key(name): name for name in sorted({row[reader_column] for row in rows}, key=_tidiness)}
+    has_titles = book_column not in HANDLES or not library
+    reads, disliked, unmatched = set[Read](), set[Read](), []
+    for row, people in zip(rows, authors_of(rows), strict=True):
+        title = row[book_column] if has_titles else ""
+        if found := matching(title, "".join(people[:1]), *(row[column] for column in handles)):
+            is_poor = any(row[column] in _POOR_RATINGS for column in ratings)
+            (disliked if is_poor else reads).add((names[_reader_key(row[reader_column])], found[0].key))
         else:
-            unmatched.setdefault(book, row)
+            unmatched.append(row)
     if unmatched:
-        _tell_of(list(unmatched.values()), book_column, library, path, is_all=not reads)
-    return library, reads
+        cause = _cause(unmatched[0], [book_column, *handles], books)
+        if len(unmatched) == len(rows):
+            raise StoryError(f"None of the books in {path} is in the library. {cause}")
+        _note(f"{len(unmatched):,} of the {len(rows):,} rows of {path} could not be used. {cause}")
+    return books, History(frozenset(reads), frozenset(disliked - reads))
 
 
-def reader_key(name: str) -> str:
+def _reader_key(name: str) -> str:
     """Accents are kept: Zoe and Zoë may be two children."""
-    return " ".join(name.casefold().split())
-
-
-def find_reader(typed: str, reads: set[Read]) -> str:
-    names = sorted({reader for reader, _ in reads})
-    for key in (reader_key, folded):
-        if len(found := [name for name in names if key(name) == key(typed)]) == 1:
-            return found[0]
-    nearest = ", ".join(f'"{name}"' for name in get_close_matches(typed.title(), names, 3, 0))
-    raise StoryError(f'The history has no reader called "{typed}". The nearest are: {nearest}.')
+    return " ".join(normalize("NFKC", name).casefold().replace(".", " ").split())
 
 
 def _tidiness(name: str) -> tuple[bool, int, str]:
     return not (name.islower() or name.isupper()), -len(name), name
 
 
-def _tell_of(rows: Sequence[Record], column: str, library: Library, path: Path, *, is_all: bool) -> None:
-    try:
-        library.find(rows[0][column])
-        cause = f'No book has the {column} "{rows[0][column]}".'
-    except StoryError as error:
-        cause = str(error)
-    first = f"Row {rows[0].row}: {cause}"
-    if is_all:
-        raise StoryError(f"None of the books in {path} is in the library. {first}")
-    count = "1 book was" if len(rows) == 1 else f"{len(rows):,} books were"
-    warnings.warn(f"{count} left out of {path}. {first}", StoryWarning, stacklevel=2)
+def _cause(row: Record, columns: Sequence[str], library: Library) -> str:
+    column = next(column for column in columns if row[column])
+    if column in TITLES:
+        return f"Row {row.row}: {library.why_not_found(row[column])}"
+    return f'Row {row.row}: No one book has the {column} "{row[column]}".'
+
+
+def _note(message: str) -> None:
+    warnings.warn(message, StoryWarning, stacklevel=3)

@@ -12,13 +12,14 @@ class Relation(NamedTuple):
     """Beside a reader of the book, who counts 1."""
     wording: str
     """Follows a book's title or "which". {also} is left out where there is nothing for it to add to."""
+    is_last_resort: bool = False
 
 
 RELATIONS = {
     "sequel": Relation(ITEM, 1.5, ""),
     "series": Relation("series", 2, "is {also}in the series {name}"),
     "author": Relation("person", 1.5, "is {also}by {name}"),
-    "contributor": Relation("person", 0.4, "is {also}by {name}"),
+    "contributor": Relation("person", 0.15, "{also}has work by {name} in it"),
     "character": Relation("character", 1.5, "is {also}about {name}"),
     "name": Relation("character", 0.3, "{also}has a character called {name}"),
     "kind": Relation("kind", 1, "{also}has {name} in it"),
@@ -29,8 +30,8 @@ RELATIONS = {
     "tag": Relation("tag", 0.7, "is {also}filed under {name}"),
     "level": Relation("level", 0.5, "is {also}at level {name}"),
     "age": Relation("age", 0.5, "is {also}for age {name}"),
-    "publisher": Relation("publisher", 0.1, "was {also}published by {name}"),
-    "decade": Relation("decade", 0.05, "{also}came out in the {name}s"),
+    "publisher": Relation("publisher", 2, "was {also}published by {name}", is_last_resort=True),
+    "decade": Relation("decade", 1, "{also}came out in the {name}s", is_last_resort=True),
 }
 
 

@@ -18,7 +18,8 @@ from talewright.read.reader import read_pages
 from talewright.read.records import Reading
 from talewright.read.vocabulary import is_common_word, is_first_name
 from talewright.recommend.library.relations import fact_about
-from talewright.recommend.library.shelves import Library, Volume, title_key
+from talewright.recommend.library.shelves import Library, Volume
+from talewright.recommend.library.titles import title_key, without_suffix
 from talewright.runtime import parser
 from talewright.runtime.memo import remembered
 from talewright.story import Character
@@ -48,10 +49,14 @@ def read_stories(folder: Path) -> Library:
     titles = [story.title or re.sub(r"[_-]+", " ", Path(story.id).stem) for story in corpus.stories]
     return library_of(
         [
-            Tale(title_key(title), title, story.pages, story.author, story.id, story.cast)
+            Tale(key_of(title, title_key(title)), title, story.pages, story.author, story.id, story.cast)
             for title, story in zip(titles, corpus.stories, strict=True)
         ]
     )
+
+
+def key_of(title: str, telling_apart: str) -> str:
+    return f"{title_key(without_suffix(title))}|{telling_apart}"
 
 
 def library_of(tales: Sequence[Tale]) -> Library:

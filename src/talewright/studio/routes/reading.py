@@ -7,9 +7,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from talewright.errors import StoryError
-from talewright.recommend.library.shelves import title_key
-from talewright.recommend.library.stories import Tale, library_of
-from talewright.recommend.suggesting import Recommendation, suggestions
+from talewright.recommend.library.stories import Tale, key_of, library_of
+from talewright.recommend.suggesting import YOU_LIKED, Recommendation, Suggester
 from talewright.story import Story
 from talewright.studio.views import View
 from talewright.studio.workroom import Room
@@ -37,10 +36,11 @@ async def read_next(room: Room, form: Liking) -> list[View]:
 def _tale(key: str, story: Story) -> Tale:
     """Two books on a shelf may have one title, so the folder's name is part of the key."""
     pages = [page.text for page in story.pages]
-    return Tale(f"{title_key(story.title)}|{key}", story.title, pages, story.author or "", key, story.cast)
+    return Tale(key_of(story.title, key), story.title, pages, story.author or "", key, story.cast)
 
 
 def _suggested(tales: list[Tale], liked: list[str]) -> list[tuple[str, Recommendation]]:
-    library = library_of(tales)
-    enjoyed = [volume for volume in library.volumes.values() if volume.handles[0] in liked]
-    return [(volume.handles[0], book) for volume, book in suggestions(library, enjoyed, count=_SHOWN)]
+    enjoyed = {tale.key: YOU_LIKED for tale in tales if tale.handle in liked}
+    return [
+        (volume.handles[0], book) for volume, book in Suggester(library_of(tales), enjoyed).suggest(_SHOWN)
+    ]
