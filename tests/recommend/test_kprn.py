@@ -141,7 +141,7 @@ def test_a_model_names_no_child_and_works_on_a_library_that_has_grown(taught, tm
     assert not any(b"Child" in file.read_bytes() for file in model.iterdir())
     grown = tmp_path / "grown.csv"
     grown.write_text("Title,Series\nNew One,Sea\nNew Two,Sea\nOther,\n", encoding="utf-8")
-    with pytest.warns(StoryWarning, match="--history"):
+    with pytest.warns(StoryWarning, match="--history"), pytest.warns(match="nothing about series"):
         assert [book.title for book in talewright.recommend(grown, "New One", model=model)] == ["New Two"]
     with pytest.raises(StoryError, match="holds no kprn model"):
         talewright.recommend(books, "Book of boats 3", model=tmp_path)

@@ -16,6 +16,7 @@ from talewright.recommend.library.shelves import Library, Volume
 from talewright.recommend.paths import NO_EDGE, Paths, PathSampler
 from talewright.recommend.reasons import Reason, reason_of
 from talewright.recommend.settings import RankingSettings
+from talewright.story.phrases import joined
 
 YOU_LIKED = "You liked"
 
@@ -91,7 +92,11 @@ class Suggester:
         checkpoint = read_checkpoint(folder)
         if not checkpoint or checkpoint.recipe.method != KPRN.name:
             raise StoryError(f"{folder} holds no kprn model. Make one with `talewright train kprn`.")
-        reasoner = KPRN.load(folder).on(self._graph, _SETTINGS.walks, _SHORTLIST_DRAWS)
+        model = KPRN.load(folder)
+        reasoner = model.on(self._graph, _SETTINGS.walks, _SHORTLIST_DRAWS)
+        if new := sorted(set(self._graph.relation_names) - set(model.description.relations)):
+            message = f"The model has learnt nothing about {joined(new)}. Train it again with this --library."
+            warnings.warn(message, StoryWarning, stacklevel=2)
         if not self._has_history:
             message = "A model does not hold the history that it learnt from. It does better with --history."
             warnings.warn(message, StoryWarning, stacklevel=2)

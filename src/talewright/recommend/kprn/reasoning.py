@@ -49,7 +49,7 @@ class Reasoner:
     def sample(
         self, reader: int | None, items: Numbers, random: np.random.Generator, draws: int = 0
     ) -> Pairs:
-        """Any of the items that the reader has read are taken to be unread."""
+        """Any of the items that the reader has read are taken to be unread. `draws` overrides the usual."""
         read = self._graph.read_by(reader)
         is_hidden = np.isin(items, read)
         paths = self._sampler.paths(reader, items, draws or self._draws, random, items[is_hidden])

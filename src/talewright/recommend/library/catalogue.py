@@ -142,7 +142,7 @@ def _facts(found: set[tuple[str, str, str]]) -> Iterator[Fact]:
     plain = cache(lambda kind, name: (kind, person_key(name) if kind == "person" else folded(name)))
     spellings: dict[tuple[str, str], str] = {}
     numbered: dict[tuple[str, int], str] = {}
-    facts = {}
+    facts: dict[tuple[str, str, str], None] = {}
     for key, relation, value in sorted(found):
         name, _, number = value.partition("\t")
         name = spellings.setdefault(plain(RELATIONS[relation].tail, name), name)
