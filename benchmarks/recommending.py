@@ -5,6 +5,7 @@ python benchmarks/recommending.py DATA CATALOGUE
 DATA is a set for `eval recommend`, and CATALOGUE is goodbooks-10k's books.csv.gz.
 """
 
+import gc
 import random
 import statistics
 import sys
@@ -29,6 +30,7 @@ ROUNDS = 9
 
 
 def seconds(work):
+    gc.freeze()  # Or the collector's passes over torch and the input would be timed too.
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
@@ -64,11 +66,14 @@ def generated(readers):
 
     def popular(kinds, count):
         weights = 1 / (np.arange(kinds) + 10.0)
-        return chance.choice(kinds, count, p=weights / weights.sum())
+        return chance.choice(kinds, count, replace=False, p=weights / weights.sum())
 
-    reads = {(str(n // 40), str(item)) for n, item in enumerate(popular(items, 40 * readers))}
-    tails = popular(items // 2, 8 * items)
-    facts = {Fact((ITEM, str(n // 8)), str(tail % 5), ("fact", str(tail))) for n, tail in enumerate(tails)}
+    reads = {(str(reader), str(item)) for reader in range(readers) for item in popular(items, 40)}
+    facts = {
+        Fact((ITEM, str(item)), str(tail % 5), ("fact", str(tail)))
+        for item in range(items)
+        for tail in popular(items // 2, 8)
+    }
     return [str(item) for item in range(items)], reads, facts
 
 
@@ -80,7 +85,7 @@ def one_pass(data):
 
 def ten_times_larger():
     costs = []
-    for readers in (600, 6_000):
+    for readers in (500, 5_000):
         data = generated(readers)
         taken = seconds(lambda data=data: one_pass(data))
         tracemalloc.start()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import chain
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,11 +28,13 @@ class Graph:
     """
 
     def __init__(self, items: Iterable[str], reads: Collection[Read], facts: Collection[Fact]) -> None:
-        readers, read = zip(*reads, strict=True) if reads else ((), ())
-        heads, relations, tails, strengths = zip(*facts, strict=True) if facts else ((), (), (), ())
+        readers, read = (list(map(itemgetter(column), reads)) for column in range(2))
+        heads, relations, tails, strengths = (list(map(itemgetter(column), facts)) for column in range(4))
         self.entities: list[Entity] = [(ITEM, name) for name in sorted(items)]
         self.items = len(self.entities)
-        self.entities += sorted({(READER, name) for name in readers}.union(heads, tails) - {*self.entities})
+        self.entities += sorted(
+            {(READER, name) for name in set(readers)}.union(heads, tails) - {*self.entities}
+        )
         self.numbers = {entity: number for number, entity in enumerate(self.entities)}
         self.relation_names = [READS, *sorted(set(relations))]
 
@@ -79,7 +82,7 @@ class Graph:
 
     def read_by(self, reader: int | None) -> Numbers:
         edges = np.zeros(0, np.int64) if reader is None else self.edges_from(reader)
-        return np.compress(self.relations[edges] == 0, self.targets[edges])
+        return self.targets[edges].compress(self.relations[edges] == 0)
 
     @cached_property
     def matrix(self) -> "csr_array":
@@ -93,5 +96,5 @@ class Graph:
 
 def spread(counts: Numbers) -> tuple[Numbers, Numbers]:
     """For counts [2, 3], return whose each place is, [0, 0, 1, 1, 1], and its rank there, [0, 1, 0, 1, 2]."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]

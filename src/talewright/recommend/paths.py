@@ -16,7 +16,8 @@ LONGEST = 6
 """Entities in a path, counting the reader and the item."""
 NO_EDGE = -1
 
-_SHARE_FOR_LONG = 0.25
+_SHARE_FOR_LONG, _SHARE_AT_AN_ITEM = 0.25, 0.05
+_ALMOST_ONE = 1 - 1e-6
 _NOTHING: Numbers = np.zeros(0, np.int64)
 
 
@@ -29,6 +30,9 @@ class Paths(NamedTuple):
 
 
 class _Walks(NamedTuple):
+    """A tree: each walk is an earlier one with an edge added. Walk 0 stands at the reader."""
+
+    parents: Numbers
     edges: Numbers
     ends: Numbers
     weights: Weights
@@ -39,8 +43,8 @@ class _Meetings(NamedTuple):
 
     edges: Numbers
     owners: Numbers
-    places: Numbers
-    """Of each edge's source among the different ends."""
+    ends: Numbers
+    """The entity that each leaves."""
     weights: Weights
 
 
@@ -48,17 +52,16 @@ class PathSampler:
     def __init__(self, graph: Graph, *, walks: int, longest: int = LONGEST, fading: float) -> None:
         """
         Args:
-            walks: The most of two edges that are kept for a reader, and the most edges tried at an item.
-                Longer walks weigh less, and fewer are kept.
+            walks: The most of two edges that are kept. Longer ones weigh less, and fewer are kept.
             fading: What each edge after the first leaves of a walk's weight.
         """
         self.graph, self._most, self._longest, self._fading = graph, walks, longest, fading
         # Kept between calls: to make it afresh for each reader would take time in proportion to the graph.
-        self._places = np.full(len(graph.entities), -1)
+        self._arrived = np.zeros(len(graph.entities))
 
     def chances(self, reader: int | None, items: Numbers, random: np.random.Generator) -> Weights:
         """Return for each item the weight of all the walks that reach it."""
-        meetings = self._meet(self._walk(reader, _NOTHING, random), items, random)
+        meetings = self._meet(self._walk(reader, _NOTHING, self._most, random), items, self._most, random)
         return np.bincount(meetings.owners, meetings.weights, len(items)).astype(float)
 
     def paths(
@@ -68,102 +71,118 @@ class PathSampler:
         draws: int,
         random: np.random.Generator,
         hidden: Numbers = _NOTHING,
+        effort: float = 1,
     ) -> Paths:
-        """Draw up to `draws` different paths to each item, as if the reader had not read the hidden items."""
-        walks = self._walk(reader, hidden, random)
-        meetings = self._meet(walks, items, random)
-        totals = np.bincount(meetings.owners, meetings.weights, len(items))
-        reached = np.flatnonzero(totals)
-        # The meetings of each item fill a stretch of length 1, and so do the walks that end at each entity.
-        points = np.arange(len(reached) * draws) + np.repeat(random.random(len(reached)), draws)
-        met, into = _pick(meetings.weights / totals[meetings.owners], points / draws)
-        end = np.cumsum(_firsts(walks.ends)) - 1
-        walk, _ = _pick(walks.weights / np.bincount(end, walks.weights)[end], meetings.places[met] + into)
-        firsts, counts = _runs(met * len(end) + walk)
-        met, walk = met[firsts], walk[firsts]
-        edges, last, owners = walks.edges[walk], meetings.edges[met], meetings.owners[met]
-        # Rounding could pick the walk next to the right one, which ends elsewhere.
-        is_path = (end[walk] == meetings.places[met]) & ~self._passes(edges, items[owners])
-        edges[np.arange(len(edges)), (edges != NO_EDGE).sum(axis=1)] = last
-        return Paths(edges[is_path], (counts * totals[owners] / draws)[is_path], owners[is_path])
+        """Draw up to `draws` different paths to each item, as if the reader had not read the hidden items.
 
-    def _walk(self, reader: int | None, hidden: Numbers, random: np.random.Generator) -> _Walks:
-        """Return the walks of every length, in the order of their ends."""
+        `effort` is the share of the usual number of walks to take.
+        """
+        most = math.ceil(self._most * effort)
+        walks = self._walk(reader, hidden, most, random)
+        meetings = self._meet(walks, items, most, random)
+        totals = np.bincount(meetings.owners, meetings.weights, len(items))
+        reached = np.count_nonzero(totals)
+        # The meetings of each item fill a stretch of length 1, and a draw is a point on it.
+        points = (np.arange(reached * draws) + random.random(reached).repeat(draws)) / draws
+        met, into = _pick(meetings.weights / totals[meetings.owners], points)
+        walk = _ending_at(walks, meetings.ends[met], into)
+        firsts, counts = _runs(met * len(walks.ends) + walk)
+        met, walk = met[firsts], walk[firsts]
+        owners = meetings.owners[met]
+        backwards = np.empty((len(met), LONGEST - 1), np.int64)
+        backwards[:, 0], is_simple, targets = meetings.edges[met], np.ones(len(met), bool), items[owners]
+        for step in range(1, LONGEST - 1):
+            backwards[:, step] = walks.edges[walk]
+            is_simple &= walks.ends[walk] != targets
+            walk = walks.parents[walk]
+        backwards, owners = backwards[is_simple], owners[is_simple]
+        # Past a path's length the columns count from the far end, where the NO_EDGEs are.
+        columns = (backwards != NO_EDGE).sum(axis=1, keepdims=True) - 1 - np.arange(LONGEST - 1)
+        edges = backwards[np.arange(len(owners))[:, None], columns]
+        return Paths(edges, counts[is_simple] * totals[owners] / draws, owners)
+
+    def _walk(self, reader: int | None, hidden: Numbers, most: int, random: np.random.Generator) -> _Walks:
         graph = self.graph
         first = _NOTHING if reader is None else graph.edges_from(reader)
-        first = first[~np.isin(graph.targets[first], hidden)]
-        if len(first) > self._most:
-            first = np.sort(random.choice(first, self._most, replace=False))
-        edges = np.full((len(first), LONGEST - 1), NO_EDGE)
-        edges[:, 0] = first
-        levels = [_Walks(edges, graph.targets[first], np.full(len(first), 1 / max(len(first), 1)))]
+        first = first[(graph.targets[first, None] != hidden).all(axis=1)]
+        if len(first) > most:
+            first = np.sort(random.choice(first, most, replace=False))
+        level = _Walks(np.zeros_like(first), first, graph.targets[first], np.ones(len(first)) / len(first))
+        levels = [_Walks(*map(np.array, ([0], [NO_EDGE], [-1], [0.0]))), level]
+        passed, start = [np.full(len(first), reader or 0)], 1
         for step in range(1, self._longest - 2):
-            most = self._most if step == 1 else math.ceil(self._most * _SHARE_FOR_LONG)
-            before, onward, weights = self._onward(levels[-1], most, random)
-            edges, ends = levels[-1].edges[before], graph.targets[onward]
-            is_new = (ends != reader) & ~self._passes(edges[:, : step - 1], ends)
-            edges[:, step] = onward
-            levels.append(_Walks(edges[is_new], ends[is_new], weights[is_new] * self._fading))
-        edges, ends, weights = (np.concatenate(parts) for parts in zip(*levels, strict=True))
-        order = np.argsort(ends * len(ends) + np.arange(len(ends)))
-        return _Walks(edges[order], ends[order], weights[order])
+            kept = most if step == 1 else math.ceil(most * _SHARE_FOR_LONG)
+            before, edges, weights = self._onward(level, kept, random)
+            ends = graph.targets[edges]
+            is_new = ends != passed[0][before]
+            for entities in passed[1:]:
+                is_new &= ends != entities[before]
+            before = before[is_new]
+            passed = [entities[before] for entities in (*passed, level.ends)]
+            level = _Walks(start + before, edges[is_new], ends[is_new], weights[is_new] * self._fading)
+            start += len(levels[-1].ends)
+            levels.append(level)
+        return _Walks(*map(np.concatenate, zip(*levels, strict=True)))
 
     def _onward(
         self, walks: _Walks, most: int, random: np.random.Generator
     ) -> tuple[Numbers, Numbers, Weights]:
         """Return the walks that go on, the edge that each takes, and its new weight."""
+        weights, taken = walks.weights, self.graph.degrees[walks.ends]
+        if taken.sum() > most:
+            # Each gets its share of the draws, rounded up or down by chance, and weighs what it gets.
+            each = weights.sum() / most
+            draws = (weights.cumsum() / each + random.random()).astype(np.int64)
+            draws[1:] -= draws[:-1].copy()
+            weights, taken = draws * each, np.minimum(taken, draws)
+        before, edges, strides = self._evenly(walks.ends, taken, random)
+        return before, edges, weights[before] * strides * self.graph.chances[edges]
+
+    def _meet(self, walks: _Walks, items: Numbers, most: int, random: np.random.Generator) -> _Meetings:
         graph = self.graph
-        degrees, starts = graph.degrees[walks.ends], graph.starts[walks.ends]
-        if degrees.sum() <= most:
-            before, ranks = spread(degrees)
-            edges = starts[before] + ranks
-            return before, edges, walks.weights[before] * graph.chances[edges]
-        each = walks.weights.sum() / most
-        before, into = _pick(walks.weights, (np.arange(most) + random.random()) * each)
-        edges = starts[before] + (into * degrees[before]).astype(np.int64)
-        firsts, counts = _runs(before * len(graph.targets) + edges)
-        before, edges = before[firsts], edges[firsts]
-        return before, edges, counts * each * degrees[before] * graph.chances[edges]
+        tried = np.minimum(graph.degrees[items], math.ceil(most * _SHARE_AT_AN_ITEM))
+        owners, back, strides = self._evenly(items, tried, random)
+        ends = graph.targets[back]
+        np.add.at(self._arrived, walks.ends[1:], walks.weights[1:])
+        arrived = self._arrived[ends]
+        self._arrived[walks.ends] = 0
+        met = arrived.nonzero()[0]
+        edges = graph.inverses[back[met]]
+        return _Meetings(edges, owners[met], ends[met], arrived[met] * strides[met] * graph.chances[edges])
 
-    def _meet(self, walks: _Walks, items: Numbers, random: np.random.Generator) -> _Meetings:
-        graph, firsts = self.graph, _firsts(walks.ends)
-        tried = np.minimum(graph.degrees[items], self._most)
-        owners, ranks = spread(tried)
-        stride = graph.degrees[items] / np.maximum(tried, 1)
-        if (stride > 1).any():
-            ranks = ((ranks + random.random()) * stride[owners]).astype(np.int64)
-        back = graph.starts[items][owners] + ranks
-        self._places[walks.ends[firsts]] = np.arange(firsts.sum())
-        places = self._places[graph.targets[back]]
-        self._places[walks.ends[firsts]] = -1
-        met = np.flatnonzero(places >= 0)
-        edges, owners, places = graph.inverses[back[met]], owners[met], places[met]
-        arrived = np.bincount(np.cumsum(firsts) - 1, walks.weights)
-        return _Meetings(edges, owners, places, arrived[places] * graph.chances[edges] * stride[owners])
+    def _evenly(
+        self, entities: Numbers, counts: Numbers, random: np.random.Generator
+    ) -> tuple[Numbers, Numbers, Weights]:
+        """Take so many of each entity's edges. Return whose each is, and for how many edges it stands."""
+        owners, ranks = spread(counts)
+        strides = (self.graph.degrees[entities] / np.maximum(counts, 1))[owners]
+        offsets = (ranks + (random.random(len(entities)) * _ALMOST_ONE)[owners]) * strides
+        return owners, self.graph.starts[entities][owners] + offsets.astype(np.int64), strides
 
-    def _passes(self, edges: Numbers, entities: Numbers) -> np.ndarray:
-        """Whether each row of edges leads through its entity."""
-        passes = np.zeros(len(edges), bool)
-        for column in edges.T:
-            passes |= (self.graph.targets[column] == entities) & (column != NO_EDGE)
-        return passes
+
+def _ending_at(walks: _Walks, ends: Numbers, fractions: Weights) -> Numbers:
+    """Of the walks to each end, laid out by their weights, return the one that is that fraction along."""
+    order = np.sort(walks.ends[1:] << 32 | np.arange(1, len(walks.ends)))
+    first, last = order.searchsorted(ends << 32), order.searchsorted((ends + 1) << 32) - 1
+    order &= 2**32 - 1
+    weights = walks.weights[order]
+    sums = weights.cumsum()
+    lows = sums[first] - weights[first]
+    picked = sums.searchsorted(lows + fractions * (sums[last] - lows), side="right")
+    walk: Numbers = order[np.minimum(np.maximum(picked, first), last)]
+    return walk
 
 
 def _pick(lengths: Weights, points: Weights) -> tuple[Numbers, Weights]:
     """Lay the lengths end to end. Return which of them each point falls in, and how far in, from 0 to 1."""
-    ends = np.cumsum(lengths)
-    picked = np.minimum(np.searchsorted(ends, points, side="right"), len(lengths) - 1)
-    return picked, np.clip(1 - (ends[picked] - points) / lengths[picked], 0, 1 - 1e-9)
-
-
-def _firsts(values: Numbers) -> np.ndarray:
-    """Whether each value differs from the one before it."""
-    firsts = np.ones(len(values), bool)
-    firsts[1:] = values[1:] != values[:-1]
-    return firsts
+    ends = lengths.cumsum()
+    picked = np.minimum(ends.searchsorted(points, side="right"), len(lengths) - 1)
+    return picked, 1 - (ends[picked] - points) / lengths[picked]
 
 
 def _runs(values: Numbers) -> tuple[Numbers, Numbers]:
     """Return where each run of equal values starts, and its length."""
-    starts = np.flatnonzero(_firsts(values))
-    return starts, np.diff(starts, append=len(values))
+    is_border = np.ones(len(values) + 1, bool)
+    is_border[1:-1] = values[1:] != values[:-1]
+    borders = is_border.nonzero()[0]
+    return borders[:-1], borders[1:] - borders[:-1]

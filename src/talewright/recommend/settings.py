@@ -66,6 +66,7 @@ class KprnSettings(Settings, Source, frozen=True):
     forgetting: float = Field(default=0.05, ge=0, lt=1)
     """The chance that a training step takes an entity for one that it has never seen."""
     walks: PositiveInt = 6_000
+    """For an example of ten items. A smaller one takes its share."""
     paths: PositiveInt = 12
     """Drawn for each pair."""
     negatives: PositiveInt = 4

@@ -50,7 +50,7 @@ class Suggester:
     ) -> None:
         """`liked` has each book's key, and the words with which a reason brings it up."""
         self._library, self._liked, self._has_history = library, liked, bool(reads)
-        facts = library.last_resorts if last_resort else library.facts
+        facts = library.last_resorts() if last_resort else library.facts
         self._graph = Graph(library.volumes, {*reads, *((_YOU, key) for key in liked)}, facts)
         self._you = self._graph.reader(_YOU)
         self._sampler = PathSampler(self._graph, walks=_SETTINGS.walks, fading=_SETTINGS.fading)

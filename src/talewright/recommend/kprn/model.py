@@ -73,7 +73,8 @@ class Ranking(Objective[Lesson]):
         # The nth unread item, found without listing them all.
         places = random.integers(max(self._graph.items - len(read), 1), size=count)
         negatives = places + np.searchsorted(read - np.arange(len(read)), places, side="right")
-        return self._reasoner.sample(lesson.reader, np.concatenate([lesson.items, negatives]), random)
+        items, effort = np.concatenate([lesson.items, negatives]), len(lesson.items) / _MOST_AT_ONCE
+        return self._reasoner.sample(lesson.reader, items, random, effort)
 
     def loss(self, lessons: Sequence[Lesson], batch: Sequence[Pairs]) -> Tensor:
         logits, _ = self._reasoner.judge(batch)

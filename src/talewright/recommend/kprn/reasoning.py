@@ -47,13 +47,19 @@ class Reasoner:
         self._counts = np.log1p(np.stack([graph.reads, graph.degrees - graph.reads], 1), dtype=np.float32)
 
     def sample(
-        self, reader: int | None, items: Numbers, random: np.random.Generator, draws: int = 0
+        self,
+        reader: int | None,
+        items: Numbers,
+        random: np.random.Generator,
+        effort: float = 1,
+        draws: int = 0,
     ) -> Pairs:
         """Any of the items that the reader has read are taken to be unread. `draws` overrides the usual."""
         read = self._graph.read_by(reader)
-        is_hidden = np.isin(items, read)
-        paths = self._sampler.paths(reader, items, draws or self._draws, random, items[is_hidden])
-        return Pairs(paths, items, self._graph.reads[items] - is_hidden, read[~np.isin(read, items)])
+        matches = items[:, None] == read
+        is_hidden = matches.any(axis=1)
+        paths = self._sampler.paths(reader, items, draws or self._draws, random, items[is_hidden], effort)
+        return Pairs(paths, items, self._graph.reads[items] - is_hidden, read[~matches.any(axis=0)])
 
     def judge(self, batch: Sequence[Pairs]) -> tuple[Tensor, Tensor]:
         """Return the logit of every pair, and each path's share of its pair."""
@@ -74,7 +80,7 @@ class Reasoner:
     @torch.no_grad()
     def explain(self, reader: int | None, items: Numbers, draws: int = 0) -> tuple[Weights, Paths]:
         """Return each item's logit, and its paths with their shares as their weights."""
-        pairs = self.sample(reader, items, np.random.default_rng(0), draws)
+        pairs = self.sample(reader, items, np.random.default_rng(0), draws=draws)
         logits, shares = (each.cpu().double().numpy() for each in self.judge([pairs]))
         return logits, pairs.paths._replace(weights=shares)
 

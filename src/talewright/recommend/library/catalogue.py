@@ -40,7 +40,6 @@ _COLUMNS = {
     "tag": ("tag", "tags", "genre", "genres", "bookshelves", "shelves", "keywords", "category", "categories"),
     "level": ("level", "reading level", "book band", "band"),
     "age": ("age", "ages", "age range", "age group"),
-    "publisher": ("publisher",),
 }
 _LISTED = ("character", "place", "theme", "tag")
 _YEARS = ("original publication year", "year published", "publication year", "year", "published", "date")
@@ -85,8 +84,8 @@ def catalogued(rows: Sequence[Record], title_column: str) -> Library:
             title, author = max(same.title, volume.title), max(same.author, volume.author)
             volume = Volume(key, title, author, same.handles + ids, max(same.fame, fame))
         volumes[key] = volume
-    found = {(keys[row], relation, name) for row, relation, name in _mentions(rows, titles, authors)}
-    return Library(volumes.values(), _facts(found))
+    facts = _facts(keys, _mentions(rows, titles, authors))
+    return Library(volumes.values(), facts, lambda: list(_facts(keys, _faint_mentions(rows))))
 
 
 def _keys(titles: list[str], authors: list[list[str]]) -> list[str]:
@@ -120,6 +119,13 @@ def _mentions(
         for column in columns_of(rows, names):
             values = {cell: _values(relation, cell) for cell in {record[column] for record in rows}}
             yield from ((row, relation, name) for row, r in enumerate(rows) for name in values[r[column]])
+
+
+def _faint_mentions(rows: Sequence[Record]) -> Iterator[tuple[int, str, str]]:
+    for column in columns_of(rows, ["publisher"]):
+        yield from (
+            (row, "publisher", name) for row, r in enumerate(rows) for name in _values("publisher", r[column])
+        )
     for column in columns_of(rows, _YEARS)[:1]:
         yield from (
             (row, "decade", y[1] + "0") for row, r in enumerate(rows) if (y := _YEAR.search(r[column]))
@@ -137,13 +143,13 @@ def _values(relation: str, cell: str) -> list[str]:
     return ["\t".join(series_of(f"({v})") or (v, "")) for v in values] if relation == "series" else values
 
 
-def _facts(found: set[tuple[str, str, str]]) -> Iterator[Fact]:
+def _facts(keys: list[str], mentions: Iterator[tuple[int, str, str]]) -> Iterator[Fact]:
     """One spelling stands for all those of a name, and books with numbers in a row are sequels."""
     plain = cache(lambda kind, name: (kind, person_key(name) if kind == "person" else folded(name)))
     spellings: dict[tuple[str, str], str] = {}
     numbered: dict[tuple[str, int], str] = {}
     facts: dict[tuple[str, str, str], None] = {}
-    for key, relation, value in sorted(found):
+    for key, relation, value in sorted((keys[row], relation, name) for row, relation, name in mentions):
         name, _, number = value.partition("\t")
         name = spellings.setdefault(plain(RELATIONS[relation].tail, name), name)
         facts[key, relation, name] = None

@@ -12,7 +12,6 @@ class Relation(NamedTuple):
     """Beside a reader of the book, who counts 1."""
     wording: str
     """Follows a book's title or "which". {also} is left out where there is nothing for it to add to."""
-    is_last_resort: bool = False
 
 
 RELATIONS = {
@@ -30,8 +29,8 @@ RELATIONS = {
     "tag": Relation("tag", 0.7, "is {also}filed under {name}"),
     "level": Relation("level", 0.5, "is {also}at level {name}"),
     "age": Relation("age", 0.5, "is {also}for age {name}"),
-    "publisher": Relation("publisher", 2, "was {also}published by {name}", is_last_resort=True),
-    "decade": Relation("decade", 1, "{also}came out in the {name}s", is_last_resort=True),
+    "publisher": Relation("publisher", 2, "was {also}published by {name}"),
+    "decade": Relation("decade", 1, "{also}came out in the {name}s"),
 }
 
 

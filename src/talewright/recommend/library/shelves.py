@@ -9,7 +9,6 @@ from typing import NamedTuple
 from talewright.corpora.interactions import Fact
 from talewright.errors import StoryError
 from talewright.recommend.library.people import person_key
-from talewright.recommend.library.relations import RELATIONS
 from talewright.recommend.library.titles import series_of, title_key, without_suffix
 from talewright.story.phrases import folded
 
@@ -29,13 +28,12 @@ class Volume(NamedTuple):
 
 
 class Library:
-    def __init__(self, volumes: Iterable[Volume], facts: Iterable[Fact]) -> None:
+    def __init__(
+        self, volumes: Iterable[Volume], facts: Iterable[Fact], last_resorts: Callable[[], list[Fact]] = list
+    ) -> None:
+        """`last_resorts` gives the facts that say too little to be a reason while there is any other."""
         self.volumes = {volume.key: volume for volume in sorted(volumes)}
-        self.facts: list[Fact] = []
-        self.last_resorts: list[Fact] = []
-        """Facts that say too little of a book to be a reason while there is any other."""
-        for fact in facts:
-            (self.last_resorts if RELATIONS[fact.relation].is_last_resort else self.facts).append(fact)
+        self.facts, self.last_resorts = list(facts), last_resorts
         self._by_title = self._index(lambda volume: [volume.key.partition("|")[0]])
 
     def matches(self, typed: str) -> list[Volume]:
