@@ -9,7 +9,7 @@ BOOKS = [
     for t, theme in enumerate(THEMES)
     for n in range(15)
 ]
-SMALL_KPRN = {"steps": 40, "warmup_steps": 2, "width": 16, "entity_width": 8, "walks": 200, "batch_size": 16}
+SMALL_KPRN = {"steps": 40, "warmup_steps": 2, "width": 16, "entity_width": 8, "batch_size": 16}
 SMALL_KPRN |= {"learning_rate": 0.03}
 
 

@@ -124,11 +124,8 @@ def taught(tmp_path_factory):
 
 def test_training_on_a_history_learns_which_facts_matter(taught):
     books, history, model = taught
-    scores = [
-        talewright.evaluate("recommend", method, history, library=books, model=folder).metrics["ndcg@10_all"]
-        for method, folder in (("walk", None), ("kprn", model))
-    ]
-    assert scores[1] > scores[0]
+    scored = talewright.evaluate("recommend", data=history, library=books, model=model)
+    assert scored.method == "kprn" and scored.metrics["hit@10_all"] > 0.9
     plain = talewright.recommend(books, "Book of boats 3")
     learnt = talewright.recommend(books, "Book of boats 3", history=history, model=model)
     assert "boats" not in plain[0].title
