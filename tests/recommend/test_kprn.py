@@ -93,7 +93,7 @@ def test_no_path_uses_the_edge_being_predicted_or_a_test_edge(tmp_path, monkeypa
         for pairs in batch:
             asked = {names[item] for item in pairs.items}
             assert not asked & {names[item] for item in pairs.read}
-            for edges in pairs.paths.edges[::7]:
+            for edges in pairs.paths.edges:
                 path = [
                     names[self._graph.sources[edges[0]]],
                     *(names[n] for n in self._graph.targets[edges[edges >= 0]]),
@@ -105,9 +105,11 @@ def test_no_path_uses_the_edge_being_predicted_or_a_test_edge(tmp_path, monkeypa
         return judge(self, batch)
 
     monkeypatch.setattr(Reasoner, "judge", watched)
-    talewright.train("kprn", data, tmp_path / "model", settings=lendings.SMALL_KPRN | {"steps": 15})
+    talewright.train(
+        "kprn", data, tmp_path / "model", settings=lendings.SMALL_KPRN | {"steps": 8, "paths": 3}
+    )
     trained = len(seen)
-    talewright.evaluate("recommend", data=data, model=tmp_path / "model", settings={"paths": 8})
+    talewright.evaluate("recommend", data=data, model=tmp_path / "model", settings={"paths": 3}, limit=30)
     assert len(tested) > 50 and 0 < sum(seen) < trained < len(seen)
 
 
