@@ -16,7 +16,7 @@ def recommend(
         list[str] | None, Option(metavar="TITLE...", help="Books that were enjoyed, each in quotes.")
     ] = None,
     # An option takes one value, so the titles after the first arrive as arguments.
-    more: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    more: Annotated[list[str] | None, Argument(hidden=True, metavar="TITLE")] = None,
     history: Annotated[Path | None, Option(metavar="TABLE", help="Who read what.")] = None,
     reader: Annotated[
         str | None, Option(metavar="NAME", help="Someone in the history, whose books count as liked.")
