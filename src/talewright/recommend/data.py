@@ -6,6 +6,7 @@ from typing import NamedTuple
 from talewright.corpora.interactions import Interactions, Read, is_published, read_interactions
 from talewright.errors import StoryError
 from talewright.metrics.splits import HELD_OUT, is_held_out
+from talewright.recommend.library import read_lendings
 
 _VALIDATION = 0.05
 
@@ -19,8 +20,6 @@ class Split(NamedTuple):
 def read_data(data: Path, library: str) -> Interactions:
     """Read a published set, or a table of who read what with the library that it is about."""
     if not is_published(data):
-        from talewright.recommend.library import read_lendings
-
         return read_lendings(data, Path(library) if library else None)
     if library:
         raise StoryError(f"{data} comes with its own facts. Leave --library out.")

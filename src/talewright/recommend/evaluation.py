@@ -76,7 +76,8 @@ def _score(trial: Trial) -> Scores:
     with progress("Ranking", len(scored)) as advance:
         for case in cases(graph, scored, held_out):
             for part, rows in _marks(case, graph, rank, rank_all if settings.all_items else None).items():
-                marks[part] += [np.array(rows)] * bool(rows)
+                if rows:
+                    marks[part].append(np.array(rows))
             advance(len(case.right))
     return replace(_totals(marks, len(scored)), left_out=left_out)
 
@@ -105,8 +106,6 @@ def _totals(marks: dict[str, list[Weights]], examples: int) -> Scores:
     """Intervals are over readers, and given at one cutoff."""
     metrics, ratios = {}, {}
     for part, readers in marks.items():
-        if not readers:
-            continue
         every, is_whole = np.concatenate(readers), part in ("", "_all")
         for row, metric in enumerate(("hit", "ndcg")):
             for cutoff in range(1, CUTOFFS + 1) if is_whole else [_REPORTED]:

@@ -18,15 +18,7 @@ from talewright.story.phrases import folded
 TITLES = ("title", "book title", "book", "book name", "book read")
 HANDLES = ("book id", "item id", "isbn", "isbn13", "barcode")
 
-_AUTHORS = (
-    "author",
-    "authors",
-    "author(s)",
-    "primary author",
-    "author (first, last)",
-    "author name",
-    "writer",
-)
+_AUTHORS = ("author", "authors", "primary author", "author (first, last)", "author name", "writer")
 _NAME_PARTS = (
     ("author first name", "first name"),
     ("author last name", "author surname", "last name", "surname"),
@@ -99,8 +91,9 @@ def _keys(titles: list[str], authors: list[list[str]]) -> list[str]:
             # A row whose author is left empty goes with the book's other rows.
             usual = dict(sorted(names))
             fuller = [f"{key}|{title}|{author or usual[title]}" for title, author in names]
-            for row, name in zip(same, fuller, strict=True):
-                keys[row] = name if fuller.count(name) < len(same) else key
+            if len(set(fuller)) > 1:
+                for row, name in zip(same, fuller, strict=True):
+                    keys[row] = name
     return keys
 
 

@@ -123,11 +123,11 @@ def _cast(reading: Reading, titled: set[str]) -> Iterator[tuple[str, str, int]]:
 
 
 def _things(reading: Reading, titled: set[str]) -> Iterator[tuple[str, str, int]]:
-    places = {word for words in _lists()["places"].values() for word in words}
+    no_things = _too_common().union(*_lists()["places"].values())
     nouns = Counter(thing.name.lower() for sentence in reading.sentences for thing in sentence.things)
     for noun, count in nouns.items():
         weight = count + _IN_TITLE * (noun in titled)
-        if weight > 2 and noun_class(noun) in _SOLID and noun not in _too_common() | places:
+        if weight > 2 and noun_class(noun) in _SOLID and noun not in no_things:
             yield "thing", _one(noun), weight
 
 
