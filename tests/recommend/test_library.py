@@ -259,3 +259,10 @@ def test_a_folder_of_stories_is_linked_by_what_reading_finds(tmp_path):
         "The Slow Race takes you to a forest, like this book.",
     }
     assert found[-1].title == "Deep Woods"
+
+
+@pytest.mark.parametrize("space", ["\t", "\n", "  "])
+def test_any_space_in_a_title_is_one_space(space, tmp_path):
+    table = shelf(tmp_path, f"Sun (Windy{space}Days,{space}#1)|Al Bo|", "Sea (Windy Days, #2)|Cy Do|")
+    (book,) = talewright.recommend(table, "Sun")
+    assert book.reasons[0].path == ("Sun (Windy Days, #1)", "sequel", "Sea (Windy Days, #2)")

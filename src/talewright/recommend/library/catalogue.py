@@ -64,14 +64,14 @@ def authors_of(rows: Sequence[Record]) -> list[list[str]]:
 def catalogued(rows: Sequence[Record], title_column: str) -> Library:
     """Rows with the same title and first author are one book, with the facts of them all."""
     rows = [row for row in rows if row[title_column]]
-    titles, authors = [row[title_column] for row in rows], authors_of(rows)
+    titles, authors = [" ".join(row[title_column].split()) for row in rows], authors_of(rows)
     keys = _keys(titles, authors)
     handles, counts = columns_of(rows, HANDLES), columns_of(rows, ["ratings count"])
     volumes: dict[str, Volume] = {}
     for key, title, people, row in zip(keys, titles, authors, rows, strict=True):
         fame = int(row[counts[0]][:15]) if counts and row[counts[0]].isdecimal() else 0
         ids = tuple([row[column] for column in handles])
-        volume = Volume(key, " ".join(title.split()), people[0] if people else "", ids, fame)
+        volume = Volume(key, title, people[0] if people else "", ids, fame)
         if same := volumes.get(key):
             title, author = max(same.title, volume.title), max(same.author, volume.author)
             volume = Volume(key, title, author, same.handles + ids, max(same.fame, fame))
