@@ -3,7 +3,6 @@
 import json
 import random
 from dataclasses import dataclass
-from functools import partial
 
 import pytest
 import torch
@@ -50,7 +49,7 @@ class Lines(Learner):
         xs = [float(word) for word in data.read_text(encoding="utf-8").split()]
         run.begin(len(xs), map(str, xs), repr(xs))
         model = {"count": torch.tensor(len(xs))}
-        keep = partial(run.keep, partial(self.save, model))
+        keep = run.keeping(model)
         for stage, sign in (("up", 1), ("down", -1)):
             line = Line(settings.dropout)
             model |= {stage: line.slope.data, f"{stage} seen": line.seen}
@@ -109,6 +108,14 @@ def test_each_stage_finds_its_answer(train, tmp_path):
         *read_checkpoint(tmp_path / "out").files,
         "checkpoint.json",
     }
+
+
+def test_a_weight_that_two_stages_train_counts_once(tmp_path):
+    run = runs.Run(Recipe(job="", method="", data="", seed=0, settings={}), tmp_path, None, started=0)
+    first, both = torch.zeros(2), torch.zeros(3)
+    run.count([first, both])
+    run.count([both, torch.zeros(3)])
+    assert run.weights == 8
 
 
 def test_early_stopping_keeps_the_best_weights_not_the_last(train, tmp_path):

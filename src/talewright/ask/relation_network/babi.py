@@ -13,7 +13,6 @@ from talewright.ask.relation_network.settings import BabiSettings, Description
 from talewright.corpora.babi import Question
 from talewright.nn.padding import padded
 from talewright.nn.vocabulary import UNKNOWN, Vocabulary
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.run import Run
 
 
@@ -60,7 +59,7 @@ class BabiReader(Reasoner[Question]):
 build = BabiReader
 
 
-def fit(data: Path, settings: BabiSettings, run: Run, keep: Keep) -> BabiReader:
+def fit(data: Path, settings: BabiSettings, run: Run) -> BabiReader:
     training, validation, names = for_training(data, settings.held_out)
     both = training + validation
     run.begin(len(both), names, " ".join(names))
@@ -69,5 +68,5 @@ def fit(data: Path, settings: BabiSettings, run: Run, keep: Keep) -> BabiReader:
     model = BabiReader(
         settings.describe(run.recipe.method, words, tuple(sorted({each.answer for each in both})))
     )
-    model.learn(run, training, validation, settings, keep)
+    model.learn(run, training, validation, settings)
     return model

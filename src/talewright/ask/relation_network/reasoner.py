@@ -13,7 +13,6 @@ from talewright.ask.relation_network.relations import FlatMlp, RelationModule
 from talewright.ask.relation_network.settings import Description, RelationSettings
 from talewright.nn.precision import has_bfloat16
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.objective import Example, Objective
 from talewright.runtime.training.run import Run
 
@@ -64,18 +63,13 @@ class Reasoner(Objective[Example]):
             )
             apart = min(len(examples) // 10 + 1, _AT_ONCE)
             descend(run, stage, self, examples[apart:], examples[:apart], brief, time_share=0.4)
-            self.is_warming_up, run.weights = False, 0  # The next stage counts the same weights.
+            self.is_warming_up = False
 
     def learn(
-        self,
-        run: Run,
-        training: Sequence[Example],
-        validation: Sequence[Example],
-        settings: RelationSettings,
-        keep: Keep,
+        self, run: Run, training: Sequence[Example], validation: Sequence[Example], settings: RelationSettings
     ) -> None:
         self._settings = settings
-        descend(run, "relations", self, training, validation, settings, keep=lambda: keep(self))
+        descend(run, "relations", self, training, validation, settings, keep=run.keeping(self))
 
     def muon_matrices(self) -> Sequence[Tensor]:
         if not (self._settings and self._settings.muon):

@@ -22,7 +22,6 @@ from talewright.errors import StoryError
 from talewright.nn.vocabulary import Vocabulary
 from talewright.runtime.checkpoints import SHIPPED, read_checkpoint
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.run import Run
 from talewright.runtime.trunks import Trunk
 from talewright.runtime.word_vectors import start_from_meanings
@@ -36,7 +35,7 @@ def build(description: Description) -> PanelNetwork:
     return (Illustrator if description.makes == "picture" else Writer)(description)
 
 
-def fit(data: Path, settings: AesopSettings, run: Run, keep: Keep) -> PanelNetwork:
+def fit(data: Path, settings: AesopSettings, run: Run) -> PanelNetwork:
     earlier, seen = _earlier(settings.start, run) if settings.start else (None, ())
     if earlier and settings.shape not in (AesopShape(), earlier.description.shape):
         raise StoryError(
@@ -48,7 +47,7 @@ def fit(data: Path, settings: AesopSettings, run: Run, keep: Keep) -> PanelNetwo
         model.pixels.look_at([*lessons.training, *lessons.validation])
     model.page_words, model.encoder.forgetting = settings.page_words, settings.forgetting
     training, validation = every_page(lessons.training), every_page(lessons.validation)
-    descend(run, "panels", model, training, validation, settings, keep=lambda: keep(model))
+    descend(run, "panels", model, training, validation, settings, keep=run.keeping(model))
     model.page_words = None
     return model
 

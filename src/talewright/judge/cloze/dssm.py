@@ -15,7 +15,6 @@ from talewright.judge.cloze.settings import DssmSettings
 from talewright.judge.stories import begin_on_stories
 from talewright.nn.vocabulary import split_words
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.objective import Objective
 from talewright.runtime.training.run import Run
 
@@ -95,7 +94,7 @@ class _EndingLoss(Objective[int]):
 build = Dssm
 
 
-def fit(data: Path, settings: DssmSettings, run: Run, keep: Keep) -> Dssm:
+def fit(data: Path, settings: DssmSettings, run: Run) -> Dssm:
     training, validation = begin_on_stories(data, settings.held_out, run)
     counts = Counter(trigram for story in training for trigram in trigrams_of(" ".join(story)))
     trigrams = tuple(sorted(trigram for trigram in counts if counts[trigram] > 1))
@@ -109,6 +108,6 @@ def fit(data: Path, settings: DssmSettings, run: Run, keep: Keep) -> Dssm:
         numbers[: len(training)],
         numbers[len(training) :],
         settings,
-        keep=lambda: keep(model),
+        keep=run.keeping(model),
     )
     return model

@@ -14,7 +14,6 @@ from talewright.metrics.splits import fingerprint, split_for_training
 from talewright.runtime.encoders import Encoder, Text, in_batches
 from talewright.runtime.engines.choice import lasting_name
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.objective import Objective
 from talewright.runtime.training.run import Run
 
@@ -73,7 +72,7 @@ class EndingPicker(Objective[ClozeStory]):
 build = EndingPicker
 
 
-def fit(data: Path, settings: TunedSettings, run: Run, keep: Keep) -> EndingPicker:
+def fit(data: Path, settings: TunedSettings, run: Run) -> EndingPicker:
     # The corpus of stories has no wrong endings, so only the published validation set can teach.
     stories = read_answered(table_for(data, ("validation", "test")))
     training, validation = split_for_training(stories, name_of, settings.held_out, _MOST_FOR_VALIDATION)
@@ -87,5 +86,5 @@ def fit(data: Path, settings: TunedSettings, run: Run, keep: Keep) -> EndingPick
     )
     with run.downloading():
         model = EndingPicker(description)
-    descend(run, "endings", model, training, validation, settings, keep=lambda: keep(model))
+    descend(run, "endings", model, training, validation, settings, keep=run.keeping(model))
     return model

@@ -14,7 +14,6 @@ from talewright.nn.padding import padded
 from talewright.nn.shape import Description
 from talewright.nn.vocabulary import Vocabulary
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.objective import Objective
 from talewright.runtime.training.run import Run
 
@@ -50,7 +49,7 @@ class Orderer(Objective[Sentences]):
 build = Orderer
 
 
-def fit(data: Path, settings: DornSettings, run: Run, keep: Keep) -> Orderer:
+def fit(data: Path, settings: DornSettings, run: Run) -> Orderer:
     stories = begin_on_stories(data, settings.held_out, run)
     size = settings.utterances
     training, validation = (
@@ -59,5 +58,5 @@ def fit(data: Path, settings: DornSettings, run: Run, keep: Keep) -> Orderer:
     )
     vocabulary = Vocabulary.count((sentence for story in training for sentence in story), settings.words)
     model = Orderer(Description(shape=settings.shape, words=vocabulary.words))
-    descend(run, "order", model, training, validation, settings, keep=lambda: keep(model))
+    descend(run, "order", model, training, validation, settings, keep=run.keeping(model))
     return model

@@ -20,7 +20,6 @@ from talewright.recommend.kprn.network import PathNetwork
 from talewright.recommend.kprn.reasoning import Pairs, Reasoner, entity_key
 from talewright.recommend.settings import KprnSettings
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.objective import Objective
 from talewright.runtime.training.run import Run
 
@@ -116,7 +115,7 @@ def lessons(graph: Graph, reads: Sequence[Read]) -> list[Lesson]:
     return made
 
 
-def fit(path: Path, settings: KprnSettings, run: Run, keep: Keep) -> Kprn:
+def fit(path: Path, settings: KprnSettings, run: Run) -> Kprn:
     data = read_data(path, settings.library)
     training, validation, _ = split_reads(data, settings.held_out)
     used = [name_of(read) for read in training + validation]
@@ -131,5 +130,5 @@ def fit(path: Path, settings: KprnSettings, run: Run, keep: Keep) -> Kprn:
     graph = Graph(data.items, training, data.facts)
     model = untrained(graph, settings)
     examples = lessons(graph, training), lessons(graph, validation)
-    descend(run, "paths", Ranking(model, graph), *examples, settings, keep=lambda: keep(model))
+    descend(run, "paths", Ranking(model, graph), *examples, settings, keep=run.keeping(model))
     return model

@@ -84,7 +84,7 @@ class _Descent(Generic[Example]):
 
     def go(self, time_share: float) -> None:
         run = self._run
-        run.weights += sum(weight.numel() for weight in self._weights)
+        run.count(self._weights)
         standing = self._files.resume(self._optimiser)
         if standing:
             run.started = min(run.started, time.monotonic() - standing.seconds)

@@ -1,6 +1,5 @@
 """A learner whose model is a torch module that a description and its weights rebuild."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -25,16 +24,13 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class NetworkLearner(Learner[Any, Chosen]):
     home: str
-    """The module that has `fit(data, settings, run, keep)`, `Description` and `build(description)`.
+    """The module that has `fit(data, settings, run)`, `Description` and `build(description)`.
 
     What `fit` and `build` return has a `description`. Only the weights that it trains are saved.
     """
 
     def fit(self, data: Path, settings: Chosen, run: "Run") -> Any:
-        def keep(model: Any) -> object:
-            return run.keep(lambda folder: self.save(model, folder))
-
-        return import_module(self.home).fit(data, settings, run, keep)
+        return import_module(self.home).fit(data, settings, run)
 
     def save(self, model: Any, folder: Path) -> None:
         write_description(model.description, folder)
@@ -50,10 +46,6 @@ class NetworkLearner(Learner[Any, Chosen]):
             model = home.build(description)
         read_weights(_trained(model), folder)
         return model.to(best_device()).eval()
-
-
-Keep = Callable[[Any], object]
-"""Makes a checkpoint of a model as it now stands."""
 
 
 def _trained(model: Any) -> dict[str, "Tensor"]:

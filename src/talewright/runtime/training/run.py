@@ -91,6 +91,8 @@ class Run:
         self._examples = 0
         self._resuming = False
         self._over: Checkpoint | None = None
+        self._save: Callable[[Any, Path], None] | None = None
+        self._counted: set[torch.Tensor] = set()
         set_seed(recipe.seed)
         keep_freed_memory()
 
@@ -102,6 +104,7 @@ class Run:
     def train(
         self, fit: Callable[[], Model], save: Callable[[Model, Path], None], *, resume: bool, force: bool
     ) -> Training:
+        self._save = save
         self._check_folder(resume=resume, force=force)
         self.accelerator.wait_for_everyone()
         try:
@@ -197,6 +200,17 @@ class Run:
         if self.is_main:
             with writing_to(self.folder), (self.states / LOG).open("a", encoding="utf-8") as file:
                 file.write(json.dumps(entry._asdict()) + "\n")
+
+    def count(self, weights: Iterable[torch.Tensor]) -> None:
+        """Add to the weights that are trained. One that several stages train counts once."""
+        new = set(weights) - self._counted
+        self._counted |= new
+        self.weights += sum(weight.numel() for weight in new)
+
+    def keeping(self, model: object) -> Callable[[], Training]:
+        """Return what `descend` takes as `keep`, for the model that `fit` will return."""
+        assert self._save, "only a run that is training has a way to save"
+        return partial(self.keep, partial(self._save, model))
 
     def keep(self, save: Callable[[Path], None], *, final: bool = False) -> Training:
         """Make the folder's checkpoint of the model as it now stands."""

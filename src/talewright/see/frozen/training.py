@@ -8,7 +8,6 @@ from talewright.corpora.pictures import part_to_learn, readable
 from talewright.metrics.splits import fingerprint, split_for_training
 from talewright.runtime.engines.choice import lasting_name
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.run import Run
 from talewright.see.frozen.model import Description, Frozen, Lesson
 from talewright.see.frozen.settings import FrozenSettings
@@ -21,7 +20,7 @@ _LANGUAGE: dict[str, Literal["tuned", "new"]] = {"lm-tuned": "tuned", "from-scra
 build = Frozen
 
 
-def fit(data: Path, settings: FrozenSettings, run: Run, keep: Keep) -> Frozen:
+def fit(data: Path, settings: FrozenSettings, run: Run) -> Frozen:
     examples, held_out = part_to_learn(read_captions(data), settings.held_out)
     training, validation = split_for_training(
         readable(examples, lambda each: each.picture),
@@ -49,5 +48,5 @@ def fit(data: Path, settings: FrozenSettings, run: Run, keep: Keep) -> Frozen:
         [Lesson(each.picture, caption) for each in part for caption in each.captions[:most]]
         for part, most in ((training, None), (validation, _CAPTIONS_TO_VALIDATE))
     )
-    descend(run, "captions", model, lessons, checks, settings, keep=lambda: keep(model))
+    descend(run, "captions", model, lessons, checks, settings, keep=run.keeping(model))
     return model

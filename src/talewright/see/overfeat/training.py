@@ -12,7 +12,6 @@ from talewright.errors import StoryError
 from talewright.metrics.boxes import areas, boxes_of
 from talewright.runtime.engines.choice import lasting_name
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.objective import Objective
 from talewright.runtime.training.run import Run
 from talewright.see.detection.course import begin_course, draws, even_odds
@@ -35,13 +34,13 @@ _FOR_CLASSES, _FOR_BOXES, _FOR_SCORES = 0.62, 0.35, 0.03
 build = Overfeat
 
 
-def fit(data: Path, settings: OverfeatSettings, run: Run, keep: Keep) -> Overfeat:
+def fit(data: Path, settings: OverfeatSettings, run: Run) -> Overfeat:
     if run.recipe.job == "classify":
         training, validation, labels = begin_labelling(data, settings, run)
         scales = np.geomspace(*_CLASSIFYING_SCALES, settings.scales or 4).tolist()
         model = _untrained(settings, run, labels, scales)
         lessons = [(1.0, PictureLesson(each, model.description)) for each in model.members]
-        _learn(model, lessons, draws(training, validation, settings), settings, run, keep)
+        _learn(model, lessons, draws(training, validation, settings), settings, run)
         return model
     course = begin_course(data, settings, run)
     if run.recipe.job == "localise" and len(course.labels) == 1:
@@ -55,7 +54,7 @@ def fit(data: Path, settings: OverfeatSettings, run: Run, keep: Keep) -> Overfea
         for each in model.members
         for share, kind in ((_FOR_CLASSES, ClassLesson), (_FOR_BOXES, BoxLesson))
     ]
-    _learn(model, stages, draws(course.training, course.validation, settings), settings, run, keep)
+    _learn(model, stages, draws(course.training, course.validation, settings), settings, run)
     model.description = model.description.model_copy(update={"even_odds": even_odds(model.find, course, run)})
     return model
 
@@ -96,12 +95,11 @@ def _learn(
     examples: tuple[Sequence[Any], Sequence[Any]],
     settings: OverfeatSettings,
     run: Run,
-    keep: Keep,
 ) -> None:
     each_has = len(lessons) // len(model.members)
     for at, (share, lesson) in enumerate(lessons):
         name = f"{('classes', 'boxes')[at % each_has]}-{at // each_has + 1}"
         of_the_rest = share / (sum(later for later, _ in lessons[at:]) + _FOR_SCORES)
-        descend(run, name, lesson, *examples, settings, time_share=of_the_rest, keep=lambda: keep(model))
+        descend(run, name, lesson, *examples, settings, time_share=of_the_rest, keep=run.keeping(model))
         run.metrics[f"validation_loss_{name.replace('-', '_')}"] = run.metrics["validation_loss"]
     model.eval()

@@ -14,7 +14,6 @@ from talewright.runtime.arrays import ArrayCache
 from talewright.runtime.engines.choice import lasting_name
 from talewright.runtime.progress import progress
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.run import Run
 from talewright.see.detection.course import begin_course, draws, even_odds
 from talewright.see.rcnn.linear import NEAR_ENOUGH_TO_SHIFT, Line, Pool, Reader, Rows, fit_regression, fit_svm
@@ -32,7 +31,7 @@ _FOR_TUNING, _FOR_FEATURES = 0.6, 0.7
 build = Rcnn
 
 
-def fit(data: Path, settings: RcnnSettings, run: Run, keep: Keep) -> Rcnn:
+def fit(data: Path, settings: RcnnSettings, run: Run) -> Rcnn:
     course = begin_course(data, settings, run)
     shapes = typical_shapes(course.training) if settings.shape_prior else ()
     description = Description(
@@ -50,10 +49,10 @@ def fit(data: Path, settings: RcnnSettings, run: Run, keep: Keep) -> Rcnn:
     if settings.stages:
         examples = draws(course.training, course.validation, settings)
         tuning = Tuning(model, settings)
-        descend(run, "tuning", tuning, *examples, settings, time_share=_FOR_TUNING, keep=lambda: keep(model))
+        descend(run, "tuning", tuning, *examples, settings, time_share=_FOR_TUNING, keep=run.keeping(model))
     pools = _pools(model, _by_turns(course.training, course.labels), settings.svm_regions, run)
     _fit_lines(model, pools, settings)
-    run.weights += sum(each.numel() for part in (model.svms, model.regression) for each in part.parameters())
+    run.count([*model.svms.parameters(), *model.regression.parameters()])
     model.description = description.model_copy(update={"has_svms": True})
     model.description = model.description.model_copy(update={"even_odds": even_odds(model.find, course, run)})
     return model

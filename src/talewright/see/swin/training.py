@@ -4,7 +4,6 @@ from pathlib import Path
 
 from talewright.runtime.engines.choice import lasting_name
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.run import Run
 from talewright.see.labelling import begin_labelling
 from talewright.see.swin.classifier import Classifier, Description
@@ -16,7 +15,7 @@ __all__ = ["Description", "build", "fit"]
 build = Classifier.to_train
 
 
-def fit(data: Path, settings: SwinSettings, run: Run, keep: Keep) -> Classifier:
+def fit(data: Path, settings: SwinSettings, run: Run) -> Classifier:
     training, validation, labels = begin_labelling(data, settings, run)
     start = None if settings.start in SIZES else lasting_name(settings.start)
     with run.downloading():
@@ -29,5 +28,5 @@ def fit(data: Path, settings: SwinSettings, run: Run, keep: Keep) -> Classifier:
             start=start, stages=settings.stages, shape=shape, labels=labels, smoothing=settings.smoothing
         )
     )
-    descend(run, "labels", model, training, validation, settings, keep=lambda: keep(model))
+    descend(run, "labels", model, training, validation, settings, keep=run.keeping(model))
     return model

@@ -1,7 +1,6 @@
 """The Unimodal baseline for text: GPT-2, tuned to fill the gap from the other pages' words alone."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -77,15 +76,15 @@ def fit(data: Path, settings: InfillSettings, run: Run) -> Infiller:
 
     validation = passages(lessons.validation)
     validation = validation[:: -(-len(validation) // _MOST_FOR_VALIDATION)]
-    keep = partial(run.keep, infiller.save)
+    training = passages(lessons.training)
     descend(
         run,
         "infilling",
         StoryLoss(infiller.model),
-        passages(lessons.training),
+        training,
         validation,
         settings,
-        keep=keep,
+        keep=run.keeping(infiller),
     )
     return infiller
 

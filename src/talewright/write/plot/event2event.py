@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from talewright.read.representations.outlines import Tokens
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.run import Run
 from talewright.write.plot import translator
 from talewright.write.plot.corpus import stories_to_learn
@@ -30,12 +29,12 @@ class Event2Event(translator.Translator, NextEvents):
 build = Event2Event
 
 
-def fit(data: Path, settings: Event2EventSettings, run: Run, keep: Keep) -> Event2Event:
+def fit(data: Path, settings: Event2EventSettings, run: Run) -> Event2Event:
     stories = stories_to_learn(data, VARIANTS[settings.variant].cut, settings.held_out, run)
     model = Event2Event(Description.of(stories, settings, shape=settings.shape))
     training, validation = (
         [lesson for story in part for lesson in model.lessons(story)]
         for part in (stories.training, stories.validation)
     )
-    model.learn(training, validation, settings, run, keep)
+    model.learn(training, validation, settings, run)
     return model

@@ -10,7 +10,6 @@ from talewright.read.lexicon import verb_class
 from talewright.read.representations.outlines import GAP, Form, Outline, Telling, Tokens, renumbered
 from talewright.read.representations.splitting import Cut
 from talewright.read.vocabulary import uninflected
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.run import Run
 from talewright.write.plot import translator
 from talewright.write.plot.corpus import stories_to_learn
@@ -119,7 +118,7 @@ def _own_words(tokens: Tokens, telling: Telling) -> Tokens:
 build = Event2Sentence
 
 
-def fit(data: Path, settings: Event2SentenceSettings, run: Run, keep: Keep) -> Event2Sentence:
+def fit(data: Path, settings: Event2SentenceSettings, run: Run) -> Event2Sentence:
     stories = stories_to_learn(data, settings.cut, settings.held_out, run)
     plain = (
         plain_lesson(story, telling, settings.events, [])
@@ -141,5 +140,5 @@ def fit(data: Path, settings: Event2SentenceSettings, run: Run, keep: Keep) -> E
         [model.lesson(story, telling)[0] for story in part for telling in story.tellings]
         for part in (stories.training, stories.validation)
     )
-    model.learn(training, validation, settings, run, keep)
+    model.learn(training, validation, settings, run)
     return model

@@ -16,7 +16,6 @@ from talewright.nn.shape import LstmShape
 from talewright.nn.vocabulary import END, Vocabulary
 from talewright.read.representations.outlines import Tokens
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.objective import Objective
 from talewright.runtime.training.run import Run
 from talewright.runtime.word_vectors import start_from_meanings
@@ -112,17 +111,12 @@ class Translator(torch.nn.Module):
             )
 
     def learn(
-        self,
-        training: Sequence[Lesson],
-        validation: Sequence[Lesson],
-        settings: NetworkSettings,
-        run: Run,
-        keep: Keep,
+        self, training: Sequence[Lesson], validation: Sequence[Lesson], settings: NetworkSettings, run: Run
     ) -> None:
         require_examples(training, validation)
         examples, checks = ([*map(self.example, part)] for part in (training, validation))
         self.prime([each.target for each in examples], settings, run)
-        descend(run, "tokens", TargetLoss(self.network), examples, checks, settings, keep=lambda: keep(self))
+        descend(run, "tokens", TargetLoss(self.network), examples, checks, settings, keep=run.keeping(self))
 
     def _encoded(self, examples: Sequence[Example]) -> Encoded:
         return self.network.encode([each.source for each in examples])

@@ -22,7 +22,6 @@ from talewright.files.photos import read_photo
 from talewright.metrics.splits import fingerprint, split_for_training
 from talewright.nn.pixels import squared
 from talewright.nn.vocabulary import PAD, Vocabulary
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.run import Run
 
 _SIDE, _SHIFT, _TURN = 128, 4, 0.05
@@ -135,7 +134,7 @@ def _jittered(pictures: Tensor) -> Tensor:
 build = ClevrReader
 
 
-def fit(data: Path, settings: ClevrSettings, run: Run, keep: Keep) -> ClevrReader:
+def fit(data: Path, settings: ClevrSettings, run: Run) -> ClevrReader:
     clevr, sees = read_clevr(data), run.recipe.method == "rn-pixels"
     scenes = [
         scene
@@ -172,7 +171,7 @@ def fit(data: Path, settings: ClevrSettings, run: Run, keep: Keep) -> ClevrReade
         few = generated(parts[0], chance, redealt=True, most=most, kinds=kinds)
         count = min(round(share * settings.small_steps * settings.batch_size), settings.generated // 4)
         model.warm_up(run, stage, model.examples(clevr, islice(few, count)), settings, share)
-    model.learn(run, training, validation[: 2 * _FOR_VALIDATION], settings, keep)
+    model.learn(run, training, validation[: 2 * _FOR_VALIDATION], settings)
     if settings.only_fit:
         right = model.predict(training).argmax(1) == torch.tensor([each.answer for each in training])
         run.metrics["training_accuracy"] = round(float(right.float().mean()), 4)

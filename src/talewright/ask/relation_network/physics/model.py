@@ -11,7 +11,6 @@ from talewright.ask.relation_network.physics.simulation import BALLS, FRAMES, Sc
 from talewright.ask.relation_network.reasoner import Reasoner, summed_loss
 from talewright.ask.relation_network.relations import RelationModule
 from talewright.ask.relation_network.settings import Description, PhysicsSettings
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.run import Run
 
 _FOR_VALIDATION = 2000
@@ -91,11 +90,11 @@ def _varied(tracks: Tensor, links: Tensor) -> tuple[Tensor, Tensor]:
 build = Physicist
 
 
-def fit(data: Path, settings: PhysicsSettings, run: Run, keep: Keep) -> Physicist:
+def fit(data: Path, settings: PhysicsSettings, run: Run) -> Physicist:
     run.begin(settings.scenes, (), "")
     model = Physicist(settings.describe(run.recipe.method))
     numbers = range(settings.scenes + min(_FOR_VALIDATION, settings.scenes))
     model.scenes = simulate(len(numbers), np.random.default_rng(run.recipe.seed))
     model.warm_up(run, "small sets", numbers[: settings.scenes], settings)
-    model.learn(run, numbers[: settings.scenes], numbers[settings.scenes :], settings, keep)
+    model.learn(run, numbers[: settings.scenes], numbers[settings.scenes :], settings)
     return model

@@ -10,7 +10,6 @@ from talewright.ask.relation_network.inputs import Cells
 from talewright.ask.relation_network.reasoner import Reasoner, summed_loss
 from talewright.ask.relation_network.settings import Description, SortSettings
 from talewright.ask.relation_network.sort_of_clevr import scenes as world
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.run import Run
 
 _FOR_VALIDATION = 500
@@ -50,7 +49,7 @@ class Sorter(Reasoner[int]):
 build = Sorter
 
 
-def fit(data: Path, settings: SortSettings, run: Run, keep: Keep) -> Sorter:
+def fit(data: Path, settings: SortSettings, run: Run) -> Sorter:
     run.begin(settings.scenes, (), "")
     model = Sorter(settings.describe(run.recipe.method))
     numbers = range(settings.scenes + min(_FOR_VALIDATION, settings.scenes))
@@ -59,5 +58,5 @@ def fit(data: Path, settings: SortSettings, run: Run, keep: Keep) -> Sorter:
         model.scenes = world.generate(small + 1, chance, plain=3, relational=0)
         model.warm_up(run, "small sets", range(small + 1), settings)
     model.scenes = world.generate(len(numbers), chance, settings.plain, settings.relational)
-    model.learn(run, numbers[: settings.scenes], numbers[settings.scenes :], settings, keep)
+    model.learn(run, numbers[: settings.scenes], numbers[settings.scenes :], settings)
     return model

@@ -14,7 +14,6 @@ from talewright.nn.padding import padded
 from talewright.nn.shape import Description
 from talewright.nn.vocabulary import MASK
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.objective import Objective
 from talewright.runtime.training.run import Run
 from talewright.write.dialogue.data import as_reply, read_lessons
@@ -105,7 +104,7 @@ class DialogueLoss(Objective[Encoded]):
         return means
 
 
-def fit(data: Path, settings: DialogBertSettings, run: Run, keep: Keep) -> DialogBert:
+def fit(data: Path, settings: DialogBertSettings, run: Run) -> DialogBert:
     lessons = read_lessons(data, settings)
     lessons.announce(run)
     model = DialogBert(Description(shape=settings.shape, words=lessons.vocabulary.words))
@@ -114,12 +113,6 @@ def fit(data: Path, settings: DialogBertSettings, run: Run, keep: Keep) -> Dialo
         for dialogues in (lessons.training, lessons.validation)
     )
     descend(
-        run,
-        "replies",
-        DialogueLoss(model, settings),
-        training,
-        validation,
-        settings,
-        keep=lambda: keep(model),
+        run, "replies", DialogueLoss(model, settings), training, validation, settings, keep=run.keeping(model)
     )
     return model

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from talewright.read.representations.outlines import GAP, Tokens
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.run import Run
 from talewright.write.plot.character.continuer import Continuer, Description
 from talewright.write.plot.character.turns import LONGEST, Turn, tokens_in, turns_of
@@ -78,7 +77,7 @@ class Baseline(Continuer):
 build = Baseline
 
 
-def fit(data: Path, settings: ContinueSettings, run: Run, keep: Keep) -> Baseline:
+def fit(data: Path, settings: ContinueSettings, run: Run) -> Baseline:
     stories = stories_to_learn(data, settings.cut, settings.held_out, run)
     words = vocabulary_of(tokens_in(stories.training), settings.words, (_PLAN, _WRITE)).words
     sizes = {"shape": settings.shape, "cut": settings.cut, "context": settings.context}
@@ -87,7 +86,7 @@ def fit(data: Path, settings: ContinueSettings, run: Run, keep: Keep) -> Baselin
         [each for story in part for turn in turns_of(story, settings.context) for each in model.lessons(turn)]
         for part in (stories.training, stories.validation)
     )
-    model.learn(training, validation, settings, run, keep)
+    model.learn(training, validation, settings, run)
     return model
 
 

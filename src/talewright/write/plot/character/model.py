@@ -9,7 +9,6 @@ from torch import Tensor
 
 from talewright.read.representations.outlines import Outline, place_of
 from talewright.runtime.training.loop import descend
-from talewright.runtime.training.networks import Keep
 from talewright.runtime.training.objective import Objective
 from talewright.runtime.training.run import Run
 from talewright.write.plot.character.network import STRANGER, Acquaintance, Act, Description
@@ -49,7 +48,7 @@ class TurnLoss(Objective[Act]):
 build = CharacterPlanner
 
 
-def fit(data: Path, settings: CharacterSettings, run: Run, keep: Keep) -> CharacterPlanner:
+def fit(data: Path, settings: CharacterSettings, run: Run) -> CharacterPlanner:
     stories = stories_to_learn(data, settings.cut, settings.held_out, run)
     turns, checks = (
         [
@@ -80,7 +79,7 @@ def fit(data: Path, settings: CharacterSettings, run: Run, keep: Keep) -> Charac
     acts = [model.act(turn, places.get(key, STRANGER)) for key, turn in turns]
     model.prime([act.example.target for act in acts], settings, run)
     objective, validation = TurnLoss(model, settings.faceless), [model.act(turn) for _, turn in checks]
-    descend(run, "turns", objective, acts, validation, settings, keep=lambda: keep(model))
+    descend(run, "turns", objective, acts, validation, settings, keep=run.keeping(model))
     return model
 
 
