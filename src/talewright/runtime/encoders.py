@@ -8,9 +8,9 @@ import transformers
 from torch import Tensor, nn
 
 from talewright.errors import StoryError
+from talewright.runtime.batches import batches, tracked
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.pretrained import OFFLINE, best_device, loading
-from talewright.runtime.progress import progress
 
 Text = str | tuple[str, str]
 
@@ -76,9 +76,6 @@ def in_batches(encode: Callable[[Sequence[Text]], Tensor], texts: Sequence[Text]
     """Encode each different text once, with those of like length together so that little is padding."""
     distinct = sorted(dict.fromkeys(texts), key=lambda text: len("".join(text)))
     rows: dict[Text, Tensor] = {}
-    with progress("Reading", len(distinct)) as advance:
-        for first in range(0, len(distinct), _BATCH):
-            batch = distinct[first : first + _BATCH]
-            rows.update(zip(batch, encode(batch).cpu(), strict=True))
-            advance(len(batch))
+    for batch in tracked("Reading", batches(distinct, _BATCH)):
+        rows.update(zip(batch, encode(batch).cpu(), strict=True))
     return torch.stack([rows[text] for text in texts])

@@ -12,6 +12,7 @@ from talewright.corpora.pictures import Picture
 from talewright.files.reading import read_json
 from talewright.metrics.splits import fingerprint
 from talewright.nn.pixels import pixels_of, squared
+from talewright.runtime.batches import batches
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.memo import kept
 from talewright.runtime.pretrained import OFFLINE, best_device, loading
@@ -54,8 +55,8 @@ class Features:
         return torch.stack(list(self._rows(pictures)))
 
     def _rows(self, pictures: Sequence[Picture]) -> Iterator[Tensor]:
-        for first in range(0, len(pictures), _AT_ONCE):
-            yield from self.of([each.opened(2 * self.side) for each in pictures[first : first + _AT_ONCE]])
+        for batch in batches(pictures, _AT_ONCE):
+            yield from self.of([each.opened(2 * self.side) for each in batch])
 
     def cached(self, pictures: Sequence[Picture]) -> Tensor:
         """As `fresh`, for the pictures of a data set. Each is worked out once, and kept in the cache."""

@@ -11,7 +11,7 @@ import numpy as np
 from talewright.corpora.pictures import Picture
 from talewright.metrics.boxes import Detection, areas, boxes_of, suppressed
 from talewright.read.lexicon import hypernyms, noun_class
-from talewright.runtime.progress import progress
+from talewright.runtime.batches import tracked
 from talewright.story.phrases import counted, joined, plural_of
 
 LIKELY = 0.5
@@ -107,12 +107,10 @@ def _last_word(label: str) -> str:
 def likely_things(detector: Detector, pictures: Sequence[Picture]) -> list[list[Detection]]:
     """Return what to show a person: the likely things, with one label for each."""
     shown = []
-    with progress("Finding things", len(pictures)) as advance:
-        for picture in pictures:
-            found = [each for each in detector.find(picture) if each.score >= LIKELY]
-            scores = np.array([each.score for each in found])
-            shown.append([found[at] for at in suppressed(boxes_of(found), scores, _SAME_PLACE, len(found))])
-            advance(1)
+    for picture in tracked("Finding things", pictures):
+        found = [each for each in detector.find(picture) if each.score >= LIKELY]
+        scores = np.array([each.score for each in found])
+        shown.append([found[at] for at in suppressed(boxes_of(found), scores, _SAME_PLACE, len(found))])
     return shown
 
 

@@ -8,9 +8,9 @@ import torch
 import transformers
 
 from talewright.corpora.pictures import Picture
+from talewright.runtime.batches import tracked
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.pretrained import OFFLINE, best_device, loading, whole_model
-from talewright.runtime.progress import progress
 from talewright.see.methods import DEFAULT_VLM
 from talewright.story.paging import split_sentences
 
@@ -39,12 +39,10 @@ class Vlm:
 
     def captions(self, pictures: Sequence[Picture]) -> list[str]:
         captions = []
-        with progress("Looking at the photos", len(pictures)) as advance:
-            for picture in pictures:
-                said = split_sentences(self._reply(picture, _CAPTION, _CAPTION_TOKENS))
-                caption = _PREAMBLE.sub("", said[0] if said else "")
-                captions.append(caption[:1].upper() + caption[1:])
-                advance(1)
+        for picture in tracked("Looking at the photos", pictures):
+            said = split_sentences(self._reply(picture, _CAPTION, _CAPTION_TOKENS))
+            caption = _PREAMBLE.sub("", said[0] if said else "")
+            captions.append(caption[:1].upper() + caption[1:])
         return captions
 
     def answer(self, picture: Picture, question: str) -> str:

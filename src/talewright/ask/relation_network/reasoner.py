@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from talewright.ask.relation_network.relations import FlatMlp, RelationModule
 from talewright.ask.relation_network.settings import Description, RelationSettings
 from talewright.nn.precision import has_bfloat16
+from talewright.runtime.batches import batches
 from talewright.runtime.training.loop import descend
 from talewright.runtime.training.objective import Example, Objective
 from talewright.runtime.training.run import Run
@@ -49,8 +50,7 @@ class Reasoner(Objective[Example]):
     def predict(self, examples: Sequence[Example]) -> Tensor:
         """Return the logits, worked in float32 so that a score is the same on any machine."""
         self.eval()
-        starts = range(0, len(examples), _AT_ONCE)
-        return torch.cat([self.logits(examples[start : start + _AT_ONCE]).cpu() for start in starts])
+        return torch.cat([self.logits(batch).cpu() for batch in batches(examples, _AT_ONCE)])
 
     def warm_up(
         self, run: Run, stage: str, examples: Sequence[Example], settings: RelationSettings, share: float = 1

@@ -11,9 +11,9 @@ from talewright.ask.answers import NOT_TOLD, Answer, shown_by
 from talewright.ask.text.passages import Line, asks_of_a_stranger, bearing_on, showing
 from talewright.errors import StoryError
 from talewright.read.english import cased_like
+from talewright.runtime.batches import batches, tracked
 from talewright.runtime.engines import Request, checkpoint_folder, open_engine
 from talewright.runtime.extras import require_models
-from talewright.runtime.progress import progress
 from talewright.story.phrases import folded
 
 METHODS = ("t5", "lm", "rn")
@@ -66,11 +66,8 @@ class _Prompted(Reader):
         asked = [(question, " ".join(line.text for line in lines)) for question, lines in read]
         distinct = sorted(dict.fromkeys(asked), key=lambda each: (len(each[1]), each[1]))
         replies: dict[tuple[str, str], str] = {}
-        with progress("Reading", len(distinct)) as advance:
-            for first in range(0, len(distinct), _AT_ONCE):
-                batch = distinct[first : first + _AT_ONCE]
-                replies.update(zip(batch, self._replies(batch), strict=True))
-                advance(len(batch))
+        for batch in tracked("Reading", batches(distinct, _AT_ONCE)):
+            replies.update(zip(batch, self._replies(batch), strict=True))
         return [
             NOT_TOLD if asks_of_a_stranger(*whole) else _supported(replies[key].strip(), query)
             for key, query, whole in zip(asked, read, queries, strict=True)

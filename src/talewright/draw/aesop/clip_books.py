@@ -7,7 +7,7 @@ from talewright.corpora.aesop import AesopStory, read_aesop
 from talewright.draw.aesop.clip_art import as_book
 from talewright.errors import StoryError
 from talewright.files.books import STORY_FILE, Book, claim_folder, folder_name, save_book
-from talewright.runtime.progress import progress
+from talewright.runtime.batches import tracked
 
 
 def save_as_books(
@@ -25,10 +25,8 @@ def save_as_books(
     names = [name for name, story in stories.items() if not wanted or _unpadded(story.id) in wanted][:limit]
     for name in names:
         claim_folder(output / name, [STORY_FILE], force=force)
-    with progress("Saving books", len(names)) as advance:
-        for name in names:
-            save_book(Book(as_book(stories[name])), output / name, {})
-            advance(1)
+    for name in tracked("Saving books", names):
+        save_book(Book(as_book(stories[name])), output / name, {})
     return [output / name for name in names]
 
 

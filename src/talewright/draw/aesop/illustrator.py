@@ -8,11 +8,12 @@ from torch import Tensor
 from talewright.draw.aesop.decoders import AttributeDecoder, Attributes, Chooser
 from talewright.draw.aesop.encoder import Objects
 from talewright.draw.aesop.from_books import PLACE_PREFIX
-from talewright.draw.aesop.network import PanelNetwork, batches
+from talewright.draw.aesop.network import AT_ONCE, PanelNetwork
 from talewright.draw.aesop.numbering import SLOTS, Placed, Seen
 from talewright.draw.aesop.panels import Picture, Window
 from talewright.draw.aesop.settings import Description
 from talewright.nn.vocabulary import END, MASK, PAD, START, UNKNOWN
+from talewright.runtime.batches import batches
 
 # Positions and poses are mostly chance, and must not drown what is in the picture.
 _ATTRIBUTE_SHARE = 0.5
@@ -56,7 +57,8 @@ class Illustrator(PanelNetwork):
     ) -> list[Picture]:
         """Return the likeliest pictures. A seed varies where things stand; with `daring`, all else too."""
         chance = None if seed is None else torch.Generator().manual_seed(seed % 2**63)
-        return [picture for batch in batches(windows) for picture in self._draw(batch, chance, daring)]
+        groups = batches(windows, AT_ONCE)
+        return [picture for batch in groups for picture in self._draw(batch, chance, daring)]
 
     def _draw(self, windows: Sequence[Window], chance: torch.Generator | None, daring: bool) -> list[Picture]:
         whim = chance if daring else None

@@ -2,7 +2,7 @@
 
 import random
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -12,6 +12,7 @@ from talewright.draw.aesop.numbering import Numbering, Seen
 from talewright.draw.aesop.panels import GAP_PLACES, Window, window_at
 from talewright.draw.aesop.pixels import Pixels
 from talewright.draw.aesop.settings import Description
+from talewright.runtime.batches import batches
 from talewright.runtime.training.objective import Objective
 
 AT_ONCE = 64
@@ -38,7 +39,7 @@ class PanelNetwork(Objective[Window]):
 
     @torch.inference_mode()
     def misfits(self, windows: Sequence[Window]) -> list[float]:
-        return [loss for batch in batches(windows) for loss in self.losses(batch).tolist()]
+        return [loss for batch in batches(windows, AT_ONCE) for loss in self.losses(batch).tolist()]
 
     def read(self, windows: Sequence[Window]) -> tuple[Memory, list[Seen]]:
         seen = [self.numbering.seen(window, self.page_words) for window in windows]
@@ -46,7 +47,3 @@ class PanelNetwork(Objective[Window]):
             return self.encoder(seen), seen
         seen, cells = self.pixels.in_place_of_objects(windows, seen, self.numbering)
         return self.encoder(seen, cells.to(self.encoder.device)), seen
-
-
-def batches(windows: Sequence[Window], size: int = AT_ONCE) -> Iterator[Sequence[Window]]:
-    return (windows[first : first + size] for first in range(0, len(windows), size))

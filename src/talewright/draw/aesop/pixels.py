@@ -15,8 +15,8 @@ from talewright.draw.aesop.numbering import VALUES, Numbering, Placed, Seen
 from talewright.draw.aesop.panels import Board, Window
 from talewright.draw.render import render_scene
 from talewright.nn.vocabulary import END, MASK, UNKNOWN
+from talewright.runtime.batches import tracked
 from talewright.runtime.extras import require_models
-from talewright.runtime.progress import progress
 from talewright.runtime.trunks import Trunk
 
 _COLUMNS, _ROWS, _CELL = 6, 3, 32
@@ -39,10 +39,8 @@ class Pixels:
         return Trunk.load(self._name)
 
     def look_at(self, boards: Sequence[Board]) -> None:
-        with progress("Looking at the pictures", len(boards)) as advance:
-            for board in boards:
-                self._cells(board)
-                advance(1)
+        for board in tracked("Looking at the pictures", boards):
+            self._cells(board)
 
     def in_place_of_objects(
         self, windows: Sequence[Window], seen: Sequence[Seen], numbering: Numbering

@@ -10,6 +10,7 @@ from talewright.draw.aesop.similarity import Share
 from talewright.errors import StoryError
 from talewright.metrics.scores import Scores, rates
 from talewright.metrics.splits import fingerprint
+from talewright.runtime.batches import batches
 
 Misfits = Callable[[Sequence[Window]], Sequence[float]]
 """How badly what is really in each gap fits there, by a method's lights."""
@@ -43,9 +44,7 @@ def told_from_swapped(misfits: Misfits, windows: Sequence[Window]) -> Iterator[d
     ]
     distinct = list(dict.fromkeys(asked))
     found = dict(zip(distinct, misfits(distinct), strict=True))
-    sums = [
-        sum(map(found.__getitem__, asked[first : first + PANELS])) for first in range(0, len(asked), PANELS)
-    ]
+    sums = [sum(map(found.__getitem__, panels)) for panels in batches(asked, PANELS)]
     for true, swapped in zip(sums[::2], sums[1::2], strict=True):
         yield {"swapped_panels": (0.5 if abs(true - swapped) < _ROUNDING else true < swapped, 1)}
 

@@ -7,13 +7,14 @@ import torch
 from torch import Tensor
 
 from talewright.draw.aesop.decoders import Chooser
-from talewright.draw.aesop.network import AT_ONCE, PanelNetwork, batches
+from talewright.draw.aesop.network import AT_ONCE, PanelNetwork
 from talewright.draw.aesop.numbering import NAME, PLURAL, SLOTS, Seen
 from talewright.draw.aesop.panels import Window
 from talewright.draw.aesop.settings import Description
 from talewright.nn.padding import padded
 from talewright.nn.search import from_nucleus
 from talewright.nn.vocabulary import END, MASK, START, join_words
+from talewright.runtime.batches import batches
 from talewright.story.phrases import plural_of
 
 NUCLEUS = 0.8
@@ -45,7 +46,7 @@ class Writer(PanelNetwork):
         chance = torch.Generator().manual_seed(seed % 2**63)
         groups = batches(windows, max(AT_ONCE // count, 1))
         texts = [text for batch in groups for text in self._write(batch, count, chance)]
-        return [texts[first : first + count] for first in range(0, len(texts), count)]
+        return list(map(list, batches(texts, count)))
 
     def _table(self) -> Tensor:
         return torch.cat([self.encoder.vectors.words.weight, self.encoder.vectors.table()])

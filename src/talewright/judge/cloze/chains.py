@@ -17,7 +17,7 @@ from talewright.judge.cloze.settings import ChainSettings
 from talewright.judge.stories import Sentences, begin_on_stories
 from talewright.read import read_pages
 from talewright.read.records import Link
-from talewright.runtime.progress import progress
+from talewright.runtime.batches import tracked
 from talewright.runtime.training.learners import Learner
 from talewright.runtime.weights import read_description, write_description
 
@@ -71,12 +71,10 @@ class ChainCounts(BaseModel, frozen=True, extra="forbid"):
         return sums
 
     def marks(self, stories: Sequence[ClozeStory]) -> Marks:
-        with progress("Reading", len(stories)) as advance:
-            marks = []
-            for story in stories:
-                marks.append([sum(self._fits(context_of(story), ending)) for ending in story.endings])
-                advance(1)
-        return marks
+        return [
+            [sum(self._fits(context_of(story), ending)) for ending in story.endings]
+            for story in tracked("Reading", stories)
+        ]
 
     def _fits(self, context: str, ending: str) -> Iterator[float]:
         reading = read_pages([context, ending])
@@ -93,13 +91,11 @@ class ChainCounter(Learner[ChainCounts, ChainSettings]):
     def fit(self, data: Path, settings: ChainSettings, run: "Run") -> ChainCounts:
         training, validation = begin_on_stories(data, settings.held_out, run)
         stories, chains = training + validation, []
-        with progress("Reading", len(stories), hidden=not run.is_main) as advance:
-            for story in stories:
-                chains += chains_in(story)
-                advance(1)
-                if run.seconds() > run.budget:
-                    run.ending = "out of time"
-                    break
+        for story in tracked("Reading", stories, hidden=not run.is_main):
+            chains += chains_in(story)
+            if run.seconds() > run.budget:
+                run.ending = "out of time"
+                break
         counts = ChainCounts.count(chains, settings.fewest)
         run.weights = sum(map(len, counts.pairs.values()))
         run.metrics |= {"chains": len(chains), "events": len(counts.events)}

@@ -100,14 +100,6 @@ def fit(data: Path, settings: DssmSettings, run: Run) -> Dssm:
     trigrams = tuple(sorted(trigram for trigram in counts if counts[trigram] > 1))
     model = Dssm(Description(hidden=settings.hidden, width=settings.width, trigrams=trigrams))
     loss = _EndingLoss(model, training + validation, len(training), settings)
-    numbers = range(len(training) + len(validation))
-    descend(
-        run,
-        "endings",
-        loss,
-        numbers[: len(training)],
-        numbers[len(training) :],
-        settings,
-        keep=run.keeping(model),
-    )
+    checks = range(len(training), len(training) + len(validation))
+    descend(run, "endings", loss, range(len(training)), checks, settings, keep=run.keeping(model))
     return model

@@ -10,8 +10,8 @@ from talewright.judge.cloze.chains import ChainCounts, chains_in
 from talewright.judge.stories import name_of, read_stories, sentences_of
 from talewright.metrics.scores import Scores, rates
 from talewright.metrics.trials import Trial
+from talewright.runtime.batches import tracked
 from talewright.runtime.checkpoints import SHIPPED, read_checkpoint
-from talewright.runtime.progress import progress
 from talewright.runtime.weights import read_description
 
 _NEAR_THE_TOP = (10, 50)
@@ -31,17 +31,14 @@ def score(trial: Trial) -> Scores:
     counts, checkpoint = read_description(ChainCounts, folder), read_checkpoint(folder)
     trial = replace(trial, trained_on=frozenset(checkpoint.trained_on if checkpoint else ()))
     stories, left_out = trial.choose(read_stories(trial.required_data("a corpus of stories")), name_of)
-    by_story = []
-    with progress("Ranking", len(stories)) as advance:
-        for story in stories:
-            by_story.append(
-                [
-                    rank_of(hidden, [event for event in chain if event != hidden], counts, trial.method)
-                    for chain in chains_in(sentences_of(story))
-                    for hidden in chain
-                ]
-            )
-            advance(1)
+    by_story = [
+        [
+            rank_of(hidden, [event for event in chain if event != hidden], counts, trial.method)
+            for chain in chains_in(sentences_of(story))
+            for hidden in chain
+        ]
+        for story in tracked("Ranking", stories)
+    ]
     by_story = [ranks for ranks in by_story if ranks]
     ratios: dict[str, list[tuple[float, float]]] = {
         f"hit@{top}": [(sum(rank <= top for rank in ranks), len(ranks)) for ranks in by_story]

@@ -11,6 +11,7 @@ from talewright.corpora.story_cloze import ClozeStory, read_answered, table_for
 from talewright.judge.cloze.examples import Marks, context_of, name_of, paired, with_endings
 from talewright.judge.cloze.settings import TunedSettings
 from talewright.metrics.splits import fingerprint, split_for_training
+from talewright.runtime.batches import batches
 from talewright.runtime.encoders import Encoder, Text, in_batches
 from talewright.runtime.engines.choice import lasting_name
 from talewright.runtime.training.loop import descend
@@ -53,10 +54,7 @@ class EndingPicker(Objective[ClozeStory]):
         return nn.functional.cross_entropy(marks, right, reduction="sum")
 
     def portions(self, examples: Sequence[ClozeStory]) -> Iterable[Sequence[ClozeStory]]:
-        ordered = sorted(examples, key=lambda story: len(context_of(story)))
-        return [
-            ordered[first : first + _STORIES_AT_ONCE] for first in range(0, len(ordered), _STORIES_AT_ONCE)
-        ]
+        return batches(sorted(examples, key=lambda story: len(context_of(story))), _STORIES_AT_ONCE)
 
     def marks(self, stories: Sequence[ClozeStory]) -> Marks:
         return paired(in_batches(self._mark, self._texts(stories)).tolist())

@@ -13,6 +13,7 @@ from talewright.nn.hierarchy import Hierarchy
 from talewright.nn.padding import padded
 from talewright.nn.shape import Description
 from talewright.nn.vocabulary import Vocabulary
+from talewright.runtime.batches import batches
 from talewright.runtime.training.loop import descend
 from talewright.runtime.training.objective import Objective
 from talewright.runtime.training.run import Run
@@ -37,13 +38,8 @@ class Orderer(Objective[Sentences]):
 
     @torch.inference_mode()
     def ranks(self, stories: Sequence[Sentences]) -> list[list[float]]:
-        return [
-            scores
-            for first in range(0, len(stories), _AT_ONCE)
-            for scores in self.dorn.listed(
-                *self.encoder.read(stories[first : first + _AT_ONCE], self.vocabulary)
-            )
-        ]
+        read = (self.encoder.read(batch, self.vocabulary) for batch in batches(stories, _AT_ONCE))
+        return [scores for states, mask in read for scores in self.dorn.listed(states, mask)]
 
 
 build = Orderer

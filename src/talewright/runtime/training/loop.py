@@ -11,6 +11,7 @@ from typing import Generic
 import torch
 
 from talewright.errors import StoryError, StoryWarning
+from talewright.runtime.batches import batches
 from talewright.runtime.progress import progress
 from talewright.runtime.training.muon import MuonAdamW
 from talewright.runtime.training.objective import Example, Objective
@@ -195,8 +196,8 @@ class _Descent(Generic[Example]):
         mine = self._validation[accelerator.process_index :: accelerator.num_processes]
         total = torch.zeros((), device=accelerator.device)
         self._objective.eval()
-        for first in range(0, len(mine), self._settings.batch_size):
-            for portion in self._objective.portions(mine[first : first + self._settings.batch_size]):
+        for batch in batches(mine, self._settings.batch_size):
+            for portion in self._objective.portions(batch):
                 total += self._objective(portion)
         loss = float(accelerator.reduce(total, "sum")) / sum(map(self._objective.terms, self._validation))
         self._validation_seconds = self._run.seconds() - start

@@ -10,7 +10,7 @@ from talewright.metrics.detections import ENOUGH_OVERLAP, detection_scores
 from talewright.metrics.scores import Scores
 from talewright.metrics.trials import Trial
 from talewright.runtime.arrays import ArrayCache
-from talewright.runtime.progress import progress
+from talewright.runtime.batches import tracked
 from talewright.see.evaluation.examples import by_photo, chosen
 from talewright.see.methods import open_detector
 from talewright.see.rcnn.model import CACHE, Rcnn
@@ -61,12 +61,10 @@ def _renaming(detector: Detector, labels: set[str]) -> dict[str, str]:
 
 
 def _found(detector: Detector, examples: Sequence[Boxed], names: dict[str, str]) -> list[list[Detection]]:
-    found = []
-    with progress("Finding things", len(examples)) as advance:
-        for each in examples:
-            found.append([e._replace(label=names.get(e.label, e.label)) for e in detector.find(each.picture)])
-            advance(1)
-    return found
+    return [
+        [found._replace(label=names.get(found.label, found.label)) for found in detector.find(each.picture)]
+        for each in tracked("Finding things", examples)
+    ]
 
 
 def _localised(examples: Sequence[Boxed], found: Sequence[Sequence[Detection]], left_out: int) -> Scores:

@@ -9,7 +9,7 @@ from talewright.errors import StoryError
 from talewright.metrics.answers import normalised
 from talewright.metrics.scores import Scores
 from talewright.metrics.trials import Trial
-from talewright.runtime.progress import progress
+from talewright.runtime.batches import tracked
 from talewright.see.evaluation.examples import by_photo, chosen
 from talewright.see.features import Features
 from talewright.see.few_shot.episodes import Episode, naming_episodes, question_episodes
@@ -59,11 +59,9 @@ def _by_frozen(episodes: Sequence[Episode], trial: Trial, settings: EpisodeSetti
     ]
     model.study(prompts)
     values: dict[str, list[bool]] = {"accuracy": [], "gave_a_name": [], "forced_choice": []}
-    with progress("Answering", len(episodes)) as advance:
-        for episode, prompt in zip(episodes, prompts, strict=True):
-            reply, choice = reply_and_choice(model, prompt, episode.names)
-            values["accuracy"].append(reply.ended and form(reply.text) == form(episode.answer))
-            values["gave_a_name"].append(reply.ended and form(reply.text) in map(form, episode.names))
-            values["forced_choice"].append(choice == episode.answer)
-            advance(1)
+    for episode, prompt in zip(tracked("Answering", episodes), prompts, strict=True):
+        reply, choice = reply_and_choice(model, prompt, episode.names)
+        values["accuracy"].append(reply.ended and form(reply.text) == form(episode.answer))
+        values["gave_a_name"].append(reply.ended and form(reply.text) in map(form, episode.names))
+        values["forced_choice"].append(choice == episode.answer)
     return values

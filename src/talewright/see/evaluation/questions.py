@@ -11,7 +11,7 @@ from talewright.errors import StoryError
 from talewright.metrics.answers import normalised
 from talewright.metrics.scores import Scores
 from talewright.metrics.trials import Trial
-from talewright.runtime.progress import progress
+from talewright.runtime.batches import tracked
 from talewright.see.evaluation.examples import by_photo, chosen
 from talewright.see.few_shot.settings import QuestionSettings
 from talewright.see.frozen.prompts import question_prompt
@@ -54,12 +54,8 @@ def _best_constant(questions: Sequence[Question]) -> float:
 
 
 def _by_vlm(questions: Sequence[Question], trial: Trial) -> list[str]:
-    answerer, answers = open_answerer("vlm", trial.model), []
-    with progress("Answering", len(questions)) as advance:
-        for each in questions:
-            answers.append(answerer.answer(each.picture, each.text))
-            advance(1)
-    return answers
+    answerer = open_answerer("vlm", trial.model)
+    return [answerer.answer(each.picture, each.text) for each in tracked("Answering", questions)]
 
 
 def _by_frozen(

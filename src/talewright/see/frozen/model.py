@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from talewright.corpora.pictures import Picture
 from talewright.errors import StoryError
+from talewright.runtime.batches import batches
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.language_model import LanguageModel
 from talewright.runtime.surprise import surprise
@@ -119,8 +120,7 @@ class Frozen(Objective[Lesson]):
         return len(self._wanted(example))
 
     def portions(self, examples: Sequence[Lesson]) -> Iterable[Sequence[Lesson]]:
-        ordered = sorted(examples, key=self.terms)
-        return [ordered[at : at + _CAPTIONS_AT_ONCE] for at in range(0, len(ordered), _CAPTIONS_AT_ONCE)]
+        return batches(sorted(examples, key=self.terms), _CAPTIONS_AT_ONCE)
 
     def _wanted(self, example: Lesson) -> list[int]:
         return [*self.language.encode(f" {example.caption}"), *self.language.encode(END)][:_LONGEST_CAPTION]

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from talewright.corpora.pictures import Picture
 from talewright.errors import StoryError
-from talewright.runtime.progress import progress
+from talewright.runtime.batches import batches, tracked
 from talewright.see.frozen.model import Frozen
 from talewright.see.frozen.prompts import END, Prompt, question_prompt
 
@@ -60,11 +60,8 @@ class _Reading:
 @torch.inference_mode()
 def replies(model: Frozen, prompts: Sequence[Prompt], tokens: int) -> list[Reply]:
     said: list[Reply] = []
-    with progress("Answering", len(prompts)) as advance:
-        for first in range(0, len(prompts), _AT_ONCE):
-            batch = prompts[first : first + _AT_ONCE]
-            said += _greedy(model, _Reading(model, batch, tokens), tokens)
-            advance(len(batch))
+    for batch in tracked("Answering", batches(prompts, _AT_ONCE)):
+        said += _greedy(model, _Reading(model, batch, tokens), tokens)
     return said
 
 

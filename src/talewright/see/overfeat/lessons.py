@@ -26,6 +26,7 @@ from talewright.metrics.boxes import (
     shared_areas,
 )
 from talewright.nn.pixels import pixels_of
+from talewright.runtime.batches import batches
 from talewright.runtime.training.objective import Objective
 from talewright.see.detection.course import Draw, to_learn
 from talewright.see.detection.views import relit, resized, size_of, stretch, view_of
@@ -65,7 +66,7 @@ class PictureLesson(Objective[Draw[Labelled]]):
         return torch.nn.functional.pad(crop, (0, window - crop.shape[3], 0, window - crop.shape[2]))
 
     def portions(self, examples: Sequence[Draw[Labelled]]) -> Iterable[Sequence[Draw[Labelled]]]:
-        return [examples[first : first + 16] for first in range(0, len(examples), 16)]
+        return batches(examples, 16)
 
 
 class Matches(NamedTuple):

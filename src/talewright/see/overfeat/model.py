@@ -13,7 +13,7 @@ from talewright.corpora.pictures import Picture
 from talewright.errors import StoryError
 from talewright.metrics.boxes import Boxes, Detection, Floats, areas, around, centres, clipped, mirrored
 from talewright.nn.pixels import pixels_of
-from talewright.runtime.progress import progress
+from talewright.runtime.batches import tracked
 from talewright.see.detection.views import best_first, detections, resized, stretch, view_of
 from talewright.see.overfeat.merging import merged
 from talewright.see.overfeat.network import Network, Shape
@@ -89,14 +89,12 @@ class Overfeat(nn.Module):
     def chances(self, pictures: Sequence[Picture]) -> Tensor:
         """Return (pictures, labels): each class's best window, averaged over scales, flips and networks."""
         rows = []
-        with progress("Labelling", len(pictures)) as advance:
-            for picture in pictures:
-                maps = (
-                    network.classifier(network.maps(pixels_of([view])), fine=self.choices.fine_stride)
-                    for network, view, _ in self._looks(picture)
-                )
-                rows.append(torch.cat([each.softmax(1).amax((2, 3)) for each in maps]).mean(0).cpu())
-                advance(1)
+        for picture in tracked("Labelling", pictures):
+            maps = (
+                network.classifier(network.maps(pixels_of([view])), fine=self.choices.fine_stride)
+                for network, view, _ in self._looks(picture)
+            )
+            rows.append(torch.cat([each.softmax(1).amax((2, 3)) for each in maps]).mean(0).cpu())
         return nn.functional.normalize(torch.stack(rows)[:, : len(self.labels)], p=1)
 
     def find(self, picture: Picture) -> list[Detection]:

@@ -11,8 +11,8 @@ import torch
 from talewright.corpora.boxes import Boxed
 from talewright.metrics.boxes import best_overlaps, boxes_of
 from talewright.runtime.arrays import ArrayCache
+from talewright.runtime.batches import tracked
 from talewright.runtime.engines.choice import lasting_name
-from talewright.runtime.progress import progress
 from talewright.runtime.training.loop import descend
 from talewright.runtime.training.run import Run
 from talewright.see.detection.course import begin_course, draws, even_odds
@@ -76,15 +76,13 @@ def _pools(model: Rcnn, examples: Sequence[Boxed], most_regions: int, run: Run) 
         examples = examples[: max(most_regions // each_has, len(model.labels))]
     now = run.seconds()
     deadline, pools = now + _FOR_FEATURES * (run.budget - now), list[Pool]()
-    with progress("Describing regions", len(examples), hidden=not run.is_main) as advance:
-        for boxed in examples:
-            if len(pools) >= len(model.labels) and run.seconds() > deadline:
-                run.say(f"There is time for the SVMs to learn from {len(pools):,} pictures only.")
-                run.ending = "out of time"
-                break
-            pools.append(_pool(model, boxed, each_has))
-            model.features(boxed.picture, pools[-1].regions)
-            advance(1)
+    for boxed in tracked("Describing regions", examples, hidden=not run.is_main):
+        if len(pools) >= len(model.labels) and run.seconds() > deadline:
+            run.say(f"There is time for the SVMs to learn from {len(pools):,} pictures only.")
+            run.ending = "out of time"
+            break
+        pools.append(_pool(model, boxed, each_has))
+        model.features(boxed.picture, pools[-1].regions)
     return pools
 
 
@@ -107,13 +105,11 @@ def _fit_lines(model: Rcnn, pools: Sequence[Pool], settings: RcnnSettings) -> No
         return Reader(pools, read)
 
     layers, whole = {layer: reader(layer) for layer in model.description.layers}, reader(None)
-    with progress("Fitting the SVMs", len(model.labels)) as advance:
-        for number, label in enumerate(model.labels):
-            for layer, read in layers.items():
-                _put(fit_svm(label, read, settings.svm_cost), model.svms[layer], number)
-            rows = slice(4 * number, 4 * number + 4)
-            _put(fit_regression(label, whole, settings.ridge), model.regression, rows)
-            advance(1)
+    for number, label in enumerate(tracked("Fitting the SVMs", model.labels)):
+        for layer, read in layers.items():
+            _put(fit_svm(label, read, settings.svm_cost), model.svms[layer], number)
+        rows = slice(4 * number, 4 * number + 4)
+        _put(fit_regression(label, whole, settings.ridge), model.regression, rows)
 
 
 def _put(line: Line, layer: torch.nn.Module, rows: int | slice) -> None:

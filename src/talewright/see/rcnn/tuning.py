@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from talewright.corpora.boxes import Boxed
 from talewright.metrics.boxes import Boxes, Numbers, Thing, best_overlaps, boxes_of
+from talewright.runtime.batches import batches
 from talewright.runtime.training.objective import Objective
 from talewright.see.detection.course import Draw, to_learn
 from talewright.see.detection.views import relit, stretch
@@ -74,5 +75,4 @@ class Tuning(Objective[Draw[Boxed]]):
         return self._settings.samples
 
     def portions(self, examples: Sequence[Draw[Boxed]]) -> Iterable[Sequence[Draw[Boxed]]]:
-        size = max(_PIXELS_AT_ONCE // (self._settings.samples * self.network.side**2), 1)
-        return [examples[first : first + size] for first in range(0, len(examples), size)]
+        return batches(examples, max(_PIXELS_AT_ONCE // (self._settings.samples * self.network.side**2), 1))

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from talewright.corpora.labelled import Labelled
 from talewright.corpora.pictures import Picture
 from talewright.nn.pixels import pixels_of, squared
+from talewright.runtime.batches import batches, tracked
 from talewright.runtime.pretrained import best_device
-from talewright.runtime.progress import progress
 from talewright.runtime.training.objective import Objective
 from talewright.see.swin.hub import read_pretrained
 from talewright.see.swin.network import Swin
@@ -70,11 +70,8 @@ class Classifier(Objective[Labelled]):
     def chances(self, pictures: Sequence[Picture]) -> Tensor:
         """Return (pictures, labels)."""
         side, rows = self.description.shape.side, []
-        with progress("Labelling", len(pictures)) as advance:
-            for first in range(0, len(pictures), _LABELLED_AT_ONCE):
-                opened = [each.opened(2 * side) for each in pictures[first : first + _LABELLED_AT_ONCE]]
-                rows.append(self._quick(pixels_of([squared(each, side) for each in opened])))
-                advance(len(opened))
+        for batch in tracked("Labelling", batches(pictures, _LABELLED_AT_ONCE)):
+            rows.append(self._quick(pixels_of([squared(each.opened(2 * side), side) for each in batch])))
         return torch.cat(rows).softmax(1)
 
     @cached_property
@@ -95,8 +92,7 @@ class Classifier(Objective[Labelled]):
 
     def portions(self, examples: Sequence[Labelled]) -> Iterable[Sequence[Labelled]]:
         room = _PIXELS_AT_ONCE * (1 if self.network.norm.weight.is_cpu else 8)
-        size = max(room // self.description.shape.side**2, 1)
-        return [examples[first : first + size] for first in range(0, len(examples), size)]
+        return batches(examples, max(room // self.description.shape.side**2, 1))
 
 
 def _varied(picture: Image.Image, chance: random.Random) -> Image.Image:

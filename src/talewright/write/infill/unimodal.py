@@ -11,6 +11,7 @@ from talewright.draw.aesop.panels import GAP_PLACES, Board, Window, every_page, 
 from talewright.draw.aesop.trials import chance_for
 from talewright.nn.vocabulary import first_words
 from talewright.runtime.adapters.tuned import save_tuned
+from talewright.runtime.batches import batches
 from talewright.runtime.engines import Request, checkpoint_folder
 from talewright.runtime.engines.transformers import TransformersEngine
 from talewright.runtime.language_model import LanguageModel
@@ -54,7 +55,7 @@ class Infiller:
         requests = [Request(text, seed=seed + place, max_tokens=_LONGEST) for place, text in enumerate(asked)]
         with progress("Writing", 1) as advance:
             texts = TransformersEngine(self.model, self.model.name).write(requests, advance)
-        return [texts[first : first + count] for first in range(0, len(texts), count)]
+        return list(map(list, batches(texts, count)))
 
     @torch.inference_mode()
     def misfits(self, windows: Sequence[Window]) -> list[float]:
@@ -77,15 +78,8 @@ def fit(data: Path, settings: InfillSettings, run: Run) -> Infiller:
     validation = passages(lessons.validation)
     validation = validation[:: -(-len(validation) // _MOST_FOR_VALIDATION)]
     training = passages(lessons.training)
-    descend(
-        run,
-        "infilling",
-        StoryLoss(infiller.model),
-        training,
-        validation,
-        settings,
-        keep=run.keeping(infiller),
-    )
+    loss = StoryLoss(infiller.model)
+    descend(run, "infilling", loss, training, validation, settings, keep=run.keeping(infiller))
     return infiller
 
 

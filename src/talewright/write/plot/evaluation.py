@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from operator import sub
 from typing import TYPE_CHECKING
 
 from talewright.metrics.overlap import bleu
 from talewright.metrics.scores import Scores, perplexities, rates
 from talewright.read.representations.outlines import GAP, Outline, Tokens, tokens_of
-from talewright.runtime.progress import progress
+from talewright.runtime.batches import tracked
 from talewright.write.plot.character.turns import Turn, turns_of
 from talewright.write.plot.memory import Memory
 from talewright.write.plot.next_event import NextEvents
@@ -54,7 +54,7 @@ def unigram_perplexity(references: Iterable[Tokens]) -> float:
 
 def score_next_events(model: NextEvents, stories: Sequence[Outline]) -> Scores:
     marks = Marks()
-    for story in _counted(stories):
+    for story in tracked("Scoring", stories):
         if not (lessons := model.lessons(story)):
             continue
         # Where every output is as long, its end is no news.
@@ -67,7 +67,7 @@ def score_next_events(model: NextEvents, stories: Sequence[Outline]) -> Scores:
 
 def score_realiser(model: "Event2Sentence | Prompted", stories: Sequence[Outline]) -> Scores:
     marks = Marks()
-    for story in _counted(stories):
+    for story in tracked("Scoring", stories):
         if not story.tellings:
             continue
         memory = Memory.of_outline(story)
@@ -99,7 +99,7 @@ def score_continuer(model: "Continuer", stories: Sequence[Outline]) -> Scores:
     from talewright.write.plot.character.network import CharacterNetwork
 
     marks = Marks()
-    for story in _counted(stories):
+    for story in tracked("Scoring", stories):
         if not (turns := [*turns_of(story, model.description.context)]):
             continue
         nats, tokens = model.turn_surprises(turns), sum(len(turn.sentence) + 1 for turn in turns)
@@ -132,7 +132,7 @@ def _mark_actions(model: "CharacterNetwork", turns: Sequence[Turn], marks: Marks
 def score_writer(writer: Prompted, stories: Sequence[Outline], job: str) -> Scores:
     """It writes the next sentence, which `read` turns into an event. For `continue` it is told who acts."""
     marks = Marks()
-    for story in _counted(stories):
+    for story in tracked("Scoring", stories):
         right = []
         for at, telling in enumerate(story.tellings):
             memory, event = Memory.of_outline(story, at), telling.events[0]
@@ -146,10 +146,3 @@ def score_writer(writer: Prompted, stories: Sequence[Outline], job: str) -> Scor
             marks.references.append(story.sentence(telling, "words") if job == "continue" else event)
         marks.add_rate("action_accuracy", right)
     return marks.scores()
-
-
-def _counted(stories: Sequence[Outline]) -> Iterator[Outline]:
-    with progress("Scoring", len(stories)) as advance:
-        for story in stories:
-            yield story
-            advance(1)

@@ -6,7 +6,7 @@ import re
 from talewright.errors import StoryError
 from talewright.files.reading import Place
 from talewright.read import read_pages
-from talewright.runtime.progress import progress
+from talewright.runtime.batches import tracked
 from talewright.story.paging import split_sentences
 from talewright.write import Manuscript, prompts
 from talewright.write.brief import Brief
@@ -45,19 +45,17 @@ def plot_story(planner: Planner, realiser: Realiser | None, brief: Brief, title:
     if not cast:
         raise StoryError("The premise has nobody to plan for. Say who does what in it, or give --cast.")
     pages, beats = [], []
-    with progress("Planning", brief.pages) as advance:
-        for number in range(brief.pages):
-            page, steps = [] if number else [opening], list[Step]()
-            for _ in range(_SENTENCES_A_PAGE - len(page)):
-                memory = Memory.of_reading(read_pages([" ".join(told[-_SENTENCES_IN_MIND:])], cast), title)
-                step = _step(planner, realiser, memory, chance)
-                follows_own = bool(steps) and steps[-1].event.subject == step.event.subject
-                page.append(_with_pronoun(step, page[-1], memory) if follows_own else step.text)
-                steps.append(step)
-                told.append(step.text)
-            pages.append(" ".join(page))
-            beats.append("; ".join(step.plan for step in steps))
-            advance(1)
+    for number in tracked("Planning", range(brief.pages)):
+        page, steps = [] if number else [opening], list[Step]()
+        for _ in range(_SENTENCES_A_PAGE - len(page)):
+            memory = Memory.of_reading(read_pages([" ".join(told[-_SENTENCES_IN_MIND:])], cast), title)
+            step = _step(planner, realiser, memory, chance)
+            follows_own = bool(steps) and steps[-1].event.subject == step.event.subject
+            page.append(_with_pronoun(step, page[-1], memory) if follows_own else step.text)
+            steps.append(step)
+            told.append(step.text)
+        pages.append(" ".join(page))
+        beats.append("; ".join(step.plan for step in steps))
     return Manuscript(title, tuple(pages), tuple(beats))
 
 

@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -15,6 +14,7 @@ from talewright.nn.seq2seq import Encoded, Example, Seq2Seq
 from talewright.nn.shape import LstmShape
 from talewright.nn.vocabulary import END, Vocabulary
 from talewright.read.representations.outlines import Tokens
+from talewright.runtime.batches import batches
 from talewright.runtime.training.loop import descend
 from talewright.runtime.training.objective import Objective
 from talewright.runtime.training.run import Run
@@ -23,9 +23,7 @@ from talewright.write.plot.corpus import require_examples
 from talewright.write.plot.lessons import Lesson, Wishes, leaning_of
 from talewright.write.plot.settings import NetworkSettings
 
-Item = TypeVar("Item")
-
-_AT_ONCE = 64
+AT_ONCE = 64
 _CLASS_NUMBER = re.compile(r"\.n\.\d+$|-\d.*")
 
 
@@ -46,8 +44,8 @@ class Translator(torch.nn.Module):
     @torch.inference_mode()
     def surprises(self, lessons: Sequence[Lesson]) -> list[list[float]]:
         """Return -log p of each token of each target, and of its end."""
-        examples = [*map(self.example, lessons)]
-        rows = (row for batch in batches(examples) for row in self.network.surprises(batch).tolist())
+        groups = batches([*map(self.example, lessons)], AT_ONCE)
+        rows = (row for batch in groups for row in self.network.surprises(batch).tolist())
         return [row[: len(lesson.target) + 1] for row, lesson in zip(rows, lessons, strict=True)]
 
     @torch.inference_mode()
@@ -67,7 +65,7 @@ class Translator(torch.nn.Module):
         """
         found: list[list[Written]] = []
         steps = self._leanings([*opening, {}])
-        for rows in batches(range(len(lessons))):
+        for rows in batches(range(len(lessons)), AT_ONCE):
             examples = [self.example(lessons[row]) for row in rows]
             extra = self._leanings([wishes[row] if wishes else {} for row in rows])
             found += beam_search(
@@ -138,7 +136,3 @@ class TargetLoss(Objective[Example]):
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
         return self.network.surprises(examples).sum()
-
-
-def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    return (items[first : first + _AT_ONCE] for first in range(0, len(items), _AT_ONCE))

@@ -12,10 +12,11 @@ from talewright.nn.padding import padded
 from talewright.nn.seq2seq import Encoded, Example
 from talewright.nn.vocabulary import PAD, UNKNOWN
 from talewright.read.representations.outlines import Tokens
+from talewright.runtime.batches import batches
 from talewright.write.plot.character import continuer
 from talewright.write.plot.character.turns import LONGEST, Profile, Turn
 from talewright.write.plot.lessons import Lesson
-from talewright.write.plot.translator import batches
+from talewright.write.plot.translator import AT_ONCE
 
 STRANGER = 0
 
@@ -149,7 +150,7 @@ class CharacterNetwork(continuer.Continuer):
 
     @torch.inference_mode()
     def turn_surprises(self, turns: Sequence[Turn]) -> list[tuple[float, float]]:
-        losses = (self.losses([*map(self.act, batch)]) for batch in batches(turns))
+        losses = (self.losses([*map(self.act, batch)]) for batch in batches(turns, AT_ONCE))
         return [pair for verbs, words in losses for pair in zip(verbs.tolist(), words.tolist(), strict=True)]
 
     @torch.inference_mode()

@@ -1,6 +1,6 @@
 """What a character would do next, why, and whom they are like."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
@@ -9,6 +9,7 @@ from talewright.errors import warn
 from talewright.read.english import FORMS
 from talewright.read.lexicon import hypernyms
 from talewright.read.representations.outlines import Tokens
+from talewright.runtime.batches import batches
 from talewright.write.plot.character.network import STRANGER, CharacterNetwork, lesson_of
 from talewright.write.plot.character.turns import LONGEST, Profile, Turn
 from talewright.write.plot.lessons import ANY, CHARACTERS, ENDING, NEVER
@@ -38,8 +39,7 @@ class CharacterPlanner(CharacterNetwork):
         whim = -torch.rand(len(own), generator=torch.Generator().manual_seed(seed)).log().neg().log()
         ranked = self._lively((own + _IN_CHARACTER * (own - anyones) + _WHIM * whim), _VERBS_TRIED)
         reasons = self._reasons(turn, memory.spelled(turn.met[0]), ranked, own - anyones)
-        for first in range(0, len(ranked), _VERBS_AT_ONCE):
-            verbs = ranked[first : first + _VERBS_AT_ONCE]
+        for verbs in batches(ranked, _VERBS_AT_ONCE):
             for verb, versions in zip(verbs, self._sentences(turn, verbs, memory), strict=True):
                 texts = self.texts(versions, turn, memory)
                 yield Idea(texts=texts, why=reasons[verb], verb=self.verbs[verb])
@@ -88,7 +88,7 @@ class CharacterPlanner(CharacterNetwork):
         return [at for at in ranked if at and self.verbs[at] not in dull_verbs()][:count]
 
     @torch.inference_mode()
-    def _sentences(self, turn: Turn, verbs: list[int], memory: Memory) -> list[list[Tokens]]:
+    def _sentences(self, turn: Turn, verbs: Sequence[int], memory: Memory) -> list[list[Tokens]]:
         characters, encoded = self.read([self.act(turn)] * len(verbs))
         given = self.given(encoded, characters, torch.tensor(verbs, device=characters.device))
         lessons, wishes = [lesson_of(turn)] * len(verbs), [self.wishes(turn, memory)] * len(verbs)
