@@ -14,7 +14,13 @@ from pydantic import BaseModel
 from talewright.errors import StoryError
 from talewright.files.reading import Place
 from talewright.metrics.trials import Job, Trial
-from talewright.runtime.checkpoints import Recipe, Training, read_checkpoint, shipped_folder
+from talewright.runtime.checkpoints import (
+    Recipe,
+    Training,
+    check_trained_by,
+    read_checkpoint,
+    shipped_folder,
+)
 from talewright.runtime.extras import require_models
 from talewright.runtime.training.learners import Learner
 
@@ -92,8 +98,8 @@ def train(
         raise StoryError(f"The seed {seed} is out of range. Give --seed from 0 to {2**32 - 1}.")
     if data is None and not learner.makes_data:
         raise StoryError(f"{method} learns the {learner.job} job from a data set. Give --data PATH.")
-    if data is not None and learner.makes_data:
-        raise StoryError(f"The {learner.job} job makes its own scenes. Leave --data out.")
+    if data is not None:
+        _check_takes_data(learner.job)
     if not source.exists():
         raise StoryError(f"There is no file or folder at {source}. Check the path.")
     require_models("Training")
@@ -235,11 +241,7 @@ def _with_checkpoint(trial: Trial, job: Job) -> Trial:
         trial = replace(trial, model=str(shipped_folder(trial.job, trial.method)))
     checkpoint = None if trial.model is None else read_checkpoint(Path(trial.model))
     if checkpoint and checkpoint.recipe.job == trial.job:
-        if trial.method not in ("default", checkpoint.recipe.method):
-            raise StoryError(
-                f"{trial.model} was trained by {checkpoint.recipe.method}, not {trial.method}. "
-                "Leave --method out."
-            )
+        check_trained_by(str(trial.model), checkpoint.recipe.method, trial.method)
         return replace(trial, method=checkpoint.recipe.method, trained_on=frozenset(checkpoint.trained_on))
     if checkpoint and checkpoint.recipe.job not in (_TUNING, job.models_of):
         raise StoryError(
@@ -274,3 +276,10 @@ def _check(trial: Trial, job: Job) -> None:
         raise StoryError(f"A limit of {trial.limit} leaves nothing to score. Give 1 or more.")
     if trial.data is not None and not trial.data.exists():
         raise StoryError(f"There is no file or folder at {trial.data}. Check the path given to --data.")
+    if trial.data is not None:
+        _check_takes_data(job.name)
+
+
+def _check_takes_data(job: str) -> None:
+    if any(each.makes_data for each in all_learners() if each.job == job):
+        raise StoryError(f"The {job} job makes its own scenes. Leave --data out.")

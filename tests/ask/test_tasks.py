@@ -236,5 +236,7 @@ def test_data_is_asked_for_where_it_is_needed_and_only_there(tmp_path):
         talewright.train("rn", None, tmp_path / "rn", job="babi")
     with pytest.raises(StoryError, match="Leave --data out"):
         talewright.train("rn", tmp_path, tmp_path / "rn", job="physics")
+    with pytest.raises(StoryError, match="Leave --data out"):
+        talewright.evaluate("physics", data=tmp_path)
     with pytest.raises(StoryError, match="no CLEVR scenes"):
         talewright.train("rn", tmp_path, tmp_path / "rn", job="clevr")

@@ -8,7 +8,11 @@ from typing import Protocol
 from talewright.draw.staging import stage_story
 from talewright.errors import StoryError
 from talewright.read.records import Reading
-from talewright.runtime.checkpoints import read_checkpoint, shipped_folder
+from talewright.runtime.checkpoints import (
+    check_trained_by,
+    required_checkpoint,
+    shipped_folder,
+)
 from talewright.story import Story
 
 ILLUSTRATE = "illustrate"
@@ -37,16 +41,10 @@ def choose_illustrator(method: str, model: Path | None = None) -> tuple[str, Ill
     if method not in ("default", *METHODS):
         raise StoryError(f'There is no illustrating method "{method}". Choose from: {", ".join(METHODS)}.')
     if model is not None:
-        checkpoint = read_checkpoint(model)
-        if checkpoint is None or checkpoint.recipe.job != ILLUSTRATE:
-            raise StoryError(
-                f"{model} holds no illustrator. Give a folder that `talewright train aesop` made."
-            )
-        if method not in ("default", checkpoint.recipe.method):
-            raise StoryError(
-                f"{model} was trained by {checkpoint.recipe.method}, not {method}. Leave --method out."
-            )
-        return checkpoint.recipe.method, _learned(checkpoint.recipe.method, model)
+        refusal = f"{model} holds no illustrator. Give a folder that `talewright train aesop` made."
+        trained = required_checkpoint(model, [ILLUSTRATE], refusal).recipe.method
+        check_trained_by(model, trained, method)
+        return trained, _learned(trained, model)
     return (RULES, stage_story) if method in ("default", RULES) else (method, _ready(method))
 
 

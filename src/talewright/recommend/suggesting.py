@@ -9,13 +9,15 @@ import numpy as np
 from pydantic import BaseModel
 
 from talewright.corpora.interactions import ITEM, Read
-from talewright.errors import StoryError, StoryWarning
+from talewright.errors import StoryWarning
 from talewright.recommend.baselines import BASELINES
 from talewright.recommend.graph import Graph, Numbers, Weights
+from talewright.recommend.kprn import KPRN
 from talewright.recommend.library.shelves import Library, Volume
 from talewright.recommend.paths import NO_EDGE, Paths, PathSampler
 from talewright.recommend.reasons import Reason, reason_of
 from talewright.recommend.settings import RankingSettings
+from talewright.runtime.checkpoints import required_checkpoint
 from talewright.story.phrases import joined
 
 YOU_LIKED = "You liked"
@@ -86,12 +88,8 @@ class Suggester:
         return found
 
     def _by_kprn(self, folder: Path, items: Numbers) -> tuple[Weights, Paths]:
-        from talewright.recommend.kprn import KPRN
-        from talewright.runtime.checkpoints import read_checkpoint
-
-        checkpoint = read_checkpoint(folder)
-        if not checkpoint or checkpoint.recipe.method != KPRN.name:
-            raise StoryError(f"{folder} holds no kprn model. Make one with `talewright train kprn`.")
+        refusal = f"{folder} holds no kprn model. Make one with `talewright train kprn`."
+        required_checkpoint(folder, [KPRN.job], refusal)
         model = KPRN.load(folder)
         reasoner = model.on(self._graph, _SETTINGS.walks, _SHORTLIST_DRAWS)
         if new := sorted(set(self._graph.relation_names) - set(model.description.relations)):

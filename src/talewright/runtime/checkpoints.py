@@ -4,7 +4,7 @@ import os
 import shlex
 import shutil
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.atomic import writing_to
-from talewright.files.reading import check_format, read_json
+from talewright.files.reading import Place, check_format, read_json
 
 FORMAT = 1
 MANIFEST = "checkpoint.json"
@@ -95,6 +95,22 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
         message = f"{folder} is from a run that has not finished. If it was stopped, go on with --resume."
         warnings.warn(message, StoryWarning, stacklevel=1)
     return checkpoint
+
+
+def required_checkpoint(
+    folder: Path, jobs: Container[str], refusal: str, methods: Container[str] | None = None
+) -> Checkpoint:
+    """Return the folder's checkpoint if it is for one of the jobs, and by one of any methods given."""
+    found = read_checkpoint(folder)
+    if found and found.recipe.job in jobs and (methods is None or found.recipe.method in methods):
+        return found
+    raise StoryError(refusal)
+
+
+def check_trained_by(model: Place, method: str, asked: str) -> None:
+    """Refuse a --method that is not the one that trained the --model."""
+    if asked not in ("default", method):
+        raise StoryError(f"{model} was trained by {method}, not {asked}. Leave --method out.")
 
 
 def write_checkpoint(folder: Path, checkpoint: Checkpoint, save: Callable[[Path], None]) -> None:

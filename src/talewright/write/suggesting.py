@@ -10,7 +10,7 @@ from talewright.files.drafts import read_draft
 from talewright.files.language import warn_if_not_english
 from talewright.files.reading import Place, check_typed
 from talewright.read import read_pages
-from talewright.runtime.checkpoints import read_checkpoint
+from talewright.runtime.checkpoints import check_trained_by, required_checkpoint
 from talewright.runtime.engines import Engine, open_engine
 from talewright.story import Character
 from talewright.write import dialogue
@@ -76,7 +76,7 @@ def pair_for(
         Path(model) if model is not None else usual if method == "default" else method, realiser
     )
     if model is not None:
-        _check_trained_by(model, pair.planner.method, method)
+        check_trained_by(model, pair.planner.method, method)
     return pair
 
 
@@ -104,15 +104,7 @@ def _dialogue_method(name: str, model: Place | None) -> str:
                 f"Train {name} with `talewright train {name} --data PATH -o DIR`, and give --model DIR."
             )
         return "lm"
-    checkpoint = read_checkpoint(Path(model))
-    if not checkpoint or checkpoint.recipe.job != dialogue.JOB:
-        raise StoryError(
-            f"{model} holds no trained dialogue model. A model that writes is given as --writer."
-        )
-    _check_trained_by(model, checkpoint.recipe.method, name)
-    return checkpoint.recipe.method
-
-
-def _check_trained_by(model: Place, method: str, asked: str) -> None:
-    if asked not in ("default", method):
-        raise StoryError(f"{model} was trained by {method}, not {asked}. Leave --method out.")
+    refusal = f"{model} holds no trained dialogue model. A model that writes is given as --writer."
+    trained = required_checkpoint(Path(model), [dialogue.JOB], refusal).recipe.method
+    check_trained_by(model, trained, name)
+    return trained

@@ -16,7 +16,6 @@ from talewright.ask.relation_network.physics.simulation import BALLS, FIRST, SEC
 from talewright.ask.relation_network.sort_of_clevr import scenes as sort_of_clevr
 from talewright.corpora.babi import read_babi
 from talewright.corpora.clevr import read_clevr
-from talewright.errors import StoryError
 from talewright.metrics.scores import Scores, rates
 from talewright.metrics.trials import Job, Trial
 from talewright.runtime.training.networks import NetworkLearner
@@ -69,12 +68,6 @@ def _unseen_chance(trial: Trial) -> np.random.Generator:
     return np.random.default_rng(2**32 + _SPLITS.index(trial.split or "test"))
 
 
-def _made_up_scenes(trial: Trial) -> int:
-    if trial.data:
-        raise StoryError(f"The {trial.job} job makes its own scenes. Leave --data out.")
-    return trial.limit or _TEST_SCENES
-
-
 def _accuracies(marks: Iterable[tuple[object, Sequence[str], bool]]) -> dict[str, list[tuple[float, float]]]:
     """Total each metric by document, from each question's document, metrics and whether it was right."""
     totals: dict[str, dict[object, list[bool]]] = defaultdict(lambda: defaultdict(list))
@@ -93,7 +86,7 @@ def _answers(network: Any, questions: Sequence[Any]) -> list[str]:
 
 
 def _score_sort(trial: Trial) -> Scores:
-    count, network = _made_up_scenes(trial), _network(trial)
+    count, network = trial.limit or _TEST_SCENES, _network(trial)
     network.scenes = scenes = sort_of_clevr.generate(count, _unseen_chance(trial))
     right = network.predict(range(count)).argmax(1).numpy().reshape(count, -1) == scenes.answers
     groups = [
@@ -145,7 +138,7 @@ def _score_clevr(trial: Trial) -> Scores:
 
 
 def _score_physics(trial: Trial) -> Scores:
-    count, network = _made_up_scenes(trial), _network(trial)
+    count, network = trial.limit or _TEST_SCENES, _network(trial)
     network.scenes = scenes = simulate(count, _unseen_chance(trial))
     of_links, of_systems = np.split(network.predict(range(count)).numpy(), [BALLS**2], axis=1)
     table = of_links.reshape(count, BALLS, BALLS)

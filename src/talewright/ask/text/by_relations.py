@@ -11,7 +11,10 @@ from talewright.ask.text.readers import Query, Reader
 from talewright.corpora.babi import Question
 from talewright.errors import StoryError
 from talewright.nn.vocabulary import split_words
-from talewright.runtime.checkpoints import read_checkpoint, shipped_folder
+from talewright.runtime.checkpoints import (
+    required_checkpoint,
+    shipped_folder,
+)
 
 _WAYS = {"n": "north", "s": "south", "e": "east", "w": "west"}
 _ASKED_ABOUT = re.compile(r"(?<= )[A-Z]\w+|(?<=the )(?<!in the )(?!left|right)\w+")
@@ -22,9 +25,9 @@ _OTHER_WAY = "Leave --method out to ask about any story."
 
 class ByRelations(Reader):
     def __init__(self, folder: Path | None) -> None:
-        checkpoint = read_checkpoint(folder := folder or shipped_folder("babi", "rn"))
-        if not checkpoint or checkpoint.recipe.job != "babi":
-            raise StoryError(f"{folder} was not made by `train rn --job babi`. Give a folder that was.")
+        folder = folder or shipped_folder("babi", "rn")
+        refusal = f"{folder} was not made by `train rn --job babi`. Give a folder that was."
+        required_checkpoint(folder, ["babi"], refusal)
         self._network = open_network("babi", "rn", folder)
 
     def answers(self, queries: Sequence[Query]) -> list[Answer]:

@@ -20,7 +20,7 @@ from talewright.draw.backgrounds import BACKDROPS, TIMES, WEATHERS
 from talewright.draw.doll import EXPRESSIONS, POSES
 from talewright.errors import StoryError
 from talewright.nn.vocabulary import Vocabulary
-from talewright.runtime.checkpoints import SHIPPED, read_checkpoint
+from talewright.runtime.checkpoints import SHIPPED, required_checkpoint
 from talewright.runtime.training.loop import descend
 from talewright.runtime.training.run import Run
 from talewright.runtime.trunks import Trunk
@@ -55,9 +55,8 @@ def fit(data: Path, settings: AesopSettings, run: Run) -> PanelNetwork:
 def _earlier(start: str, run: Run) -> tuple[PanelNetwork, Sequence[str]]:
     job, method = run.recipe.job, run.recipe.method
     folder = SHIPPED / job / method if start == "shipped" else Path(start)
-    checkpoint = read_checkpoint(folder)
-    if not checkpoint or (checkpoint.recipe.job, checkpoint.recipe.method) != (job, method):
-        raise StoryError(f"There is no {method} model for the {job} job at {start}. Mend start in --set.")
+    refusal = f"There is no {method} model for the {job} job at {start}. Mend start in --set."
+    checkpoint = required_checkpoint(folder, [job], refusal, [method])
     if folder.resolve() == run.folder.resolve():
         raise StoryError(
             f"{run.folder} is the model to start from, which has to stay. Choose another folder."

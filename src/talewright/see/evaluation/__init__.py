@@ -6,7 +6,6 @@ from importlib import import_module
 from talewright.corpora.pictures import SPLITS
 from talewright.metrics.scores import Scores
 from talewright.metrics.trials import Job, Trial
-from talewright.runtime.checkpoints import read_checkpoint
 from talewright.runtime.extras import require_models
 from talewright.see.few_shot.settings import LIKENESS_METHODS
 from talewright.see.methods import (
@@ -20,8 +19,6 @@ from talewright.see.methods import (
     SWIN_LEARNER,
     trained_method,
 )
-
-__all__ = ["JOBS", "LEARNERS", "read_checkpoint"]
 
 
 def _scored_by(module: str) -> Callable[[Trial], Scores]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from talewright.errors import StoryError
 from talewright.files.reading import Place
-from talewright.runtime.checkpoints import SHIPPED, read_checkpoint
+from talewright.runtime.checkpoints import SHIPPED, required_checkpoint
 from talewright.runtime.engines import Engine
 from talewright.write.plot import CONTINUE, LEARNERS, NEXT_EVENT, REALISE, load_model
 from talewright.write.plot.prompted import Prompted
@@ -61,10 +61,8 @@ def choose(part: str, wanted: Place) -> Choice:
         raise StoryError(
             f'There is no {part} "{name}". Choose {", ".join(ready)}, {WRITER}, or a trained model\'s folder.'
         )
-    checkpoint = read_checkpoint(Path(name))
-    if not checkpoint or jobs.get(checkpoint.recipe.method) != checkpoint.recipe.job:
-        raise StoryError(f"{name} holds no trained {part}. Give a folder made by: {', '.join(jobs)}.")
-    return Choice(checkpoint.recipe.method, Path(name))
+    refusal = f"{name} holds no trained {part}. Give a folder made by: {', '.join(jobs)}."
+    return Choice(required_checkpoint(Path(name), _JOBS[part], refusal, jobs).recipe.method, Path(name))
 
 
 @contextmanager
