@@ -4,6 +4,8 @@ import random
 from collections.abc import Sequence
 from itertools import combinations
 
+from talewright.metrics.scores import Share
+
 
 def shuffle_of(parts: Sequence[str]) -> list[int]:
     """Return the true place of each part as shuffled. The text decides, so all methods meet the same."""
@@ -12,7 +14,7 @@ def shuffle_of(parts: Sequence[str]) -> list[int]:
 
 def order_ratios(
     true_places: Sequence[Sequence[int]], ranks: Sequence[Sequence[float]]
-) -> dict[str, list[tuple[float, float]]]:
+) -> dict[str, list[Share]]:
     """Score each story, whose parts are sorted by rank, highest first. Equals stay as they were shuffled."""
     orders = [
         [place for _, place in sorted(zip(scores, places, strict=True), key=lambda pair: -pair[0])]

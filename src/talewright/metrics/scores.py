@@ -2,11 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from talewright.metrics.intervals import ratio_interval
+
+Share = tuple[float, float]
+"""A sum, and how many it is over."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,16 @@ class Tally(NamedTuple):
     wanted: int = 1
 
 
-def rates(examples: int, ratios: Mapping[str, Sequence[tuple[float, float]]]) -> Scores:
+def totalled(marks: Iterable[tuple[str, Hashable, Share]]) -> dict[str, list[Share]]:
+    """Add up each metric's shares by document, for `rates`. A mark names the metric and the document."""
+    totals: dict[str, dict[Hashable, Share]] = defaultdict(dict)
+    for metric, document, (top, bottom) in marks:
+        before = totals[metric].get(document, (0, 0))
+        totals[metric][document] = before[0] + top, before[1] + bottom
+    return {metric: list(documents.values()) for metric, documents in totals.items()}
+
+
+def rates(examples: int, ratios: Mapping[str, Sequence[Share]], left_out: int = 0) -> Scores:
     """Score each metric from its (top, bottom) pairs, one for each document. A rate of nothing is 0."""
     metrics, intervals = {}, {}
     for name, parts in ratios.items():
@@ -35,10 +47,10 @@ def rates(examples: int, ratios: Mapping[str, Sequence[tuple[float, float]]]) ->
         metrics[name] = sum(part[0] for part in parts) / bottom if bottom else 0.0
         if interval := ratio_interval(parts):
             intervals[name] = interval
-    return Scores(examples, metrics, intervals)
+    return Scores(examples, metrics, intervals, left_out)
 
 
-def perplexities(examples: int, ratios: Mapping[str, Sequence[tuple[float, float]]]) -> Scores:
+def perplexities(examples: int, ratios: Mapping[str, Sequence[Share]]) -> Scores:
     """As `rates`, from pairs of (-log p, tokens)."""
     means = rates(examples, ratios)
     return Scores(

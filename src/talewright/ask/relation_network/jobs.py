@@ -1,7 +1,6 @@
 """The four tasks, as `train` and `eval` know them."""
 
 import random
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -16,7 +15,7 @@ from talewright.ask.relation_network.physics.simulation import BALLS, FIRST, SEC
 from talewright.ask.relation_network.sort_of_clevr import scenes as sort_of_clevr
 from talewright.corpora.babi import read_babi
 from talewright.corpora.clevr import read_clevr
-from talewright.metrics.scores import Scores, rates
+from talewright.metrics.scores import Scores, Share, rates, totalled
 from talewright.metrics.trials import Job, Trial
 from talewright.runtime.training.networks import NetworkLearner
 
@@ -68,13 +67,10 @@ def _unseen_chance(trial: Trial) -> np.random.Generator:
     return np.random.default_rng(2**32 + _SPLITS.index(trial.split or "test"))
 
 
-def _accuracies(marks: Iterable[tuple[object, Sequence[str], bool]]) -> dict[str, list[tuple[float, float]]]:
-    """Total each metric by document, from each question's document, metrics and whether it was right."""
-    totals: dict[str, dict[object, list[bool]]] = defaultdict(lambda: defaultdict(list))
-    for document, metrics, is_right in marks:
-        for metric in ("accuracy", *metrics):
-            totals[metric][document].append(is_right)
-    return {name: [(sum(each), len(each)) for each in totals[name].values()] for name in sorted(totals)}
+def _accuracies(marks: Iterable[tuple[object, Sequence[str], bool]]) -> dict[str, list[Share]]:
+    """Each question has its document, the metrics that it counts for, and whether it was answered right."""
+    each = ((name, document, (right, 1)) for document, names, right in marks for name in ("accuracy", *names))
+    return dict(sorted(totalled(each).items()))
 
 
 def _answers(network: Any, questions: Sequence[Any]) -> list[str]:
@@ -134,7 +130,7 @@ def _score_clevr(trial: Trial) -> Scores:
         (each.scene.image_filename, [each.kind] if each.kind else [], answer == each.answer)
         for each, answer in zip(asked, _answers(network, network.examples(clevr, asked)), strict=True)
     ]
-    return replace(rates(len(asked), _accuracies(marks)), left_out=left_out)
+    return rates(len(asked), _accuracies(marks), left_out)
 
 
 def _score_physics(trial: Trial) -> Scores:

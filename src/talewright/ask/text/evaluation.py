@@ -1,6 +1,5 @@
 """The story-qa job: FairytaleQA's questions, answered as `ask` answers them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from statistics import mean
 from typing import Literal
@@ -11,7 +10,7 @@ from talewright.ask.text.readers import METHODS, Query, Reader, reader_for
 from talewright.corpora.fairytaleqa import Question, Tale, read_questions
 from talewright.errors import StoryError
 from talewright.metrics.answers import token_f1
-from talewright.metrics.scores import Scores, rates
+from talewright.metrics.scores import Scores, rates, totalled
 from talewright.metrics.splits import fingerprint
 from talewright.metrics.trials import Job, Trial
 from talewright.runtime.training.settings import Choices
@@ -41,12 +40,12 @@ def _score(trial: Trial) -> Scores:
             if trial.method == "rn"
             else reader.answers(queries)
         )
-    marks: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for question, answer in zip(questions, answers, strict=True):
-        for metric, mark in _marks(question, answer, context).items():
-            marks[metric][question.tale.title].append(mark)
-    ratios = {name: [(sum(each), len(each)) for each in marks[name].values()] for name in sorted(marks)}
-    return rates(len(questions), ratios)
+    ratios = totalled(
+        (metric, question.tale.title, (mark, 1))
+        for question, answer in zip(questions, answers, strict=True)
+        for metric, mark in _marks(question, answer, context).items()
+    )
+    return rates(len(questions), dict(sorted(ratios.items())))
 
 
 def _or_refused(reader: Reader, query: Query) -> Answer:

@@ -9,11 +9,11 @@ from talewright.draw.aesop.data import stories_to_score
 from talewright.draw.aesop.drawers import Repeat, load_drawer
 from talewright.draw.aesop.from_books import PLACE_PREFIX, picture_of
 from talewright.draw.aesop.panels import Board, Item, Picture, Window
-from talewright.draw.aesop.similarity import Share, measures, object_iou
+from talewright.draw.aesop.similarity import measures, object_iou
 from talewright.draw.aesop.trials import last_panels, pooled, told_from_swapped
 from talewright.draw.illustrators import RULES
 from talewright.draw.staging import stage_story
-from talewright.metrics.scores import Scores
+from talewright.metrics.scores import Scores, Share
 from talewright.metrics.trials import Trial
 from talewright.read import read_pages
 from talewright.story import Scene

@@ -4,10 +4,9 @@ import math
 from itertools import combinations
 
 from talewright.draw.aesop.panels import Item, Picture
+from talewright.metrics.scores import Share
 
 Pair = tuple[Item, Item]
-Share = tuple[float, float]
-"""A sum, and how many it is over."""
 
 _PERFECT = 5
 

@@ -1,14 +1,12 @@
 """What scoring a picture and scoring a text share: which gaps are filled, and the swapped-panel test."""
 
 import random
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 
 from talewright.draw.aesop.panels import PANELS, Board, Window, every_page
-from talewright.draw.aesop.similarity import Share
 from talewright.errors import StoryError
-from talewright.metrics.scores import Scores, rates
+from talewright.metrics.scores import Scores, Share, rates, totalled
 from talewright.metrics.splits import fingerprint
 from talewright.runtime.batches import batches
 
@@ -51,13 +49,12 @@ def told_from_swapped(misfits: Misfits, windows: Sequence[Window]) -> Iterator[d
 
 def pooled(windows: Sequence[Window], *results: Iterable[Mapping[str, Share]]) -> Scores:
     """Each of `results` has a row for each window. A metric that nothing counts towards is left out."""
-    totals: dict[str, dict[str, Share]] = defaultdict(dict)
-    for rows in results:
-        for window, row in zip(windows, rows, strict=True):
-            for name, (top, bottom) in row.items():
-                before = totals[name].get(window.board.name, (0, 0))
-                totals[name][window.board.name] = (before[0] + top, before[1] + bottom)
-    parts = {name: list(stories.values()) for name, stories in totals.items()}
+    parts = totalled(
+        (name, window.board.name, share)
+        for rows in results
+        for window, row in zip(windows, rows, strict=True)
+        for name, share in row.items()
+    )
     return rates(len(windows), {name: each for name, each in parts.items() if any(part[1] for part in each)})
 
 

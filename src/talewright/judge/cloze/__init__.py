@@ -12,7 +12,8 @@ from talewright.judge.cloze.chains import ChainCounter
 from talewright.judge.cloze.examples import Marks, name_of, paired, with_endings
 from talewright.judge.cloze.settings import ChainSettings, DssmSettings, TunedSettings
 from talewright.judge.entailment import Entailment
-from talewright.metrics.scores import Scores, rates
+from talewright.metrics.scores import Scores, Share, rates
+from talewright.metrics.scores import totalled as totalled
 from talewright.metrics.trials import Job, Trial
 from talewright.runtime.engines import DEFAULT_WRITER
 from talewright.runtime.scoring import Scorer, open_scorer
@@ -84,14 +85,14 @@ def _score(trial: Trial) -> Scores:
         return Scores(0, {}, left_out=left_out)
     marks = _marks(stories, trial)
     # In a tie the first ending is taken.
-    ratios: dict[str, list[tuple[float, float]]] = {
+    ratios: dict[str, list[Share]] = {
         name: [
             ((second > first) == story.right, 1) for story, (first, second) in zip(stories, each, strict=True)
         ]
         for name, each in marks.items()
     }
     ratios["ties"] = [(first == second, 1) for first, second in marks["accuracy"]]
-    return replace(rates(len(stories), ratios), left_out=left_out)
+    return rates(len(stories), ratios, left_out)
 
 
 _TAKE_MODEL = (*_PRETRAINED, *_LIKELIHOODS)

@@ -8,7 +8,7 @@ import numpy as np
 
 from talewright.judge.cloze.chains import ChainCounts, chains_in
 from talewright.judge.stories import name_of, read_stories, sentences_of
-from talewright.metrics.scores import Scores, rates
+from talewright.metrics.scores import Scores, Share, rates
 from talewright.metrics.trials import Trial
 from talewright.runtime.batches import tracked
 from talewright.runtime.checkpoints import SHIPPED, read_checkpoint
@@ -40,9 +40,9 @@ def score(trial: Trial) -> Scores:
         for story in tracked("Ranking", stories)
     ]
     by_story = [ranks for ranks in by_story if ranks]
-    ratios: dict[str, list[tuple[float, float]]] = {
+    ratios: dict[str, list[Share]] = {
         f"hit@{top}": [(sum(rank <= top for rank in ranks), len(ranks)) for ranks in by_story]
         for top in _NEAR_THE_TOP
     }
     ratios["mean_rank"] = [(sum(ranks), len(ranks)) for ranks in by_story]
-    return replace(rates(len(by_story), ratios), left_out=left_out)
+    return rates(len(by_story), ratios, left_out)

@@ -75,7 +75,7 @@ def _score(trial: Trial) -> Scores:
     places = list(map(shuffle_of, stories))
     shuffled = [tuple(story[place] for place in each) for story, each in zip(stories, places, strict=True)]
     ratios = order_ratios(places, _ranks(shuffled, trial)) if stories else {}
-    return replace(rates(len(stories), ratios), left_out=left_out)
+    return rates(len(stories), ratios, left_out)
 
 
 LEARNERS = [NetworkLearner("dorn", "order", DornSettings, f"{__name__}.dorn")]

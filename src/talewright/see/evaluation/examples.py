@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from talewright.corpora.pictures import Picture, part_to_score, readable
-from talewright.metrics.scores import Scores, rates
+from talewright.metrics.scores import Scores, rates, totalled
 from talewright.metrics.trials import Trial
 
 Example = TypeVar("Example")
@@ -24,13 +24,10 @@ def by_photo(
     pictures: Sequence[Picture], values: Mapping[str, Sequence[float | None]], left_out: int
 ) -> Scores:
     """Return the mean of each value, where it is not None. The interval is over photos."""
-    ratios = {}
-    for name, column in values.items():
-        photos: dict[str, list[float]] = {}
-        for picture, value in zip(pictures, column, strict=True):
-            if value is not None:
-                photos.setdefault(picture.name, []).append(value)
-        if photos:
-            ratios[name] = [(sum(each), len(each)) for each in photos.values()]
-    scores = rates(len(pictures), ratios)
-    return Scores(scores.examples, scores.metrics, scores.intervals, left_out)
+    ratios = totalled(
+        (name, picture.name, (value, 1))
+        for name, column in values.items()
+        for picture, value in zip(pictures, column, strict=True)
+        if value is not None
+    )
+    return rates(len(pictures), ratios, left_out)

@@ -12,11 +12,10 @@ from talewright.draw import aesop
 from talewright.draw.aesop import INFILL_TEXT
 from talewright.draw.aesop.data import stories_to_score
 from talewright.draw.aesop.panels import Window
-from talewright.draw.aesop.similarity import Share
 from talewright.draw.aesop.trials import Misfits, chance_for, last_panels, pooled, told_from_swapped
 from talewright.metrics import captions, overlap
 from talewright.metrics.overlap import Words
-from talewright.metrics.scores import Scores
+from talewright.metrics.scores import Scores, Share
 from talewright.metrics.splits import plain_words
 from talewright.metrics.trials import Trial
 from talewright.read import read_pages

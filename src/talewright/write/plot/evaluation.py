@@ -7,7 +7,7 @@ from operator import sub
 from typing import TYPE_CHECKING
 
 from talewright.metrics.overlap import bleu
-from talewright.metrics.scores import Scores, perplexities, rates
+from talewright.metrics.scores import Scores, Share, perplexities, rates
 from talewright.read.representations.outlines import GAP, Outline, Tokens, tokens_of
 from talewright.runtime.batches import tracked
 from talewright.write.plot.character.turns import Turn, turns_of
@@ -28,8 +28,8 @@ class Marks:
     def __init__(self) -> None:
         self.written: list[Tokens] = []
         self.references: list[Tokens] = []
-        self._nats: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
-        self._rates: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
+        self._nats: defaultdict[str, list[Share]] = defaultdict(list)
+        self._rates: defaultdict[str, list[Share]] = defaultdict(list)
 
     def add_nats(self, name: str, nats: Iterable[float], tokens: int) -> None:
         self._nats[name].append((sum(nats), tokens))
