@@ -8,9 +8,8 @@ from typer.testing import CliRunner
 
 from talewright import StoryError, StoryWarning, corpus_lint, corpus_stats
 from talewright.cli import app
-from talewright.corpora.rocstories import read_rocstories
-from talewright.corpora.story_cloze import read_story_cloze
 from talewright.files.books import Book, save_book
+from talewright.read.corpus.loading import load_corpus
 from talewright.story import Page, Story
 
 ROC = ["storyid", "storytitle", *(f"sentence{number}" for number in range(1, 6))]
@@ -159,10 +158,10 @@ def test_only_unanimous_pairs_pass_the_raters_filter(tmp_path: Path) -> None:
 
 
 def test_copies_without_ids_titles_or_answers_are_read(tmp_path: Path) -> None:
-    (story,) = read_rocstories(table(tmp_path / "roc.csv", ROC[2:], KITE))
+    (story,) = load_corpus(table(tmp_path / "roc.csv", ROC[2:], KITE)).stories
     assert (story.id, story.title, story.sentences) == ("story 1", "", tuple(KITE))
-    (pair,) = read_story_cloze(table(tmp_path / "test.csv", CLOZE[:-1], ["a", *KITE, "She wept."]))
-    assert (pair.endings, pair.right) == ((KITE[4], "She wept."), None)
+    (row,) = load_corpus(table(tmp_path / "test.csv", CLOZE[:-1], ["a", *KITE, "She wept."])).stories
+    assert (row.pair.endings, row.pair.right) == ((KITE[4], "She wept."), None)
     assert rules(tmp_path / "test.csv") == []
 
 

@@ -1,7 +1,6 @@
 """`ask`: an answer, with what it rests on."""
 
 import os
-import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from talewright.ask.answers import NOT_TOLD, Answer
 from talewright.ask.pages import COVER, find_scope
 from talewright.ask.text.passages import lines_of
 from talewright.ask.text.readers import Query, Reader, reader_for
-from talewright.errors import StoryError, StoryWarning
+from talewright.errors import StoryError, warn
 from talewright.files.books import Book
 from talewright.files.reading import Place, check_typed
 from talewright.runtime.extras import require_models
@@ -73,8 +72,7 @@ def _about_story(
     if not (lines := lines_of((number, pages[number - 1]) for number in numbers if number != COVER)):
         return shown.answer if shown else NOT_TOLD
     if not may_be_english("\n".join(pages)):
-        message = "This story does not seem to be English, so the answer may well be wrong."
-        warnings.warn(message, StoryWarning, stacklevel=3)
+        warn("This story does not seem to be English, so the answer may well be wrong.")
     with open_reader() as reader:
         [told] = reader.answers([Query(scope.question, lines)])
     return shown.answer if shown and not told.evidence else told

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-
-from talewright.files.tables import read_table_as
 
 _SENTENCES = tuple(f"sentence{number}" for number in range(1, 6))
 # Copies of the corpus often lack its ids or its titles.
@@ -22,10 +19,6 @@ class RocStory:
     """Its `storyid`, or else its place in the table, as "story 3"."""
     title: str
     sentences: tuple[str, ...]
-
-
-def read_rocstories(path: Path) -> list[RocStory]:
-    return parse_rocstories(read_table_as(path, LAYOUTS)[1])
 
 
 def parse_rocstories(rows: Iterable[Mapping[str, str]]) -> list[RocStory]:

@@ -40,10 +40,6 @@ class ClozeStory:
         return number - 1 if number in (1, 2) else None
 
 
-def read_story_cloze(path: Path) -> list[ClozeStory]:
-    return parse_story_cloze(read_table_as(path, LAYOUTS)[1])
-
-
 def parse_story_cloze(rows: Iterable[Mapping[str, str]]) -> list[ClozeStory]:
     return [
         ClozeStory(

@@ -1,10 +1,9 @@
 """The function behind `talewright recommend`."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from talewright.errors import StoryError, StoryWarning
+from talewright.errors import StoryError, warn
 from talewright.files.reading import Place, check_typed
 from talewright.recommend.baselines import BASELINES
 from talewright.recommend.library import read_library
@@ -51,7 +50,7 @@ def recommend(
     if not found:
         found = Suggester(books, enjoyed, last_resort=True).suggest(count, shunned=shunned)
         shared = "These share only a decade or a publisher" if found else "No other book shares anything"
-        warnings.warn(f"{shared} with what was liked. {_MORE}", StoryWarning, stacklevel=2)
+        warn(f"{shared} with what was liked. {_MORE}")
     return [book for _, book in found]
 
 

@@ -1,7 +1,6 @@
 """The books that paths lead to from those that were liked, ranked, each with its reasons."""
 
 import math
-import warnings
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from talewright.corpora.interactions import ITEM, Read
-from talewright.errors import StoryWarning
+from talewright.errors import warn
 from talewright.recommend.baselines import BASELINES
 from talewright.recommend.graph import Graph, Numbers, Weights
 from talewright.recommend.kprn import KPRN
@@ -93,11 +92,9 @@ class Suggester:
         model = KPRN.load(folder)
         reasoner = model.on(self._graph, _SETTINGS.walks, _SHORTLIST_DRAWS)
         if new := sorted(set(self._graph.relation_names) - set(model.description.relations)):
-            message = f"The model has learnt nothing about {joined(new)}. Train it again with this --library."
-            warnings.warn(message, StoryWarning, stacklevel=2)
+            warn(f"The model has learnt nothing about {joined(new)}. Train it again with this --library.")
         if not self._has_history:
-            message = "A model does not hold the history that it learnt from. It does better with --history."
-            warnings.warn(message, StoryWarning, stacklevel=2)
+            warn("A model does not hold the history that it learnt from. It does better with --history.")
         logits, paths = reasoner.explain(self._you, items)
         return 1 / (1 + np.exp(-logits)), paths
 

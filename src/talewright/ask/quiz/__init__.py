@@ -1,6 +1,5 @@
 """Questions for a book's reader, with their answers. Rules make them from the story's data."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,7 +7,8 @@ from typing import NamedTuple
 from talewright.ask.quiz.comprehension import about_the_words
 from talewright.ask.quiz.items import Item
 from talewright.ask.quiz.looking import about_the_pictures
-from talewright.errors import StoryWarning
+from talewright.errors import StoryWarning as StoryWarning
+from talewright.errors import warn
 from talewright.files.books import Book
 from talewright.files.language import may_be_english
 
@@ -36,7 +36,7 @@ def make_quiz(book: Book, *, colouring: bool = False) -> Quiz:
         lack = "has no sentence that makes a question with one sure answer"
     else:
         return quiz
-    warnings.warn(f'"{story.title}" {lack}.', StoryWarning, stacklevel=2)
+    warn(f'"{story.title}" {lack}.')
     return quiz
 
 

@@ -1,15 +1,15 @@
 """The Story Cloze Test (Mostafazadeh et al., NAACL 2016) and the narrative cloze: methods and scores."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from talewright.corpora.story_cloze import ClozeStory, read_answered, table_for
+from talewright.corpora.story_cloze import ClozeStory as ClozeStory
+from talewright.corpora.story_cloze import read_answered, table_for
 from talewright.judge.cloze import baselines, narrative
 from talewright.judge.cloze.chains import ChainCounter
-from talewright.judge.cloze.examples import Marks, name_of, paired, with_endings
+from talewright.judge.cloze.examples import Marks, Stories, name_of, paired, with_endings
 from talewright.judge.cloze.settings import ChainSettings, DssmSettings, TunedSettings
 from talewright.judge.entailment import Entailment
 from talewright.metrics.scores import Scores, Share, rates
@@ -19,8 +19,6 @@ from talewright.runtime.engines import DEFAULT_WRITER
 from talewright.runtime.scoring import Scorer, open_scorer
 from talewright.runtime.training.learners import Learner
 from talewright.runtime.training.networks import NetworkLearner
-
-Stories = Sequence[ClozeStory]
 
 _JOB = "cloze"
 _SPLITS = {"test": ("test",), "validation": ("validation",), "held-out": ("validation", "test")}

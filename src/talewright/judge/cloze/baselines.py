@@ -1,19 +1,16 @@
 """The baselines of the paper's table that are not trained. docs/judging.md names what stands in for what."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from statistics import fmean, geometric_mean
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from talewright.corpora.story_cloze import ClozeStory
-from talewright.judge.cloze.examples import Marks, context_of, paired, with_endings
+from talewright.judge.cloze.examples import Marks, Stories, context_of, paired, with_endings
 from talewright.read.vocabulary import frequency
 from talewright.runtime.extras import require_models
 from talewright.runtime.parser import load_stock_parser, load_word_vectors
-
-Stories = Sequence[ClozeStory]
 
 SENTIMENT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"

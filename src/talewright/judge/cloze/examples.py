@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from talewright.corpora.story_cloze import ClozeStory
 from talewright.metrics.splits import plain_words
 
+Stories = Sequence[ClozeStory]
 Marks = Sequence[Sequence[float]]
 """For each story, a mark for each ending. The higher one is chosen."""
 

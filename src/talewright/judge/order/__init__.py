@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import pairwise, permutations
 from pathlib import Path
 from typing import ClassVar

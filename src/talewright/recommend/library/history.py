@@ -1,6 +1,5 @@
 """Who read what: a table with a reader and a book in each row."""
 
-import warnings
 from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cache
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from talewright.corpora.interactions import Read
-from talewright.errors import StoryError, StoryWarning
+from talewright.errors import StoryError, warn
 from talewright.files.tables import Record, read_table_as
 from talewright.recommend.library.catalogue import HANDLES, TITLES, authors_of, catalogued, columns_of
 from talewright.recommend.library.shelves import Library, Volume, by_author
@@ -44,7 +43,7 @@ def read_history(path: Path, library: Library | None) -> tuple[Library, History]
     handles, ratings = columns_of(rows, HANDLES), columns_of(rows, ["rating", "stars"])[:1]
     rows = [row for row in rows if any(row[column] for column in (book_column, *handles))]
     if nameless := [row.row for row in rows if not row[reader_column]]:
-        _note(f"In {path}, row {nameless[0]} has a book but no reader. Such rows were left out.")
+        warn(f"In {path}, row {nameless[0]} has a book but no reader. Such rows were left out.")
     if not (rows := [row for row in rows if row[reader_column]]):
         raise StoryError(f"{path} has no row with both a reader and a book. Fill it in, or leave it out.")
 
@@ -69,7 +68,7 @@ def read_history(path: Path, library: Library | None) -> tuple[Library, History]
         cause = _cause(unmatched[0], [book_column, *handles], books)
         if len(unmatched) == len(rows):
             raise StoryError(f"None of the books in {path} is in the library. {cause}")
-        _note(f"{len(unmatched):,} of the {len(rows):,} rows of {path} could not be used. {cause}")
+        warn(f"{len(unmatched):,} of the {len(rows):,} rows of {path} could not be used. {cause}")
     return books, History(frozenset(reads), frozenset(disliked - reads))
 
 
@@ -87,7 +86,3 @@ def _cause(row: Record, columns: Sequence[str], library: Library) -> str:
     if column in TITLES:
         return f"Row {row.row}: {library.why_not_found(row[column])}"
     return f'Row {row.row}: No one book has the {column} "{row[column]}".'
-
-
-def _note(message: str) -> None:
-    warnings.warn(message, StoryWarning, stacklevel=3)

@@ -3,14 +3,13 @@
 import math
 import random
 import time
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Generic
 
 import torch
 
-from talewright.errors import StoryError, StoryWarning
+from talewright.errors import StoryError, warn
 from talewright.runtime.batches import batches
 from talewright.runtime.progress import progress
 from talewright.runtime.training.muon import MuonAdamW
@@ -104,8 +103,7 @@ class _Descent(Generic[Example]):
         if standing.ending != "finished":
             run.ending = standing.ending
         if (standing.best_loss or 0) >= self._first_loss():
-            message = "Training did not lower the validation loss. Try more data or minutes, or a lower rate."
-            warnings.warn(message, StoryWarning, stacklevel=2)
+            warn("Training did not lower the validation loss. Try more data or minutes, or a lower rate.")
 
     def _train(self) -> None:
         run, standing, settings = self._run, self._standing, self._settings

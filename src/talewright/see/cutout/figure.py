@@ -1,12 +1,11 @@
 """From a photo to the figure in it: its shape and its colours."""
 
-import warnings
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from talewright.errors import StoryWarning
+from talewright.errors import warn
 from talewright.files.photos import Photo
 from talewright.see.cutout.ink import choose_drawing, find_ink
 from talewright.see.cutout.paper import find_paper
@@ -81,11 +80,9 @@ def _on_paper(photo: Photo) -> Figure:
     if cv2.countNonZero(without(mask, cv2.erode(paper.sheet, square(5), borderValue=0))) > 0.15 * length(
         mask
     ):
-        warnings.warn(
+        warn(
             "The drawing runs off the photo or the sheet, so it may be cut short or joined to a shadow. "
-            "For a cleaner figure, leave some paper showing all round it.",
-            StoryWarning,
-            stacklevel=2,
+            "For a cleaner figure, leave some paper showing all round it."
         )
 
     window = around(mask)

@@ -16,7 +16,7 @@ from talewright.runtime.extras import require_models
 from talewright.runtime.training.learners import Learner
 from talewright.runtime.training.networks import NetworkLearner
 from talewright.write.plot import evaluation, settings
-from talewright.write.plot.corpus import SPLITS, stories_to_learn, stories_to_score
+from talewright.write.plot.corpus import DATA, SPLITS, stories_to_learn, stories_to_score
 from talewright.write.plot.counts import EventCounter, EventCounts
 from talewright.write.plot.prompted import Prompted
 from talewright.write.plot.variants import VARIANTS
@@ -45,7 +45,7 @@ def load_model(method: str, folder: Path) -> Any:
 
 
 def _score(trial: Trial) -> Scores:
-    data = trial.required_data("a table of stories or plots, or a folder of drafts")
+    data = trial.required_data(DATA)
     require_models(f"The {trial.job} job", overlap.LIBRARIES)
     if trial.method == "lm":
         return _scored(trial, "clauses", lambda stories: _score_writer(trial, stories))

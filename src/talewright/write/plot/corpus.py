@@ -16,6 +16,7 @@ from talewright.read.representations.splitting import Cut
 if TYPE_CHECKING:
     from talewright.runtime.training.run import Run
 
+DATA = "a table of stories or plots, or a folder of drafts"
 SPLITS = ("test", "validation", "held-out")
 
 _MOST_FOR_VALIDATION = 300
@@ -49,7 +50,7 @@ def require_examples(*parts: Sequence[object]) -> None:
 
 def stories_to_score(trial: Trial, cut: Cut) -> tuple[list[Outline], int]:
     """Return them, and how many were left out because the model has seen them."""
-    stories = read_stories(trial.required_data("a table of stories or plots, or a folder of drafts"))
+    stories = read_stories(trial.required_data(DATA))
     named = {story.split for story in stories}
     split = trial.split or (None if None in named else next((s for s in SPLITS if s in named), None))
     if split == "held-out":

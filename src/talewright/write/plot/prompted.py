@@ -25,7 +25,6 @@ _NOT_NARRATION = re.compile(r'[<>\[\]*#"“”]')
 
 
 class Prompted(Planner, Realiser):
-    writes = True
     at_once = 1
 
     def __init__(self, engine: Engine, candidates: int = CANDIDATES) -> None:

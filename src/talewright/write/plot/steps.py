@@ -37,9 +37,6 @@ class Step(NamedTuple):
 
 
 class Planner(ABC):
-    writes: ClassVar[bool] = False
-    """Whether its ideas come with sentences."""
-
     @abstractmethod
     def ideas(self, memory: Memory, who: str | None, seed: int) -> Iterable[Idea]:
         """Return the best first. `who` is the token of the one who must act."""

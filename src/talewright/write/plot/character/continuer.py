@@ -27,7 +27,6 @@ class Description(translator.Description, frozen=True):
 
 
 class Continuer(translator.Translator, Planner):
-    writes = True
     description: Description
 
     @abstractmethod
