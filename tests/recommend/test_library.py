@@ -12,7 +12,10 @@ from lendings import write_table
 
 import talewright
 from talewright import StoryError, StoryWarning
+from talewright.recommend.baselines import blend
 from talewright.recommend.library.people import people_in
+from talewright.recommend.paths import PathSampler
+from talewright.recommend.settings import RankingSettings
 
 HEADER = ("Title", "Author", "Tags", "Year")
 ROWS = [
@@ -266,3 +269,12 @@ def test_any_space_in_a_title_is_one_space(space, tmp_path):
     table = shelf(tmp_path, f"Sun (Windy{space}Days,{space}#1)|Al Bo|", "Sea (Windy Days, #2)|Cy Do|")
     (book,) = talewright.recommend(table, "Sun")
     assert book.reasons[0].path == ("Sun (Windy Days, #1)", "sequel", "Sea (Windy Days, #2)")
+
+
+def test_the_blend_walks_once_and_scores_as_it_does_in_eval(tmp_path, monkeypatch):
+    books, history = lendings.write_catalogue(tmp_path / "b.csv"), lendings.write_history(tmp_path / "h.csv")
+    walked, chances = [], PathSampler.chances
+    monkeypatch.setattr(PathSampler, "chances", lambda *given: walked.append(given) or chances(*given))
+    [best] = talewright.recommend(books, "Book of boats 3", history=history, count=1)
+    [(sampler, you, items, _)] = walked
+    assert best.score == pytest.approx(blend(sampler.graph, RankingSettings())(you, items).max(), rel=1e-3)

@@ -29,8 +29,14 @@ def walk(graph: Graph, settings: RankingSettings) -> Ranker:
 
 def blend(graph: Graph, settings: RankingSettings) -> Ranker:
     """The walk, leaning to what MF favours. The walk is the better on a thin history, and MF on a thick."""
-    chances, tastes = walk(graph, settings), mf(graph, settings)
-    return lambda reader, items: chances(reader, items) * np.exp(settings.taste * tastes(reader, items))
+    chances, leanings = walk(graph, settings), leaning(graph, settings)
+    return lambda reader, items: chances(reader, items) * leanings(reader, items)
+
+
+def leaning(graph: Graph, settings: RankingSettings) -> Ranker:
+    """What the blend multiplies the walk's chances by."""
+    tastes = mf(graph, settings)
+    return lambda reader, items: np.exp(settings.taste * tastes(reader, items))
 
 
 def ease(graph: Graph, settings: RankingSettings) -> Ranker:

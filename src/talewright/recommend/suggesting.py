@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from talewright.corpora.interactions import ITEM, Read
 from talewright.errors import warn
-from talewright.recommend.baselines import BASELINES
+from talewright.recommend.baselines import BASELINES, leaning
 from talewright.recommend.graph import Graph, Numbers, Weights
 from talewright.recommend.kprn import KPRN
 from talewright.recommend.library.shelves import Library, Volume
@@ -71,7 +71,9 @@ class Suggester:
             scores, paths = self._by_kprn(model, items)
             best = owners = self._best(items, scores, count)
         else:
-            if self._has_history and method != "walk":  # With no history, the blend is the walk.
+            if self._has_history and method == "blend":  # With no history, the blend is the walk.
+                scores = scores * leaning(graph, _SETTINGS)(self._you, items)
+            elif self._has_history and method != "walk":
                 scores = BASELINES[method](graph, _SETTINGS)(self._you, items)
             best = self._best(items, scores, count)
             paths = self._sampler.paths(self._you, items[best], _DRAWS, np.random.default_rng(0))
