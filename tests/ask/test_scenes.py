@@ -158,3 +158,8 @@ def test_counts_follow_the_places_in_any_order_of_drawing(places, chance):
         shown(f"How many birds are {side} of the tree?", book).answer.answer for side in ("left", "right")
     ]
     assert counts == [str(sum(x < 350 for x in places)), str(sum(x > 350 for x in places))]
+
+
+def test_a_question_about_the_words_measures_no_figure(monkeypatch):
+    monkeypatch.setattr("talewright.ask.scenes.naming.figures_in", lambda *_: pytest.fail("measured"))
+    assert shown("Why did Tom go home?") is None

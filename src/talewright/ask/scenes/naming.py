@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 from talewright.ask.scenes.figures import Seen, figures_in, plain_colour
 from talewright.ask.scenes.scenery import may_be_painted
@@ -23,8 +24,13 @@ class NotShown(Exception):
 
 class Names:
     def __init__(self, scene: Scene, book: Book) -> None:
-        self.figures, self._background = figures_in(scene, book), scene.background
+        self._scene, self._book = scene, book
         self._cast = [folded(name) for each in book.story.cast for name in (each.name, *each.aliases)]
+
+    @cached_property
+    def figures(self) -> list[Seen]:
+        """To measure a figure is to draw it, which a question about the words should not wait for."""
+        return figures_in(self._scene, self._book)
 
     def called(self, words: str) -> list[Seen]:
         """Return the figures, which may be none, of a noun that could be nothing but a figure."""
@@ -63,7 +69,7 @@ class Names:
         art = find_art(noun)
         spellings = [noun, *art.words[:1]] if art else [noun]
         return noun not in _NEVER_PAINTED and any(
-            may_be_painted(each, self._background) for each in spellings
+            may_be_painted(each, self._scene.background) for each in spellings
         )
 
 

@@ -12,8 +12,6 @@ from talewright.ask.scenes.phrasing import usual_words
 from talewright.ask.scenes.relations import EXTREMES, PARTS, RELATIONS, distance
 from talewright.draw.colours import COLOURS
 from talewright.draw.doll import EXPRESSIONS
-from talewright.files.books import Book
-from talewright.story import Scene
 from talewright.story.phrases import joined
 
 _WHERE = rf"(?P<where>{'|'.join(PARTS)}|(?:{'|'.join(RELATIONS)}|between) .+)"
@@ -35,10 +33,6 @@ class Finding(NamedTuple):
 
 
 class Picture(Names):
-    def __init__(self, scene: Scene, book: Book) -> None:
-        super().__init__(scene, book)
-        self._is_photo = scene.background.whole
-
     def answer(self, question: str, *, is_meant: bool = False) -> Finding | None:
         """Return None if this is no question about a picture, or names what this one does not show.
 
@@ -67,9 +61,9 @@ class Picture(Names):
                 r"where (?:is|are) (?P<kind>.+)": self._place,
                 r"how (?:does|do|is) (?P<kind>.+) (?:look|feel|feeling)": self._face,
             }
-        words = usual_words(question)
+        words, is_photo = usual_words(question), self._scene.background.whole
         for form, method in forms.items():
-            if not self._is_photo and (found := re.fullmatch(form, words)):
+            if not is_photo and (found := re.fullmatch(form, words)):
                 with suppress(NotShown):
                     return method(**{key: value for key, value in found.groupdict().items() if value})
         return None
