@@ -37,7 +37,7 @@ def build(description: Description) -> PanelNetwork:
 
 def fit(data: Path, settings: AesopSettings, run: Run) -> PanelNetwork:
     earlier, seen = _earlier(settings.start, run) if settings.start else (None, ())
-    if earlier and settings.shape not in (AesopShape(), earlier.description.shape):
+    if earlier and not _keeps_sizes(settings, earlier.description.shape):
         raise StoryError(
             "A model keeps the sizes of the one that it starts from. Leave them, or start, out of --set."
         )
@@ -62,6 +62,12 @@ def _earlier(start: str, run: Run) -> tuple[PanelNetwork, Sequence[str]]:
             f"{run.folder} is the model to start from, which has to stay. Choose another folder."
         )
     return learner_of(job, method).load(folder), checkpoint.trained_on
+
+
+def _keeps_sizes(settings: AesopSettings, kept: AesopShape) -> bool:
+    """One by one, since a model may have been saved when a default was different."""
+    fields = AesopShape.model_fields.items()
+    return all(getattr(settings, name) in (field.default, getattr(kept, name)) for name, field in fields)
 
 
 def _new(lessons: Lessons, settings: AesopSettings, run: Run) -> PanelNetwork:

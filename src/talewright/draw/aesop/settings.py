@@ -28,7 +28,7 @@ class AesopShape(BaseModel, frozen=True, extra="forbid"):
     """Into how many the page is cut, for x and flip to be chosen together. With 0 both are only regressed."""
     context_words: PositiveInt = 50
     """How many words of each other page are read: those nearest to the gap."""
-    trunk: str = "microsoft/resnet-18"
+    trunk: str = "timm/resnet18.a1_in1k"
     """For `pixel`."""
 
     @property
