@@ -9,9 +9,11 @@ import pytest
 import snapshots
 import tiny
 import torch
+import transformers
 from commands import refusal, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from safetensors.torch import load_file, save_file
 
 import talewright
 from talewright import StoryError
@@ -20,6 +22,7 @@ from talewright.corpora.labelled import Labelled
 from talewright.corpora.pictures import Picture
 from talewright.metrics.answers import credits_from, normalised
 from talewright.see.evaluation import few_shot
+from talewright.see.features import Features
 from talewright.see.few_shot.episodes import naming_episodes, question_episodes
 from talewright.see.few_shot.likeness import marks
 from talewright.see.few_shot.settings import LIKENESS_METHODS, EpisodeSettings
@@ -191,3 +194,14 @@ def test_vqa_scores_by_kind_and_takes_its_shots_from_other_photos(home, tmp_path
     assert [len({part for part in prompt if isinstance(part, Picture)}) for prompt in seen] == [3, 3, 3]
     with pytest.raises(StoryError, match="only 2 questions about other photos"):
         talewright.evaluate("vqa", data=data, model=home / "frozen", settings={"shots": 3})
+
+
+def test_a_dino_that_lacks_a_weight_is_refused(tmp_path):
+    config = transformers.Dinov2Config(hidden_size=8, num_hidden_layers=1, num_attention_heads=1)
+    transformers.Dinov2Model(config).save_pretrained(tmp_path)
+    assert Features(str(tmp_path)).width == 8
+    weights = {name: each.clone() for name, each in load_file(tmp_path / "model.safetensors").items()}
+    del weights["layernorm.bias"]
+    save_file(weights, tmp_path / "model.safetensors")
+    with pytest.raises(StoryError, match="lacks the weight layernorm"):
+        Features(str(tmp_path))

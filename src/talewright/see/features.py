@@ -15,7 +15,7 @@ from talewright.nn.pixels import pixels_of, squared
 from talewright.runtime.batches import batches
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.memo import kept
-from talewright.runtime.pretrained import OFFLINE, best_device, loading
+from talewright.runtime.pretrained import best_device, loading, whole_model
 from talewright.see.swin.hub import read_pretrained
 
 _AT_ONCE = 4
@@ -41,9 +41,7 @@ class Features:
         import transformers
 
         with loading(name, "DINOv2", _REMEDY):
-            return transformers.Dinov2Model.from_pretrained(
-                self._folder, use_safetensors=True, dtype=torch.float32, **OFFLINE
-            )
+            return whole_model(transformers.Dinov2Model, self._folder)
 
     @torch.no_grad()
     def of(self, pictures: Sequence[Image.Image]) -> Tensor:
