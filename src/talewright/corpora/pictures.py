@@ -169,7 +169,8 @@ def part_to_score(splits: Mapping[str, Sequence[Example]], split: str | None) ->
     if split in (UNSPLIT, "held-out"):
         return [each for part in splits.values() for each in part]
     if split not in splits:
-        raise StoryError(f'The data has no split "{split}". Choose from: {", ".join({*splits, UNSPLIT})}.')
+        names = ", ".join(sorted({*splits, UNSPLIT}))
+        raise StoryError(f'The data has no split "{split}". Choose from: {names}.')
     return list(splits[split])
 
 
