@@ -22,7 +22,7 @@ _SENTENCES = 5
 _MOST_PASSAGES = 6
 _LONGEST_SENTENCE = 300
 _STAND_INS = {"he": "Tom Ben Jack Paul", "she": "Anna Lucy Emma Kate", None: "Sam Alex Kim Pat"}
-# A passage's mark is in nats a token. These were chosen on ratings that are not scored: see docs/checking.md.
+# A passage's mark is in nats a token. These were chosen on unscored ratings: see docs/reference/reading.md.
 _WORST_SENTENCE = 0.3
 _VARIETY, _STUTTER, _DANGLING, _DENIAL = 1.5, 2, 0.5, 0.8
 _MIDDLING_MARK = -3.5

@@ -37,7 +37,7 @@ class Label:
         if not pages:
             raise StoryError(
                 f"Page {self.page} of {self.file} is not the text that was labelled. "
-                "Use the version of the storybooks that docs/data.md names."
+                "Use the version of the storybooks that docs/reference/data.md names."
             )
         return min(pages, key=lambda each: abs(each[0] - self.page))[1]
 

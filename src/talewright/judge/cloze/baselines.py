@@ -1,4 +1,4 @@
-"""The baselines of the paper's table that are not trained. docs/judging.md names what stands in for what."""
+"""The untrained baselines of the paper's table. docs/methods/stories.md names what stands in for what."""
 
 from collections.abc import Callable
 from statistics import fmean, geometric_mean
