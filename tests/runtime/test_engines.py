@@ -1,6 +1,7 @@
 import importlib.util
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import gguf
 import numpy as np
@@ -12,23 +13,25 @@ from programs import lacking
 from talewright import StoryError
 from talewright.runtime.convert import convert
 from talewright.runtime.downloads import fetch_checkpoint
-from talewright.runtime.engines import Request, open_engine
+from talewright.runtime.engines import BATCH, Request, open_engine
+from talewright.runtime.engines.base import WIDE_BATCH
 from talewright.runtime.engines.portable import PortableEngine
+from talewright.runtime.engines.sharing import side_by_side
 from talewright.runtime.quantise import quantise
 
 CRAB = Request("Tell a story about a crab.", "Once there", max_tokens=16)
 
 
-def native(path):
+def native(path, width=BATCH):
     if not importlib.util.find_spec("llama_cpp"):
         lacking("llama-cpp-python")
     from talewright.runtime.engines.native import NativeEngine
 
-    return NativeEngine(path, "native")
+    return NativeEngine(path, "native", width=width)
 
 
-def portable(path):
-    return PortableEngine(path, "portable")
+def portable(path, width=BATCH):
+    return PortableEngine(path, "portable", width=width)
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +72,30 @@ def test_replies_keep_their_order_and_their_own_stops(engine):
     replies = engine.write([replace(counting, stop=(f", {last}",)) for last in (7, 5, 6) * 3], shares.append)
     assert replies == ["1, 2, 3, 4, 5, 6", "1, 2, 3, 4", "1, 2, 3, 4, 5"] * 3
     assert 0 < sum(shares) <= 1
+
+
+@pytest.mark.parametrize("opened", [native, portable])
+def test_tasks_that_join_and_leave_a_batch_do_not_disturb_each_other(opened, small_gguf):
+    def count_to(last, engine):
+        if last == 6:
+            return engine.write([Request("crab " * 9000)])
+        # Together, more of these than fit in memory at once.
+        ask = Request("Count to twenty.", "1, 2, 3,", temperature=0, max_tokens=500, stop=(f", {last + 1}",))
+        first, *others = engine.write([ask] * 3)
+        return [*others, *engine.write([replace(ask, opening=f"{first},", stop=(f", {last + 2}",))])]
+
+    def counted(last):
+        return ", ".join(map(str, range(1, last + 1)))
+
+    lasts = (8, 4, 6, 5, 7, 4, 8, 5)
+    with closing(opened(small_gguf, WIDE_BATCH)) as engine:
+        outcomes = dict(side_by_side(engine, [partial(count_to, last) for last in lasts], 7))
+    assert "more text than the writer" in str(outcomes.pop(2).exception())
+    assert {place: outcome.result() for place, outcome in outcomes.items()} == {
+        place: [counted(last), counted(last), counted(last + 1)]
+        for place, last in enumerate(lasts)
+        if last != 6
+    }
 
 
 def test_leanings_steer_the_choice_of_words(engine):

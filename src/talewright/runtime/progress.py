@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -10,6 +11,8 @@ Watcher = Callable[[str, float | None], None]
 """Is told what is being done, and what share of it is finished if that is known."""
 
 watchers: list[Watcher] = []
+bars_hidden = ContextVar("bars_hidden", default=False)
+"""Set by a thread that does one part of a task that has a bar of its own."""
 
 
 @contextmanager
@@ -29,7 +32,7 @@ def progress(
         console=console,
         transient=True,
         refresh_per_second=4,
-        disable=hidden or not console.is_terminal,
+        disable=hidden or bars_hidden.get() or not console.is_terminal,
     ) as bar:
         task = bar.add_task(label, total=total)
 

@@ -2,8 +2,11 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import psutil
@@ -21,7 +24,9 @@ ECHO_GROWTH = 1.75
 
 CONTEXT_TOKENS = 3072
 BATCH = 8
-"""The most sequences that are written at once."""
+"""The most sequences that are written at once for one book."""
+WIDE_BATCH = 16
+"""The same for many books. More are no faster on a CPU, since each looks through the memory of all."""
 
 Advance = Callable[[float], None]
 
@@ -49,11 +54,23 @@ class Request:
         return text
 
 
+@dataclass(frozen=True, eq=False)
+class Call:
+    """Requests whose replies are wanted together."""
+
+    requests: Sequence[Request]
+    advance: Advance = lambda share: None
+    replies: Future[list[str]] = field(default_factory=Future)
+
+
 class Engine(ABC):
     """A chat model that is ready to write. Close it to free its memory."""
 
     name: str
     """The model, as a book records it: never a whole path or URL, which could be private."""
+
+    width = BATCH
+    """How many sequences it writes at once."""
 
     @abstractmethod
     def write(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
@@ -62,8 +79,33 @@ class Engine(ABC):
         `advance` is called with shares of the work, which add up to at most 1.
         """
 
+    def serve(self, calls: deque[Call]) -> Iterator[Call]:
+        """Take calls as there is room, and yield each once it is answered. More may be added meanwhile."""
+        while calls:
+            together = [calls.popleft() for _ in range(len(calls))]
+            try:
+                replies = iter(self.write([request for call in together for request in call.requests]))
+            except StoryError:
+                for call in together:  # So that only the one at fault fails.
+                    self.answer(call)
+            else:
+                for call in together:
+                    call.replies.set_result(list(islice(replies, len(call.requests))))
+            yield from together
+
+    def answer(self, call: Call) -> None:
+        try:
+            call.replies.set_result(self.write(call.requests, call.advance))
+        except Exception as error:
+            call.replies.set_exception(error)
+
     @abstractmethod
     def close(self) -> None: ...
+
+
+def room_for(width: int) -> int:
+    """Return how many tokens a local engine keeps in mind, over all its sequences."""
+    return CONTEXT_TOKENS * width // BATCH
 
 
 def thread_count() -> int:

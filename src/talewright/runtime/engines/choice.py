@@ -15,7 +15,7 @@ from filelock import FileLock
 from talewright.errors import StoryError
 from talewright.files.atomic import replacing, writing_to
 from talewright.runtime.cache import cache_folder
-from talewright.runtime.engines.base import Engine
+from talewright.runtime.engines.base import BATCH, WIDE_BATCH, Engine
 from talewright.runtime.extras import require_models
 
 if TYPE_CHECKING:
@@ -32,13 +32,16 @@ def open_engine(
     served_model: str | None = None,
     meanwhile: Callable[[], object] = lambda: None,
     adapter: str | os.PathLike[str] | None = None,
+    *,
+    wide: bool = False,
 ) -> Engine:
     """Start the writer: a model's name on the hub, a model folder, a GGUF file or a server's URL.
 
     With an adapter and no writer, the writer is the one that the adapter was tuned from.
     Loading a model keeps only one core busy, so `meanwhile` is called while it loads.
+    A `wide` engine takes more memory, to write many books side by side.
     """
-    start = _starter(os.fspath(writer or ""), served_model, adapter)
+    start = _starter(os.fspath(writer or ""), served_model, adapter, wide)
     with ThreadPoolExecutor(1) as loader:
         engine = loader.submit(start)
         meanwhile()
@@ -58,34 +61,37 @@ def checkpoint_folder(writer: str) -> Path:
     return _checked(path.resolve()) if os.path.isdir(path) else fetch_checkpoint(writer)  # noqa: PTH112
 
 
-def _starter(writer: str, served_model: str | None, place: str | os.PathLike[str] | None) -> Start:
+def _starter(
+    writer: str, served_model: str | None, place: str | os.PathLike[str] | None, wide: bool
+) -> Start:
     if is_url(writer):
-        from talewright.runtime.engines.server import ServerEngine
+        from talewright.runtime.engines import server
 
         if place is not None:
             raise StoryError(
                 f"The adapter {place} cannot be sent to a server. Load it in the server and name it with "
                 "--writer-model, or leave out --writer."
             )
-        return partial(ServerEngine, writer, served_model)
+        return partial(server.ServerEngine, writer, served_model, server.WIDE_BATCH if wide else BATCH)
     if served_model:
         raise StoryError("--writer-model names a model on a server. Give the server's URL as --writer too.")
+    width = WIDE_BATCH if wide else BATCH
     if place is None:
-        return _local(writer or DEFAULT_WRITER, None)
+        return _local(writer or DEFAULT_WRITER, None, width)
     from talewright.runtime.adapters.saved import read_adapter
 
     adapter = read_adapter(place)
     writer = writer or adapter.writer(DEFAULT_WRITER)
     adapter.check_base(writer)
     if adapter.kind == "lora":
-        return _local(writer, adapter)
+        return _local(writer, adapter, width)
     name, whole = short_name(writer), adapter.kind == "full"
     return _on_transformers(lambda: adapter.folder if whole else checkpoint_folder(writer), name, adapter)
 
 
-def _local(writer: str, adapter: "Adapter | None") -> Start:
+def _local(writer: str, adapter: "Adapter | None", width: int) -> Start:
     if file := gguf_file(writer):
-        return _on_llama_cpp(file, short_name(writer), adapter)
+        return _on_llama_cpp(file, short_name(writer), adapter, width)
     return _on_transformers(lambda: checkpoint_folder(writer), short_name(writer), adapter)
 
 
@@ -183,7 +189,7 @@ def make_once(target: Path, make: Callable[[Path], None]) -> None:
                     make(scratch)
 
 
-def _on_llama_cpp(path: Path, name: str, adapter: "Adapter | None") -> Start:
+def _on_llama_cpp(path: Path, name: str, adapter: "Adapter | None", width: int) -> Start:
     lora = None
     if adapter:
         from talewright.runtime.adapters.for_llama import converted_adapter
@@ -192,10 +198,10 @@ def _on_llama_cpp(path: Path, name: str, adapter: "Adapter | None") -> Start:
     if find_spec("llama_cpp"):
         from talewright.runtime.engines.native import NativeEngine
 
-        return partial(NativeEngine, path, name, lora)
+        return partial(NativeEngine, path, name, lora, width)
     from talewright.runtime.engines.portable import PortableEngine
 
-    return partial(PortableEngine, path, name, lora)
+    return partial(PortableEngine, path, name, lora, width)
 
 
 def _on_transformers(folder: Callable[[], Path], name: str, adapter: "Adapter | None") -> Start:

@@ -1,11 +1,14 @@
-"""llama.cpp as compiled for this processor, driven token by token so that sequences share their prompts."""
+"""llama.cpp as compiled for this processor, driven token by token.
+
+Sequences share the memory of their prompts, and as soon as one ends the next takes its place in the batch.
+"""
 
 import ctypes
-import logging
-import os
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -23,35 +26,39 @@ from talewright.runtime.engines.base import (
     MIN_P,
     TOP_K,
     Advance,
+    Call,
     Engine,
     Request,
+    room_for,
     shared_length,
-    thread_count,
     too_long,
-    unloadable,
 )
-
-_TOKENS_AT_ONCE = 256
-
-_Group = list[tuple[Request, list[int]]]
-"""Requests with the tokens of their prompts."""
+from talewright.runtime.engines.llama_library import (
+    TOKENS_AT_ONCE,
+    load_lora,
+    load_model,
+    new_context,
+    tokenize,
+)
 
 
 @dataclass
 class _Sequence:
     """One line of text in the model's memory."""
 
-    id: int
-    tokens: list[int]
+    id: int = -1
+    tokens: list[int] = field(default_factory=list)
     """Those that the model has read."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Job:
+    call: Call
     request: Request
-    sequence: _Sequence
-    sampler: Any
-    next_token: int
+    prompt: list[int]
+    sequence: _Sequence = field(default_factory=_Sequence)
+    sampler: Any = None
+    next_token: int = 0
     written: bytes = b""
     count: int = 0
 
@@ -62,18 +69,20 @@ class _Job:
 
 
 class NativeEngine(Engine):
-    def __init__(self, path: Path, name: str, lora: Path | None = None) -> None:
-        self.name = name
+    def __init__(self, path: Path, name: str, lora: Path | None = None, width: int = BATCH) -> None:
+        self.name, self.width = name, width
         self._context: Any = None
-        self._remembered: list[_Sequence] = []
+        self._running: list[_Job] = []
+        self._ended: list[_Sequence] = []
+        """Kept until the next jobs start, which may begin alike."""
         with ExitStack() as resources:
             self._model = load_model(path)
             resources.callback(llama.llama_model_free, self._model)
-            self._lora = lora and _load_lora(self._model, lora)
+            self._lora = lora and load_lora(self._model, lora)
             resources.callback(self._forget)
             self._vocabulary = llama.llama_model_get_vocab(self._model)
             self._template = self._read_template(path)
-            self._batch = llama.llama_batch_init(_TOKENS_AT_ONCE, 0, 1)
+            self._batch = llama.llama_batch_init(TOKENS_AT_ONCE, 0, 1)
             resources.callback(llama.llama_batch_free, self._batch)
             self._resources = resources.pop_all()
 
@@ -81,75 +90,107 @@ class NativeEngine(Engine):
         self._resources.close()
 
     def write(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
-        total = sum(request.max_tokens for request in requests)
-        texts = []
-        for group, size in self._groups(requests):
-            self._make_room(size)
-            with ExitStack() as samplers:
-                jobs = self._start(group, samplers)
-                running = jobs
-                while running := [job for job in running if self._accept(job)]:
-                    self._read([(job.sequence, job.next_token) for job in running], score_all=True)
-                    for row, job in enumerate(running):
-                        job.next_token = llama.llama_sampler_sample(job.sampler, self._context, row)
-                    advance(len(running) / total)
-            texts += [job.request.opening + job.request.before_stop(job.text) for job in jobs]
-        return texts
+        [call] = self.serve(deque([Call(requests, advance)]))
+        return call.replies.result()
 
-    def _groups(self, requests: Sequence[Request]) -> Iterator[tuple[_Group, int]]:
-        """Yield groups of requests that fit in memory together, and how many tokens each may come to."""
-        group: _Group = []
-        used = 0
-        for request in requests:
-            tokens = self._prompt_tokens(request)
-            alone = len(tokens) + request.max_tokens
-            if alone > CONTEXT_TOKENS:
-                raise too_long()
-            extra = alone - max((shared_length(tokens[:-1], other) for _, other in group), default=0)
-            if len(group) == BATCH or used + extra > CONTEXT_TOKENS:
-                yield group, used
-                group, used, extra = [], 0, alone
-            group.append((request, tokens))
-            used += extra
-        yield group, used
+    def serve(self, calls: deque[Call]) -> Iterator[Call]:
+        waiting: deque[_Job] = deque()
+        unanswered: dict[Call, list[_Job]] = {}
+        try:
+            while calls or unanswered:
+                while calls:
+                    call = calls.popleft()
+                    try:
+                        unanswered[call] = [self._job(call, request) for request in call.requests]
+                        waiting += unanswered[call]
+                    except StoryError as error:
+                        call.replies.set_exception(error)
+                        yield call
+                self._start(waiting)
+                self._step()
+                busy = {job.call for job in (*waiting, *self._running)}
+                for call in [call for call in unanswered if call not in busy]:
+                    jobs = unanswered.pop(call)
+                    call.replies.set_result(
+                        [job.request.opening + job.request.before_stop(job.text) for job in jobs]
+                    )
+                    yield call
+        finally:
+            if self._running:
+                self._forget()
+
+    def _job(self, call: Call, request: Request) -> _Job:
+        prompt = self._prompt_tokens(request)
+        if len(prompt) + request.max_tokens > CONTEXT_TOKENS:
+            raise too_long()
+        return _Job(call, request, prompt)
+
+    def _start(self, waiting: deque[_Job]) -> None:
+        """Read the prompts of as many as fit, but for the parts that some sequence has read already."""
+        if not (starting := self._those_that_fit(waiting)):
+            return
+        taken = {sequence.id for sequence in (*self._ended, *(job.sequence for job in self._running))}
+        for job, free_id in zip(starting, (each for each in count() if each not in taken), strict=False):
+            job.sequence.id = free_id
+            self._borrow(job.sequence, job.prompt, self._ended)
+        while self._ended:
+            llama.llama_memory_seq_rm(self._memory, self._ended.pop().id, -1, -1)
+        self._running += starting
+        for job in starting:
+            self._borrow(job.sequence, job.prompt, [each.sequence for each in self._running])
+            unread = [(job.sequence, token) for token in job.prompt[len(job.sequence.tokens) :]]
+            for start in range(0, len(unread), TOKENS_AT_ONCE):
+                self._read(unread[start : start + TOKENS_AT_ONCE], score_all=False)
+            job.sampler = self._new_sampler(job.request)
+            job.next_token = llama.llama_sampler_sample(job.sampler, self._context, -1)
+
+    def _those_that_fit(self, waiting: deque[_Job]) -> list[_Job]:
+        if not waiting or len(self._running) == self.width:
+            return []
+        room = llama.llama_n_ctx(self._context) - TOKENS_AT_ONCE if self._running else room_for(self.width)
+        jobs = [*self._running, *list(waiting)[: self.width - len(self._running)]]
+        fitting, needed = [], 0
+        for place, job in enumerate(jobs):
+            shared = max((shared_length(job.prompt[:-1], other.prompt) for other in jobs[:place]), default=0)
+            adds = len(job.prompt) + job.request.max_tokens - shared
+            if place >= len(self._running):
+                if needed + adds > room:
+                    break
+                fitting.append(waiting.popleft())
+            needed += adds
+        if not self._running:
+            self._make_room(needed if self.width == BATCH else room)
+        return fitting
+
+    def _step(self) -> None:
+        for job in [job for job in self._running if not self._accept(job)]:
+            self._running.remove(job)
+            self._ended.append(job.sequence)
+            llama.llama_sampler_free(job.sampler)
+        if self._running:
+            self._read([(job.sequence, job.next_token) for job in self._running], score_all=True)
+        for row, job in enumerate(self._running):
+            job.next_token = llama.llama_sampler_sample(job.sampler, self._context, row)
+            job.call.advance(1 / sum(request.max_tokens for request in job.call.requests))
 
     def _make_room(self, tokens: int) -> None:
         """Clearing memory for the longest text would take a second, so only what is needed is taken."""
-        if not self._context or llama.llama_n_ctx(self._context) < tokens:
+        if not self._context or llama.llama_n_ctx(self._context) < tokens + TOKENS_AT_ONCE:
             self._forget()
-            # Sequences for one group, and for the one before it to borrow prompts from.
-            self._context = new_context(self._model, tokens + _TOKENS_AT_ONCE, _TOKENS_AT_ONCE, 2 * BATCH)
+            # Sequences for a full batch, and for the one before it to borrow prompts from.
+            self._context = new_context(self._model, tokens + TOKENS_AT_ONCE, TOKENS_AT_ONCE, 2 * self.width)
             if self._lora:
                 loras = (llama.llama_adapter_lora_p_ctypes * 1)(self._lora)
                 llama.llama_set_adapters_lora(self._context, loras, 1, (ctypes.c_float * 1)(1))
             self._memory = llama.llama_get_memory(self._context)
 
     def _forget(self) -> None:
+        for job in self._running:
+            if job.sampler:
+                llama.llama_sampler_free(job.sampler)
         if self._context:
             llama.llama_free(self._context)
-        self._context, self._remembered = None, []
-
-    def _start(self, group: _Group, samplers: ExitStack) -> list[_Job]:
-        """Read each prompt, but for the part that an earlier sequence has read already."""
-        earlier, self._remembered = self._remembered, []
-        free_ids = sorted(set(range(2 * BATCH)) - {sequence.id for sequence in earlier})
-        for sequence_id, (_, tokens) in zip(free_ids, group, strict=False):
-            self._remembered.append(_Sequence(sequence_id, []))
-            self._borrow(self._remembered[-1], tokens, earlier)
-        for sequence in earlier:
-            llama.llama_memory_seq_rm(self._memory, sequence.id, -1, -1)
-        jobs = []
-        for sequence, (request, tokens) in zip(self._remembered, group, strict=True):
-            self._borrow(sequence, tokens, self._remembered)
-            unread = [(sequence, token) for token in tokens[len(sequence.tokens) :]]
-            for start in range(0, len(unread), _TOKENS_AT_ONCE):
-                self._read(unread[start : start + _TOKENS_AT_ONCE], score_all=False)
-            sampler = self._new_sampler(request)
-            samplers.callback(llama.llama_sampler_free, sampler)
-            jobs.append(
-                _Job(request, sequence, sampler, llama.llama_sampler_sample(sampler, self._context, -1))
-            )
-        return jobs
+        self._context, self._running, self._ended = None, [], []
 
     def _new_sampler(self, request: Request) -> Any:
         leanings = [(self.tokenize(text), bias) for text, bias in request.leanings.items()]
@@ -236,46 +277,3 @@ class NativeEngine(Engine):
         if not template:
             raise StoryError(f"{path} has no chat template. Choose a chat or instruct model.")
         return Jinja2ChatFormatter(template.decode("utf-8"), eos_token=end, bos_token=start)
-
-
-def tokenize(vocabulary: Any, text: str, *, special: bool) -> list[int]:
-    """With `special`, the spelling of a token such as the end of a turn is that token."""
-    encoded = text.encode("utf-8")
-    tokens = (llama.llama_token * (len(encoded) + 2))()
-    count = llama.llama_tokenize(vocabulary, encoded, len(encoded), tokens, len(tokens), False, special)
-    return tokens[:count]
-
-
-def load_model(path: Path) -> Any:
-    logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL + 1)
-    llama.llama_backend_init()
-    settings = llama.llama_model_default_params()
-    # llama.cpp rearranges weights for the processor; a mapped file would stay in memory beside that copy.
-    settings.load_mode = llama.LLAMA_LOAD_MODE_NONE
-    model = llama.llama_model_load_from_file(os.fsencode(path), settings)
-    if not model:
-        raise unloadable(path)
-    return model
-
-
-def _load_lora(model: Any, path: Path) -> Any:
-    """The adapter is freed with its model."""
-    lora = llama.llama_adapter_lora_init(model, os.fsencode(path))
-    if not lora:
-        raise StoryError(f"llama.cpp cannot load the adapter {path}. Delete that file, and try again.")
-    return lora
-
-
-def new_context(model: Any, tokens: int, batch: int, sequences: int) -> Any:
-    settings = llama.llama_context_default_params()
-    settings.n_ctx = tokens
-    settings.n_batch, settings.n_ubatch = batch, _TOKENS_AT_ONCE
-    settings.n_seq_max = sequences
-    settings.kv_unified = True
-    settings.n_threads = settings.n_threads_batch = thread_count()
-    context = llama.llama_init_from_model(model, settings)
-    if not context:
-        raise StoryError(
-            "There is not enough memory for this model. Close other programs, or try a smaller --writer."
-        )
-    return context

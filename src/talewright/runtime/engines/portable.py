@@ -5,7 +5,8 @@ so that port is locked with a key that nobody is told.
 """
 
 import secrets
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -23,12 +24,18 @@ from talewright.runtime.engines.base import (
     MIN_P,
     TOP_K,
     Advance,
+    Call,
     Engine,
     Request,
+    room_for,
     thread_count,
     too_long,
     unloadable,
 )
+from talewright.runtime.engines.sharing import serve_in_threads
+
+# The server fails all that it is writing if its memory fills, so these guesses are on the safe side.
+_BYTES_A_TOKEN, _TEMPLATE_TOKENS = 3, 50
 
 
 def server_settings(path: Path) -> Any:
@@ -53,12 +60,12 @@ def start_server(settings: Any) -> Any:
 
 
 class PortableEngine(Engine):
-    def __init__(self, path: Path, name: str, lora: Path | None = None) -> None:
-        self.name = name
+    def __init__(self, path: Path, name: str, lora: Path | None = None, width: int = BATCH) -> None:
+        self.name, self.width = name, width
         settings = server_settings(path)
         settings.lora_adapters = [xllamacpp.CommonAdapterLoraInfo(str(lora), 1.0)] if lora else []
-        settings.n_ctx = CONTEXT_TOKENS
-        settings.n_parallel = BATCH
+        settings.n_ctx = room_for(width)
+        settings.n_parallel = width
         settings.enable_reasoning = 0
         self._server = start_server(settings)
 
@@ -74,6 +81,16 @@ class PortableEngine(Engine):
             for start in range(0, len(group), BATCH):
                 texts += self._choices(group[start], len(group[start : start + BATCH]), advance, 1 / total)
         return texts
+
+    def serve(self, calls: deque[Call]) -> Iterator[Call]:
+        return serve_in_threads(self, calls, self._can_hold)
+
+    def _can_hold(self, calls: Sequence[Call]) -> bool:
+        requests = [request for call in calls for request in call.requests]
+        texts = {request.prompt + request.opening for request in requests}
+        tokens = sum(len(text.encode()) // _BYTES_A_TOKEN + _TEMPLATE_TOKENS for text in texts)
+        tokens += sum(request.max_tokens for request in requests)
+        return len(requests) <= self.width and tokens <= room_for(self.width)
 
     def _choices(self, request: Request, count: int, advance: Advance, share: float) -> list[str]:
         opening = [{"role": "assistant", "content": request.opening}] if request.opening else []

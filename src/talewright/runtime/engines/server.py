@@ -4,6 +4,7 @@ import json
 import os
 import re
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from multiprocessing.pool import ThreadPool
@@ -11,19 +12,24 @@ from multiprocessing.pool import ThreadPool
 import httpx2
 
 from talewright.errors import StoryError
-from talewright.runtime.engines.base import BATCH, Advance, Engine, Request
+from talewright.runtime.engines.base import BATCH, Advance, Call, Engine, Request
+from talewright.runtime.engines.sharing import serve_in_threads
 
 CONNECT_SECONDS = 5
 SILENT_SECONDS = 90
 """How long a server may send nothing at all: enough for it to load a model."""
 BATCH_SECONDS = 900
+"""How long it may take over BATCH requests."""
+WIDE_BATCH = 64
+"""Requests at once for many books: enough to keep a GPU busy."""
 
 _THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
 _WHOLE_SENTENCES = re.compile(r""".*[.!?:]["”']?(?=\s|\Z)""", re.DOTALL)
 
 
 class ServerEngine(Engine):
-    def __init__(self, url: str, model: str | None = None) -> None:
+    def __init__(self, url: str, model: str | None = None, width: int = BATCH) -> None:
+        self.width, self._patience = width, BATCH_SECONDS * width / BATCH
         try:
             address = httpx2.URL(url.rstrip("/").removesuffix("/chat/completions"))
         except httpx2.InvalidURL as error:
@@ -37,7 +43,7 @@ class ServerEngine(Engine):
             # A server may drop a kept connection just as the next request sets out on it.
             headers={"Connection": "close"} | ({"Authorization": f"Bearer {key}"} if key else {}),
             # A request may wait its turn for long, so `write` watches them all together.
-            timeout=httpx2.Timeout(BATCH_SECONDS, connect=CONNECT_SECONDS),
+            timeout=httpx2.Timeout(self._patience, connect=CONNECT_SECONDS),
             # A story for a server on this machine must not go out by way of a proxy.
             trust_env=address.host not in ("localhost", "127.0.0.1", "::1"),
         )
@@ -58,9 +64,12 @@ class ServerEngine(Engine):
             while not replies.ready():
                 replies.wait(0.1)
                 now = time.monotonic()
-                if now - self._last_heard > SILENT_SECONDS or now - started > BATCH_SECONDS:
+                if now - self._last_heard > SILENT_SECONDS or now - started > self._patience:
                     raise self._too_slow()
             return replies.get()
+
+    def serve(self, calls: deque[Call]) -> Iterator[Call]:
+        return serve_in_threads(self, calls, lambda held: sum(len(c.requests) for c in held) <= self.width)
 
     def _reply(self, request: Request, on_token: Callable[[], None]) -> str:
         # Servers do not agree on how to carry on a reply that has been started, so the prompt asks for it.

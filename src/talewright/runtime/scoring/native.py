@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from talewright.errors import StoryError
-from talewright.runtime.engines.native import load_model, new_context, tokenize
+from talewright.runtime.engines.llama_library import load_model, new_context, tokenize
 from talewright.runtime.scoring.base import BRANCHES, ROOM, Scorer, Tree
 
 

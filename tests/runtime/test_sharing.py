@@ -1,0 +1,89 @@
+"""Many tasks on one engine."""
+
+import threading
+import time
+from contextlib import closing
+from functools import partial
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from talewright import StoryError
+from talewright.runtime.engines import Engine, Request
+from talewright.runtime.engines.sharing import serve_in_threads, side_by_side
+
+
+class Shouting(Engine):
+    name = "shouting"
+
+    def __init__(self):
+        self.batches = []
+
+    def write(self, requests, advance=None):
+        if any(request.prompt == "bad" for request in requests):
+            raise StoryError("That is bad.")
+        self.batches.append(len(requests))
+        return [request.prompt.upper() for request in requests]
+
+    def close(self):
+        pass
+
+
+class ShoutingInThreads(Shouting):
+    def serve(self, calls):
+        return serve_in_threads(self, calls, lambda held: len(held) <= 3)
+
+
+def talk(calls, engine):
+    return [engine.write([Request(prompt) for prompt in prompts]) for prompts in calls]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.lists(st.lists(st.sampled_from(["a", "b", "c", "d", "bad"]), max_size=3), max_size=3), max_size=7
+    ),
+    st.integers(1, 5),
+    st.sampled_from([Shouting, ShoutingInThreads]),
+)
+def test_each_task_gets_what_it_would_alone(tasks, at_once, kind):
+    ended = list(side_by_side(kind(), [partial(talk, calls) for calls in tasks], at_once))
+    assert sorted(place for place, _ in ended) == list(range(len(tasks)))
+    for place, outcome in ended:
+        if any("bad" in prompts for prompts in tasks[place]):
+            assert str(outcome.exception()) == "That is bad."
+        else:
+            assert outcome.result() == [[word.upper() for word in words] for words in tasks[place]]
+
+
+def test_the_requests_of_several_tasks_make_one_batch():
+    engine = Shouting()
+    list(side_by_side(engine, [partial(talk, [["a", "b"], ["c"]])] * 3, 3))
+    assert engine.batches == [6, 3]
+
+
+def test_tasks_take_turns():
+    inside, most = [], []
+
+    def task(engine):
+        for _ in range(3):
+            inside.append(1)
+            time.sleep(0.002)
+            most.append(len(inside))
+            inside.pop()
+            engine.write([Request("a")])
+
+    list(side_by_side(ShoutingInThreads(), [task] * 4, 4))
+    assert most == [1] * 12
+
+
+@pytest.mark.parametrize("kind", [Shouting, ShoutingInThreads])
+def test_stopping_early_leaves_no_thread_behind(kind):
+    before = set(threading.enumerate())
+    tasks = [partial(talk, [["a"]] * count) for count in (1, 50, 50)]
+    with closing(side_by_side(kind(), tasks, 3)) as outcomes:
+        assert next(outcomes)[0] == 0
+    for thread in set(threading.enumerate()) - before:
+        thread.join(10)
+        assert not thread.is_alive()
