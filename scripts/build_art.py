@@ -192,8 +192,6 @@ def build(row: Row, sources: dict[str, str]) -> dict[str, Any]:
         "holdable": "held" in row.traits,
         "paint": row.traits.get("paint") or commonest_colour(pixels),
     }
-    if "head" in row.traits:
-        entry["head"] = row.traits["head"]
     if "on" in row.traits:
         entry["surface"] = box(*numbers("on"), numbers("on")[1])
     if "in" in row.traits:

@@ -8,7 +8,6 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 ANIMALS = {"hen": (220, 40, 40), "frog": (40, 200, 60), "goat": (50, 70, 230)}
-SMALL_VLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
 TRUNK = "timm/resnet18.a1_in1k"
 SMALL_RCNN = {"side": 32, "regions": 30, "stages": 1, "steps": 4, "samples": 8, "svm_regions": 900}
 SMALL_OVERFEAT = {"layer": 2, "stages": 0, "narrowing": 64, "steps": 40, "batch_size": 4}

@@ -1,5 +1,6 @@
 """What the product says to its user when something is wrong."""
 
+import sys
 import warnings
 
 
@@ -13,3 +14,9 @@ class StoryWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, StoryWarning, stacklevel=3)
+
+
+def install_line(extra: str) -> str:
+    """Return the command that adds an extra, whether Talewright came from a clone, a wheel or git."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f'{python} -m pip install "talewright[{extra}]"'

@@ -4,10 +4,11 @@ from functools import cache
 
 import resvg_py
 
-from talewright.draw.geometry import Box, place_box
+from talewright.draw.geometry import Box
 from talewright.draw.looks import parse_character
-from talewright.draw.render import sprite_of
+from talewright.draw.render import box_of
 from talewright.draw.staging import stage_story
+from talewright.files.books import Book
 from talewright.read import Reading, read_pages
 from talewright.story import Figure, Page, Story
 
@@ -45,7 +46,7 @@ def the(story: Story, name: str, page: int = 0) -> Figure:
 
 
 def box(story: Story, figure: Figure) -> Box:
-    return place_box(sprite_of(figure, story.cast).box, figure)
+    return box_of(figure, Book(story))
 
 
 def places(story: Story) -> list[str]:

@@ -76,7 +76,7 @@ def test_every_picture_fills_its_box_and_stands_on_the_ground() -> None:
 
 
 def test_the_names_are_those_that_the_manual_promises() -> None:
-    manual = (Path(__file__).parents[2] / "docs" / "art.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/art.md").read_text(encoding="utf-8")
     rows = re.findall(r"^- \*\*\w+\*\*: (.+)$", manual.partition("## Names")[2], flags=re.MULTILINE)
     assert sorted(", ".join(rows).split(", ")) == sorted(all_art())
 
@@ -87,9 +87,8 @@ def test_sizes_are_in_a_plausible_order() -> None:
     assert all(max(art.width, art.height) >= 24 for art in all_art().values())
 
 
-def test_creatures_face_right_or_front_and_their_heads_exist() -> None:
+def test_creatures_face_right_or_front() -> None:
     for art in all_art().values():
-        assert art.head is None or get_art(art.head).category == "face"
         if len(art.eyes) == 1 and art.name not in ("snake", "worm"):  # These two coil back on themselves.
             assert art.eyes[0].x > -0.1 * art.width, art.name
 

@@ -162,7 +162,7 @@ def test_a_kind_gets_a_fitting_figure(kind: str | None, art: str, species: str |
 
 
 def test_every_animal_with_a_head_in_the_art_can_act() -> None:
-    cast = [Character(id=art.name, name="A", kind=art.name) for art in all_art().values() if art.head]
+    cast = [Character(id=name, name="A", kind=name) for name in all_art() if f"{name}-face" in all_art()]
     assert len(cast) > 10
     for character in dress_cast(cast, seed=0):
         assert character.art == "doll"
@@ -220,7 +220,7 @@ def test_a_crab_is_not_left_red_beside_a_red_crab() -> None:
 
 
 def test_the_manual_lists_every_word_of_a_look() -> None:
-    manual = (Path(__file__).parents[2] / "docs" / "characters.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/art.md").read_text(encoding="utf-8")
     manual = " ".join(manual.split())
     words = [word for key, allowed in choices().items() for word in (key, *allowed)]
     assert [word for word in (*words, *table("extras"), *POSES, *EXPRESSIONS) if word not in manual] == []

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import pytest
-from draw.staged import all_of, draft, reading_of, restaged, staged, the, to_png
+from draw.staged import all_of, box, draft, reading_of, restaged, staged, the, to_png
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -13,7 +13,7 @@ from talewright.draw.evaluation.faults import hidden_faces, is_the_same_picture
 from talewright.draw.render import render_scene
 from talewright.draw.staging import stage_story
 from talewright.errors import StoryError
-from talewright.story import Background, Figure, Story
+from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Figure, Story
 
 KITE = (
     "Mia took her red kite to the beach with Dad.",
@@ -149,6 +149,13 @@ def test_another_language_gets_its_people_and_no_guesses():
     assert [[figure.cast for figure in page.scene.figures] for page in story.pages] == [["tom"]] * 3
 
 
+@pytest.mark.parametrize("language", ["en", "de"])
+def test_a_characters_unknown_keys_may_have_any_name(language):
+    story, unknown = draft("Tom ran.", cast=("Tom: boy",), language=language), {"keys": 2, "count": "Dracula"}
+    story = restaged(story.replace(cast=(story.cast[0].replace(**unknown),)))
+    assert story.cast[0].model_extra == unknown
+
+
 def test_pages_with_no_text_or_nobody_named_keep_their_people_and_still_differ():
     story = staged("Mia went to the park.", "", "", "What a lovely place!")
     assert all(all_of(story, "mia", page) for page in range(4))
@@ -199,3 +206,42 @@ def test_no_face_is_ever_covered_or_off_the_page(pages, seed):
         assert not list(hidden_faces(scene, story.cast, to_png))
         assert render_scene(scene, story.cast).startswith("<svg")
     assert all(page.scene.figures for page in story.pages)
+
+
+GIVEN = ["Mia: girl, wheelchair", "Tom: bear, red hat", "Grandpa", "Zoë: crab", "민준: baby", "Blob: gizmo"]
+
+
+@pytest.mark.filterwarnings("ignore:There is no picture")
+@settings(max_examples=25, derandomize=True, deadline=None, phases=[Phase.generate])
+@given(
+    st.lists(st.lists(SENTENCE, max_size=3).map(" ".join), min_size=1, max_size=2),
+    st.lists(st.sampled_from(GIVEN), max_size=3, unique=True),
+    st.integers(0, 99),
+    st.data(),
+)
+def test_any_staging_and_restaging_keeps_its_promises(pages, cast, seed, data):
+    blank = draft(*pages, cast=tuple(cast))
+    story = restaged(blank, seed=seed)
+    assert restaged(blank, seed=seed) == story
+
+    places = st.fixed_dictionaries({"x": st.integers(0, SCENE_WIDTH), "y": st.integers(0, SCENE_HEIGHT)})
+    edited = tuple(
+        figure.replace(pinned=True, held_by=None, **data.draw(places)) if data.draw(st.booleans()) else figure
+        for figure in story.pages[0].scene.figures
+    )
+    only_page = data.draw(st.sampled_from([None, 0]))
+    again = restaged(with_scene(story, 0, figures=edited), seed=seed + 1, only_page=only_page)
+    assert [each for each in again.pages[0].scene.figures if each.pinned] == [
+        each for each in edited if each.pinned
+    ]
+
+    for book in (story, again):
+        ids = {each.id for each in book.cast}
+        assert [each.name for each in book.cast[: len(cast)]] == [each.name for each in blank.cast]
+        for scene in (book.cover, *(page.scene for page in book.pages)):
+            for figure in scene.figures:
+                assert figure.cast in {*ids, None}
+                assert figure.held_by in {*(each.id for each in scene.figures), None}
+                room = box(book, figure)
+                assert figure.pinned or (room.right > 0 and room.left < SCENE_WIDTH), figure
+                assert figure.pinned or (room.bottom > 0 and room.top < SCENE_HEIGHT), figure

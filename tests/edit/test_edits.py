@@ -6,9 +6,8 @@ from pydantic import TypeAdapter
 
 import talewright
 from talewright import Story, StoryError
-from talewright.draw.render import render_scene
+from talewright.draw.render import box_of, render_scene
 from talewright.edit import Edit
-from talewright.edit.scenes import box_of
 from talewright.files.books import Book, save_book, story_json
 
 EDIT = TypeAdapter(Edit)

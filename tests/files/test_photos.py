@@ -59,7 +59,7 @@ def test_heic(tmp_path, flag):
 def test_heic_without_its_extra_gives_the_install_line(tmp_path, flag, monkeypatch):
     pillow_heif.from_pillow(flag).save(tmp_path / "a.heic")
     monkeypatch.setitem(sys.modules, "pillow_heif.as_plugin", None)
-    with pytest.raises(StoryError, match=r'pip install "\.\[heic\]"'):
+    with pytest.raises(StoryError, match=r'pip install "talewright\[heic\]"'):
         read_photo(tmp_path / "a.heic")
 
 

@@ -7,9 +7,11 @@ import openpyxl
 import pytest
 from commands import FIXTURES, refusal, run
 from errands import write_draft
+from typer.testing import CliRunner
 
 import talewright
 from talewright import StoryError, StoryWarning
+from talewright.cli import app
 from talewright.judge.continuity import repeats
 from talewright.judge.continuity.planting import FAULTS, plant
 
@@ -80,13 +82,13 @@ def test_someone_who_is_introduced_and_a_refrain_are_no_faults(check):
     assert check((*KITE[:2], refrain, *KITE[2:4], refrain, *KITE[4:], refrain)).findings == ()
 
 
+@pytest.mark.filterwarnings("error::talewright.StoryWarning")  # It must be taken for English.
 def test_a_story_of_200_pages_is_checked_to_its_end(check):
     chance = random.Random(0)
     things = ["shell", "crab", "stone", "feather", "boat", "bucket", "gull", "net"]
-    pages = [KITE[0]] + [
-        f"Mia counted to {number} and saw a {chance.choice(things)}. She flew her kite over it."
-        for number in range(198)
-    ]
+    pages = [KITE[0], *(f"Mia saw a {chance.choice(things)} at step {number}." for number in range(198))]
+    # Only a stretch that has a pronoun is read by the language model, which is slow.
+    pages[-1] += " She flew her kite over it."
     findings = check([*pages, pages[50]]).findings
     assert [(each.page, each.kind) for each in findings] == [(200, "repeat")]
 
@@ -170,15 +172,15 @@ def test_another_language_is_only_checked_for_repeats(check):
 
 def test_the_command_needs_no_torch_and_exits_with_1_on_a_finding(tmp_path):
     plain = "sys.modules.update(torch=None, llama_cpp=None)"
-    draft = write_draft(tmp_path / "story.md", (*KITE, KITE[1]))
+    draft = write_draft(tmp_path / "story.md", (*KITE[:3], KITE[1]))
     result = run("check", draft, "--json", before=plain)
     report = json.loads(result.stdout)
     assert (result.returncode, result.stderr) == (1, "")
-    assert [(each["page"], each["kind"]) for each in report["findings"]] == [(8, "repeat")]
+    assert [(each["page"], each["kind"]) for each in report["findings"]] == [(4, "repeat")]
     assert "repeats page 2" in report["findings"][0]["message"]
-    result = run("check", write_draft(draft, KITE), before=plain)
-    assert (result.returncode, result.stdout[:13]) == (0, "Nothing found")
-    assert 'pip install ".[models]"' in refusal(run("check", draft, "--method", "nli", before=plain))
+    result = CliRunner().invoke(app, ["check", str(write_draft(draft, KITE[:3]))])
+    assert (result.exit_code, result.stdout[:13]) == (0, "Nothing found")
+    assert 'pip install "talewright[models]"' in refusal(run("check", draft, "--method", "nli", before=plain))
 
 
 @pytest.mark.parametrize(

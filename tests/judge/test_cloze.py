@@ -110,7 +110,7 @@ def test_in_the_plain_install_the_writer_and_the_shipped_chains_work_and_nli_giv
     for method in (["lm", "--model", SMALL_WRITER], ["chains-other"]):
         result = run("eval", "cloze", "--data", table, "--json", "--method", *method, before=plain)
         assert json.loads(result.stdout)["examples"] == 2, result.stderr
-    assert 'pip install ".[models]"' in refusal(run("eval", "cloze", "--data", table, before=plain))
+    assert 'pip install "talewright[models]"' in refusal(run("eval", "cloze", "--data", table, before=plain))
 
 
 def test_a_chain_follows_one_character_through_pronouns():

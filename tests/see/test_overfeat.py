@@ -148,5 +148,6 @@ def test_two_networks_with_a_regressor_for_each_class_find_animals_in_a_large_ph
         assert sorted(each.label for each in found) == sorted(label for label, _ in things)
         return best_overlaps(truths, boxes_of(found))[0].min()
 
-    assert min(fit(), fit(flips=True), fit(networks=1)) > 0.65
-    assert fit(regression=False) < fit()
+    usual = fit()
+    assert min(usual, fit(flips=True), fit(networks=1)) > 0.65
+    assert fit(regression=False) < usual

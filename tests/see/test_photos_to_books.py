@@ -15,16 +15,19 @@ import resvg_py
 from commands import SMALL_WRITER, refusal, run
 from PIL import Image, ImageOps
 from scripted import Scripted
-from snapshots import FLOWER, OFFICER, SMALL_VLM, TEMPLE, save
+from snapshots import FLOWER, OFFICER, TEMPLE, save
+from typer.testing import CliRunner
 
 import talewright
 from talewright import StoryError, StoryWarning
 from talewright.book.photos import captions_of
+from talewright.cli import app
 from talewright.draw.render import render_scene
 from talewright.edit.pages import AddPage, Redraw, SetWords
 from talewright.edit.scenes import AddFigure, SetBackground
 from talewright.files.albums import photo_files, read_print
 from talewright.files.books import Book, load_book
+from talewright.see.methods import DEFAULT_VLM
 from talewright.see.swin.settings import DEFAULT_SWIN
 from talewright.story import Character
 from talewright.write import write_page_again, write_story
@@ -98,8 +101,8 @@ def test_every_form_is_printed_upright_and_on_white(forms):
     assert min(Image.open(io.BytesIO(read_print(forms / "clear.png").content)).getpixel((5, 5))) > 250
 
 
-def test_a_pretrained_model_answers_and_says_what_it_saw():
-    answer = talewright.ask(FLOWER, "What colour is the <image> flower?", model=SMALL_VLM)
+def test_the_default_model_answers_and_says_what_it_saw():
+    answer = talewright.ask(FLOWER, "What colour is the <image> flower?")
     assert "orange" in answer.answer.lower()
     assert re.search("flower|dahlia", answer.evidence[0])
 
@@ -119,8 +122,8 @@ def test_a_pretrained_model_answers_and_says_what_it_saw():
         (["tell", "-o", "x", "--pictures", "lost.jpg", "My day/lost 2.jpg", "lost/"], "Cannot read My day"),
         (["ask", FLOWER.parent, "Who?"], "story.json"),
         (["tell", "-o", "x"], "premise is empty"),
-        (["see", FLOWER], 'pip install ".[models]"'),
-        (["tell", "-o", "x", "--pictures", FLOWER], 'pip install ".[models]"'),
+        (["see", FLOWER], 'pip install "talewright[models]"'),
+        (["tell", "-o", "x", "--pictures", FLOWER], 'pip install "talewright[models]"'),
     ],
 )
 def test_mistakes_are_refused_before_any_model_is_loaded(arguments, message):
@@ -143,19 +146,25 @@ def test_a_taught_name_is_known_in_a_new_photo_and_not_in_another(tmp_path):
 
 def test_tell_makes_a_page_of_each_photo_that_it_can_read(tmp_path):
     photos = [FLOWER, cut_off(tmp_path / "cut.jpg"), TEMPLE]
-    models = ["--writer", SMALL_WRITER, "--captioner", SMALL_VLM, "--quick", "--seed", 1]
-    result = run("tell", "--pictures", *photos, "Our day out", "-o", tmp_path / "book", *models)
-    assert result.returncode == 0, result.stderr
-    assert "cut.jpg is damaged" in result.stderr
+    models = ["--writer", SMALL_WRITER, "--captioner", "swin", "--quick", "--seed", 1]
+    arguments = ["tell", "--pictures", *photos, "Our day out", "-o", tmp_path / "book", *models]
+    with pytest.warns(StoryWarning, match="cut.jpg is damaged"):
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0
     book = load_book(tmp_path / "book")
     first, last = book.story.pages
     assert book.story.premise == "Our day out"
-    assert re.search("flower|dahlia", first.alt)
-    assert re.search("pagoda|temple|tower|building", last.alt)
+    assert re.search("daisy|vase", first.alt)
+    assert re.search("palace|monastery|stupa|lakeside", last.alt)
     assert first.text.startswith("One day, we ")
     for page, file in zip(book.story.pages, (FLOWER, TEMPLE), strict=True):
         assert book.assets[page.scene.background.art.removeprefix("asset:")] == read_print(file).content
         assert page.scene.figures == ()
+
+
+def test_a_captioner_may_be_a_model_on_the_hub():
+    [caption] = captions_of([read_print(FLOWER)], DEFAULT_VLM)
+    assert re.fullmatch(r"[^.]*(flower|dahlia)[^.]*\.", caption)
 
 
 def test_each_page_is_the_try_that_tells_of_its_photo_and_follows_the_last():

@@ -145,7 +145,7 @@ def test_a_thing_that_is_not_there_gets_a_list_of_what_is():
         (["--box", "[600, 0, 700, 90]"], "which is 512 x 600"),
         (["--thing", "dog", "--method", "scissors"], "Choose from: sam, grabcut"),
         (["--method", "sam"], "Say what to cut out"),
-        (["--thing", "dog"], 'pip install ".[models]"'),
+        (["--thing", "dog"], 'pip install "talewright[models]"'),
     ],
 )
 def test_mistakes_are_refused_before_any_model_is_loaded(arguments, message, tmp_path):

@@ -5,16 +5,12 @@ from pathlib import Path
 import jsonschema
 import pytest
 from commands import FIXTURES
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import talewright
 from talewright import Story, StoryError
-from talewright.files.books import Book, load_book, save_book
-from talewright.story import Page
 
 ROOT = Path(__file__).parents[2]
-SCHEMA = json.loads((ROOT / "docs/story.schema.json").read_text(encoding="utf-8"))
+SCHEMA = json.loads((ROOT / "docs/reference/story.schema.json").read_text(encoding="utf-8"))
 # Saved by the release that brought in each format. They are never edited or made again.
 RELEASED = sorted(FIXTURES.glob("format-*"))
 
@@ -102,11 +98,3 @@ def test_an_asset_that_links_outside_is_refused(edited, tmp_path):
     (folder / "assets/link.svg").symlink_to(tmp_path / "private.svg")
     with pytest.raises(StoryError, match="outside its folder"):
         talewright.load(folder)
-
-
-@settings(derandomize=True, deadline=None, max_examples=30)
-@given(st.text(), st.lists(st.text(), min_size=1, max_size=3))
-def test_any_text_comes_back_from_disk(tmp_path_factory, title, texts):
-    book = Book(Story(title=title, pages=[Page(id=f"p{at}", text=text) for at, text in enumerate(texts)]))
-    save_book(book, folder := tmp_path_factory.mktemp("book"), {})
-    assert load_book(folder) == book

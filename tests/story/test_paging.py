@@ -1,3 +1,5 @@
+from itertools import combinations, pairwise
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -107,3 +109,17 @@ def test_pages_hold_every_character_in_order(text: str, count: int) -> None:
         assert len(pages) == count
         assert all(page.strip() and page in text for page in pages)
         assert "".join("".join(pages).split()) == ink
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.integers(1, 40), min_size=1, max_size=10), st.data())
+def test_pages_are_as_even_as_whole_sentences_allow(lengths: list[int], data: st.DataObject) -> None:
+    count = data.draw(st.integers(1, len(lengths)))
+    sentences = ["Mia" + " ran" * (length - 1) + "." for length in lengths]
+    pages = cut_into_pages(" ".join(sentences), count)
+    assert [f"Mia{rest}".strip() for page in pages for rest in page.split("Mia")[1:]] == sentences
+    assert all(page.startswith("Mia") for page in pages)
+    assert sum(len(page.split()) ** 2 for page in pages) == min(
+        sum(sum(lengths[start:end]) ** 2 for start, end in pairwise([0, *cuts, len(lengths)]))
+        for cuts in combinations(range(1, len(lengths)), count - 1)
+    )

@@ -53,6 +53,9 @@ def test_photos_are_put_in_order_and_given_ones_own_words(visit, studio, tmp_pat
 def test_a_dropped_photo_gets_a_story(visit, studio, small_gguf):
     page, small = visit(), io.BytesIO()
     Image.open(FLOWER).reduce(2).save(small, "jpeg")
+    # A beat stands for the caption: the models that look at photos are slow, and have tests of their own.
+    more = {"quick": True, "beats": ["An orange flower."]}
+    page.route("**/api/tell*", lambda route: route.continue_(post_data=route.request.post_data_json | more))
     drop(page.locator(".shelf"), "IMG_1.JPG", small.getvalue())
     press(page, "Make the book")
     expect(words(page)).to_be_visible(timeout=300_000)

@@ -20,7 +20,7 @@ _MARKS = {
     "asleep": line("M-8 4h8l-8 9h8M4-14h12L4-1h12", "#8a97e6", 2.4),
 }
 # Degrees clockwise, for a figure that faces right.
-_TILTS = {"run": 6, "jump": -14, "fly": -10, "swim": -6, "dance": -10, "climb": -24, "fall": 28, "reach": -9}
+TILTS = {"run": 6, "jump": -14, "fly": -10, "swim": -6, "dance": -10, "climb": -24, "fall": 28, "reach": -9}
 FOLDED_WINGS = ("owl", "parrot", "crow")
 """The birds that are drawn perching."""
 _WING = "M8 4Q10-34-30-52q-2 9 3 14-8-3-15-2 1 9 9 14-7 0-12 3 10 24 53 27z"
@@ -33,14 +33,19 @@ def with_spread_wings(sprite: Sprite, colour: str) -> Sprite:
     return replace(sprite, svg=far + sprite.svg + near)
 
 
+def mark_size(box: Box) -> float:
+    """Return the scale of the mark of feeling over a figure this large."""
+    return min(max(box.height / 100, 0.65), 1.2)
+
+
 def act(sprite: Sprite, pose: str | None, expression: str | None) -> Sprite:
     """Return the sprite in a pose and with a feeling. Those that it cannot show leave it as it is."""
     face = sprite.face or sprite.box
-    size = min(max(sprite.box.height / 100, 0.65), 1.2)
+    size = mark_size(sprite.box)
     svg = sprite.svg
     if expression in _MARKS:
         svg += at(face.right, sprite.box.top - 15 * size, _MARKS[expression], scale=size)
-    tilt = _TILTS.get(pose or "", 0)
+    tilt = TILTS.get(pose or "", 0)
     if not tilt:
         return replace(sprite, svg=svg)
 

@@ -30,8 +30,6 @@ class Art:
     paint: str
     """Its main colour."""
     svg: str = field(repr=False)
-    head: str | None = None
-    """The name of the art that shows only this animal's face."""
     surface: Box | None = None
     """The line on which things stand when they are on it: a box with no height."""
     opening: Box | None = None

@@ -1,9 +1,7 @@
 """Boxes, and the drawings that they measure. In a scene, y grows downwards."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
-
-from talewright.story import Figure
+from typing import NamedTuple, Protocol
 
 Point = tuple[float, float]
 
@@ -40,13 +38,26 @@ class Sprite:
     """Where a held thing goes."""
 
 
-def place_point(point: Point, figure: Figure) -> Point:
+class Placed(Protocol):
+    """A figure, or a piece of a scene that is still being arranged."""
+
+    @property
+    def x(self) -> float: ...
+    @property
+    def y(self) -> float: ...
+    @property
+    def scale(self) -> float: ...
+    @property
+    def flip(self) -> bool: ...
+
+
+def place_point(point: Point, figure: Placed) -> Point:
     """Carry a point of a figure's sprite into the scene."""
     x, y = point
     return figure.x + (-x if figure.flip else x) * figure.scale, figure.y + y * figure.scale
 
 
-def place_box(box: Box, figure: Figure) -> Box:
+def place_box(box: Box, figure: Placed) -> Box:
     one_side, top = place_point((box.left, box.top), figure)
     other_side, bottom = place_point((box.right, box.bottom), figure)
     return Box(min(one_side, other_side), top, max(one_side, other_side), bottom)

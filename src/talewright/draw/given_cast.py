@@ -19,9 +19,12 @@ _DRAWN = re.compile(r"(?P<who>[^=]+)=\s*(?P<file>.+?\.[A-Za-z]\w{1,4})\s*(?::(?P
 
 
 def read_cast(
-    descriptions: Sequence[str], known: Sequence[Character] = ()
+    descriptions: Sequence[str], known: Sequence[Character] = (), folder: Path = Path()
 ) -> tuple[tuple[Character, ...], dict[str, bytes]]:
-    """Return the cast and its new assets. One who is described gives a new look to a known namesake."""
+    """Return the cast and its new assets. One who is described gives a new look to a known namesake.
+
+    Drawings are looked for from `folder`.
+    """
     cast = {character.id: character for character in known}
     assets: dict[str, bytes] = {}
     names: set[str] = set()
@@ -36,7 +39,7 @@ def read_cast(
             kind, pronouns = character.kind or old.kind, character.pronouns or old.pronouns
             character = old.replace(kind=kind, pronouns=pronouns, art=character.art, look=character.look)
         if drawing:
-            asset, content = read_drawing(drawing)
+            asset, content = read_drawing(folder / drawing)
             character, assets[asset] = character.replace(art=ASSET_PREFIX + asset), content
         cast[character.id] = character
     return tuple(cast.values()), assets

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from talewright.draw.acting import FOLDED_WINGS, act, with_spread_wings
 from talewright.draw.art import BUILTIN_PREFIX, draw_art, get_art
 from talewright.draw.assets import asset_backdrop, asset_sprite
-from talewright.draw.backgrounds import BACKDROPS, Setting, check_conditions, paint_setting
+from talewright.draw.backgrounds import Setting, backdrop_of, check_conditions, paint_setting
 from talewright.draw.backgrounds.backdrop import framed
 from talewright.draw.backgrounds.weather import falling
 from talewright.draw.colouring import INK, PAPER, line_art
@@ -16,10 +16,10 @@ from talewright.draw.doll import draw_doll
 from talewright.draw.geometry import Box, Sprite, place_box
 from talewright.draw.shapes import at, band, document, ellipse, faint, line
 from talewright.errors import StoryError
-from talewright.files.books import ASSET_PREFIX
+from talewright.files.books import ASSET_PREFIX, Book
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Character, Figure, Scene
 
-_NO_ASSETS: Mapping[str, bytes] = MappingProxyType({})
+NO_ASSETS: Mapping[str, bytes] = MappingProxyType({})
 # Figures are outlined more boldly than the place, so that they stand out before they are coloured.
 _FIGURE_PEN, _BACKDROP_PEN = 1.9, 1.25
 # The share of the scene's light that falls on figures: enough to belong, too little to hide a face.
@@ -27,12 +27,17 @@ _FIGURE_TINT = 0.2
 _GROUND_IN_A_PHOTO = 300
 
 
-def sprite_of(figure: Figure, cast: Iterable[Character], assets: Mapping[str, bytes] = _NO_ASSETS) -> Sprite:
+def sprite_of(figure: Figure, cast: Iterable[Character], assets: Mapping[str, bytes] = NO_ASSETS) -> Sprite:
     """Draw a figure at scale 1, unflipped, with its bottom centre at the origin."""
     return _sprite(figure, _character(figure, cast), assets, colouring=False)
 
 
-def render_figure(figure: Figure, cast: Iterable[Character], assets: Mapping[str, bytes] = _NO_ASSETS) -> str:
+def box_of(figure: Figure, book: Book) -> Box:
+    """Return the room that a figure takes in its scene."""
+    return place_box(sprite_of(figure, book.story.cast, book.assets).box, figure)
+
+
+def render_figure(figure: Figure, cast: Iterable[Character], assets: Mapping[str, bytes] = NO_ASSETS) -> str:
     """Return a square SVG document that shows one figure alone."""
     sprite = sprite_of(figure, cast, assets)
     box = sprite.box
@@ -44,7 +49,7 @@ def render_figure(figure: Figure, cast: Iterable[Character], assets: Mapping[str
 def render_scene(
     scene: Scene,
     cast: Iterable[Character],
-    assets: Mapping[str, bytes] = _NO_ASSETS,
+    assets: Mapping[str, bytes] = NO_ASSETS,
     *,
     colouring: bool = False,
     numbered: bool = False,
@@ -131,7 +136,7 @@ def _setting(
 
 def _footing(box: Box, background: Background) -> str:
     """Draw a shadow under what stands on the ground, or rings around what floats."""
-    place = BACKDROPS.get(background.art.removeprefix(BUILTIN_PREFIX))
+    place = backdrop_of(background)
     x, reach = (box.left + box.right) / 2, box.width * 0.46
     depth = min(3 + reach * 0.09, 11)
     if box.bottom >= (place.ground_in(background)[0] if place else _GROUND_IN_A_PHOTO) - 4:

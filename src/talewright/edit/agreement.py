@@ -85,11 +85,7 @@ def _stands_alone(verb: Word, pronoun: Word) -> bool:
 
 
 def _is_adverb(word: Word) -> bool:
-    return (
-        word.lower in cues.BEFORE_VERB
-        or word.lower == "sometimes"
-        or (word.lower.endswith("ly") and word.tag == "RB")
-    )
+    return word.lower in cues.BEFORE_VERB or (word.lower.endswith("ly") and word.tag == "RB")
 
 
 def _may_be_verb(word: Word) -> bool:

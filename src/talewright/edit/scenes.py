@@ -1,15 +1,13 @@
 """Edits to a picture. Whatever is touched is pinned, so that new words leave it as it is."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from itertools import count
 from typing import Literal
 
 from pydantic import Field
 
 from talewright.draw.art import BUILTIN_PREFIX, get_art
-from talewright.draw.geometry import Box, place_box
-from talewright.draw.render import render_scene, sprite_of
+from talewright.draw.render import box_of, render_scene, sprite_of
 from talewright.draw.staging.scenes import describe_scene
 from talewright.edit.base import Change, index_of
 from talewright.errors import StoryError
@@ -22,10 +20,6 @@ _USUAL_SCALE, _TALLEST_NEW, _GROUND = 1.4, 260, 365
 _SMALLEST, _LARGEST = 0.1, 8
 # So much of a figure stays in the picture, so that it can always be caught again.
 _IN_SIGHT = 20
-
-
-def box_of(figure: Figure, book: Book) -> Box:
-    return place_box(sprite_of(figure, book.story.cast, book.assets).box, figure)
 
 
 class SceneChange(Change):
@@ -141,7 +135,8 @@ class RemoveFigure(SceneChange):
     def changed(self, scene: Scene, book: Book) -> Scene:
         gone = scene.figures[index_of(self.figure, scene.figures, "figure")]
         figures = [_without(gone, each) for each in scene.figures if each is not gone]
-        return scene.replace(figures=tuple(figures), left_out=_once((*scene.left_out, gone.shows)))
+        left_out = dict.fromkeys((*scene.left_out, gone.shows))
+        return scene.replace(figures=tuple(figures), left_out=tuple(left_out))
 
 
 class SetBackground(SceneChange):
@@ -174,10 +169,6 @@ def _without(gone: Figure, figure: Figure) -> Figure:
     """Deleting one apple of three keeps the other two, though apples are now left out."""
     held_by = None if figure.held_by == gone.id else figure.held_by
     return figure.replace(held_by=held_by, pinned=figure.pinned or figure.shows == gone.shows)
-
-
-def _once(names: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(names))
 
 
 def _in_sight(figure: Figure, book: Book) -> Figure:

@@ -16,7 +16,7 @@ from pydantic_core import from_json
 from talewright.errors import StoryError
 from talewright.files import limits
 from talewright.files.atomic import replacing, writing_to
-from talewright.files.reading import check_format
+from talewright.files.reading import check_format, reading_from
 from talewright.story import FORMAT, Story
 
 STORY_FILE = "story.json"
@@ -106,10 +106,8 @@ def save_book(book: Book, folder: Path, editions: Mapping[str, bytes]) -> None:
 
 
 def _read(file: Path, remedy: str) -> bytes:
-    try:
+    with reading_from(file, remedy):
         return file.read_bytes()
-    except OSError as error:
-        raise StoryError(f"Cannot read {file}: {error.strerror}. {remedy}") from error
 
 
 def _parse_story(content: bytes, file: Path) -> Story:

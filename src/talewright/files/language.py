@@ -3,12 +3,11 @@
 import re
 import tomllib
 import unicodedata
-import warnings
 from collections import Counter, defaultdict
 from functools import cache
 from importlib.resources import files
 
-from talewright.errors import StoryWarning
+from talewright.errors import warn
 
 UNSURE = "und"
 
@@ -75,11 +74,9 @@ def warn_if_not_english(text: str) -> None:
         return
     language = guess_language(text)
     looks_like = "" if language == UNSURE else f' (it looks like "{language}")'
-    warnings.warn(
+    warn(
         f"This text does not seem to be English{looks_like}. Its words are kept as they are, but Talewright "
-        "understands only English, so the cast, events and pictures may be wrong.",
-        StoryWarning,
-        stacklevel=2,
+        "understands only English, so the cast, events and pictures may be wrong."
     )
 
 

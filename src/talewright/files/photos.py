@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from talewright.errors import StoryError
+from talewright.errors import StoryError, install_line
 from talewright.files import limits
+from talewright.files.reading import reading_from
 
 PRINT_PIXELS = 2100
 """Enough for 250 dots an inch across an A4 page."""
@@ -61,11 +62,7 @@ def read_photo(path: Path, enough: int | None = None) -> Photo:
         enough: the pixels needed along the longer side. A picture of at least twice as many is shrunk by
             a whole factor, which for a JPEG saves much of the decoding.
     """
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        raise StoryError(f"Cannot read {path}: {error.strerror}. {_WHAT_WORKS}") from error
-    with file:
+    with reading_from(path, _WHAT_WORKS), path.open("rb") as file:
         return decode_photo(file, path, enough)
 
 
@@ -100,7 +97,7 @@ def _formats(file: BinaryIO, path: Path) -> list[str]:
     except ImportError as error:
         raise StoryError(
             f"{path} is a HEIC photo, and the reader for those is not installed. "
-            'Save it as JPEG, or run this in the Talewright folder: pip install ".[heic]"'
+            f"Save it as JPEG, or run: {install_line('heic')}"
         ) from error
     register_heif_opener()
     return ["HEIF"]

@@ -4,7 +4,8 @@ import io
 import os
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,20 @@ Place = str | os.PathLike[str]
 _BINARY = re.compile(r"[\x00-\x06]")
 
 
+@contextmanager
+def reading_from(path: Path, remedy: str) -> Iterator[None]:
+    """Turn the system's refusal to read into a message for the user."""
+    try:
+        yield
+    except OSError as error:
+        raise StoryError(f"Cannot read {path}: {error.strerror}. {remedy}") from error
+
+
 def read_bytes(path: Path, limit: int, remedy: str) -> bytes:
     """Return a file's contents. `remedy` says what to do about a file of more than `limit` bytes."""
-    try:
-        with path.open("rb") as file:
-            content = b"" if path.stat().st_size > limit else file.read(limit + 1)
-            too_large = len(content) > limit or path.stat().st_size > limit
-    except OSError as error:
-        raise StoryError(f"Cannot read {path}: {error.strerror}. Check the name and try again.") from error
+    with reading_from(path, "Check the name and try again."), path.open("rb") as file:
+        content = b"" if path.stat().st_size > limit else file.read(limit + 1)
+        too_large = len(content) > limit or path.stat().st_size > limit
     if too_large:
         raise StoryError(f"{path} is larger than the limit of {limit // 1_000_000} MB. {remedy}")
     return content
@@ -58,16 +65,23 @@ def check_typed(**texts: Sequence[str | None]) -> None:
                 )
 
 
-def check_unpacked_size(content: bytes, path: Path) -> None:
-    """Refuse an Office file that would unpack past the limit. Raises BadZipFile if it is not one."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        # zipfile never unpacks more of a member than its stated size.
-        size = sum(member.file_size for member in archive.infolist())
-    if size > limits.UNPACKED_BYTES:
-        raise StoryError(
-            f"{path} unpacks to {size // 1_000_000} MB; "
-            f"the limit is {limits.UNPACKED_BYTES // 1_000_000} MB. Copy just the text into a new file."
-        )
+@contextmanager
+def opening_office(content: bytes, path: Path, kind: str, remedy: str) -> Iterator[None]:
+    """Refuse an Office file that would unpack past the limit, or that the block cannot parse."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            # zipfile never unpacks more of a member than its stated size.
+            size = sum(member.file_size for member in archive.infolist())
+        if size > limits.UNPACKED_BYTES:
+            raise StoryError(
+                f"{path} unpacks to {size // 1_000_000} MB; "
+                f"the limit is {limits.UNPACKED_BYTES // 1_000_000} MB. Copy just the text into a new file."
+            )
+        yield
+    except StoryError:
+        raise
+    except Exception as error:  # zipfile, zlib, the XML parser and the format's library each have their own.
+        raise StoryError(f"{path} is damaged, locked with a password, or not {kind}. {remedy}") from error
 
 
 def read_json(path: Path, remedy: str) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from talewright.errors import StoryError
 from talewright.files import limits
-from talewright.files.reading import check_unpacked_size, decode, read_bytes
+from talewright.files.reading import decode, opening_office, read_bytes
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 
@@ -35,6 +35,8 @@ class Record(dict[str, str]):
 
     row: int
     """Its number as a spreadsheet shows it."""
+    fault: StoryError | None = None
+    """Why its cells cannot be trusted, for a reader that does the other rows."""
 
 
 def is_table(path: Path) -> bool:
@@ -52,6 +54,19 @@ def read_table(path: Path, required: Sequence[str]) -> list[Record]:
 
 def read_table_as(path: Path, layouts: Sequence[Sequence[str]]) -> tuple[Sequence[str], list[Record]]:
     """Read a table that may have any of several sets of columns. Return the first that fits, and the rows."""
+    return _sound(*read_table_with_faults(path, layouts))
+
+
+def _sound(layout: Sequence[str], records: list[Record]) -> tuple[Sequence[str], list[Record]]:
+    for record in records:
+        if record.fault:
+            raise record.fault
+    return layout, records
+
+
+def read_table_with_faults(
+    path: Path, layouts: Sequence[Sequence[str]]
+) -> tuple[Sequence[str], list[Record]]:
     if not is_table(path):
         raise StoryError(
             f"{path} is not a kind of table that Talewright reads. Save it as .csv, .tsv or .xlsx."
@@ -69,7 +84,7 @@ def read_table_as(path: Path, layouts: Sequence[Sequence[str]]) -> tuple[Sequenc
 
 def parse_table(text: str, layouts: Sequence[Sequence[str]], name: str) -> tuple[Sequence[str], list[Record]]:
     """As `read_table_as`, for cells that were pasted. `name` is for messages."""
-    return _under_header(_delimited(text, Path(name)), layouts, Path(name))
+    return _sound(*_under_header(_delimited(text, Path(name)), layouts, Path(name)))
 
 
 def _under_header(
@@ -120,15 +135,15 @@ def _records(header: Row, rows: Iterable[_Numbered], required: Sequence[str], pa
             raise StoryError(f'{path} has two columns named "{column}". Rename or delete one of them.')
     records = []
     for number, row in rows:
-        if any(row[len(header) :]):
-            raise StoryError(
-                f'In {path}, row {number}, which starts "{row[0][:40]}", has more cells than the header. '
-                "Put double quotes around any cell that holds a comma or semicolon."
-            )
         if row != header:  # Tables that were joined end to end repeat their header.
             cells = row + [""] * (len(header) - len(row))
             records.append(Record((name, cell) for name, cell in zip(names, cells, strict=False) if name))
             records[-1].row = number
+            if any(row[len(header) :]):
+                records[-1].fault = StoryError(
+                    f'In {path}, row {number}, which starts "{row[0][:40]}", has more cells than the header. '
+                    "Put double quotes around any cell that holds a comma or semicolon."
+                )
     return records
 
 
@@ -202,21 +217,14 @@ def _sheets(content: bytes, path: Path) -> list[Iterator[Row]]:
     import openpyxl
 
     sheets = []
-    try:
-        check_unpacked_size(content, path)
-        with warnings.catch_warnings(action="ignore"):  # About styles and validations, which are not read.
-            workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            for sheet in sorted(workbook.worksheets, key=lambda sheet: sheet.sheet_state != "visible"):
-                sheet.reset_dimensions()  # Some programs state a wrong size.
-                sheets.append(
-                    [[_cell_text(cell) for cell in row] for row in sheet.iter_rows(values_only=True)]
-                )
-    except StoryError:
-        raise
-    except Exception as error:  # zipfile, zlib, the XML parser and openpyxl each raise their own kinds.
-        raise StoryError(
-            f"{path} is damaged, locked with a password, or not an Excel file. Save it as .xlsx or .csv."
-        ) from error
+    with (
+        opening_office(content, path, "an Excel file", "Save it as .xlsx or .csv."),
+        warnings.catch_warnings(action="ignore"),  # About styles and validations, which are not read.
+    ):
+        workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        for sheet in sorted(workbook.worksheets, key=lambda sheet: sheet.sheet_state != "visible"):
+            sheet.reset_dimensions()  # Some programs state a wrong size.
+            sheets.append([[_cell_text(cell) for cell in row] for row in sheet.iter_rows(values_only=True)])
     # A note beside the table is not a row that has spilled over, so every row is given the sheet's width.
     widths = [max(map(len, rows), default=0) for rows in sheets]
     return [_padded(rows, width) for rows, width in zip(sheets, widths, strict=True)]

@@ -5,8 +5,7 @@ import unicodedata
 from pathlib import Path
 
 from talewright.errors import StoryError
-from talewright.files.drafts import SUFFIXES, read_all_text
-from talewright.files.tables import read_cells
+from talewright.files import drafts, tables
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
 
@@ -18,11 +17,11 @@ def spelt_words(text: str) -> list[str]:
 
 def read_word_list(path: Path) -> frozenset[str]:
     suffix = path.suffix.lower()
-    if suffix not in (*SUFFIXES, ".csv", ".tsv", ".xlsx", ""):
+    if suffix not in (*drafts.SUFFIXES, *tables.SUFFIXES, ""):
         raise StoryError(
             f"{path} is not a kind of list that Talewright reads. Save it as .txt, .csv or .xlsx."
         )
-    text = "\n".join(read_cells(path)) if suffix == ".xlsx" else read_all_text(path)
+    text = "\n".join(tables.read_cells(path)) if suffix == ".xlsx" else drafts.read_all_text(path)
     if not (words := frozenset(word.casefold() for word in spelt_words(text))):
         raise StoryError(f"{path} holds no words. Put in it those that the class can read, one a line.")
     return words

@@ -1,11 +1,10 @@
 """The function behind `talewright check`."""
 
 import os
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from talewright.errors import StoryError, StoryWarning
+from talewright.errors import StoryError, warn
 from talewright.files.drafts import read_draft
 from talewright.files.language import may_be_english
 from talewright.files.reading import Place
@@ -65,8 +64,7 @@ def _report(
         if age is not None:
             findings += too_hard(pages, _folded(names), age, shipped_detectors().words.percent)
     else:
-        message = "This text does not seem to be English, so only repeated pages and --words are checked."
-        warnings.warn(message, StoryWarning, stacklevel=2)
+        warn("This text does not seem to be English, so only repeated pages and --words are checked.")
         findings = list(repeats.findings(pages))
         score = score_of(UNREAD, findings, len(pages))
     if known is not None:

@@ -2,9 +2,9 @@
 
 from unicodedata import normalize
 
-from talewright.read.syntax.speech import DOUBLE_MARKS
+from talewright.read.syntax.speech import STRAIGHTENED
 
-_STRAIGHT = str.maketrans(dict.fromkeys(DOUBLE_MARKS, '"') | dict.fromkeys("‘’‹›ʼ", "'"))
+_STRAIGHT = str.maketrans(STRAIGHTENED)
 
 
 def plainly(text: str) -> str:

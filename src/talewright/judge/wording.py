@@ -7,6 +7,7 @@ from talewright.judge.findings import Finding
 from talewright.read.difficulty import easier_words, syllables
 from talewright.read.lexicon import noun_class
 from talewright.read.vocabulary import PARTS, frequency, is_common_word, uninflected
+from talewright.story.phrases import joined
 
 # From each age on: the syllables at which a word is hard, unless so many children's books in 100 have it.
 _HARD = {0: (3, 1.0), 6: (3, 0.4), 8: (4, 0.4), 11: (5, 0.4)}
@@ -38,8 +39,7 @@ def _first_uses(
 
 
 def _listed(words: Sequence[str]) -> str:
-    quoted = [f"“{word}”" for word in words]
-    return quoted[0] if len(words) == 1 else f"{', '.join(quoted[:-1])} and {quoted[-1]}"
+    return joined([f"“{word}”" for word in words])
 
 
 def outside_list(pages: Sequence[str], names: Set[str], known: Set[str]) -> Iterator[Finding]:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import typst
 
-from talewright.errors import StoryWarning
+from talewright.errors import warn
 from talewright.publish.passages import Passage
 from talewright.publish.proof import Proof
 
@@ -65,7 +64,7 @@ def print_fonts(passages: Iterable[Passage]) -> PrintFonts:
         families[language] = [*others, "Andika"] if language == "el" else ["Andika", *others]
         missing |= unfound
     if missing:
-        warnings.warn(_missing_message(sorted(missing)), StoryWarning, stacklevel=2)
+        warn(_missing_message(sorted(missing)))
     return PrintFonts(files, families)
 
 

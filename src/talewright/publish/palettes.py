@@ -3,8 +3,7 @@
 import zlib
 from dataclasses import dataclass
 
-from talewright.draw.art import BUILTIN_PREFIX
-from talewright.draw.backgrounds import BACKDROPS
+from talewright.draw.backgrounds import backdrop_of
 from talewright.story import Background
 
 
@@ -31,7 +30,7 @@ _OTHERS = (
 
 def palette_for(cover: Background) -> Palette:
     """Follow the cover's place, not the title, so that a book keeps its colours when it is renamed."""
-    place = BACKDROPS.get(cover.art.removeprefix(BUILTIN_PREFIX))
+    place = backdrop_of(cover)
     if cover.time == "night" or (place and place.medium == "space"):
         return _NIGHT
     if place and place.water:

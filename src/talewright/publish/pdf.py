@@ -1,23 +1,21 @@
 """The printed book, set by Typst. Users' words reach it as JSON, never as markup."""
 
 import json
-import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Literal
 
 import typst
 
-from talewright.errors import StoryWarning
+from talewright.errors import warn
 from talewright.publish.fonts import PrintFonts, print_fonts
+from talewright.publish.markup import TEMPLATES
 from talewright.publish.proof import Proof, authors, joint_title
 
 # Sheets lie on their side, the shape of the pictures. Width and height in millimetres.
 PAPERS = {"a4": (297.0, 210.0), "letter": (279.4, 215.9), "a5": (210.0, 148.0)}
 FOLDING_NOTE = "Print on both sides, flipping on the short edge. Fold the stack in half and staple the fold."
 _SHELF_COVER = (148.0, 210.0)
-_TEMPLATE = Path(__file__).with_name("templates") / "book.typ"
 
 
 def write_pdf(proofs: Sequence[Proof], paper: str) -> bytes:
@@ -31,7 +29,7 @@ def write_booklets(proofs: Sequence[Proof], paper: str) -> bytes:
     width, height = PAPERS[paper]
     fonts = _fonts(proofs)
     books = [(_typeset([proof], (width / 2, height), fonts, "booklet"), proof.direction) for proof in proofs]
-    warnings.warn(FOLDING_NOTE, StoryWarning, stacklevel=2)
+    warn(FOLDING_NOTE)
     return impose(books, joint_title(proofs), authors(proofs))
 
 
@@ -60,7 +58,7 @@ def _typeset(
         "books": [asdict(proof) for proof in proofs],
     }
     return typst.compile(
-        _TEMPLATE,
+        TEMPLATES / "book.typ",
         font_paths=fonts.files,
         sys_inputs={"job": json.dumps(job)},
         format="png" if product == "cover" else "pdf",

@@ -1,14 +1,14 @@
 """A book's drawings, each with its description."""
 
-import re
 from dataclasses import dataclass
 
 from talewright.draw.art import BUILTIN_PREFIX
-from talewright.draw.geometry import Box, place_box
-from talewright.draw.render import render_scene, sprite_of
+from talewright.draw.geometry import Box
+from talewright.draw.render import box_of, render_scene
 from talewright.files.books import ASSET_PREFIX, Book
 from talewright.publish.passages import one_line
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Figure, Scene, Story
+from talewright.story.phrases import joined, with_article
 
 _BREATHING_ROOM = 24
 _CLOSEST = 75
@@ -32,7 +32,7 @@ def close_up(picture: Picture, scene: Scene, book: Book) -> Picture:
     """Cut a round detail from a scene's picture, around whoever is first in the cast."""
     order = {character.id: rank for rank, character in enumerate(book.story.cast)}
     subject = min(scene.figures, key=lambda figure: order.get(figure.cast or "", len(order)), default=None)
-    box = _box(subject, book) if subject else Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT)
+    box = box_of(subject, book) if subject else Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT)
     reach = min(max(0.7 * box.width, 0.7 * box.height, _CLOSEST), SCENE_HEIGHT / 2)
     x = min(max((box.left + box.right) / 2, reach), SCENE_WIDTH - reach)
     y = min(max((box.top + box.bottom) / 2, reach), SCENE_HEIGHT - reach)
@@ -56,19 +56,13 @@ def describe(scene: Scene, story: Story) -> str:
         place += " at night" if background.time == "night" else f" in the {background.time}"
     cast_first = sorted(scene.figures, key=lambda figure: figure.cast is None)
     names = list(dict.fromkeys(_name(figure, story) for figure in cast_first))
-    if len(names) > 1:
-        names[-2:] = [" and ".join(names[-2:])]
-    return one_line(_a(place).capitalize() + (f" with {', '.join(names)}." if names else "."))
-
-
-def _box(figure: Figure, book: Book) -> Box:
-    return place_box(sprite_of(figure, book.story.cast, book.assets).box, figure)
+    return one_line(with_article(place).capitalize() + (f" with {joined(names)}." if names else "."))
 
 
 def _span_to_keep(scene: Scene, book: Book) -> tuple[float, float]:
     if not scene.figures or scene.background.art.startswith(ASSET_PREFIX):
         return 0, SCENE_WIDTH
-    boxes = [_box(figure, book) for figure in scene.figures]
+    boxes = [box_of(figure, book) for figure in scene.figures]
     left, right = min(box.left for box in boxes), max(box.right for box in boxes)
     return max(left - _BREATHING_ROOM, 0), min(right + _BREATHING_ROOM, SCENE_WIDTH)
 
@@ -77,7 +71,7 @@ def _name(figure: Figure, story: Story) -> str:
     for character in story.cast:
         if character.id == figure.cast:
             if character.kind and character.kind.casefold() not in character.name.casefold():
-                return one_line(f"{_a(character.kind)} called {character.name}")
+                return one_line(f"{with_article(character.kind)} called {character.name}")
             return one_line(character.name)
     art = figure.art or ""
     noun = figure.label or (_words(art) if art.startswith(BUILTIN_PREFIX) else "figure")
@@ -86,7 +80,3 @@ def _name(figure: Figure, story: Story) -> str:
 
 def _words(art: str) -> str:
     return art.partition(":")[2].replace("-", " ").replace("_", " ")
-
-
-def _a(noun: str) -> str:
-    return f"an {noun}" if re.match(r"(?!uni)[aeiou]", noun, re.IGNORECASE) else f"a {noun}"

@@ -61,7 +61,7 @@ def _ranked(counts: Counter[str]) -> tuple[str, ...]:
 
 def _member(entity: Entity, profile: Profile) -> CastMember:
     name = entity.name
-    given = dict(entity.given or ())
+    given = dict(iter(entity.given or ()))
     phrases = [
         f"the {word.lower}"
         for word in entity.mentions

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from talewright.errors import StoryError
+from talewright.errors import StoryError, install_line
 
 _MODELS = ("torch", "transformers", "accelerate", "matplotlib")
 
@@ -12,5 +12,5 @@ def require_models(what: str, libraries: tuple[str, ...] = _MODELS) -> None:
     if missing := [library for library in libraries if not find_spec(library)]:
         raise StoryError(
             f"{what} needs {' and '.join(missing[:2])}, which the plain install leaves out. "
-            'Run this in the Talewright folder: pip install ".[models]"'
+            f"Run: {install_line('models')}"
         )

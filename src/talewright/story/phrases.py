@@ -21,8 +21,12 @@ def counted(phrase: str, count: int, uncountable: Container[str] = ()) -> str:
     if noun in uncountable or (noun.endswith("s") and not noun.endswith(("ss", "us"))):
         return f"some {phrase}"
     if count == 1:
-        return f"{'an' if phrase[:1].lower() in 'aeiou' and not phrase.startswith('uni') else 'a'} {phrase}"
+        return with_article(phrase)
     return f"{_NUMBERS[count - 2] if count - 2 < len(_NUMBERS) else 'many'} {start}{space}{plural_of(noun)}"
+
+
+def with_article(phrase: str) -> str:
+    return f"an {phrase}" if re.match(r"(?!uni)[aeiou]", phrase, re.IGNORECASE) else f"a {phrase}"
 
 
 def joined(phrases: Sequence[str]) -> str:

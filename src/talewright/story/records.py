@@ -28,7 +28,8 @@ class Record(BaseModel):
 
     def replace(self, **changes: Any) -> Self:
         """Return a checked copy with some fields changed."""
-        return self.model_validate({**dict(self), **changes})
+        # dict(self) would take an unknown key named "keys" for the method of a mapping.
+        return self.model_validate(dict(iter(self)) | changes)
 
 
 class Character(Record):

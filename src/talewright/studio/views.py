@@ -4,9 +4,8 @@ import hashlib
 from typing import Any
 from urllib.parse import urlencode
 
-from talewright.draw.render import render_scene
+from talewright.draw.render import box_of, render_scene
 from talewright.edit.base import index_of
-from talewright.edit.scenes import box_of
 from talewright.errors import StoryError
 from talewright.files.books import Book
 from talewright.story import Character, Scene, Story

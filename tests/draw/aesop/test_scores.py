@@ -150,7 +150,7 @@ def test_repeat_needs_no_torch_and_aesop_says_that_it_does(tmp_path):
     result = run("eval", "illustrate", "--method", "repeat", "--data", draft, "--json", before=plain)
     assert json.loads(result.stdout)["metrics"]["iou"] == 0.5
     result = run("illustrate", draft, "-o", tmp_path / "book", "--method", "aesop", before=plain)
-    assert 'pip install ".[models]"' in refusal(result)
+    assert 'pip install "talewright[models]"' in refusal(result)
     assert not (tmp_path / "book").exists()
 
 

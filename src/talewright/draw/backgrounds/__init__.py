@@ -4,6 +4,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
+from talewright.draw.art import BUILTIN_PREFIX
 from talewright.draw.backgrounds import sky, weather
 from talewright.draw.backgrounds.backdrop import TIMES, WEATHERS, Backdrop, View, framed
 from talewright.draw.backgrounds.country import COUNTRY
@@ -17,7 +18,16 @@ from talewright.draw.shapes import at
 from talewright.errors import StoryError
 from talewright.story import Background
 
-__all__ = ["BACKDROPS", "TIMES", "WEATHERS", "Backdrop", "Setting", "check_conditions", "paint_setting"]
+__all__ = [
+    "BACKDROPS",
+    "TIMES",
+    "WEATHERS",
+    "Backdrop",
+    "Setting",
+    "backdrop_of",
+    "check_conditions",
+    "paint_setting",
+]
 
 BACKDROPS: dict[str, Backdrop] = ROOMS | TOWNS | COUNTRY | WATERS | WILDS
 
@@ -30,6 +40,11 @@ class Setting(NamedTuple):
     open_air: bool = False
 
 
+def backdrop_of(background: Background) -> Backdrop | None:
+    """Return None for a photograph."""
+    return BACKDROPS.get(background.art.removeprefix(BUILTIN_PREFIX))
+
+
 def check_conditions(background: Background) -> None:
     _require("time of day", background.time, TIMES)
     _require("weather", background.weather, WEATHERS)
@@ -37,9 +52,9 @@ def check_conditions(background: Background) -> None:
 
 def paint_setting(background: Background, figures: frozenset[str], *, colouring: bool = False) -> Setting:
     """Paint a built-in background for a scene whose figures use the named art."""
-    _require("background", background.art, [f"builtin:{name}" for name in BACKDROPS])
+    _require("background", background.art, [BUILTIN_PREFIX + name for name in BACKDROPS])
     view = View(background.time, background.weather, figures)
-    place = BACKDROPS[background.art.removeprefix("builtin:")]
+    place = BACKDROPS[background.art.removeprefix(BUILTIN_PREFIX)]
     far, near, light = _layers(place, view, colouring)
     svg = far + at(*framed((0, 0), background), near, scale=background.zoom)
     return Setting(svg, light, open_air=place.medium == "air" and not place.indoor)

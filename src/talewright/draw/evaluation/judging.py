@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from talewright.draw.art import BUILTIN_PREFIX, get_art
-from talewright.draw.backgrounds import BACKDROPS
+from talewright.draw.backgrounds import backdrop_of
 from talewright.draw.evaluation.storybooks import Label, Names
 from talewright.draw.looks.kinds import person_of, species_of
 from talewright.read.lexicon import hypernyms, noun_class
@@ -42,7 +42,7 @@ def judge(scene: Scene, cast: Sequence[Character], label: Label) -> Verdict:
     # One figure cannot stand for two characters.
     options = [[figure.id for figure in scene.figures if shows(figure, names)] for names in label.characters]
     matched = _matched(options)
-    backdrop = BACKDROPS.get(scene.background.art.removeprefix(BUILTIN_PREFIX))
+    backdrop = backdrop_of(scene.background)
     otherwise_seen = set(backdrop.shows if backdrop else ()).union(
         *(_worn(by_id[figure.cast]) for figure in scene.figures if figure.cast)
     )

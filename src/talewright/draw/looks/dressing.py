@@ -13,6 +13,7 @@ from talewright.draw.colours import COLOURS, channels
 from talewright.draw.looks import wardrobe
 from talewright.draw.looks.catalogue import table
 from talewright.draw.looks.kinds import (
+    YOUNG_ANIMALS,
     Person,
     art_of,
     is_unpictured,
@@ -31,7 +32,6 @@ Words = dict[str, JsonValue]
 
 _OF_A_PERSON = {"age", "skin", "hair", "hair_colour", "top", "top_colour", "pattern", "bottom", "shoes"}
 _OF_AN_ANIMAL = {"age", "species", "colour", "top"}
-_YOUNG_ANIMALS = ("cub", "pup", "puppy", "kitten", "lamb", "piglet", "calf", "foal")
 _TRIES = 50
 # A distance between colours, where black to white is 1.7.
 _CLEARLY_UNLIKE = 0.3
@@ -210,7 +210,7 @@ def _species(character: Character) -> str | None:
 def _age_and_size(character: Character, person: Person) -> Words:
     if words_of(character.name)[:1] == ["old"]:
         return {"age": "elder"}
-    young = any(word in _YOUNG_ANIMALS for word in words_of(character.kind or ""))
+    young = any(word in YOUNG_ANIMALS for word in words_of(character.kind or ""))
     age = person.age or "child"
     return {"age": age, "size": "small"} if young else {"age": age}
 

@@ -9,6 +9,8 @@ from talewright.draw.looks.catalogue import table
 from talewright.draw.looks.vocabulary import listed, word_file, words_of
 from talewright.read.lexicon import hypernyms, noun_class
 
+YOUNG_ANIMALS = ("cub", "pup", "puppy", "kitten", "lamb", "piglet", "calf", "foal")
+
 _LONGEST_KIND = 4
 # A sea lion is no lion, and a prairie dog no dog.
 _CHANGES_THE_ANIMAL = ("sea", "guinea", "prairie", "flying", "ant", "mountain", "water")

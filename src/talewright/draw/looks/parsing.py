@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-import warnings
 from collections.abc import Container, Sequence
 
 from pydantic import JsonValue
@@ -18,7 +17,7 @@ from talewright.draw.looks.kinds import (
 )
 from talewright.draw.looks.look import SKIN_TONES, choices
 from talewright.draw.looks.phrases import Clause, look_from_words, read_clauses
-from talewright.errors import StoryError, StoryWarning
+from talewright.errors import StoryError, warn
 from talewright.story import Character, character_id
 
 _EXAMPLE = "Mia: girl, brown skin, curly hair, yellow dress"
@@ -82,9 +81,7 @@ def _kind_and_roles(name: str, clauses: Sequence[Clause]) -> tuple[str | None, l
         people = [term.text for term in clause.others if term.role == "person"]
         if phrase and clause.others[-1].role == "person" and not _is_animal(phrase):
             if people[-1] in _PLAIN_PEOPLE:
-                _warn(
-                    f'"{phrase}" does not change how {name} is drawn. Give skin, hair and clothes for that.'
-                )
+                warn(f'"{phrase}" does not change how {name} is drawn. Give skin, hair and clothes for that.')
             people[-1] = f"{phrase} {people[-1]}"  # A bus driver, the tooth fairy.
         elif phrase and clause.names_a_thing:
             # Dinosaur pyjamas are drawn as pyjamas.
@@ -114,13 +111,9 @@ def _colour_of_a_person(colour: str) -> dict[str, JsonValue]:
 def _warn_of_what_will_not_show(name: str, kind: str, look: dict[str, JsonValue]) -> None:
     worn = [key for key in ("hair", "top", "bottom", "shoes", "hat", *table("extras")) if key in look]
     if worn and art_of(kind):
-        _warn(f"{name} is drawn as a plain {kind}: it can change colour, but cannot wear or use anything.")
+        warn(f"{name} is drawn as a plain {kind}: it can change colour, but cannot wear or use anything.")
     elif is_unpictured(kind, look):
-        _warn(f'There is no picture of "{_brief(kind)}", so {name} is drawn as a friendly creature.')
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, StoryWarning, stacklevel=4)
+        warn(f'There is no picture of "{_brief(kind)}", so {name} is drawn as a friendly creature.')
 
 
 def _not_understood(name: str, phrase: str) -> StoryError:

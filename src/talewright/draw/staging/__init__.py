@@ -2,8 +2,8 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 
+from talewright.draw.render import NO_ASSETS
 from talewright.draw.staging.composing import SHOTS, Framing
 from talewright.draw.staging.cover import cover_roles, cover_setting
 from talewright.draw.staging.planning import plan_story
@@ -15,14 +15,13 @@ from talewright.story import Scene, Story
 
 __all__ = ["apart_from", "stage_story"]
 
-_NO_ASSETS: Mapping[str, bytes] = MappingProxyType({})
 _STRONG_FEELINGS = ("sad", "crying", "angry", "scared", "surprised", "laughing")
 
 
 def stage_story(
     story: Story,
     reading: Reading,
-    assets: Mapping[str, bytes] = _NO_ASSETS,
+    assets: Mapping[str, bytes] = NO_ASSETS,
     *,
     seed: int = 0,
     only_page: int | None = None,

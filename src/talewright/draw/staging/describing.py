@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from talewright.draw.art import BUILTIN_PREFIX
 from talewright.draw.backgrounds import BACKDROPS
 from talewright.draw.staging.roles import Role
 from talewright.draw.staging.words import listed
@@ -121,7 +122,7 @@ def _phrases(roles: Sequence[Role]) -> list[str]:
 
 
 def _where(background: Background) -> str:
-    place = background.art.removeprefix("builtin:")
+    place = background.art.removeprefix(BUILTIN_PREFIX)
     if place not in BACKDROPS:
         return "In a photograph"
     where = _PLACES.get(place, f"In a {place.replace('-', ' ')}")

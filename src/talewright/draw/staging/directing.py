@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from talewright.draw.backgrounds import BACKDROPS
-from talewright.draw.looks.kinds import person_of
+from talewright.draw.looks.kinds import YOUNG_ANIMALS, person_of
 from talewright.draw.staging.action import act_out
 from talewright.draw.staging.casting import Company, drawing_in, taking_part
 from talewright.draw.staging.feelings import Mood, mood_of, show_mood
@@ -102,6 +102,6 @@ def _characters(who: Sequence[str], company: Company) -> list[Role]:
         role.also |= {part}
         if (person := person_of(player.kind or "")) and person.age in ("adult", "elder"):
             role.size = _GROWN_UP
-        elif player.kind in ("puppy", "pup", "kitten", "cub", "lamb", "calf", "foal", "piglet"):
+        elif player.kind in YOUNG_ANIMALS:
             role.size = _YOUNG
     return list(roles.values())[:_MOST_CHARACTERS]

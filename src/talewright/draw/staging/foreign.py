@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from talewright.read.records import CastMember, Mention, Reading, Sentence
-from talewright.story import Story
+from talewright.story import Character, Story
 
 _SOMEONE = CastMember(id="child", name="the child", kind="child", named=False)
 # In German every noun looks like a name, so only the most frequent few are believed.
@@ -16,7 +16,7 @@ def names_only(story: Story, reading: Reading) -> Reading:
     words = Counter(re.findall(r"\w+", " ".join(page.text for page in story.pages)))
     recurring = [member for member in reading.cast if member.named and words[member.name] > 1]
     cast = (
-        [CastMember.model_validate(dict(character)) for character in story.cast]
+        [CastMember(**each.model_dump(include=set(Character.model_fields))) for each in story.cast]
         or [CastMember(id=member.id, name=member.name) for member in recurring[:_MOST_NAMES]]
         or [_SOMEONE]
     )

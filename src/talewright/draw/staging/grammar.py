@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
+from talewright.read import cues
 from talewright.read.events import participants
 from talewright.read.records import Sentence
 from talewright.read.syntax.words import Word
 from talewright.story import Event
 
 _DENIALS = frozenset(["not", "n't", "n’t", "never", "no", "neither", "nor"])
-_NOBODY = frozenset(["nobody", "none", "noone", "neither", "nothing"])
 _UNSURE = frozenset(["will", "would", "shall", "should", "may", "might"])
 _SUPPOSING = frozenset(["if", "unless", "whether", "like", "than"])
 _IMAGINING = frozenset(
@@ -96,7 +96,7 @@ def _governors(word: Word) -> Iterator[Word]:
 
 def _is_nobody(subject: Word) -> bool:
     articles = subject.children_by("det", "preconj")
-    return subject.lower in _NOBODY or any(article.lower in _DENIALS for article in articles)
+    return subject.lower in cues.NOBODY or any(article.lower in _DENIALS for article in articles)
 
 
 def _within_its_clause(word: Word) -> Iterator[Word]:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from talewright.draw.geometry import Box, Point, Sprite
+from talewright.draw.acting import TILTS, mark_size
+from talewright.draw.geometry import Box, Sprite, place_box
 from talewright.draw.staging.roles import Role
 
-_TILTED = ("run", "jump", "swim", "dance", "climb", "fall", "reach", "fly")
 _CROWN_AND_TRUNK = (Box(0, 0, 1, 0.58), Box(0.37, 0.58, 0.63, 1))
 # The parts that are solid, as shares of the whole, for art that someone may be seen through.
 _SOLID_PARTS = {
@@ -37,21 +37,13 @@ class Piece:
             self.role, self.sprite, x + across, y + self.y * scale, self.scale * scale, self.flip != flip
         )
 
-    def point(self, point: Point) -> Point:
-        """Carry a point of the sprite to where the piece is."""
-        return self.x + point[0] * self.scale * (-1 if self.flip else 1), self.y + point[1] * self.scale
-
-    def carried(self, box: Box) -> Box:
-        (one, top), (other, bottom) = self.point((box.left, box.top)), self.point((box.right, box.bottom))
-        return Box(min(one, other), top, max(one, other), bottom)
-
     @cached_property
     def box(self) -> Box:
-        return self.carried(self.sprite.box)
+        return place_box(self.sprite.box, self)
 
     @cached_property
     def face(self) -> Box | None:
-        return self.sprite.face and self.carried(self.sprite.face)
+        return self.sprite.face and place_box(self.sprite.face, self)
 
     @property
     def is_a_tree(self) -> bool:
@@ -59,14 +51,10 @@ class Piece:
 
     @cached_property
     def solid_parts(self) -> list[Box]:
-        left, top, width, height = (
-            self.sprite.box.left,
-            self.sprite.box.top,
-            self.sprite.box.width,
-            self.sprite.box.height,
-        )
+        box = self.sprite.box
+        left, top, width, height = box.left, box.top, box.width, box.height
         return [
-            self.carried(Box(left + a * width, top + b * height, left + c * width, top + d * height))
+            place_box(Box(left + a * width, top + b * height, left + c * width, top + d * height), self)
             for a, b, c, d in _SOLID_PARTS.get(self.role.art_name, ())
         ] or [self.box]
 
@@ -76,12 +64,12 @@ class Piece:
         role, box = self.role, self.sprite.box
         if role.is_doll or not (role.pose or role.expression):
             return self.solid_parts
-        lean = max(box.width, box.height) * (0.22 if role.pose in _TILTED else 0)
+        lean = max(box.width, box.height) * (0.22 if role.pose in TILTS else 0)
         boxes = [Box(box.left - lean, box.top - lean, box.right + lean, box.bottom + lean)]
         if role.expression not in (None, "neutral") or role.pose == "sleep":
-            x, reach = (self.sprite.face or box).right, 22 * min(max(box.height / 100, 0.65), 1.2) + lean
+            x, reach = (self.sprite.face or box).right, 22 * mark_size(box) + lean
             boxes.append(Box(x - reach, box.top - reach * 1.6, x + reach, box.top))
-        return list(map(self.carried, boxes))
+        return [place_box(each, self) for each in boxes]
 
 
 Cluster = list[Piece]

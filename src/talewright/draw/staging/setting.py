@@ -73,7 +73,7 @@ class _Journey:
         self.all_swim = bool(cast) and all(_home_of(each) in ("underwater", "beach") for each in cast)
         self.is_in_a_bowl = any(map(_has_a_swimmer_in_a_vessel, pages[0] if pages else ()))
         self.is_wild = self.habitat not in (None, "garden")
-        self.has_a_house = hero is None or not hero.art.startswith("builtin:") or not self.is_wild
+        self.has_a_house = hero is None or not hero.art.startswith(BUILTIN_PREFIX) or not self.is_wild
         self.outdoors = self.habitat or "garden"
         self.here = self.before_bed = self._opening(_nouns(premise))
         self.is_known = False
@@ -210,8 +210,8 @@ class _Journey:
 
 
 def _home_of(character: Character) -> str | None:
-    if character.art.startswith("builtin:"):
-        return habitat_of(character.art.removeprefix("builtin:").replace("-", " "))
+    if character.art.startswith(BUILTIN_PREFIX):
+        return habitat_of(character.art.removeprefix(BUILTIN_PREFIX).replace("-", " "))
     return habitat_of(str(character.look.get("species") or character.kind or ""))
 
 
@@ -245,17 +245,10 @@ def _is_where_they_are(word: Word) -> bool:
         return False
     head = word.head
     if word.dep == "pobj":
-        if word.lemma in (
-            "moon",
-            "planet",
-        ):  # "On the moon", but not "looked at the moon" or "under the moon".
-            return head.lower in ("on", "to", "onto") and head.head.lemma not in (
-                "look",
-                "point",
-                "sing",
-                "say",
-                "talk",
-            )
+        # "On the moon", but not "looked at the moon" or "under the moon".
+        if word.lemma in ("moon", "planet"):
+            is_afar = head.head.lemma in ("look", "point", "sing", "say", "talk")
+            return head.lower in ("on", "to", "onto") and not is_afar
         if head.lower == "of":  # "The edge of the forest", but not "the king of the forest".
             return head.head.lemma in listed("things", "parts_of_places")
         return (head.lower in _AT or head.lower in _TO) and head.head.lemma not in ("look", "point")

@@ -73,7 +73,7 @@ class Lookout:
             article.lower in _POINTING or (art.name in self.seen and article.lower not in ("a", "an"))
         ):
             return True
-        verb = next((above for above in word.ancestors() if above.is_verb), None)
+        verb = word.verb_above()
         if verb is None:  # "A shell!"
             return True
         is_shown = verb.lemma in listed("verbs", "showing") or "here" in (verb.beside(-1), verb.beside(1))

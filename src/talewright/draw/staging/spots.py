@@ -6,7 +6,7 @@ The host's feet are at the origin. Where several guests are tied alike, `spread`
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from talewright.draw.geometry import Box, Point
+from talewright.draw.geometry import Box, Point, place_box, place_point
 from talewright.draw.staging.pieces import Piece
 from talewright.draw.staging.roles import Relation
 from talewright.draw.staging.words import listed
@@ -39,12 +39,12 @@ def room_needed(relation: Relation, host: Piece, guest: Piece, count: int) -> fl
         return 1
     if relation == "in" and art.opening and art.category == "vehicle":
         return (
-            max(1.25, size.width * count * 0.95 / host.carried(art.opening).width)
+            max(1.25, size.width * count * 0.95 / place_box(art.opening, host).width)
             if art.habitat == "water"
             else 1.25
         )
     if relation == "in" and art.opening and art.height < 200:
-        return size.width * (0.9 if guest.face else 0.6) / host.carried(art.opening).width
+        return size.width * (0.9 if guest.face else 0.6) / place_box(art.opening, host).width
     if relation == "on" and guest.face and host.box.height < 150:
         return size.width * (0.95 if guest.role.pose == "sleep" else 0.6) / _surface(host).width
     if relation == "on" and art.surface and host.box.height < 150:
@@ -66,7 +66,7 @@ def _middle(box: Box) -> float:
 
 def _surface(host: Piece) -> Box:
     if host.role.art and host.role.art.surface:
-        return host.carried(host.role.art.surface)
+        return place_box(host.role.art.surface, host)
     top = host.box.top * (0.6 if host.role.art_name in listed("things", "mounts") else 0.94)
     return Box(host.box.left * 0.7, top, host.box.right * (0.1 if host.face else 0.7), top)
 
@@ -78,7 +78,7 @@ def _headroom(host: Piece) -> float:
 
 
 def _held(host: Piece, guest: Piece, spread: float, count: int) -> Spot:
-    x, y = host.point(host.sprite.grip or (host.sprite.box.right, host.sprite.box.top / 2))
+    x, y = place_point(host.sprite.grip or (host.sprite.box.right, host.sprite.box.top / 2), host)
     width, height = guest.box.width, guest.box.height
     if guest.role.art_name in ("balloon", "kite"):
         # The string ends at the bottom left. Several balloons fan out from the hand.
@@ -138,7 +138,7 @@ def _in(host: Piece, guest: Piece, spread: float, count: int) -> Spot:
     if art is None or art.opening is None:
         is_a_seat = art is not None and (art.surface is not None or art.height < 120)
         return (_on if is_a_seat else _before)(host, guest, spread, count)
-    opening = host.carried(art.opening)
+    opening = place_box(art.opening, host)
     x = _middle(opening) + spread * opening.width * (0.8 if art.habitat == "water" else 1)
     if art.name in listed("things", "rimmed"):
         x -= opening.width * 0.26 if len(host.solid_parts) > 1 else 0

@@ -1,11 +1,10 @@
 """A draft as people save it: plain text, Markdown, Word or a book folder."""
 
 import os
-import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from talewright.errors import StoryError, StoryWarning
+from talewright.errors import StoryError, warn
 from talewright.files import limits
 from talewright.files.books import Book, load_book
 from talewright.files.drafts.lines import Line, typed_lines
@@ -87,9 +86,7 @@ def _assemble(lines: list[Line], name: str) -> Draft:
     matter = take_matter(find_labels(lines))
     marked = split_at_marks(matter.body)
     if not marked and matter.title and matter.credits:
-        warnings.warn(
-            f"{name} is a book without words, so only its title is read.", StoryWarning, stacklevel=3
-        )
+        warn(f"{name} is a book without words, so only its title is read.")
         marked = [[Line(matter.title)]]
     if not marked:
         state = "has a title but no story" if matter.title else "is empty"

@@ -50,10 +50,6 @@ def tidy(text: str) -> str:
     return _SPACES.sub(" ", unicodedata.normalize("NFC", _UNSEEN.sub("", text))).strip()
 
 
-def split_lines(text: str) -> list[str]:
-    return _LINE_END.split(text)
-
-
 def is_rule(text: str) -> bool:
     """Whether a line is a page break as people type one, such as `---`."""
     return bool(_RULE.fullmatch(text))
@@ -63,7 +59,7 @@ def typed_lines(text: str) -> list[Line]:
     """Return the lines of plain text or Markdown, with `#` headings, rules and form feeds recognised."""
     lines: list[Line] = []
     gap: Gap = "paragraph"
-    for typed in split_lines(text.replace("\f", "\n---\n")):
+    for typed in _LINE_END.split(text.replace("\f", "\n---\n")):
         words = tidy(typed)
         if heading := _HEADING.fullmatch(words):
             title = (heading[2] or "").removesuffix(f" {heading[1]}")

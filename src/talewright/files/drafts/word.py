@@ -12,7 +12,7 @@ from docx.oxml.ns import qn
 from talewright.errors import StoryError
 from talewright.files import limits
 from talewright.files.drafts.lines import PAGE_BREAK, Gap, Line, is_rule, tidy
-from talewright.files.reading import check_unpacked_size
+from talewright.files.reading import opening_office
 
 # python-docx's own `text` leaves out page breaks, tracked insertions, content controls and text boxes,
 # so the elements that it parsed are walked here.
@@ -31,17 +31,9 @@ _TEXT_COLUMN = re.compile(r"(?:(?:story|page) )?(?:text|words)|story", re.IGNORE
 
 
 def word_lines(content: bytes, path: Path) -> list[Line]:
-    try:
-        check_unpacked_size(content, path)
-        document = docx.Document(io.BytesIO(content))
-        return _Walk(path, document).lines()
-    except StoryError:
-        raise
-    except Exception as error:  # zipfile, zlib, lxml and python-docx each raise their own kinds.
-        raise StoryError(
-            f"{path} is damaged, locked with a password, or not a Word file. "
-            "Open it in Word and save it again as .docx, or save its text as .txt."
-        ) from error
+    remedy = "Open it in Word and save it again as .docx, or save its text as .txt."
+    with opening_office(content, path, "a Word file", remedy):
+        return _Walk(path, docx.Document(io.BytesIO(content))).lines()
 
 
 class _Walk:

@@ -120,7 +120,7 @@ def _uses(tale: Tale, beliefs: _Beliefs) -> Iterator[_Use]:
                 recent[keys[word]] = recent.get(keys[word], 0) * 0.5 + _prominence(word)
             elif (pronoun := cues.PRONOUNS.get(word.lower)) in _OTHER:
                 candidates = dict(recent)
-                verb = next((above for above in word.ancestors() if above.is_verb), word).first_conjunct()
+                verb = (word.verb_above() or word).first_conjunct()
                 if (subject := verb.child(*SUBJECT)) in keys and keys[subject] in candidates:
                     is_own = word.dep == "poss" or word.lower.endswith("self")
                     candidates[keys[subject]] *= 3 if is_own else 0.1

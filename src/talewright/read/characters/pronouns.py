@@ -16,7 +16,7 @@ def antecedent(word: Word, pronoun: str, memory: Memory) -> Entity | None:
     """Return what a third-person pronoun stands for. `pronoun` is its subject form."""
     if pronoun == "it" and _is_empty(word):
         return None
-    verb = next((above for above in word.ancestors() if above.is_verb), None)
+    verb = word.verb_above()
     subject = _subject_of(verb) if verb else None
     own = subject.entity if subject and subject is not word.first_conjunct() else None
     is_their_own = pronoun == "they" and (word.dep == "poss" or word.lower.endswith("selves"))

@@ -1,13 +1,12 @@
 """A corpus held against the writing rules."""
 
 import os
-import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from talewright.corpora.story_cloze import Ratings, read_ratings
-from talewright.errors import StoryError, StoryWarning
+from talewright.errors import StoryError, warn
 from talewright.read.corpus import rules
 from talewright.read.corpus.loading import Corpus, Entry, load_corpus
 from talewright.read.records import Finding
@@ -95,8 +94,5 @@ def _ratings_for(corpus: Corpus, path: Path) -> Ratings:
         )
     ratings = read_ratings(path)
     if strangers := sorted({story for story, _ in ratings} - ids):
-        message = (
-            f"{path} scores {len(strangers)} stories that are not in the corpus, such as {strangers[0]}."
-        )
-        warnings.warn(message, StoryWarning, stacklevel=3)
+        warn(f"{path} scores {len(strangers)} stories that are not in the corpus, such as {strangers[0]}.")
     return ratings

@@ -1,14 +1,13 @@
 """A corpus from a table, a draft, or a folder of either."""
 
 import os
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from talewright.corpora import aesop, fairytaleqa, movie_plots, rocstories, story_cloze
 from talewright.corpora.story_cloze import ClozeStory
-from talewright.errors import StoryError, StoryWarning
+from talewright.errors import StoryError, warn
 from talewright.files import drafts
 from talewright.files.books import STORY_FILE
 from talewright.files.tables import is_table, read_table_as
@@ -46,7 +45,7 @@ class Corpus:
 
     def warn_of_unread(self) -> None:
         for message in self.unread.values():
-            warnings.warn(f"Left out: {message}", StoryWarning, stacklevel=2)
+            warn(f"Left out: {message}")
 
 
 def load_corpus(path: Path, *, tables: bool = True) -> Corpus:

@@ -1,10 +1,9 @@
 """The words that mark something that really happens, against LitBank's events."""
 
-import warnings
 from collections.abc import Callable, Iterator
 
 from talewright.corpora import litbank
-from talewright.errors import StoryWarning
+from talewright.errors import warn
 from talewright.metrics.scores import Tally
 from talewright.metrics.trials import Trial
 from talewright.read.analysis import analyse
@@ -31,9 +30,7 @@ def _without_training(documents: list[str], is_asked_for: bool) -> list[str]:
     unseen = [name for name in documents if name not in load_model()["card"]["trained_on"]]
     if seen := len(documents) - len(unseen):
         fate = "so this score flatters it" if is_asked_for else "and they are left out"
-        warnings.warn(
-            f"The model was trained on {seen} of these documents, {fate}.", StoryWarning, stacklevel=2
-        )
+        warn(f"The model was trained on {seen} of these documents, {fate}.")
     return documents if is_asked_for else unseen
 
 

@@ -13,7 +13,6 @@ _NOT_A_CLAUSE = ("aux", "auxpass", "amod", "compound", "prep", "nmod", "case", "
 _COMPLEMENT = ("ccomp", "xcomp")
 _UNCERTAIN = frozenset(["will", "would", "shall", "should", "may", "might", "must", "ought"])
 _SUPPOSING = frozenset(["if", "unless", "whether", "lest"])
-_NOT_ACTED_ON = frozenset(["time", "day", "way", "place", "moment", "reason", "night", "year", "morning"])
 
 
 @dataclass(eq=False, slots=True)

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from talewright.read.syntax import repairs
 from talewright.read.syntax.names import mark_names
-from talewright.read.syntax.speech import DOUBLE_MARKS, MARKS, find_speech
+from talewright.read.syntax.speech import MARKS, STRAIGHTENED, find_speech
 from talewright.read.syntax.words import Line, Speech, Word
 from talewright.runtime.parser import load_parser
 from talewright.story import Character
@@ -19,7 +19,7 @@ _LONGEST_TREE = 200
 _OPENINGS = ('"', "—", "―", "–", "-", "--")
 
 # Each character becomes exactly one, so offsets hold.
-_PLAIN = str.maketrans(dict.fromkeys(DOUBLE_MARKS, '"') | dict.fromkeys("‘’‹›ʼ", "'") | {"_": " ", "*": " "})
+_PLAIN = str.maketrans(STRAIGHTENED | {"_": " ", "*": " "})
 # The tokeniser's time grows faster than the length of a run without spaces, so long runs are cut.
 _TO_SET_APART = re.compile(r'"|—|--+|(?<=\w)[!?;](?=\w)|[^\s"]{60}')
 

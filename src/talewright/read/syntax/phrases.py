@@ -48,7 +48,7 @@ def mend_naming(called: Word) -> None:
 def mend_listed_verb(word: Word) -> None:
     """In "Rose sits in her wheelchair and waves" she does not sit in waves."""
     first, stem = word.head, uninflected(word.lower, "verb")
-    verb = next((above for above in word.ancestors() if above.is_verb), None)
+    verb = word.verb_above()
     if not (verb and stem in cues.GESTURES and word.beside(-1) == "and" and word.lower.endswith("s")):
         return
     is_present = any(part.tag == "VBZ" for part in (verb, *verb.children_by("aux"), *verb.ancestors()))

@@ -10,6 +10,7 @@ from talewright.read.vocabulary import uninflected
 
 DOUBLE_MARKS = '"“”„«»「」『』'
 MARKS = DOUBLE_MARKS + "'‘’‹›"
+STRAIGHTENED = dict.fromkeys(DOUBLE_MARKS, '"') | dict.fromkeys("‘’‹›ʼ", "'")
 
 _MARK = re.compile(
     rf"""[{DOUBLE_MARKS}]

@@ -95,6 +95,9 @@ class Word:
             word = word.head
             yield word
 
+    def verb_above(self) -> Word | None:
+        return next((above for above in self.ancestors() if above.is_verb), None)
+
     def retag(self, tag: str) -> None:
         self.tag, self.lemma = tag, lemma(self.lower, tag)
 

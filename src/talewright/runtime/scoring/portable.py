@@ -14,7 +14,7 @@ import numpy as np
 import xllamacpp
 from numpy.typing import NDArray
 
-from talewright.errors import StoryError
+from talewright.errors import StoryError, install_line
 from talewright.runtime.engines.portable import server_settings, start_server
 from talewright.runtime.scoring.base import ROOM, Scorer, Tree
 
@@ -29,7 +29,7 @@ class PortableScorer(Scorer):
         model = gguf.GGUFReader(path)
         # Other architectures scale or cap their logits.
         if model.fields["general.architecture"].contents() != "llama":
-            raise StoryError(f'Scoring with {path} needs the compiled engine: pip install ".[native]"')
+            raise StoryError(f"Scoring with {path} needs the compiled engine. Run: {install_line('native')}")
         tensors = {tensor.name: tensor for tensor in model.tensors}
         table = tensors.get("output.weight") or tensors["token_embd.weight"]
         self._words = gguf.dequantize(table.data, table.tensor_type)
