@@ -190,4 +190,4 @@ def test_eval_without_weights_says_how_to_train_some(stories):
 
 def test_the_plain_install_gives_the_install_line(stories, tmp_path):
     result = run("tune", stories, "-o", tmp_path / "voice", before="sys.modules.update(torch=None)")
-    assert 'pip install ".[models]"' in refusal(result)
+    assert 'pip install "talewright[models]"' in refusal(result)

@@ -58,8 +58,8 @@ def test_training_leaves_the_base_weights_as_they_were(
     assert result.metrics["validation_loss"] < result.metrics["validation_loss_before"]
 
 
-@pytest.mark.parametrize("method", ["lora", "prompt"])
-def test_a_large_writer_stays_in_16_bits_and_learns_the_same(method, stories, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("method", "rounds"), [("lora", False), ("lora", True), ("prompt", False)])
+def test_a_large_writer_stays_in_16_bits_and_learns_the_same(method, rounds, stories, tmp_path, monkeypatch):
     from transformers import AutoModelForCausalLM
 
     config = tiny.network("llama").config
@@ -71,8 +71,10 @@ def test_a_large_writer_stays_in_16_bits_and_learns_the_same(method, stories, tm
     wide = talewright.train(method, stories, tmp_path / "wide", settings=settings)
     monkeypatch.setattr(fitting, "_LARGE_BYTES", 0)
     monkeypatch.setattr(frozen, "_WEIGHTS_AT_ONCE", 0)
+    monkeypatch.setattr(fitting, "has_bfloat16", lambda: rounds)
     narrow = talewright.train(method, stories, tmp_path / "narrow", settings=settings)
-    assert narrow.metrics == pytest.approx(wide.metrics, abs=1e-4)
+    assert narrow.metrics == pytest.approx(wide.metrics, rel=5e-3 if rounds else None, abs=1e-4)
+    assert narrow.metrics["validation_loss"] < narrow.metrics["validation_loss_before"] - 1e-3
     assert wide.metrics["validation_loss"] < wide.metrics["validation_loss_before"] - 1e-3
     sizes = [sum(weight.nbytes for weight in model.parameters()) for model in trained]
     assert sizes[1] < 0.7 * sizes[0]

@@ -1,4 +1,4 @@
-"""Frozen weights kept in the 16 bits that they came in, with sums in float32: half the memory, no loss."""
+"""Frozen weights kept in the 16 bits that they came in, which halves the memory that tuning takes."""
 
 from typing import Any
 
@@ -26,6 +26,23 @@ def compute_in_float32(network: Any) -> None:
         for name, weight in layer.named_parameters(recurse=False):
             if not is_kept or name != "weight":
                 weight.data = weight.data.float()
+
+
+def has_bfloat16() -> bool:
+    """Tell whether the processor multiplies bfloat16 itself, which is several times as fast as float32."""
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def compute_in_bfloat16(network: Any) -> None:
+    """Round sums to the frozen weights' 16 bits. Those that are trained keep all 32, for small steps."""
+    for weight in network.parameters():
+        if weight.requires_grad:
+            weight.data = weight.data.float()
+    # Given a slice of the rows, torch would copy the whole word table, which takes a fifth of a step.
+    network.get_output_embeddings().register_forward_pre_hook(
+        lambda _, inputs: inputs[0].clone(memory_format=torch.contiguous_format)
+    )
+    network.forward = torch.autocast("cpu", torch.bfloat16)(network.forward)
 
 
 class _Widening(torch.autograd.Function):

@@ -62,7 +62,12 @@ def linear_layers(model: nn.Module) -> dict[str, nn.Linear | Conv1D]:
 
 
 def add_lora(
-    model: nn.Module, targets: Sequence[str], rank: int, alpha: float, dropout: float = 0
+    model: nn.Module,
+    targets: Sequence[str],
+    rank: int,
+    alpha: float,
+    dropout: float = 0,
+    first_block: int = 0,
 ) -> dict[str, LoraLayer]:
     """Freeze the model, and put LoRA on each linear layer whose name ends in a target.
 
@@ -77,12 +82,20 @@ def add_lora(
             f'No linear layer of the model is called "{unknown[0]}". '
             f"Set targets to all, to query-value, or to some of: {', '.join(endings)}."
         )
-    chosen = [name for name in layers if any(_is_target(name, target) for target in targets)]
+    chosen = [
+        name
+        for name in layers
+        if any(_is_target(name, target) for target in targets) and not _is_below(name, first_block)
+    ]
     model.requires_grad_(False)
     added = {name: LoraLayer(layers[name], rank, alpha / rank, dropout) for name in chosen}
     for name, layer in added.items():
         model.set_submodule(name, layer)
     return added
+
+
+def _is_below(layer: str, block: int) -> bool:
+    return next((int(part) for part in layer.split(".") if part.isdigit()), block) < block
 
 
 def _is_target(layer: str, target: str) -> bool:

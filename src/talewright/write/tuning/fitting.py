@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from talewright.errors import StoryError
-from talewright.runtime.adapters.frozen import compute_in_float32
+from talewright.runtime.adapters.frozen import compute_in_bfloat16, compute_in_float32, has_bfloat16
 from talewright.runtime.adapters.lora import add_lora
 from talewright.runtime.adapters.tuned import add_prefix, add_prompt, save_tuned
 from talewright.runtime.checkpoints import read_checkpoint
@@ -73,7 +73,9 @@ def _load(folder: Path, settings: TuningSettings, device: torch.device) -> Langu
         model = LanguageModel.load(folder, settings.writer)
         # T5 rounds its activations to the type of the next layer's weight.
         if not model.has_encoder:
-            compute_in_float32(model.network)
+            rounds = model.network.dtype == torch.bfloat16 and isinstance(settings, LoraSettings)
+            if not (rounds and has_bfloat16()):
+                compute_in_float32(model.network)
             return model
     return LanguageModel.load(folder, settings.writer, torch.float32).to(device)
 
@@ -85,7 +87,11 @@ def add_weights(model: LanguageModel, settings: TuningSettings) -> None:
         raise StoryError(f"{model.name} is a recurrent model, which takes no adapter. Give --method full.")
     if isinstance(settings, LoraSettings):
         targets = [target.strip() for target in settings.targets.split(",")]
-        add_lora(model.network, targets, settings.rank, settings.alpha, settings.dropout)
+        blocks = getattr(model.network.config, "num_hidden_layers", 0)
+        first_block = round(settings.untuned * blocks)
+        add_lora(model.network, targets, settings.rank, settings.alpha, settings.dropout, first_block)
+        if model.network.get_input_embeddings().weight.dtype == torch.bfloat16:
+            compute_in_bfloat16(model.network)
     elif isinstance(settings, PrefixSettings):
         add_prefix(model, settings.tokens, settings.hidden, encoder=settings.encoder_prefix)
     elif isinstance(settings, PromptSettings):

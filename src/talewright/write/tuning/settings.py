@@ -43,6 +43,8 @@ class LoraSettings(TuningSettings, frozen=True):
     dropout: float = Field(default=0, ge=0, lt=1)
     targets: str = "all"
     """all, query-value, or the endings of layers' names, with commas between."""
+    untuned: float = Field(default=0, ge=0, le=0.7)
+    """The share of the blocks, from the input up, that take no LoRA, and so no backward pass."""
     learning_rate: PositiveFloat = 1.5e-3
 
 
