@@ -10,7 +10,7 @@ from talewright.errors import StoryError, StoryWarning
 
 if TYPE_CHECKING:
     from talewright.ask.asking import ask
-    from talewright.book import export, illustrate, load, personalise, redo, tell
+    from talewright.book import export, illustrate, load, personalise, redo, tell, tell_batch
     from talewright.jobs import evaluate, train, tune
     from talewright.judge.check import check
     from talewright.read.corpus import corpus_lint, corpus_stats
@@ -44,6 +44,7 @@ _HOMES = {
     "personalise": "talewright.book",
     "redo": "talewright.book",
     "tell": "talewright.book",
+    "tell_batch": "talewright.book",
 }
 
 __all__ = [
@@ -67,6 +68,7 @@ __all__ = [
     "see",
     "suggest",
     "tell",
+    "tell_batch",
     "train",
     "tune",
 ]

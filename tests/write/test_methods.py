@@ -10,8 +10,9 @@ from scripted import Scripted
 from talewright import StoryError
 from talewright.draw.looks import parse_character
 from talewright.runtime.engines import open_engine
-from talewright.write import METHODS, write_page_again, write_story
+from talewright.write import write_page_again, write_story
 from talewright.write.brief import Brief
+from talewright.write.methods import METHODS
 
 GOOD = (
     ' was a shy crab named Sal. Sal was afraid of the waves. "They are too big," she said. A fish swam by.'

@@ -1,6 +1,6 @@
 """`tell`: from a premise, or from photos, to a book."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -12,17 +12,16 @@ from talewright.draw.given_cast import read_cast
 from talewright.draw.photos import with_photos
 from talewright.errors import StoryError
 from talewright.files.albums import Print
-from talewright.files.books import (
-    Book,
-)
+from talewright.files.books import Book
 from talewright.files.language import warn_if_not_english
 from talewright.files.reading import Place, check_typed
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
-from talewright.write import choose_method, write_story
+from talewright.write import Manuscript, write_story
 from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, seed_or_chance
 from talewright.write.from_photos import subject_of
+from talewright.write.methods import choose_method
 from talewright.write.plot.choice import started
 from talewright.write.plot.telling import pair_to_tell, plot_story
 
@@ -78,7 +77,7 @@ def tell(
 
     pair = None
     if planner is None and realiser is None:
-        method = "photos" if prints else choose_method(method, brief)
+        method = "photos" if prints else choose_method(method, brief, writer, adapter)
     else:
         pair = pair_to_tell(
             planner, realiser, brief, method, has_writer=bool(writer or writer_model or adapter)
@@ -94,26 +93,38 @@ def tell(
         with closing(open_writer()) as engine:
             written = write_story(engine, brief, method, quick=quick, title=title, captions=captions)
         made_with |= {"method": method, "quick": quick}
-    tuned = {} if adapter is None else {"adapter": Path(adapter).resolve().name}
-    story = Story(
-        title=written.title,
-        premise=premise or None,
-        age=age,
-        author=author,
-        dedication=dedication,
-        cast=brief.cast,
-        pages=pages_of(written.pages, written.beats),
-        made_with={**made_with, **tuned, "seed": seed},
+    story = story_of(written, brief, made_with, adapter).replace(
+        premise=premise or None, author=author, dedication=dedication
     )
     return saved(staged(with_photos(Book(story, drawings), prints, captions), seed), output)
 
 
+def story_of(
+    written: Manuscript, brief: Brief, made_with: Mapping[str, JsonValue], adapter: Place | None
+) -> Story:
+    tuned = {} if adapter is None else {"adapter": Path(adapter).resolve().name}
+    return Story(
+        title=written.title,
+        premise=brief.premise,
+        age=brief.age,
+        cast=brief.cast,
+        pages=pages_of(written.pages, written.beats),
+        made_with={**made_with, **tuned, "seed": brief.seed},
+    )
+
+
 def brief_for(
-    premise: str, pages: int | None, age: int, cast: Sequence[str], beats: Sequence[str], seed: int
+    premise: str,
+    pages: int | None,
+    age: int,
+    cast: Sequence[str],
+    beats: Sequence[str],
+    seed: int,
+    folder: Path = Path(),
 ) -> tuple[Brief, dict[str, bytes]]:
     """Return what `tell` is asked for and the cast's drawings, or refuse it, with no model loaded."""
     check_typed(premise=[premise], beat=several(beats), character=several(cast))
-    characters, drawings = read_cast(several(cast))
+    characters, drawings = read_cast(several(cast), folder=folder)
     pages = (len(several(beats)) or DEFAULT_PAGES) if pages is None else pages
     brief = Brief(premise, pages, age, characters, several(beats), seed)
     brief.check()

@@ -4,8 +4,10 @@ import io
 import sys
 import warnings
 from functools import cache
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from talewright.cli import judge, make, research, see, training
 from talewright.cli.ask import ask
@@ -20,9 +22,30 @@ from talewright.errors import StoryError, StoryWarning
 
 _INTERRUPTED = 130
 
+_GROUPS = {
+    "Make": ("tell", "illustrate", "redo", "personalise", "export", "cutout", "studio"),
+    "Understand": ("read", "check", "suggest", "ask", "see", "recommend"),
+    "Research": ("tune", "corpus", "train", "eval"),
+}
+
+
+class _Grouped(TyperGroup):
+    def format_commands(self, context: Any, formatter: Any) -> None:
+        widest = max(map(len, self.commands))
+        for heading, names in _GROUPS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(name.ljust(widest), self.commands[name].get_short_help_str(80)) for name in names]
+                )
+
+
 # Plain help, because loading Rich to draw boxes round it doubles the wait.
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=_Grouped,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 
 
@@ -73,6 +96,8 @@ def main() -> None:
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:  # Typer's answer to Ctrl-C.
             trains = sys.argv[1:2] in (["train"], ["tune"])
-            remedy = "with --resume to go on" if trains else "to start over"
+            in_batch = any(word.partition("=")[0] == "--batch" for word in sys.argv)
+            going_on = "without --force to go on" if "--force" in sys.argv else "to go on"
+            remedy = "with --resume to go on" if trains else going_on if in_batch else "to start over"
             print(f"Stopped. Nothing was left half written; run the command again {remedy}.", file=sys.stderr)
         raise

@@ -2,14 +2,16 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 import talewright
 from talewright.cli.tables import print_line
+from talewright.errors import StoryError
 
 if TYPE_CHECKING:
+    from talewright.book.batch import BatchRow
     from talewright.story import Story
 
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the book.")]
@@ -45,6 +47,10 @@ Force = Annotated[bool, Option("--force", help="Replace what is there.")]
 def tell(
     output: Folder,
     premise: Annotated[str, Argument(help="What the story is about. With photos it may be left out.")] = "",
+    batch: Annotated[
+        Path | None,
+        Option(metavar="TABLE", help="Make a book for each row: premise, cast, age and pages."),
+    ] = None,
     pages: Annotated[int | None, Option(metavar="N", help="How many pages; 6 unless you say.")] = None,
     age: Annotated[int, Option(metavar="N", help="The child's age.")] = 5,
     cast: Cast = None,
@@ -55,7 +61,7 @@ def tell(
     author: Author = None,
     dedication: Dedication = None,
     seed: Seed = None,
-    method: Annotated[str, Option(metavar="NAME", help="draft, plan or one-shot.")] = "default",
+    method: Annotated[str, Option(metavar="NAME", help="arc, draft, plan or one-shot.")] = "default",
     planner: Annotated[
         str | None,
         Option(metavar="NAME", help="Plan event by event: event2event, character, lm or a model's folder."),
@@ -75,27 +81,43 @@ def tell(
     force: Force = False,
 ) -> None:
     """Turn a premise, or photos, into a picture book."""
+    shared: dict[str, Any] = {
+        "pages": pages,
+        "age": age,
+        "cast": cast or (),
+        "author": author,
+        "dedication": dedication,
+        "seed": seed,
+        "method": method,
+        "quick": quick,
+        "writer": writer,
+        "writer_model": writer_model,
+        "adapter": adapter,
+        "force": force,
+    }
+    if batch is not None:
+        for_one_book = {
+            "a premise": premise,
+            "--title": title,
+            "--beat": beat,
+            "--pictures": pictures,
+            "--captioner": captioner,
+            "--planner": planner,
+            "--realiser": realiser,
+        }
+        if given := [name for name, value in for_one_book.items() if value]:
+            raise StoryError(f"--batch makes a book from each row of its table. Leave out {given[0]}.")
+        return _show_batch(talewright.tell_batch(batch, output, **shared), output)
     story = talewright.tell(
         premise,
         output,
-        pages=pages,
-        age=age,
-        cast=cast or (),
         beats=beat or (),
         title=title,
-        author=author,
-        dedication=dedication,
-        seed=seed,
-        method=method,
         planner=planner,
         realiser=realiser,
-        quick=quick,
-        writer=writer,
-        writer_model=writer_model,
-        adapter=adapter,
         pictures=pictures or (),
         captioner=captioner,
-        force=force,
+        **shared,
     )
     print_line(story.title + "\n")
     for number in range(1, len(story.pages) + 1):
@@ -224,6 +246,22 @@ def export(
         books, output, paper=paper, booklet=booklet, colouring=colouring, questions=questions, force=force
     )
     print_line(f"Saved {output}.")
+
+
+def _show_batch(rows: "list[BatchRow]", shelf: Path) -> None:
+    for row in rows:
+        if row.folder and row.story:
+            print_line(f"{row.folder.name}: {row.story.title}{' (made before)' if row.kept else ''}")
+    failed = [str(row.row) for row in rows if row.error]
+    if made := len(rows) - len(failed):
+        print_line(f"Books in {shelf}: {made}, a folder for each. `export` prints them all from there.")
+    if any(row.kept for row in rows):
+        print_line("Those made before stay as they are, whatever the options. --force makes them again.")
+    if failed:
+        raise StoryError(
+            f"Rows with no book: {', '.join(failed)}. Mend what the notes say, and run the command again; "
+            "without --force, finished books are kept."
+        )
 
 
 def _show_page(story: "Story", number: int) -> None:

@@ -1,11 +1,14 @@
-"""Whether a story's ending goes against what led up to it, by an entailment model."""
+"""Whether a story's ending follows from what led up to it, by an entailment model or a language model."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from talewright.judge.continuity.tale import Tale
 from talewright.judge.entailment import Entailment
 from talewright.judge.findings import Finding, opening_of, quoted
+from talewright.judge.plain_text import plainly
+from talewright.runtime.scoring import Scorer
 
 _SURE = 0.9
 _WORDS_BEFORE = 80
@@ -39,3 +42,15 @@ def doubt_of_ending(tale: Tale, entailment: Entailment) -> Doubt:
     remedy = "Show what brings the change about, or end as the story leads."
     finding = Finding.on(last[0].page, "ending", opening_of(ending), fault, remedy)
     return Doubt(chance, finding if chance > _SURE else None)
+
+
+def support_for_ending(pages: Sequence[str], scorer: Scorer) -> float:
+    """Return the nats a token by which the middle of a story makes its last page likelier.
+
+    This is the cloze job's `lm` judge, less the ending's own likelihood, which would favour a stock phrase.
+    """
+    if len(pages) < 3:
+        return 0.0
+    first, *middle, last = (f" {plainly(page)}" for page in pages)
+    told, untold = scorer.surprises([([first, *middle], last), ([first], last)])
+    return untold.mean - told.mean

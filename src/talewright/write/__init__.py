@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from talewright.errors import StoryError
 from talewright.runtime.engines import Engine
+from talewright.write.arc import arc
 from talewright.write.brief import Brief
+from talewright.write.critic import Critic
 from talewright.write.desk import Desk
 from talewright.write.drafting import draft, one_shot
 from talewright.write.from_photos import write_photos
@@ -14,9 +15,6 @@ from talewright.write.planning import plan_beats, write_beats
 from talewright.write.prompts import also_there
 from talewright.write.rewriting import rewrite, screened
 from talewright.write.titles import title_for
-
-METHODS = ("draft", "plan", "one-shot")
-"""The first is the default."""
 
 
 @dataclass(frozen=True)
@@ -27,15 +25,6 @@ class Manuscript:
     """One for each page, or none if the method makes no plan."""
 
 
-def choose_method(name: str, brief: Brief) -> str:
-    """Return the real name of the method asked for."""
-    if name not in (*METHODS, "default"):
-        raise StoryError(f'There is no writing method "{name}". Choose one of: {", ".join(METHODS)}.')
-    if brief.beats and name not in ("plan", "default"):
-        raise StoryError("Only the plan method follows beats. Leave out --method, or the beats.")
-    return "plan" if brief.beats else METHODS[0] if name == "default" else name
-
-
 def write_story(
     engine: Engine,
     brief: Brief,
@@ -44,8 +33,9 @@ def write_story(
     quick: bool = False,
     title: str | None = None,
     captions: Sequence[str] = (),
+    critic: Critic | None = None,
 ) -> Manuscript:
-    """With `captions`, each page is about one of them, whatever the method."""
+    """With `captions`, each page is about one of them, whatever the method. Books may share a `critic`."""
     stand_ins = StandIns.choose(brief.cast, brief.premise)
     desk = Desk(engine, _with_stand_ins(brief, stand_ins), quick=quick)
     beats: list[str] = []
@@ -55,6 +45,9 @@ def write_story(
     elif method == "plan":
         beats = list(desk.brief.beats) or plan_beats(desk)
         pages = write_beats(desk, beats)
+    elif method == "arc":
+        with Critic() as own:
+            pages = arc(desk, critic or own)
     else:
         pages = draft(desk) if method == "draft" else one_shot(desk)
     title = title or stand_ins.restore(title_for(desk, " ".join(pages)))

@@ -39,10 +39,13 @@ class Desk:
         stop: tuple[str, ...] = (),
         avoid: Iterable[str] = (),
         plain: bool = False,
+        temperature: float = Request.temperature,
     ) -> list[str]:
         """Return `count` replies with their opening. Unless `plain`, they lean to the story's voice."""
         leanings = {} if plain else self._leanings(avoid)
-        request = Request(prompt, opening, max_tokens=tokens, stop=stop, leanings=leanings)
+        request = Request(
+            prompt, opening, max_tokens=tokens, temperature=temperature, stop=stop, leanings=leanings
+        )
         requests = [replace(request, seed=self._chance.getrandbits(31)) for _ in range(count)]
         with progress(label, 1) as advance:
             replies = self._engine.write(requests, advance)

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 
-from talewright.draw.looks import parse_character
-from talewright.errors import StoryError
 from talewright.files.tables import read_table
 from talewright.metrics.scores import Scores, rates
+from talewright.metrics.splits import plain_words
 from talewright.metrics.trials import Job, Trial
 from talewright.runtime.engines import is_adapter, open_engine
-from talewright.write import METHODS, write_story
-from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief
+from talewright.write import write_story
+from talewright.write.brief import Brief
+from talewright.write.critic import Critic
+from talewright.write.methods import METHODS
+from talewright.write.orders import checked_brief
 from talewright.write.readability import grade
 from talewright.write.words import likeness, share_kept
 
@@ -40,28 +43,30 @@ def _repeats(page: str, earlier: Sequence[str]) -> bool:
     return bool(introduces_again) or any(likeness(page, other) >= _REPEAT for other in earlier)
 
 
-def _brief(row: dict[str, str]) -> Brief:
-    try:
-        pages, age = int(row.get("pages") or DEFAULT_PAGES), int(row.get("age") or DEFAULT_AGE)
-    except ValueError as error:
-        raise StoryError(f'The age and pages of "{row["premise"][:60]}" must be whole numbers.') from error
-    cast = tuple(parse_character(each) for each in row.get("cast", "").split(";") if each.strip())
-    brief = Brief(row["premise"], pages, age, cast)
-    brief.check()
-    return brief
-
-
 def _score(trial: Trial) -> Scores:
     rows = read_table(
         trial.required_data("a table with the columns premise, cast, age and pages"), ["premise"]
     )
     half = len(rows) // 2
     chosen = {"development": rows[:half], "held-out": rows[half:]}.get(trial.split or "", rows)
-    briefs = [_brief(row) for row in chosen[: trial.limit]]
+    # The split is by place, so `choose` is asked only to leave out what the model has seen.
+    unseen, left_out = replace(trial, split=None).choose(chosen, lambda row: plain_words(row["premise"]))
+    briefs = [checked_brief(row) for row in unseen]
     tuned = trial.model is not None and is_adapter(trial.model)
-    with closing(open_engine(adapter=trial.model) if tuned else open_engine(trial.model)) as engine:
-        books = [judge(write_story(engine, brief, trial.method).pages, brief) for brief in briefs]
-    return rates(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})
+    engine = open_engine(adapter=trial.model) if tuned else open_engine(trial.model)
+    with closing(engine), Critic() as critic:
+        books = [judge(write_story(engine, each, trial.method, critic=critic).pages, each) for each in briefs]
+    scores = rates(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})
+    return replace(scores, left_out=left_out)
 
 
-JOBS = [Job("tell", METHODS, _score, ("held-out", "development", "all"), takes_model=METHODS)]
+JOBS = [
+    Job(
+        "tell",
+        METHODS,
+        _score,
+        ("held-out", "development", "all"),
+        takes_model=METHODS,
+        method_of=lambda model: "draft",
+    )
+]

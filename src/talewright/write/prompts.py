@@ -19,11 +19,26 @@ _PRONOUN_SETS = {"he": "he/him", "she": "she/her", "they": "they/them", "it": "i
 
 def story_prompt(brief: Brief) -> str:
     size = "very short story" if brief.pages * brief.words_a_page <= 260 else "story"
-    words = "short sentences and easy words" if brief.age <= 8 else "clear sentences and everyday words"
     return (
         f"Write a {size} for a {brief.age}-year-old about this: {subject(brief)}\n\n"
-        f"Use {words}. Include dialogue. Give it a clear problem, a clever solution and a happy ending."
-        f" Keep it under {min(brief.pages * brief.words_a_page, 400)} words."
+        f"{_style(brief)} Give it a clear problem, a clever solution and a happy ending."
+        f" Keep it under {_length(brief)} words."
+    )
+
+
+def arc_prompt(brief: Brief, plot: str) -> str:
+    plot = plot and f"What happens: {plot}\n\nTell it in your own words, with details. "
+    return (
+        f"Write a story for a {brief.age}-year-old about this: {subject(brief)}\n\n"
+        f"{plot}{_style(brief)} Make it about {_length(brief)} words long."
+    )
+
+
+def idea_prompt(brief: Brief) -> str:
+    return (
+        f"Here is the start of a story for young children: {subject(brief)}\n\n"
+        "In two short sentences, say what is hard for the main character, "
+        "and what simple, sensible thing they do themselves that puts it right."
     )
 
 
@@ -63,9 +78,19 @@ def as_sentence(text: str) -> str:
     return text if re.search(r"""[.!?]["”']?$""", text) else f"{text}."
 
 
+def _style(brief: Brief) -> str:
+    words = "short sentences and easy words" if brief.age <= 8 else "clear sentences and everyday words"
+    return f"Use {words}. Include dialogue."
+
+
+def _length(brief: Brief) -> int:
+    return min(brief.pages * brief.words_a_page, 400)
+
+
 def _described(character: Character) -> str:
     pronouns = _PRONOUN_SETS.get(character.pronouns or "", character.pronouns)
-    who = _introduced(character) if character.kind else character.name
+    needs_no_kind = not character.kind or title_of(character.name) == character.name.lower()  # Grandma.
+    who = character.name if needs_no_kind else _introduced(character)
     return f"{who} ({pronouns})" if goes_against_habit(character) else who
 
 

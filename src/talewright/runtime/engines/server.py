@@ -6,7 +6,8 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
 from multiprocessing.pool import ThreadPool
 
 import httpx2
@@ -20,11 +21,18 @@ SILENT_SECONDS = 90
 """How long a server may send nothing at all: enough for it to load a model."""
 BATCH_SECONDS = 900
 """How long it may take over BATCH requests."""
+RETRY_SECONDS = (1.0, 3.0, 9.0, 27.0)
+"""The pauses before a busy or restarting server is asked again."""
 WIDE_BATCH = 64
 """Requests at once for many books: enough to keep a GPU busy."""
 
 _THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
 _WHOLE_SENTENCES = re.compile(r""".*[.!?:]["”']?(?=\s|\Z)""", re.DOTALL)
+_BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+class _OutageError(StoryError):
+    """A failure that is the server's and may pass, unlike one that a request has caused."""
 
 
 class ServerEngine(Engine):
@@ -48,28 +56,45 @@ class ServerEngine(Engine):
             trust_env=address.host not in ("localhost", "127.0.0.1", "::1"),
         )
         self._last_heard = 0.0
+        self._given_up: StoryError | None = None
+        """Kept so that each of many books does not wait for a lost server in turn."""
         self.name = model or self._only_model()
 
     def close(self) -> None:
         self._client.close()
 
     def write(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
-        total = sum(request.max_tokens for request in requests)
-        self._last_heard = started = time.monotonic()
+        if self._given_up:
+            raise self._given_up
+        try:
+            return self._replies(requests, advance)
+        except _OutageError as error:
+            self._given_up = error
+            raise
+
+    def _replies(self, requests: Sequence[Request], advance: Advance) -> list[str]:
+        total, started = sum(request.max_tokens for request in requests), time.monotonic()
         # One request each, since Ollama ignores `n`. This pool's threads do not hold up Ctrl-C.
         with ThreadPool(BATCH) as pool:
             replies = pool.map_async(
-                lambda request: self._reply(request, lambda: advance(1 / total)), requests, 1
+                lambda request: self._patient_reply(request, lambda: advance(1 / total)), requests, 1
             )
             while not replies.ready():
                 replies.wait(0.1)
                 now = time.monotonic()
-                if now - self._last_heard > SILENT_SECONDS or now - started > self._patience:
+                if now - max(started, self._last_heard) > SILENT_SECONDS or now - started > self._patience:
                     raise self._too_slow()
             return replies.get()
 
     def serve(self, calls: deque[Call]) -> Iterator[Call]:
         return serve_in_threads(self, calls, lambda held: sum(len(c.requests) for c in held) <= self.width)
+
+    def _patient_reply(self, request: Request, on_token: Callable[[], None]) -> str:
+        for pause in RETRY_SECONDS:
+            with suppress(_OutageError):
+                return self._reply(request, on_token)
+            time.sleep(pause)
+        return self._reply(request, on_token)
 
     def _reply(self, request: Request, on_token: Callable[[], None]) -> str:
         # Servers do not agree on how to carry on a reply that has been started, so the prompt asks for it.
@@ -120,6 +145,10 @@ class ServerEngine(Engine):
         return names[0]
 
     def _check(self, response: httpx2.Response) -> None:
+        if response.status_code in _BUSY:
+            raise _OutageError(
+                f"The server at {self._where} is busy ({response.status_code}). Try again in a while."
+            )
         if not response.is_success:
             response.read()
             raise self._refusal(f"{response.status_code} {response.text}")
@@ -131,7 +160,8 @@ class ServerEngine(Engine):
         except httpx2.ReadTimeout as error:
             raise self._too_slow() from error
         except httpx2.HTTPError as error:
-            raise StoryError(
+            # One that has never answered is more likely a wrong URL, which is not worth waiting for.
+            raise (_OutageError if self._last_heard else StoryError)(
                 f"Cannot talk to the server at {self._where}: {error}. Check that it is running, and its URL."
             ) from error
         except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -147,7 +177,7 @@ class ServerEngine(Engine):
         )
 
     def _too_slow(self) -> StoryError:
-        return StoryError(
+        return _OutageError(
             f"The server at {self._where} is taking too long to answer. "
             "Try again when it is less busy, or with a smaller model."
         )

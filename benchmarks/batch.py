@@ -1,0 +1,58 @@
+"""`tell --batch` beside one `tell` for each row, as whole warm processes in one run.
+
+python benchmarks/batch.py [--premises TABLE] [--only quick|default] [--keep DIR] [--writer MODEL]
+
+Needs Linux or macOS.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from processes import timed
+
+import talewright
+from talewright.files.books import books_in
+from talewright.files.tables import read_table
+from talewright.runtime.engines import DEFAULT_WRITER
+from talewright.write.orders import cast_in
+
+AIMS = {"quick": 0.45, "default": 0.85}
+
+
+def words_in(shelf: Path) -> int:
+    return sum(len(page.text.split()) for book in books_in(shelf) for page in talewright.load(book).pages)
+
+
+def compare(mode: str, premises: Path, shelf: Path, writer: str) -> None:
+    tell = ["-m", "talewright", "tell", "--force", "--writer", writer, *(["--quick"] * (mode == "quick"))]
+    timed(*tell, "A cat", "--pages", 1, "-o", shelf / "warm-up")
+    together, memory = timed(*tell, "--batch", premises, "--seed", 0, "-o", shelf / "batch")
+    print(f"{mode}: the batch took {together:.0f} s in {memory:.2f} GB (under 6)", flush=True)
+    singles = []
+    for place, row in enumerate(read_table(premises, ["premise"])):
+        asked = [row["premise"], "--age", row["age"], "--pages", row["pages"], "--seed", place]
+        cast = [word for character in cast_in(row) for word in ("--cast", character)]
+        singles.append(timed(*tell, *asked, *cast, "-o", shelf / "single" / f"{place + 1:02}"))
+    apart, largest = sum(seconds for seconds, _ in singles), max(peak for _, peak in singles)
+    print(f"{mode}: {len(singles)} single runs took {apart:.0f} s in {largest:.2f} GB")
+    print(
+        f"{mode}: {words_in(shelf / 'batch')} words in the batch, {words_in(shelf / 'single')} in the others"
+    )
+    print(f"{mode}: batch / single runs = {together / apart:.2f} (at most {AIMS[mode]})", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--premises", type=Path, default=Path(__file__).with_name("premises.csv"))
+    parser.add_argument("--only", choices=AIMS)
+    parser.add_argument("--keep", type=Path, help="Leave the books in this folder.")
+    parser.add_argument("--writer", default=DEFAULT_WRITER)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for mode in [options.only] if options.only else AIMS:
+            compare(mode, options.premises, (options.keep or Path(scratch)) / mode, options.writer)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""The `arc` method: a plot, drafts that tell it, a critic's choice among them, and a repair."""
+
+from functools import cache
+
+from talewright.story.paging import cut_into_pages
+from talewright.write import prompts
+from talewright.write.critic import Critic, Review
+from talewright.write.desk import Desk
+from talewright.write.drafting import Drafter
+from talewright.write.troubles import plot_for
+
+# Warmer, a small model loses the thread; cooler, it says the same things over.
+_TEMPERATURE = 0.4
+# It would otherwise send for this owl in one story out of three.
+_RESCUER = ("wise", "owl", "professor")
+
+
+def arc(desk: Desk, critic: Critic) -> list[str]:
+    brief = desk.brief
+    drafter = Drafter(desk, prompts.arc_prompt(brief, plot_for(desk)), _TEMPERATURE, _RESCUER)
+
+    @cache
+    def review(reply: str) -> Review:
+        return critic.review(drafter.mended(reply), brief)
+
+    def cost(reply: str) -> float:
+        return drafter.weigh(reply) + review(reply).cost
+
+    replies = drafter.replies()
+    if desk.candidates == 1:
+        return cut_into_pages(drafter.completed(min(replies, key=drafter.weigh)), brief.pages)
+    best = min(replies, key=cost)
+    if sound := review(best).sound:
+        best = min(best, *drafter.carried_on(sound), key=cost)
+    return cut_into_pages(drafter.completed(best), brief.pages)
