@@ -21,7 +21,6 @@ _HINDERED = re.compile(
     re.I,
 )
 _NO_DEED = cues.STATIVE | cues.PERCEIVING | cues.LINKING | cues.WISHING | {"smile", "realize", "learn"}
-_FEWEST_SPEECHES = 2
 # Parts that only some have, and who has them.
 _BIRDS = (
     "bird hen chick chicken rooster duck duckling goose swan owl penguin parrot crow robin sparrow pigeon"
@@ -31,7 +30,7 @@ _SWIMMERS = "fish whale dolphin shark octopus jellyfish snake worm snail"
 _LACKS = {
     "paw hoof fur whisker": f"{_BIRDS} {_PEOPLE} {_SWIMMERS} crab frog turtle bee ant spider robot",
     "leg foot toe knee hand finger": "fish whale dolphin shark snake worm snail",
-    "wing beak feather": f"{_PEOPLE} dog puppy cat kitten bear fox rabbit mouse pig elephant lion frog turtle",
+    "wing beak feather": f"{_PEOPLE} dog puppy cat kitten bear fox rabbit mouse pig elephant lion frog",
     "tail": f"{_PEOPLE} crab",
     "ear": f"{_BIRDS} {_SWIMMERS} crab frog turtle",
 }
@@ -61,9 +60,10 @@ def gaps_in(reading: Reading, pages: int) -> list[Gap]:
         (Gap(1, "obstacle"), _HINDERED.search(text_before(max(ending, 2)))),
         (Gap(1, "try"), acts(1, max(ending - 1, 1))),
         (Gap(ending, "act"), acts(ending, pages)),
-        (Gap(1, "speech"), len(reading.quotes) >= _FEWEST_SPEECHES),
+        (Gap(1, "speech"), reading.quotes),
     ]
-    return [*(gap for gap, met in wanted if not met), *_rescues(reading, ending), *_wrong_bodies(reading)]
+    missing = (gap for gap, met in wanted if not met)
+    return list(dict.fromkeys([*missing, *_rescues(reading, ending), *_wrong_bodies(reading)]))
 
 
 def _heroes(reading: Reading) -> set[str]:

@@ -13,11 +13,15 @@ from talewright.write.troubles import plot_for
 _TEMPERATURE = 0.4
 # It would otherwise send for this owl in one story out of three.
 _RESCUER = ("wise", "owl", "professor")
+# What follows these is a moral or padding, so no time is spent on writing it.
+_SIGNING_OFF = ("And from that day", "From that day", "And from then on", "From then on", "The end.")
+# The critic takes two seconds over a draft, and the worst by the quick checks seldom wins.
+_SHORTLIST = 3
 
 
 def arc(desk: Desk, critic: Critic) -> list[str]:
     brief = desk.brief
-    drafter = Drafter(desk, prompts.arc_prompt(brief, plot_for(desk)), _TEMPERATURE, _RESCUER)
+    drafter = Drafter(desk, prompts.arc_prompt(brief, plot_for(desk)), _TEMPERATURE, _RESCUER, _SIGNING_OFF)
 
     @cache
     def review(reply: str) -> Review:
@@ -26,10 +30,12 @@ def arc(desk: Desk, critic: Critic) -> list[str]:
     def cost(reply: str) -> float:
         return drafter.weigh(reply) + review(reply).cost
 
-    replies = drafter.replies()
-    if desk.candidates == 1:
-        return cut_into_pages(drafter.completed(min(replies, key=drafter.weigh)), brief.pages)
-    best = min(replies, key=cost)
-    if sound := review(best).sound:
-        best = min(best, *drafter.carried_on(sound), key=cost)
+    def shortlist(replies: list[str]) -> list[str]:
+        return sorted(replies, key=drafter.weigh)[:_SHORTLIST]
+
+    best, *others = shortlist(drafter.replies())
+    if desk.candidates > 1:
+        best = min([best, *others], key=cost)
+        if sound := review(best).sound:
+            best = min(best, *shortlist(drafter.carried_on(sound)), key=cost)
     return cut_into_pages(drafter.completed(best), brief.pages)

@@ -13,10 +13,11 @@ from talewright.write.brief import Brief
 if TYPE_CHECKING:
     from talewright.judge.second_reader import SecondReader
 
-_COST_OF_A_GAP = {"want": 1, "obstacle": 1, "try": 1, "act": 1, "rescue": 1, "speech": 1, "body": 2}
-_COST_OF_A_FINDING = 1.5
-_WORTH_OF_FLOW = 4
-_WORTH_OF_SUPPORT = 1
+_COST_OF_A_GAP = {"want": 1, "obstacle": 1, "try": 1, "act": 1, "rescue": 1, "speech": 3, "body": 3}
+# On the scale of `faults.weigh`: among drafts of one book, each of the three then varies about as much.
+_WORTH_OF_FLOW, _WORTH_OF_SUPPORT = 40, 4
+# Speech is where a small model most often talks nonsense.
+_ENOUGH_SPEECHES, _COST_OF_MORE_SPEECH = 4, 0.5
 # A longer draft is judged in fuller pages: this is about all that one draft can fill.
 _MOST_PAGES = 8
 
@@ -36,12 +37,14 @@ class Critic(ExitStack):
         if not (count := min(brief.pages, _MOST_PAGES, len(split_sentences(story)))):
             return Review(0)
         pages = cut_into_pages(story, count)
-        gaps = gaps_in(read_pages(pages, brief.cast), count)
-        cost = float(sum(_COST_OF_A_GAP[gap.kind] for gap in gaps))
-        flawed = [gap.page for gap in gaps if gap.kind in ("act", "rescue", "body")]
+        reading = read_pages(pages, brief.cast)
+        gaps = gaps_in(reading, count)
+        cost = _COST_OF_MORE_SPEECH * max(0, len(reading.quotes) - _ENOUGH_SPEECHES)
+        cost += sum(_COST_OF_A_GAP[gap.kind] for gap in gaps)
+        flawed = [gap.page for gap in gaps if gap.kind in ("rescue", "body")]
         if self._reader:
             opinion = self._reader.read(pages, brief.cast)
-            cost += _COST_OF_A_FINDING * len(opinion.findings) - _WORTH_OF_FLOW * opinion.score
+            cost -= _WORTH_OF_FLOW * opinion.score  # Each finding has lowered it already.
             cost -= _WORTH_OF_SUPPORT * support_for_ending(pages, self._reader.scorer)
             flawed += [finding.page - 1 for finding in opinion.findings]
         first = min(filter(None, flawed), default=None)

@@ -32,6 +32,7 @@ class Drafter:
     temperature: float = Request.temperature
     avoid: tuple[str, ...] = ()
     """Words to keep out, unless the user has asked for them."""
+    stop: tuple[str, ...] = ()
 
     def replies(self) -> list[str]:
         """Write several stories side by side, and more if none has the cast and the premise."""
@@ -65,7 +66,9 @@ class Drafter:
         brief = self.desk.brief
         return round(min(max(1.3 * brief.pages * brief.words_a_page, 190), 420) * prompts.TOKENS_A_WORD)
 
-    def _ask(self, label: str, opening: str, tokens: int, count: int = 1, stop: str = "") -> list[str]:
+    def _ask(
+        self, label: str, opening: str, tokens: int, count: int = 1, stop: tuple[str, ...] = ()
+    ) -> list[str]:
         asked = set(map(stem, words_of(prompts.subject(self.desk.brief))))
         return self.desk.ask(
             label,
@@ -73,7 +76,7 @@ class Drafter:
             opening,
             tokens,
             count=count,
-            stop=(stop,) if stop else (),
+            stop=self.stop + stop,
             avoid=[word for word in self.avoid if stem(word) not in asked],
             temperature=self.temperature,
         )
@@ -88,7 +91,7 @@ class Drafter:
             [reply] = self._ask("Finishing", reply.rstrip(), _TOKENS_TO_FINISH)
         story = without_moral(tidy(reply))
         if not _ended(reply):
-            [reply] = self._ask("Finishing", f"{story}\n\nIn the end,".lstrip(), 70, stop="\n")
+            [reply] = self._ask("Finishing", f"{story}\n\nIn the end,".lstrip(), 70, stop=("\n",))
             story = without_moral(tidy(reply))
         return story
 

@@ -49,11 +49,18 @@ def weigh(story: str, brief: Brief, *, finished: bool) -> float:
             2.0 * (too_hard > 0) + max(0, too_hard),
             0.5 * max(0, 2 * brief.pages - len(sentences)),
             2.0 * abs(len(words) - wanted_words) / max(len(words), wanted_words),
+            3 * _is_own_friend(story),
             0.6 * len(_TALK_OF_THE_TASK.findall(story)),
             0.5 * max(0, 2 - speeches),
             0.7 * max(0, len(set(_INTRODUCTION.findall(story))) - max(2, len(brief.cast))),
         )
     )
+
+
+def _is_own_friend(story: str) -> bool:
+    """A small model is apt to give the friend the hero's name."""
+    hero = _INTRODUCTION.search(story)
+    return bool(hero and re.search(rf"\b[Hh](?:is|er) (?:\w+ )?friend,? (?:named )?{hero[1]}\b", story))
 
 
 def sounds_settled(story: str) -> bool:

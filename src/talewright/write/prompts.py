@@ -13,6 +13,8 @@ from talewright.write.pronouns import goes_against_habit
 FIRST_WORDS = "Once there"
 TOKENS_A_WORD = 1.35
 
+# Given more room than its plot needs, the writer pads, and padding is where it slips.
+_ARC_SHARE = 0.8
 _RECENT_CHARACTERS = 2000
 _PRONOUN_SETS = {"he": "he/him", "she": "she/her", "they": "they/them", "it": "it/its"}
 
@@ -30,7 +32,7 @@ def arc_prompt(brief: Brief, plot: str) -> str:
     plot = plot and f"What happens: {plot}\n\nTell it in your own words, with details. "
     return (
         f"Write a story for a {brief.age}-year-old about this: {subject(brief)}\n\n"
-        f"{plot}{_style(brief)} Make it about {_length(brief)} words long."
+        f"{plot}{_style(brief)} Make it about {round(_ARC_SHARE * _length(brief), -1):.0f} words long."
     )
 
 

@@ -33,6 +33,7 @@ from talewright.runtime.engines.base import (
     shared_length,
     too_long,
 )
+from talewright.runtime.engines.huge_pages import ask_for_huge_pages
 from talewright.runtime.engines.llama_library import (
     TOKENS_AT_ONCE,
     load_lora,
@@ -179,6 +180,7 @@ class NativeEngine(Engine):
             self._forget()
             # Sequences for a full batch, and for the one before it to borrow prompts from.
             self._context = new_context(self._model, tokens + TOKENS_AT_ONCE, TOKENS_AT_ONCE, 2 * self.width)
+            ask_for_huge_pages(in_use=True)  # llama.cpp clears the memory as it takes it.
             if self._lora:
                 loras = (llama.llama_adapter_lora_p_ctypes * 1)(self._lora)
                 llama.llama_set_adapters_lora(self._context, loras, 1, (ctypes.c_float * 1)(1))
