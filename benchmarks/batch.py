@@ -1,6 +1,6 @@
 """`tell --batch` beside one `tell` for each row, as whole warm processes in one run.
 
-python benchmarks/batch.py [--premises TABLE] [--only quick|default] [--keep DIR] [--writer MODEL]
+python benchmarks/batch.py [--premises TABLE] [--only quick|default] [--every N] [--keep DIR] [--writer MODEL]
 
 Needs Linux or macOS.
 """
@@ -8,6 +8,7 @@ Needs Linux or macOS.
 import argparse
 import tempfile
 from pathlib import Path
+from statistics import fmean
 
 from processes import timed
 
@@ -20,38 +21,43 @@ from talewright.write.orders import cast_in
 AIMS = {"quick": 0.45, "default": 0.85}
 
 
-def words_in(shelf: Path) -> int:
-    return sum(len(page.text.split()) for book in books_in(shelf) for page in talewright.load(book).pages)
+def mean_words(shelf: Path) -> float:
+    return fmean(
+        sum(len(page.text.split()) for page in talewright.load(book).pages) for book in books_in(shelf)
+    )
 
 
-def compare(mode: str, premises: Path, shelf: Path, writer: str) -> None:
+def compare(mode: str, premises: Path, shelf: Path, writer: str, every: int) -> None:
     tell = ["-m", "talewright", "tell", "--force", "--writer", writer, *(["--quick"] * (mode == "quick"))]
     timed(*tell, "A cat", "--pages", 1, "-o", shelf / "warm-up")
     together, memory = timed(*tell, "--batch", premises, "--seed", 0, "-o", shelf / "batch")
     print(f"{mode}: the batch took {together:.0f} s in {memory:.2f} GB (under 6)", flush=True)
-    singles = []
-    for place, row in enumerate(read_table(premises, ["premise"])):
+    singles, rows = [], read_table(premises, ["premise"])
+    for place, row in list(enumerate(rows))[::every]:
         asked = [row["premise"], "--age", row["age"], "--pages", row["pages"], "--seed", place]
         cast = [word for character in cast_in(row) for word in ("--cast", character)]
         singles.append(timed(*tell, *asked, *cast, "-o", shelf / "single" / f"{place + 1:02}"))
-    apart, largest = sum(seconds for seconds, _ in singles), max(peak for _, peak in singles)
-    print(f"{mode}: {len(singles)} single runs took {apart:.0f} s in {largest:.2f} GB")
+    shared, alone = together / len(rows), fmean(seconds for seconds, _ in singles)
     print(
-        f"{mode}: {words_in(shelf / 'batch')} words in the batch, {words_in(shelf / 'single')} in the others"
+        f"{mode}: {len(singles)} single runs took {alone:.1f} s each in {max(gb for _, gb in singles):.2f} GB"
     )
-    print(f"{mode}: batch / single runs = {together / apart:.2f} (at most {AIMS[mode]})", flush=True)
+    for way in ("batch", "single"):
+        print(f"{mode}: {mean_words(shelf / way):.0f} words a book ({way})")
+    print(f"{mode}: batch / single runs = {shared / alone:.2f} (at most {AIMS[mode]})", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--premises", type=Path, default=Path(__file__).with_name("premises.csv"))
     parser.add_argument("--only", choices=AIMS)
+    parser.add_argument("--every", type=int, default=1, help="Time a single run for only every Nth row.")
     parser.add_argument("--keep", type=Path, help="Leave the books in this folder.")
     parser.add_argument("--writer", default=DEFAULT_WRITER)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for mode in [options.only] if options.only else AIMS:
-            compare(mode, options.premises, (options.keep or Path(scratch)) / mode, options.writer)
+            shelf = (options.keep or Path(scratch)) / mode
+            compare(mode, options.premises, shelf, options.writer, options.every)
 
 
 if __name__ == "__main__":

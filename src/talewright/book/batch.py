@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from talewright.book.steps import claim, saved, several, staged
 from talewright.book.telling import brief_for, story_of
@@ -131,7 +131,8 @@ def _make(
         for place, written in side_by_side(engine, tasks, at_once):
             order = orders[place]
             with _as_row(order.row, results):
-                made_with = {"writer": engine.name, "method": order.method, "quick": quick, _MARK: order.mark}
+                made_with: dict[str, JsonValue] = {"writer": engine.name, "method": order.method}
+                made_with |= {"quick": quick, _MARK: order.mark}
                 results.append(_saved(story_of(written.result(), order.brief, made_with, adapter), order))
             advance(1)
 
@@ -164,7 +165,8 @@ def _places(
     digits = max(2, len(str(len(rows))))
     for number, (row, mark) in enumerate(zip(rows, marks, strict=True), 1):
         name = folder_name(f"{number:0{digits}} {row['premise']}", taken)
-        yield row, mark, *earlier.get(mark, (shelf / name, None))
+        folder, story = earlier.get(mark, (shelf / name, None))
+        yield row, mark, folder, story
 
 
 def _earlier_books(shelf: Path) -> dict[str, tuple[Path, Story]]:

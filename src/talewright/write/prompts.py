@@ -14,7 +14,7 @@ FIRST_WORDS = "Once there"
 TOKENS_A_WORD = 1.35
 
 # Given more room than its plot needs, the writer pads, and padding is where it slips.
-_ARC_SHARE = 0.8
+_ARC_SHARE, _ARC_WORDS_A_PAGE = 0.8, 24
 _RECENT_CHARACTERS = 2000
 _PRONOUN_SETS = {"he": "he/him", "she": "she/her", "they": "they/them", "it": "it/its"}
 
@@ -29,10 +29,11 @@ def story_prompt(brief: Brief) -> str:
 
 
 def arc_prompt(brief: Brief, plot: str) -> str:
-    plot = plot and f"What happens: {plot}\n\nTell it in your own words, with details. "
+    words = round(min(_ARC_SHARE * _length(brief), _ARC_WORDS_A_PAGE * brief.pages), -1)
+    plot = plot and f"What happens: {plot}\n\nTell it in your own words, with what the characters say. "
     return (
         f"Write a story for a {brief.age}-year-old about this: {subject(brief)}\n\n"
-        f"{plot}{_style(brief)} Make it about {round(_ARC_SHARE * _length(brief), -1):.0f} words long."
+        f"{plot}{_style(brief)} Make it about {words:.0f} words long."
     )
 
 

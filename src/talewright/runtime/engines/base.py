@@ -27,6 +27,7 @@ BATCH = 8
 """The most sequences that are written at once for one book."""
 WIDE_BATCH = 16
 """The same for many books. More are no faster on a CPU, since each looks through the memory of all."""
+_TOKENS_A_STORY = 512
 
 Advance = Callable[[float], None]
 
@@ -105,7 +106,8 @@ class Engine(ABC):
 
 def room_for(width: int) -> int:
     """Return how many tokens a local engine keeps in mind, over all its sequences."""
-    return CONTEXT_TOKENS * width // BATCH
+    # The drafts of one book share their prompt, and many books do not.
+    return CONTEXT_TOKENS if width == BATCH else width * _TOKENS_A_STORY
 
 
 def thread_count() -> int:

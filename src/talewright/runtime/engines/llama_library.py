@@ -28,13 +28,19 @@ def load_model(path: Path) -> Any:
     settings = llama.llama_model_default_params()
     # llama.cpp rearranges weights for the processor; a mapped file would stay in memory beside that copy.
     settings.load_mode = llama.LLAMA_LOAD_MODE_NONE
-    # The first report comes when the weights have their memory, and before it is touched.
-    on_progress = llama.llama_progress_callback(lambda share, _: share > 0 or ask_for_huge_pages() or True)
+    on_progress = llama.llama_progress_callback(_on_progress)
     settings.progress_callback = on_progress
     model = llama.llama_model_load_from_file(os.fsencode(path), settings)
     if not model:
         raise unloadable(path)
     return model
+
+
+def _on_progress(share: float, _: object) -> bool:
+    """The first report comes when the weights have their memory, and before it is touched."""
+    if not share:
+        ask_for_huge_pages()
+    return True
 
 
 def load_lora(model: Any, path: Path) -> Any:

@@ -74,8 +74,8 @@ class NativeEngine(Engine):
         self.name, self.width = name, width
         self._context: Any = None
         self._running: list[_Job] = []
-        self._ended: list[_Sequence] = []
-        """Kept until the next jobs start, which may begin alike."""
+        self._ended: list[_Job] = []
+        """Kept until their call is answered and the next jobs start, which may carry on from them."""
         with ExitStack() as resources:
             self._model = load_model(path)
             resources.callback(llama.llama_model_free, self._model)
@@ -102,8 +102,12 @@ class NativeEngine(Engine):
                 while calls:
                     call = calls.popleft()
                     try:
-                        unanswered[call] = [self._job(call, request) for request in call.requests]
-                        waiting += unanswered[call]
+                        jobs = unanswered[call] = [self._job(call, request) for request in call.requests]
+                        # What carries on from a text goes first, while that is still in memory.
+                        if any(map(self._carries_on, jobs)):
+                            waiting.extendleft(reversed(jobs))
+                        else:
+                            waiting += jobs
                     except StoryError as error:
                         call.replies.set_exception(error)
                         yield call
@@ -126,35 +130,41 @@ class NativeEngine(Engine):
             raise too_long()
         return _Job(call, request, prompt)
 
+    def _carries_on(self, job: _Job) -> bool:
+        return any(shared_length(job.prompt, each.sequence.tokens) > len(each.prompt) for each in self._ended)
+
     def _start(self, waiting: deque[_Job]) -> None:
         """Read the prompts of as many as fit, but for the parts that some sequence has read already."""
-        if not (starting := self._those_that_fit(waiting)):
+        held = [job for job in self._ended if self._running and not job.call.replies.done()][-self.width :]
+        if not (starting := self._those_that_fit(waiting, held)):
             return
-        taken = {sequence.id for sequence in (*self._ended, *(job.sequence for job in self._running))}
+        taken = {job.sequence.id for job in (*self._ended, *self._running)}
         for job, free_id in zip(starting, (each for each in count() if each not in taken), strict=False):
             job.sequence.id = free_id
             self._borrow(job.sequence, job.prompt, self._ended)
-        while self._ended:
-            llama.llama_memory_seq_rm(self._memory, self._ended.pop().id, -1, -1)
+        for job in self._ended:
+            if job not in held:
+                llama.llama_memory_seq_rm(self._memory, job.sequence.id, -1, -1)
+        self._ended = held
         self._running += starting
         for job in starting:
-            self._borrow(job.sequence, job.prompt, [each.sequence for each in self._running])
+            self._borrow(job.sequence, job.prompt, self._running)
             unread = [(job.sequence, token) for token in job.prompt[len(job.sequence.tokens) :]]
             for start in range(0, len(unread), TOKENS_AT_ONCE):
                 self._read(unread[start : start + TOKENS_AT_ONCE], score_all=False)
             job.sampler = self._new_sampler(job.request)
             job.next_token = llama.llama_sampler_sample(job.sampler, self._context, -1)
 
-    def _those_that_fit(self, waiting: deque[_Job]) -> list[_Job]:
+    def _those_that_fit(self, waiting: deque[_Job], held: list[_Job]) -> list[_Job]:
         if not waiting or len(self._running) == self.width:
             return []
         room = llama.llama_n_ctx(self._context) - TOKENS_AT_ONCE if self._running else room_for(self.width)
-        jobs = [*self._running, *list(waiting)[: self.width - len(self._running)]]
+        jobs = [*held, *self._running, *list(waiting)[: self.width - len(self._running)]]
         fitting, needed = [], 0
         for place, job in enumerate(jobs):
             shared = max((shared_length(job.prompt[:-1], other.prompt) for other in jobs[:place]), default=0)
-            adds = len(job.prompt) + job.request.max_tokens - shared
-            if place >= len(self._running):
+            adds = len(job.prompt) + (job.count if job in held else job.request.max_tokens) - shared
+            if place >= len(held) + len(self._running):
                 if needed + adds > room:
                     break
                 fitting.append(waiting.popleft())
@@ -166,7 +176,7 @@ class NativeEngine(Engine):
     def _step(self) -> None:
         for job in [job for job in self._running if not self._accept(job)]:
             self._running.remove(job)
-            self._ended.append(job.sequence)
+            self._ended.append(job)
             llama.llama_sampler_free(job.sampler)
         if self._running:
             self._read([(job.sequence, job.next_token) for job in self._running], score_all=True)
@@ -178,8 +188,8 @@ class NativeEngine(Engine):
         """Clearing memory for the longest text would take a second, so only what is needed is taken."""
         if not self._context or llama.llama_n_ctx(self._context) < tokens + TOKENS_AT_ONCE:
             self._forget()
-            # Sequences for a full batch, and for the one before it to borrow prompts from.
-            self._context = new_context(self._model, tokens + TOKENS_AT_ONCE, TOKENS_AT_ONCE, 2 * self.width)
+            # Sequences for a full batch, for one that has just ended, and for those held from before.
+            self._context = new_context(self._model, tokens + TOKENS_AT_ONCE, TOKENS_AT_ONCE, 3 * self.width)
             ask_for_huge_pages(in_use=True)  # llama.cpp clears the memory as it takes it.
             if self._lora:
                 loras = (llama.llama_adapter_lora_p_ctypes * 1)(self._lora)
@@ -217,15 +227,16 @@ class NativeEngine(Engine):
             llama.llama_sampler_accept(chain, token)
         return chain
 
-    def _borrow(self, sequence: _Sequence, tokens: list[int], lenders: list[_Sequence]) -> None:
+    def _borrow(self, sequence: _Sequence, tokens: list[int], lenders: list[_Job]) -> None:
         # Models that keep a running state cannot be wound back to a prefix.
         if llama.llama_model_is_recurrent(self._model) or llama.llama_model_is_hybrid(self._model):
             return
         # The last token is always read afresh, since it is the one that scores the next.
-        lengths = [shared_length(tokens[:-1], lender.tokens) for lender in lenders]
+        lengths = [shared_length(tokens[:-1], lender.sequence.tokens) for lender in lenders]
         if (length := max(lengths, default=0)) > len(sequence.tokens):
             llama.llama_memory_seq_rm(self._memory, sequence.id, -1, -1)
-            llama.llama_memory_seq_cp(self._memory, lenders[lengths.index(length)].id, sequence.id, 0, length)
+            lender = lenders[lengths.index(length)].sequence
+            llama.llama_memory_seq_cp(self._memory, lender.id, sequence.id, 0, length)
             sequence.tokens = tokens[:length]
 
     def _read(self, tokens: list[tuple[_Sequence, int]], *, score_all: bool) -> None:
