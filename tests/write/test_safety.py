@@ -11,6 +11,7 @@ from talewright.write.safety import unfit_in
         "While Dad was asleep, Sam lit a match.",
         "She was not scared, so she played with the matches.",
         "Tom grabbed a sharp knife and cut the cake.",
+        "She found a clean needle and some gauze, and removed the splinter herself.",
         "They ate the wild mushrooms.",
         "Mia got into the stranger's car.",
         "He ran into the busy road after his ball.",

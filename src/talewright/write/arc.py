@@ -7,6 +7,7 @@ from talewright.write import prompts
 from talewright.write.critic import Critic, Review
 from talewright.write.desk import Desk
 from talewright.write.drafting import Drafter
+from talewright.write.readability import grade
 from talewright.write.troubles import plot_for
 
 # Warmer, a small model loses the thread; cooler, it says the same things over.
@@ -17,6 +18,8 @@ _RESCUER = ("wise", "owl", "professor")
 _SIGNING_OFF = ("And from that day", "From that day", "And from then on", "From then on", "The end.")
 # The critic takes two seconds over a draft, and the worst by the quick checks seldom wins.
 _SHORTLIST = 3
+# Enough that a smoother draft does not win over one that the child can follow.
+_COST_OF_HARDNESS = 6
 
 
 def arc(desk: Desk, critic: Critic) -> list[str]:
@@ -28,7 +31,8 @@ def arc(desk: Desk, critic: Critic) -> list[str]:
         return critic.review(drafter.mended(reply), brief)
 
     def cost(reply: str) -> float:
-        return drafter.weigh(reply) + review(reply).cost
+        is_too_hard = grade(drafter.mended(reply)) > brief.top_grade
+        return drafter.weigh(reply) + review(reply).cost + _COST_OF_HARDNESS * is_too_hard
 
     def shortlist(replies: list[str]) -> list[str]:
         return sorted(replies, key=drafter.weigh)[:_SHORTLIST]
