@@ -49,14 +49,18 @@ def server_settings(path: Path) -> Any:
     settings.hostnames = ["127.0.0.1"]
     settings.api_keys = [secrets.token_hex()]
     settings.verbosity = -1
+    settings.endpoint_metrics = True
     return settings
 
 
 def start_server(settings: Any) -> Any:
     try:
-        return xllamacpp.Server(settings)
+        server = xllamacpp.Server(settings)
     except RuntimeError as error:
         raise unloadable(Path(settings.model.path)) from error
+    # Freed before its loop has begun, a server never stops. An answer shows that it has.
+    server.handle_metrics()
+    return server
 
 
 class PortableEngine(Engine):
