@@ -55,13 +55,13 @@ def test_tell_makes_the_same_book_again_with_no_network(small_gguf, tmp_path, in
         7,
     ]
     for name in ("first", "second"):
-        result = run(*arguments, "--pages", 2, "-o", tmp_path / name, before=NO_NETWORK + install)
+        result = run(*arguments, "--pages", 3, "-o", tmp_path / name, before=NO_NETWORK + install)
         assert (result.returncode, result.stderr) == (0, "")
     folder = tmp_path / "first"
     assert sorted(path.name for path in folder.iterdir()) == BOOK_FILES
     assert (folder / "story.json").read_bytes() == (tmp_path / "second/story.json").read_bytes()
     story = talewright.load(folder)
-    assert len(story.pages) == 2
+    assert len(story.pages) == 3
     assert story.made_with.items() >= {"writer": SMALL_WRITER, "seed": 7, "method": "draft"}.items()
     for page in story.pages:
         assert page.alt

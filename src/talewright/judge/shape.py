@@ -62,8 +62,7 @@ def gaps_in(reading: Reading, pages: int) -> list[Gap]:
         (Gap(ending, "act"), acts(ending, pages)),
         (Gap(1, "speech"), reading.quotes),
     ]
-    missing = (gap for gap, met in wanted if not met)
-    return list(dict.fromkeys([*missing, *_rescues(reading, ending), *_wrong_bodies(reading)]))
+    return [*(gap for gap, met in wanted if not met), *_rescues(reading, ending), *_wrong_bodies(reading)]
 
 
 def _heroes(reading: Reading) -> set[str]:
@@ -95,9 +94,11 @@ def _rescues(reading: Reading, ending: int) -> Iterator[Gap]:
 
 def _wrong_bodies(reading: Reading) -> Iterator[Gap]:
     kinds = {f"@{member.id}": member.kind for member in reading.cast}
+    seen = set()  # A later "it" may be read as the same part.
     for sentence in reading.sentences:
         for thing in sentence.things:
-            if _lacks(kinds.get(thing.owner or "") or "", thing.noun):
+            if thing.noun not in seen and _lacks(kinds.get(thing.owner or "") or "", thing.noun):
+                seen.add(thing.noun)
                 yield Gap(sentence.page, "body")
 
 
