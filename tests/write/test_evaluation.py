@@ -37,5 +37,5 @@ def test_the_held_out_half_of_a_table_is_scored(small_gguf, tmp_path):
     table.write_text("Premise;Cast;Age;Pages\nA hen;;five;2\nA girl sings;Zoë: girl;4;2\n", encoding="utf-8")
     result = talewright.evaluate("tell", "one-shot", table, split="held-out", model=small_gguf)
     assert (result.examples, result.metrics["cast_present"]) == (1, 1)
-    with pytest.raises(talewright.StoryError, match="Row 2: The age column .* whole number"):
+    with pytest.raises(talewright.StoryError, match=r"Row 2: The age column .* whole number"):
         talewright.evaluate("tell", data=table, model=small_gguf)
