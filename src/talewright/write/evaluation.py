@@ -3,11 +3,9 @@
 import re
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 
 from talewright.files.tables import read_table
 from talewright.metrics.scores import Scores, rates
-from talewright.metrics.splits import plain_words
 from talewright.metrics.trials import Job, Trial
 from talewright.runtime.engines import is_adapter, open_engine
 from talewright.write import write_story
@@ -49,15 +47,12 @@ def _score(trial: Trial) -> Scores:
     )
     half = len(rows) // 2
     chosen = {"development": rows[:half], "held-out": rows[half:]}.get(trial.split or "", rows)
-    # The split is by place, so `choose` is asked only to leave out what the model has seen.
-    unseen, left_out = replace(trial, split=None).choose(chosen, lambda row: plain_words(row["premise"]))
-    briefs = [checked_brief(row) for row in unseen]
+    briefs = [checked_brief(row) for row in chosen[: trial.limit]]
     tuned = trial.model is not None and is_adapter(trial.model)
     engine = open_engine(adapter=trial.model) if tuned else open_engine(trial.model)
     with closing(engine), Critic() as critic:
         books = [judge(write_story(engine, each, trial.method, critic=critic).pages, each) for each in briefs]
-    scores = rates(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})
-    return replace(scores, left_out=left_out)
+    return rates(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})
 
 
 JOBS = [

@@ -31,10 +31,10 @@ def cast_in(row: Record) -> list[str]:
     return cast
 
 
-def checked_brief(row: Record, pages: int | None = None) -> Brief:
+def checked_brief(row: Record) -> Brief:
     """Return the row's brief, or refuse the table by the row's number."""
     try:
-        age, pages = number_in(row, "age"), number_in(row, "pages") if pages is None else pages
+        age, pages = number_in(row, "age"), number_in(row, "pages")
         brief = Brief(
             row["premise"],
             DEFAULT_PAGES if pages is None else pages,
