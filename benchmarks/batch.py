@@ -16,7 +16,7 @@ import talewright
 from talewright.files.books import books_in
 from talewright.files.tables import read_table
 from talewright.runtime.engines import DEFAULT_WRITER
-from talewright.write.orders import cast_in
+from talewright.writing.orders import cast_in
 
 AIMS = {"quick": 0.45, "default": 0.85}
 

@@ -6,8 +6,8 @@ python benchmarks/clevr_programs.py CLEVR_v1.0
 import sys
 from pathlib import Path
 
-from talewright.ask.relation_network.clevr.programs import World, execute
-from talewright.corpora.clevr import read_clevr
+from talewright.papers.relation_network.clevr.dataset import read_clevr
+from talewright.papers.relation_network.clevr.programs import World, execute
 
 clevr = read_clevr(Path(sys.argv[1]), programs=True)
 agreed = [

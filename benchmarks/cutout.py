@@ -15,11 +15,11 @@ import numpy as np
 from PIL import Image
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from see.sketches import child, encoded, iou, monster, random_photo
+from vision.sketches import child, encoded, iou, monster, random_photo
 
 from talewright import StoryWarning, cutout
 from talewright.files.photos import read_photo
-from talewright.see.cutout.figure import NoDrawing, find_figure
+from talewright.vision.cutout.figure import NoDrawing, find_figure
 
 TIMED = {
     "plain paper on a table": {"subject": child, "ruling": None, "table": "wood", "scan": False},

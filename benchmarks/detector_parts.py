@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from talewright.corpora.boxes import Boxed, read_boxes, within_pictures
-from talewright.corpora.pictures import part_to_score
-from talewright.metrics.detections import average_precision, rankings
-from talewright.metrics.intervals import RESAMPLES
+from talewright.papers.rcnn.model import CACHE, Rcnn
+from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
+from talewright.research.metrics.detections import average_precision, rankings
+from talewright.research.metrics.intervals import RESAMPLES
 from talewright.runtime.arrays import ArrayCache
-from talewright.see.methods import open_detector
-from talewright.see.rcnn.model import CACHE, Rcnn
+from talewright.vision.methods import open_detector
+from talewright.vision.pictures import part_to_score
 
 
 def means(variant: str, examples: list[Boxed], draws: np.ndarray) -> np.ndarray:

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import torch
 
-from talewright.corpora.boxes import read_boxes
-from talewright.corpora.pictures import part_to_score
-from talewright.see.methods import open_detector
-from talewright.see.overfeat.model import by_window
-from talewright.see.overfeat.network import Network, Shape
+from talewright.papers.overfeat.model import by_window
+from talewright.papers.overfeat.network import Network, Shape
+from talewright.research.datasets.boxes import read_boxes
+from talewright.vision.methods import open_detector
+from talewright.vision.pictures import part_to_score
 
 HEIGHT, WIDTH = 480, 640
 WINDOWS_AT_ONCE = 16

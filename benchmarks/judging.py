@@ -15,9 +15,9 @@ import torch
 from processes import timed
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from talewright.corpora.story_cloze import ClozeStory, read_answered, table_for
-from talewright.judge.cloze import by_likelihood
-from talewright.judge.cloze.examples import paired, with_endings
+from talewright.papers.story_cloze import by_likelihood
+from talewright.papers.story_cloze.examples import paired, with_endings
+from talewright.research.datasets.story_cloze import ClozeStory, read_answered, table_for
 from talewright.runtime.downloads import fetch_checkpoint
 from talewright.runtime.engines import DEFAULT_WRITER
 from talewright.runtime.scoring import open_scorer

@@ -15,11 +15,11 @@ import cv2
 import numpy as np
 from pycocotools.coco import COCO
 
-from talewright.corpora.boxes import box_files
-from talewright.corpora.pictures import Album, Picture
-from talewright.metrics.intervals import ratio_interval
-from talewright.see.cutout.lifting import close_up, mask_of
-from talewright.see.cutout.outlining import OUTLINERS, open_outliner
+from talewright.research.datasets.boxes import box_files
+from talewright.research.metrics.intervals import ratio_interval
+from talewright.vision.cutout.lifting import close_up, mask_of
+from talewright.vision.cutout.outlining import OUTLINERS, open_outliner
+from talewright.vision.pictures import Album, Picture
 
 
 def things(folders: list[Path]) -> Iterator[tuple[Picture, tuple, np.ndarray]]:

@@ -16,14 +16,14 @@ from pathlib import Path
 from processes import timed
 
 import talewright
+from talewright.papers.event2event.choice import choose_pair, started
+from talewright.papers.event2event.offers import offers, remember
 from talewright.runtime.cache import cache_folder
 from talewright.runtime.engines import DEFAULT_WRITER, open_engine
-from talewright.write.plot.choice import choose_pair, started
-from talewright.write.plot.offers import offers, remember
 
 BOOKS = sorted(file.parent for file in (Path(__file__).parents[1] / "examples").glob("*/story.json"))
 OUTLINE = """import sys, pathlib
-from talewright.read.corpus import loading, outlining
+from talewright.reading.corpus import loading, outlining
 stories = loading.load_corpus(pathlib.Path(sys.argv[1])).stories
 outlining.outlines_of(stories[: int(sys.argv[2])], "clauses")"""
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import talewright
-from talewright.edit.class_set import hero_of
-from talewright.edit.recasting import Recasting
-from talewright.judge.stories import read_stories
+from talewright.editing.class_set import hero_of
+from talewright.editing.recasting import Recasting
+from talewright.research.datasets.stories import read_stories
 from talewright.story import Story
 
 WORDS = range(80, 400)

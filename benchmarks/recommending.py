@@ -17,13 +17,13 @@ import numpy as np
 import torch
 
 import talewright
-from talewright.corpora.interactions import ITEM, Fact, read_interactions
 from talewright.files.tables import read_table
-from talewright.recommend.graph import Graph
-from talewright.recommend.kprn.model import Ranking, lessons, untrained
-from talewright.recommend.library import read_library
-from talewright.recommend.settings import KprnSettings
-from talewright.runtime.training.run import keep_freed_memory
+from talewright.papers.kprn.config import KprnSettings
+from talewright.papers.kprn.model import Ranking, lessons, untrained
+from talewright.recommending.graph import Graph
+from talewright.recommending.interactions import ITEM, Fact, read_interactions
+from talewright.recommending.library import read_library
+from talewright.research.training.run import keep_freed_memory
 
 SETTINGS = KprnSettings()
 ROUNDS = 9

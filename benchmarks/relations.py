@@ -10,10 +10,10 @@ import time
 import torch
 from processes import timed
 
-from talewright.ask.relation_network.relations import RelationModule
-from talewright.ask.relation_network.settings import Layers
-from talewright.nn.precision import has_bfloat16
-from talewright.runtime.training.run import keep_freed_memory
+from talewright.papers.relation_network.relations import RelationModule
+from talewright.papers.relation_network.settings import Layers
+from talewright.research.training.run import keep_freed_memory
+from talewright.runtime.precision import has_bfloat16
 
 # The paper's sizes: g, an object's width, the question's, the batch, and the fewest and most objects.
 CASES = {

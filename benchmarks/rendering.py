@@ -10,9 +10,9 @@ from typing import Any
 
 import resvg_py
 
-from talewright.draw.art import all_art
-from talewright.draw.backgrounds import BACKDROPS
-from talewright.draw.render import render_scene
+from talewright.drawing.art import all_art
+from talewright.drawing.backgrounds import BACKDROPS
+from talewright.drawing.render import render_scene
 from talewright.story import Background, Character, Figure, Scene
 
 CAST = [Character(id="mia", name="Mia", kind="girl")]

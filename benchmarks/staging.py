@@ -12,11 +12,11 @@ from pathlib import Path
 
 import resvg_py
 
-from talewright.draw.evaluation.faults import has_the_same_content, hidden_faces, is_the_same_picture
-from talewright.draw.evaluation.storybooks import read_storybook
-from talewright.draw.illustrators import Illustrate, choose_illustrator
-from talewright.draw.render import render_scene
-from talewright.read import read_pages
+from talewright.drawing.illustrators import Illustrate, choose_illustrator
+from talewright.drawing.render import render_scene
+from talewright.reading import read_pages
+from talewright.research.jobs.illustrate.faults import has_the_same_content, hidden_faces, is_the_same_picture
+from talewright.research.jobs.illustrate.storybooks import read_storybook
 from talewright.runtime.engines import Request, open_engine
 from talewright.story import Story
 

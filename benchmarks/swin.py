@@ -14,15 +14,15 @@ from pathlib import Path
 import torch
 import transformers
 
-from talewright.corpora.labelled import imagenet_classes
-from talewright.corpora.pictures import Picture, files_under
 from talewright.files.photos import is_photo
-from talewright.nn.pixels import pixels_of, squared
+from talewright.papers.swin.hub import read_pretrained
+from talewright.papers.swin.network import Swin
+from talewright.papers.swin.quick import QuickSwin
+from talewright.papers.swin.settings import DEFAULT_SWIN
+from talewright.research.datasets.labelled import imagenet_classes
 from talewright.runtime.engines import checkpoint_folder
-from talewright.see.swin.hub import read_pretrained
-from talewright.see.swin.network import Swin
-from talewright.see.swin.quick import QuickSwin
-from talewright.see.swin.settings import DEFAULT_SWIN
+from talewright.runtime.pixels import pixels_of, squared
+from talewright.vision.pictures import Picture, files_under
 
 
 def least_seconds(network: Callable[[torch.Tensor], object], side: int, tries: int) -> float:

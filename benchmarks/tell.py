@@ -52,12 +52,12 @@ PICTURES = """
 import sys, time
 from pathlib import Path
 from talewright.files.books import Book, load_book
-from talewright.read import read_pages
+from talewright.reading import read_pages
 story = load_book(Path(sys.argv[1])).story
 reading = read_pages([page.text for page in story.pages], story.cast)
 start = time.perf_counter()
-from talewright.draw.staging import stage_story
-from talewright.publish import editions
+from talewright.drawing.staging import stage_story
+from talewright.publishing import editions
 editions(Book(stage_story(story, reading)))
 print(time.perf_counter() - start)
 """

@@ -20,12 +20,12 @@ import peft
 import torch
 from processes import timed
 
+from talewright.papers.lora.fitting import add_weights
+from talewright.papers.lora.objective import Passage, passages
+from talewright.papers.lora.settings import LoraSettings
+from talewright.papers.lora.stories import read_stories, split_stories
 from talewright.runtime.engines import Request, checkpoint_folder, open_engine
 from talewright.runtime.language_model import LanguageModel
-from talewright.write.tuning.fitting import add_weights
-from talewright.write.tuning.objective import Passage, passages
-from talewright.write.tuning.settings import LoraSettings
-from talewright.write.tuning.stories import read_stories, split_stories
 
 SMALL_WRITER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORIES, ROUNDS, TOKENS_WRITTEN = 30, 5, 30

@@ -26,7 +26,7 @@ from PIL import Image, ImageDraw
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = ROOT / "scripts" / "art"
 DOWNLOADS = ROOT / "build" / "art"
-BUNDLE = ROOT / "src" / "talewright" / "draw" / "data" / "art.json"
+BUNDLE = ROOT / "src" / "talewright" / "drawing" / "data" / "art.json"
 PACKAGES = {"fluent": ("fluent-emoji-flat", "1.2.6"), "noto": ("noto", "1.2.9")}
 HABITATS = ("ground", "air", "water", "sky", "wall")
 # Every source is drawn in a square of this side, and measured with a margin, since some overflow it.

@@ -1,4 +1,4 @@
-"""Fill src/talewright/publish/fonts from a release of Andika.
+"""Fill src/talewright/publishing/fonts from a release of Andika.
 
     python scripts/build_fonts.py FOLDER
 
@@ -14,7 +14,7 @@ from pathlib import Path
 from fontTools import subset
 from fontTools.ttLib import TTFont
 
-FONTS = Path(__file__).parents[1] / "src/talewright/publish/fonts"
+FONTS = Path(__file__).parents[1] / "src/talewright/publishing/fonts"
 WESTERN = {*range(0x20, 0x100), *map(ord, "ŒœŸ‐‑–—‘’‚“”„•…‹›€™")}
 # Latin Extended A and B, combining accents, and Latin Extended Additional, which has Vietnamese.
 LATIN = {*WESTERN, *range(0x100, 0x250), *range(0x300, 0x330), *range(0x1E00, 0x1F00), *map(ord, "əʻʼ")}

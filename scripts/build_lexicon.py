@@ -16,7 +16,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 HERE = Path(__file__).parent
-OUTPUT = HERE.parent / "src/talewright/read/data"
+OUTPUT = HERE.parent / "src/talewright/reading/data"
 WORD = re.compile(r"[a-z]{2,}(?:[-_'][a-z]+)?")
 
 

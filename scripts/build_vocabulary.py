@@ -11,7 +11,7 @@ import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
-TARGET = Path(__file__).parents[1] / "src/talewright/read/data/vocabulary.json.gz"
+TARGET = Path(__file__).parents[1] / "src/talewright/reading/data/vocabulary.json.gz"
 PARTS = {"1": "noun", "2": "verb", "3": "adj", "4": "adv", "5": "adj"}
 TYPES = ("PERSON", "DATE", "LOC", "NORP", "ORG")
 # WordNet's lexicographer files.

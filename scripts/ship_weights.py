@@ -9,9 +9,9 @@ from pathlib import Path
 
 from safetensors.numpy import load_file, save_file
 
+from talewright.research.training.run import LOG
 from talewright.runtime.checkpoints import SHIPPED, read_checkpoint
-from talewright.runtime.training.run import LOG
-from talewright.runtime.weights import WEIGHTS
+from talewright.runtime.weights import WEIGHTS_FILE
 
 MOST_STEPS_LOGGED = 500
 
@@ -19,9 +19,9 @@ for folder in map(Path, sys.argv[1:]):
     checkpoint = read_checkpoint(folder) or sys.exit(f"{folder} holds no checkpoint.")
     shipped = SHIPPED / checkpoint.recipe.job / checkpoint.recipe.method
     shutil.copytree(folder, shipped, dirs_exist_ok=True)
-    halved = {name: each.astype("float16") for name, each in load_file(folder / WEIGHTS).items()}
-    save_file(halved, shipped / WEIGHTS)
-    shutil.copymode(folder / WEIGHTS, shipped / WEIGHTS)
+    halved = {name: each.astype("float16") for name, each in load_file(folder / WEIGHTS_FILE).items()}
+    save_file(halved, shipped / WEIGHTS_FILE)
+    shutil.copymode(folder / WEIGHTS_FILE, shipped / WEIGHTS_FILE)
     lines = (folder / LOG).read_text(encoding="utf-8").splitlines(keepends=True)
     every = len(lines) // MOST_STEPS_LOGGED + 1
     kept = (line for number, line in enumerate(lines) if not number % every or '"validation"' in line)

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from talewright.corpora import litbank
-from talewright.read.analysis import analyse
-from talewright.read.evaluation.halves import is_scored
-from talewright.read.realis import Features, candidates
+from talewright.reading.analysis import analyse
+from talewright.reading.realis import Features, candidates
+from talewright.research.datasets import litbank
+from talewright.research.jobs.reading.halves import is_scored
 
-TARGET = Path(__file__).parents[1] / "src/talewright/read/data/realis.json"
+TARGET = Path(__file__).parents[1] / "src/talewright/reading/data/realis.json"
 # F1 is best at a probability of about half the F1 itself.
 PROBABILITY = 0.35
 INVERSE_PENALTY = 0.2

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from talewright.metrics.captions import ciders, meteor, rouge_l
-from talewright.metrics.overlap import bleu
+from talewright.research.metrics.captions import ciders, meteor, rouge_l
+from talewright.research.metrics.overlap import bleu
 
 WRITTEN = [
     "mia ran to the red kite",

@@ -11,14 +11,14 @@ from xml.etree import ElementTree
 
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
-from publish.printed import page_texts, squeezed
-from publish.sample_books import MARKUP
+from publishing.printed import page_texts, squeezed
+from publishing.sample_books import MARKUP
 
 from talewright.cli.tables import print_json, print_line, print_table
-from talewright.draw.render import render_scene
+from talewright.drawing.render import render_scene
 from talewright.files.books import Book
 from talewright.files.tables import read_table
-from talewright.publish import publish
+from talewright.publishing import publish
 from talewright.story import Character, Figure, Page, Scene, Story
 
 PIECES = [

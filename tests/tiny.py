@@ -28,8 +28,8 @@ def tokenizer():
     from tokenizers import ByteLevelBPETokenizer
     from transformers import PreTrainedTokenizerFast
 
-    from talewright.write.brief import Brief
-    from talewright.write.prompts import story_prompt
+    from talewright.writing.brief import Brief
+    from talewright.writing.prompts import story_prompt
 
     texts = [*itertools.starmap(story, itertools.product(ANIMALS, THINGS)), story_prompt(Brief("A hen"))]
     pieces = ByteLevelBPETokenizer()

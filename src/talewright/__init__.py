@@ -9,42 +9,43 @@ from typing import TYPE_CHECKING, Any
 from talewright.errors import StoryError, StoryWarning
 
 if TYPE_CHECKING:
-    from talewright.ask.asking import ask
     from talewright.book import export, illustrate, load, personalise, redo, tell, tell_batch
-    from talewright.jobs import evaluate, train, tune
-    from talewright.judge.check import check
-    from talewright.read.corpus import corpus_lint, corpus_stats
-    from talewright.read.drafts import read
-    from talewright.recommend.asking import recommend
-    from talewright.see.cutout import cutout
-    from talewright.see.looking import see
-    from talewright.see.masks import mask_from_contours
+    from talewright.checking.check import check
+    from talewright.papers.story_cloze.lint import corpus_lint
+    from talewright.papers.story_cloze.stats import corpus_stats
+    from talewright.questions.asking import ask
+    from talewright.reading.drafts import read
+    from talewright.recommending.asking import recommend
+    from talewright.research.commands import evaluate, train, tune
     from talewright.story import Story
-    from talewright.write.suggesting import suggest
+    from talewright.vision.cutout import cutout
+    from talewright.vision.looking import see
+    from talewright.vision.masks import mask_from_contours
+    from talewright.writing.suggesting import suggest
 
 # Imported on first use, so that `--help` does not wait for the libraries behind them.
-_HOMES = {
+_MODULES = {
     "Story": "talewright.story",
-    "check": "talewright.judge.check",
-    "suggest": "talewright.write.suggesting",
-    "corpus_lint": "talewright.read.corpus",
-    "corpus_stats": "talewright.read.corpus",
-    "read": "talewright.read",
-    "see": "talewright.see",
-    "ask": "talewright.ask",
-    "recommend": "talewright.recommend",
-    "cutout": "talewright.see.cutout",
-    "mask_from_contours": "talewright.see.masks",
-    "evaluate": "talewright.jobs",
-    "train": "talewright.jobs",
-    "tune": "talewright.jobs",
+    "ask": "talewright.questions.asking",
+    "check": "talewright.checking.check",
+    "corpus_lint": "talewright.papers.story_cloze.lint",
+    "corpus_stats": "talewright.papers.story_cloze.stats",
+    "cutout": "talewright.vision.cutout",
+    "evaluate": "talewright.research.commands",
     "export": "talewright.book",
     "illustrate": "talewright.book",
     "load": "talewright.book",
+    "mask_from_contours": "talewright.vision.masks",
     "personalise": "talewright.book",
+    "read": "talewright.reading.drafts",
+    "recommend": "talewright.recommending.asking",
     "redo": "talewright.book",
+    "see": "talewright.vision.looking",
+    "suggest": "talewright.writing.suggesting",
     "tell": "talewright.book",
     "tell_batch": "talewright.book",
+    "train": "talewright.research.commands",
+    "tune": "talewright.research.commands",
 }
 
 __all__ = [
@@ -75,8 +76,6 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'talewright' has no attribute {name!r}")
-    home = import_module(_HOMES[name])
-    # A package named after its command is itself the function: see runtime/verbs.py.
-    return home if callable(home) and home.__name__ == f"{__name__}.{name}" else getattr(home, name)
+    return getattr(import_module(_MODULES[name]), name)

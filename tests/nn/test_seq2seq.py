@@ -7,10 +7,10 @@ from collections import Counter
 import pytest
 import torch
 
-from talewright.nn.search import beam_search, sample
-from talewright.nn.seq2seq import Example, Seq2Seq
-from talewright.nn.shape import LstmShape
-from talewright.nn.vocabulary import END
+from talewright.research.layers.search import beam_search, sample
+from talewright.research.layers.seq2seq import Example, Seq2Seq
+from talewright.research.layers.shape import LstmShape
+from talewright.research.layers.vocabulary import END
 
 WORDS = (5, 6, 7)
 EXAMPLES = [Example([5, 6, 5], [7, 5], [6]), Example([], [6]), Example([7], [5, 5, 6, 7], [7, 7, 5])]

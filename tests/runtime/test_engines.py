@@ -136,8 +136,8 @@ def test_lora_changes_what_llama_cpp_writes_as_it_does_on_transformers(
 ):
     import torch
 
-    from talewright.runtime.adapters.lora import add_lora
-    from talewright.runtime.adapters.tuned import save_tuned
+    from talewright.papers.lora.lora import add_lora
+    from talewright.papers.lora.tuned import save_tuned
     from talewright.runtime.engines import choice
     from talewright.runtime.engines.transformers import TransformersEngine
     from talewright.runtime.language_model import LanguageModel

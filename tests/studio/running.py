@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import httpx2
 from commands import SMALL_WRITER, start
-from edit.kite import kite_book
+from editing.kite import kite_book
 
 import talewright
 from talewright.files.books import save_book

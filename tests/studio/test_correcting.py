@@ -6,10 +6,9 @@ import zipfile
 import numpy as np
 import pypdfium2 as pdfium
 import pytest
-from edit.kite import PAGES, kite_book
+from editing.kite import PAGES, kite_book
 from playwright.sync_api import expect
-from publish.printed import page_texts, pixels_without_words, squeezed
-from see.sketches import encoded, random_photo
+from publishing.printed import page_texts, pixels_without_words, squeezed
 from studio.gestures import (
     barriers,
     button,
@@ -24,9 +23,10 @@ from studio.gestures import (
     turn_to,
     words,
 )
+from vision.sketches import encoded, random_photo
 
 from talewright.files.books import Book
-from talewright.publish import publish
+from talewright.publishing import publish
 
 NEW_WORDS = "Mia found a drum in the kitchen."
 

@@ -1,8 +1,8 @@
 """Asking about a book, and printing its questions, in Chromium."""
 
-from ask.park import park_book
 from playwright.sync_api import expect
-from publish.printed import page_texts
+from publishing.printed import page_texts
+from questions.park import park_book
 from studio.gestures import barriers, download, press
 
 

@@ -8,8 +8,8 @@ import time
 import psutil
 import pytest
 from commands import refusal, run
-from edit.kite import PAGES, kite_book
-from publish.printed import page_texts
+from editing.kite import PAGES, kite_book
+from publishing.printed import page_texts
 from studio.running import studio_on
 
 import talewright

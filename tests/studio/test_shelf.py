@@ -4,12 +4,11 @@ import re
 import subprocess
 from pathlib import Path
 
-from edit.kite import PAGES, kite_book
+from editing.kite import PAGES, kite_book
 from playwright.sync_api import expect
 from programs import program
-from publish.printed import page_texts
-from publish.sample_books import MARKUP, everywhere
-from see.sketches import encoded, random_photo
+from publishing.printed import page_texts
+from publishing.sample_books import MARKUP, everywhere
 from studio.gestures import (
     barriers,
     button,
@@ -24,6 +23,7 @@ from studio.gestures import (
     turn_to,
     words,
 )
+from vision.sketches import encoded, random_photo
 
 import talewright.studio
 from talewright.files.books import story_json

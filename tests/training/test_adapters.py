@@ -7,15 +7,15 @@ from tiny import ARCHITECTURES
 from torch.nn.functional import cross_entropy
 
 from talewright import StoryError
-from talewright.runtime.adapters.lora import LoraLayer, add_lora
+from talewright.papers.lora.fitting import add_weights
+from talewright.papers.lora.lora import LoraLayer, add_lora
+from talewright.papers.lora.settings import LoraSettings, PrefixSettings, PromptSettings
+from talewright.papers.lora.tuned import add_prefix, attach, save_tuned
 from talewright.runtime.adapters.saved import read_adapter
-from talewright.runtime.adapters.tuned import add_prefix, attach, save_tuned
 from talewright.runtime.engines import Request
 from talewright.runtime.engines.transformers import TransformersEngine
 from talewright.runtime.language_model import LanguageModel
 from talewright.runtime.surprise import surprise
-from talewright.write.tuning.fitting import add_weights
-from talewright.write.tuning.settings import LoraSettings, PrefixSettings, PromptSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:peft", "ignore::FutureWarning")
 

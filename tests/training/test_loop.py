@@ -9,13 +9,14 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import talewright
-from talewright import StoryError, StoryWarning, jobs
+from talewright import StoryError, StoryWarning
+from talewright.research import commands as jobs
+from talewright.research.training import loop
+from talewright.research.training import run as runs
+from talewright.research.training.learners import Learner
+from talewright.research.training.objective import Objective
+from talewright.research.training.settings import Settings
 from talewright.runtime.checkpoints import Recipe, read_checkpoint
-from talewright.runtime.training import loop
-from talewright.runtime.training import run as runs
-from talewright.runtime.training.learners import Learner
-from talewright.runtime.training.objective import Objective
-from talewright.runtime.training.settings import Settings
 
 
 class LineSettings(Settings, frozen=True):
@@ -55,7 +56,7 @@ class Lines(Learner):
             model |= {stage: line.slope.data, f"{stage} seen": line.seen}
             training, validation = [(x, sign * 3 * x) for x in xs], [(1.0, sign * settings.validation_slope)]
             share = 0.5 if stage == "up" else 1
-            loop.descend(run, stage, line, training, validation, settings, time_share=share, keep=keep)
+            loop.train_loop(run, stage, line, training, validation, settings, time_share=share, keep=keep)
         return model
 
     def save(self, model, folder):

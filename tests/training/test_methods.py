@@ -21,7 +21,7 @@ from safetensors.torch import load_file
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.jobs import all_learners
+from talewright.research.commands import all_learners
 from talewright.runtime.checkpoints import read_checkpoint
 
 LEARNERS = list(all_learners())

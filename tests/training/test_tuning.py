@@ -16,13 +16,12 @@ from typer.testing import CliRunner
 import talewright
 from talewright import StoryError, StoryWarning
 from talewright.cli import app
-from talewright.runtime.adapters import frozen
+from talewright.papers.lora import Tuner, fitting, frozen
+from talewright.papers.lora.objective import passages
+from talewright.papers.lora.stories import Sample, read_stories, split_stories
 from talewright.runtime.adapters.saved import CONFIG, WEIGHTS, read_adapter
 from talewright.runtime.engines import open_engine
 from talewright.runtime.language_model import LanguageModel
-from talewright.write.tuning import Tuner, fitting
-from talewright.write.tuning.objective import passages
-from talewright.write.tuning.stories import Sample, read_stories, split_stories
 
 STORED = FIXTURES / "checkpoints-1"
 

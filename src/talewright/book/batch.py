@@ -18,19 +18,19 @@ from talewright.errors import StoryError, StoryWarning, warn
 from talewright.files import limits
 from talewright.files.books import STORY_FILE, Book, books_in, folder_name, load_book
 from talewright.files.language import warn_if_not_english
-from talewright.files.reading import Place, check_typed
+from talewright.files.reading import StrPath, check_typed
 from talewright.files.tables import Record, read_table_with_faults
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.engines.sharing import side_by_side
 from talewright.runtime.parser import load_parser
 from talewright.runtime.progress import progress
 from talewright.story import Story
-from talewright.write import write_story
-from talewright.write.brief import DEFAULT_AGE, Brief, seed_or_chance
-from talewright.write.critic import Critic
-from talewright.write.desk import CANDIDATES
-from talewright.write.methods import check_method, choose_method
-from talewright.write.orders import cast_in, number_in
+from talewright.writing import write_story
+from talewright.writing.brief import DEFAULT_AGE, Brief, resolve_seed
+from talewright.writing.critic import Critic
+from talewright.writing.desk import CANDIDATES
+from talewright.writing.methods import check_method, choose_method
+from talewright.writing.orders import cast_in, number_in
 
 _COLUMNS = ("premise", "cast", "age", "pages", "title", "author", "dedication", "seed")
 _MARK = "row"
@@ -62,8 +62,8 @@ class _Order:
 
 
 def tell_batch(
-    table: Place,
-    output: Place,
+    table: StrPath,
+    output: StrPath,
     *,
     pages: int | None = None,
     age: int = DEFAULT_AGE,
@@ -73,9 +73,9 @@ def tell_batch(
     seed: int | None = None,
     method: str = "default",
     quick: bool = False,
-    writer: Place | None = None,
+    writer: StrPath | None = None,
     writer_model: str | None = None,
-    adapter: Place | None = None,
+    adapter: StrPath | None = None,
     force: bool = False,
 ) -> list[BatchRow]:
     """Make a book for each row of a table, each in a folder of its own in `output`.
@@ -83,7 +83,7 @@ def tell_batch(
     A row that fails is warned of, and the rest are made. Books that an earlier call finished are kept, unless
     `force` is given. The arguments from `pages` to `dedication` fill empty cells.
     """
-    shelf, first_seed = Path(output), seed_or_chance(seed)
+    shelf, first_seed = Path(output), resolve_seed(seed)
     check_method(method)
     check_typed(author=[author], dedication=[dedication])
     brief_for("The options", pages, age, cast, (), first_seed)
@@ -118,7 +118,7 @@ def tell_batch(
 
 
 def _make(
-    orders: Sequence[_Order], engine: Engine, quick: bool, adapter: Place | None, results: list[BatchRow]
+    orders: Sequence[_Order], engine: Engine, quick: bool, adapter: StrPath | None, results: list[BatchRow]
 ) -> None:
     """Save each book as soon as it is written."""
     with Critic() as critic, progress(f"Making {len(orders)} books", len(orders)) as advance:

@@ -12,14 +12,14 @@ from talewright.files.books import (
     books_in,
     load_book,
 )
-from talewright.files.reading import Place
-from talewright.publish import KINDS, publish
+from talewright.files.reading import StrPath
+from talewright.publishing import KINDS, publish
 from talewright.story import Story
 
 
 def export(
-    books: Place | Story | Sequence[Place | Story],
-    output: Place,
+    books: StrPath | Story | Sequence[StrPath | Story],
+    output: StrPath,
     *,
     paper: str = "a4",
     booklet: bool = False,
@@ -43,12 +43,12 @@ def export(
     )
 
 
-def load(book: Place) -> Story:
+def load(book: StrPath) -> Story:
     """Open the story in a book's folder."""
     return load_book(Path(book)).story
 
 
-def _books(source: Place | Story) -> list[Book]:
+def _books(source: StrPath | Story) -> list[Book]:
     """A folder of books, such as a class set, stands for them all."""
     if isinstance(source, Story):
         return [Book(source)]

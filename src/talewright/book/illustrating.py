@@ -6,9 +6,9 @@ from pathlib import Path
 
 from talewright.book.photos import Photos, paged_for, prints_of
 from talewright.book.steps import claim, pages_of, saved, several, staged
-from talewright.draw.given_cast import read_cast
-from talewright.draw.illustrators import RULES, choose_illustrator
-from talewright.draw.photos import with_photos
+from talewright.drawing.given_cast import read_cast
+from talewright.drawing.illustrators import RULES, choose_illustrator
+from talewright.drawing.photos import with_photos
 from talewright.errors import StoryWarning
 from talewright.files.albums import Print
 from talewright.files.books import (
@@ -17,14 +17,14 @@ from talewright.files.books import (
 )
 from talewright.files.drafts import Draft, read_draft
 from talewright.files.language import UNSURE, guess_language, warn_if_not_english
-from talewright.files.reading import Place, check_typed
-from talewright.read.difficulty import check_age
+from talewright.files.reading import StrPath, check_typed
+from talewright.reading.difficulty import check_age
 from talewright.story import Character, Story
 
 
 def illustrate(
-    draft: Place,
-    output: Place | None = None,
+    draft: StrPath,
+    output: StrPath | None = None,
     *,
     age: int | None = None,
     cast: Sequence[str] = (),
@@ -33,7 +33,7 @@ def illustrate(
     dedication: str | None = None,
     seed: int = 0,
     method: str = "default",
-    model: Place | None = None,
+    model: StrPath | None = None,
     pictures: Photos = (),
     force: bool = False,
 ) -> Story:

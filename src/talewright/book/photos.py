@@ -5,18 +5,18 @@ from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 
-from talewright.corpora.pictures import Picture
 from talewright.errors import StoryError, warn
 from talewright.files.albums import LEFT_OUT, Print, photo_files, read_prints
 from talewright.files.drafts import Draft
-from talewright.files.reading import Place
+from talewright.files.reading import StrPath
 from talewright.runtime.extras import require_models
-from talewright.see.methods import CAPTIONERS, DETECTORS, open_captioner, open_detector
-from talewright.see.things import caption_with, likely_things
 from talewright.story.paging import cut_into_pages, split_sentences
-from talewright.write.safety import unfit_in
+from talewright.vision.methods import CAPTIONERS, DETECTORS, open_captioner, open_detector
+from talewright.vision.pictures import Picture
+from talewright.vision.things import caption_with, likely_things
+from talewright.writing.safety import unfit_in
 
-Photos = Place | Sequence[Place] | Sequence[Print]
+Photos = StrPath | Sequence[StrPath] | Sequence[Print]
 """The studio gives photos that it has read already."""
 
 
@@ -37,7 +37,7 @@ def for_telling(pictures: Photos, pages: int | None, beats: Sequence[str]) -> tu
     return [photo for photo in prints if photo], kept
 
 
-def captions_of(prints: Sequence[Print], captioner: Place | None) -> list[str]:
+def captions_of(prints: Sequence[Print], captioner: StrPath | None) -> list[str]:
     require_models("Looking at photos")
     pictures = [Picture(Path(each.name), content=each.content) for each in prints]
     name = None if captioner is None else fspath(captioner)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from talewright.book.steps import claim, saved, staged
-from talewright.draw.given_cast import read_drawing
-from talewright.draw.illustrators import choose_illustrator
-from talewright.edit.class_set import hero_of, recast_for
+from talewright.drawing.given_cast import read_drawing
+from talewright.drawing.illustrators import choose_illustrator
+from talewright.editing.class_set import hero_of, recast_for
 from talewright.errors import StoryError, warn
 from talewright.files.books import (
     STORY_FILE,
@@ -17,34 +17,34 @@ from talewright.files.books import (
     load_book,
 )
 from talewright.files.class_lists import Child, read_class_list
-from talewright.files.reading import Place, check_typed
+from talewright.files.reading import StrPath, check_typed
 from talewright.runtime.progress import progress
 from talewright.story import Story
-from talewright.write.brief import seed_or_chance
-from talewright.write.revising import other_words
-from talewright.write.rewriting import read_note
+from talewright.writing.brief import resolve_seed
+from talewright.writing.revising import other_words
+from talewright.writing.rewriting import read_note
 
 
 def redo(
-    book: Place,
+    book: StrPath,
     page: int,
     *,
     text: bool = False,
     picture: bool = False,
     note: str | None = None,
     seed: int | None = None,
-    writer: Place | None = None,
+    writer: StrPath | None = None,
     writer_model: str | None = None,
-    adapter: Place | None = None,
+    adapter: StrPath | None = None,
     method: str = "default",
-    model: Place | None = None,
+    model: StrPath | None = None,
 ) -> Story:
     """Make one page of a saved book again, in place. Pages count from 1.
 
     `text` or `picture` redoes only that; neither redoes both. `method` and `model` are the illustrator's.
     """
     check_typed(note=[note])
-    old, seed, index = load_book(Path(book)), seed_or_chance(seed), page - 1
+    old, seed, index = load_book(Path(book)), resolve_seed(seed), page - 1
     story = old.story
     if not 0 <= index < len(story.pages):
         raise StoryError(f"The book has no page {page}. Give --page from 1 to {len(story.pages)}.")
@@ -78,7 +78,7 @@ def redo(
 
 
 def personalise(
-    book: Place, children: Place, output: Place, *, character: str | None = None, force: bool = False
+    book: StrPath, children: StrPath, output: StrPath, *, character: str | None = None, force: bool = False
 ) -> list[Story]:
     """Recast a book for each child in a table, and save each one's in a folder of its own in `output`.
 

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from talewright.draw.illustrators import Illustrate
-from talewright.draw.staging import stage_story
+from talewright.drawing.illustrators import Illustrate
+from talewright.drawing.staging import stage_story
 from talewright.files.books import (
     STORY_FILE,
     Book,
     claim_folder,
     save_book,
 )
-from talewright.files.reading import Place
-from talewright.publish import KINDS, editions
-from talewright.read import read_pages
+from talewright.files.reading import StrPath
+from talewright.publishing import KINDS, editions
+from talewright.reading import read_pages
 from talewright.story import Page, Story
 
 _BOOK_FILES = [STORY_FILE, *(f"book.{kind}" for kind in KINDS)]
@@ -45,12 +45,12 @@ def several(texts: Sequence[str]) -> tuple[str, ...]:
     return (texts,) if isinstance(texts, str) else tuple(texts)
 
 
-def claim(output: Place | None, force: bool) -> None:
+def claim(output: StrPath | None, force: bool) -> None:
     if output is not None:
         claim_folder(Path(output), _BOOK_FILES, force=force)
 
 
-def saved(book: Book, output: Place | None) -> Story:
+def saved(book: Book, output: StrPath | None) -> Story:
     if output is not None:
         save_book(book, Path(output), editions(book))
     return book.story

@@ -8,27 +8,27 @@ from pydantic import JsonValue
 
 from talewright.book.photos import Photos, captions_of, for_telling
 from talewright.book.steps import claim, pages_of, saved, several, staged
-from talewright.draw.given_cast import read_cast
-from talewright.draw.photos import with_photos
+from talewright.drawing.given_cast import read_cast
+from talewright.drawing.photos import with_photos
 from talewright.errors import StoryError
 from talewright.files.albums import Print
 from talewright.files.books import Book
 from talewright.files.language import warn_if_not_english
-from talewright.files.reading import Place, check_typed
+from talewright.files.reading import StrPath, check_typed
+from talewright.papers.event2event.choice import started
+from talewright.papers.event2event.telling import pair_to_tell, plot_story
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
-from talewright.write import Manuscript, write_story
-from talewright.write.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, seed_or_chance
-from talewright.write.from_photos import subject_of
-from talewright.write.methods import choose_method
-from talewright.write.plot.choice import started
-from talewright.write.plot.telling import pair_to_tell, plot_story
+from talewright.writing import Manuscript, write_story
+from talewright.writing.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, resolve_seed
+from talewright.writing.from_photos import subject_of
+from talewright.writing.methods import choose_method
 
 
 def tell(
     premise: str = "",
-    output: Place | None = None,
+    output: StrPath | None = None,
     *,
     pages: int | None = None,
     age: int = DEFAULT_AGE,
@@ -39,14 +39,14 @@ def tell(
     dedication: str | None = None,
     seed: int | None = None,
     method: str = "default",
-    planner: Place | None = None,
-    realiser: Place | None = None,
+    planner: StrPath | None = None,
+    realiser: StrPath | None = None,
     quick: bool = False,
-    writer: Place | None = None,
+    writer: StrPath | None = None,
     writer_model: str | None = None,
-    adapter: Place | None = None,
+    adapter: StrPath | None = None,
     pictures: Photos = (),
-    captioner: Place | None = None,
+    captioner: StrPath | None = None,
     force: bool = False,
 ) -> Story:
     """Write and illustrate a story. With `output`, save it there as story.json, HTML, PDF and EPUB.
@@ -54,7 +54,7 @@ def tell(
     The arguments are those of `talewright tell`. Without a seed one is drawn, and kept in `made_with`.
     """
     check_typed(title=[title], author=[author], dedication=[dedication])
-    seed = seed_or_chance(seed)
+    seed = resolve_seed(seed)
     prints: list[Print] = []
     if pictures:
         if method != "default" or planner is not None or realiser is not None:
@@ -100,7 +100,7 @@ def tell(
 
 
 def story_of(
-    written: Manuscript, brief: Brief, made_with: Mapping[str, JsonValue], adapter: Place | None
+    written: Manuscript, brief: Brief, made_with: Mapping[str, JsonValue], adapter: StrPath | None
 ) -> Story:
     tuned = {} if adapter is None else {"adapter": Path(adapter).resolve().name}
     return Story(

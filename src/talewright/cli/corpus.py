@@ -10,7 +10,7 @@ import talewright
 from talewright.cli.tables import print_json, print_line, print_table
 
 if TYPE_CHECKING:
-    from talewright.read.corpus.stats import CorpusStats
+    from talewright.papers.story_cloze.stats import CorpusStats
 
 _POSITIONS_SHOWN = 20
 
@@ -77,7 +77,7 @@ def books(
     force: Annotated[bool, typer.Option("--force", help="Replace books that are there.")] = False,
 ) -> None:
     """Save AESOP's stories as books in our own art, for the studio and export."""
-    from talewright.draw.aesop.clip_books import save_as_books
+    from talewright.papers.aesop.clip_books import save_as_books
 
     for folder in save_as_books(path, output, ids=story or (), limit=limit, force=force):
         print_line(str(folder))

@@ -10,8 +10,8 @@ import talewright
 from talewright.cli.tables import print_json, print_line, print_table
 
 if TYPE_CHECKING:
-    from talewright.read.records import Reading
-    from talewright.read.representations.records import EventTuple, Representation
+    from talewright.reading.records import Reading
+    from talewright.reading.representations.records import EventTuple, Representation
     from talewright.story import Event
 
 _PROFILE_WORDS = 6

@@ -29,7 +29,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score a method at a job, with confidence intervals."""
-    from talewright import jobs
+    from talewright.research import commands as jobs
 
     result = jobs.evaluate(
         job,

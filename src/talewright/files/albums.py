@@ -13,9 +13,9 @@ from PIL import Image
 from talewright.errors import StoryError, warn
 from talewright.files import limits
 from talewright.files.photos import PRINT_PIXELS, is_photo, read_photo
-from talewright.files.reading import Place
+from talewright.files.reading import StrPath
 
-Places = Place | Sequence[Place]
+Places = StrPath | Sequence[StrPath]
 Read = TypeVar("Read")
 
 LEFT_OUT = "It is left out."

@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from talewright.errors import StoryError
 from talewright.files import limits
 
-Place = str | os.PathLike[str]
+StrPath = str | os.PathLike[str]
 
 _BINARY = re.compile(r"[\x00-\x06]")
 

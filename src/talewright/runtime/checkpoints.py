@@ -14,9 +14,9 @@ from safetensors import SafetensorError
 
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.atomic import writing_to
-from talewright.files.reading import Place, check_format, read_json
+from talewright.files.reading import StrPath, check_format, read_json
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "checkpoint.json"
 CARD = "README.md"
 SHIPPED = Path(__file__).parents[1] / "weights"
@@ -107,7 +107,7 @@ def required_checkpoint(
     raise StoryError(refusal)
 
 
-def check_trained_by(model: Place, method: str, asked: str) -> None:
+def check_trained_by(model: StrPath, method: str, asked: str) -> None:
     """Refuse a --method that is not the one that trained the --model."""
     if asked not in ("default", method):
         raise StoryError(f"{model} was trained by {method}, not {asked}. Leave --method out.")

@@ -10,7 +10,7 @@ import transformers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from talewright.runtime.adapters import soft
+from talewright.papers.lora import soft
 from talewright.runtime.pretrained import OFFLINE, loading
 from talewright.runtime.surprise import surprise
 

@@ -9,8 +9,8 @@ from PIL import Image
 from torch import Tensor
 
 from talewright.files.reading import read_json
-from talewright.nn.pixels import pixels_of
 from talewright.runtime.engines import checkpoint_folder
+from talewright.runtime.pixels import pixels_of
 from talewright.runtime.pretrained import best_device, loading, whole_model
 
 _REMEDY = "Choose one such as timm/resnet18.a1_in1k, with safetensors weights."

@@ -10,15 +10,17 @@ from safetensors import SafetensorError
 
 from talewright.errors import StoryError
 from talewright.files.reading import read_json
+from talewright.runtime.checkpoints import read_checkpoint
+from talewright.runtime.migrations import Renames, renames_from
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-DESCRIPTION, WEIGHTS = "model.json", "model.safetensors"
+CONFIG_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"
 
 _REMEDY = "Give a folder that `talewright train` made for this method, or train it again."
 
-Description = TypeVar("Description", bound=BaseModel)
+Config = TypeVar("Config", bound=BaseModel)
 
 
 @contextmanager
@@ -29,26 +31,32 @@ def reading_model(folder: Path) -> Iterator[None]:
         reason = " ".join(str(error).split())[:160]
         if isinstance(error, ValidationError):
             fault = error.errors()[0]
-            reason = f"at {'.'.join(map(str, fault['loc'])) or 'the top'} of {DESCRIPTION}, {fault['msg']}"
+            reason = f"at {'.'.join(map(str, fault['loc'])) or 'the top'} of {CONFIG_FILE}, {fault['msg']}"
         raise StoryError(
             f"{folder} is damaged or holds another kind of model: {reason}. {_REMEDY}"
         ) from error
 
 
-def write_description(description: BaseModel, folder: Path) -> None:
-    (folder / DESCRIPTION).write_text(description.model_dump_json(), encoding="utf-8")
+def _renames(folder: Path) -> Renames:
+    if (checkpoint := read_checkpoint(folder)) is None:
+        return Renames()
+    return renames_from(checkpoint.format, checkpoint.recipe.job, checkpoint.recipe.method)
 
 
-def read_description(kind: type[Description], folder: Path) -> Description:
-    data = read_json(folder / DESCRIPTION, _REMEDY)
+def write_config(config: BaseModel, folder: Path) -> None:
+    (folder / CONFIG_FILE).write_text(config.model_dump_json(), encoding="utf-8")
+
+
+def read_config(kind: type[Config], folder: Path) -> Config:
+    data = read_json(folder / CONFIG_FILE, _REMEDY)
     with reading_model(folder):
-        return kind.model_validate(data)
+        return kind.model_validate(_renames(folder).of_config(data))
 
 
 def write_weights(weights: Mapping[str, "Tensor"], folder: Path) -> None:
     from safetensors.torch import save_file
 
-    save_file({name: weight.detach().contiguous() for name, weight in weights.items()}, folder / WEIGHTS)
+    save_file({name: weight.detach().contiguous() for name, weight in weights.items()}, folder / WEIGHTS_FILE)
 
 
 def read_weights(weights: Mapping[str, "Tensor"], folder: Path) -> None:
@@ -56,7 +64,7 @@ def read_weights(weights: Mapping[str, "Tensor"], folder: Path) -> None:
     from safetensors.torch import load_file
 
     with reading_model(folder):
-        saved = load_file(folder / WEIGHTS)
+        saved = _renames(folder).of_weights(load_file(folder / WEIGHTS_FILE))
         shapes = [{(name, each.shape) for name, each in side.items()} for side in (saved, weights)]
         if odd := shapes[0] ^ shapes[1]:
             raise ValueError(f"the weight {min(odd)[0]} is missing, spare or of another size")

@@ -36,7 +36,7 @@ def make_app(workroom: Workroom, port: int) -> FastAPI:
     app.add_middleware(Guard, port=port)
     for routes in (books, starting, classes, pictures, reading):
         app.include_router(routes.router, prefix="/api")
-    app.mount("/fonts", StaticFiles(directory=_PACKAGE / "publish" / "fonts"))
+    app.mount("/fonts", StaticFiles(directory=_PACKAGE / "publishing" / "fonts"))
     app.mount("/", StaticFiles(directory=_PACKAGE / "studio" / "static", html=True))
 
     @app.exception_handler(StoryError)

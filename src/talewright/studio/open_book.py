@@ -6,13 +6,13 @@ from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 
-from talewright.edit.base import Change
+from talewright.editing.base import Change
 from talewright.errors import StoryError
 from talewright.files import limits
 from talewright.files.atomic import write_bytes, writing_to
 from talewright.files.books import STORY_FILE, Book, load_book, save_book, story_json, used_assets
 from talewright.files.reading import read_bytes
-from talewright.publish import KINDS
+from talewright.publishing import KINDS
 
 _STEPS_KEPT = 200
 

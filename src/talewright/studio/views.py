@@ -4,8 +4,8 @@ import hashlib
 from typing import Any
 from urllib.parse import urlencode
 
-from talewright.draw.render import box_of, render_scene
-from talewright.edit.base import index_of
+from talewright.drawing.render import box_of, render_scene
+from talewright.editing.base import index_of
 from talewright.errors import StoryError
 from talewright.files.books import Book
 from talewright.story import Character, Scene, Story

@@ -15,7 +15,7 @@ from fastapi import Depends, Request
 
 from talewright.errors import StoryError
 from talewright.files.books import ASSET_PREFIX, folder_name
-from talewright.publish import editions
+from talewright.publishing import editions
 from talewright.studio.open_book import OpenBook
 from talewright.studio.shelf import Shelf
 from talewright.studio.tasks import Tasks

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import torch
 
+from talewright.papers.lora.tuned import load_tuned
 from talewright.runtime.adapters.saved import Adapter
-from talewright.runtime.adapters.tuned import load_tuned
 from talewright.runtime.engines.base import BATCH, MIN_P, TOP_K, Advance, Engine, Request, too_long
 from talewright.runtime.language_model import LanguageModel
 from talewright.runtime.pretrained import best_device

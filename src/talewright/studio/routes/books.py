@@ -6,22 +6,22 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from talewright.ask.asking import ask_book
-from talewright.ask.text.readers import reader_for
-from talewright.draw.illustrators import RULES
-from talewright.edit import Edit
-from talewright.edit.base import Change, Line, index_of
-from talewright.edit.pages import Redraw
+from talewright.checking.check import check_story
+from talewright.drawing.illustrators import RULES
+from talewright.editing import Edit
+from talewright.editing.base import Change, Line, index_of
+from talewright.editing.pages import Redraw
 from talewright.files.books import Book
-from talewright.judge.check import check_story
-from talewright.publish import publish
+from talewright.publishing import publish
+from talewright.questions.asking import ask_book
+from talewright.questions.text.readers import reader_for
 from talewright.story import Story
 from talewright.studio.shelf import Shelf
 from talewright.studio.tasks import Task
 from talewright.studio.views import View, book_view, book_view_or_fault, scene_of, stage_view
 from talewright.studio.worker import taking_notes
 from talewright.studio.workroom import Room
-from talewright.write.revising import other_words, steps_after_page, words_from_picture
+from talewright.writing.revising import other_words, steps_after_page, words_from_picture
 
 router = APIRouter()
 

@@ -6,7 +6,7 @@ from functools import partial
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from talewright.edit.class_set import hero_of, recast_for
+from talewright.editing.class_set import hero_of, recast_for
 from talewright.errors import StoryError
 from talewright.files.books import ASSET_PREFIX, Book
 from talewright.files.class_lists import Child, parse_class_list, read_class_list, with_drawings

@@ -4,19 +4,19 @@ from functools import partial
 
 from fastapi import APIRouter, Query, Request, Response
 
-from talewright.draw.art import BUILTIN_PREFIX, search_art
-from talewright.draw.backgrounds import BACKDROPS, TIMES, WEATHERS
-from talewright.draw.colours import COLOURS
-from talewright.draw.doll import EXPRESSIONS, POSES
-from talewright.draw.given_cast import read_drawing
-from talewright.draw.looks.catalogue import table
-from talewright.draw.looks.look import choices
-from talewright.draw.render import render_figure, render_scene
+from talewright.drawing.art import BUILTIN_PREFIX, search_art
+from talewright.drawing.backgrounds import BACKDROPS, TIMES, WEATHERS
+from talewright.drawing.colours import COLOURS
+from talewright.drawing.doll import EXPRESSIONS, POSES
+from talewright.drawing.given_cast import read_drawing
+from talewright.drawing.looks.catalogue import table
+from talewright.drawing.looks.look import choices
+from talewright.drawing.render import render_figure, render_scene
 from talewright.files import limits
 from talewright.files.albums import read_print
 from talewright.files.books import ASSET_PREFIX
-from talewright.publish.pdf import FOLDING_NOTE
-from talewright.read.english import FORMS
+from talewright.publishing.pdf import FOLDING_NOTE
+from talewright.reading.english import FORMS
 from talewright.story import Background, Figure, Scene
 from talewright.studio.views import View, scene_of, stamp_of
 from talewright.studio.workroom import Room

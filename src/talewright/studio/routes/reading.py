@@ -7,8 +7,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from talewright.errors import StoryError
-from talewright.recommend.library.stories import Tale, key_of, library_of
-from talewright.recommend.suggesting import YOU_LIKED, Recommendation, Suggester
+from talewright.recommending.library.stories import Tale, key_of, library_of
+from talewright.recommending.suggesting import YOU_LIKED, Recommendation, Suggester
 from talewright.story import Story
 from talewright.studio.views import View
 from talewright.studio.workroom import Room

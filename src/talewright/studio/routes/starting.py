@@ -9,7 +9,7 @@ from pydantic import BaseModel, JsonValue
 
 from talewright.book import brief_for, illustrated, tell
 from talewright.book.photos import paged_for
-from talewright.draw.given_cast import names_a_file
+from talewright.drawing.given_cast import names_a_file
 from talewright.errors import StoryError
 from talewright.files.albums import Print
 from talewright.files.books import Book
@@ -19,8 +19,8 @@ from talewright.runtime.progress import Watcher
 from talewright.studio.tasks import Task
 from talewright.studio.worker import Worker, taking_notes
 from talewright.studio.workroom import Room, Voice, Workroom
-from talewright.write.brief import DEFAULT_AGE
-from talewright.write.from_photos import DEFAULT_PREMISE
+from talewright.writing.brief import DEFAULT_AGE
+from talewright.writing.from_photos import DEFAULT_PREMISE
 
 router = APIRouter()
 

@@ -1,0 +1,102 @@
+"""The bundled pictures of animals and things, and the words that mean them."""
+
+import difflib
+import json
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+
+from talewright.drawing.colours import colour_code, repaint
+from talewright.drawing.compounds import plain_head
+from talewright.drawing.features import Eye, Mouth, draw_features
+from talewright.drawing.geometry import Box, Sprite
+from talewright.errors import StoryError
+
+BUILTIN_PREFIX = "builtin:"
+
+
+@dataclass(frozen=True)
+class Art:
+    """A bundled picture. Sizes are scene units at scale 1; boxes are measured from its bottom centre."""
+
+    name: str
+    category: str
+    words: tuple[str, ...]
+    width: float
+    height: float
+    habitat: str
+    """Where it is usually seen: ground, air, water, sky or wall."""
+    holdable: bool
+    paint: str
+    """Its main colour."""
+    svg: str = field(repr=False)
+    surface: Box | None = None
+    """The line on which things stand when they are on it: a box with no height."""
+    opening: Box | None = None
+    """The space that things take up when they are in it."""
+    face: Box | None = None
+    eyes: tuple[Eye, ...] = ()
+    mouth: Mouth | None = None
+    """Where a mouth is added, on a creature that is drawn without one."""
+
+
+@cache
+def all_art() -> dict[str, Art]:
+    bundle = json.loads(files(__package__).joinpath("data/art.json").read_text(encoding="utf-8"))
+    for entry in bundle.values():
+        entry["words"] = tuple(entry["words"])
+        entry["eyes"] = tuple(Eye(*eye) for eye in entry.get("eyes", ()))
+        entry["mouth"] = Mouth(*entry["mouth"]) if "mouth" in entry else None
+        entry.update({key: Box(*entry[key]) for key in ("surface", "opening", "face") if key in entry})
+    return {name: Art(name, **entry) for name, entry in bundle.items()}
+
+
+def find_art(word: str) -> Art | None:
+    """Return the picture of a singular noun or noun compound, or None where none truly shows it."""
+    phrase: str | None = " ".join(word.casefold().replace("-", " ").replace("_", " ").split())
+    while phrase and phrase not in _by_word():
+        phrase = plain_head(phrase)
+    return _by_word()[phrase] if phrase else None
+
+
+def search_art(query: str) -> list[Art]:
+    """Return the pictures that a word or its start may mean, the likeliest first. No word gives them all."""
+    typed = " ".join(query.casefold().split())
+    meant = find_art(typed) or find_art(typed.removesuffix("s")) or find_art(typed.removesuffix("es"))
+    starting = [
+        art
+        for art in all_art().values()
+        if any(f" {typed}" in f" {word}" for word in (*art.words, art.category))
+    ]
+    close = [] if meant or starting else difflib.get_close_matches(typed, _by_word(), n=6, cutoff=0.7)
+    found = [*filter(None, [meant]), *starting, *map(_by_word().__getitem__, close)]
+    return list({art.name: art for art in found}.values())
+
+
+def get_art(name: str) -> Art:
+    """Return the picture with exactly this name."""
+    if art := all_art().get(name):
+        return art
+    close = [_by_word()[word] for word in difflib.get_close_matches(name[:60].casefold(), _by_word(), n=4)]
+    names = dict.fromkeys(BUILTIN_PREFIX + art.name for art in (find_art(name[:60]), *close) if art)
+    suggestion = " or ".join(names) or "a name such as builtin:ball or builtin:cat"
+    raise StoryError(
+        f'There is no built-in art "{name}". Try {suggestion}, or asset:FILE for your own picture.'
+    )
+
+
+def draw_art(name: str, colour: str | None = None, expression: str | None = None) -> Sprite:
+    """Draw a bundled picture, perhaps with a new main colour and, if it has eyes, an expression."""
+    art = get_art(name)
+    svg = art.svg + draw_features(art.eyes, art.mouth, expression)
+    if colour:
+        svg = repaint(svg, art.paint, colour_code(colour))
+    box = Box(-art.width / 2, -art.height, art.width / 2, 0)
+    # An animal carries things at its mouth.
+    grip = (art.face.right, art.face.bottom) if art.face else None
+    return Sprite(svg, box, art.face, grip)
+
+
+@cache
+def _by_word() -> dict[str, Art]:
+    return {word: art for art in all_art().values() for word in art.words}

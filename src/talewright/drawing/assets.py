@@ -1,0 +1,195 @@
+"""A book's own pictures. Each goes into a scene as an image, where nothing in it can run or reach out."""
+
+import base64
+import io
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
+
+from talewright.drawing.geometry import Box, Sprite
+from talewright.drawing.shapes import document, number
+from talewright.errors import StoryError
+from talewright.story import SCENE_HEIGHT, SCENE_WIDTH
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_SVG = "image/svg+xml"
+_TALLEST, _WIDEST = 170, 240
+_HAZE_PIXELS = 140, 80
+_SMOOTHED_PIXELS = 600
+# Traced lines are a fixed number of pixels wide, so what is shown larger is traced larger.
+_FIGURE_PIXELS, _BACKDROP_PIXELS = 900, 1800
+
+
+@dataclass(frozen=True)
+class _Picture:
+    content: bytes
+    media_type: str
+    aspect: float
+    """Width over height."""
+
+    def image(self, box: Box) -> str:
+        """Cover a box with the picture, cropping it if their shapes differ."""
+        return (
+            f'<image x="{number(box.left)}" y="{number(box.top)}" width="{number(box.width)}" '
+            f'height="{number(box.height)}" preserveAspectRatio="xMidYMid slice" '
+            f'xlink:href="data:{self.media_type};base64,{base64.b64encode(self.content).decode("ascii")}"/>'
+        )
+
+
+def asset_sprite(name: str, assets: Mapping[str, bytes], *, colouring: bool = False) -> Sprite:
+    """Stand a picture up as a figure about as tall as a child."""
+    picture = _find(name, assets)
+    if colouring:
+        picture = _traced(name, picture, _FIGURE_PIXELS)
+    height = min(_TALLEST, _WIDEST / picture.aspect)
+    half = height * picture.aspect / 2
+    box = Box(-half, -height, half, 0)
+    face = Box(-half * 0.6, -height, half * 0.6, -height * 0.6)
+    return Sprite(picture.image(box), box, face, grip=(half * 0.85, -height * 0.45))
+
+
+def asset_backdrop(
+    name: str, assets: Mapping[str, bytes], *, colouring: bool = False, whole: bool = False
+) -> str:
+    """One that is shown `whole` stands in the middle, on a haze of its own colours."""
+    picture = _find(name, assets)
+    is_photo = whole and picture.media_type != _SVG
+    if colouring:
+        picture = _traced(name, _without_grain(picture) if is_photo else picture, _BACKDROP_PIXELS)
+    page = Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT)
+    if not whole:
+        return picture.image(page)
+    height = min(SCENE_HEIGHT, SCENE_WIDTH / picture.aspect)
+    left, top = (SCENE_WIDTH - height * picture.aspect) / 2, (SCENE_HEIGHT - height) / 2
+    haze = _haze(picture).image(page) if is_photo and not colouring else ""
+    return haze + picture.image(Box(left, top, SCENE_WIDTH - left, SCENE_HEIGHT - top))
+
+
+@lru_cache(maxsize=32)
+def _haze(picture: _Picture) -> _Picture:
+    from PIL import Image, ImageFilter
+
+    from talewright.files.photos import decode_photo
+
+    small = decode_photo(io.BytesIO(picture.content), Path(), max(_HAZE_PIXELS)).on_white()
+    blurred = small.resize(_HAZE_PIXELS).filter(ImageFilter.GaussianBlur(14))
+    return _encode(Image.blend(blurred, Image.new("RGB", blurred.size, "white"), 0.45), "jpeg")
+
+
+@lru_cache(maxsize=32)
+def _without_grain(picture: _Picture) -> _Picture:
+    """Grass and fur would be traced as speckle. This smooths them, and keeps strong edges and pen lines."""
+    import cv2
+    import numpy as np
+    from PIL import Image
+
+    small = Image.open(io.BytesIO(picture.content)).convert("RGBA")
+    small.thumbnail((_SMOOTHED_PIXELS, _SMOOTHED_PIXELS))
+    pixels = np.array(small)
+    for _ in range(4):
+        pixels[..., :3] = cv2.bilateralFilter(pixels[..., :3], 9, sigmaColor=60, sigmaSpace=5)
+    return _encode(Image.fromarray(pixels), "png")
+
+
+def _find(name: str, assets: Mapping[str, bytes]) -> _Picture:
+    if name not in assets:
+        held = f", or use one that it has: {', '.join(sorted(assets))}" if assets else ""
+        raise StoryError(f'The book has no picture "{name}". Put that file in its assets folder{held}.')
+    return _read(name, assets[name])
+
+
+@lru_cache(maxsize=32)
+def _read(name: str, content: bytes) -> _Picture:
+    if not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        return _read_raster(name, content)
+    try:
+        return _Picture(content, _SVG, _svg_aspect(content))
+    except (ValueError, SyntaxError, LookupError) as error:
+        raise _unreadable(name) from error
+
+
+def _unreadable(name: str) -> StoryError:
+    return StoryError(
+        f'The picture "{name}" is damaged or of an unknown kind. '
+        "Replace it with a PNG, JPEG or WebP file, or an SVG file that has a viewBox."
+    )
+
+
+def _svg_aspect(content: bytes) -> float:
+    root = ElementTree.fromstring(content)
+    sizes = [re.fullmatch(r"\s*([\d.]+)[a-z]*\s*", root.get(side, "")) for side in ("width", "height")]
+    stated = [size[1] for size in sizes if size]
+    sides = stated if len(stated) == 2 else root.get("viewBox", "").replace(",", " ").split()[2:]
+    width, height = map(float, sides)
+    if root.tag != "{http://www.w3.org/2000/svg}svg" or not (0 < width < math.inf and 0 < height < math.inf):
+        raise ValueError("not an SVG picture with a size")
+    return width / height
+
+
+def _read_raster(name: str, content: bytes) -> _Picture:
+    """Save the pixels again, upright and at printing size, so that no location travels with them."""
+    from PIL import Image
+
+    from talewright.files.photos import PRINT_PIXELS, decode_photo
+
+    pixels = Image.fromarray(decode_photo(io.BytesIO(content), Path(name), PRINT_PIXELS).in_srgb())
+    pixels.thumbnail((PRINT_PIXELS, PRINT_PIXELS))
+    return _encode(pixels, "png" if pixels.mode == "RGBA" or content.startswith(b"\x89PNG") else "jpeg")
+
+
+def _encode(pixels: "Image", kind: str) -> _Picture:
+    file = io.BytesIO()
+    pixels.info.clear()
+    pixels.save(file, kind, quality=88)
+    return _Picture(file.getvalue(), f"image/{kind}", pixels.width / pixels.height)
+
+
+@lru_cache(maxsize=32)
+def _traced(name: str, picture: _Picture, longer_side: int) -> _Picture:
+    """Turn a picture into dark lines on white, keeping its silhouette."""
+    from PIL import Image, ImageChops, ImageFilter, ImageOps
+
+    content = _rasterise(name, picture, longer_side) if picture.media_type == _SVG else picture.content
+    width, height = (math.ceil(longer_side * min(share, 1)) for share in (picture.aspect, 1 / picture.aspect))
+    pixels = Image.open(io.BytesIO(content)).convert("RGBA").resize((width, height))
+    shape = pixels.getchannel("A")
+    on_paper = Image.alpha_composite(Image.new("RGBA", pixels.size, "white"), pixels).convert("RGB")
+    # A line is where some channel is darker than its surroundings: a pen stroke, or one side of an edge.
+    surroundings, spot = (on_paper.filter(ImageFilter.GaussianBlur(radius)) for radius in (6, 2.5))
+    red, green, blue = ImageChops.subtract(surroundings, spot).split()
+    lines = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda depth: (depth - 7) * 60)
+    softened = ImageOps.crop(ImageOps.expand(shape, 8).filter(ImageFilter.BoxBlur(8)), 8)
+    rim = ImageChops.subtract(shape, softened).point(lambda depth: depth * 12)
+    ink = ImageOps.invert(ImageChops.lighter(lines, rim)).point(lambda level: max(level, 40))
+    return _encode(Image.merge("LA", (ink, shape)), "png")
+
+
+def _rasterise(name: str, picture: _Picture, longer_side: int) -> bytes:
+    import typst
+
+    side = "width" if picture.aspect > 1 else "height"
+    source = (
+        "#set page(width: auto, height: auto, margin: 0pt, fill: none)\n"
+        f'#image(bytes(sys.inputs.svg), format: "svg", {side}: {longer_side}pt)'
+    )
+    # Wrapped as an image, the picture cannot name a file for Typst to read.
+    box = Box(0, 0, 100 * picture.aspect, 100)
+    wrapped = document(picture.image(box), box.width, box.height)
+    try:
+        png = typst.compile(
+            source.encode("utf-8"),
+            format="png",
+            ppi=72,
+            sys_inputs={"svg": wrapped},
+            ignore_system_fonts=True,
+        )
+    except typst.TypstError as error:
+        raise _unreadable(name) from error
+    return png if isinstance(png, bytes) else png[0]

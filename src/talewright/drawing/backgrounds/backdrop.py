@@ -1,0 +1,78 @@
+"""What a backdrop is: a place, where one may stand in it, and how it is framed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from talewright.drawing.geometry import Box, Point
+from talewright.drawing.shapes import shining
+from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background
+
+TIMES = ("morning", "day", "evening", "night")
+WEATHERS = ("clear", "cloudy", "rain", "storm", "snow", "wind", "fog")
+
+# Zooming holds this line still, so the horizon stays in view and the ground stays underfoot.
+_PIVOT_Y = 300
+
+
+@dataclass(frozen=True)
+class View:
+    """The conditions that a place is painted in."""
+
+    time: str
+    weather: str
+    figures: frozenset[str] = frozenset()
+    """The art already in the scene. A backdrop leaves out its own bed or sun rather than show two."""
+
+    @property
+    def lamps_lit(self) -> bool:
+        return self.time in ("evening", "night")
+
+    @property
+    def pane(self) -> str:
+        """The colour of a window, seen from outside."""
+        return shining("#ffd977") if self.lamps_lit else "#bfe5f5"
+
+    def unless(self, art: str, drawing: str) -> str:
+        return "" if art in self.figures else drawing
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    """A built-in place. Its measurements are for the whole picture; the methods apply zoom and pan."""
+
+    paint: Callable[[View], str]
+    cues: tuple[str, ...]
+    """Words that name the place."""
+    shows: tuple[str, ...]
+    """Nouns that it already depicts."""
+    indoor: bool = False
+    ground: tuple[float, float] = (315, 388)
+    """The back and front y at which feet may stand."""
+    medium: Literal["air", "water", "space"] = "air"
+    water: Box | None = None
+
+    def ground_in(self, background: Background) -> tuple[float, float]:
+        """Return the back and front y at which feet may stand, under this framing."""
+        back, front = self.ground
+        return min(framed((0, back), background)[1], front), front
+
+    def water_in(self, background: Background) -> Box | None:
+        """Return the part of the page that is water under this framing."""
+        if self.water is None:
+            return None
+        left, top = framed((self.water.left, self.water.top), background)
+        right, bottom = framed((self.water.right, self.water.bottom), background)
+        seen = Box(max(left, 0), max(top, 0), min(right, SCENE_WIDTH), min(bottom, SCENE_HEIGHT))
+        return seen if seen.width > 0 and seen.height > 0 else None
+
+
+def framed(point: Point, background: Background) -> Point:
+    """Carry a point of the backdrop onto the page."""
+    pivot_x = SCENE_WIDTH * (1 + background.pan) / 2
+    x, y = point
+    return pivot_x + (x - pivot_x) * background.zoom, _PIVOT_Y + (y - _PIVOT_Y) * background.zoom
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(text.split(", "))

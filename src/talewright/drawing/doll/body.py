@@ -1,0 +1,149 @@
+"""A dressed body around a skeleton."""
+
+import cmath
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from talewright.drawing.doll.notation import part
+from talewright.drawing.doll.poses import Leg, Pose
+from talewright.drawing.doll.shapes import Part, limb, turned, unit, wrapping
+from talewright.drawing.doll.skeleton import Build, Chain, Skeleton
+from talewright.drawing.looks.catalogue import table
+from talewright.drawing.looks.look import Look
+
+# Torsos are drawn this large in the tables, and stretched to fit each build.
+_DRAWN_GIRTH, _DRAWN_TORSO = 20, 50
+_LEG_COVER = {"trousers": 0.94, "shorts": 0.45}
+
+
+@dataclass(frozen=True)
+class Body:
+    look: Look
+    build: Build
+    pose: Pose
+    joints: Skeleton
+
+    @property
+    def _top(self) -> dict[str, Any]:
+        return table("tops")[self.look.top]
+
+    def behind(self) -> Part:
+        """Return what is worn or grows on the back: a cape, wings, a shell, a tail."""
+        tail = part("animals", self.look.species, "tail")
+        at = complex(-0.7 * self.build.girth, -8) * turned(self.pose.lean)
+        # A tail lifts clear of the ground when its owner sits.
+        lift = 35 if self.pose.near_leg.thigh > 80 else self.pose.lean
+        tail = tail.placed(at, lift, self.build.girth / 25)
+        return self._on_torso(self._extras("back") + part("animals", self.look.species, "spine")) + tail
+
+    def trunk(self) -> Part:
+        """Return the legs and the torso."""
+        look, joints = self.look, self.joints
+        legs = self._leg(joints.far_leg, self.pose.far_leg, "-") + self._leg(
+            joints.near_leg, self.pose.near_leg, ""
+        )
+        if look.bottom == "mermaid tail":
+            legs = self._fish_tail()
+        if look.top == "none":
+            torso = part("tops", "none", "torso") + part("animals", look.species, "belly")
+            if look.bottom != "none":
+                return legs + self._on_torso(torso + self._seat()) + self._skirt() + self._worn()
+            return legs + self._on_torso(torso) + self._worn()
+        torso = part("tops", look.top, "torso") + part("patterns", look.pattern, "torso")
+        torso += part("tops", look.top, "details")
+        neck = part("body", "neck", "neck")
+        return (
+            legs + self._on_torso(self._seat()) + self._skirt() + self._on_torso(torso + neck) + self._worn()
+        )
+
+    def arm(self, joints: Chain, hand: str, *, against_skin: bool) -> Part:
+        thickness = self.build.thickness
+        # A bare arm would vanish against a chest or a face of the same colour.
+        bare = "-" if self.look.top == "none" or against_skin else ""
+        arm = limb(f"limbs{bare}", joints, 5.8 * thickness, 4.6 * thickness)
+        palm = part("body", "paws" if self.look.species else "hands", hand)
+        palm = Part(palm.svg.replace("{paws}", f"{{paws{bare}}}"), palm.outline)
+        direction = joints[2] - joints[1]
+        if direction.real < 0:
+            palm = palm.stretched(1, -1)
+        arm += palm.placed(joints[2], math.degrees(cmath.phase(direction)), thickness)
+        if length := self._top.get("sleeves"):
+            cloth = self._top.get("sleeve_paint", "top-")
+            end = (6 if length > 0.5 else 7) * thickness
+            arm += limb(cloth, _up_to(joints, length), 6.9 * thickness, end, cuff=True)
+        return arm
+
+    def walking_stick(self) -> Part:
+        """Return a stick from the far hand to the ground."""
+        top = self.palm(self.joints.far_arm) - 5j
+        foot = complex(top.real + 8, self.joints.far_leg[2].imag + 6 * self.build.thickness)
+        return limb("walking_stick", (top - 9 + 2j, top + 3, foot), 2.6, 2.2)
+
+    def palm(self, joints: Chain) -> complex:
+        return joints[2] + unit(joints[2] - joints[1]) * 3 * self.build.thickness
+
+    def _leg(self, joints: Chain, how: Leg, shade: str) -> Part:
+        look, thickness = self.look, self.build.thickness
+        leg = limb(f"limbs{shade}", joints, 7.4 * thickness, 5.4 * thickness)
+        foot = part("feet", look.shoes, "paw" if look.species and look.shoes == "none" else "foot")
+        leg += foot.placed(joints[2], how.foot, thickness)
+        cloth = self._top.get("legs", "bottom")
+        cover = _LEG_COVER.get("trousers" if "legs" in self._top else look.bottom)
+        if cover:
+            end = (6.6 if cover > 0.5 else 8.4) * thickness
+            leg += limb(cloth + shade, _up_to(joints, cover), 9 * thickness, end, cuff=True)
+        if look.shoes == "boots":
+            shaft = _up_to(joints[::-1], 0.28)
+            leg += limb("shoes", shaft, 6.6 * thickness, 7.8 * thickness, cuff=True)
+        return leg
+
+    def _fish_tail(self) -> Part:
+        _, knee, ankle = (
+            (near + far) / 2 for near, far in zip(self.joints.near_leg, self.joints.far_leg, strict=True)
+        )
+        # The tail bends where the knees would, and flicks back at its tip.
+        tip = knee + (ankle - knee) * turned(35)
+        fin = part("body", "mermaid", "fin").placed(
+            tip, math.degrees(cmath.phase(tip - knee)), self.build.thickness
+        )
+        return fin + limb("bottom", (self.joints.pelvis, knee, tip), self.build.girth * 0.95, 4.5)
+
+    def _seat(self) -> Part:
+        bare = self.look.bottom == "none"
+        return part("body", "seat", self._top.get("legs", "skin" if bare else "bottom"))
+
+    def _skirt(self) -> Part:
+        length = self._top.get("skirt", 0.5 if self.look.bottom == "skirt" else 0)
+        if not length:
+            return Part()
+        girth, lean = self.build.girth, turned(self.pose.lean)
+        waist = -0.3j * self.build.torso
+        points = [(waist + side * girth * 0.94) * lean for side in (-1, 1)]
+        points += [(side * girth * 1.06 + drop) * lean for side in (-1, 1) for drop in (0, 7j)]
+        for leg in (self.joints.near_leg, self.joints.far_leg):
+            _, bend, hem = _up_to(leg, length)
+            for start, end, flare in ((leg[0], bend, 0), (bend, hem, self._top.get("flare", 8))):
+                along = unit(end - start)
+                # Cloth flares as it hangs, and lies close on a lap.
+                reach = self.build.thickness * (9.4 + flare * max(along.imag, 0) ** 2)
+                points += [end + along * 1j * reach, end - along * 1j * reach, end + along * 3]
+        return wrapping("top" if "skirt" in self._top else "bottom", points)
+
+    def _worn(self) -> Part:
+        return self._on_torso(self._extras("torso"))
+
+    def _extras(self, layer: str) -> Part:
+        return sum((part("extras", extra, layer) for extra in self.look.extras), Part())
+
+    def _on_torso(self, drawing: Part) -> Part:
+        fitted = drawing.stretched(self.build.girth / _DRAWN_GIRTH, self.build.torso / _DRAWN_TORSO)
+        return fitted.placed(self.joints.pelvis, self.pose.lean)
+
+
+def _up_to(joints: Chain, share: float) -> Chain:
+    """Return the first part of a limb, where 0.5 is the elbow or knee."""
+    start, bend, end = joints
+    if share <= 0.5:
+        return start, start + (bend - start) * share, start + (bend - start) * share * 2
+    return start, bend, bend + (end - bend) * (share * 2 - 1)

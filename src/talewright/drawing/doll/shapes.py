@@ -1,0 +1,197 @@
+"""Shapes that know their own extent.
+
+Points are complex numbers, x + yj, with y growing downwards. A paint is a hex colour or a name such as
+"hair", which stays a placeholder until `palette.paint` fills it in.
+"""
+
+import cmath
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from talewright.drawing.geometry import Box
+
+_HAIRLINE = 2
+_SOFTNESS = 4
+_COMPASS = tuple(cmath.rect(1, step * math.tau / 16) for step in range(16))
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some SVG, and enough points of its outline to measure it. In a + b, b is in front."""
+
+    svg: str = ""
+    outline: tuple[complex, ...] = ()
+
+    def __add__(self, front: "Part") -> "Part":
+        return Part(self.svg + front.svg, self.outline + front.outline)
+
+    def placed(self, at: complex = 0, degrees: float = 0, scale: float = 1) -> "Part":
+        """Return the part scaled, turned clockwise, and moved."""
+        turn = turned(degrees) * scale
+        matrix = f"{turn.real:.3f} {turn.imag:.3f} {-turn.imag:.3f} {turn.real:.3f} {_xy(at)}"
+        return self._within(f"matrix({matrix})", [at + point * turn for point in self.outline])
+
+    def stretched(self, across: float, down: float) -> "Part":
+        outline = [complex(point.real * across, point.imag * down) for point in self.outline]
+        return self._within(f"scale({across:.3g} {down:.3g})", outline)
+
+    def trimmed(self) -> "Part":
+        """Return the part with only its outermost points, which makes it quicker to move."""
+        return Part(self.svg, tuple(_hull(self.outline)))
+
+    def _within(self, transform: str, outline: Iterable[complex]) -> "Part":
+        return Part(f'<g transform="{transform}">{self.svg}</g>', tuple(outline)) if self.svg else self
+
+    @property
+    def box(self) -> Box:
+        xs, ys = [point.real for point in self.outline], [point.imag for point in self.outline]
+        return Box(min(xs), min(ys), max(xs), max(ys))
+
+
+def turned(degrees: float) -> complex:
+    """Return the factor that turns a point clockwise about the origin."""
+    return cmath.rect(1, math.radians(degrees))
+
+
+def unit(vector: complex) -> complex:
+    return vector / abs(vector)
+
+
+def oval(paint: str, centre: complex, across: float, down: float) -> Part:
+    outline = tuple(centre + complex(way.real * across, way.imag * down) for way in _COMPASS)
+    size = f'cx="{centre.real:.1f}" cy="{centre.imag:.1f}" rx="{across:.1f}" ry="{down:.1f}"'
+    return Part(f'<ellipse {size} fill="{_fill(paint)}"/>', outline)
+
+
+def ring(paint: str, centre: complex, radius: float, width: float) -> Part:
+    size = f'cx="{centre.real:.1f}" cy="{centre.imag:.1f}" r="{radius - width / 2:.1f}"'
+    return Part(f"<circle {size} {_stroke(paint, width)}/>", tuple(_around(centre, radius)))
+
+
+def path(paint: str, data: str) -> Part:
+    """Return a shape from SVG path data that uses only M, L, Q, C and Z."""
+    outline: list[complex] = []
+    for command, text in re.findall(r"([MLQC])([^A-Z]+)", data):
+        numbers = [float(number) for number in text.split()]
+        points = [complex(x, y) for x, y in zip(numbers[::2], numbers[1::2], strict=True)]
+        outline += points if command in "ML" else _along([outline[-1], *points])
+    return _shape(paint, data, outline)
+
+
+def cloud(paint: str, centre: complex, across: float, down: float, bumps: int) -> Part:
+    """Return an oval with a scalloped edge: curls, wool, a mane."""
+    ways = [turned(360 * (step + 0.5) / bumps - 90) for step in range(bumps)]
+    dips = [centre + complex(way.real * across, way.imag * down) for way in ways]
+    data = f"M{_xy(dips[-1])}"
+    for start, end in zip([dips[-1], *dips], dips, strict=False):
+        bulge = (end - start) * -0.42j
+        data += f"C{_xy(start + bulge)} {_xy(end + bulge)} {_xy(end)}"
+    return path(paint, data + "Z")
+
+
+def line(paint: str, start: complex, pull: complex, end: complex, width: float, end_width: float) -> Part:
+    """Return a curve with round ends: a closed shape, for line art to outline, unless it is a hairline."""
+    if max(width, end_width) <= _HAIRLINE:
+        data = f"M{_xy(start)}Q{_xy(pull)} {_xy(end)}"
+        return Part(f'<path d="{data}" {_stroke(paint, width)}/>', (start, *_along([start, pull, end])))
+    first, last = unit(pull - start) * 1j, unit(end - pull) * 1j
+    middle = (first + last) / max(1 + (first * last.conjugate()).real, 0.5) * (width + end_width) / 4
+    first, last = first * width / 2, last * end_width / 2
+    data = (
+        f"M{_xy(start + first)}Q{_xy(pull + middle)} {_xy(end + last)}{_arc(end_width / 2, end - last)}"
+        f"Q{_xy(pull - middle)} {_xy(start - first)}{_arc(width / 2, start + first)}Z"
+    )
+    sides = [_along([start + first * side, pull + middle * side, end + last * side]) for side in (1, -1)]
+    return _shape(
+        paint, data, [*sides[0], *sides[1], *_around(start, width / 2), *_around(end, end_width / 2)]
+    )
+
+
+def limb(
+    paint: str, joints: Sequence[complex], radius: float, end_radius: float, *, cuff: bool = False
+) -> Part:
+    """Return one soft shape around three joints. With a cuff, it ends square, as a sleeve does."""
+    start, bend, end = joints
+    bend_radius = (radius + end_radius) / 2
+    first, last = unit(bend - start) * 1j, unit(end - bend) * 1j
+    data = (
+        f"M{_xy(start + first * radius)}{_corner(start, bend, end, bend_radius)}"
+        f"L{_xy(end + last * end_radius)}{_arc(end_radius * (2.4 if cuff else 1), end - last * end_radius)}"
+        f"{_corner(end, bend, start, bend_radius)}L{_xy(start - first * radius)}"
+        f"{_arc(radius, start + first * radius)}Z"
+    )
+    tip = [end + last * end_radius, end - last * end_radius] if cuff else _around(end, end_radius)
+    return _shape(paint, data, [*_around(start, radius), *_around(bend, bend_radius), *tip])
+
+
+def wrapping(paint: str, points: Iterable[complex]) -> Part:
+    """Return cloth pulled taut around some points, with rounded corners."""
+    hull = _hull(points)
+    data, outline = "", []
+    for index, corner in enumerate(hull):
+        before, after = (
+            corner + (other - corner) * min(0.5, _SOFTNESS / abs(other - corner))
+            for other in (hull[index - 1], hull[(index + 1) % len(hull)])
+        )
+        data += f"{'L' if data else 'M'}{_xy(before)}Q{_xy(corner)} {_xy(after)}"
+        outline += [before, (before + 2 * corner + after) / 4, after]
+    return _shape(paint, data + "Z", outline)
+
+
+def _hull(points: Iterable[complex]) -> list[complex]:
+    ordered = sorted(set(points), key=lambda point: (point.real, point.imag))
+    return _half_hull(ordered) + _half_hull(ordered[::-1])
+
+
+def _half_hull(points: Sequence[complex]) -> list[complex]:
+    hull: list[complex] = []
+    for point in points:
+        while len(hull) > 1 and ((hull[-1] - hull[-2]).conjugate() * (point - hull[-1])).imag <= 0:
+            hull.pop()
+        hull.append(point)
+    return hull[:-1]
+
+
+def _corner(start: complex, bend: complex, end: complex, radius: float) -> str:
+    """Return one side of an elbow: round on the outside, creased on the inside."""
+    into, out = unit(bend - start), unit(end - bend)
+    turn = cmath.phase(out / into)
+    if turn < 0:
+        return f"L{_xy(bend + into * 1j * radius)}{_arc(radius, bend + out * 1j * radius)}"
+    crease = min(radius * math.tan(turn / 2), abs(bend - start), abs(end - bend))
+    return f"L{_xy(bend + into * (1j * radius - crease))}"
+
+
+def _along(controls: Sequence[complex], steps: int = 8) -> list[complex]:
+    """Return points along a Bézier curve, its end included."""
+    degree = len(controls) - 1
+    return [
+        sum(math.comb(degree, i) * t**i * (1 - t) ** (degree - i) * point for i, point in enumerate(controls))
+        for t in (step / steps for step in range(1, steps + 1))
+    ]
+
+
+def _around(centre: complex, radius: float) -> list[complex]:
+    return [centre + way * radius for way in _COMPASS]
+
+
+def _arc(radius: float, end: complex) -> str:
+    return f"A{radius:.1f} {radius:.1f} 0 0 0 {_xy(end)}"
+
+
+def _shape(paint: str, data: str, outline: Iterable[complex]) -> Part:
+    return Part(f'<path d="{data}" fill="{_fill(paint)}"/>', tuple(outline))
+
+
+def _stroke(paint: str, width: float) -> str:
+    return f'fill="none" stroke="{_fill(paint)}" stroke-width="{width}" stroke-linecap="round"'
+
+
+def _fill(paint: str) -> str:
+    return paint if paint.startswith("#") else f"{{{paint}}}"
+
+
+def _xy(point: complex) -> str:
+    return f"{point.real:.1f} {point.imag:.1f}"

@@ -1,0 +1,71 @@
+"""The characters that the user gives with `--cast`: described in words, or drawn on paper."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from talewright.drawing.looks import parse_character
+from talewright.drawing.render import sprite_of
+from talewright.errors import StoryError
+from talewright.files import limits
+from talewright.files.books import ASSET_PREFIX
+from talewright.files.reading import read_bytes
+from talewright.story import Character, Figure
+
+# "Rex=drawing.jpg", with any description before the "=" or after the file.
+_DRAWN = re.compile(r"(?P<who>[^=]+)=\s*(?P<file>.+?\.[A-Za-z]\w{1,4})\s*(?::(?P<more>[^\\/]*))?")
+
+
+def read_cast(
+    descriptions: Sequence[str], known: Sequence[Character] = (), folder: Path = Path()
+) -> tuple[tuple[Character, ...], dict[str, bytes]]:
+    """Return the cast and its new assets. One who is described gives a new look to a known namesake.
+
+    Drawings are looked for from `folder`.
+    """
+    cast = {character.id: character for character in known}
+    assets: dict[str, bytes] = {}
+    names: set[str] = set()
+    for description in descriptions:
+        words, drawing = _words_and_drawing(description)
+        character = parse_character(words, cast)
+        name = character.name.casefold()
+        if name in names:
+            raise StoryError(f'Two characters are called "{character.name}". Give each a name of their own.')
+        names.add(name)
+        if old := next((each for each in known if each.name.casefold() == name), None):
+            kind, pronouns = character.kind or old.kind, character.pronouns or old.pronouns
+            character = old.replace(kind=kind, pronouns=pronouns, art=character.art, look=character.look)
+        if drawing:
+            asset, content = read_drawing(folder / drawing)
+            character, assets[asset] = character.replace(art=ASSET_PREFIX + asset), content
+        cast[character.id] = character
+    return tuple(cast.values()), assets
+
+
+def names_a_file(description: str) -> bool:
+    return _words_and_drawing(description)[1] is not None
+
+
+def _words_and_drawing(description: str) -> tuple[str, Path | None]:
+    drawn = _DRAWN.fullmatch(description.strip())
+    if not drawn:
+        return description, None
+    words = drawn["who"] + (f"{',' if ':' in drawn['who'] else ':'}{drawn['more']}" if drawn["more"] else "")
+    # No shell expands a "~" inside quotes.
+    return words, Path(os.path.expanduser(drawn["file"]))  # noqa: PTH111
+
+
+def read_drawing(drawing: Path) -> tuple[str, bytes]:
+    """Return a drawing as SVG, named by its contents so that it never takes another asset's place."""
+    if drawing.suffix.lower() == ".svg":
+        content = read_bytes(drawing, limits.DRAFT_BYTES, "Give a photo of the drawing instead.")
+        # Drawn once now, so that a faulty file is found before a story is written around it.
+        sprite_of(Figure(id="trial", art=f"{ASSET_PREFIX}{drawing}", x=0, y=0), (), {str(drawing): content})
+    else:
+        from talewright.vision.cutout import cut_out
+
+        content = cut_out(drawing)
+    return f"drawing-{hashlib.sha256(content).hexdigest()[:8]}.svg", content

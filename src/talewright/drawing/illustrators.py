@@ -1,0 +1,65 @@
+"""The ways to give a story its pictures."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Protocol
+
+from talewright.drawing.staging import stage_story
+from talewright.errors import StoryError
+from talewright.reading.records import Reading
+from talewright.runtime.checkpoints import (
+    check_trained_by,
+    required_checkpoint,
+    shipped_folder,
+)
+from talewright.story import Story
+
+ILLUSTRATE = "illustrate"
+RULES = "rules"
+METHODS = (RULES, "aesop", "repeat", "unimodal", "one-to-one", "pixel")
+"""The first is the default."""
+
+
+class Illustrate(Protocol):
+    """As `stage_story`."""
+
+    def __call__(
+        self,
+        story: Story,
+        reading: Reading,
+        assets: Mapping[str, bytes],
+        *,
+        seed: int = 0,
+        only_page: int | None = None,
+        without: Sequence[str] = (),
+    ) -> Story: ...
+
+
+def choose_illustrator(method: str, model: Path | None = None) -> tuple[str, Illustrate]:
+    """Return the method's real name, and the method. `model` is a folder that `train` made."""
+    if method not in ("default", *METHODS):
+        raise StoryError(f'There is no illustrating method "{method}". Choose from: {", ".join(METHODS)}.')
+    if model is not None:
+        refusal = f"{model} holds no illustrator. Give a folder that `talewright train aesop` made."
+        trained = required_checkpoint(model, [ILLUSTRATE], refusal).recipe.method
+        check_trained_by(model, trained, method)
+        return trained, _learned(trained, model)
+    return (RULES, stage_story) if method in ("default", RULES) else (method, _ready(method))
+
+
+@lru_cache(maxsize=1)
+def _ready(method: str) -> Illustrate:
+    return _learned(method, None if method == "repeat" else shipped_folder(ILLUSTRATE, method))
+
+
+def _learned(method: str, folder: Path | None) -> Illustrate:
+    from talewright.papers.aesop.drawers import load_drawer
+    from talewright.papers.aesop.illustrating import draw_story
+
+    drawer = load_drawer(method, folder)
+    if drawer.config and drawer.config.art != "ours":
+        raise StoryError(
+            f"{folder} learnt from AESOP's clip art, which books do not have. Train one on drafts or books."
+        )
+    return partial(draw_story, drawer)

@@ -1,0 +1,112 @@
+"""Questions about one word of a sentence: is it denied, is it real, and whom is it about?"""
+
+from collections.abc import Iterable, Iterator
+
+from talewright.reading import cues
+from talewright.reading.events import participants
+from talewright.reading.records import Sentence
+from talewright.reading.syntax.words import Word
+from talewright.story import Event
+
+_DENIALS = frozenset(["not", "n't", "n’t", "never", "no", "neither", "nor"])
+_UNSURE = frozenset(["will", "would", "shall", "should", "may", "might"])
+_SUPPOSING = frozenset(["if", "unless", "whether", "like", "than"])
+_IMAGINING = frozenset(
+    ["want", "wish", "hope", "dream", "imagine", "pretend", "long", "plan", "promise", "need"]
+)
+_WITHIN_A_CLAUSE = frozenset(["acomp", "attr", "xcomp", "advmod", "amod", "oprd", "pobj", "prep", "dobj"])
+
+
+def words_in(sentence: Sentence) -> list[Word]:
+    return sentence.line.words if sentence.line else []
+
+
+def happenings(sentences: Iterable[Sentence]) -> list[Event]:
+    """Return the events that could be seen: those that happen, and those that someone is trying to do."""
+    seen: list[Event] = []
+    for sentence in sentences:
+        for before, event in zip((None, *sentence.events), sentence.events, strict=False):
+            is_begun = (
+                before in seen[-1:]
+                and before
+                and (before.verb == "try" or (before.verb, event.verb) == ("go", "sleep"))
+            )
+            if not event.negated and (event.mode == "happens" or (event.mode == "wished" and is_begun)):
+                seen.append(event)
+    return seen
+
+
+def is_denied(word: Word) -> bool:
+    """Whether the word is under a negation, as "afraid" is in "did not have to be afraid"."""
+    return any(
+        above.lower == "without"
+        or any(map(_is_nobody, above.children_by("nsubj")))
+        or any(
+            child.lower in _DENIALS or child.beside(-1) + child.lower == "nolonger"
+            for child in above.children_by("neg", "det", "advmod", "preconj", "amod")
+        )
+        for above in _within_its_clause(word)
+    )
+
+
+def is_imagined(word: Word) -> bool:
+    """Whether the word is only wished, dreamt, supposed, spoken about or compared with."""
+    return any(
+        (above.dep == "prep" and above.lower in ("like", "as", "than", "about"))
+        or (above is not word and above.lemma in _IMAGINING)
+        or any(child.lemma in _SUPPOSING for child in above.children_by("mark"))
+        for above in _governors(word)
+    )
+
+
+def is_unreal(word: Word) -> bool:
+    """Whether the word is imagined, or belongs to what will or might be."""
+    return is_imagined(word) or any(
+        child.lemma in _UNSURE for above in _governors(word) for child in above.children_by("aux")
+    )
+
+
+def characters_at(word: Word) -> list[str]:
+    """Return the ids of those whom a word, and the words joined to it by "and", stand for."""
+    return [entity.id for entity in participants(word.with_conjuncts()) if entity.id]
+
+
+def subjects_of(word: Word) -> list[str]:
+    """Return the ids of those whom a word is about: the noun that it describes, its owner or its subject."""
+    for above in (word, *word.ancestors()):
+        if above.dep in ("amod", "acl", "relcl") and above.head.is_noun:
+            return characters_at(above.head)
+        if subject := above.child("nsubj", "nsubjpass", *(["poss"] if above is word else [])):
+            owner = subject.child("poss")  # "Her heart was sad."
+            return characters_at(subject) or (characters_at(owner) if owner else [])
+    return []
+
+
+def _governors(word: Word) -> Iterator[Word]:
+    """Yield the word and those above it, as far as a clause that tells of the past by itself."""
+    for above in (word, *word.ancestors()):
+        yield above
+        if (
+            above.dep in ("conj", "ccomp", "advcl")
+            and above.tag == "VBD"
+            and above.head.lemma not in _IMAGINING
+        ):
+            return
+
+
+def _is_nobody(subject: Word) -> bool:
+    articles = subject.children_by("det", "preconj")
+    return subject.lower in cues.NOBODY or any(article.lower in _DENIALS for article in articles)
+
+
+def _within_its_clause(word: Word) -> Iterator[Word]:
+    yield word
+    while word.dep in _WITHIN_A_CLAUSE or (word.dep == "conj" and _shares_a_denial(word)):
+        word = word.head
+        yield word
+
+
+def _shares_a_denial(conjunct: Word) -> bool:
+    """Whether it is the kite of "no ball or kite", rather than of "no ball, but a kite"."""
+    is_contrasted = any(joint.lower == "but" for joint in conjunct.head.children_by("cc"))
+    return conjunct.tag == "JJ" or (conjunct.is_noun and not is_contrasted)

@@ -1,0 +1,278 @@
+"""Where each page happens. A place lasts until the text moves, and talking or dreaming moves nobody."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from talewright.drawing.art import BUILTIN_PREFIX, Art
+from talewright.drawing.backgrounds import BACKDROPS
+from talewright.drawing.staging.conditions import (
+    Pages,
+    is_a_new_day,
+    is_later_that_day,
+    times_of,
+    weathers_of,
+)
+from talewright.drawing.staging.grammar import characters_at, happenings, is_denied, is_unreal, words_in
+from talewright.drawing.staging.props import art_for
+from talewright.drawing.staging.words import is_about, listed, meanings, verb_forms
+from talewright.reading.lexicon import hypernyms
+from talewright.reading.records import Reading, Sentence
+from talewright.reading.syntax.words import Word
+from talewright.story import Background, Character, Story
+
+_AT, _TO = listed("prepositions", "at"), listed("prepositions", "to")
+_HOME = ("living-room", "kitchen", "bedroom", "bathroom")
+_NEAR_HOME = (*_HOME, "garden", "village", "street")
+_WATERS = ("sea", "river", "pond", "beach")
+_ANYWHERE = ("garden", "park", "meadow")
+
+
+class Setting(NamedTuple):
+    place: str
+    time: str = "day"
+    weather: str = "clear"
+
+
+def setting_of(background: Background) -> Setting | None:
+    """Return None for a photograph."""
+    place = background.art.removeprefix(BUILTIN_PREFIX)
+    return Setting(place, background.time, background.weather) if place in BACKDROPS else None
+
+
+def habitat_of(kind: str) -> str | None:
+    habitats = meanings("habitats")
+    names = (kind, kind.rpartition(" ")[2], *hypernyms(kind))
+    return next((habitats[name] for name in names if name in habitats), None)
+
+
+def find_settings(
+    story: Story,
+    reading: Reading,
+    hero: Character | None,
+    cast: Sequence[Character],
+    start: str | None = None,
+) -> list[Setting]:
+    """`start` is the place that earlier pages have led to, if these are not a story's first."""
+    pages = [reading.on_page(page) for page in range(len(story.pages))]
+    places = _Journey(pages, story.premise or story.title, hero, cast).places(start)
+    settings = []
+    for sentences, place, time, weather in zip(
+        pages, places, times_of(pages), weathers_of(pages), strict=True
+    ):
+        verbs = _verbs(sentences)
+        is_bedtime = (
+            place == "bedroom"
+            and time != "morning"
+            and any(verb in listed("rooms", "bedroom") for verb in verbs)
+        )
+        settings.append(Setting(place, "night" if is_bedtime and "wake" not in verbs else time, weather))
+    return settings
+
+
+class _Journey:
+    def __init__(self, pages: Pages, premise: str, hero: Character | None, cast: Sequence[Character]) -> None:
+        self.pages = pages
+        self.habitat = hero and _home_of(hero)
+        self.all_swim = bool(cast) and all(_home_of(each) in ("underwater", "beach") for each in cast)
+        self.is_in_a_bowl = any(map(_has_a_swimmer_in_a_vessel, pages[0] if pages else ()))
+        self.is_wild = self.habitat not in (None, "garden")
+        self.has_a_house = hero is None or not hero.art.startswith(BUILTIN_PREFIX) or not self.is_wild
+        self.outdoors = self.habitat or "garden"
+        self.here = self.before_bed = self._opening(_nouns(premise))
+        self.is_known = False
+        """Whether the text has named a place yet."""
+
+    def places(self, start: str | None) -> list[str]:
+        if start:
+            self._go(start)
+            self.is_known = True
+        return [self._place_of(sentences) for sentences in self.pages]
+
+    def _place_of(self, sentences: Sequence[Sentence]) -> str:
+        """Return the place where most of the page is spent, and move on to where it ends."""
+        stay = Counter[str]()
+        named = False
+        for sentence in sentences:
+            moves = list(self._named(sentence))
+            if not {*moves}.isdisjoint((*_WATERS, "underwater")):
+                self.is_in_a_bowl = False
+            if moves and not named:
+                # What came before was on the way there, unless the page ends with going.
+                share = 0 if not self.is_known else 1 if sentence is sentences[-1] else 0.5
+                stay = Counter({self.here: int(stay[self.here] * share)})
+                named = self.is_known = True
+            place = self._with_water(sentence, moves[-1] if moves else self.here)
+            if place == self.here and not named:
+                place = self._implied(sentence)
+            is_on_the_way = BACKDROPS[place].indoor and place != self.here and _has_a_ride(sentence)
+            stay["street" if is_on_the_way else place] += 2 if place == self.here else 3
+            self._go(place)
+        return max(reversed(stay), key=stay.__getitem__, default=self.here)
+
+    def _go(self, place: str) -> None:
+        self.here = place
+        if place not in ("bedroom", "bathroom"):
+            self.before_bed = place
+        if not BACKDROPS[place].indoor and BACKDROPS[place].medium == "air":
+            self.outdoors = place
+
+    def _opening(self, premise: list[str]) -> str:
+        """Guess where the story starts: the first page may yet overrule it."""
+        names, hints = _place_names(), meanings("hints")
+        for index, noun in enumerate(premise):
+            if noun in names and not _AT.isdisjoint(premise[max(index - 3, 0) : index]):
+                return self._for_hero(names[noun], noun, premise[max(index - 2, 0)])
+        if self.is_in_a_bowl:
+            return "living-room"
+        if self.habitat and self.is_wild:
+            return self.habitat
+        votes = Counter(hints[word] for word in premise * 4 if word in hints)
+        for number, page in enumerate(self.pages):
+            for word in (word for sentence in page for word in words_in(sentence) if not word.is_name):
+                # A place that they are later "in", and never went to, is likely where they were all along.
+                place = (
+                    names.get(word.lemma)
+                    if word.head.lower in _AT and _is_where_they_are(word)
+                    else hints.get(word.lemma)
+                )
+                if place and not is_unreal(word):
+                    votes[self._for_hero(place, word.lemma, "")] += 3 if number < 2 else 1
+        best = max(votes, key=votes.__getitem__, default=None)
+        return best if best and votes[best] > 2 else _ANYWHERE[len(self.pages) % len(_ANYWHERE)]
+
+    def _named(self, sentence: Sentence) -> Iterator[str]:
+        names = _place_names()
+        absent = {thing.token for thing in sentence.things if not thing.present}
+        for word in words_in(sentence):
+            place = (
+                names.get(f"{word.beside(-1)} {word.lemma}") or names.get(word.lower) or names.get(word.lemma)
+            )
+            if (
+                word.lemma in ("outside", "outdoors")
+                and BACKDROPS[self.here].indoor
+                and word.head.lemma != "look"
+            ):
+                place = self.outdoors
+            if not place or word.speech or word.index in absent or not _is_where_they_are(word):
+                continue
+            if word.lemma == "home" and (word.head.tag == "VBG" or word.head.lemma == "way"):
+                place = self.outdoors if self.is_known or self.is_wild else "street"  # Still on the way.
+            elif place == "living-room" and self.here in _HOME and word.lemma in ("home", "house", "room"):
+                place = self.here
+            elif place == "living-room" and word.head.lower in ("by", "near", "beside", "on", "over"):
+                place = "garden"
+            elif self.here == "underwater" and place in ("sea", "cave") and word.head.lower != "on":
+                place = self.here
+            yield self._for_hero(place, word.lemma, word.head.lower)
+
+    def _for_hero(self, place: str, word: str, preposition: str) -> str:
+        if self.is_in_a_bowl and place not in _WATERS:
+            return place
+        is_shared = place in ("pond", "river") and not self.all_swim
+        if self.habitat == "underwater" and not is_shared and place not in ("space", "market"):
+            return "underwater"
+        if word in ("sea", "ocean"):
+            return {"under": "underwater", "on": "sea", "across": "sea"}.get(preposition, "beach")
+        if place in _HOME and self.habitat and self.is_wild and (not self.has_a_house or word == "home"):
+            return self.habitat
+        return place
+
+    def _with_water(self, sentence: Sentence, place: str) -> str:
+        """Return the place, or one with water if the sentence needs some."""
+        if _has_a_swimmer_in_a_vessel(sentence) or (self.is_in_a_bowl and BACKDROPS[place].indoor):
+            return "living-room" if place == "underwater" else place
+        is_afloat = any(art.category == "vehicle" and art.habitat == "water" for art in _arts(sentence))
+        if is_afloat and place in ("underwater", "beach") and self.habitat != "underwater":
+            return "sea"
+        backdrop = BACKDROPS[place]
+        if backdrop.water is None and ("swim" in _verbs([sentence]) or (is_afloat and not backdrop.indoor)):
+            return self.habitat if self.habitat in (*_WATERS, "underwater") else "river"
+        return place
+
+    def _implied(self, sentence: Sentence) -> str:
+        """Return the place that what happens calls for, which is here if it can happen here."""
+        here, rooms = self.here, meanings("rooms")
+        if BACKDROPS[here].medium != "air":
+            return here
+        if here in ("clinic", "classroom", "library", "market") and any(
+            map(is_later_that_day, words_in(sentence))
+        ):
+            here = "living-room"
+        verbs, arts = _verbs([sentence]), _arts(sentence)
+        room = next((rooms[word] for word in (*verbs, *(art.name for art in arts)) if word in rooms), None)
+        if room == "bedroom" and any(placement.landmark != "bed" for placement in sentence.placements):
+            room = None  # Asleep under a tree.
+        if room and self.has_a_house and (here in _NEAR_HOME or not (self.is_known or self.is_wild)):
+            return here if room == "living-room" and here in _HOME else room
+        is_open_air = any(art.name in listed("things", "outdoors") for art in arts)
+        if BACKDROPS[here].indoor and (is_open_air or not listed("verbs", "going_out").isdisjoint(verbs)):
+            return self.outdoors
+        if here in ("bedroom", "bathroom") and any(map(is_a_new_day, words_in(sentence))):
+            return self.before_bed
+        return here
+
+
+def _home_of(character: Character) -> str | None:
+    if character.art.startswith(BUILTIN_PREFIX):
+        return habitat_of(character.art.removeprefix(BUILTIN_PREFIX).replace("-", " "))
+    return habitat_of(str(character.look.get("species") or character.kind or ""))
+
+
+def _verbs(sentences: Sequence[Sentence]) -> list[str]:
+    events = [event for event in happenings(sentences) if (event.subject or "").startswith("@")]
+    return [form for event in events for form in verb_forms(event)]
+
+
+def _arts(sentence: Sentence) -> list[Art]:
+    return [art for thing in sentence.things if thing.present and (art := art_for(thing.name))]
+
+
+def _has_a_swimmer_in_a_vessel(sentence: Sentence) -> bool:
+    kinds = {f"@{who}": word.lemma for word in words_in(sentence) for who in characters_at(word)}
+    swimmers = {event.subject for event in sentence.events if event.verb == "swim"}
+    return any(
+        each.relation == "in"
+        and each.landmark in listed("things", "vessels")
+        and (each.subject in swimmers or kinds.get(each.subject, each.subject) in ("fish", "goldfish"))
+        and not any(is_about("using_up", event) or event.verb == "cook" for event in sentence.events)
+        for each in sentence.placements
+    )
+
+
+def _has_a_ride(sentence: Sentence) -> bool:
+    return any(art.category == "vehicle" and art.width > 150 for art in _arts(sentence))
+
+
+def _is_where_they_are(word: Word) -> bool:
+    if word.is_verb or word.dep in ("compound", "amod", "poss") or is_denied(word) or is_unreal(word):
+        return False
+    head = word.head
+    if word.dep == "pobj":
+        # "On the moon", but not "looked at the moon" or "under the moon".
+        if word.lemma in ("moon", "planet"):
+            is_afar = head.head.lemma in ("look", "point", "sing", "say", "talk")
+            return head.lower in ("on", "to", "onto") and not is_afar
+        if head.lower == "of":  # "The edge of the forest", but not "the king of the forest".
+            return head.head.lemma in listed("things", "parts_of_places")
+        return (head.lower in _AT or head.lower in _TO) and head.head.lemma not in ("look", "point")
+    if word.dep == "dobj":
+        return head.lemma in listed("verbs", "arriving") or (
+            head.lemma in ("find", "see") and word.lemma in _WATERS
+        )
+    if word.dep in ("advmod", "npadvmod", "prep"):
+        return head.is_verb or head.tag == "RB"
+    return word.dep in ("nsubj", "ROOT", "attr") and word.lemma not in listed("things", "seen_from_afar")
+
+
+@cache
+def _place_names() -> dict[str, str]:
+    return meanings("places") | {cue: name for name, backdrop in BACKDROPS.items() for cue in backdrop.cues}
+
+
+def _nouns(text: str) -> list[str]:
+    """Return the words of a premise, which is not parsed, with the plurals that matter made singular."""
+    known = _place_names().keys() | meanings("hints").keys()
+    return [w[:-1] if w not in known and w[:-1] in known else w for w in re.findall(r"\w+", text.lower())]

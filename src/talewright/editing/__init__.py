@@ -1,0 +1,25 @@
+"""Corrections to a book. Each is a record that turns one book into another, so undo is cheap."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from talewright.editing.characters import ChangeCharacter
+from talewright.editing.pages import AddPage, MovePage, Redraw, RemovePage, SetDetails, SetWords
+from talewright.editing.scenes import AddFigure, ChangeFigure, LayerFigure, RemoveFigure, SetBackground
+
+Edit = Annotated[
+    SetWords
+    | AddPage
+    | RemovePage
+    | MovePage
+    | Redraw
+    | SetDetails
+    | AddFigure
+    | ChangeFigure
+    | LayerFigure
+    | RemoveFigure
+    | SetBackground
+    | ChangeCharacter,
+    Field(discriminator="do"),
+]

@@ -1,0 +1,72 @@
+"""Edits to one of the cast, which show on every page."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from talewright.drawing.looks import dress_cast
+from talewright.drawing.render import sprite_of
+from talewright.editing.base import Change, Line, index_of, seed_of
+from talewright.editing.recasting import Recasting
+from talewright.errors import StoryError, warn
+from talewright.files import limits
+from talewright.files.books import Book
+from talewright.reading.english import FORMS, noun_for
+from talewright.story import Character, Figure, Story
+from talewright.story.records import ArtName
+
+
+class ChangeCharacter(Change):
+    """Change what is given."""
+
+    do: Literal["character"] = "character"
+    character: str
+    name: Line | None = None
+    pronouns: str | None = None
+    look: dict[str, JsonValue] = Field(default_factory=dict)
+    """The keys to set."""
+    art: ArtName | None = None
+    """A drawing, or "doll" to take one away."""
+
+    def apply(self, book: Book) -> Story:
+        story = book.story
+        index = index_of(self.character, story.cast, "character")
+        old = story.cast[index]
+        new = old.replace(look=old.look | self.look, art=self.art or old.art)
+        if self.name is not None:
+            new = new.replace(name=_free_name(self.name, old, story))
+        if self.pronouns is not None:
+            if self.pronouns not in FORMS:
+                raise StoryError(f'"{self.pronouns}" is not one of the pronouns: {", ".join(FORMS)}.')
+            new = new.replace(pronouns=self.pronouns, kind=old.kind and noun_for(old.kind, self.pronouns))
+        if self.art == "doll":
+            new = dress_cast([*story.cast[:index], new, *story.cast[index + 1 :]], seed_of(story))[index]
+        sprite_of(Figure(id="trial", cast=new.id, x=0, y=0), [new], book.assets)
+        recasting = Recasting(story, old)
+        warn_of_doubts(recasting.doubtful_pages(new), old)
+        return recasting.with_player(new)
+
+
+def warn_of_doubts(pages: list[int], who: Character) -> None:
+    if pages:
+        where = f"page{'s' * (len(pages) > 1)} {', '.join(map(str, pages))}"
+        warn(
+            f"Read {where} with care: a word such as “{who.pronouns or 'she'}” there may or may not mean "
+            f"{who.name}. If one comes out wrong, write the name in its place first."
+        )
+
+
+def checked_name(typed: str) -> str:
+    name = " ".join(typed.split())
+    if not name:
+        raise StoryError("The name is empty. Type one.")
+    if len(name) > limits.NAME_CHARACTERS:
+        raise StoryError(f'The name "{name[:20]}…" is past the limit of {limits.NAME_CHARACTERS} characters.')
+    return name
+
+
+def _free_name(typed: str, who: Character, story: Story) -> str:
+    name = checked_name(typed)
+    if any(each.name.casefold() == name.casefold() and each is not who for each in story.cast):
+        raise StoryError(f'Someone else in this book is called "{name}". Give each a name of their own.')
+    return name

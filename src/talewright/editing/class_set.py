@@ -1,0 +1,148 @@
+"""One book, recast for each child in a class."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from talewright.drawing.looks import dress_cast, parse_character
+from talewright.drawing.looks.kinds import person_of
+from talewright.drawing.render import sprite_of
+from talewright.editing.base import seed_of
+from talewright.editing.characters import checked_name, warn_of_doubts
+from talewright.editing.recasting import Recasting
+from talewright.errors import StoryError, warn
+from talewright.files.books import ASSET_PREFIX, Book, used_assets
+from talewright.files.class_lists import Child
+from talewright.reading.english import FORMS, cased_like, is_gendered, noun_for
+from talewright.story import Character, Figure, Story
+from talewright.writing.names import spare_name
+
+FindDrawing = Callable[[Child], tuple[str, bytes] | None]
+
+_SAID_AS = {"girl": "she", "female": "she", "f": "she", "boy": "he", "male": "he", "m": "he"}
+# What belongs to the part and not to the first child who played it: the words may speak of a yellow hat.
+_COSTUME = (
+    *("age", "size", "top", "top_colour", "pattern", "bottom", "bottom_colour", "shoes", "shoes_colour"),
+    *("hat", "hat_colour", "cape", "wings", "backpack", "apron", "scarf", "stethoscope", "eye_patch"),
+)
+_BY_HABIT = {"top": ("dress", "gown"), "bottom": ("skirt",), "hat": ("bow", "tiara")}
+_OF_A_BODY = ("skin", "hair", "hair_colour", "eyes", "freckles", "species")
+
+
+def hero_of(story: Story, name: str | None = None) -> Character:
+    """Return the character of that name, or else whoever is on the most pages."""
+    if not story.cast:
+        raise StoryError("Nobody is in this book, so there is no part for a child. Write someone into it.")
+    if name is None:
+        pages = Counter(id for page in story.pages for id in {figure.cast for figure in page.scene.figures})
+        return max(story.cast, key=lambda each: pages[each.id])
+    for character in story.cast:
+        if name.strip().casefold() in (character.name.casefold(), character.id):
+            return character
+    names = ", ".join(each.name for each in story.cast)
+    raise StoryError(f'Nobody in this book is called "{name}". Choose one of: {names}.')
+
+
+def recast_for(
+    book: Book, hero: Character, children: Sequence[Child], find_drawing: FindDrawing
+) -> Iterator[Book]:
+    """Yield each child's book. Every row is checked before the first is made."""
+    story, players = book.story, []
+    for child in children:
+        try:
+            players.append(_player(child, hero, book, find_drawing))
+        except StoryError as error:
+            raise StoryError(f"In row {child.row} of the class list: {error}") from error
+    recasting = Recasting(story, hero)
+    warn_of_doubts(sorted({page for new, _ in players for page in recasting.doubtful_pages(new)}), hero)
+    if long := next((child.name for child in children if " " in child.name), None):
+        warn(f"A name stands on every page as it was given, such as “{long}”. Leave off any surnames.")
+    for child, (new, drawings) in zip(children, players, strict=True):
+        cleared = _without_namesakes(story, hero, new.name)
+        own = (recasting if cleared is story else Recasting(cleared, hero)).with_player(new)
+        own = _with_family(own, hero, new).replace(made_with=story.made_with | {"for": child.name})
+        yield used_assets(Book(own, {**book.assets, **drawings}))
+
+
+def _player(
+    child: Child, hero: Character, book: Book, find_drawing: FindDrawing
+) -> tuple[Character, dict[str, bytes]]:
+    name = checked_name(child.name)
+    # A name such as Bear or Prince must not be taken for a costume.
+    described = parse_character(f"Row {child.row}: {child.look}")
+    if described.kind not in (None, hero.kind) and not person_of(described.kind or ""):
+        raise StoryError(f'"{described.kind}" is not a look. Describe the skin, hair, clothes or aids.')
+    pronouns = _pronouns(child.pronouns) or described.pronouns or "they"
+    title, _, rest = hero.name.partition(" ")
+    if rest and title != "the" and is_gendered(title.lower()):
+        name = f"{cased_like(title, noun_for(title.lower(), pronouns))} {name}"
+    new = hero.replace(name=name, pronouns=pronouns, kind=hero.kind and noun_for(hero.kind, pronouns))
+    if drawing := find_drawing(child):
+        return new.replace(art=ASSET_PREFIX + drawing[0]), dict([drawing])
+    if hero.art.startswith(ASSET_PREFIX):
+        new = new.replace(art="doll")
+    new = _dressed(new, hero, described, seed_of(book.story) + child.row)
+    sprite_of(Figure(id="trial", cast=new.id, x=0, y=0), [new], book.assets)
+    return new, {}
+
+
+def _pronouns(typed: str) -> str | None:
+    """A name never decides them."""
+    if not (words := re.findall(r"\w+", typed.casefold())):
+        return None
+    found = _SAID_AS.get(words[0]) or next((key for key, forms in FORMS.items() if words[0] in forms), None)
+    if not found:
+        raise StoryError(f'"{typed[:40]}" is not among the pronouns. Write she, he or they.')
+    return found
+
+
+def _dressed(new: Character, hero: Character, described: Character, seed: int) -> Character:
+    look = dict(hero.look)
+    is_person = (
+        "species" not in look
+        and new.art == "doll"
+        and (not hero.kind or "skin" in look or person_of(hero.kind))
+    )
+    if is_person:
+        if described.look:
+            kept = (*_COSTUME, "skin", "hair_colour", "eyes", *["hair"] * (new.pronouns == hero.pronouns))
+            look = {key: value for key, value in look.items() if key in kept}
+        elif new.pronouns != hero.pronouns:
+            look = {key: value for key, value in look.items() if key not in ("hair", "earrings", "beard")}
+        if new.pronouns not in ("she", hero.pronouns):
+            look = {key: value for key, value in look.items() if value not in _BY_HABIT.get(key, ())}
+        if look.get("top") != hero.look.get("top") or "top" in described.look:
+            look = {key: value for key, value in look.items() if key not in ("bottom", "bottom_colour")}
+        given = described.look
+    else:
+        given = {key: value for key, value in described.look.items() if key not in _OF_A_BODY}
+        if given != described.look:
+            warn(f"The words say that {hero.name} is not a person, so a child's skin and hair are not drawn.")
+        if new.pronouns not in ("she", hero.pronouns) and look.get("top") in _BY_HABIT["top"]:
+            look["top"] = "dungarees"
+    return dress_cast([new.replace(look=look | given)], seed)[0]
+
+
+def _without_namesakes(story: Story, hero: Character, name: str) -> Story:
+    """In Tom's own book, the hero's friend cannot be Tom too."""
+    for other in story.cast:
+        if other.id != hero.id and other.name.casefold() == name.casefold():
+            spare = spare_name(other.pronouns, " ".join([name, *(page.text for page in story.pages)]))
+            warn(
+                f"There is a {other.name} in the story already. In {name}'s book, that one is called {spare}."
+            )
+            story = Recasting(story, other).with_player(other.replace(name=spare))
+    return story
+
+
+def _with_family(story: Story, hero: Character, new: Character) -> Story:
+    """Relatives who shared the hero's skin tone share the child's."""
+
+    def follows(other: Character) -> bool:
+        person = person_of(other.kind or "")
+        return bool(person and person.relative and other.look.get("skin") == hero.look.get("skin"))
+
+    if not (hero.look.get("skin") and (skin := new.look.get("skin"))):
+        return story
+    cast = (each.replace(look=each.look | {"skin": skin}) if follows(each) else each for each in story.cast)
+    return story.replace(cast=tuple(cast))

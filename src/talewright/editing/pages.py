@@ -1,0 +1,135 @@
+"""Edits to a book's words, and to which pages it has."""
+
+import re
+from difflib import get_close_matches
+from itertools import chain, count
+from typing import Literal
+
+from pydantic import Field
+
+from talewright.drawing.illustrators import choose_illustrator
+from talewright.drawing.staging.following import with_words
+from talewright.editing.base import Change, Line, index_of, seed_of
+from talewright.errors import StoryError
+from talewright.files import limits
+from talewright.files.books import Book
+from talewright.reading import read_pages
+from talewright.reading.difficulty import check_age
+from talewright.story import Character, Page, Scene, Story
+
+
+class SetWords(Change):
+    do: Literal["words"] = "words"
+    page: str
+    text: str
+
+    def apply(self, book: Book) -> Story:
+        story = book.story
+        index, text = index_of(self.page, story.pages, "page"), self.text.replace("\r\n", "\n").strip()
+        if len(text) > max(limits.PAGE_CHARACTERS, len(story.pages[index].text)):
+            raise StoryError(
+                f"This page has {len(text):,} characters; the limit is {limits.PAGE_CHARACTERS:,}. "
+                "Add a page, and move some of the words there."
+            )
+        if text == story.pages[index].text:
+            return story
+        return _without_slips(with_words(story, index, text, book.assets, seed_of(story)), story, index)
+
+
+def _without_slips(story: Story, before: Story, index: int) -> Story:
+    """A name that was only a misspelling leaves the cast once it is mended."""
+    old, new = (set(re.findall(r"\w+", each.pages[index].text)) for each in (before, story))
+    mended = {word for word in old - new if get_close_matches(word, new)}
+
+    def is_slip(who: Character) -> bool:
+        rest = who.name in mended and story.model_dump_json(include={"title", "cover", "pages"})
+        return bool(rest and not re.search(rf'\b{who.name}\b|"@?{re.escape(who.id)}"', rest))
+
+    return story.replace(cast=tuple(each for each in story.cast if not is_slip(each)))
+
+
+class AddPage(Change):
+    """Add a page with no words, set where the one before it is unless that is a photo."""
+
+    do: Literal["add-page"] = "add-page"
+    at: int = Field(ge=0)
+    id: str = Field(default="", pattern=r"^[\w-]{0,40}$")
+    """That of a page which was removed, to put it back."""
+
+    def apply(self, book: Book) -> Story:
+        pages = list(book.story.pages)
+        if len(pages) >= limits.PAGES:
+            raise StoryError(f"A book can have {limits.PAGES} pages at most. Start a second one.")
+        taken = {page.id for page in pages}
+        ids = chain([self.id], (f"p{number}" for number in count(len(pages) + 1)))
+        id = next(each for each in ids if each and each not in taken)
+        background = pages[min(max(self.at - 1, 0), len(pages) - 1)].scene.background
+        scene = Scene() if background.whole else Scene(background=background.replace(pinned=False))
+        pages.insert(self.at, Page(id=id, text="", scene=scene))
+        return book.story.replace(pages=tuple(pages))
+
+
+class RemovePage(Change):
+    do: Literal["remove-page"] = "remove-page"
+    page: str
+
+    def apply(self, book: Book) -> Story:
+        pages = list(book.story.pages)
+        del pages[index_of(self.page, pages, "page")]
+        if not pages:
+            raise StoryError("A book needs one page at least. Add another before you remove this one.")
+        return book.story.replace(pages=tuple(pages))
+
+
+class MovePage(Change):
+    do: Literal["move-page"] = "move-page"
+    page: str
+    to: int = Field(ge=0)
+
+    def apply(self, book: Book) -> Story:
+        pages = list(book.story.pages)
+        pages.insert(self.to, pages.pop(index_of(self.page, pages, "page")))
+        return book.story.replace(pages=tuple(pages))
+
+
+class Redraw(Change):
+    """Arrange a page differently, by a reading of the whole book."""
+
+    do: Literal["redraw"] = "redraw"
+    page: str
+    seed: int
+    afresh: bool = False
+    """Forget what was placed, chosen and deleted by hand."""
+    method: Literal["rules", "aesop"] = "rules"
+
+    def apply(self, book: Book) -> Story:
+        story = book.story
+        index = index_of(self.page, story.pages, "page")
+        background = story.pages[index].scene.background
+        if self.afresh:
+            story = story.with_page(
+                index, scene=Scene(background=background) if background.whole else Scene()
+            )
+        elif background.whole:
+            raise StoryError("This page's picture is a photo. To change it, choose another under Place.")
+        reading = read_pages([page.text for page in story.pages], story.cast)
+        _, draw = choose_illustrator(self.method)
+        return draw(story, reading, book.assets, seed=self.seed, only_page=index)
+
+
+class SetDetails(Change):
+    """Change those that are given."""
+
+    do: Literal["details"] = "details"
+    title: Line = ""
+    author: Line = ""
+    dedication: Line = ""
+    age: int | None = None
+
+    def apply(self, book: Book) -> Story:
+        changes = self.model_dump(exclude_unset=True, exclude={"do"})
+        if self.age is not None:
+            check_age(self.age)
+        return book.story.replace(
+            **{key: value if key == "title" else value or None for key, value in changes.items()}
+        )

@@ -1,0 +1,193 @@
+"""Edits to a picture. Whatever is touched is pinned, so that new words leave it as it is."""
+
+from abc import abstractmethod
+from itertools import count
+from typing import Literal
+
+from pydantic import Field
+
+from talewright.drawing.art import BUILTIN_PREFIX, get_art
+from talewright.drawing.render import box_of, render_scene, sprite_of
+from talewright.drawing.staging.scenes import describe_scene
+from talewright.editing.base import Change, index_of
+from talewright.errors import StoryError
+from talewright.files import limits
+from talewright.files.books import ASSET_PREFIX, Book
+from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Figure, Scene, Story
+from talewright.story.records import ArtName
+
+_USUAL_SCALE, _TALLEST_NEW, _GROUND = 1.4, 260, 365
+_SMALLEST, _LARGEST = 0.1, 8
+# So much of a figure stays in the picture, so that it can always be caught again.
+_IN_SIGHT = 20
+
+
+class SceneChange(Change):
+    page: str | None
+    """None for the cover."""
+
+    @abstractmethod
+    def changed(self, scene: Scene, book: Book) -> Scene: ...
+
+    def apply(self, book: Book) -> Story:
+        story = book.story
+        index = None if self.page is None else index_of(self.page, story.pages, "page")
+        old = story.cover if index is None else story.pages[index].scene
+        scene = self.changed(old, book)
+        render_scene(scene, story.cast, book.assets)  # What cannot be drawn is refused, and never saved.
+        if index is None:
+            return story.replace(cover=scene)
+        alt = describe_scene(scene, story.cast)
+        is_as_described = alt == describe_scene(old, story.cast)
+        return story.with_page(index, scene=scene, alt=story.pages[index].alt if is_as_described else alt)
+
+
+class AddFigure(SceneChange):
+    do: Literal["add-figure"] = "add-figure"
+    cast: str | None = None
+    art: ArtName | None = None
+
+    def changed(self, scene: Scene, book: Book) -> Scene:
+        if len(scene.figures) >= limits.FIGURES:
+            raise StoryError(f"A picture can hold {limits.FIGURES} figures at most. Delete one first.")
+        taken = {figure.id for figure in scene.figures}
+        id = next(id for number in count(1) if (id := f"f{number}") not in taken)
+        figure = Figure(
+            id=id,
+            x=0,
+            y=_GROUND,
+            pinned=True,
+            cast=None if self.art else self.cast,
+            art=self.art,
+            label=self._label(book),
+        )
+        size = box_of(figure, book)
+        figure = figure.replace(
+            scale=round(min(_USUAL_SCALE, _TALLEST_NEW / max(size.height, size.width)), 2)
+        )
+        others = [box_of(each, book) for each in scene.figures]
+        spots = (figure.replace(x=SCENE_WIDTH / 2 + step * 60) for step in sorted(range(-4, 5), key=abs))
+        figure = min(spots, key=lambda spot: sum(map(box_of(spot, book).overlap, others)))
+        left_out = tuple(each for each in scene.left_out if each != figure.shows)
+        return scene.replace(figures=(*scene.figures, figure), left_out=left_out)
+
+    def _label(self, book: Book) -> str:
+        if self.art is None:
+            return book.story.cast[index_of(self.cast or "", book.story.cast, "character")].name
+        is_bundled = self.art.startswith(BUILTIN_PREFIX)
+        return get_art(self.art.removeprefix(BUILTIN_PREFIX)).words[0] if is_bundled else "drawing"
+
+
+class ChangeFigure(SceneChange):
+    """Change what is given. What the figure holds goes with it, and what is moved is no longer held."""
+
+    do: Literal["figure"] = "figure"
+    figure: str
+    x: float = 0
+    y: float = 0
+    scale: float = Field(default=1, gt=0)
+    flip: bool = False
+    pose: str | None = None
+    expression: str | None = None
+    colour: str | None = None
+    pinned: bool = True
+
+    def changed(self, scene: Scene, book: Book) -> Scene:
+        old = scene.figures[index_of(self.figure, scene.figures, "figure")]
+        changes = self.model_dump(exclude_unset=True, exclude={"do", "page", "figure"})
+        new = old.replace(**{"pinned": True} | changes)
+        if changes.keys() & {"x", "y", "scale"}:
+            new = _in_sight(new.replace(scale=round(min(max(new.scale, _SMALLEST), _LARGEST), 3)), book)
+        if changes.keys() & {"x", "y"}:
+            new = new.replace(held_by=None)
+        figures = (
+            new if each is old else _carried(each, old, new, book) if each.held_by == old.id else each
+            for each in scene.figures
+        )
+        return scene.replace(figures=tuple(figures))
+
+
+class LayerFigure(SceneChange):
+    """Move a figure past the nearest one that it overlaps."""
+
+    do: Literal["layer"] = "layer"
+    figure: str
+    forward: bool
+
+    def changed(self, scene: Scene, book: Book) -> Scene:
+        figures = list(scene.figures)
+        index = index_of(self.figure, figures, "figure")
+        ahead = range(index + 1, len(figures)) if self.forward else range(index - 1, -1, -1)
+        if not ahead:
+            return scene
+        box = box_of(figures[index], book)
+        passed = next((place for place in ahead if box.overlap(box_of(figures[place], book))), ahead[-1])
+        for place in (index, passed):
+            figures[place] = figures[place].replace(pinned=True)
+        figures.insert(passed, figures.pop(index))
+        return scene.replace(figures=tuple(figures))
+
+
+class RemoveFigure(SceneChange):
+    do: Literal["remove-figure"] = "remove-figure"
+    figure: str
+
+    def changed(self, scene: Scene, book: Book) -> Scene:
+        gone = scene.figures[index_of(self.figure, scene.figures, "figure")]
+        figures = [_without(gone, each) for each in scene.figures if each is not gone]
+        left_out = dict.fromkeys((*scene.left_out, gone.shows))
+        return scene.replace(figures=tuple(figures), left_out=tuple(left_out))
+
+
+class SetBackground(SceneChange):
+    """Change what is given."""
+
+    do: Literal["background"] = "background"
+    art: ArtName = "builtin:park"
+    time: str = "day"
+    weather: str = "clear"
+
+    def changed(self, scene: Scene, book: Book) -> Scene:
+        changes = self.model_dump(exclude_unset=True, exclude={"do", "page"})
+        if changes.get("art", scene.background.art) == scene.background.art:
+            return scene.replace(background=scene.background.replace(pinned=True, **changes))
+        if not self.art.startswith(ASSET_PREFIX):
+            return scene.replace(
+                background=scene.background.replace(pinned=True, whole=False, caption="", **changes)
+            )
+        placed = tuple(
+            figure for figure in scene.figures if figure.pinned or self._holds_pinned(figure, scene)
+        )
+        return scene.replace(background=Background(art=self.art, whole=True), figures=placed)
+
+    @staticmethod
+    def _holds_pinned(figure: Figure, scene: Scene) -> bool:
+        return any(each.pinned and each.held_by == figure.id for each in scene.figures)
+
+
+def _without(gone: Figure, figure: Figure) -> Figure:
+    """Deleting one apple of three keeps the other two, though apples are now left out."""
+    held_by = None if figure.held_by == gone.id else figure.held_by
+    return figure.replace(held_by=held_by, pinned=figure.pinned or figure.shows == gone.shows)
+
+
+def _in_sight(figure: Figure, book: Book) -> Figure:
+    box = box_of(figure, book)
+    across = max(_IN_SIGHT - box.right, 0) + min(SCENE_WIDTH - _IN_SIGHT - box.left, 0)
+    down = max(_IN_SIGHT - box.bottom, 0) + min(SCENE_HEIGHT - _IN_SIGHT - box.top, 0)
+    return figure.replace(x=round(figure.x + across, 1), y=round(figure.y + down, 1))
+
+
+def _carried(held: Figure, old: Figure, new: Figure, book: Book) -> Figure:
+    """Keep a thing in its holder's hand, wherever a new place, size or pose has put that."""
+    (old_x, old_y), (new_x, new_y) = (
+        sprite_of(each, book.story.cast, book.assets).grip or (0, 0) for each in (old, new)
+    )
+    across = (held.x - old.x) / old.scale * (-1 if old.flip else 1) + new_x - old_x
+    down = (held.y - old.y) / old.scale + new_y - old_y
+    return held.replace(
+        x=round(new.x + across * new.scale * (-1 if new.flip else 1), 1),
+        y=round(new.y + down * new.scale, 1),
+        scale=max(round(held.scale * new.scale / old.scale, 3), 0.001),
+        flip=held.flip != (old.flip != new.flip),
+    )

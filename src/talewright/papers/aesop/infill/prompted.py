@@ -1,0 +1,81 @@
+"""The language model, told in words what a page's picture shows."""
+
+import re
+
+from talewright.drawing.staging.roles import Role
+from talewright.drawing.staging.scenes import describe_scene
+from talewright.papers.aesop.from_books import picture_of
+from talewright.papers.aesop.infill.naming import fullest_first
+from talewright.runtime.engines import Engine
+from talewright.story import Character, Scene, Story
+from talewright.story.paging import split_sentences
+from talewright.story.phrases import joined, plural_of
+from talewright.writing import faults, prompts
+from talewright.writing.brief import DEFAULT_AGE, Brief
+from talewright.writing.desk import CANDIDATES, Desk
+from talewright.writing.names import StandIns
+from talewright.writing.pronouns import with_given_pronouns
+from talewright.writing.safety import unfit_in
+from talewright.writing.tidy import keep_sentences
+
+_SENTENCES_IN_MIND, _SENTENCES = 2, 3
+_TOKENS, _MOST_WORDS_TO_USE = 44, 5
+# Without this it introduces everyone again, and copies the description's turns of phrase.
+_SHUNNED = ("named", "name", "nearby", "who")
+_TALK_OF_THE_TASK = re.compile(r"\b(?:sentences?|illustration|scene|year-old)\b")
+
+
+def tries_for(engine: Engine, story: Story, index: int, scene: Scene, seed: int) -> list[str]:
+    """Return texts for a page with this scene, as they came. One that is unfit comes back empty."""
+    by_id = {each.id: each for each in story.cast}
+    shown = [by_id[figure.cast] for figure in reversed(scene.figures) if figure.cast]
+    stand_ins = StandIns.choose(filter(_has_a_name, story.cast), "")
+    cast = tuple(each.replace(name=stand_ins.hide(each.name)) for each in shown if _has_a_name(each))
+    picture = stand_ins.hide(describe_scene(scene, story.cast))
+    earlier = split_sentences(" ".join(page.text for page in story.pages[:index][-_SENTENCES_IN_MIND:]))
+    before = stand_ins.hide(prompts.recent(" ".join(earlier[-_SENTENCES_IN_MIND:])))
+    people = [stand_ins.hide(name) for name in dict.fromkeys(map(_called, shown))]
+    things = [figure.label for figure in reversed(scene.figures) if figure.label and not figure.cast]
+    words = list(dict.fromkeys([*people[:2], *things, *people]))[:_MOST_WORDS_TO_USE]
+    brief = Brief(picture, age=story.age or DEFAULT_AGE, cast=cast, seed=seed)
+    reader = f"story for a {brief.age}-year-old"
+    prompt = (
+        (f"A {reader} has come this far: {before}\n\n" if before else "")
+        + f"This is what happens {'next' if before else f'in a {reader}'}: {picture}\n\n"
+        + "Tell that in two short sentences with easy words, in the past tense."
+        + (f" Use the words {joined(words)}." if words else "")
+    )
+    # Starting with a name keeps the model from retelling the pages before, or talking about the task.
+    opening = people[0][0].upper() + people[0][1:] if people else ""
+    replies = Desk(engine, brief).carry_on(
+        "Writing the page", prompt, "", opening, _TOKENS, count=CANDIDATES, stop=("\n\n",), avoid=_SHUNNED
+    )
+
+    def finished(reply: str) -> str:
+        told = keep_sentences(reply, lambda sentence: not _TALK_OF_THE_TASK.search(sentence))
+        text = " ".join(split_sentences(faults.without_repeats(told, before=before))[:_SENTENCES])
+        return (
+            ""
+            if unfit_in(text, picture)
+            else stand_ins.restore(with_given_pronouns(text, cast, before=before))
+        )
+
+    return list(map(finished, replies))
+
+
+def words_for(engine: Engine, story: Story, index: int, seed: int) -> list[str]:
+    """Return texts for a page from its own picture, those that name most of it first."""
+    scene, cast = story.pages[index].scene, {each.id: each for each in story.cast}
+    texts = dict.fromkeys(filter(None, tries_for(engine, story, index, scene, seed)))
+    names = {f"@{each.id}": (each.name, *each.aliases) for each in story.cast}
+    return fullest_first(list(texts), picture_of(scene, cast), names)
+
+
+def _has_a_name(character: Character) -> bool:
+    return not character.name.startswith("the ")
+
+
+def _called(character: Character) -> str:
+    if Role("", "", character).is_one_of_many:
+        return f"the {plural_of(character.name.rpartition(' ')[2])}"
+    return "I" if character.name == "the narrator" else character.name

@@ -1,0 +1,63 @@
+"""A character's next line: DialogBERT, its baselines, and the job that scores them."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from talewright.papers.dialogbert.counts import BigramCounter, Bigrams, Counts
+from talewright.papers.dialogbert.data import read_lessons
+from talewright.papers.dialogbert.evaluation import score, unseen_dialogues
+from talewright.papers.dialogbert.prompted import Prompted
+from talewright.papers.dialogbert.settings import CountSettings, DialogBertSettings
+from talewright.papers.dialogbert.speaker import Speaker
+from talewright.research.job import EvalRequest, Job
+from talewright.research.metrics import overlap
+from talewright.research.metrics.scores import Scores
+from talewright.research.training.learners import Learner
+from talewright.research.training.networks import NetworkLearner
+from talewright.runtime.engines import DEFAULT_WRITER
+from talewright.runtime.extras import require_models
+
+JOB = "dialogue"
+METHODS = ("lm", "dialogbert", "counts")
+"""The first is the default."""
+
+LEARNERS: list[Learner[Any, Any]] = [
+    NetworkLearner("dialogbert", JOB, DialogBertSettings, f"{__name__}.dialogbert"),
+    BigramCounter("counts", JOB, CountSettings),
+]
+
+
+def load_speaker(method: str, folder: Path) -> Speaker:
+    speaker: Speaker = next(each for each in LEARNERS if each.name == method).load(folder)
+    return speaker
+
+
+def _score(trial: EvalRequest) -> Scores:
+    data = trial.required_data("DailyDialog's folder, or one of its files")
+    require_models("Scoring dialogue", overlap.LIBRARIES)
+    speaker: Speaker
+    if trial.method == "lm":
+        speaker = Prompted(trial.model or DEFAULT_WRITER)
+    elif trial.model:
+        speaker = load_speaker(trial.method, Path(trial.model))
+    else:
+        lessons = read_lessons(data, CountSettings())
+        speaker, trial = (
+            Bigrams(Counts.of(lessons)),
+            replace(trial, trained_on=frozenset(lessons.fingerprints)),
+        )
+    dialogues, left_out = unseen_dialogues(data, trial)
+    return replace(score(speaker, dialogues) if dialogues else Scores(0, {}), left_out=left_out)
+
+
+JOBS = [
+    Job(
+        JOB,
+        METHODS,
+        _score,
+        ("test", "validation", "held-out"),
+        takes_model=("lm",),
+        self_taught=("counts",),
+    )
+]

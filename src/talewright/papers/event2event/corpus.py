@@ -1,0 +1,68 @@
+"""The stories that these models learn from, and those that they are scored on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from talewright.errors import StoryError
+from talewright.reading.corpus.loading import Entry
+from talewright.reading.corpus.outlining import outlines_of
+from talewright.reading.representations.outlines import Outline
+from talewright.reading.representations.splitting import Cut
+from talewright.research.datasets.stories import name_of, read_stories
+from talewright.research.job import EvalRequest
+from talewright.research.metrics.splits import HELD_OUT, is_held_out, split_for_training
+from talewright.story.fingerprints import fingerprint
+
+if TYPE_CHECKING:
+    from talewright.research.training.run import Run
+
+DATA = "a table of stories or plots, or a folder of drafts"
+SPLITS = ("test", "validation", "held-out")
+
+_MOST_FOR_VALIDATION = 300
+
+
+class Stories(NamedTuple):
+    training: list[Outline]
+    validation: list[Outline]
+    fingerprints: list[str]
+
+
+def stories_to_learn(path: Path, cut: Cut, held_out: float, run: "Run | None" = None) -> Stories:
+    stories = read_stories(path)
+    kept_back = {name_of(story) for story in stories if _is_kept_back(story, held_out)}
+    usable = (story for story in stories if name_of(story) not in kept_back)
+    training, validation = split_for_training(usable, name_of, 0, _MOST_FOR_VALIDATION)
+    names = [fingerprint(name_of(story)) for story in (*training, *validation)]
+    if run:
+        run.begin(len(training), names, repr([story.pages for story in (*training, *validation)]))
+    outlines = outlines_of([*training, *validation], cut)
+    return Stories(outlines[: len(training)], outlines[len(training) :], names)
+
+
+def require_examples(*parts: Sequence[object]) -> None:
+    if not all(parts):
+        raise StoryError(
+            "These stories have too few events to learn from. Give more stories in English, "
+            "in which characters do things."
+        )
+
+
+def stories_to_score(trial: EvalRequest, cut: Cut) -> tuple[list[Outline], int]:
+    """Return them, and how many were left out because the model has seen them."""
+    stories = read_stories(trial.required_data(DATA))
+    named = {story.split for story in stories}
+    split = trial.split or (None if None in named else next((s for s in SPLITS if s in named), None))
+    if split == "held-out":
+        stories = [story for story in stories if _is_kept_back(story, HELD_OUT)]
+    elif split:
+        stories = [story for story in stories if story.split == split]
+    # By their hash, so that --limit takes from all over the corpus.
+    by_hash = dict(sorted({fingerprint(name_of(story)): story for story in stories}.items()))
+    unseen = [story for key, story in by_hash.items() if key not in trial.trained_on]
+    return outlines_of(unseen[: trial.limit], cut), len(by_hash) - len(unseen)
+
+
+def _is_kept_back(story: Entry, share: float) -> bool:
+    return story.split != "train" if story.split else is_held_out(name_of(story), share)

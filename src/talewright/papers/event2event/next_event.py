@@ -1,0 +1,140 @@
+"""What event2event and the count model share: their lessons, and how their events become a story's own."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from talewright.errors import StoryError
+from talewright.papers.event2event.corpus import Stories
+from talewright.papers.event2event.lessons import (
+    ANY,
+    ENDING,
+    NEVER,
+    Lesson,
+    Wishes,
+    by_number,
+    placeholders,
+    swapped,
+    usual_words,
+    vocabulary_of,
+    with_stand_ins,
+)
+from talewright.papers.event2event.memory import Memory
+from talewright.papers.event2event.settings import EventCountSettings, VariantName
+from talewright.papers.event2event.steps import Idea, Planner, dull_verbs
+from talewright.papers.event2event.taste import appeal, sense_of, thing_wishes
+from talewright.papers.event2event.variants import VARIANTS, Variant, lessons_of, question_after, tokens_in
+from talewright.reading.lexicon import hypernyms, verb_class
+from talewright.reading.representations.outlines import CHARACTER, GAP, Outline, Tokens, head_of, renumbered
+from talewright.research.layers.vocabulary import Vocabulary
+
+_DRAWS = 256
+_WHIM = 0.7
+
+
+class Scheme(BaseModel, frozen=True, extra="forbid"):
+    variant: VariantName
+    words: tuple[str, ...]
+    usual: dict[str, str]
+    leanings: dict[str, dict[int, float]]
+
+    @classmethod
+    def of(cls, stories: Stories, settings: EventCountSettings, **more: object) -> Self:
+        variant, leanings = VARIANTS[settings.variant], {}
+        if variant.genre:
+            from talewright.reading.representations.genres import GenreModel
+
+            texts = [" ".join(telling.text for telling in story.tellings) for story in stories.training]
+            leanings = GenreModel(texts).leanings()
+        genres = sorted({f"<GENRE>{topic}" for shares in leanings.values() for topic in shares})
+        tokens = (token for story in stories.training for token in tokens_in(story, variant))
+        return cls(
+            variant=settings.variant,
+            words=vocabulary_of(tokens, settings.words, genres).words,
+            usual=usual_words(stories.training) if variant.form == "generalised" else {},
+            leanings=leanings,
+            **more,
+        )
+
+
+class NextEvents(Planner):
+    config: Scheme
+    vocabulary: Vocabulary
+
+    @abstractmethod
+    def surprises(self, lessons: Sequence[Lesson]) -> list[list[float]]:
+        """Return -log p of each token of each target, and of its end."""
+
+    @abstractmethod
+    def expected(self, lessons: Sequence[Lesson]) -> list[Tokens]:
+        """Return each one's target, written greedily."""
+
+    @abstractmethod
+    def drawn(
+        self, lessons: Sequence[Lesson], wishes: Sequence[Wishes], seed: int
+    ) -> list[tuple[Tokens, float]]:
+        """Return a target for each by chance, with its score. There are wishes for each step."""
+
+    @property
+    def variant(self) -> Variant:
+        return VARIANTS[self.config.variant]
+
+    def lessons(self, story: Outline) -> list[Lesson]:
+        plain = lessons_of(story, self.variant, self.config.leanings)
+        return [with_stand_ins(lesson, self.vocabulary.__contains__)[0] for lesson in plain]
+
+    def ideas(self, memory: Memory, who: str | None, seed: int) -> Iterator[Idea]:
+        if self.variant.pairing == "sentences":
+            raise StoryError("This model was trained on whole sentences, and plans no events. Give another.")
+        met: list[str] = []
+        question = question_after(memory.outline, self.variant, self.config.leanings, met)
+        question, meanings = with_stand_ins(question, self.vocabulary.__contains__)
+        meanings = {token: word for token, word in meanings.items() if "+" not in token}
+        # One who has to act must have a number that the model knows.
+        meanings |= by_number(dict.fromkeys([*met, *filter(None, [who]), *memory.characters]))
+        drawn = self.drawn([question] * _DRAWS, self._wishes(memory, who, meanings), seed)
+        scores = {
+            event: score + appeal(event, memory)
+            for tokens, score in drawn
+            if score > NEVER and (event := memory.refilled(swapped(tokens, meanings), self.config.usual))
+        }
+        chance = np.random.default_rng(seed)
+        marks = (
+            np.array([*scores.values()])
+            + self._sense([*scores], memory)
+            + chance.gumbel(0, _WHIM, len(scores))
+        )
+        return (Idea(event) for _, event in sorted(zip(-marks, scores, strict=True)))
+
+    def _sense(self, events: Sequence[Tokens], memory: Memory) -> list[float]:
+        """Copying lets any of the story's things follow any verb, so score them with nothing to copy."""
+        in_form = (memory.outline.events(memory.telling_of(event), self.variant.form)[0] for event in events)
+        lessons = [Lesson((), tuple(map(self._nearest, renumbered(event, [])))) for event in in_form]
+        places = [self.vocabulary.numbers(lesson.target) for lesson in lessons]
+        return [
+            sum(
+                sense_of(surprise, place)
+                for token, surprise, place in zip(lesson.target[2:], row[2:], numbers[2:], strict=False)
+                if token != GAP and not token.startswith(CHARACTER)
+            )
+            for lesson, row, numbers in zip(lessons, self.surprises(lessons), places, strict=True)
+        ]
+
+    def _nearest(self, token: str) -> str:
+        return next((each for each in (token, *hypernyms(token)) if each in self.vocabulary), token)
+
+    def _wishes(self, memory: Memory, who: str | None, meanings: dict[str, str]) -> list[Wishes]:
+        actors = [who] if who else memory.characters
+        if self.variant.form == "words":
+            actors = [head_of(memory.spelled(token)) for token in actors]
+            meanings = {token: word for token, word in meanings.items() if not token.startswith(CHARACTER)}
+        able = [token for token, meaning in meanings.items() if meaning in actors]
+        able += [token for token in actors if not token.startswith(CHARACTER)]
+        never = placeholders(self.vocabulary) | {ENDING: NEVER}
+        other = never | dict.fromkeys(meanings, 0.0) | thing_wishes(memory)
+        subject = {ANY: NEVER} | dict.fromkeys(able, 0.0) if actors else other | {GAP: NEVER}
+        dull = (token for verb in dull_verbs() for token in (verb, verb_class(verb) or GAP))
+        return [subject, never | dict.fromkeys(dull, NEVER), other, other]

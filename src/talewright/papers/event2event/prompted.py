@@ -1,0 +1,81 @@
+"""The writer as a planner and as a realiser, with no training."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from talewright.papers.event2event.memory import Memory
+from talewright.papers.event2event.steps import Idea, Planner, Realiser, keeps
+from talewright.reading.english import after_she, past_of
+from talewright.reading.representations.outlines import GAP, Telling, Tokens
+from talewright.runtime.engines import Engine, Request
+from talewright.runtime.progress import progress
+from talewright.writing.desk import CANDIDATES
+from talewright.writing.names import StandIns
+from talewright.writing.prompts import recent
+
+# With two tokens for each word allowed, a sentence that was cut short is too long to be offered.
+_WORDS, _TOKENS = 18, 36
+# After what reads as an ending the writer says nothing more, unless it is given a word to go on from.
+_OPENERS = ("", "Then", "", "The next day,", "Later,")
+_STOPS = (".", "!", "?", "\n")
+_NO_SPEECH = dict.fromkeys(('"', ' "', "“", " “", " said", " asked"), -100.0)
+_NOT_NARRATION = re.compile(r'[<>\[\]*#"“”]')
+
+
+class Prompted(Planner, Realiser):
+    at_once = 1
+
+    def __init__(self, engine: Engine, candidates: int = CANDIDATES) -> None:
+        self._engine, self._candidates = engine, candidates
+
+    def ideas(self, memory: Memory, who: str | None, seed: int) -> Iterator[Idea]:
+        prompt = "Write a story for young children, in short sentences and without dialogue."
+        start = (who and memory.sentence((who,))) or ""
+        seeds = random.Random(seed).sample(range(2**31), len(_OPENERS))
+        for opener, each in zip(_OPENERS, seeds, strict=True):
+            opening = start.rstrip(".") or opener
+            for text in self._asked(prompt, f"{recent(memory.text)} ", opening, memory, each):
+                yield Idea(texts=[text])
+
+    def sentences(self, tellings: Sequence[Telling], memory: Memory, seed: int) -> list[list[str]]:
+        return [self._worded(telling.events[0], memory, seed) for telling in tellings]
+
+    def _worded(self, event: Tokens, memory: Memory, seed: int) -> list[str]:
+        """It is given the subject and the verb to go on from, so that only the object can go astray."""
+        subject, verb, *others = event
+        told = past_of(verb) if memory.outline.past else after_she(verb)
+        doer = (subject,) if memory.role(subject) else ("someone",) if subject == GAP else ("the", subject)
+        start = (memory.sentence((*doer, told)) or "").rstrip(".")
+        words = ", ".join(memory.spelled(token) for token in (verb, *others) if token != GAP)
+        prompt = (
+            f"Here is a children's story so far.\n\n{recent(memory.text)}\n\n"
+            f"Write its next sentence. Keep it short, and use these words in this order: {words}."
+        )
+        texts = self._asked(prompt, "", start, memory, seed)
+        return sorted(
+            texts, key=lambda text: not any(keeps(event, each) for _, each in memory.events_in(text))
+        )
+
+    def _asked(self, prompt: str, so_far: str, start: str, memory: Memory, seed: int) -> list[str]:
+        stand_ins = StandIns.choose([each for each in memory.cast if not each.name.islower()], "")
+        so_far = stand_ins.hide(so_far)
+        opening = (so_far + stand_ins.hide(start)).rstrip()
+        request = Request(
+            stand_ins.hide(prompt),
+            opening,
+            max_tokens=_TOKENS,
+            temperature=0.8,
+            stop=_STOPS,
+            leanings=_NO_SPEECH,
+        )
+        seeds = random.Random(seed).sample(range(2**31), self._candidates)
+        with progress("Writing", 1) as advance:
+            replies = self._engine.write([replace(request, seed=each) for each in seeds], advance)
+        texts = (stand_ins.restore(reply.removeprefix(so_far.rstrip())).strip(" ,;:") for reply in replies)
+        return [
+            f"{text}."
+            for text in dict.fromkeys(texts)
+            if text != start.strip(",") and len(text.split()) <= _WORDS and not _NOT_NARRATION.search(text)
+        ]

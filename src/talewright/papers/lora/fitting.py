@@ -1,0 +1,106 @@
+"""Tuning a writer, by any of the four methods."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from talewright.errors import StoryError
+from talewright.papers.lora.frozen import compute_in_bfloat16, compute_in_float32, has_bfloat16
+from talewright.papers.lora.lora import add_lora
+from talewright.papers.lora.objective import Passage, StoryLoss, passages
+from talewright.papers.lora.settings import (
+    FullSettings,
+    LoraSettings,
+    PrefixSettings,
+    PromptSettings,
+    TuningSettings,
+)
+from talewright.papers.lora.stories import Sample
+from talewright.papers.lora.tuned import add_prefix, add_prompt, save_tuned
+from talewright.research.training.loop import train_loop
+from talewright.research.training.run import Run
+from talewright.runtime.checkpoints import read_checkpoint
+from talewright.runtime.engines import Request, checkpoint_folder
+from talewright.runtime.engines.transformers import TransformersEngine
+from talewright.runtime.language_model import LanguageModel
+from talewright.runtime.progress import progress
+from talewright.writing.brief import Brief
+from talewright.writing.prompts import FIRST_WORDS, story_prompt
+
+_SAMPLE_PREMISE = "A small goat wants to cross the river"
+# Below this, memory is not worth the time that widening weights at each use takes.
+_LARGE_BYTES = 10**9
+
+
+def fit(
+    training: Sequence[Sample], validation: Sequence[Sample], settings: TuningSettings, run: Run
+) -> LanguageModel:
+    if Path(settings.writer) == run.folder.resolve():
+        raise StoryError(
+            f"{run.folder} is the writer itself, which has to stay as it is. Choose another folder."
+        )
+    used = (*training, *validation)
+    earlier = read_checkpoint(Path(settings.writer))
+    seen = [
+        *(earlier.trained_on if earlier else ()),
+        *(mark for story in used for mark in story.fingerprints),
+    ]
+    run.begin(len(training), seen, repr(used))
+    with run.downloading():
+        folder = checkpoint_folder(settings.writer)
+    model = _load(folder, settings, run.accelerator.device)
+    if settings.sample_tokens:
+        start = run.seconds()
+        run.samples["before"] = _sample(model, settings, run)
+        run.budget -= run.seconds() - start  # For the sample after.
+    add_weights(model, settings)
+
+    def cut(stories: Sequence[Sample]) -> list[Passage]:
+        return [passage for story in stories for passage in passages(model, story, settings.passage_tokens)]
+
+    keep = partial(run.keep, partial(save_tuned, model))
+    train_loop(run, "tuning", StoryLoss(model), cut(training), cut(validation), settings, keep=keep)
+    if settings.sample_tokens:
+        run.samples["after"] = _sample(model, settings, run)
+    return model
+
+
+def _load(folder: Path, settings: TuningSettings, device: torch.device) -> LanguageModel:
+    is_large = sum(file.stat().st_size for file in folder.glob("*.safetensors")) > _LARGE_BYTES
+    if is_large and device.type == "cpu" and not isinstance(settings, FullSettings):
+        model = LanguageModel.load(folder, settings.writer)
+        # T5 rounds its activations to the type of the next layer's weight.
+        if not model.has_encoder:
+            rounds = model.network.dtype == torch.bfloat16 and isinstance(settings, LoraSettings)
+            if not (rounds and has_bfloat16()):
+                compute_in_float32(model.network)
+            return model
+    return LanguageModel.load(folder, settings.writer, torch.float32).to(device)
+
+
+def add_weights(model: LanguageModel, settings: TuningSettings) -> None:
+    """Leave trainable only what the settings' method trains."""
+    is_recurrent = set(getattr(model.network.config, "layer_types", None) or ()) == {"linear_attention"}
+    if is_recurrent and not isinstance(settings, FullSettings):
+        raise StoryError(f"{model.name} is a recurrent model, which takes no adapter. Give --method full.")
+    if isinstance(settings, LoraSettings):
+        targets = [target.strip() for target in settings.targets.split(",")]
+        blocks = getattr(model.network.config, "num_hidden_layers", 0)
+        first_block = round(settings.untuned * blocks)
+        add_lora(model.network, targets, settings.rank, settings.alpha, settings.dropout, first_block)
+        if model.network.get_input_embeddings().weight.dtype == torch.bfloat16:
+            compute_in_bfloat16(model.network)
+    elif isinstance(settings, PrefixSettings):
+        add_prefix(model, settings.tokens, settings.hidden, encoder=settings.encoder_prefix)
+    elif isinstance(settings, PromptSettings):
+        add_prompt(model, settings.tokens)
+
+
+def _sample(model: LanguageModel, settings: TuningSettings, run: Run) -> str:
+    request = Request(
+        story_prompt(Brief(_SAMPLE_PREMISE)), FIRST_WORDS, run.recipe.seed, settings.sample_tokens
+    )
+    with progress("Writing a sample", 1, hidden=not run.is_main) as advance:
+        return TransformersEngine(model.eval(), model.name).write([request], advance)[0]

@@ -1,0 +1,79 @@
+"""Each way of tuning, with its laptop settings and those of its paper."""
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+
+from talewright.research.training.settings import Settings
+from talewright.runtime.engines import DEFAULT_WRITER
+from talewright.runtime.engines.choice import lasting_name
+
+PASSAGE_TOKENS = 448
+
+_GPT2_MEDIUM = {"writer": "openai-community/gpt2-medium", "decay": 1, "validate_every": 500}
+
+
+class TuningSettings(Settings, frozen=True):
+    writer: str = DEFAULT_WRITER
+    batch_size: PositiveInt = 2
+    passage_tokens: int = Field(default=PASSAGE_TOKENS, ge=16)
+    """A longer story is learnt in passages of this length."""
+    sample_tokens: NonNegativeInt = 0
+    """The length of the sample that is written before and after."""
+
+    @field_validator("writer")
+    @classmethod
+    def _as_found_from_anywhere(cls, writer: str) -> str:
+        return lasting_name(writer)
+
+
+class LoraSettings(TuningSettings, frozen=True):
+    PAPER = _GPT2_MEDIUM | {
+        "rank": 4,
+        "alpha": 32,
+        "dropout": 0.1,
+        "targets": "query-value",
+        "learning_rate": 2e-4,
+        "batch_size": 8,
+        "epochs": 5,
+        "warmup_steps": 500,
+        "weight_decay": 0.01,
+    }
+
+    rank: int = Field(default=4, ge=1, le=1024)
+    alpha: PositiveFloat = 8
+    dropout: float = Field(default=0, ge=0, lt=1)
+    targets: str = "all"
+    """all, query-value, or the endings of layers' names, with commas between."""
+    untuned: float = Field(default=0, ge=0, le=0.7)
+    """The share of the blocks, from the input up, that take no LoRA, and so no backward pass."""
+    learning_rate: PositiveFloat = 1.5e-3
+
+
+class PrefixSettings(TuningSettings, frozen=True):
+    PAPER = _GPT2_MEDIUM | {
+        "tokens": 10,
+        "hidden": 512,
+        "encoder_prefix": True,
+        "learning_rate": 5e-5,
+        "batch_size": 5,
+        "epochs": 10,
+    }
+
+    tokens: int = Field(default=16, ge=1, le=512)
+    hidden: int = Field(default=128, ge=0, le=8192)
+    """The width of the MLP that makes the prefix during training; 0 for none."""
+    encoder_prefix: bool = False
+    """Give an encoder-decoder's encoder a prefix too. PEFT has no place for it, and would pass it over."""
+    learning_rate: PositiveFloat = 1e-3
+
+
+class PromptSettings(TuningSettings, frozen=True):
+    PAPER = _GPT2_MEDIUM | {"tokens": 100, "learning_rate": 0.3, "batch_size": 32, "decay": 0}
+
+    tokens: int = Field(default=16, ge=1, le=512)
+    learning_rate: PositiveFloat = 2e-2
+
+
+class FullSettings(TuningSettings, frozen=True):
+    PAPER = _GPT2_MEDIUM | {"learning_rate": 5e-5, "batch_size": 10, "epochs": 5}
+
+    learning_rate: PositiveFloat = 5e-5

@@ -1,0 +1,127 @@
+"""`train rcnn`: fine-tune the trunk, cache its features, and fit the SVMs and the box regressors."""
+
+import zlib
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from talewright.papers.rcnn.linear import (
+    NEAR_ENOUGH_TO_SHIFT,
+    Line,
+    Pool,
+    Reader,
+    Rows,
+    fit_regression,
+    fit_svm,
+)
+from talewright.papers.rcnn.model import CACHE, Config, Rcnn
+from talewright.papers.rcnn.regions import Search, typical_shapes
+from talewright.papers.rcnn.settings import Layer, RcnnSettings
+from talewright.papers.rcnn.tuning import Tuning
+from talewright.research.datasets.boxes import Boxed
+from talewright.research.detection.course import begin_course, draws, even_odds
+from talewright.research.training.loop import train_loop
+from talewright.research.training.run import Run
+from talewright.runtime.arrays import ArrayCache
+from talewright.runtime.batches import tracked
+from talewright.runtime.engines.choice import lasting_name
+from talewright.vision.boxes import best_overlaps, boxes_of
+
+__all__ = ["Config", "build", "fit"]
+
+_FEWEST_A_PICTURE = 32
+# Shares of the time that is left.
+_FOR_TUNING, _FOR_FEATURES = 0.6, 0.7
+
+build = Rcnn
+
+
+def fit(data: Path, settings: RcnnSettings, run: Run) -> Rcnn:
+    course = begin_course(data, settings, run)
+    shapes = typical_shapes(course.training) if settings.shape_prior else ()
+    config = Config(
+        trunk=lasting_name(settings.trunk),
+        stages=settings.stages,
+        labels=course.labels,
+        search=Search(regions=settings.regions, size=settings.search_size, shapes=shapes),
+        side=settings.side,
+        context=settings.context,
+        layers=("upper", "lower", "mean") if settings.layer == "all" else (settings.layer,),
+    )
+    with run.downloading():
+        model = Rcnn(config).to(run.accelerator.device)
+    model.cache = ArrayCache(CACHE)
+    if settings.stages:
+        examples = draws(course.training, course.validation, settings)
+        tuning = Tuning(model, settings)
+        train_loop(
+            run, "tuning", tuning, *examples, settings, time_share=_FOR_TUNING, keep=run.keeping(model)
+        )
+    pools = _pools(model, _by_turns(course.training, course.labels), settings.svm_regions, run)
+    _fit_lines(model, pools, settings)
+    run.count([*model.svms.parameters(), *model.regression.parameters()])
+    model.config = config.model_copy(update={"has_svms": True})
+    model.config = model.config.model_copy(update={"even_odds": even_odds(model.find, course, run)})
+    return model
+
+
+def _by_turns(examples: Sequence[Boxed], labels: Sequence[str]) -> list[Boxed]:
+    """Order the pictures so that every class is among the first, however few there is time for."""
+    queues = {label: list[int]() for label in (*labels, "")}
+    for number, each in enumerate(examples):
+        for label in {thing.label for thing in each.things if not thing.is_hard} or {""}:
+            queues[label].append(number)
+    order = dict.fromkeys(chain.from_iterable(zip_longest(*queues.values())))
+    return [examples[number] for number in order if number is not None]
+
+
+def _pools(model: Rcnn, examples: Sequence[Boxed], most_regions: int, run: Run) -> list[Pool]:
+    """Choose the regions to learn from, and put their features in the cache."""
+    each_has = model.config.search.regions
+    if most_regions:
+        each_has = min(max(most_regions // len(examples), _FEWEST_A_PICTURE), each_has)
+        examples = examples[: max(most_regions // each_has, len(model.labels))]
+    now = run.seconds()
+    deadline, pools = now + _FOR_FEATURES * (run.budget - now), list[Pool]()
+    for boxed in tracked("Describing regions", examples, hidden=not run.is_main):
+        if len(pools) >= len(model.labels) and run.seconds() > deadline:
+            run.say(f"There is time for the SVMs to learn from {len(pools):,} pictures only.")
+            run.ending = "out of time"
+            break
+        pools.append(_pool(model, boxed, each_has))
+        model.features(boxed.picture, pools[-1].regions)
+    return pools
+
+
+def _pool(model: Rcnn, boxed: Boxed, count: int) -> Pool:
+    things, regions = boxes_of(boxed.things), model.regions(boxed.picture)
+    regions = regions[
+        np.random.default_rng(zlib.crc32(boxed.picture.name.encode())).permutation(len(regions))
+    ]
+    # Few regions are near enough for box regression, so up to a third of the places are theirs.
+    near = np.flatnonzero(best_overlaps(regions, things)[0] >= NEAR_ENOUGH_TO_SHIFT)[: count // 3]
+    return Pool(boxed, np.vstack([things, regions[near], np.delete(regions, near, 0)[: count - len(near)]]))
+
+
+def _fit_lines(model: Rcnn, pools: Sequence[Pool], settings: RcnnSettings) -> None:
+    def reader(layer: Layer | None) -> Reader:
+        def read(pool: Pool) -> Rows:
+            rows = torch.from_numpy(model.features(pool.boxed.picture, pool.regions)).float()
+            return (model.network.layer(rows, layer) if layer else rows).numpy()
+
+        return Reader(pools, read)
+
+    layers, whole = {layer: reader(layer) for layer in model.config.layers}, reader(None)
+    for number, label in enumerate(tracked("Fitting the SVMs", model.labels)):
+        for layer, read in layers.items():
+            _put(fit_svm(label, read, settings.svm_cost), model.svms[layer], number)
+        rows = slice(4 * number, 4 * number + 4)
+        _put(fit_regression(label, whole, settings.ridge), model.regression, rows)
+
+
+def _put(line: Line, layer: torch.nn.Module, rows: int | slice) -> None:
+    for name, values in (("weight", line.weights), ("bias", line.bias)):
+        layer.get_parameter(name).detach()[rows] = torch.tensor(values).float()

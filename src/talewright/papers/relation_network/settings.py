@@ -1,0 +1,190 @@
+"""The sizes and settings of each task. They need no torch."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from talewright.research.training.settings import Settings
+
+Widths = Annotated[str, Field(pattern=r"^[1-9]\d{0,3}(,[1-9]\d{0,3})*$", coerce_numbers_to_str=True)]
+"""Of some layers, as in "256,256,128"."""
+Method = Literal["rn", "mlp", "rn-states", "mlp-states", "rn-pixels", "question-only"]
+
+
+def _listed(widths: str) -> list[int]:
+    return [int(width) for width in widths.split(",")]
+
+
+class Layers(BaseModel, frozen=True, extra="forbid"):
+    g: Widths = "256,256,256,256"
+    f: Widths = "256,256"
+    """Its hidden layers."""
+    dropout: float = Field(default=0, ge=0, lt=1)
+    """Before f's last layer."""
+    kernels: Widths = "24,24,24,24"
+    word_width: PositiveInt = 32
+    lstm: PositiveInt = 32
+
+    @property
+    def g_widths(self) -> list[int]:
+        return _listed(self.g)
+
+    @property
+    def f_widths(self) -> list[int]:
+        return _listed(self.f)
+
+    @property
+    def kernel_counts(self) -> list[int]:
+        return _listed(self.kernels)
+
+
+class Config(BaseModel, frozen=True, extra="forbid"):
+    """All that rebuilds a network but for its weights."""
+
+    method: Method
+    layers: Layers
+    words: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()
+
+    @property
+    def is_flat(self) -> bool:
+        return not self.method.startswith("rn")
+
+
+_ADAM: Mapping[str, object] = {
+    "muon": False,
+    "small_steps": 0,
+    "batch_size": 64,
+    "weight_decay": 0,
+    "decay": 0,
+}
+
+
+class RelationSettings(Settings, Layers, frozen=True):
+    muon: bool = True
+    """Train the hidden matrices by Muon. If not, by Adam, as the paper does."""
+    small_steps: NonNegativeInt = 0
+    """Steps on sets of about three objects, before the rest. Not for bAbI, whose stories begin short."""
+    bfloat16: bool = True
+    """Where the processor has it."""
+    learning_rate: PositiveFloat = 3e-3
+    weight_decay: NonNegativeFloat = 0.03
+    batch_size: PositiveInt = 256
+    warmup_steps: NonNegativeInt = 100
+    decay: float = Field(default=0.6, ge=0, le=1)
+    validate_every: PositiveInt = 1000
+    patience: PositiveInt = 1000
+    """These networks stay level for long, and then learn to relate."""
+
+    def describe(self, method: str, words: tuple[str, ...] = (), answers: tuple[str, ...] = ()) -> Config:
+        layers = {name: getattr(self, name) for name in Layers.model_fields}
+        return Config.model_validate({"method": method, "layers": layers, "words": words, "answers": answers})
+
+
+class SortSettings(RelationSettings, frozen=True):
+    PAPER: ClassVar[Mapping[str, object]] = {
+        **_ADAM,
+        "kernels": "32,64,128,256",
+        "g": "2000,2000,2000,2000",
+        "f": "2000,1000,500,100",
+        "learning_rate": 1e-4,
+        "scenes": 9800,
+        "relational": 10,
+        "plain": 10,
+        "batch_size": 3,
+        "epochs": 50,
+    }
+
+    g: Widths = "64,64,64,64"
+    learning_rate: PositiveFloat = 5e-3
+    warmup_steps: NonNegativeInt = 30
+    small_steps: NonNegativeInt = 600
+    scenes: PositiveInt = 220_000
+    relational: PositiveInt = 4
+    plain: PositiveInt = 1
+    """A scene has so many questions of each kind. A batch is counted in scenes."""
+    batch_size: PositiveInt = 32
+    epochs: PositiveInt = 1
+
+
+class SortStatesSettings(SortSettings, frozen=True):
+    g: Widths = "128,128,128,128"
+    learning_rate: PositiveFloat = 3e-3
+    small_steps: NonNegativeInt = 0
+    scenes: PositiveInt = 400_000
+    batch_size: PositiveInt = 128
+
+
+class BabiSettings(RelationSettings, frozen=True):
+    PAPER: ClassVar[Mapping[str, object]] = {
+        **_ADAM,
+        "g": "256,256,256,256",
+        "f": "256,512",
+        "lstm": 32,
+        "learning_rate": 2e-4,
+        "epochs": 500,
+    }
+
+    g: Widths = "192,192,192,192"
+    lstm: PositiveInt = 64
+    epochs: PositiveInt = 12
+
+
+class ClevrSettings(RelationSettings, frozen=True):
+    PAPER: ClassVar[Mapping[str, object]] = {
+        **_ADAM,
+        "g": "512,512,512,512",
+        "f": "512,1024",
+        "lstm": 256,
+        "dropout": 0.02,
+        "learning_rate": 1e-4,
+        "generated": 0,
+        "epochs": 100,
+    }
+
+    g: Widths = "192,192,192,192"
+    lstm: PositiveInt = 128
+    learning_rate: PositiveFloat = 5e-3
+    small_steps: NonNegativeInt = 4000
+    generated: NonNegativeInt = 1_000_000
+    """Questions to make up about the training scenes, besides those that are published."""
+    only_fit: bool = False
+    """Learn every split's questions, and validate on the same. It shows only that they can be fitted."""
+    epochs: PositiveInt = 5
+
+
+class ClevrPixelsSettings(ClevrSettings, frozen=True):
+    PAPER: ClassVar[Mapping[str, object]] = {
+        **_ADAM,
+        "g": "256,256,256,256",
+        "dropout": 0.5,
+        "learning_rate": 2.5e-4,
+        "warmup_steps": 10_000,
+        "generated": 0,
+        "batch_size": 640,
+        "epochs": 1000,
+    }
+
+    g: Widths = "64,64,64,64"
+    generated: NonNegativeInt = 0
+    batch_size: PositiveInt = 32
+    warmup_steps: NonNegativeInt = 20
+    epochs: PositiveInt = 60
+
+
+class PhysicsSettings(RelationSettings, frozen=True):
+    PAPER: ClassVar[Mapping[str, object]] = {
+        **_ADAM,
+        "g": "1000,1000,1000,500",
+        "f": "500,100",
+        "learning_rate": 1e-4,
+        "epochs": 100,
+    }
+
+    g: Widths = "192,192,192,192"
+    learning_rate: PositiveFloat = 6e-3
+    small_steps: NonNegativeInt = 1500
+    scenes: PositiveInt = 80_000
+    batch_size: PositiveInt = 128
+    epochs: PositiveInt = 7

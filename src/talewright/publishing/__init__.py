@@ -1,0 +1,49 @@
+"""Books as files to read and print: HTML, PDF and EPUB."""
+
+from collections.abc import Sequence
+
+from talewright.errors import StoryError
+from talewright.files.books import Book
+from talewright.publishing.epub import write_epub
+from talewright.publishing.html import write_html
+from talewright.publishing.pdf import PAPERS, write_booklets, write_pdf
+from talewright.publishing.proof import make_proof
+
+KINDS = ("html", "pdf", "epub")
+
+
+def publish(
+    books: Sequence[Book],
+    kind: str,
+    *,
+    paper: str = "a4",
+    booklet: bool = False,
+    colouring: bool = False,
+    questions: bool = False,
+) -> bytes:
+    """Return one file of this kind that holds all the books, in order."""
+    kind, paper = kind.lower(), paper.lower()
+    if kind not in KINDS:
+        raise StoryError(f'Cannot publish a book as "{kind}". Choose one of: {", ".join(KINDS)}.')
+    if paper not in PAPERS:
+        raise StoryError(f'There is no paper called "{paper}". Choose one of: {", ".join(PAPERS)}.')
+    if booklet and kind != "pdf":
+        raise StoryError("Only a PDF can be a booklet. Export to a .pdf file, or leave out --booklet.")
+    if not books:
+        raise StoryError("There is no book to publish. Give at least one.")
+    proofs = [make_proof(book, colouring=colouring, questions=questions) for book in books]
+    if kind == "html":
+        return write_html(proofs)
+    if kind == "epub":
+        return write_epub(proofs)
+    return write_booklets(proofs, paper) if booklet else write_pdf(proofs, paper)
+
+
+def editions(book: Book) -> dict[str, bytes]:
+    """Return the files that go in a book's folder, by name."""
+    proofs = [make_proof(book)]
+    return {
+        "book.html": write_html(proofs),
+        "book.pdf": write_pdf(proofs, "a4"),
+        "book.epub": write_epub(proofs),
+    }

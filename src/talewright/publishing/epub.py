@@ -1,0 +1,81 @@
+"""The book as EPUB 3. Its text reflows, so no reader's screen or type size can clip it."""
+
+import uuid
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from io import BytesIO
+
+from talewright.publishing.fonts import web_fonts
+from talewright.publishing.markup import fill, static
+from talewright.publishing.pdf import cover_png
+from talewright.publishing.pictures import Picture
+from talewright.publishing.proof import Proof, authors, joint_title
+
+_MEDIA_TYPES = {
+    "css": "text/css",
+    "png": "image/png",
+    "svg": "image/svg+xml",
+    "woff": "font/woff",
+    "xhtml": "application/xhtml+xml",
+}
+
+
+@dataclass(frozen=True)
+class _Section:
+    file: str
+    part: str
+    """cover, dedication, page, quiz or back."""
+    label: str
+    book: Proof
+    number: int = 0
+
+
+def write_epub(proofs: Sequence[Proof]) -> bytes:
+    contents = [list(_sections(proof, f"book{index}")) for index, proof in enumerate(proofs, 1)]
+    fonts = web_fonts(proofs)
+    files = {f"{weight}.woff": font for weight, font in fonts.items()}
+    faces = fill("fonts.css", fonts={weight: f"{weight}.woff" for weight in fonts})
+    files["book.css"] = (faces + static("pages.css") + static("epub.css")).encode("utf-8")
+    files["cover.png"] = cover_png(proofs[0])
+    pictures: dict[str, str] = {}
+
+    def source(picture: Picture) -> str:
+        return pictures.setdefault(picture.svg, f"picture{len(pictures) + 1}.svg")
+
+    for section in (section for sections in contents for section in sections):
+        files[section.file] = fill("section.xhtml", section=section, source=source).encode("utf-8")
+    files |= {name: svg.encode("utf-8") for svg, name in pictures.items()}
+    facts = {"title": joint_title(proofs), "books": proofs, "contents": contents}
+    files["nav.xhtml"] = fill("nav.xhtml", **facts).encode("utf-8")
+    package = fill(
+        "package.opf",
+        **facts,
+        identifier=uuid.uuid5(uuid.NAMESPACE_OID, sha256(b"".join(files.values())).hexdigest()).urn,
+        authors=authors(proofs),
+        manifest={name: _MEDIA_TYPES[name.rpartition(".")[2]] for name in files},
+    )
+    return _zip({"package.opf": package.encode("utf-8"), **files})
+
+
+def _sections(book: Proof, stem: str) -> Iterator[_Section]:
+    yield _Section(f"{stem}-cover.xhtml", "cover", book.title.text, book)
+    if book.dedication:
+        yield _Section(f"{stem}-dedication.xhtml", "dedication", "Dedication", book)
+    for number in range(1, len(book.pages) + 1):
+        yield _Section(f"{stem}-page{number}.xhtml", "page", f"Page {number}", book, number)
+    for number, sheet in enumerate(book.quiz, 1):
+        yield _Section(f"{stem}-quiz{number}.xhtml", "quiz", sheet.title, book, number)
+    yield _Section(f"{stem}-back.xhtml", "back", "Credits", book)
+
+
+def _zip(files: dict[str, bytes]) -> bytes:
+    output = BytesIO()
+    # A bare ZipInfo has a fixed date, so the same book gives the same file.
+    with zipfile.ZipFile(output, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("mimetype"), "application/epub+zip")  # First, and not compressed.
+        archive.writestr(zipfile.ZipInfo("META-INF/container.xml"), static("container.xml"))
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(f"EPUB/{name}"), content, zipfile.ZIP_DEFLATED)
+    return output.getvalue()

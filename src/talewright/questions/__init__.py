@@ -1,0 +1,1 @@
+"""Questions about stories and pictures."""

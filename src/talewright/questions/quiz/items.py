@@ -1,0 +1,37 @@
+"""One question of a quiz."""
+
+from typing import NamedTuple
+
+from talewright.questions.text.passages import key_words
+
+
+class Item(NamedTuple):
+    question: str
+    answer: str
+    page: int
+    """Where the answer is, from 1."""
+    kind: str
+    merit: float
+    sentence: str = ""
+    """The one that gives the answer, unless a picture does."""
+    things: tuple[str, ...] = ()
+    """Those that a picture is asked about."""
+
+    @property
+    def key(self) -> str:
+        answer = self.answer[:1].upper() + self.answer[1:].removesuffix(".")
+        where = f"Page {self.page}" if self.kind == "order" else f"Page {self.page}: {self.sentence}"
+        return f"{answer}. ({where})" if self.sentence else f"{answer}."
+
+    def clashes_with(self, other: "Item") -> bool:
+        is_repeat = (self.sentence, self.things) == (other.sentence, other.things) or (
+            self.kind,
+            self.answer,
+        ) == (other.kind, other.answer)
+        return is_repeat or self._gives_away(other) or other._gives_away(self)
+
+    def _gives_away(self, other: "Item") -> bool:
+        answer, told = set(key_words(other.answer)), set(key_words(self.question))
+        # Names are in most questions, and tell nothing of who did some other thing.
+        is_telling = other.kind.split()[0] not in ("who", "side") and bool(answer) and answer <= told
+        return is_telling or (bool(other.sentence) and other.sentence.removesuffix(".") in self.question)

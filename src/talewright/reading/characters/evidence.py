@@ -1,0 +1,196 @@
+"""What a name's spelling and surroundings say about whether it is a character's."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+
+from talewright.reading import cues
+from talewright.reading.lexicon import noun_class
+from talewright.reading.syntax import nouns
+from talewright.reading.syntax.capitals import labels_speech, opens
+from talewright.reading.syntax.words import SUBJECT, Word
+from talewright.reading.vocabulary import (
+    frequency,
+    is_common_word,
+    is_famous,
+    is_first_name,
+    may_be_place,
+    proper_name_type,
+    uninflected,
+)
+
+_PLACE_ENDINGS = ("shire", "land", "ville", "burg", "borough", "bury", "pur", "abad", "stan", "moor")
+_CALLING = ("name", "call", "christen", "nickname")
+
+
+def personhood(parts: tuple[str, ...], uses: list[Word]) -> float:
+    """Weigh a name by its lower-case words and all its uses. Above zero, it is a character's."""
+    return _prior(parts, uses[0]) + sum(map(_evidence, uses))
+
+
+def _prior(parts: tuple[str, ...], word: Word) -> float:
+    first, last = parts[0], parts[-1]
+    if word.name_type or len(first) == len(parts) == 1:
+        return -3
+    if proper_name_type(word.lemma) == "DATE" or word.beside(-1) in ("christmas", "midsummer"):
+        return -1.5
+    if may_be_place(word.lemma):
+        return -0.5
+    if (
+        nouns.article_of(word) == "the"
+        and nouns.is_person(uninflected(last, "noun") or "")
+        and not is_family(word)
+    ):
+        return -2  # "The Puritans".
+    is_ordinary = all(map(is_common_word, parts))
+    if is_first_name(first.title()):
+        return 0.5 if is_ordinary and len(parts) == 1 else 1.5
+    if is_ordinary:
+        if nouns.is_alive(last) and not uninflected(last, "noun"):
+            return 0.5
+        return -2 if frequency(last, "verb") > frequency(last, "noun") else -0.75
+    if is_famous(word.lemma) or is_famous(last.title()):
+        return 1
+    return -0.75 if last.endswith(_PLACE_ENDINGS) else 0.1 if len(parts) > 1 else -0.1
+
+
+def is_form_of_address(parts: tuple[str, ...], uses: list[Word]) -> bool:
+    """True for a word such as "Master" or "Sweetheart" that people are only ever called by."""
+    is_polite = len(parts) == 1 and (parts[0] in cues.HONORIFICS or parts[0] in cues.ENDEARMENTS)
+    return is_polite and all(map(is_vocative, uses))
+
+
+def is_passing(parts: tuple[str, ...], uses: list[Word]) -> bool:
+    """Whether a capital may be only a flourish or a sentence's start: "Begone", "Charity", "Fairies"."""
+    if " ".join(parts) in cues.POWERS and len(uses) < 5:
+        return not any(any(described_by(word)) for word in uses)
+    if len(uses) > 2 or any(_evidence(word) >= 2 for word in uses):
+        return False
+    is_ordinary = all(map(is_common_word, parts))
+    if is_first_name(parts[0].title()):
+        is_unlikely = noun_class(parts[-1]) in cues.ABSTRACT or all(word.speech for word in uses)
+        return is_ordinary and is_unlikely and all(map(opens, uses))
+    return is_ordinary or (len(parts) == 1 and all(word.speech and opens(word) for word in uses))
+
+
+def is_borrowed(name: Word) -> bool:
+    """Whether a saint's name is here a thing's: "a St. Bernard", "St. Mary's Convent"."""
+    is_saint = name.lower.startswith(("st.", "st ", "saint "))
+    return is_saint and (name.dep in ("poss", "compound") or bool(name.child("det")) or is_placed(name))
+
+
+def is_family(name: Word) -> bool:
+    """True for "the Vances"."""
+    is_surname = name.lemma.endswith("s") and " " not in name.lemma and not is_common_word(name.lower)
+    return (
+        is_surname
+        and nouns.article_of(name) == "the"
+        and not (name.name_type or name.lemma.endswith(("ss", "us")))
+    )
+
+
+def _evidence(word: Word) -> float:
+    if labels_speech(word):
+        return 4
+    before = word.neighbour(-1)
+    if word.speech and before and before.lower == "by" and opens(before) and word.beside(1) in ("!", ","):
+        return -2  # "By George!"
+    for noun in described_by(word):
+        if noun.lemma in cues.PLACE_NOUNS:
+            return -3
+        if nouns.is_alive(noun.lemma):
+            return 3
+    if word.dep in ("oprd", "attr", "dobj") and _is_introduced(word.head):
+        return 2
+    role = word.first_conjunct()
+    if is_family(word):
+        return -1.5 if is_placed(word) else 0.5
+    if word.child("det", "nummod") or word.dep in ("compound", "amod", "nmod"):
+        return -1.25
+    if role.dep == "nsubj" and role.head.lemma != "be":
+        verb = role.head.lemma
+        return 4 if verb in cues.THINKING or verb in cues.REPORTING else 2 if verb in cues.BODILY else 1
+    if is_placed(word) or (role.dep == "poss" and role.head.name_type == "LOC"):
+        return -1.5
+    if role.dep in ("poss", "dative") or role.head.dep in ("agent", "dative") or is_vocative(word):
+        return 1
+    partners = [other for other in role.with_conjuncts()[:6] if other.is_name and other is not word]
+    if any(other.name_type == "LOC" for other in partners):
+        return -1
+    if any(other.entity or is_first_name(other.lemma) for other in partners):
+        return 0.5
+    is_company = role.dep == "pobj" and role.head.lower in ("with", "for", "to", "at")
+    return 0.5 if role.dep in (*SUBJECT, "dobj") else 0.4 if is_company else 0
+
+
+def _is_introduced(verb: Word) -> bool:
+    """Whether the verb gives a name: "they named him", "her name is", "I am"."""
+    subject = verb.child(*SUBJECT)
+    is_given = verb.lemma == "be" and subject is not None and subject.lemma in ("name", "i", "he", "she")
+    return is_given or verb.lemma == "name"
+
+
+def is_placed(word: Word) -> bool:
+    role = word.first_conjunct()
+    preposition, governor = role.head.lower, role.head.head.lemma
+    if role.dep != "pobj":
+        return False
+    if preposition == "at":
+        return governor not in cues.SPEAKING and governor not in ("look", "stare", "glance", "wave", "angry")
+    if preposition == "of":
+        return governor in cues.PLACE_NOUNS or governor.lower() in cues.RULERS
+    return preposition in cues.PLACE_PREPOSITIONS or (
+        (preposition in ("to", "from") and governor in cues.TRAVELLING)
+        or (preposition == "on" and governor == "live")
+    )
+
+
+def is_vocative(word: Word) -> bool:
+    """Whether someone is being called by this word, as in "Come here, Tom"."""
+    if (
+        not word.speech
+        or word.dep in ("poss", "conj")
+        or (word.dep == "pobj" and word.head.index == word.index - 1)
+    ):
+        return False
+    step = -1
+    while (
+        (before := word.neighbour(step))
+        and before.head is word
+        and before.dep in ("amod", "poss", "compound")
+    ):
+        step -= 1
+    set_off = word.beside(step) in ('"', ",", "!", ".", "?", "", "hello", "hi", "hey", "oh", "dear", "you")
+    return set_off and word.beside(1) in ('"', ",", "!", ".", "?", ";", ":", "")
+
+
+def described_by(name: Word) -> Iterator[Word]:
+    """Yield the nouns that a name is tied to: "a crab named Coral", "Coral the crab", "her friend Coral"."""
+    head = name.head
+    if (
+        head.lemma in _CALLING
+        and name.dep not in SUBJECT
+        and head.dep in ("acl", "relcl")
+        and head.head.is_noun
+    ):
+        yield head.head
+    elif name.beside(-1) in ("named", "called"):
+        before = name.neighbour(-3 if name.beside(-2) == "," else -2)
+        is_caller = before and before.dep == "nsubj" and name.beside(-1) == "called"
+        if before and before.is_noun and not before.is_name and not is_caller:
+            yield before
+    apposed = [head] if name.dep == "appos" and not is_vocative(name) else []
+    apposed += [child for child in name.children if child.dep == "appos" and not name.speech]
+    apposed += [child for child in name.children_by("compound", "nmod") if child.index == name.index - 1]
+    for noun in apposed:
+        # The parser sees apposition in many lists, so the noun has to suit a name.
+        if (
+            noun.is_noun
+            and not noun.is_name
+            and (nouns.is_alive(noun.lemma) or noun.lemma in cues.PLACE_NOUNS)
+        ):
+            yield noun
+    if name.beside(1) == "the" and name.dep not in ("dobj", "dative", "pobj"):
+        phrase = takewhile(
+            lambda word: word.is_noun or word.tag == "JJ", name.line.words[name.index + 2 : name.index + 5]
+        )
+        yield from [word for word in phrase if nouns.heads_phrase(word) and word.dep != "npadvmod"][:1]

@@ -1,0 +1,1 @@
+"""Loading and reading many stories at once."""

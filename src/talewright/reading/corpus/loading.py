@@ -1,0 +1,141 @@
+"""A corpus from a table, a draft, or a folder of either."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from talewright.errors import StoryError, warn
+from talewright.files import drafts
+from talewright.files.books import STORY_FILE
+from talewright.files.tables import is_table, read_table_as
+from talewright.papers.aesop import dataset as aesop
+from talewright.research.datasets import fairytaleqa, movie_plots, rocstories, story_cloze
+from talewright.research.datasets.story_cloze import ClozeStory
+from talewright.story import Character
+from talewright.story.paging import split_sentences
+
+_NOT_STORIES = ("readme", "license", "licence", "notice", "source")
+# Drafts in formats that cannot be read are reported, not passed over in silence.
+_OTHER_DRAFTS = (".doc", ".odt", ".rtf", ".pages")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One story of a corpus."""
+
+    id: str
+    title: str | None
+    """None where the format has no titles."""
+    pages: tuple[str, ...]
+    sentences: tuple[str, ...]
+    """A table's cells, or a draft's sentences. A Story Cloze pair has its context here."""
+    pair: ClozeStory | None = None
+    split: str | None = None
+    """Where its makers name one: train, validation or test."""
+    author: str = ""
+    cast: tuple[Character, ...] = ()
+    """A book's own."""
+
+
+@dataclass
+class Corpus:
+    stories: list[Entry] = field(default_factory=list)
+    unread: dict[str, str] = field(default_factory=dict)
+    """Why each file that could not be read was left out."""
+
+    def warn_of_unread(self) -> None:
+        for message in self.unread.values():
+            warn(f"Left out: {message}")
+
+
+def load_corpus(path: Path, *, tables: bool = True) -> Corpus:
+    """Read every story. In a folder, a file that cannot be read is noted and the rest are still read.
+
+    Without `tables`, those in a folder are passed over.
+    """
+    corpus = Corpus()
+    if not os.path.isdir(path) or (path / STORY_FILE).exists():  # noqa: PTH112 (never raises)
+        corpus.stories += _entries(path, path.name)
+    else:
+        for source in (source for source in _sources(path) if tables or not is_table(source)):
+            name = source.relative_to(path).as_posix()
+            try:
+                corpus.stories += _entries(source, name)
+            except StoryError as error:
+                corpus.unread[name] = str(error)
+    if not corpus.stories:
+        wanted = "a table of stories or plots" if tables else "the catalogue's own file"
+        raise StoryError(
+            next(iter(corpus.unread.values()), None)
+            or f"{path} holds no stories. Give {wanted}, or a folder of drafts."
+        )
+    return corpus
+
+
+def _sources(top: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = [] if STORY_FILE in names else sorted(filter(_is_users, subfolders))
+        if STORY_FILE in names:
+            yield Path(folder)
+            continue
+        if fairytaleqa.STORIES in subfolders:
+            subfolders[:] = [fairytaleqa.STORIES]
+            continue
+        if summaries := [name for name in movie_plots.SUMMARIES if name in names]:
+            subfolders[:] = []
+            yield Path(folder, summaries[0])
+            continue
+        if published := [file for file in aesop.split_files(Path(folder), names) if aesop.is_aesop(file)]:
+            subfolders[:] = [name for name in subfolders if name not in aesop.COPIES]
+            yield from published
+        names = [name for name in names if not movie_plots.is_companion(name)]
+        for file in (Path(folder, name) for name in sorted(filter(_is_users, names))):
+            is_draft = file.suffix.lower() in (*drafts.SUFFIXES, *_OTHER_DRAFTS)
+            if (is_draft or is_table(file)) and file.stem.lower() not in _NOT_STORIES:
+                yield file
+
+
+def _is_users(name: str) -> bool:
+    """Whether it is not a hidden file, Word's lock file or what macOS adds to a zip."""
+    return not name.startswith((".", "~$", "__MACOSX"))
+
+
+def _entries(source: Path, name: str) -> list[Entry]:
+    if source.name in movie_plots.SUMMARIES:
+        return _films(movie_plots.read_summaries(source))
+    if os.path.isfile(source) and aesop.is_aesop(source):  # noqa: PTH113 (never raises)
+        return [_three_pages(story) for story in aesop.read_aesop(source)]
+    if not is_table(source):
+        draft = drafts.read_draft(source)
+        title, author, cast = (
+            draft.title or "",
+            draft.author or "",
+            draft.book.story.cast if draft.book else (),
+        )
+        return [Entry(name, title, draft.pages, _sentences(draft.pages), author=author, cast=cast)]
+    layouts = (*rocstories.LAYOUTS, *story_cloze.LAYOUTS, *movie_plots.LAYOUTS, fairytaleqa.LAYOUT)
+    layout, rows = read_table_as(source, layouts)
+    if layout in movie_plots.LAYOUTS:
+        return _films(movie_plots.parse_plots(layout, rows, name))
+    if layout == fairytaleqa.LAYOUT:
+        tale = fairytaleqa.parse_tale(source, rows)
+        return [Entry(name, tale.title, tale.sections, _sentences(tale.sections), split=tale.split)]
+    if layout in story_cloze.LAYOUTS:
+        pairs = story_cloze.parse_story_cloze(rows)
+        return [Entry(pair.id, None, (" ".join(pair.context),), pair.context, pair) for pair in pairs]
+    stories = rocstories.parse_rocstories(rows)
+    return [Entry(story.id, story.title, (" ".join(story.sentences),), story.sentences) for story in stories]
+
+
+def _three_pages(story: aesop.AesopStory) -> Entry:
+    pages = tuple(panel.text.strip() for panel in story.panels)
+    return Entry(story.id, story.title.strip(), pages, _sentences(pages), split=story.split)
+
+
+def _films(plots: Iterable[movie_plots.Plot]) -> list[Entry]:
+    return [Entry(plot.id, plot.title, (plot.text,), _sentences([plot.text])) for plot in plots if plot.text]
+
+
+def _sentences(pages: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sentence for page in pages for sentence in split_sentences(page))

@@ -1,0 +1,149 @@
+"""A story boiled down for the models that plan: tokens, from which each of the paper's forms follows.
+
+A character is "<CHAR>k" throughout, where k is their place in the cast. Sentences with speech are left out.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, get_args
+
+from pydantic import BaseModel
+
+from talewright.reading.records import CastMember, Reading
+from talewright.reading.representations.encoding import Encoder, units_of
+from talewright.reading.representations.splitting import Cut, Unit
+
+Tokens = tuple[str, ...]
+Form = Literal["words", "numbered", "generalised"]
+CUTS: tuple[Cut, ...] = get_args(Cut)
+
+GAP = "∅"
+CHARACTER = "<CHAR>"
+
+_TOKEN = re.compile(r"<[A-Z]+>\d*|[\w'.-]*\w\.n\.\d\d|'s\b|\w+(?:-\w+)*(?:'(?!s\b)\w+)?|[^\w\s\"“”]")
+_MOST_EVENTS = 4
+
+
+class Telling(NamedTuple):
+    """A sentence or clause that has an event."""
+
+    text: str
+    numbered: Tokens
+    generalised: Tokens
+    events: tuple[Tokens, ...]
+    """Subject, verb, object and modifier."""
+    generalised_events: tuple[Tokens, ...]
+
+
+class Role(NamedTuple):
+    name: str
+    pronouns: str | None = None
+    is_group: bool = False
+    kind: Tokens = ()
+    described: Tokens = ()
+
+
+class Outline(BaseModel, frozen=True):
+    title: str = ""
+    cast: tuple[Role, ...]
+    tellings: tuple[Telling, ...]
+    things: dict[str, str] = {}
+    """The story's own words for each token of a thing or place, the last mentioned last."""
+    past: bool = True
+    """Whether it is mostly told in the past tense."""
+
+    def sentence(self, telling: Telling, form: Form) -> Tokens:
+        if form == "words":
+            return tokens_of(telling.text)
+        return telling.numbered if form == "numbered" else telling.generalised
+
+    def events(self, telling: Telling, form: Form) -> tuple[Tokens, ...]:
+        if form == "generalised":
+            return telling.generalised_events
+        if form == "numbered":
+            return telling.events
+        return tuple(tuple(map(self._named, event)) for event in telling.events)
+
+    def _named(self, token: str) -> str:
+        place = place_of(token)
+        return token if place is None else head_of(self.cast[place].name)
+
+
+def outline_of(reading: Reading, cut: Cut, title: str = "") -> Outline:
+    units = [unit for _, unit in units_of(reading, cut) if _is_told(unit, cut)]
+    words, numbered, general = (
+        Encoder.of(reading, kind, units) for kind in ("words", "numbered", "generalised")
+    )
+    numbered.numbers = general.numbers = {f"@{member.id}": place for place, member in enumerate(reading.cast)}
+    tellings = (
+        Telling(
+            words.text(unit),
+            tokens_of(numbered.text(unit)),
+            tokens_of(general.text(unit)),
+            _event_tokens(numbered.events(unit)),
+            _event_tokens(general.events(unit)),
+        )
+        for unit in units
+    )
+    tags = Counter(word.tag for unit in units for word in unit.words)
+    return Outline(
+        title=title,
+        cast=tuple(map(_role_of, reading.cast)),
+        tellings=tuple(tellings),
+        things=_things(reading, words.types),
+        past=tags["VBD"] >= tags["VBZ"] + tags["VBP"],
+    )
+
+
+def _role_of(member: CastMember) -> Role:
+    kind = tokens_of(member.kind or ("" if member.named else head_of(member.name)))
+    described = tuple(dict.fromkeys(tokens_of(" ".join(member.profile.described))))
+    return Role(member.name, member.pronouns, member.count != 1, kind, described)
+
+
+def _things(reading: Reading, names: Iterable[str]) -> dict[str, str]:
+    mentioned = [*names, *(thing.name for sentence in reading.sentences for thing in sentence.things)]
+    things: dict[str, str] = {}
+    for name in mentioned:
+        things.pop(head_of(name), None)
+        things[head_of(name)] = name
+    return things
+
+
+def tokens_of(text: str) -> Tokens:
+    found = _TOKEN.findall(text.replace("’", "'"))
+    return tuple(token if token.startswith("<") else token.lower() for token in found)
+
+
+def head_of(phrase: str) -> str:
+    """Return the one token that stands for a slot's words: "bear" for "teddy bear"."""
+    return phrase if phrase.startswith("<") else phrase.rpartition(" ")[2].lower()
+
+
+def place_of(token: str) -> int | None:
+    """Return a character's number, or None for any other token."""
+    number = token.removeprefix(CHARACTER)
+    return int(number) if number != token and number.isdigit() else None
+
+
+def renumbered(tokens: Iterable[str], met: list[str]) -> Tokens:
+    """Number the characters in the order in which they come, going on from `met`, which gains them."""
+    result = []
+    for token in tokens:
+        if token.startswith(CHARACTER) and token not in met:
+            met.append(token)
+        result.append(f"{CHARACTER}{met.index(token)}" if token.startswith(CHARACTER) else token)
+    return tuple(result)
+
+
+def _is_told(unit: Unit, cut: Cut) -> bool:
+    if not unit.events or any(word.speech for word in unit.words[0].line.words):
+        return False
+    # "Mia thought", cut from what she thought, is no model for a sentence.
+    complements = (other for word in unit.words for other in word.children_by("ccomp"))
+    return cut != "clauses" or all(other in unit.words for other in complements)
+
+
+def _event_tokens(events: Sequence[Sequence[str | None]]) -> tuple[Tokens, ...]:
+    return tuple(tuple(head_of(slot or GAP) for slot in event) for event in events[:_MOST_EVENTS])

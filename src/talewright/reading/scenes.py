@@ -1,0 +1,186 @@
+"""What a sentence puts before the eye: who and what is there, and where."""
+
+from collections.abc import Iterator, Mapping
+
+from talewright.reading import cues
+from talewright.reading.events import first_noun, participants, prepositional_phrases, references
+from talewright.reading.lexicon import noun_class
+from talewright.reading.records import Mention, Placement, Thing
+from talewright.reading.syntax import nouns
+from talewright.reading.syntax.clauses import Clause, clause_around, is_denied
+from talewright.reading.syntax.words import Line, Word
+
+_ELSEWHERE = frozenset(["like", "as", "than", "without", "about", "unlike", "except"])
+
+
+def mentions_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Mention]:
+    for word in line.words:
+        if word.entity is None or word.tag[0] == "W":
+            continue
+        for entity in participants([word]):
+            assert entity.id
+            yield Mention(
+                character=entity.id,
+                start=word.index
+                - (len(nouns.full_noun(word).split()) - 1 if word.is_noun and not word.is_name else 0),
+                end=word.index + 1,
+                form="name" if word.is_name else "noun" if word.is_noun else "pronoun",
+                in_speech=word.speech is not None,
+                present=_is_character_present(word, clauses),
+            )
+
+
+def _is_character_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
+    if word.speech:
+        return word.entity is not None and word.entity in (word.speech.speaker, word.speech.listener)
+    if word.dep == "poss" and word.is_noun:  # "Amir's hair" brings Amir, but "Grandma's house" not Grandma.
+        owned = word.head
+        if nouns.is_alive(owned.lemma):  # "Mia's dog is called Bear" introduces them both.
+            return owned.dep == "nsubjpass" and owned.head.lemma in ("call", "name")
+        return noun_class(owned.lemma) in ("body", "feeling", "animal")
+    role = word.first_conjunct()
+    clause = clauses.get(role.head)
+    is_topic = clause is not None and role in clause.topics and clause.verb.first_conjunct().dep == "ROOT"
+    # "Tom will stay at home" is still about Tom.
+    return bool(is_topic and clause and clause.mode == "wished" and word.tag != "NN") or is_present(
+        word, clauses
+    )
+
+
+def things_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Thing]:
+    for word in line.words:
+        entity = word.entity
+        if word.is_name or nouns.substance(word) is not word or (entity and (entity.id or entity.members)):
+            continue
+        if nouns.heads_phrase(word) and word.lower not in cues.NOT_THINGS and word.lower != "time":
+            noun: Word | None = word
+        else:
+            noun = first_noun(entity) if entity and word.tag == "PRP" else None
+        if noun is None or noun.is_name:
+            continue
+        owner = noun.child("poss") or (
+            noun.head.child("poss") if noun.dep == "conj" and not noun.child("det") else None
+        )
+        yield Thing(
+            noun=noun.lemma,
+            name=nouns.full_noun(noun),
+            count=nouns.count_of(noun),
+            adjectives=(*nouns.adjectives_of(noun), *_predicated_adjectives(word, clauses)),
+            owner=references(owner)[0] if owner else None,
+            present=not word.speech and is_present(word, clauses),
+            in_speech=word.speech is not None,
+            token=word.index,
+        )
+
+
+def _predicated_adjectives(word: Word, clauses: Mapping[Word, Clause]) -> list[str]:
+    """Return "red" for "the kite was red"."""
+    clause = clauses.get(word.head)
+    if not clause or word.dep != "nsubj" or clause.negated or clause.verb.lemma not in cues.LINKING:
+        return []
+    return [quality.lower for first in clause.verb.children_by("acomp") for quality in first.with_conjuncts()]
+
+
+def is_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
+    """Whether what a phrase refers to is really there, in the scene that its sentence tells of."""
+    role = word.first_conjunct()
+    clause = clause_around(role, clauses)
+    for above in (role, *role.ancestors()):
+        if clause and above is clause.verb:
+            break
+        # The table is there in "no cake on the table".
+        if _is_set_aside(above) and not (above is not role and is_denied(above) and nouns.is_definite(word)):
+            return False
+    if clause is None:
+        return True
+    is_known = not word.is_noun or nouns.is_definite(word)
+    if role.dep == "pobj" and role.head.lower == "of" and role.head.head.is_noun and not is_known:
+        return is_present(role.head.head, clauses)  # Whoever wants "a set of balls" has none.
+    verb = clause.verb
+    if (
+        verb.dep in ("relcl", "acl")
+        and verb.head.is_noun
+        and not is_present(verb.head, clauses)
+        and not is_known
+    ):
+        return False
+    if any(child.dep == "mark" and child.lower in ("like", "than") for child in verb.children):
+        return False
+    if role in clause.objects and not clause.passive and verb.lemma in cues.SEEKING:
+        return False
+    if clause.mode == "said":
+        return False
+    if clause.mode == "wished":
+        return is_known and _is_attempted(clause)
+    if role in clause.topics:
+        complement = verb.child("acomp")
+        is_gone = verb.lower in ("gone", "missing") or (
+            complement and complement.lower in ("gone", "missing")
+        )
+        return not (
+            is_gone
+            or (clause.negated and (verb.child("expl") or verb.lemma == "come" or verb.beside(2) == "there"))
+        )
+    if role.dep == "attr" and not verb.child("expl"):
+        subject = verb.child("nsubj")
+        return not clause.negated and not (subject and participants([subject]))
+    if clause.negated:
+        return is_known and not (role in clause.objects and verb.lemma in ("find", "see", "have", "bring"))
+    return True
+
+
+def _is_set_aside(word: Word) -> bool:
+    """Whether the phrase is denied, compared with, or sought."""
+    if is_denied(word):
+        return True
+    if word.dep != "pobj":
+        return False
+    preposition = word.head
+    governor = preposition.head
+    if preposition.lower in _ELSEWHERE or preposition.beside(-1) == "instead":
+        return True
+    is_feared = governor.lower in ("afraid", "scared", "frightened", "fond") and not nouns.is_definite(word)
+    return is_feared or f"{governor.lemma}_{preposition.lower}" in cues.SEEKING_WITH_PREPOSITION
+
+
+def _is_attempted(clause: Clause) -> bool:
+    """Whether a clause is a try or a purpose, whose things are at hand, and not a mere wish."""
+    step: Clause | None = clause
+    while step and step.mode == "wished":
+        step = step.parent
+    return step is not None and step.verb.lemma not in cues.WISHING
+
+
+def placements_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Placement]:
+    for head in line.words:
+        if head.speech or not head.children:
+            continue
+        for preposition, landmark in prepositional_phrases(head):
+            relation = (
+                "before" if preposition == "in front of" else cues.RELATION_OF.get(preposition.split()[0])
+            )
+            if relation is None or not _is_solid(landmark) or not is_present(landmark, clauses):
+                continue
+            for placed in _placed(head, preposition, clauses):
+                if is_present(placed, clauses):
+                    for subject in references(placed):
+                        yield Placement.model_validate(
+                            {"subject": subject, "relation": relation, "landmark": references(landmark)[0]}
+                        )
+
+
+def _placed(head: Word, preposition: str, clauses: Mapping[Word, Clause]) -> list[Word]:
+    """Return what a phrase of place under this word tells the place of."""
+    clause = clauses.get(head)
+    if clause is None:
+        return [head] if head.is_noun else []
+    if clause.negated or clause.mode != "happens":
+        return []
+    if clause.objects and (clause.passive or head.lemma in cues.PUTTING or preposition in ("into", "onto")):
+        return clause.objects
+    return clause.subjects or head.children_by("attr")
+
+
+def _is_solid(landmark: Word) -> bool:
+    """False for "in the morning" and "in trouble"."""
+    return not landmark.is_noun or landmark.is_name or noun_class(landmark.lemma) not in cues.ABSTRACT

@@ -1,0 +1,269 @@
+"""Mending the faults that the parser, trained on news, makes in stories."""
+
+from itertools import pairwise
+
+from talewright.reading import cues
+from talewright.reading.syntax import phrases
+from talewright.reading.syntax.nouns import is_alive
+from talewright.reading.syntax.words import SUBJECT, Word
+from talewright.reading.vocabulary import frequency, is_listed, uninflected
+
+_FINITE = ("VBD", "VBZ", "VBP", "MD")
+_INSIDE_NOUN_PHRASE = ("det", "amod", "compound", "poss", "case", "nummod", "nmod", "advmod", "punct")
+_PHRASAL_TAGS = (
+    "went on",
+    "put in",
+    "broke in",
+    "chimed in",
+    "called out",
+    "cried out",
+    "called back",
+    "piped up",
+)
+_TAKES_SMALL_CLAUSE = (
+    "let",
+    "help",
+    "make",
+    "get",
+    "see",
+    "hear",
+    "watch",
+    "find",
+    "want",
+    "ask",
+    "allow",
+    "keep",
+)
+_STARTS_OBJECT = cues.ARTICLES | cues.POSSESSIVES | {"him", "them", "me", "us", "it"}
+
+
+def supply_verb(piece: list[Word]) -> bool:
+    """Where a sentence came out with no verb, give its likeliest one a plain stand-in for a second parse.
+
+    "The dog barks." is otherwise read as a noun phrase.
+    """
+    if any(word.tag in _FINITE or (word.is_verb and word.child(*SUBJECT)) for word in piece):
+        return False
+    for before, word in pairwise(piece):
+        if stand_in := _verb_stand_in(before, word, piece[-1]):
+            word.stand_in = stand_in
+            return True
+    return False
+
+
+def _verb_stand_in(before: Word, word: Word, last: Word) -> str | None:
+    is_subject = before.is_name or before.tag == "PRP" or frequency(before.lower, "noun") > 0
+    if not is_subject or before.tag in ("DT", "IN", "CD", "PRP$") or word.is_name or not word.text.islower():
+        return None
+    if frequency(before.lower, "adj") > frequency(before.lower, "noun") and not before.is_name:
+        return None
+    singular = None if before.is_name else uninflected(before.lower, "noun")
+    is_plural = bool(singular) or before.tag == "PRP" or "and" in (before.beside(-1), before.beside(-2))
+    stem = uninflected(word.lower, "verb")
+    if stem and word.lower.endswith("s") and not singular:
+        stand_in = "eats"
+    elif stem and not word.lower.endswith(("s", "ing")) and word.beside(1) != "by":
+        stand_in = "ate"
+    elif is_plural and is_listed(word.lower, "verb"):
+        stand_in = "eat"
+    else:
+        return None
+    following = word.neighbour(1)
+    takes_object = following is not None and (following.is_name or following.lower in _STARTS_OBJECT)
+    is_someone = before.is_name or before.tag == "PRP" or is_alive(singular or before.lower)
+    is_mostly_verb = frequency(word.lower, "verb") >= frequency(word.lower, "noun")
+    is_sentence = last.stand_in in '.!"'
+    return stand_in if takes_object or (is_sentence and (is_someone or is_mostly_verb)) else None
+
+
+def mend(piece: list[Word]) -> None:
+    for word in piece:
+        if word.is_name:
+            word.tag = "JJ" if word.name_type == "NORP" and word.dep in ("amod", "acomp") else "NNP"
+            word.lemma = " ".join(word.text.split())
+        elif word.stand_in in ("eats", "eat", "ate") and word.stand_in != word.lower:
+            _retag_as_verb(word)
+        elif word.tag.startswith("NNP") and word.text.islower():
+            word.retag("NNS" if uninflected(word.lower, "noun") else "NN")
+        elif not word.is_verb and _stands_as_verb(word):
+            _retag_as_verb(word)
+        elif word.is_verb and word.child("det", "poss") and word.dep in ("dobj", "pobj", "nsubj"):
+            word.retag("NNS" if word.tag == "VBZ" else "NN")  # "A rose" is no past tense.
+        elif word.tag == "JJ" and word.child("det") and _is_only_a_noun(word):
+            word.retag("NN")  # "A little kitten".
+        elif word.tag == "VBZ" and word.head is word.neighbour(-1) and _is_bare_object(word):
+            word.dep = "dobj"
+            word.retag("NNS")
+        elif word.tag in ("VB", "VBP"):
+            phrases.mend_split_compound(word)
+    _mend_speech_tag(piece)
+    for word in piece:
+        if word.dep in ("amod", "nmod", "compound") and word.child("cc"):
+            phrases.mend_swallowed_conjunct(word)
+        elif word.dep == "conj" and word.head.is_noun:
+            phrases.mend_listed_verb(word)
+        elif word.dep in ("amod", "nmod") and word.head is word.neighbour(1):
+            phrases.mend_compound(word)
+    for word in piece:
+        if word.is_verb:
+            _mend_swallowed_subject(word)
+            phrases.mend_naming(word)
+            _mend_inversion(word)
+            _mend_receiver(word)
+            _raise_object(word)
+
+
+def _is_only_a_noun(word: Word) -> bool:
+    return frequency(word.lower, "noun") > 0 and not frequency(word.lower, "adj")
+
+
+def _is_bare_object(word: Word) -> bool:
+    """True for "kites" in "to fly kites", whatever the tagger says."""
+    return word.head.tag in ("VB", "VBG") and not word.child(*SUBJECT) and frequency(word.lower, "noun") > 0
+
+
+def _stands_as_verb(word: Word) -> bool:
+    """Whether the tree makes a verb of a word that the tagger did not."""
+    if word.tag not in ("NN", "NNS", "JJ", "IN", "NNP", "RB") or not frequency(word.lower, "verb"):
+        return False
+    if word.child("det", "poss", "amod", "nummod") and not word.child("dobj"):
+        return False
+    if word.child(*SUBJECT, "dobj", "aux", "auxpass") and word.dep not in ("prep", "acomp", "mark"):
+        return True
+    # "She sings and dances."
+    first = word.head
+    if word.dep != "conj" or not first.is_verb or word.child("compound"):
+        return False
+    return _verb_tag(word) == first.tag or (first.tag == "VB" and _verb_tag(word) == "VBP")
+
+
+def _verb_tag(word: Word) -> str:
+    if not uninflected(word.lower, "verb"):
+        return "VBP"
+    if word.child("auxpass") and not word.lower.endswith("ing"):
+        return "VBN"
+    return "VBG" if word.lower.endswith("ing") else "VBZ" if word.lower.endswith("s") else "VBD"
+
+
+def _retag_as_verb(word: Word) -> None:
+    word.retag(_verb_tag(word))
+
+
+def _mend_speech_tag(piece: list[Word]) -> None:
+    """Make the noun phrase in «"Hello," said the crab» the subject."""
+    before = piece[0].neighbour(-1)
+    if piece[0].speech or not (before and before.speech):
+        return
+    words = [word for word in piece[:10] if word.text[0].isalnum() or word.tag == "POS"]
+    if len(words) < 2 or words[0].is_name:
+        return
+    verb = words[0]
+    if (
+        words[1].lower in ("on", "in", "out", "back", "up")
+        and f"{verb.lower} {words[1].lower}" in _PHRASAL_TAGS
+    ):
+        del words[1]
+    stem = uninflected(verb.lower, "verb") or verb.lower
+    if verb.lower.endswith("ing") or not (stem in cues.SPEAKING or verb.tag in ("VBD", "VBZ")):
+        return
+    speaker = _head_of_phrase(words[1:])
+    if speaker is None or stem in ("be", "have"):
+        return
+    strays = [
+        child for child in speaker.children if child.index < verb.index or child.dep in ("acl", "advcl")
+    ]
+    verb.attach(verb, "ROOT")
+    _retag_as_verb(verb)
+    if speaker.dep in SUBJECT and speaker.head is not verb:
+        speaker.head.attach(verb, "conj")
+    speaker.attach(verb, "nsubj")
+    for stray in strays:
+        if stray is not verb and stray.lower not in ("named", "called"):
+            stray.attach(verb, "advcl" if stray.is_verb else stray.dep)
+    for word in words[1:]:
+        if word.index < speaker.index and word.head is verb:
+            word.attach(speaker, "det" if word.tag == "DT" else "amod")
+    if not (speaker.is_noun or speaker.is_pronoun or speaker.tag == "CD"):
+        speaker.retag("NN")
+
+
+def _head_of_phrase(words: list[Word]) -> Word | None:
+    """Return the head of the noun phrase that these words start with."""
+    head = None
+    for word in words:
+        if word.tag in ("PRP", "CD") and head is None and word.dep != "nummod":
+            return word
+        if word.is_noun and word.dep != "poss":
+            head = word
+            if word.dep not in ("compound", "nmod", "amod") or word.is_name:
+                break
+        elif (
+            word.tag not in ("DT", "JJ", "JJR", "JJS", "CD", "PRP$", "POS")
+            and word.dep not in _INSIDE_NOUN_PHRASE
+        ):
+            break
+    return head
+
+
+def _mend_inversion(verb: Word) -> None:
+    """Give "There lived a fox" and "Along came a spider" their subjects."""
+    if verb.child(*SUBJECT) or verb.tag not in _FINITE:
+        return
+    first = verb.children[0] if verb.children else verb
+    is_fronted = first.index < verb.index and first.dep in ("prep", "advmod") and verb.dep == "ROOT"
+    is_inverted = verb.child("expl") or (is_fronted and verb.lemma in cues.APPEARING)
+    subject = verb.child("attr", "dobj") if is_inverted else None
+    if subject and subject.index > verb.index:
+        subject.dep = "nsubj"
+
+
+def _mend_swallowed_subject(verb: Word) -> None:
+    """Give "The little duck swims" its subject, where "duck swims" was taken for a compound."""
+    noun = verb.neighbour(-1)
+    if noun is None or noun.head is not verb or noun.dep not in ("compound", "amod", "nmod", "npadvmod"):
+        return
+    if verb.child(*SUBJECT) or not (noun.is_noun or frequency(noun.lower, "noun")) or verb.tag not in _FINITE:
+        return
+    if verb.dep != "ROOT" and not noun.is_name:
+        return
+    noun.dep = "nsubj"
+    if not noun.is_noun:
+        noun.retag("NN")
+    for child in verb.children_by("det", "amod", "poss", "compound", "nummod"):
+        child.attach(noun, child.dep)
+
+
+def _mend_receiver(verb: Word) -> None:
+    """In "gave her three balloons" the balloons are not yet hers."""
+    gift = verb.child("dobj") if verb.lemma in ("give", "hand", "offer") else None
+    her = gift.child("poss") if gift else None
+    if (
+        (
+            her
+            and her.lower == "her"
+            and not any(child.lower in ("to", "away", "back") for child in verb.children)
+        )
+        and not verb.child("dative")
+        and gift
+        and not is_alive(gift.lemma)
+    ):
+        her.tag = "PRP"
+        her.attach(verb, "dative")
+
+
+def _raise_object(verb: Word) -> None:
+    """Make the bird the object in "Mia saw a bird fly", "helped the bird fly" and "made the bird happy"."""
+    inner = verb.child("ccomp")
+    actor = inner.child(*SUBJECT) if inner and inner.index > verb.index else None
+    if not (inner and actor) or verb.child("dobj") or verb.lemma not in _TAKES_SMALL_CLAUSE:
+        return
+    is_finite = any(
+        word.tag in ("VBD", "VBZ", "MD") for word in (inner, *inner.children_by("aux", "auxpass"))
+    )
+    is_nominative = actor.lower in ("i", "he", "she", "we", "they") or actor.tag[0] == "W"
+    is_present = verb.lemma not in ("let", "help", "make") and any(
+        word.tag == "VBP" for word in inner.children_by("aux", "auxpass")
+    )
+    if not (is_finite or is_nominative or is_present or inner.child("mark") or inner.lemma == "be"):
+        actor.attach(verb, "dobj")
+        inner.dep = "xcomp" if inner.is_verb else "oprd"

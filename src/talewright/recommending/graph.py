@@ -1,0 +1,100 @@
+"""Readers, items and facts as one graph, in which every edge has an inverse."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from itertools import chain
+from operator import itemgetter
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from talewright.recommending.interactions import ITEM, READER, Entity, Fact, Read
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Numbers = NDArray[np.int64]
+Weights = NDArray[np.float64]
+
+READS = "reads"
+
+
+class Graph:
+    """Entities are numbered in the order of their names, the items first, whatever order they came in.
+
+    Edges are numbered by the entity that they leave. Relation 2n is `relation_names[n]`, 2n + 1 is its
+    inverse, and 0 leads from a reader to an item.
+    """
+
+    def __init__(self, items: Iterable[str], reads: Collection[Read], facts: Collection[Fact]) -> None:
+        readers, read = (list(map(itemgetter(column), reads)) for column in range(2))
+        heads, relations, tails, strengths = (list(map(itemgetter(column), facts)) for column in range(4))
+        self.entities: list[Entity] = [(ITEM, name) for name in sorted(items)]
+        self.items = len(self.entities)
+        self.entities += sorted(
+            {(READER, name) for name in set(readers)}.union(heads, tails) - {*self.entities}
+        )
+        self.numbers = {entity: number for number, entity in enumerate(self.entities)}
+        self.relation_names = [READS, *sorted(set(relations))]
+
+        def numbered(kind: str, names: Iterable[str], entities: Iterable[Entity]) -> Numbers:
+            both = chain(((kind, name) for name in names), entities)
+            return np.fromiter(map(self.numbers.__getitem__, both), np.int64)
+
+        codes = {name: 2 * number for number, name in enumerate(self.relation_names) if number}
+        self._link(
+            numbered(READER, readers, heads),
+            np.fromiter(chain([0] * len(reads), map(codes.__getitem__, relations)), np.int64),
+            numbered(ITEM, read, tails),
+            np.concatenate([np.ones(len(reads)), strengths]),
+        )
+
+    def _link(self, heads: Numbers, relations: Numbers, tails: Numbers, strengths: Weights) -> None:
+        count = len(self.entities)
+        sources, targets = np.concatenate([heads, tails]), np.concatenate([tails, heads])
+        relations, strengths = np.concatenate([relations, relations + 1]), np.tile(strengths, 2)
+        # A fact that only one entity has leads nowhere, and would waste the walks that reach it.
+        neighbours = np.bincount(np.unique(sources * count + targets) // max(count, 1), minlength=count)
+        leads_on = (neighbours > 1) | (np.arange(count) < self.items)
+        kept = np.flatnonzero(
+            (relations < 2) | (leads_on[sources] & leads_on[targets] & (sources != targets))
+        )
+        kept = kept[np.lexsort((relations[kept], sources[kept] * count + targets[kept]))]
+        self.sources, self.targets, self.relations = sources[kept], targets[kept], relations[kept]
+        places = np.zeros(len(sources), np.int64)
+        places[kept] = np.arange(len(kept))
+        self.inverses: Numbers = places[(kept + len(heads)) % max(len(sources), 1)]
+        self.degrees: Numbers = np.bincount(self.sources, minlength=count)
+        self.starts: Numbers = np.cumsum(self.degrees) - self.degrees
+        self.reads: Numbers = np.bincount(self.sources[self.relations < 2], minlength=count)
+        """How many readers an item has, or items a reader."""
+        totals = np.bincount(self.sources, strengths[kept], minlength=count)
+        self.chances: Weights = strengths[kept] / totals[self.sources]
+        """That a random walk takes the edge, once it is at its source."""
+
+    def reader(self, name: str) -> int | None:
+        """Return None for one who has read nothing."""
+        return self.numbers.get((READER, name))
+
+    def edges_from(self, entity: int) -> Numbers:
+        return np.arange(self.starts[entity], self.starts[entity] + self.degrees[entity])
+
+    def read_by(self, reader: int | None) -> Numbers:
+        edges = np.zeros(0, np.int64) if reader is None else self.edges_from(reader)
+        return self.targets[edges].compress(self.relations[edges] == 0)
+
+    @cached_property
+    def matrix(self) -> "csr_array":
+        """(entities, items): 1 where a reader has read an item."""
+        from scipy.sparse import csr_array
+
+        read = self.relations == 0
+        cells = (self.sources[read], self.targets[read])
+        return csr_array((np.ones(read.sum(), np.float32), cells), shape=(len(self.entities), self.items))
+
+
+def spread(counts: Numbers) -> tuple[Numbers, Numbers]:
+    """For counts [2, 3], return whose each place is, [0, 0, 1, 1, 1], and its rank there, [0, 1, 0, 1, 2]."""
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]

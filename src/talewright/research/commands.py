@@ -1,0 +1,276 @@
+"""The table of jobs and methods, collected from the verbs, and the one way to train and to score them."""
+
+import math
+import re
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from importlib import import_module
+from os import fspath
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from talewright.errors import StoryError
+from talewright.files.reading import StrPath
+from talewright.research.job import EvalRequest, Job
+from talewright.research.training.learners import Learner
+from talewright.runtime.checkpoints import (
+    Recipe,
+    Training,
+    check_trained_by,
+    read_checkpoint,
+    shipped_folder,
+)
+from talewright.runtime.extras import require_models
+
+# Each has a list called JOBS, and LEARNERS if it has methods to train. None may import torch as it loads.
+_ROOT = Path(__file__).parents[2]  # TRANSITIONAL: found by scanning until the registry lists them.
+_LISTS = [
+    ".".join(file.relative_to(_ROOT).with_suffix("").parts).removesuffix(".__init__")
+    for folder in ("research/jobs", "papers")
+    for file in sorted((_ROOT / "talewright" / folder).rglob("*.py"))
+    if re.search(r"^(JOBS|LEARNERS)\b", file.read_text(encoding="utf-8"), re.MULTILINE)
+]
+_TUNING = "perplexity"
+_SAMPLE_TOKENS = 70
+
+
+class Evaluation(BaseModel, frozen=True):
+    """The result of `eval`."""
+
+    job: str
+    method: str
+    split: str | None
+    examples: int
+    left_out: int = 0
+    """Examples that were not scored because the model was trained on them."""
+    metrics: dict[str, float]
+    intervals: dict[str, tuple[float, float]]
+    """95% confidence intervals, for the metrics that have one."""
+    seconds: float
+
+
+def all_jobs() -> Iterator[Job]:
+    for module in _LISTS:
+        yield from getattr(import_module(module), "JOBS", ())
+
+
+def all_learners() -> Iterator[Learner[Any, Any]]:
+    for module in _LISTS:
+        yield from getattr(import_module(module), "LEARNERS", ())
+
+
+def train(
+    method: str,
+    data: StrPath | None,
+    output: StrPath,
+    *,
+    job: str | None = None,
+    library: StrPath | None = None,
+    minutes: float | None = None,
+    settings: Mapping[str, object] | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    force: bool = False,
+) -> Training:
+    """Train one method, and save its checkpoint in `output`.
+
+    The arguments are those of `talewright train`; `settings` holds what `--set` would. `data` is None for a
+    job that generates its own.
+    """
+    started = time.monotonic()
+    learner, source = _learner(method, job), Path(data or "")
+    chosen = learner.settings.choose(_with_library(settings, library, learner.job))
+    if minutes is not None and not 0 < minutes < math.inf:
+        raise StoryError(f"Nothing can be learnt in {minutes:g} minutes. Give --minutes above 0.")
+    if not 0 <= seed < 2**32:
+        raise StoryError(f"The seed {seed} is out of range. Give --seed from 0 to {2**32 - 1}.")
+    if data is None and not learner.makes_data:
+        raise StoryError(f"{method} learns the {learner.job} job from a data set. Give --data PATH.")
+    if data is not None:
+        _check_takes_data(learner.job)
+    if not source.exists():
+        raise StoryError(f"There is no file or folder at {source}. Check the path.")
+    require_models("Training")
+    from talewright.research.training.run import Run
+
+    name = "" if learner.makes_data else source.resolve().name
+    recipe = Recipe(job=learner.job, method=learner.name, data=name, seed=seed, settings=chosen.model_dump())
+    run = Run(recipe, Path(output), minutes, started)
+    return run.train(lambda: learner.fit(source, chosen, run), learner.save, resume=resume, force=force)
+
+
+def tune(
+    stories: StrPath,
+    output: StrPath,
+    *,
+    method: str = "default",
+    writer: StrPath | None = None,
+    minutes: float | None = None,
+    settings: Mapping[str, object] | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    force: bool = False,
+) -> Training:
+    """Teach a writer the voice of some stories, for `tell(adapter=output)`. Samples show the change."""
+    chosen = {
+        "sample_tokens": _SAMPLE_TOKENS,
+        **({"writer": fspath(writer)} if writer else {}),
+        **(settings or {}),
+    }
+    return train(
+        "lora" if method == "default" else method,
+        stories,
+        output,
+        job=_TUNING,
+        minutes=minutes,
+        settings=chosen,
+        seed=seed,
+        resume=resume,
+        force=force,
+    )
+
+
+def _with_library(
+    settings: Mapping[str, object] | None, library: StrPath | None, job: str
+) -> dict[str, object]:
+    if library and job != "recommend":
+        raise StoryError(f"The {job} job has no use for a library. Leave --library out.")
+    return {**(settings or {}), **({"library": fspath(library)} if library else {})}
+
+
+def _learner(method: str, job: str | None) -> Learner[Any, Any]:
+    candidates = [each for each in all_learners() if job in (None, each.job)]
+    if not candidates:
+        jobs = dict.fromkeys(each.job for each in all_learners())
+        raise StoryError(f'Nothing is trained for the job "{job}". Choose from: {", ".join(jobs)}.')
+    for learner in candidates:
+        if learner.name == method:
+            return learner
+    names = dict.fromkeys(each.name for each in candidates)
+    for_job = f" for the {job} job" if job else ""
+    raise StoryError(f'There is no method "{method}" to train{for_job}. Choose from: {", ".join(names)}.')
+
+
+def evaluate(
+    job: str,
+    method: str = "default",
+    data: StrPath | None = None,
+    *,
+    split: str | None = None,
+    limit: int | None = None,
+    model: StrPath | None = None,
+    settings: Mapping[str, object] | None = None,
+    plots: StrPath | None = None,
+    library: StrPath | None = None,
+) -> Evaluation:
+    """Score one method at one job.
+
+    Args:
+        job: Such as "triples" or "speakers".
+        method: One of the job's methods. The result gives the real name of "default".
+        data: A data set as its makers publish it.
+        split: The part of it to score.
+        limit: The most examples to score.
+        model: A trained model's folder, or the writer to score. Without it, the weights that are shipped.
+        settings: What `--set` would hold, for a job that has any.
+        plots: A folder for the detect job's curves and analyses.
+        library: For the recommend job: the books that a history in `data` is about.
+    """
+    chosen = next((known for known in all_jobs() if known.name == job), None)
+    if chosen is None:
+        raise StoryError(
+            f'There is no job called "{job}". Choose from: {", ".join(known.name for known in all_jobs())}.'
+        )
+    request = EvalRequest(
+        job,
+        method,
+        None if data is None else Path(data),
+        split,
+        limit,
+        None if model is None else fspath(model),
+        settings=_with_library(settings, library, job),
+        plots=None if plots is None else Path(plots),
+    )
+    request = _with_checkpoint(request, chosen)
+    _check(request, chosen)
+    started = time.perf_counter()
+    scores = chosen.score(request)
+    if scores.left_out and not scores.examples:
+        raise StoryError(
+            f"The model was trained on all {scores.left_out} examples. Give --data that it has not seen."
+        )
+    if not scores.examples:
+        raise StoryError(f"There is nothing for the {job} job to score. Check --data and --split.")
+    if not all(map(math.isfinite, scores.metrics.values())):
+        raise StoryError(
+            f"{model} gives scores that are not numbers, so it is damaged. Fetch or train it again."
+        )
+    return Evaluation(
+        job=job,
+        method=request.method,
+        split=split,
+        examples=scores.examples,
+        left_out=scores.left_out,
+        metrics={name: round(value, 4) for name, value in scores.metrics.items()},
+        intervals={name: (round(low, 4), round(high, 4)) for name, (low, high) in scores.intervals.items()},
+        seconds=round(time.perf_counter() - started, 2),
+    )
+
+
+def _is_trained(request: EvalRequest) -> bool:
+    return any((each.job, each.name) == (request.job, request.method) for each in all_learners())
+
+
+def _with_checkpoint(request: EvalRequest, job: Job) -> EvalRequest:
+    """Find the trial's model, the real name of its method, and what it was trained on."""
+    if request.model is None and request.method == "default":
+        request = replace(request, method=job.methods[0])
+    if request.model is None and request.method not in job.self_taught and _is_trained(request):
+        request = replace(request, model=str(shipped_folder(request.job, request.method)))
+    checkpoint = None if request.model is None else read_checkpoint(Path(request.model))
+    if checkpoint and checkpoint.recipe.job == request.job:
+        check_trained_by(str(request.model), checkpoint.recipe.method, request.method)
+        return replace(request, method=checkpoint.recipe.method, trained_on=frozenset(checkpoint.trained_on))
+    if checkpoint and checkpoint.recipe.job not in (_TUNING, job.models_of):
+        raise StoryError(
+            f"{request.model} was trained for the {checkpoint.recipe.job} job, not for {request.job}. "
+            "Give another --model."
+        )
+    if checkpoint and checkpoint.recipe.job == job.models_of:
+        request = replace(request, trained_on=frozenset(checkpoint.trained_on))
+    if request.method != "default":
+        return request
+    return replace(request, method=(request.model and job.method_of(request.model)) or job.methods[0])
+
+
+def _check(request: EvalRequest, job: Job) -> None:
+    if request.method not in job.methods:
+        raise StoryError(
+            f'The {job.name} job has no method "{request.method}". '
+            f"Choose from: default, {', '.join(job.methods)}."
+        )
+    if request.split is not None and request.split not in job.splits:
+        remedy = f"Choose from: {', '.join(job.splits)}." if job.splits else "Leave --split out."
+        raise StoryError(f'The {job.name} job has no split "{request.split}". {remedy}')
+    if request.model is not None and request.method not in job.takes_model and not _is_trained(request):
+        raise StoryError(
+            f"The {job.name} job's method {request.method} has no choice of model. Leave --model out."
+        )
+    if request.settings and not job.takes_settings:
+        raise StoryError(f"The {job.name} job has no settings. Leave --set out.")
+    if request.plots and not job.has_plots:
+        raise StoryError(f"The {job.name} job draws nothing. Leave --plots out.")
+    if request.limit is not None and request.limit < 1:
+        raise StoryError(f"A limit of {request.limit} leaves nothing to score. Give 1 or more.")
+    if request.data is not None and not request.data.exists():
+        raise StoryError(f"There is no file or folder at {request.data}. Check the path given to --data.")
+    if request.data is not None:
+        _check_takes_data(job.name)
+
+
+def _check_takes_data(job: str) -> None:
+    if any(each.makes_data for each in all_learners() if each.job == job):
+        raise StoryError(f"The {job} job makes its own scenes. Leave --data out.")

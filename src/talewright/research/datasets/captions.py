@@ -1,0 +1,118 @@
+"""Pictures with captions, as Flickr8k, Flickr30k, COCO and Conceptual Captions publish them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from talewright.errors import StoryError
+from talewright.files.tables import Record, is_table, parse_table, read_table
+from talewright.research.datasets.coco import coco_files, read_coco
+from talewright.research.datasets.texts import malformed, read_lines
+from talewright.vision.pictures import UNSPLIT, Album, Picture, files_under, split_named, split_of
+
+_TOKEN_FILE = re.compile(r"(?<!\.lemma)\.token(\.txt)?(\.gz)?$", re.IGNORECASE)
+_TOKEN_LINE = re.compile(r"(.+?)(?:\.1)?#\d+\s+([^\r]*)")
+_CONCEPTUAL_LINE = re.compile(r"(.*)\t\s*(https?://.*)")
+_SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?;:](?: |$)|'s\b|n't\b)")
+_COLUMNS = ("image", "caption")
+_TABLE_AS_TEXT = "captions.txt"  # As most copies of Flickr8k have it.
+
+_Row = tuple[str, Picture, str]
+"""A split, a picture and one of its captions."""
+
+
+class Captioned(NamedTuple):
+    picture: Picture
+    captions: tuple[str, ...]
+
+
+def read_captions(data: Path) -> dict[str, list[Captioned]]:
+    """Return the pictures of each split. `data` is the set's folder, or one file of captions in it."""
+    album = Album(data)
+    splits: dict[str, dict[Picture, list[str]]] = {}
+    for file in _caption_files(data):
+        for split, picture, caption in _rows(file, album, split_of(file, data)):
+            if text := _SPACE_BEFORE_MARK.sub("", " ".join(caption.split())):
+                splits.setdefault(split, {}).setdefault(picture, []).append(text)
+    if not splits:
+        raise StoryError(
+            f"{data} holds no captions. Give the folder of Flickr8k, COCO or Conceptual Captions, or a table "
+            "with the columns image and caption."
+        )
+    return {
+        split: [Captioned(picture, tuple(captions)) for picture, captions in pictures.items()]
+        for split, pictures in splits.items()
+    }
+
+
+def _caption_files(data: Path) -> list[Path]:
+    if not data.is_dir():
+        return [data]
+    files = files_under(data)
+    tokens = [file for file in files if _TOKEN_FILE.search(file.name)]
+    tables = [file for file in files if is_table(file) or file.name.lower() == _TABLE_AS_TEXT]
+    return tokens or coco_files(files, "captions") or list(filter(_has_captions, tables)) or tables
+
+
+def _has_captions(table: Path) -> bool:
+    """Other tables may lie in the folder."""
+    with suppress(StoryError):
+        return _is_conceptual(table) or bool(_table(table))
+    return "caption" in table.name.lower() or split_named(table.name) != UNSPLIT
+
+
+def _rows(file: Path, album: Album, split: str) -> Iterator[_Row]:
+    if _TOKEN_FILE.search(file.name):
+        yield from _flickr(file, album)
+    elif ".json" in file.suffixes:
+        coco = read_coco(file)
+        pictures = coco.pictures(album, file)
+        yield from ((split, pictures[each.image_id], each.caption) for each in coco.annotations)
+    elif _is_conceptual(file):
+        yield from _conceptual(file, album, split)
+    else:
+        for row in _table(file):
+            own = split_named(row["split"]) if row.get("split") else split
+            yield own, album.find(row["image"], near=file, split=own), row["caption"]
+
+
+def _table(file: Path) -> list[Record]:
+    if is_table(file):
+        return read_table(file, _COLUMNS)
+    return parse_table("\n".join(read_lines(file)), [_COLUMNS], str(file))[1]
+
+
+def _is_conceptual(file: Path) -> bool:
+    return ".tsv" in file.suffixes and bool(
+        _CONCEPTUAL_LINE.match(next(filter(str.strip, read_lines(file)), ""))
+    )
+
+
+def _flickr(file: Path, album: Album) -> Iterator[_Row]:
+    listed = {
+        name.strip(): split_named(listing.name)
+        for listing in sorted(file.parent.glob("*Images.txt"))
+        for name in read_lines(listing)
+    }
+    for number, line in enumerate(read_lines(file), 1):
+        if found := _TOKEN_LINE.fullmatch(line.strip()):
+            if found[1] in listed or not listed:
+                yield listed.get(found[1], UNSPLIT), album.find(found[1], near=file), found[2]
+        elif line.strip():
+            raise malformed(file, number, "a picture's name, #, a number, a tab and a caption")
+
+
+def _conceptual(file: Path, album: Album, split: str) -> Iterator[_Row]:
+    """The set gives only addresses. A picture is known by its row, from 0, or by the end of its address."""
+    folders = {split_named(each.name): each for each in file.parent.glob("*/")}
+    if split != UNSPLIT and folders.keys() - {UNSPLIT}:
+        if split not in folders:  # Its pictures were not fetched, and another split's have the same numbers.
+            return
+        album = Album(folders[split])
+    for row, line in enumerate(filter(str.strip, read_lines(file))):
+        if not (found := _CONCEPTUAL_LINE.match(line)):
+            raise malformed(file, row + 1, "a caption, a tab and a picture's address")
+        yield split, album.find(f"{row}.jpg", urlsplit(found[2].strip()).path), found[1]

@@ -1,0 +1,98 @@
+"""Pictures with one label each: a folder for each label, ImageNet's and miniImageNet's files, or boxes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from talewright.errors import StoryError, warn
+from talewright.files.photos import is_photo
+from talewright.files.tables import read_table
+from talewright.research.datasets.boxes import box_files, read_boxes
+from talewright.vision.pictures import UNSPLIT, Album, Picture, files_under, split_named
+
+_SYNSET = re.compile(r"n\d{8}")
+_SPLIT_FOLDER = re.compile(r"(train(ing)?|val(id(ation)?)?|dev|test(ing)?)([-_ ]?(set|images|\d+))?", re.I)
+_MINI_IMAGENET = ("train.csv", "val.csv", "test.csv")
+
+
+class Labelled(NamedTuple):
+    picture: Picture
+    label: str
+
+
+@cache
+def imagenet_classes() -> dict[str, str]:
+    """Return the name of each of the thousand synsets, in the order that pretrained models number them."""
+    lines = files(__package__).joinpath("imagenet.tsv").read_text(encoding="utf-8").splitlines()
+    return dict(line.split("\t") for line in lines if not line.startswith("#"))
+
+
+def spoken(label: str) -> str:
+    """Return "goldfish" for "n01443537" and for "goldfish, Carassius auratus"."""
+    return imagenet_classes().get(label, label).partition(", ")[0]
+
+
+def read_labelled(data: Path) -> dict[str, list[Labelled]]:
+    """Return the pictures of each split. In a set with boxes, each box is a picture."""
+    splits: dict[str, list[Labelled]] = {}
+    tables = [data / name for name in _MINI_IMAGENET if (data / name).is_file()]
+    is_boxed = not tables and box_files(data)
+    for split, example in _crops(data) if is_boxed else _listed(tables) if tables else _in_folders(data):
+        splits.setdefault(split, []).append(example)
+    if not splits:
+        raise StoryError(
+            f"{data} holds no labelled pictures. Give a folder with a folder of pictures for each label."
+        )
+    return splits
+
+
+def _crops(data: Path) -> Iterator[tuple[str, Labelled]]:
+    for split, part in read_boxes(data).items():
+        for boxed in part:
+            for thing in boxed.things:
+                if not thing.is_hard:
+                    yield split, Labelled(Picture(boxed.picture.file, thing.box), thing.label)
+
+
+def _listed(tables: list[Path]) -> Iterator[tuple[str, Labelled]]:
+    album = Album(tables[0].parent)
+    for table in tables:
+        for row in read_table(table, ("filename", "label")):
+            yield split_named(table.name), Labelled(album.find(row["filename"], near=table), row["label"])
+
+
+def _in_folders(data: Path) -> Iterator[tuple[str, Labelled]]:
+    files = {file: file.relative_to(data).parts[:-1] for file in files_under(data)}
+    parts = _split_folders(files)
+    for file, folders in files.items():
+        depth = next((at for at in range(1, len(folders) + 1) if folders[:at] in parts), 0)
+        split = split_named(folders[depth - 1]) if depth else UNSPLIT
+        folders = tuple(name for name in folders[depth:] if name.lower() != "images")
+        synset = _SYNSET.match(file.name)
+        label = folders[0] if folders else synset and synset[0]
+        if label and is_photo(file):
+            yield split, Labelled(Picture(file), label)
+        elif folders and file.suffix.lower() not in (".txt", ".db", ".ini", ".xml"):
+            warn(f"{file} is not a JPEG, PNG, WebP or HEIC picture. It is left out.")
+
+
+def _split_folders(files: Mapping[Path, tuple[str, ...]]) -> set[tuple[str, ...]]:
+    """A folder of trains is a label. It is a split if it has labels below it, or is beside one that has."""
+    named = {
+        f[:at]
+        for f in set(files.values())
+        for at in range(1, len(f) + 1)
+        if split_named(f[at - 1]) != UNSPLIT
+    }
+    above_labels = {
+        folders[:at]
+        for file, folders in files.items()
+        for at in range(1, len(folders) + bool(_SYNSET.match(file.name)))
+    }
+    siblings = Counter(each[:-1] for each in named)
+    homes = {e[:-1] for e in named & above_labels if siblings[e[:-1]] > 1 or _SPLIT_FOLDER.fullmatch(e[-1])}
+    return {each for each in named if each[:-1] in homes}

@@ -1,0 +1,52 @@
+"""The coherence job: `check`'s score, and perplexity alone, against people's ratings."""
+
+from collections.abc import Sequence
+
+from talewright.checking.second_reader import METHODS, SecondReader
+from talewright.errors import StoryError
+from talewright.files.drafts import parse_draft
+from talewright.research.datasets.ratings import read_rated
+from talewright.research.job import EvalRequest, Job
+from talewright.research.jobs.reading.halves import HALVES, is_scored
+from talewright.research.metrics.intervals import spearman_interval
+from talewright.research.metrics.scores import Scores
+from talewright.runtime.engines import DEFAULT_WRITER
+from talewright.runtime.progress import progress
+from talewright.runtime.scoring import open_scorer
+from talewright.story.fingerprints import plain_words
+
+
+def _marks(stories: Sequence[str], request: EvalRequest) -> list[float]:
+    if request.method == "perplexity":
+        with open_scorer(request.model or DEFAULT_WRITER) as scorer:
+            return [-each.mean for each in scorer.surprises([("", story) for story in stories])]
+    marks = []
+    with SecondReader(request.method, request.model) as reader, progress("Checking", len(stories)) as advance:
+        for story in stories:
+            marks.append(reader.read(parse_draft(story).pages).score)
+            advance(1)
+    return marks
+
+
+def _score(request: EvalRequest) -> Scores:
+    from scipy.stats import kendalltau, spearmanr
+
+    rated = read_rated(request.required_data("a file of rated stories, such as UNION's ant_data.txt"))
+    rated = [each for each in rated if is_scored(plain_words(each.story), request.split)][: request.limit]
+    ratings = [each.rating for each in rated]
+    if len(set(ratings)) < 2:
+        raise StoryError(
+            "A correlation needs stories with different ratings. Check --data, --split and --limit."
+        )
+    marks = _marks([each.story for each in rated], request)
+    if len(set(marks)) < 2:
+        return Scores(len(rated), {"spearman": 0, "kendall_tau": 0})
+    metrics = {
+        "spearman": float(spearmanr(marks, ratings).statistic),
+        "kendall_tau": float(kendalltau(marks, ratings).statistic),
+    }
+    interval = spearman_interval(marks, ratings)
+    return Scores(len(rated), metrics, {"spearman": interval} if interval else {})
+
+
+JOBS = [Job("coherence", (*METHODS, "perplexity"), _score, HALVES, takes_model=(*METHODS[1:], "perplexity"))]

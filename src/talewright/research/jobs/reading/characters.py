@@ -1,0 +1,128 @@
+"""The named cast and the speakers, against LitBank's coreference and quotations."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from talewright.errors import StoryError
+from talewright.reading.analysis import analyse
+from talewright.reading.characters.entities import Entity
+from talewright.research.datasets import litbank
+from talewright.research.datasets.litbank import GoldMention, Range
+from talewright.research.job import EvalRequest
+from talewright.research.jobs.reading.halves import litbank_documents
+from talewright.research.metrics.scores import Tally
+from talewright.runtime.parser import load_stock_parser
+
+# A character, as the offset of the last letter of each word or name that stands for them.
+Places = list[int]
+
+
+class Attribution(NamedTuple):
+    range: Range
+    speaker: Places
+
+
+def tally_cast(request: EvalRequest) -> Iterator[Tally]:
+    """Yield a tally for each document.
+
+    A character is right if one of their names lies in a name of a gold character whom no other has claimed,
+    so splitting one in two costs precision, and merging two costs recall.
+    """
+    root, documents = litbank_documents(request, "coref")
+    for document in documents:
+        passage, mentions = litbank.read_mentions(root, document)
+        names = [mention for mention in mentions if mention.is_person and mention.is_name]
+        unclaimed = {mention.entity for mention in names}
+        wanted = len(unclaimed)
+        cast = CAST_METHODS[request.method](passage.text)
+        for places in sorted(cast, key=len, reverse=True):
+            unclaimed.discard(_identify(places, [name for name in names if name.entity in unclaimed]) or "")
+        yield Tally(document, wanted - len(unclaimed), len(cast), wanted)
+
+
+def tally_speakers(request: EvalRequest) -> Iterator[Tally]:
+    """Yield a tally for each gold quotation. One that is not found, or is given no speaker, is wrong."""
+    root, documents = litbank_documents(request, "quotations")
+    for document in documents:
+        passage, quotes = litbank.read_quotes(root, document)
+        annotated, mentions = litbank.read_mentions(root, document)
+        if annotated.text != passage.text:
+            raise StoryError(f"{document} has different texts in coref and quotations. Get LitBank again.")
+        found = SPEAKER_METHODS[request.method](passage.text) if quotes else []
+        for quote in quotes:
+            best = max(found, key=lambda one: _overlap(one.range, quote.range), default=None)
+            speaker = (
+                _identify(best.speaker, mentions) if best and _overlap(best.range, quote.range) > 0 else None
+            )
+            yield Tally(document, int(speaker == quote.speaker))
+
+
+def _overlap(one: Range, other: Range) -> int:
+    return min(one[1], other[1]) - max(one[0], other[0])
+
+
+def _identify(places: Places, mentions: Sequence[GoldMention]) -> str | None:
+    """Return the gold entity that most of the places refer to, each by the smallest mention around it."""
+    votes: Counter[str] = Counter()
+    for place in places:
+        if around := [mention for mention in mentions if mention.range[0] <= place < mention.range[1]]:
+            votes[min(around, key=lambda mention: mention.range[1] - mention.range[0]).entity] += 1
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def _places(entity: Entity) -> Places:
+    """Return what a reader of the cast would know them by: their names, else their nouns, else "I"."""
+    names = [word for word in entity.mentions if word.is_name]
+    nouns = [word for word in entity.mentions if word.is_noun]
+    return [word.end - 1 for word in names or nouns or (entity.mentions if entity.is_narrator else ())]
+
+
+def cast_by_name_evidence(text: str) -> list[Places]:
+    return [_places(entity) for entity in analyse([text]).cast if entity.names]
+
+
+def speakers_by_turn_taking(text: str) -> list[Attribution]:
+    return [
+        Attribution(
+            (speech.start, speech.end), _places(speech.speaker.individuals()[0]) if speech.speaker else []
+        )
+        for speech in analyse([text]).speeches
+    ]
+
+
+def cast_naively(text: str) -> list[Places]:
+    """Each different string that stock spaCy calls a person."""
+    cast = defaultdict(list)
+    for name, place in _stock_people(text):
+        cast[name].append(place)
+    return list(cast.values())
+
+
+def speakers_naively(text: str) -> list[Attribution]:
+    """The nearest person that stock spaCy finds outside quotation marks."""
+    quotes = [match.span() for match in re.finditer(r'“[^“”]*”|"[^"]*"|‘[^‘]*?’(?!\w)', text)]
+    people = [
+        place for _, place in _stock_people(text) if not any(start <= place < end for start, end in quotes)
+    ]
+    return [
+        Attribution((start, end), sorted(people, key=lambda place: max(start - place, place - end))[:1])
+        for start, end in quotes
+    ]
+
+
+def _stock_people(text: str) -> list[tuple[str, int]]:
+    names = (entity for entity in load_stock_parser()(text).ents if entity.label_ == "PERSON")
+    bare = (name[:-1] if name[-1].tag_ == "POS" and len(name) > 1 else name for name in names)
+    return [(name.text, name.end_char - 1) for name in bare]
+
+
+CAST_METHODS: dict[str, Callable[[str], list[Places]]] = {
+    "name-evidence": cast_by_name_evidence,
+    "naive": cast_naively,
+}
+SPEAKER_METHODS: dict[str, Callable[[str], list[Attribution]]] = {
+    "turn-taking": speakers_by_turn_taking,
+    "naive": speakers_naively,
+}

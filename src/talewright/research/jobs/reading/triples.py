@@ -1,0 +1,99 @@
+"""Subject, verb and object, against a treebank's trees.
+
+The gold triples follow one plain rule, which shares no code with reading. Each VERB but "be" that has a
+subject, or is conjoined to one that has, gives (subject, verb, object or None). A passive's subject is
+its object, and its agent its subject. Conjoined arguments give a triple each. An argument is its head
+word, or the last word of a name, in lower case.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, product
+
+from talewright.reading.analysis import analyse
+from talewright.reading.syntax.words import Word
+from talewright.research.datasets.conllu import Node, Tree, read_treebank
+from talewright.research.job import EvalRequest
+from talewright.research.jobs.reading.halves import is_scored
+from talewright.research.metrics.scores import Tally
+from talewright.runtime.parser import load_stock_parser
+
+Triple = tuple[str | None, str, str | None]
+PARTS = ("train", "dev", "test")
+
+
+def tally(request: EvalRequest) -> Iterator[Tally]:
+    """Yield a tally for each sentence."""
+    path = request.required_data("a Universal Dependencies treebank")
+    all_trees = read_treebank(path, request.split if request.split in PARTS else None)
+    for document, group in groupby(all_trees, key=lambda tree: tree.document):
+        if not is_scored(document, request.split):
+            continue
+        trees = list(group)
+        for tree, triples in zip(trees, METHODS[request.method]([tree.text for tree in trees]), strict=True):
+            found, wanted = Counter(triples), Counter(gold_triples(tree))
+            yield Tally(document, (found & wanted).total(), found.total(), wanted.total())
+
+
+def gold_triples(tree: Tree) -> Iterator[Triple]:
+    nodes = {node.id: node for node in tree.nodes}
+    under: defaultdict[tuple[int, str], list[Node]] = defaultdict(list)
+    for node in tree.nodes:
+        under[node.head, node.relation].append(node)
+
+    def arguments(head: Node, relation: str) -> list[str | None]:
+        heads = [one for first in under[head.id, relation] for one in (first, *under[first.id, "conj"])]
+        return [[one, *under[one.id, "flat"], *under[one.id, "flat:name"]][-1].form.lower() for one in heads]
+
+    for verb in tree.nodes:
+        if verb.part != "VERB" or verb.lemma == "be":
+            continue
+        has_own = under[verb.id, "nsubj"] or under[verb.id, "nsubj:pass"]
+        holder = nodes.get(verb.head, verb) if verb.relation == "conj" and not has_own else verb
+        topics = arguments(holder, "nsubj") or arguments(holder, "nsubj:pass")
+        shares_passive = (
+            under[holder.id, "nsubj:pass"] and not under[verb.id, "obj"] and not under[verb.id, "aux"]
+        )
+        if under[verb.id, "nsubj:pass"] or under[verb.id, "aux:pass"] or shares_passive:
+            subjects, objects = arguments(verb, "obl:agent"), topics
+        else:
+            subjects, objects = topics, arguments(verb, "obj")
+        if topics:
+            yield from product(subjects or [None], [verb.form.lower()], objects or [None])
+
+
+def by_clause_rules(sentences: Sequence[str]) -> list[list[Triple]]:
+    """The clauses that reading makes its events from, before pronouns are resolved."""
+    triples: list[list[Triple]] = [[] for _ in sentences]
+    for verb, clause in analyse(sentences).clauses.items():
+        if clause.stated and verb.lemma != "be" and not clause.is_state:
+            triples[verb.line.page] += product(_heads(clause.subjects), [verb.lower], _heads(clause.objects))
+    return triples
+
+
+def _heads(words: list[Word]) -> list[str | None]:
+    return [word.lower.split()[-1] for word in words] or [None]
+
+
+def naively(sentences: Sequence[str]) -> list[list[Triple]]:
+    """Each verb's own subject and direct object, from stock spaCy."""
+    return [
+        [
+            (
+                subject.lower_,
+                verb.lower_,
+                next((child.lower_ for child in verb.children if child.dep_ == "dobj"), None),
+            )
+            for verb in doc
+            if verb.pos_ == "VERB" and verb.lemma_ != "be"
+            for subject in verb.children
+            if subject.dep_ == "nsubj"
+        ]
+        for doc in load_stock_parser().pipe(sentences, disable=["ner"])
+    ]
+
+
+METHODS: dict[str, Callable[[Sequence[str]], list[list[Triple]]]] = {
+    "clause-rules": by_clause_rules,
+    "naive": naively,
+}

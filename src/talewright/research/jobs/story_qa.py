@@ -1,0 +1,84 @@
+"""The story-qa job: FairytaleQA's questions, answered as `ask` answers them."""
+
+from collections.abc import Sequence
+from statistics import mean
+from typing import Literal
+
+from talewright.errors import StoryError
+from talewright.questions.answers import NOT_TOLD, Answer
+from talewright.questions.text.passages import lines_of
+from talewright.questions.text.readers import METHODS, Query, Reader, reader_for
+from talewright.research.datasets.fairytaleqa import Question, Tale, read_questions
+from talewright.research.job import EvalRequest, Job
+from talewright.research.metrics.answers import token_f1
+from talewright.research.metrics.scores import Scores, rates, totalled
+from talewright.research.training.settings import Choices
+from talewright.story.fingerprints import fingerprint
+
+
+class _Context(Choices, frozen=True):
+    context: Literal["marked", "story", "other"] = "marked"
+    """The sections that hold the answer, the whole story, or the whole of another, which does not tell."""
+
+
+def _score(request: EvalRequest) -> Scores:
+    context = _Context.choose(request.settings).context
+    found = read_questions(request.required_data("FairytaleQA's folder"), request.split)
+    # So that a --limit takes from every tale.
+    questions = sorted(found, key=lambda each: fingerprint(each.text))[: request.limit]
+    tales = list(dict.fromkeys(each.tale for each in found))
+    following: dict[Tale, Tale] = dict(zip(tales, tales[1:] + tales[:1], strict=True))
+
+    def query(each: Question) -> Query:
+        texts = {"marked": each.marked, "story": each.tale.sections, "other": following[each.tale].sections}
+        return Query(each.text, lines_of(enumerate(texts[context], 1)))
+
+    with reader_for(request.method, request.model)() as reader:
+        queries = list(map(query, questions))
+        answers = (
+            [_or_refused(reader, each) for each in queries]
+            if request.method == "rn"
+            else reader.answers(queries)
+        )
+    ratios = totalled(
+        (metric, question.tale.title, (mark, 1))
+        for question, answer in zip(questions, answers, strict=True)
+        for metric, mark in _marks(question, answer, context).items()
+    )
+    return rates(len(questions), dict(sorted(ratios.items())))
+
+
+def _or_refused(reader: Reader, query: Query) -> Answer:
+    try:
+        return reader.answers([query])[0]
+    except StoryError:
+        return NOT_TOLD
+
+
+def _marks(question: Question, answer: Answer, context: str) -> dict[str, float]:
+    marks = {"not_told": float(not answer.evidence)}
+    if context == "other":
+        return marks
+    scores = [token_f1(answer.answer, each) if answer.evidence else 0.0 for each in question.answers]
+    marks |= {"f1": max(scores), "f1_one_person": mean(scores)}
+    marks["f1_explicit" if question.is_explicit else "f1_implicit"] = max(scores)
+    if context == "story" and answer.evidence:
+        marks["evidence_marked"] = _is_in(answer.evidence, question.marked)
+    return marks
+
+
+def _is_in(sentences: Sequence[str], sections: Sequence[str]) -> bool:
+    return any(sentence in " ".join(section.split()) for sentence in sentences for section in sections)
+
+
+JOBS = [
+    Job(
+        "story-qa",
+        METHODS,
+        _score,
+        ("test", "validation", "train"),
+        takes_model=METHODS,
+        models_of="babi",
+        takes_settings=True,
+    )
+]

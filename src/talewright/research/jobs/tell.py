@@ -1,0 +1,69 @@
+"""The tell job: do the books have the pages, premise, cast and reading level that were asked for?"""
+
+import re
+from collections.abc import Sequence
+from contextlib import closing
+
+from talewright.files.tables import read_table
+from talewright.research.job import EvalRequest, Job
+from talewright.research.metrics.scores import Scores, rates
+from talewright.runtime.engines import is_adapter, open_engine
+from talewright.writing import write_story
+from talewright.writing.brief import Brief
+from talewright.writing.critic import Critic
+from talewright.writing.methods import METHODS
+from talewright.writing.orders import checked_brief
+from talewright.writing.readability import grade
+from talewright.writing.words import likeness, share_kept
+
+_WHOLE_SENTENCES = re.compile(r"""\W*[^\Wa-z].*[.!?]["”']?""", re.DOTALL)
+_INTRODUCTION = re.compile(r"\b(?:named|called) ([A-Z]\w+)(?!['’\w])")
+_REPEAT = 0.6
+_PREMISE_KEPT = 2 / 3
+
+
+def judge(pages: Sequence[str], brief: Brief) -> dict[str, tuple[float, float]]:
+    """Return each metric's part for one book, as how many out of how many."""
+    text = "\n\n".join(pages)
+    whole = len(pages) == brief.pages and all(map(_WHOLE_SENTENCES.fullmatch, pages))
+    return {
+        "pages_whole": (whole, 1),
+        "premise_kept": (share_kept(brief.premise, text) >= _PREMISE_KEPT, 1),
+        "cast_present": (all(character.name in text for character in brief.cast), 1),
+        "pages_repeated": (sum(_repeats(page, pages[:at]) for at, page in enumerate(pages)), len(pages)),
+        "grade_met": (grade(text) <= brief.top_grade, 1),
+    }
+
+
+def _repeats(page: str, earlier: Sequence[str]) -> bool:
+    known = set(re.findall(r"\w+", " ".join(earlier)))
+    introduces_again = known.intersection(_INTRODUCTION.findall(page))
+    return bool(introduces_again) or any(likeness(page, other) >= _REPEAT for other in earlier)
+
+
+def _score(request: EvalRequest) -> Scores:
+    rows = read_table(
+        request.required_data("a table with the columns premise, cast, age and pages"), ["premise"]
+    )
+    half = len(rows) // 2
+    chosen = {"development": rows[:half], "held-out": rows[half:]}.get(request.split or "", rows)
+    briefs = [checked_brief(row) for row in chosen[: request.limit]]
+    tuned = request.model is not None and is_adapter(request.model)
+    engine = open_engine(adapter=request.model) if tuned else open_engine(request.model)
+    with closing(engine), Critic() as critic:
+        books = [
+            judge(write_story(engine, each, request.method, critic=critic).pages, each) for each in briefs
+        ]
+    return rates(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})
+
+
+JOBS = [
+    Job(
+        "tell",
+        METHODS,
+        _score,
+        ("held-out", "development", "all"),
+        takes_model=METHODS,
+        method_of=lambda model: "draft",
+    )
+]

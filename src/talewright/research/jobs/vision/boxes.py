@@ -1,0 +1,93 @@
+"""The detect and localise jobs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from talewright.errors import StoryError, warn
+from talewright.papers.rcnn.model import CACHE, Rcnn
+from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
+from talewright.research.job import EvalRequest
+from talewright.research.jobs.vision.examples import by_photo, chosen
+from talewright.research.metrics.detections import ENOUGH_OVERLAP, detection_scores
+from talewright.research.metrics.scores import Scores
+from talewright.runtime.arrays import ArrayCache
+from talewright.runtime.batches import tracked
+from talewright.vision.boxes import Detection, areas, best_overlaps, boxes_of
+from talewright.vision.methods import open_detector
+from talewright.vision.things import Detector, plain_name, usual_name
+
+_GUESSES = {"accuracy": 1, "top5": 5}
+_TIGHT_OVERLAP = 0.7
+
+
+def score(request: EvalRequest) -> Scores:
+    splits = read_boxes(request.required_data("a folder with VOC's XML or COCO's JSON"))
+    examples, left_out = chosen(request, splits, lambda each: each.picture)
+    examples = within_pictures(examples)
+    if not (labels := {thing.label for each in examples for thing in each.things if not thing.is_hard}):
+        return Scores(0, {}, left_out=left_out * (not examples))
+    detector = open_detector(request.method, request.model, request.settings)
+    if isinstance(detector, Rcnn):
+        detector.cache = ArrayCache(CACHE)
+    found = _found(detector, examples, _renaming(detector, labels))
+    if request.job == "localise":
+        return _localised(examples, found, left_out)
+    scores = detection_scores(found, [each.things for each in examples])
+    if request.plots:
+        from talewright.research.jobs.vision.plots import plot_all
+
+        plot_all(request.plots, detector, examples, found)
+    recall = _proposal_recall(detector, examples) if isinstance(detector, Rcnn) else Scores(0, {})
+    metrics, intervals = {**scores.metrics, **recall.metrics}, {**scores.intervals, **recall.intervals}
+    return replace(scores, metrics=metrics, intervals=intervals, left_out=left_out)
+
+
+def _renaming(detector: Detector, labels: set[str]) -> dict[str, str]:
+    """Return the data's name for each of the detector's labels that it has."""
+    names: dict[str, str] = {}
+    # Synonyms only pair what is left, since a model of one's own may tell a van from a truck.
+    for key in (plain_name, usual_name):
+        theirs = {key(label): label for label in sorted(labels - {*names.values()})}
+        names = {own: theirs[key(own)] for own in detector.labels if key(own) in theirs} | names
+    unknown = sorted(labels - {*names.values()})
+    if len(unknown) == len(labels):
+        raise StoryError(
+            f'The model knows none of these labels, such as "{unknown[0]}". Teach it them with '
+            "`talewright train rcnn` or `talewright train overfeat`, and give --model DIR."
+        )
+    if unknown:
+        warn(f"The model has no class for {', '.join(unknown[:10])}, so those count as missed.")
+    return names
+
+
+def _found(detector: Detector, examples: Sequence[Boxed], names: dict[str, str]) -> list[list[Detection]]:
+    return [
+        [found._replace(label=names.get(found.label, found.label)) for found in detector.find(each.picture)]
+        for each in tracked("Finding things", examples)
+    ]
+
+
+def _localised(examples: Sequence[Boxed], found: Sequence[Sequence[Detection]], left_out: int) -> Scores:
+    """As at ILSVRC, a picture has one label, here its largest thing's, and any box of that will do."""
+    pictures, hits = [], {name: list[bool]() for name in _GUESSES}
+    for each, guesses in zip(examples, found, strict=True):
+        if things := [thing for thing in each.things if not thing.is_hard]:
+            label = things[areas(boxes_of(things)).argmax()].label
+            overlaps, _ = best_overlaps(boxes_of(guesses), boxes_of(e for e in things if e.label == label))
+            are_right = [
+                e.label == label and o >= ENOUGH_OVERLAP for e, o in zip(guesses, overlaps, strict=True)
+            ]
+            pictures.append(each.picture)
+            for name, count in _GUESSES.items():
+                hits[name].append(any(are_right[:count]))
+    return by_photo(pictures, hits, left_out)
+
+
+def _proposal_recall(model: Rcnn, examples: Sequence[Boxed]) -> Scores:
+    pictures, overlaps = [], []
+    for each in examples:
+        things = boxes_of(thing for thing in each.things if not thing.is_hard)
+        overlaps += best_overlaps(things, model.regions(each.picture))[0].tolist()
+        pictures += [each.picture] * len(things)
+    bars = {"proposal_recall": ENOUGH_OVERLAP, "proposal_recall70": _TIGHT_OVERLAP}
+    return by_photo(pictures, {name: [each >= bar for each in overlaps] for name, bar in bars.items()}, 0)

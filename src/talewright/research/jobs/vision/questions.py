@@ -1,0 +1,80 @@
+"""The vqa job."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from talewright.errors import StoryError
+from talewright.papers.frozen.prompts import question_prompt
+from talewright.papers.frozen.replying import FrozenCaptioner
+from talewright.research.datasets.vqa import Question, read_questions
+from talewright.research.job import EvalRequest
+from talewright.research.jobs.vision.examples import by_photo, chosen
+from talewright.research.metrics.answers import normalised
+from talewright.research.metrics.scores import Scores
+from talewright.runtime.batches import tracked
+from talewright.vision.few_shot.settings import QuestionSettings
+from talewright.vision.methods import open_answerer, open_frozen
+from talewright.vision.pictures import part_to_score, readable
+
+_KINDS = {"yes/no": "yes_no", "number": "number", "other": "other"}
+_MOST_TO_DRAW_FROM = 500
+
+
+def score(request: EvalRequest) -> Scores:
+    settings = QuestionSettings.choose(request.settings)
+    if request.method == "vlm" and request.settings:
+        raise StoryError(
+            "Shots and induction are for Frozen's prompts. Leave --set out, or give --model DIR."
+        )
+    splits = read_questions(request.required_data("the folder of VQA v2 or OK-VQA"))
+    questions, left_out = chosen(request, splits, lambda each: each.picture)
+    if not questions:
+        return Scores(0, {}, left_out=left_out)
+    if request.method == "vlm":
+        answers = _by_vlm(questions, request)
+    else:
+        answers = _by_frozen(
+            questions, splits.get("train") or part_to_score(splits, "all"), request, settings
+        )
+    credits = [each.credits.get(normalised(said), 0) for each, said in zip(questions, answers, strict=True)]
+    values = {"accuracy": credits} | {
+        name: [credit if each.kind == kind else None for each, credit in zip(questions, credits, strict=True)]
+        for kind, name in _KINDS.items()
+    }
+    scores = by_photo([each.picture for each in questions], values, left_out)
+    return replace(scores, metrics={**scores.metrics, "chance": _best_constant(questions)})
+
+
+def _best_constant(questions: Sequence[Question]) -> float:
+    """Return the score of giving every question the one answer that does best."""
+    totals: Counter[str] = Counter()
+    for each in questions:
+        totals.update(each.credits)
+    return max(totals.values(), default=0) / len(questions)
+
+
+def _by_vlm(questions: Sequence[Question], request: EvalRequest) -> list[str]:
+    answerer = open_answerer("vlm", request.model)
+    return [answerer.answer(each.picture, each.text) for each in tracked("Answering", questions)]
+
+
+def _by_frozen(
+    questions: Sequence[Question], pool: Sequence[Question], request: EvalRequest, settings: QuestionSettings
+) -> list[str]:
+    """The shots are of other photos, and from the training split if there is one."""
+    chance = random.Random(settings.seed)
+    pool = chance.sample(pool, min(len(pool), _MOST_TO_DRAW_FROM if settings.shots else 0))
+    pool, prompts = readable(pool, lambda each: each.picture), []
+    for asked in questions:
+        others = [each for each in pool if each.picture.name != asked.picture.name]
+        if len(others) < settings.shots:
+            raise StoryError(f"There are only {len(others)} questions about other photos. Set fewer shots.")
+        shots = [
+            (each.picture, each.text, each.best_answer) for each in chance.sample(others, settings.shots)
+        ]
+        prompts.append(question_prompt(asked.picture, asked.text, shots, induction=settings.induction))
+    model = open_frozen(request.method, request.model)
+    model.study(prompts)
+    return FrozenCaptioner(model).answers(prompts)

@@ -1,0 +1,58 @@
+"""Reading checkpoints of format 1, whose weights and model.json keys have other names.
+
+The folder on disk is never changed. Each TOML file here lists renames for some methods:
+
+    [[rename]]
+    methods = ["classify/swin", "detect/*"]  # JOB/METHOD patterns
+    weights = { "attention.ask" = "attn.qkv" }  # A run of dotted parts anywhere in a weight's name
+    config = { "shape.widening" = "mlp_ratio" }  # A key's old path from the top, and its new name
+
+Patterns are matched against the old names, so their order does not matter. Lists add nothing to a path.
+"""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from importlib.resources import files
+from typing import Any, TypeVar
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Renames:
+    weights: dict[str, str] = field(default_factory=dict)
+    config: dict[str, str] = field(default_factory=dict)
+
+    def of_weights(self, weights: Mapping[str, Value]) -> dict[str, Value]:
+        if not self.weights:
+            return dict(weights)
+        longest_first = "|".join(map(re.escape, sorted(self.weights, key=len, reverse=True)))
+        pattern = re.compile(rf"(?<![^.])(?:{longest_first})(?![^.])")
+        return {pattern.sub(lambda old: self.weights[old[0]], name): each for name, each in weights.items()}
+
+    def of_config(self, data: Any, path: str = "") -> Any:
+        if not any(old.startswith(path) for old in self.config):
+            return data
+        if isinstance(data, list):
+            return [self.of_config(each, path) for each in data]
+        if not isinstance(data, dict):
+            return data
+        return {
+            self.config.get(path + key, key): self.of_config(value, f"{path}{key}.")
+            for key, value in data.items()
+        }
+
+
+def renames_from(format: int, job: str, method: str) -> Renames:
+    """Return the renames that bring a checkpoint of this format up to date."""
+    renames = Renames()
+    tables = [file for file in files(__package__).iterdir() if file.name.endswith(".toml")]
+    for file in tables if format == 1 else ():
+        for entry in tomllib.loads(file.read_text(encoding="utf-8"))["rename"]:
+            if any(fnmatchcase(f"{job}/{method}", pattern) for pattern in entry["methods"]):
+                renames.weights.update(entry.get("weights", {}))
+                renames.config.update(entry.get("config", {}))
+    return renames

@@ -1,0 +1,1 @@
+"""Pictures in; captions, labels, masks and cut-outs out."""

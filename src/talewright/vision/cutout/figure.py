@@ -1,0 +1,155 @@
+"""From a photo to the figure in it: its shape and its colours."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from talewright.errors import warn
+from talewright.files.photos import Photo
+from talewright.vision.cutout.ink import choose_drawing, find_ink
+from talewright.vision.cutout.paper import find_paper
+from talewright.vision.cutout.pixels import (
+    Pixels,
+    above,
+    at_working_size,
+    closed,
+    darkness,
+    divided,
+    hull,
+    length,
+    multiplied,
+    opened,
+    resized,
+    scaled,
+    share,
+    square,
+    without,
+)
+from talewright.vision.cutout.ruling import find_ruling
+from talewright.vision.cutout.silhouette import MARGIN, find_silhouette
+
+Window = tuple[slice, slice]
+
+SHARPEST = 900
+"""The most pixels kept along a figure's longer side: over 300 to the inch on a printed page."""
+_LEGIBLE = 110
+
+
+class NoDrawing(Exception):
+    """Its message completes "Found no drawing: ..."."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    mask: Pixels
+    """The whole photo, at the working size."""
+    window: Window
+    """The part of the mask that `colours` covers."""
+    colours: Pixels
+    """sRGB on white, at its own resolution."""
+
+
+def find_figure(photo: Photo) -> Figure:
+    longer, shorter = sorted(photo.pixels.shape[:2], reverse=True)
+    if shorter < 16 or longer > 20 * shorter:
+        raise NoDrawing("the picture is too small or too narrow")
+    if photo.pixels.shape[2] == 4:
+        alpha = cv2.extractChannel(photo.pixels, 3)
+        photo = Photo(_on_white(cv2.cvtColor(photo.pixels, cv2.COLOR_RGBA2RGB), alpha), photo.profile)
+        opaque = above(at_working_size(alpha), 100)
+        if figure := _already_cut_out(photo, opaque):
+            return figure
+    return _on_paper(photo)
+
+
+def _on_paper(photo: Photo) -> Figure:
+    working = at_working_size(photo.pixels)
+    paper = find_paper(working)
+    if paper is None:
+        raise NoDrawing("no paper shows around its subject")
+    page = divided(working, paper.light)
+    ruling = find_ruling(page, paper.sheet)
+    if ruling is not None:
+        page = divided(page, ruling)
+    ink = choose_drawing(find_ink(page, paper), paper.sheet)
+    mask = None if ink is None else _silhouette(ink, page)
+    if ink is None or mask is None or not mask.any():
+        raise NoDrawing("the page looks blank")
+
+    if cv2.countNonZero(without(mask, cv2.erode(paper.sheet, square(5), borderValue=0))) > 0.15 * length(
+        mask
+    ):
+        warn(
+            "The drawing runs off the photo or the sheet, so it may be cut short or joined to a shadow. "
+            "For a cleaner figure, leave some paper showing all round it."
+        )
+
+    window = around(mask)
+    colours = _close_up(max(photo.pixels, working, key=len), window, mask.shape)
+    colours = divided(colours, resized(paper.light[window], colours.shape))
+    if ruling is not None:
+        # Paint may hide the ruling, so never lighten a pixel beyond those around it.
+        unruled = divided(colours, resized(ruling[window], colours.shape))
+        colours = cv2.min(unruled, closed(colours, square(5)))
+    drawn = resized(cv2.blur(cv2.dilate(ink[window], square(3)), (3, 3)), colours.shape)
+    colours = _on_white(colours, drawn, strength=_pencil_boost(page[window], ink[window], mask[window]))
+    return Figure(mask, window, Photo(colours, photo.profile).in_srgb())
+
+
+def _pencil_boost(page: Pixels, ink: Pixels, mask: Pixels) -> float:
+    """Return how much to darken a drawing that is only faint grey lines, which would not show in print."""
+    if share(ink, mask) > 0.25:
+        return 1
+    strokes = 255 - page[ink > 0]
+    if np.quantile(np.ptp(strokes, axis=1), 0.9) > 25:
+        return 1
+    return float(np.clip(_LEGIBLE / max(np.quantile(strokes, 0.9), 1), 1, 2.5))
+
+
+def _already_cut_out(photo: Photo, opaque: Pixels) -> Figure | None:
+    """Trust a picture's own transparency, unless what is opaque is a whole sheet."""
+    if not opaque.any():
+        raise NoDrawing("the picture is wholly transparent")
+    page = resized(photo.pixels, opaque.shape)
+    area = cv2.countNonZero(opaque)
+    oblong = np.prod(cv2.minAreaRect(hull(opaque))[1])
+    if area > 0.95 * opaque.size or (area > 0.95 * oblong and share(above(darkness(page), 90), opaque) < 0.6):
+        return None
+    is_line_art = share(opened(opaque, square(21)), opaque) < 0.5
+    mask = opaque | _silhouette(opaque, page) if is_line_art else opaque
+    window = around(mask)
+    return Figure(mask, window, Photo(_close_up(photo.pixels, window, mask.shape), photo.profile).in_srgb())
+
+
+def _silhouette(ink: Pixels, page: Pixels) -> Pixels:
+    left, top, width, height = cv2.boundingRect(ink)
+    window, size = np.s_[top : top + height, left : left + width], max(width, height)
+    margin = int(MARGIN * size) + 4
+    marks, colours = (
+        cv2.copyMakeBorder(layer[window], margin, margin, margin, margin, cv2.BORDER_CONSTANT)
+        for layer in (ink, page)
+    )
+    mask = np.zeros_like(ink)
+    mask[window] = find_silhouette(marks, colours, size)[margin:-margin, margin:-margin]
+    return mask
+
+
+def around(mask: Pixels) -> Window:
+    left, top, width, height = cv2.boundingRect(mask)
+    return np.s_[top : top + height, left : left + width]
+
+
+def _close_up(photo: Pixels, window: Window, working: tuple[int, ...]) -> Pixels:
+    """Cut a window of the working picture from the photo itself, which may be sharper."""
+    rows, columns = window
+    across, down = photo.shape[1] / working[1], photo.shape[0] / working[0]
+    part = photo[
+        int(rows.start * down) : int(np.ceil(rows.stop * down)),
+        int(columns.start * across) : int(np.ceil(columns.stop * across)),
+    ]
+    return scaled(part, min(SHARPEST / max(part.shape), 1))
+
+
+def _on_white(colours: Pixels, alpha: Pixels, strength: float = 1) -> Pixels:
+    return cv2.bitwise_not(cv2.convertScaleAbs(multiplied(~colours, alpha), alpha=strength))

@@ -1,0 +1,159 @@
+"""Where the sheet lies in a photo, and how it would look with nothing drawn on it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from talewright.vision.cutout.pixels import (
+    Pixels,
+    above,
+    closed,
+    divided,
+    filled,
+    hull,
+    multiplied,
+    palest,
+    resized,
+    scaled,
+    share,
+    square,
+    without,
+)
+
+_SHRINK = 4
+# Steps in log brightness and log colour, across two shrunk pixels, that light alone can explain.
+_SOFT_STEP = 0.07
+_SOFT_TINT = 0.035
+_SAME = 0.04
+_SHADOW_TINT = 0.2
+_DEEPEST_SHADOW = np.log(0.3)
+_LOG = np.log(np.arange(256, dtype=np.float32) + 8)
+
+
+@dataclass(frozen=True)
+class Paper:
+    sheet: Pixels
+    """A mask of the sheet."""
+    light: Pixels
+    """The colour of bare paper at each pixel."""
+    bare: Pixels
+    """A smaller mask of where the paper is not painted, though thin lines may cross it."""
+
+
+@dataclass(frozen=True)
+class _Patch:
+    """A stretch of the photo with no sharp edge in it."""
+
+    mask: Pixels
+    area: float
+    """As a share of the photo."""
+    colour: Pixels
+    """Mean log of red, green and blue."""
+
+
+def find_paper(photo: Pixels) -> Paper | None:
+    """Find the bare paper, and carry its colour on under the drawing. None if no paper shows."""
+    small = closed(scaled(photo, 1 / _SHRINK), square(3))  # Closing wipes out ruling and pencil lines.
+    logs = cv2.LUT(small, _LOG)
+    patches = _smooth_patches(logs)
+    if not patches:
+        return None
+    main = max(patches, key=_paper_likeness)
+    bare = _with_shadows(main, patches)
+    sheet = filled([hull(bare)], bare.shape)
+    bare = _with_enclosed_paper(bare, [patch for patch in patches if share(sheet, patch.mask) > 0.9], logs)
+    # In an ordinary photo a sky or a wall may pass for paper, but it does not go all round.
+    rim = without(sheet, cv2.erode(sheet, square(17), borderValue=0))
+    if share(bare, rim) < 0.55 or cv2.countNonZero(sheet) < 0.1 * sheet.size or main.colour.max() < _LOG[50]:
+        return None
+    return Paper(above(resized(sheet, photo.shape), 250), _sharpened(_spread(small, bare), photo), bare)
+
+
+def _smooth_patches(logs: Pixels) -> list[_Patch]:
+    red, green, blue = cv2.split(cv2.blur(logs, (2, 2)))
+    brightness, warmth, greenness = (
+        cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, square(3))
+        for plane in (green, red - blue, green - (red + blue) / 2)
+    )
+    # A shadow's edge changes the tint a little, in step with the brightness. A grainy photo has more of both.
+    step = np.clip(2.5 * np.quantile(brightness[::4, ::4], 0.3), _SOFT_STEP, 2 * _SOFT_STEP)
+    tint = np.clip(3.5 * np.quantile(warmth[::4, ::4], 0.3), _SOFT_TINT, 3 * _SOFT_TINT)
+    smooth = (brightness < step) & (np.maximum(warmth, greenness) < tint)
+    _, labels = cv2.connectedComponents(smooth.astype(np.uint8), connectivity=4)
+    areas = np.bincount(labels.ravel()) / labels.size
+    patches = []
+    for label in np.argsort(-areas, kind="stable")[:40]:
+        if label and areas[label] > 0.002:
+            mask = (labels == label).astype(np.uint8) * 255
+            patches.append(_Patch(mask, areas[label], np.array(cv2.mean(logs, mask)[:3])))
+    return patches
+
+
+def _paper_likeness(patch: _Patch) -> float:
+    """Paper is pale in every channel, and it surrounds the drawing."""
+    return float(np.log(cv2.contourArea(hull(patch.mask)) * patch.area + 1e-9) / 2 + 3 * patch.colour.min())
+
+
+def _with_shadows(main: _Patch, patches: list[_Patch]) -> Pixels:
+    """Add paper that a hard shadow has cut off. Unlike grey paint, a shadow comes in from outside."""
+    bare = main.mask
+    for patch in patches:
+        shift = patch.colour - main.colour
+        if patch is main or np.ptp(shift) > _SHADOW_TINT or shift.mean() < _DEEPEST_SHADOW:
+            continue
+        if patch.area < 0.005:
+            break
+        within = cv2.erode(filled([hull(bare)], bare.shape), square(7), borderValue=0)
+        border = cv2.polylines(np.zeros_like(bare), [hull(patch.mask)], True, 255)
+        if share(within, border) < 0.88 or _is_sheet(patch, shift):
+            bare = bare | patch.mask
+    return bare
+
+
+def _is_sheet(patch: _Patch, shift: Pixels) -> bool:
+    """Recognise a sheet that lies on a table paler than itself."""
+    corners = hull(patch.mask)
+    corners = cv2.approxPolyDP(corners, 0.01 * cv2.arcLength(corners, True), True)
+    return len(corners) == 4 and cv2.contourArea(corners) > 0.3 * patch.mask.size and shift.mean() > -0.25
+
+
+def _with_enclosed_paper(bare: Pixels, patches: list[_Patch], logs: Pixels) -> Pixels:
+    """Add paper that the drawing fences in: it is as pale as the paper around it, or as a shadow nearby."""
+    expected = cv2.inRange(cv2.absdiff(logs, _spread(logs, bare)), np.zeros(3), np.full(3, _SAME))
+    found = bare
+    for patch in patches:
+        nearby = cv2.min(cv2.dilate(patch.mask, square(61)), bare)
+        alike = cv2.inRange(logs, patch.colour - _SAME, patch.colour + _SAME)
+        if share(expected, patch.mask) > 0.35 or share(alike, nearby) > 0.2:
+            found = found | patch.mask
+    return found
+
+
+def _spread(picture: Pixels, known: Pixels) -> Pixels:
+    """Fill the unknown pixels smoothly, from ever coarser averages of the known ones."""
+    weight = cv2.merge([(known > 0).astype(np.float32)] * 3)
+    levels = [(picture * weight, weight)]
+    while max(levels[-1][1].shape[:2]) > 2:
+        levels.append((cv2.pyrDown(levels[-1][0]), cv2.pyrDown(levels[-1][1])))
+    total, weight = levels.pop()
+    guess = total / np.maximum(weight, 1e-9)
+    for total, weight in reversed(levels):
+        coarse = cv2.pyrUp(guess, dstsize=weight.shape[1::-1])
+        guess = (total + 0.01 * coarse) / (weight + 0.01)
+    return np.asarray(guess, np.float32)
+
+
+def _sharpened(rough: Pixels, photo: Pixels) -> Pixels:
+    """Put the edges of shadows where the photo has them.
+
+    Closing the photo keeps a step and drops a line, but also keeps paint. So it is believed only within the
+    range of the paper nearby.
+    """
+    rough = cv2.convertScaleAbs(rough)
+    dimmest, brightest = (resized(limit(rough, square(9)), photo.shape) for limit in (cv2.erode, cv2.dilate))
+    unlined = cv2.erode(cv2.dilate(cv2.blur(photo, (3, 3)), square(13)), square(17))
+    swing = cv2.subtract(brightest, dimmest)
+    # The palest channel speaks for all three, or pink paint beside a shadow would pass for shaded paper.
+    lit = palest(divided(cv2.subtract(unlined, dimmest), swing))
+    return cv2.add(dimmest, multiplied(swing, lit))

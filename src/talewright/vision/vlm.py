@@ -1,0 +1,75 @@
+"""A pretrained model of pictures and words, from the hub: it captions and answers with no training."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import transformers
+
+from talewright.runtime.batches import tracked
+from talewright.runtime.engines import checkpoint_folder
+from talewright.runtime.pretrained import OFFLINE, best_device, loading, whole_model
+from talewright.story.paging import split_sentences
+from talewright.vision.methods import DEFAULT_VLM
+from talewright.vision.pictures import Picture
+
+_CAPTION = "Provide a short caption for this image."
+_BRIEFLY = "\nGive a very brief answer."
+_CAPTION_TOKENS, _ANSWER_TOKENS = 40, 24
+_PREAMBLE = re.compile(
+    r"^(?:In (?:this|the) (?:image|picture|photo),? (?:(?:we|I) can see|there (?:is|are))"
+    r"|(?:This|The) (?:image|picture|photo) (?:shows|depicts|features)) ",
+    re.IGNORECASE,
+)
+
+
+class Vlm:
+    def __init__(self, name: str) -> None:
+        folder = checkpoint_folder(name)
+        remedy = f"Choose one such as {DEFAULT_VLM}, or a folder that `talewright train` made."
+        with loading(name, "a model of pictures and words", remedy):
+            if transformers.AutoConfig.from_pretrained(folder, **OFFLINE).model_type != "idefics3":
+                raise ValueError("It is not of SmolVLM's kind.")
+            self._processor = transformers.AutoProcessor.from_pretrained(folder, **OFFLINE)
+            network = whole_model(transformers.AutoModelForImageTextToText, folder)
+        self._network = network.to(best_device())
+        self._side: int = network.config.vision_config.image_size
+        self._last_seen: tuple[Picture, Any] | None = None
+
+    def captions(self, pictures: Sequence[Picture]) -> list[str]:
+        captions = []
+        for picture in tracked("Looking at the photos", pictures):
+            said = split_sentences(self._reply(picture, _CAPTION, _CAPTION_TOKENS))
+            caption = _PREAMBLE.sub("", said[0] if said else "")
+            captions.append(caption[:1].upper() + caption[1:])
+        return captions
+
+    def answer(self, picture: Picture, question: str) -> str:
+        return self._reply(picture, question + _BRIEFLY, _ANSWER_TOKENS)
+
+    @torch.inference_mode()
+    def _reply(self, picture: Picture, request: str, tokens: int) -> str:
+        # The processor would take "<image>" in a user's question for a second picture.
+        content = [{"type": "image"}, {"type": "text", "text": request.replace("<", "< ")}]
+        chat = self._processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True
+        )
+        # Cutting a photo into tiles would show finer detail, at up to seventeen times the cost.
+        inputs = self._processor(
+            text=chat,
+            images=[picture.opened(self._side)],
+            size={"longest_edge": self._side},
+            do_image_splitting=False,
+            return_tensors="pt",
+        ).to(self._network.device)
+        pixels = inputs.pop("pixel_values"), inputs.pop("pixel_attention_mask")
+        if not self._last_seen or self._last_seen[0] != picture:
+            self._last_seen = picture, self._network.get_image_features(*pixels)
+        written = self._network.generate(
+            **inputs, mm_encoder_outputs={"image": self._last_seen[1]}, max_new_tokens=tokens, do_sample=False
+        )
+        said: str = self._processor.decode(
+            written[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True
+        )
+        return " ".join(said.split())

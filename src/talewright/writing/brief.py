@@ -1,0 +1,68 @@
+"""What the user asked for."""
+
+import random
+from dataclasses import dataclass
+
+from talewright.errors import StoryError
+from talewright.files import limits
+from talewright.reading.difficulty import check_age
+from talewright.story import Character
+from talewright.writing.safety import never_allowed_in
+
+DEFAULT_PAGES = 6
+DEFAULT_AGE = 5
+MOST_CAST = 12
+
+
+@dataclass(frozen=True)
+class Brief:
+    premise: str
+    pages: int = DEFAULT_PAGES
+    age: int = DEFAULT_AGE
+    cast: tuple[Character, ...] = ()
+    beats: tuple[str, ...] = ()
+    """What happens on each page, if the user has said."""
+    seed: int = 0
+
+    @property
+    def asked(self) -> str:
+        """All of the request that is in the user's own words."""
+        return " ".join([self.premise, *self.beats, *(character.name for character in self.cast)])
+
+    @property
+    def top_grade(self) -> int:
+        """The highest Flesch-Kincaid grade that suits the age."""
+        return max(3, self.age - 3)
+
+    @property
+    def words_a_page(self) -> int:
+        return min(10 + 4 * self.age, 60)
+
+    def check(self) -> None:
+        """Refuse what cannot be written, before any model is loaded."""
+        if not any(letter.isalnum() for letter in self.premise):
+            raise StoryError(
+                'The premise is empty. Say what the story is about, as in "A crab is afraid of the waves".'
+            )
+        if kinds := never_allowed_in(" ".join([self.premise, *self.beats])):
+            raise StoryError(
+                f"Talewright writes for children, and the premise asks for {kinds[0]}. Change the premise."
+            )
+        for beat in self.beats:
+            if not any(letter.isalnum() for letter in beat):
+                raise StoryError("One of the beats is empty. Say what happens on that page, or leave it out.")
+        if not 1 <= self.pages <= limits.PAGES:
+            raise StoryError(f"A book cannot have {self.pages} pages. Give --pages from 1 to {limits.PAGES}.")
+        if self.beats and len(self.beats) != self.pages:
+            raise StoryError(
+                f"There are {len(self.beats)} beats for {self.pages} pages. Give one beat a page."
+            )
+        check_age(self.age)
+        if len(self.cast) > MOST_CAST:
+            raise StoryError(
+                f"The writer cannot keep track of {len(self.cast)} characters. Give {MOST_CAST} at most."
+            )
+
+
+def resolve_seed(seed: int | None) -> int:
+    return random.randrange(1_000_000) if seed is None else seed

@@ -1,0 +1,75 @@
+"""What a character might say next in a story."""
+
+import random
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from talewright.errors import StoryError
+from talewright.papers.dialogbert.speaker import Speaker
+from talewright.reading.records import CastMember, Reading
+from talewright.runtime.engines import Engine, Request
+from talewright.runtime.progress import progress
+from talewright.story import Event
+from talewright.story.fingerprints import plain_words
+from talewright.writing.names import StandIns, member_called
+from talewright.writing.prompts import recent
+from talewright.writing.safety import unfit_in
+from talewright.writing.suggestions import OFFERED, Suggestion
+
+_CANDIDATES = 8
+_REPLY_TOKENS = 40
+
+
+def who_speaks(reading: Reading, name: str | None) -> CastMember:
+    """Return the one named, or else whoever is owed a turn: not the last to speak, but the one before."""
+    if not reading.cast:
+        raise StoryError("Nobody in this story could speak. Bring in a character, and try again.")
+    if name is not None:
+        return member_called(reading.cast, name)
+    by_id = {f"@{member.id}": member for member in reading.cast}
+    spoke = [quote.speaker for quote in reversed(reading.quotes) if quote.speaker]
+    able = [key for key, member in by_id.items() if member.count == 1]
+    return by_id[next((key for key in (*spoke, *able) if key not in spoke[:1]), next(iter(by_id)))]
+
+
+def by_writer(engine: Engine, reading: Reading, story: str, who: CastMember, seed: int) -> list[str]:
+    """The writer reads the narration too, and goes on from the story's last words."""
+    stand_ins = StandIns.choose([member for member in reading.cast if member.named], "")
+    name = stand_ins.hide(who.name)
+    request = Request(
+        "Write a story for young children, with short and natural dialogue.",
+        f'{stand_ins.hide(recent(story))}\n\n{name[0].upper()}{name[1:]} said, "',
+        max_tokens=_REPLY_TOKENS,
+        temperature=0.9,
+        stop=('"', "”", "\n"),
+    )
+    with progress("Replying", 1) as advance:
+        texts = engine.write([replace(request, seed=each) for each in _seeds(seed)], advance)
+    return [stand_ins.restore(text.removeprefix(request.opening)) for text in texts]
+
+
+def by_speaker(speaker: Speaker, reading: Reading, seed: int) -> list[str]:
+    """A dialogue model reads only what was said, or if nothing was, the last sentence."""
+    context = [quote.text for quote in reading.quotes] or [reading.sentences[-1].text]
+    return speaker.replies([context] * _CANDIDATES, _seeds(seed))
+
+
+def _seeds(seed: int) -> list[int]:
+    return random.Random(seed).sample(range(2**31), _CANDIDATES)
+
+
+def best_of(lines: Iterable[str], reading: Reading, story: str, who: CastMember) -> list[Suggestion]:
+    """Keep whole sentences that are new and fit for a child. A line that hails its own speaker comes last."""
+    said = {plain_words(quote.text) for quote in reading.quotes} | {""}
+    kept = []
+    for line in lines:
+        whole = re.match(r".*[.!?…]", re.sub(r",$", ".", line.strip()))
+        if whole and plain_words(whole[0]) not in said and not unfit_in(whole[0], story):
+            said.add(plain_words(whole[0]))
+            kept.append(whole[0])
+    if not kept:
+        raise StoryError("No new line that is fit for a child came of it. Try another --seed.")
+    kept.sort(key=lambda line: who.name in line)
+    event = Event(subject=f"@{who.id}", verb="say")
+    return [Suggestion(event=event, text=line, speaker=who.name) for line in kept[:OFFERED]]

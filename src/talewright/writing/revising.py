@@ -1,0 +1,80 @@
+"""Words to offer for one page of a finished book."""
+
+import warnings
+from contextlib import closing
+from functools import partial
+
+from talewright.errors import StoryError, StoryWarning
+from talewright.files.reading import StrPath
+from talewright.papers.aesop.infill.prompted import words_for
+from talewright.papers.event2event.choice import WRITER
+from talewright.runtime.engines import Engine, is_at_hand, open_engine
+from talewright.runtime.parser import load_parser
+from talewright.story import Story
+from talewright.writing import write_page_again
+from talewright.writing.brief import DEFAULT_AGE, Brief, resolve_seed
+from talewright.writing.suggesting import pair_for, steps_after
+from talewright.writing.suggestions import Suggestion
+
+
+def other_words(
+    story: Story,
+    index: int,
+    note: str | None = None,
+    seed: int | None = None,
+    writer: StrPath | None = None,
+    writer_model: str | None = None,
+    adapter: StrPath | None = None,
+) -> list[str]:
+    """Return new versions of a page, the best first, by the book's own writer if that is at hand."""
+    premise = story.premise or story.title
+    brief = Brief(premise, age=story.age or DEFAULT_AGE, cast=story.cast, seed=resolve_seed(seed))
+    with closing(_open_own_writer(story, writer, writer_model, adapter)) as engine:
+        pages, photo = [each.text for each in story.pages], story.pages[index].scene.background.caption
+        return write_page_again(engine, brief, pages, index, note or "", photo)
+
+
+def words_from_picture(
+    story: Story, index: int, *, writer: StrPath | None, writer_model: str | None, adapter: StrPath | None
+) -> list[str]:
+    """Return texts for a page that tell of its picture, the best first. Its own words are not looked at."""
+    scene = story.pages[index].scene
+    if not (scene.figures or scene.background.caption):
+        raise StoryError(
+            f"No model has looked at the photo on page {index + 1}. Add a figure first, or write the words."
+            if scene.background.whole
+            else f"There is nobody and nothing in the picture on page {index + 1}. Add a figure first."
+        )
+    with closing(_open_own_writer(story, writer, writer_model, adapter)) as engine:
+        if texts := words_for(engine, story, index, resolve_seed(None)):
+            return texts
+    raise StoryError(f"The writer found no fit words for the picture on page {index + 1}. Try again.")
+
+
+def steps_after_page(
+    story: Story,
+    index: int,
+    character: str | None,
+    *,
+    by_writer: bool,
+    writer: StrPath | None,
+    writer_model: str | None,
+    adapter: StrPath | None,
+) -> list[Suggestion]:
+    """Return what could happen next if the book ended with this page."""
+    pages = [each.text for each in story.pages[: index + 1]]
+    pair = pair_for(character, realiser=WRITER if by_writer else None)
+    open_writer = partial(_open_own_writer, story, writer, writer_model, adapter)
+    return steps_after(pages, story.cast, story.title, character, pair, resolve_seed(None), open_writer)
+
+
+def _open_own_writer(
+    story: Story, writer: StrPath | None, writer_model: str | None, adapter: StrPath | None
+) -> Engine:
+    made_by = str(story.made_with.get("writer"))
+    if adapter is None:
+        writer = writer or (made_by if is_at_hand(made_by) else None)
+        if tuned := story.made_with.get("adapter"):
+            message = f"The book was written with the adapter {tuned}. Give --adapter to keep its voice."
+            warnings.warn(message, StoryWarning, stacklevel=4)
+    return open_engine(writer, writer_model, load_parser, adapter)

@@ -1,0 +1,113 @@
+"""The function behind `talewright suggest`."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from talewright.errors import StoryError
+from talewright.files.drafts import read_draft
+from talewright.files.language import warn_if_not_english
+from talewright.files.reading import StrPath, check_typed
+from talewright.papers import dialogbert as dialogue
+from talewright.papers.event2event.choice import Pair, choose_pair, started
+from talewright.papers.event2event.offers import offers, remember
+from talewright.reading import read_pages
+from talewright.runtime.checkpoints import check_trained_by, required_checkpoint
+from talewright.runtime.engines import Engine, open_engine
+from talewright.story import Character
+from talewright.writing.brief import resolve_seed
+from talewright.writing.replies import best_of, by_speaker, by_writer, who_speaks
+from talewright.writing.suggestions import Suggestion
+
+
+def suggest(
+    draft: StrPath,
+    *,
+    reply: bool = False,
+    character: str | None = None,
+    method: str = "default",
+    model: StrPath | None = None,
+    realiser: StrPath | None = None,
+    seed: int | None = None,
+    writer: StrPath | None = None,
+    writer_model: str | None = None,
+    adapter: StrPath | None = None,
+) -> list[Suggestion]:
+    """Offer up to three things that could happen next, or with `reply` that a character might say.
+
+    The arguments are those of `talewright suggest`.
+    """
+    check_typed(character=[character])
+    seed = resolve_seed(seed)
+    open_writer = partial(open_engine, writer, writer_model, adapter=adapter)
+    if reply and realiser is not None:
+        raise StoryError("A reply is not worded from an event. Leave out --realiser, or --reply.")
+    pair = None if reply else pair_for(character, method, model, realiser)
+    method = pair.planner.method if pair else _dialogue_method(method, model)
+    if (writer or writer_model or adapter) and not (pair.uses_writer if pair else method == "lm"):
+        remedy = "give --realiser lm" if pair else "--model"
+        raise StoryError(
+            f"The method {method} uses no writer. Leave out --writer and --adapter, or {remedy}."
+        )
+    source = read_draft(draft)
+    story = "\n\n".join(source.pages).strip()
+    if not story:
+        raise StoryError(f"{draft} has no words yet. Write the start of the story first.")
+    warn_if_not_english(story)
+    cast = source.book.story.cast if source.book else ()
+    if pair:
+        return steps_after(source.pages, cast, source.title or "", character, pair, seed, open_writer)
+    reading = read_pages(source.pages, cast)
+    who = who_speaks(reading, character)
+    if model is not None:
+        lines = by_speaker(dialogue.load_speaker(method, Path(model)), reading, seed)
+    else:
+        with closing(open_writer()) as engine:
+            lines = by_writer(engine, reading, story, who, seed)
+    return best_of(lines, reading, story, who)
+
+
+def pair_for(
+    character: str | None,
+    method: str = "default",
+    model: StrPath | None = None,
+    realiser: StrPath | None = None,
+) -> Pair:
+    usual = "default" if character is None else "character"
+    pair = choose_pair(
+        Path(model) if model is not None else usual if method == "default" else method, realiser
+    )
+    if model is not None:
+        check_trained_by(model, pair.planner.method, method)
+    return pair
+
+
+def steps_after(
+    pages: Sequence[str],
+    cast: Sequence[Character],
+    title: str,
+    character: str | None,
+    pair: Pair,
+    seed: int,
+    open_writer: Callable[[], Engine],
+) -> list[Suggestion]:
+    memory, who, described = remember(pages, cast, title, character)
+    with started(pair, open_writer) as (planner, realiser):
+        planner.warn_of_unknown(described)
+        return offers(planner, realiser, memory, who, seed)
+
+
+def _dialogue_method(name: str, model: StrPath | None) -> str:
+    if name not in ("default", *dialogue.METHODS):
+        raise StoryError(f'There is no dialogue method "{name}". Choose from: {", ".join(dialogue.METHODS)}.')
+    if model is None:
+        if name not in ("default", "lm"):
+            raise StoryError(
+                f"Train {name} with `talewright train {name} --data PATH -o DIR`, and give --model DIR."
+            )
+        return "lm"
+    refusal = f"{model} holds no trained dialogue model. A model that writes is given as --writer."
+    trained = required_checkpoint(Path(model), [dialogue.JOB], refusal).recipe.method
+    check_trained_by(model, trained, name)
+    return trained

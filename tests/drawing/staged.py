@@ -1,0 +1,57 @@
+"""Stories staged from a few lines of text, and ways to find what is in their pictures."""
+
+from functools import cache
+
+import resvg_py
+
+from talewright.drawing.geometry import Box
+from talewright.drawing.looks import parse_character
+from talewright.drawing.render import box_of
+from talewright.drawing.staging import stage_story
+from talewright.files.books import Book
+from talewright.reading import Reading, read_pages
+from talewright.story import Figure, Page, Story
+
+
+def draft(*pages: str, cast: tuple[str, ...] = (), **details: str) -> Story:
+    return Story(
+        title="A Story",
+        cast=tuple(map(parse_character, cast)),
+        pages=tuple(Page(id=f"p{number}", text=text) for number, text in enumerate(pages, 1)),
+        **details,
+    )
+
+
+def reading_of(story: Story) -> Reading:
+    return read_pages([page.text for page in story.pages], story.cast)
+
+
+def restaged(story: Story, **options) -> Story:
+    return stage_story(story, reading_of(story), **options)
+
+
+@cache
+def staged(*pages: str, cast: tuple[str, ...] = (), **details: str) -> Story:
+    return restaged(draft(*pages, cast=cast, **details))
+
+
+def all_of(story: Story, name: str, page: int = 0) -> list[Figure]:
+    """Return the figures of a character, by id, or of some built-in art."""
+    return [each for each in story.pages[page].scene.figures if name in (each.cast, (each.art or "")[8:])]
+
+
+def the(story: Story, name: str, page: int = 0) -> Figure:
+    (figure,) = all_of(story, name, page)
+    return figure
+
+
+def box(story: Story, figure: Figure) -> Box:
+    return box_of(figure, Book(story))
+
+
+def places(story: Story) -> list[str]:
+    return [page.scene.background.art.removeprefix("builtin:") for page in story.pages]
+
+
+def to_png(svg: str) -> bytes:
+    return bytes(resvg_py.svg_to_bytes(svg_string=svg, skip_system_fonts=True))

@@ -1,0 +1,118 @@
+import colorsys
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from drawing.rasters import sprite_pixels
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from talewright.drawing.art import all_art, draw_art, find_art, get_art
+from talewright.drawing.doll import EXPRESSIONS
+from talewright.errors import StoryError
+
+
+@pytest.mark.parametrize(
+    ("word", "name"),
+    [
+        ("puppy", "dog"),
+        ("Pony", "horse"),
+        ("sparrow", "bird"),
+        ("teddy bear", "teddy-bear"),
+        ("ice-cream", "ice-cream"),
+        ("sea horse", "seahorse"),
+        ("baby  elephant", "elephant"),
+        ("strawberry jam jar", "jar"),
+        ("toy car", "toy-car"),
+        ("paper boat", "paper-boat"),
+    ],
+)
+def test_a_word_finds_its_picture_or_a_near_relative(word: str, name: str) -> None:
+    assert find_art(word) is get_art(name)
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        "",
+        "idea",
+        "hot dog",
+        "computer mouse",
+        "family tree",
+        "sleeping bag",
+        "movie star",
+        "wood",
+        "bear face",
+    ],
+)
+def test_a_word_with_no_true_picture_finds_nothing(word: str) -> None:
+    assert find_art(word) is None
+
+
+@given(st.text(max_size=40))
+@settings(derandomize=True, max_examples=60, deadline=None)
+def test_any_name_gives_art_or_a_remedy(name: str) -> None:
+    try:
+        assert get_art(name).name == name
+    except StoryError as error:
+        assert "builtin:" in str(error)
+
+
+@pytest.mark.parametrize(("name", "meant"), [("elefant", "elephant"), ("puppy", "dog"), ("Kite", "kite")])
+def test_unknown_art_suggests_what_was_meant(name: str, meant: str) -> None:
+    with pytest.raises(StoryError, match=f"builtin:{meant}"):
+        get_art(name)
+
+
+def test_every_picture_fills_its_box_and_stands_on_the_ground() -> None:
+    for name in all_art():
+        sprite = draw_art(name)
+        side = int(max(sprite.box.width, sprite.box.height)) + 30
+        rows, columns = np.nonzero(sprite_pixels(sprite.svg, side)[..., 3] > 24)
+        corners = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
+        # The build measures to half a source unit, which is under 2 units on the largest picture.
+        np.testing.assert_allclose(corners - [side / 2, side - 10] * 2, sprite.box, atol=2.5, err_msg=name)
+
+
+def test_the_names_are_those_that_the_manual_promises() -> None:
+    manual = (Path(__file__).parents[2] / "docs/reference/art.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^- \*\*\w+\*\*: (.+)$", manual.partition("## Names")[2], flags=re.MULTILINE)
+    assert sorted(", ".join(rows).split(", ")) == sorted(all_art())
+
+
+def test_sizes_are_in_a_plausible_order() -> None:
+    heights = [get_art(name).height for name in ("apple", "cat", "sheep", "horse", "giraffe")]
+    assert heights == sorted(heights)
+    assert all(max(art.width, art.height) >= 24 for art in all_art().values())
+
+
+def test_creatures_face_right_or_front() -> None:
+    for art in all_art().values():
+        if len(art.eyes) == 1 and art.name not in ("snake", "worm"):  # These two coil back on themselves.
+            assert art.eyes[0].x > -0.1 * art.width, art.name
+
+
+@pytest.mark.parametrize("name", ["kite", "ball", "fish", "crab", "balloon", "elephant", "hat", "umbrella"])
+@pytest.mark.parametrize(("colour", "hue"), [("green", 1 / 3), ("blue", 0.6), ("#c0f", 0.8)])
+def test_a_colour_covers_most_of_the_thing(name: str, colour: str, hue: float) -> None:
+    drawn = sprite_pixels(draw_art(name, colour).svg)
+    solid = drawn[drawn[..., 3] == 255][::7, :3] / 255
+    shades = [colorsys.rgb_to_hsv(*pixel) for pixel in solid]
+    assert np.mean([abs(h - hue) < 0.06 and s > 0.2 for h, s, _ in shades]) > 0.55
+
+
+def test_a_new_colour_leaves_the_eyes_dark() -> None:
+    drawn = sprite_pixels(draw_art("cat", "yellow").svg)
+    (eye,) = get_art("cat").eyes
+    assert drawn[int(350 + eye.y), int(180 + eye.x), :3].max() < 90
+
+
+def test_an_unknown_colour_lists_the_known_ones() -> None:
+    with pytest.raises(StoryError, match=r'"blurple".*red, orange'):
+        draw_art("kite", "blurple")
+
+
+def test_a_crab_has_a_face_for_every_expression() -> None:
+    faces = {sprite_pixels(draw_art("crab", None, feeling).svg, 120).tobytes() for feeling in EXPRESSIONS}
+    assert len(faces) == len(EXPRESSIONS)

@@ -1,0 +1,206 @@
+"""The doll, checked against the pixels that resvg draws from it."""
+
+import io
+import itertools
+
+import numpy as np
+import pytest
+import resvg_py
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from talewright.drawing.colours import COLOURS
+from talewright.drawing.doll import EXPRESSIONS, POSES, draw_doll
+from talewright.drawing.doll.poses import POSE_TABLE
+from talewright.drawing.doll.skeleton import BUILDS, pose_skeleton
+from talewright.drawing.geometry import Box, Sprite
+from talewright.drawing.looks import dress_cast, parse_character
+from talewright.drawing.looks.catalogue import table
+from talewright.drawing.looks.look import SKIN_TONES, choices
+from talewright.errors import StoryError
+from talewright.story import Character
+
+LEFT, TOP = -260, -520
+
+
+def dressed(description: str) -> Character:
+    return dress_cast([parse_character(f"Kim: {description}")], seed=1)[0]
+
+
+def wearing(**look: object) -> Character:
+    return Character.model_validate({"id": "kim", "name": "Kim", "look": look})
+
+
+def pixels(sprite: Sprite) -> np.ndarray:
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{LEFT} {TOP} 520 540">{sprite.svg}</svg>'
+    return np.asarray(Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_string=svg)))).convert("RGBA"))
+
+
+def extent(mask: np.ndarray) -> Box:
+    ys, xs = np.nonzero(mask)
+    return Box(xs.min() + LEFT, ys.min() + TOP, xs.max() + 1 + LEFT, ys.max() + 1 + TOP)
+
+
+def area_of(image: np.ndarray, code: str) -> int:
+    return int((image == [*bytes.fromhex(code[1:]), 255]).all(axis=-1).sum())
+
+
+def assert_box_fits(sprite: Sprite) -> None:
+    # Curves are measured at sampled points, and a pixel is one unit.
+    assert sprite.box == pytest.approx(extent(pixels(sprite)[..., 3] > 30), abs=2)
+    assert (sprite.box.left + sprite.box.right, sprite.box.bottom) == pytest.approx((0, 0), abs=1e-6)
+
+
+def test_the_poses_and_expressions_keep_their_names() -> None:
+    poses = "stand walk run sit sleep wave reach carry hug jump point talk think cry cheer dance kneel climb"
+    assert tuple(f"{poses} swim ride eat fall".split()) == POSES
+    assert " ".join(EXPRESSIONS) == "neutral happy laughing sad crying angry scared surprised asleep"
+
+
+def test_there_are_fifteen_joints() -> None:
+    joints = np.hstack(pose_skeleton(BUILDS["child"], POSE_TABLE["run"]))
+    assert len(set(joints)) == 15
+
+
+def test_a_child_is_170_tall_and_people_grow_up() -> None:
+    baby, child, adult, elder = (
+        draw_doll(wearing(age=age, hair="short")).box.height for age in ("baby", "child", "adult", "elder")
+    )
+    assert child == pytest.approx(170, abs=3)
+    assert baby < 0.7 * child < child * 1.25 < elder < adult
+
+
+@pytest.mark.parametrize("who", ["girl, afro, dress", "old man, cane", "boy, wheelchair", "fox, hat", "baby"])
+def test_every_pose_is_its_own_picture_and_fills_its_box(who: str) -> None:
+    sprites = [draw_doll(dressed(who), pose, "neutral") for pose in POSES]
+    for sprite in sprites:
+        assert_box_fits(sprite)
+    # In a wheelchair, to stand is to sit.
+    assert len({sprite.svg for sprite in sprites}) == len(POSES) - (1 if "wheelchair" in who else 0)
+
+
+@pytest.mark.parametrize("species", table("animals"))
+def test_every_animal_fills_its_box_and_shows_its_feelings_on_its_face(species: str) -> None:
+    animal = wearing(species=species)
+    assert_box_fits(draw_doll(animal, "walk"))
+    assert_the_face_holds_what_changes(animal, "stand", ("laughing", "scared", "crying"))
+
+
+@pytest.mark.parametrize("pose", POSES)
+def test_the_face_box_follows_the_head(pose: str) -> None:
+    assert_the_face_holds_what_changes(dressed("woman"), pose, ("laughing", "scared", "crying"))
+
+
+def assert_the_face_holds_what_changes(character: Character, pose: str, expressions: tuple[str, ...]) -> None:
+    first, *others = (pixels(draw_doll(character, pose, expression)) for expression in expressions)
+    changed = extent(np.any([(first != other).any(axis=-1) for other in others], axis=0))
+    face = draw_doll(character, pose).face
+    assert face is not None
+    assert face.overlap(changed) > 0.88 * changed.width * changed.height
+    assert face.overlap(changed) > 0.7 * face.width * face.height
+
+
+@pytest.mark.parametrize("who", ["girl, black skin", "old man, beard, glasses", "panda", "elephant", "robot"])
+def test_the_nine_expressions_can_be_told_apart(who: str) -> None:
+    faces = [pixels(draw_doll(dressed(who), "stand", expression)).astype(int) for expression in EXPRESSIONS]
+    for one, other in itertools.combinations(faces, 2):
+        assert (np.abs(one - other).max(axis=-1) > 25).sum() > 40
+
+
+@pytest.mark.parametrize("age", ["child", "adult"])
+@pytest.mark.parametrize("wheelchair", [False, True])
+def test_the_grip_is_at_a_hand(age: str, wheelchair: bool) -> None:
+    # Long sleeves and trousers leave only the hands and the head green.
+    doll = wearing(
+        age=age, skin="green", top="jumper", top_colour="red", bottom="trousers", wheelchair=wheelchair
+    )
+    for pose in POSES:
+        sprite = draw_doll(doll, pose)
+        assert sprite.grip is not None
+        x, y = round(sprite.grip[0]) - LEFT, round(sprite.grip[1]) - TOP
+        reach = 14 if pose in ("carry", "hug", "ride") else 3  # Between two hands, or in one.
+        red, green, blue, _ = pixels(sprite)[y - reach : y + reach, x - reach : x + reach].astype(int).T
+        assert ((green > red + 40) & (green > blue + 40)).any(), pose
+
+
+def test_the_wheelchair_is_left_only_for_a_bed_water_or_a_saddle() -> None:
+    amina = dressed("girl, red dress, purple wheelchair")
+    without = [pose for pose in POSES if area_of(pixels(draw_doll(amina, pose)), COLOURS["purple"]) < 30]
+    assert without == ["sleep", "swim", "ride"]
+
+
+def test_the_colours_asked_for_are_the_colours_drawn() -> None:
+    image = pixels(draw_doll(dressed("girl, brown skin, blue hair, yellow dress, green boots, pink hat")))
+    for code in (SKIN_TONES["brown"], *(COLOURS[word] for word in ("blue", "yellow", "green", "pink"))):
+        assert area_of(image, code) > 150
+
+
+def test_a_head_scarf_covers_the_hair() -> None:
+    for style in table("hair"):
+        doll = wearing(hair=style, hair_colour="lilac", head_scarf=True)
+        assert area_of(pixels(draw_doll(doll)), COLOURS["lilac"]) == 0
+
+
+@pytest.mark.parametrize(("key", "name"), [("hair", "hair"), ("hat", "hats"), ("top", "tops")])
+def test_every_style_is_its_own_picture(key: str, name: str) -> None:
+    styles = [style for style in table(name) if style != "none"]
+    assert len({pixels(draw_doll(wearing(**{key: style}))).tobytes() for style in styles}) == len(styles)
+
+
+def test_every_extra_shows() -> None:
+    plain = pixels(draw_doll(wearing(hair="cropped")))
+    for extra in table("extras"):
+        assert (pixels(draw_doll(wearing(hair="cropped", **{extra: True}))) != plain).any(), extra
+
+
+def test_a_person_is_never_undressed() -> None:
+    bare = draw_doll(wearing(top="none", bottom="none", top_colour="red", bottom_colour="blue"))
+    assert min(area_of(pixels(bare), COLOURS[colour]) for colour in ("red", "blue")) > 300
+
+
+LOOKS = st.fixed_dictionaries(
+    {},
+    optional={key: st.sampled_from(list(words)) for key, words in choices().items()}
+    | {extra: st.sampled_from([False, False, True, "red"]) for extra in table("extras")},
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=120)
+@given(LOOKS, st.sampled_from(POSES), st.sampled_from(EXPRESSIONS))
+def test_any_look_draws_in_any_pose(look: dict[str, object], pose: str, expression: str) -> None:
+    sprite = draw_doll(wearing(**look | {"size": "medium"}), pose, expression)
+    assert_box_fits(sprite)
+    assert sprite.face is not None
+    assert sprite.box.overlap(sprite.face) > 0.95 * sprite.face.width * sprite.face.height
+
+
+def test_an_empty_look_follows_the_kind() -> None:
+    bear = Character(id="pip", name="Pip", kind="bear")
+    assert area_of(pixels(draw_doll(bear)), table("animals")["bear"]["fur"]) > 2000
+    assert (
+        draw_doll(bear.replace(kind="man")).box.height > 1.25 * draw_doll(bear.replace(kind=None)).box.height
+    )
+
+
+def test_unknown_keys_are_ignored() -> None:
+    assert draw_doll(wearing(aura={"glow": 3})) == draw_doll(wearing())
+
+
+@pytest.mark.parametrize(
+    ("look", "pose", "expression", "would_work"),
+    [
+        ({}, "moonwalk", None, "stand, walk, run"),
+        ({}, None, "smug", "neutral, happy"),
+        ({"hair": "mullet"}, None, None, "curly"),
+        ({"skin": ["brown"]}, None, None, "dark brown"),
+        ({"top_colour": '"/><script>'}, None, None, "yellow"),
+        ({"glasses": 7}, None, None, "true, false, red"),
+        ({"species": "zog"}, None, None, "creature"),
+    ],
+)
+def test_a_mistake_is_told_what_would_work(
+    look: dict[str, object], pose: str | None, expression: str | None, would_work: str
+) -> None:
+    with pytest.raises(StoryError, match=f"Kim.*{would_work}"):
+        draw_doll(wearing(**look), pose, expression)

@@ -1,0 +1,168 @@
+import openpyxl
+import pytest
+from commands import refusal, run
+from editing.kite import kite_book
+from publishing.printed import page_texts
+from vision.sketches import encoded, random_photo
+
+import talewright
+from talewright import StoryError, StoryWarning
+from talewright.files.books import save_book
+from talewright.files.class_lists import Child, parse_class_list, read_class_list, with_drawings
+
+ROWS = [
+    ["Name", "Pronouns", "Look", "Drawing"],
+    ["Amir", "he/him", "dark brown skin, glasses", ""],
+    ["Zoë", "She", "", ""],
+    ["민준", "", "wheelchair", ""],
+]
+
+
+@pytest.fixture
+def personalise(tmp_path):
+    def make(table, book=None, **options):
+        save_book(book or kite_book(), tmp_path / "book", {})
+        (tmp_path / "class.csv").write_text(table, encoding="utf-8")
+        return talewright.personalise(tmp_path / "book", tmp_path / "class.csv", tmp_path / "set", **options)
+
+    return make
+
+
+def test_the_commands_make_a_set_and_print_each_book_on_a_fresh_sheet(tmp_path):
+    save_book(kite_book(), tmp_path / "book", {})
+    (tmp_path / "class.tsv").write_text("\n".join(map("\t".join, ROWS)), encoding="utf-8")
+    command = ["personalise", tmp_path / "book", "--for", tmp_path / "class.tsv", "-o", tmp_path / "set"]
+    result = run(*command, before="sys.modules.update(torch=None, llama_cpp=None, xllamacpp=None)")
+    assert (result.returncode, result.stderr) == (0, "")
+    amir, zoe, minjun = (talewright.load(tmp_path / "set" / name) for name in ("amir", "zoë", "민준"))
+    assert [each.pages[1].text for each in (amir, zoe, minjun)] == [
+        "Amir held his kite. He was happy.",
+        "Zoë held her kite. She was happy.",
+        "민준 held their kite. They were happy.",
+    ]
+    assert (amir.cast[0].look["skin"], amir.cast[0].look["glasses"]) == ("dark brown", True)
+    assert amir.cast[0].look["top"] != "dress"
+    assert zoe.cast[0].look == kite_book().story.cast[0].look
+    assert "already holds a book" in refusal(run(*command))
+
+    talewright.export(tmp_path / "set", tmp_path / "all.pdf")
+    texts = page_texts((tmp_path / "all.pdf").read_bytes())
+    covers = [number for number, text in enumerate(texts) if "Kite" in text and " and " in text]
+    assert len(covers) == 3
+    assert [number % 2 for number in covers] == [0, 0, 0]
+
+
+def test_a_drawing_plays_the_part_in_its_own_childs_book_only(personalise, tmp_path):
+    (tmp_path / "rex.jpg").write_bytes(encoded(random_photo(1, (800, 600))[0]))
+    drawn, plain = personalise("name,pronouns,drawing\nRex,he,rex.jpg\nAda,she,")
+    assert (drawn.cast[0].art[:6], plain.cast[0].art) == ("asset:", "doll")
+    assert [path.parts[-3] for path in tmp_path.glob("set/*/assets/*")] == ["rex"]
+
+
+def test_namesakes_are_kept_apart(personalise, tmp_path):
+    with pytest.warns(StoryWarning, match="There is a Tom in the story"):
+        first, _, _ = personalise("name,pronouns\nTom,he\ntom,he\n../Con,she")
+    assert first.pages[4].text == "Tom and Theo went to the forest."
+    assert sorted(path.name for path in (tmp_path / "set").iterdir()) == ["con-book", "tom", "tom-2"]
+
+
+def test_another_part_can_be_chosen_and_an_animal_stays_one(personalise):
+    book = kite_book(("Mia had a cat named Pip.", "Pip was hungry. He ate his fish."))
+    with pytest.warns(StoryWarning, match="not a person"):
+        (story,) = personalise("name;pronouns;look\nAda;she;curly hair, glasses", book, character="pip")
+    assert story.pages[1].text == "Ada was hungry. She ate her fish."
+    look = next(each.look for each in story.cast if each.name == "Ada")
+    assert (look["species"], look["glasses"], look.get("hair")) == ("cat", True, None)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("name,pronouns\nAda,she\nBo,sea", 'row 3 .*"sea" is not among the pronouns'),
+        ('name,look\nAda,girl\nBo,"boy, laser eyes"', "row 3 .*not a look"),
+        ("name,look\nAda,\nBo,dragon", 'row 3 .*"dragon" is not a look'),
+        ("name,drawing\nAda,\nBo,gone.jpg", "row 3 .*gone.jpg"),
+        ("name,pronouns\nAda,she\n,he", "Row 3 .* has no name"),
+        ("name\nAda\n```", "Row 3 .* has no name"),
+        ("who,pronouns\nAda,she", "no column named name"),
+        ("name\n", "no children"),
+        ("name\n" + "Ada\n" * 201, "limit is 200"),
+    ],
+)
+def test_a_faulty_list_is_named_by_row_and_makes_nothing(table, message, personalise, tmp_path):
+    with pytest.raises(StoryError, match=message):
+        personalise(table)
+    assert not (tmp_path / "set").exists()
+
+
+def test_a_list_reads_alike_however_it_was_saved_or_pasted(tmp_path):
+    workbook = openpyxl.Workbook()
+    for row in ROWS:
+        workbook.active.append(row)
+    workbook.save(tmp_path / "class.xlsx")
+    lists = [
+        read_class_list(tmp_path / "class.xlsx"),
+        parse_class_list("Class 2\n\n" + "\r\n".join(map(";".join, ROWS)).replace("Name", "NAME")),
+        parse_class_list("\n".join(map("\t".join, ROWS[1:]))),
+        parse_class_list(
+            "\ufeffAmir, he/him, dark brown skin, glasses\n\nZoe\u0308,She\n민준, , wheelchair\n"
+        ),
+        parse_class_list(
+            "name, pronouns, look\nAmir, he/him, dark brown skin, glasses\nZoë,She\n민준,,wheelchair"
+        ),
+    ]
+    for children in lists:
+        assert [list(child[1:]) for child in children] == ROWS[1:]
+    assert parse_class_list("Rex, he, rex.JPG\nJ.R.") == [
+        Child(1, "Rex", "he", "", "rex.JPG"),
+        Child(2, "J.R."),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Class 3B\n1. Amir, he\n2) Zoë, she",
+        "• Amir (he)\n- Zoë (she)",
+        "Student name\tGender\nKhan, Amir\the\nLi, Zoë\tshe",
+        "Year 2\nname,pronouns,look,drawing\nAmir, he\nZoë, she",
+        "Names;Pronoun\nAmir;he\nZoë;she",
+    ],
+)
+def test_a_register_is_read_as_it_is_meant(text):
+    assert [child[1:3] for child in parse_class_list(text)] == [("Amir", "he"), ("Zoë", "she")]
+
+
+def test_what_is_not_used_is_named(personalise):
+    with pytest.warns(StoryWarning, match="and not surname"):
+        personalise("First name,Surname\nAmir,Khan\nZoë,Li")
+    with pytest.warns(StoryWarning, match="also holds books for zoë"):
+        personalise("name\nAmir", force=True)
+    children = parse_class_list("Sam\nSam\nZoë\nAmir Khan\nBo,,,cat.png")
+    with pytest.warns(StoryWarning, match="in no book: Sam.png"):
+        found = with_drawings(children, ["Sam.png", "zoe.png", "amir.JPG", "cat.png"])
+    assert [child.drawing for child in found] == ["", "", "zoe.png", "amir.JPG", "cat.png"]
+
+
+def test_a_look_changes_only_what_it_describes(personalise):
+    books = personalise("name,pronouns,look\n" + "".join(f"{name},he,glasses\n" for name in "ABCDEF"))
+    assert {each.cast[0].look["skin"] for each in books} == {kite_book().story.cast[0].look["skin"]}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            'The Shy Crab | A shy crab lived here. | "Come on, Crab!" said the gull. The crab hid.',
+            'The Shy Crab | A shy crab named Amir lived here. | "Come on, Amir!" said the gull. Amir hid.',
+        ),
+        (
+            "Princess Lily | Princess Lily lived in a castle. | Lily sang. The princess was glad.",
+            "Prince Amir | Prince Amir lived in a castle. | Amir sang. The prince was glad.",
+        ),
+    ],
+)
+def test_a_kind_or_a_rank_stays_with_the_part(before, after, personalise):
+    title, *pages = before.split(" | ")
+    (story,) = personalise("name,pronouns\nAmir,he", kite_book(tuple(pages), title))
+    assert " | ".join([story.title, *(page.text for page in story.pages)]) == after

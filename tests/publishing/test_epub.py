@@ -1,0 +1,121 @@
+import subprocess
+import zipfile
+from io import BytesIO
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageChops
+from programs import program
+from publishing.sample_books import ARABIC, CHINESE, MARKUP, SCENE, TEXTS, everywhere, long_book, make_book
+
+from talewright import StoryWarning
+from talewright.drawing.backgrounds import BACKDROPS
+from talewright.files.books import Book
+from talewright.publishing import publish
+from talewright.story import Background, Page, Story
+
+
+def unpack(*books: Book) -> tuple[ElementTree.Element, list[ElementTree.Element]]:
+    """Return an EPUB's package document, and its pages in reading order."""
+    archive = zipfile.ZipFile(BytesIO(publish(books, "epub")))
+    path = (
+        ElementTree.fromstring(archive.read("META-INF/container.xml")).find(".//{*}rootfile").get("full-path")
+    )
+    package = ElementTree.fromstring(archive.read(path))
+    files = {item.get("id"): item.get("href") for item in package.findall(".//{*}item")}
+    folder = path.rpartition("/")[0]
+    spine = [
+        archive.read(f"{folder}/{files[item.get('idref')]}") for item in package.findall(".//{*}itemref")
+    ]
+    return package, [ElementTree.fromstring(page) for page in spine]
+
+
+def lines(page: ElementTree.Element) -> list[str]:
+    return [line.strip() for line in page.find("{*}body").itertext() if line.strip()]
+
+
+def test_epubcheck_finds_nothing(tmp_path: Path) -> None:
+    command = [program("epubcheck")]
+    if zipfile.is_zipfile(
+        command[0]
+    ):  # Debian's command is the jar itself, which not every kernel can start.
+        command = [program("java"), "-XX:TieredStopAtLevel=1", "-jar", *command]
+    plain = make_book(author="Zoë", dedication="For Noor.")
+    places = [
+        Page(
+            id=name, text="", scene=SCENE.replace(background=Background(art=f"builtin:{name}", time="night"))
+        )
+        for name in list(BACKDROPS)[::6]
+    ]
+    books = [
+        make_book([ARABIC, CHINESE], language="no such tongue", title=" "),
+        plain,
+        everywhere(f"\x00\x0c{MARKUP}\uffff"),
+        long_book(),
+        Book(Story(title="Places", language="pt_BR", cast=plain.story.cast, pages=places)),
+    ]
+    with pytest.warns(StoryWarning, match="questions about its words"):
+        (tmp_path / "book.epub").write_bytes(publish(books, "epub", questions=True))
+
+    checked = subprocess.run([*command, "--failonwarnings", tmp_path / "book.epub"], capture_output=True)
+    assert checked.returncode == 0, checked.stderr.decode("utf-8")
+    assert b"0 errors / 0 warnings" in checked.stdout
+
+
+def test_books_follow_each_other_with_their_line_breaks() -> None:
+    package, pages = unpack(make_book(author="Ada"), make_book(["Hi."], title="Two", dedication="For Bo."))
+    words = [lines(page) for page in pages]
+
+    assert package.findtext(".//{*}title") == "Pip and the Waves and other stories"
+    assert words[0] == ["Pip and the Waves", "Ada"]
+    assert words[1:7] == [[*text.split("\n"), str(number)] for number, text in enumerate(TEXTS, 1)]
+    assert words[8:11] == [["Two"], ["For Bo."], ["Hi.", "1"]]
+
+
+def test_it_is_as_accessible_as_it_claims() -> None:
+    package, pages = unpack(make_book(dedication="For Noor."))
+    claims = {(meta.get("property"), meta.text) for meta in package.findall(".//{*}meta")}
+
+    assert ("schema:accessibilityFeature", "alternativeText") in claims
+    assert ("schema:accessModeSufficient", "textual") in claims
+    assert all("a crab called Pip" in page.find(".//{*}img").get("alt") for page in pages)
+
+
+def test_an_arabic_book_turns_from_right_to_left() -> None:
+    package, pages = unpack(make_book([ARABIC], language="en"))
+    assert package.findtext(".//{*}language") == "ar"
+    assert package.find("{*}spine").get("page-progression-direction") == "rtl"
+    assert pages[1].find(".//{*}p").get("dir") == "rtl"
+
+
+def test_the_shelf_shows_an_upright_cover_with_the_title() -> None:
+    def cover(title: str) -> Image.Image:
+        book = make_book(TEXTS[:1], title=title)
+        name = unpack(book)[0].find(".//{*}item[@properties='cover-image']").get("href")
+        return Image.open(zipfile.ZipFile(BytesIO(publish([book], "epub"))).open(f"EPUB/{name}")).convert(
+            "RGB"
+        )
+
+    one, other = cover("Pip"), cover("Mia")
+    *_, lowest_change = ImageChops.difference(one, other).getbbox()
+    assert 600 < one.width < one.height
+    assert lowest_change < one.height / 3
+
+
+def test_a_changed_book_has_a_new_identifier() -> None:
+    one, other = (unpack(make_book([text]))[0].findtext(".//{*}identifier") for text in ("Hi.", "Ho."))
+    assert one != other
+
+
+@settings(derandomize=True, max_examples=15, deadline=None)
+@given(st.text(st.sampled_from("<>&\"'\\]{}%#\x00\x01\x0b\x1f\x7f\x85\ufffe\r\n ab"), max_size=30))
+def test_any_text_is_well_formed_and_keeps_its_visible_characters(text: str) -> None:
+    def visible(words: str) -> str:
+        return "".join(letter for letter in words if letter.isprintable() and letter != " ")
+
+    _, pages = unpack(everywhere(f"a{text}"))
+    assert visible("".join(lines(pages[2]))) == f"a{visible(text)}1"
+    assert visible(pages[2].find(".//{*}img").get("alt")) == f"a{visible(text)}"

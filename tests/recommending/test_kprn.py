@@ -1,0 +1,153 @@
+"""KPRN against the paper's formulas, and what it may not see."""
+
+import math
+from itertools import pairwise
+
+import lendings
+import numpy as np
+import pytest
+import torch
+
+import talewright
+from talewright import StoryError, StoryWarning
+from talewright.papers.kprn import network
+from talewright.papers.kprn.config import KprnSettings
+from talewright.papers.kprn.data import split_reads
+from talewright.papers.kprn.model import untrained
+from talewright.papers.kprn.reasoning import Reasoner
+from talewright.recommending.graph import Graph
+from talewright.recommending.interactions import read_interactions
+
+
+def small(**settings):
+    torch.manual_seed(0)
+    sizes = {"entity_width": 4, "type_width": 2, "relation_width": 2, "width": 5}
+    made = network.PathNetwork(6, 3, 4, KprnSettings.choose({"preset": "paper", **sizes, **settings}))
+    torch.nn.init.normal_(made.last.weight)
+    return made.eval()
+
+
+@pytest.mark.parametrize("relations", [True, False])
+def test_a_path_is_scored_as_the_paper_writes_it(relations):
+    made = small(relations=relations)
+    steps = network.Steps(*(torch.randint(n, (4, 3)) for n in (6, 3, 4)), torch.rand(4, 3, 2))
+    for path, score in enumerate(made(steps)):
+        state = cell = torch.zeros(5)
+        for step in range(4):
+            tables = [made.entities, made.types, *([made.relations] if relations else [])]
+            given = torch.cat(
+                [table.weight[ids[step, path]] for table, ids in zip(tables, steps, strict=False)]
+            )
+            gates = made.lstm.weight_ih_l0 @ given + made.lstm.weight_hh_l0 @ state
+            enter, keep, new, show = (gates + made.lstm.bias_ih_l0 + made.lstm.bias_hh_l0).chunk(4)
+            cell = keep.sigmoid() * cell + enter.sigmoid() * new.tanh()
+            state = show.sigmoid() * cell.tanh()
+        wanted = made.last.weight[0] @ (made.hidden.weight @ state).relu()
+        torch.testing.assert_close(score, wanted, atol=1e-6, rtol=0)
+
+
+def pooled(**settings):
+    made = small(**settings)
+    made.pathless.data = torch.tensor([-30.0, 1.0])
+    scores = torch.tensor([1.0, 2.0, -0.5], requires_grad=True)
+    logits, shares = made.pool(scores, torch.tensor([1.0, 1, 2]), torch.tensor([0, 0, 2]), torch.arange(3.0))
+    logits.sum().backward()
+    assert scores.grad.isfinite().all() and made.pathless.grad.isfinite().all()
+    return logits.tolist(), shares.tolist()
+
+
+@pytest.mark.parametrize("gamma", [0.1, 1, 10])
+def test_weighted_pooling_is_the_logarithm_of_a_sum(gamma):
+    first, second = math.exp(1 / gamma), math.exp(2 / gamma)
+    logits, shares = pooled(gamma=gamma)
+    wanted = [math.log(first + second), math.log(2) - 30, math.log(2) - 0.5 / gamma]
+    assert logits == pytest.approx(wanted, abs=1e-5)
+    assert shares == pytest.approx([first / (first + second), second / (first + second), 1], abs=1e-6)
+
+
+def test_a_tiny_gamma_leaves_the_best_path_alone_and_mean_pooling_evens_them():
+    assert pooled(gamma=0.01)[1] == pytest.approx([0, 1, 1])
+    assert pooled(pooling="mean") == (pytest.approx([1.5, math.log(2) - 30, -0.5]), [0.5, 0.5, 1])
+
+
+def test_readers_judged_together_score_as_they_do_alone(tmp_path):
+    data = read_interactions(lendings.write_recbole(tmp_path / "data"))
+    graph = Graph(data.items, data.reads, data.facts)
+    model = untrained(graph, KprnSettings(fewest_edges=0)).eval()
+    for weight in model.parameters():
+        torch.nn.init.normal_(weight, std=0.3)
+    reasoner, random = model.on(graph, 100, 5), np.random.default_rng(0)
+    readers = [graph.reader("Child 1"), None, graph.reader("Child 2")]
+    batch = [reasoner.sample(reader, np.arange(n, 30 + 2 * n), random) for n, reader in enumerate(readers)]
+    alone = [torch.cat(part) for part in zip(*(reasoner.judge([pairs]) for pairs in batch), strict=True)]
+    torch.testing.assert_close(list(reasoner.judge(batch)), alone, atol=1e-4, rtol=0)
+
+
+def test_no_path_uses_the_edge_being_predicted_or_a_test_edge(tmp_path, monkeypatch):
+    """Every path that reaches the network, in training, validation and `eval`."""
+    data = lendings.write_recbole(tmp_path / "data")
+    tested, judge, seen = set(split_reads(read_interactions(data)).test), Reasoner.judge, []
+
+    def watched(self, batch):
+        names = [name for _, name in self._graph.entities]
+        for pairs in batch:
+            asked = {names[item] for item in pairs.items}
+            assert not asked & {names[item] for item in pairs.read}
+            for edges in pairs.paths.edges:
+                path = [
+                    names[self._graph.sources[edges[0]]],
+                    *(names[n] for n in self._graph.targets[edges[edges >= 0]]),
+                ]
+                links = {*pairwise(path), *pairwise(path[::-1])}
+                assert not links & tested
+                assert not links & {(path[0], item) for item in asked}
+                seen.append(self._model.training)
+        return judge(self, batch)
+
+    monkeypatch.setattr(Reasoner, "judge", watched)
+    talewright.train(
+        "kprn", data, tmp_path / "model", settings=lendings.SMALL_KPRN | {"steps": 8, "paths": 3}
+    )
+    trained = len(seen)
+    talewright.evaluate("recommend", data=data, model=tmp_path / "model", settings={"paths": 3}, limit=30)
+    assert len(tested) > 50 and 0 < sum(seen) < trained < len(seen)
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("taught")
+    books, history = (
+        lendings.write_catalogue(folder / "books.csv"),
+        lendings.write_history(folder / "loans.csv"),
+    )
+    talewright.train("kprn", history, folder / "model", library=books, settings=lendings.SMALL_KPRN)
+    return books, history, folder / "model"
+
+
+def test_training_on_a_history_learns_which_facts_matter(taught):
+    books, history, model = taught
+    scored = talewright.evaluate("recommend", data=history, library=books, model=model)
+    assert scored.method == "kprn" and scored.metrics["hit@10_all"] > 0.9
+    plain = talewright.recommend(books, "Book of boats 3")
+    learnt = talewright.recommend(books, "Book of boats 3", history=history, model=model)
+    assert "boats" not in plain[0].title
+    assert all("boats" in book.title and 0 < book.score < 1 for book in learnt)
+    assert all(0 < sum(reason.weight for reason in book.reasons) <= 1 for book in learnt)
+
+
+def test_a_model_names_no_child_and_works_on_a_library_that_has_grown(taught, tmp_path):
+    books, _, model = taught
+    assert not any(b"Child" in file.read_bytes() for file in model.iterdir())
+    grown = tmp_path / "grown.csv"
+    grown.write_text("Title,Series\nNew One,Sea\nNew Two,Sea\nOther,\n", encoding="utf-8")
+    with pytest.warns(StoryWarning, match="--history"), pytest.warns(match="nothing about series"):
+        assert [book.title for book in talewright.recommend(grown, "New One", model=model)] == ["New Two"]
+    with pytest.raises(StoryError, match="holds no kprn model"):
+        talewright.recommend(books, "Book of boats 3", model=tmp_path)
+
+
+def test_a_history_too_short_to_learn_from_is_refused(tmp_path):
+    history = lendings.write_table(tmp_path / "loans.csv", [("Reader", "Title"), ("Mia", "A"), ("Ben", "B")])
+    with pytest.raises(StoryError, match="at least 20 reads"):
+        talewright.train("kprn", history, tmp_path / "model")
+    assert not (tmp_path / "model").exists()

@@ -1,0 +1,127 @@
+"""The graph and the sampler, against a search of every path."""
+
+import random
+from collections import Counter, defaultdict
+
+import numpy as np
+import pytest
+
+from talewright.recommending.graph import Graph
+from talewright.recommending.interactions import ITEM, READER, Fact
+from talewright.recommending.paths import PathSampler
+
+FADING = 0.5
+
+
+def tangle(seed, items=9, readers=5):
+    """Items, reads and facts, among them facts between two items and between two other entities."""
+    chance = random.Random(seed)
+    names = [f"i{n}" for n in range(items)]
+    reads = {(f"u{n}", item) for n in range(readers) for item in chance.sample(names, 3)}
+    ends = [(ITEM, name) for name in names] + [("thing", f"t{n}") for n in range(4)]
+    triples = {(*chance.sample(ends, 2), chance.choice("ab")) for _ in range(14)}
+    triples |= {(("thing", f"t{n}"), (ITEM, names[n + step]), "a") for n in range(4) for step in (0, 1)}
+    return names, reads, [Fact(h, r, t, chance.choice([0.5, 1, 2])) for h, t, r in sorted(triples)]
+
+
+def every_path(reads, facts, reader, hidden=(), longest=6):
+    """Return each simple path from the reader to an item, with the chance that a walk takes it."""
+    edges = defaultdict(list)
+    for head, relation, tail, strength in [
+        *facts,
+        *(Fact((READER, u), "reads", (ITEM, i)) for u, i in reads),
+    ]:
+        edges[head].append((relation, tail, strength))
+        edges[tail].append((f"inverse {relation}", head, strength))
+    found = {}
+
+    def extend(path, chance):
+        if path[-1][0] == ITEM and len(path) > 3:
+            found[path] = chance
+        if len(path) < 2 * longest - 1:
+            for relation, tail, strength in edges[path[-1]]:
+                if tail not in path:
+                    share = strength / sum(edge[2] for edge in edges[path[-1]])
+                    extend((*path, relation, tail), chance * share * (FADING if len(path) > 3 else 1))
+
+    firsts = [item for name, item in reads if name == reader and item not in hidden]
+    for item in firsts:
+        extend(((READER, reader), "reads", (ITEM, item)), 1 / len(firsts))
+    return found
+
+
+def spelt(graph, edges):
+    path = [graph.entities[graph.sources[edges[0]]]]
+    for edge in edges[edges >= 0]:
+        assert graph.entities[graph.sources[edge]] == path[-1]
+        number, is_inverse = divmod(graph.relations[edge], 2)
+        path += ["inverse " * is_inverse + graph.relation_names[number], graph.entities[graph.targets[edge]]]
+    return tuple(path)
+
+
+def unread(graph, reader):
+    return np.setdiff1d(np.arange(graph.items), graph.read_by(reader))
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("longest", [4, 6])
+def test_a_small_graph_gives_every_path_with_its_chance(seed, longest):
+    items, reads, facts = tangle(seed)
+    graph = Graph(items, reads, facts)
+    reader = graph.reader("u0")
+    wanted = unread(graph, reader)
+    sampler = PathSampler(graph, walks=10**6, longest=longest, fading=FADING)
+    paths = sampler.paths(reader, wanted, 50_000, np.random.default_rng(seed))
+    found = Counter()
+    for edges, weight, owner in zip(*paths, strict=True):
+        found[spelt(graph, edges)] += weight
+        assert spelt(graph, edges)[-1] == graph.entities[wanted[owner]]
+    truth = every_path(reads, facts, "u0", longest=longest)
+    truth = {path: chance for path, chance in truth.items() if ("u0", path[-1][1]) not in reads}
+    assert len(truth) > 10
+    assert found.keys() <= truth.keys()
+    assert {path: found[path] for path in truth} == pytest.approx(truth, abs=2e-5)
+
+
+def test_a_thin_sample_weighs_on_average_what_all_the_paths_do():
+    items, reads, facts = tangle(1, items=12, readers=12)
+    graph = Graph(items, reads, facts)
+    reader, truth = graph.reader("u0"), every_path(reads, facts, "u0")
+    wanted, sampler = unread(graph, reader), PathSampler(graph, walks=12, fading=FADING)
+    totals, generator = np.zeros(len(wanted)), np.random.default_rng(0)
+    for _ in range(4000):
+        paths = sampler.paths(reader, wanted, 3, generator)
+        assert np.bincount(paths.owners, minlength=1).max() <= 3
+        totals += np.bincount(paths.owners, paths.weights, len(wanted)) / 4000
+    exact = [sum(w for path, w in truth.items() if path[-1] == graph.entities[item]) for item in wanted]
+    assert totals == pytest.approx(exact, rel=0.12)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_path_drawn_exists_and_avoids_the_hidden_edges(seed):
+    items, reads, facts = tangle(seed)
+    graph = Graph(items, reads, facts)
+    reader = graph.reader("u1")
+    hidden = graph.read_by(reader)[:2]
+    sampler = PathSampler(graph, walks=[25, 60, 1000][seed % 3], fading=FADING)
+    paths = sampler.paths(reader, np.arange(graph.items), 20, np.random.default_rng(seed), hidden)
+    rest = reads - {("u1", graph.entities[item][1]) for item in hidden}
+    drawn = {spelt(graph, edges) for edges in paths.edges}
+    assert drawn and drawn <= every_path(rest, facts, "u1").keys()
+
+
+def test_each_edge_has_its_inverse_whatever_the_order_of_the_input():
+    items, reads, facts = tangle(3)
+    graph, other = Graph(items, sorted(reads), facts), Graph(items[::-1], sorted(reads)[::-1], facts[::-1])
+    assert (graph.targets[graph.inverses] == graph.sources).all()
+    assert (graph.relations[graph.inverses] == graph.relations ^ 1).all()
+    assert graph.entities == other.entities
+    assert (graph.targets == other.targets).all() and (graph.chances == other.chances).all()
+
+
+@pytest.mark.parametrize("reads", [set(), {("u", "a")}, {("u", "a"), ("v", "b")}])
+def test_a_graph_with_nowhere_to_go_gives_no_paths(reads):
+    graph = Graph("ab", reads, [])
+    sampler, item, generator = PathSampler(graph, walks=5, fading=1), np.array([1]), np.random.default_rng(0)
+    assert not len(sampler.paths(graph.reader("u"), item, 4, generator).edges)
+    assert sampler.chances(graph.reader("u"), item, generator).tolist() == [0]

@@ -1,0 +1,141 @@
+"""Average precision and its analyses, beside two libraries and cases worked by hand."""
+
+import contextlib
+import io
+import random
+
+import numpy as np
+import pytest
+from mean_average_precision import MetricBuilder
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from talewright.research.metrics import faults
+from talewright.research.metrics.detections import detection_scores, rankings
+from talewright.vision.boxes import Detection, Thing, overlaps, suppressed
+from talewright.vision.things import are_similar
+
+LABELS = ("cat", "dog", "kite")
+A, B, FAR = (0, 0, 10, 10), (20, 0, 30, 10), (50, 50, 60, 60)
+
+
+def crowded(seed, crowds):
+    """Things that overlap, and detections that are near them, doubled, mislabelled or astray."""
+    chance, found, marked = random.Random(seed), [], []
+
+    def box(near=None):
+        left, top = chance.uniform(0, 30), chance.uniform(0, 30)
+        anywhere = left, top, left + chance.uniform(15, 40), top + chance.uniform(15, 40)
+        return tuple(edge + chance.uniform(-6, 6) for edge in near) if near else anywhere
+
+    for _ in range(12):
+        hard = [chance.random() < 0.2 for _ in range(chance.randint(0, 8))]
+        things = [Thing(chance.choice(LABELS), box(), each, each and crowds) for each in hard]
+        guesses = [(each.label, box(each.box)) for each in things for _ in range(chance.randint(0, 2))]
+        guesses += [(chance.choice(LABELS), box()) for _ in range(chance.randint(0, 3))]
+        found.append([Detection(*each, chance.random()) for each in guesses])
+        marked.append(things)
+    return found, marked
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_cocos_rules_give_what_pycocotools_does(seed):
+    found, marked = crowded(seed, crowds=seed % 2 == 0)
+
+    def record(picture, each):
+        left, top, right, bottom = each.box
+        box = [left, top, right - left, bottom - top]
+        return {"image_id": picture, "category_id": LABELS.index(each.label), "bbox": box}
+
+    # It has no flag for "difficult", but treats a thing of an impossible area just so.
+    things = [
+        record(at, each) | {"iscrowd": each.is_crowd, "area": -1 if each.is_hard else 1}
+        for at, own in enumerate(marked)
+        for each in own
+    ]
+    truth = COCO()
+    truth.dataset = {
+        "info": {},
+        "images": [{"id": at} for at in range(len(marked))],
+        "categories": [{"id": at} for at in range(len(LABELS))],
+        "annotations": [each | {"id": at} for at, each in enumerate(things, 1)],
+    }
+    with contextlib.redirect_stdout(io.StringIO()):
+        truth.createIndex()
+        guesses = [record(at, each) | {"score": each.score} for at, own in enumerate(found) for each in own]
+        peer = COCOeval(truth, truth.loadRes(guesses), "bbox")
+        peer.evaluate(), peer.accumulate(), peer.summarize()
+    assert detection_scores(found, marked).metrics["map50_coco"] == pytest.approx(peer.stats[1], abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_vocs_rules_give_what_mean_average_precision_does(seed):
+    found, marked = crowded(seed, crowds=False)
+    # It mixes up which things are difficult, so that rule is checked by the tests above and below.
+    marked = [[each._replace(is_hard=False) for each in things] for things in marked]
+    peer = MetricBuilder.build_evaluation_metric("map_2d", num_classes=len(LABELS))
+
+    def row(each, *more):
+        # It counts a box's last pixel too.
+        return [*np.subtract(each.box, (0, 0, 1, 1)), LABELS.index(each.label), *more]
+
+    for guesses, things in zip(found, marked, strict=True):
+        peer.add(
+            np.reshape([row(each, each.score) for each in guesses], (-1, 6)),
+            np.reshape([row(each, 0, 0) for each in things], (-1, 7)),
+        )
+    theirs, ours = peer.value(iou_thresholds=0.5)[0.5], detection_scores(found, marked)
+    for at, label in enumerate(LABELS):
+        assert ours.metrics[f"ap50_{label}"] == pytest.approx(theirs[at]["ap"], abs=1e-6)
+    assert ours.metrics["map50"] == pytest.approx(np.mean([ours.metrics[f"ap50_{e}"] for e in LABELS]))
+    low, high = ours.intervals["map50"]
+    assert low < ours.metrics["map50"] < high
+
+
+@pytest.mark.parametrize(
+    ("boxes", "wanted"),
+    [([A], 1), ([B, B, A], 1), ([FAR, A], 0.5), ([A, A], 1), ([B], 0), ([], 0), ([(0, 0, 10, 5)], 1)],
+)
+def test_a_difficult_thing_is_neither_wanted_nor_wrong(boxes, wanted):
+    found = [Detection("cat", box, 1 - at / 10) for at, box in enumerate(boxes)]
+    things = [Thing("cat", A), Thing("cat", B, is_hard=True), Thing("dog", FAR, is_hard=True)]
+    assert detection_scores([found], [things]).metrics == dict.fromkeys(
+        ("map50", "map50_coco", "ap50_cat"), wanted
+    ) | ({"map50_coco": 0.5} if boxes == [B, B, A] else {})
+
+
+def test_a_detection_in_a_picture_of_nothing_is_wrong():
+    found = [[Detection("cat", A, 0.9)], [Detection("cat", A, 0.5)]]
+    assert detection_scores(found, [[], [Thing("cat", A)]]).metrics["map50"] == 0.5
+
+
+def test_false_positives_are_sorted_into_kinds_and_precision_is_normalised():
+    sofa, second = (40, 0, 50, 10), (0, 20, 10, 30)
+    marked = [[Thing("cat", A), Thing("dog", B), Thing("sofa", sofa), Thing("cat", second)]]
+    boxes = [A, A, (6, 0, 16, 10), B, sofa, FAR, second]
+    ranking = rankings([[Detection("cat", box, 1 - at / 10) for at, box in enumerate(boxes)]], marked)["cat"]
+    assert faults.fault_kinds("cat", ranking, marked, are_similar) == ["localisation", *faults.KINDS]
+    # With 15 cats, all found, five false positives would leave a precision of 15 in 20.
+    assert faults.normalised_precisions(ranking, 15) == {(0, 0): 1, (0, 3): 0.75}
+    bins = faults.binned({(0, at): -at for at in range(10)}, faults.SIZES)
+    assert [list(bins.values()).count(name) for name in faults.SIZES] == [1, 2, 4, 2, 1]
+    assert bins[0, 0] == "largest"
+
+
+@pytest.mark.parametrize(
+    "group", ["aeroplane bicycle boat bus car motorbike train", "bird cat cow dog horse sheep person"]
+)
+def test_vocs_similar_classes_are_hoiems(group):
+    assert all(are_similar(one, other) for one in group.split() for other in group.split())
+    assert not any(are_similar(one, other) for one in group.split() for other in ("sofa", "bottle", "RBC"))
+    assert are_similar("sofa", "diningtable")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_suppression_drops_just_what_a_better_kept_box_covers(seed):
+    chance = np.random.default_rng(seed)
+    corners, scores = chance.uniform(0, 40, (60, 2)), chance.random(60)
+    boxes = np.hstack([corners, corners + chance.uniform(5, 30, (60, 2))])
+    kept = suppressed(boxes, scores, 0.3, 60)
+    covered = ((overlaps(boxes, boxes[kept]) > 0.3) & (scores[kept] > scores[:, None])).any(1)
+    assert sorted(kept) == np.flatnonzero(~covered).tolist()

@@ -1,0 +1,326 @@
+"""R-CNN's stages, and what `train` and `eval detect` do with data as people have it."""
+
+import json
+import os
+import shutil
+import tracemalloc
+
+import numpy as np
+import pytest
+import snapshots
+import tiny
+import torch
+import transformers
+from commands import refusal, run
+from PIL import Image, ImageDraw
+from safetensors.torch import load_file
+from sklearn.svm import LinearSVC
+
+import talewright
+from talewright import StoryError, StoryWarning
+from talewright.papers.rcnn import linear
+from talewright.papers.rcnn.model import Describer, _quarters
+from talewright.papers.rcnn.regions import Search, typical_shapes, warped
+from talewright.papers.rcnn.shifts import shifted, shifts
+from talewright.papers.rcnn.tuning import UNSURE, tuning_classes
+from talewright.papers.rcnn.units import top_regions
+from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
+from talewright.research.detection.trunk import Stages
+from talewright.research.training.states import StageFiles
+from talewright.runtime.arrays import ArrayCache
+from talewright.runtime.engines import checkpoint_folder
+from talewright.runtime.pixels import MEAN_COLOUR, pixels_of
+from talewright.runtime.trunks import Trunk
+from talewright.vision.boxes import Thing, best_overlaps, overlaps
+from talewright.vision.methods import open_detector
+from talewright.vision.pictures import Picture
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rcnn")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TALEWRIGHT_CACHE", str(folder / "cache"))
+        settings = snapshots.SMALL_RCNN | {"layer": "all", "steps": 12}
+        talewright.train("rcnn", snapshots.write_voc(folder / "farms"), folder / "model", settings=settings)
+        yield folder
+
+
+def scored(home, data=None, **options):
+    return talewright.evaluate("detect", data=data or home / "farms", model=home / "model", **options)
+
+
+def test_selective_search_boxes_each_animal_and_is_the_same_each_time(tmp_path):
+    image, things = snapshots.farm(3)
+    picture = Picture(snapshots.save(image.resize((960, 640), Image.Resampling.NEAREST), tmp_path / "a.png"))
+    truths = 10 * np.array([box for _, box in things], float)
+    shapes = typical_shapes([Boxed(picture, tuple(Thing("hen", tuple(box)) for box in truths), tmp_path)])
+    for search in (Search(regions=999, size=100), Search(regions=6, size=100, shapes=shapes)):
+        regions = search.propose(picture)
+        assert len(regions) <= search.regions
+        assert best_overlaps(truths, regions)[0].min() > 0.75
+        np.testing.assert_array_equal(search.propose(picture), regions)
+
+
+def test_a_warped_region_has_sixteen_pixels_of_context():
+    view = Image.new("RGB", (600, 500), "blue")
+    ImageDraw.Draw(view).rectangle((0, 100, 389, 294), "red")
+    [square] = np.array(warped(view, np.array([[0.0, 100, 390, 295]]), 227, 16 / 227))
+    rows, columns = np.nonzero(square[..., 0] > 200)
+    assert (rows.min(), rows.max(), columns.min(), columns.max()) == (16, 210, 16, 210)
+    assert (square[113, 5].tolist(), square[113, 222].tolist()) == (list(MEAN_COLOUR), [0, 0, 255])
+
+
+def test_fine_tuning_and_the_svms_label_regions_by_different_rules():
+    things = Thing("hen", (0, 0, 10, 10)), Thing("frog", (20, 0, 30, 10)), Thing("hen", (40, 0, 50, 10), True)
+    parts = [(0, 0, 10, height) for height in (6, 4, 2)]
+    regions = np.array([*(each.box for each in things), *parts], float)
+    assert tuning_classes(regions, things, ("frog", "hen")).tolist() == [1, 0, UNSURE, 1, 2, 2]
+    pool = linear.Pool(Boxed(None, things, None), regions)
+    assert (pool.positives("hen"), np.flatnonzero(pool.negatives("hen")).tolist()) == ([0], [1, 5])
+    assert tuning_classes(regions, (), ("hen",)).tolist() == [1] * 6
+
+
+def pools_of(count, width):
+    """A hen and 60 regions away from it, with features that are made again each time they are read."""
+    regions = np.array([(0, 0, 9, 9)] + [(20, 20, 29, 29)] * 60, float)
+    pools = [linear.Pool(Boxed(seed, (Thing("hen", (0, 0, 9, 9)),), None), regions) for seed in range(count)]
+
+    def read(pool):
+        rows = np.random.default_rng(pool.boxed.picture).normal(size=(61, width)).astype(np.float32)
+        rows[0, :4] += 2
+        return rows
+
+    return linear.Reader(pools, read)
+
+
+def test_mining_hard_negatives_gives_the_svm_of_all_negatives():
+    read = pools_of(150, 8)
+    rows = np.vstack([read(each) for each in read.pools])
+    whole = LinearSVC(C=0.001, loss="hinge", class_weight={1: 2}, intercept_scaling=10, max_iter=99_999)
+    wanted = whole.fit(rows, np.arange(len(rows)) % 61 == 0).decision_function(rows)
+    line = linear.fit_svm("hen", read, 0.001)
+    assert np.linalg.norm(rows, axis=1).mean() == pytest.approx(20, rel=0.02)
+    np.testing.assert_allclose(rows / read.scale @ line.weights + line.bias, wanted, atol=0.25)
+
+
+def test_the_svms_tables_do_not_grow_with_the_pictures(monkeypatch):
+    monkeypatch.setattr(linear, "_MOST_VALUES", 64 * 600)
+    peaks = []
+    for count in (200, 800):
+        read = pools_of(count, 64)
+        tracemalloc.start()
+        linear.fit_svm("hen", read, 0.001), linear.fit_regression("hen", read, 100)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.5 * peaks[0]
+
+
+def test_box_regression_has_the_papers_targets_and_learns_from_near_regions_only():
+    region, thing = np.array([[10.0, 10, 30, 50]]), np.array([[10.0, 20, 50, 40]])
+    np.testing.assert_allclose(shifts(region, thing), [[0.5, 0, np.log(2), np.log(0.5)]])
+    np.testing.assert_allclose(shifted(region, shifts(region, thing)), thing)
+    truth = np.array([[20.0, 20, 60, 60]])
+    regions = np.vstack([truth, truth + np.random.default_rng(0).uniform(-10, 10, (200, 4))])
+    wanted, near = shifts(regions, truth), overlaps(regions, truth)[:, 0] >= 0.6
+    features = np.where(near[:, None], wanted, -wanted).astype(np.float32)
+    pool = linear.Pool(Boxed(None, (Thing("hen", tuple(truth[0])),), None), regions)
+    line = linear.fit_regression("hen", linear.Reader([pool], lambda _: features), 0.01)
+    np.testing.assert_allclose(line.weights, np.eye(4), atol=1e-3)
+
+
+def test_a_trunks_stages_give_the_maps_of_transformers(tmp_path):
+    pixels, folder = torch.randn(2, 3, 64, 96), tiny.write_trunk(tmp_path / "trunk")
+    theirs = transformers.ResNetModel.from_pretrained(folder)(pixels, output_hidden_states=True).hidden_states
+    stages = Stages(str(folder), tuned=1, most=3).train()
+    torch.testing.assert_close(stages.maps(pixels), list(theirs[1:4]))
+    assert {name[:8] for name, each in stages.named_parameters() if each.requires_grad} == {"stages.2"}
+    swin = Stages(str(tiny.write_swin(tmp_path / "swin")), tuned=0)
+    for each in (stages, swin):
+        assert each(pixels).shape == (2, each.widths[-1], 64 // each.stride, 96 // each.stride)
+
+
+@pytest.mark.parametrize("side", range(1, 9))
+def test_a_map_of_any_side_is_pooled_as_torch_would(side):
+    maps = torch.randn(2, 3, side, side)
+    torch.testing.assert_close(_quarters(maps), torch.nn.functional.adaptive_avg_pool2d(maps, 2))
+
+
+def test_a_narrow_trunks_gradients_are_those_of_double_precision(tmp_path):
+    name, pixels = str(tiny.write_trunk(tmp_path)), torch.randn(32, 48, 48, 3).permute(0, 3, 1, 2)
+    gradients = []
+    for kind in (torch.float32, torch.float64):
+        stages = Stages(name, tuned=3).to(kind)
+        stages(pixels.to(kind)).square().mean().backward()
+        gradients.append([each.grad.float() for each in stages.parameters() if each.requires_grad])
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+
+
+def test_a_run_that_breaks_off_resumes_to_the_same_weights(home, tmp_path, monkeypatch):
+    settings = snapshots.SMALL_RCNN | {"trunk": str(tiny.write_trunk(tmp_path / "t")), "validate_every": 2}
+    talewright.train("rcnn", home / "farms", tmp_path / "whole", settings=settings)
+    save = StageFiles.save
+
+    def save_and_break(*given):
+        save(*given)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(StageFiles, "save", save_and_break)
+        talewright.train("rcnn", home / "farms", tmp_path / "broken", settings=settings)
+    talewright.train("rcnn", home / "farms", tmp_path / "broken", settings=settings, resume=True)
+    both = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "broken"))
+    torch.testing.assert_close(*both, atol=0, rtol=0)
+
+
+def test_each_layer_and_the_softmax_can_score_from_cached_features(home, monkeypatch):
+    first = scored(home)
+    assert first.metrics["proposal_recall"] == 1
+    monkeypatch.setattr(Describer, "forward", None)
+    assert scored(home).metrics == first.metrics
+    for settings in ({"layer": "lower"}, {"layer": "mean"}, {"svms": False}, {"regression": False}):
+        assert scored(home, settings=settings).metrics["map50"] > 0.6
+    assert talewright.evaluate("localise", data=home / "farms", model=home / "model").metrics["top5"] > 0.8
+
+
+def test_the_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
+    monkeypatch.setenv("TALEWRIGHT_CACHE", str(tmp_path))
+    for key in "abc":
+        ArrayCache("x").get(key, lambda: np.zeros(1000))
+    for file in (tmp_path / "x").iterdir():
+        os.utime(file, (1, 1))
+    ArrayCache("x").get("a", None)
+    cache = ArrayCache("x", room=9000)
+    assert [cache.get(key, lambda: np.ones(1))[0] for key in "abc"] == [0, 1, 1]
+    for file in (tmp_path / "x").iterdir():
+        file.write_bytes(file.read_bytes()[:50])
+    assert cache.get("a", lambda: np.ones(1)).tolist() == [1]
+
+
+def test_plots_are_drawn_and_a_units_top_regions_are_its_best(home, tmp_path):
+    result = run("eval", "detect", "--data", home / "farms", "--model", home / "model", "--plots", tmp_path)
+    assert "ap50_hen" in result.stdout, result.stderr
+    names = {file.stem for file in tmp_path.iterdir() if Image.open(file).width > 700}
+    assert names == {"precision-recall", "false-positives", "sensitivity", "units"}
+    model = open_detector("rcnn", str(home / "model"), {"unit": 7})
+    pictures = [Picture(home / f"farms/{at}.png") for at in range(6)]
+    [unit] = top_regions(model, pictures)
+    with torch.no_grad():
+        shown = model.network.layer(model.network(unit.regions), "mean")[:, 7]
+    every = torch.from_numpy(np.vstack([model.features(each, model.regions(each)) for each in pictures]))
+    best = model.network.layer(every.float(), "mean")[:, 7].max()
+    assert shown[0].item() == pytest.approx(best.item(), rel=0.01)
+    assert (shown.diff() < 0.01).all()
+    lower = top_regions(open_detector("rcnn", str(home / "model"), {"layer": "lower"}), pictures)
+    assert [each.label for each in lower] == sorted(snapshots.ANIMALS)
+
+
+def test_see_lists_and_draws_with_ones_own_model_in_the_upright_photos_pixels(home, tmp_path):
+    image, things = snapshots.farm("new")
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    photo = snapshots.save(image.resize((1920, 1280)).rotate(90, expand=True), tmp_path / "a.jpg", exif=exif)
+    before = set((home / "cache").rglob("*"))
+    [sight] = talewright.see(photo, model=home / "model", output=tmp_path / "seen")
+    assert sorted(each.label for each in sight.objects) == sorted(label for label, _ in things)
+    truths = 20 * np.array([box for _, box in things], float)
+    assert best_overlaps(truths, np.array([each.box for each in sight.objects]))[0].min() > 0.7
+    assert things[0][0] in sight.caption
+    drawn, (left, top, _, bottom) = Image.open(tmp_path / "seen/a-boxes.jpg"), sight.objects[0].box
+    assert (drawn.size, dict(drawn.getexif())) == ((1600, 1067), {})
+    assert np.ptp(drawn.getpixel((left / 1.2 + 2, (0.1 * top + 0.9 * bottom) / 1.2))) > 100
+    assert set((home / "cache").rglob("*")) == before
+    with pytest.raises(StoryError, match="add --force"):
+        talewright.see(photo, model=home / "model", output=tmp_path / "seen")
+    absent = min(snapshots.ANIMALS.keys() - dict(things))
+    with pytest.raises(StoryError, match=f'Found no "{absent}"'):
+        talewright.cutout(photo, thing=absent, model=home / "model", method="grabcut")
+
+
+def test_coco_as_a_labelling_tool_saves_it_scores_as_voc_does(home, tmp_path):
+    images, boxes, labels = [], [], list(snapshots.ANIMALS)
+    for at in range(40):
+        shutil.copy(home / f"farms/{at}.png", tmp_path)
+        images.append({"id": at, "file_name": f"D:\\labels\\{at}.png", "width": 96, "height": 64})
+        for label, (left, top, right, bottom) in snapshots.farm(at)[1]:
+            box = [left, top, right - left, bottom - top]
+            boxes.append(
+                {"image_id": at, "category_id": labels.index(label), "bbox": box, "segmentation": []}
+            )
+    categories = [{"id": at, "name": f"{label.title()} "} for at, label in enumerate(labels)]
+    coco = {"images": images, "categories": categories, "annotations": boxes}
+    snapshots.write_json(coco, tmp_path / "_annotations.coco.json")
+    assert scored(home, tmp_path).metrics == scored(home).metrics
+
+
+@pytest.mark.parametrize("method", ["rcnn", "overfeat"])
+def test_faulty_pictures_and_boxes_are_named_and_the_rest_is_learnt(method, tmp_path):
+    farms = snapshots.write_voc(tmp_path / "farms", 10)
+    marked = {
+        "nothing": [],
+        "empty": [("hen", (10, 10, 11, 30)), ("Hen", (80, 40, 120, 90))],
+        "off": [("hen", (100, 10, 130, 30))],
+        "lost": [("hen", (10, 10, 30, 30))],
+        "dot": [("frog", (0, 0, 2, 2))],
+    }
+    for name, things in marked.items():
+        (farms / f"{name}.xml").write_text(snapshots.voc_xml(f"{name}.png", things), encoding="utf-8")
+        snapshots.save(
+            snapshots.farm(name)[0].resize((2, 2) if name == "dot" else (96, 64)), farms / f"{name}.png"
+        )
+    (farms / "lost.png").unlink()
+    small = snapshots.SMALL_RCNN if method == "rcnn" else snapshots.SMALL_OVERFEAT
+    settings = small | {"trunk": str(tiny.write_swin(tmp_path / "swin")), "steps": 8, "held_out": 0}
+    with pytest.warns(StoryWarning) as warned:
+        assert talewright.train(method, farms, tmp_path / "model", settings=settings).examples == 12
+    said = " ".join(str(each.message) for each in warned)
+    for words in ("empty.xml has an empty", "off.xml has a box that lies off", "lost", "but it is 2 x 2"):
+        assert words in said
+    assert len(json.loads((tmp_path / "model/model.json").read_text(encoding="utf-8"))["labels"]) == 3
+    with pytest.warns(StoryWarning):
+        [cut] = within_pictures([each for each in read_boxes(farms)["all"] if each.source.stem == "empty"])
+    assert cut.things == (Thing("hen", (80, 40, 96, 64)),)
+    strip = snapshots.save(Image.new("RGB", (3000, 1)), tmp_path / "strip.png")
+    assert len(talewright.see([farms / "dot.png", strip], model=tmp_path / "model")) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"settings": {"scales": 2}}, 'no setting "scales"'),
+        ({"settings": {"unit": 512}}, "numbered 0 to 511"),
+        ({"method": "overfeat"}, "trained by rcnn"),
+        ({"split": "test"}, 'no split "test"'),
+    ],
+)
+def test_mistakes_in_eval_are_explained(home, options, message):
+    with pytest.raises(StoryError, match=message):
+        scored(home, **options)
+
+
+def test_a_run_with_no_time_still_learns_where_to_draw_the_line(home, tmp_path):
+    trained = talewright.train("rcnn", home / "farms", tmp_path, minutes=0.001, settings=snapshots.SMALL_RCNN)
+    assert trained.ending == "out of time"
+    sights = talewright.see([home / f"farms/{at}.png" for at in range(6)], model=tmp_path)
+    assert 0 < sum(len(each.objects) for each in sights) <= 18
+
+
+def test_data_with_no_boxes_and_a_method_with_no_model_are_explained(tmp_path):
+    for name in "abcdef":
+        snapshots.save(snapshots.farm(name)[0], tmp_path / f"{name}.png")
+        (tmp_path / f"{name}.xml").write_text(snapshots.voc_xml(f"{name}.png", []), encoding="utf-8")
+    with pytest.raises(StoryError, match="no box to learn from"):
+        talewright.train("rcnn", tmp_path, tmp_path / "model")
+    assert "talewright train rcnn" in refusal(run("eval", "detect", "--method", "rcnn", "--data", tmp_path))
+
+
+def test_timms_resnet_knows_a_photo_by_its_own_classifier_and_is_the_same_with_smaller_weights():
+    weights = load_file(checkpoint_folder(snapshots.TRUNK) / "model.safetensors")
+    photo, stages = Image.open(snapshots.FLOWER).resize((336, 224)), Stages(snapshots.TRUNK, tuned=0).cpu()
+    maps = stages(pixels_of([photo]))
+    torch.testing.assert_close(maps, Trunk.load(snapshots.TRUNK).features([photo]), atol=1e-3, rtol=0)
+    assert stages.stages[3].layers[1].layer[1].convolution.weight.std() < 0.05
+    assert weights["layer4.1.conv2.weight"].std() > 0.15
+    logits = maps.mean((2, 3)) @ weights["fc.weight"].T + weights["fc.bias"]
+    daisy = 985  # The nearest of ImageNet's classes to a dahlia.
+    assert daisy in logits[0].topk(3).indices

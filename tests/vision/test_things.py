@@ -1,0 +1,161 @@
+"""Everyday things with no training: found by DETR, told of, and lifted out of a photo."""
+
+import io
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import resvg_py
+import snapshots
+from commands import refusal, run
+from PIL import Image, ImageDraw
+from snapshots import OFFICER, TEMPLE
+
+import talewright
+from talewright import StoryError, StoryWarning
+from talewright.book import photos
+from talewright.files.albums import read_print
+from talewright.research.jobs.vision.boxes import _renaming
+from talewright.vision.boxes import Detection
+from talewright.vision.cutout.lifting import _clearest
+from talewright.vision.methods import LabelCaptioner, open_classifier
+from talewright.vision.pictures import Picture
+from talewright.vision.things import caption_from, caption_with, labels_meant
+
+LABELS = ("person", "dog", "hot dog", "bear", "teddy bear", "sports ball", "couch", "bus", "dining table")
+
+
+@pytest.mark.parametrize(
+    ("words", "label"),
+    [
+        *(
+            (words, "teddy bear")
+            for words in ("teddy", "teddy on the couch", "Mia's Teddy-Bear", " my  teddies ")
+        ),
+        *((words, "dog") for words in ("dog", "the dogs", "puppy", "Doggy")),
+        *((words, "person") for words in ("girl", "grandma")),
+        ("bear", "bear"),
+        ("red ball", "sports ball"),
+        ("sofa", "couch"),
+        ("buses", "bus"),
+        ("table", "dining table"),
+        ("dragonfly", None),
+        ("?", None),
+    ],
+)
+def test_a_thing_is_known_by_the_names_that_people_use(words, label):
+    assert labels_meant(words, LABELS) == [label] * bool(label)
+
+
+def test_ones_own_labels_are_not_taken_for_synonyms():
+    own = ("Truck", "van", "apples")
+    assert [labels_meant(each, own) for each in ("van", "trucks", "apple")] == [
+        ["van"],
+        ["Truck"],
+        ["apples"],
+    ]
+    assert _renaming(SimpleNamespace(labels=(*own, "couch")), {"truck", "sofa"}) == {
+        "Truck": "truck",
+        "couch": "sofa",
+    }
+
+
+def test_the_clearest_of_several_is_large_and_a_doubtful_one_is_pointed_out():
+    scrap, whole = Detection("dog", (0, 0, 20, 10), 0.98), Detection("dog", (0, 0, 200, 300), 0.9)
+    with pytest.warns(StoryWarning, match="Of two dogs.*--box for another: 0,0,20,10"):
+        assert _clearest([scrap, whole, whole._replace(score=0.2)]) == whole
+    with pytest.warns(StoryWarning, match="not sure that this is a dog"):
+        _clearest([whole._replace(score=0.2)])
+
+
+def test_a_caption_gains_only_the_larger_things_that_it_missed():
+    sides = [
+        ("person", 400),
+        ("dog", 200),
+        ("teddy bear", 90),
+        ("teddy bear", 90),
+        ("bus", 9),
+        ("couch", 300),
+    ]
+    found = [Detection(label, (0, 0, side, side), 0.9) for label, side in sides]
+    told = caption_with("A puppy asleep.", Picture(TEMPLE), found)
+    assert told == "A puppy asleep, with a couch and two teddy bears."
+    assert caption_with(told, Picture(TEMPLE), found) == told
+    assert caption_from(found) == "A person, a couch, a dog, two teddy bears and a bus."
+
+
+def test_detr_is_scored_under_vocs_names(tmp_path):
+    """The boxes are model-labelled, from a look at the photo."""
+    snapshots.save(Image.open(OFFICER), tmp_path / "a.jpg")
+    things = [("Person", (0, 15, 512, 600)), ("tie", (222, 405, 300, 530)), ("tvmonitor", (400, 0, 500, 90))]
+    (tmp_path / "a.xml").write_text(snapshots.voc_xml("a.jpg", things, (512, 600)), encoding="utf-8")
+    scored = talewright.evaluate("detect", data=tmp_path)
+    assert scored.method == "detr"
+    assert [scored.metrics[f"ap50_{name}"] for name in ("person", "tie", "tvmonitor")] == [1, 1, 0]
+
+
+def test_a_story_is_told_of_what_was_found(monkeypatch):
+    monkeypatch.setattr(photos, "open_captioner", lambda *_: LabelCaptioner(open_classifier(None)))
+    monkeypatch.setattr("talewright.vision.things.LIKELY", 0.3)  # Little of her tie shows.
+    assert photos.captions_of([read_print(OFFICER)], None) == ["A military uniform, with a tie."]
+
+
+def opaque(svg):
+    return np.asarray(Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_string=svg)))))[..., 3] > 127
+
+
+def test_a_person_is_lifted_out_and_joins_a_book(tmp_path):
+    result = run("cutout", OFFICER, "--thing", "the woman", "-o", tmp_path / "gran.svg")
+    assert result.returncode == 0, result.stderr
+    shape = opaque((tmp_path / "gran.svg").read_text(encoding="utf-8"))
+    height, width = shape.shape
+    # Head and shoulders: narrow at the top, and wide at the bottom.
+    assert shape[height // 3].mean() < 0.5 < 0.85 < shape[-height // 20].mean()
+    assert shape[height // 3, width // 2]
+    (tmp_path / "draft.txt").write_text("Gran went to the sea.", encoding="utf-8")
+    talewright.illustrate(tmp_path / "draft.txt", tmp_path / "book", cast=[f"Gran={tmp_path / 'gran.svg'}"])
+    assert [file.suffix for file in (tmp_path / "book/assets").iterdir()] == [".svg"]
+
+
+@pytest.mark.parametrize("method", ["sam", "grabcut"])
+def test_a_box_gives_the_shape_that_was_pasted_there(method, tmp_path):
+    photo, truth = Image.open(TEMPLE).resize((2560, 1708)), Image.new("1", (800, 600))
+    ImageDraw.Draw(truth).polygon([(0, 599), (799, 599), (200, 0)], 1)
+    photo.paste((250, 20, 200), (1500, 300), truth)
+    file = snapshots.save(photo, tmp_path / "a.jpg")
+    shape = opaque(talewright.cutout(file, box=(1500, 300, 2300, 900), method=method))
+    wanted = np.asarray(truth.resize(shape.shape[::-1]))
+    assert shape.shape[1] / shape.shape[0] == pytest.approx(4 / 3, rel=0.04)
+    assert (shape & wanted).sum() / (shape | wanted).sum() > 0.93
+
+
+def test_a_thing_that_is_not_there_gets_a_list_of_what_is():
+    with pytest.raises(StoryError, match=r'Found no "teddy" in .*It sees .*person.*--box'):
+        talewright.cutout(OFFICER, thing="teddy")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--thing", " "], "--thing is empty"),
+        (["--thing", "dog", "--box", "1,1,9,9"], "Give one of them"),
+        (["--box", "1,1,9"], "four numbers"),
+        (["--box", "left"], "four numbers"),
+        (["--box", "1,1,nan,9"], "four numbers"),
+        (["--box", "[600, 0, 700, 90]"], "which is 512 x 600"),
+        (["--thing", "dog", "--method", "scissors"], "Choose from: sam, grabcut"),
+        (["--method", "sam"], "Say what to cut out"),
+        (["--thing", "dog"], 'pip install "talewright[models]"'),
+    ],
+)
+def test_mistakes_are_refused_before_any_model_is_loaded(arguments, message, tmp_path):
+    result = run(
+        "cutout", OFFICER, "-o", tmp_path / "a.svg", *arguments, before="sys.modules.update(torch=None)"
+    )
+    assert message in refusal(result)
+
+
+def test_grabcut_needs_no_torch(tmp_path):
+    arguments = ["-o", tmp_path / "a.svg", "--box", "160 30 370 340", "--method", "grabcut"]
+    assert run("cutout", OFFICER, *arguments, before="sys.modules.update(torch=None)").returncode == 0
+    assert 0.2 < opaque((tmp_path / "a.svg").read_text(encoding="utf-8")).mean() < 0.95

@@ -1,0 +1,97 @@
+"""What each model is shown of a story, and how it is scored."""
+
+import math
+import random
+
+import pytest
+
+from talewright.papers.character.turns import turns_of
+from talewright.papers.event2event.corpus import Stories
+from talewright.papers.event2event.counts import EventCounts
+from talewright.papers.event2event.evaluation import unigram_perplexity
+from talewright.papers.event2event.lessons import Lesson, swapped, with_stand_ins
+from talewright.papers.event2event.settings import EventCountSettings
+from talewright.papers.event2event.variants import VARIANTS, lessons_of
+from talewright.reading import read_pages
+from talewright.reading.representations.outlines import outline_of
+
+STORY = "Mia found a kite. Tom hugged Mia. Tom dropped the kite, but Mia laughed. Mia thanked Tom."
+
+
+@pytest.fixture(scope="module")
+def story():
+    return outline_of(read_pages([STORY]), "sentences")
+
+
+def pairs(story, name, **changes):
+    lessons = lessons_of(story, VARIANTS[name]._replace(**changes), {"kite": {7: 0.9, 2: 0.1}})
+    return [(" ".join(each.source), " ".join(each.target)) for each in lessons]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "target"),
+    [
+        ("words", "mia find kite ∅", "tom hug mia ∅"),
+        ("numbered", "<CHAR>0 find kite ∅", "<CHAR>0 hug <CHAR>1 ∅"),
+        ("sentences", "mia found a kite .", "tom hugged mia ."),
+    ],
+)
+def test_a_variant_pairs_the_story_as_the_paper_does(story, name, source, target):
+    assert (len(pairs(story, name)), pairs(story, name)[0]) == (3, (source, target))
+
+
+FIND, HUG, DROP = "<CHAR>0 find kite ∅", "<CHAR>0 hug <CHAR>1 ∅", "<CHAR>0 drop kite ∅"
+LAUGH, THANK = "<CHAR>0 laugh ∅ ∅", "<CHAR>0 thank <CHAR>1 ∅"
+BOTH = f"{DROP} <CHAR>1 laugh ∅ ∅"
+PAIRS = {
+    "generalised": [(FIND, HUG), (HUG, DROP), (DROP, THANK)],
+    "continued": [(FIND, "<CHAR>1 hug <CHAR>0 ∅"), (HUG, DROP), (DROP, "<CHAR>1 thank <CHAR>0 ∅")],
+    "genre": [(f"{FIND} <GENRE>7", HUG), (f"{HUG} <GENRE>7", DROP), (f"{DROP} <GENRE>7", THANK)],
+    "bigram": [(f"{FIND} {HUG}", f"{DROP} {THANK}")],
+    "bigram-continued": [(f"{FIND} <CHAR>1 hug <CHAR>0 ∅", f"<CHAR>1 drop kite ∅ {THANK}")],
+    "bigram-genre": [(f"{FIND} <GENRE>7 {HUG} <GENRE>7", f"{DROP} {THANK}")],
+    "in-sequence": [(FIND, HUG), (HUG, DROP), (DROP, LAUGH), (LAUGH, THANK)],
+    "any-order": [(FIND, HUG), (HUG, DROP), (HUG, LAUGH), (DROP, THANK), (LAUGH, THANK)],
+    "all-to-all": [(FIND, HUG), (HUG, BOTH), (BOTH, THANK)],
+}
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_the_generalised_variants_differ_in_pairing_and_numbering(story, name):
+    assert pairs(story, name, form="numbered") == PAIRS[name]
+    assert not any({"kite", "find"} & {*source.split()} for source, _ in pairs(story, name))
+
+
+def test_a_profile_holds_nothing_that_is_still_to_come():
+    text = "Mia found a kite. Tom hugged Mia. Mia laughed. Mia was brave. Mia ran."
+    turns = [turn for turn in turns_of(outline_of(read_pages([text]), "clauses"), 32) if turn.verb != "hug"]
+    assert [turn.verb for turn in turns] == ["find", "laugh", "be", "run"]
+    assert [turn.profile.does for turn in turns[:3]] == [(), ("find",), ("find", "laugh")]
+    assert [turn.profile.undergoes for turn in turns[:2]] == [(), ("hug",)]
+    assert ["brave" in turn.profile.described for turn in turns] == [False, False, False, True]
+
+
+def test_stand_ins_give_back_the_words_that_they_stood_for():
+    chance, known = random.Random(1), {"the", "dog", "saw"}
+    words = [*known, "zorp", "zorped", "zorps", "yodel", "yodelling", "wring", "wrung", "quokka", "quokkas"]
+    for _ in range(300):
+        lesson = Lesson(tuple(chance.sample(words, 4)), tuple(chance.choices(words, k=6)))
+        hidden, meanings = with_stand_ins(lesson, known.__contains__)
+        assert all(token in known or token.startswith("<WORD>") for token in hidden.source)
+        assert Lesson(*(swapped(part, meanings) for part in hidden)) == lesson
+
+
+def test_counts_are_smoothed_by_kneser_ney():
+    story = outline_of(read_pages(["Mia ran. Mia sang. Mia ran. Mia sang. Mia ran. Mia ran."]), "sentences")
+    model = EventCounts.learn(Stories([story], [], []), EventCountSettings(variant="numbered"))
+    lesson = Lesson(("<CHAR>0", "run", "∅", "∅"), ("<CHAR>0", "sing", "∅", "∅"))
+    # "run" is followed by "sing" twice and by itself once. "sing" follows one verb, and "run" two.
+    in_slot = (0.25 + 0.75 * 2 / len(model.vocabulary)) / 2
+    after_subject = (0.25 + 0.75 * 2 * in_slot) / 3
+    assert math.exp(-model.surprises([lesson])[0][1]) == pytest.approx((1.25 + 0.75 * 2 * after_subject) / 3)
+    for context, _ in model.steps(lesson):
+        assert model.chances(context).sum() == pytest.approx(1)
+
+
+def test_the_papers_perplexity_is_the_entropy_of_the_references():
+    assert unigram_perplexity([("a", "b"), ("a", "c")]) == pytest.approx(2**1.5)

@@ -1,0 +1,168 @@
+"""DialogBERT's parts against plain sums, its baselines, and `suggest --reply`."""
+
+import json
+import math
+import random
+from collections import Counter
+
+import errands
+import pytest
+import torch
+from commands import SMALL_WRITER, refusal, run
+
+import talewright
+from talewright import StoryError
+from talewright.papers.dialogbert.counts import Bigrams, Counts
+from talewright.papers.dialogbert.data import Exchange, Lessons, exchanges
+from talewright.papers.dialogbert.dialogbert.model import DialogBert
+from talewright.papers.dialogbert.dialogbert.training import DialogueLoss, Task, corrupt
+from talewright.papers.dialogbert.evaluation import with_wrong_contexts
+from talewright.papers.dialogbert.settings import DialogBertSettings
+from talewright.research.layers.shape import Config, Shape
+from talewright.research.layers.vocabulary import END, MASK, START, Vocabulary, join_words, split_words
+from talewright.research.metrics.overlap import overlap_scores
+
+DIALOGUES = [tuple(each) for each in errands.dialogues()]
+STORY = 'Mia met a fox in the wood.\n\n"Where are you going?" asked Mia.\n\n"To the river," said the fox.\n'
+
+
+@pytest.fixture
+def model():
+    torch.manual_seed(0)
+    words = Vocabulary.count([line for each in DIALOGUES for line in each], 100).words
+    return DialogBert(Config(shape=Shape(width=16, utterances=3), words=words)).eval()
+
+
+def test_a_batch_scores_and_writes_as_one_at_a_time(model):
+    asked = exchanges([DIALOGUES[0], ("Hi", "A longer reply with words that are new .", "It")])
+    contexts, seeds = [each.context for each in asked], [5, 6, 7, 8, 9]
+    assert model.surprises(asked) == pytest.approx([model.surprises([each])[0] for each in asked], abs=1e-3)
+    assert model.replies(contexts) == [model.replies([each])[0] for each in contexts]
+    sampled = model.replies(contexts, seeds)
+    assert sampled == [model.replies([each], [seed])[0] for each, seed in zip(contexts, seeds, strict=True)]
+    assert len({len(reply.split()) for reply in sampled}) > 1
+
+
+def test_the_decoder_cannot_see_ahead(model):
+    """Only then do the chances of all replies of one length add up to one."""
+    size = len(model.vocabulary)
+    with torch.no_grad():
+        states, mask = model.encoder.read([["I want a hat"]], model.vocabulary)
+        first = model.reply_losses(states, mask, [[7]])
+        both = model.reply_losses(
+            states.expand(size - 1, -1, -1), mask.expand(size - 1, -1), [[7, word] for word in range(1, size)]
+        )
+        padding = model._logits(model._decode(torch.tensor([[START, 7]]), states, mask))[0, 1].softmax(0)[0]
+    assert float((first - both).exp().sum() + padding) == pytest.approx(1, abs=1e-4)
+
+
+def test_contexts_are_shuffled_masked_and_replaced_at_the_papers_rates():
+    chance, seen = random.Random(0), Counter()
+    for _ in range(5000):
+        task = Task([0, 1, 2, 3], 4)
+        corrupt(task, 1000, DialogBertSettings(), chance)
+        if task.true_places:
+            assert (task.context, task.hidden) == (task.true_places, None)
+            seen["shuffled"] += 1
+        else:
+            place, original = task.hidden
+            assert original == place
+            seen[{1000: "masked", original: "kept"}.get(task.context[place], "replaced")] += 1
+    wanted = {"shuffled": 0.4, "masked": 0.48, "replaced": 0.06, "kept": 0.06}
+    assert {kind: count / 5000 for kind, count in seen.items()} == pytest.approx(wanted, abs=0.02)
+
+
+@pytest.mark.parametrize(("removed", "head"), [("mur", "regress"), ("duor", "dorn")])
+def test_an_ablation_removes_its_loss_and_no_other(removed, head, model):
+    batch = [[model.vocabulary.encode(line) for line in each] for each in DIALOGUES[:12]]
+    DialogueLoss(model, DialogBertSettings(**{removed: 0})).train()(batch).backward()
+    untaught = {name.split(".")[0] for name, weight in model.named_parameters() if weight.grad is None}
+    assert untaught == {head}
+
+
+def test_regression_aims_at_the_hidden_vector_without_moving_it(model):
+    said = [[5, 6], [7], [8, 9]]
+    losses = DialogueLoss(model, DialogBertSettings()).means(said, [Task([0, 3], 2, hidden=(1, 1))])
+    vectors = model.encoder.utterances([*said, [MASK]])
+    states, _ = model.encoder.contexts(vectors, [[0, 3]])
+    torch.testing.assert_close(losses["mur"], ((model.regress(states[0, 1]) - vectors[1]) ** 2).mean())
+    losses["mur"].backward()
+    assert model.encoder.words.weight.grad[[5, 7]].any(1).tolist() == [True, False]
+
+
+def test_bigrams_are_kneser_ney():
+    vocabulary = Vocabulary(["a", "b"])
+    bigrams = Bigrams(Counts.of(Lessons([("x", "a b"), ("x", "a a"), ("x", "a b")], [], vocabulary)))
+    a, b = vocabulary.encode("a b")
+    # "a" is followed 4 times by 3 different words. "b" follows 1; with one added to each of 7, the sum is 12.
+    assert bigrams.chances_after(a)[b] == pytest.approx((2 - 0.75) / 4 + 0.75 * 3 / 4 * 2 / 12)
+    assert [bigrams.chances_after(word).sum() for word in range(7)] == pytest.approx([1] * 7)
+    wanted = -math.log(bigrams.chances_after(START)[b] * bigrams.chances_after(b)[END])
+    assert bigrams.surprises([Exchange(("x",), "B")]) == [pytest.approx(wanted)]
+
+
+def test_a_wrong_context_is_never_the_replys_own():
+    dialogues = [(f"{number} a", f"{number} b", f"{number} c") for number in range(5)]
+    wrong = with_wrong_contexts(dialogues)
+    assert [each.reply for each in wrong] == [each.reply for each in exchanges(dialogues)]
+    assert all(each.context[0][0] != each.reply[0] for each in wrong)
+
+
+def test_bleu_is_not_inflated_by_smoothing():
+    wanted = ["a", "b", "c", "d", "e"]
+    assert overlap_scores([wanted], [wanted])["bleu"] == pytest.approx(1)
+    assert overlap_scores([["x", "y"]], [wanted]) == {"bleu": 0, "nist": 0}
+    shorter = overlap_scores([wanted[:4]], [wanted])
+    assert shorter["bleu"] == pytest.approx(math.exp(1 - 5 / 4))
+    assert 0 < shorter["nist"] < math.log2(5)
+
+
+def test_tokenised_and_typed_text_are_the_same_words():
+    assert split_words("I don ’ t know , Tom .") == split_words("I don't know, Tom.")
+    assert join_words(split_words("Yes , I don ’ t . Do you ?")) == "Yes, I don't. Do you?"
+
+
+def test_validation_dialogues_that_stand_in_training_are_left_out(tmp_path):
+    copies = [tuple(line.replace(" .", ".").upper() for line in each) for each in DIALOGUES[:3]]
+    for split, dialogues in (("train", DIALOGUES[:50]), ("validation", copies + DIALOGUES[50:52])):
+        (tmp_path / split).mkdir()
+        lines = "".join(" __eou__ ".join(each) + " __eou__\r\n" for each in dialogues)
+        (tmp_path / split / f"dialogues_{split}.txt").write_text(lines, encoding="utf-8-sig")
+    counts = talewright.evaluate("dialogue", "counts", tmp_path)
+    writer = talewright.evaluate("dialogue", "lm", tmp_path, model=SMALL_WRITER)
+    assert (counts.examples, counts.left_out) == (writer.examples, writer.left_out) == (2, 3)
+    assert counts.metrics["perplexity"] == counts.metrics["perplexity_wrong_context"]
+    assert writer.metrics["perplexity"] < writer.metrics["perplexity_wrong_context"]
+
+
+def test_a_reply_is_offered_for_whoever_is_owed_a_turn(tmp_path):
+    (draft := tmp_path / "story.txt").write_text(STORY, encoding="utf-8")
+    options = ["--reply", "--writer", SMALL_WRITER, "--seed", 1, "--json"]
+    offered = json.loads(run("suggest", draft, *options, before="sys.modules.update(torch=None)").stdout)
+    assert 1 <= len(offered) == len({each["text"] for each in offered}) <= 3
+    for each in offered:
+        assert (each["speaker"], each["event"]["subject"], each["event"]["verb"]) == ("Mia", "@mia", "say")
+        assert each["text"][-1] in ".!?…"
+        assert each["text"] not in STORY
+    assert "Mia" in refusal(run("suggest", draft, "--character", "Bob", *options))
+
+
+def test_a_trained_model_replies_in_the_words_that_it_learnt(tmp_path):
+    (draft := tmp_path / "story.txt").write_text(STORY, encoding="utf-8")
+    with pytest.raises(StoryError, match="talewright train dialogbert"):
+        talewright.suggest(draft, reply=True, method="dialogbert")
+    talewright.train("counts", errands.write_dialogues(tmp_path / "talk.txt"), tmp_path / "counts")
+    offered = talewright.suggest(draft, reply=True, character="The Fox", model=tmp_path / "counts", seed=1)
+    learnt = {word for each in DIALOGUES for word in split_words(" ".join(each))}
+    assert {each.event.subject for each in offered} == {"@fox"}
+    assert all(set(split_words(each.text)) <= learnt for each in offered)
+
+
+def test_a_model_of_one_utterance_is_scored_on_a_lone_validation_file(tmp_path):
+    data = errands.write_dialogues(tmp_path / "dialogues_validation.txt")
+    talewright.train(
+        "dialogbert", data, tmp_path / "model", settings={"steps": 2, "width": 8, "utterances": 1}
+    )
+    result = talewright.evaluate("dialogue", data=data, model=tmp_path / "model", split="validation")
+    assert result.examples + result.left_out == len(DIALOGUES)
+    assert "kendall_tau" not in result.metrics
