@@ -37,9 +37,9 @@ def test_a_batch_scores_and_writes_as_one_at_a_time(model):
     asked = exchanges([DIALOGUES[0], ("Hi", "A longer reply with words that are new .", "It")])
     contexts, seeds = [each.context for each in asked], [5, 6, 7, 8, 9]
     assert model.surprises(asked) == pytest.approx([model.surprises([each])[0] for each in asked], abs=1e-3)
-    assert model.replies(contexts) == [model.replies([each])[0] for each in contexts]
-    sampled = model.replies(contexts, seeds)
-    assert sampled == [model.replies([each], [seed])[0] for each, seed in zip(contexts, seeds, strict=True)]
+    assert model.generate(contexts) == [model.generate([each])[0] for each in contexts]
+    sampled = model.generate(contexts, seeds)
+    assert sampled == [model.generate([each], [seed])[0] for each, seed in zip(contexts, seeds, strict=True)]
     assert len({len(reply.split()) for reply in sampled}) > 1
 
 

@@ -6,10 +6,9 @@ from editing.kite import PAGES, kite_book
 from scripted import Scripted
 
 import talewright
-from talewright.papers.aesop.infill.naming import is_named_in, main_figures
-from talewright.papers.aesop.infill.prompted import words_for
 from talewright.papers.aesop.panels import Item, Picture
 from talewright.story import Scene
+from talewright.writing.from_picture import is_named_in, main_figures, texts_from_picture
 from talewright.writing.revising import words_from_picture
 
 CAST = {
@@ -50,7 +49,7 @@ def test_the_writer_is_told_the_picture_and_its_fullest_fit_text_comes_first():
         " smiled.",
     ]
     engine = Scripted(replies)
-    assert words_for(engine, kite_book().story, 3, seed=0) == ["Tom kicked the ball.", "Tom smiled."]
+    assert texts_from_picture(engine, kite_book().story, 3, seed=0) == ["Tom kicked the ball.", "Tom smiled."]
     prompt = engine.requests[0].prompt
     assert "a ball" in prompt and "beach" in prompt and PAGES[2] in prompt and PAGES[3] not in prompt
 

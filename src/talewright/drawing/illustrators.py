@@ -1,10 +1,11 @@
 """The ways to give a story its pictures."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
+from talewright import registry
 from talewright.drawing.staging import stage_story
 from talewright.errors import StoryError
 from talewright.reading.records import Reading
@@ -54,12 +55,5 @@ def _ready(method: str) -> Illustrate:
 
 
 def _learned(method: str, folder: Path | None) -> Illustrate:
-    from talewright.papers.aesop.drawers import load_drawer
-    from talewright.papers.aesop.illustrating import draw_story
-
-    drawer = load_drawer(method, folder)
-    if drawer.config and drawer.config.art != "ours":
-        raise StoryError(
-            f"{folder} learnt from AESOP's clip art, which books do not have. Train one on drafts or books."
-        )
-    return partial(draw_story, drawer)
+    illustrate: Illustrate = registry.load(ILLUSTRATE, method).load_illustrator(method, folder)
+    return illustrate

@@ -2,11 +2,11 @@
 
 import random
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 from talewright.errors import StoryError
-from talewright.papers.dialogbert.speaker import Speaker
 from talewright.reading.records import CastMember, Reading
 from talewright.runtime.engines import Engine, Request
 from talewright.runtime.progress import progress
@@ -19,6 +19,13 @@ from talewright.writing.suggestions import OFFERED, Suggestion
 
 _CANDIDATES = 8
 _REPLY_TOKENS = 40
+
+
+class DialogueModel(Protocol):
+    """A trained method of the dialogue job, as the registry loads it."""
+
+    def generate(self, contexts: Sequence[Sequence[str]], seeds: Sequence[int]) -> list[str]:
+        """Return a sampled reply to each context, which is a list of utterances."""
 
 
 def who_speaks(reading: Reading, name: str | None) -> CastMember:
@@ -49,10 +56,10 @@ def by_writer(engine: Engine, reading: Reading, story: str, who: CastMember, see
     return [stand_ins.restore(text.removeprefix(request.opening)) for text in texts]
 
 
-def by_speaker(speaker: Speaker, reading: Reading, seed: int) -> list[str]:
+def by_speaker(speaker: DialogueModel, reading: Reading, seed: int) -> list[str]:
     """A dialogue model reads only what was said, or if nothing was, the last sentence."""
     context = [quote.text for quote in reading.quotes] or [reading.sentences[-1].text]
-    return speaker.replies([context] * _CANDIDATES, _seeds(seed))
+    return speaker.generate([context] * _CANDIDATES, _seeds(seed))
 
 
 def _seeds(seed: int) -> list[int]:

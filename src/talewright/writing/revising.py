@@ -6,13 +6,13 @@ from functools import partial
 
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.reading import StrPath
-from talewright.papers.aesop.infill.prompted import words_for
 from talewright.papers.event2event.choice import WRITER
 from talewright.runtime.engines import Engine, is_at_hand, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
 from talewright.writing import write_page_again
 from talewright.writing.brief import DEFAULT_AGE, Brief, resolve_seed
+from talewright.writing.from_picture import texts_from_picture
 from talewright.writing.suggesting import pair_for, steps_after
 from talewright.writing.suggestions import Suggestion
 
@@ -46,7 +46,7 @@ def words_from_picture(
             else f"There is nobody and nothing in the picture on page {index + 1}. Add a figure first."
         )
     with closing(_open_own_writer(story, writer, writer_model, adapter)) as engine:
-        if texts := words_for(engine, story, index, resolve_seed(None)):
+        if texts := texts_from_picture(engine, story, index, resolve_seed(None)):
             return texts
     raise StoryError(f"The writer found no fit words for the picture on page {index + 1}. Try again.")
 

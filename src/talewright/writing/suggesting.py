@@ -5,11 +5,11 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from talewright import registry
 from talewright.errors import StoryError
 from talewright.files.drafts import read_draft
 from talewright.files.language import warn_if_not_english
 from talewright.files.reading import StrPath, check_typed
-from talewright.papers import dialogbert as dialogue
 from talewright.papers.event2event.choice import Pair, choose_pair, started
 from talewright.papers.event2event.offers import offers, remember
 from talewright.reading import read_pages
@@ -19,6 +19,9 @@ from talewright.story import Character
 from talewright.writing.brief import resolve_seed
 from talewright.writing.replies import best_of, by_speaker, by_writer, who_speaks
 from talewright.writing.suggestions import Suggestion
+
+_DIALOGUE = "dialogue"
+_DIALOGUE_METHODS = ("lm", *registry.PAPERS["dialogbert"][_DIALOGUE])
 
 
 def suggest(
@@ -61,7 +64,9 @@ def suggest(
     reading = read_pages(source.pages, cast)
     who = who_speaks(reading, character)
     if model is not None:
-        lines = by_speaker(dialogue.load_speaker(method, Path(model)), reading, seed)
+        lines = by_speaker(
+            registry.load(_DIALOGUE, method).load_dialogue_model(method, Path(model)), reading, seed
+        )
     else:
         with closing(open_writer()) as engine:
             lines = by_writer(engine, reading, story, who, seed)
@@ -99,8 +104,10 @@ def steps_after(
 
 
 def _dialogue_method(name: str, model: StrPath | None) -> str:
-    if name not in ("default", *dialogue.METHODS):
-        raise StoryError(f'There is no dialogue method "{name}". Choose from: {", ".join(dialogue.METHODS)}.')
+    if name not in ("default", *_DIALOGUE_METHODS):
+        raise StoryError(
+            f'There is no dialogue method "{name}". Choose from: {", ".join(_DIALOGUE_METHODS)}.'
+        )
     if model is None:
         if name not in ("default", "lm"):
             raise StoryError(
@@ -108,6 +115,6 @@ def _dialogue_method(name: str, model: StrPath | None) -> str:
             )
         return "lm"
     refusal = f"{model} holds no trained dialogue model. A model that writes is given as --writer."
-    trained = required_checkpoint(Path(model), [dialogue.JOB], refusal).recipe.method
+    trained = required_checkpoint(Path(model), [_DIALOGUE], refusal).recipe.method
     check_trained_by(model, trained, name)
     return trained

@@ -8,13 +8,13 @@ import torch
 from aesop_files import write_aesop
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from talewright.papers.aesop.dataset import read_aesop
 from talewright.papers.aesop.encoder import BothWays
 from talewright.papers.aesop.from_published import boards_of, pose_clusters
 from talewright.papers.aesop.model import build
 from talewright.papers.aesop.numbering import NAME, PLURAL
 from talewright.papers.aesop.panels import window_at
 from talewright.papers.aesop.settings import AesopShape, Config
+from talewright.research.datasets.aesop import read_aesop
 from talewright.research.layers.search import from_nucleus
 from talewright.research.layers.vocabulary import START
 

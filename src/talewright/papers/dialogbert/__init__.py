@@ -28,11 +28,6 @@ LEARNERS: list[Learner[Any, Any]] = [
 ]
 
 
-def load_speaker(method: str, folder: Path) -> Speaker:
-    speaker: Speaker = next(each for each in LEARNERS if each.name == method).load(folder)
-    return speaker
-
-
 def _score(trial: EvalRequest) -> Scores:
     data = trial.required_data("DailyDialog's folder, or one of its files")
     require_models("Scoring dialogue", overlap.LIBRARIES)
@@ -40,7 +35,7 @@ def _score(trial: EvalRequest) -> Scores:
     if trial.method == "lm":
         speaker = Prompted(trial.model or DEFAULT_WRITER)
     elif trial.model:
-        speaker = load_speaker(trial.method, Path(trial.model))
+        speaker = next(each for each in LEARNERS if each.name == trial.method).load(Path(trial.model))
     else:
         lessons = read_lessons(data, CountSettings())
         speaker, trial = (

@@ -71,7 +71,7 @@ class Bigrams(Speaker):
             for reply in replies
         ]
 
-    def replies(self, contexts: Sequence[Sequence[str]], seeds: Sequence[int] | None = None) -> list[str]:
+    def generate(self, contexts: Sequence[Sequence[str]], seeds: Sequence[int] | None = None) -> list[str]:
         return [self._write(seed) for seed in seeds] if seeds else [self._write(None)] * len(contexts)
 
     def _write(self, seed: int | None) -> str:

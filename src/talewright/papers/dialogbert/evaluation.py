@@ -56,7 +56,7 @@ def score(speaker: Speaker, dialogues: Sequence[Dialogue]) -> Scores:
         len(dialogues),
         {name: [(sum(nats[name][a:b]), sum(lengths[a:b])) for a, b in bounds] for name in nats},
     )
-    written = speaker.replies([each.context for each in real])
+    written = speaker.generate([each.context for each in real])
     overlap = overlap_scores([*map(split_words, written)], [split_words(each.reply) for each in real])
     overlap["distinct_replies"] = len(set(written)) / len(written)
     order = _order_scores(speaker, dialogues)

@@ -42,7 +42,7 @@ class Prompted(Speaker):
         with open_scorer(self._writer) as scorer:
             return [each.nats for each in scorer.surprises(questions)]
 
-    def replies(self, contexts: Sequence[Sequence[str]], seeds: Sequence[int] | None = None) -> list[str]:
+    def generate(self, contexts: Sequence[Sequence[str]], seeds: Sequence[int] | None = None) -> list[str]:
         requests = [
             Request(_PROMPT, "".join(_script(context)), seed, REPLY_TOKENS, 0.7 if seeds else 0, ("\n",))
             for context, seed in zip(contexts, seeds or [0] * len(contexts), strict=True)

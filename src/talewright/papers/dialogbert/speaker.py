@@ -19,7 +19,7 @@ class Speaker(ABC):
         """Return -log p of each reply, with its end, as far as REPLY_TOKENS words and marks."""
 
     @abstractmethod
-    def replies(self, contexts: Sequence[Sequence[str]], seeds: Sequence[int] | None = None) -> list[str]:
+    def generate(self, contexts: Sequence[Sequence[str]], seeds: Sequence[int] | None = None) -> list[str]:
         """Return a reply to each context: the likeliest word by word, or with seeds a sample."""
 
 

@@ -9,8 +9,7 @@ from talewright.errors import StoryError, warn
 from talewright.files import drafts
 from talewright.files.books import STORY_FILE
 from talewright.files.tables import is_table, read_table_as
-from talewright.papers.aesop import dataset as aesop
-from talewright.research.datasets import fairytaleqa, movie_plots, rocstories, story_cloze
+from talewright.research.datasets import aesop, fairytaleqa, movie_plots, rocstories, story_cloze
 from talewright.research.datasets.story_cloze import ClozeStory
 from talewright.story import Character
 from talewright.story.paging import split_sentences
@@ -87,7 +86,7 @@ def _sources(top: Path) -> Iterator[Path]:
             yield Path(folder, summaries[0])
             continue
         if published := [file for file in aesop.split_files(Path(folder), names) if aesop.is_aesop(file)]:
-            subfolders[:] = [name for name in subfolders if name not in aesop.COPIES]
+            subfolders[:] = [name for name in subfolders if name not in aesop.DUPLICATE_FOLDERS]
             yield from published
         names = [name for name in names if not movie_plots.is_companion(name)]
         for file in (Path(folder, name) for name in sorted(filter(_is_users, names))):

@@ -12,8 +12,6 @@ from talewright.papers import aesop
 from talewright.papers.aesop import INFILL_TEXT
 from talewright.papers.aesop.data import stories_to_score
 from talewright.papers.aesop.infill import LEARNERS
-from talewright.papers.aesop.infill.naming import fullest_first, is_named_in, main_figures
-from talewright.papers.aesop.infill.prompted import tries_for
 from talewright.papers.aesop.panels import Window
 from talewright.papers.aesop.trials import Misfits, chance_for, last_panels, pooled, told_from_swapped
 from talewright.reading import read_pages
@@ -25,6 +23,7 @@ from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.extras import require_models
 from talewright.story.fingerprints import plain_words
 from talewright.writing.desk import CANDIDATES
+from talewright.writing.from_picture import fullest_first, is_named_in, main_figures, tries_for
 
 Write = Callable[[Sequence[Window]], list[list[str]]]
 """Returns some tries for each gap."""

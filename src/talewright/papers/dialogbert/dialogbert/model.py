@@ -61,7 +61,7 @@ class DialogBert(nn.Module, Speaker):
         ]
 
     @torch.inference_mode()
-    def replies(self, contexts: Sequence[Sequence[str]], seeds: Sequence[int] | None = None) -> list[str]:
+    def generate(self, contexts: Sequence[Sequence[str]], seeds: Sequence[int] | None = None) -> list[str]:
         texts = []
         for part, states, mask in self._read(contexts):
             for row in self._write(states, mask, seeds[part] if seeds else None):

@@ -16,7 +16,7 @@ from talewright.files.books import STORY_FILE
 from talewright.research.datasets.texts import read_lines
 
 PANELS = 3
-COPIES = ("sample", "stories")
+DUPLICATE_FOLDERS = ("sample", "stories")
 """The folders beside train.json that hold the same stories again."""
 JOINTS = (
     *("Torso", "Head", "Hair"),

@@ -1,8 +1,10 @@
 """A book's pictures by a learned illustrator, each drawn with the ones around it in view."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from talewright.drawing.art import BUILTIN_PREFIX
 from talewright.drawing.backgrounds import BACKDROPS
@@ -10,16 +12,34 @@ from talewright.drawing.staging import apart_from, stage_story
 from talewright.drawing.staging.composing import Framing
 from talewright.drawing.staging.planning import plan_story
 from talewright.drawing.staging.scenes import set_scene
+from talewright.errors import StoryError
 from talewright.files.books import Book
 from talewright.papers.aesop.directing import roles_for, setting_for
-from talewright.papers.aesop.drawers import Drawer
+from talewright.papers.aesop.drawers import Drawer, load_drawer
 from talewright.papers.aesop.from_books import board_of, picture_of
 from talewright.papers.aesop.panels import PANELS, Board, Window, window_at
 from talewright.reading.records import Reading
+from talewright.research.job import EvalRequest
 from talewright.research.jobs.illustrate.faults import is_the_same_picture
+from talewright.research.metrics.scores import Scores
 from talewright.story import Story
 
 _TRIES = 4
+
+
+def load_illustrator(method: str, folder: Path | None) -> Callable[..., Story]:
+    drawer = load_drawer(method, folder)
+    if drawer.config and drawer.config.art != "ours":
+        raise StoryError(
+            f"{folder} learnt from AESOP's clip art, which books do not have. Train one on drafts or books."
+        )
+    return partial(draw_story, drawer)
+
+
+def score_pictures(request: EvalRequest) -> Scores:
+    from talewright.papers.aesop import evaluation
+
+    return evaluation.score_pictures(request)
 
 
 def draw_story(
