@@ -17,7 +17,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from talewright.papers.story_cloze import by_likelihood
 from talewright.papers.story_cloze.examples import paired, with_endings
-from talewright.research.datasets.story_cloze import ClozeStory, read_answered, table_for
+from talewright.reading.corpus.formats import ClozeStory
+from talewright.research.datasets.story_cloze import read_answered, table_for
 from talewright.runtime.downloads import fetch_checkpoint
 from talewright.runtime.engines import DEFAULT_WRITER
 from talewright.runtime.scoring import open_scorer

@@ -1,7 +1,10 @@
 """From the working form to the records of a reading."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
 from typing import Literal
 
 from talewright.reading import scenes
@@ -10,6 +13,7 @@ from talewright.reading.events import events_of, modifier_of, participants
 from talewright.reading.profiles import cast_members
 from talewright.reading.records import Chain, Link, Quote, Reading, Sentence
 from talewright.reading.syntax.words import Line, Speech, Word
+from talewright.runtime import parser
 from talewright.story import Character
 
 
@@ -73,3 +77,9 @@ def _chains(analysis: Analysis) -> Iterator[Chain]:
     for entity in analysis.cast:
         if links[entity]:
             yield Chain(character=f"@{entity.id}", events=tuple(links[entity]))
+
+
+@cache
+def reader_version() -> str:
+    files = sorted(file for file in Path(__file__).parent.rglob("*.*") if file.suffix != ".pyc")
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest() + parser.VERSION

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from talewright.errors import StoryError
-from talewright.research.datasets.texts import malformed, read_lines
+from talewright.files.data_files import malformed, read_lines
 
 ITEM, READER = "item", "reader"
 

@@ -19,7 +19,7 @@ from talewright.papers.aesop.data import stories_to_score
 from talewright.papers.aesop.from_published import boards_of, pose_clusters
 from talewright.papers.aesop.panels import Item, Picture
 from talewright.papers.aesop.similarity import object_iou, scene_similarity
-from talewright.research.datasets.aesop import read_aesop
+from talewright.reading.corpus.aesop import read_aesop
 from talewright.research.job import EvalRequest
 
 items = st.builds(

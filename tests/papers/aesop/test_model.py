@@ -14,7 +14,7 @@ from talewright.papers.aesop.model import build
 from talewright.papers.aesop.numbering import NAME, PLURAL
 from talewright.papers.aesop.panels import window_at
 from talewright.papers.aesop.settings import AesopShape, Config
-from talewright.research.datasets.aesop import read_aesop
+from talewright.reading.corpus.aesop import read_aesop
 from talewright.research.layers.search import from_nucleus
 from talewright.research.layers.vocabulary import START
 

@@ -20,8 +20,8 @@ from talewright.files.books import books_in, load_book
 from talewright.papers.aesop.clip_art import BACKGROUNDS, as_book, nouns_for
 from talewright.papers.aesop.clip_books import save_as_books
 from talewright.papers.aesop.clip_table import clip_table
+from talewright.reading.corpus.aesop import is_aesop, read_aesop
 from talewright.reading.corpus.loading import load_corpus
-from talewright.research.datasets.aesop import is_aesop, read_aesop
 
 pytestmark = pytest.mark.filterwarnings("error::talewright.errors.StoryWarning")
 

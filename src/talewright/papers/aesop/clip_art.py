@@ -12,7 +12,7 @@ from talewright.errors import warn
 from talewright.papers.aesop.clip_layout import can_show, lay_out
 from talewright.papers.aesop.clip_people import cast_of
 from talewright.papers.aesop.clip_table import clip_table
-from talewright.research.datasets.aesop import AesopPanel, AesopStory
+from talewright.reading.corpus.aesop import AesopPanel, AesopStory
 from talewright.story import SCENE_WIDTH, Background, Character, Figure, Page, Scene, Story
 from talewright.story.phrases import joined
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from talewright.errors import StoryError
 from talewright.files.books import STORY_FILE, Book, claim_folder, folder_name, save_book
 from talewright.papers.aesop.clip_art import as_book
-from talewright.research.datasets.aesop import AesopStory, read_aesop
+from talewright.reading.corpus.aesop import AesopStory, read_aesop
 from talewright.runtime.batches import tracked
 
 

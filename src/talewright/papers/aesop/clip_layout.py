@@ -8,7 +8,7 @@ from talewright.drawing.art import BUILTIN_PREFIX, Art, get_art
 from talewright.drawing.geometry import Box, Point, Sprite, place_box, place_point
 from talewright.papers.aesop.clip_people import Limbs, expression_of, limbs_of, pose_of, posed
 from talewright.papers.aesop.clip_table import clip_table
-from talewright.research.datasets.aesop import Clip
+from talewright.reading.corpus.aesop import Clip
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Character, Figure
 
 # The authors' scene.json gives this: a torso's x there is deformableX * globalScale * 0.95 ** z.

@@ -13,8 +13,8 @@ from talewright.drawing.doll.poses import POSE_TABLE, Arm, Touch
 from talewright.drawing.geometry import Sprite
 from talewright.drawing.looks import dress_cast
 from talewright.papers.aesop.clip_table import Person, clip_table
+from talewright.reading.corpus.aesop import JOINTS, AesopStory, Clip
 from talewright.reading.vocabulary import is_common_word, usual_pronoun
-from talewright.research.datasets.aesop import JOINTS, AesopStory, Clip
 from talewright.story import Character
 
 _AGES: dict[str, dict[str, JsonValue]] = {

@@ -15,8 +15,8 @@ from talewright.papers.aesop.from_published import Centres, pose_clusters
 from talewright.papers.aesop.panels import Art, Board
 from talewright.papers.aesop.settings import Config
 from talewright.papers.aesop.staged_set import has_pictures
+from talewright.reading.corpus.aesop import AesopStory, is_aesop, read_aesop
 from talewright.reading.corpus.loading import load_corpus
-from talewright.research.datasets.aesop import AesopStory, is_aesop, read_aesop
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.illustrate.storybooks import is_labelled
 from talewright.research.metrics.splits import HELD_OUT, is_held_out, split_for_training

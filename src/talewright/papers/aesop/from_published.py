@@ -13,7 +13,7 @@ from talewright.papers.aesop.clip_art import BACKGROUNDS, as_book, nouns_for
 from talewright.papers.aesop.clip_table import clip_table
 from talewright.papers.aesop.from_books import PLACE_PREFIX
 from talewright.papers.aesop.panels import Board, Item, Panel, Picture, Word
-from talewright.research.datasets.aesop import AesopPanel, AesopStory, Clip
+from talewright.reading.corpus.aesop import AesopPanel, AesopStory, Clip
 from talewright.research.layers.vocabulary import split_words
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH
 from talewright.story.phrases import plural_of

@@ -14,7 +14,7 @@ from talewright.papers.aesop.from_books import board_of
 from talewright.papers.aesop.panels import Board, Panel
 from talewright.reading import read_pages
 from talewright.reading.corpus.loading import Entry
-from talewright.reading.corpus.outlining import reader_version
+from talewright.reading.reader import reader_version
 from talewright.runtime import parser
 from talewright.runtime.memo import remembered
 from talewright.story import Page, Scene, Story

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from talewright.errors import StoryError
-from talewright.research.datasets.texts import malformed, read_lines
+from talewright.files.data_files import malformed, read_lines
 
 Dialogue = tuple[str, ...]
 

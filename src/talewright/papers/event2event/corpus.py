@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from talewright.errors import StoryError
 from talewright.reading.corpus.loading import Entry
-from talewright.reading.corpus.outlining import outlines_of
-from talewright.reading.representations.outlines import Outline
+from talewright.reading.representations.outlines import Outline, outlines_of
 from talewright.reading.representations.splitting import Cut
 from talewright.research.datasets.stories import name_of, read_stories
 from talewright.research.job import EvalRequest

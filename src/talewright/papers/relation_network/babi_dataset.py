@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from talewright.errors import StoryError
-from talewright.research.datasets.texts import malformed, read_lines
+from talewright.files.data_files import malformed, read_lines
 
 _FILE = re.compile(r"qa(\d+)_(?:.*_)?(train|valid|test)\.txt(?:\.gz)?", re.IGNORECASE)
 _LINE = re.compile(r"(\d+) ([^\t]*\S) *(?:\t([^\t]+)(?:\t[\d ]*)?)?")

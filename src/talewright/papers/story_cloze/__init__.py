@@ -10,7 +10,7 @@ from talewright.papers.story_cloze import baselines, narrative
 from talewright.papers.story_cloze.chains import ChainCounter
 from talewright.papers.story_cloze.examples import Marks, Stories, name_of, paired, with_endings
 from talewright.papers.story_cloze.settings import ChainSettings, DssmSettings, TunedSettings
-from talewright.research.datasets.story_cloze import ClozeStory as ClozeStory
+from talewright.reading.corpus.formats import ClozeStory as ClozeStory
 from talewright.research.datasets.story_cloze import read_answered, table_for
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Scores, Share, rates

@@ -14,9 +14,9 @@ from pydantic import BaseModel, PositiveInt
 from talewright.papers.story_cloze.examples import Marks, context_of
 from talewright.papers.story_cloze.settings import ChainSettings
 from talewright.reading import read_pages
+from talewright.reading.corpus.formats import ClozeStory
 from talewright.reading.records import Link
 from talewright.research.datasets.stories import Sentences, begin_on_stories
-from talewright.research.datasets.story_cloze import ClozeStory
 from talewright.research.training.learners import Learner
 from talewright.runtime.batches import tracked
 from talewright.runtime.weights import read_config, write_config

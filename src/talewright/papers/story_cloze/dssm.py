@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from talewright.papers.story_cloze.examples import Marks, paired, with_endings
 from talewright.papers.story_cloze.settings import DssmSettings
+from talewright.reading.corpus.formats import ClozeStory
 from talewright.research.datasets.stories import begin_on_stories
-from talewright.research.datasets.story_cloze import ClozeStory
 from talewright.research.layers.vocabulary import split_words
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from talewright.research.datasets.story_cloze import ClozeStory
+from talewright.reading.corpus.formats import ClozeStory
 from talewright.story.fingerprints import plain_words
 
 Stories = Sequence[ClozeStory]

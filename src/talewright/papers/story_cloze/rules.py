@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from talewright.reading.corpus.formats import ClozeStory
 from talewright.reading.corpus.loading import Entry
 from talewright.reading.reader import read_pages
 from talewright.reading.records import Sentence
 from talewright.reading.syntax.nouns import is_alive
 from talewright.reading.vocabulary import is_first_name
-from talewright.research.datasets.story_cloze import ClozeStory, Ratings
+from talewright.research.datasets.story_cloze import Ratings
 from talewright.story.paging import split_sentences
 
 SENTENCES = 5

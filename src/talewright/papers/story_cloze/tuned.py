@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from talewright.papers.story_cloze.examples import Marks, context_of, name_of, paired, with_endings
 from talewright.papers.story_cloze.settings import TunedSettings
-from talewright.research.datasets.story_cloze import ClozeStory, read_answered, table_for
+from talewright.reading.corpus.formats import ClozeStory
+from talewright.research.datasets.story_cloze import read_answered, table_for
 from talewright.research.metrics.splits import split_for_training
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective

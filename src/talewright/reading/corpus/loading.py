@@ -9,8 +9,8 @@ from talewright.errors import StoryError, warn
 from talewright.files import drafts
 from talewright.files.books import STORY_FILE
 from talewright.files.tables import is_table, read_table_as
-from talewright.research.datasets import aesop, fairytaleqa, movie_plots, rocstories, story_cloze
-from talewright.research.datasets.story_cloze import ClozeStory
+from talewright.reading.corpus import aesop, formats
+from talewright.reading.corpus.formats import ClozeStory
 from talewright.story import Character
 from talewright.story.paging import split_sentences
 
@@ -78,17 +78,17 @@ def _sources(top: Path) -> Iterator[Path]:
         if STORY_FILE in names:
             yield Path(folder)
             continue
-        if fairytaleqa.STORIES in subfolders:
-            subfolders[:] = [fairytaleqa.STORIES]
+        if formats.FAIRYTALEQA_FOLDER in subfolders:
+            subfolders[:] = [formats.FAIRYTALEQA_FOLDER]
             continue
-        if summaries := [name for name in movie_plots.SUMMARIES if name in names]:
+        if summaries := [name for name in formats.CMU_SUMMARY_FILES if name in names]:
             subfolders[:] = []
             yield Path(folder, summaries[0])
             continue
         if published := [file for file in aesop.split_files(Path(folder), names) if aesop.is_aesop(file)]:
             subfolders[:] = [name for name in subfolders if name not in aesop.DUPLICATE_FOLDERS]
             yield from published
-        names = [name for name in names if not movie_plots.is_companion(name)]
+        names = [name for name in names if not formats.is_cmu_metadata(name)]
         for file in (Path(folder, name) for name in sorted(filter(_is_users, names))):
             is_draft = file.suffix.lower() in (*drafts.SUFFIXES, *_OTHER_DRAFTS)
             if (is_draft or is_table(file)) and file.stem.lower() not in _NOT_STORIES:
@@ -101,8 +101,8 @@ def _is_users(name: str) -> bool:
 
 
 def _entries(source: Path, name: str) -> list[Entry]:
-    if source.name in movie_plots.SUMMARIES:
-        return _films(movie_plots.read_summaries(source))
+    if source.name in formats.CMU_SUMMARY_FILES:
+        return _films(formats.read_cmu_summaries(source))
     if os.path.isfile(source) and aesop.is_aesop(source):  # noqa: PTH113 (never raises)
         return [_three_pages(story) for story in aesop.read_aesop(source)]
     if not is_table(source):
@@ -113,17 +113,22 @@ def _entries(source: Path, name: str) -> list[Entry]:
             draft.book.story.cast if draft.book else (),
         )
         return [Entry(name, title, draft.pages, _sentences(draft.pages), author=author, cast=cast)]
-    layouts = (*rocstories.LAYOUTS, *story_cloze.LAYOUTS, *movie_plots.LAYOUTS, fairytaleqa.LAYOUT)
+    layouts = (
+        *formats.ROCSTORIES_LAYOUTS,
+        *formats.CLOZE_LAYOUTS,
+        *formats.PLOT_LAYOUTS,
+        formats.FAIRYTALEQA_LAYOUT,
+    )
     layout, rows = read_table_as(source, layouts)
-    if layout in movie_plots.LAYOUTS:
-        return _films(movie_plots.parse_plots(layout, rows, name))
-    if layout == fairytaleqa.LAYOUT:
-        tale = fairytaleqa.parse_tale(source, rows)
+    if layout in formats.PLOT_LAYOUTS:
+        return _films(formats.parse_plots(layout, rows, name))
+    if layout == formats.FAIRYTALEQA_LAYOUT:
+        tale = formats.parse_tale(source, rows)
         return [Entry(name, tale.title, tale.sections, _sentences(tale.sections), split=tale.split)]
-    if layout in story_cloze.LAYOUTS:
-        pairs = story_cloze.parse_story_cloze(rows)
+    if layout in formats.CLOZE_LAYOUTS:
+        pairs = formats.parse_story_cloze(rows)
         return [Entry(pair.id, None, (" ".join(pair.context),), pair.context, pair) for pair in pairs]
-    stories = rocstories.parse_rocstories(rows)
+    stories = formats.parse_rocstories(rows)
     return [Entry(story.id, story.title, (" ".join(story.sentences),), story.sentences) for story in stories]
 
 
@@ -132,7 +137,7 @@ def _three_pages(story: aesop.AesopStory) -> Entry:
     return Entry(story.id, story.title.strip(), pages, _sentences(pages), split=story.split)
 
 
-def _films(plots: Iterable[movie_plots.Plot]) -> list[Entry]:
+def _films(plots: Iterable[formats.Plot]) -> list[Entry]:
     return [Entry(plot.id, plot.title, (plot.text,), _sentences([plot.text])) for plot in plots if plot.text]
 
 

@@ -10,9 +10,13 @@ from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel
 
+from talewright.reading.corpus.loading import Entry
+from talewright.reading.reader import read_pages, reader_version
 from talewright.reading.records import CastMember, Reading
 from talewright.reading.representations.encoding import Encoder, units_of
 from talewright.reading.representations.splitting import Cut, Unit
+from talewright.runtime import parser
+from talewright.runtime.memo import remembered
 
 Tokens = tuple[str, ...]
 Form = Literal["words", "numbered", "generalised"]
@@ -147,3 +151,20 @@ def _is_told(unit: Unit, cut: Cut) -> bool:
 
 def _event_tokens(events: Sequence[Sequence[str | None]]) -> tuple[Tokens, ...]:
     return tuple(tuple(head_of(slot or GAP) for slot in event) for event in events[:_MOST_EVENTS])
+
+
+# MERGED A corpus as outlines. Each story is read once, on whichever core is free, and then comes from the cache.
+
+
+def outlines_of(stories: Sequence[Entry], cut: Cut) -> list[Outline]:
+    parser.model_location()  # Fetched here, so that the processes do not each show it.
+    texts = [(story.title or "", story.pages) for story in stories]
+    results = remembered(_outlined, texts, name="outlines", version=reader_version(), label="Finding events")
+    return [Outline.model_validate_json(each.split("\n")[CUTS.index(cut)]) for each in results]
+
+
+def _outlined(story: tuple[str, Sequence[str]]) -> str:
+    """Return a line of JSON for each cut, since parsing takes far longer than cutting."""
+    title, pages = story
+    reading = read_pages(pages)
+    return "\n".join(outline_of(reading, cut, title).model_dump_json() for cut in CUTS)

@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 from talewright.drawing.staging.words import listed
 from talewright.reading.corpus.loading import load_corpus
-from talewright.reading.corpus.outlining import reader_version
 from talewright.reading.lexicon import noun_class
-from talewright.reading.reader import read_pages
+from talewright.reading.reader import read_pages, reader_version
 from talewright.reading.records import Reading
 from talewright.reading.vocabulary import is_common_word, is_first_name
 from talewright.recommending.library.relations import fact_about

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from talewright.errors import StoryError, warn
+from talewright.files.data_files import read_lines
 from talewright.files.photos import is_photo
 from talewright.research.datasets.coco import coco_files, read_coco
-from talewright.research.datasets.texts import read_lines
 from talewright.vision.boxes import Box, Thing
 from talewright.vision.pictures import Album, Picture, files_under, split_named, split_of
 

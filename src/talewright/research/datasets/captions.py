@@ -8,9 +8,9 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from talewright.errors import StoryError
+from talewright.files.data_files import malformed, read_lines
 from talewright.files.tables import Record, is_table, parse_table, read_table
 from talewright.research.datasets.coco import coco_files, read_coco
-from talewright.research.datasets.texts import malformed, read_lines
 from talewright.vision.pictures import UNSPLIT, Album, Picture, files_under, split_named, split_of
 
 _TOKEN_FILE = re.compile(r"(?<!\.lemma)\.token(\.txt)?(\.gz)?$", re.IGNORECASE)

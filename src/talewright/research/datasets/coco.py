@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 
 from talewright.errors import StoryError
-from talewright.research.datasets.texts import read_records
+from talewright.files.data_files import read_records
 from talewright.vision.pictures import Album, Picture
 
 Id = int | str

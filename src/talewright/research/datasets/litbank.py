@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from talewright.errors import StoryError
-from talewright.research.datasets.texts import malformed, read_lines
+from talewright.files.data_files import malformed, read_lines
 
 Layer = Literal["events", "coref", "quotations"]
 Range = tuple[int, int]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
 
 from talewright.errors import StoryError
+from talewright.files.data_files import malformed, read_lines
 from talewright.files.tables import is_table, read_table
-from talewright.research.datasets.texts import malformed, read_lines
 
 _STAND_INS = {"[MALE]": "Tom", "[FEMALE]": "Anna", "[NEUTRAL]": "Sam"}
 _UNION_FILES = ("ant_data.txt", "*/ant_data.txt", "*/*/ant_data.txt", "*/*/*/ant_data.txt")

@@ -3,65 +3,35 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from talewright.errors import StoryError
 from talewright.files.tables import is_table, read_table, read_table_as
-
-_ID, _ANSWER = "InputStoryid", "AnswerRightEnding"
-_CONTEXT = tuple(f"InputSentence{number}" for number in range(1, 5))
-_ENDINGS = ("RandomFifthSentenceQuiz1", "RandomFifthSentenceQuiz2")
-_VALIDATION = re.compile(r"(?<![a-z])(val|dev)", re.IGNORECASE)
-# A test set is published without its answers.
-LAYOUTS = (
-    (_ID, *_CONTEXT, *_ENDINGS, _ANSWER),
-    (*_CONTEXT, *_ENDINGS, _ANSWER),
-    (_ID, *_CONTEXT, *_ENDINGS),
-    (*_CONTEXT, *_ENDINGS),
+from talewright.reading.corpus.formats import (
+    CLOZE_ANSWER,
+    CLOZE_ID,
+    CLOZE_LAYOUTS,
+    ClozeStory,
+    parse_integer,
+    parse_story_cloze,
 )
+
+_VALIDATION = re.compile(r"(?<![a-z])(val|dev)", re.IGNORECASE)
 
 Ratings = Mapping[tuple[str, int], list[int]]
 """The raters' scores, by story id and the index of the ending."""
 
 
-@dataclass(frozen=True)
-class ClozeStory:
-    id: str
-    context: tuple[str, ...]
-    endings: tuple[str, str]
-    answer: str | None
-    """The `AnswerRightEnding` cell, or None if the table has no such column."""
-
-    @property
-    def right(self) -> int | None:
-        """The index of the right ending, if the answer names one."""
-        number = _whole_number(self.answer or "")
-        return number - 1 if number in (1, 2) else None
-
-
-def parse_story_cloze(rows: Iterable[Mapping[str, str]]) -> list[ClozeStory]:
-    return [
-        ClozeStory(
-            row.get(_ID) or f"story {number}",
-            tuple(row[column] for column in _CONTEXT),
-            (row[_ENDINGS[0]], row[_ENDINGS[1]]),
-            row.get(_ANSWER),
-        )
-        for number, row in enumerate(rows, 1)
-    ]
-
-
 def read_answered(path: Path) -> list[ClozeStory]:
     """Read a table in which every row is whole and names its right ending."""
-    layout, rows = read_table_as(path, LAYOUTS[:2])
+    layout, rows = read_table_as(path, CLOZE_LAYOUTS[:2])
     stories = parse_story_cloze(rows)
     for row, story in zip(rows, stories, strict=True):
-        if blank := [column for column in layout if column != _ID and not row[column]]:
+        if blank := [column for column in layout if column != CLOZE_ID and not row[column]]:
             raise StoryError(f"In {path}, row {row.row} has no {blank[0]}. Fill it in, or delete the row.")
         if story.right is None:
             raise StoryError(
-                f'In {path}, row {row.row} has "{story.answer}" as its {_ANSWER}. It must be 1 or 2.'
+                f'In {path}, row {row.row} has "{story.answer}" as its {CLOZE_ANSWER}. It must be 1 or 2.'
             )
     return stories
 
@@ -84,20 +54,12 @@ def table_for(path: Path, splits: Iterable[str]) -> Path:
 def read_ratings(path: Path) -> Ratings:
     """Read a table with one row for each rater's score of an ending."""
     ratings = defaultdict(list)
-    for row in read_table(path, (_ID, "ending", "score")):
-        ending, score = _whole_number(row["ending"]), _whole_number(row["score"])
+    for row in read_table(path, (CLOZE_ID, "ending", "score")):
+        ending, score = parse_integer(row["ending"]), parse_integer(row["score"])
         if ending not in (1, 2) or score not in (-1, 0, 1):
             raise StoryError(
-                f'In {path}, row {row.row} ({row[_ID]}) has the ending "{row["ending"]}" and the score '
+                f'In {path}, row {row.row} ({row[CLOZE_ID]}) has the ending "{row["ending"]}" and the score '
                 f'"{row["score"]}". An ending must be 1 or 2, and a score -1, 0 or 1.'
             )
-        ratings[row[_ID], ending - 1].append(score)
+        ratings[row[CLOZE_ID], ending - 1].append(score)
     return dict(ratings)
-
-
-def _whole_number(cell: str) -> int | None:
-    try:
-        number = float(cell.replace("−", "-").replace(",", "."))
-    except ValueError:
-        return None
-    return int(number) if number.is_integer() else None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field, RootModel
 
 from talewright.errors import StoryError
-from talewright.research.datasets.texts import read_records
+from talewright.files.data_files import read_records
 from talewright.research.metrics.answers import credits_from, normalised
 from talewright.vision.pictures import Album, Picture, split_named
 

@@ -8,7 +8,8 @@ from talewright.errors import StoryError
 from talewright.questions.answers import NOT_TOLD, Answer
 from talewright.questions.text.passages import lines_of
 from talewright.questions.text.readers import METHODS, Query, Reader, reader_for
-from talewright.research.datasets.fairytaleqa import Question, Tale, read_questions
+from talewright.reading.corpus.formats import Tale
+from talewright.research.datasets.fairytaleqa import Question, read_questions
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.answers import token_f1
 from talewright.research.metrics.scores import Scores, rates, totalled

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple, get_args
 from pydantic import BaseModel, BeforeValidator, Field
 
 from talewright.errors import StoryError
-from talewright.research.datasets.texts import read_records
+from talewright.files.data_files import read_records
 
 Size = Literal["small", "large"]
 Colour = Literal["gray", "red", "blue", "green", "brown", "purple", "cyan", "yellow"]

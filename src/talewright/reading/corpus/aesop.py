@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from talewright.errors import StoryError
 from talewright.files.books import STORY_FILE
-from talewright.research.datasets.texts import read_lines
+from talewright.files.data_files import read_lines
 
 PANELS = 3
 DUPLICATE_FOLDERS = ("sample", "stories")

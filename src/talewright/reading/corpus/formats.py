@@ -1,0 +1,163 @@
+"""ROCStories (Mostafazadeh et al., NAACL 2016): titled stories of five sentences, one to a row."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from talewright.files.data_files import malformed, read_lines
+
+_SENTENCES = tuple(f"sentence{number}" for number in range(1, 6))
+# Copies of the corpus often lack its ids or its titles.
+ROCSTORIES_LAYOUTS = (
+    ("storyid", "storytitle", *_SENTENCES),
+    ("storytitle", *_SENTENCES),
+    ("storyid", *_SENTENCES),
+    _SENTENCES,
+)
+
+
+@dataclass(frozen=True)
+class RocStory:
+    id: str
+    """Its `storyid`, or else its place in the table, as "story 3"."""
+    title: str
+    sentences: tuple[str, ...]
+
+
+def parse_rocstories(rows: Iterable[Mapping[str, str]]) -> list[RocStory]:
+    return [
+        RocStory(
+            row.get("storyid") or f"story {number}",
+            row.get("storytitle", ""),
+            tuple(row[column] for column in _SENTENCES),
+        )
+        for number, row in enumerate(rows, 1)
+    ]
+
+
+# MERGED Film plots: the CMU Movie Summary Corpus (Bamman et al., ACL 2013), and tables with a plot to a row.
+
+CMU_SUMMARY_FILES = ("plot_summaries.txt", "plot_summaries.txt.gz")
+_METADATA = ("movie.metadata.tsv", "movie.metadata.tsv.gz")
+PLOT_LAYOUTS = (("title", "plot"), ("movie_name", "synopsis_raw"), ("plot",))
+"""Wikipedia Movie Plots, TRIPOD, and any table of plots alone."""
+
+# What is left of Wikipedia's markup, and the actor after a character's name.
+_NOT_PLOT = re.compile(
+    r"\{\{[^{}]*\}\}|<ref\b[^<>]*(?<!/)>[^<>]*</ref>|</?\w[^<>]*>|\[\d+\]| ?\([A-Z][^()]{0,40}\)"
+)
+_LABELLED_AGAIN = re.compile(r"_\d$")
+
+
+class Plot(NamedTuple):
+    id: str
+    title: str | None
+    text: str
+
+
+def is_cmu_metadata(name: str) -> bool:
+    """Whether this is one of the CMU corpus's files that hold no plots."""
+    return name.removesuffix(".gz").endswith((".clusters.txt", ".metadata.tsv"))
+
+
+def read_cmu_summaries(path: Path) -> list[Plot]:
+    """The titles come from the metadata, if it is in the same folder."""
+    metadata = (read_lines(file) for name in _METADATA if (file := path.with_name(name)).exists())
+    rows = (line.split("\t") for line in next(metadata, []))
+    titles = {row[0]: row[2] for row in rows if len(row) > 2}
+    plots = []
+    for number, line in enumerate(read_lines(path), 1):
+        film, tab, text = line.partition("\t")
+        if tab and film.isdigit():
+            plots.append(Plot(film, titles.get(film), _plain(text)))
+        elif line.strip():
+            raise malformed(path, number, "a film's number, a tab and its plot")
+    return plots
+
+
+def parse_plots(layout: Sequence[str], rows: Iterable[Mapping[str, str]], name: str) -> list[Plot]:
+    plots = []
+    for number, row in enumerate(rows, 1):
+        title = _LABELLED_AGAIN.sub("", row[layout[0]]) if len(layout) > 1 else None
+        plots.append(Plot(f"{name}, plot {number}", title, _plain(row[layout[-1]])))
+    return plots
+
+
+def _plain(text: str) -> str:
+    return " ".join(_NOT_PLOT.sub("", text).split())
+
+
+CLOZE_ID, CLOZE_ANSWER = "InputStoryid", "AnswerRightEnding"
+
+_CONTEXT = tuple(f"InputSentence{number}" for number in range(1, 5))
+
+_ENDINGS = ("RandomFifthSentenceQuiz1", "RandomFifthSentenceQuiz2")
+
+# A test set is published without its answers.
+CLOZE_LAYOUTS = (
+    (CLOZE_ID, *_CONTEXT, *_ENDINGS, CLOZE_ANSWER),
+    (*_CONTEXT, *_ENDINGS, CLOZE_ANSWER),
+    (CLOZE_ID, *_CONTEXT, *_ENDINGS),
+    (*_CONTEXT, *_ENDINGS),
+)
+
+
+@dataclass(frozen=True)
+class ClozeStory:
+    id: str
+    context: tuple[str, ...]
+    endings: tuple[str, str]
+    answer: str | None
+    """The `AnswerRightEnding` cell, or None if the table has no such column."""
+
+    @property
+    def right(self) -> int | None:
+        """The index of the right ending, if the answer names one."""
+        number = parse_integer(self.answer or "")
+        return number - 1 if number in (1, 2) else None
+
+
+def parse_story_cloze(rows: Iterable[Mapping[str, str]]) -> list[ClozeStory]:
+    return [
+        ClozeStory(
+            row.get(CLOZE_ID) or f"story {number}",
+            tuple(row[column] for column in _CONTEXT),
+            (row[_ENDINGS[0]], row[_ENDINGS[1]]),
+            row.get(CLOZE_ANSWER),
+        )
+        for number, row in enumerate(rows, 1)
+    ]
+
+
+def parse_integer(cell: str) -> int | None:
+    try:
+        number = float(cell.replace("−", "-").replace(",", "."))
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() else None
+
+
+FAIRYTALEQA_FOLDER = "section-stories"
+"""The folder of the tales. Those beside it hold questions, and the same tales again."""
+
+FAIRYTALEQA_LAYOUT = ("section", "text")
+
+FAIRYTALEQA_SPLITS = {"train": "train", "val": "validation", "test": "test"}
+
+
+class Tale(NamedTuple):
+    title: str
+    sections: tuple[str, ...]
+    split: str | None
+
+
+def parse_tale(path: Path, rows: Iterable[Mapping[str, str]]) -> Tale:
+    title = path.name.partition(".")[0].removesuffix("-story").replace("-", " ").capitalize()
+    sections = tuple(unwrap_lines(row["text"]) for row in rows if row["text"])
+    return Tale(title, sections, FAIRYTALEQA_SPLITS.get(path.resolve().parent.name))
+
+
+def unwrap_lines(text: str) -> str:
+    return "\n\n".join(" ".join(paragraph.split()) for paragraph in text.split("\n\n") if paragraph.strip())
