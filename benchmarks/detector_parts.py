@@ -13,16 +13,16 @@ import numpy as np
 
 from talewright.papers.rcnn.model import CACHE, Rcnn
 from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
+from talewright.research.datasets.picture_sets import eval_examples
 from talewright.research.metrics.detections import average_precision, rankings
 from talewright.research.metrics.intervals import RESAMPLES
 from talewright.runtime.arrays import ArrayCache
-from talewright.vision.methods import open_detector
-from talewright.vision.pictures import part_to_score
+from talewright.vision.methods import load_detector
 
 
 def means(variant: str, examples: list[Boxed], draws: np.ndarray) -> np.ndarray:
     model, *changes = variant.split(",")
-    detector = open_detector("default", model, dict(each.split("=") for each in changes))
+    detector = load_detector("default", model, dict(each.split("=") for each in changes))
     if isinstance(detector, Rcnn):
         detector.cache = ArrayCache(CACHE)
     found = [detector.find(each.picture) for each in examples]
@@ -42,7 +42,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("variants", nargs="+")
     given = parser.parse_args()
-    examples = within_pictures(part_to_score(read_boxes(given.data), None))
+    examples = within_pictures(eval_examples(read_boxes(given.data), None))
     count = len(examples)
     draws = np.random.default_rng(0).multinomial(count, [1 / count] * count, 1 + RESAMPLES)
     draws[0] = 1

@@ -15,8 +15,8 @@ import torch
 from talewright.papers.overfeat.model import by_window
 from talewright.papers.overfeat.network import Network, Shape
 from talewright.research.datasets.boxes import read_boxes
-from talewright.vision.methods import open_detector
-from talewright.vision.pictures import part_to_score
+from talewright.research.datasets.picture_sets import eval_examples
+from talewright.vision.methods import load_detector
 
 HEIGHT, WIDTH = 480, 640
 WINDOWS_AT_ONCE = 16
@@ -42,9 +42,9 @@ def dense_beside_windows(trunk: str, narrowing: int) -> None:
 
 
 def race(data: Path, models: dict[str, str], limit: int) -> None:
-    pictures = [each.picture for each in part_to_score(read_boxes(data), None)]
+    pictures = [each.picture for each in eval_examples(read_boxes(data), None)]
     pictures = pictures[:: max(len(pictures) // limit, 1)][:limit]
-    detectors, seconds = {name: open_detector(name, model) for name, model in models.items()}, Counter[str]()
+    detectors, seconds = {name: load_detector(name, model) for name, model in models.items()}, Counter[str]()
     for number, picture in enumerate([pictures[0], *pictures]):
         for name, detector in detectors.items():
             start = time.perf_counter()

@@ -16,10 +16,11 @@ import numpy as np
 from pycocotools.coco import COCO
 
 from talewright.research.datasets.boxes import box_files
+from talewright.research.datasets.picture_sets import PictureIndex
 from talewright.research.metrics.intervals import ratio_interval
 from talewright.vision.cutout.lifting import close_up, mask_of
 from talewright.vision.cutout.outlining import OUTLINERS, open_outliner
-from talewright.vision.pictures import Album, Picture
+from talewright.vision.pictures import Picture
 
 
 def things(folders: list[Path]) -> Iterator[tuple[Picture, tuple, np.ndarray]]:
@@ -27,7 +28,7 @@ def things(folders: list[Path]) -> Iterator[tuple[Picture, tuple, np.ndarray]]:
     seen = set()
     for folder in folders:
         for file in box_files(folder):
-            coco, album = COCO(file), Album(folder)
+            coco, album = COCO(file), PictureIndex(folder)
             for each in coco.loadAnns(coco.getAnnIds(areaRng=[96**2, np.inf], iscrowd=False)):
                 left, top, width, height = each["bbox"]
                 if each["id"] not in seen:

@@ -20,9 +20,10 @@ from talewright.papers.swin.network import Swin
 from talewright.papers.swin.quick import QuickSwin
 from talewright.papers.swin.settings import DEFAULT_SWIN
 from talewright.research.datasets.labelled import imagenet_classes
+from talewright.research.datasets.picture_sets import list_files
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.pixels import pixels_of, squared
-from talewright.vision.pictures import Picture, files_under
+from talewright.vision.pictures import Picture
 
 
 def least_seconds(network: Callable[[torch.Tensor], object], side: int, tries: int) -> float:
@@ -41,7 +42,7 @@ def race(name: str, files: list[Path], batch: int) -> None:
     contenders = {"transformers": lambda x: theirs(x).logits, "float32": exact, "default": QuickSwin(exact)}
     seconds, logits = Counter[str](), {each: [] for each in contenders}
     for first in range(0, len(files), batch):
-        pictures = [Picture(file).opened(2 * exact.shape.side) for file in files[first : first + batch]]
+        pictures = [Picture(file).load(2 * exact.shape.side) for file in files[first : first + batch]]
         ours = pixels_of([squared(each, exact.shape.side) for each in pictures])
         published = processor(pictures, return_tensors="pt").pixel_values
         for each, network in contenders.items():
@@ -84,7 +85,7 @@ def main() -> None:
     parser.add_argument("--limit", type=int, default=200)
     parser.add_argument("--batch", type=int, default=8)
     options = parser.parse_args()
-    race(options.model, list(filter(is_photo, files_under(options.pictures)))[: options.limit], options.batch)
+    race(options.model, list(filter(is_photo, list_files(options.pictures)))[: options.limit], options.batch)
     growth(options.model)
 
 

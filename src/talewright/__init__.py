@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from talewright.recommending.asking import recommend
     from talewright.research.commands import evaluate, train, tune
     from talewright.story import Story
-    from talewright.vision.cutout import cutout
-    from talewright.vision.looking import see
+    from talewright.vision.cutout.api import cutout
     from talewright.vision.masks import mask_from_contours
+    from talewright.vision.see import see
     from talewright.writing.suggesting import suggest
 
 # Imported on first use, so that `--help` does not wait for the libraries behind them.
@@ -30,7 +30,7 @@ _MODULES = {
     "check": "talewright.checking.check",
     "corpus_lint": "talewright.papers.story_cloze.lint",
     "corpus_stats": "talewright.papers.story_cloze.stats",
-    "cutout": "talewright.vision.cutout",
+    "cutout": "talewright.vision.cutout.api",
     "evaluate": "talewright.research.commands",
     "export": "talewright.book",
     "illustrate": "talewright.book",
@@ -40,7 +40,7 @@ _MODULES = {
     "read": "talewright.reading.drafts",
     "recommend": "talewright.recommending.asking",
     "redo": "talewright.book",
-    "see": "talewright.vision.looking",
+    "see": "talewright.vision.see",
     "suggest": "talewright.writing.suggesting",
     "tell": "talewright.book",
     "tell_batch": "talewright.book",

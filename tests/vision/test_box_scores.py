@@ -12,8 +12,8 @@ from pycocotools.cocoeval import COCOeval
 
 from talewright.research.metrics import faults
 from talewright.research.metrics.detections import detection_scores, rankings
-from talewright.vision.boxes import Detection, Thing, overlaps, suppressed
-from talewright.vision.things import are_similar
+from talewright.vision.boxes import Annotation, Detection, box_iou, nms
+from talewright.vision.labels import are_similar
 
 LABELS = ("cat", "dog", "kite")
 A, B, FAR = (0, 0, 10, 10), (20, 0, 30, 10), (50, 50, 60, 60)
@@ -30,7 +30,7 @@ def crowded(seed, crowds):
 
     for _ in range(12):
         hard = [chance.random() < 0.2 for _ in range(chance.randint(0, 8))]
-        things = [Thing(chance.choice(LABELS), box(), each, each and crowds) for each in hard]
+        things = [Annotation(chance.choice(LABELS), box(), each, each and crowds) for each in hard]
         guesses = [(each.label, box(each.box)) for each in things for _ in range(chance.randint(0, 2))]
         guesses += [(chance.choice(LABELS), box()) for _ in range(chance.randint(0, 3))]
         found.append([Detection(*each, chance.random()) for each in guesses])
@@ -49,7 +49,7 @@ def test_cocos_rules_give_what_pycocotools_does(seed):
 
     # It has no flag for "difficult", but treats a thing of an impossible area just so.
     things = [
-        record(at, each) | {"iscrowd": each.is_crowd, "area": -1 if each.is_hard else 1}
+        record(at, each) | {"iscrowd": each.is_crowd, "area": -1 if each.is_difficult else 1}
         for at, own in enumerate(marked)
         for each in own
     ]
@@ -72,7 +72,7 @@ def test_cocos_rules_give_what_pycocotools_does(seed):
 def test_vocs_rules_give_what_mean_average_precision_does(seed):
     found, marked = crowded(seed, crowds=False)
     # It mixes up which things are difficult, so that rule is checked by the tests above and below.
-    marked = [[each._replace(is_hard=False) for each in things] for things in marked]
+    marked = [[each._replace(is_difficult=False) for each in things] for things in marked]
     peer = MetricBuilder.build_evaluation_metric("map_2d", num_classes=len(LABELS))
 
     def row(each, *more):
@@ -98,7 +98,11 @@ def test_vocs_rules_give_what_mean_average_precision_does(seed):
 )
 def test_a_difficult_thing_is_neither_wanted_nor_wrong(boxes, wanted):
     found = [Detection("cat", box, 1 - at / 10) for at, box in enumerate(boxes)]
-    things = [Thing("cat", A), Thing("cat", B, is_hard=True), Thing("dog", FAR, is_hard=True)]
+    things = [
+        Annotation("cat", A),
+        Annotation("cat", B, is_difficult=True),
+        Annotation("dog", FAR, is_difficult=True),
+    ]
     assert detection_scores([found], [things]).metrics == dict.fromkeys(
         ("map50", "map50_coco", "ap50_cat"), wanted
     ) | ({"map50_coco": 0.5} if boxes == [B, B, A] else {})
@@ -106,12 +110,14 @@ def test_a_difficult_thing_is_neither_wanted_nor_wrong(boxes, wanted):
 
 def test_a_detection_in_a_picture_of_nothing_is_wrong():
     found = [[Detection("cat", A, 0.9)], [Detection("cat", A, 0.5)]]
-    assert detection_scores(found, [[], [Thing("cat", A)]]).metrics["map50"] == 0.5
+    assert detection_scores(found, [[], [Annotation("cat", A)]]).metrics["map50"] == 0.5
 
 
 def test_false_positives_are_sorted_into_kinds_and_precision_is_normalised():
     sofa, second = (40, 0, 50, 10), (0, 20, 10, 30)
-    marked = [[Thing("cat", A), Thing("dog", B), Thing("sofa", sofa), Thing("cat", second)]]
+    marked = [
+        [Annotation("cat", A), Annotation("dog", B), Annotation("sofa", sofa), Annotation("cat", second)]
+    ]
     boxes = [A, A, (6, 0, 16, 10), B, sofa, FAR, second]
     ranking = rankings([[Detection("cat", box, 1 - at / 10) for at, box in enumerate(boxes)]], marked)["cat"]
     assert faults.fault_kinds("cat", ranking, marked, are_similar) == ["localisation", *faults.KINDS]
@@ -136,6 +142,6 @@ def test_suppression_drops_just_what_a_better_kept_box_covers(seed):
     chance = np.random.default_rng(seed)
     corners, scores = chance.uniform(0, 40, (60, 2)), chance.random(60)
     boxes = np.hstack([corners, corners + chance.uniform(5, 30, (60, 2))])
-    kept = suppressed(boxes, scores, 0.3, 60)
-    covered = ((overlaps(boxes, boxes[kept]) > 0.3) & (scores[kept] > scores[:, None])).any(1)
+    kept = nms(boxes, scores, 0.3, 60)
+    covered = ((box_iou(boxes, boxes[kept]) > 0.3) & (scores[kept] > scores[:, None])).any(1)
     assert sorted(kept) == np.flatnonzero(~covered).tolist()

@@ -20,8 +20,8 @@ from talewright.papers.overfeat.settings import OverfeatChoices, OverfeatSetting
 from talewright.papers.overfeat.training import scales_for
 from talewright.research.datasets.boxes import Boxed
 from talewright.runtime.pixels import pixels_of
-from talewright.vision.boxes import Thing, best_overlaps, boxes_of
-from talewright.vision.methods import open_detector
+from talewright.vision.boxes import Annotation, best_iou, stack_boxes
+from talewright.vision.methods import load_detector
 from talewright.vision.pictures import Picture
 
 
@@ -106,7 +106,7 @@ def test_a_tall_thing_belongs_to_the_window_of_its_area():
 
 def test_scales_reach_a_rare_small_class(tmp_path):
     picture = Picture(snapshots.save(snapshots.snapshot("hen", 0).resize((96, 96)), tmp_path / "a.png"))
-    things = (*[Thing("cow", (0, 0, 72, 72))] * 50, Thing("bee", (0, 0, 18, 18)))
+    things = (*[Annotation("cow", (0, 0, 72, 72))] * 50, Annotation("bee", (0, 0, 18, 18)))
     assert scales_for([Boxed(picture, things, tmp_path)], OverfeatSettings()) == [1, 1.414, 2, 2.828, 4]
 
 
@@ -144,9 +144,9 @@ def test_two_networks_with_a_regressor_for_each_class_find_animals_in_a_large_ph
     truths = 20 * np.array([box for _, box in things], float)
 
     def fit(**choices):
-        found = open_detector("default", str(tmp_path / "model"), choices).find(photo)[: len(things)]
+        found = load_detector("default", str(tmp_path / "model"), choices).find(photo)[: len(things)]
         assert sorted(each.label for each in found) == sorted(label for label, _ in things)
-        return best_overlaps(truths, boxes_of(found))[0].min()
+        return best_iou(truths, stack_boxes(found))[0].min()
 
     usual = fit()
     assert min(usual, fit(flips=True), fit(networks=1)) > 0.65

@@ -7,11 +7,12 @@ import snapshots
 from snapshots import save, snapshot, write_json
 
 from talewright import StoryError, StoryWarning
-from talewright.research.datasets.boxes import Thing, read_boxes
+from talewright.research.datasets.boxes import Annotation, read_boxes
 from talewright.research.datasets.captions import read_captions
 from talewright.research.datasets.labelled import read_labelled, spoken
+from talewright.research.datasets.picture_sets import eval_examples, train_examples
 from talewright.research.datasets.vqa import read_questions
-from talewright.vision.pictures import part_to_learn, part_to_score, readable
+from talewright.vision.pictures import drop_unreadable
 
 
 def lay_out(folder, texts, pictures=()):
@@ -72,7 +73,7 @@ def test_conceptual_captions_finds_each_rows_own_picture_and_names_the_lost(tmp_
     pictures = ["training/00000/000000000.jpg", "training/frog.jpg", "validation/0.jpg", "validation/1.jpg"]
     splits = read_captions(lay_out(tmp_path, texts, [*pictures, "validation/2.jpg"]))
     with pytest.warns(StoryWarning, match=r"Cannot read .*2\.jpg"):
-        splits["train"] = readable(splits["train"], lambda each: each.picture)
+        splits["train"] = drop_unreadable(splits["train"], lambda each: each.picture)
     assert listed(splits, tmp_path) == {
         "train": [(pictures[0], ("a hen",)), (pictures[1], ("a frog",))],
         "validation": [
@@ -133,8 +134,8 @@ def test_voc_boxes_become_crops(tmp_path):
     lay_out(tmp_path, texts | {"ImageSets/Main/val.txt": "a\r\n"}, ["JPEGImages/a.jpg"])
     with pytest.warns(StoryWarning, match="a.xml has an empty box"):
         [(_, things, *_)], [crop] = read_boxes(tmp_path)["validation"], read_labelled(tmp_path)["validation"]
-    assert things == (Thing("hen", (0, 2, 10, 20)), Thing("hen", (0, 0, 5, 5), is_hard=True))
-    assert crop.picture.opened(99).tobytes() == snapshot("hen", 0).crop((0, 2, 10, 20)).tobytes()
+    assert things == (Annotation("hen", (0, 2, 10, 20)), Annotation("hen", (0, 0, 5, 5), is_difficult=True))
+    assert crop.picture.load(99).tobytes() == snapshot("hen", 0).crop((0, 2, 10, 20)).tobytes()
     for damaged in (ONE_BOX[:-9], ""):
         lay_out(tmp_path, {"Annotations/a.xml": damaged})
         with pytest.raises(StoryError, match=r"a\.xml is not VOC's XML"):
@@ -182,11 +183,11 @@ def test_ok_vqa_in_its_own_format_and_in_lxmerts(tmp_path):
 
 def test_which_parts_are_learnt_and_scored():
     splits = {"train": [1], "validation": [2], "test": [3]}
-    assert [part_to_score(splits, name) for name in (None, "train", "all")] == [[3], [1], [1, 2, 3]]
-    assert part_to_learn(splits, 0.2) == ([1], 0)
-    assert part_to_learn({"validation": [2]}, 0.2) == part_to_learn({"train": [2]}, 0.2) == ([2], 0.2)
+    assert [eval_examples(splits, name) for name in (None, "train", "all")] == [[3], [1], [1, 2, 3]]
+    assert train_examples(splits, 0.2) == ([1], 0)
+    assert train_examples({"validation": [2]}, 0.2) == train_examples({"train": [2]}, 0.2) == ([2], 0.2)
     with pytest.raises(StoryError, match='no split "test"'):
-        part_to_score({"all": [1]}, "test")
+        eval_examples({"all": [1]}, "test")
 
 
 @pytest.mark.parametrize("read", [read_captions, read_labelled, read_boxes, read_questions])

@@ -31,8 +31,8 @@ from talewright.runtime.arrays import ArrayCache
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.pixels import MEAN_COLOUR, pixels_of
 from talewright.runtime.trunks import Trunk
-from talewright.vision.boxes import Thing, best_overlaps, overlaps
-from talewright.vision.methods import open_detector
+from talewright.vision.boxes import Annotation, best_iou, box_iou
+from talewright.vision.methods import load_detector
 from talewright.vision.pictures import Picture
 
 
@@ -54,11 +54,13 @@ def test_selective_search_boxes_each_animal_and_is_the_same_each_time(tmp_path):
     image, things = snapshots.farm(3)
     picture = Picture(snapshots.save(image.resize((960, 640), Image.Resampling.NEAREST), tmp_path / "a.png"))
     truths = 10 * np.array([box for _, box in things], float)
-    shapes = typical_shapes([Boxed(picture, tuple(Thing("hen", tuple(box)) for box in truths), tmp_path)])
+    shapes = typical_shapes(
+        [Boxed(picture, tuple(Annotation("hen", tuple(box)) for box in truths), tmp_path)]
+    )
     for search in (Search(regions=999, size=100), Search(regions=6, size=100, shapes=shapes)):
         regions = search.propose(picture)
         assert len(regions) <= search.regions
-        assert best_overlaps(truths, regions)[0].min() > 0.75
+        assert best_iou(truths, regions)[0].min() > 0.75
         np.testing.assert_array_equal(search.propose(picture), regions)
 
 
@@ -72,7 +74,11 @@ def test_a_warped_region_has_sixteen_pixels_of_context():
 
 
 def test_fine_tuning_and_the_svms_label_regions_by_different_rules():
-    things = Thing("hen", (0, 0, 10, 10)), Thing("frog", (20, 0, 30, 10)), Thing("hen", (40, 0, 50, 10), True)
+    things = (
+        Annotation("hen", (0, 0, 10, 10)),
+        Annotation("frog", (20, 0, 30, 10)),
+        Annotation("hen", (40, 0, 50, 10), True),
+    )
     parts = [(0, 0, 10, height) for height in (6, 4, 2)]
     regions = np.array([*(each.box for each in things), *parts], float)
     assert tuning_classes(regions, things, ("frog", "hen")).tolist() == [1, 0, UNSURE, 1, 2, 2]
@@ -84,7 +90,9 @@ def test_fine_tuning_and_the_svms_label_regions_by_different_rules():
 def pools_of(count, width):
     """A hen and 60 regions away from it, with features that are made again each time they are read."""
     regions = np.array([(0, 0, 9, 9)] + [(20, 20, 29, 29)] * 60, float)
-    pools = [linear.Pool(Boxed(seed, (Thing("hen", (0, 0, 9, 9)),), None), regions) for seed in range(count)]
+    pools = [
+        linear.Pool(Boxed(seed, (Annotation("hen", (0, 0, 9, 9)),), None), regions) for seed in range(count)
+    ]
 
     def read(pool):
         rows = np.random.default_rng(pool.boxed.picture).normal(size=(61, width)).astype(np.float32)
@@ -122,9 +130,9 @@ def test_box_regression_has_the_papers_targets_and_learns_from_near_regions_only
     np.testing.assert_allclose(shifted(region, shifts(region, thing)), thing)
     truth = np.array([[20.0, 20, 60, 60]])
     regions = np.vstack([truth, truth + np.random.default_rng(0).uniform(-10, 10, (200, 4))])
-    wanted, near = shifts(regions, truth), overlaps(regions, truth)[:, 0] >= 0.6
+    wanted, near = shifts(regions, truth), box_iou(regions, truth)[:, 0] >= 0.6
     features = np.where(near[:, None], wanted, -wanted).astype(np.float32)
-    pool = linear.Pool(Boxed(None, (Thing("hen", tuple(truth[0])),), None), regions)
+    pool = linear.Pool(Boxed(None, (Annotation("hen", tuple(truth[0])),), None), regions)
     line = linear.fit_regression("hen", linear.Reader([pool], lambda _: features), 0.01)
     np.testing.assert_allclose(line.weights, np.eye(4), atol=1e-3)
 
@@ -202,7 +210,7 @@ def test_plots_are_drawn_and_a_units_top_regions_are_its_best(home, tmp_path):
     assert "ap50_hen" in result.stdout, result.stderr
     names = {file.stem for file in tmp_path.iterdir() if Image.open(file).width > 700}
     assert names == {"precision-recall", "false-positives", "sensitivity", "units"}
-    model = open_detector("rcnn", str(home / "model"), {"unit": 7})
+    model = load_detector("rcnn", str(home / "model"), {"unit": 7})
     pictures = [Picture(home / f"farms/{at}.png") for at in range(6)]
     [unit] = top_regions(model, pictures)
     with torch.no_grad():
@@ -211,7 +219,7 @@ def test_plots_are_drawn_and_a_units_top_regions_are_its_best(home, tmp_path):
     best = model.network.layer(every.float(), "mean")[:, 7].max()
     assert shown[0].item() == pytest.approx(best.item(), rel=0.01)
     assert (shown.diff() < 0.01).all()
-    lower = top_regions(open_detector("rcnn", str(home / "model"), {"layer": "lower"}), pictures)
+    lower = top_regions(load_detector("rcnn", str(home / "model"), {"layer": "lower"}), pictures)
     assert [each.label for each in lower] == sorted(snapshots.ANIMALS)
 
 
@@ -224,7 +232,7 @@ def test_see_lists_and_draws_with_ones_own_model_in_the_upright_photos_pixels(ho
     [sight] = talewright.see(photo, model=home / "model", output=tmp_path / "seen")
     assert sorted(each.label for each in sight.objects) == sorted(label for label, _ in things)
     truths = 20 * np.array([box for _, box in things], float)
-    assert best_overlaps(truths, np.array([each.box for each in sight.objects]))[0].min() > 0.7
+    assert best_iou(truths, np.array([each.box for each in sight.objects]))[0].min() > 0.7
     assert things[0][0] in sight.caption
     drawn, (left, top, _, bottom) = Image.open(tmp_path / "seen/a-boxes.jpg"), sight.objects[0].box
     assert (drawn.size, dict(drawn.getexif())) == ((1600, 1067), {})
@@ -279,7 +287,7 @@ def test_faulty_pictures_and_boxes_are_named_and_the_rest_is_learnt(method, tmp_
     assert len(json.loads((tmp_path / "model/model.json").read_text(encoding="utf-8"))["labels"]) == 3
     with pytest.warns(StoryWarning):
         [cut] = within_pictures([each for each in read_boxes(farms)["all"] if each.source.stem == "empty"])
-    assert cut.things == (Thing("hen", (80, 40, 96, 64)),)
+    assert cut.things == (Annotation("hen", (80, 40, 96, 64)),)
     strip = snapshots.save(Image.new("RGB", (3000, 1)), tmp_path / "strip.png")
     assert len(talewright.see([farms / "dot.png", strip], model=tmp_path / "model")) == 2
 

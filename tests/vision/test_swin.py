@@ -23,7 +23,7 @@ from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision import examples
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.pixels import pixels_of, squared
-from talewright.vision.methods import open_classifier
+from talewright.vision.methods import load_swin
 
 SMALL = SwinShape(width=4, depths=(2,), heads=(2,), window=4, side=32)
 PHOTOS = (snapshots.FLOWER, snapshots.TEMPLE, snapshots.OFFICER)
@@ -173,7 +173,7 @@ def test_an_ablation_trains_and_opens_as_it_was_trained(changes, tmp_path):
     chosen = {"start": str(start), "steps": 40, "learning_rate": 0.03} | changes
     talewright.train("swin", data, tmp_path / "model", settings=chosen)
     assert talewright.evaluate("classify", data=data, model=tmp_path / "model").metrics["accuracy"] > 0.8
-    shape = open_classifier(str(tmp_path / "model")).network.shape
+    shape = load_swin(str(tmp_path / "model")).network.shape
     assert shape.ablations == SwinSettings.choose(chosen).ablations
     [sight] = talewright.see(data / "frog/frog0.png", method="swin", model=tmp_path / "model")
     assert (sight.caption, sight.objects[0].label) == ("A frog.", "frog")

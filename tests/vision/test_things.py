@@ -18,9 +18,9 @@ from talewright.files.albums import read_print
 from talewright.research.jobs.vision.boxes import _renaming
 from talewright.vision.boxes import Detection
 from talewright.vision.cutout.lifting import _clearest
-from talewright.vision.methods import LabelCaptioner, open_classifier
+from talewright.vision.labels import caption_detections, extend_caption, match_labels
+from talewright.vision.methods import LabelCaptioner, load_swin
 from talewright.vision.pictures import Picture
-from talewright.vision.things import caption_from, caption_with, labels_meant
 
 LABELS = ("person", "dog", "hot dog", "bear", "teddy bear", "sports ball", "couch", "bus", "dining table")
 
@@ -44,12 +44,12 @@ LABELS = ("person", "dog", "hot dog", "bear", "teddy bear", "sports ball", "couc
     ],
 )
 def test_a_thing_is_known_by_the_names_that_people_use(words, label):
-    assert labels_meant(words, LABELS) == [label] * bool(label)
+    assert match_labels(words, LABELS) == [label] * bool(label)
 
 
 def test_ones_own_labels_are_not_taken_for_synonyms():
     own = ("Truck", "van", "apples")
-    assert [labels_meant(each, own) for each in ("van", "trucks", "apple")] == [
+    assert [match_labels(each, own) for each in ("van", "trucks", "apple")] == [
         ["van"],
         ["Truck"],
         ["apples"],
@@ -78,10 +78,10 @@ def test_a_caption_gains_only_the_larger_things_that_it_missed():
         ("couch", 300),
     ]
     found = [Detection(label, (0, 0, side, side), 0.9) for label, side in sides]
-    told = caption_with("A puppy asleep.", Picture(TEMPLE), found)
+    told = extend_caption("A puppy asleep.", Picture(TEMPLE), found)
     assert told == "A puppy asleep, with a couch and two teddy bears."
-    assert caption_with(told, Picture(TEMPLE), found) == told
-    assert caption_from(found) == "A person, a couch, a dog, two teddy bears and a bus."
+    assert extend_caption(told, Picture(TEMPLE), found) == told
+    assert caption_detections(found) == "A person, a couch, a dog, two teddy bears and a bus."
 
 
 def test_detr_is_scored_under_vocs_names(tmp_path):
@@ -95,8 +95,8 @@ def test_detr_is_scored_under_vocs_names(tmp_path):
 
 
 def test_a_story_is_told_of_what_was_found(monkeypatch):
-    monkeypatch.setattr(photos, "open_captioner", lambda *_: LabelCaptioner(open_classifier(None)))
-    monkeypatch.setattr("talewright.vision.things.LIKELY", 0.3)  # Little of her tie shows.
+    monkeypatch.setattr(photos, "open_captioner", lambda *_: LabelCaptioner(load_swin(None)))
+    monkeypatch.setattr("talewright.vision.labels.SCORE_THRESHOLD", 0.3)  # Little of her tie shows.
     assert photos.captions_of([read_print(OFFICER)], None) == ["A military uniform, with a tie."]
 
 

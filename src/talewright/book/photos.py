@@ -11,9 +11,9 @@ from talewright.files.drafts import Draft
 from talewright.files.reading import StrPath
 from talewright.runtime.extras import require_models
 from talewright.story.paging import cut_into_pages, split_sentences
-from talewright.vision.methods import CAPTIONERS, DETECTORS, open_captioner, open_detector
+from talewright.vision.labels import detect_objects, extend_caption
+from talewright.vision.methods import CAPTIONERS, DETECTORS, load_captioner, load_detector
 from talewright.vision.pictures import Picture
-from talewright.vision.things import caption_with, likely_things
 from talewright.writing.safety import unfit_in
 
 Photos = StrPath | Sequence[StrPath] | Sequence[Print]
@@ -42,10 +42,10 @@ def captions_of(prints: Sequence[Print], captioner: StrPath | None) -> list[str]
     pictures = [Picture(Path(each.name), content=each.content) for each in prints]
     name = None if captioner is None else fspath(captioner)
     is_method = name in (*CAPTIONERS, *DETECTORS)
-    captions = open_captioner(*((str(name), None) if is_method else ("default", name))).captions(pictures)
+    captions = load_captioner(*((str(name), None) if is_method else ("default", name))).caption(pictures)
     if captioner is None:
-        found = likely_things(open_detector("default", None), pictures)
-        captions = list(map(caption_with, captions, pictures, found))
+        found = detect_objects(load_detector("default", None), pictures)
+        captions = list(map(extend_caption, captions, pictures, found))
     return [text if text and not unfit_in(text) else "Something to look at." for text in captions]
 
 

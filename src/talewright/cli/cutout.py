@@ -26,7 +26,7 @@ def cutout(
 ) -> None:
     """Cut a drawing out of its paper, or a thing out of a photo, as a figure for a book."""
     from talewright.files.atomic import write_bytes, writing_to
-    from talewright.vision.cutout import cutout as cut_out
+    from talewright.vision.cutout.api import cutout as cut_out
 
     if output.suffix.lower() != ".svg":
         raise StoryError(f"A cut-out is an SVG file, but the output is {output}. End its name with .svg.")

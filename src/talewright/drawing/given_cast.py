@@ -65,7 +65,7 @@ def read_drawing(drawing: Path) -> tuple[str, bytes]:
         # Drawn once now, so that a faulty file is found before a story is written around it.
         sprite_of(Figure(id="trial", art=f"{ASSET_PREFIX}{drawing}", x=0, y=0), (), {str(drawing): content})
     else:
-        from talewright.vision.cutout import cut_out
+        from talewright.vision.cutout.api import cutout_drawing
 
-        content = cut_out(drawing)
+        content = cutout_drawing(drawing)
     return f"drawing-{hashlib.sha256(content).hexdigest()[:8]}.svg", content

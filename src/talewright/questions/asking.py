@@ -80,14 +80,14 @@ def _about_story(
 
 def _about_photo(file: Path, question: str, method: str, model: str | None) -> Answer:
     from talewright.files.photos import read_photo
-    from talewright.vision.methods import open_answerer
+    from talewright.vision.methods import load_answerer
     from talewright.vision.pictures import Picture
 
     read_photo(file, 32)
     require_models("Asking about a photo")
-    answerer, picture = open_answerer(method, model), Picture(file)
+    answerer, picture = load_answerer(method, model), Picture(file)
     answer = answerer.answer(picture, question)
-    return Answer(answer=answer, evidence=tuple(filter(None, answerer.captions([picture]))))
+    return Answer(answer=answer, evidence=tuple(filter(None, answerer.caption([picture]))))
 
 
 def _is_photo(path: Path) -> bool:

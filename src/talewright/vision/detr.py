@@ -7,13 +7,12 @@ import torch
 import transformers
 
 from talewright.files.reading import read_json
-from talewright.research.detection.trunk import channels_last
-from talewright.research.detection.views import best_first, detections
+from talewright.research.detection.views import to_detections, top_detections
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.pixels import pixels_of
-from talewright.runtime.pretrained import best_device, loading, whole_model
+from talewright.runtime.pretrained import best_device, loading, to_channels_last, whole_model
 from talewright.runtime.trunks import TIMM_SHAPES, from_timm_names
-from talewright.vision.boxes import Detection, around
+from talewright.vision.boxes import Detection, boxes_from_centres
 from talewright.vision.methods import DEFAULT_DETR
 from talewright.vision.pictures import Picture
 
@@ -38,7 +37,7 @@ class Detr:
                 config=transformers.DetrConfig(**config),
                 key_mapping=from_timm_names(r"backbone\.conv_encoder\.model\.", "backbone.model."),
             ).to(best_device())
-        channels_last(self._network)
+        to_channels_last(self._network)
         # COCO's numbers have gaps.
         self._names = {at: name for at, name in self._network.config.id2label.items() if name != "N/A"}
         self.labels = tuple(self._names.values())
@@ -47,13 +46,13 @@ class Detr:
     def find(self, picture: Picture) -> list[Detection]:
         factor = min(_SHORTER / min(picture.size), _LONGER / max(picture.size))
         width, height = (max(round(side * factor), 1) for side in picture.size)
-        pixels = pixels_of([picture.opened(_LONGER).resize((width, height))])
+        pixels = pixels_of([picture.load(_LONGER).resize((width, height))])
         answer = self._network(pixels.to(self._network.device))
         chances = answer.logits[0].cpu().double().softmax(1)[:, :-1].numpy()
         places = answer.pred_boxes[0].cpu().double().numpy() * np.tile(picture.size, 2)
-        boxes, best = around(places[:, :2], places[:, 2:]), chances.max(1)
+        boxes, best = boxes_from_centres(places[:, :2], places[:, 2:]), chances.max(1)
         scores = best / (best + _EVEN_ODDS * (1 - best))
         own = {name: chances.argmax(1) == at for at, name in self._names.items()}
-        return best_first(
-            [e for n, are in own.items() for e in detections(picture, n, boxes[are], scores[are])]
+        return top_detections(
+            [e for n, are in own.items() for e in to_detections(picture, n, boxes[are], scores[are])]
         )

@@ -54,7 +54,7 @@ class Features:
 
     def _rows(self, pictures: Sequence[Picture]) -> Iterator[Tensor]:
         for batch in batches(pictures, _AT_ONCE):
-            yield from self.of([each.opened(2 * self.side) for each in batch])
+            yield from self.of([each.load(2 * self.side) for each in batch])
 
     def cached(self, pictures: Sequence[Picture]) -> Tensor:
         """As `fresh`, for the pictures of a data set. Each is worked out once, and kept in the cache."""

@@ -11,9 +11,8 @@ from PIL import ImageDraw, ImageFont
 from talewright.errors import StoryError
 from talewright.files.atomic import writing_to
 from talewright.files.photos import is_photo
-from talewright.research.detection.views import stretch
-from talewright.vision.boxes import Detection, boxes_of, shared_areas
-from talewright.vision.pictures import Picture
+from talewright.vision.boxes import Detection, intersection_areas, stack_boxes
+from talewright.vision.pictures import Picture, box_scale
 
 _LONGEST, _SHORTEST = 1600, 640
 # Okabe and Ito's, which colour-blind readers can tell apart.
@@ -44,11 +43,11 @@ def marked(picture: Picture, found: Sequence[Detection]) -> bytes:
 
     factor = min(max(max(picture.size), _SHORTEST), _LONGEST) / max(picture.size)
     width, height = (max(round(side * factor), 1) for side in picture.size)
-    copy = picture.opened(_LONGEST).resize((width, height))
+    copy = picture.load(_LONGEST).resize((width, height))
     pen, line = ImageDraw.Draw(copy), max(copy.size) // 320
     font = ImageFont.truetype(findfont("DejaVu Sans"), 7 * line)
     labels = sorted({each.label for each in found})
-    boxes = (boxes_of(found) * stretch(picture, copy)).tolist()
+    boxes = (stack_boxes(found) * box_scale(picture, copy)).tolist()
     colours = [_COLOURS[labels.index(each.label) % len(_COLOURS)] for each in found]
     for box, colour in zip(boxes, colours, strict=True):
         pen.rectangle(box, outline=colour, width=line)
@@ -57,7 +56,7 @@ def marked(picture: Picture, found: Sequence[Detection]) -> bytes:
         words = f" {' '.join(each.label.split())} {each.score:.2f} "
         length, tall = font.getlength(words), 9 * line
         left, top = max(min(box[0], width - length), 0), max(box[1] - tall, 0)
-        while shared_areas(np.array([[left, top, left + length, top + tall]]), tags).any():
+        while intersection_areas(np.array([[left, top, left + length, top + tall]]), tags).any():
             top += tall
         tags = np.vstack([tags, tag := (left, top, left + length, top + tall)])
         pen.rectangle(tag, colour)

@@ -14,8 +14,8 @@ from talewright.research.datasets.labelled import spoken
 from talewright.research.training.networks import NetworkLearner
 from talewright.runtime.checkpoints import read_checkpoint, shipped_folder
 from talewright.runtime.engines import checkpoint_folder
+from talewright.vision.labels import Detector, ThingCaptioner
 from talewright.vision.pictures import Picture
-from talewright.vision.things import Detector, ThingCaptioner
 
 if TYPE_CHECKING:
     from talewright.papers.frozen.model import Frozen
@@ -53,7 +53,7 @@ FROZEN_LEARNERS = {
 
 
 class Captioner(Protocol):
-    def captions(self, pictures: Sequence[Picture]) -> list[str]: ...
+    def caption(self, pictures: Sequence[Picture]) -> list[str]: ...
 
 
 class Answerer(Captioner, Protocol):
@@ -66,7 +66,7 @@ class LabelCaptioner:
     def __init__(self, classifier: "Classifier | Overfeat") -> None:
         self._classifier = classifier
 
-    def captions(self, pictures: Sequence[Picture]) -> list[str]:
+    def caption(self, pictures: Sequence[Picture]) -> list[str]:
         labels = self._classifier.labels
         return [naming(spoken(labels[int(row.argmax())])) for row in self._classifier.chances(pictures)]
 
@@ -99,7 +99,7 @@ def method_for(method: str, model: str | None, known: Sequence[str]) -> str:
     return trained or (known[0] if method == "default" else method)
 
 
-def open_classifier(model: str | None) -> "Classifier":
+def load_swin(model: str | None) -> "Classifier":
     from talewright.papers.swin.classifier import Classifier
 
     if method_for("swin", model, ["swin"]) == trained_method(model):
@@ -115,7 +115,7 @@ def open_frozen(method: str, model: str | None) -> "Frozen":
     return frozen
 
 
-def open_answerer(method: str, model: str | None) -> Answerer:
+def load_answerer(method: str, model: str | None) -> Answerer:
     if method_for(method, model, ("vlm", *FROZEN_METHODS)) == "vlm":
         from talewright.vision.vlm import Vlm
 
@@ -133,7 +133,7 @@ def open_overfeat(model: str | None, settings: Mapping[str, object]) -> "Overfea
     return overfeat
 
 
-def open_detector(method: str, model: str | None, settings: Mapping[str, object] | None = None) -> Detector:
+def load_detector(method: str, model: str | None, settings: Mapping[str, object] | None = None) -> Detector:
     method = method_for(method, model, DETECTORS)
     if method == "overfeat":
         if model is not None and not finds_boxes(model):
@@ -170,16 +170,16 @@ def finds_boxes(model: str | None) -> bool:
 
 
 def open_labeller(model: str | None) -> "Classifier | Overfeat":
-    return open_overfeat(model, {}) if trained_method(model) == "overfeat" else open_classifier(model)
+    return open_overfeat(model, {}) if trained_method(model) == "overfeat" else load_swin(model)
 
 
 def labels_pictures(model: str | None) -> bool:
     return is_swin(model) or (trained_method(model) == "overfeat" and not finds_boxes(model))
 
 
-def open_captioner(method: str, model: str | None) -> Captioner:
+def load_captioner(method: str, model: str | None) -> Captioner:
     if method in DETECTORS or (method == "default" and finds_boxes(model)):
-        return ThingCaptioner(open_detector(method, model))
+        return ThingCaptioner(load_detector(method, model))
     if (method == "default" and labels_pictures(model)) or method_for(method, model, CAPTIONERS) == "swin":
         return LabelCaptioner(open_labeller(model))
-    return open_answerer(method, model)
+    return load_answerer(method, model)

@@ -7,7 +7,7 @@ from talewright.files import limits
 from talewright.files.albums import Places, photo_files
 from talewright.research.datasets.labelled import Labelled
 from talewright.vision.few_shot.settings import DEFAULT_ENCODER, LIKENESS_METHODS
-from talewright.vision.pictures import Picture, readable
+from talewright.vision.pictures import Picture, drop_unreadable
 
 LEAST_LIKENESS = 0.35
 """A photo whose cosine with the mean of a name's photos is less shows something else."""
@@ -22,7 +22,9 @@ def read_lessons(teach: Mapping[str, Places]) -> list[Labelled]:
             )
         if not (files := photo_files(places)):
             raise StoryError(f"There is no photo to learn {name} from. Give one or more.")
-        lessons += readable([Labelled(Picture(file), name) for file in files], lambda each: each.picture)
+        lessons += drop_unreadable(
+            [Labelled(Picture(file), name) for file in files], lambda each: each.picture
+        )
     return lessons
 
 

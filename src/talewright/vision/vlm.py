@@ -37,7 +37,7 @@ class Vlm:
         self._side: int = network.config.vision_config.image_size
         self._last_seen: tuple[Picture, Any] | None = None
 
-    def captions(self, pictures: Sequence[Picture]) -> list[str]:
+    def caption(self, pictures: Sequence[Picture]) -> list[str]:
         captions = []
         for picture in tracked("Looking at the photos", pictures):
             said = split_sentences(self._reply(picture, _CAPTION, _CAPTION_TOKENS))
@@ -58,7 +58,7 @@ class Vlm:
         # Cutting a photo into tiles would show finer detail, at up to seventeen times the cost.
         inputs = self._processor(
             text=chat,
-            images=[picture.opened(self._side)],
+            images=[picture.load(self._side)],
             size={"longest_edge": self._side},
             do_image_splitting=False,
             return_tensors="pt",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from talewright.errors import StoryError
 from talewright.research.datasets.boxes import Boxed
 from talewright.research.datasets.labelled import Labelled, spoken
-from talewright.vision.boxes import Thing
+from talewright.vision.boxes import Annotation
 from talewright.vision.few_shot.settings import EpisodeSettings
 from talewright.vision.pictures import Picture
 
@@ -80,15 +80,17 @@ def question_episodes(scenes: Sequence[Boxed], settings: EpisodeSettings) -> lis
     return chance.sample(episodes, min(settings.episodes, len(episodes)))
 
 
-def _is_plain_to_see(thing: Thing) -> bool:
+def _is_plain_to_see(thing: Annotation) -> bool:
     left, top, right, bottom = thing.box
-    return not thing.is_hard and min(right - left, bottom - top) >= _SHORTEST_SIDE
+    return not thing.is_difficult and min(right - left, bottom - top) >= _SHORTEST_SIDE
 
 
-def _comparisons(one: Thing, other: Thing) -> Iterator[tuple[tuple[str, Thing], tuple[str, Thing]]]:
+def _comparisons(
+    one: Annotation, other: Annotation
+) -> Iterator[tuple[tuple[str, Annotation], tuple[str, Annotation]]]:
     """Yield each clear difference, put both ways."""
 
-    def area(thing: Thing) -> float:
+    def area(thing: Annotation) -> float:
         return (thing.box[2] - thing.box[0]) * (thing.box[3] - thing.box[1])
 
     for first, second in ((one, other), (other, one)):

@@ -25,7 +25,7 @@ class LearningEye(nn.Module):
         """What it sees changes with each step, so there is nothing to work out beforehand."""
 
     def forward(self, pictures: Sequence[Picture]) -> Tensor:
-        opened = [_BLACK] if self._blind else [each.opened(2 * self._side) for each in pictures]
+        opened = [_BLACK] if self._blind else [each.load(2 * self._side) for each in pictures]
         pixels = pixels_of([squared(each, self._side, padded=True) for each in opened])
         seen: Tensor = self.network(pixels.to(next(self.parameters()).device))
         return seen.expand(len(pictures), -1)

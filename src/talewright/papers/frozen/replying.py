@@ -104,7 +104,7 @@ class FrozenCaptioner:
     def __init__(self, model: Frozen) -> None:
         self.model = model
 
-    def captions(self, pictures: Sequence[Picture]) -> list[str]:
+    def caption(self, pictures: Sequence[Picture]) -> list[str]:
         return [each.text for each in replies(self.model, [[each] for each in pictures], _CAPTION_TOKENS)]
 
     def answer(self, picture: Picture, question: str) -> str:

@@ -6,12 +6,13 @@ from typing import Literal
 from talewright.papers.frozen.model import Config, Frozen, Lesson
 from talewright.papers.frozen.settings import FrozenSettings
 from talewright.research.datasets.captions import read_captions
+from talewright.research.datasets.picture_sets import train_examples
 from talewright.research.metrics.splits import split_for_training
 from talewright.research.training.loop import train_loop
 from talewright.research.training.run import Run
 from talewright.runtime.engines.choice import lasting_name
 from talewright.story.fingerprints import fingerprint
-from talewright.vision.pictures import part_to_learn, readable
+from talewright.vision.pictures import drop_unreadable
 
 __all__ = ["Config", "build", "fit"]
 
@@ -22,9 +23,9 @@ build = Frozen
 
 
 def fit(data: Path, settings: FrozenSettings, run: Run) -> Frozen:
-    examples, held_out = part_to_learn(read_captions(data), settings.held_out)
+    examples, held_out = train_examples(read_captions(data), settings.held_out)
     training, validation = split_for_training(
-        readable(examples, lambda each: each.picture),
+        drop_unreadable(examples, lambda each: each.picture),
         lambda each: each.picture.name,
         held_out,
         _MOST_FOR_VALIDATION,

@@ -16,22 +16,23 @@ from talewright.papers.overfeat.network import Network
 from talewright.research.datasets.boxes import Boxed
 from talewright.research.datasets.labelled import Labelled
 from talewright.research.detection.course import Draw, to_learn
-from talewright.research.detection.views import relit, resized, size_of, stretch, view_of
+from talewright.research.detection.views import colour_jitter
 from talewright.research.training.objective import Objective
 from talewright.runtime.batches import batches
 from talewright.runtime.pixels import pixels_of
 from talewright.vision.boxes import (
     Boxes,
     Floats,
-    Numbers,
-    areas,
-    around,
-    best_overlaps,
-    boxes_of,
-    centres,
-    mirrored,
-    shared_areas,
+    Indices,
+    best_iou,
+    box_areas,
+    box_centres,
+    boxes_from_centres,
+    flip_boxes,
+    intersection_areas,
+    stack_boxes,
 )
+from talewright.vision.pictures import box_scale, load_scaled, mean_side, resize_to_area
 
 _POSITIVE, _NEGATIVE = 0.5, 0.35
 _INSIDE_TO_REGRESS = 0.5
@@ -59,7 +60,7 @@ class PictureLesson(Objective[Draw[Labelled]]):
     def _crop(self, example: Labelled, chance: random.Random) -> Tensor:
         window, scales = self.network.window, self._description.scales
         size = window * chance.uniform(scales[0], scales[len(scales) // 2])
-        view = relit(resized(example.picture.opened(round(2 * size)), size), chance)
+        view = colour_jitter(resize_to_area(example.picture.load(round(2 * size)), size), chance)
         pixels = pixels_of([ImageOps.mirror(view) if chance.random() < 0.5 else view])
         left, top = (chance.randint(0, max(side - window, 0)) for side in view.size)
         crop = pixels[..., top : top + window, left : left + window]
@@ -74,14 +75,14 @@ class Matches(NamedTuple):
 
     overlaps: Floats
     boxes: Boxes
-    classes: Numbers
+    classes: Indices
     """-1 for a thing that is hard, and where there is none."""
 
 
 def matches(windows: Boxes, boxes: Boxes, classes: Sequence[int]) -> Matches:
     """A window is square and a bottle is not, so a thing is matched as the square of the same area."""
-    squares = around(centres(boxes), np.sqrt(areas(boxes))[:, None])
-    overlaps, nearest = best_overlaps(core(windows), squares)
+    squares = boxes_from_centres(box_centres(boxes), np.sqrt(box_areas(boxes))[:, None])
+    overlaps, nearest = best_iou(core(windows), squares)
     return Matches(overlaps, np.vstack([boxes, windows[:1]])[nearest], np.array([*classes, -1])[nearest])
 
 
@@ -98,22 +99,22 @@ class _WindowLesson(Objective[Draw[Boxed]]):
     def _patch(self, draw: Draw[Boxed], aimed_share: float) -> tuple[Tensor, Boxes, list[int]]:
         """Return pixels, with the boxes and classes of the picture's things."""
         boxed, chance, labels = draw.example, draw.chance(self.training), self._description.labels
-        boxes = boxes_of(boxed.things)
+        boxes = stack_boxes(boxed.things)
         classes = [labels.index(each.label) if to_learn([each], labels) else -1 for each in boxed.things]
         low, high = min(self._description.scales), max(self._description.scales)
         scale, middle = low * (high / low) ** chance.random(), None
         if (present := sorted({*classes} - {-1})) and chance.random() < aimed_share:
             wanted = chance.choice(present)
             aim = boxes[[chance.choice([at for at, each in enumerate(classes) if each == wanted])]]
-            scale = min(max(FILL * size_of(boxed.picture) / math.sqrt(areas(aim)[0]), low), high)
-            middle = centres(aim)[0] / boxed.picture.size
+            scale = min(max(FILL * mean_side(boxed.picture) / math.sqrt(box_areas(aim)[0]), low), high)
+            middle = box_centres(aim)[0] / boxed.picture.size
         scale *= math.exp(chance.uniform(-_SCALE_JITTER, _SCALE_JITTER))
-        view = view_of(boxed.picture, scale * self._window)
+        view = load_scaled(boxed.picture, scale * self._window)
         patch, corner = _cropped(view, middle, max(_PATCH, 2 * self._window), chance)
-        boxes = boxes * stretch(boxed.picture, view) - corner * 2
+        boxes = boxes * box_scale(boxed.picture, view) - corner * 2
         if chance.random() < 0.5:
-            patch, boxes = ImageOps.mirror(patch), mirrored(boxes, patch.width)
-        return pixels_of([relit(patch, chance)]), boxes, classes
+            patch, boxes = ImageOps.mirror(patch), flip_boxes(boxes, patch.width)
+        return pixels_of([colour_jitter(patch, chance)]), boxes, classes
 
 
 def _cropped(
@@ -150,7 +151,7 @@ class ClassLesson(_WindowLesson):
         )
         loss = loss / max(len(wanted), 1)
         crowds = boxes[[each.is_crowd for each in draw.example.things]]
-        in_crowd = (shared_areas(core(windows), crowds) > areas(core(windows))[:, None] / 2).any(1)
+        in_crowd = (intersection_areas(core(windows), crowds) > box_areas(core(windows))[:, None] / 2).any(1)
         if detects and (negative := (matched.overlaps < _NEGATIVE) & ~in_crowd).any():
             losses = -logits[torch.from_numpy(negative)].log_softmax(1)[:, -1]
             worst = losses.topk(min(max(_HARD_A_POSITIVE * len(wanted), _FEWEST_HARD), len(losses)))
@@ -175,7 +176,7 @@ class BoxLesson(_WindowLesson):
         common = np.hstack(
             [np.maximum(windows, matched.boxes)[:, :2], np.minimum(windows, matched.boxes)[:, 2:]]
         )
-        is_inside = areas(common) >= _INSIDE_TO_REGRESS * areas(matched.boxes)
+        is_inside = box_areas(common) >= _INSIDE_TO_REGRESS * box_areas(matched.boxes)
         used = (matched.overlaps >= _NEGATIVE) & (matched.classes >= 0) & is_inside
         own = matched.classes[used] * self._description.per_class
         moves = torch.unflatten(by_window(outputs), 1, (-1, 4))[np.flatnonzero(used).tolist(), own.tolist()]

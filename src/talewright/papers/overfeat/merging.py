@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from talewright.vision.boxes import Boxes, Floats, areas, centres, shared_areas
+from talewright.vision.boxes import Boxes, Floats, box_areas, box_centres, intersection_areas
 
 
 def mismatches(these: Boxes, those: Boxes) -> Floats:
     """Return (these, those): the distance between centres in box sides, plus the share that is not shared."""
-    mean_areas = np.maximum(areas(these)[:, None] + areas(those), 1e-12) / 2
-    apart = centres(these)[:, None] - centres(those)
+    mean_areas = np.maximum(box_areas(these)[:, None] + box_areas(those), 1e-12) / 2
+    apart = box_centres(these)[:, None] - box_centres(those)
     distances = np.sqrt((apart[..., 0] ** 2 + apart[..., 1] ** 2) / mean_areas)
-    return np.asarray(distances + 1 - shared_areas(these, those) / mean_areas)
+    return np.asarray(distances + 1 - intersection_areas(these, those) / mean_areas)
 
 
 def merged(boxes: Boxes, confidences: Floats, limit: float) -> tuple[Boxes, Floats]:

@@ -13,11 +13,20 @@ from talewright.errors import StoryError
 from talewright.papers.overfeat.merging import merged
 from talewright.papers.overfeat.network import Network, Shape
 from talewright.papers.overfeat.settings import OverfeatChoices
-from talewright.research.detection.views import best_first, detections, resized, stretch, view_of
+from talewright.research.detection.views import to_detections, top_detections
 from talewright.runtime.batches import tracked
 from talewright.runtime.pixels import pixels_of
-from talewright.vision.boxes import Boxes, Detection, Floats, areas, around, centres, clipped, mirrored
-from talewright.vision.pictures import Picture
+from talewright.vision.boxes import (
+    Boxes,
+    Detection,
+    Floats,
+    box_areas,
+    box_centres,
+    boxes_from_centres,
+    clip_boxes,
+    flip_boxes,
+)
+from talewright.vision.pictures import Picture, box_scale, load_scaled, resize_to_area
 
 FILL = 0.75
 """A thing belongs to the scale at which its size is this share of a window's side."""
@@ -47,7 +56,7 @@ class _Votes(NamedTuple):
 
 def core(windows: Boxes) -> Boxes:
     """Return the square that a thing would fill."""
-    return around(centres(windows), FILL * (windows[:, 2:] - windows[:, :2]))
+    return boxes_from_centres(box_centres(windows), FILL * (windows[:, 2:] - windows[:, :2]))
 
 
 def margin_of(network: Network) -> int:
@@ -77,9 +86,9 @@ class Overfeat(nn.Module):
         scales, choices, window = self.config.scales, self.choices, self.members[0].window
         count = choices.scales or len(scales)
         flips = self.config.job == "classify" if choices.flips is None else choices.flips
-        largest = view_of(picture, max(scales) * window)
+        largest = load_scaled(picture, max(scales) * window)
         for at in range(count):
-            view = resized(largest, scales[int((at + 0.5) * len(scales) / count)] * window)
+            view = resize_to_area(largest, scales[int((at + 0.5) * len(scales) / count)] * window)
             for network in self.members[: choices.networks]:
                 yield network, view, False
                 if flips:
@@ -102,13 +111,13 @@ class Overfeat(nn.Module):
         chances, boxes = (np.concatenate(part) for part in zip(*looks, strict=True))
         found = []
         for number, label in enumerate(self.labels):
-            own = clipped(boxes[:, number if self.config.per_class else 0], picture.size)
-            confidences = chances[:, number] * ((own[:, 2] > own[:, 0]) & (areas(own) > 0))
+            own = clip_boxes(boxes[:, number if self.config.per_class else 0], picture.size)
+            confidences = chances[:, number] * ((own[:, 2] > own[:, 0]) & (box_areas(own) > 0))
             best = np.argsort(-confidences, kind="stable")[:_MOST_TO_MERGE]
             best = best[confidences[best] >= _LEAST_CONFIDENCE]
             joined, totals = merged(own[best], confidences[best], self.choices.merging)
-            found += detections(picture, label, joined, totals / (totals + self.config.even_odds))
-        return best_first(found)
+            found += to_detections(picture, label, joined, totals / (totals + self.config.even_odds))
+        return top_detections(found)
 
     @torch.no_grad()
     def _votes(self, picture: Picture, network: Network, view: Image.Image, is_mirrored: bool) -> _Votes:
@@ -121,7 +130,7 @@ class Overfeat(nn.Module):
         moves = torch.unflatten(by_window(network.regressor(maps, fine=fine)), 1, (-1, 4)).cpu().numpy()
         squares = core(network.windows(logits, margin, fine=fine))[:, None]
         boxes = (squares + moves * network.window * self.choices.regression).reshape(-1, 4)
-        boxes = (mirrored(boxes, view.width) if is_mirrored else boxes) / stretch(picture, view)
+        boxes = (flip_boxes(boxes, view.width) if is_mirrored else boxes) / box_scale(picture, view)
         return _Votes(chances, boxes.reshape(moves.shape))
 
 

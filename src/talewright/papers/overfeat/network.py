@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, max_pool2d, pad
 
-from talewright.research.detection.trunk import Stages, channels_last
+from talewright.research.detection.trunk import Stages
+from talewright.runtime.pretrained import to_channels_last
 from talewright.vision.boxes import Boxes
 
 
@@ -64,7 +65,7 @@ class Head(nn.Module):
         self.rest = nn.Sequential()
         for width, wider in pairwise(widths[1:]):
             self.rest.extend([nn.ReLU(), nn.Dropout(dropout), nn.Conv2d(width, wider, 1)])
-        channels_last(self)
+        to_channels_last(self)
 
     def forward(self, maps: Tensor, *, fine: bool = True) -> Tensor:
         """Return (pictures, outputs, rows, columns).
@@ -121,5 +122,5 @@ def _convolutions(plan: _Plan, shape: Shape) -> tuple[nn.Sequential, int, int]:
         layers.extend([layer, nn.ReLU(), *([nn.MaxPool2d(each.pool)] if each.pool > 1 else [])])
         field += (each.kernel - 1 - 2 * padding + (each.pool - 1) * each.stride) * step
         width, step = layer.out_channels, step * each.stride * each.pool
-    channels_last(layers)
+    to_channels_last(layers)
     return layers, step, field + (plan.last_pool * plan.cells - 1) * step

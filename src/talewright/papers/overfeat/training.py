@@ -15,12 +15,12 @@ from talewright.papers.overfeat.settings import OWN_TRUNKS, OverfeatSettings
 from talewright.research.datasets.boxes import Boxed
 from talewright.research.detection.course import begin_course, draws, even_odds
 from talewright.research.detection.labelling import begin_labelling
-from talewright.research.detection.views import size_of
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
 from talewright.research.training.run import Run
 from talewright.runtime.engines.choice import lasting_name
-from talewright.vision.boxes import areas, boxes_of
+from talewright.vision.boxes import box_areas, stack_boxes
+from talewright.vision.pictures import mean_side
 
 __all__ = ["Config", "build", "fit"]
 
@@ -63,9 +63,9 @@ def scales_for(examples: Sequence[Boxed], settings: OverfeatSettings) -> list[fl
     """Return picture sizes, in windows, that bring nearly all things of each class to the size of one."""
     needs: dict[str, list[float]] = {}
     for each in examples:
-        for thing, area in zip(each.things, areas(boxes_of(each.things)), strict=True):
-            if not thing.is_hard:
-                needs.setdefault(thing.label, []).append(FILL * size_of(each.picture) / math.sqrt(area))
+        for thing, area in zip(each.things, box_areas(stack_boxes(each.things)), strict=True):
+            if not thing.is_difficult:
+                needs.setdefault(thing.label, []).append(FILL * mean_side(each.picture) / math.sqrt(area))
     ends = np.array([np.percentile(own, [15, 80]) for own in needs.values()])
     low, high = np.clip([ends.min(), ends.max()], _SMALLEST_SCALE, settings.largest_scale)
     count = settings.scales or 1 + round(math.log(high / low, _SCALE_STEP))

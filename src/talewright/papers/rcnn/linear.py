@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 
 from talewright.papers.rcnn.shifts import shifts
 from talewright.research.datasets.boxes import Boxed
-from talewright.vision.boxes import Boxes, Floats, best_overlaps, boxes_of
+from talewright.vision.boxes import Boxes, Floats, best_iou, stack_boxes
 
 Rows = NDArray[np.float32]
 
@@ -37,12 +37,14 @@ class Pool(NamedTuple):
     regions: Boxes
 
     def positives(self, label: str) -> list[int]:
-        return [at for at, each in enumerate(self.boxed.things) if each.label == label and not each.is_hard]
+        return [
+            at for at, each in enumerate(self.boxed.things) if each.label == label and not each.is_difficult
+        ]
 
     def negatives(self, label: str) -> NDArray[np.bool_]:
         """Other classes' things are among them. What lies between the two is not used."""
         own = [each for each in self.boxed.things if each.label == label]
-        are_apart = best_overlaps(self.regions, boxes_of(own))[0] < _NEGATIVE
+        are_apart = best_iou(self.regions, stack_boxes(own))[0] < _NEGATIVE
         for left, top, right, bottom in (each.box for each in own if each.is_crowd):
             are_apart &= ~(
                 (self.regions[:, :2] >= (left, top)) & (self.regions[:, 2:] <= (right, bottom))
@@ -109,8 +111,8 @@ def fit_regression(label: str, read: Reader, ridge: float) -> Line:
     def pairs() -> Iterator[Rows]:
         for pool in read.pools:
             if places := pool.positives(label):
-                things = boxes_of(pool.boxed.things)
-                overlap, nearest = best_overlaps(pool.regions, things)
+                things = stack_boxes(pool.boxed.things)
+                overlap, nearest = best_iou(pool.regions, things)
                 near = (overlap >= NEAR_ENOUGH_TO_SHIFT) & np.isin(nearest, places)
                 wanted = shifts(pool.regions[near], things[nearest[near]])
                 yield np.hstack([read(pool)[near], wanted], dtype=np.float32)

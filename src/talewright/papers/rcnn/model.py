@@ -17,11 +17,11 @@ from talewright.papers.rcnn.regions import Search, warped
 from talewright.papers.rcnn.settings import Layer, RcnnChoices
 from talewright.papers.rcnn.shifts import shifted
 from talewright.research.detection.trunk import Stages
-from talewright.research.detection.views import MOST_FOUND, best_first, detections, size_of, stretch, view_of
+from talewright.research.detection.views import MAX_DETECTIONS, to_detections, top_detections
 from talewright.runtime.arrays import ArrayCache
 from talewright.runtime.pixels import pixels_of
-from talewright.vision.boxes import Boxes, Detection, Floats, clipped, suppressed
-from talewright.vision.pictures import Picture
+from talewright.vision.boxes import Boxes, Detection, Floats, clip_boxes, nms
+from talewright.vision.pictures import Picture, box_scale, load_scaled, mean_side
 
 Features = NDArray[np.float16]
 """(regions, width): the lower stage's grid, and then the upper's."""
@@ -59,7 +59,7 @@ class Describer(nn.Module):
         self.softmax = _blank(self.upper, len(config.labels) + 1)
 
     def view(self, picture: Picture) -> Image.Image:
-        return view_of(picture, min(size_of(picture), _VIEW_IN_SIDES * self.side))
+        return load_scaled(picture, min(mean_side(picture), _VIEW_IN_SIDES * self.side))
 
     def forward(self, regions: Sequence[Image.Image]) -> Tensor:
         """Return the `Features` of warped regions."""
@@ -124,7 +124,7 @@ class Rcnn(nn.Module):
     def _features(self, picture: Picture, regions: Boxes) -> Features:
         network, view = self.network, self.network.view(picture)
         at_once = max(_PIXELS_AT_ONCE // network.side**2, 1)
-        parts = np.split(regions * stretch(picture, view), range(at_once, len(regions), at_once))
+        parts = np.split(regions * box_scale(picture, view), range(at_once, len(regions), at_once))
         rows = [network(warped(view, part, network.side, network.context)) for part in parts]
         features: Features = torch.cat(rows).half().cpu().numpy()
         return features
@@ -134,10 +134,10 @@ class Rcnn(nn.Module):
         scores, moves = self._judged(self.features(picture, regions))
         found = []
         for number, label in enumerate(self.labels):
-            boxes = clipped(shifted(regions, moves[:, number] * self.choices.regression), picture.size)
-            kept = suppressed(boxes, scores[:, number], self.choices.suppression, MOST_FOUND)
-            found += detections(picture, label, boxes[kept], scores[kept, number])
-        return best_first(found)
+            boxes = clip_boxes(shifted(regions, moves[:, number] * self.choices.regression), picture.size)
+            kept = nms(boxes, scores[:, number], self.choices.suppression, MAX_DETECTIONS)
+            found += to_detections(picture, label, boxes[kept], scores[kept, number])
+        return top_detections(found)
 
     @torch.no_grad()
     def _judged(self, features: Features) -> tuple[Floats, Floats]:

@@ -9,11 +9,18 @@ from PIL import Image, ImageOps
 from pydantic import BaseModel, PositiveInt
 
 from talewright.research.datasets.boxes import Boxed
-from talewright.research.detection.views import size_of, stretch, view_of
 from talewright.runtime.arrays import ArrayCache
 from talewright.runtime.pixels import MEAN_COLOUR
-from talewright.vision.boxes import Boxes, Floats, around, boxes_of, centres, sides, suppressed
-from talewright.vision.pictures import Picture
+from talewright.vision.boxes import (
+    Boxes,
+    Floats,
+    box_centres,
+    box_sizes,
+    boxes_from_centres,
+    nms,
+    stack_boxes,
+)
+from talewright.vision.pictures import Picture, box_scale, load_scaled, mean_side
 
 # The fast mode of Uijlings et al. segments at 50 and 100. OpenCV's own default, 150, misses small things.
 _FIRST_THRESHOLD = _THRESHOLD_STEP = 50
@@ -39,31 +46,31 @@ class Search(BaseModel, frozen=True, extra="forbid"):
         if not self.shapes:
             return boxes[np.random.default_rng(0).permutation(len(boxes))[: self.regions]]
         oddness = np.abs(_shapes(boxes, picture)[:, None] - self.shapes).max(2).min(1)
-        return boxes[suppressed(boxes, -oddness, _NEAR_COPY, self.regions)]
+        return boxes[nms(boxes, -oddness, _NEAR_COPY, self.regions)]
 
 
 def selective_search(picture: Picture, size: int) -> Boxes:
-    view = view_of(picture, min(size, size_of(picture)))
+    view = load_scaled(picture, min(size, mean_side(picture)))
     search = cv2.ximgproc.segmentation.createSelectiveSearchSegmentation()
     search.setBaseImage(cv2.cvtColor(np.asarray(view), cv2.COLOR_RGB2BGR))
     search.switchToSelectiveSearchFast(_FIRST_THRESHOLD, _THRESHOLD_STEP)
     # OpenCV finds the same regions each time, but orders them by a chance that cannot be seeded.
     found = np.unique(np.reshape(search.process(), (-1, 4)), axis=0)
-    return np.asarray(np.hstack([found[:, :2], found[:, :2] + found[:, 2:]]) / stretch(picture, view))
+    return np.asarray(np.hstack([found[:, :2], found[:, :2] + found[:, 2:]]) / box_scale(picture, view))
 
 
 def _shapes(boxes: Boxes, picture: Picture) -> Floats:
     """Return the logarithms of width and height, as shares of the picture's size."""
-    return np.log(sides(boxes) / size_of(picture))
+    return np.log(box_sizes(boxes) / mean_side(picture))
 
 
 def typical_shapes(examples: Sequence[Boxed]) -> tuple[tuple[float, float], ...]:
     """Take as many from each class, so that a rare one gets its regions too."""
     by_label: dict[str, list[tuple[float, float]]] = {}
     for each in examples:
-        shapes = _shapes(boxes_of(each.things), each.picture).round(3).tolist()
+        shapes = _shapes(stack_boxes(each.things), each.picture).round(3).tolist()
         for thing, (width, height) in zip(each.things, shapes, strict=True):
-            if not thing.is_hard:
+            if not thing.is_difficult:
                 by_label.setdefault(thing.label, []).append((width, height))
     share = math.ceil(_SHAPES / len(by_label))
     return tuple(shape for own in by_label.values() for shape in own[:: math.ceil(len(own) / share)])
@@ -71,7 +78,7 @@ def typical_shapes(examples: Sequence[Boxed]) -> tuple[tuple[float, float], ...]
 
 def warped(view: Image.Image, boxes: Boxes, side: int, context: float) -> list[Image.Image]:
     """Stretch each box of the view to a square, with its context. Past the edge, that is the mean colour."""
-    wider = around(centres(boxes), sides(boxes) / (1 - 2 * context))
+    wider = boxes_from_centres(box_centres(boxes), box_sizes(boxes) / (1 - 2 * context))
     margin = math.ceil(max(-wider.min(initial=0), (wider - view.size * 2).max(initial=0))) + 1
     framed = ImageOps.expand(view, margin, MEAN_COLOUR)
     return [

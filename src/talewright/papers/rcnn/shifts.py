@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from talewright.vision.boxes import Boxes, Floats, around, centres, sides
+from talewright.vision.boxes import Boxes, Floats, box_centres, box_sizes, boxes_from_centres
 
 _MOST_GROWTH = np.log(8)
 
 
 def shifts(regions: Boxes, things: Boxes) -> Floats:
     """Return (regions, 4): t_x, t_y, t_w and t_h."""
-    moves = (centres(things) - centres(regions)) / sides(regions)
-    return np.hstack([moves, np.log(sides(things) / sides(regions))])
+    moves = (box_centres(things) - box_centres(regions)) / box_sizes(regions)
+    return np.hstack([moves, np.log(box_sizes(things) / box_sizes(regions))])
 
 
 def shifted(regions: Boxes, by: Floats) -> Boxes:
     growth = np.exp(np.minimum(by[:, 2:], _MOST_GROWTH))
-    return around(centres(regions) + by[:, :2] * sides(regions), growth * sides(regions))
+    return boxes_from_centres(
+        box_centres(regions) + by[:, :2] * box_sizes(regions), growth * box_sizes(regions)
+    )

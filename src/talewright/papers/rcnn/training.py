@@ -28,7 +28,7 @@ from talewright.research.training.run import Run
 from talewright.runtime.arrays import ArrayCache
 from talewright.runtime.batches import tracked
 from talewright.runtime.engines.choice import lasting_name
-from talewright.vision.boxes import best_overlaps, boxes_of
+from talewright.vision.boxes import best_iou, stack_boxes
 
 __all__ = ["Config", "build", "fit"]
 
@@ -72,7 +72,7 @@ def _by_turns(examples: Sequence[Boxed], labels: Sequence[str]) -> list[Boxed]:
     """Order the pictures so that every class is among the first, however few there is time for."""
     queues = {label: list[int]() for label in (*labels, "")}
     for number, each in enumerate(examples):
-        for label in {thing.label for thing in each.things if not thing.is_hard} or {""}:
+        for label in {thing.label for thing in each.things if not thing.is_difficult} or {""}:
             queues[label].append(number)
     order = dict.fromkeys(chain.from_iterable(zip_longest(*queues.values())))
     return [examples[number] for number in order if number is not None]
@@ -97,12 +97,12 @@ def _pools(model: Rcnn, examples: Sequence[Boxed], most_regions: int, run: Run) 
 
 
 def _pool(model: Rcnn, boxed: Boxed, count: int) -> Pool:
-    things, regions = boxes_of(boxed.things), model.regions(boxed.picture)
+    things, regions = stack_boxes(boxed.things), model.regions(boxed.picture)
     regions = regions[
         np.random.default_rng(zlib.crc32(boxed.picture.name.encode())).permutation(len(regions))
     ]
     # Few regions are near enough for box regression, so up to a third of the places are theirs.
-    near = np.flatnonzero(best_overlaps(regions, things)[0] >= NEAR_ENOUGH_TO_SHIFT)[: count // 3]
+    near = np.flatnonzero(best_iou(regions, things)[0] >= NEAR_ENOUGH_TO_SHIFT)[: count // 3]
     return Pool(boxed, np.vstack([things, regions[near], np.delete(regions, near, 0)[: count - len(near)]]))
 
 

@@ -14,10 +14,11 @@ from talewright.papers.rcnn.regions import warped
 from talewright.papers.rcnn.settings import RcnnSettings
 from talewright.research.datasets.boxes import Boxed
 from talewright.research.detection.course import Draw, to_learn
-from talewright.research.detection.views import relit, stretch
+from talewright.research.detection.views import colour_jitter
 from talewright.research.training.objective import Objective
 from talewright.runtime.batches import batches
-from talewright.vision.boxes import Boxes, Numbers, Thing, best_overlaps, boxes_of
+from talewright.vision.boxes import Annotation, Boxes, Indices, best_iou, stack_boxes
+from talewright.vision.pictures import box_scale
 
 UNSURE = -1
 
@@ -25,9 +26,9 @@ _POSITIVE = 0.5
 _PIXELS_AT_ONCE = 64 * 96**2
 
 
-def tuning_classes(regions: Boxes, things: Sequence[Thing], labels: Sequence[str]) -> Numbers:
+def tuning_classes(regions: Boxes, things: Sequence[Annotation], labels: Sequence[str]) -> Indices:
     """Return each region's class: `len(labels)` for the background, and UNSURE for a hard thing."""
-    overlap, nearest = best_overlaps(regions, boxes_of(things))
+    overlap, nearest = best_iou(regions, stack_boxes(things))
     classes = [labels.index(each.label) if to_learn([each], labels) else UNSURE for each in things]
     return np.where(overlap >= _POSITIVE, np.array([*classes, UNSURE])[nearest], len(labels))
 
@@ -56,7 +57,7 @@ class Tuning(Objective[Draw[Boxed]]):
         return nn.functional.cross_entropy(logits, wanted, reduction="sum")
 
     def _samples(self, boxed: Boxed, regions: Boxes, chance: random.Random) -> list[tuple[Image.Image, int]]:
-        regions = np.vstack([boxes_of(to_learn(boxed.things, self._labels)), regions])
+        regions = np.vstack([stack_boxes(to_learn(boxed.things, self._labels)), regions])
         classes, background = tuning_classes(regions, boxed.things, self._labels), len(self._labels)
         picked: list[int] = []
         if present := sorted(set(classes.tolist()) - {UNSURE, background}):
@@ -66,8 +67,8 @@ class Tuning(Objective[Draw[Boxed]]):
         if negatives := np.flatnonzero(classes == background).tolist():
             picked += chance.choices(negatives, k=self._settings.samples - len(picked))
         view = self.network.view(boxed.picture)
-        boxes = regions[picked] * stretch(boxed.picture, view)
-        crops = warped(relit(view, chance), boxes, self.network.side, self.network.context)
+        boxes = regions[picked] * box_scale(boxed.picture, view)
+        crops = warped(colour_jitter(view, chance), boxes, self.network.side, self.network.context)
         crops = [ImageOps.mirror(each) if chance.random() < 0.5 else each for each in crops]
         return list(zip(crops, classes[picked].tolist(), strict=True))
 

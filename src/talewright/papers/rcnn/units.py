@@ -10,9 +10,8 @@ from torch import Tensor
 from talewright.papers.rcnn.model import GRID, Rcnn
 from talewright.papers.rcnn.regions import warped
 from talewright.papers.rcnn.settings import Layer
-from talewright.research.detection.views import stretch
-from talewright.vision.boxes import Boxes, suppressed
-from talewright.vision.pictures import Picture
+from talewright.vision.boxes import Boxes, nms
+from talewright.vision.pictures import Picture, box_scale
 
 _UNITS, _REGIONS = 10, 12
 _SAME_PLACE = 0.1
@@ -35,13 +34,13 @@ def top_regions(model: Rcnn, pictures: Sequence[Picture]) -> list[Unit]:
         features = torch.from_numpy(model.features(picture, regions)).double()
         values = _by_channel(network.layer(features, "lower" if layer == "lower" else "upper")).numpy()
         for number, own in best.items():
-            kept = suppressed(regions, values[:, number], _SAME_PLACE, _REGIONS)
+            kept = nms(regions, values[:, number], _SAME_PLACE, _REGIONS)
             own += [(values[at, number], picture, regions[at, None]) for at in kept]
             own[:] = sorted(own, key=lambda each: -each[0])[:_REGIONS]
 
     def shown(picture: Picture, box: Boxes) -> Image.Image:
         view = network.view(picture)
-        return warped(view, box * stretch(picture, view), network.side, network.context)[0]
+        return warped(view, box * box_scale(picture, view), network.side, network.context)[0]
 
     return [Unit(at, label, [shown(*each[1:]) for each in best[at]]) for at, label in units.items()]
 

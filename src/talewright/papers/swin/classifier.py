@@ -71,7 +71,7 @@ class Classifier(Objective[Labelled]):
         """Return (pictures, labels)."""
         side, rows = self.config.shape.side, []
         for batch in tracked("Labelling", batches(pictures, _LABELLED_AT_ONCE)):
-            rows.append(self._quick(pixels_of([squared(each.opened(2 * side), side) for each in batch])))
+            rows.append(self._quick(pixels_of([squared(each.load(2 * side), side) for each in batch])))
         return torch.cat(rows).softmax(1)
 
     @cached_property
@@ -80,7 +80,7 @@ class Classifier(Objective[Labelled]):
 
     def forward(self, examples: Sequence[Labelled]) -> Tensor:
         side, device = self.config.shape.side, self.network.norm.weight.device
-        pictures = [each.picture.opened(2 * side) for each in examples]
+        pictures = [each.picture.load(2 * side) for each in examples]
         if self.training:
             chance = random.Random(int(torch.randint(2**62, ())))
             pictures = [_varied(each, chance) for each in pictures]

@@ -14,8 +14,14 @@ from talewright.errors import StoryError, warn
 from talewright.files.data_files import read_lines
 from talewright.files.photos import is_photo
 from talewright.research.datasets.coco import coco_files, read_coco
-from talewright.vision.boxes import Box, Thing
-from talewright.vision.pictures import Album, Picture, files_under, split_named, split_of
+from talewright.research.datasets.picture_sets import (
+    PictureIndex,
+    list_files,
+    split_from_name,
+    split_from_path,
+)
+from talewright.vision.boxes import Annotation, Box
+from talewright.vision.pictures import Picture
 
 # Not VOC's lists for each class, such as cat_train.txt.
 _LIST = re.compile(r"trainval|train(ing)?|val(id(ation)?)?|dev|test(ing)?", re.IGNORECASE)
@@ -25,7 +31,7 @@ _MOST_NAMED = 20
 
 class Boxed(NamedTuple):
     picture: Picture
-    things: tuple[Thing, ...]
+    things: tuple[Annotation, ...]
     source: Path
     """The file that holds the boxes."""
     stated_size: tuple[float | None, ...] = ()
@@ -35,7 +41,7 @@ class Boxed(NamedTuple):
 def box_files(data: Path) -> list[Path]:
     if not data.is_dir():
         return [data] if {".xml", ".json"} & set(map(str.lower, data.suffixes)) else []
-    files = files_under(data)
+    files = list_files(data)
     return coco_files(files, "instances") or list(filter(_is_voc, files)) or list(filter(_is_coco, files))
 
 
@@ -66,12 +72,12 @@ def read_boxes(data: Path) -> dict[str, list[Boxed]]:
     """Return the pictures of each split. Labels that differ only in case or spacing are one label."""
     if not (files := box_files(data)):
         raise StoryError(f"{data} holds no boxes. Give a folder with VOC's XML or COCO's JSON.")
-    album, splits = Album(data), dict[str, list[Boxed]]()
+    album, splits = PictureIndex(data), dict[str, list[Boxed]]()
     listed = _listed(data, files) if files[0].suffix.lower() == ".xml" else None
     for file in files:
-        split = split_of(file.parent, data)
+        split = split_from_path(file.parent, data)
         if file.suffix.lower() != ".xml":
-            splits.setdefault(split_of(file, data), []).extend(_coco(file, album))
+            splits.setdefault(split_from_path(file, data), []).extend(_coco(file, album))
         elif listed is None or file in listed:
             splits.setdefault(listed[file] if listed else split, []).append(_voc(file, album, split))
     spellings: dict[str, str] = {}
@@ -86,7 +92,7 @@ def _listed(data: Path, files: Sequence[Path]) -> dict[Path, str] | None:
         data.glob("**/ImageSets/Main/*.txt"), key=lambda file: file.stem.lower() != "trainval"
     ):
         if _LIST.fullmatch(file.stem):
-            split = "train" if file.stem.lower() == "trainval" else split_named(file.stem)
+            split = "train" if file.stem.lower() == "trainval" else split_from_name(file.stem)
             for line in filter(None, map(str.strip, read_lines(file))):
                 name = PureWindowsPath(line)
                 splits[name.parent.name, name.stem if is_photo(Path(name.name)) else name.name] = split
@@ -114,22 +120,22 @@ def _spelt_alike(boxed: Boxed, spellings: dict[str, str]) -> Boxed:
     return boxed._replace(things=tuple(things))
 
 
-def _coco(file: Path, album: Album) -> Iterator[Boxed]:
+def _coco(file: Path, album: PictureIndex) -> Iterator[Boxed]:
     coco = read_coco(file)
     names = {each.id: each.name for each in coco.categories}
-    things: dict[object, list[Thing]] = {}
+    things: dict[object, list[Annotation]] = {}
     for each in coco.annotations:
         if each.bbox is not None and each.category_id is not None:
             left, top, width, height = each.bbox or (0, 0, 0, 0)
             box = left, top, left + width, top + height
-            thing = Thing(names[each.category_id], box, is_hard=each.iscrowd, is_crowd=each.iscrowd)
+            thing = Annotation(names[each.category_id], box, is_difficult=each.iscrowd, is_crowd=each.iscrowd)
             things.setdefault(each.image_id, []).append(thing)
     pictures = coco.pictures(album, file)
     for image in coco.images:
         yield _boxed(pictures[image.id], things.get(image.id, []), file, (image.width, image.height))
 
 
-def _voc(file: Path, album: Album, split: str) -> Boxed:
+def _voc(file: Path, album: PictureIndex, split: str) -> Boxed:
     try:
         root = ElementTree.parse(file).getroot()
         things = list(map(_voc_thing, root.findall("object")))
@@ -143,7 +149,7 @@ def _voc(file: Path, album: Album, split: str) -> Boxed:
     return _boxed(picture, things, file, tuple(int(each) if each.isdecimal() else None for each in size))
 
 
-def _voc_thing(element: ElementTree.Element) -> Thing:
+def _voc_thing(element: ElementTree.Element) -> Annotation:
     """VOC counts pixels from 1, and a box holds its last."""
     left, top, right, bottom = (
         float(element.findtext(f"bndbox/{edge}", "")) for edge in ("xmin", "ymin", "xmax", "ymax")
@@ -157,10 +163,10 @@ def _voc_thing(element: ElementTree.Element) -> Thing:
     # A click with no drag, which would otherwise be a box of one pixel.
     corner = (left, top) if left == right or top == bottom else (left - 1, top - 1)
     box = max(corner[0], 0), max(corner[1], 0), right, bottom
-    return Thing(label, box, is_hard=is_hard, is_truncated=is_truncated)
+    return Annotation(label, box, is_difficult=is_hard, is_truncated=is_truncated)
 
 
-def _boxed(picture: Picture, things: list[Thing], file: Path, size: tuple[float | None, ...]) -> Boxed:
+def _boxed(picture: Picture, things: list[Annotation], file: Path, size: tuple[float | None, ...]) -> Boxed:
     kept = tuple(each for each in things if _has_area(each.box))
     if len(kept) < len(things):
         warn(f"{file} has an empty box for {picture.file.name}, which is left out.")
@@ -192,6 +198,6 @@ def within_pictures(examples: Sequence[Boxed]) -> list[Boxed]:
     return fitted
 
 
-def _cut(thing: Thing, width: int, height: int) -> Thing:
+def _cut(thing: Annotation, width: int, height: int) -> Annotation:
     left, top, right, bottom = thing.box
     return thing._replace(box=(max(left, 0), max(top, 0), min(right, width), min(bottom, height)))

@@ -11,7 +11,14 @@ from talewright.errors import StoryError
 from talewright.files.data_files import malformed, read_lines
 from talewright.files.tables import Record, is_table, parse_table, read_table
 from talewright.research.datasets.coco import coco_files, read_coco
-from talewright.vision.pictures import UNSPLIT, Album, Picture, files_under, split_named, split_of
+from talewright.research.datasets.picture_sets import (
+    UNSPLIT,
+    PictureIndex,
+    list_files,
+    split_from_name,
+    split_from_path,
+)
+from talewright.vision.pictures import Picture
 
 _TOKEN_FILE = re.compile(r"(?<!\.lemma)\.token(\.txt)?(\.gz)?$", re.IGNORECASE)
 _TOKEN_LINE = re.compile(r"(.+?)(?:\.1)?#\d+\s+([^\r]*)")
@@ -31,10 +38,10 @@ class Captioned(NamedTuple):
 
 def read_captions(data: Path) -> dict[str, list[Captioned]]:
     """Return the pictures of each split. `data` is the set's folder, or one file of captions in it."""
-    album = Album(data)
+    album = PictureIndex(data)
     splits: dict[str, dict[Picture, list[str]]] = {}
     for file in _caption_files(data):
-        for split, picture, caption in _rows(file, album, split_of(file, data)):
+        for split, picture, caption in _rows(file, album, split_from_path(file, data)):
             if text := _SPACE_BEFORE_MARK.sub("", " ".join(caption.split())):
                 splits.setdefault(split, {}).setdefault(picture, []).append(text)
     if not splits:
@@ -51,7 +58,7 @@ def read_captions(data: Path) -> dict[str, list[Captioned]]:
 def _caption_files(data: Path) -> list[Path]:
     if not data.is_dir():
         return [data]
-    files = files_under(data)
+    files = list_files(data)
     tokens = [file for file in files if _TOKEN_FILE.search(file.name)]
     tables = [file for file in files if is_table(file) or file.name.lower() == _TABLE_AS_TEXT]
     return tokens or coco_files(files, "captions") or list(filter(_has_captions, tables)) or tables
@@ -61,10 +68,10 @@ def _has_captions(table: Path) -> bool:
     """Other tables may lie in the folder."""
     with suppress(StoryError):
         return _is_conceptual(table) or bool(_table(table))
-    return "caption" in table.name.lower() or split_named(table.name) != UNSPLIT
+    return "caption" in table.name.lower() or split_from_name(table.name) != UNSPLIT
 
 
-def _rows(file: Path, album: Album, split: str) -> Iterator[_Row]:
+def _rows(file: Path, album: PictureIndex, split: str) -> Iterator[_Row]:
     if _TOKEN_FILE.search(file.name):
         yield from _flickr(file, album)
     elif ".json" in file.suffixes:
@@ -75,7 +82,7 @@ def _rows(file: Path, album: Album, split: str) -> Iterator[_Row]:
         yield from _conceptual(file, album, split)
     else:
         for row in _table(file):
-            own = split_named(row["split"]) if row.get("split") else split
+            own = split_from_name(row["split"]) if row.get("split") else split
             yield own, album.find(row["image"], near=file, split=own), row["caption"]
 
 
@@ -91,9 +98,9 @@ def _is_conceptual(file: Path) -> bool:
     )
 
 
-def _flickr(file: Path, album: Album) -> Iterator[_Row]:
+def _flickr(file: Path, album: PictureIndex) -> Iterator[_Row]:
     listed = {
-        name.strip(): split_named(listing.name)
+        name.strip(): split_from_name(listing.name)
         for listing in sorted(file.parent.glob("*Images.txt"))
         for name in read_lines(listing)
     }
@@ -105,13 +112,13 @@ def _flickr(file: Path, album: Album) -> Iterator[_Row]:
             raise malformed(file, number, "a picture's name, #, a number, a tab and a caption")
 
 
-def _conceptual(file: Path, album: Album, split: str) -> Iterator[_Row]:
+def _conceptual(file: Path, album: PictureIndex, split: str) -> Iterator[_Row]:
     """The set gives only addresses. A picture is known by its row, from 0, or by the end of its address."""
-    folders = {split_named(each.name): each for each in file.parent.glob("*/")}
+    folders = {split_from_name(each.name): each for each in file.parent.glob("*/")}
     if split != UNSPLIT and folders.keys() - {UNSPLIT}:
         if split not in folders:  # Its pictures were not fetched, and another split's have the same numbers.
             return
-        album = Album(folders[split])
+        album = PictureIndex(folders[split])
     for row, line in enumerate(filter(str.strip, read_lines(file))):
         if not (found := _CONCEPTUAL_LINE.match(line)):
             raise malformed(file, row + 1, "a caption, a tab and a picture's address")

@@ -8,7 +8,8 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from talewright.errors import StoryError
 from talewright.files.data_files import read_records
-from talewright.vision.pictures import Album, Picture
+from talewright.research.datasets.picture_sets import PictureIndex
+from talewright.vision.pictures import Picture
 
 Id = int | str
 
@@ -45,7 +46,7 @@ class Coco(BaseModel):
     annotations: list[_Annotation]
     categories: list[_Category] = []
 
-    def pictures(self, album: Album, file: Path) -> dict[Id, Picture]:
+    def pictures(self, album: PictureIndex, file: Path) -> dict[Id, Picture]:
         return {each.id: album.find(each.file_name, near=file) for each in self.images}
 
 

@@ -12,7 +12,8 @@ from talewright.errors import StoryError, warn
 from talewright.files.photos import is_photo
 from talewright.files.tables import read_table
 from talewright.research.datasets.boxes import box_files, read_boxes
-from talewright.vision.pictures import UNSPLIT, Album, Picture, files_under, split_named
+from talewright.research.datasets.picture_sets import UNSPLIT, PictureIndex, list_files, split_from_name
+from talewright.vision.pictures import Picture
 
 _SYNSET = re.compile(r"n\d{8}")
 _SPLIT_FOLDER = re.compile(r"(train(ing)?|val(id(ation)?)?|dev|test(ing)?)([-_ ]?(set|images|\d+))?", re.I)
@@ -54,23 +55,23 @@ def _crops(data: Path) -> Iterator[tuple[str, Labelled]]:
     for split, part in read_boxes(data).items():
         for boxed in part:
             for thing in boxed.things:
-                if not thing.is_hard:
+                if not thing.is_difficult:
                     yield split, Labelled(Picture(boxed.picture.file, thing.box), thing.label)
 
 
 def _listed(tables: list[Path]) -> Iterator[tuple[str, Labelled]]:
-    album = Album(tables[0].parent)
+    album = PictureIndex(tables[0].parent)
     for table in tables:
         for row in read_table(table, ("filename", "label")):
-            yield split_named(table.name), Labelled(album.find(row["filename"], near=table), row["label"])
+            yield split_from_name(table.name), Labelled(album.find(row["filename"], near=table), row["label"])
 
 
 def _in_folders(data: Path) -> Iterator[tuple[str, Labelled]]:
-    files = {file: file.relative_to(data).parts[:-1] for file in files_under(data)}
+    files = {file: file.relative_to(data).parts[:-1] for file in list_files(data)}
     parts = _split_folders(files)
     for file, folders in files.items():
         depth = next((at for at in range(1, len(folders) + 1) if folders[:at] in parts), 0)
-        split = split_named(folders[depth - 1]) if depth else UNSPLIT
+        split = split_from_name(folders[depth - 1]) if depth else UNSPLIT
         folders = tuple(name for name in folders[depth:] if name.lower() != "images")
         synset = _SYNSET.match(file.name)
         label = folders[0] if folders else synset and synset[0]
@@ -86,7 +87,7 @@ def _split_folders(files: Mapping[Path, tuple[str, ...]]) -> set[tuple[str, ...]
         f[:at]
         for f in set(files.values())
         for at in range(1, len(f) + 1)
-        if split_named(f[at - 1]) != UNSPLIT
+        if split_from_name(f[at - 1]) != UNSPLIT
     }
     above_labels = {
         folders[:at]

@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field, RootModel
 
 from talewright.errors import StoryError
 from talewright.files.data_files import read_records
+from talewright.research.datasets.picture_sets import PictureIndex, split_from_name
 from talewright.research.metrics.answers import credits_from, normalised
-from talewright.vision.pictures import Album, Picture, split_named
+from talewright.vision.pictures import Picture
 
 _FORM = "VQA's JSON"
 
@@ -61,7 +62,7 @@ class _SoftlyScored(BaseModel):
 
 def read_questions(data: Path) -> dict[str, list[Question]]:
     """Return the questions of each split that has answers. `data` is the set's folder or a file in it."""
-    folder, album = data if data.is_dir() else data.parent, Album(data)
+    folder, album = data if data.is_dir() else data.parent, PictureIndex(data)
     found = sorted(folder.glob("*.json*")) or sorted(folder.glob("*/*.json*"))
     files = [file for file in found if not file.name.startswith(".")]
     splits: dict[str, list[Question]] = {}
@@ -69,11 +70,11 @@ def read_questions(data: Path) -> dict[str, list[Question]]:
         name = file.name.replace("OpenEnded_", "").partition("_questions")[0] + "_annotations"
         answers = next((each for each in files if each.name.startswith(name)), None)
         if answers and data in (folder, file, answers):
-            splits.setdefault(split_named(file.name), []).extend(_official(file, answers, album))
+            splits.setdefault(split_from_name(file.name), []).extend(_official(file, answers, album))
     if not splits:
         for file in files:
             if file.name.partition(".")[0] in ("train", "val", "valid", "minival", "test"):
-                splits[split_named(file.name)] = list(_softly_scored(file, album))
+                splits[split_from_name(file.name)] = list(_softly_scored(file, album))
     if not splits:
         raise StoryError(
             f"{data} holds no questions with answers. Give a folder with VQA's or OK-VQA's files, such as "
@@ -82,7 +83,7 @@ def read_questions(data: Path) -> dict[str, list[Question]]:
     return splits
 
 
-def _official(questions: Path, answers: Path, album: Album) -> Iterator[Question]:
+def _official(questions: Path, answers: Path, album: PictureIndex) -> Iterator[Question]:
     annotated = {each.question_id: each for each in read_records(answers, _Annotations, _FORM).annotations}
     for asked in read_records(questions, _Questions, _FORM).questions:
         if not (found := annotated.get(asked.question_id)):
@@ -91,7 +92,7 @@ def _official(questions: Path, answers: Path, album: Album) -> Iterator[Question
         yield Question(album.find(f"{asked.image_id:012}.jpg"), asked.question, credits, found.answer_type)
 
 
-def _softly_scored(file: Path, album: Album) -> Iterator[Question]:
+def _softly_scored(file: Path, album: PictureIndex) -> Iterator[Question]:
     for each in read_records(file, RootModel[list[_SoftlyScored]], _FORM).root:
         rising = sorted(each.label.items(), key=lambda pair: pair[1])
         yield Question(album.find(each.img_id), each.sent, {normalised(text): n for text, n in rising})

@@ -11,13 +11,14 @@ import torch
 
 from talewright.errors import StoryError, warn
 from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
+from talewright.research.datasets.picture_sets import train_examples
 from talewright.research.metrics.detections import WRONG, rankings
 from talewright.research.metrics.splits import split_for_training
 from talewright.research.training.run import Run
 from talewright.research.training.settings import Settings
 from talewright.story.fingerprints import fingerprint
-from talewright.vision.boxes import Detection, Thing
-from talewright.vision.pictures import Picture, part_to_learn, readable
+from talewright.vision.boxes import Annotation, Detection
+from talewright.vision.pictures import Picture, drop_unreadable
 
 Example = TypeVar("Example")
 
@@ -44,8 +45,8 @@ class Draw(NamedTuple, Generic[Example]):
 
 
 def begin_course(data: Path, settings: Settings, run: Run) -> Course:
-    examples, held_out = part_to_learn(read_boxes(data), settings.held_out)
-    examples = within_pictures(readable(examples, lambda each: each.picture))
+    examples, held_out = train_examples(read_boxes(data), settings.held_out)
+    examples = within_pictures(drop_unreadable(examples, lambda each: each.picture))
     if not (given := _labels(examples)):
         raise StoryError(f"{data} has no box to learn from. Mark the things in a labelling tool first.")
     training, validation = split_for_training(
@@ -69,11 +70,13 @@ def begin_course(data: Path, settings: Settings, run: Run) -> Course:
 
 
 def _labels(examples: Sequence[Boxed]) -> tuple[str, ...]:
-    return tuple(sorted({thing.label for each in examples for thing in each.things if not thing.is_hard}))
+    return tuple(
+        sorted({thing.label for each in examples for thing in each.things if not thing.is_difficult})
+    )
 
 
-def to_learn(things: Sequence[Thing], labels: Sequence[str]) -> list[Thing]:
-    return [each for each in things if not each.is_hard and each.label in labels]
+def to_learn(things: Sequence[Annotation], labels: Sequence[str]) -> list[Annotation]:
+    return [each for each in things if not each.is_difficult and each.label in labels]
 
 
 def draws(

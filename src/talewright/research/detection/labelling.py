@@ -5,11 +5,12 @@ from pathlib import Path
 
 from talewright.errors import StoryError, warn
 from talewright.research.datasets.labelled import Labelled, read_labelled
+from talewright.research.datasets.picture_sets import train_examples
 from talewright.research.metrics.splits import split_for_training
 from talewright.research.training.run import Run
 from talewright.research.training.settings import Settings
 from talewright.story.fingerprints import fingerprint
-from talewright.vision.pictures import part_to_learn, readable
+from talewright.vision.pictures import drop_unreadable
 
 _MOST_FOR_VALIDATION = 5000
 
@@ -18,8 +19,8 @@ def begin_labelling(
     data: Path, settings: Settings, run: Run
 ) -> tuple[list[Labelled], list[Labelled], tuple[str, ...]]:
     """Return the examples to train on, those to validate on, and their labels."""
-    examples, held_out = part_to_learn(read_labelled(data), settings.held_out)
-    examples = readable(examples, lambda each: each.picture)
+    examples, held_out = train_examples(read_labelled(data), settings.held_out)
+    examples = drop_unreadable(examples, lambda each: each.picture)
     # The boxes of one photo stay together.
     photos = split_for_training((each.picture.name for each in examples), str, held_out, _MOST_FOR_VALIDATION)
     training, validation = (

@@ -8,9 +8,9 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from talewright.runtime.pretrained import best_device
+from talewright.runtime.pretrained import best_device, to_channels_last
 from talewright.runtime.trunks import Trunk
-from talewright.vision.methods import is_swin, open_classifier
+from talewright.vision.methods import is_swin, load_swin
 
 _BLOCK = 16
 
@@ -21,7 +21,7 @@ class Stages(nn.Module):
         super().__init__()
         self._is_swin = is_swin(name)
         if self._is_swin:
-            swin = open_classifier(name).network
+            swin = load_swin(name).network
             stages, widths, stride = list(swin.stages), swin.shape.widths, swin.shape.patch
         else:
             resnet = Trunk.load(name).network
@@ -38,7 +38,7 @@ class Stages(nn.Module):
         # its blocks is wrong, and writes past its buffer.
         self._is_narrow = not self._is_swin and min(resnet.config.embedding_size, *widths) < _BLOCK
         if not (self._is_swin or self._is_narrow):
-            channels_last(self)
+            to_channels_last(self)
         self.to(best_device()).eval()
 
     def train(self, mode: bool = True) -> Self:
@@ -72,10 +72,3 @@ def _shrink_weights(resnet: nn.Module) -> None:
             norm.get_buffer("running_mean").div_(factor)
             norm.get_buffer("running_var").div_(factor**2)
             norm.eps /= factor**2
-
-
-def channels_last(network: nn.Module) -> None:
-    """Convolutions of small pictures are nearly twice as quick this way on a CPU."""
-    for layer in network.modules():
-        if isinstance(layer, nn.Conv2d):
-            layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)

@@ -7,7 +7,16 @@ import numpy as np
 
 from talewright.research.metrics.intervals import RESAMPLES
 from talewright.research.metrics.scores import Scores
-from talewright.vision.boxes import Detection, Floats, Numbers, Thing, areas, boxes_of, overlaps, shared_areas
+from talewright.vision.boxes import (
+    Annotation,
+    Detection,
+    Floats,
+    Indices,
+    box_areas,
+    box_iou,
+    intersection_areas,
+    stack_boxes,
+)
 
 Rules = Literal["voc", "coco"]
 
@@ -22,14 +31,14 @@ class Ranking(NamedTuple):
     """The detections of one class that count, best first."""
 
     scores: Floats
-    pictures: Numbers
+    pictures: Indices
     boxes: Floats
-    hits: Numbers
+    hits: Indices
     """Which of its picture's things each one found, or WRONG."""
-    wanted: Numbers
+    wanted: Indices
     """How many things there are to find in each picture."""
 
-    def curve(self, weights: Numbers | None = None) -> tuple[Floats, Floats]:
+    def curve(self, weights: Indices | None = None) -> tuple[Floats, Floats]:
         """Return recall and precision after each detection. `weights` is how often each picture counts."""
         weights = np.ones_like(self.wanted) if weights is None else weights
         counts = weights[self.pictures]
@@ -38,15 +47,15 @@ class Ranking(NamedTuple):
 
 
 def rankings(
-    found: Sequence[Sequence[Detection]], marked: Sequence[Sequence[Thing]], rules: Rules = "voc"
+    found: Sequence[Sequence[Detection]], marked: Sequence[Sequence[Annotation]], rules: Rules = "voc"
 ) -> dict[str, Ranking]:
     """Judge each picture's detections. A class that has nothing to find is left out."""
-    labels = sorted({thing.label for things in marked for thing in things if not thing.is_hard})
+    labels = sorted({thing.label for things in marked for thing in things if not thing.is_difficult})
     return {label: _ranking(label, found, marked, rules) for label in labels}
 
 
 def _ranking(
-    label: str, found: Sequence[Sequence[Detection]], marked: Sequence[Sequence[Thing]], rules: Rules
+    label: str, found: Sequence[Sequence[Detection]], marked: Sequence[Sequence[Annotation]], rules: Rules
 ) -> Ranking:
     rows = []
     for picture, (detections, things) in enumerate(zip(found, marked, strict=True)):
@@ -55,18 +64,18 @@ def _ranking(
         hits = zip(own, _hits(own, things, rules), strict=True)
         rows += [(each.score, picture, hit, *each.box) for each, hit in hits if hit is not None]
     table = np.array(sorted(rows, key=lambda row: -row[0])).reshape(-1, 7)
-    wanted = [sum(each.label == label and not each.is_hard for each in things) for things in marked]
+    wanted = [sum(each.label == label and not each.is_difficult for each in things) for things in marked]
     pictures, hit_things = table[:, 1:3].astype(np.intp).T
     return Ranking(table[:, 0], pictures, table[:, 3:], hit_things, np.array(wanted))
 
 
-def _hits(detections: Sequence[Detection], things: Sequence[Thing], rules: Rules) -> list[int | None]:
+def _hits(detections: Sequence[Detection], things: Sequence[Annotation], rules: Rules) -> list[int | None]:
     """Return the thing that each found, or WRONG, or None for a hard one. They are of one class."""
     if not detections:
         return []
-    boxes, truths = boxes_of(detections), boxes_of(things)
-    inside = shared_areas(boxes, truths) / np.maximum(areas(boxes), 1e-12)[:, None]
-    table = np.where([each.is_crowd for each in things], inside, overlaps(boxes, truths))
+    boxes, truths = stack_boxes(detections), stack_boxes(things)
+    inside = intersection_areas(boxes, truths) / np.maximum(box_areas(boxes), 1e-12)[:, None]
+    table = np.where([each.is_crowd for each in things], inside, box_iou(boxes, truths))
     taken, hits = set[int](), list[int | None]()
     for row in table:
         near = [int(at) for at in np.flatnonzero(row >= ENOUGH_OVERLAP)]
@@ -74,10 +83,10 @@ def _hits(detections: Sequence[Detection], things: Sequence[Thing], rules: Rules
         if rules == "coco":
             # COCO looks on for a thing that is still free, where VOC calls the detection a duplicate.
             free = [at for at in reversed(near) if at not in taken or things[at].is_crowd]
-            best = max(free, key=lambda at: (not things[at].is_hard, row[at]), default=WRONG)
+            best = max(free, key=lambda at: (not things[at].is_difficult, row[at]), default=WRONG)
         else:
             best = max(near, key=lambda at: (not things[at].is_crowd, row[at]), default=WRONG)
-        hits.append(None if best != WRONG and things[best].is_hard else WRONG if best in taken else best)
+        hits.append(None if best != WRONG and things[best].is_difficult else WRONG if best in taken else best)
         taken.add(best)
     return hits
 
@@ -90,13 +99,13 @@ def average_precision(recall: Floats, precision: Floats, rules: Rules = "voc") -
     return float(np.diff(recall, prepend=0) @ envelope)
 
 
-def detection_scores(found: Sequence[Sequence[Detection]], marked: Sequence[Sequence[Thing]]) -> Scores:
+def detection_scores(found: Sequence[Sequence[Detection]], marked: Sequence[Sequence[Annotation]]) -> Scores:
     """Return the mean and each class's AP. The intervals are by drawing the pictures again."""
     voc, coco = rankings(found, marked), rankings(found, marked, "coco")
     if not voc:
         return Scores(0, {})
 
-    def measured(weights: Numbers) -> list[float]:
+    def measured(weights: Indices) -> list[float]:
         by_voc, by_coco = (
             [
                 average_precision(*each.curve(weights), rules) if weights @ each.wanted else np.nan

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from talewright.research.metrics.detections import WRONG, Ranking
-from talewright.vision.boxes import Thing, boxes_of, overlaps
+from talewright.vision.boxes import Annotation, box_iou, stack_boxes
 
 KINDS = ("localisation", "similar class", "other class", "background")
 SIZES = ("smallest", "small", "medium", "large", "largest")
@@ -20,13 +20,16 @@ _BINS = (0.1, 0.3, 0.7, 0.9)
 
 
 def fault_kinds(
-    label: str, ranking: Ranking, marked: Sequence[Sequence[Thing]], are_similar: Callable[[str, str], bool]
+    label: str,
+    ranking: Ranking,
+    marked: Sequence[Sequence[Annotation]],
+    are_similar: Callable[[str, str], bool],
 ) -> list[str]:
     """Return the kind of each false positive, the best-scored first. A duplicate is one of localisation."""
     kinds = []
     for at in np.flatnonzero(ranking.hits == WRONG):
         things = marked[ranking.pictures[at]]
-        near = overlaps(ranking.boxes[at, None], boxes_of(things))[0] >= _TOUCHING
+        near = box_iou(ranking.boxes[at, None], stack_boxes(things))[0] >= _TOUCHING
         touched = {thing.label for thing, is_near in zip(things, near, strict=True) if is_near}
         fits = (label in touched, any(are_similar(label, each) for each in touched), bool(touched), True)
         kinds.append(KINDS[fits.index(True)])

@@ -8,24 +8,24 @@ import numpy as np
 from talewright.errors import warn
 from talewright.files.photos import Photo
 from talewright.vision.cutout.ink import choose_drawing, find_ink
-from talewright.vision.cutout.paper import find_paper
-from talewright.vision.cutout.pixels import (
-    Pixels,
-    above,
-    at_working_size,
-    closed,
+from talewright.vision.cutout.ops import (
+    Array,
+    convex_hull,
+    coverage,
     darkness,
-    divided,
-    hull,
-    length,
-    multiplied,
-    opened,
-    resized,
-    scaled,
-    share,
-    square,
-    without,
+    divide,
+    extent,
+    morph_close,
+    morph_open,
+    multiply,
+    rescale,
+    resize,
+    square_kernel,
+    subtract,
+    threshold,
+    to_working_size,
 )
+from talewright.vision.cutout.paper import find_paper
 from talewright.vision.cutout.ruling import find_ruling
 from talewright.vision.cutout.silhouette import MARGIN, find_silhouette
 
@@ -42,11 +42,11 @@ class NoDrawing(Exception):
 
 @dataclass(frozen=True)
 class Figure:
-    mask: Pixels
+    mask: Array
     """The whole photo, at the working size."""
     window: Window
     """The part of the mask that `colours` covers."""
-    colours: Pixels
+    colours: Array
     """sRGB on white, at its own resolution."""
 
 
@@ -57,29 +57,29 @@ def find_figure(photo: Photo) -> Figure:
     if photo.pixels.shape[2] == 4:
         alpha = cv2.extractChannel(photo.pixels, 3)
         photo = Photo(_on_white(cv2.cvtColor(photo.pixels, cv2.COLOR_RGBA2RGB), alpha), photo.profile)
-        opaque = above(at_working_size(alpha), 100)
+        opaque = threshold(to_working_size(alpha), 100)
         if figure := _already_cut_out(photo, opaque):
             return figure
     return _on_paper(photo)
 
 
 def _on_paper(photo: Photo) -> Figure:
-    working = at_working_size(photo.pixels)
+    working = to_working_size(photo.pixels)
     paper = find_paper(working)
     if paper is None:
         raise NoDrawing("no paper shows around its subject")
-    page = divided(working, paper.light)
+    page = divide(working, paper.light)
     ruling = find_ruling(page, paper.sheet)
     if ruling is not None:
-        page = divided(page, ruling)
+        page = divide(page, ruling)
     ink = choose_drawing(find_ink(page, paper), paper.sheet)
     mask = None if ink is None else _silhouette(ink, page)
     if ink is None or mask is None or not mask.any():
         raise NoDrawing("the page looks blank")
 
-    if cv2.countNonZero(without(mask, cv2.erode(paper.sheet, square(5), borderValue=0))) > 0.15 * length(
-        mask
-    ):
+    if cv2.countNonZero(
+        subtract(mask, cv2.erode(paper.sheet, square_kernel(5), borderValue=0))
+    ) > 0.15 * extent(mask):
         warn(
             "The drawing runs off the photo or the sheet, so it may be cut short or joined to a shadow. "
             "For a cleaner figure, leave some paper showing all round it."
@@ -87,19 +87,19 @@ def _on_paper(photo: Photo) -> Figure:
 
     window = around(mask)
     colours = _close_up(max(photo.pixels, working, key=len), window, mask.shape)
-    colours = divided(colours, resized(paper.light[window], colours.shape))
+    colours = divide(colours, resize(paper.light[window], colours.shape))
     if ruling is not None:
         # Paint may hide the ruling, so never lighten a pixel beyond those around it.
-        unruled = divided(colours, resized(ruling[window], colours.shape))
-        colours = cv2.min(unruled, closed(colours, square(5)))
-    drawn = resized(cv2.blur(cv2.dilate(ink[window], square(3)), (3, 3)), colours.shape)
+        unruled = divide(colours, resize(ruling[window], colours.shape))
+        colours = cv2.min(unruled, morph_close(colours, square_kernel(5)))
+    drawn = resize(cv2.blur(cv2.dilate(ink[window], square_kernel(3)), (3, 3)), colours.shape)
     colours = _on_white(colours, drawn, strength=_pencil_boost(page[window], ink[window], mask[window]))
     return Figure(mask, window, Photo(colours, photo.profile).in_srgb())
 
 
-def _pencil_boost(page: Pixels, ink: Pixels, mask: Pixels) -> float:
+def _pencil_boost(page: Array, ink: Array, mask: Array) -> float:
     """Return how much to darken a drawing that is only faint grey lines, which would not show in print."""
-    if share(ink, mask) > 0.25:
+    if coverage(ink, mask) > 0.25:
         return 1
     strokes = 255 - page[ink > 0]
     if np.quantile(np.ptp(strokes, axis=1), 0.9) > 25:
@@ -107,22 +107,24 @@ def _pencil_boost(page: Pixels, ink: Pixels, mask: Pixels) -> float:
     return float(np.clip(_LEGIBLE / max(np.quantile(strokes, 0.9), 1), 1, 2.5))
 
 
-def _already_cut_out(photo: Photo, opaque: Pixels) -> Figure | None:
+def _already_cut_out(photo: Photo, opaque: Array) -> Figure | None:
     """Trust a picture's own transparency, unless what is opaque is a whole sheet."""
     if not opaque.any():
         raise NoDrawing("the picture is wholly transparent")
-    page = resized(photo.pixels, opaque.shape)
+    page = resize(photo.pixels, opaque.shape)
     area = cv2.countNonZero(opaque)
-    oblong = np.prod(cv2.minAreaRect(hull(opaque))[1])
-    if area > 0.95 * opaque.size or (area > 0.95 * oblong and share(above(darkness(page), 90), opaque) < 0.6):
+    oblong = np.prod(cv2.minAreaRect(convex_hull(opaque))[1])
+    if area > 0.95 * opaque.size or (
+        area > 0.95 * oblong and coverage(threshold(darkness(page), 90), opaque) < 0.6
+    ):
         return None
-    is_line_art = share(opened(opaque, square(21)), opaque) < 0.5
+    is_line_art = coverage(morph_open(opaque, square_kernel(21)), opaque) < 0.5
     mask = opaque | _silhouette(opaque, page) if is_line_art else opaque
     window = around(mask)
     return Figure(mask, window, Photo(_close_up(photo.pixels, window, mask.shape), photo.profile).in_srgb())
 
 
-def _silhouette(ink: Pixels, page: Pixels) -> Pixels:
+def _silhouette(ink: Array, page: Array) -> Array:
     left, top, width, height = cv2.boundingRect(ink)
     window, size = np.s_[top : top + height, left : left + width], max(width, height)
     margin = int(MARGIN * size) + 4
@@ -135,12 +137,12 @@ def _silhouette(ink: Pixels, page: Pixels) -> Pixels:
     return mask
 
 
-def around(mask: Pixels) -> Window:
+def around(mask: Array) -> Window:
     left, top, width, height = cv2.boundingRect(mask)
     return np.s_[top : top + height, left : left + width]
 
 
-def _close_up(photo: Pixels, window: Window, working: tuple[int, ...]) -> Pixels:
+def _close_up(photo: Array, window: Window, working: tuple[int, ...]) -> Array:
     """Cut a window of the working picture from the photo itself, which may be sharper."""
     rows, columns = window
     across, down = photo.shape[1] / working[1], photo.shape[0] / working[0]
@@ -148,8 +150,8 @@ def _close_up(photo: Pixels, window: Window, working: tuple[int, ...]) -> Pixels
         int(rows.start * down) : int(np.ceil(rows.stop * down)),
         int(columns.start * across) : int(np.ceil(columns.stop * across)),
     ]
-    return scaled(part, min(SHARPEST / max(part.shape), 1))
+    return rescale(part, min(SHARPEST / max(part.shape), 1))
 
 
-def _on_white(colours: Pixels, alpha: Pixels, strength: float = 1) -> Pixels:
-    return cv2.bitwise_not(cv2.convertScaleAbs(multiplied(~colours, alpha), alpha=strength))
+def _on_white(colours: Array, alpha: Array, strength: float = 1) -> Array:
+    return cv2.bitwise_not(cv2.convertScaleAbs(multiply(~colours, alpha), alpha=strength))

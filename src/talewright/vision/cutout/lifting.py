@@ -10,13 +10,13 @@ from talewright.errors import StoryError, warn
 from talewright.files.photos import read_photo
 from talewright.runtime.extras import require_models
 from talewright.story.phrases import counted, joined
-from talewright.vision.boxes import Box, Detection, areas, boxes_of
+from talewright.vision.boxes import Box, Detection, box_areas, stack_boxes
 from talewright.vision.cutout.figure import SHARPEST, Figure, around
+from talewright.vision.cutout.ops import Array, contours_with_holes, fill_contours
 from talewright.vision.cutout.outlining import Outliner
-from talewright.vision.cutout.pixels import Pixels, filled, regions
-from talewright.vision.methods import open_detector
+from talewright.vision.labels import SCORE_THRESHOLD, match_labels
+from talewright.vision.methods import load_detector
 from talewright.vision.pictures import Picture
-from talewright.vision.things import LIKELY, labels_meant
 
 _SURROUND = 0.2
 _SPECK = 0.02
@@ -33,12 +33,12 @@ def box_of(picture: Picture, thing: str, model: str | None) -> Box:
     require_models("Finding a thing in a photo")
     from talewright.vision.detr import Detr
 
-    detector = open_detector("default", model)
-    meant, found = labels_meant(thing, detector.labels), detector.find(picture)
-    least = _LEAST_PRETRAINED if isinstance(detector, Detr) else LIKELY
+    detector = load_detector("default", model)
+    meant, found = match_labels(thing, detector.labels), detector.find(picture)
+    least = _LEAST_PRETRAINED if isinstance(detector, Detr) else SCORE_THRESHOLD
     if own := [each for each in found if each.label in meant and each.score >= least]:
         return _clearest(own).box
-    seen = list(dict.fromkeys(each.label for each in found if each.score >= LIKELY))
+    seen = list(dict.fromkeys(each.label for each in found if each.score >= SCORE_THRESHOLD))
     cause = f'Found no "{thing}" in {picture.file}' if meant else f'The model does not know "{thing}"'
     remedy = f"It sees {joined(seen)}: name one of those" if seen else "It sees nothing that it knows"
     raise StoryError(f"{cause}. {remedy}. {_BY_BOX}")
@@ -46,11 +46,13 @@ def box_of(picture: Picture, thing: str, model: str | None) -> Box:
 
 def _clearest(found: Sequence[Detection]) -> Detection:
     """A scrap of a thing in the background often scores best, so of the likely ones size counts too."""
-    likely = [each for each in found if each.score >= LIKELY]
+    likely = [each for each in found if each.score >= SCORE_THRESHOLD]
     if not likely:
         warn(f"It is not sure that this is {counted(found[0].label, 1)}. Look at the cut-out first.")
         return found[0]
-    best, *others = sorted(likely, key=lambda each: -each.score * math.sqrt(areas(boxes_of([each]))[0]))
+    best, *others = sorted(
+        likely, key=lambda each: -each.score * math.sqrt(box_areas(stack_boxes([each]))[0])
+    )
     if others:
         boxes = joined([",".join(f"{edge:.0f}" for edge in each.box) for each in others[:5]])
         warn(
@@ -72,25 +74,25 @@ def checked_box(picture: Picture, given: Sequence[float]) -> Box:
     return left, top, right, bottom
 
 
-def close_up(picture: Picture, box: Box) -> tuple[Pixels, Box, Box]:
+def close_up(picture: Picture, box: Box) -> tuple[Array, Box, Box]:
     """Return the box's pixels with some surround, the box in those, and their place in the file."""
     corners = np.reshape(box, (2, 2))
     reach = _SURROUND * (corners[1] - corners[0]) * [[-1], [1]]
     place = (corners + reach).clip(0, picture.size).round()
     factor = SHARPEST / (corners[1] - corners[0]).max()
-    whole = picture.opened(math.ceil(max(picture.size) * factor))
+    whole = picture.load(math.ceil(max(picture.size) * factor))
     width, height = np.maximum((place[1] - place[0]) * factor, 1).round().astype(int).tolist()
     part = whole.resize((width, height), box=tuple((place * whole.size / picture.size).ravel().tolist()))
     inside = (corners - place[0]) * factor
     return np.asarray(part), tuple(inside.ravel().tolist()), tuple(place.ravel().tolist())
 
 
-def mask_of(pixels: Pixels, box: Box, outliner: Outliner) -> Pixels:
+def mask_of(pixels: Array, box: Box, outliner: Outliner) -> Array:
     """Return the thing's mask, without specks or pinholes."""
-    parts = regions(outliner(pixels, box))
+    parts = contours_with_holes(outliner(pixels, box))
     speck = _SPECK * max((cv2.contourArea(outline) for outline, _ in parts), default=0)
     kept = [each for outline, holes in parts for each in (outline, *holes) if cv2.contourArea(each) > speck]
-    return filled(kept, pixels.shape)
+    return fill_contours(kept, pixels.shape)
 
 
 def lifted(picture: Picture, box: Box, outliner: Outliner) -> Figure:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from talewright.vision.cutout.pixels import Pixels, scaled
+from talewright.vision.cutout.ops import Array, rescale
 
 _STRIP = 16
 _SLOPES = np.arange(-0.22, 0.221, 0.005)
@@ -21,13 +21,13 @@ _SIDE = 5
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    points: Pixels
+    points: Array
     """(n, 2) along its middle."""
     span: float
     """How much of the way across the sheet it runs."""
     offset: float
     """How far it lies from the middle of the photo, as a share of the photo."""
-    profile: Pixels
+    profile: Array
     """(6, 3): the red, green and blue that it takes from white at 0 to 5 pixels from its middle."""
 
     @property
@@ -35,9 +35,9 @@ class Line:
         return float(self.profile[0].max())
 
 
-def main_direction(thin: Pixels) -> float:
+def main_direction(thin: Array) -> float:
     """Return the angle, within 45 degrees of level, along or across which most thin marks run."""
-    half = scaled(thin, 0.5).clip(0, 30)  # Clipped, so that a bold drawing cannot outweigh pale ruling.
+    half = rescale(thin, 0.5).clip(0, 30)  # Clipped, so that a bold drawing cannot outweigh pale ruling.
     side = _SPECTRUM
     top, left = (max(length - side, 0) // 2 for length in half.shape)
     middle = half[top : top + side, left : left + side].astype(np.float32)
@@ -49,7 +49,7 @@ def main_direction(thin: Pixels) -> float:
     return (best + 45) % 90 - 45
 
 
-def find_lines(page: Pixels, thin: Pixels, sheet: Pixels, paint: Pixels, angle: float) -> list[Line]:
+def find_lines(page: Array, thin: Array, sheet: Array, paint: Array, angle: float) -> list[Line]:
     """Find the lines that run within 12 degrees of an angle.
 
     Args:
@@ -93,7 +93,7 @@ def find_lines(page: Pixels, thin: Pixels, sheet: Pixels, paint: Pixels, angle: 
     return lines
 
 
-def _turning(size: tuple[int, ...], angle: float) -> tuple[Pixels, tuple[int, int]]:
+def _turning(size: tuple[int, ...], angle: float) -> tuple[Array, tuple[int, int]]:
     """Return the transform that levels lines at this angle, and the (width, height) that holds the result."""
     turn = cv2.getRotationMatrix2D((0, 0), angle, 1)
     corners = turn[:, :2] @ np.array([[0, size[1], 0, size[1]], [0, 0, size[0], size[0]]])
@@ -102,7 +102,7 @@ def _turning(size: tuple[int, ...], angle: float) -> tuple[Pixels, tuple[int, in
     return turn, (max(width // _STRIP, 1) * _STRIP, height)
 
 
-def _spots(strips: Pixels) -> Pixels:
+def _spots(strips: Array) -> Array:
     """Return (strip, row) for each place where a line crosses a strip, sorted. Rows are fractional."""
     soft = cv2.GaussianBlur(strips.T.astype(np.float32), (7, 1), 1.2)
     floor = cv2.erode(soft, np.ones((1, 11), np.uint8))
@@ -113,7 +113,7 @@ def _spots(strips: Pixels) -> Pixels:
     return np.column_stack([strip, row + 1 + (rise - fall) / (2 * (rise + fall))])
 
 
-def _guess_lines(spots: Pixels, size: tuple[int, ...]) -> Pixels:
+def _guess_lines(spots: Array, size: tuple[int, ...]) -> Array:
     """Let the spots vote for straight lines. Returns each winner's row in every strip, surest first."""
     height, strips = size
     run = (np.arange(strips) - strips / 2) * _STRIP
@@ -133,7 +133,7 @@ def _guess_lines(spots: Pixels, size: tuple[int, ...]) -> Pixels:
     return np.asarray((2 * winners + 2 - spare)[:, None] + _SLOPES[slope[winners], None] * run)
 
 
-def _follow(spots: Pixels, rows: Pixels) -> tuple[Pixels, Pixels, Pixels]:
+def _follow(spots: Array, rows: Array) -> tuple[Array, Array, Array]:
     """Bend lines to their spots. Returns, by line and strip: the row, whether a spot is there, and which."""
     strips = rows.shape[1]
     # One sorted list for all strips, spaced so that no line can reach a neighbouring strip's spots.
@@ -154,7 +154,7 @@ def _follow(spots: Pixels, rows: Pixels) -> tuple[Pixels, Pixels, Pixels]:
     return rows, found & (owned.sum(axis=1) > 0.6 * found.sum(axis=1))[:, None], spot
 
 
-def _longest_run(found: Pixels, in_view: Pixels) -> Pixels:
+def _longest_run(found: Array, in_view: Array) -> Array:
     """Return the strips of a line's longest stretch in which it is seldom missing from plain view."""
     seen = np.flatnonzero(found)
     missing = np.cumsum(in_view & ~found)[seen]
@@ -162,7 +162,7 @@ def _longest_run(found: Pixels, in_view: Pixels) -> Pixels:
     return run if len(run) >= 0.7 * in_view[run[0] : run[-1] + 1].sum() else run[:0]
 
 
-def _profile(page: Pixels, points: Pixels, across: Pixels) -> Pixels:
+def _profile(page: Array, points: Array, across: Array) -> Array:
     ribbon = 255 - _sample(page, points[:, None] + np.arange(-_SIDE - 1, _SIDE + 2)[:, None] * across)
     # Below the median, because the drawing may run along the line for much of its length.
     typical = np.sort(ribbon, axis=0)[len(ribbon) * 2 // 5].astype(float)
@@ -172,11 +172,11 @@ def _profile(page: Pixels, points: Pixels, across: Pixels) -> Pixels:
     return np.maximum.accumulate(sides[::-1])[::-1]
 
 
-def _sample(picture: Pixels, points: Pixels) -> Pixels:
+def _sample(picture: Array, points: Array) -> Array:
     x, y = (points[..., axis].astype(np.float32) for axis in (0, 1))
     return cv2.remap(picture, x, y, cv2.INTER_LINEAR)
 
 
-def _extended(points: Pixels) -> Pixels:
+def _extended(points: Array) -> Array:
     """Thin the points out, and carry the line on past the middles of its end strips."""
     return np.vstack([2 * points[0] - points[1], points[2:-2:3], 2 * points[-1] - points[-2]])

@@ -8,9 +8,9 @@ import numpy as np
 from talewright.errors import StoryError
 from talewright.runtime.extras import require_models
 from talewright.vision.boxes import Box
-from talewright.vision.cutout.pixels import Pixels, above, resized, scaled
+from talewright.vision.cutout.ops import Array, rescale, resize, threshold
 
-Outliner = Callable[[Pixels, Box], Pixels]
+Outliner = Callable[[Array, Box], Array]
 """Is given RGB pixels and a box in them, and returns a mask of the same size."""
 
 OUTLINERS = ("sam", "grabcut")
@@ -29,11 +29,11 @@ def open_outliner(method: str) -> Outliner:
     return grabcut if method == "grabcut" else Sam(DEFAULT_SAM)
 
 
-def grabcut(pixels: Pixels, box: Box) -> Pixels:
+def grabcut(pixels: Array, box: Box) -> Array:
     """Parts the colours inside the box from those round it (Rother et al. 2004)."""
     factor = min(_GRABCUT_SIDE / max(pixels.shape), 1)
     # The border is background to learn from, should the box fill the picture.
-    small = cv2.copyMakeBorder(scaled(pixels, factor), 2, 2, 2, 2, cv2.BORDER_REPLICATE)
+    small = cv2.copyMakeBorder(rescale(pixels, factor), 2, 2, 2, 2, cv2.BORDER_REPLICATE)
     left, top, right, bottom = (round(edge * factor) + 2 for edge in box)
     width, height = max(right - left, 1), max(bottom - top, 1)
     states = np.full(small.shape[:2], cv2.GC_BGD, np.uint8)
@@ -45,7 +45,7 @@ def grabcut(pixels: Pixels, box: Box) -> Pixels:
     models = np.zeros((1, 65)), np.zeros((1, 65))
     cv2.grabCut(small, states, (0, 0, 0, 0), *models, _GRABCUT_ROUNDS, cv2.GC_INIT_WITH_MASK)
     mask = np.isin(states[2:-2, 2:-2], (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8) * 255
-    return above(resized(mask, pixels.shape), 127)
+    return threshold(resize(mask, pixels.shape), 127)
 
 
 class Sam:
@@ -65,7 +65,7 @@ class Sam:
             config.vision_config.backbone_feature_sizes = [[_SAM_SIDE // step] * 2 for step in (4, 8, 16)]
             self._network = whole_model(transformers.Sam2Model, folder, config=config).to(best_device())
 
-    def __call__(self, pixels: Pixels, box: Box) -> Pixels:
+    def __call__(self, pixels: Array, box: Box) -> Array:
         import torch
         from PIL import Image
 

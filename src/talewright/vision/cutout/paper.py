@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from talewright.vision.cutout.pixels import (
-    Pixels,
-    above,
-    closed,
-    divided,
-    filled,
-    hull,
-    multiplied,
-    palest,
-    resized,
-    scaled,
-    share,
-    square,
-    without,
+from talewright.vision.cutout.ops import (
+    Array,
+    convex_hull,
+    coverage,
+    divide,
+    fill_contours,
+    max_channel,
+    morph_close,
+    multiply,
+    rescale,
+    resize,
+    square_kernel,
+    subtract,
+    threshold,
 )
 
 _SHRINK = 4
@@ -33,11 +33,11 @@ _LOG = np.log(np.arange(256, dtype=np.float32) + 8)
 
 @dataclass(frozen=True)
 class Paper:
-    sheet: Pixels
+    sheet: Array
     """A mask of the sheet."""
-    light: Pixels
+    light: Array
     """The colour of bare paper at each pixel."""
-    bare: Pixels
+    bare: Array
     """A smaller mask of where the paper is not painted, though thin lines may cross it."""
 
 
@@ -45,35 +45,41 @@ class Paper:
 class _Patch:
     """A stretch of the photo with no sharp edge in it."""
 
-    mask: Pixels
+    mask: Array
     area: float
     """As a share of the photo."""
-    colour: Pixels
+    colour: Array
     """Mean log of red, green and blue."""
 
 
-def find_paper(photo: Pixels) -> Paper | None:
+def find_paper(photo: Array) -> Paper | None:
     """Find the bare paper, and carry its colour on under the drawing. None if no paper shows."""
-    small = closed(scaled(photo, 1 / _SHRINK), square(3))  # Closing wipes out ruling and pencil lines.
+    small = morph_close(
+        rescale(photo, 1 / _SHRINK), square_kernel(3)
+    )  # Closing wipes out ruling and pencil lines.
     logs = cv2.LUT(small, _LOG)
     patches = _smooth_patches(logs)
     if not patches:
         return None
     main = max(patches, key=_paper_likeness)
     bare = _with_shadows(main, patches)
-    sheet = filled([hull(bare)], bare.shape)
-    bare = _with_enclosed_paper(bare, [patch for patch in patches if share(sheet, patch.mask) > 0.9], logs)
+    sheet = fill_contours([convex_hull(bare)], bare.shape)
+    bare = _with_enclosed_paper(bare, [patch for patch in patches if coverage(sheet, patch.mask) > 0.9], logs)
     # In an ordinary photo a sky or a wall may pass for paper, but it does not go all round.
-    rim = without(sheet, cv2.erode(sheet, square(17), borderValue=0))
-    if share(bare, rim) < 0.55 or cv2.countNonZero(sheet) < 0.1 * sheet.size or main.colour.max() < _LOG[50]:
+    rim = subtract(sheet, cv2.erode(sheet, square_kernel(17), borderValue=0))
+    if (
+        coverage(bare, rim) < 0.55
+        or cv2.countNonZero(sheet) < 0.1 * sheet.size
+        or main.colour.max() < _LOG[50]
+    ):
         return None
-    return Paper(above(resized(sheet, photo.shape), 250), _sharpened(_spread(small, bare), photo), bare)
+    return Paper(threshold(resize(sheet, photo.shape), 250), _sharpened(_spread(small, bare), photo), bare)
 
 
-def _smooth_patches(logs: Pixels) -> list[_Patch]:
+def _smooth_patches(logs: Array) -> list[_Patch]:
     red, green, blue = cv2.split(cv2.blur(logs, (2, 2)))
     brightness, warmth, greenness = (
-        cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, square(3))
+        cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, square_kernel(3))
         for plane in (green, red - blue, green - (red + blue) / 2)
     )
     # A shadow's edge changes the tint a little, in step with the brightness. A grainy photo has more of both.
@@ -92,10 +98,12 @@ def _smooth_patches(logs: Pixels) -> list[_Patch]:
 
 def _paper_likeness(patch: _Patch) -> float:
     """Paper is pale in every channel, and it surrounds the drawing."""
-    return float(np.log(cv2.contourArea(hull(patch.mask)) * patch.area + 1e-9) / 2 + 3 * patch.colour.min())
+    return float(
+        np.log(cv2.contourArea(convex_hull(patch.mask)) * patch.area + 1e-9) / 2 + 3 * patch.colour.min()
+    )
 
 
-def _with_shadows(main: _Patch, patches: list[_Patch]) -> Pixels:
+def _with_shadows(main: _Patch, patches: list[_Patch]) -> Array:
     """Add paper that a hard shadow has cut off. Unlike grey paint, a shadow comes in from outside."""
     bare = main.mask
     for patch in patches:
@@ -104,33 +112,33 @@ def _with_shadows(main: _Patch, patches: list[_Patch]) -> Pixels:
             continue
         if patch.area < 0.005:
             break
-        within = cv2.erode(filled([hull(bare)], bare.shape), square(7), borderValue=0)
-        border = cv2.polylines(np.zeros_like(bare), [hull(patch.mask)], True, 255)
-        if share(within, border) < 0.88 or _is_sheet(patch, shift):
+        within = cv2.erode(fill_contours([convex_hull(bare)], bare.shape), square_kernel(7), borderValue=0)
+        border = cv2.polylines(np.zeros_like(bare), [convex_hull(patch.mask)], True, 255)
+        if coverage(within, border) < 0.88 or _is_sheet(patch, shift):
             bare = bare | patch.mask
     return bare
 
 
-def _is_sheet(patch: _Patch, shift: Pixels) -> bool:
+def _is_sheet(patch: _Patch, shift: Array) -> bool:
     """Recognise a sheet that lies on a table paler than itself."""
-    corners = hull(patch.mask)
+    corners = convex_hull(patch.mask)
     corners = cv2.approxPolyDP(corners, 0.01 * cv2.arcLength(corners, True), True)
     return len(corners) == 4 and cv2.contourArea(corners) > 0.3 * patch.mask.size and shift.mean() > -0.25
 
 
-def _with_enclosed_paper(bare: Pixels, patches: list[_Patch], logs: Pixels) -> Pixels:
+def _with_enclosed_paper(bare: Array, patches: list[_Patch], logs: Array) -> Array:
     """Add paper that the drawing fences in: it is as pale as the paper around it, or as a shadow nearby."""
     expected = cv2.inRange(cv2.absdiff(logs, _spread(logs, bare)), np.zeros(3), np.full(3, _SAME))
     found = bare
     for patch in patches:
-        nearby = cv2.min(cv2.dilate(patch.mask, square(61)), bare)
+        nearby = cv2.min(cv2.dilate(patch.mask, square_kernel(61)), bare)
         alike = cv2.inRange(logs, patch.colour - _SAME, patch.colour + _SAME)
-        if share(expected, patch.mask) > 0.35 or share(alike, nearby) > 0.2:
+        if coverage(expected, patch.mask) > 0.35 or coverage(alike, nearby) > 0.2:
             found = found | patch.mask
     return found
 
 
-def _spread(picture: Pixels, known: Pixels) -> Pixels:
+def _spread(picture: Array, known: Array) -> Array:
     """Fill the unknown pixels smoothly, from ever coarser averages of the known ones."""
     weight = cv2.merge([(known > 0).astype(np.float32)] * 3)
     levels = [(picture * weight, weight)]
@@ -144,16 +152,18 @@ def _spread(picture: Pixels, known: Pixels) -> Pixels:
     return np.asarray(guess, np.float32)
 
 
-def _sharpened(rough: Pixels, photo: Pixels) -> Pixels:
+def _sharpened(rough: Array, photo: Array) -> Array:
     """Put the edges of shadows where the photo has them.
 
     Closing the photo keeps a step and drops a line, but also keeps paint. So it is believed only within the
     range of the paper nearby.
     """
     rough = cv2.convertScaleAbs(rough)
-    dimmest, brightest = (resized(limit(rough, square(9)), photo.shape) for limit in (cv2.erode, cv2.dilate))
-    unlined = cv2.erode(cv2.dilate(cv2.blur(photo, (3, 3)), square(13)), square(17))
+    dimmest, brightest = (
+        resize(limit(rough, square_kernel(9)), photo.shape) for limit in (cv2.erode, cv2.dilate)
+    )
+    unlined = cv2.erode(cv2.dilate(cv2.blur(photo, (3, 3)), square_kernel(13)), square_kernel(17))
     swing = cv2.subtract(brightest, dimmest)
     # The palest channel speaks for all three, or pink paint beside a shadow would pass for shaded paper.
-    lit = palest(divided(cv2.subtract(unlined, dimmest), swing))
-    return cv2.add(dimmest, multiplied(swing, lit))
+    lit = max_channel(divide(cv2.subtract(unlined, dimmest), swing))
+    return cv2.add(dimmest, multiply(swing, lit))

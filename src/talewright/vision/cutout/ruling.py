@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from talewright.vision.cutout.lines import Line, find_lines, main_direction
-from talewright.vision.cutout.pixels import Pixels, above, darkness, opened, square, without
+from talewright.vision.cutout.ops import Array, darkness, morph_open, square_kernel, subtract, threshold
 
 _WIDEST_LINE = 9
 _FAMILY = 5
@@ -19,15 +19,15 @@ _BOLD = 80
 _SUBPIXEL_BITS = 4
 
 
-def find_ruling(page: Pixels, sheet: Pixels) -> Pixels | None:
+def find_ruling(page: Array, sheet: Array) -> Array | None:
     """Return a white page with only those lines on it, a little too strong. None if there are none.
 
     Dividing the page by it removes them, and leaves pencil that crosses or follows them.
     """
     dark = cv2.min(darkness(page), sheet)
-    broad = opened(dark, square(_WIDEST_LINE))
-    paint = cv2.dilate(above(broad, 30), square(_WIDEST_LINE))
-    thin = without(cv2.subtract(dark, broad), paint)
+    broad = morph_open(dark, square_kernel(_WIDEST_LINE))
+    paint = cv2.dilate(threshold(broad, 30), square_kernel(_WIDEST_LINE))
+    thin = subtract(cv2.subtract(dark, broad), paint)
     angle = main_direction(thin)
     directions = [find_lines(page, thin, sheet, paint, angle + turn) for turn in (0, 90)]
     families = [_family(lines) for lines in directions]
@@ -69,7 +69,7 @@ def _is_printed_alone(line: Line, ruled: bool) -> bool:
     return bool(line.span > 0.96 or is_margin or is_crease or is_sheet_edge)
 
 
-def _drawn(lines: list[Line], size: tuple[int, ...]) -> Pixels:
+def _drawn(lines: list[Line], size: tuple[int, ...]) -> Array:
     """Draw each line as nested strokes, widest and palest first. JPEG smears a line's colour sideways."""
     canvas = np.zeros(size, np.uint8)
     for distance, thickness in ((4, 10), (2, 6), (0, 2)):

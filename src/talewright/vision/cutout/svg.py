@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from talewright.vision.cutout.figure import Figure
-from talewright.vision.cutout.pixels import Pixels, disc, opened, square, without
+from talewright.vision.cutout.ops import Array, disc_kernel, morph_open, square_kernel, subtract
 
 _THINNEST = 0.012
 """Of the figure's size. A thinner line keeps a sliver of paper on each side, so that it shows at night."""
@@ -38,13 +38,13 @@ def figure_svg(figure: Figure) -> str:
     )
 
 
-def _with_visible_lines(mask: Pixels, size: int) -> Pixels:
+def _with_visible_lines(mask: Array, size: int) -> Array:
     thinnest = int(_THINNEST * size) | 1
-    lines = without(mask, cv2.dilate(opened(mask, square(thinnest)), square(thinnest + 2)))
-    return np.asarray(mask | cv2.dilate(lines, disc(max(thinnest / 3, 2))))
+    lines = subtract(mask, cv2.dilate(morph_open(mask, square_kernel(thinnest)), square_kernel(thinnest + 2)))
+    return np.asarray(mask | cv2.dilate(lines, disc_kernel(max(thinnest / 3, 2))))
 
 
-def _smooth_edges(mask: Pixels) -> list[Pixels]:
+def _smooth_edges(mask: Array) -> list[Array]:
     """Trace the mask, and average the pixels' staircase out of each contour."""
     edges = []
     for contour in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:

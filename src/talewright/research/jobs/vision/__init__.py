@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from importlib import import_module
 
+from talewright.research.datasets.picture_sets import SPLITS
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Scores
 from talewright.runtime.extras import require_models
@@ -18,7 +19,6 @@ from talewright.vision.methods import (
     SWIN_LEARNER,
     trained_method,
 )
-from talewright.vision.pictures import SPLITS
 
 
 def _scored_by(module: str) -> Callable[[EvalRequest], Scores]:

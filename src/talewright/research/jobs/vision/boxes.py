@@ -12,9 +12,9 @@ from talewright.research.metrics.detections import ENOUGH_OVERLAP, detection_sco
 from talewright.research.metrics.scores import Scores
 from talewright.runtime.arrays import ArrayCache
 from talewright.runtime.batches import tracked
-from talewright.vision.boxes import Detection, areas, best_overlaps, boxes_of
-from talewright.vision.methods import open_detector
-from talewright.vision.things import Detector, plain_name, usual_name
+from talewright.vision.boxes import Detection, best_iou, box_areas, stack_boxes
+from talewright.vision.labels import Detector, canonical_label, normalise_label
+from talewright.vision.methods import load_detector
 
 _GUESSES = {"accuracy": 1, "top5": 5}
 _TIGHT_OVERLAP = 0.7
@@ -24,9 +24,9 @@ def score(request: EvalRequest) -> Scores:
     splits = read_boxes(request.required_data("a folder with VOC's XML or COCO's JSON"))
     examples, left_out = chosen(request, splits, lambda each: each.picture)
     examples = within_pictures(examples)
-    if not (labels := {thing.label for each in examples for thing in each.things if not thing.is_hard}):
+    if not (labels := {thing.label for each in examples for thing in each.things if not thing.is_difficult}):
         return Scores(0, {}, left_out=left_out * (not examples))
-    detector = open_detector(request.method, request.model, request.settings)
+    detector = load_detector(request.method, request.model, request.settings)
     if isinstance(detector, Rcnn):
         detector.cache = ArrayCache(CACHE)
     found = _found(detector, examples, _renaming(detector, labels))
@@ -46,7 +46,7 @@ def _renaming(detector: Detector, labels: set[str]) -> dict[str, str]:
     """Return the data's name for each of the detector's labels that it has."""
     names: dict[str, str] = {}
     # Synonyms only pair what is left, since a model of one's own may tell a van from a truck.
-    for key in (plain_name, usual_name):
+    for key in (normalise_label, canonical_label):
         theirs = {key(label): label for label in sorted(labels - {*names.values()})}
         names = {own: theirs[key(own)] for own in detector.labels if key(own) in theirs} | names
     unknown = sorted(labels - {*names.values()})
@@ -71,9 +71,9 @@ def _localised(examples: Sequence[Boxed], found: Sequence[Sequence[Detection]], 
     """As at ILSVRC, a picture has one label, here its largest thing's, and any box of that will do."""
     pictures, hits = [], {name: list[bool]() for name in _GUESSES}
     for each, guesses in zip(examples, found, strict=True):
-        if things := [thing for thing in each.things if not thing.is_hard]:
-            label = things[areas(boxes_of(things)).argmax()].label
-            overlaps, _ = best_overlaps(boxes_of(guesses), boxes_of(e for e in things if e.label == label))
+        if things := [thing for thing in each.things if not thing.is_difficult]:
+            label = things[box_areas(stack_boxes(things)).argmax()].label
+            overlaps, _ = best_iou(stack_boxes(guesses), stack_boxes(e for e in things if e.label == label))
             are_right = [
                 e.label == label and o >= ENOUGH_OVERLAP for e, o in zip(guesses, overlaps, strict=True)
             ]
@@ -86,8 +86,8 @@ def _localised(examples: Sequence[Boxed], found: Sequence[Sequence[Detection]], 
 def _proposal_recall(model: Rcnn, examples: Sequence[Boxed]) -> Scores:
     pictures, overlaps = [], []
     for each in examples:
-        things = boxes_of(thing for thing in each.things if not thing.is_hard)
-        overlaps += best_overlaps(things, model.regions(each.picture))[0].tolist()
+        things = stack_boxes(thing for thing in each.things if not thing.is_difficult)
+        overlaps += best_iou(things, model.regions(each.picture))[0].tolist()
         pictures += [each.picture] * len(things)
     bars = {"proposal_recall": ENOUGH_OVERLAP, "proposal_recall70": _TIGHT_OVERLAP}
     return by_photo(pictures, {name: [each >= bar for each in overlaps] for name, bar in bars.items()}, 0)

@@ -10,7 +10,7 @@ from talewright.research.metrics.captions import ciders, meteor, rouge_l
 from talewright.research.metrics.overlap import bleu_of_several
 from talewright.research.metrics.scores import Scores
 from talewright.story.fingerprints import plain_words
-from talewright.vision.methods import open_captioner
+from talewright.vision.methods import load_captioner
 
 
 def score(request: EvalRequest) -> Scores:
@@ -18,10 +18,10 @@ def score(request: EvalRequest) -> Scores:
     examples, left_out = chosen(request, splits, lambda each: each.picture)
     if not examples:
         return Scores(0, {}, left_out=left_out)
-    captioner, pictures = open_captioner(request.method, request.model), [each.picture for each in examples]
+    captioner, pictures = load_captioner(request.method, request.model), [each.picture for each in examples]
     if isinstance(captioner, FrozenCaptioner):
         captioner.model.eye.study(pictures)
-    written = [plain_words(text).split() for text in captioner.captions(pictures)]
+    written = [plain_words(text).split() for text in captioner.caption(pictures)]
     references = [[plain_words(text).split() for text in each.captions] for each in examples]
     values = {
         "cider": ciders(written, references),

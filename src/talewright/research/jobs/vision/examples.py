@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+from talewright.research.datasets.picture_sets import eval_examples
 from talewright.research.job import EvalRequest
 from talewright.research.metrics.scores import Scores, rates, totalled
-from talewright.vision.pictures import Picture, part_to_score, readable
+from talewright.vision.pictures import Picture, drop_unreadable
 
 Example = TypeVar("Example")
 
@@ -15,9 +16,9 @@ def chosen(
 ) -> tuple[list[Example], int]:
     """Return the examples to score, and how many were left out because the model has seen their pictures."""
     # In the order of their hashes, so that --limit takes a fair sample and not the first classes.
-    shuffled = sorted(part_to_score(splits, request.split), key=lambda each: picture(each).name)
+    shuffled = sorted(eval_examples(splits, request.split), key=lambda each: picture(each).name)
     examples, left_out = request.choose(shuffled, lambda each: picture(each).name)
-    return readable(examples, picture), left_out
+    return drop_unreadable(examples, picture), left_out
 
 
 def by_photo(

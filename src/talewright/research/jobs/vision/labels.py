@@ -7,7 +7,7 @@ from talewright.research.datasets.labelled import imagenet_classes, read_labelle
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision.examples import by_photo, chosen
 from talewright.research.metrics.scores import Scores
-from talewright.vision.methods import open_classifier, open_overfeat, refuse_settings
+from talewright.vision.methods import load_swin, open_overfeat, refuse_settings
 
 
 def score(request: EvalRequest) -> Scores:
@@ -17,7 +17,7 @@ def score(request: EvalRequest) -> Scores:
         return Scores(0, {}, left_out=left_out)
     is_swin = request.method == "swin"
     refuse_settings(request.method, request.settings if is_swin else None)
-    classifier = open_classifier(request.model) if is_swin else open_overfeat(request.model, request.settings)
+    classifier = load_swin(request.model) if is_swin else open_overfeat(request.model, request.settings)
     right = {label: _classes_of(label, classifier.labels) for label in sorted({e.label for e in examples})}
     if unknown := [label for label, classes in right.items() if not classes]:
         if len(unknown) == len(right):

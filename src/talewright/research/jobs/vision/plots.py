@@ -16,8 +16,8 @@ from talewright.research.datasets.boxes import Boxed
 from talewright.research.metrics import faults
 from talewright.research.metrics.detections import Ranking, average_precision, rankings
 from talewright.research.metrics.intervals import ratio_interval
-from talewright.vision.boxes import Detection, Thing
-from talewright.vision.things import Detector, are_similar
+from talewright.vision.boxes import Annotation, Detection
+from talewright.vision.labels import Detector, are_similar
 
 _ACROSS = 5
 _TRUNCATION = ("whole", "truncated")
@@ -57,7 +57,9 @@ def _curves(file: Path, judged: Mapping[str, Ranking]) -> None:
         figure.supylabel("precision")
 
 
-def _false_positives(file: Path, judged: Mapping[str, Ranking], marked: Sequence[Sequence[Thing]]) -> None:
+def _false_positives(
+    file: Path, judged: Mapping[str, Ranking], marked: Sequence[Sequence[Annotation]]
+) -> None:
     kinds = {label: faults.fault_kinds(label, each, marked, are_similar) for label, each in judged.items()}
     # A class's first, as many as it has things: the tail of any ranking is background.
     tops = {label: own[: judged[label].wanted.sum()] for label, own in kinds.items()}
@@ -86,7 +88,7 @@ def sensitivity(
             (picture, at): thing
             for picture, each in enumerate(examples)
             for at, thing in enumerate(each.things)
-            if thing.label == label and not thing.is_hard
+            if thing.label == label and not thing.is_difficult
         }
         sides = {at: (e.box[2] - e.box[0], e.box[3] - e.box[1]) for at, e in things.items()}
         bins = {
@@ -105,7 +107,7 @@ def sensitivity(
     return table
 
 
-def _is_cut(thing: Thing, boxed: Boxed) -> bool:
+def _is_cut(thing: Annotation, boxed: Boxed) -> bool:
     """COCO has no such flag, and many labellers leave VOC's alone, so a box at the edge counts too."""
     (left, top, right, bottom), (width, height) = thing.box, boxed.picture.size
     return thing.is_truncated or min(left, top, width - right, height - bottom) < 1

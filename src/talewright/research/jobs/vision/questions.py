@@ -8,6 +8,7 @@ from dataclasses import replace
 from talewright.errors import StoryError
 from talewright.papers.frozen.prompts import question_prompt
 from talewright.papers.frozen.replying import FrozenCaptioner
+from talewright.research.datasets.picture_sets import eval_examples
 from talewright.research.datasets.vqa import Question, read_questions
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision.examples import by_photo, chosen
@@ -15,8 +16,8 @@ from talewright.research.metrics.answers import normalised
 from talewright.research.metrics.scores import Scores
 from talewright.runtime.batches import tracked
 from talewright.vision.few_shot.settings import QuestionSettings
-from talewright.vision.methods import open_answerer, open_frozen
-from talewright.vision.pictures import part_to_score, readable
+from talewright.vision.methods import load_answerer, open_frozen
+from talewright.vision.pictures import drop_unreadable
 
 _KINDS = {"yes/no": "yes_no", "number": "number", "other": "other"}
 _MOST_TO_DRAW_FROM = 500
@@ -36,7 +37,7 @@ def score(request: EvalRequest) -> Scores:
         answers = _by_vlm(questions, request)
     else:
         answers = _by_frozen(
-            questions, splits.get("train") or part_to_score(splits, "all"), request, settings
+            questions, splits.get("train") or eval_examples(splits, "all"), request, settings
         )
     credits = [each.credits.get(normalised(said), 0) for each, said in zip(questions, answers, strict=True)]
     values = {"accuracy": credits} | {
@@ -56,7 +57,7 @@ def _best_constant(questions: Sequence[Question]) -> float:
 
 
 def _by_vlm(questions: Sequence[Question], request: EvalRequest) -> list[str]:
-    answerer = open_answerer("vlm", request.model)
+    answerer = load_answerer("vlm", request.model)
     return [answerer.answer(each.picture, each.text) for each in tracked("Answering", questions)]
 
 
@@ -66,7 +67,7 @@ def _by_frozen(
     """The shots are of other photos, and from the training split if there is one."""
     chance = random.Random(settings.seed)
     pool = chance.sample(pool, min(len(pool), _MOST_TO_DRAW_FROM if settings.shots else 0))
-    pool, prompts = readable(pool, lambda each: each.picture), []
+    pool, prompts = drop_unreadable(pool, lambda each: each.picture), []
     for asked in questions:
         others = [each for each in pool if each.picture.name != asked.picture.name]
         if len(others) < settings.shots:

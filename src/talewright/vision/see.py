@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from talewright.papers.overfeat.model import Overfeat
     from talewright.papers.swin.classifier import Classifier
     from talewright.vision.boxes import Detection
+    from talewright.vision.labels import Detector
     from talewright.vision.methods import Captioner
     from talewright.vision.pictures import Picture
-    from talewright.vision.things import Detector
 
 _Named = Sequence[tuple[str, float]]
 """Labels of a whole picture, with their scores."""
@@ -62,9 +62,9 @@ def see(
         force: Replace the copies that are there.
     """
     from talewright.vision import methods
+    from talewright.vision.labels import caption_detections, detect_objects
     from talewright.vision.marking import marked, places_for
     from talewright.vision.teaching import read_lessons, recognised
-    from talewright.vision.things import caption_from, likely_things
 
     name = None if model is None else fspath(model)
     methods.method_for(method, None, (*methods.CAPTIONERS, *methods.DETECTORS))
@@ -76,12 +76,12 @@ def see(
         raise StoryError(f"{name or method} finds no boxes to draw. Leave out --method or --output.")
     taught = recognised(lessons, shown)
     labels = _labels(labeller, shown) if labeller else [[] for _ in shown]
-    found = likely_things(detector, shown) if detector else [[] for _ in shown]
+    found = detect_objects(detector, shown) if detector else [[] for _ in shown]
     if writer:
-        captions = writer.captions(shown)
+        captions = writer.caption(shown)
     else:
         captions = [
-            f"{own[0][0]}." if own else methods.naming(named[0][0]) if named else caption_from(things)
+            f"{own[0][0]}." if own else methods.naming(named[0][0]) if named else caption_detections(things)
             for own, named, things in zip(taught, labels, found, strict=True)
         ]
     for file, picture, things in zip(copies, shown, found, strict=False):
@@ -98,14 +98,14 @@ def _models(
     if method in methods.DETECTORS or (method == "default" and methods.finds_boxes(name)):
         if method == "overfeat" and methods.labels_pictures(name):
             return methods.open_labeller(name), None, None
-        return None, None, methods.open_detector(method, name)
+        return None, None, methods.load_detector(method, name)
     if method == "swin":
-        return methods.open_classifier(name), None, None
+        return methods.load_swin(name), None, None
     labeller, writer = (name, None) if methods.labels_pictures(name) else (None, name)
     return (
         methods.open_labeller(labeller),
-        methods.open_answerer(method, writer),
-        methods.open_detector("default", None),
+        methods.load_answerer(method, writer),
+        methods.load_detector("default", None),
     )
 
 
@@ -138,8 +138,8 @@ def _sight(
 
 def given_pictures(places: StrPath | Sequence[StrPath]) -> list["Picture"]:
     from talewright.files.albums import photo_files
-    from talewright.vision.pictures import Picture, readable
+    from talewright.vision.pictures import Picture, drop_unreadable
 
     if not (files := photo_files(places)):
         raise StoryError("There is no picture to look at. Give a photo, or a folder of them.")
-    return readable([Picture(file) for file in files], lambda picture: picture)
+    return drop_unreadable([Picture(file) for file in files], lambda picture: picture)

@@ -11,10 +11,10 @@ import numpy as np
 from talewright.reading.lexicon import hypernyms, noun_class
 from talewright.runtime.batches import tracked
 from talewright.story.phrases import counted, joined, plural_of
-from talewright.vision.boxes import Detection, areas, boxes_of, suppressed
+from talewright.vision.boxes import Detection, box_areas, nms, stack_boxes
 from talewright.vision.pictures import Picture
 
-LIKELY = 0.5
+SCORE_THRESHOLD = 0.5
 """The score from which a detection is shown."""
 
 _SAME_PLACE = 0.7
@@ -60,14 +60,14 @@ class Detector(Protocol):
         """Return all that may be there, the likeliest first, in the pixels of the upright file."""
 
 
-def plain_name(label: str) -> str:
+def normalise_label(label: str) -> str:
     """Return the same for "Potted plant" and "pottedplant"."""
     return re.sub(r"[\s_-]+", "", label.casefold())
 
 
-def usual_name(label: str) -> str:
+def canonical_label(label: str) -> str:
     """Return the same for "sofa" and "couch" too."""
-    return _USUAL_NAMES.get(plain_name(label), plain_name(label))
+    return _USUAL_NAMES.get(normalise_label(label), normalise_label(label))
 
 
 def are_similar(one: str, other: str) -> bool:
@@ -76,13 +76,13 @@ def are_similar(one: str, other: str) -> bool:
 
 
 def _families(label: str) -> set[str]:
-    names = (label, usual_name(label), _last_word(label))
+    names = (label, canonical_label(label), _last_word(label))
     known = next((name for name in names if noun_class(name)), label)
     broad = "animal" if noun_class(known) == "person" else noun_class(known)
     return _FAMILIES & {*hypernyms(known), broad}
 
 
-def labels_meant(words: str, labels: Collection[str]) -> list[str]:
+def match_labels(words: str, labels: Collection[str]) -> list[str]:
     """Return the labels that fit best: "my teddy" is a teddy bear, a puppy a dog, and a girl a person."""
     tokens = re.findall(r"\w+", _WHEREABOUTS.split(words.casefold())[0])
     # "red ball" and "Mia's teddy bear" end with what they are.
@@ -90,9 +90,9 @@ def labels_meant(words: str, labels: Collection[str]) -> list[str]:
     names = [form for e in endings for form in (e, e.removesuffix("s"), e.removesuffix("es"), plural_of(e))]
     kinds = [kind for each in names for kind in (*hypernyms(each), noun_class(each) or each)]
     tries = chain(
-        ((name, key) for name in names for key in (plain_name, usual_name)),
-        ((name, lambda label: usual_name(_last_word(label))) for name in names if " " not in name),
-        ((kind, usual_name) for kind in kinds),
+        ((name, key) for name in names for key in (normalise_label, canonical_label)),
+        ((name, lambda label: canonical_label(_last_word(label))) for name in names if " " not in name),
+        ((kind, canonical_label) for kind in kinds),
     )
     for name, key in tries:
         if meant := [label for label in labels if key(label) == key(name)]:
@@ -104,41 +104,43 @@ def _last_word(label: str) -> str:
     return re.split(r"[\s_]", label)[-1]
 
 
-def likely_things(detector: Detector, pictures: Sequence[Picture]) -> list[list[Detection]]:
+def detect_objects(detector: Detector, pictures: Sequence[Picture]) -> list[list[Detection]]:
     """Return what to show a person: the likely things, with one label for each."""
     shown = []
     for picture in tracked("Finding things", pictures):
-        found = [each for each in detector.find(picture) if each.score >= LIKELY]
+        found = [each for each in detector.find(picture) if each.score >= SCORE_THRESHOLD]
         scores = np.array([each.score for each in found])
-        shown.append([found[at] for at in suppressed(boxes_of(found), scores, _SAME_PLACE, len(found))])
+        shown.append([found[at] for at in nms(stack_boxes(found), scores, _SAME_PLACE, len(found))])
     return shown
 
 
 def _listed(found: Sequence[Detection], most: int) -> str:
     """Return "two dogs and a kite", with whatever fills most of the picture first."""
     room = Counter[str]()
-    for each, area in zip(found, areas(boxes_of(found)), strict=True):
+    for each, area in zip(found, box_areas(stack_boxes(found)), strict=True):
         room[each.label] += round(area)
     counts = Counter(each.label for each in found)
     return joined([counted(label.replace("_", " "), counts[label]) for label, _ in room.most_common(most)])
 
 
-def caption_from(found: Sequence[Detection]) -> str:
+def caption_detections(found: Sequence[Detection]) -> str:
     words = _listed(found, 2 * _MOST_TOLD)
     return f"{words[0].upper()}{words[1:]}." if found else ""
 
 
-def caption_with(caption: str, picture: Picture, found: Sequence[Detection]) -> str:
+def extend_caption(caption: str, picture: Picture, found: Sequence[Detection]) -> str:
     """Add the larger things that a caption has missed. People are not added: a story has its own cast."""
     words, labels = re.findall(r"\w+", caption), {each.label for each in found}
     pairs = map(" ".join, pairwise(["", *words]))
-    told = {"person", *(label for pair in pairs for label in labels_meant(pair, labels))}
+    told = {"person", *(label for pair in pairs for label in match_labels(pair, labels))}
     least = _SMALLEST_TOLD * picture.size[0] * picture.size[1]
-    missed = [e for e, area in zip(found, areas(boxes_of(found)), strict=True) if area >= least]
+    missed = [e for e, area in zip(found, box_areas(stack_boxes(found)), strict=True) if area >= least]
     if not (missed := [each for each in missed if each.label not in told]):
         return caption
     return (
-        f"{caption.rstrip('.!?')}, with {_listed(missed, _MOST_TOLD)}." if caption else caption_from(missed)
+        f"{caption.rstrip('.!?')}, with {_listed(missed, _MOST_TOLD)}."
+        if caption
+        else caption_detections(missed)
     )
 
 
@@ -148,5 +150,5 @@ class ThingCaptioner:
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
 
-    def captions(self, pictures: Sequence[Picture]) -> list[str]:
-        return list(map(caption_from, likely_things(self._detector, pictures)))
+    def caption(self, pictures: Sequence[Picture]) -> list[str]:
+        return list(map(caption_detections, detect_objects(self._detector, pictures)))

@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Pixels = NDArray[Any]
+Array = NDArray[Any]
 
 WORKING_SIZE = 1000
 """A photo is measured at this many pixels along its longer side, so a pixel is about 0.3 mm of A4."""
 _SMALLEST_SIZE = 600
 
 
-def resized(picture: Pixels, size: Sequence[int]) -> Pixels:
+def resize(picture: Array, size: Sequence[int]) -> Array:
     """Resize to (height, width), averaging rather than skipping when it shrinks."""
     height, width = size[:2]
     # Exact halving is several times faster than OpenCV's general averaging.
@@ -24,14 +24,14 @@ def resized(picture: Pixels, size: Sequence[int]) -> Pixels:
     return picture if picture.shape[:2] == (height, width) else cv2.resize(picture, (width, height))
 
 
-def scaled(picture: Pixels, factor: float) -> Pixels:
-    return resized(picture, [max(round(side * factor), 1) for side in picture.shape[:2]])
+def rescale(picture: Array, factor: float) -> Array:
+    return resize(picture, [max(round(side * factor), 1) for side in picture.shape[:2]])
 
 
-def at_working_size(photo: Pixels) -> Pixels:
+def to_working_size(photo: Array) -> Array:
     """Resize a photo to about the working size, without the moiré that would make ruling uneven."""
     while max(photo.shape) >= 1.7 * WORKING_SIZE:
-        photo = scaled(photo[: photo.shape[0] // 2 * 2, : photo.shape[1] // 2 * 2], 0.5)
+        photo = rescale(photo[: photo.shape[0] // 2 * 2, : photo.shape[1] // 2 * 2], 0.5)
     size = max(photo.shape)
     if _SMALLEST_SIZE <= size <= 1.2 * WORKING_SIZE:
         return photo
@@ -43,80 +43,80 @@ def at_working_size(photo: Pixels) -> Pixels:
     return cv2.resize(photo, None, fx=factor, fy=factor, interpolation=method)
 
 
-def above(values: Pixels, level: float) -> Pixels:
+def threshold(values: Array, level: float) -> Array:
     return cv2.threshold(values, level, 255, cv2.THRESH_BINARY)[1]
 
 
-def disc(radius: float) -> Pixels:
+def disc_kernel(radius: float) -> Array:
     y, x = np.ogrid[-int(radius) : int(radius) + 1, -int(radius) : int(radius) + 1]
     return (np.hypot(x, y) <= radius + 0.3).astype(np.uint8)
 
 
-def square(side: int) -> Pixels:
+def square_kernel(side: int) -> Array:
     return np.ones((side, side), np.uint8)
 
 
-def closed(picture: Pixels, kernel: Pixels) -> Pixels:
+def morph_close(picture: Array, kernel: Array) -> Array:
     return cv2.morphologyEx(picture, cv2.MORPH_CLOSE, kernel)
 
 
-def opened(picture: Pixels, kernel: Pixels) -> Pixels:
+def morph_open(picture: Array, kernel: Array) -> Array:
     return cv2.morphologyEx(picture, cv2.MORPH_OPEN, kernel)
 
 
-def outlines(mask: Pixels) -> Sequence[Pixels]:
+def outer_contours(mask: Array) -> Sequence[Array]:
     return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
 
 
-def regions(mask: Pixels) -> list[tuple[Pixels, list[Pixels]]]:
+def contours_with_holes(mask: Array) -> list[tuple[Array, list[Array]]]:
     """Return each region's outline with the outlines of its holes."""
     contours, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     parents = family[0, :, 3].tolist() if contours else []
-    holes: dict[int, list[Pixels]] = {index: [] for index, parent in enumerate(parents) if parent < 0}
+    holes: dict[int, list[Array]] = {index: [] for index, parent in enumerate(parents) if parent < 0}
     for contour, parent in zip(contours, parents, strict=True):
         if parent >= 0:
             holes[parent].append(contour)
     return [(contours[index], inner) for index, inner in holes.items()]
 
 
-def length(shape: Pixels) -> int:
+def extent(shape: Array) -> int:
     """Return the longer side of the box around a contour or a mask."""
     return max(cv2.boundingRect(shape)[2:])
 
 
-def filled(contours: Sequence[Pixels], size: Sequence[int]) -> Pixels:
+def fill_contours(contours: Sequence[Array], size: Sequence[int]) -> Array:
     return cv2.drawContours(np.zeros(size[:2], np.uint8), contours, -1, 255, cv2.FILLED)
 
 
-def hull(mask: Pixels) -> Pixels:
+def convex_hull(mask: Array) -> Array:
     """Return the convex polygon around a mask that is not empty."""
-    return cv2.convexHull(np.concatenate(outlines(mask)))
+    return cv2.convexHull(np.concatenate(outer_contours(mask)))
 
 
-def without(picture: Pixels, mask: Pixels) -> Pixels:
+def subtract(picture: Array, mask: Array) -> Array:
     return cv2.subtract(picture, mask)
 
 
-def share(mask: Pixels, within: Pixels) -> float:
+def coverage(mask: Array, within: Array) -> float:
     """Return how much of `within` the mask covers."""
     return cv2.countNonZero(cv2.bitwise_and(mask, within)) / max(cv2.countNonZero(within), 1)
 
 
-def darkness(picture: Pixels) -> Pixels:
+def darkness(picture: Array) -> Array:
     """Return how far each pixel is from white in its darkest channel, so that yellow counts as ink."""
     red, green, blue = cv2.split(picture)
     return cv2.bitwise_not(cv2.min(cv2.min(red, green), blue))
 
 
-def palest(picture: Pixels) -> Pixels:
+def max_channel(picture: Array) -> Array:
     red, green, blue = cv2.split(picture)
     return cv2.max(cv2.max(red, green), blue)
 
 
-def multiplied(picture: Pixels, weight: Pixels) -> Pixels:
+def multiply(picture: Array, weight: Array) -> Array:
     """Scale all three channels by a weight from 0 to 255."""
     return cv2.multiply(picture, cv2.merge([weight] * 3), scale=1 / 255)
 
 
-def divided(picture: Pixels, light: Pixels) -> Pixels:
+def divide(picture: Array, light: Array) -> Array:
     return cv2.divide(picture, light, scale=255)
