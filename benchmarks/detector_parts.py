@@ -14,8 +14,8 @@ import numpy as np
 from talewright.papers.rcnn.model import CACHE, Rcnn
 from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
 from talewright.research.datasets.picture_sets import eval_examples
-from talewright.research.metrics.detections import average_precision, rankings
-from talewright.research.metrics.intervals import RESAMPLES
+from talewright.research.metrics.detection import average_precision, match_detections
+from talewright.research.metrics.scores import RESAMPLES
 from talewright.runtime.arrays import ArrayCache
 from talewright.vision.methods import load_detector
 
@@ -26,9 +26,9 @@ def means(variant: str, examples: list[Boxed], draws: np.ndarray) -> np.ndarray:
     if isinstance(detector, Rcnn):
         detector.cache = ArrayCache(CACHE)
     found = [detector.find(each.picture) for each in examples]
-    judged = rankings(found, [each.things for each in examples]).values()
+    judged = match_detections(found, [each.things for each in examples]).values()
     return np.array(
-        [np.mean([average_precision(*e.curve(draw)) for e in judged if draw @ e.wanted]) for draw in draws]
+        [np.mean([average_precision(*e.pr_curve(draw)) for e in judged if draw @ e.num_gt]) for draw in draws]
     )
 
 

@@ -17,7 +17,7 @@ from pycocotools.coco import COCO
 
 from talewright.research.datasets.boxes import box_files
 from talewright.research.datasets.picture_sets import PictureIndex
-from talewright.research.metrics.intervals import ratio_interval
+from talewright.research.metrics.scores import ratio_interval
 from talewright.vision.cutout.lifting import close_up, mask_of
 from talewright.vision.cutout.outlining import OUTLINERS, open_outliner
 from talewright.vision.pictures import Picture

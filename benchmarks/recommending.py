@@ -23,7 +23,7 @@ from talewright.papers.kprn.model import Ranking, lessons, untrained
 from talewright.recommending.graph import Graph
 from talewright.recommending.interactions import ITEM, Fact, read_interactions
 from talewright.recommending.library import read_library
-from talewright.research.training.run import keep_freed_memory
+from talewright.research.training.run import disable_malloc_trim
 
 SETTINGS = KprnSettings()
 ROUNDS = 9
@@ -116,6 +116,6 @@ def answer_beside_loading(catalogue):
 
 if __name__ == "__main__":
     answer_beside_loading(Path(sys.argv[2]))
-    keep_freed_memory()
+    disable_malloc_trim()
     sampling_beside_training(Path(sys.argv[1]))
     ten_times_larger()

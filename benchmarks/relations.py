@@ -12,7 +12,7 @@ from processes import timed
 
 from talewright.papers.relation_network.relations import RelationModule
 from talewright.papers.relation_network.settings import Layers
-from talewright.research.training.run import keep_freed_memory
+from talewright.research.training.run import disable_malloc_trim
 from talewright.runtime.precision import has_bfloat16
 
 # The paper's sizes: g, an object's width, the question's, the batch, and the fewest and most objects.
@@ -62,7 +62,7 @@ def stepper(kind, case, halved=False):
 
 
 def main():
-    keep_freed_memory()
+    disable_malloc_trim()
     if sys.argv[1:] == ["large"]:
         stepper(RelationModule, LARGE)()
         return

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from safetensors.numpy import load_file, save_file
 
-from talewright.research.training.run import LOG
-from talewright.runtime.checkpoints import SHIPPED, read_checkpoint
-from talewright.runtime.weights import WEIGHTS_FILE
+from talewright.research.training.run import LOG_FILE
+from talewright.runtime.checkpoints import SHIPPED, WEIGHTS_FILE, read_checkpoint
 
 MOST_STEPS_LOGGED = 500
 
@@ -22,7 +21,7 @@ for folder in map(Path, sys.argv[1:]):
     halved = {name: each.astype("float16") for name, each in load_file(folder / WEIGHTS_FILE).items()}
     save_file(halved, shipped / WEIGHTS_FILE)
     shutil.copymode(folder / WEIGHTS_FILE, shipped / WEIGHTS_FILE)
-    lines = (folder / LOG).read_text(encoding="utf-8").splitlines(keepends=True)
+    lines = (folder / LOG_FILE).read_text(encoding="utf-8").splitlines(keepends=True)
     every = len(lines) // MOST_STEPS_LOGGED + 1
     kept = (line for number, line in enumerate(lines) if not number % every or '"validation"' in line)
-    (shipped / LOG).write_text("".join(kept), encoding="utf-8")
+    (shipped / LOG_FILE).write_text("".join(kept), encoding="utf-8")

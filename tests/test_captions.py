@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from talewright.research.metrics.captions import ciders, meteor, rouge_l
-from talewright.research.metrics.overlap import bleu
+from talewright.research.metrics.text import bleu, cider_d, meteor, rouge_l
 
 WRITTEN = [
     "mia ran to the red kite",
@@ -27,7 +26,7 @@ def test_cider_and_rouge_are_those_of_the_coco_tools():
         [[t.split() for t in texts] for texts in REFERENCES],
     )
     # As pycocoevalcap 1.2 gives them.
-    assert ciders(written, references) == pytest.approx([2.379475, 4.074876, 1.232365, 0], abs=1e-6)
+    assert cider_d(written, references) == pytest.approx([2.379475, 4.074876, 1.232365, 0], abs=1e-6)
     assert list(map(rouge_l, written, references)) == pytest.approx(
         [0.833333, 0.628866, 0.607973, 0], abs=1e-6
     )
@@ -44,7 +43,7 @@ def test_meteor_matches_stems_and_bleu_1_counts_words():
 @given(st.lists(st.sampled_from("abc"), max_size=6), st.lists(st.sampled_from("abc"), max_size=6))
 def test_any_texts_score_in_range_and_none_beats_the_reference(written, reference):
     def cider(words):
-        return ciders([words, ["x"]], [[reference], [["y"]]])[0]
+        return cider_d([words, ["x"]], [[reference], [["y"]]])[0]
 
     assert 0 <= rouge_l(written, [reference]) <= 1 and 0 <= meteor(written, [reference]) <= 1
     assert 0 <= cider(written) <= cider(reference) + 1e-9 <= 10 + 1e-6

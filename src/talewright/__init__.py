@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from talewright.questions.asking import ask
     from talewright.reading.drafts import read
     from talewright.recommending.asking import recommend
-    from talewright.research.commands import evaluate, train, tune
+    from talewright.research.eval import evaluate
+    from talewright.research.train import train, tune
     from talewright.story import Story
     from talewright.vision.cutout.api import cutout
     from talewright.vision.masks import mask_from_contours
@@ -31,7 +32,7 @@ _MODULES = {
     "corpus_lint": "talewright.papers.story_cloze.lint",
     "corpus_stats": "talewright.papers.story_cloze.stats",
     "cutout": "talewright.vision.cutout.api",
-    "evaluate": "talewright.research.commands",
+    "evaluate": "talewright.research.eval",
     "export": "talewright.book",
     "illustrate": "talewright.book",
     "load": "talewright.book",
@@ -44,8 +45,8 @@ _MODULES = {
     "suggest": "talewright.writing.suggesting",
     "tell": "talewright.book",
     "tell_batch": "talewright.book",
-    "train": "talewright.research.commands",
-    "tune": "talewright.research.commands",
+    "train": "talewright.research.train",
+    "tune": "talewright.research.train",
 }
 
 __all__ = [

@@ -8,7 +8,7 @@ from scipy.stats import bootstrap, spearmanr
 import talewright
 from talewright import StoryError
 from talewright.research.datasets.ratings import read_rated
-from talewright.research.metrics.intervals import spearman_interval
+from talewright.research.metrics.scores import spearman_interval
 
 GOOD = "[FEMALE] wanted a cake . she went to the store . she bought eggs . she baked a cake . it was good ."
 BAD = "[MALE] did n't swim to swim . he did n't swim to swim . he did n't swim to swim . they taxed it . no ."

@@ -5,7 +5,7 @@ from drawing.staged import to_png
 
 from talewright.drawing.looks import dress_cast, parse_character
 from talewright.errors import StoryError
-from talewright.research.commands import evaluate
+from talewright.research.eval import evaluate
 from talewright.research.jobs.illustrate.faults import has_the_same_content, hidden_faces, is_the_same_picture
 from talewright.research.jobs.illustrate.judging import judge
 from talewright.research.jobs.illustrate.storybooks import Label, labels

@@ -7,50 +7,53 @@ from collections import Counter
 import pytest
 import torch
 
-from talewright.research.layers.search import beam_search, sample
-from talewright.research.layers.seq2seq import Example, Seq2Seq
-from talewright.research.layers.shape import LstmShape
-from talewright.research.layers.vocabulary import END
+from talewright.research.layers.config import LSTMConfig
+from talewright.research.layers.seq2seq import Seq2Seq, Seq2SeqExample, beam_search, sample
+from talewright.research.layers.vocabulary import EOS
 
 WORDS = (5, 6, 7)
-EXAMPLES = [Example([5, 6, 5], [7, 5], [6]), Example([], [6]), Example([7], [5, 5, 6, 7], [7, 7, 5])]
+EXAMPLES = [
+    Seq2SeqExample([5, 6, 5], [7, 5], [6]),
+    Seq2SeqExample([], [6]),
+    Seq2SeqExample([7], [5, 5, 6, 7], [7, 7, 5]),
+]
 SHAPES = {"copying": {}, "attentive": {"copies": False}, "plain": {"attention": False, "layers": 2}}
 
 
 @pytest.fixture(params=SHAPES)
 def model(request):
     torch.manual_seed(3)
-    model = Seq2Seq(WORDS[-1] + 1, LstmShape(width=8, **SHAPES[request.param])).eval().requires_grad_(False)
+    model = Seq2Seq(WORDS[-1] + 1, LSTMConfig(width=8, **SHAPES[request.param])).eval().requires_grad_(False)
     for weight in model.parameters():
         weight *= 3  # So that the tokens' chances differ widely.
     return model
 
 
 def log_chance(model, example, target):
-    return -float(model.surprises([example._replace(target=target)]).sum())
+    return -float(model.nll([example._replace(target=target)]).sum())
 
 
 def test_a_batch_is_scored_as_its_rows_are_written_token_by_token(model):
-    for row, example in zip(model.surprises(EXAMPLES), EXAMPLES, strict=True):
+    for row, example in zip(model.nll(EXAMPLES), EXAMPLES, strict=True):
         encoded, wanted = model.encode([example.source]), torch.zeros_like(row)
-        chances, progress = model.begin(encoded, [example.prefix])
-        for at, token in enumerate([*example.target, END]):
+        chances, progress = model.prefill(encoded, [example.prefix])
+        for at, token in enumerate([*example.target, EOS]):
             assert float(chances.exp().sum()) == pytest.approx(1, abs=1e-5)
             wanted[at] = -chances[0, token]
-            chances, progress = model.advance(encoded, progress, torch.tensor([token]))
+            chances, progress = model.step(encoded, progress, torch.tensor([token]))
         torch.testing.assert_close(row, wanted, atol=1e-4, rtol=0)
 
 
 def test_a_wide_beam_finds_what_trying_every_sentence_does(model):
-    must_end = torch.full((WORDS[-1] + 1,), -torch.inf).index_fill(0, torch.tensor(END), 0)
+    must_end = torch.full((WORDS[-1] + 1,), -torch.inf).index_fill(0, torch.tensor(EOS), 0)
     sentences = [list(each) for length in range(4) for each in itertools.product(WORDS, repeat=length)]
     found = beam_search(
         model,
         model.encode([each.source for each in EXAMPLES]),
         [each.prefix for each in EXAMPLES],
-        beam=len(sentences),
-        longest=4,
-        leaning=lambda step: must_end if step == 3 else torch.zeros_like(must_end),
+        beam_size=len(sentences),
+        max_len=4,
+        logit_bias=lambda step: must_end if step == 3 else torch.zeros_like(must_end),
     )
     for versions, example in zip(found, EXAMPLES, strict=True):
         assert sorted(each.tokens for each in versions) == sorted(sentences)
@@ -60,11 +63,11 @@ def test_a_wide_beam_finds_what_trying_every_sentence_does(model):
 
 
 def test_tokens_are_drawn_as_often_as_their_chances_say(model):
-    draws, forbidden = 4000, torch.zeros(WORDS[-1] + 1).index_fill(0, torch.tensor([END, 6]), -torch.inf)
+    draws, forbidden = 4000, torch.zeros(WORDS[-1] + 1).index_fill(0, torch.tensor([EOS, 6]), -torch.inf)
     drawn = sample(
-        model, model.encode([[5, 7]] * draws), [[]] * draws, seed=1, longest=1, leaning=lambda _: forbidden
+        model, model.encode([[5, 7]] * draws), [[]] * draws, seed=1, max_len=1, logit_bias=lambda _: forbidden
     )
     counts = Counter(each.tokens[0] for each in drawn)
-    five, seven = (math.exp(-model.surprises([Example([5, 7], [token])])[0, 0]) for token in (5, 7))
+    five, seven = (math.exp(-model.nll([Seq2SeqExample([5, 7], [token])])[0, 0]) for token in (5, 7))
     assert set(counts) <= {5, 7}
     assert counts[5] / draws == pytest.approx(five / (five + seven), abs=0.03)

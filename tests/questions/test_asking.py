@@ -13,7 +13,7 @@ from talewright.files.books import save_book
 from talewright.questions.asking import ask_book
 from talewright.questions.text.passages import bearing_on, lines_of
 from talewright.questions.text.readers import Query, reader_for
-from talewright.research.metrics.answers import token_f1
+from talewright.research.metrics.text import token_f1
 
 SMALL = "google/flan-t5-small"
 PAGES = (

@@ -207,13 +207,13 @@ def test_a_run_that_breaks_off_resumes_to_the_same_weights(tmp_path, monkeypatch
         talewright.train("rn", None, tmp_path / name, job="physics", settings=settings, **options)
         return load_file(tmp_path / name / "model.safetensors")
 
-    def breaking(step, done, chosen, rate=loop.rate_share):
+    def breaking(step, done, chosen, rate=loop.lr_multiplier):
         if step == 5:
             raise KeyboardInterrupt
         return rate(step, done, chosen)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "rate_share", breaking)
+        patch.setattr(loop, "lr_multiplier", breaking)
         train("broken")
     torch.testing.assert_close(train("broken", resume=True), train("whole"), atol=0, rtol=0)
 

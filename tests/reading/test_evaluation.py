@@ -12,8 +12,8 @@ from talewright.cli import app
 from talewright.reading.realis import load_model
 from talewright.research.datasets.conllu import read_treebank
 from talewright.research.jobs.reading.triples import gold_triples
-from talewright.research.metrics.intervals import ratio_interval
-from talewright.research.metrics.splits import is_held_out
+from talewright.research.metrics.scores import ratio_interval
+from talewright.research.splits import is_held_out
 
 TREES = {
     "The cake was eaten by Tom and Mia.": """The the DET 2 det|cake cake NOUN 4 nsubj:pass

@@ -17,7 +17,7 @@ from talewright.papers.kprn.data import split_reads
 from talewright.papers.kprn.eval import cases
 from talewright.recommending.graph import Graph
 from talewright.recommending.interactions import ITEM, Fact, read_interactions
-from talewright.research.metrics.rankings import hits_and_gains
+from talewright.research.metrics.ranking import hit_and_ndcg
 
 
 @pytest.fixture(scope="module")
@@ -92,13 +92,13 @@ def test_a_damaged_set_is_refused_with_the_cause(files, cause, tmp_path):
 def test_ndcg_is_scikit_learns_with_ties_and_without(seed):
     scores = np.random.default_rng(seed).integers([6, 1000][seed % 2], size=20).astype(float)
     wanted = [ndcg_score([np.arange(20) == 0], [scores], k=k) for k in range(1, 16)]
-    assert hits_and_gains(scores[0], scores[1:])[1] == pytest.approx(wanted)
+    assert hit_and_ndcg(scores[0], scores[1:])[1] == pytest.approx(wanted)
 
 
 def test_a_tie_counts_as_the_mean_of_every_way_to_break_it():
     ranks = [2 + order.index("right") for order in permutations(["right", "a", "b"])]
     wanted = [np.mean([rank <= k for rank in ranks]) for k in range(1, 16)]
-    assert hits_and_gains(1, np.array([2.0, 1, 1, 0]))[0] == pytest.approx(wanted)
+    assert hit_and_ndcg(1, np.array([2.0, 1, 1, 0]))[0] == pytest.approx(wanted)
 
 
 def test_negatives_are_never_read_and_do_not_depend_on_what_else_is_scored():

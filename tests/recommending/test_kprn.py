@@ -22,7 +22,7 @@ from talewright.recommending.interactions import read_interactions
 def small(**settings):
     torch.manual_seed(0)
     sizes = {"entity_width": 4, "type_width": 2, "relation_width": 2, "width": 5}
-    made = network.PathNetwork(6, 3, 4, KprnSettings.choose({"preset": "paper", **sizes, **settings}))
+    made = network.PathNetwork(6, 3, 4, KprnSettings.from_overrides({"preset": "paper", **sizes, **settings}))
     torch.nn.init.normal_(made.last.weight)
     return made.eval()
 

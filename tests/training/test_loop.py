@@ -10,12 +10,11 @@ from safetensors.torch import load_file, save_file
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.research import commands as jobs
+from talewright.research import catalog as jobs
 from talewright.research.training import loop
 from talewright.research.training import run as runs
-from talewright.research.training.learners import Learner
+from talewright.research.training.learners import Learner, Settings
 from talewright.research.training.objective import Objective
-from talewright.research.training.settings import Settings
 from talewright.runtime.checkpoints import Recipe, read_checkpoint
 
 
@@ -48,15 +47,15 @@ class Line(Objective):
 class Lines(Learner):
     def fit(self, data, settings, run):
         xs = [float(word) for word in data.read_text(encoding="utf-8").split()]
-        run.begin(len(xs), map(str, xs), repr(xs))
+        run.register_data(len(xs), map(str, xs), repr(xs))
         model = {"count": torch.tensor(len(xs))}
-        keep = run.keeping(model)
+        keep = run.checkpointer(model)
         for stage, sign in (("up", 1), ("down", -1)):
             line = Line(settings.dropout)
             model |= {stage: line.slope.data, f"{stage} seen": line.seen}
             training, validation = [(x, sign * 3 * x) for x in xs], [(1.0, sign * settings.validation_slope)]
             share = 0.5 if stage == "up" else 1
-            loop.train_loop(run, stage, line, training, validation, settings, time_share=share, keep=keep)
+            loop.train_loop(run, stage, line, training, validation, settings, time_share=share, on_best=keep)
         return model
 
     def save(self, model, folder):
@@ -114,9 +113,9 @@ def test_each_stage_finds_its_answer(train, tmp_path):
 def test_a_weight_that_two_stages_train_counts_once(tmp_path):
     run = runs.Run(Recipe(job="", method="", data="", seed=0, settings={}), tmp_path, None, started=0)
     first, both = torch.zeros(2), torch.zeros(3)
-    run.count([first, both])
-    run.count([both, torch.zeros(3)])
-    assert run.weights == 8
+    run.count_params([first, both])
+    run.count_params([both, torch.zeros(3)])
+    assert run.num_params == 8
 
 
 def test_early_stopping_keeps_the_best_weights_not_the_last(train, tmp_path):
@@ -224,7 +223,7 @@ def test_a_download_is_no_part_of_the_time(tmp_path, monkeypatch):
     run = runs.Run(Recipe(job="", method="", data="", seed=0, settings={}), tmp_path, 1, started=0)
     with run.downloading():
         now[0] += 600
-    assert (run.seconds(), run.budget) == (5, 60)
+    assert (run.elapsed(), run.budget) == (5, 60)
 
 
 def test_two_runs_cannot_share_a_folder(train, monkeypatch):
@@ -234,7 +233,7 @@ def test_two_runs_cannot_share_a_folder(train, monkeypatch):
 
 
 def test_settings_go_over_the_preset_which_goes_over_the_defaults():
-    chosen = LineSettings.choose({"batch_size": "5", "preset": "paper"})
+    chosen = LineSettings.from_overrides({"batch_size": "5", "preset": "paper"})
     assert (chosen.batch_size, chosen.epochs, chosen.learning_rate) == (5, 7, 0.1)
 
 

@@ -21,7 +21,7 @@ from safetensors.torch import load_file
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.research.commands import all_learners
+from talewright.research.catalog import all_learners
 from talewright.runtime.checkpoints import read_checkpoint
 
 LEARNERS = list(all_learners())
@@ -139,8 +139,11 @@ def test_a_method_trains_reloads_and_is_scored(learner, lessons, tmp_path):
     card = (folder / "README.md").read_text(encoding="utf-8")
     command = shlex.split(next(line for line in card.splitlines() if "talewright train" in line))
     told = dict(word.split("=", 1) for word in command if "=" in word)
-    assert learner.settings.choose(told).model_dump() == checkpoint.recipe.settings
-    assert learner.settings.choose({"preset": "paper"}) != learner.settings() or learner.name == "continuity"
+    assert learner.settings.from_overrides(told).model_dump() == checkpoint.recipe.settings
+    assert (
+        learner.settings.from_overrides({"preset": "paper"}) != learner.settings()
+        or learner.name == "continuity"
+    )
 
 
 def arguments(stories, folder, settings):

@@ -11,7 +11,7 @@ from aesop_files import write_aesop
 from commands import FIXTURES
 
 import talewright
-from talewright.research.commands import all_learners
+from talewright.research.catalog import all_learners
 
 STORED = FIXTURES / "checkpoints-1"
 WRITE_DATA = {

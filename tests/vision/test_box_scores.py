@@ -10,8 +10,8 @@ from mean_average_precision import MetricBuilder
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from talewright.research.metrics import faults
-from talewright.research.metrics.detections import detection_scores, rankings
+from talewright.research.metrics import detection as faults
+from talewright.research.metrics.detection import detection_scores, match_detections
 from talewright.vision.boxes import Annotation, Detection, box_iou, nms
 from talewright.vision.labels import are_similar
 
@@ -119,12 +119,17 @@ def test_false_positives_are_sorted_into_kinds_and_precision_is_normalised():
         [Annotation("cat", A), Annotation("dog", B), Annotation("sofa", sofa), Annotation("cat", second)]
     ]
     boxes = [A, A, (6, 0, 16, 10), B, sofa, FAR, second]
-    ranking = rankings([[Detection("cat", box, 1 - at / 10) for at, box in enumerate(boxes)]], marked)["cat"]
-    assert faults.fault_kinds("cat", ranking, marked, are_similar) == ["localisation", *faults.KINDS]
+    ranking = match_detections(
+        [[Detection("cat", box, 1 - at / 10) for at, box in enumerate(boxes)]], marked
+    )["cat"]
+    assert faults.false_positive_types("cat", ranking, marked, are_similar) == [
+        "localisation",
+        *faults.FALSE_POSITIVE_TYPES,
+    ]
     # With 15 cats, all found, five false positives would leave a precision of 15 in 20.
     assert faults.normalised_precisions(ranking, 15) == {(0, 0): 1, (0, 3): 0.75}
-    bins = faults.binned({(0, at): -at for at in range(10)}, faults.SIZES)
-    assert [list(bins.values()).count(name) for name in faults.SIZES] == [1, 2, 4, 2, 1]
+    bins = faults.percentile_bins({(0, at): -at for at in range(10)}, faults.SIZE_BINS)
+    assert [list(bins.values()).count(name) for name in faults.SIZE_BINS] == [1, 2, 4, 2, 1]
     assert bins[0, 0] == "largest"
 
 

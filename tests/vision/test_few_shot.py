@@ -22,7 +22,7 @@ from talewright.papers.frozen.replying import FrozenCaptioner, Reply
 from talewright.research.datasets.boxes import read_boxes
 from talewright.research.datasets.labelled import Labelled
 from talewright.research.jobs.vision import few_shot
-from talewright.research.metrics.answers import credits_from, normalised
+from talewright.research.metrics.text import normalise_answer, vqa_accuracies
 from talewright.vision.features import Features
 from talewright.vision.few_shot.likeness import marks
 from talewright.vision.few_shot.settings import LIKENESS_METHODS, EpisodeSettings
@@ -165,13 +165,13 @@ def test_an_episode_that_cannot_be_made_is_refused(home, chosen, message):
     ],
 )
 def test_answers_take_the_official_normal_form(answer, form):
-    assert normalised(answer) == form
+    assert normalise_answer(answer) == form
 
 
 @settings(max_examples=50, derandomize=True)
 @given(st.lists(st.sampled_from(["red", "blue", "pink", "green"]), min_size=10, max_size=10))
 def test_an_answers_credit_is_its_mean_over_each_nine_people(answers):
-    for answer, credit in credits_from(answers).items():
+    for answer, credit in vqa_accuracies(answers).items():
         nines = itertools.combinations(answers, 9)
         assert credit == pytest.approx(sum(min(nine.count(answer) / 3, 1) for nine in nines) / 10)
 

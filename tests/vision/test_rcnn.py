@@ -26,7 +26,7 @@ from talewright.papers.rcnn.tuning import UNSURE, tuning_classes
 from talewright.papers.rcnn.units import top_regions
 from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
 from talewright.research.detection.trunk import Stages
-from talewright.research.training.states import StageFiles
+from talewright.research.training.loop import StageCheckpointer
 from talewright.runtime.arrays import ArrayCache
 from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.pixels import MEAN_COLOUR, pixels_of
@@ -167,14 +167,14 @@ def test_a_narrow_trunks_gradients_are_those_of_double_precision(tmp_path):
 def test_a_run_that_breaks_off_resumes_to_the_same_weights(home, tmp_path, monkeypatch):
     settings = snapshots.SMALL_RCNN | {"trunk": str(tiny.write_trunk(tmp_path / "t")), "validate_every": 2}
     talewright.train("rcnn", home / "farms", tmp_path / "whole", settings=settings)
-    save = StageFiles.save
+    save = StageCheckpointer.save
 
     def save_and_break(*given):
         save(*given)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(StageFiles, "save", save_and_break)
+        patch.setattr(StageCheckpointer, "save", save_and_break)
         talewright.train("rcnn", home / "farms", tmp_path / "broken", settings=settings)
     talewright.train("rcnn", home / "farms", tmp_path / "broken", settings=settings, resume=True)
     both = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "broken"))

@@ -174,7 +174,7 @@ def test_an_ablation_trains_and_opens_as_it_was_trained(changes, tmp_path):
     talewright.train("swin", data, tmp_path / "model", settings=chosen)
     assert talewright.evaluate("classify", data=data, model=tmp_path / "model").metrics["accuracy"] > 0.8
     shape = load_swin(str(tmp_path / "model")).network.shape
-    assert shape.ablations == SwinSettings.choose(chosen).ablations
+    assert shape.ablations == SwinSettings.from_overrides(chosen).ablations
     [sight] = talewright.see(data / "frog/frog0.png", method="swin", model=tmp_path / "model")
     assert (sight.caption, sight.objects[0].label) == ("A frog.", "frog")
 
@@ -189,7 +189,7 @@ def test_tuning_names_a_damaged_picture_and_needs_two_labels(tmp_path):
     with pytest.raises(StoryError, match="only one label"):
         talewright.train("swin", tmp_path / "hens", tmp_path / "other", settings=chosen)
     with pytest.raises(StoryError, match="Global attention takes absolute or none"):
-        SwinSettings.choose({"attention": "global", "positions": "relative"})
+        SwinSettings.from_overrides({"attention": "global", "positions": "relative"})
 
 
 def test_the_published_model_is_scored_by_synset_or_by_name(tmp_path):

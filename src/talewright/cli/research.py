@@ -29,9 +29,9 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score a method at a job, with confidence intervals."""
-    from talewright.research import commands as jobs
+    import talewright
 
-    result = jobs.evaluate(
+    result = talewright.evaluate(
         job,
         method,
         data,

@@ -12,7 +12,7 @@ from talewright.cli.tables import print_json, print_line
 from talewright.errors import StoryError
 
 if TYPE_CHECKING:
-    from talewright.runtime.checkpoints import Training
+    from talewright.runtime.checkpoints import TrainResult
 
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for what is learnt.")]
 Minutes = Annotated[float | None, Option(metavar="N", help="Finish within this time.")]
@@ -107,7 +107,7 @@ def _is_first_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
-def _show(result: "Training", folder: Path) -> None:
+def _show(result: "TrainResult", folder: Path) -> None:
     for name, sample in result.samples.items():
         print_line(f"{name.capitalize()}: {' '.join(sample.split())} ...\n")
     print_line(

@@ -11,7 +11,7 @@ from talewright.errors import StoryError
 from talewright.reading.records import Reading
 from talewright.runtime.checkpoints import (
     check_trained_by,
-    required_checkpoint,
+    require_checkpoint,
     shipped_folder,
 )
 from talewright.story import Story
@@ -43,7 +43,7 @@ def choose_illustrator(method: str, model: Path | None = None) -> tuple[str, Ill
         raise StoryError(f'There is no illustrating method "{method}". Choose from: {", ".join(METHODS)}.')
     if model is not None:
         refusal = f"{model} holds no illustrator. Give a folder that `talewright train aesop` made."
-        trained = required_checkpoint(model, [ILLUSTRATE], refusal).recipe.method
+        trained = require_checkpoint(model, [ILLUSTRATE], refusal).recipe.method
         check_trained_by(model, trained, method)
         return trained, _learned(trained, model)
     return (RULES, stage_story) if method in ("default", RULES) else (method, _ready(method))

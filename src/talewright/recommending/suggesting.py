@@ -16,7 +16,7 @@ from talewright.recommending.interactions import ITEM, Read
 from talewright.recommending.library.shelves import Library, Volume
 from talewright.recommending.paths import NO_EDGE, Paths, PathSampler
 from talewright.recommending.reasons import Reason, reason_of
-from talewright.runtime.checkpoints import required_checkpoint
+from talewright.runtime.checkpoints import require_checkpoint
 from talewright.story.phrases import joined
 
 YOU_LIKED = "You liked"
@@ -90,7 +90,7 @@ class Suggester:
 
     def _by_kprn(self, folder: Path, items: Numbers) -> tuple[Weights, Paths]:
         refusal = f"{folder} holds no kprn model. Make one with `talewright train kprn`."
-        required_checkpoint(folder, [KPRN.job], refusal)
+        require_checkpoint(folder, [KPRN.job], refusal)
         model = KPRN.load(folder)
         reasoner = model.on(self._graph, _SETTINGS.walks, _SHORTLIST_DRAWS)
         if new := sorted(set(self._graph.relation_names) - set(model.config.relations)):

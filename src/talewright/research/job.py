@@ -6,7 +6,7 @@ from pathlib import Path
 
 from talewright.errors import StoryError
 from talewright.research.metrics.scores import Scores
-from talewright.research.metrics.splits import HELD_OUT, Example, is_held_out
+from talewright.research.splits import HELD_OUT, Example, is_held_out
 from talewright.story.fingerprints import fingerprint
 
 
@@ -28,13 +28,13 @@ class EvalRequest:
     plots: Path | None = None
     """The folder to draw in."""
 
-    def required_data(self, what: str) -> Path:
+    def require_data(self, what: str) -> Path:
         """Return the data's path. `what` completes "Give --data ..."."""
         if self.data is None:
             raise StoryError(f"The {self.job} job has no data of its own. Give --data {what}.")
         return self.data
 
-    def choose(
+    def select(
         self, examples: Sequence[Example], name: Callable[[Example], str]
     ) -> tuple[list[Example], int]:
         """Return the examples to score, and how many were left out because the model has seen them."""
@@ -54,11 +54,11 @@ class Job:
     """What --split may name."""
     takes_model: tuple[str, ...] = ()
     """The methods that take --model though they are not trained."""
-    self_taught: tuple[str, ...] = ()
+    model_optional: tuple[str, ...] = ()
     """The trained methods that need no --model: they come pretrained, or learn from --data in a moment."""
     models_of: str | None = None
     """Another job whose trained models this one can score."""
-    method_of: Callable[[str], str | None] = lambda model: None
+    infer_method: Callable[[str], str | None] = lambda model: None
     """Tells the method of a model that was trained by another library, or for another job."""
     takes_settings: bool = False
     has_plots: bool = False

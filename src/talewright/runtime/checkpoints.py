@@ -4,10 +4,10 @@ import os
 import shlex
 import shutil
 import warnings
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 from safetensors import SafetensorError
@@ -15,6 +15,10 @@ from safetensors import SafetensorError
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.atomic import writing_to
 from talewright.files.reading import StrPath, check_format, read_json
+from talewright.runtime.migrations import Renames, renames_from
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 FORMAT = 2
 MANIFEST = "checkpoint.json"
@@ -25,10 +29,10 @@ SHIPPED = Path(__file__).parents[1] / "weights"
 _BEING_WRITTEN, _WRITTEN = ".saving", ".saved"
 _RESTORE = "Restore it from a copy, or train again."
 
-Ending = Literal["finished", "stopped early", "out of time", "unfinished"]
+StopReason = Literal["finished", "stopped early", "out of time", "unfinished"]
 
 
-class Training(BaseModel, frozen=True):
+class TrainResult(BaseModel, frozen=True):
     """The result of `train` and `tune`."""
 
     job: str
@@ -38,7 +42,7 @@ class Training(BaseModel, frozen=True):
     weights: int
     """How many were trained."""
     metrics: dict[str, float]
-    ending: Ending
+    ending: StopReason
     seconds: float
     samples: dict[str, str] = {}
 
@@ -57,7 +61,7 @@ class Recipe(BaseModel, frozen=True):
 class Checkpoint(BaseModel, frozen=True):
     format: int = FORMAT
     recipe: Recipe
-    result: Training
+    result: TrainResult
     trained_on: tuple[str, ...]
     """A fingerprint of each example that was learnt from or validated on."""
     files: tuple[Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$")], ...] = ()
@@ -72,7 +76,7 @@ def shipped_folder(job: str, method: str) -> Path:
     return folder
 
 
-def holds_checkpoint(folder: Path) -> bool:
+def has_checkpoint(folder: Path) -> bool:
     with writing_to(folder):
         _move_in(folder)
     return os.path.exists(folder / MANIFEST)  # noqa: PTH110 (never raises)
@@ -80,7 +84,7 @@ def holds_checkpoint(folder: Path) -> bool:
 
 def read_checkpoint(folder: Path) -> Checkpoint | None:
     """Return what a folder says of its training, or None if Talewright did not train what is in it."""
-    if not holds_checkpoint(folder):
+    if not has_checkpoint(folder):
         return None
     file = folder / MANIFEST
     data = read_json(file, _RESTORE)
@@ -97,7 +101,7 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
     return checkpoint
 
 
-def required_checkpoint(
+def require_checkpoint(
     folder: Path, jobs: Container[str], refusal: str, methods: Container[str] | None = None
 ) -> Checkpoint:
     """Return the folder's checkpoint if it is for one of the jobs, and by one of any methods given."""
@@ -182,3 +186,63 @@ def _card(checkpoint: Checkpoint) -> str:
         f"## Scores\n\n{scores}\n"
         "## Licence\n\nThat of the data and of any model that it started from. Check both before sharing.\n"
     )
+
+
+# MERGED The files of a model of our own: model.json and model.safetensors, read strictly.
+
+CONFIG_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"
+
+_RETRAIN = "Give a folder that `talewright train` made for this method, or train it again."
+
+Config = TypeVar("Config", bound=BaseModel)
+
+
+@contextmanager
+def reading_model(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
+        reason = " ".join(str(error).split())[:160]
+        if isinstance(error, ValidationError):
+            fault = error.errors()[0]
+            reason = f"at {'.'.join(map(str, fault['loc'])) or 'the top'} of {CONFIG_FILE}, {fault['msg']}"
+        raise StoryError(
+            f"{folder} is damaged or holds another kind of model: {reason}. {_RETRAIN}"
+        ) from error
+
+
+def _renames(folder: Path) -> Renames:
+    if (checkpoint := read_checkpoint(folder)) is None:
+        return Renames()
+    return renames_from(checkpoint.format, checkpoint.recipe.job, checkpoint.recipe.method)
+
+
+def write_config(config: BaseModel, folder: Path) -> None:
+    (folder / CONFIG_FILE).write_text(config.model_dump_json(), encoding="utf-8")
+
+
+def read_config(kind: type[Config], folder: Path) -> Config:
+    data = read_json(folder / CONFIG_FILE, _RETRAIN)
+    with reading_model(folder):
+        return kind.model_validate(_renames(folder).of_config(data))
+
+
+def write_weights(weights: Mapping[str, "Tensor"], folder: Path) -> None:
+    from safetensors.torch import save_file
+
+    save_file({name: weight.detach().contiguous() for name, weight in weights.items()}, folder / WEIGHTS_FILE)
+
+
+def read_weights(weights: Mapping[str, "Tensor"], folder: Path) -> None:
+    """Fill the weights from a file that holds just those, in just their shapes."""
+    from safetensors.torch import load_file
+
+    with reading_model(folder):
+        saved = _renames(folder).of_weights(load_file(folder / WEIGHTS_FILE))
+        shapes = [{(name, each.shape) for name, each in side.items()} for side in (saved, weights)]
+        if odd := shapes[0] ^ shapes[1]:
+            raise ValueError(f"the weight {min(odd)[0]} is missing, spare or of another size")
+        for name, weight in weights.items():
+            if not saved[name].isfinite().all():
+                raise ValueError(f"the weight {name} is not finite")
+            weight.detach().copy_(saved[name])

@@ -11,7 +11,7 @@ from talewright.papers.overfeat.settings import ClassifyingSettings, OverfeatCho
 from talewright.papers.rcnn.settings import RcnnChoices, RcnnSettings
 from talewright.papers.swin.settings import DEFAULT_SWIN, SwinSettings
 from talewright.research.datasets.labelled import spoken
-from talewright.research.training.networks import NetworkLearner
+from talewright.research.training.learners import NetworkLearner
 from talewright.runtime.checkpoints import read_checkpoint, shipped_folder
 from talewright.runtime.engines import checkpoint_folder
 from talewright.vision.labels import Detector, ThingCaptioner
@@ -127,7 +127,7 @@ def load_answerer(method: str, model: str | None) -> Answerer:
 
 def open_overfeat(model: str | None, settings: Mapping[str, object]) -> "Overfeat":
     folder = shipped_folder("detect", "overfeat") if model is None else Path(model)
-    choices = OverfeatChoices.choose(settings)
+    choices = OverfeatChoices.from_overrides(settings)
     overfeat: Overfeat = OVERFEAT_LEARNERS[0].load(folder)
     overfeat.choose(choices)
     return overfeat
@@ -140,7 +140,7 @@ def load_detector(method: str, model: str | None, settings: Mapping[str, object]
             raise StoryError(f"{model} was trained to label whole pictures. Train it with --job detect.")
         return open_overfeat(model, settings or {})
     if method == "rcnn":
-        choices = RcnnChoices.choose(settings or {})
+        choices = RcnnChoices.from_overrides(settings or {})
         rcnn: Rcnn = RCNN_LEARNER.load(shipped_folder("detect", method) if model is None else Path(model))
         rcnn.choose(choices)
         return rcnn

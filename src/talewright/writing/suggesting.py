@@ -13,7 +13,7 @@ from talewright.files.reading import StrPath, check_typed
 from talewright.papers.event2event.choice import Pair, choose_pair, started
 from talewright.papers.event2event.offers import offers, remember
 from talewright.reading import read_pages
-from talewright.runtime.checkpoints import check_trained_by, required_checkpoint
+from talewright.runtime.checkpoints import check_trained_by, require_checkpoint
 from talewright.runtime.engines import Engine, open_engine
 from talewright.story import Character
 from talewright.writing.brief import resolve_seed
@@ -115,6 +115,6 @@ def _dialogue_method(name: str, model: StrPath | None) -> str:
             )
         return "lm"
     refusal = f"{model} holds no trained dialogue model. A model that writes is given as --writer."
-    trained = required_checkpoint(Path(model), [_DIALOGUE], refusal).recipe.method
+    trained = require_checkpoint(Path(model), [_DIALOGUE], refusal).recipe.method
     check_trained_by(model, trained, name)
     return trained

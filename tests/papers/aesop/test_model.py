@@ -15,8 +15,8 @@ from talewright.papers.aesop.numbering import NAME, PLURAL
 from talewright.papers.aesop.panels import window_at
 from talewright.papers.aesop.settings import AesopShape, Config
 from talewright.reading.corpus.aesop import read_aesop
-from talewright.research.layers.search import from_nucleus
-from talewright.research.layers.vocabulary import START
+from talewright.research.layers.functional import sample_top_p
+from talewright.research.layers.vocabulary import BOS
 
 
 @pytest.fixture(scope="module")
@@ -71,8 +71,8 @@ def test_a_padded_batch_scores_as_each_window_alone(boards, makes, design, tmp_p
 def test_choosing_step_by_step_gives_the_chances_that_are_trained(boards, copies):
     model = network(boards, copies=copies)
     memory, _ = model.read([window_at(boards[0], 2)])
-    there = model.numbering.objects.numbers(item.id for item in boards[0].panels[1].picture.items)
-    tokens = torch.tensor([[START, there[0], there[1], there[0], there[0], 5]])
+    there = model.numbering.objects.to_ids(item.id for item in boards[0].panels[1].picture.items)
+    tokens = torch.tensor([[BOS, there[0], there[1], there[0], there[0], 5]])
     inputs, table = model.encoder.vectors.identities(tokens), model.encoder.vectors.table()
     trained, state = model.chooser.surprises(inputs[:, :-1], tokens[:, 1:], memory, table)[0], None
     for step, surprise in enumerate(trained, 1):
@@ -114,6 +114,6 @@ def test_a_design_sees_just_what_it_should(boards, makes, design, seen, gap):
 
 def test_the_nucleus_is_the_fewest_tokens_that_make_up_the_share():
     chances = torch.tensor([0.1, 0.5, 0.0, 0.15, 0.25]).expand(6000, -1) * 0.3
-    drawn = from_nucleus(chances, 0.8, torch.Generator().manual_seed(0)).bincount(minlength=5) / 6000
+    drawn = sample_top_p(chances, 0.8, torch.Generator().manual_seed(0)).bincount(minlength=5) / 6000
     assert drawn.tolist() == pytest.approx([0, 0.5 / 0.9, 0, 0.15 / 0.9, 0.25 / 0.9], abs=0.02)
     assert drawn[0] == drawn[2] == 0

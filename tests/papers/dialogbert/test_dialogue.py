@@ -18,9 +18,9 @@ from talewright.papers.dialogbert.dialogbert.model import DialogBert
 from talewright.papers.dialogbert.dialogbert.training import DialogueLoss, Task, corrupt
 from talewright.papers.dialogbert.evaluation import with_wrong_contexts
 from talewright.papers.dialogbert.settings import DialogBertSettings
-from talewright.research.layers.shape import Config, Shape
-from talewright.research.layers.vocabulary import END, MASK, START, Vocabulary, join_words, split_words
-from talewright.research.metrics.overlap import overlap_scores
+from talewright.research.layers.config import Config, Shape
+from talewright.research.layers.vocabulary import BOS, EOS, MASK, Vocabulary, join_words, split_words
+from talewright.research.metrics.text import bleu_and_nist
 
 DIALOGUES = [tuple(each) for each in errands.dialogues()]
 STORY = 'Mia met a fox in the wood.\n\n"Where are you going?" asked Mia.\n\n"To the river," said the fox.\n'
@@ -29,7 +29,7 @@ STORY = 'Mia met a fox in the wood.\n\n"Where are you going?" asked Mia.\n\n"To 
 @pytest.fixture
 def model():
     torch.manual_seed(0)
-    words = Vocabulary.count([line for each in DIALOGUES for line in each], 100).words
+    words = Vocabulary.from_texts([line for each in DIALOGUES for line in each], 100).words
     return DialogBert(Config(shape=Shape(width=16, utterances=3), words=words)).eval()
 
 
@@ -52,7 +52,7 @@ def test_the_decoder_cannot_see_ahead(model):
         both = model.reply_losses(
             states.expand(size - 1, -1, -1), mask.expand(size - 1, -1), [[7, word] for word in range(1, size)]
         )
-        padding = model._logits(model._decode(torch.tensor([[START, 7]]), states, mask))[0, 1].softmax(0)[0]
+        padding = model._logits(model._decode(torch.tensor([[BOS, 7]]), states, mask))[0, 1].softmax(0)[0]
     assert float((first - both).exp().sum() + padding) == pytest.approx(1, abs=1e-4)
 
 
@@ -97,7 +97,7 @@ def test_bigrams_are_kneser_ney():
     # "a" is followed 4 times by 3 different words. "b" follows 1; with one added to each of 7, the sum is 12.
     assert bigrams.chances_after(a)[b] == pytest.approx((2 - 0.75) / 4 + 0.75 * 3 / 4 * 2 / 12)
     assert [bigrams.chances_after(word).sum() for word in range(7)] == pytest.approx([1] * 7)
-    wanted = -math.log(bigrams.chances_after(START)[b] * bigrams.chances_after(b)[END])
+    wanted = -math.log(bigrams.chances_after(BOS)[b] * bigrams.chances_after(b)[EOS])
     assert bigrams.surprises([Exchange(("x",), "B")]) == [pytest.approx(wanted)]
 
 
@@ -110,9 +110,9 @@ def test_a_wrong_context_is_never_the_replys_own():
 
 def test_bleu_is_not_inflated_by_smoothing():
     wanted = ["a", "b", "c", "d", "e"]
-    assert overlap_scores([wanted], [wanted])["bleu"] == pytest.approx(1)
-    assert overlap_scores([["x", "y"]], [wanted]) == {"bleu": 0, "nist": 0}
-    shorter = overlap_scores([wanted[:4]], [wanted])
+    assert bleu_and_nist([wanted], [wanted])["bleu"] == pytest.approx(1)
+    assert bleu_and_nist([["x", "y"]], [wanted]) == {"bleu": 0, "nist": 0}
+    shorter = bleu_and_nist([wanted[:4]], [wanted])
     assert shorter["bleu"] == pytest.approx(math.exp(1 - 5 / 4))
     assert 0 < shorter["nist"] < math.log2(5)
 

@@ -8,7 +8,7 @@ from scipy.stats import entropy, kendalltau
 
 import talewright
 from talewright.papers.dialogbert.dorn import Dorn, ranking_loss
-from talewright.research.metrics.orders import order_ratios
+from talewright.research.metrics.ranking import order_ratios
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

@@ -7,8 +7,7 @@ from talewright.checking.continuity import foreign, order, repeats
 from talewright.checking.continuity.detectors import Concern, Detectors
 from talewright.checking.continuity.tale import Tale
 from talewright.checking.findings import Finding
-from talewright.runtime.checkpoints import SHIPPED
-from talewright.runtime.weights import read_config
+from talewright.runtime.checkpoints import SHIPPED, read_config
 
 
 @cache

@@ -4,8 +4,7 @@ from typing import Any
 
 from talewright.drawing.illustrators import ILLUSTRATE
 from talewright.papers.aesop.settings import AesopSettings
-from talewright.research.training.learners import Learner
-from talewright.research.training.networks import NetworkLearner
+from talewright.research.training.learners import Learner, NetworkLearner
 
 __all__ = ["ILLUSTRATE", "INFILL_TEXT", "LEARNERS", "LOOKUP", "learner_of"]
 

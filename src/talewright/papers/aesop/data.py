@@ -19,7 +19,7 @@ from talewright.reading.corpus.aesop import AesopStory, is_aesop, read_aesop
 from talewright.reading.corpus.loading import load_corpus
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.illustrate.storybooks import is_labelled
-from talewright.research.metrics.splits import HELD_OUT, is_held_out, split_for_training
+from talewright.research.splits import HELD_OUT, is_held_out, split_for_training
 from talewright.story.fingerprints import fingerprint, plain_words
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def stories_to_score(
     trial: EvalRequest, model: Config | None = None, *, in_our_art: bool = False
 ) -> tuple[list[Board], int]:
     """Return them, and how many were left out because the model has seen them."""
-    path = trial.required_data(DATA)
+    path = trial.require_data(DATA)
     if not is_aesop(path):
         _require_art(model, "ours")
         found = _books(path)
@@ -138,7 +138,7 @@ def _split(
     training = [each for each in stories if each.name in learnt]
     used: list[_Story[Source]] = training + [each for each in stories if each.name in checked]
     content = "".join(fingerprint(repr(each.source)) for each in used)
-    run.begin(len(training), [*seen, *(fingerprint(each.name) for each in used)], content)
+    run.register_data(len(training), [*seen, *(fingerprint(each.name) for each in used)], content)
     boards = to_boards([each.source for each in used])
     return boards[: len(training)], boards[len(training) :]
 

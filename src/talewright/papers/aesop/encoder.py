@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from talewright.papers.aesop.numbering import VALUES, Numbering, Placed, Seen
 from talewright.papers.aesop.panels import PANELS
 from talewright.research.layers.attention import Attention
-from talewright.research.layers.padding import padded
-from talewright.research.layers.vocabulary import MASK, PAD, UNKNOWN
+from talewright.research.layers.functional import pad_batch
+from talewright.research.layers.vocabulary import MASK, PAD, UNK
 
 
 class Stream(NamedTuple):
@@ -50,7 +50,7 @@ class ObjectVectors(nn.Module):
         self.identity_norm, self.place_norm, self.manner_norm = (nn.LayerNorm(width) for _ in range(3))
         for table in (self.words, self.ids, self.poses, self.expressions):
             nn.init.normal_(table.weight, std=width**-0.5)
-        names = numbering.words.numbers(numbering.config.objects.values())
+        names = numbering.words.to_ids(numbering.config.objects.values())
         self.nouns: Tensor
         self.register_buffer("nouns", torch.tensor([PAD] * (MASK + 1) + names), persistent=False)
 
@@ -130,7 +130,7 @@ class StoryEncoder(nn.Module):
         """`cells` is (rows, objects, features): what a picture's grid shows, in place of each object."""
         objects = Objects.of([each.objects for each in batch], self.device)
         places, meant = (
-            padded([[pair[side] for pair in each.meanings] or [PAD] for each in batch], self.device)
+            pad_batch([[pair[side] for pair in each.meanings] or [PAD] for each in batch], self.device)
             for side in (0, 1)
         )
         given = [self._pictures(batch, objects, cells)]
@@ -157,20 +157,20 @@ class StoryEncoder(nn.Module):
         if not self.training:
             return tokens
         lost = torch.rand(tokens.shape, device=self.device) < self.forgetting
-        return tokens.masked_fill(lost & (tokens > MASK), UNKNOWN)
+        return tokens.masked_fill(lost & (tokens > MASK), UNK)
 
     def _pictures(self, batch: Sequence[Seen], objects: Objects, cells: Tensor | None) -> Stream:
         inputs = self.vectors.identities(self.forgotten(objects.ids), self.forgotten(objects.nouns))
         inputs = inputs + self.vectors.attributes(objects.values, objects.poses, objects.expressions)
         if self.cells is not None and cells is not None:
             inputs = inputs + self.cells(cells)
-        panels = self.panels(padded([each.object_panels for each in batch], self.device))
+        panels = self.panels(pad_batch([each.object_panels for each in batch], self.device))
         return Stream(inputs + panels, objects.ids != PAD)
 
     def _text(self, batch: Sequence[Seen], places: Tensor, meant: Tensor) -> Stream:
-        words = padded([each.words for each in batch], self.device)
+        words = pad_batch([each.words for each in batch], self.device)
         inputs = self.word_norm(self.vectors.words(self.forgotten(words)))
         meanings = self.vectors.identities(self.forgotten(meant)) * (meant != PAD)[..., None]
         inputs = inputs.scatter_add(1, places[..., None].expand_as(meanings), meanings)
-        panels = self.panels(padded([each.word_panels for each in batch], self.device))
+        panels = self.panels(pad_batch([each.word_panels for each in batch], self.device))
         return Stream(inputs + panels, words != PAD)

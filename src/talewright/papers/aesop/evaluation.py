@@ -15,7 +15,7 @@ from talewright.papers.aesop.similarity import measures, object_iou
 from talewright.papers.aesop.trials import last_panels, pooled, told_from_swapped
 from talewright.reading import read_pages
 from talewright.research.job import EvalRequest
-from talewright.research.metrics.scores import Scores, Share
+from talewright.research.metrics.scores import Ratio, Scores
 from talewright.story import Scene
 
 
@@ -59,7 +59,7 @@ def score_pictures(trial: EvalRequest) -> Scores:
     masked = [window._replace(gap=page) for window in windows for page in window.pages]
     drawn = dict(zip(masked, drawer.draw(masked), strict=True))
 
-    def row(window: Window) -> dict[str, Share]:
+    def row(window: Window) -> dict[str, Ratio]:
         first, middle = (window._replace(gap=page) for page in window.pages[:2])
         found = measures(drawn[window], window.wanted.picture)
         has_changed = window.wanted.picture.ids != middle.wanted.picture.ids

@@ -12,7 +12,7 @@ from talewright.papers.aesop.network import AT_ONCE, PanelNetwork
 from talewright.papers.aesop.numbering import SLOTS, Placed, Seen
 from talewright.papers.aesop.panels import Picture, Window
 from talewright.papers.aesop.settings import Config
-from talewright.research.layers.vocabulary import END, MASK, PAD, START, UNKNOWN
+from talewright.research.layers.vocabulary import BOS, EOS, MASK, PAD, UNK
 from talewright.runtime.batches import batches
 
 # Positions and poses are mostly chance, and must not drown what is in the picture.
@@ -29,16 +29,16 @@ class Illustrator(PanelNetwork):
         modalities, objects = self.encoder.modalities, self.numbering.objects
         self.chooser = Chooser(config.shape, modalities, len(objects), first_object=0)
         self.placer = AttributeDecoder(self.numbering, modalities)
-        self._places = objects.numbers(id for id in objects.words if id.startswith(PLACE_PREFIX))
-        self._cast = objects.numbers(SLOTS)
+        self._places = objects.to_ids(id for id in objects.words if id.startswith(PLACE_PREFIX))
+        self._cast = objects.to_ids(SLOTS)
 
-    def terms(self, example: Window) -> int:
+    def num_terms(self, example: Window) -> int:
         return len(example.wanted.picture.items) + 2
 
     def losses(self, windows: Sequence[Window]) -> Tensor:
         memory, seen = self.read(windows)
         rows = [
-            [Placed(START), *self.numbering.placed(window.wanted.picture, each.slots), Placed(END)]
+            [Placed(BOS), *self.numbering.placed(window.wanted.picture, each.slots), Placed(EOS)]
             for window, each in zip(windows, seen, strict=True)
         ]
         whole, vectors = Objects.of(rows, self.encoder.device), self.encoder.vectors
@@ -47,7 +47,7 @@ class Illustrator(PanelNetwork):
         before = vectors.attributes(whole.values, whole.poses, whole.expressions)[:, :-1]
         picking = self.chooser.surprises(identities[:, :-1], wanted.ids, memory, vectors.table())
         attributes, _ = self.placer(wanted.ids, identities[:, 1:], before, memory, None)
-        placing = attributes.surprises(wanted) * ((wanted.ids != PAD) & (wanted.ids != END))
+        placing = attributes.surprises(wanted) * ((wanted.ids != PAD) & (wanted.ids != EOS))
         losses: Tensor = (picking + _ATTRIBUTE_SHARE * placing).sum(1)
         return losses
 
@@ -64,7 +64,7 @@ class Illustrator(PanelNetwork):
         whim = chance if daring else None
         memory, seen = self.read(windows)
         vectors, table = self.encoder.vectors, self.encoder.vectors.table()
-        last = Objects.of([[Placed(START)]] * len(windows), self.encoder.device)
+        last = Objects.of([[Placed(BOS)]] * len(windows), self.encoder.device)
         steps, chosen, picker, placer = [], last.ids, None, None
         places, others = self._allowed(seen)
         for step in range(self.config.most_objects + 1):
@@ -75,9 +75,9 @@ class Illustrator(PanelNetwork):
             allowed[:, self._cast] &= (chosen[..., None] != chosen.new_tensor(self._cast)).all(1)
             ids = _pick((chances + 1e-30).log().masked_fill(~allowed, -torch.inf), _OBJECT_HEAT, whim)
             if step:
-                ids[chances[:, END] > _ODDS_TO_END * (chances * allowed).sum(1)] = END
+                ids[chances[:, EOS] > _ODDS_TO_END * (chances * allowed).sum(1)] = EOS
             chosen = torch.cat([chosen, ids[:, None]], 1)
-            if (chosen == END).any(1).all():
+            if (chosen == EOS).any(1).all():
                 break
             before = vectors.attributes(last.values, last.poses, last.expressions)
             ids = ids[:, None]
@@ -99,7 +99,7 @@ class Illustrator(PanelNetwork):
 
     def _picture(self, columns: Sequence[list[object]], seen: Seen) -> Picture:
         placed = [Placed._make(each) for each in zip(*columns, strict=True)]
-        count = next((place for place, each in enumerate(placed) if each.id == END), len(placed))
+        count = next((place for place, each in enumerate(placed) if each.id == EOS), len(placed))
         background, *items = (self.numbering.item(each, seen.slots) for each in placed[:count])
         return Picture(background, tuple(items))
 
@@ -121,7 +121,7 @@ def _settled(
         # Regression alone would put everyone in the middle, between the places where they might be.
         values[..., 0] = values[..., 0].clamp((spot // 2 + 0.2) / columns, (spot // 2 + 0.8) / columns)
         values[..., 3] = spot % 2
-    marks = torch.arange(UNKNOWN, MASK + 1, device=ids.device)
+    marks = torch.arange(UNK, MASK + 1, device=ids.device)
     poses, expressions = (
         _pick(logits.index_fill(-1, marks, -torch.inf), _MANNER_HEAT, whim)
         for logits in (attributes.poses, attributes.expressions)

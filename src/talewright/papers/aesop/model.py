@@ -22,7 +22,7 @@ from talewright.papers.aesop.writer import Writer
 from talewright.research.layers.vocabulary import Vocabulary
 from talewright.research.training.loop import train_loop
 from talewright.research.training.run import Run
-from talewright.runtime.checkpoints import SHIPPED, required_checkpoint
+from talewright.runtime.checkpoints import SHIPPED, require_checkpoint
 from talewright.runtime.trunks import Trunk
 from talewright.runtime.word_vectors import start_from_meanings
 
@@ -47,7 +47,7 @@ def fit(data: Path, settings: AesopSettings, run: Run) -> PanelNetwork:
         model.pixels.look_at([*lessons.training, *lessons.validation])
     model.page_words, model.encoder.forgetting = settings.page_words, settings.forgetting
     training, validation = every_page(lessons.training), every_page(lessons.validation)
-    train_loop(run, "panels", model, training, validation, settings, keep=run.keeping(model))
+    train_loop(run, "panels", model, training, validation, settings, on_best=run.checkpointer(model))
     model.page_words = None
     return model
 
@@ -56,7 +56,7 @@ def _earlier(start: str, run: Run) -> tuple[PanelNetwork, Sequence[str]]:
     job, method = run.recipe.job, run.recipe.method
     folder = SHIPPED / job / method if start == "shipped" else Path(start)
     refusal = f"There is no {method} model for the {job} job at {start}. Mend start in --set."
-    checkpoint = required_checkpoint(folder, [job], refusal, [method])
+    checkpoint = require_checkpoint(folder, [job], refusal, [method])
     if folder.resolve() == run.folder.resolve():
         raise StoryError(
             f"{run.folder} is the model to start from, which has to stay. Choose another folder."
@@ -86,7 +86,7 @@ def _new(lessons: Lessons, settings: AesopSettings, run: Run) -> PanelNetwork:
         }
     counted = [word.text for panel in panels for word in panel.words if word.part != "name"]
     counted += [item.noun.rpartition(" ")[2] for item in items if item.noun]
-    words = Vocabulary.of(counted, settings.words).words if run.recipe.method != "unimodal" else ()
+    words = Vocabulary.from_tokens(counted, settings.words).words if run.recipe.method != "unimodal" else ()
     with run.downloading():
         pixel_width = Trunk.load(settings.trunk).width if run.recipe.method == "pixel" else 0
     config = Config.model_validate(
@@ -112,7 +112,7 @@ def _new(lessons: Lessons, settings: AesopSettings, run: Run) -> PanelNetwork:
         with run.downloading():
             start_from_meanings(model.encoder.vectors.words.weight, vocabulary.decode(range(len(vocabulary))))
     if isinstance(model, Writer):
-        counts = Counter(vocabulary.numbers(counted))
+        counts = Counter(vocabulary.to_ids(counted))
         seen = torch.tensor([counts[number] + 0.5 for number in range(len(model.chooser.bias))])
         model.chooser.bias.data.copy_((seen / seen.mean()).log())
     return model

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from talewright.papers.aesop.panels import FARTHEST, PANELS, Item, Picture, Window, Word
 from talewright.papers.aesop.settings import Config
-from talewright.research.layers.vocabulary import END, MASK, PAD, UNKNOWN, Vocabulary
+from talewright.research.layers.vocabulary import EOS, MASK, PAD, UNK, Vocabulary
 
 SLOTS = tuple(f"@{number}" for number in range(16))
 NAME, PLURAL = "<name>", "<plural>"
@@ -59,12 +59,12 @@ class Numbering:
         seen = Seen([], [], [], [], [], slots)
         for distance, _, words, picture in panels:
             placed = [Placed(MASK)] if picture is None else self.placed(picture, slots)
-            seen.objects.extend([*placed, Placed(END)])
+            seen.objects.extend([*placed, Placed(EOS)])
             for place, word in enumerate(words or (), len(seen.words)):
-                meant = (number for number in self.ids(word.means, slots) if number != UNKNOWN)
+                meant = (number for number in self.ids(word.means, slots) if number != UNK)
                 seen.meanings.extend((place, number) for number in meant)
             spellings = (NAME if word.part == "name" else word.text for word in words or ())
-            seen.words.extend([*([MASK] if words is None else self.words.numbers(spellings)), END])
+            seen.words.extend([*([MASK] if words is None else self.words.to_ids(spellings)), EOS])
             seen.object_panels.extend([distance] * (len(seen.objects) - len(seen.object_panels)))
             seen.word_panels.extend([distance] * (len(seen.words) - len(seen.word_panels)))
         return seen
@@ -87,7 +87,7 @@ class Numbering:
         return shown
 
     def ids(self, ids: Iterable[str], slots: dict[str, str]) -> list[int]:
-        return self.objects.numbers(slots.get(id, "") if id.startswith("@") else id for id in ids)
+        return self.objects.to_ids(slots.get(id, "") if id.startswith("@") else id for id in ids)
 
     def placed(self, picture: Picture, slots: dict[str, str]) -> list[Placed]:
         items = (picture.background, *picture.items)
@@ -129,16 +129,16 @@ class Numbering:
                 continue
             meant = [id for id in word.means if word.part and (id in shown or id in slots)]
             [number] = self.ids(meant[:1] or [""], slots)
-            if number == UNKNOWN:
-                tokens += self.words.numbers(lead_in)
+            if number == UNK:
+                tokens += self.words.to_ids(lead_in)
             else:
-                tokens += [len(self.words) + number, *self.words.numbers([PLURAL] * (word.part == "plural"))]
+                tokens += [len(self.words) + number, *self.words.to_ids([PLURAL] * (word.part == "plural"))]
             lead_in = []
         return tokens
 
 
 def _number(name: str | None, vocabulary: Vocabulary) -> int:
-    return vocabulary.numbers([name])[0] if name else PAD
+    return vocabulary.to_ids([name])[0] if name else PAD
 
 
 def _slots(window: Window, panels: Sequence[Visible], *, sees_objects: bool) -> dict[str, str]:

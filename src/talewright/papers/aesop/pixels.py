@@ -14,14 +14,14 @@ from torch.nn.utils.rnn import pad_sequence
 from talewright.drawing.render import render_scene
 from talewright.papers.aesop.numbering import VALUES, Numbering, Placed, Seen
 from talewright.papers.aesop.panels import Board, Window
-from talewright.research.layers.vocabulary import END, MASK, UNKNOWN
+from talewright.research.layers.vocabulary import EOS, MASK, UNK
 from talewright.runtime.batches import tracked
 from talewright.runtime.extras import require_models
 from talewright.runtime.trunks import Trunk
 
 _COLUMNS, _ROWS, _CELL = 6, 3, 32
 _PLACES = [
-    Placed(UNKNOWN, values=(column / _COLUMNS, row / _ROWS, *[0.0] * (VALUES - 2)))
+    Placed(UNK, values=(column / _COLUMNS, row / _ROWS, *[0.0] * (VALUES - 2)))
     for row, column in product(range(_ROWS), range(_COLUMNS))
 ]
 
@@ -50,7 +50,7 @@ class Pixels:
         for window, each in zip(windows, seen, strict=True):
             placed, panels, cells = [], [], []
             for distance, page, _, picture in numbering.visible(window):
-                shown = [*(_PLACES if picture else [Placed(MASK)]), Placed(END)]
+                shown = [*(_PLACES if picture else [Placed(MASK)]), Placed(EOS)]
                 grid = self._cells(window.board)[page] if picture else torch.zeros(1, self.trunk.width)
                 placed += shown
                 panels += [distance] * len(shown)

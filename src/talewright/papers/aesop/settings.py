@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from talewright.papers.aesop.panels import Art
-from talewright.research.training.settings import Settings
+from talewright.research.training.learners import Settings
 from talewright.runtime.engines.choice import lasting_name
 
 Design = Literal["aesop", "unimodal", "one-to-one", "pixel"]

@@ -4,7 +4,7 @@ import math
 from itertools import combinations
 
 from talewright.papers.aesop.panels import Item, Picture
-from talewright.research.metrics.scores import Share
+from talewright.research.metrics.scores import Ratio
 
 Pair = tuple[Item, Item]
 
@@ -31,7 +31,7 @@ def scene_similarity(drawn: Picture, wanted: Picture) -> float:
     return (_PERFECT * len(pairs) - lost - misordered / max(len(pairs) - 1, 1)) / union
 
 
-def measures(drawn: Picture, wanted: Picture) -> dict[str, Share]:
+def measures(drawn: Picture, wanted: Picture) -> dict[str, Ratio]:
     """Those of an object's attributes are over the objects that both pictures have."""
     agreements = [_agreements(*pair) for pair in _matched(drawn, wanted)]
     return {
@@ -51,7 +51,7 @@ def _matched(drawn: Picture, wanted: Picture) -> list[Pair]:
     return [(ours[id], theirs[id]) for id in sorted(ours.keys() & theirs.keys())]
 
 
-def _agreements(drawn: Item, wanted: Item) -> dict[str, Share]:
+def _agreements(drawn: Item, wanted: Item) -> dict[str, Ratio]:
     """What has no pose or no expression cannot be given the wrong one."""
     posed, expressive = wanted.pose is not None, wanted.expression is not None
     return {

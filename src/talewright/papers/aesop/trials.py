@@ -6,7 +6,7 @@ from itertools import combinations
 
 from talewright.errors import StoryError
 from talewright.papers.aesop.panels import PANELS, Board, Window, every_page
-from talewright.research.metrics.scores import Scores, Share, rates, totalled
+from talewright.research.metrics.scores import Ratio, Scores, ratio_scores, sum_by_document
 from talewright.runtime.batches import batches
 from talewright.story.fingerprints import fingerprint
 
@@ -32,7 +32,7 @@ def chance_for(window: Window) -> random.Random:
     return random.Random(_name(window))
 
 
-def told_from_swapped(misfits: Misfits, windows: Sequence[Window]) -> Iterator[dict[str, Share]]:
+def told_from_swapped(misfits: Misfits, windows: Sequence[Window]) -> Iterator[dict[str, Ratio]]:
     """Swap two panels of each window, and see whether the true order fits better. A tie counts a half."""
     asked = [
         Window(window.board, pages[: place + 1], pages[place])
@@ -47,15 +47,17 @@ def told_from_swapped(misfits: Misfits, windows: Sequence[Window]) -> Iterator[d
         yield {"swapped_panels": (0.5 if abs(true - swapped) < _ROUNDING else true < swapped, 1)}
 
 
-def pooled(windows: Sequence[Window], *results: Iterable[Mapping[str, Share]]) -> Scores:
+def pooled(windows: Sequence[Window], *results: Iterable[Mapping[str, Ratio]]) -> Scores:
     """Each of `results` has a row for each window. A metric that nothing counts towards is left out."""
-    parts = totalled(
+    parts = sum_by_document(
         (name, window.board.name, share)
         for rows in results
         for window, row in zip(windows, rows, strict=True)
         for name, share in row.items()
     )
-    return rates(len(windows), {name: each for name, each in parts.items() if any(part[1] for part in each)})
+    return ratio_scores(
+        len(windows), {name: each for name, each in parts.items() if any(part[1] for part in each)}
+    )
 
 
 def _swapped(window: Window) -> tuple[int, ...]:

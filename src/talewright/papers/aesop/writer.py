@@ -11,9 +11,8 @@ from talewright.papers.aesop.network import AT_ONCE, PanelNetwork
 from talewright.papers.aesop.numbering import NAME, PLURAL, SLOTS, Seen
 from talewright.papers.aesop.panels import Window
 from talewright.papers.aesop.settings import Config
-from talewright.research.layers.padding import padded
-from talewright.research.layers.search import from_nucleus
-from talewright.research.layers.vocabulary import END, MASK, START, join_words
+from talewright.research.layers.functional import pad_batch, sample_top_p
+from talewright.research.layers.vocabulary import BOS, EOS, MASK, join_words
 from talewright.runtime.batches import batches
 from talewright.story.phrases import plural_of
 
@@ -29,13 +28,13 @@ class Writer(PanelNetwork):
         choices = words + len(self.numbering.objects)
         self.chooser = Chooser(config.shape, self.encoder.modalities, choices, first_object=words)
 
-    def terms(self, example: Window) -> int:
+    def num_terms(self, example: Window) -> int:
         return len(example.wanted.words[: self.page_words]) + 1
 
     def losses(self, windows: Sequence[Window]) -> Tensor:
         memory, seen = self.read(windows)
         texts = (self.numbering.written(*each) for each in zip(windows, (s.slots for s in seen), strict=True))
-        tokens = padded([[START, *[*text, END][: self.page_words]] for text in texts], self.encoder.device)
+        tokens = pad_batch([[BOS, *[*text, EOS][: self.page_words]] for text in texts], self.encoder.device)
         table = self._table()
         inputs = self.encoder.word_norm(table[self.encoder.forgotten(tokens[:, :-1])])
         return self.chooser.surprises(inputs, tokens[:, 1:], memory, table).sum(1)
@@ -56,20 +55,20 @@ class Writer(PanelNetwork):
         table, state = self._table(), None
         spellings = [self._spellings(*each) for each in zip(windows, seen, strict=True)]
         allowed = torch.zeros(len(windows), len(table), device=table.device)
-        allowed[:, MASK + 1 : len(self.numbering.words)] = allowed[:, END] = 1
-        allowed[:, self.numbering.words.numbers([NAME])] = 0
+        allowed[:, MASK + 1 : len(self.numbering.words)] = allowed[:, EOS] = 1
+        allowed[:, self.numbering.words.to_ids([NAME])] = 0
         for row, each in enumerate(spellings):
             allowed[row, list(each)] = 1
         owners = torch.arange(len(windows), device=table.device).repeat_interleave(count)
-        tokens = torch.full((len(owners), 1 + _LONGEST), END, device=table.device)
-        tokens[:, 0] = START
+        tokens = torch.full((len(owners), 1 + _LONGEST), EOS, device=table.device)
+        tokens[:, 0] = BOS
         # Only the texts that have not ended go through the model.
         rows, memory = torch.arange(len(owners), device=table.device), memory.rows(owners)
         for step in range(1, 1 + _LONGEST):
             inputs = self.encoder.word_norm(table[tokens[rows, step - 1 : step]])
             chances, state = self.chooser.chances(inputs, tokens[rows, :step], memory, table, state)
-            tokens[rows, step] = from_nucleus(chances * allowed[owners[rows]], NUCLEUS, chance)
-            if not (going := tokens[rows, step] != END).all():
+            tokens[rows, step] = sample_top_p(chances * allowed[owners[rows]], NUCLEUS, chance)
+            if not (going := tokens[rows, step] != EOS).all():
                 rows, memory, state = rows[going], memory.rows(going), state[:, going]
             if not len(rows):
                 break
@@ -91,7 +90,7 @@ class Writer(PanelNetwork):
 
     def _spelt(self, tokens: list[int], spellings: dict[int, str]) -> str:
         words: list[str] = []
-        for token in tokens[: tokens.index(END)] if END in tokens else tokens:
+        for token in tokens[: tokens.index(EOS)] if EOS in tokens else tokens:
             word = spellings.get(token) or self.numbering.words.decode([token])[0]
             if word != PLURAL:
                 words.append(word)

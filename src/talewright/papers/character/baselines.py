@@ -71,7 +71,7 @@ class Baseline(Continuer):
     def _keyword(self, sentence: Tokens) -> str:
         """Return its rarest word that the model knows."""
         known = (token for token in sentence if token in self.vocabulary and token.isalpha())
-        return max(known, key=lambda token: self.vocabulary.numbers([token]), default=GAP)
+        return max(known, key=lambda token: self.vocabulary.to_ids([token]), default=GAP)
 
 
 build = Baseline
@@ -80,7 +80,7 @@ build = Baseline
 def fit(data: Path, settings: ContinueSettings, run: Run) -> Baseline:
     stories = stories_to_learn(data, settings.cut, settings.held_out, run)
     words = vocabulary_of(tokens_in(stories.training), settings.words, (_PLAN, _WRITE)).words
-    sizes = {"shape": settings.shape, "cut": settings.cut, "context": settings.context}
+    sizes = {"shape": settings.lstm_config, "cut": settings.cut, "context": settings.context}
     model = Baseline(Config.model_validate({"words": words, "design": run.recipe.method, **sizes}))
     training, validation = (
         [each for story in part for turn in turns_of(story, settings.context) for each in model.lessons(turn)]

@@ -29,7 +29,7 @@ class TurnLoss(Objective[Act]):
         super().__init__()
         self.model, self.faceless = model, faceless
 
-    def terms(self, example: Act) -> int:
+    def num_terms(self, example: Act) -> int:
         return len(example.example.target) + 1 + _VERB_WEIGHT
 
     def forward(self, examples: Sequence[Act]) -> Tensor:
@@ -68,7 +68,7 @@ def fit(data: Path, settings: CharacterSettings, run: Run) -> CharacterPlanner:
         settings.model_dump(include={"cut", "context", "character_width"})
         | {
             "words": vocabulary.words,
-            "shape": settings.shape,
+            "shape": settings.lstm_config,
             "design": run.recipe.method,
             "verbs": dict(verbs.most_common()),
             "other_verbs": len(turns) - verbs.total(),
@@ -79,7 +79,7 @@ def fit(data: Path, settings: CharacterSettings, run: Run) -> CharacterPlanner:
     acts = [model.act(turn, places.get(key, STRANGER)) for key, turn in turns]
     model.prime([act.example.target for act in acts], settings, run)
     objective, validation = TurnLoss(model, settings.faceless), [model.act(turn) for _, turn in checks]
-    train_loop(run, "turns", objective, acts, validation, settings, keep=run.keeping(model))
+    train_loop(run, "turns", objective, acts, validation, settings, on_best=run.checkpointer(model))
     return model
 
 

@@ -13,9 +13,9 @@ from talewright.papers.character.turns import LONGEST, Profile, Turn
 from talewright.papers.event2event.lessons import Lesson
 from talewright.papers.event2event.translator import AT_ONCE
 from talewright.reading.representations.outlines import Tokens
-from talewright.research.layers.padding import padded
-from talewright.research.layers.seq2seq import Encoded, Example
-from talewright.research.layers.vocabulary import PAD, UNKNOWN
+from talewright.research.layers.functional import pad_batch
+from talewright.research.layers.seq2seq import EncoderOutput, Seq2SeqExample
+from talewright.research.layers.vocabulary import PAD, UNK
 from talewright.runtime.batches import batches
 
 STRANGER = 0
@@ -45,7 +45,7 @@ class Config(continuer.Config, frozen=True):
 class Act(NamedTuple):
     """A turn in numbers."""
 
-    example: Example
+    example: Seq2SeqExample
     profile: tuple[list[int], ...]
     deeds: list[int]
     """The places of the verbs that they have done, in order."""
@@ -65,7 +65,7 @@ class CharacterNetwork(continuer.Continuer):
         self._verb_places = {verb: place for place, verb in enumerate(self.verbs)}
         self.verb_tokens: Tensor
         self.register_buffer(
-            "verb_tokens", torch.tensor(self.vocabulary.numbers(self.verbs)), persistent=False
+            "verb_tokens", torch.tensor(self.vocabulary.to_ids(self.verbs)), persistent=False
         )
         seen = torch.tensor([config.other_verbs, *config.verbs.values()]) + 0.5
         self.verb_shares: Tensor
@@ -83,14 +83,14 @@ class CharacterNetwork(continuer.Continuer):
         return Act(self.example(lesson_of(turn)), profile, deeds, verb, who)
 
     def known(self, words: Tokens) -> list[int]:
-        return [number for number in self.vocabulary.numbers(words) if number != UNKNOWN]
+        return [number for number in self.vocabulary.to_ids(words) if number != UNK]
 
     def character_vectors(self, profiles: Sequence[Sequence[list[int]]], who: Sequence[int]) -> Tensor:
         """The mean word vector of each part of a profile, and for an acquaintance what was learnt besides."""
         network = self.network
-        parts = padded([[PAD, *part] for profile in profiles for part in profile], network.device)
+        parts = pad_batch([[PAD, *part] for profile in profiles for part in profile], network.device)
         sums = embedding_bag(parts, network.embedding.weight, mode="sum", padding_idx=PAD)
-        means = sums * network.shape.width**0.5 / ((parts != PAD).sum(1, keepdim=True) + _AVERAGE_WORDS)
+        means = sums * network.config.width**0.5 / ((parts != PAD).sum(1, keepdim=True) + _AVERAGE_WORDS)
         vectors = self.from_profile(network.dropout(means.view(len(profiles), -1)))
         vectors = vectors + self.own_part(torch.tensor(who, device=network.device))
         shown: Tensor = vectors * (self.config.design == "character")
@@ -101,7 +101,7 @@ class CharacterNetwork(continuer.Continuer):
 
         A mean of word vectors is too blurred to say that.
         """
-        deeds = padded([[0, *each.deeds[::-1]] for each in acts], self.network.device, filler=0)
+        deeds = pad_batch([[0, *each.deeds[::-1]] for each in acts], self.network.device, pad_id=0)
         known, blank = (deeds > 0).float(), self.verb_shares.new_zeros(len(acts), len(self.verbs))
         done = blank.scatter_add(1, deeds, known) / (known.sum(1, keepdim=True) + _AVERAGE_DEEDS)
         followed = blank.scatter_add(1, deeds[:, :-1], known[:, :-1] * (deeds[:, 1:] == deeds[:, 1:2]))
@@ -114,11 +114,11 @@ class CharacterNetwork(continuer.Continuer):
         hidden = self.predictor(torch.cat([characters, self.network.dropout(context)], -1))
         return linear(hidden, self.network.embedding(self.verb_tokens), self.verb_bias)
 
-    def read(self, acts: Sequence[Act]) -> tuple[Tensor, Encoded]:
+    def read(self, acts: Sequence[Act]) -> tuple[Tensor, EncoderOutput]:
         characters = self.character_vectors([each.profile for each in acts], [each.who for each in acts])
         return characters, self.network.encode([each.example.source for each in acts])
 
-    def given(self, encoded: Encoded, characters: Tensor, verbs: Tensor) -> Encoded:
+    def given(self, encoded: EncoderOutput, characters: Tensor, verbs: Tensor) -> EncoderOutput:
         return encoded._replace(
             condition=torch.cat([characters, self.network.embed(self.verb_tokens[verbs])], -1)
         )
@@ -131,11 +131,9 @@ class CharacterNetwork(continuer.Continuer):
             characters, habits = characters * shown[:, None], habits * shown[:, None]
         verbs = torch.tensor([each.verb for each in acts], device=self.network.device)
         actions = cross_entropy(
-            self.action_logits(characters, encoded.summary) + habits, verbs, reduction="none"
+            self.action_logits(characters, encoded.final_state) + habits, verbs, reduction="none"
         )
-        words = self.network.surprises(
-            [each.example for each in acts], self.given(encoded, characters, verbs)
-        )
+        words = self.network.nll([each.example for each in acts], self.given(encoded, characters, verbs))
         return actions, words.sum(1)
 
     @torch.inference_mode()
@@ -144,7 +142,7 @@ class CharacterNetwork(continuer.Continuer):
         acts = [*map(self.act, turns)]
         characters, encoded = self.read(acts)
         with_them, without = (
-            self.action_logits(each, encoded.summary) for each in (characters, 0 * characters)
+            self.action_logits(each, encoded.final_state) for each in (characters, 0 * characters)
         )
         return (with_them + self.habits(acts)).log_softmax(-1), without.log_softmax(-1)
 

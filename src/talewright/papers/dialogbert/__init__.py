@@ -11,10 +11,9 @@ from talewright.papers.dialogbert.prompted import Prompted
 from talewright.papers.dialogbert.settings import CountSettings, DialogBertSettings
 from talewright.papers.dialogbert.speaker import Speaker
 from talewright.research.job import EvalRequest, Job
-from talewright.research.metrics import overlap
+from talewright.research.metrics import text as overlap
 from talewright.research.metrics.scores import Scores
-from talewright.research.training.learners import Learner
-from talewright.research.training.networks import NetworkLearner
+from talewright.research.training.learners import Learner, NetworkLearner
 from talewright.runtime.engines import DEFAULT_WRITER
 from talewright.runtime.extras import require_models
 
@@ -29,7 +28,7 @@ LEARNERS: list[Learner[Any, Any]] = [
 
 
 def _score(trial: EvalRequest) -> Scores:
-    data = trial.required_data("DailyDialog's folder, or one of its files")
+    data = trial.require_data("DailyDialog's folder, or one of its files")
     require_models("Scoring dialogue", overlap.LIBRARIES)
     speaker: Speaker
     if trial.method == "lm":
@@ -53,6 +52,6 @@ JOBS = [
         _score,
         ("test", "validation", "held-out"),
         takes_model=("lm",),
-        self_taught=("counts",),
+        model_optional=("counts",),
     )
 ]

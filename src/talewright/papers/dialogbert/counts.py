@@ -21,9 +21,9 @@ from talewright.papers.dialogbert.data import (
 )
 from talewright.papers.dialogbert.settings import CountSettings
 from talewright.papers.dialogbert.speaker import Speaker, drawn
-from talewright.research.layers.vocabulary import END, START, Vocabulary, join_words
+from talewright.research.layers.vocabulary import BOS, EOS, Vocabulary, join_words
 from talewright.research.training.learners import Learner
-from talewright.runtime.weights import read_config, reading_model, write_config
+from talewright.runtime.checkpoints import read_config, reading_model, write_config
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run
@@ -39,7 +39,7 @@ class Counts(BaseModel, frozen=True, extra="forbid"):
     @classmethod
     def of(cls, lessons: Lessons) -> "Counts":
         replies = (as_reply(lessons.vocabulary.encode(each.reply)) for each in exchanges(lessons.training))
-        pairs = Counter(pair for reply in replies for pair in pairwise([START, *reply]))
+        pairs = Counter(pair for reply in replies for pair in pairwise([BOS, *reply]))
         return cls(words=lessons.vocabulary.words, pairs=[(*pair, pairs[pair]) for pair in sorted(pairs)])
 
 
@@ -65,7 +65,7 @@ class Bigrams(Speaker):
         return chances
 
     def surprises(self, exchanges: Sequence[Exchange]) -> list[float]:
-        replies = ([START, *as_reply(self.vocabulary.encode(each.reply))] for each in exchanges)
+        replies = ([BOS, *as_reply(self.vocabulary.encode(each.reply))] for each in exchanges)
         return [
             -float(np.log([self.chances_after(before)[after] for before, after in pairwise(reply)]).sum())
             for reply in replies
@@ -75,9 +75,9 @@ class Bigrams(Speaker):
         return [self._write(seed) for seed in seeds] if seeds else [self._write(None)] * len(contexts)
 
     def _write(self, seed: int | None) -> str:
-        words = [START]
+        words = [BOS]
         for step in range(REPLY_TOKENS):
-            if (word := drawn(np.log(self.chances_after(words[-1])), seed, step)) == END:
+            if (word := drawn(np.log(self.chances_after(words[-1])), seed, step)) == EOS:
                 break
             words.append(word)
         return join_words(self.vocabulary.decode(words[1:]))
@@ -89,7 +89,7 @@ class BigramCounter(Learner[Bigrams, CountSettings]):
         lessons = read_lessons(data, settings)
         lessons.announce(run)
         counts = Counts.of(lessons)
-        run.weights = len(counts.pairs)
+        run.num_params = len(counts.pairs)
         return Bigrams(counts)
 
     def save(self, model: Bigrams, folder: Path) -> None:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from talewright.errors import StoryError
 from talewright.papers.dialogbert.dailydialog import Dialogue, find_splits, read_dialogues
 from talewright.papers.dialogbert.settings import CountSettings
-from talewright.research.layers.vocabulary import END, Vocabulary, split_words
-from talewright.research.metrics.splits import split_for_training
+from talewright.research.layers.vocabulary import EOS, Vocabulary, split_words
+from talewright.research.splits import split_for_training
 from talewright.story.fingerprints import fingerprint, plain_words
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Lessons(NamedTuple):
         return {fingerprint(name_of(dialogue)) for dialogue in self.training + self.validation}
 
     def announce(self, run: "Run") -> None:
-        run.begin(len(self.training), self.fingerprints, repr(self.training + self.validation))
+        run.register_data(len(self.training), self.fingerprints, repr(self.training + self.validation))
 
 
 def name_of(dialogue: Dialogue) -> str:
@@ -54,7 +54,7 @@ def read_lessons(data: Path, settings: CountSettings) -> Lessons:
         raise StoryError(f"{data} holds no dialogues_train.txt. Give the file to train on.")
     held_out = 0 if "train" in splits else settings.held_out
     training, validation = split_for_training(with_replies(file), name_of, held_out, _MOST_FOR_VALIDATION)
-    vocabulary = Vocabulary.count((line for dialogue in training for line in dialogue), settings.words)
+    vocabulary = Vocabulary.from_texts((line for dialogue in training for line in dialogue), settings.words)
     return Lessons(training, validation, vocabulary)
 
 
@@ -63,7 +63,7 @@ def exchanges(dialogues: Iterable[Dialogue]) -> list[Exchange]:
 
 
 def as_reply(tokens: Sequence[int], most: int = REPLY_TOKENS) -> list[int]:
-    return [*tokens, END][:most]
+    return [*tokens, EOS][:most]
 
 
 def reply_length(reply: str) -> int:

@@ -13,9 +13,9 @@ from talewright.papers.dialogbert.data import Exchange, exchanges, name_of, repl
 from talewright.papers.dialogbert.speaker import Speaker
 from talewright.research.job import EvalRequest
 from talewright.research.layers.vocabulary import split_words
-from talewright.research.metrics.orders import order_ratios, shuffle_of
-from talewright.research.metrics.overlap import overlap_scores
-from talewright.research.metrics.scores import Scores, perplexities, rates
+from talewright.research.metrics.ranking import order_ratios, seeded_permutation
+from talewright.research.metrics.scores import Scores, perplexity_scores, ratio_scores
+from talewright.research.metrics.text import bleu_and_nist
 from talewright.story.fingerprints import fingerprint
 
 
@@ -30,7 +30,7 @@ def unseen_dialogues(data: Path, trial: EvalRequest) -> tuple[list[Dialogue], in
     if "train" in splits:
         copies = {fingerprint(name_of(dialogue)) for dialogue in with_replies(splits["train"])}
         trial = replace(trial, trained_on=trial.trained_on | copies)
-    return trial.choose(with_replies(splits[name]), name_of)
+    return trial.select(with_replies(splits[name]), name_of)
 
 
 def with_wrong_contexts(dialogues: Sequence[Dialogue]) -> list[Exchange]:
@@ -52,12 +52,12 @@ def score(speaker: Speaker, dialogues: Sequence[Dialogue]) -> Scores:
     if len(dialogues) > 1:
         asked["perplexity_wrong_context"] = with_wrong_contexts(dialogues)
     nats = {name: speaker.surprises(each) for name, each in asked.items()}
-    scores = perplexities(
+    scores = perplexity_scores(
         len(dialogues),
         {name: [(sum(nats[name][a:b]), sum(lengths[a:b])) for a, b in bounds] for name in nats},
     )
     written = speaker.generate([each.context for each in real])
-    overlap = overlap_scores([*map(split_words, written)], [split_words(each.reply) for each in real])
+    overlap = bleu_and_nist([*map(split_words, written)], [split_words(each.reply) for each in real])
     overlap["distinct_replies"] = len(set(written)) / len(written)
     order = _order_scores(speaker, dialogues)
     return Scores(
@@ -71,8 +71,8 @@ def _order_scores(speaker: Any, dialogues: Sequence[Dialogue]) -> Scores:
     if not hasattr(speaker, "ranks") or speaker.config.shape.utterances < 2:
         return Scores(0, {})
     starts = [dialogue[: speaker.config.shape.utterances] for dialogue in dialogues]
-    places = list(map(shuffle_of, starts))
+    places = list(map(seeded_permutation, starts))
     ranks = speaker.ranks(
         [[start[place] for place in each] for start, each in zip(starts, places, strict=True)]
     )
-    return rates(len(starts), {"kendall_tau": order_ratios(places, ranks)["kendall_tau"]})
+    return ratio_scores(len(starts), {"kendall_tau": order_ratios(places, ranks)["kendall_tau"]})

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from talewright.research.layers.padding import padded
-from talewright.research.layers.shape import Shape
-from talewright.research.layers.vocabulary import END, PAD, START, Vocabulary
+from talewright.research.layers.config import Shape
+from talewright.research.layers.functional import pad_batch
+from talewright.research.layers.vocabulary import BOS, EOS, PAD, Vocabulary
 
 Tokens = Sequence[int]
 
@@ -99,7 +99,9 @@ class Hierarchy(nn.Module):
         groups = list(by_length(rows))
         vectors = []
         for group in groups:
-            tokens = padded([[START, *rows[index][: self.shape.tokens], END] for index in group], self.device)
+            tokens = pad_batch(
+                [[BOS, *rows[index][: self.shape.tokens], EOS] for index in group], self.device
+            )
             states = self.spelt(tokens) + self.word_places[: tokens.shape[1]]
             vectors.append(self.utterance_encoder(states, tokens != PAD)[:, 0])
         order = torch.tensor([index for group in groups for index in group], device=self.device)
@@ -112,7 +114,7 @@ class Hierarchy(nn.Module):
         Returns:
             States, [contexts, utterances, width], and a mask that is False at padding.
         """
-        indices = padded(rows, self.device, filler=-1)
+        indices = pad_batch(rows, self.device, pad_id=-1)
         mask = indices >= 0
         # Places count back from the end, so the utterance to be answered always has the same one.
         places = (mask.sum(1, keepdim=True) - mask.cumsum(1)).clamp(max=self.shape.utterances - 1)

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from talewright.research.layers.shape import Shape
-from talewright.research.training.settings import Settings
+from talewright.research.layers.config import Shape
+from talewright.research.training.learners import Settings
 
 
 class CountSettings(Settings, frozen=True):

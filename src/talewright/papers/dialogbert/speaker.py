@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from talewright.papers.dialogbert.data import Exchange
-from talewright.research.layers.vocabulary import END, MASK, PAD, START, UNKNOWN
+from talewright.research.layers.vocabulary import BOS, EOS, MASK, PAD, UNK
 
 _TEMPERATURE = 0.7
 
@@ -26,7 +26,7 @@ class Speaker(ABC):
 def drawn(scores: NDArray[Any], seed: int | None, step: int) -> int:
     """Pick a reply's next word. Chance follows from seed and step, so batching changes nothing."""
     scores = scores.copy()
-    scores[[PAD, UNKNOWN, START, MASK, *([] if step else [END])]] = -np.inf
+    scores[[PAD, UNK, BOS, MASK, *([] if step else [EOS])]] = -np.inf
     if seed is not None:
         scores += _TEMPERATURE * np.random.default_rng([seed, step]).gumbel(size=len(scores))
     return int(scores.argmax())

@@ -12,7 +12,7 @@ from talewright.files.reading import StrPath
 from talewright.papers.event2event import CONTINUE, LEARNERS, NEXT_EVENT, REALISE, load_model
 from talewright.papers.event2event.prompted import Prompted
 from talewright.papers.event2event.steps import Planner, Realiser
-from talewright.runtime.checkpoints import SHIPPED, required_checkpoint
+from talewright.runtime.checkpoints import SHIPPED, require_checkpoint
 from talewright.runtime.engines import Engine
 
 WRITER = "lm"
@@ -62,7 +62,7 @@ def choose(part: str, wanted: StrPath) -> Choice:
             f'There is no {part} "{name}". Choose {", ".join(ready)}, {WRITER}, or a trained model\'s folder.'
         )
     refusal = f"{name} holds no trained {part}. Give a folder made by: {', '.join(jobs)}."
-    return Choice(required_checkpoint(Path(name), _JOBS[part], refusal, jobs).recipe.method, Path(name))
+    return Choice(require_checkpoint(Path(name), _JOBS[part], refusal, jobs).recipe.method, Path(name))
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from talewright.reading.representations.outlines import Outline, outlines_of
 from talewright.reading.representations.splitting import Cut
 from talewright.research.datasets.stories import name_of, read_stories
 from talewright.research.job import EvalRequest
-from talewright.research.metrics.splits import HELD_OUT, is_held_out, split_for_training
+from talewright.research.splits import HELD_OUT, is_held_out, split_for_training
 from talewright.story.fingerprints import fingerprint
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def stories_to_learn(path: Path, cut: Cut, held_out: float, run: "Run | None" = 
     training, validation = split_for_training(usable, name_of, 0, _MOST_FOR_VALIDATION)
     names = [fingerprint(name_of(story)) for story in (*training, *validation)]
     if run:
-        run.begin(len(training), names, repr([story.pages for story in (*training, *validation)]))
+        run.register_data(len(training), names, repr([story.pages for story in (*training, *validation)]))
     outlines = outlines_of([*training, *validation], cut)
     return Stories(outlines[: len(training)], outlines[len(training) :], names)
 
@@ -50,7 +50,7 @@ def require_examples(*parts: Sequence[object]) -> None:
 
 def stories_to_score(trial: EvalRequest, cut: Cut) -> tuple[list[Outline], int]:
     """Return them, and how many were left out because the model has seen them."""
-    stories = read_stories(trial.required_data(DATA))
+    stories = read_stories(trial.require_data(DATA))
     named = {story.split for story in stories}
     split = trial.split or (None if None in named else next((s for s in SPLITS if s in named), None))
     if split == "held-out":

@@ -16,9 +16,9 @@ from talewright.papers.event2event.next_event import NextEvents, Scheme
 from talewright.papers.event2event.settings import EventCountSettings
 from talewright.papers.event2event.variants import LONGEST_SENTENCE, SLOTS, VARIANTS
 from talewright.reading.representations.outlines import Tokens
-from talewright.research.layers.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
+from talewright.research.layers.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
 from talewright.research.training.learners import Learner
-from talewright.runtime.weights import read_config, reading_model, write_config
+from talewright.runtime.checkpoints import read_config, reading_model, write_config
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run
@@ -61,8 +61,8 @@ class EventCounts(NextEvents):
         return cls(blank.config.model_copy(update={"seen": [(*key, seen[key]) for key in sorted(seen)]}))
 
     def steps(self, lesson: Lesson) -> Iterator[tuple[Context, int]]:
-        source, target = map(self.vocabulary.numbers, (lesson.source, lesson.target))
-        for at, token in enumerate([*target, END]):
+        source, target = map(self.vocabulary.to_ids, (lesson.source, lesson.target))
+        for at, token in enumerate([*target, EOS]):
             yield self._context(source, target[:at]), token
 
     def chances(self, context: Context) -> NDArray[np.float64]:
@@ -96,24 +96,24 @@ class EventCounts(NextEvents):
     def _written(
         self, lesson: Lesson, leanings: Sequence[NDArray[np.float32]], chance: np.random.Generator | None
     ) -> tuple[Tokens, float]:
-        source, written, score = self.vocabulary.numbers(lesson.source), list[int](), 0.0
+        source, written, score = self.vocabulary.to_ids(lesson.source), list[int](), 0.0
         for leaning in leanings:
             scores = np.log(self.chances(self._context(source, written))) + leaning
-            scores[[PAD, UNKNOWN, START]] = -np.inf
+            scores[[PAD, UNK, BOS]] = -np.inf
             token = int((scores + chance.gumbel(size=len(scores)) if chance else scores).argmax())
             score += scores[token]
-            if token == END:
+            if token == EOS:
                 break
             written.append(token)
         return tuple(self.vocabulary.decode(written)), score
 
     def _context(self, source: Sequence[int], written: Sequence[int]) -> Context:
         if self.variant.pairing == "sentences":
-            *_, earlier, last = [START, START, *written]
+            *_, earlier, last = [BOS, BOS, *written]
             return 0, last, earlier
         width, at = SLOTS + self.variant.genre, len(written)
         slot = at % SLOTS
-        before = written[at - slot - SLOTS : at - slot] if at >= SLOTS else source[-width:] or [START] * SLOTS
+        before = written[at - slot - SLOTS : at - slot] if at >= SLOTS else source[-width:] or [BOS] * SLOTS
         now = written[at - slot :]
         match slot:
             case 0:
@@ -130,7 +130,7 @@ class EventCounter(Learner[EventCounts, EventCountSettings]):
     def fit(self, data: Path, settings: EventCountSettings, run: "Run") -> EventCounts:
         stories = stories_to_learn(data, VARIANTS[settings.variant].cut, settings.held_out, run)
         model = EventCounts.learn(stories, settings)
-        run.weights = len(model.config.seen)
+        run.num_params = len(model.config.seen)
         return model
 
     def save(self, model: EventCounts, folder: Path) -> None:

@@ -12,8 +12,8 @@ from talewright.papers.event2event.next_event import NextEvents
 from talewright.papers.event2event.prompted import Prompted
 from talewright.papers.event2event.steps import keeps
 from talewright.reading.representations.outlines import GAP, Outline, Tokens, tokens_of
-from talewright.research.metrics.overlap import bleu
-from talewright.research.metrics.scores import Scores, Share, perplexities, rates
+from talewright.research.metrics.scores import Ratio, Scores, perplexity_scores, ratio_scores
+from talewright.research.metrics.text import bleu
 from talewright.runtime.batches import tracked
 
 if TYPE_CHECKING:
@@ -28,8 +28,8 @@ class Marks:
     def __init__(self) -> None:
         self.written: list[Tokens] = []
         self.references: list[Tokens] = []
-        self._nats: defaultdict[str, list[Share]] = defaultdict(list)
-        self._rates: defaultdict[str, list[Share]] = defaultdict(list)
+        self._nats: defaultdict[str, list[Ratio]] = defaultdict(list)
+        self._rates: defaultdict[str, list[Ratio]] = defaultdict(list)
 
     def add_nats(self, name: str, nats: Iterable[float], tokens: int) -> None:
         self._nats[name].append((sum(nats), tokens))
@@ -40,7 +40,7 @@ class Marks:
     def scores(self) -> Scores:
         if not (count := len(self.references)):
             return Scores(0, {})
-        first, second = perplexities(count, self._nats), rates(count, self._rates)
+        first, second = perplexity_scores(count, self._nats), ratio_scores(count, self._rates)
         more = {"unigram_perplexity": unigram_perplexity(self.references)} if self._nats else {}
         metrics = {**first.metrics, **more, "bleu": bleu(self.written, self.references), **second.metrics}
         return Scores(count, metrics, {**first.intervals, **second.intervals})

@@ -31,7 +31,7 @@ build = Event2Event
 
 def fit(data: Path, settings: Event2EventSettings, run: Run) -> Event2Event:
     stories = stories_to_learn(data, VARIANTS[settings.variant].cut, settings.held_out, run)
-    model = Event2Event(Config.of(stories, settings, shape=settings.shape))
+    model = Event2Event(Config.of(stories, settings, shape=settings.lstm_config))
     training, validation = (
         [lesson for story in part for lesson in model.lessons(story)]
         for part in (stories.training, stories.validation)

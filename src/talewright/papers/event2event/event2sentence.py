@@ -127,7 +127,7 @@ def fit(data: Path, settings: Event2SentenceSettings, run: Run) -> Event2Sentenc
     model = Event2Sentence(
         Config(
             words=vocabulary_of(tokens, settings.words).words,
-            shape=settings.shape,
+            shape=settings.lstm_config,
             events=settings.events,
             cut=settings.cut,
             common=settings.common,

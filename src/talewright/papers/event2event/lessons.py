@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from talewright.reading.english import after_she, ing_form_of, past_of
 from talewright.reading.representations.outlines import CHARACTER, GAP, Outline, Tokens
-from talewright.research.layers.vocabulary import END, Vocabulary
+from talewright.research.layers.vocabulary import EOS, Vocabulary
 
 ANY, ENDING = "[ANY]", "[SEP]"
 NEVER = -np.inf
@@ -32,7 +32,9 @@ class Lesson(NamedTuple):
 
 def vocabulary_of(tokens: Iterable[str], size: int, always: Iterable[str] = ()) -> Vocabulary:
     fixed = dict.fromkeys([GAP, *TENSES, *CHARACTERS, *STAND_INS, *always])
-    return Vocabulary([*fixed, *Vocabulary.of((token for token in tokens if token not in fixed), size).words])
+    return Vocabulary(
+        [*fixed, *Vocabulary.from_tokens((token for token in tokens if token not in fixed), size).words]
+    )
 
 
 def with_stand_ins(lesson: Lesson, is_known: Callable[[str], bool]) -> tuple[Lesson, dict[str, str]]:
@@ -60,8 +62,8 @@ def by_number(met: Iterable[str]) -> dict[str, str]:
 def leaning_of(wishes: Wishes, vocabulary: Vocabulary) -> NDArray[np.float32]:
     row = np.full(len(vocabulary), wishes.get(ANY, 0), np.float32)
     known = [token for token in wishes if token in vocabulary]
-    row[vocabulary.numbers(known)] = [wishes[token] for token in known]
-    row[END] = wishes.get(ENDING, row[END])
+    row[vocabulary.to_ids(known)] = [wishes[token] for token in known]
+    row[EOS] = wishes.get(ENDING, row[EOS])
     return row
 
 

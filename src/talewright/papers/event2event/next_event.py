@@ -113,7 +113,7 @@ class NextEvents(Planner):
         """Copying lets any of the story's things follow any verb, so score them with nothing to copy."""
         in_form = (memory.outline.events(memory.telling_of(event), self.variant.form)[0] for event in events)
         lessons = [Lesson((), tuple(map(self._nearest, renumbered(event, [])))) for event in in_form]
-        places = [self.vocabulary.numbers(lesson.target) for lesson in lessons]
+        places = [self.vocabulary.to_ids(lesson.target) for lesson in lessons]
         return [
             sum(
                 sense_of(surprise, place)

@@ -6,8 +6,8 @@ from typing import ClassVar, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from talewright.reading.representations.splitting import Cut
-from talewright.research.layers.shape import LstmShape
-from talewright.research.training.settings import Settings
+from talewright.research.layers.config import LSTMConfig
+from talewright.research.training.learners import Settings
 
 VariantName = Literal[
     "story",
@@ -29,7 +29,7 @@ EventForm = Literal["numbered", "words", "generalised", "all-generalised"]
 _MARTIN = {"words": 100_000, "width": 1024, "layers": 4, "copies": False, "vectors": False, "epochs": 30}
 
 
-class NetworkSettings(Settings, LstmShape, frozen=True):
+class NetworkSettings(Settings, LSTMConfig, frozen=True):
     words: PositiveInt = 5000
     """The size of the vocabulary."""
     vectors: bool = True

@@ -13,10 +13,16 @@ from talewright.papers.event2event.corpus import require_examples
 from talewright.papers.event2event.lessons import Lesson, Wishes, leaning_of
 from talewright.papers.event2event.settings import NetworkSettings
 from talewright.reading.representations.outlines import Tokens
-from talewright.research.layers.search import Written, beam_search, sample
-from talewright.research.layers.seq2seq import Encoded, Example, Seq2Seq
-from talewright.research.layers.shape import LstmShape
-from talewright.research.layers.vocabulary import END, Vocabulary
+from talewright.research.layers.config import LSTMConfig
+from talewright.research.layers.seq2seq import (
+    EncoderOutput,
+    Hypothesis,
+    Seq2Seq,
+    Seq2SeqExample,
+    beam_search,
+    sample,
+)
+from talewright.research.layers.vocabulary import EOS, Vocabulary
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
 from talewright.research.training.run import Run
@@ -29,7 +35,7 @@ _CLASS_NUMBER = re.compile(r"\.n\.\d+$|-\d.*")
 
 class Config(BaseModel, frozen=True, extra="forbid"):
     words: tuple[str, ...]
-    shape: LstmShape
+    shape: LSTMConfig
 
 
 class Translator(torch.nn.Module):
@@ -38,14 +44,14 @@ class Translator(torch.nn.Module):
         self.vocabulary = Vocabulary(config.words)
         self.network = Seq2Seq(len(self.vocabulary), config.shape, condition_width)
 
-    def example(self, lesson: Lesson) -> Example:
-        return Example(*map(self.vocabulary.numbers, lesson))
+    def example(self, lesson: Lesson) -> Seq2SeqExample:
+        return Seq2SeqExample(*map(self.vocabulary.to_ids, lesson))
 
     @torch.inference_mode()
     def surprises(self, lessons: Sequence[Lesson]) -> list[list[float]]:
         """Return -log p of each token of each target, and of its end."""
         groups = batches([*map(self.example, lessons)], AT_ONCE)
-        rows = (row for batch in groups for row in self.network.surprises(batch).tolist())
+        rows = (row for batch in groups for row in self.network.nll(batch).tolist())
         return [row[: len(lesson.target) + 1] for row, lesson in zip(rows, lessons, strict=True)]
 
     @torch.inference_mode()
@@ -57,24 +63,24 @@ class Translator(torch.nn.Module):
         beam: int = 1,
         wishes: Sequence[Wishes] | None = None,
         opening: Sequence[Wishes] = (),
-        encoded: Encoded | None = None,
+        encoded: EncoderOutput | None = None,
     ) -> list[list[Tokens]]:
         """Return versions of each lesson's target, the best first.
 
         Each lesson has its own `wishes`, for all steps. `opening` adds some to each of the first steps.
         """
-        found: list[list[Written]] = []
+        found: list[list[Hypothesis]] = []
         steps = self._leanings([*opening, {}])
         for rows in batches(range(len(lessons)), AT_ONCE):
             examples = [self.example(lessons[row]) for row in rows]
             extra = self._leanings([wishes[row] if wishes else {} for row in rows])
             found += beam_search(
                 self.network,
-                encoded.rows(torch.tensor(rows)) if encoded else self._encoded(examples),
+                encoded.select(torch.tensor(rows)) if encoded else self._encoded(examples),
                 [each.prefix for each in examples],
-                beam=beam,
-                longest=longest,
-                leaning=lambda step, extra=extra: extra + steps[min(step, len(opening))],  # type: ignore[misc]
+                beam_size=beam,
+                max_len=longest,
+                logit_bias=lambda step, extra=extra: extra + steps[min(step, len(opening))],  # type: ignore[misc]
             )
         return [[tuple(self.vocabulary.decode(each.tokens)) for each in versions] for versions in found]
 
@@ -89,17 +95,17 @@ class Translator(torch.nn.Module):
             self._encoded(examples),
             [each.prefix for each in examples],
             seed=seed,
-            longest=len(wishes),
-            leaning=extra.__getitem__,
+            max_len=len(wishes),
+            logit_bias=extra.__getitem__,
         )
         return [(tuple(self.vocabulary.decode(each.tokens)), each.score) for each in found]
 
     @torch.no_grad()
     def prime(self, targets: Sequence[Sequence[int]], settings: NetworkSettings, run: Run) -> None:
         """Start from how common each word is, and from what it means: a small corpus teaches that slowly."""
-        counts = Counter(token for target in targets for token in (*target, END))
+        counts = Counter(token for target in targets for token in (*target, EOS))
         seen = torch.tensor([counts[number] + 0.5 for number in range(len(self.vocabulary))])
-        self.network.word_bias.copy_((seen / seen.sum()).log())
+        self.network.output_bias.copy_((seen / seen.sum()).log())
         if not settings.vectors:
             return
         words = self.vocabulary.decode(range(len(self.vocabulary)))
@@ -115,26 +121,32 @@ class Translator(torch.nn.Module):
         examples, checks = ([*map(self.example, part)] for part in (training, validation))
         self.prime([each.target for each in examples], settings, run)
         train_loop(
-            run, "tokens", TargetLoss(self.network), examples, checks, settings, keep=run.keeping(self)
+            run,
+            "tokens",
+            TargetLoss(self.network),
+            examples,
+            checks,
+            settings,
+            on_best=run.checkpointer(self),
         )
 
-    def _encoded(self, examples: Sequence[Example]) -> Encoded:
+    def _encoded(self, examples: Sequence[Seq2SeqExample]) -> EncoderOutput:
         return self.network.encode([each.source for each in examples])
 
     def _leanings(self, wishes: Sequence[Wishes]) -> Tensor:
         return torch.tensor(np.array([leaning_of(each, self.vocabulary) for each in wishes]))
 
 
-class TargetLoss(Objective[Example]):
+class TargetLoss(Objective[Seq2SeqExample]):
     def __init__(self, network: Seq2Seq) -> None:
         super().__init__()
         self.network = network
 
-    def terms(self, example: Example) -> int:
+    def num_terms(self, example: Seq2SeqExample) -> int:
         return len(example.target) + 1
 
-    def cost(self, example: Example) -> float:
-        return self.terms(example)
+    def cost(self, example: Seq2SeqExample) -> float:
+        return self.num_terms(example)
 
-    def forward(self, examples: Sequence[Example]) -> Tensor:
-        return self.network.surprises(examples).sum()
+    def forward(self, examples: Sequence[Seq2SeqExample]) -> Tensor:
+        return self.network.nll(examples).sum()

@@ -118,11 +118,11 @@ class Frozen(Objective[Lesson]):
         tokens = torch.tensor([token for each in wanted for token in each], device=network.device)
         return surprise(network.get_output_embeddings()(torch.cat(scored)), tokens).sum()
 
-    def terms(self, example: Lesson) -> int:
+    def num_terms(self, example: Lesson) -> int:
         return len(self._wanted(example))
 
-    def portions(self, examples: Sequence[Lesson]) -> Iterable[Sequence[Lesson]]:
-        return batches(sorted(examples, key=self.terms), _CAPTIONS_AT_ONCE)
+    def micro_batches(self, examples: Sequence[Lesson]) -> Iterable[Sequence[Lesson]]:
+        return batches(sorted(examples, key=self.num_terms), _CAPTIONS_AT_ONCE)
 
     def _wanted(self, example: Lesson) -> list[int]:
         return [*self.language.encode(f" {example.caption}"), *self.language.encode(END)][:_LONGEST_CAPTION]

@@ -6,7 +6,7 @@ from typing import ClassVar
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from talewright.papers.swin.settings import DEFAULT_SWIN
-from talewright.research.training.settings import Settings
+from talewright.research.training.learners import Settings
 
 NF_RESNETS = {"nf-resnet-50": ((3, 4, 6, 3), 64), "nf-resnet-14": ((1, 1, 1, 1), 16)}
 """The blocks of each stage, and the width of the stem. The small one is not the paper's."""

@@ -7,7 +7,7 @@ from talewright.papers.frozen.model import Config, Frozen, Lesson
 from talewright.papers.frozen.settings import FrozenSettings
 from talewright.research.datasets.captions import read_captions
 from talewright.research.datasets.picture_sets import train_examples
-from talewright.research.metrics.splits import split_for_training
+from talewright.research.splits import split_for_training
 from talewright.research.training.loop import train_loop
 from talewright.research.training.run import Run
 from talewright.runtime.engines.choice import lasting_name
@@ -32,7 +32,7 @@ def fit(data: Path, settings: FrozenSettings, run: Run) -> Frozen:
     )
     used = training + validation
     content = repr([(each.picture.name, each.captions) for each in used])
-    run.begin(len(training), (fingerprint(each.picture.name) for each in used), content)
+    run.register_data(len(training), (fingerprint(each.picture.name) for each in used), content)
     config = Config(
         writer=lasting_name(settings.writer),
         encoder=lasting_name(settings.encoder),
@@ -50,5 +50,5 @@ def fit(data: Path, settings: FrozenSettings, run: Run) -> Frozen:
         [Lesson(each.picture, caption) for each in part for caption in each.captions[:most]]
         for part, most in ((training, None), (validation, _CAPTIONS_TO_VALIDATE))
     )
-    train_loop(run, "captions", model, lessons, checks, settings, keep=run.keeping(model))
+    train_loop(run, "captions", model, lessons, checks, settings, on_best=run.checkpointer(model))
     return model

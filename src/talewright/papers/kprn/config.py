@@ -5,10 +5,11 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from talewright.research.training.settings import Choices, Settings
+from talewright.research.training.learners import Settings
+from talewright.runtime.settings import BaseSettings
 
 
-class Source(Choices, frozen=True):
+class Source(BaseSettings, frozen=True):
     library: str = ""
     """The catalogue or folder of stories, where the data is a table of who read what."""
     longest: int = Field(default=6, ge=3, le=6)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from talewright.errors import StoryError
 from talewright.recommending.interactions import Interactions, Read, is_published, read_interactions
 from talewright.recommending.library import read_lendings
-from talewright.research.metrics.splits import HELD_OUT, is_held_out
+from talewright.research.splits import HELD_OUT, is_held_out
 
 _VALIDATION = 0.05
 

@@ -16,8 +16,8 @@ from talewright.papers.kprn.data import name_of, read_data, split_reads
 from talewright.recommending.graph import Graph, Numbers, Weights
 from talewright.recommending.interactions import ITEM, Read
 from talewright.research.job import EvalRequest, Job
-from talewright.research.metrics.rankings import CUTOFFS, hits_and_gains
-from talewright.research.metrics.scores import Scores, rates
+from talewright.research.metrics.ranking import MAX_K, hit_and_ndcg
+from talewright.research.metrics.scores import Scores, ratio_scores
 from talewright.runtime.progress import progress
 from talewright.story.fingerprints import fingerprint
 
@@ -53,15 +53,15 @@ def cases(graph: Graph, scored: list[Read], held_out: list[Read]) -> Iterator[Ca
 
 
 def _score(trial: EvalRequest) -> Scores:
-    settings = RankingSettings.choose(trial.settings)
-    data = read_data(trial.required_data("a data set, or a table of who read what"), settings.library)
+    settings = RankingSettings.from_overrides(trial.settings)
+    data = read_data(trial.require_data("a data set, or a table of who read what"), settings.library)
     split = split_reads(data)
     if trial.split == "validation":
         known, held_out, trial = split.training, split.validation, replace(trial, trained_on=frozenset())
     else:
         known, held_out = split.training + split.validation, split.test
     # A reader at a time, in an order of no meaning, so that a limit gives a fair sample.
-    scored, left_out = trial.choose(sorted(held_out, key=lambda read: fingerprint(read[0])), name_of)
+    scored, left_out = trial.select(sorted(held_out, key=lambda read: fingerprint(read[0])), name_of)
     if not scored:
         return Scores(0, {}, left_out=left_out)
     graph = Graph(data.items, known, data.facts)
@@ -87,14 +87,14 @@ def _marks(case: Case, graph: Graph, rank: Ranker, rank_all: Ranker | None) -> d
     wanted = np.unique(np.concatenate([case.right, *case.negatives]))
     scores = np.zeros(graph.items)
     scores[wanted] = rank(case.reader, wanted)
-    sampled = [hits_and_gains(scores[i], scores[n]) for i, n in zip(case.right, case.negatives, strict=True)]
+    sampled = [hit_and_ndcg(scores[i], scores[n]) for i, n in zip(case.right, case.negatives, strict=True)]
     if rank_all:
         wanted = np.union1d(case.right, case.never_read)
         scores[wanted] = rank_all(case.reader, wanted)
     others, books = scores[case.never_read], len(graph.read_by(case.reader))
     return {
         "": sampled,
-        "_all": [hits_and_gains(scores[item], others) for item in case.right if rank_all],
+        "_all": [hit_and_ndcg(scores[item], others) for item in case.right if rank_all],
         "_new_readers": sampled if not books else [],
         "_few_books": sampled if 0 < books <= FEW_BOOKS else [],
         "_many_books": sampled if books > FEW_BOOKS else [],
@@ -108,14 +108,14 @@ def _totals(marks: dict[str, list[Weights]], examples: int) -> Scores:
     for part, readers in marks.items():
         every, is_whole = np.concatenate(readers), part in ("", "_all")
         for row, metric in enumerate(("hit", "ndcg")):
-            for cutoff in range(1, CUTOFFS + 1) if is_whole else [_REPORTED]:
+            for cutoff in range(1, MAX_K + 1) if is_whole else [_REPORTED]:
                 metrics[f"{metric}@{cutoff}{part}"] = float(every[:, row, cutoff - 1].mean())
             ratios[f"{metric}@{_REPORTED}{part}"] = [
                 (r[:, row, _REPORTED - 1].sum(), len(r)) for r in readers
             ]
         if not is_whole:
             metrics[f"share{part}"] = len(every) / examples
-    return Scores(examples, metrics, rates(examples, ratios).intervals)
+    return Scores(examples, metrics, ratio_scores(examples, ratios).intervals)
 
 
 JOBS = [Job("recommend", (*BASELINES, KPRN.name), _score, ("test", "validation"), takes_settings=True)]

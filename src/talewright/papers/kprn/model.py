@@ -81,13 +81,13 @@ class Ranking(Objective[Lesson]):
         wanted = torch.from_numpy(np.concatenate(labels)).to(logits)
         return torch.nn.functional.binary_cross_entropy_with_logits(logits, wanted, reduction="sum")
 
-    def terms(self, example: Lesson) -> int:
+    def num_terms(self, example: Lesson) -> int:
         return len(example.items) * (1 + self.model.settings.negatives)
 
     def cost(self, example: Lesson) -> float:
         return len(example.items)
 
-    def muon_matrices(self) -> Sequence[Tensor]:
+    def muon_params(self) -> Sequence[Tensor]:
         matrices = [weight for weight in self.model.lstm.parameters() if weight.ndim == 2]
         return [*matrices, self.model.hidden.weight] if self.model.settings.muon else ()
 
@@ -124,11 +124,11 @@ def fit(path: Path, settings: KprnSettings, run: Run) -> Kprn:
             f"Training needs at least {_FEWEST_READS} reads besides those held out, and {path} has "
             f"{len(used)}. Give a longer history; `recommend --history` uses a short one without training."
         )
-    run.begin(len(used), map(fingerprint, used), repr((used, sorted(data.facts))))
+    run.register_data(len(used), map(fingerprint, used), repr((used, sorted(data.facts))))
     if not validation:
         validation = [training.pop()]
     graph = Graph(data.items, training, data.facts)
     model = untrained(graph, settings)
     examples = lessons(graph, training), lessons(graph, validation)
-    train_loop(run, "paths", Ranking(model, graph), *examples, settings, keep=run.keeping(model))
+    train_loop(run, "paths", Ranking(model, graph), *examples, settings, on_best=run.checkpointer(model))
     return model

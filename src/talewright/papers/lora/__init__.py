@@ -45,7 +45,7 @@ class Tuner(Learner["LanguageModel", TuningSettings]):
 
 
 def _score(trial: EvalRequest) -> Scores:
-    stories = read_stories(trial.required_data("a folder of stories"))
+    stories = read_stories(trial.require_data("a folder of stories"))
     require_models("Scoring a writer")
     from talewright.papers.lora.evaluation import score
 
@@ -71,6 +71,6 @@ JOBS = [
         _score,
         ("held-out", "all"),
         takes_model=("plain",),
-        method_of=_method_of,
+        infer_method=_method_of,
     )
 ]

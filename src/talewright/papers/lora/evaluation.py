@@ -12,8 +12,8 @@ from talewright.papers.lora.settings import PASSAGE_TOKENS, TuningSettings
 from talewright.papers.lora.stories import Sample
 from talewright.papers.lora.tuned import load_tuned
 from talewright.research.job import EvalRequest
-from talewright.research.metrics.scores import Scores, perplexities
-from talewright.research.metrics.splits import is_held_out
+from talewright.research.metrics.scores import Scores, perplexity_scores
+from talewright.research.splits import is_held_out
 from talewright.runtime.adapters.saved import read_adapter
 from talewright.runtime.engines import DEFAULT_WRITER, checkpoint_folder, is_adapter
 from talewright.runtime.language_model import LanguageModel
@@ -49,9 +49,11 @@ def score(stories: Sequence[Sample], trial: EvalRequest) -> Scores:
     tokens: dict[str, float] = defaultdict(float)
     with progress("Scoring", len(chosen)) as advance:
         for story in chosen:
-            for portion in loss.portions(list(passages(model, story, PASSAGE_TOKENS))):
+            for portion in loss.micro_batches(list(passages(model, story, PASSAGE_TOKENS))):
                 surprise[story.name] += float(loss(portion))
-                tokens[story.name] += sum(map(loss.terms, portion))
+                tokens[story.name] += sum(map(loss.num_terms, portion))
             advance(1)
-    scores = perplexities(len(chosen), {"perplexity": [(surprise[name], tokens[name]) for name in tokens]})
+    scores = perplexity_scores(
+        len(chosen), {"perplexity": [(surprise[name], tokens[name]) for name in tokens]}
+    )
     return replace(scores, left_out=len(stories) - len(unseen))

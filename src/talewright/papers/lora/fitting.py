@@ -47,21 +47,21 @@ def fit(
         *(earlier.trained_on if earlier else ()),
         *(mark for story in used for mark in story.fingerprints),
     ]
-    run.begin(len(training), seen, repr(used))
+    run.register_data(len(training), seen, repr(used))
     with run.downloading():
         folder = checkpoint_folder(settings.writer)
     model = _load(folder, settings, run.accelerator.device)
     if settings.sample_tokens:
-        start = run.seconds()
+        start = run.elapsed()
         run.samples["before"] = _sample(model, settings, run)
-        run.budget -= run.seconds() - start  # For the sample after.
+        run.budget -= run.elapsed() - start  # For the sample after.
     add_weights(model, settings)
 
     def cut(stories: Sequence[Sample]) -> list[Passage]:
         return [passage for story in stories for passage in passages(model, story, settings.passage_tokens)]
 
-    keep = partial(run.keep, partial(save_tuned, model))
-    train_loop(run, "tuning", StoryLoss(model), cut(training), cut(validation), settings, keep=keep)
+    keep = partial(run.save_checkpoint, partial(save_tuned, model))
+    train_loop(run, "tuning", StoryLoss(model), cut(training), cut(validation), settings, on_best=keep)
     if settings.sample_tokens:
         run.samples["after"] = _sample(model, settings, run)
     return model

@@ -50,13 +50,13 @@ class StoryLoss(Objective[Passage]):
     def forward(self, examples: Sequence[Passage]) -> torch.Tensor:
         return self.model.surprises(*zip(*examples, strict=True)).sum()
 
-    def terms(self, example: Passage) -> int:
+    def num_terms(self, example: Passage) -> int:
         return example.scored
 
     def cost(self, example: Passage) -> float:
         return example.length
 
-    def portions(self, examples: Sequence[Passage]) -> Iterator[Sequence[Passage]]:
+    def micro_batches(self, examples: Sequence[Passage]) -> Iterator[Sequence[Passage]]:
         most = _TOKENS_AT_ONCE_ON_A_CPU if self.model.network.device.type == "cpu" else _TOKENS_AT_ONCE
         left = sorted(examples, key=lambda passage: -passage.length)
         while left:

@@ -2,7 +2,7 @@
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from talewright.research.training.settings import Settings
+from talewright.research.training.learners import Settings
 from talewright.runtime.engines import DEFAULT_WRITER
 from talewright.runtime.engines.choice import lasting_name
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from talewright.errors import StoryError
 from talewright.reading.corpus.loading import load_corpus
-from talewright.research.metrics.splits import is_held_out
+from talewright.research.splits import is_held_out
 from talewright.story.fingerprints import fingerprint, plain_words
 from talewright.story.paging import split_sentences
 from talewright.writing.brief import Brief

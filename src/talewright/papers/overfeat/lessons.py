@@ -66,7 +66,7 @@ class PictureLesson(Objective[Draw[Labelled]]):
         crop = pixels[..., top : top + window, left : left + window]
         return torch.nn.functional.pad(crop, (0, window - crop.shape[3], 0, window - crop.shape[2]))
 
-    def portions(self, examples: Sequence[Draw[Labelled]]) -> Iterable[Sequence[Draw[Labelled]]]:
+    def micro_batches(self, examples: Sequence[Draw[Labelled]]) -> Iterable[Sequence[Draw[Labelled]]]:
         return batches(examples, 16)
 
 
@@ -93,7 +93,7 @@ class _WindowLesson(Objective[Draw[Boxed]]):
         super().__init__()
         self._description, self._window = config, window
 
-    def portions(self, examples: Sequence[Draw[Boxed]]) -> Iterable[Sequence[Draw[Boxed]]]:
+    def micro_batches(self, examples: Sequence[Draw[Boxed]]) -> Iterable[Sequence[Draw[Boxed]]]:
         return [[each] for each in examples]
 
     def _patch(self, draw: Draw[Boxed], aimed_share: float) -> tuple[Tensor, Boxes, list[int]]:

@@ -6,7 +6,8 @@ from typing import ClassVar
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from talewright.research.detection import DEFAULT_TRUNK
-from talewright.research.training.settings import Choices, Settings
+from talewright.research.training.learners import Settings
+from talewright.runtime.settings import BaseSettings
 
 OWN_TRUNKS = ("fast", "accurate")
 
@@ -63,7 +64,7 @@ class ClassifyingSettings(OverfeatSettings, frozen=True):
     batch_size: PositiveInt = 16
 
 
-class OverfeatChoices(Choices, frozen=True):
+class OverfeatChoices(BaseSettings, frozen=True):
     scales: PositiveInt | None = None
     """So many of the model's, evenly chosen."""
     fine_stride: bool = True

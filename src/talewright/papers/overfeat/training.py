@@ -100,6 +100,8 @@ def _learn(
     for at, (share, lesson) in enumerate(lessons):
         name = f"{('classes', 'boxes')[at % each_has]}-{at // each_has + 1}"
         of_the_rest = share / (sum(later for later, _ in lessons[at:]) + _FOR_SCORES)
-        train_loop(run, name, lesson, *examples, settings, time_share=of_the_rest, keep=run.keeping(model))
+        train_loop(
+            run, name, lesson, *examples, settings, time_share=of_the_rest, on_best=run.checkpointer(model)
+        )
         run.metrics[f"validation_loss_{name.replace('-', '_')}"] = run.metrics["validation_loss"]
     model.eval()

@@ -6,7 +6,8 @@ from typing import ClassVar, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from talewright.research.detection import DEFAULT_TRUNK
-from talewright.research.training.settings import Choices, Settings
+from talewright.research.training.learners import Settings
+from talewright.runtime.settings import BaseSettings
 
 Layer = Literal["lower", "upper", "mean"]
 """The trunk's last stage but one, and its last, each as a grid of cells; or the mean of the last."""
@@ -58,7 +59,7 @@ class RcnnSettings(Settings, frozen=True):
     validate_every: PositiveInt = 200
 
 
-class RcnnChoices(Choices, frozen=True):
+class RcnnChoices(BaseSettings, frozen=True):
     layer: Layer | None = None
     svms: bool = True
     """Without them, the softmax of fine-tuning gives the scores."""

@@ -58,11 +58,17 @@ def fit(data: Path, settings: RcnnSettings, run: Run) -> Rcnn:
         examples = draws(course.training, course.validation, settings)
         tuning = Tuning(model, settings)
         train_loop(
-            run, "tuning", tuning, *examples, settings, time_share=_FOR_TUNING, keep=run.keeping(model)
+            run,
+            "tuning",
+            tuning,
+            *examples,
+            settings,
+            time_share=_FOR_TUNING,
+            on_best=run.checkpointer(model),
         )
     pools = _pools(model, _by_turns(course.training, course.labels), settings.svm_regions, run)
     _fit_lines(model, pools, settings)
-    run.count([*model.svms.parameters(), *model.regression.parameters()])
+    run.count_params([*model.svms.parameters(), *model.regression.parameters()])
     model.config = config.model_copy(update={"has_svms": True})
     model.config = model.config.model_copy(update={"even_odds": even_odds(model.find, course, run)})
     return model
@@ -84,11 +90,11 @@ def _pools(model: Rcnn, examples: Sequence[Boxed], most_regions: int, run: Run) 
     if most_regions:
         each_has = min(max(most_regions // len(examples), _FEWEST_A_PICTURE), each_has)
         examples = examples[: max(most_regions // each_has, len(model.labels))]
-    now = run.seconds()
+    now = run.elapsed()
     deadline, pools = now + _FOR_FEATURES * (run.budget - now), list[Pool]()
     for boxed in tracked("Describing regions", examples, hidden=not run.is_main):
-        if len(pools) >= len(model.labels) and run.seconds() > deadline:
-            run.say(f"There is time for the SVMs to learn from {len(pools):,} pictures only.")
+        if len(pools) >= len(model.labels) and run.elapsed() > deadline:
+            run.print(f"There is time for the SVMs to learn from {len(pools):,} pictures only.")
             run.ending = "out of time"
             break
         pools.append(_pool(model, boxed, each_has))

@@ -72,8 +72,8 @@ class Tuning(Objective[Draw[Boxed]]):
         crops = [ImageOps.mirror(each) if chance.random() < 0.5 else each for each in crops]
         return list(zip(crops, classes[picked].tolist(), strict=True))
 
-    def terms(self, example: Draw[Boxed]) -> int:
+    def num_terms(self, example: Draw[Boxed]) -> int:
         return self._settings.samples
 
-    def portions(self, examples: Sequence[Draw[Boxed]]) -> Iterable[Sequence[Draw[Boxed]]]:
+    def micro_batches(self, examples: Sequence[Draw[Boxed]]) -> Iterable[Sequence[Draw[Boxed]]]:
         return batches(examples, max(_PIXELS_AT_ONCE // (self._settings.samples * self.network.side**2), 1))

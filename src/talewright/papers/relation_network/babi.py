@@ -11,8 +11,8 @@ from talewright.papers.relation_network.babi_dataset import Question
 from talewright.papers.relation_network.inputs import Sentences
 from talewright.papers.relation_network.reasoner import Reasoner, summed_loss
 from talewright.papers.relation_network.settings import BabiSettings, Config
-from talewright.research.layers.padding import padded
-from talewright.research.layers.vocabulary import UNKNOWN, Vocabulary
+from talewright.research.layers.functional import pad_batch
+from talewright.research.layers.vocabulary import UNK, Vocabulary
 from talewright.research.training.run import Run
 
 
@@ -35,7 +35,7 @@ class BabiReader(Reasoner[Question]):
         stories = [
             [known.setdefault(s, len(known)) for s in each.story[: -WINDOW - 1 : -1]] for each in examples
         ]
-        rows = padded([story or [0] for story in stories], self.device, filler=0)
+        rows = pad_batch([story or [0] for story in stories], self.device, pad_id=0)
         states = self.sentences(self._words(list(known)))[rows]
         # One more 1 for each step back, so that "later than" is a difference and need not be learnt by heart.
         back = torch.ones(WINDOW, WINDOW, dtype=states.dtype, device=self.device).tril()[: rows.shape[1]]
@@ -52,8 +52,8 @@ class BabiReader(Reasoner[Question]):
     def _words(self, texts: Sequence[str]) -> Tensor:
         for text in texts:
             if text not in self._encoded:
-                self._encoded[text] = self.vocabulary.encode(text) or [UNKNOWN]
-        return padded([self._encoded[text] for text in texts], self.device)
+                self._encoded[text] = self.vocabulary.encode(text) or [UNK]
+        return pad_batch([self._encoded[text] for text in texts], self.device)
 
 
 build = BabiReader
@@ -62,9 +62,9 @@ build = BabiReader
 def fit(data: Path, settings: BabiSettings, run: Run) -> BabiReader:
     training, validation, names = for_training(data, settings.held_out)
     both = training + validation
-    run.begin(len(both), names, " ".join(names))
+    run.register_data(len(both), names, " ".join(names))
     texts = (text for each in training for text in (*each.story[-WINDOW:], each.text))
-    words = Vocabulary.count([*dict.fromkeys(texts)] * 2, 10_000).words
+    words = Vocabulary.from_texts([*dict.fromkeys(texts)] * 2, 10_000).words
     model = BabiReader(
         settings.describe(run.recipe.method, words, tuple(sorted({each.answer for each in both})))
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from talewright.errors import StoryError
 from talewright.papers.relation_network.babi_dataset import Part, Question, read_babi
-from talewright.research.metrics.splits import is_held_out
+from talewright.research.splits import is_held_out
 from talewright.story.fingerprints import fingerprint
 
 WINDOW = 20

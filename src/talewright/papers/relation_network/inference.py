@@ -12,7 +12,7 @@ from talewright.questions.answers import NOT_TOLD, Answer, shown_by
 from talewright.questions.text.readers import Query, Reader
 from talewright.research.layers.vocabulary import split_words
 from talewright.runtime.checkpoints import (
-    required_checkpoint,
+    require_checkpoint,
     shipped_folder,
 )
 
@@ -27,7 +27,7 @@ class ByRelations(Reader):
     def __init__(self, folder: Path | None) -> None:
         folder = folder or shipped_folder("babi", "rn")
         refusal = f"{folder} was not made by `train rn --job babi`. Give a folder that was."
-        required_checkpoint(folder, ["babi"], refusal)
+        require_checkpoint(folder, ["babi"], refusal)
         self._network = open_network("babi", "rn", folder)
 
     def answers(self, queries: Sequence[Query]) -> list[Answer]:

@@ -16,8 +16,8 @@ from talewright.papers.relation_network.clevr.questions import generated, publis
 from talewright.papers.relation_network.physics.simulation import BALLS, FIRST, SECOND, simulate
 from talewright.papers.relation_network.sort_of_clevr import scenes as sort_of_clevr
 from talewright.research.job import EvalRequest, Job
-from talewright.research.metrics.scores import Scores, Share, rates, totalled
-from talewright.research.training.networks import NetworkLearner
+from talewright.research.metrics.scores import Ratio, Scores, ratio_scores, sum_by_document
+from talewright.research.training.learners import NetworkLearner
 
 _PASS_MARK = 0.95
 _TEST_SCENES, _TEST_QUESTIONS = 1000, 10_000
@@ -25,10 +25,10 @@ _SPLITS = ("test", "validation")
 
 
 def _learners(
-    job: str, home: str, methods: dict[str, Any], *, makes_data: bool = False
+    job: str, home: str, methods: dict[str, Any], *, generates_data: bool = False
 ) -> list[NetworkLearner[Any]]:
     return [
-        NetworkLearner(name, job, chosen, f"{__package__}.{home}", makes_data=makes_data)
+        NetworkLearner(name, job, chosen, f"{__package__}.{home}", generates_data=generates_data)
         for name, chosen in methods.items()
     ]
 
@@ -40,7 +40,7 @@ LEARNERS = [
         "sort_of_clevr.model",
         dict.fromkeys(("rn", "mlp"), settings.SortSettings)
         | dict.fromkeys(("rn-states", "mlp-states"), settings.SortStatesSettings),
-        makes_data=True,
+        generates_data=True,
     ),
     *_learners(
         "clevr",
@@ -49,7 +49,10 @@ LEARNERS = [
         | {"rn-pixels": settings.ClevrPixelsSettings},
     ),
     *_learners(
-        "physics", "physics.model", dict.fromkeys(("rn", "mlp"), settings.PhysicsSettings), makes_data=True
+        "physics",
+        "physics.model",
+        dict.fromkeys(("rn", "mlp"), settings.PhysicsSettings),
+        generates_data=True,
     ),
 ]
 
@@ -67,10 +70,10 @@ def _unseen_chance(trial: EvalRequest) -> np.random.Generator:
     return np.random.default_rng(2**32 + _SPLITS.index(trial.split or "test"))
 
 
-def _accuracies(marks: Iterable[tuple[object, Sequence[str], bool]]) -> dict[str, list[Share]]:
+def _accuracies(marks: Iterable[tuple[object, Sequence[str], bool]]) -> dict[str, list[Ratio]]:
     """Each question has its document, the metrics that it counts for, and whether it was answered right."""
     each = ((name, document, (right, 1)) for document, names, right in marks for name in ("accuracy", *names))
-    return dict(sorted(totalled(each).items()))
+    return dict(sorted(sum_by_document(each).items()))
 
 
 def _answers(network: Any, questions: Sequence[Any]) -> list[str]:
@@ -88,23 +91,23 @@ def _score_sort(trial: EvalRequest) -> Scores:
         for kind in sort_of_clevr.KINDS
     ]
     marks = ((place[0], groups[kind], bool(right[place])) for place, kind in np.ndenumerate(scenes.kinds))
-    return rates(right.size, _accuracies(marks))
+    return ratio_scores(right.size, _accuracies(marks))
 
 
 def _score_babi(trial: EvalRequest) -> Scores:
-    parts = read_babi(trial.required_data("the folder of bAbI's tasks"))
+    parts = read_babi(trial.require_data("the folder of bAbI's tasks"))
     splits = {part.split for part in parts}
     split = trial.split or next((each for each in ("test", "valid") if each in splits), None)
     found = [each for part in parts if split in (None, part.split) for each in babi_data.named(part)]
     # The tasks take turns, so that --limit leaves none out.
     turns = sorted(enumerate(found), key=lambda each: (each[0] % 1000, each[0]))
-    chosen, left_out = trial.choose([each for _, each in turns], lambda each: each[0])
+    chosen, left_out = trial.select([each for _, each in turns], lambda each: each[0])
     questions = [question for _, question in chosen]
     marks = [
         (each.story[:2], [f"task_{each.task:02}"], answer == each.answer)
         for each, answer in zip(questions, _answers(_network(trial), questions), strict=True)
     ]
-    scores = rates(len(questions), _accuracies(marks))
+    scores = ratio_scores(len(questions), _accuracies(marks))
     tasks = [value for name, value in scores.metrics.items() if name != "accuracy"]
     summary = {
         "tasks_passed": sum(value >= _PASS_MARK for value in tasks),
@@ -114,11 +117,11 @@ def _score_babi(trial: EvalRequest) -> Scores:
 
 
 def _score_clevr(trial: EvalRequest) -> Scores:
-    clevr, network = read_clevr(trial.required_data("CLEVR's folder")), _network(trial)
+    clevr, network = read_clevr(trial.require_data("CLEVR's folder")), _network(trial)
     found = [scene for scene in clevr.scenes if not scene.split.startswith("train")]
     if trial.method == "rn-pixels":
         found = [scene for scene in found if clevr.image(scene).exists()]
-    scenes, left_out = replace(trial, limit=None).choose(found, lambda scene: scene.image_filename)
+    scenes, left_out = replace(trial, limit=None).select(found, lambda scene: scene.image_filename)
     if trial.split == "published":
         asked = published(clevr, scenes)[: trial.limit]
     else:
@@ -128,7 +131,7 @@ def _score_clevr(trial: EvalRequest) -> Scores:
         (each.scene.image_filename, [each.kind] if each.kind else [], answer == each.answer)
         for each, answer in zip(asked, _answers(network, network.examples(clevr, asked)), strict=True)
     ]
-    return rates(len(asked), _accuracies(marks), left_out)
+    return ratio_scores(len(asked), _accuracies(marks), left_out)
 
 
 def _score_physics(trial: EvalRequest) -> Scores:
@@ -143,7 +146,7 @@ def _score_physics(trial: EvalRequest) -> Scores:
         "all_links": ((found == wanted).all(1), ones),
         "counting": (of_systems.argmax(1) + 1 == scenes.systems, ones),
     }
-    return rates(count, {name: np.stack(parts, axis=1).tolist() for name, parts in ratios.items()})
+    return ratio_scores(count, {name: np.stack(parts, axis=1).tolist() for name, parts in ratios.items()})
 
 
 def _methods(job: str) -> tuple[str, ...]:

@@ -69,9 +69,9 @@ class Reasoner(Objective[Example]):
         self, run: Run, training: Sequence[Example], validation: Sequence[Example], settings: RelationSettings
     ) -> None:
         self._settings = settings
-        train_loop(run, "relations", self, training, validation, settings, keep=run.keeping(self))
+        train_loop(run, "relations", self, training, validation, settings, on_best=run.checkpointer(self))
 
-    def muon_matrices(self) -> Sequence[Tensor]:
+    def muon_params(self) -> Sequence[Tensor]:
         if not (self._settings and self._settings.muon):
             return ()
         *hidden, _ = (

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from talewright.research.training.settings import Settings
+from talewright.research.training.learners import Settings
 
 Widths = Annotated[str, Field(pattern=r"^[1-9]\d{0,3}(,[1-9]\d{0,3})*$", coerce_numbers_to_str=True)]
 """Of some layers, as in "256,256,128"."""

@@ -13,10 +13,9 @@ from talewright.papers.story_cloze.settings import ChainSettings, DssmSettings, 
 from talewright.reading.corpus.formats import ClozeStory as ClozeStory
 from talewright.research.datasets.story_cloze import read_answered, table_for
 from talewright.research.job import EvalRequest, Job
-from talewright.research.metrics.scores import Scores, Share, rates
-from talewright.research.metrics.scores import totalled as totalled
-from talewright.research.training.learners import Learner
-from talewright.research.training.networks import NetworkLearner
+from talewright.research.metrics.scores import Ratio, Scores, ratio_scores
+from talewright.research.metrics.scores import sum_by_document as totalled
+from talewright.research.training.learners import Learner, NetworkLearner
 from talewright.runtime.engines import DEFAULT_WRITER
 from talewright.runtime.scoring import Scorer, open_scorer
 
@@ -76,21 +75,21 @@ def _marks(stories: Stories, trial: EvalRequest) -> dict[str, Marks]:
 
 
 def _score(trial: EvalRequest) -> Scores:
-    data = trial.required_data("a Story Cloze table")
+    data = trial.require_data("a Story Cloze table")
     table = table_for(data, _SPLITS.get(trial.split or "", ("test", "validation")))
-    stories, left_out = trial.choose(read_answered(table), name_of)
+    stories, left_out = trial.select(read_answered(table), name_of)
     if not stories:
         return Scores(0, {}, left_out=left_out)
     marks = _marks(stories, trial)
     # In a tie the first ending is taken.
-    ratios: dict[str, list[Share]] = {
+    ratios: dict[str, list[Ratio]] = {
         name: [
             ((second > first) == story.right, 1) for story, (first, second) in zip(stories, each, strict=True)
         ]
         for name, each in marks.items()
     }
     ratios["ties"] = [(first == second, 1) for first, second in marks["accuracy"]]
-    return rates(len(stories), ratios, left_out)
+    return ratio_scores(len(stories), ratios, left_out)
 
 
 _TAKE_MODEL = (*_PRETRAINED, *_LIKELIHOODS)

@@ -19,7 +19,7 @@ from talewright.reading.records import Link
 from talewright.research.datasets.stories import Sentences, begin_on_stories
 from talewright.research.training.learners import Learner
 from talewright.runtime.batches import tracked
-from talewright.runtime.weights import read_config, write_config
+from talewright.runtime.checkpoints import read_config, write_config
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run
@@ -93,11 +93,11 @@ class ChainCounter(Learner[ChainCounts, ChainSettings]):
         stories, chains = training + validation, []
         for story in tracked("Reading", stories, hidden=not run.is_main):
             chains += chains_in(story)
-            if run.seconds() > run.budget:
+            if run.elapsed() > run.budget:
                 run.ending = "out of time"
                 break
         counts = ChainCounts.count(chains, settings.fewest)
-        run.weights = sum(map(len, counts.pairs.values()))
+        run.num_params = sum(map(len, counts.pairs.values()))
         run.metrics |= {"chains": len(chains), "events": len(counts.events)}
         return counts
 

@@ -101,5 +101,5 @@ def fit(data: Path, settings: DssmSettings, run: Run) -> Dssm:
     model = Dssm(Config(hidden=settings.hidden, width=settings.width, trigrams=trigrams))
     loss = _EndingLoss(model, training + validation, len(training), settings)
     checks = range(len(training), len(training) + len(validation))
-    train_loop(run, "endings", loss, range(len(training)), checks, settings, keep=run.keeping(model))
+    train_loop(run, "endings", loss, range(len(training)), checks, settings, on_best=run.checkpointer(model))
     return model

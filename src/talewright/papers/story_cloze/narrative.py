@@ -9,10 +9,9 @@ import numpy as np
 from talewright.papers.story_cloze.chains import ChainCounts, chains_in
 from talewright.research.datasets.stories import name_of, read_stories, sentences_of
 from talewright.research.job import EvalRequest
-from talewright.research.metrics.scores import Scores, Share, rates
+from talewright.research.metrics.scores import Ratio, Scores, ratio_scores
 from talewright.runtime.batches import tracked
-from talewright.runtime.checkpoints import SHIPPED, read_checkpoint
-from talewright.runtime.weights import read_config
+from talewright.runtime.checkpoints import SHIPPED, read_checkpoint, read_config
 
 _NEAR_THE_TOP = (10, 50)
 
@@ -30,7 +29,7 @@ def score(trial: EvalRequest) -> Scores:
     folder = Path(trial.model) if trial.model else SHIPPED / "cloze" / "chains-other"
     counts, checkpoint = read_config(ChainCounts, folder), read_checkpoint(folder)
     trial = replace(trial, trained_on=frozenset(checkpoint.trained_on if checkpoint else ()))
-    stories, left_out = trial.choose(read_stories(trial.required_data("a corpus of stories")), name_of)
+    stories, left_out = trial.select(read_stories(trial.require_data("a corpus of stories")), name_of)
     by_story = [
         [
             rank_of(hidden, [event for event in chain if event != hidden], counts, trial.method)
@@ -40,9 +39,9 @@ def score(trial: EvalRequest) -> Scores:
         for story in tracked("Ranking", stories)
     ]
     by_story = [ranks for ranks in by_story if ranks]
-    ratios: dict[str, list[Share]] = {
+    ratios: dict[str, list[Ratio]] = {
         f"hit@{top}": [(sum(rank <= top for rank in ranks), len(ranks)) for ranks in by_story]
         for top in _NEAR_THE_TOP
     }
     ratios["mean_rank"] = [(sum(ranks), len(ranks)) for ranks in by_story]
-    return rates(len(by_story), ratios, left_out)
+    return ratio_scores(len(by_story), ratios, left_out)

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from talewright.research.training.settings import Settings
+from talewright.research.training.learners import Settings
 
 
 class TunedSettings(Settings, frozen=True):

@@ -11,7 +11,7 @@ from talewright.papers.story_cloze.examples import Marks, context_of, name_of, p
 from talewright.papers.story_cloze.settings import TunedSettings
 from talewright.reading.corpus.formats import ClozeStory
 from talewright.research.datasets.story_cloze import read_answered, table_for
-from talewright.research.metrics.splits import split_for_training
+from talewright.research.splits import split_for_training
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
 from talewright.research.training.run import Run
@@ -55,7 +55,7 @@ class EndingPicker(Objective[ClozeStory]):
         right = torch.tensor([story.right for story in examples], device=marks.device)
         return nn.functional.cross_entropy(marks, right, reduction="sum")
 
-    def portions(self, examples: Sequence[ClozeStory]) -> Iterable[Sequence[ClozeStory]]:
+    def micro_batches(self, examples: Sequence[ClozeStory]) -> Iterable[Sequence[ClozeStory]]:
         return batches(sorted(examples, key=lambda story: len(context_of(story))), _STORIES_AT_ONCE)
 
     def marks(self, stories: Sequence[ClozeStory]) -> Marks:
@@ -78,7 +78,7 @@ def fit(data: Path, settings: TunedSettings, run: Run) -> EndingPicker:
     training, validation = split_for_training(stories, name_of, settings.held_out, _MOST_FOR_VALIDATION)
     used = training + validation
     content = repr([(story.context, story.endings, story.right) for story in used])
-    run.begin(len(training), (fingerprint(name_of(story)) for story in used), content)
+    run.register_data(len(training), (fingerprint(name_of(story)) for story in used), content)
     config = Config(
         encoder=lasting_name(settings.encoder),
         layers=settings.layers,
@@ -86,5 +86,5 @@ def fit(data: Path, settings: TunedSettings, run: Run) -> EndingPicker:
     )
     with run.downloading():
         model = EndingPicker(config)
-    train_loop(run, "endings", model, training, validation, settings, keep=run.keeping(model))
+    train_loop(run, "endings", model, training, validation, settings, on_best=run.checkpointer(model))
     return model

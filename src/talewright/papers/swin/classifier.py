@@ -90,7 +90,7 @@ class Classifier(Objective[Labelled]):
             logits, wanted, reduction="sum", label_smoothing=self.config.smoothing
         )
 
-    def portions(self, examples: Sequence[Labelled]) -> Iterable[Sequence[Labelled]]:
+    def micro_batches(self, examples: Sequence[Labelled]) -> Iterable[Sequence[Labelled]]:
         room = _PIXELS_AT_ONCE * (1 if self.network.norm.weight.is_cpu else 8)
         return batches(examples, max(room // self.config.shape.side**2, 1))
 

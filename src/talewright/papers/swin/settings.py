@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from talewright.research.training.settings import Settings
+from talewright.research.training.learners import Settings
 
 DEFAULT_SWIN = "microsoft/swin-tiny-patch4-window7-224"
 

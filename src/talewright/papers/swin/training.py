@@ -26,5 +26,5 @@ def fit(data: Path, settings: SwinSettings, run: Run) -> Classifier:
     model = build(
         Config(start=start, stages=settings.stages, shape=shape, labels=labels, smoothing=settings.smoothing)
     )
-    train_loop(run, "labels", model, training, validation, settings, keep=run.keeping(model))
+    train_loop(run, "labels", model, training, validation, settings, on_best=run.checkpointer(model))
     return model

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from talewright.errors import StoryError
 from talewright.reading.corpus.loading import Entry, load_corpus
 from talewright.research.datasets.story_cloze import read_answered, table_for
-from talewright.research.metrics.splits import split_for_training
+from talewright.research.splits import split_for_training
 from talewright.story.fingerprints import fingerprint, plain_words
 
 if TYPE_CHECKING:
@@ -46,5 +46,5 @@ def begin_on_stories(path: Path, held_out: float, run: "Run") -> tuple[list[Sent
     parts = split_for_training(read_stories(path), name_of, held_out, _MOST_FOR_VALIDATION)
     training, validation = ([sentences_of(story) for story in part] for part in parts)
     names = (fingerprint(name_of(story)) for part in parts for story in part)
-    run.begin(len(training), names, repr(training + validation))
+    run.register_data(len(training), names, repr(training + validation))
     return training, validation

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, RootModel
 from talewright.errors import StoryError
 from talewright.files.data_files import read_records
 from talewright.research.datasets.picture_sets import PictureIndex, split_from_name
-from talewright.research.metrics.answers import credits_from, normalised
+from talewright.research.metrics.text import normalise_answer, vqa_accuracies
 from talewright.vision.pictures import Picture
 
 _FORM = "VQA's JSON"
@@ -88,11 +88,11 @@ def _official(questions: Path, answers: Path, album: PictureIndex) -> Iterator[Q
     for asked in read_records(questions, _Questions, _FORM).questions:
         if not (found := annotated.get(asked.question_id)):
             raise StoryError(f"{answers} has no answer to question {asked.question_id}. Get the set again.")
-        credits = credits_from([each.answer for each in found.answers])
+        credits = vqa_accuracies([each.answer for each in found.answers])
         yield Question(album.find(f"{asked.image_id:012}.jpg"), asked.question, credits, found.answer_type)
 
 
 def _softly_scored(file: Path, album: PictureIndex) -> Iterator[Question]:
     for each in read_records(file, RootModel[list[_SoftlyScored]], _FORM).root:
         rising = sorted(each.label.items(), key=lambda pair: pair[1])
-        yield Question(album.find(each.img_id), each.sent, {normalised(text): n for text, n in rising})
+        yield Question(album.find(each.img_id), each.sent, {normalise_answer(text): n for text, n in rising})

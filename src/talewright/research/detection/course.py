@@ -12,10 +12,10 @@ import torch
 from talewright.errors import StoryError, warn
 from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
 from talewright.research.datasets.picture_sets import train_examples
-from talewright.research.metrics.detections import WRONG, rankings
-from talewright.research.metrics.splits import split_for_training
+from talewright.research.metrics.detection import FALSE_POSITIVE, match_detections
+from talewright.research.splits import split_for_training
+from talewright.research.training.learners import Settings
 from talewright.research.training.run import Run
-from talewright.research.training.settings import Settings
 from talewright.story.fingerprints import fingerprint
 from talewright.vision.boxes import Annotation, Detection
 from talewright.vision.pictures import Picture, drop_unreadable
@@ -65,7 +65,7 @@ def begin_course(data: Path, settings: Settings, run: Run) -> Course:
         # Empty pictures alone would reward a detector for finding nothing.
         validation.append(next(each for each in training if _labels([each])))
     used = [(each.picture.name, each.things) for each in training + validation]
-    run.begin(len(training), (fingerprint(name) for name, _ in used), repr(used))
+    run.register_data(len(training), (fingerprint(name) for name, _ in used), repr(used))
     return Course(training, validation, labels)
 
 
@@ -103,14 +103,15 @@ def even_odds(find: Callable[[Picture], list[Detection]], course: Course, run: R
     # Until something has been found there is no line to draw, so training pictures may have to stand in.
     for number, each in enumerate([*validation, *course.training[:_FEWEST_FOR_VALIDATION]]):
         if any(is_right for _, is_right in rows) and (
-            number >= len(validation) or run.seconds() > run.budget
+            number >= len(validation) or run.elapsed() > run.budget
         ):
             break
         found.append(find(each.picture))
         marked.append(each.things)
-        judged = rankings(found, marked).values()
+        judged = match_detections(found, marked).values()
         rows = sorted(
-            (row for e in judged for row in zip(e.scores, e.hits != WRONG, strict=True)), reverse=True
+            (row for e in judged for row in zip(e.scores, e.hits != FALSE_POSITIVE, strict=True)),
+            reverse=True,
         )
     if not any(is_right for _, is_right in rows):
         warn("The detector finds nothing yet, even in its training pictures. Give more minutes or steps.")

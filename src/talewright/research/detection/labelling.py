@@ -6,9 +6,9 @@ from pathlib import Path
 from talewright.errors import StoryError, warn
 from talewright.research.datasets.labelled import Labelled, read_labelled
 from talewright.research.datasets.picture_sets import train_examples
-from talewright.research.metrics.splits import split_for_training
+from talewright.research.splits import split_for_training
+from talewright.research.training.learners import Settings
 from talewright.research.training.run import Run
-from talewright.research.training.settings import Settings
 from talewright.story.fingerprints import fingerprint
 from talewright.vision.pictures import drop_unreadable
 
@@ -29,7 +29,9 @@ def begin_labelling(
     )
     used = training + validation
     labels = _labels(training, used, examples, data)
-    run.begin(len(training), map(fingerprint, photos[0] + photos[1]), repr(list(map(_known_by, used))))
+    run.register_data(
+        len(training), map(fingerprint, photos[0] + photos[1]), repr(list(map(_known_by, used)))
+    )
     return training, validation, labels
 
 

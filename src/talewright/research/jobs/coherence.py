@@ -8,8 +8,7 @@ from talewright.files.drafts import parse_draft
 from talewright.research.datasets.ratings import read_rated
 from talewright.research.job import EvalRequest, Job
 from talewright.research.jobs.reading.halves import HALVES, is_scored
-from talewright.research.metrics.intervals import spearman_interval
-from talewright.research.metrics.scores import Scores
+from talewright.research.metrics.scores import Scores, spearman_interval
 from talewright.runtime.engines import DEFAULT_WRITER
 from talewright.runtime.progress import progress
 from talewright.runtime.scoring import open_scorer
@@ -31,7 +30,7 @@ def _marks(stories: Sequence[str], request: EvalRequest) -> list[float]:
 def _score(request: EvalRequest) -> Scores:
     from scipy.stats import kendalltau, spearmanr
 
-    rated = read_rated(request.required_data("a file of rated stories, such as UNION's ant_data.txt"))
+    rated = read_rated(request.require_data("a file of rated stories, such as UNION's ant_data.txt"))
     rated = [each for each in rated if is_scored(plain_words(each.story), request.split)][: request.limit]
     ratings = [each.rating for each in rated]
     if len(set(ratings)) < 2:

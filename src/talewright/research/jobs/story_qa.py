@@ -11,20 +11,20 @@ from talewright.questions.text.readers import METHODS, Query, Reader, reader_for
 from talewright.reading.corpus.formats import Tale
 from talewright.research.datasets.fairytaleqa import Question, read_questions
 from talewright.research.job import EvalRequest, Job
-from talewright.research.metrics.answers import token_f1
-from talewright.research.metrics.scores import Scores, rates, totalled
-from talewright.research.training.settings import Choices
+from talewright.research.metrics.scores import Scores, ratio_scores, sum_by_document
+from talewright.research.metrics.text import token_f1
+from talewright.runtime.settings import BaseSettings
 from talewright.story.fingerprints import fingerprint
 
 
-class _Context(Choices, frozen=True):
+class _Context(BaseSettings, frozen=True):
     context: Literal["marked", "story", "other"] = "marked"
     """The sections that hold the answer, the whole story, or the whole of another, which does not tell."""
 
 
 def _score(request: EvalRequest) -> Scores:
-    context = _Context.choose(request.settings).context
-    found = read_questions(request.required_data("FairytaleQA's folder"), request.split)
+    context = _Context.from_overrides(request.settings).context
+    found = read_questions(request.require_data("FairytaleQA's folder"), request.split)
     # So that a --limit takes from every tale.
     questions = sorted(found, key=lambda each: fingerprint(each.text))[: request.limit]
     tales = list(dict.fromkeys(each.tale for each in found))
@@ -41,12 +41,12 @@ def _score(request: EvalRequest) -> Scores:
             if request.method == "rn"
             else reader.answers(queries)
         )
-    ratios = totalled(
+    ratios = sum_by_document(
         (metric, question.tale.title, (mark, 1))
         for question, answer in zip(questions, answers, strict=True)
         for metric, mark in _marks(question, answer, context).items()
     )
-    return rates(len(questions), dict(sorted(ratios.items())))
+    return ratio_scores(len(questions), dict(sorted(ratios.items())))
 
 
 def _or_refused(reader: Reader, query: Query) -> Answer:

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from talewright.files.tables import read_table
 from talewright.research.job import EvalRequest, Job
-from talewright.research.metrics.scores import Scores, rates
+from talewright.research.metrics.scores import Scores, ratio_scores
 from talewright.runtime.engines import is_adapter, open_engine
 from talewright.writing import write_story
 from talewright.writing.brief import Brief
@@ -43,7 +43,7 @@ def _repeats(page: str, earlier: Sequence[str]) -> bool:
 
 def _score(request: EvalRequest) -> Scores:
     rows = read_table(
-        request.required_data("a table with the columns premise, cast, age and pages"), ["premise"]
+        request.require_data("a table with the columns premise, cast, age and pages"), ["premise"]
     )
     half = len(rows) // 2
     chosen = {"development": rows[:half], "held-out": rows[half:]}.get(request.split or "", rows)
@@ -54,7 +54,7 @@ def _score(request: EvalRequest) -> Scores:
         books = [
             judge(write_story(engine, each, request.method, critic=critic).pages, each) for each in briefs
         ]
-    return rates(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})
+    return ratio_scores(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})
 
 
 JOBS = [
@@ -64,6 +64,6 @@ JOBS = [
         _score,
         ("held-out", "development", "all"),
         takes_model=METHODS,
-        method_of=lambda model: "draft",
+        infer_method=lambda model: "draft",
     )
 ]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-PAD, UNKNOWN, START, END, MASK = range(5)
+PAD, UNK, BOS, EOS, MASK = range(5)
 _SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
 # Tokenised corpora spell "don't" as "don ’ t" too.
@@ -37,11 +37,11 @@ class Vocabulary:
         self._numbers = {word: number for number, word in enumerate(words, len(_SPECIAL))}
 
     @classmethod
-    def count(cls, texts: Iterable[str], size: int) -> Self:
-        return cls.of((word for text in texts for word in split_words(text)), size)
+    def from_texts(cls, texts: Iterable[str], size: int) -> Self:
+        return cls.from_tokens((word for text in texts for word in split_words(text)), size)
 
     @classmethod
-    def of(cls, words: Iterable[str], size: int) -> Self:
+    def from_tokens(cls, words: Iterable[str], size: int) -> Self:
         """Keep the commonest words that occur twice, so that a model also learns what an unknown one is."""
         counts = Counter(words)
         ranked = sorted((word for word in counts if counts[word] > 1), key=lambda word: (-counts[word], word))
@@ -51,10 +51,10 @@ class Vocabulary:
         return len(self._spellings)
 
     def encode(self, text: str) -> list[int]:
-        return self.numbers(split_words(text))
+        return self.to_ids(split_words(text))
 
-    def numbers(self, words: Iterable[str]) -> list[int]:
-        return [self._numbers.get(word, UNKNOWN) for word in words]
+    def to_ids(self, words: Iterable[str]) -> list[int]:
+        return [self._numbers.get(word, UNK) for word in words]
 
     def __contains__(self, word: str) -> bool:
         return word in self._numbers

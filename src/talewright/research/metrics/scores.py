@@ -6,9 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from talewright.research.metrics.intervals import ratio_interval
-
-Share = tuple[float, float]
+Ratio = tuple[float, float]
 """A sum, and how many it is over."""
 
 
@@ -21,7 +19,7 @@ class Scores:
     """Examples that were not scored because the model was trained on them."""
 
 
-class Tally(NamedTuple):
+class MatchCounts(NamedTuple):
     """How one example came out."""
 
     document: str
@@ -30,16 +28,16 @@ class Tally(NamedTuple):
     wanted: int = 1
 
 
-def totalled(marks: Iterable[tuple[str, Hashable, Share]]) -> dict[str, list[Share]]:
-    """Add up each metric's shares by document, for `rates`. A mark names the metric and the document."""
-    totals: dict[str, dict[Hashable, Share]] = defaultdict(dict)
+def sum_by_document(marks: Iterable[tuple[str, Hashable, Ratio]]) -> dict[str, list[Ratio]]:
+    """Add up each metric's shares by document, for `ratio_scores`. A mark names the metric and the document."""
+    totals: dict[str, dict[Hashable, Ratio]] = defaultdict(dict)
     for metric, document, (top, bottom) in marks:
         before = totals[metric].get(document, (0, 0))
         totals[metric][document] = before[0] + top, before[1] + bottom
     return {metric: list(documents.values()) for metric, documents in totals.items()}
 
 
-def rates(examples: int, ratios: Mapping[str, Sequence[Share]], left_out: int = 0) -> Scores:
+def ratio_scores(examples: int, ratios: Mapping[str, Sequence[Ratio]], left_out: int = 0) -> Scores:
     """Score each metric from its (top, bottom) pairs, one for each document. A rate of nothing is 0."""
     metrics, intervals = {}, {}
     for name, parts in ratios.items():
@@ -50,9 +48,9 @@ def rates(examples: int, ratios: Mapping[str, Sequence[Share]], left_out: int = 
     return Scores(examples, metrics, intervals, left_out)
 
 
-def perplexities(examples: int, ratios: Mapping[str, Sequence[Share]]) -> Scores:
-    """As `rates`, from pairs of (-log p, tokens)."""
-    means = rates(examples, ratios)
+def perplexity_scores(examples: int, ratios: Mapping[str, Sequence[Ratio]]) -> Scores:
+    """As `ratio_scores`, from pairs of (-log p, tokens)."""
+    means = ratio_scores(examples, ratios)
     return Scores(
         examples,
         {name: math.exp(value) for name, value in means.metrics.items()},
@@ -60,10 +58,10 @@ def perplexities(examples: int, ratios: Mapping[str, Sequence[Share]]) -> Scores
     )
 
 
-def f1_scores(tallies: Sequence[Tally]) -> Scores:
+def f1_scores(tallies: Sequence[MatchCounts]) -> Scores:
     """Return F1, precision and recall over all the examples together."""
     totals = _by_document(tallies)
-    return rates(
+    return ratio_scores(
         len(tallies),
         {
             "f1": [(2 * total.right, total.found + total.wanted) for total in totals],
@@ -73,12 +71,58 @@ def f1_scores(tallies: Sequence[Tally]) -> Scores:
     )
 
 
-def accuracy_scores(tallies: Sequence[Tally]) -> Scores:
-    return rates(len(tallies), {"accuracy": [(total.right, total.wanted) for total in _by_document(tallies)]})
+def accuracy_scores(tallies: Sequence[MatchCounts]) -> Scores:
+    return ratio_scores(
+        len(tallies), {"accuracy": [(total.right, total.wanted) for total in _by_document(tallies)]}
+    )
 
 
-def _by_document(tallies: Iterable[Tally]) -> list[Tally]:
+def _by_document(tallies: Iterable[MatchCounts]) -> list[MatchCounts]:
     groups = defaultdict(list)
     for document, *counts in tallies:
         groups[document].append(counts)
-    return [Tally(document, *map(sum, zip(*rows, strict=True))) for document, rows in groups.items()]
+    return [MatchCounts(document, *map(sum, zip(*rows, strict=True))) for document, rows in groups.items()]
+
+
+# MERGED Confidence intervals by the bootstrap.
+
+RESAMPLES = 2_000
+
+
+def ratio_interval(parts: Sequence[tuple[float, float]], seed: int = 0) -> tuple[float, float] | None:
+    """Return the 95% interval of sum(tops) / sum(bottoms), or None if there are under two parts.
+
+    Args:
+        parts: A (top, bottom) pair for each independent unit. Examples from one document are not
+            independent, so give a pair for each document.
+    """
+    import numpy as np
+
+    if len(parts) < 2:
+        return None
+    table = np.array(parts, dtype=float)
+    random = np.random.default_rng(seed)
+    sums = np.array(
+        [table[random.integers(len(table), size=len(table))].sum(axis=0) for _ in range(RESAMPLES)]
+    )
+    sums = sums[sums[:, 1] > 0]
+    if not len(sums):
+        return None
+    low, high = np.percentile(sums[:, 0] / sums[:, 1], [2.5, 97.5])
+    return float(low), float(high)
+
+
+def spearman_interval(marks: Sequence[float], ratings: Sequence[float]) -> tuple[float, float] | None:
+    """Return the 95% interval of their rank correlation, or None if there are too few to have one."""
+    import numpy as np
+    from scipy.stats import rankdata
+
+    picks = np.random.default_rng(0).integers(len(marks), size=(RESAMPLES, len(marks)))
+    ours, theirs = (
+        rankdata(np.array(side)[picks], axis=1) - (len(marks) + 1) / 2 for side in (marks, ratings)
+    )
+    lengths = np.sqrt((ours**2).sum(1) * (theirs**2).sum(1))
+    if not lengths.any():
+        return None
+    low, high = np.percentile((ours * theirs).sum(1)[lengths > 0] / lengths[lengths > 0], [2.5, 97.5])
+    return float(low), float(high)

@@ -5,17 +5,22 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Generic
 
 import torch
+from pydantic import BaseModel
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
 
 from talewright.errors import StoryError, warn
+from talewright.files.atomic import replacing
+from talewright.research.training.learners import Settings
 from talewright.research.training.muon import MuonAdamW
 from talewright.research.training.objective import Example, Objective
-from talewright.research.training.run import Entry, Run
-from talewright.research.training.settings import Settings
-from talewright.research.training.states import StageFiles, Standing
+from talewright.research.training.run import START_AGAIN, LogEntry, Run
 from talewright.runtime.batches import batches
+from talewright.runtime.checkpoints import StopReason, saving_to
 from talewright.runtime.progress import progress
 
 _SECONDS_BETWEEN_SAVES = 120
@@ -34,7 +39,7 @@ def train_loop(
     settings: Settings,
     *,
     time_share: float = 1.0,
-    keep: Callable[[], object] = lambda: None,
+    on_best: Callable[[], object] = lambda: None,
 ) -> None:
     """Train the objective's weights, and leave them as they were at the best validation.
 
@@ -43,10 +48,10 @@ def train_loop(
         time_share: How much of the run's remaining time this stage may take.
         keep: Called while the model is the best so far, so that a run that breaks off leaves a checkpoint.
     """
-    _Descent(run, stage, objective, training, validation, settings, keep).go(time_share)
+    _Descent(run, stage, objective, training, validation, settings, on_best).go(time_share)
 
 
-def rate_share(step: int, done: float, settings: Settings) -> float:
+def lr_multiplier(step: int, done: float, settings: Settings) -> float:
     """Return the share of the learning rate for a step, counted from 0, with `done` of the run behind it."""
     rising = (step + 1) / (settings.warmup_steps + 1)
     falling = (1 - done) / settings.decay if settings.decay else 1
@@ -62,19 +67,19 @@ class _Descent(Generic[Example]):
         training: Sequence[Example],
         validation: Sequence[Example],
         settings: Settings,
-        keep: Callable[[], object],
+        on_best: Callable[[], object],
     ) -> None:
-        self._run, self._stage, self._settings, self._keep = run, stage, settings, keep
+        self._run, self._stage, self._settings, self._keep = run, stage, settings, on_best
         self._objective, self._training, self._validation = objective, training, validation
         self._accelerator = run.accelerator
         self._steps_an_epoch = math.ceil(len(training) / settings.batch_size)
         self._steps = settings.steps or settings.epochs * self._steps_an_epoch
         objective.to(self._accelerator.device)
         self._weights = [weight for weight in objective.parameters() if weight.requires_grad]
-        self._files = StageFiles(run.states, stage, objective)
+        self._files = StageCheckpointer(run.state_dir, stage, objective)
         self._optimiser = MuonAdamW(
             self._weights,
-            objective.muon_matrices(),
+            objective.muon_params(),
             betas=settings.BETAS,
             weight_decay=settings.weight_decay,
             fused=True,
@@ -84,12 +89,12 @@ class _Descent(Generic[Example]):
 
     def go(self, time_share: float) -> None:
         run = self._run
-        run.count(self._weights)
+        run.count_params(self._weights)
         standing = self._files.resume(self._optimiser)
         if standing:
             run.started = min(run.started, time.monotonic() - standing.seconds)
             run.log += standing.log
-        self._standing = standing = standing or Standing(began=run.seconds())
+        self._standing = standing = standing or TrainerState(began=run.elapsed())
         self._deadline = standing.began + time_share * (run.budget - standing.began)
         if standing.ending == "unfinished":
             self._model, self._stepper = self._accelerator.prepare(self._objective, self._optimiser)
@@ -112,11 +117,11 @@ class _Descent(Generic[Example]):
             self._log("validation", loss, 0)
         self._announce()
         done = 0.0
-        now = saved = run.seconds()
+        now = saved = run.elapsed()
         with progress("Training", 1, hidden=not run.is_main) as advance:
             while standing.ending == "unfinished":
-                self._step(settings.learning_rate * rate_share(standing.step, self._done(now), settings))
-                before, now = now, run.seconds()
+                self._step(settings.learning_rate * lr_multiplier(standing.step, self._done(now), settings))
+                before, now = now, run.elapsed()
                 if standing.step == self._steps:
                     standing.ending = "finished"
                 elif now + (now - before) + self._validation_seconds > self._deadline:
@@ -124,7 +129,7 @@ class _Descent(Generic[Example]):
                 due = not standing.step % settings.validate_every or not standing.step % self._steps_an_epoch
                 if due or standing.ending != "unfinished":
                     self._validate()
-                    now = saved = run.seconds()
+                    now = saved = run.elapsed()
                 elif now - saved > _SECONDS_BETWEEN_SAVES:
                     self._save()
                     saved = now
@@ -150,10 +155,10 @@ class _Descent(Generic[Example]):
             self._order = (epoch, random.Random(f"{name} {epoch}").sample(range(count), count))
         size = self._settings.batch_size
         batch = [self._training[index] for index in self._order[1][place * size : (place + 1) * size]]
-        terms = sum(map(self._objective.terms, batch))
+        terms = sum(map(self._objective.num_terms, batch))
         mine = batch[accelerator.process_index :: accelerator.num_processes]
         # A process with no share of a short batch must still take part in the averaging of gradients.
-        portions = list(self._objective.portions(mine or batch[:1]))
+        portions = list(self._objective.micro_batches(mine or batch[:1]))
         total = torch.zeros((), device=accelerator.device)
         self._model.train()
         for number, portion in enumerate(portions, 1):
@@ -190,20 +195,20 @@ class _Descent(Generic[Example]):
 
     @torch.no_grad()
     def _validation_loss(self) -> float:
-        accelerator, start = self._accelerator, self._run.seconds()
+        accelerator, start = self._accelerator, self._run.elapsed()
         mine = self._validation[accelerator.process_index :: accelerator.num_processes]
         total = torch.zeros((), device=accelerator.device)
         self._objective.eval()
         for batch in batches(mine, self._settings.batch_size):
-            for portion in self._objective.portions(batch):
+            for portion in self._objective.micro_batches(batch):
                 total += self._objective(portion)
-        loss = float(accelerator.reduce(total, "sum")) / sum(map(self._objective.terms, self._validation))
-        self._validation_seconds = self._run.seconds() - start
+        loss = float(accelerator.reduce(total, "sum")) / sum(map(self._objective.num_terms, self._validation))
+        self._validation_seconds = self._run.elapsed() - start
         return loss
 
     def _announce(self) -> None:
         """Say how long the stage will take, from the time that a validation took."""
-        run, cost, now = self._run, self._objective.cost, self._run.seconds()
+        run, cost, now = self._run, self._objective.cost, self._run.elapsed()
         left = self._steps - self._standing.step
         epochs = left / self._steps_an_epoch
         epoch_as_validations = (
@@ -212,17 +217,17 @@ class _Descent(Generic[Example]):
         validations = math.ceil(max(epochs, left / self._settings.validate_every))
         needed = self._validation_seconds * (epochs * epoch_as_validations + validations)
         if now + needed > self._deadline:
-            run.say(
+            run.print(
                 f"This will take {_spoken(self._deadline - now)}, the time left of your budget. "
                 f"All {left:,} steps would take {_spoken(needed)}."
             )
         else:
-            run.say(f"This will take {_spoken(needed)}, for {left:,} steps. --minutes sets a limit.")
+            run.print(f"This will take {_spoken(needed)}, for {left:,} steps. --minutes sets a limit.")
 
     def _log(self, split: str, loss: float, learning_rate: float) -> None:
         seconds = round(time.monotonic() - self._run.started, 2)
         self._standing.log.append(
-            Entry(self._stage, self._standing.step, split, loss, learning_rate, seconds)
+            LogEntry(self._stage, self._standing.step, split, loss, learning_rate, seconds)
         )
         self._run.record(self._standing.log[-1])
 
@@ -234,7 +239,7 @@ class _Descent(Generic[Example]):
         self._run.metrics["validation_loss"] = round(self._standing.best_loss or 0, 6)
 
     def _save(self) -> None:
-        self._standing.seconds = self._run.seconds()
+        self._standing.seconds = self._run.elapsed()
         if self._run.is_main:
             self._files.save(self._standing, self._optimiser)
         self._accelerator.wait_for_everyone()
@@ -251,3 +256,86 @@ def _spoken(seconds: float) -> str:
     if seconds < 90:
         return "about a minute" if seconds > 40 else "under a minute"
     return f"about {seconds / 60:.0f} minutes" if seconds < 5400 else f"about {seconds / 3600:.1f} hours"
+
+
+# MERGED What a gradient stage needs to go on after a kill, saved without pickle.
+
+
+class TrainerState(BaseModel):
+    """How far a stage has come."""
+
+    step: int = 0
+    best_step: int = 0
+    best_loss: float | None = None
+    fruitless: int = 0
+    """Validations since the best."""
+    ending: StopReason = "unfinished"
+    began: float = 0
+    seconds: float = 0
+    log: list[LogEntry] = []
+
+
+class StageCheckpointer:
+    """The latest state of a stage, and its best weights. The state names the file of those by its step."""
+
+    def __init__(self, folder: Path, stage: str, model: torch.nn.Module) -> None:
+        self._folder, self._stage = folder, stage
+        self._latest = folder / f"{stage}.safetensors"
+        trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+        saved = model.state_dict().keys()
+        self._weights = trained | {name: buffer for name, buffer in model.named_buffers() if name in saved}
+
+    def save(self, standing: TrainerState, optimiser: torch.optim.Optimizer) -> None:
+        best = self._best(standing)
+        if standing.best_step == standing.step:
+            self._write(best, self._weights, standing)
+        moments = {
+            f"optimiser/{index}/{name}": moment
+            for index, state in optimiser.state_dict()["state"].items()
+            for name, moment in state.items()
+        }
+        ended = standing.ending != "unfinished"
+        self._write(self._latest, {} if ended else self._weights | moments, standing)
+        for file in set(self._folder.glob(f"{self._stage}.best-*")) - {best}:
+            file.unlink()
+
+    def resume(self, optimiser: torch.optim.Optimizer) -> TrainerState | None:
+        """Restore the weights and the optimiser to where the stage stood, if it had begun."""
+        if not self._latest.exists():
+            return None
+        standing, others = self._read(self._latest)
+        state = optimiser.state_dict()
+        weights = optimiser.param_groups[0]["params"]
+        for key, moment in others.items():
+            _, index, name = key.split("/")
+            # The fused optimiser takes a moment to lie in memory as its weight does.
+            laid_out = torch.empty_like(weights[int(index)]).copy_(moment) if moment.ndim == 4 else moment
+            state["state"].setdefault(int(index), {})[name] = laid_out
+        optimiser.load_state_dict(state)
+        return standing
+
+    def restore_best(self, standing: TrainerState) -> None:
+        self._read(self._best(standing))
+
+    def _best(self, standing: TrainerState) -> Path:
+        return self._folder / f"{self._stage}.best-{standing.best_step}.safetensors"
+
+    def _write(self, file: Path, tensors: dict[str, torch.Tensor], standing: TrainerState) -> None:
+        with saving_to(self._folder.parent), replacing(file) as scratch:
+            whole = {name: tensor.detach().contiguous() for name, tensor in tensors.items()}
+            save_file(whole, scratch, metadata={"standing": standing.model_dump_json()})
+
+    @torch.no_grad()
+    def _read(self, file: Path) -> tuple[TrainerState, dict[str, torch.Tensor]]:
+        """Copy a file's weights into the model, and return what else it holds."""
+        try:
+            with safe_open(file, framework="pt") as saved:
+                names = set(saved.keys())
+                for name in names & self._weights.keys():
+                    self._weights[name].copy_(saved.get_tensor(name))
+                others = {name: saved.get_tensor(name).clone() for name in names - self._weights.keys()}
+                return TrainerState.model_validate_json(saved.metadata()["standing"]), others
+        except (OSError, RuntimeError, SafetensorError) as error:
+            raise StoryError(
+                f"{file} is missing, cut off or of another model. Give {START_AGAIN}."
+            ) from error

@@ -16,7 +16,7 @@ class Objective(torch.nn.Module, ABC, Generic[Example]):
     def forward(self, examples: Sequence[Example]) -> torch.Tensor:
         """Return the loss as a sum, so that a batch gives the same however it is shared out."""
 
-    def terms(self, example: Example) -> int:
+    def num_terms(self, example: Example) -> int:
         """Return how many terms an example adds to that sum."""
         return 1
 
@@ -24,10 +24,10 @@ class Objective(torch.nn.Module, ABC, Generic[Example]):
         """Return the time that an example takes, in any unit."""
         return 1
 
-    def portions(self, examples: Sequence[Example]) -> Iterable[Sequence[Example]]:
+    def micro_batches(self, examples: Sequence[Example]) -> Iterable[Sequence[Example]]:
         """Part the examples into the groups that go through the model together."""
         return [examples]
 
-    def muon_matrices(self) -> Sequence[torch.Tensor]:
+    def muon_params(self) -> Sequence[torch.Tensor]:
         """Return the weights for Muon to train. AdamW trains the rest."""
         return ()

@@ -7,7 +7,7 @@ import platform
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -21,24 +21,23 @@ from filelock import FileLock, Timeout
 from talewright.errors import StoryError
 from talewright.files.atomic import write_bytes, writing_to
 from talewright.files.reading import read_json
-from talewright.research.metrics.plots import plot_lines
 from talewright.runtime.checkpoints import (
     CARD,
     Checkpoint,
-    Ending,
     Recipe,
-    Training,
-    holds_checkpoint,
+    StopReason,
+    TrainResult,
+    has_checkpoint,
     read_checkpoint,
     write_checkpoint,
 )
 from talewright.story.fingerprints import fingerprint
 
-LOG, PLOT = "log.jsonl", "loss.png"
+LOG_FILE, PLOT_FILE = "log.jsonl", "loss.png"
 START_AGAIN = "--force in place of --resume to start again"
 _UNFINISHED = ".unfinished"
 # Without a checkpoint beside them these are not ours to replace, even with --force.
-_OTHERS_FILES = (CARD, LOG, PLOT, "config.json", "adapter_config.json")
+_OTHERS_FILES = (CARD, LOG_FILE, PLOT_FILE, "config.json", "adapter_config.json")
 
 Model = TypeVar("Model")
 
@@ -47,7 +46,7 @@ class _AlreadyOver(Exception):
     """There is nothing left to resume."""
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     """A line of the log."""
 
     stage: str
@@ -58,7 +57,7 @@ class Entry(NamedTuple):
     seconds: float
 
 
-def keep_freed_memory() -> None:
+def disable_malloc_trim() -> None:
     """glibc would give a step's activations back to the system, and fault them in again for the next."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
@@ -81,10 +80,10 @@ class Run:
             raise StoryError(
                 "Each process has to hold the whole model. Run `accelerate config` for plain DDP."
             )
-        self.states = folder / _UNFINISHED
-        self.log: list[Entry] = []
-        self.weights = 0
-        self.ending: Ending = "finished"
+        self.state_dir = folder / _UNFINISHED
+        self.log: list[LogEntry] = []
+        self.num_params = 0
+        self.ending: StopReason = "finished"
         self.metrics: dict[str, float] = {}
         self.samples: dict[str, str] = {}
         self._trained_on: tuple[str, ...] = ()
@@ -94,7 +93,7 @@ class Run:
         self._save: Callable[[Any, Path], None] | None = None
         self._counted: set[torch.Tensor] = set()
         set_seed(recipe.seed)
-        keep_freed_memory()
+        disable_malloc_trim()
 
     @property
     def is_main(self) -> bool:
@@ -103,16 +102,16 @@ class Run:
 
     def train(
         self, fit: Callable[[], Model], save: Callable[[Model, Path], None], *, resume: bool, force: bool
-    ) -> Training:
+    ) -> TrainResult:
         self._save = save
         self._check_folder(resume=resume, force=force)
         self.accelerator.wait_for_everyone()
         try:
             with self._holding_folder() if self.is_main else nullcontext():
-                return self.keep(partial(save, fit()), final=True)
+                return self.save_checkpoint(partial(save, fit()), final=True)
         except _AlreadyOver:
             assert self._over
-            self.say(f"The run in {self.folder} is over already. Give {START_AGAIN}.")
+            self.print(f"The run in {self.folder} is over already. Give {START_AGAIN}.")
             return self._over.result
         except torch.OutOfMemoryError as error:
             raise StoryError(
@@ -120,14 +119,14 @@ class Run:
             ) from error
 
     def _check_folder(self, *, resume: bool, force: bool) -> None:
-        has_checkpoint, has_begun = holds_checkpoint(self.folder), self._has_state()
-        if not has_checkpoint and (others := [n for n in _OTHERS_FILES if os.path.lexists(self.folder / n)]):
+        exists, has_begun = has_checkpoint(self.folder), self._has_state()
+        if not exists and (others := [n for n in _OTHERS_FILES if os.path.lexists(self.folder / n)]):
             raise StoryError(f"{self.folder} holds a {others[0]} of its own. Choose an empty or new folder.")
         if resume and has_begun:
             self._resuming = True
-        elif resume and has_checkpoint:
+        elif resume and exists:
             self._over = read_checkpoint(self.folder)
-        elif (has_checkpoint or has_begun) and not force:
+        elif (exists or has_begun) and not force:
             remedy = "--resume to go on with it, or " if has_begun else ""
             raise StoryError(
                 f"{self.folder} already holds a run. Choose another folder, "
@@ -135,7 +134,7 @@ class Run:
             )
 
     def _has_state(self) -> bool:
-        return os.path.isdir(self.states) and any(self.states.glob("*.safetensors"))  # noqa: PTH112
+        return os.path.isdir(self.state_dir) and any(self.state_dir.glob("*.safetensors"))  # noqa: PTH112
 
     @contextmanager
     def _holding_folder(self) -> Iterator[None]:
@@ -151,13 +150,13 @@ class Run:
             yield
         finally:
             if not self._has_state():
-                shutil.rmtree(self.states, ignore_errors=True)
+                shutil.rmtree(self.state_dir, ignore_errors=True)
             lock.release()
             Path(lock.lock_file).unlink(missing_ok=True)
             if not any(self.folder.iterdir()):
                 self.folder.rmdir()
 
-    def begin(self, examples: int, fingerprints: Iterable[str], content: str) -> None:
+    def register_data(self, examples: int, fingerprints: Iterable[str], content: str) -> None:
         """Record what will be learnt from or validated on.
 
         Args:
@@ -166,7 +165,7 @@ class Run:
         """
         self._examples, self._trained_on = examples, tuple(sorted(set(fingerprints)))
         identity = self.recipe.model_dump() | {"content": fingerprint(content)}
-        file = self.states / "run.json"
+        file = self.state_dir / "run.json"
         if self._over:
             self._check_same(self._over.recipe.model_dump(), self._over.trained_on == self._trained_on)
             raise _AlreadyOver
@@ -174,52 +173,52 @@ class Run:
             saved = read_json(file, f"Give {START_AGAIN}.")
             self._check_same(saved, saved.get("content") == identity["content"])
         elif self.is_main:
-            shutil.rmtree(self.states, ignore_errors=True)
+            shutil.rmtree(self.state_dir, ignore_errors=True)
             write_bytes(file, json.dumps(identity).encode())
         self.accelerator.wait_for_everyone()
 
     @contextmanager
     def downloading(self) -> Iterator[None]:
         """Let one process on each machine go first, with the clock stopped."""
-        start = self.seconds()
+        start = self.elapsed()
         with self.accelerator.local_main_process_first():
             yield
-        self.started += self.seconds() - start
+        self.started += self.elapsed() - start
 
-    def seconds(self) -> float:
+    def elapsed(self) -> float:
         """Return the time used, the same in every process so that all decide alike."""
         used = torch.tensor(time.monotonic() - self.started, device=self.accelerator.device)
         return float(self.accelerator.reduce(used, "mean"))
 
-    def say(self, text: str) -> None:
+    def print(self, text: str) -> None:
         if self.is_main:
             print(text, file=sys.stderr, flush=True)
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: LogEntry) -> None:
         self.log.append(entry)
         if self.is_main:
-            with writing_to(self.folder), (self.states / LOG).open("a", encoding="utf-8") as file:
+            with writing_to(self.folder), (self.state_dir / LOG_FILE).open("a", encoding="utf-8") as file:
                 file.write(json.dumps(entry._asdict()) + "\n")
 
-    def count(self, weights: Iterable[torch.Tensor]) -> None:
+    def count_params(self, weights: Iterable[torch.Tensor]) -> None:
         """Add to the weights that are trained. One that several stages train counts once."""
         new = set(weights) - self._counted
         self._counted |= new
-        self.weights += sum(weight.numel() for weight in new)
+        self.num_params += sum(weight.numel() for weight in new)
 
-    def keeping(self, model: object) -> Callable[[], Training]:
+    def checkpointer(self, model: object) -> Callable[[], TrainResult]:
         """Return what `descend` takes as `keep`, for the model that `fit` will return."""
         assert self._save, "only a run that is training has a way to save"
-        return partial(self.keep, partial(self._save, model))
+        return partial(self.save_checkpoint, partial(self._save, model))
 
-    def keep(self, save: Callable[[Path], None], *, final: bool = False) -> Training:
+    def save_checkpoint(self, save: Callable[[Path], None], *, final: bool = False) -> TrainResult:
         """Make the folder's checkpoint of the model as it now stands."""
-        result = Training(
+        result = TrainResult(
             job=self.recipe.job,
             method=self.recipe.method,
             examples=self._examples,
             steps=sum(entry.split == "training" for entry in self.log),
-            weights=self.weights,
+            weights=self.num_params,
             metrics=self.metrics,
             ending=self.ending if final else "unfinished",
             seconds=round(time.monotonic() - self.started, 1),
@@ -235,16 +234,18 @@ class Run:
             write_checkpoint(self.folder, checkpoint, save_all)
         self.accelerator.wait_for_everyone()
         if final and self.is_main:
-            shutil.rmtree(self.states, ignore_errors=True)
+            shutil.rmtree(self.state_dir, ignore_errors=True)
         return result
 
     def _write_log(self, folder: Path) -> None:
-        (folder / LOG).write_text("".join(json.dumps(e._asdict()) + "\n" for e in self.log), encoding="utf-8")
+        (folder / LOG_FILE).write_text(
+            "".join(json.dumps(e._asdict()) + "\n" for e in self.log), encoding="utf-8"
+        )
         panels: dict[str, dict[str, list[tuple[float, float]]]] = {}
         for entry in self.log:
             panels.setdefault(entry.stage, {}).setdefault(entry.split, []).append((entry.step, entry.loss))
         if panels:
-            plot_lines(folder / PLOT, panels, "step", "loss")
+            plot_lines(folder / PLOT_FILE, panels, "step", "loss")
 
     def _check_same(self, saved: dict[str, Any], same_data: bool) -> None:
         def flat(recipe: dict[str, Any]) -> dict[str, Any]:
@@ -263,3 +264,22 @@ class Run:
             raise StoryError(
                 f"The run in {self.folder} began on other data. Give the same, or {START_AGAIN}."
             )
+
+
+# MERGED Plots, as files.
+
+Lines = Mapping[str, Sequence[tuple[float, float]]]
+"""Each line's name and its points."""
+
+
+def plot_lines(file: Path, panels: Mapping[str, Lines], across: str, up: str) -> None:
+    """Draw one titled panel for each set of lines, in the format that the file's name ends in."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6, 3.5 * len(panels)), layout="constrained")
+    for row, (title, lines) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(len(panels), 1, row, title=title, xlabel=across, ylabel=up)
+        for name, points in lines.items():
+            axes.plot([x for x, _ in points], [y for _, y in points], marker=".", label=name)
+        axes.legend()
+    figure.savefig(file)

@@ -4,13 +4,13 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from talewright.research.training.settings import Choices
+from talewright.runtime.settings import BaseSettings
 
 DEFAULT_ENCODER = "facebook/dinov2-small"
 LIKENESS_METHODS = ("logistic", "prototypes", "nearest")
 
 
-class EpisodeSettings(Choices, frozen=True):
+class EpisodeSettings(BaseSettings, frozen=True):
     task: Literal["open-ended", "real-name", "fast-vqa", "real-fast-vqa"] = "open-ended"
     ways: int = Field(default=5, ge=2)
     """The classes in an episode. Fast-VQA always has two."""
@@ -27,7 +27,7 @@ class EpisodeSettings(Choices, frozen=True):
         return self.task.endswith("vqa")
 
 
-class QuestionSettings(Choices, frozen=True):
+class QuestionSettings(BaseSettings, frozen=True):
     shots: NonNegativeInt = 0
     induction: bool = True
     seed: int = 0

@@ -16,9 +16,10 @@ from talewright.papers.aesop.panels import Window
 from talewright.papers.aesop.trials import Misfits, chance_for, last_panels, pooled, told_from_swapped
 from talewright.reading import read_pages
 from talewright.research.job import EvalRequest
-from talewright.research.metrics import captions, overlap
-from talewright.research.metrics.overlap import Words
-from talewright.research.metrics.scores import Scores, Share
+from talewright.research.metrics import text as captions
+from talewright.research.metrics import text as overlap
+from talewright.research.metrics.scores import Ratio, Scores
+from talewright.research.metrics.text import Words
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.extras import require_models
 from talewright.story.fingerprints import plain_words
@@ -71,8 +72,8 @@ def _scored(windows: Sequence[Window], write: Write, misfits: Misfits | None, *,
     texts = _chosen(windows, tries)
     written, references = list(map(_words, texts)), [_words(window.wanted.text) for window in windows]
 
-    def measured(texts: Sequence[str], ending: str = "") -> Iterator[dict[str, Share]]:
-        ciders = captions.ciders(list(map(_words, texts)), [[each] for each in references])
+    def measured(texts: Sequence[str], ending: str = "") -> Iterator[dict[str, Ratio]]:
+        ciders = captions.cider_d(list(map(_words, texts)), [[each] for each in references])
         for window, text, cider in zip(windows, texts, ciders, strict=True):
             naming = _naming(window, text)
             yield {f"cider{ending}": (cider, 1)} | (
@@ -107,7 +108,7 @@ def _with_wrong_picture(window: Window) -> Window:
     return window._replace(wrong_page=chance_for(window).choice(unlike or others))
 
 
-def _overlaps(written: Sequence[Words], references: Sequence[Words]) -> Iterator[dict[str, Share]]:
+def _overlaps(written: Sequence[Words], references: Sequence[Words]) -> Iterator[dict[str, Ratio]]:
     for ours, theirs in zip(written, references, strict=True):
         yield {
             "meteor": (captions.meteor(ours, [theirs]), 1),
@@ -115,7 +116,7 @@ def _overlaps(written: Sequence[Words], references: Sequence[Words]) -> Iterator
         }
 
 
-def _naming(window: Window, text: str) -> dict[str, Share]:
+def _naming(window: Window, text: str) -> dict[str, Ratio]:
     """Each is over the pages whose true picture has such a figure, or both."""
     cast = window.board.cast
     character, thing = main_figures(window.wanted.picture, cast)

@@ -79,7 +79,7 @@ def fit(data: Path, settings: InfillSettings, run: Run) -> Infiller:
     validation = validation[:: -(-len(validation) // _MOST_FOR_VALIDATION)]
     training = passages(lessons.training)
     loss = StoryLoss(infiller.model)
-    train_loop(run, "infilling", loss, training, validation, settings, keep=run.keeping(infiller))
+    train_loop(run, "infilling", loss, training, validation, settings, on_best=run.checkpointer(infiller))
     return infiller
 
 

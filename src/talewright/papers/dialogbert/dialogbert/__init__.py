@@ -2,7 +2,7 @@
 
 from talewright.papers.dialogbert.dialogbert.model import DialogBert
 from talewright.papers.dialogbert.dialogbert.training import fit
-from talewright.research.layers.shape import Config
+from talewright.research.layers.config import Config
 
 build = DialogBert
 

@@ -15,9 +15,9 @@ from talewright.papers.dialogbert.hierarchy import (
     start_as_average,
 )
 from talewright.papers.dialogbert.speaker import Speaker, drawn
-from talewright.research.layers.padding import padded
-from talewright.research.layers.shape import Config
-from talewright.research.layers.vocabulary import END, PAD, START, Vocabulary, join_words
+from talewright.research.layers.config import Config
+from talewright.research.layers.functional import pad_batch
+from talewright.research.layers.vocabulary import BOS, EOS, PAD, Vocabulary, join_words
 from talewright.runtime.surprise import surprise
 
 _AT_ONCE = 128
@@ -43,8 +43,8 @@ class DialogBert(nn.Module, Speaker):
         """Return -log p of each reply after its context: [replies]."""
         losses = states.new_zeros(len(replies), dtype=torch.float32)
         for group in by_length(replies):
-            wanted = padded([replies[index] for index in group], states.device)
-            read = nn.functional.pad(wanted[:, :-1], (1, 0), value=START)
+            wanted = pad_batch([replies[index] for index in group], states.device)
+            read = nn.functional.pad(wanted[:, :-1], (1, 0), value=BOS)
             real = wanted != PAD
             each = surprise(self._logits(self._decode(read, states[group], mask[group])[real]), wanted[real])
             owners = torch.tensor(group, device=states.device).repeat_interleave(real.sum(1))
@@ -84,14 +84,14 @@ class DialogBert(nn.Module, Speaker):
         rows: list[list[int]] = [[] for _ in states]
         going = list(range(len(rows)))
         for step in range(REPLY_TOKENS):
-            read = padded([[START, *rows[index]] for index in going], states.device)
+            read = pad_batch([[BOS, *rows[index]] for index in going], states.device)
             logits = self._logits(self._decode(read, states[going], mask[going])[:, -1]).float().cpu()
             words = [
                 drawn(scores.numpy(), seeds[index] if seeds else None, step)
                 for index, scores in zip(going, logits, strict=True)
             ]
-            going = [index for index, word in zip(going, words, strict=True) if word != END]
-            for index, word in zip(going, (word for word in words if word != END), strict=True):
+            going = [index for index, word in zip(going, words, strict=True) if word != EOS]
+            for index, word in zip(going, (word for word in words if word != EOS), strict=True):
                 rows[index].append(word)
             if not going:
                 break

@@ -13,8 +13,8 @@ from talewright.papers.dialogbert.dialogbert.model import DialogBert
 from talewright.papers.dialogbert.dorn import ranking_loss
 from talewright.papers.dialogbert.hierarchy import Tokens
 from talewright.papers.dialogbert.settings import DialogBertSettings
-from talewright.research.layers.padding import padded
-from talewright.research.layers.shape import Config
+from talewright.research.layers.config import Config
+from talewright.research.layers.functional import pad_batch
 from talewright.research.layers.vocabulary import MASK
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
@@ -60,11 +60,11 @@ class DialogueLoss(Objective[Encoded]):
         super().__init__()
         self.model, self.settings = model, settings
 
-    def terms(self, example: Encoded) -> int:
+    def num_terms(self, example: Encoded) -> int:
         return sum(len(as_reply(reply)) for reply in example[1:])
 
     def cost(self, example: Encoded) -> float:
-        return self.terms(example)
+        return self.num_terms(example)
 
     def forward(self, examples: Sequence[Encoded]) -> Tensor:
         """In validation nothing is corrupted, so the loss is the log of perplexity."""
@@ -79,7 +79,9 @@ class DialogueLoss(Objective[Encoded]):
             chance = random.Random(int(torch.randint(2**62, ())))
             for task in tasks:
                 corrupt(task, len(utterances), self.settings, chance)
-        return sum(self.means(utterances, tasks).values(), torch.zeros(())) * sum(map(self.terms, examples))
+        return sum(self.means(utterances, tasks).values(), torch.zeros(())) * sum(
+            map(self.num_terms, examples)
+        )
 
     def means(self, utterances: Sequence[Tokens], tasks: Sequence[Task]) -> dict[str, Tensor]:
         """Return each loss that has any task, averaged and weighted."""
@@ -96,7 +98,7 @@ class DialogueLoss(Objective[Encoded]):
             errors = model.regress(states[rows, places]) - vectors[originals].detach()
             means["mur"] = self.settings.mur * errors.square().mean()
         if rows := [row for row, task in enumerate(tasks) if task.true_places]:
-            true_places = padded([tasks[row].true_places for row in rows], states.device)
+            true_places = pad_batch([tasks[row].true_places for row in rows], states.device)
             states, mask = (each[rows, : true_places.shape[1]] for each in (states, mask))
             means["duor"] = (
                 self.settings.duor * ranking_loss(model.dorn(states, mask), true_places, mask).mean()
@@ -113,6 +115,12 @@ def fit(data: Path, settings: DialogBertSettings, run: Run) -> DialogBert:
         for dialogues in (lessons.training, lessons.validation)
     )
     train_loop(
-        run, "replies", DialogueLoss(model, settings), training, validation, settings, keep=run.keeping(model)
+        run,
+        "replies",
+        DialogueLoss(model, settings),
+        training,
+        validation,
+        settings,
+        on_best=run.checkpointer(model),
     )
     return model

@@ -10,11 +10,10 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 
 from talewright.research.datasets.stories import Sentences, name_of, read_stories, sentences_of
 from talewright.research.job import EvalRequest, Job
-from talewright.research.layers.shape import Shape
-from talewright.research.metrics.orders import order_ratios, shuffle_of
-from talewright.research.metrics.scores import Scores, rates
-from talewright.research.training.networks import NetworkLearner
-from talewright.research.training.settings import Settings
+from talewright.research.layers.config import Shape
+from talewright.research.metrics.ranking import order_ratios, seeded_permutation
+from talewright.research.metrics.scores import Scores, ratio_scores
+from talewright.research.training.learners import NetworkLearner, Settings
 from talewright.runtime.engines import DEFAULT_WRITER
 from talewright.runtime.scoring import Scorer, open_scorer
 
@@ -69,12 +68,12 @@ def _ranks(stories: Sequence[Sentences], trial: EvalRequest) -> list[list[float]
 
 
 def _score(trial: EvalRequest) -> Scores:
-    chosen, left_out = trial.choose(read_stories(trial.required_data("a corpus of stories")), name_of)
+    chosen, left_out = trial.select(read_stories(trial.require_data("a corpus of stories")), name_of)
     stories = [sentences_of(story)[:LONGEST] for story in chosen]
-    places = list(map(shuffle_of, stories))
+    places = list(map(seeded_permutation, stories))
     shuffled = [tuple(story[place] for place in each) for story, each in zip(stories, places, strict=True)]
     ratios = order_ratios(places, _ranks(shuffled, trial)) if stories else {}
-    return rates(len(stories), ratios, left_out)
+    return ratio_scores(len(stories), ratios, left_out)
 
 
 LEARNERS = [NetworkLearner("dorn", "order", DornSettings, f"{__name__}.dorn")]

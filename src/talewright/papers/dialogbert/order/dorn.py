@@ -10,8 +10,8 @@ from talewright.papers.dialogbert.dorn import Dorn, ranking_loss
 from talewright.papers.dialogbert.hierarchy import Hierarchy
 from talewright.papers.dialogbert.order import DornSettings
 from talewright.research.datasets.stories import Sentences, begin_on_stories
-from talewright.research.layers.padding import padded
-from talewright.research.layers.shape import Config
+from talewright.research.layers.config import Config
+from talewright.research.layers.functional import pad_batch
 from talewright.research.layers.vocabulary import Vocabulary
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
@@ -33,7 +33,7 @@ class Orderer(Objective[Sentences]):
     def forward(self, examples: Sequence[Sentences]) -> Tensor:
         """Without places, shuffling would change nothing, so the stories are read as they stand."""
         states, mask = self.encoder.read(examples, self.vocabulary)
-        places = padded([range(len(story)) for story in examples], states.device)
+        places = pad_batch([range(len(story)) for story in examples], states.device)
         return ranking_loss(self.dorn(states, mask), places, mask).sum()
 
     @torch.inference_mode()
@@ -52,7 +52,7 @@ def fit(data: Path, settings: DornSettings, run: Run) -> Orderer:
         [story[first : first + size] for story in part for first in range(0, len(story) - 1, size)]
         for part in stories
     )
-    vocabulary = Vocabulary.count((sentence for story in training for sentence in story), settings.words)
+    vocabulary = Vocabulary.from_texts((sentence for story in training for sentence in story), settings.words)
     model = Orderer(Config(shape=settings.shape, words=vocabulary.words))
-    train_loop(run, "order", model, training, validation, settings, keep=run.keeping(model))
+    train_loop(run, "order", model, training, validation, settings, on_best=run.checkpointer(model))
     return model

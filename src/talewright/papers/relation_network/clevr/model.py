@@ -20,7 +20,7 @@ from talewright.papers.relation_network.inputs import Cells, Sentences
 from talewright.papers.relation_network.reasoner import Reasoner, summed_loss
 from talewright.papers.relation_network.settings import ClevrSettings, Config
 from talewright.research.layers.vocabulary import PAD, Vocabulary
-from talewright.research.metrics.splits import split_for_training
+from talewright.research.splits import split_for_training
 from talewright.research.training.run import Run
 from talewright.runtime.pixels import squared
 from talewright.story.fingerprints import fingerprint
@@ -157,10 +157,10 @@ def fit(data: Path, settings: ClevrSettings, run: Run) -> ClevrReader:
     made_up = [generated(part, chance, redealt=not sees) for part in parts]
     counts = settings.generated, min(settings.generated // 10, _FOR_VALIDATION)
     given = [published(clevr, part) for part in parts]
-    run.begin(counts[0] + len(given[0]), map(fingerprint, names), " ".join(names))
+    run.register_data(counts[0] + len(given[0]), map(fingerprint, names), " ".join(names))
     sample = [*given[0][:_FOR_WORDS], *islice(made_up[0], min(counts[0], _FOR_WORDS))]
     # A word's number has to fit in a byte. CLEVR has about 90.
-    words = Vocabulary.count((each.text for each in sample), 250).words
+    words = Vocabulary.from_texts((each.text for each in sample), 250).words
     model = ClevrReader(settings.describe(run.recipe.method, words, ANSWERS))
     training, validation = (
         model.examples(clevr, own) + model.examples(clevr, islice(more, count))

@@ -91,7 +91,7 @@ build = Physicist
 
 
 def fit(data: Path, settings: PhysicsSettings, run: Run) -> Physicist:
-    run.begin(settings.scenes, (), "")
+    run.register_data(settings.scenes, (), "")
     model = Physicist(settings.describe(run.recipe.method))
     numbers = range(settings.scenes + min(_FOR_VALIDATION, settings.scenes))
     model.scenes = simulate(len(numbers), np.random.default_rng(run.recipe.seed))

@@ -50,7 +50,7 @@ build = Sorter
 
 
 def fit(data: Path, settings: SortSettings, run: Run) -> Sorter:
-    run.begin(settings.scenes, (), "")
+    run.register_data(settings.scenes, (), "")
     model = Sorter(settings.describe(run.recipe.method))
     numbers = range(settings.scenes + min(_FOR_VALIDATION, settings.scenes))
     chance = np.random.default_rng(run.recipe.seed)

@@ -15,11 +15,11 @@ from talewright.research.datasets.stories import name_of, read_stories
 from talewright.research.job import EvalRequest, Job
 from talewright.research.jobs.faults.planting import FAULTS, FEWEST_PAGES, plant
 from talewright.research.jobs.faults.settings import DetectorSettings
-from talewright.research.metrics.scores import Scores, rates
-from talewright.research.metrics.splits import is_held_out
+from talewright.research.metrics.scores import Scores, ratio_scores
+from talewright.research.splits import is_held_out
 from talewright.research.training.learners import Learner
+from talewright.runtime.checkpoints import read_config, write_config
 from talewright.runtime.progress import progress
-from talewright.runtime.weights import read_config, write_config
 from talewright.story.fingerprints import fingerprint
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class DetectorLearner(Learner[Detectors, DetectorSettings]):
 
         books = {name_of(book): book.pages for book in _read_books(data)}
         books = {name: books[name] for name in sorted(books) if not is_held_out(name, settings.held_out)}
-        run.begin(len(books), map(fingerprint, books), repr(books))
+        run.register_data(len(books), map(fingerprint, books), repr(books))
         return learn(list(books.values()), settings, run)
 
     def save(self, model: Detectors, folder: Path) -> None:
@@ -64,9 +64,7 @@ class DetectorLearner(Learner[Detectors, DetectorSettings]):
 
 def _score(request: EvalRequest) -> Scores:
     detectors = LEARNERS[0].load(Path(str(request.model)))
-    chosen, left_out = request.choose(
-        _read_books(request.required_data("a folder of picture books")), name_of
-    )
+    chosen, left_out = request.select(_read_books(request.require_data("a folder of picture books")), name_of)
     books = [book.pages for book in chosen]
     ratios: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
     with Senses() as senses, progress("Checking", len(books)) as advance:
@@ -79,7 +77,7 @@ def _score(request: EvalRequest) -> Scores:
                     kinds = {each.kind for each in findings if each.page == planted.faulty + 1}
                     ratios[f"found_{fault}"].append((not kinds.isdisjoint(_KINDS[fault]), 1))
             advance(1)
-    return replace(rates(len(books), dict(sorted(ratios.items()))), left_out=left_out)
+    return replace(ratio_scores(len(books), dict(sorted(ratios.items()))), left_out=left_out)
 
 
 LEARNERS = [DetectorLearner("continuity", "faults", DetectorSettings)]

@@ -2,7 +2,7 @@
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from talewright.research.training.settings import Settings
+from talewright.research.training.learners import Settings
 
 
 class DetectorSettings(Settings, frozen=True):

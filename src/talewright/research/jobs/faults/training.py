@@ -56,14 +56,14 @@ def learn(books: Sequence[Pages], settings: DetectorSettings, run: Run) -> Detec
             for concern in CONCERNS:
                 bags[concern] += _bags(number, tale, concern, books, words, senses)
             advance(1)
-            if run.seconds() > run.budget:
+            if run.elapsed() > run.budget:
                 run.ending = "out of time"
                 break
     detectors = {}
     for concern in CONCERNS:
         detectors[concern], found = cross_validate(bags[concern], concern, settings)
         run.metrics |= {f"cross_validated_{fault}": share for fault, share in found.items()}
-    run.weights = sum(len(unit) for detector in detectors.values() for unit in detector.units)
+    run.num_params = sum(len(unit) for detector in detectors.values() for unit in detector.units)
     return Detectors(words=words, **detectors)
 
 

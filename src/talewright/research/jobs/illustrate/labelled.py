@@ -10,13 +10,13 @@ from talewright.reading import read_pages
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.illustrate.judging import judge
 from talewright.research.jobs.illustrate.storybooks import SPLITS, labels, read_storybook
-from talewright.research.metrics.scores import Scores, rates
+from talewright.research.metrics.scores import Scores, ratio_scores
 
 _DATA = "the folder that holds the storybooks' asp and pb folders"
 
 
 def score_labelled(request: EvalRequest) -> Scores:
-    folder = request.required_data(_DATA)
+    folder = request.require_data(_DATA)
     chosen = labels(request.split or SPLITS[0])[: request.limit]
     _, illustrate = choose_illustrator(request.method, Path(request.model) if request.model else None)
     ratios: dict[str, list[tuple[float, float]]] = defaultdict(list)
@@ -36,4 +36,4 @@ def score_labelled(request: EvalRequest) -> Scores:
         ratios["wrong_figures"].append(
             (sum(len(each.wrong_figures) for each in verdicts), sum(len(scene.figures) for _, scene in pages))
         )
-    return rates(len(chosen), ratios)
+    return ratio_scores(len(chosen), ratios)

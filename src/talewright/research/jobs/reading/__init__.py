@@ -6,14 +6,14 @@ from itertools import islice
 from talewright.research.job import EvalRequest, Job
 from talewright.research.jobs.reading import characters, triggers, triples
 from talewright.research.jobs.reading.halves import HALVES
-from talewright.research.metrics.scores import Scores, Tally, accuracy_scores, f1_scores
+from talewright.research.metrics.scores import MatchCounts, Scores, accuracy_scores, f1_scores
 
 
 def _job(
     name: str,
     methods: Iterable[str],
-    tally: Callable[[EvalRequest], Iterable[Tally]],
-    summarise: Callable[[Sequence[Tally]], Scores] = f1_scores,
+    tally: Callable[[EvalRequest], Iterable[MatchCounts]],
+    summarise: Callable[[Sequence[MatchCounts]], Scores] = f1_scores,
     parts: tuple[str, ...] = (),
 ) -> Job:
     return Job(

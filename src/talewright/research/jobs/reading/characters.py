@@ -12,7 +12,7 @@ from talewright.research.datasets import litbank
 from talewright.research.datasets.litbank import GoldMention, Range
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.reading.halves import litbank_documents
-from talewright.research.metrics.scores import Tally
+from talewright.research.metrics.scores import MatchCounts
 from talewright.runtime.parser import load_stock_parser
 
 # A character, as the offset of the last letter of each word or name that stands for them.
@@ -24,7 +24,7 @@ class Attribution(NamedTuple):
     speaker: Places
 
 
-def tally_cast(request: EvalRequest) -> Iterator[Tally]:
+def tally_cast(request: EvalRequest) -> Iterator[MatchCounts]:
     """Yield a tally for each document.
 
     A character is right if one of their names lies in a name of a gold character whom no other has claimed,
@@ -39,10 +39,10 @@ def tally_cast(request: EvalRequest) -> Iterator[Tally]:
         cast = CAST_METHODS[request.method](passage.text)
         for places in sorted(cast, key=len, reverse=True):
             unclaimed.discard(_identify(places, [name for name in names if name.entity in unclaimed]) or "")
-        yield Tally(document, wanted - len(unclaimed), len(cast), wanted)
+        yield MatchCounts(document, wanted - len(unclaimed), len(cast), wanted)
 
 
-def tally_speakers(request: EvalRequest) -> Iterator[Tally]:
+def tally_speakers(request: EvalRequest) -> Iterator[MatchCounts]:
     """Yield a tally for each gold quotation. One that is not found, or is given no speaker, is wrong."""
     root, documents = litbank_documents(request, "quotations")
     for document in documents:
@@ -56,7 +56,7 @@ def tally_speakers(request: EvalRequest) -> Iterator[Tally]:
             speaker = (
                 _identify(best.speaker, mentions) if best and _overlap(best.range, quote.range) > 0 else None
             )
-            yield Tally(document, int(speaker == quote.speaker))
+            yield MatchCounts(document, int(speaker == quote.speaker))
 
 
 def _overlap(one: Range, other: Range) -> int:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from talewright.research.datasets import litbank
 from talewright.research.job import EvalRequest
-from talewright.research.metrics.splits import is_held_out
+from talewright.research.splits import is_held_out
 
 HALVES = ("held-out", "development", "all")
 
@@ -16,5 +16,5 @@ def is_scored(document: str, split: str | None) -> bool:
 
 
 def litbank_documents(request: EvalRequest, layer: litbank.Layer) -> tuple[Path, list[str]]:
-    root = request.required_data("LitBank's folder")
+    root = request.require_data("LitBank's folder")
     return root, [name for name in litbank.documents(root, layer) if is_scored(name, request.split)]

@@ -8,11 +8,11 @@ from talewright.reading.realis import load_model, triggers_by_model, triggers_by
 from talewright.research.datasets import litbank
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.reading.halves import litbank_documents
-from talewright.research.metrics.scores import Tally
+from talewright.research.metrics.scores import MatchCounts
 from talewright.runtime.parser import load_stock_parser
 
 
-def tally(request: EvalRequest) -> Iterator[Tally]:
+def tally(request: EvalRequest) -> Iterator[MatchCounts]:
     """Yield a tally for each sentence. A token counts as found if a trigger starts anywhere in it."""
     root, documents = litbank_documents(request, "events")
     if request.method == "logistic":
@@ -22,7 +22,7 @@ def tally(request: EvalRequest) -> Iterator[Tally]:
         starts = METHODS[request.method](passage.text)
         for sentence in passage.sentences:
             found = {token for token in sentence if not starts.isdisjoint(range(*token))}
-            yield Tally(document, len(found & wanted), len(found), len(wanted.intersection(sentence)))
+            yield MatchCounts(document, len(found & wanted), len(found), len(wanted.intersection(sentence)))
 
 
 def _without_training(documents: list[str], is_asked_for: bool) -> list[str]:

@@ -15,16 +15,16 @@ from talewright.reading.syntax.words import Word
 from talewright.research.datasets.conllu import Node, Tree, read_treebank
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.reading.halves import is_scored
-from talewright.research.metrics.scores import Tally
+from talewright.research.metrics.scores import MatchCounts
 from talewright.runtime.parser import load_stock_parser
 
 Triple = tuple[str | None, str, str | None]
 PARTS = ("train", "dev", "test")
 
 
-def tally(request: EvalRequest) -> Iterator[Tally]:
+def tally(request: EvalRequest) -> Iterator[MatchCounts]:
     """Yield a tally for each sentence."""
-    path = request.required_data("a Universal Dependencies treebank")
+    path = request.require_data("a Universal Dependencies treebank")
     all_trees = read_treebank(path, request.split if request.split in PARTS else None)
     for document, group in groupby(all_trees, key=lambda tree: tree.document):
         if not is_scored(document, request.split):
@@ -32,7 +32,7 @@ def tally(request: EvalRequest) -> Iterator[Tally]:
         trees = list(group)
         for tree, triples in zip(trees, METHODS[request.method]([tree.text for tree in trees]), strict=True):
             found, wanted = Counter(triples), Counter(gold_triples(tree))
-            yield Tally(document, (found & wanted).total(), found.total(), wanted.total())
+            yield MatchCounts(document, (found & wanted).total(), found.total(), wanted.total())
 
 
 def gold_triples(tree: Tree) -> Iterator[Triple]:

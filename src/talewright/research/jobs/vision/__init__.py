@@ -34,7 +34,7 @@ _ANSWERERS, _NAMERS = ("vlm", *FROZEN_METHODS), (*LIKENESS_METHODS, *FROZEN_METH
 
 LEARNERS = [SWIN_LEARNER, RCNN_LEARNER, *OVERFEAT_LEARNERS, *FROZEN_LEARNERS.values()]
 JOBS = [
-    Job("classify", CLASSIFIERS, _scored_by("labels"), SPLITS, self_taught=("swin",), takes_settings=True),
+    Job("classify", CLASSIFIERS, _scored_by("labels"), SPLITS, model_optional=("swin",), takes_settings=True),
     Job(
         "localise",
         DETECTORS,
@@ -42,7 +42,7 @@ JOBS = [
         SPLITS,
         takes_model=DETECTORS,
         models_of="detect",
-        method_of=trained_method,
+        infer_method=trained_method,
         takes_settings=True,
     ),
     Job("detect", DETECTORS, _scored_by("boxes"), SPLITS, DETECTORS, takes_settings=True, has_plots=True),
@@ -55,7 +55,7 @@ JOBS = [
             SPLITS,
             takes_model=methods,
             models_of="caption",
-            method_of=trained_method,
+            infer_method=trained_method,
             takes_settings=True,
         )
         for name, methods, module in (("vqa", _ANSWERERS, "questions"), ("few-shot", _NAMERS, "few_shot"))

@@ -8,7 +8,7 @@ from talewright.papers.rcnn.model import CACHE, Rcnn
 from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision.examples import by_photo, chosen
-from talewright.research.metrics.detections import ENOUGH_OVERLAP, detection_scores
+from talewright.research.metrics.detection import IOU_THRESHOLD, detection_scores
 from talewright.research.metrics.scores import Scores
 from talewright.runtime.arrays import ArrayCache
 from talewright.runtime.batches import tracked
@@ -21,7 +21,7 @@ _TIGHT_OVERLAP = 0.7
 
 
 def score(request: EvalRequest) -> Scores:
-    splits = read_boxes(request.required_data("a folder with VOC's XML or COCO's JSON"))
+    splits = read_boxes(request.require_data("a folder with VOC's XML or COCO's JSON"))
     examples, left_out = chosen(request, splits, lambda each: each.picture)
     examples = within_pictures(examples)
     if not (labels := {thing.label for each in examples for thing in each.things if not thing.is_difficult}):
@@ -75,7 +75,7 @@ def _localised(examples: Sequence[Boxed], found: Sequence[Sequence[Detection]], 
             label = things[box_areas(stack_boxes(things)).argmax()].label
             overlaps, _ = best_iou(stack_boxes(guesses), stack_boxes(e for e in things if e.label == label))
             are_right = [
-                e.label == label and o >= ENOUGH_OVERLAP for e, o in zip(guesses, overlaps, strict=True)
+                e.label == label and o >= IOU_THRESHOLD for e, o in zip(guesses, overlaps, strict=True)
             ]
             pictures.append(each.picture)
             for name, count in _GUESSES.items():
@@ -89,5 +89,5 @@ def _proposal_recall(model: Rcnn, examples: Sequence[Boxed]) -> Scores:
         things = stack_boxes(thing for thing in each.things if not thing.is_difficult)
         overlaps += best_iou(things, model.regions(each.picture))[0].tolist()
         pictures += [each.picture] * len(things)
-    bars = {"proposal_recall": ENOUGH_OVERLAP, "proposal_recall70": _TIGHT_OVERLAP}
+    bars = {"proposal_recall": IOU_THRESHOLD, "proposal_recall70": _TIGHT_OVERLAP}
     return by_photo(pictures, {name: [each >= bar for each in overlaps] for name, bar in bars.items()}, 0)

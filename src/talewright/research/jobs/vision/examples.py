@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from talewright.research.datasets.picture_sets import eval_examples
 from talewright.research.job import EvalRequest
-from talewright.research.metrics.scores import Scores, rates, totalled
+from talewright.research.metrics.scores import Scores, ratio_scores, sum_by_document
 from talewright.vision.pictures import Picture, drop_unreadable
 
 Example = TypeVar("Example")
@@ -17,7 +17,7 @@ def chosen(
     """Return the examples to score, and how many were left out because the model has seen their pictures."""
     # In the order of their hashes, so that --limit takes a fair sample and not the first classes.
     shuffled = sorted(eval_examples(splits, request.split), key=lambda each: picture(each).name)
-    examples, left_out = request.choose(shuffled, lambda each: picture(each).name)
+    examples, left_out = request.select(shuffled, lambda each: picture(each).name)
     return drop_unreadable(examples, picture), left_out
 
 
@@ -25,10 +25,10 @@ def by_photo(
     pictures: Sequence[Picture], values: Mapping[str, Sequence[float | None]], left_out: int
 ) -> Scores:
     """Return the mean of each value, where it is not None. The interval is over photos."""
-    ratios = totalled(
+    ratios = sum_by_document(
         (name, picture.name, (value, 1))
         for name, column in values.items()
         for picture, value in zip(pictures, column, strict=True)
         if value is not None
     )
-    return rates(len(pictures), ratios, left_out)
+    return ratio_scores(len(pictures), ratios, left_out)

@@ -11,8 +11,8 @@ from talewright.research.datasets.boxes import read_boxes
 from talewright.research.datasets.labelled import read_labelled
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision.examples import by_photo, chosen
-from talewright.research.metrics.answers import normalised
 from talewright.research.metrics.scores import Scores
+from talewright.research.metrics.text import normalise_answer
 from talewright.runtime.batches import tracked
 from talewright.vision.features import Features
 from talewright.vision.few_shot.likeness import marks
@@ -22,8 +22,8 @@ from talewright.vision.methods import open_frozen
 
 def score(request: EvalRequest) -> Scores:
     settings, data = (
-        EpisodeSettings.choose(request.settings),
-        request.required_data("labelled pictures or boxes"),
+        EpisodeSettings.from_overrides(request.settings),
+        request.require_data("labelled pictures or boxes"),
     )
     whole, is_by_likeness = replace(request, limit=None), request.method in LIKENESS_METHODS
     if settings.has_questions and is_by_likeness:
@@ -56,7 +56,7 @@ def _by_frozen(
     """A name counts only if it is all that the model says. An answer is first given VQA's normal form."""
 
     def form(text: str) -> str:
-        return normalised(text) if settings.has_questions else text.removesuffix(".")
+        return normalise_answer(text) if settings.has_questions else text.removesuffix(".")
 
     model = open_frozen(request.method, request.model)
     prompts = [

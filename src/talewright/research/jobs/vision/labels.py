@@ -11,7 +11,7 @@ from talewright.vision.methods import load_swin, open_overfeat, refuse_settings
 
 
 def score(request: EvalRequest) -> Scores:
-    splits = read_labelled(request.required_data("a folder with a folder of pictures for each label"))
+    splits = read_labelled(request.require_data("a folder with a folder of pictures for each label"))
     examples, left_out = chosen(request, splits, lambda each: each.picture)
     if not examples:
         return Scores(0, {}, left_out=left_out)

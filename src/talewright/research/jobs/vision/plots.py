@@ -13,9 +13,9 @@ from talewright.files.atomic import replacing
 from talewright.papers.rcnn.model import Rcnn
 from talewright.papers.rcnn.units import top_regions
 from talewright.research.datasets.boxes import Boxed
-from talewright.research.metrics import faults
-from talewright.research.metrics.detections import Ranking, average_precision, rankings
-from talewright.research.metrics.intervals import ratio_interval
+from talewright.research.metrics import detection as faults
+from talewright.research.metrics.detection import ClassMatches, average_precision, match_detections
+from talewright.research.metrics.scores import ratio_interval
 from talewright.vision.boxes import Annotation, Detection
 from talewright.vision.labels import Detector, are_similar
 
@@ -26,7 +26,7 @@ _TRUNCATION = ("whole", "truncated")
 def plot_all(
     folder: Path, detector: Detector, examples: Sequence[Boxed], found: Sequence[Sequence[Detection]]
 ) -> None:
-    judged = rankings(found, [each.things for each in examples])
+    judged = match_detections(found, [each.things for each in examples])
     _curves(folder / "precision-recall.png", judged)
     _false_positives(folder / "false-positives.png", judged, [each.things for each in examples])
     _sensitivity(folder / "sensitivity.png", judged, examples)
@@ -44,12 +44,12 @@ def _drawing(file: Path, width: float, height: float) -> Iterator[Figure]:
             figure.savefig(scratch, format="png")
 
 
-def _curves(file: Path, judged: Mapping[str, Ranking]) -> None:
+def _curves(file: Path, judged: Mapping[str, ClassMatches]) -> None:
     across = min(len(judged), _ACROSS)
     down = math.ceil(len(judged) / across)
     with _drawing(file, 2.6 * across + 0.4, 2.4 * down + 0.3) as figure:
         for at, (label, ranking) in enumerate(judged.items(), 1):
-            recall, precision = ranking.curve()
+            recall, precision = ranking.pr_curve()
             axes = figure.add_subplot(down, across, at, xlim=(0, 1.02), ylim=(0, 1.05))
             axes.set_title(f"{label}: AP {average_precision(recall, precision):.2f}")
             axes.step([0, *recall], [*precision[:1], *precision] or [0])
@@ -58,31 +58,33 @@ def _curves(file: Path, judged: Mapping[str, Ranking]) -> None:
 
 
 def _false_positives(
-    file: Path, judged: Mapping[str, Ranking], marked: Sequence[Sequence[Annotation]]
+    file: Path, judged: Mapping[str, ClassMatches], marked: Sequence[Sequence[Annotation]]
 ) -> None:
-    kinds = {label: faults.fault_kinds(label, each, marked, are_similar) for label, each in judged.items()}
+    kinds = {
+        label: faults.false_positive_types(label, each, marked, are_similar) for label, each in judged.items()
+    }
     # A class's first, as many as it has things: the tail of any ranking is background.
-    tops = {label: own[: judged[label].wanted.sum()] for label, own in kinds.items()}
+    tops = {label: own[: judged[label].num_gt.sum()] for label, own in kinds.items()}
     rows = {f"{label} ({len(own)})": own for label, own in tops.items()}
     rows[f"all classes ({sum(map(len, tops.values()))})"] = [kind for own in tops.values() for kind in own]
     with _drawing(file, 7.5, 1.4 + 0.28 * len(rows)) as figure:
         axes = figure.add_subplot(xlim=(0, 1), xlabel="share of the best-scored false positives")
         left = np.zeros(len(rows))
-        for kind in faults.KINDS:
+        for kind in faults.FALSE_POSITIVE_TYPES:
             shares = [own.count(kind) / max(len(own), 1) for own in rows.values()]
             axes.barh(list(rows), shares, left=left, label=kind)
             left += shares
         axes.set_ylim(len(rows) - 0.4, -0.6)
-        figure.legend(loc="outside upper center", ncols=len(faults.KINDS))
+        figure.legend(loc="outside upper center", ncols=len(faults.FALSE_POSITIVE_TYPES))
 
 
 def sensitivity(
-    judged: Mapping[str, Ranking], examples: Sequence[Boxed]
+    judged: Mapping[str, ClassMatches], examples: Sequence[Boxed]
 ) -> dict[str, dict[str, list[tuple[int, float]]]]:
     """For each trait and each of its bins, return every thing's picture and normalised precision."""
-    traits = {"size": faults.SIZES, "aspect": faults.ASPECTS, "truncation": _TRUNCATION}
+    traits = {"size": faults.SIZE_BINS, "aspect": faults.ASPECT_BINS, "truncation": _TRUNCATION}
     table = {trait: {name: list[tuple[int, float]]() for name in names} for trait, names in traits.items()}
-    typical = sum(each.wanted.sum() for each in judged.values()) / len(judged)
+    typical = sum(each.num_gt.sum() for each in judged.values()) / len(judged)
     for label, ranking in judged.items():
         things = {
             (picture, at): thing
@@ -92,11 +94,11 @@ def sensitivity(
         }
         sides = {at: (e.box[2] - e.box[0], e.box[3] - e.box[1]) for at, e in things.items()}
         bins = {
-            "size": faults.binned(
-                {at: width * height for at, (width, height) in sides.items()}, faults.SIZES
+            "size": faults.percentile_bins(
+                {at: width * height for at, (width, height) in sides.items()}, faults.SIZE_BINS
             ),
-            "aspect": faults.binned(
-                {at: width / height for at, (width, height) in sides.items()}, faults.ASPECTS
+            "aspect": faults.percentile_bins(
+                {at: width / height for at, (width, height) in sides.items()}, faults.ASPECT_BINS
             ),
             "truncation": {at: _TRUNCATION[_is_cut(e, examples[at[0]])] for at, e in things.items()},
         }
@@ -113,7 +115,7 @@ def _is_cut(thing: Annotation, boxed: Boxed) -> bool:
     return thing.is_truncated or min(left, top, width - right, height - bottom) < 1
 
 
-def _sensitivity(file: Path, judged: Mapping[str, Ranking], examples: Sequence[Boxed]) -> None:
+def _sensitivity(file: Path, judged: Mapping[str, ClassMatches], examples: Sequence[Boxed]) -> None:
     table = sensitivity(judged, examples)
     with _drawing(file, 10, 3.2) as figure:
         panels = figure.subplots(1, len(table), sharey=True, width_ratios=list(map(len, table.values())))

@@ -12,8 +12,8 @@ from talewright.research.datasets.picture_sets import eval_examples
 from talewright.research.datasets.vqa import Question, read_questions
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision.examples import by_photo, chosen
-from talewright.research.metrics.answers import normalised
 from talewright.research.metrics.scores import Scores
+from talewright.research.metrics.text import normalise_answer
 from talewright.runtime.batches import tracked
 from talewright.vision.few_shot.settings import QuestionSettings
 from talewright.vision.methods import load_answerer, open_frozen
@@ -24,12 +24,12 @@ _MOST_TO_DRAW_FROM = 500
 
 
 def score(request: EvalRequest) -> Scores:
-    settings = QuestionSettings.choose(request.settings)
+    settings = QuestionSettings.from_overrides(request.settings)
     if request.method == "vlm" and request.settings:
         raise StoryError(
             "Shots and induction are for Frozen's prompts. Leave --set out, or give --model DIR."
         )
-    splits = read_questions(request.required_data("the folder of VQA v2 or OK-VQA"))
+    splits = read_questions(request.require_data("the folder of VQA v2 or OK-VQA"))
     questions, left_out = chosen(request, splits, lambda each: each.picture)
     if not questions:
         return Scores(0, {}, left_out=left_out)
@@ -39,7 +39,9 @@ def score(request: EvalRequest) -> Scores:
         answers = _by_frozen(
             questions, splits.get("train") or eval_examples(splits, "all"), request, settings
         )
-    credits = [each.credits.get(normalised(said), 0) for each, said in zip(questions, answers, strict=True)]
+    credits = [
+        each.credits.get(normalise_answer(said), 0) for each, said in zip(questions, answers, strict=True)
+    ]
     values = {"accuracy": credits} | {
         name: [credit if each.kind == kind else None for each, credit in zip(questions, credits, strict=True)]
         for kind, name in _KINDS.items()

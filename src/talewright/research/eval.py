@@ -1,43 +1,26 @@
-"""The table of jobs and methods, collected from the verbs, and the one way to train and to score them."""
+"""MERGED: write this docstring."""
 
 import math
-import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from importlib import import_module
 from os import fspath
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
 from talewright.errors import StoryError
 from talewright.files.reading import StrPath
+from talewright.research.catalog import TUNING_JOB, all_jobs, all_learners, check_takes_data, with_library
 from talewright.research.job import EvalRequest, Job
-from talewright.research.training.learners import Learner
 from talewright.runtime.checkpoints import (
-    Recipe,
-    Training,
     check_trained_by,
     read_checkpoint,
     shipped_folder,
 )
-from talewright.runtime.extras import require_models
-
-# Each has a list called JOBS, and LEARNERS if it has methods to train. None may import torch as it loads.
-_ROOT = Path(__file__).parents[2]  # TRANSITIONAL: found by scanning until the registry lists them.
-_LISTS = [
-    ".".join(file.relative_to(_ROOT).with_suffix("").parts).removesuffix(".__init__")
-    for folder in ("research/jobs", "papers")
-    for file in sorted((_ROOT / "talewright" / folder).rglob("*.py"))
-    if re.search(r"^(JOBS|LEARNERS)\b", file.read_text(encoding="utf-8"), re.MULTILINE)
-]
-_TUNING = "perplexity"
-_SAMPLE_TOKENS = 70
 
 
-class Evaluation(BaseModel, frozen=True):
+class EvalResult(BaseModel, frozen=True):
     """The result of `eval`."""
 
     job: str
@@ -52,108 +35,6 @@ class Evaluation(BaseModel, frozen=True):
     seconds: float
 
 
-def all_jobs() -> Iterator[Job]:
-    for module in _LISTS:
-        yield from getattr(import_module(module), "JOBS", ())
-
-
-def all_learners() -> Iterator[Learner[Any, Any]]:
-    for module in _LISTS:
-        yield from getattr(import_module(module), "LEARNERS", ())
-
-
-def train(
-    method: str,
-    data: StrPath | None,
-    output: StrPath,
-    *,
-    job: str | None = None,
-    library: StrPath | None = None,
-    minutes: float | None = None,
-    settings: Mapping[str, object] | None = None,
-    seed: int = 0,
-    resume: bool = False,
-    force: bool = False,
-) -> Training:
-    """Train one method, and save its checkpoint in `output`.
-
-    The arguments are those of `talewright train`; `settings` holds what `--set` would. `data` is None for a
-    job that generates its own.
-    """
-    started = time.monotonic()
-    learner, source = _learner(method, job), Path(data or "")
-    chosen = learner.settings.choose(_with_library(settings, library, learner.job))
-    if minutes is not None and not 0 < minutes < math.inf:
-        raise StoryError(f"Nothing can be learnt in {minutes:g} minutes. Give --minutes above 0.")
-    if not 0 <= seed < 2**32:
-        raise StoryError(f"The seed {seed} is out of range. Give --seed from 0 to {2**32 - 1}.")
-    if data is None and not learner.makes_data:
-        raise StoryError(f"{method} learns the {learner.job} job from a data set. Give --data PATH.")
-    if data is not None:
-        _check_takes_data(learner.job)
-    if not source.exists():
-        raise StoryError(f"There is no file or folder at {source}. Check the path.")
-    require_models("Training")
-    from talewright.research.training.run import Run
-
-    name = "" if learner.makes_data else source.resolve().name
-    recipe = Recipe(job=learner.job, method=learner.name, data=name, seed=seed, settings=chosen.model_dump())
-    run = Run(recipe, Path(output), minutes, started)
-    return run.train(lambda: learner.fit(source, chosen, run), learner.save, resume=resume, force=force)
-
-
-def tune(
-    stories: StrPath,
-    output: StrPath,
-    *,
-    method: str = "default",
-    writer: StrPath | None = None,
-    minutes: float | None = None,
-    settings: Mapping[str, object] | None = None,
-    seed: int = 0,
-    resume: bool = False,
-    force: bool = False,
-) -> Training:
-    """Teach a writer the voice of some stories, for `tell(adapter=output)`. Samples show the change."""
-    chosen = {
-        "sample_tokens": _SAMPLE_TOKENS,
-        **({"writer": fspath(writer)} if writer else {}),
-        **(settings or {}),
-    }
-    return train(
-        "lora" if method == "default" else method,
-        stories,
-        output,
-        job=_TUNING,
-        minutes=minutes,
-        settings=chosen,
-        seed=seed,
-        resume=resume,
-        force=force,
-    )
-
-
-def _with_library(
-    settings: Mapping[str, object] | None, library: StrPath | None, job: str
-) -> dict[str, object]:
-    if library and job != "recommend":
-        raise StoryError(f"The {job} job has no use for a library. Leave --library out.")
-    return {**(settings or {}), **({"library": fspath(library)} if library else {})}
-
-
-def _learner(method: str, job: str | None) -> Learner[Any, Any]:
-    candidates = [each for each in all_learners() if job in (None, each.job)]
-    if not candidates:
-        jobs = dict.fromkeys(each.job for each in all_learners())
-        raise StoryError(f'Nothing is trained for the job "{job}". Choose from: {", ".join(jobs)}.')
-    for learner in candidates:
-        if learner.name == method:
-            return learner
-    names = dict.fromkeys(each.name for each in candidates)
-    for_job = f" for the {job} job" if job else ""
-    raise StoryError(f'There is no method "{method}" to train{for_job}. Choose from: {", ".join(names)}.')
-
-
 def evaluate(
     job: str,
     method: str = "default",
@@ -165,7 +46,7 @@ def evaluate(
     settings: Mapping[str, object] | None = None,
     plots: StrPath | None = None,
     library: StrPath | None = None,
-) -> Evaluation:
+) -> EvalResult:
     """Score one method at one job.
 
     Args:
@@ -191,7 +72,7 @@ def evaluate(
         split,
         limit,
         None if model is None else fspath(model),
-        settings=_with_library(settings, library, job),
+        settings=with_library(settings, library, job),
         plots=None if plots is None else Path(plots),
     )
     request = _with_checkpoint(request, chosen)
@@ -208,7 +89,7 @@ def evaluate(
         raise StoryError(
             f"{model} gives scores that are not numbers, so it is damaged. Fetch or train it again."
         )
-    return Evaluation(
+    return EvalResult(
         job=job,
         method=request.method,
         split=split,
@@ -228,13 +109,13 @@ def _with_checkpoint(request: EvalRequest, job: Job) -> EvalRequest:
     """Find the trial's model, the real name of its method, and what it was trained on."""
     if request.model is None and request.method == "default":
         request = replace(request, method=job.methods[0])
-    if request.model is None and request.method not in job.self_taught and _is_trained(request):
+    if request.model is None and request.method not in job.model_optional and _is_trained(request):
         request = replace(request, model=str(shipped_folder(request.job, request.method)))
     checkpoint = None if request.model is None else read_checkpoint(Path(request.model))
     if checkpoint and checkpoint.recipe.job == request.job:
         check_trained_by(str(request.model), checkpoint.recipe.method, request.method)
         return replace(request, method=checkpoint.recipe.method, trained_on=frozenset(checkpoint.trained_on))
-    if checkpoint and checkpoint.recipe.job not in (_TUNING, job.models_of):
+    if checkpoint and checkpoint.recipe.job not in (TUNING_JOB, job.models_of):
         raise StoryError(
             f"{request.model} was trained for the {checkpoint.recipe.job} job, not for {request.job}. "
             "Give another --model."
@@ -243,7 +124,7 @@ def _with_checkpoint(request: EvalRequest, job: Job) -> EvalRequest:
         request = replace(request, trained_on=frozenset(checkpoint.trained_on))
     if request.method != "default":
         return request
-    return replace(request, method=(request.model and job.method_of(request.model)) or job.methods[0])
+    return replace(request, method=(request.model and job.infer_method(request.model)) or job.methods[0])
 
 
 def _check(request: EvalRequest, job: Job) -> None:
@@ -268,9 +149,4 @@ def _check(request: EvalRequest, job: Job) -> None:
     if request.data is not None and not request.data.exists():
         raise StoryError(f"There is no file or folder at {request.data}. Check the path given to --data.")
     if request.data is not None:
-        _check_takes_data(job.name)
-
-
-def _check_takes_data(job: str) -> None:
-    if any(each.makes_data for each in all_learners() if each.job == job):
-        raise StoryError(f"The {job} job makes its own scenes. Leave --data out.")
+        check_takes_data(job.name)

@@ -36,7 +36,7 @@ class Config(BaseModel, frozen=True, extra="forbid"):
     words: tuple[str, ...]
 
 
-class LstmShape(BaseModel, frozen=True, extra="forbid"):
+class LSTMConfig(BaseModel, frozen=True, extra="forbid"):
     width: PositiveInt = 128
     layers: PositiveInt = 1
     dropout: float = Field(default=0.2, ge=0, lt=1)
@@ -45,6 +45,6 @@ class LstmShape(BaseModel, frozen=True, extra="forbid"):
     """Whether a token may be copied from where the attention is."""
 
     @property
-    def shape(self) -> "LstmShape":
+    def lstm_config(self) -> "LSTMConfig":
         """These sizes alone, out of any settings that extend them."""
-        return LstmShape(**{name: getattr(self, name) for name in LstmShape.model_fields})
+        return LSTMConfig(**{name: getattr(self, name) for name in LSTMConfig.model_fields})
