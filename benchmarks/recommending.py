@@ -19,9 +19,9 @@ import torch
 import talewright
 from talewright.files.tables import read_table
 from talewright.papers.kprn.config import KprnSettings
+from talewright.papers.kprn.data import read_interactions
 from talewright.papers.kprn.model import Ranking, lessons, untrained
-from talewright.recommending.graph import Graph
-from talewright.recommending.interactions import ITEM, Fact, read_interactions
+from talewright.recommending.graph import ITEM, Fact, Graph
 from talewright.recommending.library import read_library
 from talewright.research.training.run import disable_malloc_trim
 

@@ -10,8 +10,8 @@ import time
 import torch
 from processes import timed
 
+from talewright.papers.relation_network.config import Layers
 from talewright.papers.relation_network.relations import RelationModule
-from talewright.papers.relation_network.settings import Layers
 from talewright.research.training.run import disable_malloc_trim
 from talewright.runtime.precision import has_bfloat16
 

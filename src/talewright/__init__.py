@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from talewright.papers.story_cloze.stats import corpus_stats
     from talewright.questions.asking import ask
     from talewright.reading.drafts import read
-    from talewright.recommending.asking import recommend
+    from talewright.recommending.recommender import recommend
     from talewright.research.eval import evaluate
     from talewright.research.train import train, tune
     from talewright.story import Story
@@ -39,7 +39,7 @@ _MODULES = {
     "mask_from_contours": "talewright.vision.masks",
     "personalise": "talewright.book",
     "read": "talewright.reading.drafts",
-    "recommend": "talewright.recommending.asking",
+    "recommend": "talewright.recommending.recommender",
     "redo": "talewright.book",
     "see": "talewright.vision.see",
     "suggest": "talewright.writing.suggesting",

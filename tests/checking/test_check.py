@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.checking.continuity import repeats
+from talewright.checking import sequence as repeats
 from talewright.cli import app
 from talewright.research.jobs.faults.planting import FAULTS, plant
 
@@ -84,9 +84,9 @@ def test_someone_who_is_introduced_and_a_refrain_are_no_faults(check):
 
 @pytest.mark.filterwarnings("error::talewright.StoryWarning")  # It must be taken for English.
 def test_a_story_of_200_pages_is_checked_to_its_end(check):
-    chance = random.Random(0)
+    rng = random.Random(0)
     things = ["shell", "crab", "stone", "feather", "boat", "bucket", "gull", "net"]
-    pages = [KITE[0], *(f"Mia saw a {chance.choice(things)} at step {number}." for number in range(198))]
+    pages = [KITE[0], *(f"Mia saw a {rng.choice(things)} at step {number}." for number in range(198))]
     # Only a stretch that has a pronoun is read by the language model, which is slow.
     pages[-1] += " She flew her kite over it."
     findings = check([*pages, pages[50]]).findings
@@ -216,4 +216,4 @@ def test_a_planted_fault_leaves_the_pages_before_it_and_changes_its_own(fault):
 
 def test_a_repeat_is_found_whatever_its_case_spacing_and_marks():
     again = KITE[2].upper().replace(".", "!").replace(" ", "\n")
-    assert [each.page for each in repeats.findings([*KITE, again])] == [8]
+    assert [each.page for each in repeats.find_repeated_pages([*KITE, again])] == [8]

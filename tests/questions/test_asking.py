@@ -11,8 +11,8 @@ import talewright
 from talewright import StoryError
 from talewright.files.books import save_book
 from talewright.questions.asking import ask_book
-from talewright.questions.text.passages import bearing_on, lines_of
-from talewright.questions.text.readers import Query, reader_for
+from talewright.questions.readers import Query, reader_factory
+from talewright.questions.retrieval import page_sentences, retrieve
 from talewright.research.metrics.text import token_f1
 
 SMALL = "google/flan-t5-small"
@@ -27,7 +27,7 @@ MOVES = "Mary went to the kitchen. John moved to the office. Mary got the milk. 
 
 @pytest.fixture(scope="module")
 def reader():
-    with reader_for("t5", SMALL)() as opened:
+    with reader_factory("t5", SMALL)() as opened:
         yield opened
 
 
@@ -37,7 +37,7 @@ def draft(folder, text):
 
 
 def test_answers_come_with_the_sentence_that_shows_them(reader):
-    lines = lines_of(enumerate(PAGES, 1))
+    lines = page_sentences(enumerate(PAGES, 1))
     questions = ["Where did Tom find the kite?", "Who is the king of France?", "What colour was Tom's hat?"]
     found, *untold = reader.answers([Query(each, lines) for each in questions])
     assert (found.answer, found.evidence, found.pages) == (
@@ -50,7 +50,7 @@ def test_answers_come_with_the_sentence_that_shows_them(reader):
 
 @pytest.mark.parametrize("name", ["Zoë", "Zoe\u0308", "Søren", "민준"])
 def test_a_name_comes_back_as_it_is_spelt(reader, name):
-    lines = lines_of([(1, f"Tom ate a pear. {name} found a hat.")])
+    lines = page_sentences([(1, f"Tom ate a pear. {name} found a hat.")])
     assert reader.answers([Query("Who found a hat?", lines)])[0].answer == name
 
 
@@ -58,20 +58,20 @@ def test_a_name_comes_back_as_it_is_spelt(reader, name):
 def test_a_story_far_longer_than_the_window_is_searched_to_its_end(reader, place):
     pages = [FILLER, FILLER]
     pages.insert(place, "Ola hid the golden key in a boot.")
-    [found] = reader.answers([Query("Where did Ola hide the key?", lines_of(enumerate(pages, 1)))])
+    [found] = reader.answers([Query("Where did Ola hide the key?", page_sentences(enumerate(pages, 1)))])
     assert "boot" in found.answer
     assert found.pages == (place + 1,)
 
 
 def test_what_is_read_fits_its_room_even_without_full_stops():
-    lines = lines_of([(1, "and on " * 3000 + "came the yak " + "and on " * 3000)])
-    text = " ".join(line.text for line in bearing_on("Who is the yak?", lines, 1900))
+    lines = page_sentences([(1, "and on " * 3000 + "came the yak " + "and on " * 3000)])
+    text = " ".join(line.text for line in retrieve("Who is the yak?", lines, 1900))
     assert "yak" in text
     assert len(text) <= 1900
 
 
 def test_a_question_about_the_end_is_put_to_the_end():
-    read = bearing_on("What happens at the end?", lines_of(enumerate(PAGES, 1)), 1900)
+    read = retrieve("What happens at the end?", page_sentences(enumerate(PAGES, 1)), 1900)
     assert " ".join(line.text for line in read) == PAGES[2]
 
 

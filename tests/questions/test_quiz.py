@@ -13,8 +13,8 @@ import talewright
 from talewright import StoryWarning
 from talewright.publishing import publish
 from talewright.questions.quiz import make_quiz
-from talewright.questions.quiz.comprehension import about_the_words
-from talewright.questions.quiz.looking import about_the_pictures
+from talewright.questions.quiz.comprehension import comprehension_questions
+from talewright.questions.quiz.look_and_find import look_and_find_questions
 from talewright.story import Page, Story
 
 
@@ -22,7 +22,9 @@ def asked(text):
     texts = f"Tom was a boy. Mia was a girl. {text}".split(" | ")
     story = Story(title="T", pages=[Page(id=f"p{n}", text=each) for n, each in enumerate(texts)])
     return {
-        each.question: each.answer for each in about_the_words(story) if each.kind not in ("gap", "order")
+        each.question: each.answer
+        for each in comprehension_questions(story)
+        if each.kind not in ("gap", "order")
     }
 
 
@@ -82,7 +84,7 @@ def test_every_answer_is_on_the_page_that_the_key_names():
 
 def test_look_and_find_asks_only_what_can_be_seen():
     def looking(figures, **options):
-        found = about_the_pictures(park_book([figures]), **{"colouring": False} | options)
+        found = look_and_find_questions(park_book([figures]), **{"colouring": False} | options)
         return {each.question.removeprefix("Look at page 1. "): each.answer for each in found}
 
     wanted = {

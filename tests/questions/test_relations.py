@@ -6,10 +6,10 @@ from questions.textbook import textbook_sum
 from torch.nn.utils import parameters_to_vector
 from torch.testing import assert_close
 
-from talewright.papers.relation_network import pairs
+from talewright.papers.relation_network import pair_sum as pairs
+from talewright.papers.relation_network.config import Layers
 from talewright.papers.relation_network.inputs import Cells, Sentences
 from talewright.papers.relation_network.relations import FlatMlp, RelationModule
-from talewright.papers.relation_network.settings import Layers
 from talewright.research.training.muon import MuonAdamW
 
 

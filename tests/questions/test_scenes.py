@@ -7,8 +7,8 @@ from questions.park import FIRST, park_book, thing
 
 from talewright import StoryError
 from talewright.drawing.art import get_art
-from talewright.questions.pages import find_scope
-from talewright.questions.scenes.books import answer_from_pictures
+from talewright.questions.pictures import answer_from_pictures
+from talewright.questions.scope import find_scope
 
 
 def shown(question, book=None, page=None):
@@ -151,9 +151,9 @@ def test_a_page_that_is_not_there_is_named(question, page):
 
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.lists(st.integers(0, 700), max_size=6), st.randoms(use_true_random=False))
-def test_counts_follow_the_places_in_any_order_of_drawing(places, chance):
+def test_counts_follow_the_places_in_any_order_of_drawing(places, rng):
     birds = [thing("bird", x, 100).replace(id=f"b{n}") for n, x in enumerate(places)]
-    book = park_book([chance.sample([FIRST[0], *birds], len(birds) + 1)])
+    book = park_book([rng.sample([FIRST[0], *birds], len(birds) + 1)])
     counts = [
         shown(f"How many birds are {side} of the tree?", book).answer.answer for side in ("left", "right")
     ]
@@ -161,5 +161,5 @@ def test_counts_follow_the_places_in_any_order_of_drawing(places, chance):
 
 
 def test_a_question_about_the_words_measures_no_figure(monkeypatch):
-    monkeypatch.setattr("talewright.questions.scenes.naming.figures_in", lambda *_: pytest.fail("measured"))
+    monkeypatch.setattr("talewright.questions.figures.place_figures", lambda *_: pytest.fail("measured"))
     assert shown("Why did Tom go home?") is None

@@ -16,13 +16,22 @@ from scipy.sparse.csgraph import connected_components
 
 import talewright
 from talewright import StoryError
-from talewright.papers.relation_network.babi_dataset import Question, read_babi
-from talewright.papers.relation_network.clevr.dataset import Scene, Step, read_clevr
-from talewright.papers.relation_network.clevr.programs import IllPosed, World, execute
-from talewright.papers.relation_network.clevr.questions import generated
-from talewright.papers.relation_network.clevr.wording import KINDS, Writer
-from talewright.papers.relation_network.physics import simulation
-from talewright.papers.relation_network.sort_of_clevr import scenes as sort
+from talewright.papers.relation_network.data import physics as simulation
+from talewright.papers.relation_network.data import sort_of_clevr as sort
+from talewright.papers.relation_network.data.babi import BabiQuestion, read_babi
+from talewright.papers.relation_network.data.clevr import (
+    IllPosed,
+    Scene,
+    SceneGraph,
+    Step,
+    execute,
+    read_clevr,
+)
+from talewright.papers.relation_network.data.clevr_questions import (
+    KINDS,
+    QuestionGenerator,
+    generate_questions,
+)
 from talewright.research.training import loop
 
 THINGS = [
@@ -37,7 +46,7 @@ SCENE = Scene.model_validate(clevr_scene("val", 0, THINGS))
 
 def test_sort_of_clevr_has_the_answers_that_its_pictures_show():
     scenes = sort.generate(60, np.random.default_rng(0))
-    rows = zip(sort.pictures(scenes), sort.question_bits(scenes), scenes.answers, scenes.centres, strict=True)
+    rows = zip(sort.render(scenes), sort.question_bits(scenes), scenes.answers, scenes.centres, strict=True)
     checked = Counter()
     for picture, questions, answers, centres in rows:
         dots = [np.argwhere((picture == colour).all(2)) for colour in sort.COLOURS.values()]
@@ -106,12 +115,12 @@ def program(text):
     ],
 )
 def test_programs_give_the_answers_worked_out_by_eye(steps, answer):
-    assert execute(program(steps), World.of(SCENE)) == answer
+    assert execute(program(steps), SceneGraph.of(SCENE)) == answer
 
 
 def test_the_one_of_two_is_refused():
     with pytest.raises(IllPosed):
-        execute(program("scene filter_color:blue unique"), World.of(SCENE))
+        execute(program("scene filter_color:blue unique"), SceneGraph.of(SCENE))
 
 
 def test_a_question_has_a_word_for_each_step_of_its_program():
@@ -123,9 +132,9 @@ def test_a_question_has_a_word_for_each_step_of_its_program():
         "cube": "block",
         "sphere": "ball",
     }
-    chance, written = random.Random(0), Counter()
+    rng, written = random.Random(0), Counter()
     for _ in range(1500):
-        writer, kind = Writer(World.of(SCENE), chance), chance.choice(list(KINDS))
+        writer, kind = QuestionGenerator(SceneGraph.of(SCENE), rng), rng.choice(list(KINDS))
         try:
             text = writer.write(
                 kind, {"comparison": "size", "compare_integer": "less_than"}.get(kind, "count")
@@ -141,7 +150,9 @@ def test_a_question_has_a_word_for_each_step_of_its_program():
 
 
 def test_generated_answers_are_balanced_and_follow_from_the_seed():
-    first, again = (list(islice(generated([SCENE], random.Random(1), redealt=True), n)) for n in (1500, 20))
+    first, again = (
+        list(islice(generate_questions([SCENE], random.Random(1), resample=True), n)) for n in (1500, 20)
+    )
     assert first[:20] == again
     counts = Counter(each.answer for each in first)
     assert counts["yes"] == pytest.approx(counts["no"], rel=0.25)
@@ -164,7 +175,7 @@ def test_clevrs_own_spellings_of_programs_and_answers_are_read(tmp_path):
     clevr = read_clevr(data, programs=True)
     found = clevr.questions["CLEVR_val_000000.png"][2:]
     assert [each.answer for each in found] == ["2", "no"]
-    assert execute(found[0].program, World.of(clevr.scenes[-9])) == "2"
+    assert execute(found[0].program, SceneGraph.of(clevr.scenes[-9])) == "2"
 
 
 def test_babi_is_read_once_from_a_release_that_has_it_several_times(tmp_path):
@@ -183,9 +194,9 @@ def test_babi_is_read_once_from_a_release_that_has_it_several_times(tmp_path):
     training, test = read_babi(tmp_path)
     assert (training.split, test.split, test.questions[0].task) == ("train", "test", 3)
     assert training.questions == [
-        Question(1, ("Mary left.",), "Who left?", "Mary"),
-        Question(1, ("Mary left.", "1 came."), "Who came?", "a,b"),
-        Question(1, ("Go.",), "Now?", "yes"),
+        BabiQuestion(1, ("Mary left.",), "Who left?", "Mary"),
+        BabiQuestion(1, ("Mary left.", "1 came."), "Who came?", "a,b"),
+        BabiQuestion(1, ("Go.",), "Now?", "yes"),
     ]
     file.write_text("1 Mary left.\n2 Who left? Mary 1\n", encoding="utf-8")
     with pytest.raises(StoryError, match=r"Line 2 .* tab"):

@@ -11,12 +11,11 @@ from sklearn.metrics import ndcg_score
 
 import talewright
 from talewright import StoryError
-from talewright.papers.kprn import baselines
 from talewright.papers.kprn.config import RankingSettings
-from talewright.papers.kprn.data import split_reads
+from talewright.papers.kprn.data import read_interactions, split_reads
 from talewright.papers.kprn.eval import cases
-from talewright.recommending.graph import Graph
-from talewright.recommending.interactions import ITEM, Fact, read_interactions
+from talewright.recommending import rankers as baselines
+from talewright.recommending.graph import ITEM, Fact, Graph
 from talewright.research.metrics.ranking import hit_and_ndcg
 
 

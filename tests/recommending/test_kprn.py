@@ -12,11 +12,10 @@ import talewright
 from talewright import StoryError, StoryWarning
 from talewright.papers.kprn import network
 from talewright.papers.kprn.config import KprnSettings
-from talewright.papers.kprn.data import split_reads
+from talewright.papers.kprn.data import read_interactions, split_reads
 from talewright.papers.kprn.model import untrained
 from talewright.papers.kprn.reasoning import Reasoner
 from talewright.recommending.graph import Graph
-from talewright.recommending.interactions import read_interactions
 
 
 def small(**settings):

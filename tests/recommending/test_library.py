@@ -12,10 +12,10 @@ from lendings import write_table
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.papers.kprn.baselines import blend
 from talewright.papers.kprn.config import RankingSettings
-from talewright.recommending.library.people import people_in
+from talewright.recommending.library.books import parse_people
 from talewright.recommending.paths import PathSampler
+from talewright.recommending.rankers import blend
 
 HEADER = ("Title", "Author", "Tags", "Year")
 ROWS = [
@@ -171,7 +171,7 @@ def test_books_that_only_look_alike_are_kept_apart(tmp_path):
     ],
 )
 def test_the_people_in_an_author_column(column):
-    assert people_in(column) == column
+    assert parse_people(column) == column
 
 
 def test_columns_as_teachers_fill_them(tmp_path):
@@ -273,7 +273,7 @@ def test_any_space_in_a_title_is_one_space(space, tmp_path):
 
 def test_the_blend_walks_once_and_scores_as_it_does_in_eval(tmp_path, monkeypatch):
     books, history = lendings.write_catalogue(tmp_path / "b.csv"), lendings.write_history(tmp_path / "h.csv")
-    walked, chances = [], PathSampler.chances
+    walked, chances = [], PathSampler.reach_probs
     monkeypatch.setattr(PathSampler, "chances", lambda *given: walked.append(given) or chances(*given))
     [best] = talewright.recommend(books, "Book of boats 3", history=history, count=1)
     [(sampler, you, items, _)] = walked

@@ -6,8 +6,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
-from talewright.recommending.graph import Graph
-from talewright.recommending.interactions import ITEM, READER, Fact
+from talewright.recommending.graph import ITEM, READER, Fact, Graph
 from talewright.recommending.paths import PathSampler
 
 FADING = 0.5
@@ -91,8 +90,8 @@ def test_a_thin_sample_weighs_on_average_what_all_the_paths_do():
     totals, generator = np.zeros(len(wanted)), np.random.default_rng(0)
     for _ in range(4000):
         paths = sampler.paths(reader, wanted, 3, generator)
-        assert np.bincount(paths.owners, minlength=1).max() <= 3
-        totals += np.bincount(paths.owners, paths.weights, len(wanted)) / 4000
+        assert np.bincount(paths.item_index, minlength=1).max() <= 3
+        totals += np.bincount(paths.item_index, paths.weights, len(wanted)) / 4000
     exact = [sum(w for path, w in truth.items() if path[-1] == graph.entities[item]) for item in wanted]
     assert totals == pytest.approx(exact, rel=0.12)
 
@@ -116,7 +115,7 @@ def test_each_edge_has_its_inverse_whatever_the_order_of_the_input():
     assert (graph.targets[graph.inverses] == graph.sources).all()
     assert (graph.relations[graph.inverses] == graph.relations ^ 1).all()
     assert graph.entities == other.entities
-    assert (graph.targets == other.targets).all() and (graph.chances == other.chances).all()
+    assert (graph.targets == other.targets).all() and (graph.edge_probs == other.edge_probs).all()
 
 
 @pytest.mark.parametrize("reads", [set(), {("u", "a")}, {("u", "a"), ("v", "b")}])
@@ -124,4 +123,4 @@ def test_a_graph_with_nowhere_to_go_gives_no_paths(reads):
     graph = Graph("ab", reads, [])
     sampler, item, generator = PathSampler(graph, walks=5, fading=1), np.array([1]), np.random.default_rng(0)
     assert not len(sampler.paths(graph.reader("u"), item, 4, generator).edges)
-    assert sampler.chances(graph.reader("u"), item, generator).tolist() == [0]
+    assert sampler.reach_probs(graph.reader("u"), item, generator).tolist() == [0]

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scripted import Scripted
 
 from talewright import StoryError, StoryWarning
-from talewright.checking.continuity import senses
-from talewright.checking.endings import support_for_ending
-from talewright.checking.shape import gaps_in
+from talewright.checking import analysis as senses
+from talewright.checking.arc import find_gaps
+from talewright.checking.endings import ending_pmi
 from talewright.drawing.looks import parse_character
 from talewright.reading import read_pages
 from talewright.writing import write_story
@@ -111,7 +111,7 @@ def test_the_writer_is_told_a_known_plot_or_its_own_or_none():
 )
 def test_each_missing_part_of_a_story_is_named(changed, gaps):
     pages = [changed.get(index, page) for index, page in enumerate(PAGES)]
-    assert [gap.kind for gap in gaps_in(read_pages(pages), len(pages))] == gaps
+    assert [gap.kind for gap in find_gaps(read_pages(pages), len(pages))] == gaps
 
 
 def test_the_ending_judge_prefers_an_ending_that_the_middle_leads_to(critic):
@@ -119,9 +119,7 @@ def test_the_ending_judge_prefers_an_ending_that_the_middle_leads_to(critic):
     cake = ["Mia mixed eggs and flour in a bowl.", "She put the tin in the oven.", "The cake was delicious."]
     kite = ["Mia tied a string to two sticks.", "She ran up the windy hill.", "The kite flew high."]
     for (*middle, ending), other in ((cake, kite[-1]), (kite, cake[-1])):
-        right, wrong = (
-            support_for_ending([first, *middle, last], critic._reader.scorer) for last in (ending, other)
-        )
+        right, wrong = (ending_pmi([first, *middle, last], critic._reader.scorer) for last in (ending, other))
         assert right > wrong + 0.5
 
 

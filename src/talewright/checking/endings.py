@@ -1,56 +1,89 @@
-"""Whether a story's ending follows from what led up to it, by an entailment model or a language model."""
+"""Whether one passage follows from another, by a model trained on natural language inference."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from talewright.checking.continuity.tale import Tale
-from talewright.checking.entailment import Entailment
-from talewright.checking.findings import Finding, opening_of, quoted
-from talewright.checking.plain_text import plainly
+from talewright.checking.analysis import AnalysedStory, normalise_text
+from talewright.checking.findings import Finding, excerpt, quote_excerpt
+from talewright.runtime.extras import require_models
 from talewright.runtime.scoring import Scorer
 
-_SURE = 0.9
-_WORDS_BEFORE = 80
-_LONGEST_ENDING = 60
+DEFAULT_NLI_MODEL = "facebook/bart-large-mnli"
+
+
+class NliScores(NamedTuple):
+    """Log-probabilities."""
+
+    entailment: float
+    contradiction: float
+
+    @property
+    def margin(self) -> float:
+        return self.entailment - self.contradiction
+
+
+class NliModel:
+    def __init__(self, name: str | None = None) -> None:
+        require_models("The method nli")
+        from talewright.runtime.encoders import Encoder
+
+        self._encoder = Encoder.load(name or DEFAULT_NLI_MODEL, head=True)
+        self._labels = [self._encoder.required_label(label) for label in ("entailment", "contradiction")]
+
+    def predict(self, pairs: Sequence[tuple[str, str]]) -> list[NliScores]:
+        """Judge the second passage of each pair, given the first."""
+        from talewright.runtime.encoders import in_batches
+
+        if not pairs:
+            return []
+        chances = in_batches(self._encoder, pairs).log_softmax(-1)
+        return [NliScores(*row) for row in chances[:, self._labels].tolist()]
+
+
+# MERGED Whether a story's ending follows from what led up to it, by an entailment model or a language model.
+
+_CONTRADICTION_THRESHOLD = 0.9
+_PREMISE_WORDS = 80
+_MAX_ENDING_WORDS = 60
 # A page that only says "The End" is not the ending.
-_FEWEST_WORDS = 3
+_MIN_SENTENCE_WORDS = 3
 
 
-class Doubt(NamedTuple):
+class Contradiction(NamedTuple):
     chance: float
     """That the ending contradicts the story."""
     finding: Finding | None
 
 
-def doubt_of_ending(tale: Tale, entailment: Entailment) -> Doubt:
+def check_ending(story: AnalysedStory, entailment: NliModel) -> Contradiction:
     """The ending is the last page, or in a story of one page or a long last page, the last sentence."""
-    lines = [line for line in tale.analysis.lines if len(line.text.split()) >= _FEWEST_WORDS]
+    lines = [line for line in story.analysis.lines if len(line.text.split()) >= _MIN_SENTENCE_WORDS]
     if len(lines) < 2:
-        return Doubt(0, None)
+        return Contradiction(0, None)
     last = [line for line in lines if line.page == lines[-1].page]
-    if len(last) == len(lines) or sum(len(line.words) for line in last) > _LONGEST_ENDING:
+    if len(last) == len(lines) or sum(len(line.words) for line in last) > _MAX_ENDING_WORDS:
         last = lines[-1:]
     before: list[str] = []
     for line in reversed(lines[: -len(last)]):
-        if len(before) < _WORDS_BEFORE:
+        if len(before) < _PREMISE_WORDS:
             before[:0] = line.text.split()
     ending = " ".join(line.text for line in last)
-    (verdict,) = entailment.judge([(" ".join(before), ending)])
-    chance = math.exp(verdict.contradicts)
-    fault = f"The ending, {quoted(ending)}, does not seem to follow from what comes before it."
+    (verdict,) = entailment.predict([(" ".join(before), ending)])
+    chance = math.exp(verdict.contradiction)
+    fault = f"The ending, {quote_excerpt(ending)}, does not seem to follow from what comes before it."
     remedy = "Show what brings the change about, or end as the story leads."
-    finding = Finding.on(last[0].page, "ending", opening_of(ending), fault, remedy)
-    return Doubt(chance, finding if chance > _SURE else None)
+    finding = Finding.on(last[0].page, "ending", excerpt(ending), fault, remedy)
+    return Contradiction(chance, finding if chance > _CONTRADICTION_THRESHOLD else None)
 
 
-def support_for_ending(pages: Sequence[str], scorer: Scorer) -> float:
+def ending_pmi(pages: Sequence[str], scorer: Scorer) -> float:
     """Return the nats a token by which the middle of a story makes its last page likelier.
 
     This is the cloze job's `lm` judge, less the ending's own likelihood, which would favour a stock phrase.
     """
     if len(pages) < 3:
         return 0.0
-    first, *middle, last = (f" {plainly(page)}" for page in pages)
+    first, *middle, last = (f" {normalise_text(page)}" for page in pages)
     told, untold = scorer.surprises([([first, *middle], last), ([first], last)])
     return untold.mean - told.mean

@@ -9,7 +9,7 @@ Kind = Literal[
     "name", "pronoun", "stranger", "repeat", "foreign", "order", "ending", "hard-word", "word-list"
 ]
 
-_QUOTED = 70
+_MAX_QUOTE_CHARS = 70
 
 
 class Finding(BaseModel, frozen=True):
@@ -34,10 +34,10 @@ class Report(BaseModel, frozen=True):
     method: str
 
 
-def opening_of(text: str) -> str:
-    return shorten(text, _QUOTED, placeholder="") or text[:_QUOTED]
+def excerpt(text: str) -> str:
+    return shorten(text, _MAX_QUOTE_CHARS, placeholder="") or text[:_MAX_QUOTE_CHARS]
 
 
-def quoted(text: str) -> str:
-    opening = opening_of(text)
+def quote_excerpt(text: str) -> str:
+    opening = excerpt(text)
     return f"“{opening}{'' if opening == ' '.join(text.split()) else '…'}”"

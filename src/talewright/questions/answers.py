@@ -16,7 +16,7 @@ class Answer(BaseModel, frozen=True):
 NOT_TOLD = Answer(answer="The story does not tell.", evidence=())
 
 
-def shown_by(answer: str, evidence: Sequence[tuple[int, str]]) -> Answer:
+def make_answer(answer: str, evidence: Sequence[tuple[int, str]]) -> Answer:
     return Answer(
         answer=answer, evidence=tuple(text for _, text in evidence), pages=tuple(page for page, _ in evidence)
     )

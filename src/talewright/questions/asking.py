@@ -8,12 +8,12 @@ from talewright.errors import StoryError, warn
 from talewright.files.books import Book
 from talewright.files.reading import StrPath, check_typed
 from talewright.questions.answers import NOT_TOLD, Answer
-from talewright.questions.pages import COVER, find_scope
-from talewright.questions.text.passages import lines_of
-from talewright.questions.text.readers import Query, Reader, reader_for
+from talewright.questions.readers import Query, Reader, reader_factory
+from talewright.questions.retrieval import page_sentences
+from talewright.questions.scope import COVER, find_scope
 from talewright.runtime.extras import require_models
 
-_DOCUMENTS = (".doc", ".odt", ".rtf", ".pages", ".pdf", ".epub", ".html")
+_DOCUMENT_SUFFIXES = (".doc", ".odt", ".rtf", ".pages", ".pdf", ".epub", ".html")
 """Not read, but the reader of drafts says how to save them."""
 
 
@@ -28,31 +28,31 @@ def ask(
     """Answer a question about a draft, a book or a photo. The arguments are those of `talewright ask`."""
     from talewright.files.drafts import read_draft
 
-    question, name = _checked(question), None if model is None else os.fspath(model)
+    question, name = _clean_question(question), None if model is None else os.fspath(model)
     if _is_photo(Path(source)):
         if page is not None:
             raise StoryError("A photo has no pages. Leave --page out.")
-        return _about_photo(Path(source), question, method, name)
+        return _ask_photo(Path(source), question, method, name)
     draft = read_draft(source)
     # "What is Mary carrying?" is one of bAbI's own questions, so the pictures must not answer it first.
     book = None if method == "rn" else draft.book
-    return _about_story(draft.pages, book, question, page, reader_for(method, name))
+    return _ask_story(draft.pages, book, question, page, reader_factory(method, name))
 
 
 def ask_book(book: Book, question: str, page: int | None, open_reader: Callable[[], Reader]) -> Answer:
     """Ask about a book that is open already."""
     pages = [each.text for each in book.story.pages]
-    return _about_story(pages, book, _checked(question), page, open_reader)
+    return _ask_story(pages, book, _clean_question(question), page, open_reader)
 
 
-def _checked(question: str) -> str:
+def _clean_question(question: str) -> str:
     check_typed(question=[question])
     if not any(letter.isalnum() for letter in question):
         raise StoryError('The question is empty. Ask one, as in "What colour is the ball?"')
     return " ".join(question.split())
 
 
-def _about_story(
+def _ask_story(
     pages: Sequence[str],
     book: Book | None,
     question: str,
@@ -60,7 +60,7 @@ def _about_story(
     open_reader: Callable[[], Reader],
 ) -> Answer:
     from talewright.files.language import may_be_english
-    from talewright.questions.scenes.books import answer_from_pictures
+    from talewright.questions.pictures import answer_from_pictures
 
     scope = find_scope(question, len(pages), page, has_cover=book is not None)
     if not any(letter.isalnum() for letter in scope.question):
@@ -69,7 +69,7 @@ def _about_story(
     if shown and shown.is_final:
         return shown.answer
     numbers = scope.pages or range(1, len(pages) + 1)
-    if not (lines := lines_of((number, pages[number - 1]) for number in numbers if number != COVER)):
+    if not (lines := page_sentences((number, pages[number - 1]) for number in numbers if number != COVER)):
         return shown.answer if shown else NOT_TOLD
     if not may_be_english("\n".join(pages)):
         warn("This story does not seem to be English, so the answer may well be wrong.")
@@ -78,7 +78,7 @@ def _about_story(
     return shown.answer if shown and not told.evidence else told
 
 
-def _about_photo(file: Path, question: str, method: str, model: str | None) -> Answer:
+def _ask_photo(file: Path, question: str, method: str, model: str | None) -> Answer:
     from talewright.files.photos import read_photo
     from talewright.vision.methods import load_answerer
     from talewright.vision.pictures import Picture
@@ -94,4 +94,4 @@ def _is_photo(path: Path) -> bool:
     """A photo is known by its content, so it may have any name that is not a story's."""
     from talewright.files.drafts import SUFFIXES
 
-    return os.path.isfile(path) and path.suffix.lower() not in (*SUFFIXES, ".json", *_DOCUMENTS)  # noqa: PTH113
+    return os.path.isfile(path) and path.suffix.lower() not in (*SUFFIXES, ".json", *_DOCUMENT_SUFFIXES)  # noqa: PTH113

@@ -1,21 +1,39 @@
-"""Readers, items and facts as one graph, in which every edge has an inverse."""
+"""MERGED: write this docstring."""
 
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import chain
 from operator import itemgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from talewright.recommending.interactions import ITEM, READER, Entity, Fact, Read
-
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Numbers = NDArray[np.int64]
-Weights = NDArray[np.float64]
+
+ITEM, READER = "item", "reader"
+
+Entity = tuple[str, str]
+"""A type and a name."""
+
+Read = tuple[str, str]
+"""The names of a reader and an item."""
+
+
+class Fact(NamedTuple):
+    head: Entity
+    relation: str
+    tail: Entity
+    strength: float = 1.0
+    """How much it says of its ends, beside their other facts."""
+
+
+# MERGED Readers, items and facts as one graph, in which every edge has an inverse.
+
+IntArray = NDArray[np.int64]
+FloatArray = NDArray[np.float64]
 
 READS = "reads"
 
@@ -35,12 +53,12 @@ class Graph:
         self.entities += sorted(
             {(READER, name) for name in set(readers)}.union(heads, tails) - {*self.entities}
         )
-        self.numbers = {entity: number for number, entity in enumerate(self.entities)}
+        self.ids = {entity: number for number, entity in enumerate(self.entities)}
         self.relation_names = [READS, *sorted(set(relations))]
 
-        def numbered(kind: str, names: Iterable[str], entities: Iterable[Entity]) -> Numbers:
+        def numbered(kind: str, names: Iterable[str], entities: Iterable[Entity]) -> IntArray:
             both = chain(((kind, name) for name in names), entities)
-            return np.fromiter(map(self.numbers.__getitem__, both), np.int64)
+            return np.fromiter(map(self.ids.__getitem__, both), np.int64)
 
         codes = {name: 2 * number for number, name in enumerate(self.relation_names) if number}
         self._link(
@@ -50,7 +68,7 @@ class Graph:
             np.concatenate([np.ones(len(reads)), strengths]),
         )
 
-    def _link(self, heads: Numbers, relations: Numbers, tails: Numbers, strengths: Weights) -> None:
+    def _link(self, heads: IntArray, relations: IntArray, tails: IntArray, strengths: FloatArray) -> None:
         count = len(self.entities)
         sources, targets = np.concatenate([heads, tails]), np.concatenate([tails, heads])
         relations, strengths = np.concatenate([relations, relations + 1]), np.tile(strengths, 2)
@@ -64,23 +82,23 @@ class Graph:
         self.sources, self.targets, self.relations = sources[kept], targets[kept], relations[kept]
         places = np.zeros(len(sources), np.int64)
         places[kept] = np.arange(len(kept))
-        self.inverses: Numbers = places[(kept + len(heads)) % max(len(sources), 1)]
-        self.degrees: Numbers = np.bincount(self.sources, minlength=count)
-        self.starts: Numbers = np.cumsum(self.degrees) - self.degrees
-        self.reads: Numbers = np.bincount(self.sources[self.relations < 2], minlength=count)
+        self.inverses: IntArray = places[(kept + len(heads)) % max(len(sources), 1)]
+        self.degrees: IntArray = np.bincount(self.sources, minlength=count)
+        self.starts: IntArray = np.cumsum(self.degrees) - self.degrees
+        self.reads: IntArray = np.bincount(self.sources[self.relations < 2], minlength=count)
         """How many readers an item has, or items a reader."""
         totals = np.bincount(self.sources, strengths[kept], minlength=count)
-        self.chances: Weights = strengths[kept] / totals[self.sources]
+        self.edge_probs: FloatArray = strengths[kept] / totals[self.sources]
         """That a random walk takes the edge, once it is at its source."""
 
     def reader(self, name: str) -> int | None:
         """Return None for one who has read nothing."""
-        return self.numbers.get((READER, name))
+        return self.ids.get((READER, name))
 
-    def edges_from(self, entity: int) -> Numbers:
+    def edges_from(self, entity: int) -> IntArray:
         return np.arange(self.starts[entity], self.starts[entity] + self.degrees[entity])
 
-    def read_by(self, reader: int | None) -> Numbers:
+    def read_by(self, reader: int | None) -> IntArray:
         edges = np.zeros(0, np.int64) if reader is None else self.edges_from(reader)
         return self.targets[edges].compress(self.relations[edges] == 0)
 
@@ -94,7 +112,7 @@ class Graph:
         return csr_array((np.ones(read.sum(), np.float32), cells), shape=(len(self.entities), self.items))
 
 
-def spread(counts: Numbers) -> tuple[Numbers, Numbers]:
+def expand_counts(counts: IntArray) -> tuple[IntArray, IntArray]:
     """For counts [2, 3], return whose each place is, [0, 0, 1, 1, 1], and its rank there, [0, 1, 0, 1, 2]."""
     owners = np.arange(len(counts)).repeat(counts)
     return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]

@@ -5,10 +5,8 @@ from itertools import pairwise
 
 from pydantic import BaseModel
 
-from talewright.recommending.graph import Graph
-from talewright.recommending.interactions import ITEM, READER
-from talewright.recommending.library.relations import RELATIONS
-from talewright.recommending.library.shelves import Library
+from talewright.recommending.graph import ITEM, READER, Graph
+from talewright.recommending.library.books import RELATIONS, Library
 
 
 class Reason(BaseModel, frozen=True):
@@ -19,7 +17,7 @@ class Reason(BaseModel, frozen=True):
     """From a liked book to the suggested one: each title, fact or reader, and the relation between."""
 
 
-def reason_of(edges: Sequence[int], weight: float, opening: str, graph: Graph, library: Library) -> Reason:
+def explain_path(edges: Sequence[int], weight: float, opening: str, graph: Graph, library: Library) -> Reason:
     """The first edge leads from the one who asks to a book, which `opening` introduces: "You liked"."""
     entities = [graph.entities[graph.targets[edge]] for edge in edges]
     names = [library.short_title(name) if kind == ITEM else name for kind, name in entities]
@@ -32,7 +30,7 @@ def reason_of(edges: Sequence[int], weight: float, opening: str, graph: Graph, l
         if end == start + 1:
             said = f"comes just {'after' if codes[start] % 2 else 'before'} {other} in its series"
         elif entities[start + 1][0] == READER:
-            said = f"was read by {person(names[start + 1])}, who also read {other}"
+            said = f"was read by {reader_label(names[start + 1])}, who also read {other}"
         else:
             # One book's author may be the other's illustrator, so say only what holds for both.
             wording = min(
@@ -42,21 +40,23 @@ def reason_of(edges: Sequence[int], weight: float, opening: str, graph: Graph, l
             said = wording.format(also="also " * is_alone, name=names[start + 1]) + f", like {other}" * (
                 not is_alone
             )
-        text = f"{_ended(text)} {names[start]} {said}" if start else f"{text}, which {said}"
+        text = f"{_with_full_stop(text)} {names[start]} {said}" if start else f"{text}, which {said}"
     whole = [library.volumes[name].title if kind == ITEM else name for kind, name in entities]
-    steps = [step for pair in zip(map(_relation, relations, codes), whole[1:], strict=True) for step in pair]
-    return Reason(text=_ended(text), weight=weight, path=(whole[0], *steps))
+    steps = [
+        step for pair in zip(map(_relation_label, relations, codes), whole[1:], strict=True) for step in pair
+    ]
+    return Reason(text=_with_full_stop(text), weight=weight, path=(whole[0], *steps))
 
 
-def person(name: str) -> str:
+def reader_label(name: str) -> str:
     return f"Reader {name}" if name.isdecimal() else name
 
 
-def _ended(text: str) -> str:
+def _with_full_stop(text: str) -> str:
     return text if text.endswith((".", "!", "?")) else f"{text}."
 
 
-def _relation(name: str, code: int) -> str:
+def _relation_label(name: str, code: int) -> str:
     if code < 2:
         return "read by" if code else "read"
     return f"{name} of" if code % 2 else name

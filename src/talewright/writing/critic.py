@@ -4,14 +4,14 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from talewright.checking.shape import gaps_in
+from talewright.checking.arc import find_gaps
 from talewright.errors import StoryError, warn
 from talewright.reading import read_pages
 from talewright.story.paging import cut_into_pages, split_sentences
 from talewright.writing.brief import Brief
 
 if TYPE_CHECKING:
-    from talewright.checking.second_reader import SecondReader
+    from talewright.checking.checker import Checker
 
 _COST_OF_A_GAP = {"want": 1, "obstacle": 1, "try": 1, "act": 1, "rescue": 1, "speech": 3, "body": 3}
 # On the scale of `faults.weigh`: among drafts of one book, each of the three then varies about as much.
@@ -32,30 +32,30 @@ class Critic(ExitStack):
     """Use it in a `with` block. Its models are loaded when first needed, and serve any number of books."""
 
     def review(self, story: str, brief: Brief) -> Review:
-        from talewright.checking.endings import support_for_ending
+        from talewright.checking.endings import ending_pmi
 
         if not (count := min(brief.pages, _MOST_PAGES, len(split_sentences(story)))):
             return Review(0)
         pages = cut_into_pages(story, count)
         reading = read_pages(pages, brief.cast)
-        gaps = gaps_in(reading, count)
+        gaps = find_gaps(reading, count)
         cost = _COST_OF_MORE_SPEECH * max(0, len(reading.quotes) - _ENOUGH_SPEECHES)
         cost += sum(_COST_OF_A_GAP[gap.kind] for gap in gaps)
         flawed = [gap.page for gap in gaps if gap.kind in ("rescue", "body")]
         if self._reader:
-            opinion = self._reader.read(pages, brief.cast)
+            opinion = self._reader.check(pages, brief.cast)
             cost -= _WORTH_OF_FLOW * opinion.score  # Each finding has lowered it already.
-            cost -= _WORTH_OF_SUPPORT * support_for_ending(pages, self._reader.scorer)
+            cost -= _WORTH_OF_SUPPORT * ending_pmi(pages, self._reader.scorer)
             flawed += [finding.page - 1 for finding in opinion.findings]
         first = min(filter(None, flawed), default=None)
         return Review(cost, None if first is None else "\n\n".join(pages[:first]))
 
     @cached_property
-    def _reader(self) -> "SecondReader | None":
-        from talewright.checking.second_reader import METHODS, SecondReader
+    def _reader(self) -> "Checker | None":
+        from talewright.checking.checker import METHODS, Checker
 
         try:
-            return self.enter_context(SecondReader(METHODS[0]))
+            return self.enter_context(Checker(METHODS[0]))
         except StoryError as error:
             warn(f"The drafts were compared without the models of `check`. {error}")
             return None

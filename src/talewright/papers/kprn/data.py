@@ -1,14 +1,175 @@
-"""The data of `train` and `eval`, and its one split."""
+"""Who used which item, and facts about the items: RecBole's files, RippleNet's, and KPRN's path files."""
 
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from talewright.errors import StoryError
-from talewright.recommending.interactions import Interactions, Read, is_published, read_interactions
-from talewright.recommending.library import read_lendings
+from talewright.files.data_files import malformed, read_lines
+from talewright.recommending.graph import ITEM, READER, Fact, Read
+from talewright.recommending.library import read_library
+from talewright.recommending.library.history import read_history
 from talewright.research.splits import HELD_OUT, is_held_out
 
-_VALIDATION = 0.05
+_RATINGS, _TRIPLES, _PATHS = "ratings_final.txt", "kg_final.txt", ".translated"
+_PATH_FORMAT = "a user, an item, their paths and a label, with tabs between"
+_ID = re.compile(r"([^\W\d]+)\d+")
+
+
+@dataclass(frozen=True)
+class Interactions:
+    items: Collection[str]
+    """All that can be recommended, read or not."""
+    reads: Collection[Read]
+    facts: Collection[Fact]
+    tested: Collection[Read] = ()
+    """Those of the reads that the makers set aside, if they did."""
+
+
+def is_published(data: Path) -> bool:
+    """Whether it is for `read_interactions`, and not a table of one's own."""
+    return (
+        data.is_dir()
+        or _uncompressed_name(data) in (_RATINGS, _TRIPLES)
+        or _uncompressed_name(data).endswith((".inter", _PATHS))
+    )
+
+
+def read_interactions(data: Path) -> Interactions:
+    """Read a data set from its folder, the folder above that, or its main file."""
+    near = sorted([*data.glob("*"), *data.glob("*/*")] if data.is_dir() else data.parent.glob("*"))
+
+    def found(ending: str) -> list[Path]:
+        return [
+            file for file in (near if data.is_dir() else [data]) if _uncompressed_name(file).endswith(ending)
+        ]
+
+    def beside(file: Path, name: str) -> Path | None:
+        return next(
+            (each for each in near if (each.parent, _uncompressed_name(each)) == (file.parent, name)), None
+        )
+
+    if atomic := found(".inter"):
+        if len(atomic) > 1:
+            raise StoryError(f"{data} holds {len(atomic)} .inter files. Give one of them.")
+        stem = _uncompressed_name(atomic[0]).removesuffix("inter")
+        return _read_recbole(
+            atomic[0], *(beside(atomic[0], stem + ending) for ending in ("item", "link", "kg"))
+        )
+    if ratings := found(_RATINGS):
+        return _read_ripplenet(ratings[0], beside(ratings[0], _TRIPLES))
+    if paths := found(_PATHS):
+        return _read_path_files(paths)
+    raise StoryError(
+        f"{data} holds no .inter file, {_RATINGS} or {_PATHS} files. Give the folder of a RecBole, "
+        "RippleNet or KPRN data set, or a table of who read what."
+    )
+
+
+def _uncompressed_name(file: Path) -> str:
+    return file.name.removesuffix(".gz")
+
+
+def _read_rows(file: Path, width: int, form: str) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(read_lines(file), 1):
+        if line.strip():
+            if len(cells := [cell.strip() for cell in line.rstrip().split("\t")]) != width:
+                raise malformed(file, number, form)
+            yield number, cells
+
+
+def _infer_types(triples: Iterable[Sequence[str]], items: dict[str, str]) -> set[Fact]:
+    """These graphs give no types, so an entity's is the first relation that leads to it, else from it."""
+    rows = sorted(map(tuple, triples), key=lambda triple: triple[1], reverse=True)
+    entities = {head: (f"head of {relation}", head) for head, relation, _ in rows}
+    entities |= {tail: (f"tail of {relation}", tail) for _, relation, tail in rows}
+    entities |= {name: (ITEM, item) for name, item in items.items()}
+    return {Fact(entities[head], relation, entities[tail]) for head, relation, tail in rows}
+
+
+def _read_atomic_file(file: Path | None, *required: str) -> tuple[dict[str, str], list[dict[str, str]]]:
+    """Return the type of each field of one of RecBole's files, and its rows."""
+    lines = [(n, line) for n, line in enumerate(read_lines(file) if file else (), 1) if line.strip()]
+    if not file or not lines:
+        return {}, []
+    types = dict(cell.strip().partition(":")[::2] for cell in lines[0][1].rstrip().split("\t"))
+    if not types.keys() >= set(required):
+        raise malformed(file, lines[0][0], f"a header with {' and '.join(required)}, and tabs between")
+    rows = [dict(zip(types, map(str.strip, line.split("\t")), strict=False)) for _, line in lines[1:]]
+    for (number, _), row in zip(lines[1:], rows, strict=True):
+        if not all(map(row.get, required)):
+            raise malformed(file, number, f"a row with {' and '.join(required)}, and tabs between")
+    return types, rows
+
+
+def _read_recbole(inter: Path, item: Path | None, link: Path | None, kg: Path | None) -> Interactions:
+    reads = {(row["user_id"], row["item_id"]) for row in _read_atomic_file(inter, "user_id", "item_id")[1]}
+    types, described = _read_atomic_file(item, "item_id")
+    items = {name for _, name in reads} | {row["item_id"] for row in described}
+    links = _read_atomic_file(link, "item_id", "entity_id")[1]
+    columns = ("head_id", "relation_id", "tail_id")
+    facts = _infer_types(
+        ([row[column] for column in columns] for row in _read_atomic_file(kg, *columns)[1]),
+        {row["entity_id"]: row["item_id"] for row in links if row["item_id"] in items},
+    )
+    for field, kind in types.items():
+        if kind.startswith("token") and field != "item_id" and "title" not in field:
+            for row in described:
+                values = row.get(field, "").split() if kind == "token_seq" else [row.get(field, "")]
+                facts |= {Fact((ITEM, row["item_id"]), field, (field, value)) for value in values if value}
+    return Interactions(items, reads, facts)
+
+
+def _read_ripplenet(ratings: Path, triples: Path | None) -> Interactions:
+    form = "a user, an item and 0 or 1, with tabs between"
+    items, reads = set(), set()
+    for number, (reader, item, label) in _read_rows(ratings, 3, form):
+        if label not in ("0", "1"):
+            raise malformed(ratings, number, form)
+        items.add(item)
+        if label == "1":  # The rest are the makers' own negatives.
+            reads.add((reader, item))
+    rows = _read_rows(triples, 3, "a head, a relation and a tail, with tabs between") if triples else ()
+    return Interactions(items, reads, _infer_types((row for _, row in rows), {item: item for item in items}))
+
+
+def _read_path_files(files: list[Path]) -> Interactions:
+    """Take the paths apart into their edges: as released, many pass through the edge to be predicted."""
+    items: set[str] = set()
+    reads: set[Read] = set()
+    tested: set[Read] = set()
+    facts: set[Fact] = set()
+    for file in files:
+        for number, (reader, item, paths, label) in _read_rows(file, 4, _PATH_FORMAT):
+            walks = [[reader, *path.split("-"), item] for path in paths.split("###") if path]
+            ids = [reader, item, *(step for walk in walks for step in walk)]
+            is_sound = all(map(_ID.fullmatch, ids)) and all(len(walk) % 2 for walk in walks)
+            if not is_sound or label not in ("1", "0", "-1"):
+                raise malformed(file, number, _PATH_FORMAT)
+            items.add(item)
+            if label == "1":
+                (tested if "test" in file.name.lower() else reads).add((reader, item))
+            types = {_id_prefix(reader): READER, _id_prefix(item): ITEM}
+            for walk in walks:
+                entities = [(types.get(_id_prefix(name), _id_prefix(name)), name) for name in walk[::2]]
+                items |= {name for kind, name in entities if kind == ITEM}
+                for head, relation, tail in zip(entities, walk[1::2], entities[1:], strict=False):
+                    if {head[0], tail[0]} == {READER, ITEM}:
+                        reads.add((head[1], tail[1]) if head[0] == READER else (tail[1], head[1]))
+                    else:
+                        facts.add(Fact(head, relation, tail))
+    return Interactions(items, reads | tested, facts, tested)
+
+
+def _id_prefix(name: str) -> str:
+    return name.rstrip("0123456789")
+
+
+# MERGED The data of `train` and `eval`, and its one split.
+
+_VALIDATION_SHARE = 0.05
 
 
 class Split(NamedTuple):
@@ -26,7 +187,7 @@ def read_data(data: Path, library: str) -> Interactions:
     return read_interactions(data)
 
 
-def name_of(read: Read) -> str:
+def read_key(read: Read) -> str:
     return "\t".join(read)
 
 
@@ -34,10 +195,15 @@ def split_reads(data: Interactions, held_out: float = HELD_OUT) -> Split:
     """Keep the makers' test part, or hold out a share by a hash of the reader and the item."""
     split, tested = Split([], [], []), set(data.tested)
     for read in sorted(data.reads):
-        if read in tested if tested else is_held_out(name_of(read), held_out):
+        if read in tested if tested else is_held_out(read_key(read), held_out):
             split.test.append(read)
-        elif is_held_out(f"validation\t{name_of(read)}", _VALIDATION):
+        elif is_held_out(f"validation\t{read_key(read)}", _VALIDATION_SHARE):
             split.validation.append(read)
         else:
             split.training.append(read)
     return split
+
+
+def read_lendings(history: Path, library: Path | None) -> Interactions:
+    books, lent = read_history(history, read_library(library) if library else None)
+    return Interactions(books.volumes, lent.reads, books.facts)

@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from talewright.papers.kprn import KPRN
-from talewright.papers.kprn.baselines import BASELINES, Ranker
 from talewright.papers.kprn.config import RankingSettings
-from talewright.papers.kprn.data import name_of, read_data, split_reads
-from talewright.recommending.graph import Graph, Numbers, Weights
-from talewright.recommending.interactions import ITEM, Read
+from talewright.papers.kprn.data import read_data, read_key, split_reads
+from talewright.recommending.graph import ITEM, FloatArray, Graph, IntArray, Read
+from talewright.recommending.rankers import RANKERS, Ranker
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.ranking import MAX_K, hit_and_ndcg
 from talewright.research.metrics.scores import Scores, ratio_scores
@@ -32,9 +31,9 @@ class Case(NamedTuple):
     """One reader's part of the test."""
 
     reader: int | None
-    right: Numbers
-    never_read: Numbers
-    negatives: list[Numbers]
+    right: IntArray
+    never_read: IntArray
+    negatives: list[IntArray]
     """For each right item."""
 
 
@@ -42,14 +41,14 @@ def cases(graph: Graph, scored: list[Read], held_out: list[Read]) -> Iterator[Ca
     """The negatives follow from the names of the reader and the item, so every method gets the same."""
     unseen = defaultdict(list)
     for name, item in held_out:
-        unseen[name].append(graph.numbers[ITEM, item])
+        unseen[name].append(graph.ids[ITEM, item])
     for name, group in groupby(sorted(scored), lambda read: read[0]):
         reads, reader = list(group), graph.reader(name)
         never_read = np.delete(np.arange(graph.items), [*graph.read_by(reader), *unseen[name]])
-        randoms = (np.random.default_rng(int(fingerprint(name_of(read)), 16)) for read in reads)
+        randoms = (np.random.default_rng(int(fingerprint(read_key(read)), 16)) for read in reads)
         count = min(NEGATIVES, len(never_read))
         negatives = [random.choice(never_read, count, replace=False) for random in randoms]
-        yield Case(reader, np.array([graph.numbers[ITEM, item] for _, item in reads]), never_read, negatives)
+        yield Case(reader, np.array([graph.ids[ITEM, item] for _, item in reads]), never_read, negatives)
 
 
 def _score(trial: EvalRequest) -> Scores:
@@ -61,7 +60,7 @@ def _score(trial: EvalRequest) -> Scores:
     else:
         known, held_out = split.training + split.validation, split.test
     # A reader at a time, in an order of no meaning, so that a limit gives a fair sample.
-    scored, left_out = trial.select(sorted(held_out, key=lambda read: fingerprint(read[0])), name_of)
+    scored, left_out = trial.select(sorted(held_out, key=lambda read: fingerprint(read[0])), read_key)
     if not scored:
         return Scores(0, {}, left_out=left_out)
     graph = Graph(data.items, known, data.facts)
@@ -71,8 +70,8 @@ def _score(trial: EvalRequest) -> Scores:
         reasoner = KPRN.load(Path(trial.model or "")).on(graph, settings.walks, settings.paths)
         rank, rank_all = reasoner.rank, reasoner.rank_many
     else:
-        rank = rank_all = BASELINES[trial.method](graph, settings)
-    marks: dict[str, list[Weights]] = defaultdict(list)
+        rank = rank_all = RANKERS[trial.method](graph, settings)
+    marks: dict[str, list[FloatArray]] = defaultdict(list)
     with progress("Ranking", len(scored)) as advance:
         for case in cases(graph, scored, held_out):
             for part, rows in _marks(case, graph, rank, rank_all if settings.all_items else None).items():
@@ -82,7 +81,7 @@ def _score(trial: EvalRequest) -> Scores:
     return replace(_totals(marks, len(scored)), left_out=left_out)
 
 
-def _marks(case: Case, graph: Graph, rank: Ranker, rank_all: Ranker | None) -> dict[str, list[Weights]]:
+def _marks(case: Case, graph: Graph, rank: Ranker, rank_all: Ranker | None) -> dict[str, list[FloatArray]]:
     """Return hits and gains for each right item, under the ending of the names of their metrics."""
     wanted = np.unique(np.concatenate([case.right, *case.negatives]))
     scores = np.zeros(graph.items)
@@ -102,7 +101,7 @@ def _marks(case: Case, graph: Graph, rank: Ranker, rank_all: Ranker | None) -> d
     }
 
 
-def _totals(marks: dict[str, list[Weights]], examples: int) -> Scores:
+def _totals(marks: dict[str, list[FloatArray]], examples: int) -> Scores:
     """Intervals are over readers, and given at one cutoff."""
     metrics, ratios = {}, {}
     for part, readers in marks.items():
@@ -118,5 +117,5 @@ def _totals(marks: dict[str, list[Weights]], examples: int) -> Scores:
     return Scores(examples, metrics, ratio_scores(examples, ratios).intervals)
 
 
-JOBS = [Job("recommend", (*BASELINES, KPRN.name), _score, ("test", "validation"), takes_settings=True)]
+JOBS = [Job("recommend", (*RANKERS, KPRN.name), _score, ("test", "validation"), takes_settings=True)]
 LEARNERS = [KPRN]

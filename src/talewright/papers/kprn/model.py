@@ -13,11 +13,10 @@ from torch import Tensor
 
 from talewright.errors import StoryError
 from talewright.papers.kprn.config import KprnSettings
-from talewright.papers.kprn.data import name_of, read_data, split_reads
+from talewright.papers.kprn.data import read_data, read_key, split_reads
 from talewright.papers.kprn.network import PathNetwork
 from talewright.papers.kprn.reasoning import Pairs, Reasoner, entity_key
-from talewright.recommending.graph import Graph, Numbers
-from talewright.recommending.interactions import ITEM, Read
+from talewright.recommending.graph import ITEM, Graph, IntArray, Read
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
 from talewright.research.training.run import Run
@@ -52,7 +51,7 @@ class Lesson(NamedTuple):
     """Some of a reader's items, which are hidden together so that they can share the reader's walks."""
 
     reader: int | None
-    items: Numbers
+    items: IntArray
 
 
 class Ranking(Objective[Lesson]):
@@ -108,8 +107,8 @@ def lessons(graph: Graph, reads: Sequence[Read]) -> list[Lesson]:
     """Part each reader's items into groups small enough that most of what they read stays in sight."""
     made = []
     for name, group in groupby(sorted(reads), lambda read: read[0]):
-        shuffled = sorted(group, key=lambda read: fingerprint(f"lesson\t{name_of(read)}"))
-        items, reader = np.array([graph.numbers[ITEM, item] for _, item in shuffled]), graph.reader(name)
+        shuffled = sorted(group, key=lambda read: fingerprint(f"lesson\t{read_key(read)}"))
+        items, reader = np.array([graph.ids[ITEM, item] for _, item in shuffled]), graph.reader(name)
         size = min(_MOST_AT_ONCE, max(1, int(_LARGEST_SHARE * len(graph.read_by(reader)))))
         made += [Lesson(reader, part) for part in np.array_split(items, math.ceil(len(items) / size))]
     return made
@@ -118,7 +117,7 @@ def lessons(graph: Graph, reads: Sequence[Read]) -> list[Lesson]:
 def fit(path: Path, settings: KprnSettings, run: Run) -> Kprn:
     data = read_data(path, settings.library)
     training, validation, _ = split_reads(data, settings.held_out)
-    used = [name_of(read) for read in training + validation]
+    used = [read_key(read) for read in training + validation]
     if len(used) < _FEWEST_READS:
         raise StoryError(
             f"Training needs at least {_FEWEST_READS} reads besides those held out, and {path} has "

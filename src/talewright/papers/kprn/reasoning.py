@@ -8,8 +8,7 @@ import torch
 from torch import Tensor
 
 from talewright.papers.kprn.network import LAST, UNKNOWN, Steps
-from talewright.recommending.graph import Graph, Numbers, Weights
-from talewright.recommending.interactions import Entity
+from talewright.recommending.graph import Entity, FloatArray, Graph, IntArray
 from talewright.recommending.paths import NO_EDGE, Paths, PathSampler
 from talewright.story.fingerprints import fingerprint
 
@@ -24,10 +23,10 @@ class Pairs(NamedTuple):
     """One reader with some items, and the paths between."""
 
     paths: Paths
-    items: Numbers
-    item_reads: Numbers
+    items: IntArray
+    item_reads: IntArray
     """How many readers each has. Neither this nor `read` includes an edge that is being predicted."""
-    read: Numbers
+    read: IntArray
 
 
 def entity_key(entity: Entity) -> str:
@@ -49,7 +48,7 @@ class Reasoner:
     def sample(
         self,
         reader: int | None,
-        items: Numbers,
+        items: IntArray,
         random: np.random.Generator,
         effort: float = 1,
         draws: int = 0,
@@ -78,23 +77,23 @@ class Reasoner:
         return logits + model.affinity(*self._tensors(rows[read], sizes, readers, rows[items])), shares
 
     @torch.no_grad()
-    def explain(self, reader: int | None, items: Numbers, draws: int = 0) -> tuple[Weights, Paths]:
+    def explain(self, reader: int | None, items: IntArray, draws: int = 0) -> tuple[FloatArray, Paths]:
         """Return each item's logit, and its paths with their shares as their weights."""
         pairs = self.sample(reader, items, np.random.default_rng(0), draws=draws)
         logits, shares = (each.cpu().double().numpy() for each in self.judge([pairs]))
         return logits, pairs.paths._replace(weights=shares)
 
-    def rank(self, reader: int | None, items: Numbers) -> Weights:
+    def rank(self, reader: int | None, items: IntArray) -> FloatArray:
         return self.explain(reader, items)[0]
 
-    def rank_many(self, reader: int | None, items: Numbers) -> Weights:
+    def rank_many(self, reader: int | None, items: IntArray) -> FloatArray:
         """Glance at every item, and draw the full number of paths only for those that may come first."""
         scores = self.explain(reader, items, _DRAWS_AT_A_GLANCE)[0]
         likely = np.argsort(-scores)[:_LOOKED_AT_AGAIN]
         scores[likely] = self.rank(reader, items[likely])
         return scores
 
-    def _scores(self, edges: Numbers, rows: Numbers, reads: Numbers) -> Tensor:
+    def _scores(self, edges: IntArray, rows: IntArray, reads: IntArray) -> Tensor:
         """`reads` is (2, paths): those of each path's reader, and of its item."""
         lengths = (edges != NO_EDGE).sum(axis=1)
         scores = self._model.pathless.new_zeros(len(edges))
@@ -104,7 +103,7 @@ class Reasoner:
                 scores[part] = self._model(self._steps(edges[part, :length].T, rows, reads[:, part]))
         return scores
 
-    def _steps(self, edges: Numbers, rows: Numbers, reads: Numbers) -> Steps:
+    def _steps(self, edges: IntArray, rows: IntArray, reads: IntArray) -> Steps:
         graph = self._graph
         entities = np.concatenate([graph.sources[edges[:1]], graph.targets[edges]])
         relations = np.concatenate([self._relations[graph.relations[edges]], np.full_like(edges[:1], LAST)])
@@ -116,6 +115,6 @@ class Reasoner:
         return [torch.from_numpy(array).to(self._model.pathless.device) for array in arrays]
 
 
-def _rows(names: Sequence[str], known: Sequence[str]) -> Numbers:
+def _rows(names: Sequence[str], known: Sequence[str]) -> IntArray:
     rows = {name: row for row, name in enumerate(known, 1)}
     return np.array([rows.get(name, UNKNOWN) for name in names])

@@ -6,17 +6,16 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from talewright.papers.relation_network.babi_data import WINDOW, for_training
-from talewright.papers.relation_network.babi_dataset import Question
+from talewright.papers.relation_network.config import BabiSettings, Config
+from talewright.papers.relation_network.data.babi import WINDOW, BabiQuestion, load_training_splits
 from talewright.papers.relation_network.inputs import Sentences
 from talewright.papers.relation_network.reasoner import Reasoner, summed_loss
-from talewright.papers.relation_network.settings import BabiSettings, Config
 from talewright.research.layers.functional import pad_batch
 from talewright.research.layers.vocabulary import UNK, Vocabulary
 from talewright.research.training.run import Run
 
 
-class BabiReader(Reasoner[Question]):
+class BabiReader(Reasoner[BabiQuestion]):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         layers = config.layers
@@ -29,7 +28,7 @@ class BabiReader(Reasoner[Question]):
             layers.lstm + WINDOW, layers.lstm, len(self._answers), usual=8, most=WINDOW
         )
 
-    def logits(self, examples: Sequence[Question]) -> Tensor:
+    def logits(self, examples: Sequence[BabiQuestion]) -> Tensor:
         # Most sentences come several times in a batch, and are read once.
         known = {"": 0}
         stories = [
@@ -44,7 +43,7 @@ class BabiReader(Reasoner[Question]):
         logits: Tensor = self.relate(objects, rows > 0, asked)
         return logits
 
-    def loss(self, examples: Sequence[Question]) -> Tensor:
+    def loss(self, examples: Sequence[BabiQuestion]) -> Tensor:
         return summed_loss(
             self.logits(examples), self.tensor([self._answers[each.answer] for each in examples])
         )
@@ -60,7 +59,7 @@ build = BabiReader
 
 
 def fit(data: Path, settings: BabiSettings, run: Run) -> BabiReader:
-    training, validation, names = for_training(data, settings.held_out)
+    training, validation, names = load_training_splits(data, settings.held_out)
     both = training + validation
     run.register_data(len(both), names, " ".join(names))
     texts = (text for each in training for text in (*each.story[-WINDOW:], each.text))

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from talewright.errors import StoryError
-from talewright.papers.relation_network.babi_data import WINDOW
-from talewright.papers.relation_network.babi_dataset import Question
-from talewright.papers.relation_network.jobs import open_network
-from talewright.questions.answers import NOT_TOLD, Answer, shown_by
-from talewright.questions.text.readers import Query, Reader
+from talewright.papers.relation_network.data.babi import WINDOW, BabiQuestion
+from talewright.papers.relation_network.eval import open_network
+from talewright.questions.answers import NOT_TOLD, Answer, make_answer
+from talewright.questions.readers import Query, Reader
 from talewright.research.layers.vocabulary import split_words
 from talewright.runtime.checkpoints import (
     require_checkpoint,
@@ -43,7 +42,7 @@ class ByRelations(Reader):
             return NOT_TOLD
         # A sentence shows the answer if the answer fades without it.
         without = [(*story[:number], "", *story[number + 1 :]) for number in range(len(story))]
-        logits = self._network.predict([Question(0, each, question, "") for each in (story, *without)])
+        logits = self._network.predict([BabiQuestion(0, each, question, "") for each in (story, *without)])
         best = int(logits[0].argmax())
         odds = logits[:, best] - logits[:, [n for n in range(logits.shape[1]) if n != best]].logsumexp(1)
         falls = (odds[0] - odds[1:]).tolist()
@@ -52,7 +51,7 @@ class ByRelations(Reader):
             query.lines[number] for number in sorted(shown) if falls[number] >= falls[shown[0]] / 2 > 0
         ]
         answer = ", ".join(_WAYS.get(word, word) for word in self._network.config.answers[best].split(","))
-        return shown_by(answer, evidence) if evidence else NOT_TOLD
+        return make_answer(answer, evidence) if evidence else NOT_TOLD
 
     def _check(self, story: Sequence[str], question: str) -> None:
         words = dict.fromkeys(split_words(" ".join([question, *story])))

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from talewright.papers.relation_network.config import Config, RelationSettings
 from talewright.papers.relation_network.relations import FlatMlp, RelationModule
-from talewright.papers.relation_network.settings import Config, RelationSettings
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Example, Objective
 from talewright.research.training.run import Run

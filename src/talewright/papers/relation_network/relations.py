@@ -7,8 +7,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from talewright.papers.relation_network.pairs import sum_over_pairs
-from talewright.papers.relation_network.settings import Layers
+from talewright.papers.relation_network.config import Layers
+from talewright.papers.relation_network.pair_sum import sum_over_pairs
 
 
 class RelationModule(nn.Module):

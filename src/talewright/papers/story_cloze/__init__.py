@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from talewright.checking.entailment import Entailment
+from talewright.checking.endings import NliModel
 from talewright.papers.story_cloze import baselines, narrative
 from talewright.papers.story_cloze.chains import ChainCounter
 from talewright.papers.story_cloze.examples import Marks, Stories, name_of, paired, with_endings
@@ -24,7 +24,7 @@ _SPLITS = {"test": ("test",), "validation": ("validation",), "held-out": ("valid
 
 
 def by_entailment(stories: Stories, model: str | None) -> Marks:
-    return paired([verdict.lead for verdict in Entailment(model).judge(with_endings(stories))])
+    return paired([verdict.margin for verdict in NliModel(model).predict(with_endings(stories))])
 
 
 def by_likelihood(stories: Stories, scorer: Scorer) -> dict[str, Marks]:

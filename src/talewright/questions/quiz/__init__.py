@@ -8,27 +8,28 @@ from talewright.errors import StoryWarning as StoryWarning
 from talewright.errors import warn
 from talewright.files.books import Book
 from talewright.files.language import may_be_english
-from talewright.questions.quiz.comprehension import about_the_words
-from talewright.questions.quiz.items import Item
-from talewright.questions.quiz.looking import about_the_pictures
+from talewright.questions.quiz.comprehension import comprehension_questions
+from talewright.questions.quiz.items import QuizItem
+from talewright.questions.quiz.look_and_find import look_and_find_questions
 
-_COMPREHENSION, _LOOKING = 6, 4
-_MOST_OF_A_KIND = 2
+_COMPREHENSION_COUNT, _LOOK_AND_FIND_COUNT = 6, 4
+_MAX_PER_KIND = 2
 
 
 class Quiz(NamedTuple):
-    comprehension: list[Item]
-    looking: list[Item]
+    comprehension: list[QuizItem]
+    looking: list[QuizItem]
 
 
 def make_quiz(book: Book, *, colouring: bool = False) -> Quiz:
     """Line art has no colours to ask about."""
     story = book.story
     is_english = may_be_english("\n".join(page.text for page in story.pages))
-    words = _varied(about_the_words(story) if is_english else (), _COMPREHENSION)
-    pictures = about_the_pictures(book, colouring=colouring)
+    words = _select(comprehension_questions(story) if is_english else (), _COMPREHENSION_COUNT)
+    pictures = look_and_find_questions(book, colouring=colouring)
     quiz = Quiz(
-        words, _varied((each for each in pictures if not any(map(each.clashes_with, words))), _LOOKING)
+        words,
+        _select((each for each in pictures if not any(map(each.clashes_with, words))), _LOOK_AND_FIND_COUNT),
     )
     if not is_english:
         lack = "does not seem to be English, so it has no questions about its words"
@@ -40,13 +41,13 @@ def make_quiz(book: Book, *, colouring: bool = False) -> Quiz:
     return quiz
 
 
-def _varied(candidates: Iterable[Item], count: int) -> list[Item]:
+def _select(candidates: Iterable[QuizItem], count: int) -> list[QuizItem]:
     """Choose from many pages and of many kinds, so that none repeats another or gives its answer away."""
-    left, chosen = list(candidates), list[Item]()
+    left, chosen = list(candidates), list[QuizItem]()
     while left and len(chosen) < count:
         kinds, pages = Counter(each.kind for each in chosen), Counter(each.page for each in chosen)
-        best = min(left, key=lambda each: 2 * kinds[each.kind] + 2 * pages[each.page] - each.merit)
+        best = min(left, key=lambda each: 2 * kinds[each.kind] + 2 * pages[each.page] - each.priority)
         chosen.append(best)
         left = [each for each in left if not each.clashes_with(best)]
-        left = [each for each in left if each.kind != best.kind or kinds[best.kind] + 1 < _MOST_OF_A_KIND]
+        left = [each for each in left if each.kind != best.kind or kinds[best.kind] + 1 < _MAX_PER_KIND]
     return sorted(chosen, key=lambda each: each.page)

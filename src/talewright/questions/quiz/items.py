@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
-from talewright.questions.text.passages import key_words
+from talewright.questions.retrieval import keywords
 
 
-class Item(NamedTuple):
+class QuizItem(NamedTuple):
     question: str
     answer: str
     page: int
     """Where the answer is, from 1."""
     kind: str
-    merit: float
+    priority: float
     sentence: str = ""
     """The one that gives the answer, unless a picture does."""
     things: tuple[str, ...] = ()
@@ -23,15 +23,15 @@ class Item(NamedTuple):
         where = f"Page {self.page}" if self.kind == "order" else f"Page {self.page}: {self.sentence}"
         return f"{answer}. ({where})" if self.sentence else f"{answer}."
 
-    def clashes_with(self, other: "Item") -> bool:
+    def clashes_with(self, other: "QuizItem") -> bool:
         is_repeat = (self.sentence, self.things) == (other.sentence, other.things) or (
             self.kind,
             self.answer,
         ) == (other.kind, other.answer)
         return is_repeat or self._gives_away(other) or other._gives_away(self)
 
-    def _gives_away(self, other: "Item") -> bool:
-        answer, told = set(key_words(other.answer)), set(key_words(self.question))
+    def _gives_away(self, other: "QuizItem") -> bool:
+        answer, told = set(keywords(other.answer)), set(keywords(self.question))
         # Names are in most questions, and tell nothing of who did some other thing.
         is_telling = other.kind.split()[0] not in ("who", "side") and bool(answer) and answer <= told
         return is_telling or (bool(other.sentence) and other.sentence.removesuffix(".") in self.question)

@@ -4,10 +4,8 @@ import os
 from pathlib import Path
 
 from talewright.errors import StoryError
-from talewright.recommending.interactions import Interactions
+from talewright.recommending.library.books import Library
 from talewright.recommending.library.catalogue import read_catalogue
-from talewright.recommending.library.history import read_history
-from talewright.recommending.library.shelves import Library
 
 
 def read_library(path: Path) -> Library:
@@ -19,8 +17,3 @@ def read_library(path: Path) -> Library:
     from talewright.recommending.library.stories import read_stories
 
     return read_stories(path)
-
-
-def read_lendings(history: Path, library: Path | None) -> Interactions:
-    books, lent = read_history(history, read_library(library) if library else None)
-    return Interactions(books.volumes, lent.reads, books.facts)

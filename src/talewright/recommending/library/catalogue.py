@@ -8,15 +8,23 @@ from pathlib import Path
 
 from talewright.errors import StoryError
 from talewright.files.tables import Record, column_key, read_table_as
-from talewright.recommending.interactions import ITEM, Fact
-from talewright.recommending.library.people import BLANKS, people_in, person_key
-from talewright.recommending.library.relations import RELATIONS, fact_about
-from talewright.recommending.library.shelves import Library, Volume
-from talewright.recommending.library.titles import series_of, title_key, without_suffix
+from talewright.recommending.graph import ITEM, Fact
+from talewright.recommending.library.books import (
+    BLANKS,
+    RELATIONS,
+    Library,
+    Volume,
+    make_fact,
+    parse_people,
+    parse_series,
+    person_key,
+    title_key,
+    without_suffix,
+)
 from talewright.story.phrases import folded
 
-TITLES = ("title", "book title", "book", "book name", "book read")
-HANDLES = ("book id", "item id", "isbn", "isbn13", "barcode")
+TITLE_COLUMNS = ("title", "book title", "book", "book name", "book read")
+ID_COLUMNS = ("book id", "item id", "isbn", "isbn13", "barcode")
 
 _AUTHORS = ("author", "authors", "primary author", "author (first, last)", "author name", "writer")
 _NAME_PARTS = (
@@ -33,40 +41,48 @@ _COLUMNS = {
     "level": ("level", "reading level", "book band", "band"),
     "age": ("age", "ages", "age range", "age group"),
 }
-_LISTED = ("character", "place", "theme", "tag")
+_MULTI_VALUED = ("character", "place", "theme", "tag")
 _YEARS = ("original publication year", "year published", "publication year", "year", "published", "date")
-_SAYS_NOTHING = BLANKS | {"read", "to read", "currently reading", "owned", "standalone", "stand alone", "yes"}
+_UNINFORMATIVE = BLANKS | {
+    "read",
+    "to read",
+    "currently reading",
+    "owned",
+    "standalone",
+    "stand alone",
+    "yes",
+}
 _YEAR = re.compile(r"\b(1[5-9]\d|20\d)\d\b")
 _LABEL = re.compile(r"^(?:level|ages?)\s+", re.IGNORECASE)
 
 
 def read_catalogue(path: Path) -> Library:
-    layout, rows = read_table_as(path, [[title] for title in TITLES])
-    library = catalogued(rows, layout[0])
+    layout, rows = read_table_as(path, [[title] for title in TITLE_COLUMNS])
+    library = build_catalogue(rows, layout[0])
     if not library.volumes:
         raise StoryError(f"{path} lists no books. Put a title in each row under the header.")
     return library
 
 
-def columns_of(rows: Sequence[Record], names: Sequence[str]) -> list[str]:
+def find_columns(rows: Sequence[Record], names: Sequence[str]) -> list[str]:
     """Return those of the table's columns that have one of the names, in the order of the names."""
     have = {column_key(column): column for column in (rows[0] if rows else ())}
     return [have[key] for key in map(column_key, names) if key in have]
 
 
-def authors_of(rows: Sequence[Record]) -> list[list[str]]:
+def parse_authors(rows: Sequence[Record]) -> list[list[str]]:
     """Return each row's authors."""
-    columns = columns_of(rows, _AUTHORS)[:1] or [c for n in _NAME_PARTS for c in columns_of(rows, n)[:1]]
+    columns = find_columns(rows, _AUTHORS)[:1] or [c for n in _NAME_PARTS for c in find_columns(rows, n)[:1]]
     cells = [" ".join([row[column] for column in columns]) for row in rows]
-    return list(map(people_in(cells).__getitem__, cells))
+    return list(map(parse_people(cells).__getitem__, cells))
 
 
-def catalogued(rows: Sequence[Record], title_column: str) -> Library:
+def build_catalogue(rows: Sequence[Record], title_column: str) -> Library:
     """Rows with the same title and first author are one book, with the facts of them all."""
     rows = [row for row in rows if row[title_column]]
-    titles, authors = [" ".join(row[title_column].split()) for row in rows], authors_of(rows)
-    keys = _keys(titles, authors)
-    handles, counts = columns_of(rows, HANDLES), columns_of(rows, ["ratings count"])
+    titles, authors = [" ".join(row[title_column].split()) for row in rows], parse_authors(rows)
+    keys = _book_keys(titles, authors)
+    handles, counts = find_columns(rows, ID_COLUMNS), find_columns(rows, ["ratings count"])
     volumes: dict[str, Volume] = {}
     for key, title, people, row in zip(keys, titles, authors, rows, strict=True):
         fame = int(row[counts[0]][:15]) if counts and row[counts[0]].isdecimal() else 0
@@ -74,13 +90,13 @@ def catalogued(rows: Sequence[Record], title_column: str) -> Library:
         volume = Volume(key, title, people[0] if people else "", ids, fame)
         if same := volumes.get(key):
             title, author = max(same.title, volume.title), max(same.author, volume.author)
-            volume = Volume(key, title, author, same.handles + ids, max(same.fame, fame))
+            volume = Volume(key, title, author, same.handles + ids, max(same.ratings_count, fame))
         volumes[key] = volume
-    facts = _facts(keys, _mentions(rows, titles, authors))
-    return Library(volumes.values(), facts, lambda: list(_facts(keys, _faint_mentions(rows))))
+    facts = _make_facts(keys, _mentions(rows, titles, authors))
+    return Library(volumes.values(), facts, lambda: list(_make_facts(keys, _fallback_mentions(rows))))
 
 
-def _keys(titles: list[str], authors: list[list[str]]) -> list[str]:
+def _book_keys(titles: list[str], authors: list[list[str]]) -> list[str]:
     keys = [title_key(without_suffix(title)) for title in titles]
     by_key = defaultdict(list)
     for row, key in enumerate(keys):
@@ -103,40 +119,42 @@ def _mentions(
     """Yield a row's number, a relation and a name. A series' name ends with a tab and the book's number."""
     for row, (title, people) in enumerate(zip(titles, authors, strict=True)):
         yield from ((row, "contributor" if place else "author", name) for place, name in enumerate(people))
-        if series := series_of(title):
+        if series := parse_series(title):
             yield row, "series", "\t".join(series)
-    for column in columns_of(rows, _CONTRIBUTORS):
-        named = people_in(record[column] for record in rows)
+    for column in find_columns(rows, _CONTRIBUTORS):
+        named = parse_people(record[column] for record in rows)
         yield from ((row, "contributor", name) for row, r in enumerate(rows) for name in named[r[column]])
     for relation, names in _COLUMNS.items():
-        for column in columns_of(rows, names):
-            values = {cell: _values(relation, cell) for cell in {record[column] for record in rows}}
+        for column in find_columns(rows, names):
+            values = {cell: _parse_cell(relation, cell) for cell in {record[column] for record in rows}}
             yield from ((row, relation, name) for row, r in enumerate(rows) for name in values[r[column]])
 
 
-def _faint_mentions(rows: Sequence[Record]) -> Iterator[tuple[int, str, str]]:
-    for column in columns_of(rows, ["publisher"]):
+def _fallback_mentions(rows: Sequence[Record]) -> Iterator[tuple[int, str, str]]:
+    for column in find_columns(rows, ["publisher"]):
         yield from (
-            (row, "publisher", name) for row, r in enumerate(rows) for name in _values("publisher", r[column])
+            (row, "publisher", name)
+            for row, r in enumerate(rows)
+            for name in _parse_cell("publisher", r[column])
         )
-    for column in columns_of(rows, _YEARS)[:1]:
+    for column in find_columns(rows, _YEARS)[:1]:
         yield from (
             (row, "decade", y[1] + "0") for row, r in enumerate(rows) if (y := _YEAR.search(r[column]))
         )
 
 
-def _values(relation: str, cell: str) -> list[str]:
-    if relation in _LISTED:
+def _parse_cell(relation: str, cell: str) -> list[str]:
+    if relation in _MULTI_VALUED:
         # A librarian's subjects hold commas, and narrow as "Schools > Fiction".
         parts = re.split(r"[|;\n]" if re.search(r"[|;\n>]", cell) else ",", cell)
         values = [" ".join(re.split(" > | -- ", part)[0].split()) for part in parts]
     else:
         values = [_LABEL.sub("", " ".join(cell.split()))]
-    values = [value for value in values if folded(value) not in _SAYS_NOTHING]
-    return ["\t".join(series_of(f"({v})") or (v, "")) for v in values] if relation == "series" else values
+    values = [value for value in values if folded(value) not in _UNINFORMATIVE]
+    return ["\t".join(parse_series(f"({v})") or (v, "")) for v in values] if relation == "series" else values
 
 
-def _facts(keys: list[str], mentions: Iterator[tuple[int, str, str]]) -> Iterator[Fact]:
+def _make_facts(keys: list[str], mentions: Iterator[tuple[int, str, str]]) -> Iterator[Fact]:
     """One spelling stands for all those of a name, and books with numbers in a row are sequels."""
     plain = cache(lambda kind, name: (kind, person_key(name) if kind == "person" else folded(name)))
     spellings: dict[tuple[str, str], str] = {}
@@ -148,7 +166,7 @@ def _facts(keys: list[str], mentions: Iterator[tuple[int, str, str]]) -> Iterato
         facts[key, relation, name] = None
         if number:
             numbered.setdefault((name, int(number)), key)
-    yield from (fact_about(*fact) for fact in facts)
+    yield from (make_fact(*fact) for fact in facts)
     for (series, place), key in numbered.items():
         if sequel := numbered.get((series, place + 1)):
             yield Fact((ITEM, key), "sequel", (ITEM, sequel), RELATIONS["sequel"].strength)

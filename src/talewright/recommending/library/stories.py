@@ -16,23 +16,21 @@ from talewright.reading.lexicon import noun_class
 from talewright.reading.reader import read_pages, reader_version
 from talewright.reading.records import Reading
 from talewright.reading.vocabulary import is_common_word, is_first_name
-from talewright.recommending.library.relations import fact_about
-from talewright.recommending.library.shelves import Library, Volume
-from talewright.recommending.library.titles import title_key, without_suffix
+from talewright.recommending.library.books import Library, Volume, make_fact, title_key, without_suffix
 from talewright.runtime import parser
 from talewright.runtime.memo import remembered
 from talewright.story import Character
 from talewright.story.phrases import counted, folded
 
 _SUBJECTS = Path(__file__).with_name("subjects.toml")
-_SOLID = ("animal", "artifact", "food", "plant", "object")
-_MOST = {"character": 2, "name": 3, "kind": 5, "thing": 4, "scene": 2, "theme": 4}
-_IN_TITLE = 5
+_CONCRETE_CLASSES = ("animal", "artifact", "food", "plant", "object")
+_MAX_FACTS = {"character": 2, "name": 3, "kind": 5, "thing": 4, "scene": 2, "theme": 4}
+_TITLE_WEIGHT = 5
 """As many mentions as a word in the title is worth."""
-_PLENTY = 8
+_FULL_WEIGHT = 8
 
 
-class Tale(NamedTuple):
+class LibraryStory(NamedTuple):
     key: str
     title: str
     pages: Sequence[str]
@@ -46,25 +44,27 @@ def read_stories(folder: Path) -> Library:
     corpus = load_corpus(folder, tables=False)
     corpus.warn_of_unread()
     titles = [story.title or re.sub(r"[_-]+", " ", Path(story.id).stem) for story in corpus.stories]
-    return library_of(
+    return build_library(
         [
-            Tale(key_of(title, title_key(title)), title, story.pages, story.author, story.id, story.cast)
+            LibraryStory(
+                book_key(title, title_key(title)), title, story.pages, story.author, story.id, story.cast
+            )
             for title, story in zip(titles, corpus.stories, strict=True)
         ]
     )
 
 
-def key_of(title: str, telling_apart: str) -> str:
+def book_key(title: str, telling_apart: str) -> str:
     return f"{title_key(without_suffix(title))}|{telling_apart}"
 
 
-def library_of(tales: Sequence[Tale]) -> Library:
+def build_library(tales: Sequence[LibraryStory]) -> Library:
     parser.model_location()  # Fetched here, so that the processes do not each show it.
     version = (
         reader_version() + hashlib.sha256(_SUBJECTS.read_bytes() + Path(__file__).read_bytes()).hexdigest()
     )
     texts = [(tale.title, tuple(tale.pages), tuple(tale.cast)) for tale in tales]
-    found = remembered(_subjects, texts, name="subjects", version=version, label="Reading the stories")
+    found = remembered(_extract_facts, texts, name="subjects", version=version, label="Reading the stories")
     shares: dict[tuple[str, str, str], float] = {}
     versions, spellings = defaultdict(list), dict[str, str]()
     for tale, subjects in zip(tales, map(json.loads, found), strict=True):
@@ -76,10 +76,10 @@ def library_of(tales: Sequence[Tale]) -> Library:
         Volume(key, same[0].title, same[0].author, tuple(tale.handle for tale in same))
         for key, same in versions.items()
     ]
-    return Library(volumes, [fact_about(*fact, share) for fact, share in shares.items()])
+    return Library(volumes, [make_fact(*fact, share) for fact, share in shares.items()])
 
 
-def _subjects(story: tuple[str, Sequence[str], Sequence[Character]]) -> str:
+def _extract_facts(story: tuple[str, Sequence[str], Sequence[Character]]) -> str:
     """Return JSON: the relation, name and share of each fact."""
     title, pages, cast = story
     reading = read_pages(pages, cast)
@@ -89,27 +89,27 @@ def _subjects(story: tuple[str, Sequence[str], Sequence[Character]]) -> str:
     }
     weights: dict[str, Counter[str]] = defaultdict(Counter)
     for relation, name, weight in [
-        *_cast(reading, titled),
-        *_things(reading, titled),
-        *_topics(words, titled),
+        *_cast_facts(reading, titled),
+        *_thing_facts(reading, titled),
+        *_topic_facts(words, titled),
     ]:
         weights[relation][name] += weight
     for name in weights["kind"]:
         del weights["thing"][name]
     return json.dumps(
         [
-            (relation, name, min(weight / _PLENTY, 1))
-            for relation, most in _MOST.items()
+            (relation, name, min(weight / _FULL_WEIGHT, 1))
+            for relation, most in _MAX_FACTS.items()
             for name, weight in weights[relation].most_common(most)
         ]
     )
 
 
-def _cast(reading: Reading, titled: set[str]) -> Iterator[tuple[str, str, int]]:
+def _cast_facts(reading: Reading, titled: set[str]) -> Iterator[tuple[str, str, int]]:
     mentions = Counter(mention.character for sentence in reading.sentences for mention in sentence.mentions)
     for member in reading.cast:
         name = member.name.lower()
-        weight = mentions[member.id] + _IN_TITLE * bool(titled & {*folded(name).split(), member.kind})
+        weight = mentions[member.id] + _TITLE_WEIGHT * bool(titled & {*folded(name).split(), member.kind})
         if weight < 2:
             continue
         # Hare is only a hare, and Amma anyone's mother.
@@ -118,39 +118,39 @@ def _cast(reading: Reading, titled: set[str]) -> Iterator[tuple[str, str, int]]:
             is_hero = member is reading.cast[0] or folded(name) in titled
             yield "character" if is_hero else "name", member.name, weight
         if member.kind and member.kind not in _too_common():
-            yield "kind", _one(member.kind), weight
+            yield "kind", _with_article(member.kind), weight
 
 
-def _things(reading: Reading, titled: set[str]) -> Iterator[tuple[str, str, int]]:
-    no_things = _too_common().union(*_lists()["places"].values())
+def _thing_facts(reading: Reading, titled: set[str]) -> Iterator[tuple[str, str, int]]:
+    no_things = _too_common().union(*_subject_lists()["places"].values())
     nouns = Counter(thing.name.lower() for sentence in reading.sentences for thing in sentence.things)
     for noun, count in nouns.items():
-        weight = count + _IN_TITLE * (noun in titled)
-        if weight > 2 and noun_class(noun) in _SOLID and noun not in no_things:
-            yield "thing", _one(noun), weight
+        weight = count + _TITLE_WEIGHT * (noun in titled)
+        if weight > 2 and noun_class(noun) in _CONCRETE_CLASSES and noun not in no_things:
+            yield "thing", _with_article(noun), weight
 
 
-def _topics(words: Counter[str], titled: set[str]) -> Iterator[tuple[str, str, int]]:
+def _topic_facts(words: Counter[str], titled: set[str]) -> Iterator[tuple[str, str, int]]:
     for relation, section in (("theme", "themes"), ("scene", "places")):
-        for name, cues in _lists()[section].items():
+        for name, cues in _subject_lists()[section].items():
             used, in_title = [words[cue] for cue in cues if words[cue]], not titled.isdisjoint(cues)
             is_clear = len(used) > 1 and sum(used) > 2 if relation == "theme" else sum(used) > 1
             if in_title or is_clear:
-                yield relation, name, sum(min(count, 3) for count in used) + _IN_TITLE * in_title
+                yield relation, name, sum(min(count, 3) for count in used) + _TITLE_WEIGHT * in_title
 
 
-def _one(noun: str) -> str:
+def _with_article(noun: str) -> str:
     if noun in ("sun", "moon"):
         return f"the {noun}"
     return counted(noun, 1, listed("things", "uncountable")).removeprefix("some ")
 
 
 @cache
-def _lists() -> dict[str, dict[str, list[str]]]:
+def _subject_lists() -> dict[str, dict[str, list[str]]]:
     sections = tomllib.loads(_SUBJECTS.read_text(encoding="utf-8"))
     return {name: {key: text.split() for key, text in lists.items()} for name, lists in sections.items()}
 
 
 @cache
 def _too_common() -> frozenset[str]:
-    return frozenset(_lists()["other"]["too_common"])
+    return frozenset(_subject_lists()["other"]["too_common"])

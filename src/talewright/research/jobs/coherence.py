@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from talewright.checking.second_reader import METHODS, SecondReader
+from talewright.checking.checker import METHODS, Checker
 from talewright.errors import StoryError
 from talewright.files.drafts import parse_draft
 from talewright.research.datasets.ratings import read_rated
@@ -15,14 +15,14 @@ from talewright.runtime.scoring import open_scorer
 from talewright.story.fingerprints import plain_words
 
 
-def _marks(stories: Sequence[str], request: EvalRequest) -> list[float]:
+def _score_stories(stories: Sequence[str], request: EvalRequest) -> list[float]:
     if request.method == "perplexity":
         with open_scorer(request.model or DEFAULT_WRITER) as scorer:
             return [-each.mean for each in scorer.surprises([("", story) for story in stories])]
     marks = []
-    with SecondReader(request.method, request.model) as reader, progress("Checking", len(stories)) as advance:
+    with Checker(request.method, request.model) as reader, progress("Checking", len(stories)) as advance:
         for story in stories:
-            marks.append(reader.read(parse_draft(story).pages).score)
+            marks.append(reader.check(parse_draft(story).pages).score)
             advance(1)
     return marks
 
@@ -37,7 +37,7 @@ def _score(request: EvalRequest) -> Scores:
         raise StoryError(
             "A correlation needs stories with different ratings. Check --data, --split and --limit."
         )
-    marks = _marks([each.story for each in rated], request)
+    marks = _score_stories([each.story for each in rated], request)
     if len(set(marks)) < 2:
         return Scores(len(rated), {"spearman": 0, "kendall_tau": 0})
     metrics = {

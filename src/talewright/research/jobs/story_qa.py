@@ -6,8 +6,8 @@ from typing import Literal
 
 from talewright.errors import StoryError
 from talewright.questions.answers import NOT_TOLD, Answer
-from talewright.questions.text.passages import lines_of
-from talewright.questions.text.readers import METHODS, Query, Reader, reader_for
+from talewright.questions.readers import METHODS, Query, Reader, reader_factory
+from talewright.questions.retrieval import page_sentences
 from talewright.reading.corpus.formats import Tale
 from talewright.research.datasets.fairytaleqa import Question, read_questions
 from talewright.research.job import EvalRequest, Job
@@ -17,13 +17,13 @@ from talewright.runtime.settings import BaseSettings
 from talewright.story.fingerprints import fingerprint
 
 
-class _Context(BaseSettings, frozen=True):
+class _QaSettings(BaseSettings, frozen=True):
     context: Literal["marked", "story", "other"] = "marked"
     """The sections that hold the answer, the whole story, or the whole of another, which does not tell."""
 
 
 def _score(request: EvalRequest) -> Scores:
-    context = _Context.from_overrides(request.settings).context
+    context = _QaSettings.from_overrides(request.settings).context
     found = read_questions(request.require_data("FairytaleQA's folder"), request.split)
     # So that a --limit takes from every tale.
     questions = sorted(found, key=lambda each: fingerprint(each.text))[: request.limit]
@@ -32,31 +32,31 @@ def _score(request: EvalRequest) -> Scores:
 
     def query(each: Question) -> Query:
         texts = {"marked": each.marked, "story": each.tale.sections, "other": following[each.tale].sections}
-        return Query(each.text, lines_of(enumerate(texts[context], 1)))
+        return Query(each.text, page_sentences(enumerate(texts[context], 1)))
 
-    with reader_for(request.method, request.model)() as reader:
+    with reader_factory(request.method, request.model)() as reader:
         queries = list(map(query, questions))
         answers = (
-            [_or_refused(reader, each) for each in queries]
+            [_answer_or_abstain(reader, each) for each in queries]
             if request.method == "rn"
             else reader.answers(queries)
         )
     ratios = sum_by_document(
         (metric, question.tale.title, (mark, 1))
         for question, answer in zip(questions, answers, strict=True)
-        for metric, mark in _marks(question, answer, context).items()
+        for metric, mark in _question_metrics(question, answer, context).items()
     )
     return ratio_scores(len(questions), dict(sorted(ratios.items())))
 
 
-def _or_refused(reader: Reader, query: Query) -> Answer:
+def _answer_or_abstain(reader: Reader, query: Query) -> Answer:
     try:
         return reader.answers([query])[0]
     except StoryError:
         return NOT_TOLD
 
 
-def _marks(question: Question, answer: Answer, context: str) -> dict[str, float]:
+def _question_metrics(question: Question, answer: Answer, context: str) -> dict[str, float]:
     marks = {"not_told": float(not answer.evidence)}
     if context == "other":
         return marks

@@ -14,7 +14,7 @@ from talewright.editing.pages import Redraw
 from talewright.files.books import Book
 from talewright.publishing import publish
 from talewright.questions.asking import ask_book
-from talewright.questions.text.readers import reader_for
+from talewright.questions.readers import reader_factory
 from talewright.story import Story
 from talewright.studio.shelf import Shelf
 from talewright.studio.tasks import Task
@@ -147,9 +147,9 @@ async def suggest(room: Room, book: str, form: Suggesting) -> Task:
 async def ask(room: Room, book: str, form: Asking) -> Task:
     opened = room.shelf.open(book).book
     page = index_of(form.page, opened.story.pages, "page") + 1 if form.only_here else None
-    by_writer = reader_for("lm", room.voice["writer"], room.voice["writer_model"])
+    by_writer = reader_factory("lm", room.voice["writer"], room.voice["writer_model"])
     call = partial(
-        ask_book, opened, form.question, page, by_writer if form.by_writer else reader_for("default")
+        ask_book, opened, form.question, page, by_writer if form.by_writer else reader_factory("default")
     )
     worker = room.writer if form.by_writer else room.reader
     return room.tasks.start("page", opened.story.title, partial(worker.call, call))

@@ -7,8 +7,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from talewright.errors import StoryError
-from talewright.recommending.library.stories import Tale, key_of, library_of
-from talewright.recommending.suggesting import YOU_LIKED, Recommendation, Suggester
+from talewright.recommending.library.stories import LibraryStory, book_key, build_library
+from talewright.recommending.recommender import YOU_LIKED, Recommendation, Recommender
 from talewright.story import Story
 from talewright.studio.views import View
 from talewright.studio.workroom import Room
@@ -33,14 +33,15 @@ async def read_next(room: Room, form: Liking) -> list[View]:
     return [{"key": key, **book.model_dump()} for key, book in found]
 
 
-def _tale(key: str, story: Story) -> Tale:
+def _tale(key: str, story: Story) -> LibraryStory:
     """Two books on a shelf may have one title, so the folder's name is part of the key."""
     pages = [page.text for page in story.pages]
-    return Tale(key_of(story.title, key), story.title, pages, story.author or "", key, story.cast)
+    return LibraryStory(book_key(story.title, key), story.title, pages, story.author or "", key, story.cast)
 
 
-def _suggested(tales: list[Tale], liked: list[str]) -> list[tuple[str, Recommendation]]:
+def _suggested(tales: list[LibraryStory], liked: list[str]) -> list[tuple[str, Recommendation]]:
     enjoyed = {tale.key: YOU_LIKED for tale in tales if tale.handle in liked}
     return [
-        (volume.handles[0], book) for volume, book in Suggester(library_of(tales), enjoyed).suggest(_SHOWN)
+        (volume.handles[0], book)
+        for volume, book in Recommender(build_library(tales), enjoyed).suggest(_SHOWN)
     ]

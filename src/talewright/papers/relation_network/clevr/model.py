@@ -14,11 +14,16 @@ from torch import Tensor, nn
 
 from talewright.errors import StoryError
 from talewright.files.photos import read_photo
-from talewright.papers.relation_network.clevr.dataset import ATTRIBUTES, MOST_OBJECTS, Clevr, read_clevr
-from talewright.papers.relation_network.clevr.questions import ANSWERS, Asked, generated, published
+from talewright.papers.relation_network.config import ClevrSettings, Config
+from talewright.papers.relation_network.data.clevr import ATTRIBUTES, MAX_OBJECTS, Clevr, read_clevr
+from talewright.papers.relation_network.data.clevr_questions import (
+    ANSWERS,
+    ClevrQuestion,
+    generate_questions,
+    published_questions,
+)
 from talewright.papers.relation_network.inputs import Cells, Sentences
 from talewright.papers.relation_network.reasoner import Reasoner, summed_loss
-from talewright.papers.relation_network.settings import ClevrSettings, Config
 from talewright.research.layers.vocabulary import PAD, Vocabulary
 from talewright.research.splits import split_for_training
 from talewright.research.training.run import Run
@@ -57,7 +62,7 @@ class ClevrReader(Reasoner[Example]):
         self.vocabulary = Vocabulary(config.words)
         self.questions = Sentences(len(self.vocabulary), layers.word_width, layers.lstm)
         self.cells = Cells(layers.kernel_counts, _SIDE) if config.method == "rn-pixels" else None
-        width, usual, most = 2 + len(_TRAITS), 6, MOST_OBJECTS
+        width, usual, most = 2 + len(_TRAITS), 6, MAX_OBJECTS
         if self.cells:
             width, usual, most = self.cells.width, self.cells.count, self.cells.count
         self._is_blind = config.method == "question-only"
@@ -69,15 +74,15 @@ class ClevrReader(Reasoner[Example]):
     def examples(self, clevr: Clevr, questions: Any) -> list[Example]:
         scenes = {
             scene.image_filename: (
-                np.array([thing.place[:2] for thing in scene.objects], np.float32),
+                np.array([thing.position[:2] for thing in scene.objects], np.float32),
                 clevr.image(scene),
             )
             for scene in clevr.scenes
         }
 
-        def example(asked: Asked) -> Example:
+        def example(asked: ClevrQuestion) -> Example:
             places, image = scenes[asked.scene.image_filename]
-            traits = bytes([_TRAITS[value] for thing in asked.world.things for value in thing.values()])
+            traits = bytes([_TRAITS[value] for thing in asked.graph.objects for value in thing.values()])
             return Example(
                 places, traits, bytes(self.vocabulary.encode(asked.text)), ANSWERS.index(asked.answer), image
             )
@@ -143,7 +148,7 @@ def fit(data: Path, settings: ClevrSettings, run: Run) -> ClevrReader:
         if (settings.only_fit or scene.split.startswith("train"))
         and (not sees or clevr.image(scene).exists())
     ]
-    if not (published(clevr, scenes) or (scenes and settings.generated)):
+    if not (published_questions(clevr, scenes) or (scenes and settings.generated)):
         raise StoryError(
             f"{data} has no training scenes with questions{' and images' * sees}. Get the set again."
         )
@@ -153,10 +158,10 @@ def fit(data: Path, settings: ClevrSettings, run: Run) -> ClevrReader:
         else split_for_training(scenes, lambda s: s.image_filename, 0, 200)
     )
     names = [scene.image_filename for scene in scenes]
-    chance = random.Random(run.recipe.seed)
-    made_up = [generated(part, chance, redealt=not sees) for part in parts]
+    rng = random.Random(run.recipe.seed)
+    made_up = [generate_questions(part, rng, resample=not sees) for part in parts]
     counts = settings.generated, min(settings.generated // 10, _FOR_VALIDATION)
-    given = [published(clevr, part) for part in parts]
+    given = [published_questions(clevr, part) for part in parts]
     run.register_data(counts[0] + len(given[0]), map(fingerprint, names), " ".join(names))
     sample = [*given[0][:_FOR_WORDS], *islice(made_up[0], min(counts[0], _FOR_WORDS))]
     # A word's number has to fit in a byte. CLEVR has about 90.
@@ -169,7 +174,7 @@ def fit(data: Path, settings: ClevrSettings, run: Run) -> ClevrReader:
     if not validation:
         raise StoryError(f"{data} has too few questions to validate on. Add --set generated=100000.")
     for stage, (share, most, kinds) in () if sees else _WARM_UPS.items():
-        few = generated(parts[0], chance, redealt=True, most=most, kinds=kinds)
+        few = generate_questions(parts[0], rng, resample=True, most=most, kinds=kinds)
         count = min(round(share * settings.small_steps * settings.batch_size), settings.generated // 4)
         model.warm_up(run, stage, model.examples(clevr, islice(few, count)), settings, share)
     model.learn(run, training, validation[: 2 * _FOR_VALIDATION], settings)

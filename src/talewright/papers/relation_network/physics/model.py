@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from talewright.papers.relation_network.physics.simulation import BALLS, FRAMES, Scenes, simulate
+from talewright.papers.relation_network.config import Config, PhysicsSettings
+from talewright.papers.relation_network.data.physics import BALLS, FRAMES, Scenes, simulate
 from talewright.papers.relation_network.reasoner import Reasoner, summed_loss
 from talewright.papers.relation_network.relations import RelationModule
-from talewright.papers.relation_network.settings import Config, PhysicsSettings
 from talewright.research.training.run import Run
 
 _FOR_VALIDATION = 2000

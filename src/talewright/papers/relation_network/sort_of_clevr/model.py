@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor
 
+from talewright.papers.relation_network.config import Config, SortSettings
+from talewright.papers.relation_network.data import sort_of_clevr as world
 from talewright.papers.relation_network.inputs import Cells
 from talewright.papers.relation_network.reasoner import Reasoner, summed_loss
-from talewright.papers.relation_network.settings import Config, SortSettings
-from talewright.papers.relation_network.sort_of_clevr import scenes as world
 from talewright.research.training.run import Run
 
 _FOR_VALIDATION = 500
@@ -22,7 +22,7 @@ class Sorter(Reasoner[int]):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         has_states = config.method.endswith("states")
-        self.cells = None if has_states else Cells(config.layers.kernel_counts, world.SIDE)
+        self.cells = None if has_states else Cells(config.layers.kernel_counts, world.IMAGE_SIZE)
         width, count = (
             (self.cells.width, self.cells.count) if self.cells else (4 + world.OBJECTS, world.OBJECTS)
         )
@@ -31,7 +31,7 @@ class Sorter(Reasoner[int]):
     def logits(self, examples: Sequence[int]) -> Tensor:
         scenes = self.scenes.some(examples)
         objects = (
-            self.cells(self.tensor(world.pictures(scenes, only_asked=self.is_warming_up)))
+            self.cells(self.tensor(world.render(scenes, only_asked=self.is_warming_up)))
             if self.cells
             else self.tensor(world.states(scenes))
         )
@@ -53,10 +53,10 @@ def fit(data: Path, settings: SortSettings, run: Run) -> Sorter:
     run.register_data(settings.scenes, (), "")
     model = Sorter(settings.describe(run.recipe.method))
     numbers = range(settings.scenes + min(_FOR_VALIDATION, settings.scenes))
-    chance = np.random.default_rng(run.recipe.seed)
+    rng = np.random.default_rng(run.recipe.seed)
     if small := settings.small_steps * settings.batch_size:
-        model.scenes = world.generate(small + 1, chance, plain=3, relational=0)
+        model.scenes = world.generate(small + 1, rng, plain=3, relational=0)
         model.warm_up(run, "small sets", range(small + 1), settings)
-    model.scenes = world.generate(len(numbers), chance, settings.plain, settings.relational)
+    model.scenes = world.generate(len(numbers), rng, settings.plain, settings.relational)
     model.learn(run, numbers[: settings.scenes], numbers[settings.scenes :], settings)
     return model

@@ -11,8 +11,8 @@ from talewright.story.paging import split_sentences
 
 Pages = tuple[str, ...]
 
-FEWEST_PAGES = 4
-_FEWEST_WORDS = 5
+MIN_PAGES = 4
+_MIN_WORDS = 5
 _NOT_NAMES = re.compile(
     r"Mrs?|Ms|Dr|God|\w+day|(?:The|Th[ae]n|There|This|That|She|But|And|One|When|You|Her|His)"
 )
@@ -34,7 +34,7 @@ class Planted(NamedTuple):
     """The index of the page that was changed."""
 
 
-def hero_of(pages: Pages) -> str | None:
+def find_hero(pages: Pages) -> str | None:
     """Return the word that is capitalised on most pages, at least three, and never in lower case."""
     text = " ".join(pages)
     spread = Counter(
@@ -49,36 +49,36 @@ def hero_of(pages: Pages) -> str | None:
     return None
 
 
-def _with_page(pages: Pages, index: int, text: str) -> Planted:
+def _replace_page(pages: Pages, index: int, text: str) -> Planted:
     return Planted((*pages[:index], text, *pages[index + 1 :]), index)
 
 
-def _inserted(pages: Pages, index: int, text: str) -> Planted:
+def _insert_page(pages: Pages, index: int, text: str) -> Planted:
     return Planted((*pages[:index], text, *pages[index:]), index)
 
 
-def _long_enough(pages: Pages) -> list[int]:
-    return [index for index, page in enumerate(pages) if len(page.split()) >= _FEWEST_WORDS]
+def _long_pages(pages: Pages) -> list[int]:
+    return [index for index, page in enumerate(pages) if len(page.split()) >= _MIN_WORDS]
 
 
-def change_name(pages: Pages, others: Sequence[Pages], chance: random.Random) -> Planted | None:
+def change_name(pages: Pages, others: Sequence[Pages], rng: random.Random) -> Planted | None:
     """Give the hero another name or spelling: on one page, in one place, or from a page onwards."""
-    if not (hero := hero_of(pages)):
+    if not (hero := find_hero(pages)):
         return None
-    place = chance.randrange(1, len(hero))
-    slip = hero[:place] + chance.choice("aeiouylnr") + hero[place + chance.randrange(2) :]
-    new = chance.choice([slip, chance.choice(_NAMES.split()), hero_of(chance.choice(others)) or "Tembo"])
+    place = rng.randrange(1, len(hero))
+    slip = hero[:place] + rng.choice("aeiouylnr") + hero[place + rng.randrange(2) :]
+    new = rng.choice([slip, rng.choice(_NAMES.split()), find_hero(rng.choice(others)) or "Tembo"])
     if new.lower() in split_words(" ".join(pages)):
         return None
     name = re.compile(rf"\b{hero}\b")
-    index = chance.choice([index for index, page in enumerate(pages) if name.search(page)][1:])
-    extent = chance.choice(["page", "page", "place", "onwards"])
+    index = rng.choice([index for index, page in enumerate(pages) if name.search(page)][1:])
+    extent = rng.choice(["page", "page", "place", "onwards"])
     if extent == "onwards":
         return Planted((*pages[:index], *(name.sub(new, page) for page in pages[index:])), index)
-    return _with_page(pages, index, name.sub(new, pages[index], count=extent == "place"))
+    return _replace_page(pages, index, name.sub(new, pages[index], count=extent == "place"))
 
 
-def flip_pronoun(pages: Pages, others: Sequence[Pages], chance: random.Random) -> Planted | None:
+def flip_pronoun(pages: Pages, others: Sequence[Pages], rng: random.Random) -> Planted | None:
     """Turn the book's commoner pronoun into the other, on a later page or in one sentence of it."""
     words = Counter(re.findall(r"[a-z]+", " ".join(pages).lower()))
     flips = max(_FLIPS.values(), key=lambda forms: sum(words[form] for form in forms))
@@ -92,53 +92,53 @@ def flip_pronoun(pages: Pages, others: Sequence[Pages], chance: random.Random) -
         other = "him" if is_object else flips[found[0].lower()]
         return other.capitalize() if found[0][0].isupper() else other
 
-    index = chance.choice(having[1:])
-    sentence = chance.choice([*filter(pronoun.search, split_sentences(pages[index]))])
-    part = chance.choice([pages[index], sentence])
+    index = rng.choice(having[1:])
+    sentence = rng.choice([*filter(pronoun.search, split_sentences(pages[index]))])
+    part = rng.choice([pages[index], sentence])
     text = pages[index].replace(part, pronoun.sub(flipped, part), 1)
-    return _with_page(pages, index, text) if text != pages[index] else None
+    return _replace_page(pages, index, text) if text != pages[index] else None
 
 
-def repeat_page(pages: Pages, others: Sequence[Pages], chance: random.Random) -> Planted | None:
-    if not (choices := _long_enough(pages)):
+def repeat_page(pages: Pages, others: Sequence[Pages], rng: random.Random) -> Planted | None:
+    if not (choices := _long_pages(pages)):
         return None
-    index = chance.choice(choices)
-    return _inserted(pages, chance.choice([index + 1, chance.randint(index + 1, len(pages))]), pages[index])
+    index = rng.choice(choices)
+    return _insert_page(pages, rng.choice([index + 1, rng.randint(index + 1, len(pages))]), pages[index])
 
 
-def add_foreign_page(pages: Pages, others: Sequence[Pages], chance: random.Random) -> Planted | None:
+def add_foreign_page(pages: Pages, others: Sequence[Pages], rng: random.Random) -> Planted | None:
     """Put a page of another book between two pages, or in place of one."""
-    other = chance.choice(others)
-    if set(other) & set(pages) or not (choices := _long_enough(other)):
+    other = rng.choice(others)
+    if set(other) & set(pages) or not (choices := _long_pages(other)):
         return None
-    put = chance.choice([_inserted, _with_page])
-    return put(pages, chance.randrange(1, len(pages)), other[chance.choice(choices)])
+    put = rng.choice([_insert_page, _replace_page])
+    return put(pages, rng.randrange(1, len(pages)), other[rng.choice(choices)])
 
 
-def swap_ending(pages: Pages, others: Sequence[Pages], chance: random.Random) -> Planted | None:
-    other = chance.choice(others)
-    if set(other) & set(pages) or len(other) - 1 not in _long_enough(other):
+def swap_ending(pages: Pages, others: Sequence[Pages], rng: random.Random) -> Planted | None:
+    other = rng.choice(others)
+    if set(other) & set(pages) or len(other) - 1 not in _long_pages(other):
         return None
-    return _with_page(pages, len(pages) - 1, other[-1])
+    return _replace_page(pages, len(pages) - 1, other[-1])
 
 
-def move_page(pages: Pages, others: Sequence[Pages], chance: random.Random) -> Planted | None:
+def move_page(pages: Pages, others: Sequence[Pages], rng: random.Random) -> Planted | None:
     """Move a page by two places or more."""
-    old, new = chance.sample(range(len(pages)), 2)
+    old, new = rng.sample(range(len(pages)), 2)
     if abs(old - new) < 2:
         return None
-    return _inserted((*pages[:old], *pages[old + 1 :]), new, pages[old])
+    return _insert_page((*pages[:old], *pages[old + 1 :]), new, pages[old])
 
 
-def add_stranger(pages: Pages, others: Sequence[Pages], chance: random.Random) -> Planted | None:
+def add_stranger(pages: Pages, others: Sequence[Pages], rng: random.Random) -> Planted | None:
     """End a later page with a sentence about another book's hero."""
-    other = chance.choice(others)
-    hero = hero_of(other)
+    other = rng.choice(others)
+    hero = find_hero(other)
     lines = [line for page in other[1:] for line in split_sentences(page) if line.startswith(f"{hero} ")]
     if not lines or str(hero) in " ".join(pages):
         return None
-    index = chance.randrange(len(pages) // 2, len(pages))
-    return _with_page(pages, index, f"{pages[index]} {chance.choice(lines)}")
+    index = rng.randrange(len(pages) // 2, len(pages))
+    return _replace_page(pages, index, f"{pages[index]} {rng.choice(lines)}")
 
 
 FAULTS: dict[str, Callable[[Pages, Sequence[Pages], random.Random], Planted | None]] = {
@@ -154,5 +154,5 @@ FAULTS: dict[str, Callable[[Pages, Sequence[Pages], random.Random], Planted | No
 
 def plant(fault: str, pages: Pages, others: Sequence[Pages], seed: int = 0) -> Planted | None:
     """Return the book with one fault, or None if it does not lend itself to that one."""
-    chance = random.Random(f"{seed} {fault} {pages}")
-    return next(filter(None, (FAULTS[fault](pages, others, chance) for _ in range(10))), None)
+    rng = random.Random(f"{seed} {fault} {pages}")
+    return next(filter(None, (FAULTS[fault](pages, others, rng) for _ in range(10))), None)

@@ -1,1 +1,0 @@
-"""Slips in a story's continuity: names, pronouns, and pages that are repeated, foreign or misplaced."""

@@ -1,0 +1,101 @@
+"""Words that the reader may not know: too hard for the age, or not on the class's list."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+
+from talewright.checking.findings import Finding
+from talewright.files.word_lists import spelt_words
+from talewright.reading.difficulty import easier_words, syllables
+from talewright.reading.lexicon import noun_class
+from talewright.reading.vocabulary import PARTS, frequency, is_common_word, uninflected
+from talewright.story.phrases import joined
+
+# From each age on: the syllables at which a word is hard, unless so many children's books in 100 have it.
+_THRESHOLDS_BY_AGE = {0: (3, 1.0), 6: (3, 0.4), 8: (4, 0.4), 11: (5, 0.4)}
+_MIN_COMPOUND_PART = 3
+_FLUENT_AGE = 8
+
+
+def _stems(word: str) -> set[str]:
+    """Return the word, and what it may be with a regular ending taken off: "hopping" gives "hop"."""
+    regular = (stem for part in PARTS[:3] if (stem := uninflected(word, part)) and word.startswith(stem[:-1]))
+    has_ending = word.endswith(("s", "ed", "ing", "er", "est"))
+    return {word, word.removesuffix("'s"), *(regular if has_ending else ())}
+
+
+def _first_uses(
+    pages: Sequence[str], names: Set[str], is_unknown: Callable[[str], bool]
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield each page's unknown words. A word is given once, where it first stands."""
+    passed = set(names)
+    for index, page in enumerate(pages):
+        unknown = []
+        for word in spelt_words(page):
+            folded = word.casefold()
+            if passed.isdisjoint((folded, folded.removesuffix("'s"))) and is_unknown(folded):
+                unknown.append(word)
+            passed.add(folded)
+        if unknown:
+            yield index, unknown
+
+
+def _quote_list(words: Sequence[str]) -> str:
+    return joined([f"“{word}”" for word in words])
+
+
+def find_unlisted_words(pages: Sequence[str], names: Set[str], known: Set[str]) -> Iterator[Finding]:
+    for index, words in _first_uses(pages, names, lambda word: known.isdisjoint(_stems(word))):
+        fault = f"{_quote_list(words)} {'is' if len(words) == 1 else 'are'} not on the word list."
+        swaps = _suggest_easier(words, lambda easy: known >= set(easy.split()))
+        yield Finding.on(
+            index, "word-list", ", ".join(words), fault, f"{swaps}Teach what is new first, or reword it."
+        )
+
+
+def find_hard_words(
+    pages: Sequence[str], names: Set[str], age: int, share_of_books: Mapping[str, float]
+) -> Iterator[Finding]:
+    """`share_of_books` tells how many of 100 children's books have each word."""
+    length, common = _THRESHOLDS_BY_AGE[max(start for start in _THRESHOLDS_BY_AGE if start <= age)]
+
+    def is_familiar(word: str) -> bool:
+        return any(share_of_books.get(stem, 0) >= common for stem in _stems(word))
+
+    def is_hard(word: str) -> bool:
+        bare = min(_stems(word), key=len)
+        cuts = range(_MIN_COMPOUND_PART + 1, len(bare) - _MIN_COMPOUND_PART)
+        is_compound = any(is_familiar(bare[:cut]) and is_familiar(bare[cut:]) for cut in cuts)
+        is_noise = not (is_common_word(bare) or is_common_word(bare.removesuffix("ly")))
+        if is_noise or is_compound or is_familiar(word) or _is_picturable(bare):
+            return False
+        is_met = any(stem in share_of_books for stem in (*_stems(word), uninflected(word, "verb")))
+        return syllables(bare) >= length or (age < _FLUENT_AGE and not is_met and _is_bookish(bare))
+
+    for index, words in _first_uses(pages, names, is_hard):
+        remedy = f"{_suggest_easier(words, bool)}Use simpler words, or let the story show what is meant."
+        yield Finding.on(
+            index,
+            "hard-word",
+            ", ".join(words),
+            f"{_quote_list(words)} may be too hard at age {age}.",
+            remedy,
+        )
+
+
+def _commonest_pos(word: str) -> str:
+    return max(PARTS, key=lambda part: frequency(word, part))
+
+
+def _is_picturable(word: str) -> bool:
+    """However long "strawberry" is, the picture explains it."""
+    return _commonest_pos(word) == "noun" and noun_class(word) in ("animal", "food", "plant")
+
+
+def _is_bookish(word: str) -> bool:
+    """Of short words that picture books lack, a noun may be shown, and one like "soggy" guessed."""
+    return _commonest_pos(word) in ("verb", "adj") and not (frequency(word, "noun") or word[3:].endswith("y"))
+
+
+def _suggest_easier(words: Sequence[str], is_allowed: Callable[[str], bool]) -> str:
+    pairs = ((word, easier_words().get(word.casefold(), "")) for word in words)
+    swaps = [f"“{easy}” for “{word}”" for word, easy in pairs if easy and is_allowed(easy)]
+    return f"Try {', '.join(swaps)}. " if swaps else ""

@@ -1,0 +1,266 @@
+"""A name that turns up unannounced: an earlier name changed, or someone from nowhere."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from math import log1p
+
+from talewright.checking.analysis import AnalysedStory, Candidate, is_content_word
+from talewright.checking.findings import Finding
+from talewright.reading import cues
+from talewright.reading.characters.evidence import described_by, is_placed, is_vocative
+from talewright.reading.characters.forms import Name
+from talewright.reading.syntax import nouns
+from talewright.reading.syntax.words import SUBJECT, Word
+from talewright.reading.vocabulary import is_common_word, is_first_name, may_be_place
+
+_MAX_RIVALS = 12
+_MIN_SIMILARITY = 0.7
+
+
+@dataclass(frozen=True)
+class _NameUses:
+    """A name and its uses."""
+
+    text: str
+    uses: list[Word]
+
+    @cached_property
+    def pages(self) -> Counter[int]:
+        return Counter(word.line.page for word in self.uses)
+
+    @cached_property
+    def lines(self) -> set[int]:
+        return {word.line.index for word in self.uses}
+
+    @property
+    def first(self) -> Word:
+        return self.uses[0]
+
+    @cached_property
+    def is_introduced(self) -> bool:
+        word = self.first
+        return (
+            any(described_by(word))
+            or word.dep in ("appos", "attr", "oprd")
+            or word.beside(-1) in ("named", "called", "met")
+            or (word.beside(1) == "," and word.beside(2) in ("the", "a", "an", "his", "her", "my", "their"))
+            or nouns.is_alive(word.beside(-2 if word.beside(-1) == "," else -1))
+        )
+
+    @cached_property
+    def is_plain_word(self) -> bool:
+        return all(map(is_common_word, self.text.lower().split())) and not is_first_name(self.text)
+
+    @cached_property
+    def company(self) -> set[tuple[str, str]]:
+        """The words that it stands beside or depends on."""
+        return {
+            (place, word.lemma)
+            for use in self.uses
+            for place, word in (
+                ("before", use.neighbour(-1)),
+                ("after", use.neighbour(1)),
+                ("head", use.head),
+            )
+            if word and word is not use and is_content_word(word)
+        }
+
+    @cached_property
+    def subject_share(self) -> float:
+        return sum(use.first_conjunct().dep in SUBJECT for use in self.uses) / len(self.uses)
+
+    @cached_property
+    def likely_pronoun(self) -> str | None:
+        return Name.of(self.text).likely_pronoun
+
+    def is_a_slip_for(self, other: "_NameUses") -> bool:
+        blocks = SequenceMatcher(None, self.text.lower(), other.text.lower()).get_matching_blocks()
+        return sum(block.size for block in blocks) == max(len(self.text), len(other.text)) - 1
+
+    def likeness(self, other: "_NameUses") -> float:
+        return SequenceMatcher(None, self.text.lower(), other.text.lower()).ratio()
+
+
+def _collect_names(story: AnalysedStory) -> list[_NameUses]:
+    """A part of an earlier name is that name: "Holmes" after "Sherlock Holmes"."""
+    uses: defaultdict[tuple[str, ...], list[Word]] = defaultdict(list)
+    owners: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
+    for word in story.words:
+        if word.is_name and (parts := Name.of(word.text).words):
+            whole = next((name for name in owners[parts[0]] if set(parts) <= set(name)), parts)
+            for part in whole if whole not in uses else ():
+                owners[part].append(whole)
+            uses[whole].append(word)
+    return [_NameUses(words[0].text, words) for words in uses.values()]
+
+
+def _likeliest_original(new: _NameUses, names: list[_NameUses]) -> _NameUses | None:
+    page = new.first.line.page
+    earlier = [
+        name
+        for name in names
+        if name.first.line.page < page
+        or (name.first.line.index < new.first.line.index and len(name.uses) > 2)
+    ]
+
+    def fit(name: _NameUses) -> float:
+        likeness = name.likeness(new)
+        is_near = page - 1 in name.pages or page + 1 in name.pages
+        apart = (
+            (page not in name.pages) + (not name.lines & new.lines) + name.pages.keys().isdisjoint(new.pages)
+        )
+        alike = name.subject_share + (name.likely_pronoun == new.likely_pronoun)
+        return log1p(len(name.pages)) + 0.5 * (is_near + apart + alike) + 3 * likeness * (likeness > 0.6)
+
+    return max(earlier, key=fit, default=None)
+
+
+def find_candidates(story: AnalysedStory) -> Iterator[Candidate]:
+    names = _collect_names(story)
+    rivals = sorted(names, key=lambda name: -len(name.uses))[:_MAX_RIVALS]
+    late = [name for name in names if name.first.line.page > min(story.lines_by_page)]
+    unannounced = Counter(name.first.line.page for name in late if not name.is_introduced)
+    topics = {
+        page: {word.lemma for word in words if is_content_word(word) and not word.is_name}
+        for page, words in story.words_by_page.items()
+    }
+    spread = Counter(lemma for lemmas in topics.values() for lemma in lemmas)
+    spellings = {word.text for word in story.words}
+    for new in late:
+        word, page = new.first, new.first.line.page
+        if word.entity and word.entity.given:
+            continue
+        old = _likeliest_original(new, rivals)
+        features = (
+            _name_features(new)
+            | _rival_features(new, old, len(story.pages))
+            | {
+                "place_in_book": page / len(story.pages),
+                "pages_in_book": log1p(len(story.pages)),
+                "words_on_page": log1p(len(story.words_by_page[page])),
+                "others_on_page": log1p(unannounced[page] - (not new.is_introduced)),
+                "others_elsewhere": log1p(unannounced.total() - unannounced[page]),
+                "known_names_here": log1p(
+                    sum(page in name.pages and name.first.line.page < page for name in rivals)
+                ),
+                "rival_is_hero": bool(old and old is rivals[0]),
+                "hero_here": rivals[0] is not new and page in rivals[0].pages,
+                "lower_case_elsewhere": new.text.lower() in spellings,
+                "names_in_book": log1p(len(names)),
+                "on_topic": sum(spread[lemma] > 1 for lemma in topics[page]) / (len(topics[page]) + 1),
+                "sentence_fit": float(
+                    sorted(story.sentence_embeddings @ story.sentence_embeddings[word.line.index])[-2]
+                ),
+                "just_after_a_newcomer": _follows_a_newcomer(word, story),
+            }
+        )
+        yield Candidate(features, _finding(new, old, features), new.text)
+
+
+def _name_features(name: _NameUses) -> dict[str, float]:
+    word, page = name.first, name.first.line.page
+    role = word.first_conjunct()
+    partners = [other for other in role.with_conjuncts() if other is not word]
+    return {
+        "introduced": name.is_introduced,
+        "uses_on_page": log1p(name.pages[page]),
+        "later_pages": log1p(len(name.pages) - 1),
+        "subject": role.dep in SUBJECT,
+        "subject_uses": name.subject_share,
+        "owner": role.dep == "poss",
+        "modifier": word.dep in ("compound", "amod", "nmod") or bool(word.child("det", "poss")),
+        "in_speech": bool(word.speech),
+        "called_to": is_vocative(word),
+        "paired": bool(partners),
+        "opens_sentence": word.index == 0,
+        "opens_page": word.line.start == 0,
+        "character": bool(word.entity and word.entity.alive),
+        "place": is_placed(word) or may_be_place(word.text),
+        "plain_word": name.is_plain_word,
+        "first_name": is_first_name(word.text),
+        "says_its_kind": any(
+            nouns.names_a_kind(part) or part in cues.TITLES for part in word.lower.replace(".", "").split()
+        ),
+        "several_words": " " in word.text,
+        "typed": bool(word.name_type),
+        "kin": word.lower in cues.KIN or word.lower in cues.HONORIFICS,
+        "anybody": word.lower.endswith(("body", "one", "thing")),
+        "plural": word.lower.endswith("s"),
+        "letters": log1p(len(word.text)),
+        "speaks": role.head.lemma in cues.SPEAKING and role.dep in SUBJECT,
+        "beside_a_name": any(other and other.is_name for other in map(word.neighbour, (-2, 2))),
+        "shouted": word.text.isupper(),
+        "copula": role.head.lemma == "be",
+    }
+
+
+def _rival_features(new: _NameUses, old: _NameUses | None, pages: int) -> dict[str, float]:
+    """How the new name stands to the one that it may have replaced."""
+    page = new.first.line.page
+    theirs = old.pages if old else Counter()
+    before, after = sum(other < page for other in theirs), sum(other > page for other in theirs)
+    later = [other for other in new.pages if other > page]
+    likeness = old.likeness(new) if old else 0
+    return {
+        "has_rival": old is not None,
+        "rival_pages": log1p(len(theirs)),
+        "rival_before": before / page,
+        "rival_after": after / max(pages - page - 1, 1),
+        "rival_ends": bool(old) and not after,
+        "rival_here": page in theirs,
+        "rival_just_before": page - 1 in theirs,
+        "rival_just_after": page + 1 in theirs,
+        "rival_in_sentence": bool(old and old.lines & new.lines),
+        "rival_shares_later": sum(other in theirs for other in later) / max(len(later), 1),
+        "rival_says_its_kind": bool(old and old.is_plain_word),
+        "rival_share": len(theirs) / pages,
+        "rival_on_later": any(other in theirs for other in later),
+        "rival_in_sentences": len(old.lines & new.lines) / len(new.lines) if old else 0,
+        "same_company": log1p(len(old.company & new.company)) if old else 0,
+        "extends_rival": bool(old and set(old.text.split()) < set(new.text.split())),
+        "alike": likeness,
+        "much_alike": likeness >= _MIN_SIMILARITY,
+        "one_letter_apart": bool(old and new.is_a_slip_for(old)),
+        "rival_skips_page": page not in theirs and page - 1 in theirs and page + 1 in theirs,
+        "rival_missed": (page not in theirs) * len(theirs) / pages,
+        "rival_uses": log1p(len(old.uses)) if old else 0,
+        "rival_subject": old.subject_share if old else 0,
+        "same_initial": bool(old and old.text[0] == new.text[0]),
+        "only_plural": bool(old and f"{old.text}s" == new.text),
+    }
+
+
+def _follows_a_newcomer(name: Word, story: AnalysedStory) -> bool:
+    """True for the name in "A girl came by. Mia waved", which may be the girl's."""
+    lines = story.analysis.lines[max(name.line.index - 1, 0) : name.line.index + 1]
+    return any(
+        word.is_noun and not word.is_name and nouns.is_alive(word.lemma) and nouns.article_of(word) != "the"
+        for line in lines
+        for word in line.words
+        if line is not name.line or word.index < name.index
+    )
+
+
+def _finding(new: _NameUses, old: _NameUses | None, features: dict[str, float]) -> Finding:
+    page = new.first.line.page
+    gave_way = not features["rival_here"] and (features["rival_is_hero"] or not features["hero_here"])
+    if old and (features["much_alike"] or gave_way):
+        or_else = f", or “{new.text}” before" if len(new.uses) > len(old.uses) else ""
+        return Finding.on(
+            page,
+            "name",
+            new.text,
+            f"“{new.text}” appears here without being introduced, where the story was about {old.text}.",
+            f"If they are the same, write “{old.text}” here{or_else}. If not, say who {new.text} is.",
+        )
+    mend = f", or write “{old.text}” if that is who you mean" if old and features["rival_is_hero"] else ""
+    return Finding.on(
+        page,
+        "stranger",
+        new.text,
+        f"“{new.text}” comes from nowhere.",
+        f"Say who {new.text} is, here or on an earlier page{mend}.",
+    )

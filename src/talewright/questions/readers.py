@@ -1,0 +1,185 @@
+"""The models that read a passage and answer a question about it."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from talewright.errors import StoryError
+from talewright.questions.answers import NOT_TOLD, Answer, make_answer
+from talewright.questions.retrieval import PageSentence, asks_about_unmentioned, find_evidence, retrieve
+from talewright.reading.english import cased_like
+from talewright.runtime.batches import batches, tracked
+from talewright.runtime.engines import Request, checkpoint_folder, open_engine
+from talewright.runtime.extras import require_models
+from talewright.story.phrases import folded
+
+METHODS = ("t5", "lm", "rn")
+DEFAULT_T5 = "google/flan-t5-base"
+
+_UNANSWERABLE = "unanswerable"
+_FEW_SHOT_PROMPT = f"""Answer the last question in as few words as you can, taken from its story.
+
+Story: Ada hid the key under a pot, for she feared thieves. Then she went to bed.
+Question: Where did Ada hide the key?
+Answer: under a pot
+Question: Why did Ada hide the key?
+Answer: she feared thieves
+Question: What did Ada's brother eat?
+Answer: {_UNANSWERABLE}"""
+_T5_PROMPT = f'Read this and answer the question. If the question is {_UNANSWERABLE}, say "{_UNANSWERABLE}".'
+_SUBSTITUTE_NAMES = (
+    "Robin",
+    "Casey",
+    "Morgan",
+    "Jordan",
+    "Taylor",
+    "Jamie",
+    "Riley",
+    "Avery",
+    "Quinn",
+    "Drew",
+)
+_WORD = re.compile(r"[\w\u0300-\u036f]+")
+_MAX_ANSWER_TOKENS, _BATCH_SIZE = 40, 8
+
+
+class Query(NamedTuple):
+    question: str
+    lines: Sequence[PageSentence]
+
+
+class Reader(ABC):
+    """Use it in a `with` block, which frees its memory."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        vars(self).clear()
+
+    @abstractmethod
+    def answers(self, queries: Sequence[Query]) -> list[Answer]: ...
+
+
+class _PromptedReader(Reader):
+    MAX_CONTEXT_CHARS = 1900
+    """Characters of story in a prompt: about 450 of the 512 tokens that T5 was trained on."""
+
+    @abstractmethod
+    def _generate(self, asked: Sequence[tuple[str, str]]) -> list[str]:
+        """Reply to each question about its passage."""
+
+    def answers(self, queries: Sequence[Query]) -> list[Answer]:
+        read = [
+            Query(question, retrieve(question, lines, self.MAX_CONTEXT_CHARS)) for question, lines in queries
+        ]
+        asked = [(question, " ".join(line.text for line in lines)) for question, lines in read]
+        distinct = sorted(dict.fromkeys(asked), key=lambda each: (len(each[1]), each[1]))
+        replies: dict[tuple[str, str], str] = {}
+        for batch in tracked("Reading", batches(distinct, _BATCH_SIZE)):
+            replies.update(zip(batch, self._generate(batch), strict=True))
+        return [
+            NOT_TOLD if asks_about_unmentioned(*whole) else _attach_evidence(replies[key].strip(), query)
+            for key, query, whole in zip(asked, read, queries, strict=True)
+        ]
+
+
+def _attach_evidence(reply: str, query: Query) -> Answer:
+    evidence = find_evidence(query.question, reply, query.lines)
+    return (
+        make_answer(reply, evidence)
+        if evidence and reply and _UNANSWERABLE not in reply.lower()
+        else NOT_TOLD
+    )
+
+
+class _T5Reader(_PromptedReader):
+    def __init__(self, name: str) -> None:
+        require_models("Asking about a story's words, unless you add --method lm,")
+        import torch
+        import transformers
+
+        from talewright.runtime.precision import has_bfloat16
+        from talewright.runtime.pretrained import OFFLINE, best_device, loading, whole_model
+
+        folder, device = checkpoint_folder(name), best_device()
+        with loading(name, "a T5 model", f"Choose one such as {DEFAULT_T5}, with safetensors weights."):
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+                folder, split_special_tokens=True, **OFFLINE
+            )
+            network = whole_model(transformers.AutoModelForSeq2SeqLM, folder)
+        self._model = network.to(device, torch.bfloat16 if has_bfloat16(device) else torch.float32)
+
+    def _generate(self, asked: Sequence[tuple[str, str]]) -> list[str]:
+        swaps = [self._substitutes(f"{question} {passage}") for question, passage in asked]
+        prompts = [
+            _replace_words(f"{_T5_PROMPT}\n\n{passage}\n\n{question}", each)
+            for (question, passage), each in zip(asked, swaps, strict=True)
+        ]
+        inputs = self._tokenizer(prompts, padding=True, return_tensors="pt").to(self._model.device)
+        written = self._model.generate(**inputs, max_new_tokens=_MAX_ANSWER_TOKENS, do_sample=False)
+        replies = self._tokenizer.batch_decode(written, skip_special_tokens=True)
+        return [
+            _replace_words(reply, {new: old for old, new in each.items()})
+            for reply, each in zip(replies, swaps, strict=True)
+        ]
+
+    def _substitutes(self, text: str) -> dict[str, str]:
+        """T5 has no token for many letters, and would make "Zo" of Zoë."""
+        words = [word for word in dict.fromkeys(_WORD.findall(text)) if not word.isascii()]
+        lost = [word for word in words if self._tokenizer.unk_token_id in self._tokenizer(word).input_ids]
+        spare = (name for name in _SUBSTITUTE_NAMES if name not in text)
+        plain = {word: cased_like(word, folded(word)) for word in lost}
+        return {word: bare if bare.isascii() else next(spare, word) for word, bare in plain.items()}
+
+
+def _replace_words(text: str, swaps: Mapping[str, str]) -> str:
+    return _WORD.sub(lambda found: swaps.get(found[0], found[0]), text)
+
+
+class _LmReader(_PromptedReader):
+    def __init__(self, name: str | None, served: str | None) -> None:
+        self._engine = open_engine(name, served)
+
+    def __exit__(self, *error: object) -> None:
+        self._engine.close()
+
+    def _generate(self, asked: Sequence[tuple[str, str]]) -> list[str]:
+        requests = [
+            Request(
+                f"{_FEW_SHOT_PROMPT}\n\nStory: {passage}\nQuestion: {question}",
+                opening="Answer:",
+                max_tokens=_MAX_ANSWER_TOKENS,
+                temperature=0,
+                stop=("\n",),
+            )
+            for question, passage in asked
+        ]
+        return [reply.removeprefix("Answer:") for reply in self._engine.write(requests)]
+
+
+def reader_factory(method: str, model: str | None = None, served: str | None = None) -> Callable[[], Reader]:
+    """Return what opens the reader, which a question about a picture never needs.
+
+    Args:
+        served: The model's name, where `model` is a server's address.
+    """
+    match METHODS[0] if method == "default" else method:
+        case "t5":
+            return partial(_T5Reader, model or DEFAULT_T5)
+        case "lm":
+            return partial(_LmReader, model, served)
+        case "rn":
+            return partial(_open_relation_network, model)
+    raise StoryError(
+        f'There is no method "{method}" to ask about a story. Choose from: {", ".join(METHODS)}.'
+    )
+
+
+def _open_relation_network(model: str | None) -> Reader:
+    from talewright.papers.relation_network.inference import ByRelations
+
+    return ByRelations(None if model is None else Path(model))

@@ -1,1 +1,0 @@
-"""Questions about a book's pictures, answered exactly from its scenes."""
