@@ -11,7 +11,7 @@ from typing import Any
 import resvg_py
 
 from talewright.drawing.art import all_art
-from talewright.drawing.backgrounds import BACKDROPS
+from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.render import render_scene
 from talewright.story import Background, Character, Figure, Scene
 

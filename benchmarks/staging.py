@@ -15,7 +15,7 @@ import resvg_py
 from talewright.drawing.illustrators import Illustrate, choose_illustrator
 from talewright.drawing.render import render_scene
 from talewright.reading import read_pages
-from talewright.research.jobs.illustrate.faults import has_the_same_content, hidden_faces, is_the_same_picture
+from talewright.research.jobs.illustrate.faults import has_same_content, hidden_faces, is_same_picture
 from talewright.research.jobs.illustrate.storybooks import read_storybook
 from talewright.runtime.engines import Request, open_engine
 from talewright.story import Story
@@ -75,12 +75,8 @@ def main() -> None:
         scenes = [page.scene for page in story.pages]
         count["pages"] += len(scenes)
         count["no figure"] += sum(not scene.figures for scene in scenes)
-        count["the same picture as the page before"] += sum(
-            is_the_same_picture(*two) for two in pairwise(scenes)
-        )
-        count["the same content, however framed"] += sum(
-            has_the_same_content(*two) for two in pairwise(scenes)
-        )
+        count["the same picture as the page before"] += sum(is_same_picture(*two) for two in pairwise(scenes))
+        count["the same content, however framed"] += sum(has_same_content(*two) for two in pairwise(scenes))
         for number, scene in enumerate([story.cover, *scenes]):
             for figure in hidden_faces(scene, story.cast, to_png):
                 count["hidden"] += 1

@@ -6,7 +6,7 @@ import numpy as np
 import resvg_py
 from PIL import Image
 
-from talewright.drawing.shapes import at, document
+from talewright.drawing.svg import at, svg_document
 
 
 def pixels(svg: str, width: int | None = None) -> np.ndarray:
@@ -16,4 +16,4 @@ def pixels(svg: str, width: int | None = None) -> np.ndarray:
 
 def sprite_pixels(svg: str, side: int = 360) -> np.ndarray:
     """Draw a sprite with its origin 10 pixels above the middle of the bottom edge."""
-    return pixels(document(at(side / 2, side - 10, svg), side, side))
+    return pixels(svg_document(at(side / 2, side - 10, svg), side, side))

@@ -5,9 +5,9 @@ from functools import cache
 import resvg_py
 
 from talewright.drawing.geometry import Box
-from talewright.drawing.looks import parse_character
+from talewright.drawing.looks.parsing import parse_character
 from talewright.drawing.render import box_of
-from talewright.drawing.staging import stage_story
+from talewright.drawing.staging.pipeline import stage_story
 from talewright.files.books import Book
 from talewright.reading import Reading, read_pages
 from talewright.story import Figure, Page, Story

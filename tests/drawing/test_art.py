@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from talewright.drawing.art import all_art, draw_art, find_art, get_art
-from talewright.drawing.doll import EXPRESSIONS
+from talewright.drawing.doll.figure import EXPRESSIONS
 from talewright.errors import StoryError
 
 

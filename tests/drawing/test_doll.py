@@ -11,13 +11,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from talewright.drawing.colours import COLOURS
-from talewright.drawing.doll import EXPRESSIONS, POSES, draw_doll
-from talewright.drawing.doll.poses import POSE_TABLE
-from talewright.drawing.doll.skeleton import BUILDS, pose_skeleton
+from talewright.drawing.doll.figure import EXPRESSIONS, POSES, draw_doll
+from talewright.drawing.doll.poses import BUILDS, POSE_TABLE, pose_skeleton
 from talewright.drawing.geometry import Box, Sprite
-from talewright.drawing.looks import dress_cast, parse_character
-from talewright.drawing.looks.catalogue import table
-from talewright.drawing.looks.look import SKIN_TONES, choices
+from talewright.drawing.looks.dressing import dress_cast
+from talewright.drawing.looks.look import SKIN_TONES, allowed_values, parts_table
+from talewright.drawing.looks.parsing import parse_character
 from talewright.errors import StoryError
 from talewright.story import Character
 
@@ -80,7 +79,7 @@ def test_every_pose_is_its_own_picture_and_fills_its_box(who: str) -> None:
     assert len({sprite.svg for sprite in sprites}) == len(POSES) - (1 if "wheelchair" in who else 0)
 
 
-@pytest.mark.parametrize("species", table("animals"))
+@pytest.mark.parametrize("species", parts_table("animals"))
 def test_every_animal_fills_its_box_and_shows_its_feelings_on_its_face(species: str) -> None:
     animal = wearing(species=species)
     assert_box_fits(draw_doll(animal, "walk"))
@@ -137,20 +136,20 @@ def test_the_colours_asked_for_are_the_colours_drawn() -> None:
 
 
 def test_a_head_scarf_covers_the_hair() -> None:
-    for style in table("hair"):
+    for style in parts_table("hair"):
         doll = wearing(hair=style, hair_colour="lilac", head_scarf=True)
         assert area_of(pixels(draw_doll(doll)), COLOURS["lilac"]) == 0
 
 
 @pytest.mark.parametrize(("key", "name"), [("hair", "hair"), ("hat", "hats"), ("top", "tops")])
 def test_every_style_is_its_own_picture(key: str, name: str) -> None:
-    styles = [style for style in table(name) if style != "none"]
+    styles = [style for style in parts_table(name) if style != "none"]
     assert len({pixels(draw_doll(wearing(**{key: style}))).tobytes() for style in styles}) == len(styles)
 
 
 def test_every_extra_shows() -> None:
     plain = pixels(draw_doll(wearing(hair="cropped")))
-    for extra in table("extras"):
+    for extra in parts_table("extras"):
         assert (pixels(draw_doll(wearing(hair="cropped", **{extra: True}))) != plain).any(), extra
 
 
@@ -161,8 +160,8 @@ def test_a_person_is_never_undressed() -> None:
 
 LOOKS = st.fixed_dictionaries(
     {},
-    optional={key: st.sampled_from(list(words)) for key, words in choices().items()}
-    | {extra: st.sampled_from([False, False, True, "red"]) for extra in table("extras")},
+    optional={key: st.sampled_from(list(words)) for key, words in allowed_values().items()}
+    | {extra: st.sampled_from([False, False, True, "red"]) for extra in parts_table("extras")},
 )
 
 
@@ -177,7 +176,7 @@ def test_any_look_draws_in_any_pose(look: dict[str, object], pose: str, expressi
 
 def test_an_empty_look_follows_the_kind() -> None:
     bear = Character(id="pip", name="Pip", kind="bear")
-    assert area_of(pixels(draw_doll(bear)), table("animals")["bear"]["fur"]) > 2000
+    assert area_of(pixels(draw_doll(bear)), parts_table("animals")["bear"]["fur"]) > 2000
     assert (
         draw_doll(bear.replace(kind="man")).box.height > 1.25 * draw_doll(bear.replace(kind=None)).box.height
     )

@@ -8,13 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from talewright.drawing.art import all_art
-from talewright.drawing.doll import EXPRESSIONS, POSES, draw_doll
-from talewright.drawing.looks import KINDS_OF_PEOPLE, dress_cast, look_from_words, parse_character
-from talewright.drawing.looks.catalogue import table
-from talewright.drawing.looks.kinds import person_of
-from talewright.drawing.looks.look import SKIN_TONES, choices
-from talewright.drawing.looks.phrases import read_clauses
-from talewright.drawing.looks.vocabulary import listed, word_file
+from talewright.drawing.doll.figure import EXPRESSIONS, POSES, draw_doll
+from talewright.drawing.looks.dressing import dress_cast
+from talewright.drawing.looks.kinds import KINDS_OF_PEOPLE, person_of
+from talewright.drawing.looks.look import SKIN_TONES, allowed_values, parts_table
+from talewright.drawing.looks.parsing import parse_character
+from talewright.drawing.looks.phrases import load_word_file, look_from_words, parse_clauses, split_list
 from talewright.errors import StoryError, StoryWarning
 from talewright.story import Character
 
@@ -111,11 +110,14 @@ def test_every_costume_is_said_in_known_words() -> None:
     for kind in KINDS_OF_PEOPLE:
         person = person_of(kind)
         assert person is not None, kind
-        assert [term for clause in read_clauses(person.look) for term in clause.others] == [], kind
+        assert [term for clause in parse_clauses(person.look) for term in clause.others] == [], kind
 
 
 WORDS = [
-    word for section in word_file("words").values() for words in section.values() for word in listed(words)
+    word
+    for section in load_word_file("words").values()
+    for words in section.values()
+    for word in split_list(words)
 ]
 DESCRIPTIONS = st.lists(st.sampled_from([*WORDS, *sorted(SKIN_TONES), "girl", "fox", ",", "no"]), max_size=6)
 
@@ -222,5 +224,7 @@ def test_a_crab_is_not_left_red_beside_a_red_crab() -> None:
 def test_the_manual_lists_every_word_of_a_look() -> None:
     manual = (Path(__file__).parents[2] / "docs/reference/art.md").read_text(encoding="utf-8")
     manual = " ".join(manual.split())
-    words = [word for key, allowed in choices().items() for word in (key, *allowed)]
-    assert [word for word in (*words, *table("extras"), *POSES, *EXPRESSIONS) if word not in manual] == []
+    words = [word for key, allowed in allowed_values().items() for word in (key, *allowed)]
+    assert [
+        word for word in (*words, *parts_table("extras"), *POSES, *EXPRESSIONS) if word not in manual
+    ] == []

@@ -6,7 +6,7 @@ import pytest
 from drawing.rasters import pixels
 
 from talewright.drawing.art import get_art
-from talewright.drawing.backgrounds import BACKDROPS, TIMES, WEATHERS
+from talewright.drawing.backgrounds.places import BACKDROPS, TIMES, WEATHERS
 from talewright.drawing.geometry import place_box
 from talewright.drawing.render import render_scene, sprite_of
 from talewright.errors import StoryError
@@ -73,8 +73,8 @@ def test_the_water_is_blue_and_the_ground_is_not_under_any_framing(
     background = Background(art=f"builtin:{place}", zoom=zoom, pan=pan)
     drawn = pixels(draw(place, zoom=zoom, pan=pan))
     blue = (drawn[..., 2] > drawn[..., 0] + 30) & (drawn[..., 2] > drawn[..., 1])
-    left, top, right, bottom = map(int, BACKDROPS[place].water_in(background))
-    back, front = map(int, BACKDROPS[place].ground_in(background))
+    left, top, right, bottom = map(int, BACKDROPS[place].visible_water(background))
+    back, front = map(int, BACKDROPS[place].visible_ground(background))
     assert blue[top:bottom, left:right].mean() > 0.7
     assert back <= front and blue[back : front + 1].mean() < 0.01
 

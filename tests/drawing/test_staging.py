@@ -3,7 +3,7 @@
 import pytest
 from drawing.staged import all_of, box, places, staged, the
 
-from talewright.drawing.backgrounds import BACKDROPS
+from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.geometry import place_point
 from talewright.drawing.render import sprite_of
 
@@ -126,7 +126,7 @@ def test_a_sleeper_lies_in_bed_at_night():
 def test_birds_fly_and_fish_swim():
     story = staged("Mia stood by the river. She saw a bird and a fish.")
     background = story.pages[0].scene.background
-    water, fish = BACKDROPS["river"].water_in(background), the(story, "fish")
+    water, fish = BACKDROPS["river"].visible_water(background), the(story, "fish")
     assert water.top < fish.y <= water.bottom
     assert the(story, "bird").y < water.top
 

@@ -8,11 +8,11 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from talewright.drawing.art import all_art
-from talewright.drawing.backgrounds import BACKDROPS
+from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.render import render_scene
-from talewright.drawing.staging import stage_story
+from talewright.drawing.staging.pipeline import stage_story
 from talewright.errors import StoryError
-from talewright.research.jobs.illustrate.faults import hidden_faces, is_the_same_picture
+from talewright.research.jobs.illustrate.faults import hidden_faces, is_same_picture
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Figure, Story
 
 KITE = (
@@ -159,7 +159,7 @@ def test_a_characters_unknown_keys_may_have_any_name(language):
 def test_pages_with_no_text_or_nobody_named_keep_their_people_and_still_differ():
     story = staged("Mia went to the park.", "", "", "What a lovely place!")
     assert all(all_of(story, "mia", page) for page in range(4))
-    assert not any(is_the_same_picture(one.scene, other.scene) for one, other in pairwise(story.pages))
+    assert not any(is_same_picture(one.scene, other.scene) for one, other in pairwise(story.pages))
 
 
 WHO = st.sampled_from(

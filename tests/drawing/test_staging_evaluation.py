@@ -3,12 +3,13 @@
 import pytest
 from drawing.staged import to_png
 
-from talewright.drawing.looks import dress_cast, parse_character
+from talewright.drawing.looks.dressing import dress_cast
+from talewright.drawing.looks.parsing import parse_character
 from talewright.errors import StoryError
 from talewright.research.eval import evaluate
-from talewright.research.jobs.illustrate.faults import has_the_same_content, hidden_faces, is_the_same_picture
-from talewright.research.jobs.illustrate.judging import judge
-from talewright.research.jobs.illustrate.storybooks import Label, labels
+from talewright.research.jobs.illustrate.faults import has_same_content, hidden_faces, is_same_picture
+from talewright.research.jobs.illustrate.label_scores import compare_with_label
+from talewright.research.jobs.illustrate.storybooks import Label, load_labels
 from talewright.story import Figure, Scene
 
 CAST = dress_cast(map(parse_character, ["Mia: girl", "Anansi: boy", "Rex: dog"]), seed=0)
@@ -21,7 +22,7 @@ def thing(art: str, label: str = "", x: float = 500, y: float = 380) -> Figure:
 
 def verdict(figures, characters=(), things=(), allowed=()):
     label = Label("book.md", 1, "", "test", list(characters), list(things), list(allowed))
-    return judge(Scene(figures=tuple(figures)), CAST, label)
+    return compare_with_label(Scene(figures=tuple(figures)), CAST, label)
 
 
 def test_a_right_picture_has_no_faults():
@@ -61,20 +62,20 @@ def test_a_nudge_is_the_same_picture_and_a_move_is_the_same_content():
         Scene(figures=(MIA.replace(**change),))
         for change in ({}, {"x": 310}, {"x": 450}, {"expression": "sad"})
     )
-    assert is_the_same_picture(scene, nudged)
-    assert has_the_same_content(scene, moved) and not is_the_same_picture(scene, moved)
-    assert not has_the_same_content(scene, sad)
+    assert is_same_picture(scene, nudged)
+    assert has_same_content(scene, moved) and not is_same_picture(scene, moved)
+    assert not has_same_content(scene, sad)
 
 
 def test_the_splits_share_no_book():
-    test, validation = ({label.file for label in labels(split)} for split in ("test", "validation"))
+    test, validation = ({label.file for label in load_labels(split)} for split in ("test", "validation"))
     assert (len(test), len(validation), test & validation) == (25, 15, set())
 
 
 def test_eval_refuses_a_folder_without_the_labelled_text(tmp_path):
     with pytest.raises(StoryError, match="holds no stories"):
         evaluate("illustrate", "rules", tmp_path, split="validation")
-    book = tmp_path / labels("validation")[0].file
+    book = tmp_path / load_labels("validation")[0].file
     book.parent.mkdir(parents=True)
     book.write_text("# Another Book\n\n##\nMia ran.\n", encoding="utf-8")
     with pytest.raises(StoryError, match="Give --data the folder"):

@@ -4,13 +4,14 @@ import pytest
 from drawing.staged import all_of, box, draft, places, reading_of, staged, the
 
 from talewright.drawing.art import get_art
-from talewright.drawing.backgrounds import BACKDROPS
-from talewright.drawing.looks import dress_cast, parse_character
+from talewright.drawing.backgrounds.places import BACKDROPS
+from talewright.drawing.looks.dressing import dress_cast
+from talewright.drawing.looks.parsing import parse_character
 from talewright.drawing.render import sprite_of
-from talewright.drawing.staging import stage_story
-from talewright.drawing.staging.describing import describe
-from talewright.drawing.staging.props import art_for
-from talewright.drawing.staging.roles import Role
+from talewright.drawing.staging.alt_text import alt_text
+from talewright.drawing.staging.pipeline import stage_story
+from talewright.drawing.staging.specs import FigureSpec
+from talewright.drawing.staging.vocabulary import art_for
 from talewright.errors import StoryWarning
 from talewright.story import Background, Character
 
@@ -98,7 +99,7 @@ def test_a_crow_perches_high_with_its_cheese_and_flies_clear_of_the_water():
     assert crow.y < the(story, "tree-branch").y - 80
     assert the(story, "cheese").held_by == crow.id
     flying, scene = the(story, "crow", 1), story.pages[1].scene
-    assert flying.y < BACKDROPS["river"].water_in(scene.background).top - 25
+    assert flying.y < BACKDROPS["river"].visible_water(scene.background).top - 25
     shapes = [sprite_of(flying.replace(pose=pose), story.cast).svg.count("<path") for pose in (None, "fly")]
     assert shapes[1] == shapes[0] + 2
 
@@ -110,10 +111,10 @@ def test_brushing_teeth_is_not_eating():
 
 
 def test_animals_that_hold_the_same_are_described_once():
-    roles = [Role(name, name, art=get_art(name)) for name in ("giraffe", "giraffe", "leaf", "leaf")]
+    roles = [FigureSpec(name, name, art=get_art(name)) for name in ("giraffe", "giraffe", "leaf", "leaf")]
     for giraffe, leaf in zip(roles[:2], roles[2:], strict=True):
-        leaf.tie_to("held", giraffe)
-    alt = describe(roles, Background(art="builtin:savanna"))
+        leaf.link_to("held", giraffe)
+    alt = alt_text(roles, Background(art="builtin:savanna"))
     assert alt == "On the savanna, there are two giraffes each holding a leaf."
 
 

@@ -12,7 +12,7 @@ from programs import program
 from publishing.sample_books import ARABIC, CHINESE, MARKUP, SCENE, TEXTS, everywhere, long_book, make_book
 
 from talewright import StoryWarning
-from talewright.drawing.backgrounds import BACKDROPS
+from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.files.books import Book
 from talewright.publishing import publish
 from talewright.story import Background, Page, Story

@@ -12,8 +12,8 @@ from publishing.sample_books import ARABIC, CHINESE, HANGUL, make_book
 
 from talewright import StoryWarning
 from talewright.publishing import publish
+from talewright.publishing.content import prepare_content
 from talewright.publishing.fonts import web_fonts
-from talewright.publishing.proof import make_proof
 
 
 def printed_in_full(*texts: str, **fields: Any) -> bytes:
@@ -89,7 +89,7 @@ def test_direction_follows_the_words_though_the_story_says_english() -> None:
     ("text", "most"), [("Zoë’s café", 20_000), ("Nguyễn Łoś", 45_000), ("Маша", 170_000)]
 )
 def test_web_fonts_are_small_and_hold_the_text(text: str, most: int) -> None:
-    for content in web_fonts([make_proof(make_book([text], title=text))]).values():
+    for content in web_fonts([prepare_content(make_book([text], title=text))]).values():
         font = TTFont(BytesIO(content))
         assert set(map(ord, text)) <= set(font.getBestCmap())
         assert "SIL Open Font License" in font["name"].getDebugName(13)

@@ -4,7 +4,8 @@ import pytest
 from publishing.sample_books import ARABIC, CHINESE, HANGUL, SCENE, make_book
 
 from talewright import StoryError
-from talewright.publishing import editions, pictures, publish
+from talewright.publishing import content as pictures
+from talewright.publishing import editions, publish
 from talewright.publishing.passages import language_tag, passage, passages
 from talewright.story import Background, Scene
 
@@ -52,7 +53,7 @@ def test_editions_draw_each_scene_once_and_match_an_export(monkeypatch: pytest.M
     ],
 )
 def test_a_picture_without_words_is_described(scene: Scene, words: str) -> None:
-    assert pictures.describe(scene, make_book().story) == words
+    assert pictures._default_alt(scene, make_book().story) == words
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from talewright import StoryError, StoryWarning
 from talewright.checking import analysis as senses
 from talewright.checking.arc import find_gaps
 from talewright.checking.endings import ending_pmi
-from talewright.drawing.looks import parse_character
+from talewright.drawing.looks.parsing import parse_character
 from talewright.reading import read_pages
 from talewright.writing import write_story
 from talewright.writing.brief import Brief

@@ -8,7 +8,7 @@ from commands import SMALL_WRITER
 from scripted import Scripted
 
 from talewright import StoryError
-from talewright.drawing.looks import parse_character
+from talewright.drawing.looks.parsing import parse_character
 from talewright.runtime.engines import open_engine
 from talewright.writing import write_page_again, write_story
 from talewright.writing.brief import Brief

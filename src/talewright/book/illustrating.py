@@ -7,8 +7,7 @@ from pathlib import Path
 from talewright.book.photos import Photos, paged_for, prints_of
 from talewright.book.steps import claim, pages_of, saved, several, staged
 from talewright.drawing.given_cast import read_cast
-from talewright.drawing.illustrators import RULES, choose_illustrator
-from talewright.drawing.photos import with_photos
+from talewright.drawing.illustrators import RULES, add_photos, choose_illustrator
 from talewright.errors import StoryWarning
 from talewright.files.albums import Print
 from talewright.files.books import (
@@ -60,7 +59,7 @@ def illustrate(
     claim(output, force)
     warn_if_not_english(text)
     _warn_of_strangers([each for each in characters if each not in book.story.cast], text)
-    book = with_photos(Book(story, {**book.assets, **drawings}), prints)
+    book = add_photos(Book(story, {**book.assets, **drawings}), prints)
     return saved(used_assets(staged(book, seed, draw=draw)), output)
 
 
@@ -68,7 +67,7 @@ def illustrated(draft: Draft, title: str, prints: Sequence[Print] = ()) -> Book:
     """Return a book of a draft that is read already. `title` is used if it has none."""
     warn_if_not_english("\n\n".join(draft.pages))
     story = _unillustrated(paged_for(draft, len(prints)) if prints else draft, title).story
-    return staged(with_photos(Book(story.replace(made_with={"seed": 0, "illustrator": RULES})), prints), 0)
+    return staged(add_photos(Book(story.replace(made_with={"seed": 0, "illustrator": RULES})), prints), 0)
 
 
 def _unillustrated(draft: Draft, title: str) -> Book:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from talewright.drawing.illustrators import Illustrate
-from talewright.drawing.staging import stage_story
+from talewright.drawing.staging.pipeline import stage_story
 from talewright.files.books import (
     STORY_FILE,
     Book,

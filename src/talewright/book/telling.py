@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from talewright.book.photos import Photos, captions_of, for_telling
 from talewright.book.steps import claim, pages_of, saved, several, staged
 from talewright.drawing.given_cast import read_cast
-from talewright.drawing.photos import with_photos
+from talewright.drawing.illustrators import add_photos
 from talewright.errors import StoryError
 from talewright.files.albums import Print
 from talewright.files.books import Book
@@ -96,7 +96,7 @@ def tell(
     story = story_of(written, brief, made_with, adapter).replace(
         premise=premise or None, author=author, dedication=dedication
     )
-    return saved(staged(with_photos(Book(story, drawings), prints, captions), seed), output)
+    return saved(staged(add_photos(Book(story, drawings), prints, captions), seed), output)
 
 
 def story_of(

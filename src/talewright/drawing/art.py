@@ -2,13 +2,13 @@
 
 import difflib
 import json
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 
-from talewright.drawing.colours import colour_code, repaint
-from talewright.drawing.compounds import plain_head
-from talewright.drawing.features import Eye, Mouth, draw_features
+from talewright.drawing.colours import colour_code, recolour
+from talewright.drawing.expressions import Eye, Mouth, draw_face
 from talewright.drawing.geometry import Box, Sprite
 from talewright.errors import StoryError
 
@@ -54,9 +54,9 @@ def all_art() -> dict[str, Art]:
 def find_art(word: str) -> Art | None:
     """Return the picture of a singular noun or noun compound, or None where none truly shows it."""
     phrase: str | None = " ".join(word.casefold().replace("-", " ").replace("_", " ").split())
-    while phrase and phrase not in _by_word():
-        phrase = plain_head(phrase)
-    return _by_word()[phrase] if phrase else None
+    while phrase and phrase not in _art_by_word():
+        phrase = _strip_modifier(phrase)
+    return _art_by_word()[phrase] if phrase else None
 
 
 def search_art(query: str) -> list[Art]:
@@ -68,8 +68,8 @@ def search_art(query: str) -> list[Art]:
         for art in all_art().values()
         if any(f" {typed}" in f" {word}" for word in (*art.words, art.category))
     ]
-    close = [] if meant or starting else difflib.get_close_matches(typed, _by_word(), n=6, cutoff=0.7)
-    found = [*filter(None, [meant]), *starting, *map(_by_word().__getitem__, close)]
+    close = [] if meant or starting else difflib.get_close_matches(typed, _art_by_word(), n=6, cutoff=0.7)
+    found = [*filter(None, [meant]), *starting, *map(_art_by_word().__getitem__, close)]
     return list({art.name: art for art in found}.values())
 
 
@@ -77,7 +77,9 @@ def get_art(name: str) -> Art:
     """Return the picture with exactly this name."""
     if art := all_art().get(name):
         return art
-    close = [_by_word()[word] for word in difflib.get_close_matches(name[:60].casefold(), _by_word(), n=4)]
+    close = [
+        _art_by_word()[word] for word in difflib.get_close_matches(name[:60].casefold(), _art_by_word(), n=4)
+    ]
     names = dict.fromkeys(BUILTIN_PREFIX + art.name for art in (find_art(name[:60]), *close) if art)
     suggestion = " or ".join(names) or "a name such as builtin:ball or builtin:cat"
     raise StoryError(
@@ -88,9 +90,9 @@ def get_art(name: str) -> Art:
 def draw_art(name: str, colour: str | None = None, expression: str | None = None) -> Sprite:
     """Draw a bundled picture, perhaps with a new main colour and, if it has eyes, an expression."""
     art = get_art(name)
-    svg = art.svg + draw_features(art.eyes, art.mouth, expression)
+    svg = art.svg + draw_face(art.eyes, art.mouth, expression)
     if colour:
-        svg = repaint(svg, art.paint, colour_code(colour))
+        svg = recolour(svg, art.paint, colour_code(colour))
     box = Box(-art.width / 2, -art.height, art.width / 2, 0)
     # An animal carries things at its mouth.
     grip = (art.face.right, art.face.bottom) if art.face else None
@@ -98,5 +100,29 @@ def draw_art(name: str, colour: str | None = None, expression: str | None = None
 
 
 @cache
-def _by_word() -> dict[str, Art]:
+def _art_by_word() -> dict[str, Art]:
     return {word: art for art in all_art().values() for word in art.words}
+
+
+# MERGED When a compound noun means its last word: a jam jar is a jar, but a sea horse is no horse.
+
+_NEUTRAL_MODIFIERS = re.compile(
+    "baby|mother|father|mama|papa|mummy|mommy|daddy|pet|magic|wooden|plastic|glass|clay|stone|metal|iron|"
+    "gold|silver|rubber|kitchen|garden|school|farm|forest|jungle|village|birthday|party|picnic|shopping"
+)
+_STABLE_HEADS = re.compile(
+    "tree|bush|seed|leaf|cake|pie|soup|juice|sandwich|basket|box|bag|jar|bottle|bowl|pot|book|hat|shoe|boot|"
+    "table|chair|door|window|nest|egg|boat|truck|ball|shop|pond|puddle|cookie|bread|flower|feather"
+)
+_OPAQUE_COMPOUNDS = re.compile(
+    "family tree|(sand|post|mail|letter|voice) box|(tea|bean|sleeping) bag|(eye|fire|meat|cotton|royal) ball|"
+    "(time|times|multiplication) table|garden bed|wheel chair|horse shoe|car boot|(gravy|sauce) boat"
+)
+
+
+def _strip_modifier(phrase: str) -> str | None:
+    """Return a phrase without its first word, if it then names the same kind of thing."""
+    first, _, rest = phrase.partition(" ")
+    if not rest or _OPAQUE_COMPOUNDS.fullmatch(phrase):
+        return None
+    return rest if _NEUTRAL_MODIFIERS.fullmatch(first) or _STABLE_HEADS.fullmatch(rest.split()[-1]) else None

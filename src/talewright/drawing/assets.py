@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 from talewright.drawing.geometry import Box, Sprite
-from talewright.drawing.shapes import document, number
+from talewright.drawing.svg import format_number, svg_document
 from talewright.errors import StoryError
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH
 
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _SVG = "image/svg+xml"
-_TALLEST, _WIDEST = 170, 240
-_HAZE_PIXELS = 140, 80
-_SMOOTHED_PIXELS = 600
+_MAX_HEIGHT, _MAX_WIDTH = 170, 240
+_BLUR_SIZE = 140, 80
+_DENOISE_PIXELS = 600
 # Traced lines are a fixed number of pixels wide, so what is shown larger is traced larger.
 _FIGURE_PIXELS, _BACKDROP_PIXELS = 900, 1800
 
@@ -37,18 +37,18 @@ class _Picture:
     def image(self, box: Box) -> str:
         """Cover a box with the picture, cropping it if their shapes differ."""
         return (
-            f'<image x="{number(box.left)}" y="{number(box.top)}" width="{number(box.width)}" '
-            f'height="{number(box.height)}" preserveAspectRatio="xMidYMid slice" '
+            f'<image x="{format_number(box.left)}" y="{format_number(box.top)}" width="{format_number(box.width)}" '
+            f'height="{format_number(box.height)}" preserveAspectRatio="xMidYMid slice" '
             f'xlink:href="data:{self.media_type};base64,{base64.b64encode(self.content).decode("ascii")}"/>'
         )
 
 
 def asset_sprite(name: str, assets: Mapping[str, bytes], *, colouring: bool = False) -> Sprite:
     """Stand a picture up as a figure about as tall as a child."""
-    picture = _find(name, assets)
+    picture = _load(name, assets)
     if colouring:
-        picture = _traced(name, picture, _FIGURE_PIXELS)
-    height = min(_TALLEST, _WIDEST / picture.aspect)
+        picture = _trace(name, picture, _FIGURE_PIXELS)
+    height = min(_MAX_HEIGHT, _MAX_WIDTH / picture.aspect)
     half = height * picture.aspect / 2
     box = Box(-half, -height, half, 0)
     face = Box(-half * 0.6, -height, half * 0.6, -height * 0.6)
@@ -59,63 +59,63 @@ def asset_backdrop(
     name: str, assets: Mapping[str, bytes], *, colouring: bool = False, whole: bool = False
 ) -> str:
     """One that is shown `whole` stands in the middle, on a haze of its own colours."""
-    picture = _find(name, assets)
+    picture = _load(name, assets)
     is_photo = whole and picture.media_type != _SVG
     if colouring:
-        picture = _traced(name, _without_grain(picture) if is_photo else picture, _BACKDROP_PIXELS)
+        picture = _trace(name, _denoise(picture) if is_photo else picture, _BACKDROP_PIXELS)
     page = Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT)
     if not whole:
         return picture.image(page)
     height = min(SCENE_HEIGHT, SCENE_WIDTH / picture.aspect)
     left, top = (SCENE_WIDTH - height * picture.aspect) / 2, (SCENE_HEIGHT - height) / 2
-    haze = _haze(picture).image(page) if is_photo and not colouring else ""
+    haze = _blur(picture).image(page) if is_photo and not colouring else ""
     return haze + picture.image(Box(left, top, SCENE_WIDTH - left, SCENE_HEIGHT - top))
 
 
 @lru_cache(maxsize=32)
-def _haze(picture: _Picture) -> _Picture:
+def _blur(picture: _Picture) -> _Picture:
     from PIL import Image, ImageFilter
 
     from talewright.files.photos import decode_photo
 
-    small = decode_photo(io.BytesIO(picture.content), Path(), max(_HAZE_PIXELS)).on_white()
-    blurred = small.resize(_HAZE_PIXELS).filter(ImageFilter.GaussianBlur(14))
+    small = decode_photo(io.BytesIO(picture.content), Path(), max(_BLUR_SIZE)).on_white()
+    blurred = small.resize(_BLUR_SIZE).filter(ImageFilter.GaussianBlur(14))
     return _encode(Image.blend(blurred, Image.new("RGB", blurred.size, "white"), 0.45), "jpeg")
 
 
 @lru_cache(maxsize=32)
-def _without_grain(picture: _Picture) -> _Picture:
+def _denoise(picture: _Picture) -> _Picture:
     """Grass and fur would be traced as speckle. This smooths them, and keeps strong edges and pen lines."""
     import cv2
     import numpy as np
     from PIL import Image
 
     small = Image.open(io.BytesIO(picture.content)).convert("RGBA")
-    small.thumbnail((_SMOOTHED_PIXELS, _SMOOTHED_PIXELS))
+    small.thumbnail((_DENOISE_PIXELS, _DENOISE_PIXELS))
     pixels = np.array(small)
     for _ in range(4):
         pixels[..., :3] = cv2.bilateralFilter(pixels[..., :3], 9, sigmaColor=60, sigmaSpace=5)
     return _encode(Image.fromarray(pixels), "png")
 
 
-def _find(name: str, assets: Mapping[str, bytes]) -> _Picture:
+def _load(name: str, assets: Mapping[str, bytes]) -> _Picture:
     if name not in assets:
         held = f", or use one that it has: {', '.join(sorted(assets))}" if assets else ""
         raise StoryError(f'The book has no picture "{name}". Put that file in its assets folder{held}.')
-    return _read(name, assets[name])
+    return _decode(name, assets[name])
 
 
 @lru_cache(maxsize=32)
-def _read(name: str, content: bytes) -> _Picture:
+def _decode(name: str, content: bytes) -> _Picture:
     if not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-        return _read_raster(name, content)
+        return _decode_raster(name, content)
     try:
         return _Picture(content, _SVG, _svg_aspect(content))
     except (ValueError, SyntaxError, LookupError) as error:
-        raise _unreadable(name) from error
+        raise _unreadable_error(name) from error
 
 
-def _unreadable(name: str) -> StoryError:
+def _unreadable_error(name: str) -> StoryError:
     return StoryError(
         f'The picture "{name}" is damaged or of an unknown kind. '
         "Replace it with a PNG, JPEG or WebP file, or an SVG file that has a viewBox."
@@ -133,7 +133,7 @@ def _svg_aspect(content: bytes) -> float:
     return width / height
 
 
-def _read_raster(name: str, content: bytes) -> _Picture:
+def _decode_raster(name: str, content: bytes) -> _Picture:
     """Save the pixels again, upright and at printing size, so that no location travels with them."""
     from PIL import Image
 
@@ -152,7 +152,7 @@ def _encode(pixels: "Image", kind: str) -> _Picture:
 
 
 @lru_cache(maxsize=32)
-def _traced(name: str, picture: _Picture, longer_side: int) -> _Picture:
+def _trace(name: str, picture: _Picture, longer_side: int) -> _Picture:
     """Turn a picture into dark lines on white, keeping its silhouette."""
     from PIL import Image, ImageChops, ImageFilter, ImageOps
 
@@ -181,7 +181,7 @@ def _rasterise(name: str, picture: _Picture, longer_side: int) -> bytes:
     )
     # Wrapped as an image, the picture cannot name a file for Typst to read.
     box = Box(0, 0, 100 * picture.aspect, 100)
-    wrapped = document(picture.image(box), box.width, box.height)
+    wrapped = svg_document(picture.image(box), box.width, box.height)
     try:
         png = typst.compile(
             source.encode("utf-8"),
@@ -191,5 +191,5 @@ def _rasterise(name: str, picture: _Picture, longer_side: int) -> bytes:
             ignore_system_fonts=True,
         )
     except typst.TypstError as error:
-        raise _unreadable(name) from error
+        raise _unreadable_error(name) from error
     return png if isinstance(png, bytes) else png[0]

@@ -7,15 +7,15 @@ from functools import lru_cache
 from xml.etree import ElementTree
 
 from talewright.drawing.colours import brightness
-from talewright.drawing.shapes import path, seamless
+from talewright.drawing.svg import path, without_outline
 
 INK = "#26232b"
 PAPER = "#ffffff"
 
 # A dark shape is an eye or a nose, and stays dark, if it is under this share of its figure's size.
-_DARK, _LARGEST_DOT = 0.3, 0.11
+_MAX_DOT_BRIGHTNESS, _MAX_DOT_SIZE = 0.3, 0.11
 # In scene units. A thinner stroke is a mere line, with no room inside to colour.
-_THINNEST_BAND = 4.2
+_MIN_OUTLINED_STROKE = 4.2
 _INHERITED = ("fill", "stroke", "stroke-width", "stroke-linecap", "fill-rule")
 _OPACITIES = ("opacity", "fill-opacity", "stroke-opacity")
 _GEOMETRY = ("d", "x", "y", "width", "height", "cx", "cy", "r", "rx", "ry", "points", "x1", "y1", "x2", "y2")
@@ -31,7 +31,7 @@ def line_art(svg: str, pen: float, scale: float = 1, size: float = 0) -> str:
         size: a figure's longer side, by which its eyes are told from larger dark patches.
     """
     root = ElementTree.fromstring(f"<g>{svg}</g>")
-    body = _redraw(root, {"fill": "#000000"}, scale, pen, max(size * _LARGEST_DOT, 9) * scale if size else 0)
+    body = _redraw(root, {"fill": "#000000"}, scale, pen, max(size * _MAX_DOT_SIZE, 9) * scale if size else 0)
     return f'<g fill="{PAPER}" stroke="{INK}" stroke-linejoin="round" stroke-linecap="round">{body}</g>'
 
 
@@ -60,7 +60,7 @@ def _outline(
     filled = style["fill"] != "none"
     stroke = float(style.get("stroke-width", 1)) * scale if style.get("stroke", "none") != "none" else 0
     unfilled = "" if filled else ' fill="none"'
-    if stroke >= _THINNEST_BAND:
+    if stroke >= _MIN_OUTLINED_STROKE:
         # A limb or a pole is one thick stroke: outline it by laying white on a wider dark one.
         cap = f' stroke-linecap="{style.get("stroke-linecap", "butt")}"'
         yield shape(stroke + pen, unfilled + cap)
@@ -72,8 +72,8 @@ def _outline(
     elif not dot or not style["fill"].startswith("#"):
         yield shape(pen)
     else:
-        light, pieces = brightness(style["fill"]), _pieces(element.tag, geometry)
-        dots = [outline for outline, side in pieces if light < _DARK and side * scale < dot]
+        light, pieces = brightness(style["fill"]), _subpaths(element.tag, geometry)
+        dots = [outline for outline, side in pieces if light < _MAX_DOT_BRIGHTNESS and side * scale < dot]
         if len(dots) == len(pieces):
             yield shape(0, f' fill="{INK}"')
         elif max(side for _, side in pieces) * scale < pen * 2.6:
@@ -81,11 +81,11 @@ def _outline(
             yield shape(0 if light > 0.9 else pen / 2)
         else:
             # One path often holds both the eyes and the hooves.
-            yield shape(pen) + (seamless(path("".join(dots), INK)) if dots else "")
+            yield shape(pen) + (without_outline(path("".join(dots), INK)) if dots else "")
 
 
 @lru_cache(maxsize=4096)
-def _pieces(tag: str, geometry: str) -> list[tuple[str, float]]:
+def _subpaths(tag: str, geometry: str) -> list[tuple[str, float]]:
     """Return each separate outline of a shape, with its longer side."""
     from fontTools.pens.boundsPen import ControlBoundsPen  # type: ignore[import-untyped]
     from fontTools.pens.recordingPen import RecordingPen  # type: ignore[import-untyped]

@@ -45,7 +45,7 @@ def colour_code(colour: str) -> str:
     """Return the hex code of a colour word, or of a hex code."""
     word = colour.strip().casefold()
     if _HEX.fullmatch(word):
-        return _code(*channels(word))
+        return _to_hex(*to_rgb(word))
     if word not in COLOURS:
         raise StoryError(
             f'There is no colour "{colour}". Use a code such as #e8403a, or one of {", ".join(COLOURS)}.'
@@ -54,7 +54,7 @@ def colour_code(colour: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def channels(code: str) -> tuple[float, float, float]:
+def to_rgb(code: str) -> tuple[float, float, float]:
     """Return red, green and blue, from 0 to 1."""
     digits = code[1:] if len(code) == 7 else "".join(digit * 2 for digit in code[1:])
     red, green, blue = bytes.fromhex(digits)
@@ -62,13 +62,13 @@ def channels(code: str) -> tuple[float, float, float]:
 
 
 def brightness(code: str) -> float:
-    red, green, blue = channels(code)
+    red, green, blue = to_rgb(code)
     return 0.3 * red + 0.59 * green + 0.11 * blue
 
 
 def mix(one: str, other: str, share: float) -> str:
     """Move a colour some share of the way to another."""
-    return _code(*(a + (b - a) * share for a, b in zip(channels(one), channels(other), strict=True)))
+    return _to_hex(*(a + (b - a) * share for a, b in zip(to_rgb(one), to_rgb(other), strict=True)))
 
 
 def map_colours(svg: str, change: Callable[[str], str]) -> str:
@@ -78,12 +78,12 @@ def map_colours(svg: str, change: Callable[[str], str]) -> str:
 
 def tint(svg: str, light: str) -> str:
     """Show a drawing in coloured light. White light changes nothing."""
-    return svg if light == "#ffffff" else map_colours(svg, lambda code: _lit(code, light))
+    return svg if light == "#ffffff" else map_colours(svg, lambda code: _multiply(code, light))
 
 
-def repaint(svg: str, main: str, new: str) -> str:
+def recolour(svg: str, main: str, new: str) -> str:
     """Give a drawing a new main colour. Its shades follow; eyes, wheels and the like stay as they are."""
-    hue, lightness, saturation = colorsys.rgb_to_hls(*channels(new))
+    hue, lightness, saturation = colorsys.rgb_to_hls(*to_rgb(new))
 
     def change(code: str) -> str:
         if not _is_shade(code, main):
@@ -91,7 +91,7 @@ def repaint(svg: str, main: str, new: str) -> str:
         step = brightness(code) - brightness(main)
         # Where there is no room to go lighter or darker, a shade goes the other way and so still shows.
         shade = lightness + step * 0.7 if 0.16 < lightness + step * 0.7 < 0.97 else lightness - step * 0.4
-        return _code(*colorsys.hls_to_rgb(hue, min(max(shade, 0), 1), saturation))
+        return _to_hex(*colorsys.hls_to_rgb(hue, min(max(shade, 0), 1), saturation))
 
     return map_colours(svg, change)
 
@@ -99,8 +99,8 @@ def repaint(svg: str, main: str, new: str) -> str:
 def _is_shade(code: str, main: str) -> bool:
     if code == main:
         return True
-    hue, saturation, _ = colorsys.rgb_to_hsv(*channels(code))
-    main_hue, main_saturation, _ = colorsys.rgb_to_hsv(*channels(main))
+    hue, saturation, _ = colorsys.rgb_to_hsv(*to_rgb(code))
+    main_hue, main_saturation, _ = colorsys.rgb_to_hsv(*to_rgb(main))
     if brightness(code) < 0.2 or code == "#ffffff":
         return False
     if main_saturation < 0.18:
@@ -110,9 +110,9 @@ def _is_shade(code: str, main: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _lit(code: str, light: str) -> str:
-    return _code(*(a * b for a, b in zip(channels(code), channels(light), strict=True)))
+def _multiply(code: str, light: str) -> str:
+    return _to_hex(*(a * b for a, b in zip(to_rgb(code), to_rgb(light), strict=True)))
 
 
-def _code(*parts: float) -> str:
+def _to_hex(*parts: float) -> str:
     return "#" + bytes(round(part * 255) for part in parts).hex()

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from talewright.drawing.looks import parse_character
+from talewright.drawing.looks.parsing import parse_character
 from talewright.drawing.render import sprite_of
 from talewright.errors import StoryError
 from talewright.files import limits
@@ -15,7 +15,7 @@ from talewright.files.reading import read_bytes
 from talewright.story import Character, Figure
 
 # "Rex=drawing.jpg", with any description before the "=" or after the file.
-_DRAWN = re.compile(r"(?P<who>[^=]+)=\s*(?P<file>.+?\.[A-Za-z]\w{1,4})\s*(?::(?P<more>[^\\/]*))?")
+_DRAWING_ARGUMENT = re.compile(r"(?P<who>[^=]+)=\s*(?P<file>.+?\.[A-Za-z]\w{1,4})\s*(?::(?P<more>[^\\/]*))?")
 
 
 def read_cast(
@@ -29,7 +29,7 @@ def read_cast(
     assets: dict[str, bytes] = {}
     names: set[str] = set()
     for description in descriptions:
-        words, drawing = _words_and_drawing(description)
+        words, drawing = _split_description(description)
         character = parse_character(words, cast)
         name = character.name.casefold()
         if name in names:
@@ -46,11 +46,11 @@ def read_cast(
 
 
 def names_a_file(description: str) -> bool:
-    return _words_and_drawing(description)[1] is not None
+    return _split_description(description)[1] is not None
 
 
-def _words_and_drawing(description: str) -> tuple[str, Path | None]:
-    drawn = _DRAWN.fullmatch(description.strip())
+def _split_description(description: str) -> tuple[str, Path | None]:
+    drawn = _DRAWING_ARGUMENT.fullmatch(description.strip())
     if not drawn:
         return description, None
     words = drawn["who"] + (f"{',' if ':' in drawn['who'] else ':'}{drawn['more']}" if drawn["more"] else "")

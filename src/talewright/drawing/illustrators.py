@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Protocol
 
 from talewright import registry
-from talewright.drawing.staging import stage_story
+from talewright.drawing.staging.pipeline import stage_story
+from talewright.drawing.staging.scenes import describe_scene
 from talewright.errors import StoryError
+from talewright.files.albums import Print
+from talewright.files.books import ASSET_PREFIX, Book
 from talewright.reading.records import Reading
-from talewright.runtime.checkpoints import (
-    check_trained_by,
-    require_checkpoint,
-    shipped_folder,
-)
-from talewright.story import Story
+from talewright.runtime.checkpoints import check_trained_by, require_checkpoint, shipped_folder
+from talewright.story import Background, Scene, Story
 
 ILLUSTRATE = "illustrate"
 RULES = "rules"
@@ -57,3 +56,20 @@ def _ready(method: str) -> Illustrate:
 def _learned(method: str, folder: Path | None) -> Illustrate:
     illustrate: Illustrate = registry.load(ILLUSTRATE, method).load_illustrator(method, folder)
     return illustrate
+
+
+# MERGED Photos as the pictures of a book.
+
+
+def add_photos(book: Book, prints: Sequence[Print | None], captions: Sequence[str] = ()) -> Book:
+    """Give the pages their photos in order, and the cover the first. A page with none is left as it is."""
+    story, assets, scenes = book.story, dict(book.assets), []
+    for index, photo in enumerate(prints):
+        if photo:
+            caption = captions[index] if captions else ""
+            scenes.append(
+                Scene(background=Background(art=ASSET_PREFIX + photo.name, whole=True, caption=caption))
+            )
+            story = story.with_page(index, scene=scenes[-1], alt=describe_scene(scenes[-1], story.cast))
+            assets[photo.name] = photo.content
+    return Book(story.replace(cover=scenes[0]) if scenes else story, assets)

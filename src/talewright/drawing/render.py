@@ -4,32 +4,37 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from types import MappingProxyType
 
-from talewright.drawing.acting import FOLDED_WINGS, act, with_spread_wings
 from talewright.drawing.art import BUILTIN_PREFIX, draw_art, get_art
 from talewright.drawing.assets import asset_backdrop, asset_sprite
-from talewright.drawing.backgrounds import Setting, backdrop_of, check_conditions, paint_setting
-from talewright.drawing.backgrounds.backdrop import framed
-from talewright.drawing.backgrounds.weather import falling
+from talewright.drawing.backgrounds.backdrop import apply_zoom
+from talewright.drawing.backgrounds.places import (
+    PaintedBackground,
+    backdrop_of,
+    check_conditions,
+    paint_background,
+)
+from talewright.drawing.backgrounds.sky import weather_overlay
 from talewright.drawing.colouring import INK, PAPER, line_art
 from talewright.drawing.colours import colour_code, mix, tint
-from talewright.drawing.doll import draw_doll
+from talewright.drawing.doll.figure import draw_doll
+from talewright.drawing.expressions import PERCHED_BIRDS, pose_sprite, spread_wings
 from talewright.drawing.geometry import Box, Sprite, place_box
-from talewright.drawing.shapes import at, band, document, ellipse, faint, line
+from talewright.drawing.svg import at, band, ellipse, faint, line, svg_document
 from talewright.errors import StoryError
 from talewright.files.books import ASSET_PREFIX, Book
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Character, Figure, Scene
 
 NO_ASSETS: Mapping[str, bytes] = MappingProxyType({})
 # Figures are outlined more boldly than the place, so that they stand out before they are coloured.
-_FIGURE_PEN, _BACKDROP_PEN = 1.9, 1.25
+_FIGURE_STROKE, _BACKDROP_STROKE = 1.9, 1.25
 # The share of the scene's light that falls on figures: enough to belong, too little to hide a face.
 _FIGURE_TINT = 0.2
-_GROUND_IN_A_PHOTO = 300
+_PHOTO_GROUND_Y = 300
 
 
 def sprite_of(figure: Figure, cast: Iterable[Character], assets: Mapping[str, bytes] = NO_ASSETS) -> Sprite:
     """Draw a figure at scale 1, unflipped, with its bottom centre at the origin."""
-    return _sprite(figure, _character(figure, cast), assets, colouring=False)
+    return _draw_figure(figure, _character_of(figure, cast), assets, colouring=False)
 
 
 def box_of(figure: Figure, book: Book) -> Box:
@@ -43,7 +48,7 @@ def render_figure(figure: Figure, cast: Iterable[Character], assets: Mapping[str
     box = sprite.box
     side = 1.1 * max(box.width, box.height)
     centred = at((side - box.left - box.right) / 2, (side - box.top - box.bottom) / 2, sprite.svg)
-    return document(centred, side, side)
+    return svg_document(centred, side, side)
 
 
 def render_scene(
@@ -59,20 +64,20 @@ def render_scene(
     `numbered` marks each figure with its place in the scene, so that an editor can move it.
     """
     cast = tuple(cast)
-    players = [(figure, _character(figure, cast)) for figure in scene.figures]
+    players = [(figure, _character_of(figure, cast)) for figure in scene.figures]
     arts = frozenset(_art_of(*player).removeprefix(BUILTIN_PREFIX) for player in players)
-    setting = _setting(scene.background, arts, assets, colouring)
+    setting = _draw_background(scene.background, arts, assets, colouring)
     light = mix("#ffffff", setting.light, _FIGURE_TINT)
 
     shadows, drawings, faces = [], [], []
     for figure, character in players:
-        sprite = _sprite(figure, character, assets, colouring)
+        sprite = _draw_figure(figure, character, assets, colouring)
         svg = sprite.svg if colouring else tint(sprite.svg, light)
         drawings.append(at(figure.x, figure.y, svg, scale=figure.scale, flip=figure.flip))
         if sprite.face:
             faces.append(place_box(sprite.face, figure))
         if figure.held_by is None:
-            shadows.append(_footing(place_box(sprite.box, figure), scene.background))
+            shadows.append(_draw_shadow(place_box(sprite.box, figure), scene.background))
 
     if numbered:
         drawings = [f'<g data-figure="{place}">{svg}</g>' for place, svg in enumerate(drawings)]
@@ -80,12 +85,12 @@ def render_scene(
         border = line(f"M1 1H{SCENE_WIDTH - 1}V{SCENE_HEIGHT - 1}H1z", INK, 2)
         layers = [band(-10, PAPER), setting.svg, *drawings, border]
     else:
-        weather = falling(scene.background.weather, faces) if setting.open_air else ""
+        weather = weather_overlay(scene.background.weather, faces) if setting.open_air else ""
         layers = [setting.svg, *shadows, *drawings, weather]
-    return document("".join(layers), SCENE_WIDTH, SCENE_HEIGHT)
+    return svg_document("".join(layers), SCENE_WIDTH, SCENE_HEIGHT)
 
 
-def _character(figure: Figure, cast: Iterable[Character]) -> Character | None:
+def _character_of(figure: Figure, cast: Iterable[Character]) -> Character | None:
     found = next((character for character in cast if character.id == figure.cast), None)
     if figure.cast is not None and found is None:
         raise StoryError(f'Figure {figure.id} shows "{figure.cast}", who is not in the cast. Add them to it.')
@@ -96,14 +101,14 @@ def _art_of(figure: Figure, character: Character | None) -> str:
     return character.art if character else figure.art or "doll"
 
 
-def _sprite(
+def _draw_figure(
     figure: Figure, character: Character | None, assets: Mapping[str, bytes], colouring: bool
 ) -> Sprite:
     art = _art_of(figure, character)
     expression = "asleep" if figure.pose == "sleep" else figure.expression
     if art.startswith(ASSET_PREFIX):
         sprite = asset_sprite(art.removeprefix(ASSET_PREFIX), assets, colouring=colouring)
-        return sprite if colouring else act(sprite, figure.pose, expression)
+        return sprite if colouring else pose_sprite(sprite, figure.pose, expression)
 
     if art == "doll":
         extra = Character(id=figure.id, name=figure.label or figure.id, kind=figure.label or None)
@@ -112,39 +117,41 @@ def _sprite(
         name = art.removeprefix(BUILTIN_PREFIX)
         colour = (character.look.get("colour") if character else None) or figure.colour
         sprite = draw_art(name, str(colour) if colour else None, expression)
-        if figure.pose == "fly" and name in FOLDED_WINGS:
-            sprite = with_spread_wings(sprite, colour_code(str(colour)) if colour else get_art(name).paint)
+        if figure.pose == "fly" and name in PERCHED_BIRDS:
+            sprite = spread_wings(sprite, colour_code(str(colour)) if colour else get_art(name).paint)
         if character or get_art(name).face:
-            sprite = act(sprite, figure.pose, expression)
+            sprite = pose_sprite(sprite, figure.pose, expression)
     if not colouring:
         return sprite
     size = max(sprite.box.width, sprite.box.height)
-    return replace(sprite, svg=line_art(sprite.svg, _FIGURE_PEN, figure.scale, size))
+    return replace(sprite, svg=line_art(sprite.svg, _FIGURE_STROKE, figure.scale, size))
 
 
-def _setting(
+def _draw_background(
     background: Background, arts: frozenset[str], assets: Mapping[str, bytes], colouring: bool
-) -> Setting:
+) -> PaintedBackground:
     check_conditions(background)
     if background.art.startswith(ASSET_PREFIX):
         name = background.art.removeprefix(ASSET_PREFIX)
         photo = asset_backdrop(name, assets, colouring=colouring, whole=background.whole)
-        return Setting(band(-10, PAPER) + at(*framed((0, 0), background), photo, scale=background.zoom))
-    setting = paint_setting(background, arts, colouring=colouring)
-    return Setting(line_art(setting.svg, _BACKDROP_PEN)) if colouring else setting
+        return PaintedBackground(
+            band(-10, PAPER) + at(*apply_zoom((0, 0), background), photo, scale=background.zoom)
+        )
+    setting = paint_background(background, arts, colouring=colouring)
+    return PaintedBackground(line_art(setting.svg, _BACKDROP_STROKE)) if colouring else setting
 
 
-def _footing(box: Box, background: Background) -> str:
+def _draw_shadow(box: Box, background: Background) -> str:
     """Draw a shadow under what stands on the ground, or rings around what floats."""
     place = backdrop_of(background)
     x, reach = (box.left + box.right) / 2, box.width * 0.46
     depth = min(3 + reach * 0.09, 11)
-    if box.bottom >= (place.ground_in(background)[0] if place else _GROUND_IN_A_PHOTO) - 4:
+    if box.bottom >= (place.visible_ground(background)[0] if place else _PHOTO_GROUND_Y) - 4:
         rings = (
             ellipse(x, box.bottom - 1, reach * share, depth * share, "#2a2140") for share in (1.12, 0.85)
         )
         return faint(0.09, *rings)
-    water = place.water_in(background) if place and place.medium == "air" else None
+    water = place.visible_water(background) if place and place.medium == "air" else None
     if water and water.top < box.bottom <= water.bottom and water.left < x < water.right:
         return faint(0.45, ellipse(x, box.bottom - 2, reach * 1.3, depth * 1.2, "#ffffff"))
     return ""

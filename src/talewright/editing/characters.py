@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from talewright.drawing.looks import dress_cast
+from talewright.drawing.looks.dressing import dress_cast
 from talewright.drawing.render import sprite_of
 from talewright.editing.base import Change, Line, index_of, seed_of
 from talewright.editing.recasting import Recasting

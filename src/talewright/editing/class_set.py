@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from talewright.drawing.looks import dress_cast, parse_character
+from talewright.drawing.looks.dressing import dress_cast
 from talewright.drawing.looks.kinds import person_of
+from talewright.drawing.looks.parsing import parse_character
 from talewright.drawing.render import sprite_of
 from talewright.editing.base import seed_of
 from talewright.editing.characters import checked_name, warn_of_doubts

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from talewright.drawing.illustrators import choose_illustrator
-from talewright.drawing.staging.following import with_words
+from talewright.drawing.staging.pipeline import update_page_text
 from talewright.editing.base import Change, Line, index_of, seed_of
 from talewright.errors import StoryError
 from talewright.files import limits
@@ -33,7 +33,7 @@ class SetWords(Change):
             )
         if text == story.pages[index].text:
             return story
-        return _without_slips(with_words(story, index, text, book.assets, seed_of(story)), story, index)
+        return _without_slips(update_page_text(story, index, text, book.assets, seed_of(story)), story, index)
 
 
 def _without_slips(story: Story, before: Story, index: int) -> Story:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from talewright.errors import StoryError
 from talewright.files.books import Book
+from talewright.publishing.content import prepare_content
 from talewright.publishing.epub import write_epub
 from talewright.publishing.html import write_html
 from talewright.publishing.pdf import PAPERS, write_booklets, write_pdf
-from talewright.publishing.proof import make_proof
 
 KINDS = ("html", "pdf", "epub")
 
@@ -31,7 +31,7 @@ def publish(
         raise StoryError("Only a PDF can be a booklet. Export to a .pdf file, or leave out --booklet.")
     if not books:
         raise StoryError("There is no book to publish. Give at least one.")
-    proofs = [make_proof(book, colouring=colouring, questions=questions) for book in books]
+    proofs = [prepare_content(book, colouring=colouring, questions=questions) for book in books]
     if kind == "html":
         return write_html(proofs)
     if kind == "epub":
@@ -41,7 +41,7 @@ def publish(
 
 def editions(book: Book) -> dict[str, bytes]:
     """Return the files that go in a book's folder, by name."""
-    proofs = [make_proof(book)]
+    proofs = [prepare_content(book)]
     return {
         "book.html": write_html(proofs),
         "book.pdf": write_pdf(proofs, "a4"),

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from hashlib import sha256
 from io import BytesIO
 
+from talewright.publishing.content import BookContent, Picture, authors, joint_title
 from talewright.publishing.fonts import web_fonts
-from talewright.publishing.markup import fill, static
+from talewright.publishing.html import read_static, render_template
 from talewright.publishing.pdf import cover_png
-from talewright.publishing.pictures import Picture
-from talewright.publishing.proof import Proof, authors, joint_title
 
 _MEDIA_TYPES = {
     "css": "text/css",
@@ -28,16 +27,16 @@ class _Section:
     part: str
     """cover, dedication, page, quiz or back."""
     label: str
-    book: Proof
+    book: BookContent
     number: int = 0
 
 
-def write_epub(proofs: Sequence[Proof]) -> bytes:
+def write_epub(proofs: Sequence[BookContent]) -> bytes:
     contents = [list(_sections(proof, f"book{index}")) for index, proof in enumerate(proofs, 1)]
     fonts = web_fonts(proofs)
     files = {f"{weight}.woff": font for weight, font in fonts.items()}
-    faces = fill("fonts.css", fonts={weight: f"{weight}.woff" for weight in fonts})
-    files["book.css"] = (faces + static("pages.css") + static("epub.css")).encode("utf-8")
+    faces = render_template("fonts.css", fonts={weight: f"{weight}.woff" for weight in fonts})
+    files["book.css"] = (faces + read_static("pages.css") + read_static("epub.css")).encode("utf-8")
     files["cover.png"] = cover_png(proofs[0])
     pictures: dict[str, str] = {}
 
@@ -45,11 +44,11 @@ def write_epub(proofs: Sequence[Proof]) -> bytes:
         return pictures.setdefault(picture.svg, f"picture{len(pictures) + 1}.svg")
 
     for section in (section for sections in contents for section in sections):
-        files[section.file] = fill("section.xhtml", section=section, source=source).encode("utf-8")
+        files[section.file] = render_template("section.xhtml", section=section, source=source).encode("utf-8")
     files |= {name: svg.encode("utf-8") for svg, name in pictures.items()}
     facts = {"title": joint_title(proofs), "books": proofs, "contents": contents}
-    files["nav.xhtml"] = fill("nav.xhtml", **facts).encode("utf-8")
-    package = fill(
+    files["nav.xhtml"] = render_template("nav.xhtml", **facts).encode("utf-8")
+    package = render_template(
         "package.opf",
         **facts,
         identifier=uuid.uuid5(uuid.NAMESPACE_OID, sha256(b"".join(files.values())).hexdigest()).urn,
@@ -59,7 +58,7 @@ def write_epub(proofs: Sequence[Proof]) -> bytes:
     return _zip({"package.opf": package.encode("utf-8"), **files})
 
 
-def _sections(book: Proof, stem: str) -> Iterator[_Section]:
+def _sections(book: BookContent, stem: str) -> Iterator[_Section]:
     yield _Section(f"{stem}-cover.xhtml", "cover", book.title.text, book)
     if book.dedication:
         yield _Section(f"{stem}-dedication.xhtml", "dedication", "Dedication", book)
@@ -75,7 +74,7 @@ def _zip(files: dict[str, bytes]) -> bytes:
     # A bare ZipInfo has a fixed date, so the same book gives the same file.
     with zipfile.ZipFile(output, "w") as archive:
         archive.writestr(zipfile.ZipInfo("mimetype"), "application/epub+zip")  # First, and not compressed.
-        archive.writestr(zipfile.ZipInfo("META-INF/container.xml"), static("container.xml"))
+        archive.writestr(zipfile.ZipInfo("META-INF/container.xml"), read_static("container.xml"))
         for name, content in files.items():
             archive.writestr(zipfile.ZipInfo(f"EPUB/{name}"), content, zipfile.ZIP_DEFLATED)
     return output.getvalue()

@@ -10,11 +10,11 @@ from pathlib import Path
 import typst
 
 from talewright.errors import warn
+from talewright.publishing.content import BookContent
 from talewright.publishing.passages import Passage
-from talewright.publishing.proof import Proof
 
 FOLDER = Path(__file__).with_name("fonts")
-_CUTS = ("western", "latin", "full")
+_SUBSETS = ("western", "latin", "full")
 # Clear faces of Linux, macOS and Windows. The same Chinese character is drawn differently in each country.
 _JAPANESE = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic")
 _KOREAN = ("Noto Sans CJK KR", "Apple SD Gothic Neo", "Malgun Gothic")
@@ -31,7 +31,7 @@ _PREFERRED = (
 # macOS's font of placeholder boxes claims every character.
 _PLACEHOLDERS = re.compile(r"last ?resort", re.IGNORECASE)
 _VARIATION_SELECTOR = re.compile(r"[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
-_MOST_NUMBERED = 20
+_MAX_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ class PrintFonts:
     """For each language, in the order that they are tried."""
 
 
-def web_fonts(proofs: Sequence[Proof]) -> dict[str, bytes]:
+def web_fonts(proofs: Sequence[BookContent]) -> dict[str, bytes]:
     """Return, by CSS weight, the smallest cuts of Andika that set as much of the text as any can."""
     titles = "".join(proof.title.text for proof in proofs)
     text = "".join(passage.text for proof in proofs for passage in proof.passages())
-    return {"normal": _smallest_cut("regular", text), "bold": _smallest_cut("bold", titles)}
+    return {"normal": _smallest_subset("regular", text), "bold": _smallest_subset("bold", titles)}
 
 
 def print_fonts(passages: Iterable[Passage]) -> PrintFonts:
@@ -59,7 +59,7 @@ def print_fonts(passages: Iterable[Passage]) -> PrintFonts:
     families: dict[str, list[str]] = {}
     missing: set[str] = set()
     for language, characters in lacking.items():
-        others, unfound = _cover(characters, files, language)
+        others, unfound = _fallback_families(characters, files, language)
         # Andika has some Greek letters, for phonetics. A word must not mix them with another font's.
         families[language] = [*others, "Andika"] if language == "el" else ["Andika", *others]
         missing |= unfound
@@ -70,23 +70,23 @@ def print_fonts(passages: Iterable[Passage]) -> PrintFonts:
 
 def _missing_message(missing: list[str]) -> str:
     # A terminal without the font cannot show the character either.
-    listed = ", ".join(f"{character} (U+{ord(character):04X})" for character in missing[:_MOST_NUMBERED])
-    rest = "".join(missing[_MOST_NUMBERED:])
+    listed = ", ".join(f"{character} (U+{ord(character):04X})" for character in missing[:_MAX_LISTED])
+    rest = "".join(missing[_MAX_LISTED:])
     return (
         f"No font on this computer has {listed}{f' or {rest}' if rest else ''}, so the book has empty boxes "
         "for them. Install a font that has them, such as one of the Noto fonts, and export the book again."
     )
 
 
-def _smallest_cut(weight: str, text: str) -> bytes:
+def _smallest_subset(weight: str, text: str) -> bytes:
     needed = set(text) & _coverage("full")
-    cut = next(cut for cut in _CUTS if needed <= _coverage(cut))
-    return (FOLDER / f"{cut}-{weight}.woff").read_bytes()
+    subset = next(subset for subset in _SUBSETS if needed <= _coverage(subset))
+    return (FOLDER / f"{subset}-{weight}.woff").read_bytes()
 
 
 @cache
-def _coverage(cut: str) -> frozenset[str]:
-    return frozenset((FOLDER / f"{cut}.txt").read_text(encoding="utf-8"))
+def _coverage(subset: str) -> frozenset[str]:
+    return frozenset((FOLDER / f"{subset}.txt").read_text(encoding="utf-8"))
 
 
 def _needs_another_font(character: str) -> bool:
@@ -95,7 +95,7 @@ def _needs_another_font(character: str) -> bool:
     return unicodedata.category(character) not in ("Cf", "Zs") and not _VARIATION_SELECTOR.match(character)
 
 
-def _cover(missing: set[str], files: typst.Fonts, language: str) -> tuple[list[str], set[str]]:
+def _fallback_families(missing: set[str], files: typst.Fonts, language: str) -> tuple[list[str], set[str]]:
     """Return the families that supply some of the characters, and the characters still missing."""
     regional = next((names for tags, names in _REGIONAL if re.match(tags, language, re.IGNORECASE)), ())
     preferred = (*regional, *_PREFERRED)

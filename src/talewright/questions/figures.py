@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from talewright.drawing.art import BUILTIN_PREFIX, Art, find_art, get_art
-from talewright.drawing.backgrounds import BACKDROPS
-from talewright.drawing.colours import COLOURS, channels, colour_code
+from talewright.drawing.backgrounds.places import BACKDROPS
+from talewright.drawing.colours import COLOURS, colour_code, to_rgb
 from talewright.drawing.geometry import Box, place_box
 from talewright.drawing.render import sprite_of
 from talewright.files.books import Book
@@ -112,8 +112,8 @@ class PlacedFigure:
 
 
 def plain_colour(colour: str) -> str:
-    own = channels(colour_code(colour))
-    return min(PLAIN_COLOURS, key=lambda word: math.dist(own, channels(COLOURS[word])))
+    own = to_rgb(colour_code(colour))
+    return min(PLAIN_COLOURS, key=lambda word: math.dist(own, to_rgb(COLOURS[word])))
 
 
 def place_figures(scene: Scene, book: Book) -> list[PlacedFigure]:

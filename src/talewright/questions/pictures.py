@@ -7,7 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from talewright.drawing.colours import COLOURS
-from talewright.drawing.doll import EXPRESSIONS
+from talewright.drawing.doll.figure import EXPRESSIONS
 from talewright.files.books import Book
 from talewright.questions.answers import Answer, make_answer
 from talewright.questions.figures import (

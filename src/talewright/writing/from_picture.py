@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from talewright.drawing.art import BUILTIN_PREFIX, all_art
-from talewright.drawing.staging.roles import ORDINALS, Role
 from talewright.drawing.staging.scenes import describe_scene
+from talewright.drawing.staging.specs import ORDINALS, FigureSpec
 from talewright.papers.aesop.from_books import picture_of
 from talewright.papers.aesop.panels import Item, Picture
 from talewright.runtime.engines import Engine
@@ -78,7 +78,7 @@ def _has_a_name(character: Character) -> bool:
 
 
 def _called(character: Character) -> str:
-    if Role("", "", character).is_one_of_many:
+    if FigureSpec("", "", character).is_one_of_many:
         return f"the {plural_of(character.name.rpartition(' ')[2])}"
     return "I" if character.name == "the narrator" else character.name
 

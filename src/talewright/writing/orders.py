@@ -2,7 +2,7 @@
 
 import re
 
-from talewright.drawing.looks import parse_character
+from talewright.drawing.looks.parsing import parse_character
 from talewright.errors import StoryError
 from talewright.files.tables import Record
 from talewright.writing.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief

@@ -13,7 +13,7 @@ import talewright
 from talewright.drawing.illustrators import choose_illustrator
 from talewright.editing.scenes import AddFigure, ChangeFigure, RemoveFigure, SetBackground
 from talewright.files.books import Book, save_book
-from talewright.research.jobs.illustrate.faults import hidden_faces, is_the_same_picture
+from talewright.research.jobs.illustrate.faults import hidden_faces, is_same_picture
 
 SENTENCES = [
     *PAGES,
@@ -48,7 +48,7 @@ def test_any_book_has_its_cast_in_view_and_no_picture_twice(pages, seed):
             each.cast for each in theirs.scene.figures
         }
     scenes = [page.scene for page in ours.pages if page.scene.figures]
-    assert not any(itertools.starmap(is_the_same_picture, itertools.pairwise(scenes)))
+    assert not any(itertools.starmap(is_same_picture, itertools.pairwise(scenes)))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -111,7 +111,7 @@ def test_illustrate_and_redo_take_the_method(tmp_path):
     assert story == talewright.illustrate(file, method="aesop") == talewright.load(tmp_path / "kite")
     assert story.pages != talewright.illustrate(file).pages
     redone = talewright.redo(tmp_path / "kite", 2, picture=True, method="aesop", seed=1)
-    assert not is_the_same_picture(redone.pages[1].scene, story.pages[1].scene)
+    assert not is_same_picture(redone.pages[1].scene, story.pages[1].scene)
     with pytest.raises(talewright.StoryError, match="Choose from: rules, aesop"):
         talewright.illustrate(file, method="paint")
     with pytest.raises(talewright.StoryError, match="talewright train pixel"):

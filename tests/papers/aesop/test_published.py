@@ -11,7 +11,7 @@ from aesop_files import angles, clip, made_up_stories, write_aesop, write_storie
 from commands import refusal, run
 
 from talewright.drawing.art import draw_art, get_art
-from talewright.drawing.backgrounds import BACKDROPS
+from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.doll.figure import EXPRESSIONS
 from talewright.drawing.geometry import place_box
 from talewright.drawing.render import render_scene, sprite_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from talewright.drawing.geometry import Box, Point
-from talewright.drawing.shapes import shining
+from talewright.drawing.svg import emissive
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background
 
 TIMES = ("morning", "day", "evening", "night")
@@ -16,7 +16,7 @@ _PIVOT_Y = 300
 
 
 @dataclass(frozen=True)
-class View:
+class PaintContext:
     """The conditions that a place is painted in."""
 
     time: str
@@ -31,9 +31,9 @@ class View:
     @property
     def pane(self) -> str:
         """The colour of a window, seen from outside."""
-        return shining("#ffd977") if self.lamps_lit else "#bfe5f5"
+        return emissive("#ffd977") if self.lamps_lit else "#bfe5f5"
 
-    def unless(self, art: str, drawing: str) -> str:
+    def unless_shown(self, art: str, drawing: str) -> str:
         return "" if art in self.figures else drawing
 
 
@@ -41,7 +41,7 @@ class View:
 class Backdrop:
     """A built-in place. Its measurements are for the whole picture; the methods apply zoom and pan."""
 
-    paint: Callable[[View], str]
+    paint: Callable[[PaintContext], str]
     cues: tuple[str, ...]
     """Words that name the place."""
     shows: tuple[str, ...]
@@ -52,27 +52,27 @@ class Backdrop:
     medium: Literal["air", "water", "space"] = "air"
     water: Box | None = None
 
-    def ground_in(self, background: Background) -> tuple[float, float]:
+    def visible_ground(self, background: Background) -> tuple[float, float]:
         """Return the back and front y at which feet may stand, under this framing."""
         back, front = self.ground
-        return min(framed((0, back), background)[1], front), front
+        return min(apply_zoom((0, back), background)[1], front), front
 
-    def water_in(self, background: Background) -> Box | None:
+    def visible_water(self, background: Background) -> Box | None:
         """Return the part of the page that is water under this framing."""
         if self.water is None:
             return None
-        left, top = framed((self.water.left, self.water.top), background)
-        right, bottom = framed((self.water.right, self.water.bottom), background)
+        left, top = apply_zoom((self.water.left, self.water.top), background)
+        right, bottom = apply_zoom((self.water.right, self.water.bottom), background)
         seen = Box(max(left, 0), max(top, 0), min(right, SCENE_WIDTH), min(bottom, SCENE_HEIGHT))
         return seen if seen.width > 0 and seen.height > 0 else None
 
 
-def framed(point: Point, background: Background) -> Point:
+def apply_zoom(point: Point, background: Background) -> Point:
     """Carry a point of the backdrop onto the page."""
     pivot_x = SCENE_WIDTH * (1 + background.pan) / 2
     x, y = point
     return pivot_x + (x - pivot_x) * background.zoom, _PIVOT_Y + (y - _PIVOT_Y) * background.zoom
 
 
-def words(text: str) -> tuple[str, ...]:
+def word_list(text: str) -> tuple[str, ...]:
     return tuple(text.split(", "))

@@ -1,11 +1,12 @@
 """Places where people live: street, village, market and castle."""
 
-from talewright.drawing.backgrounds import buildings, plants
-from talewright.drawing.backgrounds.backdrop import Backdrop, View, words
-from talewright.drawing.shapes import at, band, circle, faint, hills, layers, line, path, rect, scatter, strew
+from talewright.drawing.backgrounds import scenery as buildings
+from talewright.drawing.backgrounds import scenery as plants
+from talewright.drawing.backgrounds.backdrop import Backdrop, PaintContext, word_list
+from talewright.drawing.svg import at, band, circle, faint, hills, layers, line, path, rect, scatter, stamp
 
 
-def _street(view: View) -> str:
+def _street(ctx: PaintContext) -> str:
     houses = (
         (-28, 196, "#f5a98a"),
         (98, 152, "#ffdc8a"),
@@ -18,15 +19,15 @@ def _street(view: View) -> str:
         faint(0.7, buildings.skyline("#b9cfe6", 264)),
         band(250, "#e3d9c8"),
         plants.tree(412, 254, 0.72),
-        *(buildings.town_house(view, x, 256, height, wall, shop=height < 160) for x, height, wall in houses),
+        *(buildings.town_house(ctx, x, 256, height, wall, shop=height < 160) for x, height, wall in houses),
         # The road runs behind the figures, so that children stand on the pavement.
         band(266, "#8b909f"),
         line("".join(f"M{x} 283h34" for x in range(10, 700, 72)), "#fdf6e0", 3),
         band(300, "#c9bfae"),
         band(307, "#ebe1cf"),
         faint(0.35, line(paving, "#a89c88", 1.5)),
-        buildings.street_lamp(view, 44, 322),
-        buildings.street_lamp(view, 660, 322),
+        buildings.street_lamp(ctx, 44, 322),
+        buildings.street_lamp(ctx, 660, 322),
     )
 
 
@@ -35,18 +36,18 @@ def _clay_pot(x: float, y: float, scale: float) -> str:
     return at(x, y, body, line("M-18-20l6-5 6 5 6-5 6 5 6-5 6 5", "#ffe2b0", 1.8), scale=scale)
 
 
-def _village(view: View) -> str:
+def _village(ctx: PaintContext) -> str:
     return layers(
         hills("#b7d3b4", 190, 168, 206, 180, 196),
         hills("#b3d183", 232, 220, 234, 222),
         plants.far_trees("#7cb56e", (236, 240, 54), (430, 242, 46)),
-        buildings.hut(view, 300, 250, 0.45),
-        buildings.hut(view, 376, 246, 0.34, "#e5ab70"),
+        buildings.hut(ctx, 300, 250, 0.45),
+        buildings.hut(ctx, 376, 246, 0.34, "#e5ab70"),
         hills("#ebc88e", 262, 252, 250, 262),
         plants.palm(168, 274, 0.8),
         plants.tree(664, 286, 1.15, "#4f9f4d", "#ffb23d"),
-        buildings.cottage(view, 548, 286, 0.82, "#fbe7c4", "#c9683f"),
-        buildings.hut(view, 74, 300, 1.1),
+        buildings.cottage(ctx, 548, 286, 0.82, "#fbe7c4", "#c9683f"),
+        buildings.hut(ctx, 74, 300, 1.1),
         _clay_pot(164, 304, 0.9),
         _clay_pot(192, 306, 0.62),
         plants.speckles("#c39a5c", 290),
@@ -69,14 +70,14 @@ def _stall(x: float, scale: float, colour: str, *wares: str) -> str:
     )
 
 
-def _market(view: View) -> str:
+def _market(ctx: PaintContext) -> str:
     walls = ("#f3cfa4", "#f0bfae", "#cfe0c8", "#f7e2a8", "#c8d8ec", "#f0c8c0")
     return layers(
         at(
             0,
             256,
             *(
-                buildings.town_house(view, step * 160 - 20, 0, 150 + step % 2 * 26, wall)
+                buildings.town_house(ctx, step * 160 - 20, 0, 150 + step % 2 * 26, wall)
                 for step, wall in enumerate(walls)
             ),
             scale=0.78,
@@ -88,31 +89,31 @@ def _market(view: View) -> str:
         _stall(620, 1.05, "#3f9fd1", "#ffd447", "#8e5cb8", "#e8503f"),
         buildings.bunting(-10, 350, 22),
         buildings.bunting(350, 710, 22),
-        faint(0.4, strew("h14", "#cfae78", 6, scatter(30, 0, 312, 690, 396))),
+        faint(0.4, stamp("h14", "#cfae78", 6, scatter(30, 0, 312, 690, 396))),
         _clay_pot(22, 398, 1.1),
     )
 
 
-def _tower(view: View, x: float, width: float, height: float) -> str:
+def _tower(ctx: PaintContext, x: float, width: float, height: float) -> str:
     half = width / 2
     roof = path(f"M{-half - 7} {-height}L0 {-height - width * 1.05:g}L{half + 7} {-height}z", "#d9607a")
     flag = at(0, -height - width * 1.05, line("M0 0v-20", "#6b5a66"), path("M0-20l20 6-20 6z", "#ffcf4d"))
-    window = path(f"M-7 {44 - height}v-16a7 7 0 0 1 14 0v16z", view.pane if view.lamps_lit else "#6f6c9c")
+    window = path(f"M-7 {44 - height}v-16a7 7 0 0 1 14 0v16z", ctx.pane if ctx.lamps_lit else "#6f6c9c")
     return at(x, 0, rect(-half, -height, width, height, "#ece4ee"), flag, roof, window)
 
 
-def _castle(view: View) -> str:
+def _castle(ctx: PaintContext) -> str:
     wall = path("M-150 0v-96" + "h15v10h15v-10" * 10 + "V0z", "#d8cfe0")
     castle = at(
         350,
         268,
-        _tower(view, -62, 40, 140),
-        _tower(view, 62, 40, 140),
-        _tower(view, 0, 58, 168),
+        _tower(ctx, -62, 40, 140),
+        _tower(ctx, 62, 40, 140),
+        _tower(ctx, 0, 58, 168),
         wall,
-        faint(0.4, strew("h12", "#aa9fbd", 5, scatter(16, -130, -72, 120, -8))),
-        _tower(view, -156, 50, 124),
-        _tower(view, 156, 50, 124),
+        faint(0.4, stamp("h12", "#aa9fbd", 5, scatter(16, -130, -72, 120, -8))),
+        _tower(ctx, -156, 50, 124),
+        _tower(ctx, 156, 50, 124),
         path("M-28 0v-42a28 28 0 0 1 56 0V0z", "#93603f"),
         line("M0 0v-68", "#6b4029"),
     )
@@ -135,20 +136,20 @@ def _castle(view: View) -> str:
 TOWNS = {
     "street": Backdrop(
         _street,
-        words(
+        word_list(
             "street, road, town, city, pavement, sidewalk, lane, neighbourhood, neighborhood, bus stop,"
             " station"
         ),
-        words("road, building, house, shop, pavement"),
+        word_list("road, building, house, shop, pavement"),
         ground=(322, 388),
     ),
-    "village": Backdrop(_village, words("village, homestead, hamlet"), words("hut, house, tree")),
+    "village": Backdrop(_village, word_list("village, homestead, hamlet"), word_list("hut, house, tree")),
     "market": Backdrop(
         _market,
-        words("market, marketplace, bazaar, fair, stall, shop, store, supermarket, festival"),
-        words("stall, shop"),
+        word_list("market, marketplace, bazaar, fair, stall, shop, store, supermarket, festival"),
+        word_list("stall, shop"),
     ),
     "castle": Backdrop(
-        _castle, words("castle, palace, kingdom, fort"), words("castle, palace, tower, gate, grass")
+        _castle, word_list("castle, palace, kingdom, fort"), word_list("castle, palace, tower, gate, grass")
     ),
 }

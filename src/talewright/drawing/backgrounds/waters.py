@@ -1,10 +1,11 @@
 """Places with water: beach, sea, river, pond and under water."""
 
-from talewright.drawing.backgrounds import buildings, plants
-from talewright.drawing.backgrounds.backdrop import Backdrop, View, words
-from talewright.drawing.backgrounds.sky import wash
+from talewright.drawing.backgrounds import scenery as buildings
+from talewright.drawing.backgrounds import scenery as plants
+from talewright.drawing.backgrounds.backdrop import Backdrop, PaintContext, word_list
+from talewright.drawing.backgrounds.sky import gradient
 from talewright.drawing.geometry import Box
-from talewright.drawing.shapes import (
+from talewright.drawing.svg import (
     at,
     band,
     circle,
@@ -16,13 +17,13 @@ from talewright.drawing.shapes import (
     path,
     rect,
     scatter,
+    stamp,
     star,
-    strew,
 )
 
 
 def _ripples(top: float, bottom: float, count: int, left: float = 0, right: float = 690) -> str:
-    return faint(0.6, strew("q6 5 12 0q6 5 12 0", "#ffffff", 1.8, scatter(count, left, top, right, bottom)))
+    return faint(0.6, stamp("q6 5 12 0q6 5 12 0", "#ffffff", 1.8, scatter(count, left, top, right, bottom)))
 
 
 def _swell(y: float, width: int, fill: str) -> str:
@@ -30,14 +31,14 @@ def _swell(y: float, width: int, fill: str) -> str:
     return path(f"M{-10 - y % width} {y}{crests}V410H-10z", fill)
 
 
-def _beach(view: View) -> str:
+def _beach(ctx: PaintContext) -> str:
     parasol = at(
         640,
         318,
         line("M0 0v-128", "#f8f1e4", 4),
         path("M-66-112q12-46 66-46t66 46q-66-12-132 0z", "#f2665a"),
         path("M-24-117q4-32 24-41 20 9 24 41q-24-2-48 0z", "#fff7e8"),
-        turn=-8,
+        rotate=-8,
     )
     return layers(
         path("M520 192q40-34 84-26 40-22 106-8v34z", "#8cc7ae"),
@@ -50,9 +51,9 @@ def _beach(view: View) -> str:
         hills("#fae5b0", 304, 298, 308, 298, 306),
         plants.speckles("#d6b273", 312, 50),
         plants.palm(26, 326, 1.25),
-        view.unless("umbrella", parasol),
+        ctx.unless_shown("umbrella", parasol),
         plants.stone(74, 332, 0.6, "#b9aba6"),
-        at(650, 380, star(0, 0, 14, "#ff8e62"), turn=15),
+        at(650, 380, star(0, 0, 14, "#ff8e62"), rotate=15),
         at(
             52,
             388,
@@ -62,13 +63,13 @@ def _beach(view: View) -> str:
     )
 
 
-def _sea(view: View) -> str:
+def _sea(ctx: PaintContext) -> str:
     lighthouse = at(
         630,
         180,
         path("M-13 0l4-66H9l4 66z", "#fff7e8"),
         path("M-12-16l1-16h22l1 16zM-10-48l1-12H9l1 12z", "#e8574a"),
-        rect(-7, -79, 14, 13, view.pane),
+        rect(-7, -79, 14, 13, ctx.pane),
         path("M-12-79L0-90l12 11z", "#e8574a"),
     )
     planks = "".join(f"M{x} 338l{(x - 350) * 0.14:.0f} 66" for x in range(10, 700, 48))
@@ -96,7 +97,7 @@ def _far_bank() -> str:
     )
 
 
-def _river(view: View) -> str:
+def _river(ctx: PaintContext) -> str:
     return layers(
         _far_bank(),
         plants.bush(300, 226, 0.5, "#62b065"),
@@ -119,7 +120,7 @@ def _lily_pad(x: float, y: float) -> str:
     return at(x, y, path("M0 0l20-4a22 8 0 1 0 1 7z", "#4faa5c"))
 
 
-def _pond(view: View) -> str:
+def _pond(ctx: PaintContext) -> str:
     return layers(
         _far_bank(),
         hills("#8cca66", 226, 220, 228, 222),
@@ -146,7 +147,12 @@ def _pond(view: View) -> str:
 def _seaweed(x: float, y: float, scale: float, green: str) -> str:
     frond = path("M-6 0q-16-26 0-52t-2-52q-8-20 8-40 0 20 9 38 12 28-1 54T6 0z", green)
     return at(
-        x, y, at(-14, 0, frond, scale=0.7, turn=-12), at(14, 0, frond, scale=0.8, turn=10), frond, scale=scale
+        x,
+        y,
+        at(-14, 0, frond, scale=0.7, rotate=-12),
+        at(14, 0, frond, scale=0.8, rotate=10),
+        frond,
+        scale=scale,
     )
 
 
@@ -159,7 +165,7 @@ def _coral(x: float, y: float, scale: float, colour: str) -> str:
     )
 
 
-def _underwater(view: View) -> str:
+def _underwater(ctx: PaintContext) -> str:
     rays = [path(f"M{x}-10h{30 + x % 27}l-70 330h-80z", "#ffffff") for x in (170, 330, 480, 640)]
     shoal = [
         at(x, y, path("M10 0q-8-8-17-1l-6-4v10l6-4q9 7 17-1z", "#1b6fae"))
@@ -170,7 +176,7 @@ def _underwater(view: View) -> str:
         for x, y in ((84, 150), (96, 117), (80, 84), (640, 171), (652, 143))
     ]
     return layers(
-        wash("#6fd6ea", "#2a8fcb", 320),
+        gradient("#6fd6ea", "#2a8fcb", 320),
         faint(0.08, *rays),
         faint(0.3, *shoal),
         faint(
@@ -189,7 +195,7 @@ def _underwater(view: View) -> str:
         _coral(606, 332, 0.8, "#ffb052"),
         plants.stone(654, 352, 1.1, "#8f84bd"),
         _coral(690, 410, 0.8, "#d18ae8"),
-        at(46, 384, star(0, 0, 14, "#ff8e62"), turn=20),
+        at(46, 384, star(0, 0, 14, "#ff8e62"), rotate=20),
         *bubbles,
     )
 
@@ -197,35 +203,35 @@ def _underwater(view: View) -> str:
 WATERS = {
     "beach": Backdrop(
         _beach,
-        words("beach, seaside, shore, seashore, coast, sand, island, bay"),
-        words("sea, ocean, sand, water, shore"),
+        word_list("beach, seaside, shore, seashore, coast, sand, island, bay"),
+        word_list("sea, ocean, sand, water, shore"),
         water=Box(0, 192, 700, 276),
     ),
     "sea": Backdrop(
         _sea,
-        words("sea, ocean, harbour, harbor, port, pier, jetty, dock"),
-        words("sea, ocean, water, lighthouse, pier, jetty"),
+        word_list("sea, ocean, harbour, harbor, port, pier, jetty, dock"),
+        word_list("sea, ocean, water, lighthouse, pier, jetty"),
         ground=(346, 390),
         water=Box(0, 194, 700, 334),
     ),
     "river": Backdrop(
         _river,
-        words("river, stream, riverbank, riverside, creek, brook, lake, canal"),
-        words("river, stream, lake, water, bank, grass, tree, reed"),
+        word_list("river, stream, riverbank, riverside, creek, brook, lake, canal"),
+        word_list("river, stream, lake, water, bank, grass, tree, reed"),
         ground=(336, 390),
         water=Box(0, 234, 700, 308),
     ),
     "pond": Backdrop(
         _pond,
-        words("pond, swamp, marsh, waterhole, lagoon, pool"),
-        words("pond, pool, water, grass, reed, lily pad"),
+        word_list("pond, swamp, marsh, waterhole, lagoon, pool"),
+        word_list("pond, pool, water, grass, reed, lily pad"),
         ground=(338, 390),
         water=Box(130, 248, 580, 310),
     ),
     "underwater": Backdrop(
         _underwater,
-        words("underwater, reef, coral reef, seabed, sea floor, ocean floor, aquarium"),
-        words("water, sea, ocean, coral, seaweed, reef, sand"),
+        word_list("underwater, reef, coral reef, seabed, sea floor, ocean floor, aquarium"),
+        word_list("water, sea, ocean, coral, seaweed, reef, sand"),
         ground=(338, 388),
         medium="water",
         water=Box(0, 0, 700, 400),

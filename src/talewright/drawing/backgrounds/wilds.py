@@ -1,9 +1,10 @@
 """Far-off places: savanna, desert, mountain, snow, cave and space."""
 
-from talewright.drawing.backgrounds import buildings, plants
-from talewright.drawing.backgrounds.backdrop import Backdrop, View, words
-from talewright.drawing.backgrounds.sky import stars, wash
-from talewright.drawing.shapes import (
+from talewright.drawing.backgrounds import scenery as buildings
+from talewright.drawing.backgrounds import scenery as plants
+from talewright.drawing.backgrounds.backdrop import Backdrop, PaintContext, word_list
+from talewright.drawing.backgrounds.sky import gradient, stars
+from talewright.drawing.svg import (
     at,
     circle,
     ellipse,
@@ -15,11 +16,11 @@ from talewright.drawing.shapes import (
     path,
     puff,
     scatter,
-    strew,
+    stamp,
 )
 
 
-def _savanna(view: View) -> str:
+def _savanna(ctx: PaintContext) -> str:
     tussock = path("M-22 0l-14-46 20 30-4-48 15 44 9-54 3 54 18-42-7 46 20-26-14 42z", "#c2a23f")
     return layers(
         path("M190 244l120-78q30-10 66 0l140 78z", "#b9bfdc"),
@@ -39,14 +40,14 @@ def _savanna(view: View) -> str:
     )
 
 
-def _desert(view: View) -> str:
+def _desert(ctx: PaintContext) -> str:
     cactus = line("M0 0v-112M0-44q-32 2-32-38M0-58q30 2 30-36", "#5aa564", 19)
     return layers(
         path("M440 240l22-58h62l12 26h34l18 32zM90 240l18-40h44l20 40z", "#e3a583"),
         hills("#f5cf8c", 240, 216, 244, 226, 240),
         hills("#efbb6e", 254, 282, 246, 270),
         hills("#f8d996", 306, 288, 310, 292),
-        faint(0.45, strew("q14-6 28 0t28 0", "#d49c52", 1.8, scatter(14, 0, 314, 660, 394))),
+        faint(0.45, stamp("q14-6 28 0t28 0", "#d49c52", 1.8, scatter(14, 0, 314, 660, 394))),
         at(62, 308, cactus),
         at(612, 268, cactus, scale=0.45, flip=True),
         plants.stone(660, 326, 1.1, "#c98d66"),
@@ -54,7 +55,7 @@ def _desert(view: View) -> str:
     )
 
 
-def _mountain(view: View) -> str:
+def _mountain(ctx: PaintContext) -> str:
     return layers(
         plants.peak(110, 256, 1.1, "#aebde0"),
         plants.peak(600, 256, 1.0, "#aebde0"),
@@ -72,16 +73,16 @@ def _mountain(view: View) -> str:
     )
 
 
-def _snow(view: View) -> str:
+def _snow(ctx: PaintContext) -> str:
     return layers(
         plants.peak(200, 250, 0.95, "#bccbea"),
         plants.peak(420, 250, 0.7, "#c9d6ef"),
         hills("#dfeaf9", 228, 240, 244, 220),
         *(plants.pine(x, y, 0.32, "#6fa5a3", snowy=True) for x, y in ((140, 250), (172, 256), (452, 256))),
-        buildings.cottage(view, 556, 258, 0.55, "#c9825a", "#fbfdff"),
+        buildings.cottage(ctx, 556, 258, 0.55, "#c9825a", "#fbfdff"),
         hills("#edf4fd", 262, 276, 258, 254),
         hills("#fbfdff", 312, 298, 316, 300),
-        faint(0.6, strew("q16-7 34 0", "#c3d5f0", 2.4, scatter(12, 0, 322, 670, 394))),
+        faint(0.6, stamp("q16-7 34 0", "#c3d5f0", 2.4, scatter(12, 0, 322, 670, 394))),
         plants.pine(44, 318, 1.3, snowy=True),
         plants.pine(672, 312, 1.1, snowy=True),
         ellipse(10, 408, 100, 30, "#e6effb"),
@@ -89,7 +90,7 @@ def _snow(view: View) -> str:
     )
 
 
-def _cave(view: View) -> str:
+def _cave(ctx: PaintContext) -> str:
     mouth = "M430 290q-8-120 40-190 50-50 110 0 50 70 40 190z"
     crystals = path("M-8 0l-16-30 4-12 12 8L0-10l-4-42 9-12 9 12-2 40 12-22 11-3-1 12L18 0z", "#8fdde8")
     return layers(
@@ -115,7 +116,7 @@ def _crater(x: float, y: float, size: float) -> str:
     return ellipse(x, y, size, size * 0.27, "#ece8f5") + ellipse(x, y + 1, size * 0.8, size * 0.18, "#aaa3c6")
 
 
-def _space(view: View) -> str:
+def _space(ctx: PaintContext) -> str:
     earth = at(
         590,
         92,
@@ -131,14 +132,14 @@ def _space(view: View) -> str:
         84,
         circle(0, 0, 25, "#f5b36b"),
         line("M-24-8c-46 16 10 30 56 8q22-12-8-10", "#ffe3ad", 4.5),
-        turn=-12,
+        rotate=-12,
     )
     return layers(
-        wash("#141543", "#4a3a8c", 320),
+        gradient("#141543", "#4a3a8c", 320),
         faint(0.09, puff(330, 150, 210, 50, "#c98ae8"), puff(360, 146, 130, 26, "#ffb3de")),
         stars(280),
-        view.unless("earth", earth),
-        view.unless("planet", ringed),
+        ctx.unless_shown("earth", earth),
+        ctx.unless_shown("planet", ringed),
         circle(420, 48, 9, "#f07f6a"),
         hills("#a59ec7", 268, 284, 262, 288, 270),
         hills("#d3cee6", 304, 292, 290, 304),
@@ -154,27 +155,30 @@ def _space(view: View) -> str:
 WILDS = {
     "savanna": Backdrop(
         _savanna,
-        words("savanna, savannah, grassland, plain, plains, veld, safari"),
-        words("grass, tree, plain"),
+        word_list("savanna, savannah, grassland, plain, plains, veld, safari"),
+        word_list("grass, tree, plain"),
     ),
-    "desert": Backdrop(_desert, words("desert, dune, oasis"), words("sand, dune, cactus")),
+    "desert": Backdrop(_desert, word_list("desert, dune, oasis"), word_list("sand, dune, cactus")),
     "mountain": Backdrop(
         _mountain,
-        words("mountain, mountainside, mountaintop, cliff, summit"),
-        words("mountain, hill, path, grass"),
+        word_list("mountain, mountainside, mountaintop, cliff, summit"),
+        word_list("mountain, hill, path, grass"),
     ),
     "snow": Backdrop(
         _snow,
-        words("snow, arctic, antarctica, north pole, south pole, iceberg, tundra"),
-        words("snow, ice, mountain"),
+        word_list("snow, arctic, antarctica, north pole, south pole, iceberg, tundra"),
+        word_list("snow, ice, mountain"),
     ),
     "cave": Backdrop(
-        _cave, words("cave, cavern, den, burrow, lair, tunnel"), words("cave, den, burrow"), indoor=True
+        _cave,
+        word_list("cave, cavern, den, burrow, lair, tunnel"),
+        word_list("cave, den, burrow"),
+        indoor=True,
     ),
     "space": Backdrop(
         _space,
-        words("space, outer space, planet, galaxy, mars"),
-        words("star, planet, earth, moon, crater"),
+        word_list("space, outer space, planet, galaxy, mars"),
+        word_list("star, planet, earth, moon, crater"),
         medium="space",
     ),
 }

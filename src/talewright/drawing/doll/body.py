@@ -3,14 +3,12 @@
 import cmath
 import math
 from dataclasses import dataclass
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
-from talewright.drawing.doll.notation import part
-from talewright.drawing.doll.poses import Leg, Pose
-from talewright.drawing.doll.shapes import Part, limb, turned, unit, wrapping
-from talewright.drawing.doll.skeleton import Build, Chain, Skeleton
-from talewright.drawing.looks.catalogue import table
-from talewright.drawing.looks.look import Look
+from talewright.drawing.doll.parts import Part, limb, load_part, rotation, rounded_hull, unit
+from talewright.drawing.doll.poses import Build, Chain, Leg, Pose, Skeleton
+from talewright.drawing.looks.look import Look, parts_table
 
 # Torsos are drawn this large in the tables, and stretched to fit each build.
 _DRAWN_GIRTH, _DRAWN_TORSO = 20, 50
@@ -26,16 +24,16 @@ class Body:
 
     @property
     def _top(self) -> dict[str, Any]:
-        return table("tops")[self.look.top]
+        return parts_table("tops")[self.look.top]
 
     def behind(self) -> Part:
         """Return what is worn or grows on the back: a cape, wings, a shell, a tail."""
-        tail = part("animals", self.look.species, "tail")
-        at = complex(-0.7 * self.build.girth, -8) * turned(self.pose.lean)
+        tail = load_part("animals", self.look.species, "tail")
+        at = complex(-0.7 * self.build.girth, -8) * rotation(self.pose.lean)
         # A tail lifts clear of the ground when its owner sits.
         lift = 35 if self.pose.near_leg.thigh > 80 else self.pose.lean
-        tail = tail.placed(at, lift, self.build.girth / 25)
-        return self._on_torso(self._extras("back") + part("animals", self.look.species, "spine")) + tail
+        tail = tail.transform(at, lift, self.build.girth / 25)
+        return self._on_torso(self._extras("back") + load_part("animals", self.look.species, "spine")) + tail
 
     def trunk(self) -> Part:
         """Return the legs and the torso."""
@@ -46,13 +44,13 @@ class Body:
         if look.bottom == "mermaid tail":
             legs = self._fish_tail()
         if look.top == "none":
-            torso = part("tops", "none", "torso") + part("animals", look.species, "belly")
+            torso = load_part("tops", "none", "torso") + load_part("animals", look.species, "belly")
             if look.bottom != "none":
                 return legs + self._on_torso(torso + self._seat()) + self._skirt() + self._worn()
             return legs + self._on_torso(torso) + self._worn()
-        torso = part("tops", look.top, "torso") + part("patterns", look.pattern, "torso")
-        torso += part("tops", look.top, "details")
-        neck = part("body", "neck", "neck")
+        torso = load_part("tops", look.top, "torso") + load_part("patterns", look.pattern, "torso")
+        torso += load_part("tops", look.top, "details")
+        neck = load_part("body", "neck", "neck")
         return (
             legs + self._on_torso(self._seat()) + self._skirt() + self._on_torso(torso + neck) + self._worn()
         )
@@ -62,16 +60,16 @@ class Body:
         # A bare arm would vanish against a chest or a face of the same colour.
         bare = "-" if self.look.top == "none" or against_skin else ""
         arm = limb(f"limbs{bare}", joints, 5.8 * thickness, 4.6 * thickness)
-        palm = part("body", "paws" if self.look.species else "hands", hand)
+        palm = load_part("body", "paws" if self.look.species else "hands", hand)
         palm = Part(palm.svg.replace("{paws}", f"{{paws{bare}}}"), palm.outline)
         direction = joints[2] - joints[1]
         if direction.real < 0:
-            palm = palm.stretched(1, -1)
-        arm += palm.placed(joints[2], math.degrees(cmath.phase(direction)), thickness)
+            palm = palm.stretch(1, -1)
+        arm += palm.transform(joints[2], math.degrees(cmath.phase(direction)), thickness)
         if length := self._top.get("sleeves"):
             cloth = self._top.get("sleeve_paint", "top-")
             end = (6 if length > 0.5 else 7) * thickness
-            arm += limb(cloth, _up_to(joints, length), 6.9 * thickness, end, cuff=True)
+            arm += limb(cloth, _truncate(joints, length), 6.9 * thickness, end, cuff=True)
         return arm
 
     def walking_stick(self) -> Part:
@@ -86,15 +84,15 @@ class Body:
     def _leg(self, joints: Chain, how: Leg, shade: str) -> Part:
         look, thickness = self.look, self.build.thickness
         leg = limb(f"limbs{shade}", joints, 7.4 * thickness, 5.4 * thickness)
-        foot = part("feet", look.shoes, "paw" if look.species and look.shoes == "none" else "foot")
-        leg += foot.placed(joints[2], how.foot, thickness)
+        foot = load_part("feet", look.shoes, "paw" if look.species and look.shoes == "none" else "foot")
+        leg += foot.transform(joints[2], how.foot, thickness)
         cloth = self._top.get("legs", "bottom")
         cover = _LEG_COVER.get("trousers" if "legs" in self._top else look.bottom)
         if cover:
             end = (6.6 if cover > 0.5 else 8.4) * thickness
-            leg += limb(cloth + shade, _up_to(joints, cover), 9 * thickness, end, cuff=True)
+            leg += limb(cloth + shade, _truncate(joints, cover), 9 * thickness, end, cuff=True)
         if look.shoes == "boots":
-            shaft = _up_to(joints[::-1], 0.28)
+            shaft = _truncate(joints[::-1], 0.28)
             leg += limb("shoes", shaft, 6.6 * thickness, 7.8 * thickness, cuff=True)
         return leg
 
@@ -103,47 +101,140 @@ class Body:
             (near + far) / 2 for near, far in zip(self.joints.near_leg, self.joints.far_leg, strict=True)
         )
         # The tail bends where the knees would, and flicks back at its tip.
-        tip = knee + (ankle - knee) * turned(35)
-        fin = part("body", "mermaid", "fin").placed(
+        tip = knee + (ankle - knee) * rotation(35)
+        fin = load_part("body", "mermaid", "fin").transform(
             tip, math.degrees(cmath.phase(tip - knee)), self.build.thickness
         )
         return fin + limb("bottom", (self.joints.pelvis, knee, tip), self.build.girth * 0.95, 4.5)
 
     def _seat(self) -> Part:
         bare = self.look.bottom == "none"
-        return part("body", "seat", self._top.get("legs", "skin" if bare else "bottom"))
+        return load_part("body", "seat", self._top.get("legs", "skin" if bare else "bottom"))
 
     def _skirt(self) -> Part:
         length = self._top.get("skirt", 0.5 if self.look.bottom == "skirt" else 0)
         if not length:
             return Part()
-        girth, lean = self.build.girth, turned(self.pose.lean)
+        girth, lean = self.build.girth, rotation(self.pose.lean)
         waist = -0.3j * self.build.torso
         points = [(waist + side * girth * 0.94) * lean for side in (-1, 1)]
         points += [(side * girth * 1.06 + drop) * lean for side in (-1, 1) for drop in (0, 7j)]
         for leg in (self.joints.near_leg, self.joints.far_leg):
-            _, bend, hem = _up_to(leg, length)
+            _, bend, hem = _truncate(leg, length)
             for start, end, flare in ((leg[0], bend, 0), (bend, hem, self._top.get("flare", 8))):
                 along = unit(end - start)
                 # Cloth flares as it hangs, and lies close on a lap.
                 reach = self.build.thickness * (9.4 + flare * max(along.imag, 0) ** 2)
                 points += [end + along * 1j * reach, end - along * 1j * reach, end + along * 3]
-        return wrapping("top" if "skirt" in self._top else "bottom", points)
+        return rounded_hull("top" if "skirt" in self._top else "bottom", points)
 
     def _worn(self) -> Part:
         return self._on_torso(self._extras("torso"))
 
     def _extras(self, layer: str) -> Part:
-        return sum((part("extras", extra, layer) for extra in self.look.extras), Part())
+        return sum((load_part("extras", extra, layer) for extra in self.look.extras), Part())
 
     def _on_torso(self, drawing: Part) -> Part:
-        fitted = drawing.stretched(self.build.girth / _DRAWN_GIRTH, self.build.torso / _DRAWN_TORSO)
-        return fitted.placed(self.joints.pelvis, self.pose.lean)
+        fitted = drawing.stretch(self.build.girth / _DRAWN_GIRTH, self.build.torso / _DRAWN_TORSO)
+        return fitted.transform(self.joints.pelvis, self.pose.lean)
 
 
-def _up_to(joints: Chain, share: float) -> Chain:
+def _truncate(joints: Chain, share: float) -> Chain:
     """Return the first part of a limb, where 0.5 is the elbow or knee."""
     start, bend, end = joints
     if share <= 0.5:
         return start, start + (bend - start) * share, start + (bend - start) * share * 2
     return start, bend, bend + (end - bend) * (share * 2 - 1)
+
+
+# MERGED A head with its face, hair and hat, centred on the origin and turned a little to the right.
+
+# Features are drawn symmetrically, then slid across the skull: that is what turns the head.
+_FACE_OFFSET = 6
+
+_FeaturePosition = tuple[float, float, float]
+"""x, y and scale."""
+
+
+class Head(NamedTuple):
+    behind: Part
+    """What hangs behind the shoulders: long hair, a hood."""
+    front: Part
+    face: Part
+    """Never drawn: the extent of the eyes and mouth, which staging must not cover."""
+
+
+@lru_cache(maxsize=256)
+def draw_head(look: Look, expression: str) -> Head:
+    head = _animal_head(look, look.species, expression) if look.species else _human_head(look, expression)
+    return Head(*(piece.simplify() for piece in head))
+
+
+def _human_head(look: Look, expression: str) -> Head:
+    hat = parts_table("hats")[look.hat]
+    hair = "bald" if "head_scarf" in look.extras or look.hair == "bald" else hat.get("hair", look.hair)
+    face, room = _features(expression, (0, 3, 1 if look.age in ("baby", "child") else 0.92), (0, 20, 1))
+    behind = load_part("hair", hair, "back") + load_part(
+        "hair", None if hat.get("covers", True) else hair, "crown"
+    )
+    front = (
+        load_part("body", None if "head_scarf" in look.extras else "head", "ears")
+        + load_part("body", "head", "skull")
+        + (load_part("body", "head", "cheeks") + load_part("body", "head", look.age)).transform(_FACE_OFFSET)
+        + _extras(look, "chin").transform(_FACE_OFFSET)
+        + load_part("body", "head", "nose").transform(_FACE_OFFSET)
+        + face
+        + _extras(look, "lip").transform(_FACE_OFFSET)
+        + load_part("hair", hair, "front")
+        + _extras(look, "head")
+        + _extras(look, "eyes").transform(_FACE_OFFSET + 3j)
+        + load_part("hats", look.hat, "front")
+    )
+    return Head(load_part("hats", look.hat, "back") + behind, front, room)
+
+
+def _animal_head(look: Look, species: str, expression: str) -> Head:
+    animal = parts_table("animals")[species]
+    eyes = animal.get("eyes", (0, -3, 1))
+    face, room = _features(expression, eyes, animal.get("mouth", (0, 20, 0.85)))
+    hat = load_part("hats", look.hat, "front")
+    if "hair" in parts_table("hats")[look.hat]:
+        hat = hat.transform(scale=1.08)
+    else:
+        # It perches between the ears, which say what the animal is.
+        hat = hat.transform(complex(1, animal.get("hat", -7) - 7), scale=0.66)
+    front = (
+        load_part("animals", species, "ears").transform(-1)
+        + load_part("animals", species, "skull")
+        + (load_part("animals", species, "muzzle") + _extras(look, "chin")).transform(_FACE_OFFSET)
+        + face
+        + (load_part("animals", species, "nose") + _extras(look, "lip")).transform(_FACE_OFFSET)
+        + _extras(look, "head")
+        + _place_feature(_extras(look, "eyes"), eyes)
+        + hat
+    )
+    return Head(load_part("hats", look.hat, "back") + load_part("animals", species, "back"), front, room)
+
+
+def _features(expression: str, eyes: _FeaturePosition, mouth: _FeaturePosition) -> tuple[Part, Part]:
+    """Return the eyes and mouth, and the room that they need in any expression."""
+    drawn = _place_feature(load_part("faces", expression, "eyes"), eyes) + _place_feature(
+        load_part("faces", expression, "mouth"), mouth
+    )
+    return drawn, _place_feature(_feature_bounds("eyes"), eyes) + _place_feature(
+        _feature_bounds("mouth"), mouth
+    )
+
+
+@cache
+def _feature_bounds(layer: str) -> Part:
+    return sum((load_part("faces", face, layer) for face in parts_table("faces")), Part()).simplify()
+
+
+def _place_feature(feature: Part, spot: _FeaturePosition) -> Part:
+    x, y, scale = spot
+    return feature.transform(complex(x + _FACE_OFFSET, y), scale=scale)
+
+
+def _extras(look: Look, layer: str) -> Part:
+    return sum((load_part("extras", extra, layer) for extra in look.extras), Part())

@@ -3,18 +3,23 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from talewright.drawing.doll.body import Body
-from talewright.drawing.doll.head import Head, draw_head
-from talewright.drawing.doll.notation import part
-from talewright.drawing.doll.palette import paint
-from talewright.drawing.doll.poses import OUT_OF_THE_CHAIR, POSE_TABLE, Touch, in_wheelchair
-from talewright.drawing.doll.shapes import Part, turned
-from talewright.drawing.doll.skeleton import ANIMAL_BUILDS, BUILDS, Build, pose_skeleton
-from talewright.drawing.doll.wheelchair import draw_wheelchair
+from talewright.drawing.doll.body import Body, Head, draw_head
+from talewright.drawing.doll.palette import apply_palette
+from talewright.drawing.doll.parts import Part, limb, line, load_part, oval, ring, rotation
+from talewright.drawing.doll.poses import (
+    ANIMAL_BUILDS,
+    BUILDS,
+    POSE_TABLE,
+    POSES_WITHOUT_WHEELCHAIR,
+    ArmToHead,
+    Build,
+    Skeleton,
+    pose_skeleton,
+    wheelchair_pose,
+)
 from talewright.drawing.geometry import Sprite
-from talewright.drawing.looks.catalogue import table
-from talewright.drawing.looks.dressing import whole_look
-from talewright.drawing.looks.look import SIZES, Look, one_of, read_look
+from talewright.drawing.looks.dressing import complete_look
+from talewright.drawing.looks.look import SIZES, Look, parts_table, require_choice, validate_look
 from talewright.story import Character
 
 POSES = tuple(POSE_TABLE)
@@ -26,66 +31,123 @@ class _Drawing(NamedTuple):
     face: Part
     grip: complex
 
-    def placed(self, at: complex = 0, degrees: float = 0, scale: float = 1) -> "_Drawing":
-        whole, face = (piece.placed(at, degrees, scale) for piece in (self.whole, self.face))
-        return _Drawing(whole, face, at + self.grip * turned(degrees) * scale)
+    def transform(self, at: complex = 0, degrees: float = 0, scale: float = 1) -> "_Drawing":
+        whole, face = (piece.transform(at, degrees, scale) for piece in (self.whole, self.face))
+        return _Drawing(whole, face, at + self.grip * rotation(degrees) * scale)
 
 
 def draw_doll(character: Character, pose: str | None = None, expression: str | None = None) -> Sprite:
     """Draw a character facing right. With no pose they stand; with no expression, the face suits the pose."""
-    look = read_look(character.name, whole_look(character))
-    pose = one_of(pose or "stand", POSES, f"{character.name}'s pose")
-    expression = one_of(
+    look = validate_look(character.name, complete_look(character))
+    pose = require_choice(pose or "stand", POSES, f"{character.name}'s pose")
+    expression = require_choice(
         expression or POSE_TABLE[pose].expression, EXPRESSIONS, f"{character.name}'s expression"
     )
-    animal = table("animals")[look.species] if look.species else {}
+    animal = parts_table("animals")[look.species] if look.species else {}
     build = (ANIMAL_BUILDS if animal else BUILDS)[look.age]._replace(neck=animal.get("neck", 0))
-    drawing = _in_bed(look, build, expression) if pose == "sleep" else _posed(look, build, pose, expression)
+    drawing = (
+        _draw_in_bed(look, build, expression)
+        if pose == "sleep"
+        else _draw_posed(look, build, pose, expression)
+    )
 
     scale = SIZES[look.size] * animal.get("scale", 1)
     box = drawing.whole.box
-    whole, face, grip = drawing.placed(-complex((box.left + box.right) / 2, box.bottom) * scale, scale=scale)
-    return Sprite(paint(whole.svg, look), whole.box, face.box, (grip.real, grip.imag))
+    whole, face, grip = drawing.transform(
+        -complex((box.left + box.right) / 2, box.bottom) * scale, scale=scale
+    )
+    return Sprite(apply_palette(whole.svg, look), whole.box, face.box, (grip.real, grip.imag))
 
 
-def _posed(look: Look, build: Build, name: str, expression: str) -> _Drawing:
-    seated = "wheelchair" in look.extras and name not in OUT_OF_THE_CHAIR
-    pose = in_wheelchair(name) if seated else POSE_TABLE[name]
+def _draw_posed(look: Look, build: Build, name: str, expression: str) -> _Drawing:
+    seated = "wheelchair" in look.extras and name not in POSES_WITHOUT_WHEELCHAIR
+    pose = wheelchair_pose(name) if seated else POSE_TABLE[name]
     if name == "swim" and look.shoes == "shoes":
         look = replace(look, shoes="none")
     joints = pose_skeleton(build, pose)
     body = Body(look, build, pose, joints)
-    head = Head(*(piece.placed(joints.head, pose.nod, build.head) for piece in draw_head(look, expression)))
+    head = Head(
+        *(piece.transform(joints.head, pose.head_tilt, build.head) for piece in draw_head(look, expression))
+    )
     chair, wheel = draw_wheelchair(build, joints, racing=name == "run") if seated else (Part(), Part())
 
     near_arm, far_arm = (
-        body.arm(chain, how.hand, against_skin=isinstance(how, Touch))
+        body.arm(chain, how.hand, against_skin=isinstance(how, ArmToHead))
         for chain, how in ((joints.near_arm, pose.near_arm), (joints.far_arm, pose.far_arm))
     )
     if "walking_stick" in look.extras and name in ("stand", "walk") and not seated:
         far_arm = body.walking_stick() + far_arm
-    behind, before = (Part(), far_arm) if isinstance(pose.far_arm, Touch) else (far_arm, Part())
+    behind, before = (Part(), far_arm) if isinstance(pose.far_arm, ArmToHead) else (far_arm, Part())
     whole = body.behind() + head.behind + chair + behind + body.trunk() + wheel
-    whole += head.front + near_arm if isinstance(pose.near_arm, Touch) else near_arm + head.front
+    whole += head.front + near_arm if isinstance(pose.near_arm, ArmToHead) else near_arm + head.front
     whole += before
     if name == "jump" and not seated:
-        whole += part("body", "jump", "puff").placed(complex(0, whole.box.bottom + 20))
+        whole += load_part("body", "jump", "puff").transform(complex(0, whole.box.bottom + 20))
 
     grip = body.palm(joints.far_arm)
     if pose.holds == "both":
         grip = (grip + body.palm(joints.near_arm)) / 2
-    return _Drawing(whole, head.face, grip).placed(degrees=pose.rock)
+    return _Drawing(whole, head.face, grip).transform(degrees=pose.chair_tilt)
 
 
-def _in_bed(look: Look, build: Build, expression: str) -> _Drawing:
+def _draw_in_bed(look: Look, build: Build, expression: str) -> _Drawing:
     """Tuck the doll under a blanket, with its head on a pillow."""
-    head = Head(*(piece.placed(0, -48, build.head) for piece in draw_head(look, expression)))
+    head = Head(*(piece.transform(0, -48, build.head) for piece in draw_head(look, expression)))
     # Nothing may hang below the bed, however big the hair or the ears.
     lift = -1j * max((head.behind + head.front).box.bottom, 42 * build.head)
-    behind, front, face = (piece.placed(lift) for piece in head)
+    behind, front, face = (piece.transform(lift) for piece in head)
     length, depth = (build.torso + 2 * build.leg + 14) / 100, (build.girth + 8) / 26
-    pillow = part("body", "bed", "pillow").placed(scale=build.head)
-    blanket = part("body", "bed", "blanket").stretched(length, depth).placed(18 * build.head)
+    pillow = load_part("body", "bed", "pillow").transform(scale=build.head)
+    blanket = load_part("body", "bed", "blanket").stretch(length, depth).transform(18 * build.head)
     wrist = complex(20 * build.head + 16 * length, -30 * depth)
-    hand = part("body", "paws" if look.species else "hands", "fist").placed(wrist, 20, build.thickness)
+    hand = load_part("body", "paws" if look.species else "hands", "fist").transform(
+        wrist, 20, build.thickness
+    )
     return _Drawing(pillow + behind + blanket + front + hand, face, wrist)
+
+
+# MERGED The jointed doll that plays people and animals.
+
+__all__ = ["EXPRESSIONS", "POSES", "draw_doll"]
+
+
+# MERGED A wheelchair, made to measure around a seated skeleton.
+
+_TYRE, _METAL, _CUSHION = "#4A4458", "#C9CBD6", "#5A5470"
+
+
+def draw_wheelchair(build: Build, joints: Skeleton, *, racing: bool) -> tuple[Part, Part]:
+    """Return what is behind the sitter, and the wheel in front."""
+    knee, ankle = joints.far_leg[1:]
+    back, seat = -build.girth - 3, 12 * build.thickness
+    footrest = ankle + complex(-7, 10) * build.thickness
+    ground = footrest.imag + 16
+    radius = ground / 2 + 6
+    hub = complex(back + radius * 0.3, ground - radius)
+    handle = complex(back - 3, -build.torso * 0.66)
+    front = complex(knee.real - 10 * build.thickness, seat + 3)
+    caster = complex(footrest.real + 3, ground - 6.5)
+
+    behind = (
+        limb("wheelchair", (complex(back, seat), handle, handle - 11), 2.6, 2.6)
+        + _bar(_CUSHION, complex(back + 2, seat - 4), handle + 4 + 4j, 4.5)
+        + limb("wheelchair", (complex(back, seat + 3), front, footrest), 2.6, 2.6)
+        + _bar(_CUSHION, complex(back + 2, seat - 1), front - 4j, 4)
+        + _bar("wheelchair", footrest, footrest + 24 * build.thickness, 2.4)
+        + oval(_TYRE, caster, 6.5, 6.5)
+        + oval(_METAL, caster, 3, 3)
+    )
+    if racing:
+        for step in range(3):
+            start = hub + complex(-radius - 8 - 5 * (step % 2), 13 * step - 16)
+            behind += _bar(_METAL, start, start - 18, 1.4)
+    wheel = Part()
+    for spoke in range(4):
+        reach = (radius - 4) * rotation(45 * spoke + 15)
+        wheel += line(_METAL, hub - reach, hub, hub + reach, 1.8, 1.8)
+    wheel += ring(_TYRE, hub, radius, 4.5) + ring("wheelchair+", hub, radius - 4.2, 2.6)
+    return behind, wheel + oval("wheelchair", hub, 5, 5)
+
+
+def _bar(paint: str, start: complex, end: complex, radius: float) -> Part:
+    return limb(paint, (start, (start + end) / 2, end), radius, radius)

@@ -2,9 +2,8 @@
 
 from functools import lru_cache
 
-from talewright.drawing.colours import COLOURS, brightness, channels, mix
-from talewright.drawing.looks.catalogue import table
-from talewright.drawing.looks.look import HAIR_COLOURS, SKIN_TONES, Look
+from talewright.drawing.colours import COLOURS, brightness, mix, to_rgb
+from talewright.drawing.looks.look import HAIR_COLOURS, SKIN_TONES, Look, parts_table
 
 _INK = "#2A1A1F"
 _WHITE = "#FFFFFF"
@@ -14,11 +13,11 @@ _FOX_RED = {"red", "orange", "ginger"}
 class _Palette(dict[str, str]):
     def __missing__(self, name: str) -> str:
         darker = {"-": True, "+": False}[name[-1]]
-        self[name] = _in_shadow(self[name[:-1]]) if darker else mix(self[name[:-1]], _WHITE, 0.3)
+        self[name] = _darken(self[name[:-1]]) if darker else mix(self[name[:-1]], _WHITE, 0.3)
         return self[name]
 
 
-def paint(svg: str, look: Look) -> str:
+def apply_palette(svg: str, look: Look) -> str:
     """Replace the names of paints with their colours."""
     return svg.format_map(_palette(look))
 
@@ -37,10 +36,10 @@ def _palette(look: Look) -> _Palette:
         top=COLOURS[look.top_colour],
         bottom=COLOURS[look.bottom_colour],
         shoes=COLOURS[look.shoes_colour],
-        hat=COLOURS[look.hat_colour or table("hats")[look.hat].get("colour", "red")],
+        hat=COLOURS[look.hat_colour or parts_table("hats")[look.hat].get("colour", "red")],
     )
     for extra, colour in look.extras.items():
-        palette[extra] = COLOURS[colour or table("extras")[extra].get("colour", "red")]
+        palette[extra] = COLOURS[colour or parts_table("extras")[extra].get("colour", "red")]
     own: dict[str, str] = {}
     if look.species:
         skin, own = _coat(look.species, look.colour)
@@ -59,14 +58,14 @@ def _palette(look: Look) -> _Palette:
     if look.extras.get("glasses", "") is None and brightness(skin) < 0.42:
         palette["glasses"] = palette["gold"]  # Dark frames would be lost on dark skin.
     palette.update(own)
-    if table("tops")[look.top].get("gloves"):
+    if parts_table("tops")[look.top].get("gloves"):
         palette["paws"] = palette["shoes"]
     return palette
 
 
 def _coat(species: str, colour: str | None) -> tuple[str, dict[str, str]]:
     """Return an animal's fur, and the paints of its markings."""
-    animal = table("animals")[species]
+    animal = parts_table("animals")[species]
     natural, paints = animal["coats"][0], animal.get("paints", {})
     if colour is None or colour == natural or {colour, natural} <= _FOX_RED:
         return animal["fur"], paints
@@ -74,12 +73,12 @@ def _coat(species: str, colour: str | None) -> tuple[str, dict[str, str]]:
     return mix(COLOURS[colour], "#B8A8A0", 0.14), markings
 
 
-def _in_shadow(colour: str) -> str:
+def _darken(colour: str) -> str:
     """Darken a colour and deepen it too, since mixing in black would make skin look grey."""
-    deep = "#" + bytes(round(150 * channel**3) for channel in channels(colour)).hex()
+    deep = "#" + bytes(round(150 * channel**3) for channel in to_rgb(colour)).hex()
     return mix(colour, deep, 0.2)
 
 
 def _is_warm(colour: str) -> bool:
-    red, green, blue = channels(colour)
+    red, green, blue = to_rgb(colour)
     return red >= max(green, blue)

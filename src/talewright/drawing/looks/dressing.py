@@ -9,32 +9,29 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from talewright.drawing.art import BUILTIN_PREFIX, get_art
-from talewright.drawing.colours import COLOURS, channels
-from talewright.drawing.looks import wardrobe
-from talewright.drawing.looks.catalogue import table
+from talewright.drawing.colours import COLOURS, to_rgb
 from talewright.drawing.looks.kinds import (
     YOUNG_ANIMALS,
-    Person,
+    PersonTraits,
     art_of,
-    is_unpictured,
+    has_no_picture,
     person_of,
     species_in_name,
     species_of,
     title_of,
     unlisted_person,
 )
-from talewright.drawing.looks.look import SKIN_TONES, read_look
-from talewright.drawing.looks.phrases import look_from_words
-from talewright.drawing.looks.vocabulary import words_of
+from talewright.drawing.looks.look import SKIN_TONES, covers_hips, parts_table, validate_look
+from talewright.drawing.looks.phrases import look_from_words, tokenise
 from talewright.story import Character
 
-Words = dict[str, JsonValue]
+LookDict = dict[str, JsonValue]
 
-_OF_A_PERSON = {"age", "skin", "hair", "hair_colour", "top", "top_colour", "pattern", "bottom", "shoes"}
-_OF_AN_ANIMAL = {"age", "species", "colour", "top"}
-_TRIES = 50
+_PERSON_KEYS = {"age", "skin", "hair", "hair_colour", "top", "top_colour", "pattern", "bottom", "shoes"}
+_ANIMAL_KEYS = {"age", "species", "colour", "top"}
+_MAX_ATTEMPTS = 50
 # A distance between colours, where black to white is 1.7.
-_CLEARLY_UNLIKE = 0.3
+_MIN_COLOUR_DISTANCE = 0.3
 
 
 def dress_cast(cast: Iterable[Character], seed: int) -> tuple[Character, ...]:
@@ -44,68 +41,68 @@ def dress_cast(cast: Iterable[Character], seed: int) -> tuple[Character, ...]:
     Someone already dressed is left exactly as they are.
     """
     dressed = list(cast)
-    for place, character in enumerate(dressed):
+    for position, character in enumerate(dressed):
         art = art_of(character.kind or "") if "species" not in character.look else None
         if character.art == "doll" and art:
-            dressed[place] = _told_apart(character.replace(art=BUILTIN_PREFIX + art.name), dressed)
+            dressed[position] = _distinguish(character.replace(art=BUILTIN_PREFIX + art.name), dressed)
         elif character.art == "doll":
-            dressed[place] = _dressed(dressed, place, seed)
+            dressed[position] = _dress(dressed, position, seed)
         elif character.art.startswith(BUILTIN_PREFIX):
-            dressed[place] = _told_apart(character, dressed[:place])
+            dressed[position] = _distinguish(character, dressed[:position])
     return tuple(dressed)
 
 
-def whole_look(character: Character) -> Words:
+def complete_look(character: Character) -> LookDict:
     """Return a look that the doll can wear, even for a character who was never dressed."""
-    return _dressed([character], 0, seed=0).look
+    return _dress([character], 0, seed=0).look
 
 
 def _is_dressed(character: Character) -> bool:
     keys = {key for key, value in character.look.items() if value is not None}
-    return keys >= _OF_A_PERSON or keys >= _OF_AN_ANIMAL
+    return keys >= _PERSON_KEYS or keys >= _ANIMAL_KEYS
 
 
-def _told_apart(character: Character, others: Sequence[Character]) -> Character:
+def _distinguish(character: Character, others: Sequence[Character]) -> Character:
     """Give a second crab a colour as unlike the first crab's as can be."""
-    twins = [other for other in others if other.art == character.art]
-    if not twins or character.look.get("colour"):
+    same_art = [other for other in others if other.art == character.art]
+    if not same_art or character.look.get("colour"):
         return character
     natural = get_art(character.art.removeprefix(BUILTIN_PREFIX)).paint
-    taken = [channels(COLOURS.get(str(twin.look.get("colour")), natural)) for twin in twins]
+    taken = [to_rgb(COLOURS.get(str(twin.look.get("colour")), natural)) for twin in same_art]
 
-    def unlikeness(code: str) -> float:
-        return min(math.dist(channels(code), other) for other in taken)
+    def distance(code: str) -> float:
+        return min(math.dist(to_rgb(code), other) for other in taken)
 
-    if unlikeness(natural) > _CLEARLY_UNLIKE:
+    if distance(natural) > _MIN_COLOUR_DISTANCE:
         return character
-    colour = max(wardrobe.BRIGHT, key=lambda word: unlikeness(COLOURS[word]))
+    colour = max(_BRIGHT_COLOURS, key=lambda word: distance(COLOURS[word]))
     return character.replace(look=character.look | {"colour": colour})
 
 
 @dataclass
-class _Fitting:
+class _LookBuilder:
     """One character's look as it is being completed."""
 
-    look: Words
-    others: Sequence[Words]
-    luck: str
+    look: LookDict
+    others: Sequence[LookDict]
+    seed: str
 
-    def choose(self, key: str, options: Sequence[JsonValue], *, unlike_others: bool = False) -> str:
+    def choose(self, key: str, options: Sequence[JsonValue], *, prefer_unused: bool = False) -> str:
         if key not in self.look:
             # A generator for each key: setting one part of a look does not reshuffle the rest.
-            shuffled = random.Random(f"{self.luck}/{key}").sample(options, len(options))
-            worn = Counter(str(other.get(key)) for other in self.others if unlike_others)
+            shuffled = random.Random(f"{self.seed}/{key}").sample(options, len(options))
+            worn = Counter(str(other.get(key)) for other in self.others if prefer_unused)
             self.look[key] = min(shuffled, key=lambda option: worn[str(option)])
         return str(self.look[key]).strip().lower()
 
 
-def _dressed(cast: Sequence[Character], place: int, seed: int) -> Character:
-    character = cast[place]
-    read_look(character.name, character.look)
+def _dress(cast: Sequence[Character], position: int, seed: int) -> Character:
+    character = cast[position]
+    validate_look(character.name, character.look)
     if _is_dressed(character):
         return character
-    others = [other.look for index, other in enumerate(cast) if index < place or _is_dressed(other)]
-    person, species = _person(character), _species(character)
+    others = [other.look for index, other in enumerate(cast) if index < position or _is_dressed(other)]
+    person, species = _person_traits(character), _species(character)
     given = {key: value for key, value in character.look.items() if value is not None}
     # A doctor in a dress of her own choosing need not have it white.
     costume = {
@@ -113,83 +110,79 @@ def _dressed(cast: Sequence[Character], place: int, seed: int) -> Character:
     }
     start = _age_and_size(character, person) | costume | given
     pronouns = person.pronouns or character.pronouns
-    for attempt in range(_TRIES):
-        fitting = _Fitting(dict(start), others, f"{seed}/{place}/{character.kind}/{attempt}")
+    for attempt in range(_MAX_ATTEMPTS):
+        builder = _LookBuilder(dict(start), others, f"{seed}/{position}/{character.kind}/{attempt}")
         if species:
-            _dress_animal(fitting, species, pronouns)
+            _dress_animal(builder, species, pronouns)
         else:
-            tone = random.Random(f"{seed}/{place}").choice(tuple(SKIN_TONES))
-            fitting.choose("skin", _family_skin(cast, place) or [tone])
-            _dress_person(fitting, pronouns)
-        if all(_at_a_glance(fitting.look) != _at_a_glance(other) for other in others):
+            tone = random.Random(f"{seed}/{position}").choice(tuple(SKIN_TONES))
+            builder.choose("skin", _family_skin(cast, position) or [tone])
+            _dress_person(builder, pronouns)
+        if all(_salient_features(builder.look) != _salient_features(other) for other in others):
             break
-    return character.replace(look=fitting.look)
+    return character.replace(look=builder.look)
 
 
-def _at_a_glance(look: Words) -> list[JsonValue]:
+def _salient_features(look: LookDict) -> list[JsonValue]:
     return [look.get(key) for key in ("age", "species", "colour", "hair", "top", "top_colour", "scarf")]
 
 
-def _dress_person(fitting: _Fitting, pronouns: str | None) -> None:
-    look = fitting.look
+def _dress_person(builder: _LookBuilder, pronouns: str | None) -> None:
+    look = builder.look
     age, covered = str(look["age"]), bool(look.get("head_scarf"))
-    fair = look["skin"] in wardrobe.FAIR_SKIN
-    styles = wardrobe.hair_styles(age, pronouns, fair=fair)
-    fitting.choose(
-        "hair", [style for style in styles if style != "afro" or "hat" not in look], unlike_others=True
+    fair = look["skin"] in _FAIR_SKIN
+    styles = _hair_styles(age, pronouns, fair=fair)
+    builder.choose(
+        "hair", [style for style in styles if style != "afro" or "hat" not in look], prefer_unused=True
     )
-    fitting.choose("hair_colour", wardrobe.hair_colours(age, fair=fair))
-    top = fitting.choose(
-        "top", ("shirt", "jumper") if "bottom" in look else wardrobe.tops(age, pronouns, covered)
-    )
-    colour = fitting.choose("top_colour", wardrobe.BRIGHT, unlike_others=True)
+    builder.choose("hair_colour", _hair_colours(age, fair=fair))
+    top = builder.choose("top", ("shirt", "jumper") if "bottom" in look else _tops(age, pronouns, covered))
+    colour = builder.choose("top_colour", _BRIGHT_COLOURS, prefer_unused=True)
     printed = age == "child" and top in ("shirt", "jumper")
-    fitting.choose("pattern", ("plain", "stripes", "star") if printed else ("plain",), unlike_others=True)
-    if fitting.choose("bottom", wardrobe.bottoms(age, pronouns, top, covered)) != "none":
-        fitting.choose("bottom_colour", wardrobe.bottom_colours(colour))
-    if fitting.choose("shoes", ("none",) if age == "baby" or top == "pyjamas" else ("shoes",)) != "none":
-        fitting.choose("shoes_colour", ("red", "navy", "teal") if age == "child" else ("maroon", "black"))
+    builder.choose("pattern", ("plain", "stripes", "star") if printed else ("plain",), prefer_unused=True)
+    if builder.choose("bottom", _bottoms(age, pronouns, top, covered)) != "none":
+        builder.choose("bottom_colour", _bottom_colours(colour))
+    if builder.choose("shoes", ("none",) if age == "baby" or top == "pyjamas" else ("shoes",)) != "none":
+        builder.choose("shoes_colour", ("red", "navy", "teal") if age == "child" else ("maroon", "black"))
     if look.get("head_scarf") is True:
         del look["head_scarf"]
-        fitting.choose(
-            "head_scarf", [other for other in wardrobe.BRIGHT if other != colour], unlike_others=True
+        builder.choose(
+            "head_scarf", [other for other in _BRIGHT_COLOURS if other != colour], prefer_unused=True
         )
     if age == "adult" and pronouns == "she" and not covered:
-        fitting.choose("earrings", (True,))
+        builder.choose("earrings", (True,))
     if age == "elder" and "sunglasses" not in look:
-        fitting.choose("glasses", (True, True, False))
+        builder.choose("glasses", (True, True, False))
 
 
-def _dress_animal(fitting: _Fitting, species: str, pronouns: str | None) -> None:
-    look, animal = fitting.look, table("animals")[species]
+def _dress_animal(builder: _LookBuilder, species: str, pronouns: str | None) -> None:
+    look, animal = builder.look, parts_table("animals")[species]
     look["species"] = species
-    kin = [other.get("colour") for other in fitting.others if other.get("species") == species]
+    used_coats = [other.get("colour") for other in builder.others if other.get("species") == species]
     described = [look[key] for key in ("skin", "hair_colour") if look.get(key) in tuple(COLOURS)]
-    fitting.choose("colour", described[:1] or [min(animal["coats"], key=kin.count)])
+    builder.choose("colour", described[:1] or [min(animal["coats"], key=used_coats.count)])
     tops = ("dress", "dungarees") if pronouns == "she" else ("shirt", "jumper", "dungarees")
     colours = [
-        colour
-        for colour in wardrobe.BRIGHT
-        if colour not in wardrobe.LOST_AGAINST.get(str(look["colour"]), ())
+        colour for colour in _BRIGHT_COLOURS if colour not in _LOW_CONTRAST.get(str(look["colour"]), ())
     ]
-    if fitting.choose("top", ("none",) if animal.get("bare") else tops) != "none":
-        fitting.choose("top_colour", colours, unlike_others=True)
-    elif look["colour"] in kin:
-        fitting.choose("scarf", colours, unlike_others=True)
+    if builder.choose("top", ("none",) if animal.get("bare") else tops) != "none":
+        builder.choose("top_colour", colours, prefer_unused=True)
+    elif look["colour"] in used_coats:
+        builder.choose("scarf", colours, prefer_unused=True)
     if "bottom" in look:
-        fitting.choose("bottom_colour", wardrobe.bottom_colours(str(look.get("top_colour"))))
+        builder.choose("bottom_colour", _bottom_colours(str(look.get("top_colour"))))
     if look["age"] == "elder":
-        fitting.choose("glasses", (True,))
+        builder.choose("glasses", (True,))
 
 
-def _person(character: Character) -> Person:
+def _person_traits(character: Character) -> PersonTraits:
     """Return what the kind says of someone's age, pronouns and costume, and else what their title says."""
     kind, title = character.kind or "", title_of(character.name) or ""
-    by_kind = person_of(kind) or person_of(title_of(kind) or "") or unlisted_person(kind) or Person()
-    by_title = person_of(title) or Person()
+    by_kind = person_of(kind) or person_of(title_of(kind) or "") or unlisted_person(kind) or PersonTraits()
+    by_title = person_of(title) or PersonTraits()
     # Prince and Nana are also plain names: the boy called Prince wears no crown.
-    is_titled = not kind or len(words_of(character.name)) > 1
-    return Person(
+    is_titled = not kind or len(tokenise(character.name)) > 1
+    return PersonTraits(
         by_kind.age or by_title.age,
         by_kind.pronouns or by_title.pronouns,
         by_kind.relative or by_title.relative,
@@ -199,30 +192,102 @@ def _person(character: Character) -> Person:
 
 def _species(character: Character) -> str | None:
     if character.look.get("species"):
-        return read_look(character.name, character.look).species
+        return validate_look(character.name, character.look).species
     if not character.kind:
         return species_in_name(character.name)
-    if is_unpictured(character.kind, character.look) or art_of(character.kind):
+    if has_no_picture(character.kind, character.look) or art_of(character.kind):
         return "creature"
     return species_of(character.kind)
 
 
-def _age_and_size(character: Character, person: Person) -> Words:
-    if words_of(character.name)[:1] == ["old"]:
+def _age_and_size(character: Character, person: PersonTraits) -> LookDict:
+    if tokenise(character.name)[:1] == ["old"]:
         return {"age": "elder"}
-    young = any(word in YOUNG_ANIMALS for word in words_of(character.kind or ""))
+    young = any(word in YOUNG_ANIMALS for word in tokenise(character.kind or ""))
     age = person.age or "child"
     return {"age": age, "size": "small"} if young else {"age": age}
 
 
-def _family_skin(cast: Sequence[Character], place: int) -> Sequence[JsonValue]:
+def _family_skin(cast: Sequence[Character], position: int) -> Sequence[JsonValue]:
     """Return the skin tone of the hero's family, if this is one of them and any has a tone yet."""
     people = [
-        (index, _person(other).relative)
+        (index, _person_traits(other).relative)
         for index, other in enumerate(cast)
         if other.art == "doll" and not _species(other)
     ]
     hero = next((index for index, relative in people if not relative), None)
     family = [index for index, relative in people if relative or index == hero]
-    tones = [cast[index].look.get("skin") for index in family if place in family]
+    tones = [cast[index].look.get("skin") for index in family if position in family]
     return [tone for tone in tones if tone in tuple(SKIN_TONES)][:1]
+
+
+# MERGED What to choose from, for whatever a description leaves open.
+
+_Options = tuple[str, ...]
+
+_BRIGHT_COLOURS = ("red", "yellow", "blue", "purple", "orange", "teal", "pink", "green")
+_FAIR_SKIN = ("pale", "light", "olive")
+_LOW_CONTRAST = {
+    "orange": ("orange", "red", "yellow"),
+    "ginger": ("orange", "red", "yellow"),
+    "gold": ("orange", "yellow"),
+    "yellow": ("orange", "yellow"),
+    "green": ("green", "teal"),
+    "teal": ("green", "teal"),
+    "red": ("red", "orange"),
+    "pink": ("pink",),
+    "blue": ("blue",),
+    "purple": ("purple",),
+}
+"""The colours of clothes that would not show against a coat of fur."""
+
+
+def _hair_styles(age: str, pronouns: str | None, *, fair: bool) -> _Options:
+    if age == "baby":
+        return ("tuft",)
+    if age == "elder":
+        return {"she": ("bun", "short curly"), "he": ("balding", "cropped")}.get(
+            pronouns or "", ("short curly",)
+        )
+    if pronouns == "he":
+        return ("short", "spiky", "short curly") if fair else ("cropped", "short curly", "short")
+    if pronouns != "she":
+        return ("short", "curly", "straight", "wavy") if fair else ("afro", "curly", "short curly", "locs")
+    if age == "adult":
+        return ("long", "wavy", "bun", "straight") if fair else ("afro", "bun", "locs", "wavy")
+    return (
+        ("pigtails", "ponytail", "long", "straight", "braids")
+        if fair
+        else ("puffs", "braids", "curly", "pigtails")
+    )
+
+
+def _hair_colours(age: str, *, fair: bool) -> _Options:
+    if age == "elder":
+        return ("grey", "white")
+    return ("black", "dark brown", "brown", "auburn", "blond", "ginger") if fair else ("black",)
+
+
+def _tops(age: str, pronouns: str | None, covered: bool) -> _Options:
+    if age == "baby":
+        return ("pyjamas",)
+    if covered:
+        return ("jumper",) if age == "child" else ("robe", "jumper")
+    plain = {"child": ("shirt", "shirt", "jumper", "dungarees"), "adult": ("shirt", "jumper")}.get(
+        age, ("jumper",)
+    )
+    return (*plain, "dress", "dress") if pronouns == "she" else plain
+
+
+def _bottoms(age: str, pronouns: str | None, top: str, covered: bool) -> _Options:
+    if covers_hips(top):
+        return ("trousers",) if covered and top == "dress" else ("none",)
+    if covered or top == "coat":
+        return ("trousers",)
+    if pronouns == "she":
+        return ("trousers", "skirt")
+    return ("trousers", "shorts") if age == "child" else ("trousers",)
+
+
+def _bottom_colours(top_colour: str) -> _Options:
+    return ("navy", "grey") if top_colour in ("blue", "teal", "purple") else ("navy", "blue")

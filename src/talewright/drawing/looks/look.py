@@ -1,14 +1,37 @@
-"""A character's look: the words it may hold, checked and with defaults filled in."""
+"""The tables in parts/: every hair style, hat, garment and animal that a look may name, with its drawing."""
 
+import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.resources import files
+from typing import Any
 
 from pydantic import JsonValue
 
 from talewright.drawing.colours import COLOURS
-from talewright.drawing.looks.catalogue import table
 from talewright.errors import StoryError
+
+Entry = dict[str, Any]
+
+
+@cache
+def parts_table(name: str) -> dict[str, Entry]:
+    """Return the entries of a file or a folder. One that is `like` another starts as its copy."""
+    folder = files(__package__) / "parts" / name
+    sources = folder.iterdir() if folder.is_dir() else [files(__package__) / "parts" / f"{name}.toml"]
+    entries: dict[str, Entry] = {}
+    for source in sorted(sources, key=str):
+        if source.name.endswith(".toml"):
+            entries |= tomllib.loads(source.read_text(encoding="utf-8"))
+
+    def whole(entry: Entry) -> Entry:
+        return whole(entries[entry["like"]]) | {"also": ""} | entry if "like" in entry else entry
+
+    return {key: whole(entry) for key, entry in entries.items()}
+
+
+# MERGED A character's look: the words it may hold, checked and with defaults filled in.
 
 SKIN_TONES = {
     "pale": "#FFE3CF",
@@ -38,25 +61,25 @@ BOTTOMS = ("trousers", "shorts", "skirt", "mermaid tail", "none")
 
 
 @cache
-def choices() -> dict[str, Collection[str]]:
+def allowed_values() -> dict[str, Collection[str]]:
     """Return the words that each key of a look may hold, apart from the extras."""
     return {
         "age": AGES,
         "size": SIZES,
-        "species": table("animals"),
+        "species": parts_table("animals"),
         "skin": SKIN_TONES | COLOURS,
         "colour": COLOURS,
         "eyes": COLOURS,
-        "hair": table("hair"),
+        "hair": parts_table("hair"),
         "hair_colour": HAIR_COLOURS | COLOURS,
-        "top": table("tops"),
+        "top": parts_table("tops"),
         "top_colour": COLOURS,
-        "pattern": table("patterns"),
+        "pattern": parts_table("patterns"),
         "bottom": BOTTOMS,
         "bottom_colour": COLOURS,
-        "shoes": table("feet"),
+        "shoes": parts_table("feet"),
         "shoes_colour": COLOURS,
-        "hat": table("hats"),
+        "hat": parts_table("hats"),
         "hat_colour": COLOURS,
     }
 
@@ -84,16 +107,18 @@ class Look:
     """Glasses, a scarf, a wheelchair and so on, each with its colour if it has been given one."""
 
 
-def read_look(name: str, look: Mapping[str, JsonValue]) -> Look:
+def validate_look(name: str, look: Mapping[str, JsonValue]) -> Look:
     """Check a character's look. Unknown keys are ignored, since a later release may have written them."""
     words = {
-        key: one_of(look[key], allowed, f'{name}\'s "{key}"')
-        for key, allowed in choices().items()
+        key: require_choice(look[key], allowed, f'{name}\'s "{key}"')
+        for key, allowed in allowed_values().items()
         if look.get(key) is not None
     }
     extras = {
-        key: None if look[key] is True else one_of(look[key], COLOURS, f'{name}\'s "{key}"', "true, false, ")
-        for key in table("extras")
+        key: None
+        if look[key] is True
+        else require_choice(look[key], COLOURS, f'{name}\'s "{key}"', "true, false, ")
+        for key in parts_table("extras")
         if look.get(key) not in (None, False)
     }
     if "species" in words:
@@ -111,10 +136,10 @@ def read_look(name: str, look: Mapping[str, JsonValue]) -> Look:
 
 def covers_hips(top: str) -> bool:
     """Say whether a top is decent by itself, as a dress or dungarees are."""
-    return "legs" in table("tops")[top] or table("tops")[top].get("skirt", 0) >= 0.5
+    return "legs" in parts_table("tops")[top] or parts_table("tops")[top].get("skirt", 0) >= 0.5
 
 
-def one_of(value: JsonValue, allowed: Collection[str], what: str, also: str = "") -> str:
+def require_choice(value: JsonValue, allowed: Collection[str], what: str, also: str = "") -> str:
     """Return the allowed word that a value spells, or refuse it with a list of those that would work."""
     word = str(value).strip().lower()
     if word not in allowed:

@@ -6,17 +6,16 @@ from collections.abc import Container, Sequence
 
 from pydantic import JsonValue
 
-from talewright.drawing.looks.catalogue import table
 from talewright.drawing.looks.kinds import (
     art_of,
-    is_unpictured,
+    has_no_picture,
     person_of,
     species_in_name,
     species_of,
     title_of,
 )
-from talewright.drawing.looks.look import SKIN_TONES, choices
-from talewright.drawing.looks.phrases import Clause, look_from_words, read_clauses
+from talewright.drawing.looks.look import SKIN_TONES, allowed_values, parts_table
+from talewright.drawing.looks.phrases import Clause, look_from_words, parse_clauses
 from talewright.errors import StoryError, warn
 from talewright.story import Character, character_id
 
@@ -28,9 +27,9 @@ _SKIN_BY_COLOUR = {"black": "dark brown", "brown": "brown", "white": "light", "g
 
 def parse_character(text: str, taken_ids: Container[str] = ()) -> Character:
     """Return the character that "NAME" or "NAME: description" gives. The name is kept exactly as typed."""
-    name, description = _name_and_description(text)
+    name, description = _split_name(text)
     given = _PRONOUN_SET.search(description)
-    clauses = list(read_clauses(_PRONOUN_SET.sub(",", description)))
+    clauses = list(parse_clauses(_PRONOUN_SET.sub(",", description)))
     kind, roles = _kind_and_roles(name, clauses)
     if kind is None:
         kind, *roles = [noun for noun in (species_in_name(name), title_of(name)) if noun] or [""]
@@ -40,7 +39,7 @@ def parse_character(text: str, taken_ids: Container[str] = ()) -> Character:
     for clause in clauses:
         look |= clause.look
     if "colour" in look and (person or not kind):
-        look = _colour_of_a_person(str(look.pop("colour"))) | look
+        look = _person_colour(str(look.pop("colour"))) | look
     # "Mother bear" and "girl, pirate": what the kind does not say by itself goes into the look.
     others = [other for role in roles if (other := person_of(role))]
     for other in others:
@@ -51,7 +50,7 @@ def parse_character(text: str, taken_ids: Container[str] = ()) -> Character:
 
     stated = [given[1].lower()] if given else [clause.pronouns for clause in clauses]
     implied = [each.pronouns for each in (person, *others) if each]
-    _warn_of_what_will_not_show(name, kind, look)
+    _warn_if_undrawable(name, kind, look)
     return Character(
         id=character_id(name, taken_ids),
         name=name,
@@ -61,15 +60,15 @@ def parse_character(text: str, taken_ids: Container[str] = ()) -> Character:
     )
 
 
-def _name_and_description(text: str) -> tuple[str, str]:
+def _split_name(text: str) -> tuple[str, str]:
     name, *description = (piece.strip() for piece in re.split("[:：]", text, maxsplit=1))
     if not name:
         raise StoryError(
-            f'The character "{_brief(text)}" has no name. Put the name first, as in "{_EXAMPLE}".'
+            f'The character "{_shorten(text)}" has no name. Put the name first, as in "{_EXAMPLE}".'
         )
     after_comma = name.partition(",")[2]
     if not description and (look_from_words([after_comma]) or person_of(after_comma)):
-        raise StoryError(f'"{_brief(text)}" needs a colon after the name, as in "{_EXAMPLE}".')
+        raise StoryError(f'"{_shorten(text)}" needs a colon after the name, as in "{_EXAMPLE}".')
     return name, "".join(description)
 
 
@@ -86,10 +85,10 @@ def _kind_and_roles(name: str, clauses: Sequence[Clause]) -> tuple[str | None, l
         elif phrase and clause.names_a_thing:
             # Dinosaur pyjamas are drawn as pyjamas.
             if not (species_of(phrase) or art_of(phrase)):
-                raise _not_understood(name, phrase)
+                raise _unknown_phrase_error(name, phrase)
         elif phrase:
             if nouns and not person_of(phrase) and not (_is_animal(phrase) and all(map(person_of, nouns))):
-                raise _not_understood(name, phrase)
+                raise _unknown_phrase_error(name, phrase)
             nouns.append(phrase)
         nouns += people
     # Not a person, if anything says so; and a girl who is a pirate is first a girl.
@@ -102,27 +101,27 @@ def _is_animal(kind: str) -> bool:
     return bool(species_of(kind) or (art and art.face))
 
 
-def _colour_of_a_person(colour: str) -> dict[str, JsonValue]:
+def _person_colour(colour: str) -> dict[str, JsonValue]:
     if colour in _SKIN_BY_COLOUR:
         return {"skin": _SKIN_BY_COLOUR[colour]}
     return {"hair_colour" if colour in ("ginger", "grey") else "top_colour": colour}
 
 
-def _warn_of_what_will_not_show(name: str, kind: str, look: dict[str, JsonValue]) -> None:
-    worn = [key for key in ("hair", "top", "bottom", "shoes", "hat", *table("extras")) if key in look]
+def _warn_if_undrawable(name: str, kind: str, look: dict[str, JsonValue]) -> None:
+    worn = [key for key in ("hair", "top", "bottom", "shoes", "hat", *parts_table("extras")) if key in look]
     if worn and art_of(kind):
         warn(f"{name} is drawn as a plain {kind}: it can change colour, but cannot wear or use anything.")
-    elif is_unpictured(kind, look):
-        warn(f'There is no picture of "{_brief(kind)}", so {name} is drawn as a friendly creature.')
+    elif has_no_picture(kind, look):
+        warn(f'There is no picture of "{_shorten(kind)}", so {name} is drawn as a friendly creature.')
 
 
-def _not_understood(name: str, phrase: str) -> StoryError:
+def _unknown_phrase_error(name: str, phrase: str) -> StoryError:
     def some(*keys: str) -> str:
-        return ", ".join(word for key in keys for word in choices()[key] if word != "none")
+        return ", ".join(word for key in keys for word in allowed_values()[key] if word != "none")
 
-    extras = ", ".join(extra.replace("_", " ") for extra in table("extras"))
+    extras = ", ".join(extra.replace("_", " ") for extra in parts_table("extras"))
     return StoryError(
-        f'"{_brief(phrase)}" in the description of {_brief(name)} is not a look that can be drawn. '
+        f'"{_shorten(phrase)}" in the description of {_shorten(name)} is not a look that can be drawn. '
         f'Give one kind, then any of these, as in "{_EXAMPLE}".\n'
         f"  skin: {', '.join(SKIN_TONES)}\n"
         f"  hair: {some('hair')}\n"
@@ -133,5 +132,5 @@ def _not_understood(name: str, phrase: str) -> StoryError:
     )
 
 
-def _brief(text: str) -> str:
+def _shorten(text: str) -> str:
     return textwrap.shorten(text[:200], 80, placeholder="...")

@@ -1,21 +1,86 @@
-"""From phrases such as "curly red hair" to the keys of a look."""
+"""What each word of a description means."""
 
 import re
+import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
 
 from pydantic import JsonValue
 
 from talewright.drawing.colours import COLOURS
-from talewright.drawing.looks.look import choices
-from talewright.drawing.looks.vocabulary import Term, terms_of
+from talewright.drawing.looks.look import HAIR_COLOURS, SKIN_TONES, allowed_values, parts_table
+
+_MAX_TERM_WORDS = 3
+_PRONOUNS = {
+    "he": "he, him, male",
+    "she": "she, female",
+    "they": "they, them, non binary, nonbinary",
+    "it": "it",
+}
+# A look without these says so with "no hat" or "barefoot"; the rest are kinds, not adjectives.
+_NOT_TERMS = ("none", "baby", "child", "adult", "elder", "giant")
+
+
+class Term(NamedTuple):
+    """A word or fixed phrase. Its role is a key of the look, or a section of words.toml."""
+
+    text: str
+    role: str = "unknown"
+    value: str = ""
+
+
+def load_word_file(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def split_list(words: str) -> list[str]:
+    return [word.strip() for word in words.split(",") if word.strip()]
+
+
+def tokenise(text: str) -> list[str]:
+    return re.findall(r"\w+(?:'\w+)?|[,;]", text.lower().replace("’", "'").replace("_", " "))
+
+
+def _match_terms(text: str) -> Iterator[Term]:
+    """Split a description into terms, taking the longest known phrase at each step."""
+    words, start = tokenise(text), 0
+    while start < len(words):
+        phrases = (" ".join(words[start : start + count]) for count in range(_MAX_TERM_WORDS, 0, -1))
+        term = next((_terms()[phrase] for phrase in phrases if phrase in _terms()), Term(words[start]))
+        start += term.text.count(" ") + 1
+        yield term
+
+
+@cache
+def _terms() -> dict[str, Term]:
+    meanings = {word: ("colours", word) for word in (*COLOURS, *SKIN_TONES, *HAIR_COLOURS, "dark", "fair")}
+    for key in ("size", "hair", "top", "bottom", "shoes", "hat", "pattern"):
+        meanings |= {word: (key, word) for word in allowed_values()[key] if word not in _NOT_TERMS}
+    meanings |= {extra.replace("_", " "): ("extras", extra) for extra in parts_table("extras")}
+    for role, section in (load_word_file("words") | {"pronouns": _PRONOUNS}).items():
+        meanings |= {word: (role, value) for value, words in section.items() for word in split_list(words)}
+    meanings |= dict.fromkeys(",;", ("other", "joins")) | dict.fromkeys(("no", "without"), ("no", ""))
+    for entry in load_word_file("people")["kinds"]:
+        meanings |= {word: ("person", word) for word in split_list(entry["words"])}
+    # A red panda is not a panda that is red.
+    for name, animal in parts_table("animals").items():
+        meanings |= {
+            word: ("unknown", "") for word in (name, *split_list(animal.get("also", ""))) if " " in word
+        }
+    return {word: Term(word, *meaning) for word, meaning in meanings.items()}
+
+
+# MERGED From phrases such as "curly red hair" to the keys of a look.
 
 _WORN = ("top", "bottom", "shoes", "hat")
 _NOUNS = (*_WORN, "extras", "keys")
 _YEARS = re.compile(
     r"\b(?:aged?\s+)?(\d{1,3})(?:[\s-]*(years?|yrs?|months?)(?:[\s-]*old)?)?\b", re.IGNORECASE
 )
-_ALSO_KINDS = ("star", "rose", "peach", "lime", "chestnut")
+_AMBIGUOUS_KINDS = ("star", "rose", "peach", "lime", "chestnut")
 _SHADES = ("light", "dark", "pale", "fair")
 # What a colour word means for one key, where it is not one of that key's own words.
 _NEAREST = {
@@ -47,25 +112,25 @@ def look_from_words(words: Iterable[str]) -> dict[str, JsonValue]:
     """Return the look that phrases from a text describe. What is not understood is left out."""
     look: dict[str, JsonValue] = {}
     for phrase in words:
-        for clause in read_clauses(phrase):
+        for clause in parse_clauses(phrase):
             # "Red kite" and "old house" are not about the character.
             if clause.names_a_thing or all(term.role == "person" for term in clause.others):
                 look |= clause.look
     return look
 
 
-def read_clauses(description: str) -> Iterator[Clause]:
+def parse_clauses(description: str) -> Iterator[Clause]:
     for years, unit in _YEARS.findall(description):
-        yield Clause({"age": _age(0 if unit.lower().startswith("month") else int(years))})
-    for terms in _split(list(terms_of(_YEARS.sub(" ", description)))):
-        yield _read(terms)
+        yield Clause({"age": _age_group(0 if unit.lower().startswith("month") else int(years))})
+    for terms in _split_clauses(list(_match_terms(_YEARS.sub(" ", description)))):
+        yield _parse_clause(terms)
 
 
-def _age(years: int) -> str:
+def _age_group(years: int) -> str:
     return "baby" if years < 2 else "child" if years < 16 else "adult" if years < 65 else "elder"
 
 
-def _split(terms: Sequence[Term]) -> Iterator[list[Term]]:
+def _split_clauses(terms: Sequence[Term]) -> Iterator[list[Term]]:
     clause: list[Term] = []
     aside = False
     for term, following in zip(terms, [*terms[1:], Term("")], strict=False):
@@ -92,7 +157,7 @@ def _is_in_colour(join: Term, following: Term) -> bool:
     return join.text in ("in", "dressed in", "wears", "wearing") and following.role == "colours"
 
 
-def _read(terms: Sequence[Term]) -> Clause:
+def _parse_clause(terms: Sequence[Term]) -> Clause:
     clause = Clause()
     groups: list[tuple[Term, list[Term]]] = []
     waiting: list[Term] = []
@@ -102,13 +167,13 @@ def _read(terms: Sequence[Term]) -> Clause:
             waiting = []
         elif term.role == "pronouns":
             clause.pronouns = clause.pronouns or term.value
-        elif term.text in _ALSO_KINDS and term is terms[-1] and not groups:
+        elif term.text in _AMBIGUOUS_KINDS and term is terms[-1] and not groups:
             clause.others.append(Term(term.text))
         elif term.role in ("person", "unknown"):
             clause.others.append(term)
             # In "a little girl's red hat", what came before the girl is about the girl.
             if term.role == "person" and not groups:
-                clause.look |= _whole(waiting)
+                clause.look |= _adjective_look(waiting)
                 waiting = []
         else:
             waiting.append(term)
@@ -116,13 +181,13 @@ def _read(terms: Sequence[Term]) -> Clause:
     if groups and not groups[-1][1] and not clause.others:
         groups[-1] = groups[-1][0], waiting  # "Her hair is red."
     else:
-        clause.look |= _whole(waiting)
+        clause.look |= _adjective_look(waiting)
     for noun, adjectives in groups:
-        clause.look |= _thing(noun, adjectives)
+        clause.look |= _noun_look(noun, adjectives)
     return clause
 
 
-def _whole(adjectives: Sequence[Term]) -> dict[str, JsonValue]:
+def _adjective_look(adjectives: Sequence[Term]) -> dict[str, JsonValue]:
     """Return what adjectives with no noun say: "little", "old", "bald", "green"."""
     if [term.text for term in adjectives] == ["short"]:
         return {"size": "small"}
@@ -131,37 +196,37 @@ def _whole(adjectives: Sequence[Term]) -> dict[str, JsonValue]:
     }
     colours = [term.value for term in adjectives if term.role == "colours"]
     if "hair" in look:
-        return look | _hair(adjectives)
+        return look | _hair_look(adjectives)
     if colours and colours[-1] in ("blond", "auburn"):
-        return look | _colour("hair_colour", adjectives)
+        return look | _colour_look("hair_colour", adjectives)
     if colours and colours[-1] in (*_SHADES, "olive", "tan"):
-        return look | _colour("skin", adjectives)
+        return look | _colour_look("skin", adjectives)
     if {"black", "white"} <= set(colours):
         return look | {"colour": "white"}  # A panda's or a cow's black is in its markings.
-    return look | _colour("colour", adjectives)
+    return look | _colour_look("colour", adjectives)
 
 
-def _thing(noun: Term, adjectives: Sequence[Term]) -> dict[str, JsonValue]:
+def _noun_look(noun: Term, adjectives: Sequence[Term]) -> dict[str, JsonValue]:
     absent = any(term.role == "no" for term in adjectives)
     key = noun.value if noun.role in ("keys", "extras") else noun.role
     if key == "hair":
-        return {"hair": "bald"} if absent else _hair(adjectives)
+        return {"hair": "bald"} if absent else _hair_look(adjectives)
     if noun.role == "extras":
         if key in ("beard", "moustache"):
-            return {key: not absent} | _colour("hair_colour", adjectives)
-        return {key: not absent and _colour("colour", adjectives).get("colour", True)}
+            return {key: not absent} | _colour_look("hair_colour", adjectives)
+        return {key: not absent and _colour_look("colour", adjectives).get("colour", True)}
     if key == "skin" and [term.text for term in adjectives] == ["medium"]:
         return {"skin": "tan"}
     if key not in _WORN:
-        return _colour(key, adjectives)
+        return _colour_look(key, adjectives)
     if absent:
         # Someone with no coat still wears something.
         return {key: "none"} if key in ("hat", "shoes") else {}
-    look = _colour(f"{key}_colour", adjectives) | ({} if noun.role == "keys" else {key: noun.value})
+    look = _colour_look(f"{key}_colour", adjectives) | ({} if noun.role == "keys" else {key: noun.value})
     return look | {term.role: term.value for term in adjectives if term.role == "pattern" and key == "top"}
 
 
-def _hair(adjectives: Sequence[Term]) -> dict[str, JsonValue]:
+def _hair_look(adjectives: Sequence[Term]) -> dict[str, JsonValue]:
     styles = [term.value for term in adjectives if term.role == "hair"]
     if {"short", "curly"} <= set(styles):
         styles = ["short curly"]
@@ -169,17 +234,17 @@ def _hair(adjectives: Sequence[Term]) -> dict[str, JsonValue]:
         styles = [style for style in styles if style not in ("straight", "short")] or ["straight"]
     # A texture or a style says more than a length.
     styles.sort(key=lambda style: style not in ("long", "short"))
-    look = _colour("hair_colour", adjectives)
+    look = _colour_look("hair_colour", adjectives)
     return look | {"hair": styles[-1]} if styles else look
 
 
-def _colour(key: str, adjectives: Sequence[Term]) -> dict[str, JsonValue]:
+def _colour_look(key: str, adjectives: Sequence[Term]) -> dict[str, JsonValue]:
     words = [term.value for term in adjectives if term.role == "colours"]
     if not words:
         return {}
     word = next((word for word in words if word not in _SHADES), words[0])
     word = _NEAREST.get(key, {}).get(word, word)
-    if word not in choices()[key]:
+    if word not in allowed_values()[key]:
         plain = word.split()[-1]
         word = plain if plain in COLOURS else _NEAREST_PLAIN.get(plain, "cream")
     return {key: word}

@@ -1,37 +1,47 @@
 """From the characters that reading found to a cast that can be drawn."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from talewright.drawing.looks import dress_cast
-from talewright.drawing.looks.kinds import person_of, species_of
-from talewright.drawing.staging.bodies import Bodies, is_animal, is_person
-from talewright.drawing.staging.props import art_for
-from talewright.drawing.staging.roles import ORDINALS
-from talewright.drawing.staging.words import is_about, listed, lists
+from talewright.drawing.art import BUILTIN_PREFIX
+from talewright.drawing.looks.dressing import dress_cast
+from talewright.drawing.looks.kinds import person_of, species_in_name, species_of, title_of
+from talewright.drawing.looks.phrases import look_from_words
+from talewright.drawing.staging.grammar import characters_at, words_in
+from talewright.drawing.staging.setting import habitat_of
+from talewright.drawing.staging.specs import ORDINALS
+from talewright.drawing.staging.vocabulary import (
+    art_for,
+    has_verb_class,
+    is_alive,
+    title_words,
+    word_lists,
+    word_set,
+)
 from talewright.files.books import ASSET_PREFIX
 from talewright.reading.lexicon import noun_class
 from talewright.reading.records import CastMember, Reading
 from talewright.story import Character, Event, Story, character_id
 
-_UNCOUNTED = 3
+_DEFAULT_GROUP_SIZE = 3
 
 
 @dataclass(frozen=True)
-class Company:
+class CastMap:
     """The cast, and who plays each character of the text."""
 
     cast: tuple[Character, ...]
-    players: dict[str, tuple[Character, ...]]
+    characters: dict[str, tuple[Character, ...]]
     """By the way that events name them, the most important first. A group has several."""
-    extras: dict[str, CastMember]
+    props: dict[str, CastMember]
     """Those who are drawn, if at all, as things are: the cows in a field, the wind."""
 
     @property
     def hero(self) -> Character | None:
-        return next((players[0] for players in self.players.values()), next(iter(self.cast), None))
+        return next((players[0] for players in self.characters.values()), next(iter(self.cast), None))
 
-    def recast(self, event: Event) -> Iterator[Event]:
+    def resolve_event(self, event: Event) -> Iterator[Event]:
         """Yield the event in terms of the story's cast: once for each member of a group that does it."""
         for subject in self._names(event.subject):
             yield event.replace(
@@ -41,18 +51,18 @@ class Company:
     def _names(self, reference: str | None) -> Sequence[str | None]:
         if reference is None or not reference.startswith("@"):
             return [reference]
-        if extra := self.extras.get(reference):
+        if extra := self.props.get(reference):
             return [extra.kind or extra.name]
-        return [f"@{player.id}" for player in self.players.get(reference, ())] or [reference]
+        return [f"@{player.id}" for player in self.characters.get(reference, ())] or [reference]
 
 
-def cast_story(story: Story, reading: Reading, seed: int) -> Company:
+def cast_story(story: Story, reading: Reading, seed: int) -> CastMap:
     """Keep the story's cast, and add those who are seen in its text."""
     # Books made with one seed should not all have the same hero; but no letter of a name may decide a look.
-    return _Casting(story, reading).company(seed + 1000 * len(reading.sentences))
+    return _CastBuilder(story, reading).cast_map(seed + 1000 * len(reading.sentences))
 
 
-class _Casting:
+class _CastBuilder:
     def __init__(self, story: Story, reading: Reading) -> None:
         self.story, self.reading = story, reading
         mentions = [mention for sentence in reading.sentences for mention in sentence.mentions]
@@ -60,14 +70,14 @@ class _Casting:
         seen.update(who for sentence in reading.sentences for who in sentence.speakers)
         self.called_by_name = {mention.character for mention in mentions if mention.form == "name"}
         self.parts = {f"@{member.id}": member for member in reading.cast if member.id in seen}
-        self.parts |= dict(_walk_ons(reading))
-        self.bodies = Bodies(story, reading, list(self.parts.values()))
+        self.parts |= dict(_untracked_people(reading))
+        self.bodies = _KindResolver(story, reading, list(self.parts.values()))
         self.cast = {character.id: character for character in story.cast}
         self.kinds = {character.id: character.kind for character in story.cast}
         """Each one's own kind, while `cast` holds the kind that they are dressed as."""
         self.ids: dict[str, list[str]] = {}
 
-    def company(self, seed: int) -> Company:
+    def cast_map(self, seed: int) -> CastMap:
         given = {character.id for character in self.story.cast}
         self._give_the_lead_to_a_drawing()
         # Individuals go first, so that a group can turn out to be some of them.
@@ -86,7 +96,7 @@ class _Casting:
         )
         dressed = dress_cast([self.cast[id] for id in order], seed)
         cast = {character.id: character.replace(kind=self.kinds[character.id]) for character in dressed}
-        return Company(
+        return CastMap(
             tuple(cast.values()),
             {part: tuple(cast[id] for id in self.ids[part]) for part in parts},
             {f"@{m.id}": m for m in self.reading.cast if f"@{m.id}" not in self.ids and m.id not in given},
@@ -94,7 +104,7 @@ class _Casting:
 
     def _give_the_lead_to_a_drawing(self) -> None:
         """Let a drawing of no stated kind, which the text never names, play a hero who has no name."""
-        drawing = drawing_in(self.story.cast)
+        drawing = first_drawing(self.story.cast)
         if drawing is None or drawing.kind or drawing.id in self.called_by_name or not self.parts:
             return
         reference, hero = next(iter(self.parts.items()))
@@ -104,7 +114,9 @@ class _Casting:
 
     def _players(self, member: CastMember) -> list[str]:
         kind = member.kind or member.name
-        wanted = min(member.count or len(lists("groups").get(kind, range(_UNCOUNTED))), len(ORDINALS))
+        wanted = min(
+            member.count or len(word_lists("groups").get(kind, range(_DEFAULT_GROUP_SIZE))), len(ORDINALS)
+        )
         ids = self._already_cast(member)[:wanted]
         if (not ids and not self._matters(member)) or (member.count is None and len(ids) > 1):
             return ids
@@ -129,7 +141,7 @@ class _Casting:
         """Return those whom an unnamed character or group must be: "two sisters" are Asha and Nila."""
         if member.named:
             return []
-        given = [each.id for each in self.story.cast if _could_be(each, member)]
+        given = [each.id for each in self.story.cast if _is_compatible(each, member)]
         unnamed = [id for id in given if id not in self.called_by_name]
         if member.count == 1:
             if place := next(
@@ -143,9 +155,13 @@ class _Casting:
                 return unnamed[place - 1 : place]
             is_busy = {id for ids in self.ids.values() for id in ids}
             return [id for id in unnamed if id not in is_busy and f"@{id}" not in self.parts]
-        kin = lists("groups").get(member.kind or "", ()) if member.kind in listed("people", "kin") else ()
+        kin = (
+            word_lists("groups").get(member.kind or "", ())
+            if member.kind in word_set("people", "kin")
+            else ()
+        )
         if member.kind == "animal":
-            return [id for id, kind in self.kinds.items() if kind == "animal" or is_animal(kind or "")]
+            return [id for id, kind in self.kinds.items() if kind == "animal" or _is_animal(kind or "")]
         alike = [
             id
             for id, kind in self.kinds.items()
@@ -157,7 +173,7 @@ class _Casting:
         kind = member.kind
         if kind is None:
             return member.named or "narrator" in member.name or member.id in self.bodies.speakers
-        if is_person(kind) or kind == "animal":
+        if _is_person(kind) or kind == "animal":
             return True
         can_be_drawn = species_of(kind) or art_for(kind) or noun_class(kind) in ("animal", None)
         recurs = member.count == 1 and (
@@ -166,23 +182,23 @@ class _Casting:
         return bool(can_be_drawn) and (member.named or recurs or self.bodies.is_somebody(member))
 
 
-def drawing_in(cast: Sequence[Character]) -> Character | None:
+def first_drawing(cast: Sequence[Character]) -> Character | None:
     """Return the first of the cast who is a picture of the user's own. They are on every page."""
     return next((character for character in cast if character.art.startswith(ASSET_PREFIX)), None)
 
 
-def taking_part(events: Sequence[Event]) -> set[str | None]:
+def active_references(events: Sequence[Event]) -> set[str | None]:
     """Return whoever does something, is met, or is "with" someone who does."""
     doers = {event.subject for event in events if event.verb != "be"}
-    met = {event.object for event in events if is_about("meeting", event)}
+    met = {event.object for event in events if has_verb_class("meeting", event)}
     return doers | met | {event.modifier for event in events if event.preposition == "with"}
 
 
-def _walk_ons(reading: Reading) -> Iterator[tuple[str, CastMember]]:
+def _untracked_people(reading: Reading) -> Iterator[tuple[str, CastMember]]:
     """Yield the people who act on a page, as "some boys" do, though reading does not follow them."""
     for sentence in reading.sentences:
         events = [event for event in sentence.events if event.mode == "happens" and not event.negated]
-        active = taking_part(events)
+        active = active_references(events)
         for pronoun, kind in (("she", "girl"), ("he", "boy")):
             if pronoun in active and not reading.cast:
                 yield (
@@ -190,8 +206,8 @@ def _walk_ons(reading: Reading) -> Iterator[tuple[str, CastMember]]:
                     CastMember(id=kind, name=f"the {kind}", kind=kind, pronouns=pronoun, named=False),
                 )
         for thing in sentence.things:
-            if thing.present and thing.name in active and (is_person(thing.noun) or thing.noun == "animal"):
-                count = None if thing.noun in listed("people", "collective") else thing.count
+            if thing.present and thing.name in active and (_is_person(thing.noun) or thing.noun == "animal"):
+                count = None if thing.noun in word_set("people", "collective") else thing.count
                 name = f"the {thing.noun}"
                 yield (
                     thing.name,
@@ -199,7 +215,7 @@ def _walk_ons(reading: Reading) -> Iterator[tuple[str, CastMember]]:
                 )
 
 
-def _could_be(character: Character, member: CastMember) -> bool:
+def _is_compatible(character: Character, member: CastMember) -> bool:
     if character.kind == member.kind:
         return True
     one, other = person_of(character.kind or "person"), person_of(member.kind or "person")
@@ -207,3 +223,139 @@ def _could_be(character: Character, member: CastMember) -> bool:
         return False
     pronouns = {character.pronouns or one.pronouns, other.pronouns} - {None}
     return len(pronouns) < 2 and len({one.age or "child", other.age} - {None}) < 2
+
+
+# MERGED What to draw a character as, where their kind does not say it: a bear's mother is a bear.
+
+
+def _is_person(kind: str) -> bool:
+    if species_of(kind) or (art_for(kind) and not person_of(kind)):
+        return False
+    return (
+        bool(person_of(kind))
+        or kind in word_lists("groups")
+        or noun_class(kind.rpartition(" ")[2]) == "person"
+    )
+
+
+def _is_animal(kind: str) -> bool:
+    art = art_for(kind)
+    return bool(species_of(kind) or (art and is_alive(art)))
+
+
+class _KindResolver:
+    def __init__(self, story: Story, reading: Reading, members: Sequence[CastMember]) -> None:
+        """`members` are those who are seen in the story, the hero first."""
+        self.story, self.members, self.sentences = story, members, reading.sentences
+        self.events = [event for sentence in reading.sentences for event in sentence.events]
+        self.words = [word for sentence in reading.sentences for word in words_in(sentence)]
+        self.speakers = {who for sentence in reading.sentences for who in sentence.speakers}
+        hero = members[0] if members else None
+        kind = hero and (hero.kind or species_in_name(hero.name) or self._animal_of_premise())
+        self.hero_animal = kind if kind and _is_animal(kind) else None
+        self.is_about_animals = self.hero_animal is not None and not any(
+            member.kind in word_set("people", "plainly_human") for member in members
+        )
+
+    def is_somebody(self, member: CastMember) -> bool:
+        """Whether an animal or a thing is a person of the story, rather than somebody's pet or beast."""
+        own = f"@{member.id}"
+        talks = sum(member.id in sentence.speakers for sentence in self.sentences)
+        talks = talks or sum(event.subject == own and has_verb_class("human", event) for event in self.events)
+        # One line given to a family's dog is more likely a misreading than a talking dog.
+        if talks > (self.hero_animal is None and species_of(member.kind or "") in ("dog", "cat")):
+            return True
+        if any(event.verb == "ride" and own in (event.object, event.modifier) for event in self.events):
+            return False
+        # In a book with one animal to a page, none of them is a hero.
+        has_a_part = member.named or len(self.pages_of(member)) >= min(3, len(self.story.pages) / 3)
+        return has_a_part and (member is self.members[0] or (member.count == 1 and self.is_about_animals))
+
+    def pages_of(self, member: CastMember) -> set[int]:
+        return {each.page for each in self.sentences if any(m.character == member.id for m in each.mentions)}
+
+    def stand_in(self, character: Character, member: CastMember, place: int, *, is_new: bool) -> Character:
+        """Return the character with the look that the text gives them, and a kind that can be dressed."""
+        kind = character.kind or member.kind
+        drawn = self._drawn_as(member, kind, place)
+        look = look_from_words(self._description(member))
+        art = art_for(drawn) if drawn and not _is_person(drawn) else None
+        spec = person_of(kind or "") or person_of(title_of(character.name) or "")
+        if drawn is None or _is_person(drawn):
+            look = {key: value for key, value in look.items() if key not in ("colour", "size")}
+        elif art and (not species_of(drawn) or (is_new and drawn == kind and not self.is_somebody(member))):
+            character = character.replace(art=BUILTIN_PREFIX + art.name)
+            look = {key: value for key, value in look.items() if key == "colour"}
+        elif spec and spec.age:
+            look["age"] = spec.age
+        if spec and spec.age == "child":
+            look.pop("age", None)  # "Her old friend".
+        pronouns = character.pronouns or (member.pronouns if member.count == 1 else None)
+        return character.replace(kind=drawn, pronouns=pronouns, look=look | character.look)
+
+    def _description(self, member: CastMember) -> Iterator[str]:
+        is_of_an_age = any(
+            word.lower == "old" and word.beside(-1) in ("year", "years") for word in self.words
+        )
+        for phrase in member.profile.described:
+            noun = phrase.rpartition(" ")[2]
+            # A hat that is lost, sought or bought cannot be worn on every page.
+            changes_hands = any(
+                noun in (e.object, e.modifier) and has_verb_class("changing", e) for e in self.events
+            )
+            if not changes_hands and not (phrase == "old" and is_of_an_age):
+                yield phrase
+
+    def _drawn_as(self, member: CastMember, kind: str | None, place: int) -> str | None:
+        if kind in ("girl", "boy") and self._is_a_sibling(member):
+            return "sister" if kind == "girl" else "brother"  # So that they take after each other.
+        if kind is None and not member.named and _is_animal(noun := member.name.removeprefix("the ")):
+            kind = noun
+        if kind is None:
+            kinds = [other.kind for other in self.members if other.kind]
+            is_one_of_them = member is self.members[0] or (len(kinds) > 1 and all(map(_is_animal, kinds)))
+            return species_in_name(member.name) or (self.hero_animal if is_one_of_them else None)
+        if kind in ("animal", "creature") and member.count != 1:
+            herd = word_lists("herds").get(self._habitat(), word_lists("herds")["forest"])
+            unused = [
+                animal for animal in herd if all(other.kind != animal for other in self.members)
+            ] or herd
+            return unused[place % len(unused)]
+        if not _is_person(kind):
+            art = art_for(kind)
+            return kind if species_of(kind) or not art else art.words[0]
+        mixed = word_lists("groups").get(kind, (kind,)) if member.count != 1 else (kind,)
+        one = mixed[place % len(mixed)]
+        return self._animal_of_family(member, one) or (one if person_of(one) else "adult")
+
+    def _is_a_sibling(self, member: CastMember) -> bool:
+        return any(
+            w.lemma in ("sister", "brother", "twin") and member.id in characters_at(w) for w in self.words
+        )
+
+    def _animal_of_family(self, member: CastMember, kind: str) -> str | None:
+        person = person_of(kind)
+        if person and person.relative and (owner := next(self._owners(member), None)):
+            animal = self.hero_animal if owner is self.members[0] else owner.kind
+            return animal if animal and _is_animal(animal) else None
+        is_close = (person and person.relative) or kind in word_set("people", "companions")
+        return self.hero_animal if is_close and self.is_about_animals else None
+
+    def _owners(self, member: CastMember) -> Iterator[CastMember]:
+        for word in self.words:
+            if (owner := word.child("poss")) and member.id in characters_at(word):
+                yield from (other for other in self.members if other.id in characters_at(owner))
+
+    def _animal_of_premise(self) -> str | None:
+        """Return "crab" for a hero of no stated kind in a story that was asked to be about a crab."""
+        opening = re.findall(r"\w+", (self.story.premise or "").lower())[:4]
+        if opening[:1] not in (["a"], ["an"]) or any(member.kind in opening for member in self.members):
+            return None
+        return next(filter(_is_animal, opening), None)
+
+    def _habitat(self) -> str:
+        words = {word.lemma for word in self.words} | title_words(self.story)
+        named = next(
+            (place for place in word_lists("herds") if place in words or f"{place}er" in words), None
+        )
+        return named or next((home for m in self.members if (home := habitat_of(m.kind or ""))), "forest")

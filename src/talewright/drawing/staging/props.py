@@ -1,59 +1,352 @@
-"""From the things that a page names to pictures of them."""
+"""Which of the things that a page names are there to be seen. A lost one is not, until it turns up."""
 
-import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from talewright.drawing.art import Art, find_art, get_art
-from talewright.drawing.colours import COLOURS
-from talewright.drawing.staging.words import listed, meanings
-from talewright.reading.lexicon import hypernyms, noun_class
-from talewright.story import Story
+from talewright.drawing.art import Art, get_art
+from talewright.drawing.backgrounds.places import Backdrop
+from talewright.drawing.staging.action import pose_for
+from talewright.drawing.staging.casting import CastMap
+from talewright.drawing.staging.grammar import (
+    characters_at,
+    is_figurative,
+    is_imagined,
+    is_negated,
+    is_unreal,
+    visible_events,
+    words_in,
+)
+from talewright.drawing.staging.specs import FigureSpec
+from talewright.drawing.staging.vocabulary import (
+    art_for,
+    can_be_ridden,
+    colour_in,
+    has_verb_class,
+    is_alive,
+    size_in,
+    verb_forms,
+    word_index,
+    word_set,
+)
+from talewright.reading.records import CastMember, Reading, Sentence, Thing
+from talewright.reading.syntax.words import Word
+from talewright.story import Event
 
-_ALIVE = ("animal", "creature")
-_PICTURED = ("animal", "plant", "food", "artifact")
-
-
-@lru_cache(maxsize=4096)
-def art_for(name: str) -> Art | None:
-    """Return the picture of a noun or compound, or of a near relative: a sparrow is drawn as a bird."""
-    if name in listed("things", "misleading"):
-        return None
-    if art := find_art(name):
-        return art
-    if relative := meanings("relatives").get(name):
-        return get_art(relative)
-    kind = noun_class(name)
-    if kind is None and " " not in name and name.endswith("s"):
-        return art_for(name[:-1])  # A plural that the parser does not know: "rotis".
-    if kind is None and " " in name:
-        # The dictionary lists the compounds that mean something new; the rest mean their last word.
-        return art_for(name.partition(" ")[2])
-    if kind not in _PICTURED:
-        return None
-    general = listed("things", "general")
-    art = next((find_art(word) for word in hypernyms(name) if word in general), None)
-    return art if art and (art.category in _ALIVE) == (kind == "animal") else None
-
-
-def is_alive(art: Art) -> bool:
-    return art.category in _ALIVE and art.face is not None and art.name != "teddy-bear"
+_DEMONSTRATIVES = ("this", "these", "that", "those")
+_HEARSAY = frozenset(["if", "whether", "where", "said", "remembered", "remembers"])
 
 
-def can_be_ridden(art: Art) -> bool:
-    return art.category == "vehicle" or art.name in listed("things", "mounts")
+class VisibleThing(NamedTuple):
+    key: str
+    """As events name it."""
+    thing: Thing
+    art: Art
 
 
-def title_words(story: Story) -> set[str]:
-    """Return the words of the title and the premise, each also without a plural's s."""
-    words = re.findall(r"\w+", f"{story.title} {story.premise or ''}".lower())
-    return {*words, *(word.removesuffix("s") for word in words)}
+class VisibilityTracker:
+    """Goes through a book in order, remembering what has been seen and lost."""
+
+    def __init__(self, extras: Mapping[str, CastMember]) -> None:
+        self.props = extras
+        self.seen: set[str] = set()
+        self.lost: set[str] = set()
+
+    def visible_things(self, sentences: Sequence[Sentence]) -> list[VisibleThing]:
+        found: list[VisibleThing] = []
+        for sentence in sentences:
+            flying_off = self._follow_losses(sentence)
+            found += [each for each in self._in(sentence) if each.art.name not in self.lost - flying_off]
+            self.seen.update(each.art.name for each in found)
+        # "Why are bananas yellow?" puts no banana anywhere, but that is what its page is about.
+        topics = (
+            each for sentence in sentences for each in _topics(sentence) if each.art.name not in self.lost
+        )
+        return found or list(topics)
+
+    def _in(self, sentence: Sentence) -> Iterator[VisibleThing]:
+        for thing in sentence.things:
+            art = art_for(thing.name)
+            if art and (
+                thing.present or (thing.in_speech and self._is_at_hand(words_in(sentence)[thing.token], art))
+            ):
+                yield VisibleThing(thing.name, thing, art)
+        for mention in sentence.mentions:
+            key = f"@{mention.character}"
+            extra = self.props.get(key)
+            if extra and extra.kind and mention.present and (art := art_for(extra.kind)):
+                looks = extra.profile.described
+                yield VisibleThing(
+                    key, Thing(noun=extra.kind, name=extra.kind, count=extra.count, adjectives=looks), art
+                )
+
+    def _is_at_hand(self, word: Word, art: Art) -> bool:
+        """Whether something that is only spoken of is there: "Look at this shell!"."""
+        if is_negated(word) or any(above.lower in ("like", "as", "where") for above in word.ancestors()):
+            return False
+        if (article := word.child("det", "poss")) and (
+            article.lower in _DEMONSTRATIVES or (art.name in self.seen and article.lower not in ("a", "an"))
+        ):
+            return True
+        verb = word.verb_above()
+        if verb is None:  # "A shell!"
+            return True
+        is_shown = verb.lemma in word_set("verbs", "showing") or "here" in (verb.beside(-1), verb.beside(1))
+        return is_shown and verb.tag != "VBD" and not is_unreal(word) and word.head.lower != "for"
+
+    def _follow_losses(self, sentence: Sentence) -> set[str]:
+        """Note what is lost and found, and return what is seen to fly away."""
+        words = words_in(sentence)
+        said = {word.lower for word in words}
+        is_a_loss = not said.isdisjoint(word_set("things", "loss")) or any(
+            has_verb_class("seeking", event) or (event.negated and event.verb == "find")
+            for event in sentence.events
+        )
+        flying_off = set()
+        for thing in sentence.things:
+            word, art = words[thing.token], art_for(thing.name)
+            if art is None:
+                continue
+            is_a_landmark = word.dep == "pobj" and word.head.lower != "for"
+            if any(
+                e.subject == thing.name and has_verb_class("leaving", e) for e in visible_events([sentence])
+            ):
+                self.lost.add(art.name)
+                flying_off.add(art.name)
+                continue
+            if (
+                is_a_loss
+                and not is_a_landmark
+                and (thing.owner or art.name in self.seen or not thing.present)
+            ):
+                if art.habitat == "air" and said & {"lost", "loses"} and art.name not in self.lost:
+                    flying_off.add(art.name)
+                self.lost.add(art.name)
+            elif thing.present and said.isdisjoint(_HEARSAY) and word.head.lower != "after":
+                self.lost.discard(art.name)
+        return flying_off
 
 
-def colour_in(adjectives: Iterable[str]) -> str | None:
-    return next((word for word in adjectives if word in COLOURS), None)
+def _topics(sentence: Sentence) -> Iterator[VisibleThing]:
+    things = {thing.token: thing for thing in sentence.things}
+    for word in words_in(sentence):
+        if not word.is_noun or word.speech or characters_at(word) or is_negated(word) or is_imagined(word):
+            continue
+        # A capital on a common noun, as in "This is a Starfish", makes it look like a name.
+        is_common = word.child("det") is not None or word.beside(-1) == "by" or word.tag == "NNS"
+        thing = things.get(word.index)
+        if thing is None and is_common:
+            noun = word.lemma.lower()
+            thing = Thing(noun=noun, name=noun, count=None if word.tag == "NNS" else 1)
+        if thing and not (_is_elsewhere(word) or is_figurative(word)) and (art := art_for(thing.name)):
+            yield VisibleThing(thing.name, thing, art)
 
 
-def size_in(adjectives: Iterable[str]) -> float:
-    sizes = meanings("sizes")
-    return next((float(sizes[word]) for word in adjectives if word in sizes), 1)
+def _is_elsewhere(word: Word) -> bool:
+    """Whether the word says what someone is, or is only reported, asked for or feared."""
+    if word.dep == "attr" and (subject := word.head.child("nsubj")) and characters_at(subject):
+        return True
+    return any(
+        above.lower in ("for", "of", "except") or above.lemma in ("say", "tell", "ask")
+        for above in word.ancestors()
+    )
+
+
+# MERGED The things in each picture. A thing keeps its colour, and the backdrop's own things are not doubled.
+
+_MAX_KINDS, _MAX_PER_KIND = 8, 12
+_TOY_HEIGHT = 60
+
+
+class PropTracker:
+    """Goes through a book in order, remembering what must carry over from page to page."""
+
+    def __init__(self, cast_map: CastMap, reading: Reading, title: Container[str]) -> None:
+        self.lookout = VisibilityTracker(cast_map.props)
+        self.last_page: list[FigureSpec] = []
+        self.mount: FigureSpec | None = None
+        named = [
+            (sentence.page, thing, art)
+            for sentence in reading.sentences
+            for thing in sentence.things
+            if (art := art_for(thing.name))
+        ]
+        # A kite that is called red on page three was red on page one.
+        self.colours = {
+            art.name: colour for _, thing, art in named[::-1] if (colour := colour_in(thing.adjectives))
+        }
+        self.titled = {
+            art.name: FigureSpec(thing.name, thing.name, art=art)
+            for _, thing, art in named
+            if thing.noun in title
+        }
+        pages = Counter(name for _, name in {(page, art.name) for page, _, art in named})
+        often = max(3, len({sentence.page for sentence in reading.sentences}) * 0.6)
+        self.central = {
+            name for name, times in pages.items() if times >= (2 if name in self.titled else often)
+        }
+
+    def things_on(
+        self, sentences: Sequence[Sentence], backdrop: Backdrop, people: Sequence[FigureSpec], *, moved: bool
+    ) -> list[FigureSpec]:
+        events = [event for sentence in sentences for event in sentence.events]
+        used = {placement.landmark for sentence in sentences for placement in sentence.placements}
+        used |= {event.object or "" for event in events if not has_verb_class("regarding", event)}
+        if not people:
+            used |= {name or "" for event in events for name in (event.subject, event.object)}
+        visible_things = [
+            _art_for_use(each, sentences, people)
+            for each in self.lookout.visible_things(sentences)
+            if not _is_shown_already(each.art, each.thing, people, events)
+            and _belongs(each.art, each.thing, backdrop, is_used=each.key in used)
+        ]
+        kinds = self._kinds(visible_things, backdrop, is_busy=len(visible_things) + len(people) > 4)
+        kinds.sort(key=lambda specs: used.isdisjoint(specs[0].references))
+        things = [spec for specs in kinds[:_MAX_KINDS] for spec in specs]
+        things += self._mounts(things, visible_events(sentences))
+        things += _tools(things, visible_events(sentences))
+        kept = [] if moved or not people else list(self._kept(things))[:1]
+        if not people and not things:
+            kept = [spec.fresh_copy() for spec in list(self.titled.values())[:1] or self.last_page[:1]]
+
+        gone = {
+            art.name for e in events if has_verb_class("using_up", e) and (art := art_for(e.object or ""))
+        }
+        self.last_page = [spec for spec in things if spec.art_name not in gone]
+        self.last_page += [
+            spec for spec in kept if not people or spec.art_name in word_set("things", "boats")
+        ]
+        return things + kept
+
+    def _kinds(
+        self, visible_things: Sequence[VisibleThing], backdrop: Backdrop, *, is_busy: bool
+    ) -> list[list[FigureSpec]]:
+        """Return as many of each kind and colour as the page ever has at once."""
+        found: dict[tuple[str, str | None], list[FigureSpec]] = {}
+        for key, thing, art in visible_things:
+            if colour := colour_in(thing.adjectives):
+                self.colours[art.name] = colour
+            colour = self.colours.get(art.name)
+            size = _TOY_HEIGHT / art.height if _is_a_toy(art, thing, backdrop) else size_in(thing.adjectives)
+            specs = found.setdefault((art.name, colour), [])
+            more = _how_many(art, thing, is_busy=is_busy) - len(specs)
+            specs += [FigureSpec(key, thing.name, art=art, colour=colour, size=size) for _ in range(more)]
+            for spec in specs:
+                spec.references |= {key}
+                spec.owner = spec.owner or thing.owner
+        return list(found.values())
+
+    def _kept(self, things: Sequence[FigureSpec]) -> Iterator[FigureSpec]:
+        """Yield the thing that the story is about, for one page after the text last names it."""
+        for spec in self.last_page if len(things) < 2 else ():
+            is_wanted = spec.art_name in self.central or spec.art_name in word_set("things", "boats")
+            if (
+                is_wanted
+                and spec.art_name not in self.lookout.lost
+                and all(t.art is not spec.art for t in things)
+            ):
+                again = spec.fresh_copy()
+                again.owner = (
+                    spec.link.anchor.key if spec.link and spec.link.relation in ("held", "worn") else None
+                )
+                yield again
+
+    def _mounts(self, things: Sequence[FigureSpec], events: Sequence[Event]) -> list[FigureSpec]:
+        """Return what "he pedalled faster" is riding, or else note what could be ridden later."""
+        if mount := next((spec for spec in things if spec.art and can_be_ridden(spec.art)), None):
+            self.mount = mount
+            return []
+        return (
+            [self.mount.fresh_copy()]
+            if self.mount and any(pose_for(event) == "ride" for event in events)
+            else []
+        )
+
+
+def _art_for_use(
+    sighting: VisibleThing, sentences: Sequence[Sentence], people: Sequence[FigureSpec]
+) -> VisibleThing:
+    """Give a branch that is sat on its tree, and a bowl that is swum in its water."""
+    items = {
+        each.subject
+        for sentence in sentences
+        for each in sentence.placements
+        if each.landmark == sighting.key and each.relation in ("on", "in", "under")
+    }
+    if items and sighting.art.name == "branch":
+        return sighting._replace(art=get_art("tree-branch"))
+    swimmers = {event.subject for event in visible_events(sentences) if event.verb == "swim"}
+    swimmers |= {spec.key for spec in people if spec.art_name == "fish"} | {"goldfish", "@goldfish"}
+    if sighting.art.name == "bowl" and items & swimmers:
+        return sighting._replace(art=get_art("fishbowl"))
+    return sighting
+
+
+def _tools(things: Sequence[FigureSpec], events: Sequence[Event]) -> list[FigureSpec]:
+    tools = word_index("tools")
+    used = {tools[form]: event.subject for event in events for form in verb_forms(event) if form in tools}
+    return [
+        FigureSpec(name, name, art=get_art(name), owner=user)
+        for name, user in used.items()
+        if all(thing.art_name != name for thing in things)
+    ]
+
+
+def _how_many(art: Art, thing: Thing, *, is_busy: bool) -> int:
+    if thing.count:
+        return min(thing.count, _MAX_PER_KIND)
+    if art.category == "clothes" or art.name.endswith("s") or art.name in word_set("things", "heaps"):
+        return 1
+    return 2 if is_busy or max(art.width, art.height) > 100 else 3
+
+
+def _belongs(art: Art, thing: Thing, backdrop: Backdrop, *, is_used: bool) -> bool:
+    """Whether drawing a thing adds to the backdrop, and makes sense in it."""
+    if (
+        art.name in word_set("things", "in_the_sky")
+        or thing.count == 0
+        or (art.name, thing.count) == ("star", None)
+    ):
+        return False
+    if thing.noun in backdrop.shows or (thing.name in backdrop.cues and art.category != "furniture"):
+        return is_used and art.category in ("plant", "furniture") and art.name != "grass"
+    if art.habitat == "water" and backdrop.water is None and art.category not in ("animal", "vehicle"):
+        return False
+    if art.name in word_set("things", "places"):
+        return is_used and not backdrop.indoor and backdrop.water is None
+    if backdrop.indoor or backdrop.medium == "water":
+        return art.category not in ("building", "sky") and (art.category != "nature" or art.height < 150)
+    return art.name not in ("door", "window")
+
+
+def _is_shown_already(art: Art, thing: Thing, people: Sequence[FigureSpec], events: Sequence[Event]) -> bool:
+    """Whether the thing is one of the characters, or is part of how one of them looks."""
+    looks = [spec.character.look for spec in people if spec.character]
+    if is_alive(art) or art.category in ("creature", "toy"):
+        is_one_of_them = any(spec.art is art for spec in people) or any(
+            x.get("species") == art.name for x in looks
+        )
+        if is_one_of_them and (thing.count == 1 or sum(spec.art is art for spec in people) > 1):
+            return True
+    part = "hat" if art.name in word_set("things", "hats") else art.name
+    if any(look.get(part) not in (None, False, "none") for look in looks):
+        return True
+    done = [event for event in events if thing.name in (event.object, event.modifier)]
+    is_worn = any(has_verb_class("wearing", event) for event in done) or bool(thing.owner and not done)
+    is_on_the_body = (art.category == "clothes" and part != "hat") or art.name in ("tooth", "shell", "wheel")
+    return is_on_the_body and (is_worn or (art.category != "clothes" and _is_body_part(art, thing, people)))
+
+
+def _is_body_part(art: Art, thing: Thing, people: Sequence[FigureSpec]) -> bool:
+    """Whether it is a child's own teeth, a cart's own wheels or a crab's own shell."""
+    owner = next((spec for spec in people if thing.owner in spec.references), None)
+    if art.name != "shell":
+        return thing.count != 1
+    return owner is not None and owner.character is not None and "skin" not in owner.character.look
+
+
+def _is_a_toy(art: Art, thing: Thing, backdrop: Backdrop) -> bool:
+    is_said = thing.name.startswith(("toy ", "paper ")) or not {"toy", "stuffed"}.isdisjoint(thing.adjectives)
+    return art.height > 100 and (
+        is_said or (backdrop.indoor and art.category == "vehicle" and art.width > 190)
+    )

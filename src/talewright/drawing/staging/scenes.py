@@ -5,28 +5,28 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 
 from talewright.drawing.art import BUILTIN_PREFIX, all_art
-from talewright.drawing.backgrounds import BACKDROPS
+from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.geometry import Sprite
 from talewright.drawing.render import sprite_of
-from talewright.drawing.staging.composing import Composition, Framing
-from talewright.drawing.staging.describing import describe
-from talewright.drawing.staging.pieces import Piece
-from talewright.drawing.staging.roles import Role, dismiss
+from talewright.drawing.staging.alt_text import alt_text
+from talewright.drawing.staging.clusters import Piece
+from talewright.drawing.staging.layout import Framing, Layout
 from talewright.drawing.staging.setting import Setting
+from talewright.drawing.staging.specs import FigureSpec, remove_specs
 from talewright.story import Character, Figure, Scene
 
 # A photograph's ground is unknown: figures stand along its foot, as they do in a meadow.
-_FOR_A_PHOTO = "meadow"
+_PHOTO_BACKDROP = "meadow"
 
 
-def set_scene(
+def build_scene(
     old: Scene,
-    roles: Sequence[Role],
+    specs: Sequence[FigureSpec],
     setting: Setting,
     framing: Framing,
     cast: Sequence[Character],
     assets: Mapping[str, bytes],
-    luck: random.Random,
+    rng: random.Random,
 ) -> tuple[Scene, str]:
     """Return the scene that replaces an old one, and its description."""
     is_photo = not old.background.art.startswith(BUILTIN_PREFIX)
@@ -35,90 +35,90 @@ def set_scene(
         background = background.replace(
             art=BUILTIN_PREFIX + setting.place, time=setting.time, weather=setting.weather
         )
-    roles = dismiss([role for role in roles if role.shows in old.left_out or background.whole], roles)
-    roles = _with_pinned(roles, old, cast)
+    specs = remove_specs([spec for spec in specs if spec.shows in old.left_out or background.whole], specs)
+    specs = _add_pinned(specs, old, cast)
 
-    def draw(role: Role) -> Sprite:
-        return sprite_of(role.figure(), cast, assets)
+    def draw(spec: FigureSpec) -> Sprite:
+        return sprite_of(spec.to_figure(), cast, assets)
 
-    backdrop = BACKDROPS[_FOR_A_PHOTO if is_photo else background.art.removeprefix(BUILTIN_PREFIX)]
-    composition = Composition(roles, backdrop, framing, draw, luck)
+    backdrop = BACKDROPS[_PHOTO_BACKDROP if is_photo else background.art.removeprefix(BUILTIN_PREFIX)]
+    composition = Layout(specs, backdrop, framing, draw, rng)
     # A pinned figure was placed against the backdrop as it is framed.
-    if not is_photo and not background.pinned and not composition.fixed:
+    if not is_photo and not background.pinned and not composition.pinned:
         background = composition.frame(background)
     pieces = composition.arrange(background)
-    shown = [role for role in roles if any(piece.role is role for piece in pieces)]
-    scene = old.replace(background=background, figures=_figures(pieces, old))
-    return scene, describe(shown, background)
+    shown = [spec for spec in specs if any(piece.spec is spec for piece in pieces)]
+    scene = old.replace(background=background, figures=_to_figures(pieces, old))
+    return scene, alt_text(shown, background)
 
 
-def framing_of(scene: Scene, roles: Sequence[Role]) -> Framing:
+def framing_of(scene: Scene, specs: Sequence[FigureSpec]) -> Framing:
     """Return how a finished scene was framed."""
-    lead = next((figure for figure in scene.figures if roles and figure.label == roles[0].label), None)
+    lead = next((figure for figure in scene.figures if specs and figure.label == specs[0].label), None)
     zoom = scene.background.zoom
     return Framing("wide" if zoom < 1.08 else "middle" if zoom < 1.27 else "close", bool(lead and lead.flip))
 
 
 def describe_scene(scene: Scene, cast: Sequence[Character]) -> str:
     """Return the description of a scene that was changed by hand."""
-    roles = {figure.id: _role_of(figure, cast) for figure in scene.figures}
+    specs = {figure.id: _spec_of(figure, cast) for figure in scene.figures}
     for figure in scene.figures:
-        _fix(roles[figure.id], figure)
+        _pin(specs[figure.id], figure)
     for figure in scene.figures:
-        if figure.held_by in roles:
-            roles[figure.id].tie_to("held", roles[figure.held_by])
-    return describe(list(roles.values()), scene.background)
+        if figure.held_by in specs:
+            specs[figure.id].link_to("held", specs[figure.held_by])
+    return alt_text(list(specs.values()), scene.background)
 
 
-def _with_pinned(roles: Sequence[Role], old: Scene, cast: Sequence[Character]) -> list[Role]:
+def _add_pinned(specs: Sequence[FigureSpec], old: Scene, cast: Sequence[Character]) -> list[FigureSpec]:
     """Let each pinned figure play its own role, or add a role for it. Whoever holds one stays put as well."""
     holders = {figure.held_by for figure in old.figures if figure.pinned}
-    roles = list(roles)
+    specs = list(specs)
     for figure in old.figures:
         if not figure.pinned and figure.id not in holders:
             continue
-        role = next((role for role in roles if not role.fixed and role.shows == figure.shows), None)
-        if role is None:
-            roles.append(role := _role_of(figure, cast))
-        _fix(role, figure)
-    return roles
+        spec = next((spec for spec in specs if not spec.pinned and spec.shows == figure.shows), None)
+        if spec is None:
+            specs.append(spec := _spec_of(figure, cast))
+        _pin(spec, figure)
+    return specs
 
 
-def _role_of(figure: Figure, cast: Sequence[Character]) -> Role:
+def _spec_of(figure: Figure, cast: Sequence[Character]) -> FigureSpec:
     if character := next((each for each in cast if each.id == figure.cast), None):
-        return Role.of(character, "")
+        return FigureSpec.from_character(character, "")
     art = all_art().get((figure.art or "").removeprefix(BUILTIN_PREFIX))
-    return Role("", figure.label or (art.words[0] if art else "drawing"), art=art)
+    return FigureSpec("", figure.label or (art.words[0] if art else "drawing"), art=art)
 
 
-def _fix(role: Role, figure: Figure) -> None:
-    role.fixed, role.tie = figure, None
-    role.pose, role.expression, role.colour = figure.pose, figure.expression, figure.colour
+def _pin(spec: FigureSpec, figure: Figure) -> None:
+    spec.pinned, spec.link = figure, None
+    spec.pose, spec.expression, spec.colour = figure.pose, figure.expression, figure.colour
 
 
-def _figures(pieces: Sequence[Piece], old: Scene) -> tuple[Figure, ...]:
-    taken = {piece.role.fixed.id for piece in pieces if piece.role.fixed}
+def _to_figures(pieces: Sequence[Piece], old: Scene) -> tuple[Figure, ...]:
+    taken = {piece.spec.pinned.id for piece in pieces if piece.spec.pinned}
     # An id goes on meaning the same figure, since an edit that names it may be on its way.
     loose = [figure for figure in old.figures if figure.id not in taken]
     fresh = (id for number in count(1) if (id := f"f{number}") not in {each.id for each in old.figures})
 
-    def id_of(role: Role) -> str:
-        if role.fixed:
-            return role.fixed.id
-        place = next((at for at, each in enumerate(loose) if each.shows == role.shows), None)
+    def id_of(spec: FigureSpec) -> str:
+        if spec.pinned:
+            return spec.pinned.id
+        place = next((at for at, each in enumerate(loose) if each.shows == spec.shows), None)
         return next(fresh) if place is None else loose.pop(place).id
 
-    ids = {piece.role: id_of(piece.role) for piece in pieces}
+    ids = {piece.spec: id_of(piece.spec) for piece in pieces}
     # Pinned figures keep their order among themselves, whatever their depth.
     pinned = iter([figure for figure in old.figures if figure.id in taken])
 
     def figure(piece: Piece) -> Figure:
-        role = piece.role
-        if role.fixed:
+        spec = piece.spec
+        if spec.pinned:
             return next(pinned)
-        holder = role.tie.host if role.tie and role.tie.relation in ("held", "worn") else None
-        return role.figure().replace(
-            id=ids[role],
+        holder = spec.link.anchor if spec.link and spec.link.relation in ("held", "worn") else None
+        return spec.to_figure().replace(
+            id=ids[spec],
             x=round(piece.x, 1),
             y=round(piece.y, 1),
             scale=round(piece.scale, 3),

@@ -1,4 +1,4 @@
-"""Where each page happens. A place lasts until the text moves, and talking or dreaming moves nobody."""
+"""The time of day and the weather. Each lasts until the text ends it, or fades if it is forgotten."""
 
 import re
 from collections import Counter
@@ -7,27 +7,90 @@ from functools import cache
 from typing import NamedTuple
 
 from talewright.drawing.art import BUILTIN_PREFIX, Art
-from talewright.drawing.backgrounds import BACKDROPS
-from talewright.drawing.staging.conditions import (
-    Pages,
-    is_a_new_day,
-    is_later_that_day,
-    times_of,
-    weathers_of,
-)
-from talewright.drawing.staging.grammar import characters_at, happenings, is_denied, is_unreal, words_in
-from talewright.drawing.staging.props import art_for
-from talewright.drawing.staging.words import is_about, listed, meanings, verb_forms
+from talewright.drawing.backgrounds.places import BACKDROPS
+from talewright.drawing.staging.grammar import characters_at, is_negated, is_unreal, visible_events, words_in
+from talewright.drawing.staging.vocabulary import art_for, has_verb_class, verb_forms, word_index, word_set
 from talewright.reading.lexicon import hypernyms
 from talewright.reading.records import Reading, Sentence
 from talewright.reading.syntax.words import Word
 from talewright.story import Background, Character, Story
 
-_AT, _TO = listed("prepositions", "at"), listed("prepositions", "to")
+_Pages = Sequence[Sequence[Sentence]]
+
+# How many pages each lasts after the last one to name it.
+_DURATION_PAGES = {
+    "morning": 1,
+    "evening": 2,
+    "night": 5,
+    "rain": 4,
+    "storm": 2,
+    "snow": 8,
+    "wind": 1,
+    "fog": 3,
+    "cloudy": 1,
+}
+
+
+def _times_of(pages: _Pages) -> list[str]:
+    return _track_condition(pages, "times", "day")
+
+
+def _weathers_of(pages: _Pages) -> list[str]:
+    return _track_condition(pages, "weathers", "clear")
+
+
+def _is_new_day(word: Word) -> bool:
+    return (
+        word.lemma in ("day", "morning")
+        and word.beside(-1) in ("one", "next", "following")
+        and not word.speech
+    )
+
+
+def _is_later_that_day(word: Word) -> bool:
+    return word.lemma in ("night", "evening") and word.beside(-1) == "that" and not word.speech
+
+
+def _track_condition(pages: _Pages, section: str, usual: str) -> list[str]:
+    current, left, found = usual, 0, []
+    for sentences in pages:
+        left -= 1
+        current = usual if left < 0 else current
+        for word in (word for sentence in sentences for word in words_in(sentence)):
+            if _is_new_day(word) and current != "snow":
+                current = usual
+            for current in _conditions_named(word, section, usual):
+                is_habit = word.beside(-1) in ("every", "each") or word.tag == "NNS"
+                left = max(left, 0) if is_habit else _DURATION_PAGES.get(current, 0)
+        found.append(current)
+    return found
+
+
+def _conditions_named(word: Word, section: str, usual: str) -> Iterator[str]:
+    condition = word_index(section).get(word.lower) or word_index(section).get(word.lemma)
+    if (
+        condition is None
+        or word.is_name
+        or is_unreal(word)
+        or word.beside(-1) in ("last", "tomorrow", "until", "before")
+    ):
+        return
+    if word.speech and word.lemma != "goodnight" and word.tag != "VBG":
+        return
+    if (word.lemma == "dark" and word.dep == "amod") or (word.lemma == "wind" and word.is_verb):
+        return
+    is_over = is_negated(word) or word.head.lemma in word_set("verbs", "ending")
+    if not is_over or section == "weathers":
+        yield usual if is_over else condition
+
+
+# MERGED Where each page happens. A place lasts until the text moves, and talking or dreaming moves nobody.
+
+_AT, _TO = word_set("prepositions", "at"), word_set("prepositions", "to")
 _HOME = ("living-room", "kitchen", "bedroom", "bathroom")
 _NEAR_HOME = (*_HOME, "garden", "village", "street")
 _WATERS = ("sea", "river", "pond", "beach")
-_ANYWHERE = ("garden", "park", "meadow")
+_FALLBACK_PLACES = ("garden", "park", "meadow")
 
 
 class Setting(NamedTuple):
@@ -43,7 +106,7 @@ def setting_of(background: Background) -> Setting | None:
 
 
 def habitat_of(kind: str) -> str | None:
-    habitats = meanings("habitats")
+    habitats = word_index("habitats")
     names = (kind, kind.rpartition(" ")[2], *hypernyms(kind))
     return next((habitats[name] for name in names if name in habitats), None)
 
@@ -57,31 +120,33 @@ def find_settings(
 ) -> list[Setting]:
     """`start` is the place that earlier pages have led to, if these are not a story's first."""
     pages = [reading.on_page(page) for page in range(len(story.pages))]
-    places = _Journey(pages, story.premise or story.title, hero, cast).places(start)
+    places = _PlaceTracker(pages, story.premise or story.title, hero, cast).places(start)
     settings = []
     for sentences, place, time, weather in zip(
-        pages, places, times_of(pages), weathers_of(pages), strict=True
+        pages, places, _times_of(pages), _weathers_of(pages), strict=True
     ):
         verbs = _verbs(sentences)
         is_bedtime = (
             place == "bedroom"
             and time != "morning"
-            and any(verb in listed("rooms", "bedroom") for verb in verbs)
+            and any(verb in word_set("rooms", "bedroom") for verb in verbs)
         )
         settings.append(Setting(place, "night" if is_bedtime and "wake" not in verbs else time, weather))
     return settings
 
 
-class _Journey:
-    def __init__(self, pages: Pages, premise: str, hero: Character | None, cast: Sequence[Character]) -> None:
+class _PlaceTracker:
+    def __init__(
+        self, pages: _Pages, premise: str, hero: Character | None, cast: Sequence[Character]
+    ) -> None:
         self.pages = pages
         self.habitat = hero and _home_of(hero)
         self.all_swim = bool(cast) and all(_home_of(each) in ("underwater", "beach") for each in cast)
-        self.is_in_a_bowl = any(map(_has_a_swimmer_in_a_vessel, pages[0] if pages else ()))
+        self.is_in_a_bowl = any(map(_has_swimmer_in_vessel, pages[0] if pages else ()))
         self.is_wild = self.habitat not in (None, "garden")
         self.has_a_house = hero is None or not hero.art.startswith(BUILTIN_PREFIX) or not self.is_wild
         self.outdoors = self.habitat or "garden"
-        self.here = self.before_bed = self._opening(_nouns(premise))
+        self.here = self.before_bed = self._opening(_premise_words(premise))
         self.is_known = False
         """Whether the text has named a place yet."""
 
@@ -107,7 +172,7 @@ class _Journey:
             place = self._with_water(sentence, moves[-1] if moves else self.here)
             if place == self.here and not named:
                 place = self._implied(sentence)
-            is_on_the_way = BACKDROPS[place].indoor and place != self.here and _has_a_ride(sentence)
+            is_on_the_way = BACKDROPS[place].indoor and place != self.here and _has_large_vehicle(sentence)
             stay["street" if is_on_the_way else place] += 2 if place == self.here else 3
             self._go(place)
         return max(reversed(stay), key=stay.__getitem__, default=self.here)
@@ -121,7 +186,7 @@ class _Journey:
 
     def _opening(self, premise: list[str]) -> str:
         """Guess where the story starts: the first page may yet overrule it."""
-        names, hints = _place_names(), meanings("hints")
+        names, hints = _place_names(), word_index("hints")
         for index, noun in enumerate(premise):
             if noun in names and not _AT.isdisjoint(premise[max(index - 3, 0) : index]):
                 return self._for_hero(names[noun], noun, premise[max(index - 2, 0)])
@@ -135,13 +200,13 @@ class _Journey:
                 # A place that they are later "in", and never went to, is likely where they were all along.
                 place = (
                     names.get(word.lemma)
-                    if word.head.lower in _AT and _is_where_they_are(word)
+                    if word.head.lower in _AT and _is_location(word)
                     else hints.get(word.lemma)
                 )
                 if place and not is_unreal(word):
                     votes[self._for_hero(place, word.lemma, "")] += 3 if number < 2 else 1
         best = max(votes, key=votes.__getitem__, default=None)
-        return best if best and votes[best] > 2 else _ANYWHERE[len(self.pages) % len(_ANYWHERE)]
+        return best if best and votes[best] > 2 else _FALLBACK_PLACES[len(self.pages) % len(_FALLBACK_PLACES)]
 
     def _named(self, sentence: Sentence) -> Iterator[str]:
         names = _place_names()
@@ -156,7 +221,7 @@ class _Journey:
                 and word.head.lemma != "look"
             ):
                 place = self.outdoors
-            if not place or word.speech or word.index in absent or not _is_where_they_are(word):
+            if not place or word.speech or word.index in absent or not _is_location(word):
                 continue
             if word.lemma == "home" and (word.head.tag == "VBG" or word.head.lemma == "way"):
                 place = self.outdoors if self.is_known or self.is_wild else "street"  # Still on the way.
@@ -182,7 +247,7 @@ class _Journey:
 
     def _with_water(self, sentence: Sentence, place: str) -> str:
         """Return the place, or one with water if the sentence needs some."""
-        if _has_a_swimmer_in_a_vessel(sentence) or (self.is_in_a_bowl and BACKDROPS[place].indoor):
+        if _has_swimmer_in_vessel(sentence) or (self.is_in_a_bowl and BACKDROPS[place].indoor):
             return "living-room" if place == "underwater" else place
         is_afloat = any(art.category == "vehicle" and art.habitat == "water" for art in _arts(sentence))
         if is_afloat and place in ("underwater", "beach") and self.habitat != "underwater":
@@ -194,11 +259,11 @@ class _Journey:
 
     def _implied(self, sentence: Sentence) -> str:
         """Return the place that what happens calls for, which is here if it can happen here."""
-        here, rooms = self.here, meanings("rooms")
+        here, rooms = self.here, word_index("rooms")
         if BACKDROPS[here].medium != "air":
             return here
         if here in ("clinic", "classroom", "library", "market") and any(
-            map(is_later_that_day, words_in(sentence))
+            map(_is_later_that_day, words_in(sentence))
         ):
             here = "living-room"
         verbs, arts = _verbs([sentence]), _arts(sentence)
@@ -207,10 +272,10 @@ class _Journey:
             room = None  # Asleep under a tree.
         if room and self.has_a_house and (here in _NEAR_HOME or not (self.is_known or self.is_wild)):
             return here if room == "living-room" and here in _HOME else room
-        is_open_air = any(art.name in listed("things", "outdoors") for art in arts)
-        if BACKDROPS[here].indoor and (is_open_air or not listed("verbs", "going_out").isdisjoint(verbs)):
+        is_open_air = any(art.name in word_set("things", "outdoors") for art in arts)
+        if BACKDROPS[here].indoor and (is_open_air or not word_set("verbs", "going_out").isdisjoint(verbs)):
             return self.outdoors
-        if here in ("bedroom", "bathroom") and any(map(is_a_new_day, words_in(sentence))):
+        if here in ("bedroom", "bathroom") and any(map(_is_new_day, words_in(sentence))):
             return self.before_bed
         return here
 
@@ -222,7 +287,7 @@ def _home_of(character: Character) -> str | None:
 
 
 def _verbs(sentences: Sequence[Sentence]) -> list[str]:
-    events = [event for event in happenings(sentences) if (event.subject or "").startswith("@")]
+    events = [event for event in visible_events(sentences) if (event.subject or "").startswith("@")]
     return [form for event in events for form in verb_forms(event)]
 
 
@@ -230,24 +295,24 @@ def _arts(sentence: Sentence) -> list[Art]:
     return [art for thing in sentence.things if thing.present and (art := art_for(thing.name))]
 
 
-def _has_a_swimmer_in_a_vessel(sentence: Sentence) -> bool:
+def _has_swimmer_in_vessel(sentence: Sentence) -> bool:
     kinds = {f"@{who}": word.lemma for word in words_in(sentence) for who in characters_at(word)}
     swimmers = {event.subject for event in sentence.events if event.verb == "swim"}
     return any(
         each.relation == "in"
-        and each.landmark in listed("things", "vessels")
+        and each.landmark in word_set("things", "vessels")
         and (each.subject in swimmers or kinds.get(each.subject, each.subject) in ("fish", "goldfish"))
-        and not any(is_about("using_up", event) or event.verb == "cook" for event in sentence.events)
+        and not any(has_verb_class("using_up", event) or event.verb == "cook" for event in sentence.events)
         for each in sentence.placements
     )
 
 
-def _has_a_ride(sentence: Sentence) -> bool:
+def _has_large_vehicle(sentence: Sentence) -> bool:
     return any(art.category == "vehicle" and art.width > 150 for art in _arts(sentence))
 
 
-def _is_where_they_are(word: Word) -> bool:
-    if word.is_verb or word.dep in ("compound", "amod", "poss") or is_denied(word) or is_unreal(word):
+def _is_location(word: Word) -> bool:
+    if word.is_verb or word.dep in ("compound", "amod", "poss") or is_negated(word) or is_unreal(word):
         return False
     head = word.head
     if word.dep == "pobj":
@@ -256,23 +321,23 @@ def _is_where_they_are(word: Word) -> bool:
             is_afar = head.head.lemma in ("look", "point", "sing", "say", "talk")
             return head.lower in ("on", "to", "onto") and not is_afar
         if head.lower == "of":  # "The edge of the forest", but not "the king of the forest".
-            return head.head.lemma in listed("things", "parts_of_places")
+            return head.head.lemma in word_set("things", "parts_of_places")
         return (head.lower in _AT or head.lower in _TO) and head.head.lemma not in ("look", "point")
     if word.dep == "dobj":
-        return head.lemma in listed("verbs", "arriving") or (
+        return head.lemma in word_set("verbs", "arriving") or (
             head.lemma in ("find", "see") and word.lemma in _WATERS
         )
     if word.dep in ("advmod", "npadvmod", "prep"):
         return head.is_verb or head.tag == "RB"
-    return word.dep in ("nsubj", "ROOT", "attr") and word.lemma not in listed("things", "seen_from_afar")
+    return word.dep in ("nsubj", "ROOT", "attr") and word.lemma not in word_set("things", "seen_from_afar")
 
 
 @cache
 def _place_names() -> dict[str, str]:
-    return meanings("places") | {cue: name for name, backdrop in BACKDROPS.items() for cue in backdrop.cues}
+    return word_index("places") | {cue: name for name, backdrop in BACKDROPS.items() for cue in backdrop.cues}
 
 
-def _nouns(text: str) -> list[str]:
+def _premise_words(text: str) -> list[str]:
     """Return the words of a premise, which is not parsed, with the plurals that matter made singular."""
-    known = _place_names().keys() | meanings("hints").keys()
+    known = _place_names().keys() | word_index("hints").keys()
     return [w[:-1] if w not in known and w[:-1] in known else w for w in re.findall(r"\w+", text.lower())]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from talewright.drawing.art import BUILTIN_PREFIX, get_art
-from talewright.drawing.backgrounds import BACKDROPS
+from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.staging.scenes import describe_scene
 from talewright.errors import warn
 from talewright.papers.aesop.clip_layout import can_show, lay_out

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from talewright.drawing.doll import draw_doll
-from talewright.drawing.doll.poses import POSE_TABLE, Arm, Touch
+from talewright.drawing.doll.figure import draw_doll
+from talewright.drawing.doll.poses import POSE_TABLE, Arm, ArmToHead
 from talewright.drawing.geometry import Sprite
-from talewright.drawing.looks import dress_cast
+from talewright.drawing.looks.dressing import dress_cast
 from talewright.papers.aesop.clip_table import Person, clip_table
 from talewright.reading.corpus.aesop import JOINTS, AesopStory, Clip
 from talewright.reading.vocabulary import is_common_word, usual_pronoun
@@ -135,8 +135,8 @@ def _look(person: Person) -> dict[str, JsonValue]:
 def _distance(limbs: Limbs, name: str) -> float:
     pose = POSE_TABLE[name]
 
-    def bones(arm: Arm | Touch) -> Limb:
-        return _HAND_TO_HEAD if isinstance(arm, Touch) else (arm.upper, arm.lower)
+    def bones(arm: Arm | ArmToHead) -> Limb:
+        return _HAND_TO_HEAD if isinstance(arm, ArmToHead) else (arm.upper, arm.lower)
 
     def apart(theirs: tuple[Limb, Limb], near: Limb, far: Limb) -> float:
         # Either side may be the near one.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from talewright.drawing.illustrators import RULES
-from talewright.drawing.staging import stage_story
+from talewright.drawing.staging.pipeline import stage_story
 from talewright.papers.aesop import LOOKUP
 from talewright.papers.aesop.data import stories_to_score
 from talewright.papers.aesop.drawers import Repeat, load_drawer

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 
 from talewright.drawing.art import BUILTIN_PREFIX
-from talewright.drawing.backgrounds import BACKDROPS
-from talewright.drawing.staging.casting import Company
+from talewright.drawing.backgrounds.places import BACKDROPS
+from talewright.drawing.staging.casting import CastMap
 from talewright.drawing.staging.grammar import words_in
-from talewright.drawing.staging.planning import Plan
-from talewright.drawing.staging.props import art_for
+from talewright.drawing.staging.planning import StoryPlan
+from talewright.drawing.staging.vocabulary import art_for
 from talewright.files.books import Book
 from talewright.papers.aesop.panels import FARTHEST, Board, Item, Panel, Picture, Word
 from talewright.reading.records import Sentence
@@ -25,8 +25,8 @@ _LEADING = ("det", "poss", "amod", "compound", "case", "advmod")
 _QUOTES = str.maketrans("“”‘’", "\"\"''")
 
 
-def board_of(book: Book, plan: Plan) -> Board:
-    story, company = book.story, plan.company
+def board_of(book: Book, plan: StoryPlan) -> Board:
+    story, company = book.story, plan.cast_map
     cast = {character.id: character for character in company.cast}
     panels = [
         Panel(
@@ -36,7 +36,7 @@ def board_of(book: Book, plan: Plan) -> Board:
         )
         for index, page in enumerate(story.pages)
     ]
-    ranked = dict.fromkeys([*(each.id for players in company.players.values() for each in players), *cast])
+    ranked = dict.fromkeys([*(each.id for players in company.characters.values() for each in players), *cast])
     names = {f"@{id}": (cast[id].name, *cast[id].aliases) for id in ranked}
     return Board(plain_words(story.title), "ours", panels, names, lambda: book)
 
@@ -69,7 +69,7 @@ def _item(figure: Figure, cast: dict[str, Character]) -> Item:
     )
 
 
-def _words(sentence: Sentence, company: Company) -> Iterator[Word]:
+def _words(sentence: Sentence, company: CastMap) -> Iterator[Word]:
     words = words_in(sentence)
     meanings = dict(_meanings(sentence, company))
     characters = {index for index, ids in meanings.items() if len(ids) == 1 and ids[0].startswith("@")} - {
@@ -91,14 +91,14 @@ def _words(sentence: Sentence, company: Company) -> Iterator[Word]:
             yield Word(text, means or (() if word.is_name else _places().get(word.lemma, ())))
 
 
-def _meanings(sentence: Sentence, company: Company) -> Iterator[tuple[int, tuple[str, ...]]]:
+def _meanings(sentence: Sentence, company: CastMap) -> Iterator[tuple[int, tuple[str, ...]]]:
     """Yield the place of each word that reading took for someone or something, with their ids."""
     references = [(thing.token, thing.name) for thing in sentence.things]
     references += [(mention.end - 1, f"@{mention.character}") for mention in sentence.mentions]
     found: dict[int, list[str]] = {}
     for index, reference in references:
-        extra = company.extras.get(reference)
-        if players := company.players.get(reference):
+        extra = company.props.get(reference)
+        if players := company.characters.get(reference):
             found.setdefault(index, []).extend(f"@{player.id}" for player in players)
         elif art := art_for((extra.kind or extra.name) if extra else reference):
             found.setdefault(index, []).append(BUILTIN_PREFIX + art.name)

@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from talewright.drawing.art import BUILTIN_PREFIX
-from talewright.drawing.backgrounds import BACKDROPS
-from talewright.drawing.staging import apart_from, stage_story
-from talewright.drawing.staging.composing import Framing
+from talewright.drawing.backgrounds.places import BACKDROPS
+from talewright.drawing.staging.layout import Framing
+from talewright.drawing.staging.pipeline import exclude_words, stage_story
 from talewright.drawing.staging.planning import plan_story
-from talewright.drawing.staging.scenes import set_scene
+from talewright.drawing.staging.scenes import build_scene
 from talewright.errors import StoryError
 from talewright.files.books import Book
 from talewright.papers.aesop.directing import roles_for, setting_for
@@ -20,7 +20,7 @@ from talewright.papers.aesop.from_books import board_of, picture_of
 from talewright.papers.aesop.panels import PANELS, Board, Window, window_at
 from talewright.reading.records import Reading
 from talewright.research.job import EvalRequest
-from talewright.research.jobs.illustrate.faults import is_the_same_picture
+from talewright.research.jobs.illustrate.faults import is_same_picture
 from talewright.research.metrics.scores import Scores
 from talewright.story import Story
 
@@ -54,7 +54,7 @@ def draw_story(
 ) -> Story:
     """As `stage_story`, whose cast, cover and events it keeps."""
     plan = plan_story(story, reading, seed)
-    cast, board = plan.company.cast, board_of(Book(story.replace(cast=plan.company.cast)), plan)
+    cast, board = plan.cast_map.cast, board_of(Book(story.replace(cast=plan.cast_map.cast)), plan)
     drawn = stage_story(story, reading, assets, seed=seed, only_page=only_page).replace(cast=cast)
     for index in range(len(story.pages)) if only_page is None else [only_page]:
         old, luck = story.pages[index].scene, random.Random(f"{seed}/{index}")
@@ -67,13 +67,13 @@ def draw_story(
             roles = roles_for(picture, plan, index, BACKDROPS[setting.place], mirrored=bool(attempt % 2))
             is_new_place = not index or others[0].background.art != BUILTIN_PREFIX + setting.place
             framing = Framing("wide" if is_new_place else "close", mirrored=bool(attempt % 2))
-            scene, alt = set_scene(old, apart_from(roles, without), setting, framing, cast, assets, luck)
-            if not any(is_the_same_picture(scene, other) for other in others):
+            scene, alt = build_scene(old, exclude_words(roles, without), setting, framing, cast, assets, luck)
+            if not any(is_same_picture(scene, other) for other in others):
                 break
         drawn = drawn.with_page(index, scene=scene, alt=alt)
     if only_page is None:
         return drawn
-    return drawn.replace(cast=plan.grown(story.cast, drawn.pages[only_page]))
+    return drawn.replace(cast=plan.extend_cast(story.cast, drawn.pages[only_page]))
 
 
 def _in_view(window: Window, book: Book) -> Window:

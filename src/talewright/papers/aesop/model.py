@@ -7,8 +7,8 @@ from pathlib import Path
 import torch
 
 from talewright.drawing.art import BUILTIN_PREFIX, all_art
-from talewright.drawing.backgrounds import BACKDROPS, TIMES, WEATHERS
-from talewright.drawing.doll import EXPRESSIONS, POSES
+from talewright.drawing.backgrounds.places import BACKDROPS, TIMES, WEATHERS
+from talewright.drawing.doll.figure import EXPRESSIONS, POSES
 from talewright.errors import StoryError
 from talewright.papers.aesop import ILLUSTRATE, learner_of
 from talewright.papers.aesop.data import Lessons, stories_to_learn

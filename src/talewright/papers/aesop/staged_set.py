@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from talewright.drawing.staging import stage_story
+from talewright.drawing.staging.pipeline import stage_story
 from talewright.drawing.staging.planning import plan_story
 from talewright.files.books import STORY_FILE, Book, load_book
 from talewright.papers.aesop.from_books import board_of

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from itertools import islice
 
-from talewright.drawing.looks import parse_character
+from talewright.drawing.looks.parsing import parse_character
 from talewright.errors import StoryError
 from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.steps import Planner, Realiser, next_steps

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from talewright.drawing.geometry import Box
-from talewright.drawing.staging.words import listed
+from talewright.drawing.staging.vocabulary import word_set
 from talewright.files.books import Book
 from talewright.questions.figures import (
     PLAIN_COLOURS,
@@ -106,7 +106,7 @@ def _is_identifiable(one: PlacedFigure, figures: list[PlacedFigure], told: str) 
 
 
 def _is_countable(noun: str) -> bool:
-    return noun not in listed("things", "uncountable") and not noun.endswith("s")
+    return noun not in word_set("things", "uncountable") and not noun.endswith("s")
 
 
 def _matches_its_label(thing: PlacedFigure, scene: Scene) -> bool:

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from talewright.drawing.staging.words import listed
+from talewright.drawing.staging.vocabulary import word_set
 from talewright.reading.corpus.loading import load_corpus
 from talewright.reading.lexicon import noun_class
 from talewright.reading.reader import read_pages, reader_version
@@ -142,7 +142,7 @@ def _topic_facts(words: Counter[str], titled: set[str]) -> Iterator[tuple[str, s
 def _with_article(noun: str) -> str:
     if noun in ("sun", "moon"):
         return f"the {noun}"
-    return counted(noun, 1, listed("things", "uncountable")).removeprefix("some ")
+    return counted(noun, 1, word_set("things", "uncountable")).removeprefix("some ")
 
 
 @cache

@@ -5,12 +5,11 @@ from functools import partial
 from fastapi import APIRouter, Query, Request, Response
 
 from talewright.drawing.art import BUILTIN_PREFIX, search_art
-from talewright.drawing.backgrounds import BACKDROPS, TIMES, WEATHERS
+from talewright.drawing.backgrounds.places import BACKDROPS, TIMES, WEATHERS
 from talewright.drawing.colours import COLOURS
-from talewright.drawing.doll import EXPRESSIONS, POSES
+from talewright.drawing.doll.figure import EXPRESSIONS, POSES
 from talewright.drawing.given_cast import read_drawing
-from talewright.drawing.looks.catalogue import table
-from talewright.drawing.looks.look import choices
+from talewright.drawing.looks.look import allowed_values, parts_table
 from talewright.drawing.render import render_figure, render_scene
 from talewright.files import limits
 from talewright.files.albums import read_print
@@ -41,8 +40,8 @@ async def all_choices() -> View:
         "times": list(TIMES),
         "weathers": list(WEATHERS),
         "pronouns": list(FORMS),
-        "looks": {key: list(words) for key, words in choices().items()},
-        "extras": list(table("extras")),
+        "looks": {key: list(words) for key, words in allowed_values().items()},
+        "extras": list(parts_table("extras")),
         "largestUpload": limits.UNPACKED_BYTES,
         "mostPages": limits.PAGES,
         "folding": FOLDING_NOTE,

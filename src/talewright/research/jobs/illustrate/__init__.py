@@ -11,7 +11,7 @@ LOOKUP = "lookup"
 
 
 def _score(request: EvalRequest) -> Scores:
-    from talewright.research.jobs.illustrate.labelled import score_labelled
+    from talewright.research.jobs.illustrate.label_scores import score_labelled
 
     asks_for_labels = request.split in SPLITS or (request.split is None and request.method == RULES)
     if asks_for_labels and request.data and holds_labelled_books(request.data):

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from talewright.drawing.geometry import Box, place_box
 from talewright.drawing.render import sprite_of
-from talewright.drawing.shapes import at, document
+from talewright.drawing.svg import at, svg_document
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Character, Figure, Scene
 
 # More than this share of a face's box, painted over, hides it. Less is the soft edge of a neighbour.
-_COVERED = 0.02
+_MAX_COVERED = 0.02
 # A drawing may reach this far beyond its box: a tilt, or the sparkles of a feeling.
 _OVERHANG = 45
 
@@ -29,24 +29,26 @@ def hidden_faces(scene: Scene, cast: Sequence[Character], to_png: Callable[[str]
         in_front = [
             at(other.x - face.left, other.y - face.top, its.svg, scale=other.scale, flip=other.flip)
             for other, its in drawn[place:]
-            if place_box(_grown(its.box), other).overlap(face)
+            if place_box(_with_overhang(its.box), other).overlap(face)
         ]
         if in_front:
-            png = to_png(document("".join(in_front), max(round(face.width), 1), max(round(face.height), 1)))
+            png = to_png(
+                svg_document("".join(in_front), max(round(face.width), 1), max(round(face.height), 1))
+            )
             alpha = Image.open(io.BytesIO(png)).convert("RGBA").getchannel("A")
-            if ImageStat.Stat(alpha).mean[0] / 255 > _COVERED:
+            if ImageStat.Stat(alpha).mean[0] / 255 > _MAX_COVERED:
                 yield figure
 
 
-def has_the_same_content(one: Scene, other: Scene) -> bool:
+def has_same_content(one: Scene, other: Scene) -> bool:
     """Whether two scenes have the same place, figures, poses and faces, however they are framed."""
     settings = {(each.art, each.time, each.weather) for each in (one.background, other.background)}
     return len(settings) == 1 and sorted(map(_content, one.figures)) == sorted(map(_content, other.figures))
 
 
-def is_the_same_picture(one: Scene, other: Scene) -> bool:
+def is_same_picture(one: Scene, other: Scene) -> bool:
     """Whether, besides, no figure has turned, moved a twentieth of the page or grown by a tenth."""
-    if not has_the_same_content(one, other):
+    if not has_same_content(one, other):
         return False
     if not one.figures:
         shift = one.background.pan * (one.background.zoom - 1) - other.background.pan * (
@@ -68,5 +70,5 @@ def _content(figure: Figure) -> list[str]:
     return [each or "" for each in (figure.cast, figure.art, figure.pose, figure.expression, figure.colour)]
 
 
-def _grown(box: Box) -> Box:
+def _with_overhang(box: Box) -> Box:
     return Box(box.left - _OVERHANG, box.top - _OVERHANG, box.right + _OVERHANG, box.bottom + _OVERHANG)

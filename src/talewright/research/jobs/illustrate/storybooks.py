@@ -42,23 +42,23 @@ class Label:
         return min(pages, key=lambda each: abs(each[0] - self.page))[1]
 
 
-def labels(split: str) -> list[Label]:
+def load_labels(split: str) -> list[Label]:
     text = files(__package__).joinpath("labels.json").read_text(encoding="utf-8")
     return [Label(**entry) for entry in json.loads(text)["pages"] if entry["split"] == split]
 
 
 def holds_labelled_books(folder: Path) -> bool:
-    return any((folder / label.file).is_file() for split in SPLITS for label in labels(split))
+    return any((folder / label.file).is_file() for split in SPLITS for label in load_labels(split))
 
 
 def is_labelled(story: Story) -> bool:
     """Whether it is one of the books that have labelled pages, going by two of them."""
-    return len({_hash(page.text) for page in story.pages} & _labelled_pages()) > 1
+    return len({_hash(page.text) for page in story.pages} & _labelled_hashes()) > 1
 
 
 @cache
-def _labelled_pages() -> set[str]:
-    return {label.hash for split in SPLITS for label in labels(split)}
+def _labelled_hashes() -> set[str]:
+    return {label.hash for split in SPLITS for label in load_labels(split)}
 
 
 def read_storybook(path: Path) -> Story:

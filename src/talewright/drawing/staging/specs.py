@@ -16,12 +16,12 @@ Relation = Literal[
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
 
 
-class Tie(NamedTuple):
+class Link(NamedTuple):
     relation: Relation
-    host: Role
+    anchor: FigureSpec
 
 
-class Mark(NamedTuple):
+class PositionHint(NamedTuple):
     """Where a figure is wanted, as a figure gives it."""
 
     x: float
@@ -31,7 +31,7 @@ class Mark(NamedTuple):
 
 
 @dataclass(eq=False)
-class Role:
+class FigureSpec:
     """One character or one thing."""
 
     key: str
@@ -46,20 +46,20 @@ class Role:
     expression: str | None = None
     medium: str = "ground"
     """Where it is: ground, air, water, sky or wall."""
-    tie: Tie | None = None
-    towards: Role | None = None
+    link: Link | None = None
+    facing: FigureSpec | None = None
     """Whom or what it attends to."""
     chasing: bool = False
-    fixed: Figure | None = None
+    pinned: Figure | None = None
     """The figure that the user has placed for it."""
-    also: frozenset[str] = frozenset()
+    references: frozenset[str] = frozenset()
     """Every way in which the page's events name it."""
     owner: str | None = None
-    mark: Mark | None = None
+    hint: PositionHint | None = None
     """Where a learned illustrator wants it."""
 
     @classmethod
-    def of(cls, character: Character, key: str) -> Role:
+    def from_character(cls, character: Character, key: str) -> FigureSpec:
         is_bundled = character.art.startswith(BUILTIN_PREFIX)
         art = get_art(character.art.removeprefix(BUILTIN_PREFIX)) if is_bundled else None
         return cls(key, character.name, character, art)
@@ -82,24 +82,24 @@ class Role:
         """As `Figure.shows`."""
         return f"@{self.character.id}" if self.character else BUILTIN_PREFIX + self.art_name
 
-    def again(self) -> Role:
+    def fresh_copy(self) -> FigureSpec:
         """Return the same thing, for another picture."""
-        return Role(self.key, self.label, art=self.art, colour=self.colour, size=self.size)
+        return FigureSpec(self.key, self.label, art=self.art, colour=self.colour, size=self.size)
 
-    def tie_to(self, relation: Relation, host: Role) -> bool:
+    def link_to(self, relation: Relation, anchor: FigureSpec) -> bool:
         """Attach it, unless it is attached already or would end up resting on itself."""
-        below: Role | None = host
+        below: FigureSpec | None = anchor
         while below is not None and below is not self:
-            below = below.tie.host if below.tie else None
-        if self.tie or below is self:
+            below = below.link.anchor if below.link else None
+        if self.link or below is self:
             return False
-        self.tie = Tie(relation, host)
+        self.link = Link(relation, anchor)
         return True
 
-    def figure(self) -> Figure:
+    def to_figure(self) -> Figure:
         """Return it as a figure at the origin."""
-        if self.fixed:
-            return self.fixed
+        if self.pinned:
+            return self.pinned
         return Figure(
             id="f",
             cast=self.character.id if self.character else None,
@@ -113,9 +113,9 @@ class Role:
         )
 
 
-def dismiss(gone: Collection[Role], roles: Sequence[Role]) -> list[Role]:
+def remove_specs(gone: Collection[FigureSpec], specs: Sequence[FigureSpec]) -> list[FigureSpec]:
     """Return the other roles, none of which rests on or attends to one that is gone."""
-    for role in roles:
-        role.tie = None if role.tie and role.tie.host in gone else role.tie
-        role.towards = None if role.towards in gone else role.towards
-    return [role for role in roles if role not in gone]
+    for spec in specs:
+        spec.link = None if spec.link and spec.link.anchor in gone else spec.link
+        spec.facing = None if spec.facing in gone else spec.facing
+    return [spec for spec in specs if spec not in gone]

@@ -1,15 +1,52 @@
-"""Whether a picture shows what its label asks for, judged by what is drawn and not by what it is called."""
+"""On the labelled pages: do the pictures show who and what the text puts on each page, and nothing else?"""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from talewright.drawing.art import BUILTIN_PREFIX, get_art
-from talewright.drawing.backgrounds import backdrop_of
+from talewright.drawing.backgrounds.places import backdrop_of
+from talewright.drawing.illustrators import choose_illustrator
 from talewright.drawing.looks.kinds import person_of, species_of
+from talewright.errors import StoryError
+from talewright.reading import read_pages
 from talewright.reading.lexicon import hypernyms, noun_class
-from talewright.research.jobs.illustrate.storybooks import Label, Names
+from talewright.research.job import EvalRequest
+from talewright.research.jobs.illustrate.storybooks import SPLITS, Label, Names, load_labels, read_storybook
+from talewright.research.metrics.scores import Scores, ratio_scores
 from talewright.story import Character, Figure, Scene
+
+_DATA = "the folder that holds the storybooks' asp and pb folders"
+
+
+def score_labelled(request: EvalRequest) -> Scores:
+    folder = request.require_data(_DATA)
+    chosen = load_labels(request.split or SPLITS[0])[: request.limit]
+    _, illustrate = choose_illustrator(request.method, Path(request.model) if request.model else None)
+    ratios: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for file, group in groupby(chosen, key=lambda label: label.file):
+        if not (folder / file).is_file():
+            raise StoryError(f"{folder} has no {file}. Give --data {_DATA}.")
+        draft = read_storybook(folder / file)
+        story = illustrate(draft, read_pages([page.text for page in draft.pages]), {})
+        pages = [(label, label.page_in(story).scene) for label in group]
+        verdicts = [compare_with_label(scene, story.cast, label) for label, scene in pages]
+        peopled = [verdict for verdict, (label, _) in zip(verdicts, pages, strict=True) if label.characters]
+        things = sum(len(label.things) for label, _ in pages)
+        ratios["characters_shown"].append(
+            (sum(not each.missing_characters for each in peopled), len(peopled))
+        )
+        ratios["things_drawn"].append((things - sum(len(each.missing_things) for each in verdicts), things))
+        ratios["wrong_figures"].append(
+            (sum(len(each.wrong_figures) for each in verdicts), sum(len(scene.figures) for _, scene in pages))
+        )
+    return ratio_scores(len(chosen), ratios)
+
+
+# MERGED Whether a picture shows what its label asks for, judged by what is drawn and not by what it is called.
 
 _NARRATOR = {"i", "we", "narrator"}
 _NOT_A_NAME = {"the", "mr", "mrs", "miss", "dr", "little", "big", "old"}
@@ -20,34 +57,34 @@ _BY_AGE: dict[str, dict[str | None, str]] = {
     "elder": {None: "adult elder", "she": "adult elder woman", "he": "adult elder man"},
 }
 # A sparrow may be drawn as a bird, but nothing is rightly drawn as an "animal" or a "container".
-_NEAR = 3
+_MAX_HYPERNYMS = 3
 
 
-class Verdict(NamedTuple):
+class PageErrors(NamedTuple):
     missing_characters: list[Names]
     missing_things: list[Names]
     wrong_figures: list[Figure]
 
 
-def judge(scene: Scene, cast: Sequence[Character], label: Label) -> Verdict:
+def compare_with_label(scene: Scene, cast: Sequence[Character], label: Label) -> PageErrors:
     by_id = {character.id: character for character in cast}
 
     def shows(figure: Figure, names: Names) -> bool:
         if figure.cast:
             # If the cast has someone of that name, nobody else will do.
-            namesakes = [each.id for each in cast if _proper(names) & _words(each.name)]
+            namesakes = [each.id for each in cast if _proper_words(names) & _words(each.name)]
             return (not namesakes or figure.cast in namesakes) and _is_character(by_id[figure.cast], names)
         return _is_art(figure.art or "", names)
 
     # One figure cannot stand for two characters.
     options = [[figure.id for figure in scene.figures if shows(figure, names)] for names in label.characters]
-    matched = _matched(options)
+    matched = _max_matching(options)
     backdrop = backdrop_of(scene.background)
     otherwise_seen = set(backdrop.shows if backdrop else ()).union(
         *(_worn(by_id[figure.cast]) for figure in scene.figures if figure.cast)
     )
     everything = label.characters + label.things + label.allowed
-    return Verdict(
+    return PageErrors(
         [names for index, names in enumerate(label.characters) if index not in matched],
         [
             names
@@ -63,13 +100,13 @@ def _is_art(art: str, names: Names) -> bool:
         return False
     words = get_art(art.removeprefix(BUILTIN_PREFIX)).words
     nouns = [name.lower() for name in names]
-    return any(word in words for noun in nouns for word in (noun, *hypernyms(noun)[:_NEAR]))
+    return any(word in words for noun in nouns for word in (noun, *hypernyms(noun)[:_MAX_HYPERNYMS]))
 
 
 def _is_character(character: Character, names: Names) -> bool:
     """It must be the right one of the cast, and have the right body: a spider drawn as a boy is wrong."""
     kinds = [name for name in names if name.islower()]
-    proper = _proper(names)
+    proper = _proper_words(names)
     own = {word for name in (character.name, *character.aliases) for word in _words(name)}
     is_named = bool(proper & own) or bool(_NARRATOR & own and _NARRATOR & {name.lower() for name in names})
     is_someone_else = (
@@ -106,7 +143,7 @@ def _worn(character: Character) -> set[str]:
     }  # fmt: skip
 
 
-def _proper(names: Names) -> set[str]:
+def _proper_words(names: Names) -> set[str]:
     return {word for name in names if not name.islower() for word in _words(name)} - _NARRATOR
 
 
@@ -114,7 +151,7 @@ def _words(name: str) -> set[str]:
     return set(re.findall(r"\w+", re.sub(r"\w+['’]s ", "", name.lower()))) - _NOT_A_NAME
 
 
-def _matched(options: Sequence[Sequence[str]]) -> set[int]:
+def _max_matching(options: Sequence[Sequence[str]]) -> set[int]:
     """Return the largest set of labels that can each be given a figure of their own."""
     owner: dict[str, int] = {}
 

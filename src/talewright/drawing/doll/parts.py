@@ -9,12 +9,14 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from talewright.drawing.geometry import Box
+from talewright.drawing.looks.look import parts_table
 
 _HAIRLINE = 2
-_SOFTNESS = 4
-_COMPASS = tuple(cmath.rect(1, step * math.tau / 16) for step in range(16))
+_CORNER_RADIUS = 4
+_UNIT_CIRCLE = tuple(cmath.rect(1, step * math.tau / 16) for step in range(16))
 
 
 @dataclass(frozen=True)
@@ -27,21 +29,21 @@ class Part:
     def __add__(self, front: "Part") -> "Part":
         return Part(self.svg + front.svg, self.outline + front.outline)
 
-    def placed(self, at: complex = 0, degrees: float = 0, scale: float = 1) -> "Part":
+    def transform(self, at: complex = 0, degrees: float = 0, scale: float = 1) -> "Part":
         """Return the part scaled, turned clockwise, and moved."""
-        turn = turned(degrees) * scale
+        turn = rotation(degrees) * scale
         matrix = f"{turn.real:.3f} {turn.imag:.3f} {-turn.imag:.3f} {turn.real:.3f} {_xy(at)}"
-        return self._within(f"matrix({matrix})", [at + point * turn for point in self.outline])
+        return self._wrap(f"matrix({matrix})", [at + point * turn for point in self.outline])
 
-    def stretched(self, across: float, down: float) -> "Part":
+    def stretch(self, across: float, down: float) -> "Part":
         outline = [complex(point.real * across, point.imag * down) for point in self.outline]
-        return self._within(f"scale({across:.3g} {down:.3g})", outline)
+        return self._wrap(f"scale({across:.3g} {down:.3g})", outline)
 
-    def trimmed(self) -> "Part":
+    def simplify(self) -> "Part":
         """Return the part with only its outermost points, which makes it quicker to move."""
         return Part(self.svg, tuple(_hull(self.outline)))
 
-    def _within(self, transform: str, outline: Iterable[complex]) -> "Part":
+    def _wrap(self, transform: str, outline: Iterable[complex]) -> "Part":
         return Part(f'<g transform="{transform}">{self.svg}</g>', tuple(outline)) if self.svg else self
 
     @property
@@ -50,7 +52,7 @@ class Part:
         return Box(min(xs), min(ys), max(xs), max(ys))
 
 
-def turned(degrees: float) -> complex:
+def rotation(degrees: float) -> complex:
     """Return the factor that turns a point clockwise about the origin."""
     return cmath.rect(1, math.radians(degrees))
 
@@ -60,14 +62,14 @@ def unit(vector: complex) -> complex:
 
 
 def oval(paint: str, centre: complex, across: float, down: float) -> Part:
-    outline = tuple(centre + complex(way.real * across, way.imag * down) for way in _COMPASS)
+    outline = tuple(centre + complex(way.real * across, way.imag * down) for way in _UNIT_CIRCLE)
     size = f'cx="{centre.real:.1f}" cy="{centre.imag:.1f}" rx="{across:.1f}" ry="{down:.1f}"'
     return Part(f'<ellipse {size} fill="{_fill(paint)}"/>', outline)
 
 
 def ring(paint: str, centre: complex, radius: float, width: float) -> Part:
     size = f'cx="{centre.real:.1f}" cy="{centre.imag:.1f}" r="{radius - width / 2:.1f}"'
-    return Part(f"<circle {size} {_stroke(paint, width)}/>", tuple(_around(centre, radius)))
+    return Part(f"<circle {size} {_stroke(paint, width)}/>", tuple(_circle_points(centre, radius)))
 
 
 def path(paint: str, data: str) -> Part:
@@ -76,13 +78,13 @@ def path(paint: str, data: str) -> Part:
     for command, text in re.findall(r"([MLQC])([^A-Z]+)", data):
         numbers = [float(number) for number in text.split()]
         points = [complex(x, y) for x, y in zip(numbers[::2], numbers[1::2], strict=True)]
-        outline += points if command in "ML" else _along([outline[-1], *points])
-    return _shape(paint, data, outline)
+        outline += points if command in "ML" else _bezier_points([outline[-1], *points])
+    return _filled_path(paint, data, outline)
 
 
 def cloud(paint: str, centre: complex, across: float, down: float, bumps: int) -> Part:
     """Return an oval with a scalloped edge: curls, wool, a mane."""
-    ways = [turned(360 * (step + 0.5) / bumps - 90) for step in range(bumps)]
+    ways = [rotation(360 * (step + 0.5) / bumps - 90) for step in range(bumps)]
     dips = [centre + complex(way.real * across, way.imag * down) for way in ways]
     data = f"M{_xy(dips[-1])}"
     for start, end in zip([dips[-1], *dips], dips, strict=False):
@@ -95,7 +97,9 @@ def line(paint: str, start: complex, pull: complex, end: complex, width: float, 
     """Return a curve with round ends: a closed shape, for line art to outline, unless it is a hairline."""
     if max(width, end_width) <= _HAIRLINE:
         data = f"M{_xy(start)}Q{_xy(pull)} {_xy(end)}"
-        return Part(f'<path d="{data}" {_stroke(paint, width)}/>', (start, *_along([start, pull, end])))
+        return Part(
+            f'<path d="{data}" {_stroke(paint, width)}/>', (start, *_bezier_points([start, pull, end]))
+        )
     first, last = unit(pull - start) * 1j, unit(end - pull) * 1j
     middle = (first + last) / max(1 + (first * last.conjugate()).real, 0.5) * (width + end_width) / 4
     first, last = first * width / 2, last * end_width / 2
@@ -103,9 +107,13 @@ def line(paint: str, start: complex, pull: complex, end: complex, width: float, 
         f"M{_xy(start + first)}Q{_xy(pull + middle)} {_xy(end + last)}{_arc(end_width / 2, end - last)}"
         f"Q{_xy(pull - middle)} {_xy(start - first)}{_arc(width / 2, start + first)}Z"
     )
-    sides = [_along([start + first * side, pull + middle * side, end + last * side]) for side in (1, -1)]
-    return _shape(
-        paint, data, [*sides[0], *sides[1], *_around(start, width / 2), *_around(end, end_width / 2)]
+    sides = [
+        _bezier_points([start + first * side, pull + middle * side, end + last * side]) for side in (1, -1)
+    ]
+    return _filled_path(
+        paint,
+        data,
+        [*sides[0], *sides[1], *_circle_points(start, width / 2), *_circle_points(end, end_width / 2)],
     )
 
 
@@ -122,22 +130,24 @@ def limb(
         f"{_corner(end, bend, start, bend_radius)}L{_xy(start - first * radius)}"
         f"{_arc(radius, start + first * radius)}Z"
     )
-    tip = [end + last * end_radius, end - last * end_radius] if cuff else _around(end, end_radius)
-    return _shape(paint, data, [*_around(start, radius), *_around(bend, bend_radius), *tip])
+    tip = [end + last * end_radius, end - last * end_radius] if cuff else _circle_points(end, end_radius)
+    return _filled_path(
+        paint, data, [*_circle_points(start, radius), *_circle_points(bend, bend_radius), *tip]
+    )
 
 
-def wrapping(paint: str, points: Iterable[complex]) -> Part:
+def rounded_hull(paint: str, points: Iterable[complex]) -> Part:
     """Return cloth pulled taut around some points, with rounded corners."""
     hull = _hull(points)
     data, outline = "", []
     for index, corner in enumerate(hull):
         before, after = (
-            corner + (other - corner) * min(0.5, _SOFTNESS / abs(other - corner))
+            corner + (other - corner) * min(0.5, _CORNER_RADIUS / abs(other - corner))
             for other in (hull[index - 1], hull[(index + 1) % len(hull)])
         )
         data += f"{'L' if data else 'M'}{_xy(before)}Q{_xy(corner)} {_xy(after)}"
         outline += [before, (before + 2 * corner + after) / 4, after]
-    return _shape(paint, data + "Z", outline)
+    return _filled_path(paint, data + "Z", outline)
 
 
 def _hull(points: Iterable[complex]) -> list[complex]:
@@ -164,7 +174,7 @@ def _corner(start: complex, bend: complex, end: complex, radius: float) -> str:
     return f"L{_xy(bend + into * (1j * radius - crease))}"
 
 
-def _along(controls: Sequence[complex], steps: int = 8) -> list[complex]:
+def _bezier_points(controls: Sequence[complex], steps: int = 8) -> list[complex]:
     """Return points along a Bézier curve, its end included."""
     degree = len(controls) - 1
     return [
@@ -173,15 +183,15 @@ def _along(controls: Sequence[complex], steps: int = 8) -> list[complex]:
     ]
 
 
-def _around(centre: complex, radius: float) -> list[complex]:
-    return [centre + way * radius for way in _COMPASS]
+def _circle_points(centre: complex, radius: float) -> list[complex]:
+    return [centre + way * radius for way in _UNIT_CIRCLE]
 
 
 def _arc(radius: float, end: complex) -> str:
     return f"A{radius:.1f} {radius:.1f} 0 0 0 {_xy(end)}"
 
 
-def _shape(paint: str, data: str, outline: Iterable[complex]) -> Part:
+def _filled_path(paint: str, data: str, outline: Iterable[complex]) -> Part:
     return Part(f'<path d="{data}" fill="{_fill(paint)}"/>', tuple(outline))
 
 
@@ -195,3 +205,49 @@ def _fill(paint: str) -> str:
 
 def _xy(point: complex) -> str:
     return f"{point.real:.1f} {point.imag:.1f}"
+
+
+# MERGED The notation in which looks/parts/ draws hair, hats, faces, clothes and animals.
+# MERGED A drawing has one shape a line, back to front: a paint, then one of
+# MERGED     oval X Y RX RY [DEGREES]
+# MERGED     ring X Y RADIUS WIDTH
+# MERGED     cloud X Y RX RY BUMPS
+# MERGED     line X Y PULL_X PULL_Y END_X END_Y WIDTH [END_WIDTH]
+# MERGED     M... (path data with absolute M, L, Q, C and Z)
+# MERGED "both" before the paint adds the shape's mirror image about x = 0. "faint" makes it a blush or a crease,
+# MERGED which line art leaves out. "use TABLE/ENTRY/LAYER" copies a drawing.
+# MERGED A paint is a hex colour or a name from the palette; "top-" is a shade darker and "top+" a shade lighter.
+
+
+@cache
+def load_part(name: str, entry: str | None, layer: str) -> Part:
+    """Return one layer of an entry, or nothing if it has no such layer."""
+    drawing = parts_table(name)[entry].get(layer, "") if entry else ""
+    return sum((_parse_shape(line.split()) for line in drawing.splitlines()), Part()).simplify()
+
+
+def _parse_shape(words: list[str]) -> Part:
+    match words:
+        case ["use", address]:
+            return load_part(*address.split("/"))
+        case ["both", *rest]:
+            half = _parse_shape(rest)
+            return half + half.stretch(-1, 1)
+        case ["faint", *rest]:
+            solid = _parse_shape(rest)
+            return Part(f'<g opacity=".6">{solid.svg}</g>', solid.outline)
+        case [paint, "oval" | "ring" | "cloud" | "line" as kind, *numbers]:
+            return _primitive(paint, kind, *map(float, numbers))
+        case _:
+            return path(words[0], " ".join(words[1:]))
+
+
+def _primitive(paint: str, kind: str, x: float, y: float, a: float, b: float, *more: float) -> Part:
+    at = complex(x, y)
+    if kind == "ring":
+        return ring(paint, at, a, b)
+    if kind == "cloud":
+        return cloud(paint, at, a, b, int(more[0]))
+    if kind == "line":
+        return line(paint, at, complex(a, b), complex(more[0], more[1]), more[2], more[-1])
+    return oval(paint, 0, a, b).transform(at, more[0]) if more else oval(paint, at, a, b)

@@ -8,23 +8,25 @@ from random import Random
 from talewright.drawing.geometry import Point
 
 
-def number(value: float) -> str:
+def format_number(value: float) -> str:
     return f"{round(value, 1):g}"
 
 
 def rect(x: float, y: float, width: float, height: float, fill: str, radius: float = 0) -> str:
     corners = f' rx="{radius:g}"' if radius else ""
-    size = f'width="{number(width)}" height="{number(height)}"'
-    return f'<rect x="{number(x)}" y="{number(y)}" {size}{corners} fill="{fill}"/>'
+    size = f'width="{format_number(width)}" height="{format_number(height)}"'
+    return f'<rect x="{format_number(x)}" y="{format_number(y)}" {size}{corners} fill="{fill}"/>'
 
 
 def circle(x: float, y: float, radius: float, fill: str) -> str:
-    return f'<circle cx="{number(x)}" cy="{number(y)}" r="{number(radius)}" fill="{fill}"/>'
+    return (
+        f'<circle cx="{format_number(x)}" cy="{format_number(y)}" r="{format_number(radius)}" fill="{fill}"/>'
+    )
 
 
 def ellipse(x: float, y: float, across: float, down: float, fill: str) -> str:
-    radii = f'rx="{number(across)}" ry="{number(down)}"'
-    return f'<ellipse cx="{number(x)}" cy="{number(y)}" {radii} fill="{fill}"/>'
+    radii = f'rx="{format_number(across)}" ry="{format_number(down)}"'
+    return f'<ellipse cx="{format_number(x)}" cy="{format_number(y)}" {radii} fill="{fill}"/>'
 
 
 def path(outline: str, fill: str) -> str:
@@ -38,13 +40,13 @@ def line(outline: str, colour: str, width: float = 2) -> str:
     )
 
 
-def at(x: float, y: float, *parts: str, scale: float = 1, flip: bool = False, turn: float = 0) -> str:
+def at(x: float, y: float, *parts: str, scale: float = 1, flip: bool = False, rotate: float = 0) -> str:
     """Move a drawing's origin to a point."""
-    steps = f"translate({number(x)} {number(y)})"
+    steps = f"translate({format_number(x)} {format_number(y)})"
     if scale != 1 or flip:
         steps += f" scale({-scale if flip else scale:.4g} {scale:.4g})"
-    if turn:
-        steps += f" rotate({number(turn)})"
+    if rotate:
+        steps += f" rotate({format_number(rotate)})"
     return f'<g transform="{steps}">{"".join(parts)}</g>'
 
 
@@ -53,7 +55,7 @@ def faint(opacity: float, *parts: str) -> str:
     return f'<g fill-opacity="{opacity:g}" stroke-opacity="{opacity:g}">{"".join(parts)}</g>'
 
 
-def seamless(shape: str) -> str:
+def without_outline(shape: str) -> str:
     """Make a patch that hides what is under it, and that colouring pages give no outline."""
     return shape.replace(" fill=", ' stroke="none" fill=')
 
@@ -63,13 +65,13 @@ def layers(*parts: str) -> str:
     return "".join(parts)
 
 
-def shining(code: str) -> str:
+def emissive(code: str) -> str:
     """Spell a colour that gives its own light. Only hex codes are dimmed at night, so this one is not."""
     return "rgb({},{},{})".format(*bytes.fromhex(code[1:]))
 
 
 def halo(x: float, y: float, radius: float, colour: str, strength: float = 0.12) -> str:
-    return faint(strength, *(circle(x, y, radius * share, shining(colour)) for share in (1, 0.75, 0.52)))
+    return faint(strength, *(circle(x, y, radius * share, emissive(colour)) for share in (1, 0.75, 0.52)))
 
 
 def puff(x: float, y: float, across: float, down: float, fill: str, bumps: int = 9) -> str:
@@ -88,7 +90,9 @@ def star(x: float, y: float, radius: float, fill: str, points: int = 5, waist: f
     corners = []
     for step in range(points * 2):
         reach, angle = radius * (waist if step % 2 else 1), math.pi * step / points
-        corners.append(f"{number(x + reach * math.sin(angle))} {number(y - reach * math.cos(angle))}")
+        corners.append(
+            f"{format_number(x + reach * math.sin(angle))} {format_number(y - reach * math.cos(angle))}"
+        )
     return path("M" + " ".join(corners) + "z", fill)
 
 
@@ -116,13 +120,13 @@ def scatter(count: int, left: float, top: float, right: float, bottom: float) ->
         yield round(left + (right - left) * abs(across + wobble)), round(top + (bottom - top) * down)
 
 
-def strew(stroke: str, colour: str, width: float, points: Iterator[Point]) -> str:
+def stamp(stroke: str, colour: str, width: float, points: Iterator[Point]) -> str:
     """Repeat one stroke, given in relative path commands, at each point."""
     return line("".join(f"M{x:g} {y:g}{stroke}" for x, y in points), colour, width)
 
 
-def document(body: str, width: float, height: float) -> str:
-    across, down = number(width), number(height)
+def svg_document(body: str, width: float, height: float) -> str:
+    across, down = format_number(width), format_number(height)
     return (
         '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
         f'width="{across}" height="{down}" viewBox="0 0 {across} {down}">{body}</svg>'

@@ -1,0 +1,92 @@
+"""The built-in places, painted at any time of day and in any weather."""
+
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+from talewright.drawing.art import BUILTIN_PREFIX
+from talewright.drawing.backgrounds import sky
+from talewright.drawing.backgrounds import sky as weather
+from talewright.drawing.backgrounds.backdrop import TIMES, WEATHERS, Backdrop, PaintContext, apply_zoom
+from talewright.drawing.backgrounds.country import COUNTRY
+from talewright.drawing.backgrounds.rooms import ROOMS, window_view
+from talewright.drawing.backgrounds.towns import TOWNS
+from talewright.drawing.backgrounds.waters import WATERS
+from talewright.drawing.backgrounds.wilds import WILDS
+from talewright.drawing.colours import tint
+from talewright.drawing.svg import at
+from talewright.errors import StoryError
+from talewright.story import Background
+
+__all__ = [
+    "BACKDROPS",
+    "TIMES",
+    "WEATHERS",
+    "Backdrop",
+    "PaintedBackground",
+    "backdrop_of",
+    "check_conditions",
+    "paint_background",
+]
+
+BACKDROPS: dict[str, Backdrop] = ROOMS | TOWNS | COUNTRY | WATERS | WILDS
+
+
+class PaintedBackground(NamedTuple):
+    """What is drawn behind the figures, the light that they stand in, and whether weather reaches them."""
+
+    svg: str
+    light: str = "#ffffff"
+    open_air: bool = False
+
+
+def backdrop_of(background: Background) -> Backdrop | None:
+    """Return None for a photograph."""
+    return BACKDROPS.get(background.art.removeprefix(BUILTIN_PREFIX))
+
+
+def check_conditions(background: Background) -> None:
+    _require("time of day", background.time, TIMES)
+    _require("weather", background.weather, WEATHERS)
+
+
+def paint_background(
+    background: Background, figures: frozenset[str], *, colouring: bool = False
+) -> PaintedBackground:
+    """Paint a built-in background for a scene whose figures use the named art."""
+    _require("background", background.art, [BUILTIN_PREFIX + name for name in BACKDROPS])
+    ctx = PaintContext(background.time, background.weather, figures)
+    place = BACKDROPS[background.art.removeprefix(BUILTIN_PREFIX)]
+    far, near, light = _paint_layers(place, ctx, colouring)
+    svg = far + at(*apply_zoom((0, 0), background), near, scale=background.zoom)
+    return PaintedBackground(svg, light, open_air=place.medium == "air" and not place.indoor)
+
+
+@lru_cache(maxsize=64)
+def _paint_layers(place: Backdrop, ctx: PaintContext, colouring: bool) -> tuple[str, str, str]:
+    """Return what is too far off to be cropped, the place itself, and the light."""
+    land = place.paint(ctx)
+    if place.medium != "air":
+        light = (
+            sky.light_colour(PaintContext(ctx.time, "clear"), indoor=True)
+            if place.medium == "water"
+            else "#ffffff"
+        )
+        return "", tint(land, light), light
+
+    outside = weather.ground_weather(window_view() if place.indoor else land, ctx.weather, place.ground)
+    outside = tint(outside, sky.light_colour(ctx, indoor=False))
+    if colouring:
+        outside += weather.weather_outlines(ctx.weather)
+    light = sky.light_colour(ctx, indoor=place.indoor)
+    pool = sky.pool_of_light("#fff0d6" if place.indoor else "#dbe6ff") if ctx.time == "night" else ""
+    if not place.indoor:
+        return sky.draw_sky(ctx), outside + pool, light
+    outside += "" if colouring else weather.weather_overlay(ctx.weather)
+    # Through a window, the sky is cropped with the room.
+    return "", sky.draw_sky(ctx, sun_at=(380, 80)) + outside + tint(land, light) + pool, light
+
+
+def _require(what: str, value: str, known: Collection[str]) -> None:
+    if value not in known:
+        raise StoryError(f'There is no {what} "{value}". Choose one of {", ".join(known)}.')

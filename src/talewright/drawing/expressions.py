@@ -1,0 +1,131 @@
+"""Brows, lids, tears and mouths, laid over a bundled creature's face to give it an expression."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from talewright.drawing.colours import mix
+from talewright.drawing.geometry import Box, Sprite
+from talewright.drawing.svg import at, circle, ellipse, line, path, star, without_outline
+
+_INK = "#2b2230"
+_TEAR = path("M0-8q9 13 0 14-9-1 0-14z", "#6cc6f5")
+
+# For an eye of radius 10, with the nose to its right.
+_SHUT = {"asleep": "M-12 0q12 13 24 0", "laughing": "M-12 5q12-17 24 0", "crying": "M-12 0q12 9 24 0"}
+_SLOPING, _ARCHED = "M-14-16q14-1 24-11", "M-12-24q12-11 24 0"
+_BROWS = {
+    "sad": _SLOPING,
+    "crying": _SLOPING,
+    "scared": _SLOPING,
+    "surprised": _ARCHED,
+    "angry": "M-13-24l27 12",
+}
+
+# For a mouth 20 wide.
+_SMILE = line("M-9-1q9 8 18 0", _INK, 2.4)
+_GRIN = path("M-10-3h20q-1 13-10 13t-10-13z", "#6e2434") + ellipse(0, 6.5, 5, 3, "#ff8f9c")
+_FROWN = line("M-8 4q8-8 16 0", _INK, 2.4)
+_MOUTHS = {
+    "happy": _GRIN,
+    "laughing": _GRIN,
+    "sad": _FROWN,
+    "angry": _FROWN,
+    "crying": path("M-9 7q1-11 9-11t9 11z", "#6e2434"),
+    "scared": line("M-10 3q3-6 7 0t6 0 7 0", _INK, 2.4),
+    "surprised": ellipse(0, 2, 5, 6.5, "#6e2434"),
+    "asleep": ellipse(0, 2, 3, 2.5, "#6e2434"),
+}
+
+
+class Eye(NamedTuple):
+    x: float
+    y: float
+    radius: float
+    lid: str
+    """The colour around it."""
+
+
+class Mouth(NamedTuple):
+    x: float
+    y: float
+    width: float
+
+
+def draw_face(eyes: Sequence[Eye], mouth: Mouth | None, expression: str | None) -> str:
+    feeling = expression or "neutral"
+    parts = [at(mouth.x, mouth.y, _MOUTHS.get(feeling, _SMILE), scale=mouth.width / 20)] if mouth else []
+    for side, eye in enumerate(eyes):
+        strokes = _SHUT.get(feeling, "") + _BROWS.get(feeling, "")
+        if feeling in _SHUT:
+            parts.append(without_outline(circle(eye.x, eye.y, eye.radius + 0.7, eye.lid)))
+        if strokes:
+            size, pen = min(max(eye.radius, 2.4), eye.radius / 2 + 2.4) / 10, min(1 + eye.radius / 6, 2.6)
+            parts.append(
+                at(eye.x, eye.y, line(strokes, _INK, round(pen / size, 1)), scale=size, flip=side == 1)
+            )
+        if feeling == "crying" or (feeling == "sad" and side == 0):
+            size = min(max(eye.radius / 5, 0.55), 0.9)
+            parts.append(
+                at(eye.x + eye.radius * (side - 0.5), eye.y + eye.radius + 9 * size, _TEAR, scale=size)
+            )
+    return "".join(parts)
+
+
+# MERGED How a character with no joints acts: it tilts for a pose, and a small mark shows its feeling.
+
+_SPARKLES = star(-3, 4, 9, "#ffc93c", 4, 0.4) + star(11, -8, 6, "#ffc93c", 4, 0.4)
+_SYMBOLS = {
+    "happy": _SPARKLES,
+    "laughing": _SPARKLES + line("M-14-4l-5-6M-2-10v-8M12 6l8 1", "#ff9a3d", 2.4),
+    "sad": at(0, 8, _TEAR, rotate=-20),
+    "crying": at(-4, 8, _TEAR, rotate=-130, scale=0.8) + at(9, 14, _TEAR, rotate=-100, scale=0.8),
+    "angry": line("M-10-3q7 0 7-7M3-10q0 7 7 7M10 3q-7 0-7 7M-3 10q0-7-7-7", "#e8403a", 3),
+    "scared": line("M-12 0l3-6-4-3 3-6M0 4l5-5-3-4 5-5M8 13l6-3-1-5 6-3", "#6f7fd1", 2.2),
+    "surprised": path("M-4-16h8L2 4h-4z", "#ff9a3d") + circle(0, 10, 3, "#ff9a3d"),
+    "asleep": line("M-8 4h8l-8 9h8M4-14h12L4-1h12", "#8a97e6", 2.4),
+}
+# Degrees clockwise, for a figure that faces right.
+TILTS = {"run": 6, "jump": -14, "fly": -10, "swim": -6, "dance": -10, "climb": -24, "fall": 28, "reach": -9}
+PERCHED_BIRDS = ("owl", "parrot", "crow")
+"""The birds that are drawn perching."""
+_WING = "M8 4Q10-34-30-52q-2 9 3 14-8-3-15-2 1 9 9 14-7 0-12 3 10 24 53 27z"
+
+
+def spread_wings(sprite: Sprite, colour: str) -> Sprite:
+    size, y = sprite.box.height / 90, sprite.box.top * 0.45
+    far = at(0, y, path(_WING, mix(colour, "#000000", 0.2)), scale=size, rotate=-50)
+    near = at(-4 * size, y, path(_WING, mix(colour, "#ffffff", 0.2)), scale=size, rotate=-8)
+    return replace(sprite, svg=far + sprite.svg + near)
+
+
+def symbol_scale(box: Box) -> float:
+    """Return the scale of the mark of feeling over a figure this large."""
+    return min(max(box.height / 100, 0.65), 1.2)
+
+
+def pose_sprite(sprite: Sprite, pose: str | None, expression: str | None) -> Sprite:
+    """Return the sprite in a pose and with a feeling. Those that it cannot show leave it as it is."""
+    face = sprite.face or sprite.box
+    size = symbol_scale(sprite.box)
+    svg = sprite.svg
+    if expression in _SYMBOLS:
+        svg += at(face.right, sprite.box.top - 15 * size, _SYMBOLS[expression], scale=size)
+    tilt = TILTS.get(pose or "", 0)
+    if not tilt:
+        return replace(sprite, svg=svg)
+
+    middle = sprite.box.top / 2
+    cos, sin = math.cos(math.radians(tilt)), math.sin(math.radians(tilt))
+
+    def turned(x: float, y: float) -> tuple[float, float]:
+        return x * cos - (y - middle) * sin, middle + x * sin + (y - middle) * cos
+
+    x, y = turned((face.left + face.right) / 2, (face.top + face.bottom) / 2)
+    return Sprite(
+        f'<g transform="rotate({tilt} 0 {middle:.1f})">{svg}</g>',
+        sprite.box,
+        sprite.face and Box(x - face.width / 2, y - face.height / 2, x + face.width / 2, y + face.height / 2),
+        sprite.grip and turned(*sprite.grip),
+    )

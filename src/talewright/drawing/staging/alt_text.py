@@ -1,0 +1,139 @@
+"""A picture in words, for those who cannot see it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from talewright.drawing.art import BUILTIN_PREFIX
+from talewright.drawing.backgrounds.places import BACKDROPS
+from talewright.drawing.staging.specs import FigureSpec
+from talewright.drawing.staging.vocabulary import word_set
+from talewright.story import Background
+from talewright.story.phrases import counted, joined
+
+_PLACES = {
+    "beach": "On a beach", "sea": "By the sea", "river": "By a river", "pond": "By a pond",
+    "underwater": "Under the water", "space": "In space", "snow": "In the snow", "savanna": "On the savanna",
+    "mountain": "In the mountains", "market": "At a market", "castle": "By a castle", "farm": "On a farm",
+}  # fmt: skip
+_CONDITIONS = {
+    "morning": " in the morning", "evening": " at sunset", "night": " at night", "rain": " in the rain",
+    "storm": " in a storm", "snow": " as snow falls", "wind": " in the wind", "fog": " in the fog",
+}  # fmt: skip
+_POSE_PHRASES = {
+    "walk": "walking", "run": "running", "sit": "sitting", "sleep": "sleeping", "wave": "waving",
+    "reach": "reaching out", "jump": "jumping", "point": "pointing", "talk": "talking", "think": "thinking",
+    "cry": "crying", "cheer": "cheering", "dance": "dancing", "kneel": "kneeling", "climb": "climbing",
+    "swim": "swimming", "eat": "eating", "fall": "falling over", "hug": "hugging",
+}  # fmt: skip
+_EXPRESSION_PHRASES = {"laughing": "laughing", "crying": "crying"} | {
+    feeling: f"looking {feeling}" for feeling in ("sad", "angry", "scared", "surprised")
+}
+_RELATION_PHRASES = {"before": "in front of", "held": "in the arms of", "worn": "on"}
+
+
+def alt_text(specs: Sequence[FigureSpec], background: Background) -> str:
+    """Return one sentence about the roles that are in the picture."""
+    told: set[FigureSpec] = set()
+    doings: dict[str, list[FigureSpec]] = {}
+    for spec in specs:
+        if spec.character:
+            doings.setdefault(_activity(spec, specs, told), []).append(spec)
+    clauses = [f"{_names(who)} {'is' if len(who) == 1 else 'are'} {doing}" for doing, who in doings.items()]
+    rest = _list_things([spec for spec in specs if not spec.character and spec not in told], specs)
+    where = _place_phrase(background)
+    if background.whole and not (clauses or rest):
+        return background.caption or "A photograph."
+    where = f"{background.caption} {where}".strip()
+    if clauses:
+        others = f" while {joined(clauses[1:])}" if clauses[1:] else ""
+        return f"{where}, {clauses[0]}{others}{f', with {rest} nearby' if rest else ''}."
+    if rest:
+        return f"{where}, there {'is' if rest.startswith(('a ', 'an ', 'some ')) else 'are'} {rest}."
+    return f"{where}, all is still."
+
+
+def _activity(spec: FigureSpec, specs: Sequence[FigureSpec], told: set[FigureSpec]) -> str:
+    doing = _POSE_PHRASES.get(spec.pose or "", "") if spec.is_doll or spec.pose == "sleep" else ""
+    if not spec.link and spec.medium in ("air", "water"):
+        doing = "flying" if spec.medium == "air" else "swimming"
+    if doing == "hugging" and any(
+        "hugging" in (r.link or ()) and spec in (r, r.link and r.link.anchor) for r in specs
+    ):
+        return doing
+    if spec.link and spec.link.anchor in specs:
+        relation, anchor = spec.link
+        told.add(anchor)
+        link = "" if doing == "climbing" else _RELATION_PHRASES.get(relation, relation)
+        doing = " ".join(filter(None, [doing, link, _names([anchor])]))
+        if (
+            not anchor.character
+            and anchor.link
+            and anchor.link.relation == "on"
+            and anchor.link.anchor in specs
+        ):
+            told.add(anchor.link.anchor)
+            doing += f" on {_names([anchor.link.anchor])}"
+    parts = [doing]
+    for relation, verb in (("held", "holding"), ("worn", "wearing")):
+        if things := [other for other in specs if other.link == (relation, spec) and not other.character]:
+            told.update(things)
+            if relation == "held" and doing in ("eating", "waving", "hugging"):
+                verb, parts = verb if doing == "waving" else doing, []
+            parts.append(f"{verb} {_names(things)}")
+    parts.append(_EXPRESSION_PHRASES.get(spec.expression or "", ""))
+    idle = "smiling" if spec.expression == "happy" else "looking on"
+    return joined(list(dict.fromkeys(filter(None, parts)))) or idle
+
+
+def _list_things(things: Sequence[FigureSpec], specs: Sequence[FigureSpec]) -> str:
+    """Return "five apples on a table and a cat"."""
+    tied: dict[tuple[str, FigureSpec], list[FigureSpec]] = {}
+    for thing in things:
+        if thing.link and thing.link.anchor in specs:
+            tied.setdefault(thing.link, []).append(thing)
+    placed = {spec for (_, anchor), items in tied.items() for spec in (anchor, *items)}
+    alike: dict[tuple[str, str, str], list[FigureSpec]] = {}
+    for (how, anchor), items in tied.items():
+        alike.setdefault((_names(items), how, _names([anchor])), []).append(anchor)
+    phrases = [
+        f"{_names(hosts)} {'each ' * (len(hosts) > 1)}holding {items}"
+        if how == "held"
+        else f"{items} {_RELATION_PHRASES.get(how, how)} {'each of ' * (len(hosts) > 1)}{_names(hosts)}"
+        for (items, how, _), hosts in alike.items()
+    ]
+    return joined([*phrases, *_phrases([thing for thing in things if thing not in placed])])
+
+
+def _names(specs: Sequence[FigureSpec]) -> str:
+    return joined(_phrases(specs))
+
+
+def _phrases(specs: Sequence[FigureSpec]) -> list[str]:
+    def noun(spec: FigureSpec) -> str:
+        if spec.character:
+            return spec.character.kind or "" if spec.is_one_of_many else ""
+        # A sparrow that is drawn as a bird is called a bird.
+        is_exact = (
+            spec.art is None
+            or spec.label.rpartition(" ")[2] in spec.art.words
+            or spec.label in spec.art.words
+        )
+        name = spec.label if is_exact or spec.art is None else spec.art.words[0]
+        return f"{spec.colour} {name}" if spec.colour else name
+
+    names = [spec.label for spec in specs if not noun(spec)]
+    counts = Counter(filter(None, map(noun, specs)))
+    return names + [
+        counted(words, count, word_set("things", "uncountable")) for words, count in counts.items()
+    ]
+
+
+def _place_phrase(background: Background) -> str:
+    place = background.art.removeprefix(BUILTIN_PREFIX)
+    if place not in BACKDROPS:
+        return "In a photograph"
+    where = _PLACES.get(place, f"In a {place.replace('-', ' ')}")
+    if BACKDROPS[place].medium != "air":
+        return where
+    weather = "" if BACKDROPS[place].indoor or place == background.weather else background.weather
+    return where + _CONDITIONS.get(background.time, "") + _CONDITIONS.get(weather, "")

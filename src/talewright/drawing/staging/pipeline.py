@@ -1,0 +1,172 @@
+"""Staging: from what a story's text says to a scene for each page."""
+
+import random
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from talewright.drawing.render import NO_ASSETS
+from talewright.drawing.staging.layout import SHOTS, Framing
+from talewright.drawing.staging.planning import StoryPlan, cover_setting, cover_specs, plan_story
+from talewright.drawing.staging.scenes import build_scene, describe_scene, framing_of
+from talewright.drawing.staging.setting import Setting, setting_of
+from talewright.drawing.staging.specs import FigureSpec, remove_specs
+from talewright.errors import StoryError
+from talewright.reading import read_pages
+from talewright.reading.records import Reading
+from talewright.story import Scene, Story
+
+__all__ = ["exclude_words", "stage_story"]
+
+_STRONG_FEELINGS = ("sad", "crying", "angry", "scared", "surprised", "laughing")
+
+
+def stage_story(
+    story: Story,
+    reading: Reading,
+    assets: Mapping[str, bytes] = NO_ASSETS,
+    *,
+    seed: int = 0,
+    only_page: int | None = None,
+    without: Sequence[str] = (),
+) -> Story:
+    """Return the story with its cast, its cover, and each page's events, scene and alt text.
+
+    Args:
+        story: Its cast may be empty. Pinned figures, and photographs used as backgrounds, are kept.
+        reading: That of the story's pages, read with the story's cast.
+        assets: The book's own pictures, by file name.
+        seed: Chooses the looks that are not set, and the compositions.
+        only_page: The index of a page to arrange differently, leaving the others and the cover alone.
+            The cast grows only if that page has someone new on it.
+        without: Words, in lower case, for the figures and expressions to leave out of the pages.
+    """
+    if only_page is not None and not 0 <= only_page < len(story.pages):
+        raise StoryError(f"There is no page {only_page + 1}. Choose one from 1 to {len(story.pages)}.")
+    plan = plan_story(story, reading, seed)
+    cast_map, settings = plan.cast_map, plan.settings
+
+    pages = list(story.pages)
+    framing = None
+    for index in range(len(pages)) if only_page is None else [only_page]:
+        page, specs, setting = pages[index], exclude_words(plan.specs[index], without), settings[index]
+        rng = random.Random(f"{seed}/{index}/{len(plan.reading.sentences)}")
+        if only_page is None:
+            is_new_place = index == 0 or settings[index - 1].place != setting.place
+            framing = _next_framing(framing, specs, is_new_place, rng)
+        else:
+            framing = _redo_framing(page.scene, specs, seed)
+        scene, alt = build_scene(page.scene, specs, setting, framing, cast_map.cast, assets, rng)
+        pages[index] = page.replace(scene=scene, alt=alt, events=plan.events_on(index))
+
+    if only_page is not None:
+        return story.replace(cast=plan.extend_cast(story.cast, pages[only_page]), pages=tuple(pages))
+    setting = cover_setting(settings)
+    specs = cover_specs(story, cast_map, plan.specs, setting)
+    rng = random.Random(f"{seed}/cover")
+    cover, _ = build_scene(story.cover, specs, setting, Framing("middle"), cast_map.cast, assets, rng)
+    return story.replace(cast=cast_map.cast, cover=cover, pages=tuple(pages))
+
+
+def exclude_words(specs: Sequence[FigureSpec], words: Sequence[str]) -> list[FigureSpec]:
+    unwanted = {*words, *(word.removesuffix("s") for word in words)}
+    gone = [spec for spec in specs if spec.label.casefold().rpartition(" ")[2] in unwanted]
+    for spec in specs:
+        spec.expression = "neutral" if spec.expression in unwanted else spec.expression
+    return remove_specs(gone, specs)
+
+
+def _next_framing(
+    before: Framing | None, specs: Sequence[FigureSpec], is_new_place: bool, rng: random.Random
+) -> Framing:
+    """Show a new place from afar and a strong feeling from near, and never frame two pages running alike."""
+    if is_new_place:
+        shots = ["wide", "middle"]
+    elif specs and specs[0].expression in _STRONG_FEELINGS:
+        shots = ["close", "middle"]
+    else:
+        shots = rng.sample(list(SHOTS), 2)
+    shot = shots[1] if before and before.shot == shots[0] else shots[0]
+    # Mostly the hero faces right, the way that the pages turn. A crowd fills any shot, so it changes sides.
+    chance = 0 if before is None or before.mirrored else 1 if len(specs) > 2 else 0.6
+    return Framing(shot, mirrored=rng.random() < chance)
+
+
+def _redo_framing(scene: Scene, specs: Sequence[FigureSpec], seed: int) -> Framing:
+    """Frame a page that is being redone from the other side, and from another distance."""
+    old = framing_of(scene, specs)
+    shots = [shot for shot in SHOTS if shot != old.shot]
+    is_seen = bool(specs) and any(figure.label == specs[0].label for figure in scene.figures)
+    return Framing(shots[seed % len(shots)], mirrored=is_seen and not old.mirrored)
+
+
+# MERGED One page's picture after its words have changed.
+# MERGED A few pages around it are planned with the old words and with the new, and the picture changes only where
+# MERGED the plans differ. So mending a comma moves nothing, and a long book takes no longer than a short one.
+
+_PAGES_READ, _PAGES_BEFORE = 4, 2
+
+
+class _PagePlan(NamedTuple):
+    plan: StoryPlan
+    place: int
+    """Among the pages that were read."""
+
+    @property
+    def specs(self) -> Sequence[FigureSpec]:
+        return self.plan.specs[self.place]
+
+    @property
+    def setting(self) -> Setting:
+        return self.plan.settings[self.place]
+
+    @property
+    def arrangement(self) -> list[object]:
+        """All that decides where figures stand."""
+        return [
+            (
+                spec.shows,
+                spec.pose,
+                spec.size,
+                spec.medium,
+                spec.link and (spec.link[0], spec.link.anchor.shows),
+            )
+            for spec in self.specs
+        ]
+
+
+def update_page_text(story: Story, index: int, text: str, assets: Mapping[str, bytes], seed: int) -> Story:
+    """Return the story with new words on a page, and that page's picture, events and alt text to match."""
+    page, changed = story.pages[index], story.with_page(index, text=text)
+    old, new = _plan_page(story, index, seed), _plan_page(changed, index, seed)
+    shown = setting_of(page.scene.background) or new.setting
+    parts = zip(shown, old.setting, new.setting, strict=True)
+    setting = Setting(*(kept if before == after else after for kept, before, after in parts))
+    cast = new.plan.cast_map.cast
+    if setting == shown and old.arrangement == new.arrangement and page.text:
+        scene = _update_expressions(page.scene, old.specs, new.specs)
+        alt = page.alt if scene == page.scene else describe_scene(scene, cast)
+    else:
+        rng = random.Random(f"{seed}/{page.id}")
+        framing = framing_of(page.scene, new.specs)
+        scene, alt = build_scene(page.scene, new.specs, setting, framing, cast, assets, rng)
+    page = page.replace(text=text, scene=scene, alt=alt, events=new.plan.events_on(new.place))
+    pages = (*story.pages[:index], page, *story.pages[index + 1 :])
+    return story.replace(cast=new.plan.extend_cast(story.cast, page), pages=pages)
+
+
+def _plan_page(story: Story, index: int, seed: int) -> _PagePlan:
+    first = max(min(index - _PAGES_BEFORE, len(story.pages) - _PAGES_READ), 0)
+    part = story.replace(pages=story.pages[first : first + _PAGES_READ])
+    start = setting_of(story.pages[first].scene.background) if first < index else None
+    reading = read_pages([page.text for page in part.pages], part.cast)
+    return _PagePlan(plan_story(part, reading, seed, start.place if start else None), index - first)
+
+
+def _update_expressions(scene: Scene, old: Sequence[FigureSpec], new: Sequence[FigureSpec]) -> Scene:
+    changes = {
+        after.shows: {"expression": after.expression, "colour": after.colour}
+        for before, after in zip(old, new, strict=True)
+        if (before.expression, before.colour) != (after.expression, after.colour)
+    }
+    figures = (each if each.pinned else each.replace(**changes.get(each.shows, {})) for each in scene.figures)
+    return scene.replace(figures=tuple(figures))
