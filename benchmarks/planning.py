@@ -23,9 +23,10 @@ from talewright.runtime.engines import DEFAULT_WRITER, open_engine
 
 BOOKS = sorted(file.parent for file in (Path(__file__).parents[1] / "examples").glob("*/story.json"))
 OUTLINE = """import sys, pathlib
-from talewright.reading.corpus import loading, outlining
+from talewright.reading.corpus import loading
+from talewright.reading.representations import outlines
 stories = loading.load_corpus(pathlib.Path(sys.argv[1])).stories
-outlining.outlines_of(stories[: int(sys.argv[2])], "clauses")"""
+outlines.outlines_of(stories[: int(sys.argv[2])], "clauses")"""
 
 
 def loaded_seconds(method: str, drafts: Sequence[Sequence[str]], writer: str) -> float:

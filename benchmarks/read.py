@@ -17,7 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from talewright.files.drafts import read_draft
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.runtime.parser import load_parser, load_stock_parser
 
 Pages = Sequence[str]

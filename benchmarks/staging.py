@@ -14,7 +14,7 @@ import resvg_py
 
 from talewright.drawing.illustrators import Illustrate, choose_illustrator
 from talewright.drawing.render import render_scene
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.research.jobs.illustrate.faults import has_same_content, hidden_faces, is_same_picture
 from talewright.research.jobs.illustrate.storybooks import read_storybook
 from talewright.runtime.engines import Request, open_engine

@@ -14,9 +14,9 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from talewright.reading.analysis import analyse
-from talewright.reading.realis import Features, candidates
 from talewright.research.datasets import litbank
 from talewright.research.jobs.reading.halves import is_scored
+from talewright.research.jobs.reading.realis import Features, candidates
 
 TARGET = Path(__file__).parents[1] / "src/talewright/reading/data/realis.json"
 # F1 is best at a probability of about half the F1 itself.

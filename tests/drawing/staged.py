@@ -9,7 +9,8 @@ from talewright.drawing.looks.parsing import parse_character
 from talewright.drawing.render import box_of
 from talewright.drawing.staging.pipeline import stage_story
 from talewright.files.books import Book
-from talewright.reading import Reading, read_pages
+from talewright.reading.reader import read_pages
+from talewright.reading.records import Reading
 from talewright.story import Figure, Page, Story
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from talewright.reading import Reading, read_pages
+from talewright.reading.reader import read_pages
+from talewright.reading.records import Reading
 from talewright.story import Character
 
 

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 import talewright
 from talewright.cli import app
-from talewright.reading.realis import load_model
 from talewright.research.datasets.conllu import read_treebank
+from talewright.research.jobs.reading.realis import load_model
 from talewright.research.jobs.reading.triples import gold_triples
 from talewright.research.metrics.scores import ratio_interval
 from talewright.research.splits import is_held_out

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from talewright.reading import Reading, read_pages
+from talewright.reading.reader import read_pages
+from talewright.reading.records import Reading
 from talewright.story import Character
 
 

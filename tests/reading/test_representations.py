@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import talewright
 from talewright import StoryError
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.reading.representations import KINDS, Kind, represent
 from talewright.reading.representations.genres import GenreModel
 from talewright.reading.representations.records import Row

@@ -12,7 +12,7 @@ from talewright.checking import analysis as senses
 from talewright.checking.arc import find_gaps
 from talewright.checking.endings import ending_pmi
 from talewright.drawing.looks.parsing import parse_character
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.writing import write_story
 from talewright.writing.brief import Brief
 from talewright.writing.critic import Critic

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from talewright.reading.difficulty import syllables
+from talewright.reading.difficulty import count_syllables
 from talewright.story import Character
 from talewright.writing.faults import without_repeats
 from talewright.writing.names import StandIns
@@ -20,7 +20,7 @@ play-ing did-n't care-ful lone-ly some-thing bub-bles smil-ing i-de-a beau-ti-fu
 
 @pytest.mark.parametrize("divided", DIVIDED.split())
 def test_syllables(divided):
-    assert syllables(divided.replace("-", "")) == divided.count("-") + 1
+    assert count_syllables(divided.replace("-", "")) == divided.count("-") + 1
 
 
 def test_grade_matches_the_formula_worked_out():

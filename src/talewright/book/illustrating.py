@@ -15,7 +15,7 @@ from talewright.files.books import (
     used_assets,
 )
 from talewright.files.drafts import Draft, read_draft
-from talewright.files.language import UNSURE, guess_language, warn_if_not_english
+from talewright.files.language import UNDETERMINED, guess_language, warn_if_not_english
 from talewright.files.reading import StrPath, check_typed
 from talewright.reading.difficulty import check_age
 from talewright.story import Character, Story
@@ -76,7 +76,7 @@ def _unillustrated(draft: Draft, title: str) -> Book:
         title=draft.title or title,
         author=draft.author,
         credits=draft.credits,
-        language="en" if language == UNSURE else language,
+        language="en" if language == UNDETERMINED else language,
         pages=pages_of(draft.pages),
     )
     return Book(story)

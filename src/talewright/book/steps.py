@@ -13,7 +13,7 @@ from talewright.files.books import (
 )
 from talewright.files.reading import StrPath
 from talewright.publishing import KINDS, editions
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.story import Page, Story
 
 _BOOK_FILES = [STORY_FILE, *(f"book.{kind}" for kind in KINDS)]

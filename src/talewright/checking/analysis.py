@@ -14,13 +14,13 @@ import numpy as np
 from talewright.checking.findings import Finding
 from talewright.reading import cues
 from talewright.reading.analysis import Analysis, analyse
-from talewright.reading.syntax.speech import STRAIGHTENED
-from talewright.reading.syntax.words import Line, Word
+from talewright.reading.document import ParsedSentence, Word
+from talewright.reading.syntax.speech import STRAIGHT_QUOTES
 from talewright.runtime.meanings import Meanings, Vectors
 from talewright.runtime.scoring import Scorer, open_scorer
 from talewright.story import Character
 
-_STRAIGHT_QUOTES = str.maketrans(STRAIGHTENED)
+_STRAIGHT_QUOTES = str.maketrans(STRAIGHT_QUOTES)
 
 
 def normalise_text(text: str) -> str:
@@ -156,17 +156,17 @@ class AnalysedStory:
     @cached_property
     def sentence_embeddings(self) -> Vectors:
         """A unit vector for each sentence."""
-        return self.models.embedder.of([normalise_text(line.text) for line in self.analysis.lines])
+        return self.models.embedder.of([normalise_text(line.text) for line in self.analysis.sents])
 
     @cached_property
     def words(self) -> list[Word]:
-        return [word for line in self.analysis.lines for word in line.words]
+        return [word for line in self.analysis.sents for word in line.words]
 
     @cached_property
-    def lines_by_page(self) -> dict[int, list[Line]]:
+    def lines_by_page(self) -> dict[int, list[ParsedSentence]]:
         """The sentences of each page that has any."""
         lines = defaultdict(list)
-        for line in self.analysis.lines:
+        for line in self.analysis.sents:
             lines[line.page].append(line)
         return dict(lines)
 

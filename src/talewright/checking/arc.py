@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from talewright.reading import Reading, cues
-from talewright.reading.records import Sentence
+from talewright.reading import cues
+from talewright.reading.records import Reading, Sentence
 
 Kind = Literal["want", "obstacle", "try", "act", "rescue", "speech", "body"]
 
@@ -21,7 +21,11 @@ _OBSTACLE_CUES = re.compile(
     re.I,
 )
 _NON_ACTION_VERBS = (
-    cues.STATIVE | cues.PERCEIVING | cues.LINKING | cues.WISHING | {"smile", "realize", "learn"}
+    cues.STATIVE_VERBS
+    | cues.PERCEPTION_VERBS
+    | cues.LINKING_VERBS
+    | cues.ATTITUDE_VERBS
+    | {"smile", "realize", "learn"}
 )
 # Parts that only some have, and who has them.
 _BIRDS = (

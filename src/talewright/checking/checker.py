@@ -35,8 +35,8 @@ def _find_word_faults(story: AnalysedStory, detectors: Detectors, pronouns: bool
     """The detectors compare pages, so in a story of one or two they are given its sentences as pages."""
     owners = list(range(len(story.pages)))
     if len(story.lines_by_page) < foreign.MIN_PAGES:
-        owners = [line.page for line in story.analysis.lines]
-        story = AnalysedStory.of([line.text for line in story.analysis.lines], story.models, story.cast)
+        owners = [line.page for line in story.analysis.sents]
+        story = AnalysedStory.of([line.text for line in story.analysis.sents], story.models, story.cast)
     concerns: tuple[DetectorName, ...] = ("name", "pronoun") if pronouns else ("name",)
     slips: dict[tuple[int, str], Finding] = {}
     for detector_name in concerns:

@@ -58,7 +58,7 @@ class Contradiction(NamedTuple):
 
 def check_ending(story: AnalysedStory, entailment: NliModel) -> Contradiction:
     """The ending is the last page, or in a story of one page or a long last page, the last sentence."""
-    lines = [line for line in story.analysis.lines if len(line.text.split()) >= _MIN_SENTENCE_WORDS]
+    lines = [line for line in story.analysis.sents if len(line.text.split()) >= _MIN_SENTENCE_WORDS]
     if len(lines) < 2:
         return Contradiction(0, None)
     last = [line for line in lines if line.page == lines[-1].page]

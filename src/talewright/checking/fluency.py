@@ -9,8 +9,8 @@ import numpy as np
 
 from talewright.checking.analysis import AnalysedStory, is_content_word, normalise_text
 from talewright.reading import cues
-from talewright.reading.syntax.words import Line
-from talewright.reading.vocabulary import is_common_word
+from talewright.reading.document import ParsedSentence
+from talewright.reading.lexicon import is_common_word
 from talewright.runtime.scoring import Surprise
 from talewright.story.fingerprints import plain_words
 
@@ -29,7 +29,7 @@ _SIGMOID_MIDPOINT = -3.5
 
 def score_fluency(story: AnalysedStory) -> float:
     """Return a value from 0 to 1. A long story is judged by passages from all over it."""
-    lines = [line for line in story.analysis.lines if plain_words(line.text) != "the end"]
+    lines = [line for line in story.analysis.sents if plain_words(line.text) != "the end"]
     if not (lines := [line for line in lines if any(word.text.isalpha() for word in line.words)]):
         return DEFAULT_FLUENCY
     count = min(math.ceil(len(lines) / _PASSAGE_SENTENCES), _MAX_PASSAGES)
@@ -44,14 +44,14 @@ def score_fluency(story: AnalysedStory) -> float:
     return 1 / (1 + math.exp(_SIGMOID_MIDPOINT - fmean(marks)))
 
 
-def _continuations(passage: Sequence[Line]) -> Iterator[tuple[list[str], str]]:
+def _continuations(passage: Sequence[ParsedSentence]) -> Iterator[tuple[list[str], str]]:
     """Ask about each sentence after those before it. The first has nothing to follow from."""
     first, *rest = _with_common_names(passage)
     parts = [first, *(f" {sentence}" for sentence in rest)]
     return ((parts[:index], parts[index]) for index in range(bool(rest), len(parts)))
 
 
-def _with_common_names(passage: Sequence[Line]) -> Iterator[str]:
+def _with_common_names(passage: Sequence[ParsedSentence]) -> Iterator[str]:
     """A name that the model has seldom met must not count against a story."""
     spare = {pronoun: cycle(names.split()) for pronoun, names in _COMMON_NAMES.items()}
     given: dict[str, str] = {}
@@ -67,7 +67,7 @@ def _with_common_names(passage: Sequence[Line]) -> Iterator[str]:
         yield normalise_text(text + line.text[done:])[:_MAX_SENTENCE_CHARS]
 
 
-def _score_passage(passage: Sequence[Line], surprises: Sequence[Surprise]) -> float:
+def _score_passage(passage: Sequence[ParsedSentence], surprises: Sequence[Surprise]) -> float:
     means = [each.mean for each in surprises]
     surprise = (1 - _WORST_SENTENCE_WEIGHT) * fmean(means) + _WORST_SENTENCE_WEIGHT * max(means)
     # A model finds repetition likely, and readers do not like it.
@@ -78,7 +78,7 @@ def _score_passage(passage: Sequence[Line], surprises: Sequence[Surprise]) -> fl
     return _VARIETY_WEIGHT * variety - surprise - fmean(map(_penalty, passage))
 
 
-def _penalty(line: Line) -> float:
+def _penalty(line: ParsedSentence) -> float:
     content = [word.lemma.lower() for word in line.words if is_content_word(word)]
     pronouns = [word for word in line.words if cues.PRONOUNS.get(word.lower) in ("he", "she", "it", "they")]
     return (

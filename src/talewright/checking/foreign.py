@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from talewright.checking.analysis import AnalysedStory, Candidate, is_content_word
 from talewright.checking.findings import Finding, excerpt, quote_excerpt
 from talewright.reading import cues
-from talewright.reading.syntax.words import Word
+from talewright.reading.document import Word
 
 MIN_PAGES = 3
 
@@ -54,7 +54,7 @@ def _embedding_features(story: AnalysedStory) -> dict[str, FloatArray]:
     likeness = pages @ pages.T
     np.fill_diagonal(likeness, 0)
     rest = pages.sum(0) - pages
-    owners = np.array([line.page for line in story.analysis.lines])
+    owners = np.array([line.page for line in story.analysis.sents])
     best, typical = [], []
     for page in story.lines_by_page:
         nearest = (
@@ -75,7 +75,7 @@ def _lexical_features(story: AnalysedStory, idf: Mapping[str, float]) -> dict[st
     words = list(story.words_by_page.values())
     topics = [{word.lemma.lower() for word in page if is_content_word(word)} for page in words]
     names = [{word.lower for word in page if word.is_name} for page in words]
-    pairs = [{(word.lower, word.beside(1)) for word in page} for page in words]
+    pairs = [{(word.lower, word.lower_at(1)) for word in page} for page in words]
     spread, named, paired = (
         Counter(each for page in kind for each in page) for kind in (topics, names, pairs)
     )
@@ -133,12 +133,12 @@ def _entity_features(story: AnalysedStory, row: int) -> dict[str, float]:
         if word.entity
         and word.is_noun
         and word.entity.mentions
-        and word.entity.mentions[0].line.page == page == word.entity.mentions[-1].line.page
+        and word.entity.mentions[0].sent.page == page == word.entity.mentions[-1].sent.page
     ]
     return {
-        "lone_beings": log1p(len({word.entity for word in lone if word.entity and word.entity.alive})),
+        "lone_beings": log1p(len({word.entity for word in lone if word.entity and word.entity.is_animate})),
         "lone_subjects": log1p(sum(word.dep == "nsubj" for word in lone)),
-        "lone_definites": log1p(sum(word.beside(-1) == "the" for word in lone)),
+        "lone_definites": log1p(sum(word.lower_at(-1) == "the" for word in lone)),
     }
 
 

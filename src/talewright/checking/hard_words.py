@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 
 from talewright.checking.findings import Finding
 from talewright.files.word_lists import spelt_words
-from talewright.reading.difficulty import easier_words, syllables
-from talewright.reading.lexicon import noun_class
-from talewright.reading.vocabulary import PARTS, frequency, is_common_word, uninflected
+from talewright.reading.difficulty import count_syllables, easier_words
+from talewright.reading.lexicon import POS_TAGS, base_form, frequency, is_common_word, noun_class
 from talewright.story.phrases import joined
 
 # From each age on: the syllables at which a word is hard, unless so many children's books in 100 have it.
@@ -17,7 +16,9 @@ _FLUENT_AGE = 8
 
 def _stems(word: str) -> set[str]:
     """Return the word, and what it may be with a regular ending taken off: "hopping" gives "hop"."""
-    regular = (stem for part in PARTS[:3] if (stem := uninflected(word, part)) and word.startswith(stem[:-1]))
+    regular = (
+        stem for part in POS_TAGS[:3] if (stem := base_form(word, part)) and word.startswith(stem[:-1])
+    )
     has_ending = word.endswith(("s", "ed", "ing", "er", "est"))
     return {word, word.removesuffix("'s"), *(regular if has_ending else ())}
 
@@ -67,8 +68,8 @@ def find_hard_words(
         is_noise = not (is_common_word(bare) or is_common_word(bare.removesuffix("ly")))
         if is_noise or is_compound or is_familiar(word) or _is_picturable(bare):
             return False
-        is_met = any(stem in share_of_books for stem in (*_stems(word), uninflected(word, "verb")))
-        return syllables(bare) >= length or (age < _FLUENT_AGE and not is_met and _is_bookish(bare))
+        is_met = any(stem in share_of_books for stem in (*_stems(word), base_form(word, "verb")))
+        return count_syllables(bare) >= length or (age < _FLUENT_AGE and not is_met and _is_bookish(bare))
 
     for index, words in _first_uses(pages, names, is_hard):
         remedy = f"{_suggest_easier(words, bool)}Use simpler words, or let the story show what is meant."
@@ -82,7 +83,7 @@ def find_hard_words(
 
 
 def _commonest_pos(word: str) -> str:
-    return max(PARTS, key=lambda part: frequency(word, part))
+    return max(POS_TAGS, key=lambda part: frequency(word, part))
 
 
 def _is_picturable(word: str) -> bool:

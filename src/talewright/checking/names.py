@@ -10,11 +10,11 @@ from math import log1p
 from talewright.checking.analysis import AnalysedStory, Candidate, is_content_word
 from talewright.checking.findings import Finding
 from talewright.reading import cues
-from talewright.reading.characters.evidence import described_by, is_placed, is_vocative
-from talewright.reading.characters.forms import Name
+from talewright.reading.characters.aliases import Name
+from talewright.reading.characters.evidence import descriptor_nouns, is_locative, is_vocative
+from talewright.reading.document import SUBJECT_DEPS, Word
+from talewright.reading.lexicon import is_common_word, is_first_name, may_be_place
 from talewright.reading.syntax import nouns
-from talewright.reading.syntax.words import SUBJECT, Word
-from talewright.reading.vocabulary import is_common_word, is_first_name, may_be_place
 
 _MAX_RIVALS = 12
 _MIN_SIMILARITY = 0.7
@@ -29,11 +29,11 @@ class _NameUses:
 
     @cached_property
     def pages(self) -> Counter[int]:
-        return Counter(word.line.page for word in self.uses)
+        return Counter(word.sent.page for word in self.uses)
 
     @cached_property
     def lines(self) -> set[int]:
-        return {word.line.index for word in self.uses}
+        return {word.sent.index for word in self.uses}
 
     @property
     def first(self) -> Word:
@@ -43,11 +43,14 @@ class _NameUses:
     def is_introduced(self) -> bool:
         word = self.first
         return (
-            any(described_by(word))
+            any(descriptor_nouns(word))
             or word.dep in ("appos", "attr", "oprd")
-            or word.beside(-1) in ("named", "called", "met")
-            or (word.beside(1) == "," and word.beside(2) in ("the", "a", "an", "his", "her", "my", "their"))
-            or nouns.is_alive(word.beside(-2 if word.beside(-1) == "," else -1))
+            or word.lower_at(-1) in ("named", "called", "met")
+            or (
+                word.lower_at(1) == ","
+                and word.lower_at(2) in ("the", "a", "an", "his", "her", "my", "their")
+            )
+            or nouns.is_animate(word.lower_at(-2 if word.lower_at(-1) == "," else -1))
         )
 
     @cached_property
@@ -70,7 +73,7 @@ class _NameUses:
 
     @cached_property
     def subject_share(self) -> float:
-        return sum(use.first_conjunct().dep in SUBJECT for use in self.uses) / len(self.uses)
+        return sum(use.first_conjunct().dep in SUBJECT_DEPS for use in self.uses) / len(self.uses)
 
     @cached_property
     def likely_pronoun(self) -> str | None:
@@ -98,12 +101,12 @@ def _collect_names(story: AnalysedStory) -> list[_NameUses]:
 
 
 def _likeliest_original(new: _NameUses, names: list[_NameUses]) -> _NameUses | None:
-    page = new.first.line.page
+    page = new.first.sent.page
     earlier = [
         name
         for name in names
-        if name.first.line.page < page
-        or (name.first.line.index < new.first.line.index and len(name.uses) > 2)
+        if name.first.sent.page < page
+        or (name.first.sent.index < new.first.sent.index and len(name.uses) > 2)
     ]
 
     def fit(name: _NameUses) -> float:
@@ -121,8 +124,8 @@ def _likeliest_original(new: _NameUses, names: list[_NameUses]) -> _NameUses | N
 def find_candidates(story: AnalysedStory) -> Iterator[Candidate]:
     names = _collect_names(story)
     rivals = sorted(names, key=lambda name: -len(name.uses))[:_MAX_RIVALS]
-    late = [name for name in names if name.first.line.page > min(story.lines_by_page)]
-    unannounced = Counter(name.first.line.page for name in late if not name.is_introduced)
+    late = [name for name in names if name.first.sent.page > min(story.lines_by_page)]
+    unannounced = Counter(name.first.sent.page for name in late if not name.is_introduced)
     topics = {
         page: {word.lemma for word in words if is_content_word(word) and not word.is_name}
         for page, words in story.words_by_page.items()
@@ -130,7 +133,7 @@ def find_candidates(story: AnalysedStory) -> Iterator[Candidate]:
     spread = Counter(lemma for lemmas in topics.values() for lemma in lemmas)
     spellings = {word.text for word in story.words}
     for new in late:
-        word, page = new.first, new.first.line.page
+        word, page = new.first, new.first.sent.page
         if word.entity and word.entity.given:
             continue
         old = _likeliest_original(new, rivals)
@@ -144,7 +147,7 @@ def find_candidates(story: AnalysedStory) -> Iterator[Candidate]:
                 "others_on_page": log1p(unannounced[page] - (not new.is_introduced)),
                 "others_elsewhere": log1p(unannounced.total() - unannounced[page]),
                 "known_names_here": log1p(
-                    sum(page in name.pages and name.first.line.page < page for name in rivals)
+                    sum(page in name.pages and name.first.sent.page < page for name in rivals)
                 ),
                 "rival_is_hero": bool(old and old is rivals[0]),
                 "hero_here": rivals[0] is not new and page in rivals[0].pages,
@@ -152,7 +155,7 @@ def find_candidates(story: AnalysedStory) -> Iterator[Candidate]:
                 "names_in_book": log1p(len(names)),
                 "on_topic": sum(spread[lemma] > 1 for lemma in topics[page]) / (len(topics[page]) + 1),
                 "sentence_fit": float(
-                    sorted(story.sentence_embeddings @ story.sentence_embeddings[word.line.index])[-2]
+                    sorted(story.sentence_embeddings @ story.sentence_embeddings[word.sent.index])[-2]
                 ),
                 "just_after_a_newcomer": _follows_a_newcomer(word, story),
             }
@@ -161,14 +164,14 @@ def find_candidates(story: AnalysedStory) -> Iterator[Candidate]:
 
 
 def _name_features(name: _NameUses) -> dict[str, float]:
-    word, page = name.first, name.first.line.page
+    word, page = name.first, name.first.sent.page
     role = word.first_conjunct()
     partners = [other for other in role.with_conjuncts() if other is not word]
     return {
         "introduced": name.is_introduced,
         "uses_on_page": log1p(name.pages[page]),
         "later_pages": log1p(len(name.pages) - 1),
-        "subject": role.dep in SUBJECT,
+        "subject": role.dep in SUBJECT_DEPS,
         "subject_uses": name.subject_share,
         "owner": role.dep == "poss",
         "modifier": word.dep in ("compound", "amod", "nmod") or bool(word.child("det", "poss")),
@@ -176,9 +179,9 @@ def _name_features(name: _NameUses) -> dict[str, float]:
         "called_to": is_vocative(word),
         "paired": bool(partners),
         "opens_sentence": word.index == 0,
-        "opens_page": word.line.start == 0,
-        "character": bool(word.entity and word.entity.alive),
-        "place": is_placed(word) or may_be_place(word.text),
+        "opens_page": word.sent.start == 0,
+        "character": bool(word.entity and word.entity.is_animate),
+        "place": is_locative(word) or may_be_place(word.text),
         "plain_word": name.is_plain_word,
         "first_name": is_first_name(word.text),
         "says_its_kind": any(
@@ -190,7 +193,7 @@ def _name_features(name: _NameUses) -> dict[str, float]:
         "anybody": word.lower.endswith(("body", "one", "thing")),
         "plural": word.lower.endswith("s"),
         "letters": log1p(len(word.text)),
-        "speaks": role.head.lemma in cues.SPEAKING and role.dep in SUBJECT,
+        "speaks": role.head.lemma in cues.SPEECH_VERBS and role.dep in SUBJECT_DEPS,
         "beside_a_name": any(other and other.is_name for other in map(word.neighbour, (-2, 2))),
         "shouted": word.text.isupper(),
         "copula": role.head.lemma == "be",
@@ -199,7 +202,7 @@ def _name_features(name: _NameUses) -> dict[str, float]:
 
 def _rival_features(new: _NameUses, old: _NameUses | None, pages: int) -> dict[str, float]:
     """How the new name stands to the one that it may have replaced."""
-    page = new.first.line.page
+    page = new.first.sent.page
     theirs = old.pages if old else Counter()
     before, after = sum(other < page for other in theirs), sum(other > page for other in theirs)
     later = [other for other in new.pages if other > page]
@@ -235,17 +238,17 @@ def _rival_features(new: _NameUses, old: _NameUses | None, pages: int) -> dict[s
 
 def _follows_a_newcomer(name: Word, story: AnalysedStory) -> bool:
     """True for the name in "A girl came by. Mia waved", which may be the girl's."""
-    lines = story.analysis.lines[max(name.line.index - 1, 0) : name.line.index + 1]
+    lines = story.analysis.sents[max(name.sent.index - 1, 0) : name.sent.index + 1]
     return any(
-        word.is_noun and not word.is_name and nouns.is_alive(word.lemma) and nouns.article_of(word) != "the"
+        word.is_noun and not word.is_name and nouns.is_animate(word.lemma) and nouns.article_of(word) != "the"
         for line in lines
         for word in line.words
-        if line is not name.line or word.index < name.index
+        if line is not name.sent or word.index < name.index
     )
 
 
 def _finding(new: _NameUses, old: _NameUses | None, features: dict[str, float]) -> Finding:
-    page = new.first.line.page
+    page = new.first.sent.page
     gave_way = not features["rival_here"] and (features["rival_is_hero"] or not features["hero_here"])
     if old and (features["much_alike"] or gave_way):
         or_else = f", or “{new.text}” before" if len(new.uses) > len(old.uses) else ""

@@ -14,11 +14,10 @@ from math import log, log1p, sqrt
 from talewright.checking.analysis import DEFAULT_LOG_ODDS, AnalysedStory, Candidate
 from talewright.checking.findings import Finding, quote_excerpt
 from talewright.reading import cues
-from talewright.reading.characters.entities import Entity
-from talewright.reading.characters.forms import Name
+from talewright.reading.characters.aliases import Name
+from talewright.reading.document import SUBJECT_DEPS, Entity, Word
+from talewright.reading.lexicon import usual_pronoun
 from talewright.reading.syntax import nouns
-from talewright.reading.syntax.words import SUBJECT, Word
-from talewright.reading.vocabulary import usual_pronoun
 
 _OPPOSITE = {"he": "she", "she": "he"}
 _SALIENCE_DECAY = 0.55
@@ -59,7 +58,7 @@ class _GenderModel:
         entity = word.entity
         if word.is_name and (name := Name.of(word.text)).words and (entity or word.name_type == "MISC"):
             sure, likely = name.pronoun, usual_pronoun(name.words[0].title())
-        elif word.is_noun and not nouns.is_plural(word) and (entity and entity.alive):
+        elif word.is_noun and not nouns.is_plural(word) and (entity and entity.is_animate):
             sure, likely = nouns.pronoun_of(cues.KIN.get(word.lemma, word.lemma)), None
         else:
             return None
@@ -83,7 +82,7 @@ class _GenderModel:
         for _ in range(_EM_ITERATIONS):
             votes: defaultdict[tuple[str, str, int | None], float] = defaultdict(float)
             for use in uses:
-                page = use.word.line.page
+                page = use.word.sent.page
                 fits = {
                     key: weight * self.chance(key, use.pronoun, page)
                     for key, weight in use.candidates.items()
@@ -103,12 +102,14 @@ def _entity_key(entity: Entity | None, word: Word) -> str:
 
 def _salience(word: Word) -> float:
     role = word.first_conjunct()
-    return (1 if role.dep in SUBJECT else 0.35 if role.dep == "poss" else 0.5) * (0.5 if word.speech else 1)
+    return (1 if role.dep in SUBJECT_DEPS else 0.35 if role.dep == "poss" else 0.5) * (
+        0.5 if word.speech else 1
+    )
 
 
 def _find_pronouns(story: AnalysedStory, beliefs: _GenderModel) -> Iterator[_PronounUse]:
     recent: dict[str, float] = {}
-    for line in story.analysis.lines:
+    for line in story.analysis.sents:
         keys = {word: key for word in line.words if (key := beliefs.meet(word))}
         if keys:  # Sentences that have only pronouns keep the same people in mind.
             recent = {
@@ -120,12 +121,12 @@ def _find_pronouns(story: AnalysedStory, beliefs: _GenderModel) -> Iterator[_Pro
                 recent[keys[word]] = recent.get(keys[word], 0) * 0.5 + _salience(word)
             elif (pronoun := cues.PRONOUNS.get(word.lower)) in _OPPOSITE:
                 candidates = dict(recent)
-                verb = (word.verb_above() or word).first_conjunct()
-                if (subject := verb.child(*SUBJECT)) in keys and keys[subject] in candidates:
+                verb = (word.governing_verb() or word).first_conjunct()
+                if (subject := verb.child(*SUBJECT_DEPS)) in keys and keys[subject] in candidates:
                     is_own = word.dep == "poss" or word.lower.endswith("self")
                     candidates[keys[subject]] *= 3 if is_own else 0.1
                 for later in line.words[word.index : word.index + 12]:
-                    if later in keys and later.dep in SUBJECT:
+                    if later in keys and later.dep in SUBJECT_DEPS:
                         candidates.setdefault(keys[later], 0.2)
                 yield _PronounUse(word, pronoun, candidates)
 
@@ -141,27 +142,27 @@ class _MentionCounts:
             if word.is_noun or word.is_name:
                 name = Name.of(word.text)
                 pronoun = name.pronoun or (name.likely_pronoun if word.is_name else None)
-                self._gendered.update([(pronoun, word.line.page), (pronoun, None)] if pronoun else [])
-                if word.entity and word.entity.alive and not nouns.is_plural(word):
-                    self._beings[word.line.page].add(key := _entity_key(word.entity, word))
+                self._gendered.update([(pronoun, word.sent.page), (pronoun, None)] if pronoun else [])
+                if word.entity and word.entity.is_animate and not nouns.is_plural(word):
+                    self._beings[word.sent.page].add(key := _entity_key(word.entity, word))
                     mentions[key] += 1
         self._hero = max(mentions, key=mentions.__getitem__, default=None)
         self._plain: Counter[tuple[str | None, str, int | None]] = Counter()
         self._resolved: Counter[tuple[Entity | None, str, int | None]] = Counter()
         for use in uses:
-            for page in (use.word.line.page, None):
+            for page in (use.word.sent.page, None):
                 self._plain[use.top, use.pronoun, page] += use.lead > _UNAMBIGUOUS_SHARE
                 self._resolved[use.word.entity, use.pronoun, page] += use.word.entity is not None
 
     def features(self, use: _PronounUse) -> dict[str, float]:
-        page, entity = use.word.line.page, use.word.entity
+        page, entity = use.word.sent.page, use.word.entity
         features = {
             "lead": use.lead,
             "top_is_hero": use.top == self._hero,
             "beings_here": log1p(len(self._beings[page])),
             "resolved_to_top": bool(entity and _entity_key(entity, entity.mentions[0]) == use.top),
             "resolved_to_name": bool(entity and entity.names),
-            "resolved_to_thing": bool(entity and not entity.alive),
+            "resolved_to_thing": bool(entity and not entity.is_animate),
         }
         for side, pronoun in (("same", use.pronoun), ("other", _OPPOSITE[use.pronoun])):
             counts = {
@@ -180,13 +181,13 @@ def find_candidates(story: AnalysedStory) -> Iterator[Candidate]:
     uses = list(_find_pronouns(story, beliefs))
     beliefs.learn(uses)
     in_book = Counter(use.pronoun for use in uses)
-    on_page = Counter((use.pronoun, use.word.line.page) for use in uses)
+    on_page = Counter((use.pronoun, use.word.sent.page) for use in uses)
     pages_with = Counter(pronoun for pronoun, _ in on_page)
     company = _MentionCounts(story, uses)
     known_odds = story.models.pronoun_odds.odds(story.pages)
-    odds = [known_odds.get((use.word.line.page, use.word.start), DEFAULT_LOG_ODDS) for use in uses]
+    odds = [known_odds.get((use.word.sent.page, use.word.start), DEFAULT_LOG_ODDS) for use in uses]
     for number, use in enumerate(uses):
-        word, pronoun, other, page = use.word, use.pronoun, _OPPOSITE[use.pronoun], use.word.line.page
+        word, pronoun, other, page = use.word, use.pronoun, _OPPOSITE[use.pronoun], use.word.sent.page
         chances = {key: beliefs.chance(key, pronoun, page) for key in use.candidates}
         weights = use.candidates
         meant = max(weights, key=lambda key: weights[key] * (1 - chances[key]), default=None)
@@ -225,7 +226,7 @@ def find_candidates(story: AnalysedStory) -> Iterator[Candidate]:
             "precedes_other": bool(after and after.pronoun == other),
             "first_of_book": before is None,
             "in_speech": bool(word.speech),
-            "subject": word.dep in SUBJECT,
+            "subject": word.dep in SUBJECT_DEPS,
             "own": word.dep == "poss" or word.lower.endswith("self"),
             "unresolved": word.entity is None,
             "resolved_afar": _sentences_since_named(word),
@@ -237,7 +238,7 @@ def find_candidates(story: AnalysedStory) -> Iterator[Candidate]:
         yield Candidate(
             features,
             _finding(word, other, beliefs.labels[meant] if meant and is_clear else None),
-            (word.line.index, word.index, pronoun),
+            (word.sent.index, word.index, pronoun),
         )
 
 
@@ -247,15 +248,15 @@ def _max_salience(weights: dict[str, float], chances: dict[str, float], low: flo
 
 def _sentences_since_named(pronoun: Word) -> float:
     mentions = pronoun.entity.mentions if pronoun.entity else []
-    gaps = (pronoun.line.index - word.line.index for word in mentions if not word.is_pronoun)
+    gaps = (pronoun.sent.index - word.sent.index for word in mentions if not word.is_pronoun)
     return log1p(min((gap for gap in gaps if 0 <= gap < 20), default=20))
 
 
 def _finding(word: Word, other: str, who: str | None) -> Finding:
-    where = f"“{word.text}” in {quote_excerpt(word.line.text)}"
+    where = f"“{word.text}” in {quote_excerpt(word.sent.text)}"
     if not who:
         return Finding.on(
-            word.line.page,
+            word.sent.page,
             "pronoun",
             word.text,
             f"{where} fits nobody nearby.",
@@ -268,7 +269,7 @@ def _finding(word: Word, other: str, who: str | None) -> Finding:
     }
     right = forms[other][word.lower]
     return Finding.on(
-        word.line.page,
+        word.sent.page,
         "pronoun",
         word.text,
         f"{where} seems to mean {who}, who is otherwise “{other}”.",

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from talewright.checking.analysis import AnalysedStory
 from talewright.checking.findings import Finding, excerpt, quote_excerpt
+from talewright.reading.document import Word
 from talewright.reading.syntax import nouns
-from talewright.reading.syntax.words import Word
 from talewright.story.fingerprints import plain_words
 
 _MIN_WORDS = 3
@@ -117,16 +117,16 @@ def _late_introductions(story: AnalysedStory) -> dict[int, tuple[str, int]]:
     for word in story.words:
         if word.is_name and not word.speech:
             first = first_used.setdefault(word.text, word)
-            if first.line.page < word.line.page and _introduces(word) and not _introduces(first):
-                late.setdefault(word.line.page, (word.text, first.line.page))
+            if first.sent.page < word.sent.page and _introduces(word) and not _introduces(first):
+                late.setdefault(word.sent.page, (word.text, first.sent.page))
     return late
 
 
 def _introduces(name: Word) -> bool:
-    before = (name.beside(-2), name.beside(-1))
+    before = (name.lower_at(-2), name.lower_at(-1))
     if before in (("this", "is"), ("name", "is"), ("name", "was"), ("", "meet")):
-        return name.beside(1) not in ("'s", "'") and name.dep != "compound"
-    earlier = name.line.words[max(name.index - 3, 0) : name.index]
+        return name.lower_at(1) not in ("'s", "'") and name.dep != "compound"
+    earlier = name.sent.words[max(name.index - 3, 0) : name.index]
     return before[1] in ("named", "called") and any(
         word.is_noun and nouns.article_of(word) in ("a", "an") and word.dep != "nsubj" for word in earlier
     )

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from talewright.reading import cues
-from talewright.reading.english import FORMS, after_she, after_they
+from talewright.reading.document import SUBJECT_DEPS, Word
+from talewright.reading.inflection import PRONOUN_FORMS, plural_verb, singular_verb
+from talewright.reading.lexicon import base_form, frequency, is_lemma
 from talewright.reading.syntax.clauses import Clause
-from talewright.reading.syntax.words import SUBJECT, Word
-from talewright.reading.vocabulary import frequency, is_listed, uninflected
 from talewright.writing.words import listed
 
 _JOINS = ("and", "but", "or", "then", ",")
@@ -19,16 +19,16 @@ _OWNED_AFTER_A_PREPOSITION = ("back", "very")
 
 def form_of(word: Word, pronouns: str) -> str:
     """Return the name of one of `Forms`. "Her" and "his" are two each."""
-    forms = [name for name, form in FORMS[pronouns]._asdict().items() if form == word.lower]
+    forms = [name for name, form in PRONOUN_FORMS[pronouns]._asdict().items() if form == word.lower]
     if len(forms) < 2:
         return forms[0] if forms else "reflexive"
     if "subject" in forms:
-        return "subject" if word.dep in SUBJECT else "object"
+        return "subject" if word.dep in SUBJECT_DEPS else "object"
     return "owner" if _owns(word) else next(form for form in forms if form != "owner")
 
 
 def _owns(word: Word) -> bool:
-    following = word.beside(1)
+    following = word.lower_at(1)
     if not following[:1].isalnum():
         return following == '"' and word.dep == "poss"
     if (adverb := word.neighbour(1)) and adverb.head.dep == "amod" and adverb.head.head is word.head:
@@ -45,20 +45,20 @@ def verb_changes(
     pronoun: Word, clauses: Mapping[Word, Clause], *, to_they: bool
 ) -> Iterator[tuple[Word, str]]:
     """Yield each verb that has this pronoun alone as its subject, with its form after the change."""
-    if pronoun.beside(1) in ("and", "or") or (pronoun.dep == "conj" and not pronoun.head.is_verb):
+    if pronoun.lower_at(1) in ("and", "or") or (pronoun.dep == "conj" and not pronoun.head.is_verb):
         return
     for verb in _finite_verbs(pronoun, clauses):
         if verb.lower in ("'s", "'re", "'ve"):
             yield verb, ("'ve" if _is_has(verb) else "'re") if to_they else "'s"
         elif to_they:
-            yield verb, after_they(verb.lower)
+            yield verb, plural_verb(verb.lower)
         elif verb.lower in ("were", "are") or _is_plain_present(verb):
-            yield verb, after_she(verb.lower)
+            yield verb, singular_verb(verb.lower)
 
 
 def _finite_verbs(pronoun: Word, clauses: Mapping[Word, Clause]) -> list[Word]:
-    line = pronoun.line.words
-    heads = [word for word in line if word in clauses and clauses[word].topics == [pronoun]]
+    line = pronoun.sent.words
+    heads = [word for word in line if word in clauses and clauses[word].surface_subjects == [pronoun]]
     verbs = [verb.child("aux", "auxpass") or verb for verb in heads if _stands_alone(verb, pronoun)]
     # The parser takes some verbs for nouns, but only a verb or an adverb can follow "she".
     after = (word for word in line[pronoun.index + 1 :] if not _is_adverb(word))
@@ -66,7 +66,7 @@ def _finite_verbs(pronoun: Word, clauses: Mapping[Word, Clause]) -> list[Word]:
         verbs += [nearest] if nearest.speech is pronoun.speech and _may_be_verb(nearest) else []
     for word in line[pronoun.index :]:
         is_listed_with = word.dep in ("conj", "appos") or word.neighbour(-2) is word.head
-        is_joined = is_listed_with and word.beside(-1) in _JOINS and not word.child(*SUBJECT)
+        is_joined = is_listed_with and word.lower_at(-1) in _JOINS and not word.child(*SUBJECT_DEPS)
         if is_joined and word.tag == "NNS" and any(above in verbs for above in (word.head, word.head.head)):
             verbs += [word] if word.head in verbs or _is_mostly_a_verb(word.lower) else []
     return list(dict.fromkeys(verbs))
@@ -78,14 +78,14 @@ def _stands_alone(verb: Word, pronoun: Word) -> bool:
     if pronoun.head is verb or verb.lower in ("are", "were"):
         return True
     if verb.tag == "VBZ":  # After a noun it is a plural that was misread, as in "wore the winter costumes".
-        before = None if verb.beside(-1) in _JOINS else verb.neighbour(-1)
+        before = None if verb.lower_at(-1) in _JOINS else verb.neighbour(-1)
         return not (before and (before.is_noun or before.tag in ("IN", "DT", "JJ")))
     has_own = verb.child("aux", "auxpass")
     return verb.dep == "conj" and first.dep != "xcomp" and bool(has_own or not first.child("aux", "auxpass"))
 
 
 def _is_adverb(word: Word) -> bool:
-    return word.lower in cues.BEFORE_VERB or (word.lower.endswith("ly") and word.tag == "RB")
+    return word.lower in cues.PREVERBAL_ADVERBS or (word.lower.endswith("ly") and word.tag == "RB")
 
 
 def _may_be_verb(word: Word) -> bool:
@@ -99,10 +99,10 @@ def _is_mostly_a_verb(word: str) -> bool:
 def _is_has(contraction: Word) -> bool:
     verb = contraction.head
     is_perfect = verb.tag == "VBN" and bool(contraction.dep == "aux" or verb.child("dobj"))
-    return is_perfect or contraction.beside(1) in ("got", "been")
+    return is_perfect or contraction.lower_at(1) in ("got", "been")
 
 
 def _is_plain_present(verb: Word) -> bool:
-    is_base = is_listed(verb.lower, "verb") and verb.lower not in _NEVER_AGREE
-    is_past = verb.tag in ("VBD", "VBN") or (verb.tag != "VBP" and uninflected(verb.lower, "verb"))
+    is_base = is_lemma(verb.lower, "verb") and verb.lower not in _NEVER_AGREE
+    is_past = verb.tag in ("VBD", "VBN") or (verb.tag != "VBP" and base_form(verb.lower, "verb"))
     return is_base and not is_past and verb.tag not in ("VBG", "TO", "MD")

@@ -11,7 +11,7 @@ from talewright.editing.recasting import Recasting
 from talewright.errors import StoryError, warn
 from talewright.files import limits
 from talewright.files.books import Book
-from talewright.reading.english import FORMS, noun_for
+from talewright.reading.inflection import PRONOUN_FORMS, noun_for_pronouns
 from talewright.story import Character, Figure, Story
 from talewright.story.records import ArtName
 
@@ -36,9 +36,11 @@ class ChangeCharacter(Change):
         if self.name is not None:
             new = new.replace(name=_free_name(self.name, old, story))
         if self.pronouns is not None:
-            if self.pronouns not in FORMS:
-                raise StoryError(f'"{self.pronouns}" is not one of the pronouns: {", ".join(FORMS)}.')
-            new = new.replace(pronouns=self.pronouns, kind=old.kind and noun_for(old.kind, self.pronouns))
+            if self.pronouns not in PRONOUN_FORMS:
+                raise StoryError(f'"{self.pronouns}" is not one of the pronouns: {", ".join(PRONOUN_FORMS)}.')
+            new = new.replace(
+                pronouns=self.pronouns, kind=old.kind and noun_for_pronouns(old.kind, self.pronouns)
+            )
         if self.art == "doll":
             new = dress_cast([*story.cast[:index], new, *story.cast[index + 1 :]], seed_of(story))[index]
         sprite_of(Figure(id="trial", cast=new.id, x=0, y=0), [new], book.assets)

@@ -14,7 +14,7 @@ from talewright.editing.recasting import Recasting
 from talewright.errors import StoryError, warn
 from talewright.files.books import ASSET_PREFIX, Book, used_assets
 from talewright.files.class_lists import Child
-from talewright.reading.english import FORMS, cased_like, is_gendered, noun_for
+from talewright.reading.inflection import PRONOUN_FORMS, is_gendered, match_case, noun_for_pronouns
 from talewright.story import Character, Figure, Story
 from talewright.writing.names import spare_name
 
@@ -76,8 +76,10 @@ def _player(
     pronouns = _pronouns(child.pronouns) or described.pronouns or "they"
     title, _, rest = hero.name.partition(" ")
     if rest and title != "the" and is_gendered(title.lower()):
-        name = f"{cased_like(title, noun_for(title.lower(), pronouns))} {name}"
-    new = hero.replace(name=name, pronouns=pronouns, kind=hero.kind and noun_for(hero.kind, pronouns))
+        name = f"{match_case(title, noun_for_pronouns(title.lower(), pronouns))} {name}"
+    new = hero.replace(
+        name=name, pronouns=pronouns, kind=hero.kind and noun_for_pronouns(hero.kind, pronouns)
+    )
     if drawing := find_drawing(child):
         return new.replace(art=ASSET_PREFIX + drawing[0]), dict([drawing])
     if hero.art.startswith(ASSET_PREFIX):
@@ -91,7 +93,9 @@ def _pronouns(typed: str) -> str | None:
     """A name never decides them."""
     if not (words := re.findall(r"\w+", typed.casefold())):
         return None
-    found = _SAID_AS.get(words[0]) or next((key for key, forms in FORMS.items() if words[0] in forms), None)
+    found = _SAID_AS.get(words[0]) or next(
+        (key for key, forms in PRONOUN_FORMS.items() if words[0] in forms), None
+    )
     if not found:
         raise StoryError(f'"{typed[:40]}" is not among the pronouns. Write she, he or they.')
     return found

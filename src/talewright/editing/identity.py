@@ -7,10 +7,9 @@ from functools import cached_property
 
 from talewright.reading import cues
 from talewright.reading.analysis import Analysis
-from talewright.reading.characters.entities import Entity
-from talewright.reading.english import FORMS, is_gendered, noun_for
+from talewright.reading.document import SUBJECT_DEPS, Entity, Word
+from talewright.reading.inflection import PRONOUN_FORMS, is_gendered, noun_for_pronouns
 from talewright.reading.syntax import nouns
-from talewright.reading.syntax.words import SUBJECT, Word
 from talewright.story import Character
 
 _SENTENCES_IN_MIND = 2
@@ -20,7 +19,7 @@ _FOR_A_CHILD = ("boy", "girl", "son", "daughter", "grandson", "granddaughter")
 class Identity:
     def __init__(self, analysis: Analysis, who: Character) -> None:
         self.analysis, self._who = analysis, who
-        self.words = [word for line in analysis.lines for word in line.words]
+        self.words = [word for line in analysis.sents for word in line.words]
         self._entity = next((each for each in analysis.cast if each.given and each.given.id == who.id), None)
         self.pronouns = who.pronouns or (self._entity.pronoun if self._entity else None)
 
@@ -35,12 +34,12 @@ class Identity:
             return self.means(word)
         if word.speech and word.speech.speaker in self._selves and self._rivals:
             return False
-        if word.beside(-1) == "and" and (partner := word.neighbour(-2)) and partner.is_name:
+        if word.lower_at(-1) == "and" and (partner := word.neighbour(-2)) and partner.is_name:
             return self.means(partner)  # "Tom and his mother".
         topic = self._topic(word)
-        if word.entity is None or not word.entity.alive or self.means(word):
+        if word.entity is None or not word.entity.is_animate or self.means(word):
             return not (topic and self._may_be(topic, word) and topic.entity and not topic.entity.pronoun)
-        if topic and self.means(topic) and topic.dep in SUBJECT and not _is_named_between(topic, word):
+        if topic and self.means(topic) and topic.dep in SUBJECT_DEPS and not _is_named_between(topic, word):
             return True
         return self._is_out_of_mind(word)
 
@@ -48,7 +47,7 @@ class Identity:
         """Whether a noun such as "girl" says what they are."""
         role = noun.first_conjunct()
         naming = [name for verb in noun.children_by("acl") for name in verb.children_by("oprd", "dobj")]
-        linked = {"attr": role.head.first_conjunct().child(*SUBJECT), "appos": role.head}.get(role.dep)
+        linked = {"attr": role.head.first_conjunct().child(*SUBJECT_DEPS), "appos": role.head}.get(role.dep)
         beside = name if (name := noun.neighbour(1)) and name.is_name else None
         if any(map(self.means, (noun, linked, noun.child("appos"), beside, *naming))):
             return True
@@ -60,11 +59,11 @@ class Identity:
     @cached_property
     def doubts(self) -> list[int]:
         """The pages where a pronoun might go either way, or a plural such as "girls" may include them."""
-        return sorted({word.line.page for word in self.words if self._is_in_doubt(word)})
+        return sorted({word.sent.page for word in self.words if self._is_in_doubt(word)})
 
     def _is_in_doubt(self, word: Word) -> bool:
         if word.tag == "NNS" and is_gendered(word.lemma):
-            return word.lemma == noun_for(word.lemma, self.pronouns)
+            return word.lemma == noun_for_pronouns(word.lemma, self.pronouns)
         if word.lower in self._kinds and is_gendered(word.lower) and not (word.entity and word.entity.names):
             return not (self.is_called(word) or _is_new(word))
         if not self._is_like_theirs(word):
@@ -80,7 +79,7 @@ class Identity:
         return self.pronouns not in ("they", "it") and (not is_rival_near or any(map(self.means, named)))
 
     def _named_near(self, word: Word) -> list[Word]:
-        near = self.analysis.lines[max(word.line.index - _SENTENCES_IN_MIND, 0) : word.line.index + 1]
+        near = self.analysis.sents[max(word.sent.index - _SENTENCES_IN_MIND, 0) : word.sent.index + 1]
         return [each for line in near for each in line.words if each.entity and not each.is_pronoun]
 
     def _topic(self, pronoun: Word) -> Word | None:
@@ -89,8 +88,8 @@ class Identity:
             word
             for word in self._named_near(pronoun)
             if _place(word) < _place(pronoun) and not (word.speech or pronoun.speech)
-            if word.entity and word.entity.alive and word.entity.count == 1
-            if word.dep in SUBJECT or (self.means(word) and word.dep != "poss")
+            if word.entity and word.entity.is_animate and word.entity.count == 1
+            if word.dep in SUBJECT_DEPS or (self.means(word) and word.dep != "poss")
         ]
         return earlier[-1] if earlier else None
 
@@ -100,11 +99,12 @@ class Identity:
         if not (other and other.names) or self.means(topic) or self.pronouns in ("they", "it"):
             return False
         is_open = other.likely_pronoun in (None, self.pronouns) and not is_gendered(other.kind or "")
-        return is_open and pronoun.dep in SUBJECT
+        return is_open and pronoun.dep in SUBJECT_DEPS
 
     def _is_like_theirs(self, word: Word) -> bool:
         return self.pronouns is not None and (
-            cues.PRONOUNS.get(word.lower) == self.pronouns or word.lower in FORMS.get(self.pronouns, ())
+            cues.PRONOUNS.get(word.lower) == self.pronouns
+            or word.lower in PRONOUN_FORMS.get(self.pronouns, ())
         )
 
     def _is_out_of_mind(self, pronoun: Word) -> bool:
@@ -115,14 +115,14 @@ class Identity:
             return max((each for each in map(_place, mentions) if each < _place(pronoun)), default=(-1, 0))
 
         other = last_named(pronoun.entity)
-        return other[0] < pronoun.line.page and other < last_named(*self._selves)
+        return other[0] < pronoun.sent.page and other < last_named(*self._selves)
 
     @cached_property
     def _kinds(self) -> list[str]:
         """The nouns that could be used in place of their name."""
         kind = self._who.kind
         found = [kind] if kind and kind not in ("girl", "boy") else [*_FOR_A_CHILD]
-        return [noun for noun in found if noun_for(noun, self.pronouns) == noun]
+        return [noun for noun in found if noun_for_pronouns(noun, self.pronouns) == noun]
 
     @cached_property
     def _selves(self) -> set[Entity]:
@@ -132,12 +132,12 @@ class Identity:
         others = {word.entity for word in self.words if word.entity} - {self._entity}
         has_peer = any(each.names and each.kind in self._kinds for each in others)
         kinds = () if has_peer else self._kinds
-        lines = {word.line for word in self._entity.mentions if not word.is_pronoun and word.dep != "poss"}
+        lines = {word.sent for word in self._entity.mentions if not word.is_pronoun and word.dep != "poss"}
         return {self._entity} | {
             each
             for each in others
             if each.kind in kinds and each.count == 1 and not each.names and each.owner is not self._entity
-            if not any(word.line in lines or _is_new(word) for word in each.mentions if word.is_noun)
+            if not any(word.sent in lines or _is_new(word) for word in each.mentions if word.is_noun)
         }
 
     @cached_property
@@ -148,12 +148,12 @@ class Identity:
             return {each for each in others if each.count != 1 or each.pronoun == "they"}
         if self.pronouns == "it":
             return {each for each in others if not each.human}
-        alive = (each for each in others if each.alive)
+        alive = (each for each in others if each.is_animate)
         return {each for each in alive if (each.pronoun or each.likely_pronoun) == self.pronouns}
 
 
 def _place(word: Word) -> tuple[int, int]:
-    return word.line.page, word.start
+    return word.sent.page, word.start
 
 
 def _is_named_between(topic: Word, pronoun: Word) -> bool:

@@ -13,8 +13,8 @@ from talewright.editing.base import Change, Line, index_of, seed_of
 from talewright.errors import StoryError
 from talewright.files import limits
 from talewright.files.books import Book
-from talewright.reading import read_pages
 from talewright.reading.difficulty import check_age
+from talewright.reading.reader import read_pages
 from talewright.story import Character, Page, Scene, Story
 
 

@@ -10,9 +10,9 @@ from talewright.editing.agreement import form_of, verb_changes
 from talewright.editing.identity import Identity
 from talewright.reading import cues
 from talewright.reading.analysis import analyse
-from talewright.reading.english import FORMS, cased_like, is_gendered, noun_for
-from talewright.reading.syntax.words import Word
-from talewright.reading.vocabulary import is_common_word
+from talewright.reading.document import Word
+from talewright.reading.inflection import PRONOUN_FORMS, is_gendered, match_case, noun_for_pronouns
+from talewright.reading.lexicon import is_common_word
 from talewright.story import Character
 from talewright.story.sentences import find_sentences
 
@@ -66,7 +66,7 @@ def _name_for(found: re.Match[str], old: Character, name: str) -> str:
         _OPENS_SPEECH.search(before)
         or any(each.start == found.start() for each in find_sentences(found.string))
     ):
-        name = cased_like("The", name)
+        name = match_case("The", name)
     is_quoted = before.count("‘") > before.count("’") or re.search(r"(?<!\w)'\w", before + was)
     is_owner = found["mark"] and not is_quoted
     return name + (found["mark"] or "") + ("s" if is_owner and not name.endswith("s") else "")
@@ -80,7 +80,7 @@ class Part:
 
     def played_by(self, new: Character) -> list[str]:
         swaps = [*self._names(new.name)] if new.name != self._who.name else []
-        if new.pronouns != self._who.pronouns and new.pronouns in FORMS:
+        if new.pronouns != self._who.pronouns and new.pronouns in PRONOUN_FORMS:
             swaps += [*self._pronouns(new.pronouns), *self._nouns(new.pronouns)]
         texts = list(self._texts)
         # From the end, so that offsets hold; and of two that overlap, the one that was found first.
@@ -115,7 +115,7 @@ class Part:
     def _words_of(self) -> dict[int, list[Word]]:
         words = defaultdict(list)
         for word in self.identity.words:
-            words[word.line.page].append(word)
+            words[word.sent.page].append(word)
         return words
 
     def _namings(self, name: str) -> Iterator[_Swap]:
@@ -127,18 +127,18 @@ class Part:
             # "Kim was the king of the jungle" says what they are.
             article = None if word.dep == "attr" and is_named else word.child("det")
             if article and article.lower == "the":
-                yield _Swap(word.line.page, article.start, word.end, name)
-            elif article and not is_named and word.beside(1) != "'s":
-                yield _Swap(word.line.page, word.end, word.end, f" named {name}")
+                yield _Swap(word.sent.page, article.start, word.end, name)
+            elif article and not is_named and word.lower_at(1) != "'s":
+                yield _Swap(word.sent.page, word.end, word.end, f" named {name}")
             is_named = True
 
     def _pronouns(self, new: str) -> Iterator[_Swap]:
         old = self.identity.pronouns
-        if old not in FORMS or old == new:
+        if old not in PRONOUN_FORMS or old == new:
             return
         for word in filter(self.identity.is_own_pronoun, self.identity.words):
             form = form_of(word, old)
-            yield self._swap(word, getattr(FORMS[new], form))
+            yield self._swap(word, getattr(PRONOUN_FORMS[new], form))
             if form == "subject" and "they" in (old, new):
                 changes = verb_changes(word, self.identity.analysis.clauses, to_they=new == "they")
                 yield from (self._swap(verb, text) for verb, text in changes)
@@ -147,20 +147,20 @@ class Part:
         for word in self.identity.words:
             if word.is_name and self.identity.means(word) and word.text not in self._who.name:
                 title = word.text.partition(" ")[0]
-                yield self._swap(word, noun_for(title.lower(), pronouns), len(title))
+                yield self._swap(word, noun_for_pronouns(title.lower(), pronouns), len(title))
             elif is_gendered(word.lower) and self.identity.is_called(word):
-                yield self._swap(word, noun_for(word.lower, pronouns))
+                yield self._swap(word, noun_for_pronouns(word.lower, pronouns))
 
     def _swap(self, word: Word, new: str, length: int | None = None) -> _Swap:
         end = word.start + (length or len(word.text))
-        old = self._texts[word.line.page][word.start : end]
+        old = self._texts[word.sent.page][word.start : end]
         if new == old.lower():
             new = old
         elif new.startswith("'"):
             new = old[0] + (new[1:].upper() if old.isupper() else new[1:])
         else:
-            new = cased_like(old, new)
-        return _Swap(word.line.page, word.start, end, new)
+            new = match_case(old, new)
+        return _Swap(word.sent.page, word.start, end, new)
 
 
 def _apart(swaps: Sequence[_Swap]) -> Iterator[_Swap]:

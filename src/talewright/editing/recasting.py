@@ -4,7 +4,7 @@ import re
 
 from talewright.drawing.staging.scenes import describe_scene
 from talewright.editing.parts import Part, is_described, is_named_for_its_kind, renamed
-from talewright.reading.english import cased_like, noun_for
+from talewright.reading.inflection import match_case, noun_for_pronouns
 from talewright.story import Character, Scene, Story
 
 
@@ -55,7 +55,9 @@ class Recasting:
             return character.replace(name=renamed(character.name, old, new.name), aliases=aliases)
         kept = [alias for alias in old.aliases if new.name == old.name or alias.startswith("the ")]
         if new.pronouns != old.pronouns:
-            kept = [" ".join(noun_for(word, new.pronouns) for word in alias.split()) for alias in kept]
+            kept = [
+                " ".join(noun_for_pronouns(word, new.pronouns) for word in alias.split()) for alias in kept
+            ]
         return new.replace(aliases=tuple(kept))
 
     def _title(self, new: Character) -> str:
@@ -67,7 +69,7 @@ class Recasting:
             plain = [word if any(map(word.startswith, names)) else word.lower() for word in words]
             (read,) = Part([" ".join(plain)], self._story.cast, old).played_by(new.replace(name=old.name))
             title = " ".join(
-                word if after == before else cased_like(word, after)
+                word if after == before else match_case(word, after)
                 for word, before, after in zip(words, plain, read.split(" "), strict=True)
             )
         # "The Shy Crab" is still about one.

@@ -9,7 +9,7 @@ from importlib.resources import files
 
 from talewright.errors import warn
 
-UNSURE = "und"
+UNDETERMINED = "und"
 
 _SAMPLE_CHARACTERS = 6_000
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
@@ -42,7 +42,7 @@ _SCRIPT_LANGUAGES = {
     "THAI": "th",
 }
 # Letters that tell a language from the commonest one in its script.
-_TELLING_LETTERS = {"ar": {"ur": "ےٹڈں", "fa": "پچژگی"}, "ru": {"uk": "їєі", "sr": "ђћј"}}
+_DISTINCTIVE_LETTERS = {"ar": {"ur": "ےٹڈں", "fa": "پچژگی"}, "ru": {"uk": "їєі", "sr": "ђћј"}}
 
 
 def guess_language(text: str) -> str:
@@ -56,24 +56,24 @@ def guess_language(text: str) -> str:
     latin = scripts.pop("LATIN", 0)
     if scripts.total() > (2 * latin if english else max(latin, 3)):
         return _script_language(scripts, sample)
-    other = max(scores, key=lambda tag: (scores[tag], tag), default=UNSURE)
+    other = max(scores, key=lambda tag: (scores[tag], tag), default=UNDETERMINED)
     words = len(_WORD.findall(sample))
-    if scores.get(other, 0) >= max(1.5, 2 * english, 0.06 * words) and len(_small_words(sample)) > 1:
+    if scores.get(other, 0) >= max(1.5, 2 * english, 0.06 * words) and len(_stop_words(sample)) > 1:
         return other
-    return "en" if english >= max(1, 0.08 * words, scores.get(other, 0)) else UNSURE
+    return "en" if english >= max(1, 0.08 * words, scores.get(other, 0)) else UNDETERMINED
 
 
 def may_be_english(text: str) -> bool:
     """False if the text is clearly in another language, even one that cannot be named."""
     language = guess_language(text)
-    return language == "en" or (language == UNSURE and not _is_unknown_language(_sample(text)))
+    return language == "en" or (language == UNDETERMINED and not _is_unknown_language(_sample(text)))
 
 
 def warn_if_not_english(text: str) -> None:
     if may_be_english(text):
         return
     language = guess_language(text)
-    looks_like = "" if language == UNSURE else f' (it looks like "{language}")'
+    looks_like = "" if language == UNDETERMINED else f' (it looks like "{language}")'
     warn(
         f"This text does not seem to be English{looks_like}. Its words are kept as they are, but Talewright "
         "understands only English, so the cast, events and pictures may be wrong."
@@ -96,7 +96,7 @@ def _languages_by_word() -> dict[str, list[str]]:
     return dict(languages)
 
 
-def _small_words(sample: str) -> set[str]:
+def _stop_words(sample: str) -> set[str]:
     return {word for word in _WORD.findall(sample) if word in _languages_by_word()}
 
 
@@ -114,8 +114,8 @@ def _word_scores(sample: str) -> dict[str, float]:
 def _script_language(scripts: Counter[str], sample: str) -> str:
     if scripts["HIRAGANA"] > 0.1 * scripts["CJK"]:
         return "ja"
-    language = _SCRIPT_LANGUAGES.get(scripts.most_common(1)[0][0], UNSURE)
-    for tag, letters in _TELLING_LETTERS.get(language, {}).items():
+    language = _SCRIPT_LANGUAGES.get(scripts.most_common(1)[0][0], UNDETERMINED)
+    for tag, letters in _DISTINCTIVE_LETTERS.get(language, {}).items():
         if any(letter in sample for letter in letters):
             return tag
     return language

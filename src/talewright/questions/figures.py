@@ -13,8 +13,7 @@ from talewright.drawing.colours import COLOURS, colour_code, to_rgb
 from talewright.drawing.geometry import Box, place_box
 from talewright.drawing.render import sprite_of
 from talewright.files.books import Book
-from talewright.reading.lexicon import hypernyms
-from talewright.reading.vocabulary import lemma
+from talewright.reading.lexicon import hypernyms, lemmatise
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Character, Figure, Scene
 from talewright.story.phrases import counted, folded, joined, plural_of
 
@@ -288,7 +287,7 @@ class FigureIndex:
             return [each for each in self.find(rest) if each.colour and plain_colour(each.colour) == wanted]
         if words in ("anyone", "anybody", "someone", "anything", "something"):
             return self.find("thing" if words.endswith("thing") else "character")
-        noun = lemma(words, "NNS")
+        noun = lemmatise(words, "NNS")
         people = [each.character for each in self.figures if each.is_a("person")]
         if noun in ("girl", "boy") and not all(each and each.pronouns in ("he", "she") for each in people):
             raise NotShown
@@ -307,7 +306,7 @@ class FigureIndex:
         return found
 
     def may_be_in_backdrop(self, words: str) -> bool:
-        noun = lemma(words.rpartition(" ")[2], "NNS")
+        noun = lemmatise(words.rpartition(" ")[2], "NNS")
         art = find_art(noun)
         spellings = [noun, *art.words[:1]] if art else [noun]
         return noun not in _NEVER_IN_BACKDROP and any(

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from talewright.errors import StoryError
 from talewright.questions.answers import NOT_TOLD, Answer, make_answer
 from talewright.questions.retrieval import PageSentence, asks_about_unmentioned, find_evidence, retrieve
-from talewright.reading.english import cased_like
+from talewright.reading.inflection import match_case
 from talewright.runtime.batches import batches, tracked
 from talewright.runtime.engines import Request, checkpoint_folder, open_engine
 from talewright.runtime.extras import require_models
@@ -132,7 +132,7 @@ class _T5Reader(_PromptedReader):
         words = [word for word in dict.fromkeys(_WORD.findall(text)) if not word.isascii()]
         lost = [word for word in words if self._tokenizer.unk_token_id in self._tokenizer(word).input_ids]
         spare = (name for name in _SUBSTITUTE_NAMES if name not in text)
-        plain = {word: cased_like(word, folded(word)) for word in lost}
+        plain = {word: match_case(word, folded(word)) for word in lost}
         return {word: bare if bare.isascii() else next(spare, word) for word, bare in plain.items()}
 
 

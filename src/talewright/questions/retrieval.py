@@ -8,8 +8,7 @@ from functools import lru_cache
 from textwrap import wrap
 from typing import NamedTuple
 
-from talewright.reading.lexicon import hypernyms, noun_class
-from talewright.reading.vocabulary import frequency, uninflected
+from talewright.reading.lexicon import base_form, frequency, hypernyms, noun_class
 from talewright.story.phrases import folded
 from talewright.story.sentences import find_sentences
 
@@ -57,7 +56,7 @@ def keywords(text: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
-    return uninflected(word, "verb") or uninflected(word, "noun") or word
+    return base_form(word, "verb") or base_form(word, "noun") or word
 
 
 def bm25(texts: Sequence[Sequence[str]], wanted: Iterable[str]) -> list[float]:

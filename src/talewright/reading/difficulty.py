@@ -17,7 +17,7 @@ def check_age(age: int) -> None:
         )
 
 
-def syllables(word: str) -> int:
+def count_syllables(word: str) -> int:
     spoken = re.sub(r"(?<=[^aeiouy])e(?=ly$|ful|less|ment|one$|thing|times?$|where|body)", "", word)
     spoken = re.sub(r"['’]s$", "", spoken)
     count = len(re.findall(r"[aeiouy]+", spoken))

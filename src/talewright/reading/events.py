@@ -4,26 +4,25 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
 from talewright.reading import cues
-from talewright.reading.characters.entities import Entity
+from talewright.reading.document import Entity, Word
 from talewright.reading.lexicon import noun_class
 from talewright.reading.syntax import nouns
 from talewright.reading.syntax.clauses import Clause
-from talewright.reading.syntax.words import Word
 from talewright.story import Event
 
 # A list of subjects times a list of objects could otherwise give thousands.
-_EVENTS_IN_A_CLAUSE = 60
+_MAX_EVENTS_PER_CLAUSE = 60
 
 
 def participants(words: Iterable[Word]) -> list[Entity]:
     """Return the characters that the words refer to."""
-    entities = (word.entity or nouns.substance(word).entity for word in words)
+    entities = (word.entity or nouns.semantic_head(word).entity for word in words)
     return [one for entity in entities if entity for one in entity.individuals() if one.id]
 
 
 def references(word: Word) -> list[str]:
     """Return "@id" for each character that the word stands for, or else its dictionary form."""
-    word = word if word.entity else nouns.substance(word)
+    word = word if word.entity else nouns.semantic_head(word)
     if word.entity:
         return [f"@{one.id}" if one.id else _noun_for(one, word) for one in word.entity.individuals()]
     if word.is_noun:
@@ -51,17 +50,17 @@ def events_of(clause: Clause) -> Iterator[Event]:
     verb = clause.verb
     if verb.lower == "going" and verb.child("xcomp"):
         return
-    subjects = _all(clause.subjects)
+    subjects = _all_references(clause.subjects)
     if clause.is_state:
         action, objects = "be", [verb.lower]
     else:
-        action, objects = verb.lemma, _all(clause.objects) or _complement_words(clause)
+        action, objects = verb.lemma, _all_references(clause.objects) or _complement_words(clause)
     preposition, modifiers = modifier_of(clause)
     if clause.passive and (gift := verb.child("dobj")):  # "Tom was given a kite."
-        objects, preposition, modifiers = _all(gift.with_conjuncts()), "to", clause.objects
+        objects, preposition, modifiers = _all_references(gift.with_conjuncts()), "to", clause.objects
     gap: list[str | None] = [None]
-    combinations = product(subjects or gap, objects or gap, _all(modifiers) or gap)
-    for subject, target, modifier in islice(combinations, _EVENTS_IN_A_CLAUSE):
+    combinations = product(subjects or gap, objects or gap, _all_references(modifiers) or gap)
+    for subject, target, modifier in islice(combinations, _MAX_EVENTS_PER_CLAUSE):
         yield Event(
             subject=subject,
             verb=action,
@@ -73,7 +72,7 @@ def events_of(clause: Clause) -> Iterator[Event]:
         )
 
 
-def _all(words: Iterable[Word]) -> list[str]:
+def _all_references(words: Iterable[Word]) -> list[str]:
     return list(dict.fromkeys(reference for word in words for reference in references(word)))
 
 

@@ -5,9 +5,13 @@ dictionary form. scripts/build_lexicon.py makes the tables.
 """
 
 import gzip
+import json
 from bisect import bisect_left
 from functools import cache, lru_cache
 from importlib.resources import files
+from typing import Any, Literal
+
+from talewright.story.phrases import unaccented
 
 
 def hypernyms(noun: str) -> tuple[str, ...]:
@@ -60,3 +64,119 @@ def _look_up(table: str, word: str) -> tuple[str, ...]:
 
     line = line_at(bisect_left(range(len(text)), key, key=line_at))
     return tuple(line.split("\t")[1:]) if line.startswith(key) else ()
+
+
+# MERGED What a word can be, out of context: its parts of speech, its dictionary form, and whether it is a name.
+
+Pos = Literal["noun", "verb", "adj", "adv"]
+POS_TAGS: tuple[Pos, ...] = ("noun", "verb", "adj", "adv")
+
+_SUFFIX_RULES: dict[Pos, tuple[tuple[str, str], ...]] = {
+    "noun": (
+        *(("s", ""), ("ies", "y"), ("ses", "s"), ("xes", "x"), ("zes", "z"), ("ches", "ch"), ("shes", "sh")),
+        *(("oes", "o"), ("men", "man")),
+    ),
+    "verb": (
+        *(("s", ""), ("ies", "y"), ("es", ""), ("ied", "y")),
+        *(("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")),
+    ),
+    "adj": (("er", ""), ("est", ""), ("er", "e"), ("est", "e")),
+    "adv": (),
+}
+# Their singular means something else.
+_ALWAYS_PLURAL = frozenset(
+    ["glasses", "clothes", "shorts", "pants", "trousers", "jeans", "scissors", "pyjamas", "pajamas", "woods"]
+)
+_CONTRACTIONS = {"'s": "be", "'m": "be", "'re": "be", "'ve": "have", "'d": "would", "'ll": "will"}
+_CONTRACTIONS |= {"ca": "can", "wo": "will", "sha": "shall", "n't": "not"}
+
+
+@cache
+def _vocabulary() -> dict[str, Any]:
+    compressed = files(__package__).joinpath("data", "vocabulary.json.gz").read_bytes()
+    table: dict[str, Any] = json.loads(gzip.decompress(compressed))
+    return table
+
+
+@lru_cache(maxsize=100_000)
+def base_form(word: str, pos: Pos) -> str | None:
+    """Return the word that this lower-case one inflects, if there is one: "hugs" gives "hug"."""
+    if irregular := _vocabulary()["irregular"][pos].get(word):
+        return str(irregular)
+    counts = _vocabulary()["words"][pos]
+    stems = [word.removesuffix(ending) + tail for ending, tail in _SUFFIX_RULES[pos] if word.endswith(ending)]
+    stems = [stem for stem in stems if stem in counts and len(stem) > 1 and not word.endswith("ss")]
+    # "Hoped" is not from "hop", which would double its last letter; "singing" is not from the rare "singe".
+    return max(stems, key=lambda stem: (not _would_double(stem, word, pos), counts[stem]), default=None)
+
+
+def irregular_forms(word: str, pos: Pos) -> list[str]:
+    """Return those that no rule makes: "hopped" and "hopping" for "hop"."""
+    return _irregular_by_word(pos).get(word, [])
+
+
+@cache
+def _irregular_by_word(pos: Pos) -> dict[str, list[str]]:
+    forms: dict[str, list[str]] = {}
+    for form, word in _vocabulary()["irregular"][pos].items():
+        forms.setdefault(word, []).append(form)
+    return forms
+
+
+def _would_double(stem: str, word: str, pos: Pos) -> bool:
+    shape = "".join("v" if letter in "aeiou" else "c" for letter in stem)
+    return pos != "noun" and word != stem + "s" and shape.lstrip("c") == "vc" and stem[-1] not in "wxy"
+
+
+def is_lemma(word: str, pos: Pos) -> bool:
+    """Whether this is a dictionary form."""
+    return word in _vocabulary()["words"][pos]
+
+
+@lru_cache(maxsize=100_000)
+def frequency(word: str, pos: Pos) -> int:
+    """How common the word is as this part of speech, inflected or not; 0 if it cannot be one."""
+    counts = _vocabulary()["words"][pos]
+    return int(max(counts.get(word, -1), counts.get(base_form(word, pos), -1))) + 1
+
+
+@lru_cache(maxsize=100_000)
+def is_common_word(word: str) -> bool:
+    return all(any(frequency(piece, pos) for pos in POS_TAGS) for piece in word.split("-"))
+
+
+@lru_cache(maxsize=100_000)
+def lemmatise(word: str, tag: str) -> str:
+    """Return the dictionary form of a lower-case word with this Penn Treebank tag."""
+    if tag in ("NNS", "NNPS") and word not in _ALWAYS_PLURAL:
+        return base_form(word, "noun") or (word if is_lemma(word, "noun") else word.removesuffix("s"))
+    if tag != "POS" and word in _CONTRACTIONS:
+        return _CONTRACTIONS[word]
+    if tag.startswith("VB"):
+        stem = base_form(word, "verb")
+        is_base = tag in ("VB", "VBP") and is_lemma(word, "verb") and word not in ("saw", "fell", "found")
+        return word if is_base or not stem else stem
+    return word
+
+
+def proper_name_type(name: str) -> str | None:
+    """Return LOC, DATE, NORP (a people or its language) or ORG for a name that is no famous person's."""
+    names = _vocabulary()["proper_names"]
+    kind: str | None = names.get(name) or ("NORP" if names.get(name.removesuffix("s")) == "NORP" else None)
+    return None if kind in ("LOC?", "PERSON") else kind
+
+
+def is_famous(name: str) -> bool:
+    return bool(_vocabulary()["proper_names"].get(name) == "PERSON")
+
+
+def may_be_place(name: str) -> bool:
+    return _vocabulary()["proper_names"].get(name) in ("LOC", "LOC?")
+
+
+def is_first_name(name: str) -> bool:
+    return unaccented(name) in _vocabulary()["first_names"]
+
+
+def usual_pronoun(first_name: str) -> str | None:
+    return _vocabulary()["first_names"].get(unaccented(first_name)) or None

@@ -9,19 +9,18 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 
-from talewright.reading.syntax.spans import span_of
-from talewright.reading.syntax.words import Line
+from talewright.reading.document import ParsedSentence, to_span
 from talewright.story import Character, Event
 
 if TYPE_CHECKING:
     from spacy.tokens import Span
 
 
-class Finding(BaseModel):
+class Record(BaseModel):
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
 
-class Profile(Finding):
+class Profile(Record):
     """A character in words, the most frequent first."""
 
     does: tuple[str, ...] = ()
@@ -46,7 +45,7 @@ class CastMember(Character):
         return Character.model_validate({key: value for key, value in self if key not in derived})
 
 
-class Mention(Finding):
+class Mention(Record):
     """Words that stand for a character. "They" gives one mention for each character meant."""
 
     character: str
@@ -60,7 +59,7 @@ class Mention(Finding):
     """False if they are only talked about, thought of or missed here."""
 
 
-class Thing(Finding):
+class Thing(Record):
     """A noun phrase that is not one of the cast. "It" is given as the thing that it stands for."""
 
     noun: str
@@ -78,7 +77,7 @@ class Thing(Finding):
     """The head is `sentence.span[token]`."""
 
 
-class Placement(Finding):
+class Placement(Record):
     """Where someone or something is: ("@mia", "behind", "tree")."""
 
     subject: str
@@ -86,7 +85,7 @@ class Placement(Finding):
     landmark: str
 
 
-class Sentence(Finding):
+class Sentence(Record):
     text: str
     events: tuple[Event, ...] = ()
     page: int = Field(default=0, exclude=True)
@@ -96,16 +95,16 @@ class Sentence(Finding):
     placements: tuple[Placement, ...] = Field(default=(), exclude=True)
     speakers: tuple[str, ...] = Field(default=(), exclude=True)
     """The ids of those who speak in it."""
-    line: InstanceOf[Line] | None = Field(default=None, exclude=True, repr=False)
+    parsed: InstanceOf[ParsedSentence] | None = Field(default=None, exclude=True, repr=False)
 
     @cached_property
     def span(self) -> "Span":
         """The parse, in the text's own words. A name is one token; a character's has the type PERSON."""
-        assert self.line, "only a sentence that was read has a parse"
-        return span_of(self.line)
+        assert self.parsed, "only a sentence that was read has a parse"
+        return to_span(self.parsed)
 
 
-class Quote(Finding):
+class Quote(Record):
     text: str
     """Without its quotation marks."""
     speaker: str | None = None
@@ -114,7 +113,7 @@ class Quote(Finding):
     """The index of the sentence that it starts in."""
 
 
-class Link(Finding):
+class ChainEvent(Record):
     """One step of a narrative chain: a verb, and the character's part in it."""
 
     verb: str
@@ -122,15 +121,15 @@ class Link(Finding):
     sentence: int
 
 
-class Chain(Finding):
+class Chain(Record):
     """All that happens to one character, in the order of telling."""
 
     character: str
     """Always "@id"."""
-    events: tuple[Link, ...]
+    events: tuple[ChainEvent, ...]
 
 
-class Reading(Finding):
+class Reading(Record):
     cast: tuple[CastMember, ...] = ()
     """The most important first."""
     sentences: tuple[Sentence, ...] = ()

@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Mapping
 
 from talewright.reading import cues
+from talewright.reading.document import ParsedSentence, Word
 from talewright.reading.events import first_noun, participants, prepositional_phrases, references
 from talewright.reading.lexicon import noun_class
 from talewright.reading.records import Mention, Placement, Thing
 from talewright.reading.syntax import nouns
-from talewright.reading.syntax.clauses import Clause, clause_around, is_denied
-from talewright.reading.syntax.words import Line, Word
+from talewright.reading.syntax.clauses import Clause, enclosing_clause, is_negated_noun
 
-_ELSEWHERE = frozenset(["like", "as", "than", "without", "about", "unlike", "except"])
+_ABSENCE_PREPOSITIONS = frozenset(["like", "as", "than", "without", "about", "unlike", "except"])
 
 
-def mentions_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Mention]:
-    for word in line.words:
+def find_mentions(sent: ParsedSentence, clauses: Mapping[Word, Clause]) -> Iterator[Mention]:
+    for word in sent.words:
         if word.entity is None or word.tag[0] == "W":
             continue
         for entity in participants([word]):
@@ -35,24 +35,30 @@ def _is_character_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
         return word.entity is not None and word.entity in (word.speech.speaker, word.speech.listener)
     if word.dep == "poss" and word.is_noun:  # "Amir's hair" brings Amir, but "Grandma's house" not Grandma.
         owned = word.head
-        if nouns.is_alive(owned.lemma):  # "Mia's dog is called Bear" introduces them both.
+        if nouns.is_animate(owned.lemma):  # "Mia's dog is called Bear" introduces them both.
             return owned.dep == "nsubjpass" and owned.head.lemma in ("call", "name")
         return noun_class(owned.lemma) in ("body", "feeling", "animal")
     role = word.first_conjunct()
     clause = clauses.get(role.head)
-    is_topic = clause is not None and role in clause.topics and clause.verb.first_conjunct().dep == "ROOT"
+    is_topic = (
+        clause is not None and role in clause.surface_subjects and clause.verb.first_conjunct().dep == "ROOT"
+    )
     # "Tom will stay at home" is still about Tom.
     return bool(is_topic and clause and clause.mode == "wished" and word.tag != "NN") or is_present(
         word, clauses
     )
 
 
-def things_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Thing]:
-    for word in line.words:
+def find_things(sent: ParsedSentence, clauses: Mapping[Word, Clause]) -> Iterator[Thing]:
+    for word in sent.words:
         entity = word.entity
-        if word.is_name or nouns.substance(word) is not word or (entity and (entity.id or entity.members)):
+        if (
+            word.is_name
+            or nouns.semantic_head(word) is not word
+            or (entity and (entity.id or entity.members))
+        ):
             continue
-        if nouns.heads_phrase(word) and word.lower not in cues.NOT_THINGS and word.lower != "time":
+        if nouns.heads_phrase(word) and word.lower not in cues.INDEFINITES and word.lower != "time":
             noun: Word | None = word
         else:
             noun = first_noun(entity) if entity and word.tag == "PRP" else None
@@ -76,7 +82,7 @@ def things_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Thing]:
 def _predicated_adjectives(word: Word, clauses: Mapping[Word, Clause]) -> list[str]:
     """Return "red" for "the kite was red"."""
     clause = clauses.get(word.head)
-    if not clause or word.dep != "nsubj" or clause.negated or clause.verb.lemma not in cues.LINKING:
+    if not clause or word.dep != "nsubj" or clause.negated or clause.verb.lemma not in cues.LINKING_VERBS:
         return []
     return [quality.lower for first in clause.verb.children_by("acomp") for quality in first.with_conjuncts()]
 
@@ -84,12 +90,14 @@ def _predicated_adjectives(word: Word, clauses: Mapping[Word, Clause]) -> list[s
 def is_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
     """Whether what a phrase refers to is really there, in the scene that its sentence tells of."""
     role = word.first_conjunct()
-    clause = clause_around(role, clauses)
+    clause = enclosing_clause(role, clauses)
     for above in (role, *role.ancestors()):
         if clause and above is clause.verb:
             break
         # The table is there in "no cake on the table".
-        if _is_set_aside(above) and not (above is not role and is_denied(above) and nouns.is_definite(word)):
+        if _is_marked_absent(above) and not (
+            above is not role and is_negated_noun(above) and nouns.is_definite(word)
+        ):
             return False
     if clause is None:
         return True
@@ -106,20 +114,22 @@ def is_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
         return False
     if any(child.dep == "mark" and child.lower in ("like", "than") for child in verb.children):
         return False
-    if role in clause.objects and not clause.passive and verb.lemma in cues.SEEKING:
+    if role in clause.objects and not clause.passive and verb.lemma in cues.SEEKING_VERBS:
         return False
     if clause.mode == "said":
         return False
     if clause.mode == "wished":
         return is_known and _is_attempted(clause)
-    if role in clause.topics:
+    if role in clause.surface_subjects:
         complement = verb.child("acomp")
         is_gone = verb.lower in ("gone", "missing") or (
             complement and complement.lower in ("gone", "missing")
         )
         return not (
             is_gone
-            or (clause.negated and (verb.child("expl") or verb.lemma == "come" or verb.beside(2) == "there"))
+            or (
+                clause.negated and (verb.child("expl") or verb.lemma == "come" or verb.lower_at(2) == "there")
+            )
         )
     if role.dep == "attr" and not verb.child("expl"):
         subject = verb.child("nsubj")
@@ -129,18 +139,18 @@ def is_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
     return True
 
 
-def _is_set_aside(word: Word) -> bool:
+def _is_marked_absent(word: Word) -> bool:
     """Whether the phrase is denied, compared with, or sought."""
-    if is_denied(word):
+    if is_negated_noun(word):
         return True
     if word.dep != "pobj":
         return False
     preposition = word.head
     governor = preposition.head
-    if preposition.lower in _ELSEWHERE or preposition.beside(-1) == "instead":
+    if preposition.lower in _ABSENCE_PREPOSITIONS or preposition.lower_at(-1) == "instead":
         return True
     is_feared = governor.lower in ("afraid", "scared", "frightened", "fond") and not nouns.is_definite(word)
-    return is_feared or f"{governor.lemma}_{preposition.lower}" in cues.SEEKING_WITH_PREPOSITION
+    return is_feared or f"{governor.lemma}_{preposition.lower}" in cues.SEEKING_PHRASES
 
 
 def _is_attempted(clause: Clause) -> bool:
@@ -148,20 +158,22 @@ def _is_attempted(clause: Clause) -> bool:
     step: Clause | None = clause
     while step and step.mode == "wished":
         step = step.parent
-    return step is not None and step.verb.lemma not in cues.WISHING
+    return step is not None and step.verb.lemma not in cues.ATTITUDE_VERBS
 
 
-def placements_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Placement]:
-    for head in line.words:
+def find_placements(sent: ParsedSentence, clauses: Mapping[Word, Clause]) -> Iterator[Placement]:
+    for head in sent.words:
         if head.speech or not head.children:
             continue
         for preposition, landmark in prepositional_phrases(head):
             relation = (
-                "before" if preposition == "in front of" else cues.RELATION_OF.get(preposition.split()[0])
+                "before"
+                if preposition == "in front of"
+                else cues.SPATIAL_RELATIONS.get(preposition.split()[0])
             )
-            if relation is None or not _is_solid(landmark) or not is_present(landmark, clauses):
+            if relation is None or not _is_concrete(landmark) or not is_present(landmark, clauses):
                 continue
-            for placed in _placed(head, preposition, clauses):
+            for placed in _placement_subjects(head, preposition, clauses):
                 if is_present(placed, clauses):
                     for subject in references(placed):
                         yield Placement.model_validate(
@@ -169,18 +181,20 @@ def placements_in(line: Line, clauses: Mapping[Word, Clause]) -> Iterator[Placem
                         )
 
 
-def _placed(head: Word, preposition: str, clauses: Mapping[Word, Clause]) -> list[Word]:
+def _placement_subjects(head: Word, preposition: str, clauses: Mapping[Word, Clause]) -> list[Word]:
     """Return what a phrase of place under this word tells the place of."""
     clause = clauses.get(head)
     if clause is None:
         return [head] if head.is_noun else []
     if clause.negated or clause.mode != "happens":
         return []
-    if clause.objects and (clause.passive or head.lemma in cues.PUTTING or preposition in ("into", "onto")):
+    if clause.objects and (
+        clause.passive or head.lemma in cues.PLACEMENT_VERBS or preposition in ("into", "onto")
+    ):
         return clause.objects
     return clause.subjects or head.children_by("attr")
 
 
-def _is_solid(landmark: Word) -> bool:
+def _is_concrete(landmark: Word) -> bool:
     """False for "in the morning" and "in trouble"."""
-    return not landmark.is_noun or landmark.is_name or noun_class(landmark.lemma) not in cues.ABSTRACT
+    return not landmark.is_noun or landmark.is_name or noun_class(landmark.lemma) not in cues.ABSTRACT_CLASSES

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from talewright.checking.arc import find_gaps
 from talewright.errors import StoryError, warn
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.story.paging import cut_into_pages, split_sentences
 from talewright.writing.brief import Brief
 

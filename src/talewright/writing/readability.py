@@ -2,7 +2,7 @@
 
 import re
 
-from talewright.reading.difficulty import easier_words, syllables
+from talewright.reading.difficulty import count_syllables, easier_words
 from talewright.story.paging import split_sentences
 from talewright.writing.words import words_of
 
@@ -32,7 +32,7 @@ def grade(text: str) -> float:
     if not words:
         return 0.0
     words_a_sentence = len(words) / len(split_sentences(text))
-    return 0.39 * words_a_sentence + 11.8 * sum(map(syllables, words)) / len(words) - 15.59
+    return 0.39 * words_a_sentence + 11.8 * sum(map(count_syllables, words)) / len(words) - 15.59
 
 
 def ease(text: str, top_grade: float, keep: str = "") -> str:

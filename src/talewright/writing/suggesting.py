@@ -12,7 +12,7 @@ from talewright.files.language import warn_if_not_english
 from talewright.files.reading import StrPath, check_typed
 from talewright.papers.event2event.choice import Pair, choose_pair, started
 from talewright.papers.event2event.offers import offers, remember
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.runtime.checkpoints import check_trained_by, require_checkpoint
 from talewright.runtime.engines import Engine, open_engine
 from talewright.story import Character

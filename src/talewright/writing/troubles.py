@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.story import Character
 from talewright.story.paging import split_sentences
 from talewright.story.phrases import joined

@@ -12,7 +12,7 @@ from talewright.papers.event2event.evaluation import unigram_perplexity
 from talewright.papers.event2event.lessons import Lesson, swapped, with_stand_ins
 from talewright.papers.event2event.settings import EventCountSettings
 from talewright.papers.event2event.variants import VARIANTS, lessons_of
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.reading.representations.outlines import outline_of
 
 STORY = "Mia found a kite. Tom hugged Mia. Tom dropped the kite, but Mia laughed. Mia thanked Tom."

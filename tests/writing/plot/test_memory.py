@@ -6,7 +6,7 @@ import re
 import pytest
 
 from talewright.papers.event2event.memory import Memory
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.reading.representations.encoding import generalise_noun
 
 STORY = "Mia was a girl. She had a kite. Her brother Tom came to Paris. He found a teddy bear."

@@ -13,7 +13,7 @@ import talewright
 from talewright import StoryError, StoryWarning
 from talewright.papers.event2event.offers import offers, remember
 from talewright.papers.event2event.prompted import Prompted
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.runtime.checkpoints import SHIPPED
 
 PLACEHOLDER = re.compile(r"[<>\[\]∅_]|\.n\.\d|\w-\d")

@@ -295,7 +295,7 @@ class _KindResolver:
 
     def _description(self, member: CastMember) -> Iterator[str]:
         is_of_an_age = any(
-            word.lower == "old" and word.beside(-1) in ("year", "years") for word in self.words
+            word.lower == "old" and word.lower_at(-1) in ("year", "years") for word in self.words
         )
         for phrase in member.profile.described:
             noun = phrase.rpartition(" ")[2]

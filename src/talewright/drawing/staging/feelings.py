@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from talewright.drawing.staging.grammar import characters_at, is_negated, is_unreal, subjects_of, words_in
 from talewright.drawing.staging.specs import FigureSpec
 from talewright.drawing.staging.vocabulary import word_index, word_set
+from talewright.reading.document import Word
 from talewright.reading.records import Sentence
-from talewright.reading.syntax.words import Word
 
 _GLAD = ("happy", "laughing")
 _CARRIED_OVER = {"sad": "sad", "crying": "sad", "scared": "scared", "angry": "angry"}
@@ -133,7 +133,7 @@ def _feelings(sentence: Sentence) -> Iterator[tuple[Word, str, str]]:
 
 def _whose_tears(word: Word, sentence: Sentence) -> list[str]:
     """Tears well up and roll down by themselves, so they are given to whomever the sentence names first."""
-    if word.lower != "tears" or word.speech or word.beside(1) == "of":
+    if word.lower != "tears" or word.speech or word.lower_at(1) == "of":
         return []
     return [*sentence.speakers, *(mention.character for mention in sentence.mentions)][:1]
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from talewright.drawing.staging.vocabulary import art_for, is_alive, word_set
 from talewright.reading import cues
+from talewright.reading.document import Word
 from talewright.reading.events import participants
 from talewright.reading.records import Reading, Sentence, Thing
-from talewright.reading.syntax.words import Word
 from talewright.story import Event
 
 _NEGATIONS = frozenset(["not", "n't", "n’t", "never", "no", "neither", "nor"])
@@ -19,7 +19,7 @@ _WITHIN_A_CLAUSE = frozenset(["acomp", "attr", "xcomp", "advmod", "amod", "oprd"
 
 
 def words_in(sentence: Sentence) -> list[Word]:
-    return sentence.line.words if sentence.line else []
+    return sentence.parsed.words if sentence.parsed else []
 
 
 def visible_events(sentences: Iterable[Sentence]) -> list[Event]:
@@ -43,7 +43,7 @@ def is_negated(word: Word) -> bool:
         above.lower == "without"
         or any(map(_is_nobody, above.children_by("nsubj")))
         or any(
-            child.lower in _NEGATIONS or child.beside(-1) + child.lower == "nolonger"
+            child.lower in _NEGATIONS or child.lower_at(-1) + child.lower == "nolonger"
             for child in above.children_by("neg", "det", "advmod", "preconj", "amod")
         )
         for above in _within_its_clause(word)
@@ -97,7 +97,7 @@ def _governors(word: Word) -> Iterator[Word]:
 
 def _is_nobody(subject: Word) -> bool:
     articles = subject.children_by("det", "preconj")
-    return subject.lower in cues.NOBODY or any(article.lower in _NEGATIONS for article in articles)
+    return subject.lower in cues.NEGATIVE_PRONOUNS or any(article.lower in _NEGATIONS for article in articles)
 
 
 def _within_its_clause(word: Word) -> Iterator[Word]:
@@ -166,7 +166,7 @@ def _depiction_of(word: Word) -> Word | None:
 
 
 def _is_in_an_idiom(word: Word) -> bool:
-    kept = [each for each in word.line.words if each.dep not in ("det", "poss", "case", "aux")]
+    kept = [each for each in word.sent.words if each.dep not in ("det", "poss", "case", "aux")]
     if word not in kept:
         return False
     lemmas, place = [each.lemma.lower() for each in kept], kept.index(word)

@@ -11,7 +11,7 @@ from talewright.drawing.staging.scenes import build_scene, describe_scene, frami
 from talewright.drawing.staging.setting import Setting, setting_of
 from talewright.drawing.staging.specs import FigureSpec, remove_specs
 from talewright.errors import StoryError
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.reading.records import Reading
 from talewright.story import Scene, Story
 

@@ -29,8 +29,8 @@ from talewright.drawing.staging.vocabulary import (
     word_index,
     word_set,
 )
+from talewright.reading.document import Word
 from talewright.reading.records import CastMember, Reading, Sentence, Thing
-from talewright.reading.syntax.words import Word
 from talewright.story import Event
 
 _DEMONSTRATIVES = ("this", "these", "that", "those")
@@ -88,10 +88,13 @@ class VisibilityTracker:
             article.lower in _DEMONSTRATIVES or (art.name in self.seen and article.lower not in ("a", "an"))
         ):
             return True
-        verb = word.verb_above()
+        verb = word.governing_verb()
         if verb is None:  # "A shell!"
             return True
-        is_shown = verb.lemma in word_set("verbs", "showing") or "here" in (verb.beside(-1), verb.beside(1))
+        is_shown = verb.lemma in word_set("verbs", "showing") or "here" in (
+            verb.lower_at(-1),
+            verb.lower_at(1),
+        )
         return is_shown and verb.tag != "VBD" and not is_unreal(word) and word.head.lower != "for"
 
     def _follow_losses(self, sentence: Sentence) -> set[str]:
@@ -133,7 +136,7 @@ def _topics(sentence: Sentence) -> Iterator[VisibleThing]:
         if not word.is_noun or word.speech or characters_at(word) or is_negated(word) or is_imagined(word):
             continue
         # A capital on a common noun, as in "This is a Starfish", makes it look like a name.
-        is_common = word.child("det") is not None or word.beside(-1) == "by" or word.tag == "NNS"
+        is_common = word.child("det") is not None or word.lower_at(-1) == "by" or word.tag == "NNS"
         thing = things.get(word.index)
         if thing is None and is_common:
             noun = word.lemma.lower()

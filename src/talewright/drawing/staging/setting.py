@@ -10,9 +10,9 @@ from talewright.drawing.art import BUILTIN_PREFIX, Art
 from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.staging.grammar import characters_at, is_negated, is_unreal, visible_events, words_in
 from talewright.drawing.staging.vocabulary import art_for, has_verb_class, verb_forms, word_index, word_set
+from talewright.reading.document import Word
 from talewright.reading.lexicon import hypernyms
 from talewright.reading.records import Reading, Sentence
-from talewright.reading.syntax.words import Word
 from talewright.story import Background, Character, Story
 
 _Pages = Sequence[Sequence[Sentence]]
@@ -42,13 +42,13 @@ def _weathers_of(pages: _Pages) -> list[str]:
 def _is_new_day(word: Word) -> bool:
     return (
         word.lemma in ("day", "morning")
-        and word.beside(-1) in ("one", "next", "following")
+        and word.lower_at(-1) in ("one", "next", "following")
         and not word.speech
     )
 
 
 def _is_later_that_day(word: Word) -> bool:
-    return word.lemma in ("night", "evening") and word.beside(-1) == "that" and not word.speech
+    return word.lemma in ("night", "evening") and word.lower_at(-1) == "that" and not word.speech
 
 
 def _track_condition(pages: _Pages, section: str, usual: str) -> list[str]:
@@ -60,7 +60,7 @@ def _track_condition(pages: _Pages, section: str, usual: str) -> list[str]:
             if _is_new_day(word) and current != "snow":
                 current = usual
             for current in _conditions_named(word, section, usual):
-                is_habit = word.beside(-1) in ("every", "each") or word.tag == "NNS"
+                is_habit = word.lower_at(-1) in ("every", "each") or word.tag == "NNS"
                 left = max(left, 0) if is_habit else _DURATION_PAGES.get(current, 0)
         found.append(current)
     return found
@@ -72,7 +72,7 @@ def _conditions_named(word: Word, section: str, usual: str) -> Iterator[str]:
         condition is None
         or word.is_name
         or is_unreal(word)
-        or word.beside(-1) in ("last", "tomorrow", "until", "before")
+        or word.lower_at(-1) in ("last", "tomorrow", "until", "before")
     ):
         return
     if word.speech and word.lemma != "goodnight" and word.tag != "VBG":
@@ -213,7 +213,9 @@ class _PlaceTracker:
         absent = {thing.token for thing in sentence.things if not thing.present}
         for word in words_in(sentence):
             place = (
-                names.get(f"{word.beside(-1)} {word.lemma}") or names.get(word.lower) or names.get(word.lemma)
+                names.get(f"{word.lower_at(-1)} {word.lemma}")
+                or names.get(word.lower)
+                or names.get(word.lemma)
             )
             if (
                 word.lemma in ("outside", "outdoors")

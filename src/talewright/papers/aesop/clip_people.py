@@ -14,7 +14,7 @@ from talewright.drawing.geometry import Sprite
 from talewright.drawing.looks.dressing import dress_cast
 from talewright.papers.aesop.clip_table import Person, clip_table
 from talewright.reading.corpus.aesop import JOINTS, AesopStory, Clip
-from talewright.reading.vocabulary import is_common_word, usual_pronoun
+from talewright.reading.lexicon import is_common_word, usual_pronoun
 from talewright.story import Character
 
 _AGES: dict[str, dict[str, JsonValue]] = {

@@ -13,7 +13,7 @@ from talewright.papers.aesop.from_books import PLACE_PREFIX, picture_of
 from talewright.papers.aesop.panels import Board, Item, Picture, Window
 from talewright.papers.aesop.similarity import measures, object_iou
 from talewright.papers.aesop.trials import last_panels, pooled, told_from_swapped
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.research.job import EvalRequest
 from talewright.research.metrics.scores import Ratio, Scores
 from talewright.story import Scene

@@ -12,9 +12,8 @@ from talewright.drawing.staging.planning import plan_story
 from talewright.files.books import STORY_FILE, Book, load_book
 from talewright.papers.aesop.from_books import board_of
 from talewright.papers.aesop.panels import Board, Panel
-from talewright.reading import read_pages
-from talewright.reading.corpus.loading import Entry
-from talewright.reading.reader import reader_version
+from talewright.reading.corpus.loading import CorpusStory
+from talewright.reading.reader import read_pages, reader_version
 from talewright.runtime import parser
 from talewright.runtime.memo import remembered
 from talewright.story import Page, Scene, Story
@@ -23,7 +22,7 @@ _Stored = tuple[str, list[Panel], dict[str, tuple[str, ...]], str]
 _STORED = TypeAdapter(_Stored)
 
 
-def book_of(entry: Entry, corpus: Path) -> Book:
+def book_of(entry: CorpusStory, corpus: Path) -> Book:
     """A draft gives a book with no pictures."""
     place = corpus / entry.id if corpus.is_dir() and not (corpus / STORY_FILE).exists() else corpus
     if place.is_dir() or place.name == STORY_FILE:

@@ -11,7 +11,7 @@ from talewright.papers.character.turns import LONGEST, Profile, Turn
 from talewright.papers.event2event.lessons import ANY, CHARACTERS, ENDING, NEVER
 from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.steps import Idea, dull_verbs
-from talewright.reading.english import FORMS
+from talewright.reading.inflection import PRONOUN_FORMS
 from talewright.reading.lexicon import hypernyms
 from talewright.reading.representations.outlines import Tokens
 from talewright.runtime.batches import batches
@@ -100,7 +100,7 @@ class CharacterPlanner(CharacterNetwork):
             (part, word)
             for part in Profile._fields
             for word in dict.fromkeys(getattr(turn.profile, part))
-            if word not in FORMS
+            if word not in PRONOUN_FORMS
         ]
         lacking = [
             turn.profile._replace(**{part: tuple(w for w in getattr(turn.profile, part) if w != word)})

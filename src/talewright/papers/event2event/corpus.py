@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from talewright.errors import StoryError
-from talewright.reading.corpus.loading import Entry
+from talewright.reading.corpus.loading import CorpusStory
 from talewright.reading.representations.outlines import Outline, outlines_of
 from talewright.reading.representations.splitting import Cut
 from talewright.research.datasets.stories import name_of, read_stories
@@ -63,5 +63,5 @@ def stories_to_score(trial: EvalRequest, cut: Cut) -> tuple[list[Outline], int]:
     return outlines_of(unseen[: trial.limit], cut), len(by_hash) - len(unseen)
 
 
-def _is_kept_back(story: Entry, share: float) -> bool:
+def _is_kept_back(story: CorpusStory, share: float) -> bool:
     return story.split != "train" if story.split else is_held_out(name_of(story), share)

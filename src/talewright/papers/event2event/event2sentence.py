@@ -23,10 +23,9 @@ from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.settings import Event2SentenceSettings, EventForm
 from talewright.papers.event2event.steps import Realiser
 from talewright.papers.event2event.variants import LONGEST_SENTENCE
-from talewright.reading.lexicon import verb_class
+from talewright.reading.lexicon import base_form, verb_class
 from talewright.reading.representations.outlines import GAP, Form, Outline, Telling, Tokens, renumbered
 from talewright.reading.representations.splitting import Cut
-from talewright.reading.vocabulary import uninflected
 from talewright.research.training.run import Run
 
 _BEAM = 5
@@ -94,8 +93,8 @@ class Event2Sentence(translator.Translator, Realiser):
 
 def _fullest_first(versions: Sequence[Tokens], event: Tokens) -> list[Tokens]:
     def left_out(tokens: Tokens) -> tuple[int, bool]:
-        verbs = [uninflected(token, "verb") or token for token in tokens]
-        present = {GAP, *tokens, *verbs, *map(verb_class, verbs), *(uninflected(t, "noun") for t in tokens)}
+        verbs = [base_form(token, "verb") or token for token in tokens]
+        present = {GAP, *tokens, *verbs, *map(verb_class, verbs), *(base_form(t, "noun") for t in tokens)}
         return sum(slot not in present for slot in event[:3]), event[3] not in present
 
     return sorted(versions, key=left_out)

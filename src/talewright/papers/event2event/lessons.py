@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from talewright.reading.english import after_she, ing_form_of, past_of
+from talewright.reading.inflection import past_tense, present_participle, singular_verb
 from talewright.reading.representations.outlines import CHARACTER, GAP, Outline, Tokens
 from talewright.research.layers.vocabulary import EOS, Vocabulary
 
@@ -19,7 +19,12 @@ Wishes = Mapping[str, float]
 TENSES = ("<PRESENT>", "<PAST>")
 CHARACTERS = tuple(f"{CHARACTER}{number}" for number in range(8))
 
-_FORMS: dict[str, Callable[[str], str]] = {"": str, "+s": after_she, "+ed": past_of, "+ing": ing_form_of}
+_FORMS: dict[str, Callable[[str], str]] = {
+    "": str,
+    "+s": singular_verb,
+    "+ed": past_tense,
+    "+ing": present_participle,
+}
 _STOOD_IN_FOR = 4
 STAND_INS = tuple(f"<WORD>{number}{form}" for number in range(_STOOD_IN_FOR) for form in _FORMS)
 

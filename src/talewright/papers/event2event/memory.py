@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from talewright.reading import read_pages
-from talewright.reading.english import FORMS, Forms, after_she, after_they, past_of
-from talewright.reading.lexicon import hypernyms, verb_class
+from talewright.reading.inflection import PRONOUN_FORMS, PronounForms, past_tense, plural_verb, singular_verb
+from talewright.reading.lexicon import base_form, frequency, hypernyms, verb_class
+from talewright.reading.reader import read_pages
 from talewright.reading.records import Reading
 from talewright.reading.representations.encoding import generalise_noun
 from talewright.reading.representations.outlines import (
@@ -23,16 +23,15 @@ from talewright.reading.representations.outlines import (
     place_of,
     tokens_of,
 )
-from talewright.reading.vocabulary import frequency, uninflected
 from talewright.research.layers.vocabulary import join_words
 from talewright.story import Character, Event
 
 _NARRATOR = "the narrator"
-_FIRST_PERSON = Forms("I", "me", "my", "mine", "myself")
+_FIRST_PERSON = PronounForms("I", "me", "my", "mine", "myself")
 _WITH_I = {"is": "am", "are": "am", "were": "was"}
 _PLACEHOLDER = re.compile(rf"{GAP}|\[[A-Z]+\]|<[A-Z]+>.*|.*\.n\.\d\d|[a-z_]+-\d.*")
 _NEW_CLAUSE = (",", "and", "but", "that", "then", "so", "when", "what", "where", "as")
-_DETERMINERS = ("the", *(forms.owner for forms in FORMS.values()))
+_DETERMINERS = ("the", *(forms.possessive for forms in PRONOUN_FORMS.values()))
 _NO_TENSE = ("can", "will", "still", "even", "well", "back", "further", "better", "last", "down", "up", "out")
 # "With him" is right for the subject too, where "to him" would be someone else.
 _NOT_REFLEXIVE_AFTER = ("with", "behind", "around", "beside", "before", "near")
@@ -131,7 +130,7 @@ class Memory:
         for each in (each for each in present if each.name.islower()):
             if (head := head_of(each.name)) in words:
                 new |= {key: f"@{each.id}" for key, word in new.items() if word == head}
-                new[uninflected(head, "noun") or head] = f"@{each.id}"
+                new[base_form(head, "noun") or head] = f"@{each.id}"
         found = []
         for event in (event for each in reading.sentences for event in each.events):
             slots = {slot: getattr(event, slot) for slot in ("subject", "verb", "object", "modifier")}
@@ -180,11 +179,11 @@ class Memory:
         """Return "her grandmother" for "Mia's grandmother", if Mia is the only one who has been named."""
         owner, _, owned = role.name.partition("'s ")
         named = {each for token in earlier if (each := self.role(token))}
-        if len(named) == 1 and (other := named.pop()).name == owner and other.pronouns in FORMS:
-            return f"{FORMS[other.pronouns].owner} {owned}"
+        if len(named) == 1 and (other := named.pop()).name == owner and other.pronouns in PRONOUN_FORMS:
+            return f"{PRONOUN_FORMS[other.pronouns].possessive} {owned}"
         return role.name
 
-    def _forms(self, role: Role, earlier: Sequence[str], token: str) -> Forms | None:
+    def _forms(self, role: Role, earlier: Sequence[str], token: str) -> PronounForms | None:
         """Return the pronouns to use here, or None for the name."""
         if role.name == _NARRATOR:
             return _FIRST_PERSON
@@ -193,13 +192,13 @@ class Memory:
         unsaid = (
             "they" if role.is_group else "it" if role.name.startswith("the ") and _is_animal(role) else ""
         )
-        return FORMS.get(role.pronouns or unsaid) if is_clear else None
+        return PRONOUN_FORMS.get(role.pronouns or unsaid) if is_clear else None
 
 
-def _form(forms: Forms, before: str, after: str, is_subject: bool) -> str:
+def _form(forms: PronounForms, before: str, after: str, is_subject: bool) -> str:
     if after == "'s":
-        return forms.owner
-    if before in _NEW_CLAUSE or (is_subject and after and uninflected(after, "verb")):
+        return forms.possessive
+    if before in _NEW_CLAUSE or (is_subject and after and base_form(after, "verb")):
         return forms.subject
     return forms.reflexive if is_subject and before not in _NOT_REFLEXIVE_AFTER else forms.object
 
@@ -209,14 +208,14 @@ def _is_animal(role: Role) -> bool:
 
 
 def _agreeing(verb: str, doer: Role, past: bool) -> str:
-    bare = uninflected(verb, "verb") or verb
+    bare = base_form(verb, "verb") or verb
     if verb not in _NO_TENSE and frequency(bare, "verb") and not verb.endswith("ing"):
-        is_past = verb not in (bare, after_she(bare), "am", "are")
-        verb = after_she(bare) if not past else verb if is_past else past_of(bare)
+        is_past = verb not in (bare, singular_verb(bare), "am", "are")
+        verb = singular_verb(bare) if not past else verb if is_past else past_tense(bare)
     if doer.name == _NARRATOR:
-        return _WITH_I.get(verb) or (verb if verb == "was" else after_they(verb))
-    if doer.is_group or (doer.name.islower() and uninflected(head_of(doer.name), "noun")):
-        return after_they(verb)
+        return _WITH_I.get(verb) or (verb if verb == "was" else plural_verb(verb))
+    if doer.is_group or (doer.name.islower() and base_form(head_of(doer.name), "noun")):
+        return plural_verb(verb)
     return {"am": "is", "are": "is", "were": "was"}.get(verb, verb)
 
 

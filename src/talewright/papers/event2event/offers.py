@@ -8,7 +8,7 @@ from talewright.drawing.looks.parsing import parse_character
 from talewright.errors import StoryError
 from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.steps import Planner, Realiser, next_steps
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.reading.records import CastMember, Reading
 from talewright.reading.representations.outlines import CHARACTER, Tokens, tokens_of
 from talewright.story import Character

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.steps import Idea, Planner, Realiser, keeps
-from talewright.reading.english import after_she, past_of
+from talewright.reading.inflection import past_tense, singular_verb
 from talewright.reading.representations.outlines import GAP, Telling, Tokens
 from talewright.runtime.engines import Engine, Request
 from talewright.runtime.progress import progress
@@ -45,7 +45,7 @@ class Prompted(Planner, Realiser):
     def _worded(self, event: Tokens, memory: Memory, seed: int) -> list[str]:
         """It is given the subject and the verb to go on from, so that only the object can go astray."""
         subject, verb, *others = event
-        told = past_of(verb) if memory.outline.past else after_she(verb)
+        told = past_tense(verb) if memory.outline.past else singular_verb(verb)
         doer = (subject,) if memory.role(subject) else ("someone",) if subject == GAP else ("the", subject)
         start = (memory.sentence((*doer, told)) or "").rstrip(".")
         words = ", ".join(memory.spelled(token) for token in (verb, *others) if token != GAP)

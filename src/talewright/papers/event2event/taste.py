@@ -4,9 +4,9 @@ import math
 from collections import Counter
 
 from talewright.papers.event2event.memory import Memory
+from talewright.reading.lexicon import frequency, is_common_word, is_first_name, is_lemma
 from talewright.reading.representations.encoding import generalise_noun
 from talewright.reading.representations.outlines import GAP, Tokens, tokens_of
-from talewright.reading.vocabulary import frequency, is_common_word, is_first_name, is_listed
 from talewright.writing.words import listed
 
 _OWN_THING = 1.0
@@ -54,4 +54,4 @@ def belongs(token: str, memory: Memory) -> bool:
     """False for the name of someone from another story."""
     if memory.role(token) or token in memory.outline.things:
         return True
-    return is_common_word(token) and (is_listed(token, "noun") or not is_first_name(token))
+    return is_common_word(token) and (is_lemma(token, "noun") or not is_first_name(token))

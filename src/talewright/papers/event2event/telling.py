@@ -8,7 +8,7 @@ from talewright.files.reading import StrPath
 from talewright.papers.event2event.choice import Pair, choose_pair
 from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.steps import Planner, Realiser, Step, next_steps
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.runtime.batches import tracked
 from talewright.story.paging import split_sentences
 from talewright.writing import Manuscript, prompts

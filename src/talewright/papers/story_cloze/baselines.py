@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from talewright.papers.story_cloze.examples import Marks, Stories, context_of, paired, with_endings
-from talewright.reading.vocabulary import frequency
+from talewright.reading.lexicon import frequency
 from talewright.runtime.extras import require_models
 from talewright.runtime.parser import load_stock_parser, load_word_vectors
 

@@ -13,9 +13,9 @@ from pydantic import BaseModel, PositiveInt
 
 from talewright.papers.story_cloze.examples import Marks, context_of
 from talewright.papers.story_cloze.settings import ChainSettings
-from talewright.reading import read_pages
 from talewright.reading.corpus.formats import ClozeStory
-from talewright.reading.records import Link
+from talewright.reading.reader import read_pages
+from talewright.reading.records import ChainEvent
 from talewright.research.datasets.stories import Sentences, begin_on_stories
 from talewright.research.training.learners import Learner
 from talewright.runtime.batches import tracked
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from talewright.research.training.run import Run
 
 
-def event_of(link: Link) -> str:
+def event_of(link: ChainEvent) -> str:
     return f"{link.verb} {link.role}"
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from talewright.errors import StoryError, warn
 from talewright.papers.story_cloze import rules
-from talewright.reading.corpus.loading import Corpus, Entry, load_corpus
-from talewright.reading.records import Finding
+from talewright.reading.corpus.loading import Corpus, CorpusStory, load_corpus
+from talewright.reading.records import Record
 from talewright.research.datasets.story_cloze import Ratings, read_ratings
 from talewright.runtime.progress import progress
 
@@ -18,14 +18,14 @@ RULES = (
 )
 
 
-class Fault(Finding):
+class Fault(Record):
     story: str
     """Its id in a table, or its file's path within the folder."""
     rule: str
     message: str
 
 
-class CorpusLint(Finding):
+class CorpusLint(Record):
     stories: int
     findings: tuple[Fault, ...]
     by_rule: dict[str, int]
@@ -51,7 +51,7 @@ def corpus_lint(
     corpus = load_corpus(Path(path))
     scores = _ratings_for(corpus, Path(ratings)) if ratings else None
     faults = [Fault(story=name, rule="unreadable", message=why) for name, why in corpus.unread.items()]
-    first_with_text: dict[str, Entry] = {}
+    first_with_text: dict[str, CorpusStory] = {}
     with progress("Checking the stories", len(corpus.stories)) as advance:
         for story in corpus.stories:
             first = first_with_text.setdefault(rules.fingerprint("".join(story.sentences)), story)
@@ -68,7 +68,7 @@ def corpus_lint(
 
 
 def _breaches(
-    story: Entry, first: Entry, scores: Ratings | None, ignore: Collection[str]
+    story: CorpusStory, first: CorpusStory, scores: Ratings | None, ignore: Collection[str]
 ) -> Iterator[rules.Breach]:
     yield from rules.check_story(story)
     if first is not story:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from talewright.reading.corpus.formats import ClozeStory
-from talewright.reading.corpus.loading import Entry
+from talewright.reading.corpus.loading import CorpusStory
+from talewright.reading.lexicon import is_first_name
 from talewright.reading.reader import read_pages
 from talewright.reading.records import Sentence
-from talewright.reading.syntax.nouns import is_alive
-from talewright.reading.vocabulary import is_first_name
+from talewright.reading.syntax.nouns import is_animate
 from talewright.research.datasets.story_cloze import Ratings
 from talewright.story.paging import split_sentences
 
@@ -32,7 +32,7 @@ _PERSONAL = re.compile(
 )
 
 
-def check_story(story: Entry) -> Iterator[Breach]:
+def check_story(story: CorpusStory) -> Iterator[Breach]:
     if story.title == "":
         yield "title", "The story has no title."
     wanted = SENTENCES - 1 if story.pair else SENTENCES
@@ -105,7 +105,7 @@ def _shares_character(context: str, ending: str) -> bool:
 
 def _beings(sentence: Sentence) -> set[str]:
     """Return the characters' ids, and the words for living things too minor to be in the cast."""
-    nouns = {thing.noun for thing in sentence.things if is_alive(thing.noun)}
+    nouns = {thing.noun for thing in sentence.things if is_animate(thing.noun)}
     for mention in sentence.mentions:
         nouns.add(f"@{mention.character}")
         if mention.form != "pronoun":

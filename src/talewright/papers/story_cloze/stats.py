@@ -8,10 +8,10 @@ from pathlib import Path
 from statistics import fmean
 
 from talewright.files.language import warn_if_not_english
-from talewright.reading.corpus.loading import Entry, load_corpus
+from talewright.reading.corpus.loading import CorpusStory, load_corpus
 from talewright.reading.lexicon import hypernyms
 from talewright.reading.reader import read_pages
-from talewright.reading.records import Finding
+from talewright.reading.records import Record
 from talewright.runtime.progress import progress
 
 LONGEST_NGRAM = 5
@@ -19,7 +19,7 @@ LONGEST_NGRAM = 5
 _WORD = re.compile(r"\w+(?:['’-]\w+)*")
 
 
-class Length(Finding):
+class Length(Record):
     sentences: int
     mean_words: float
     mean_characters: float
@@ -30,12 +30,12 @@ class PositionLength(Length):
     """From 1."""
 
 
-class Count(Finding):
+class Count(Record):
     text: str
     count: int
 
 
-class CorpusStats(Finding):
+class CorpusStats(Record):
     stories: int
     sentences: int
     words: int
@@ -93,7 +93,7 @@ def _length(sentences: Sequence[str]) -> Length:
     )
 
 
-def _ending_lengths(stories: Iterable[Entry]) -> dict[str, Length]:
+def _ending_lengths(stories: Iterable[CorpusStory]) -> dict[str, Length]:
     endings = defaultdict(list)
     for story in stories:
         if story.pair and story.pair.right is not None:
@@ -102,7 +102,7 @@ def _ending_lengths(stories: Iterable[Entry]) -> dict[str, Length]:
     return {side: _length(sentences) for side, sentences in endings.items()}
 
 
-def _count_events(stories: Sequence[Entry]) -> tuple[Counter[str], Counter[str]]:
+def _count_events(stories: Sequence[CorpusStory]) -> tuple[Counter[str], Counter[str]]:
     verbs: Counter[str] = Counter()
     nouns: Counter[str] = Counter()
     with progress("Reading the stories", len(stories)) as advance:

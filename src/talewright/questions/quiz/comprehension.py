@@ -10,11 +10,11 @@ from talewright.drawing.art import find_art
 from talewright.questions.quiz.items import QuizItem
 from talewright.reading import cues
 from talewright.reading.analysis import Analysis, analyse
-from talewright.reading.english import after_she
+from talewright.reading.document import ParsedSentence, Word
 from talewright.reading.events import complements, participants
+from talewright.reading.inflection import singular_verb
 from talewright.reading.lexicon import noun_class
 from talewright.reading.syntax.clauses import Clause
-from talewright.reading.syntax.words import Line, Word
 from talewright.story import Story
 from talewright.story.phrases import joined
 
@@ -32,11 +32,22 @@ _PLACE_PREPOSITIONS = (
     "over",
     "by",
 )
-_FEELINGS = cues.MOODS | {"excited", "tired", "upset", "nervous", "glad", "surprised", "frightened", "hungry"}
+_FEELINGS = cues.EMOTION_ADJECTIVES | {
+    "excited",
+    "tired",
+    "upset",
+    "nervous",
+    "glad",
+    "surprised",
+    "frightened",
+    "hungry",
+}
 _UNINFORMATIVE_VERBS = (
-    cues.LINKING | cues.SPEAKING | {"have", "do", "let", "try", "start", "keep", "use", "give", "show"}
+    cues.LINKING_VERBS
+    | cues.SPEECH_VERBS
+    | {"have", "do", "let", "try", "start", "keep", "use", "give", "show"}
 )
-_LOCATION_VERBS = (cues.TRAVELLING - {"get"}) | {
+_LOCATION_VERBS = (cues.TRAVEL_WORDS - {"get"}) | {
     "live",
     "sit",
     "hide",
@@ -85,11 +96,11 @@ Generated = tuple[str, str, str, float]
 def comprehension_questions(story: Story) -> Iterator[QuizItem]:
     analysis = analyse([page.text for page in story.pages], story.cast)
     for clause in analysis.clauses.values():
-        line = clause.verb.line
+        line = clause.verb.sent
         for kind, question, answer, priority in _ClauseQuestions(clause, analysis).questions():
             yield QuizItem(question, answer, line.page + 1, kind, priority, " ".join(line.text.split()))
-    yield from _cloze_questions(analysis.lines)
-    yield from _order_questions(analysis.lines)
+    yield from _cloze_questions(analysis.sents)
+    yield from _order_questions(analysis.sents)
 
 
 class _ClauseQuestions:
@@ -104,7 +115,7 @@ class _ClauseQuestions:
         do = "did" if verb.tag == "VBD" else "does" if verb.tag == "VBZ" or name == _NARRATOR else "do"
         if verb.lemma in ("be", "feel"):
             yield from self._about_feeling(name, do)
-        elif verb.lemma in cues.SPEAKING:
+        elif verb.lemma in cues.SPEECH_VERBS:
             yield from self._about_speech(name)
         elif verb.lemma not in _UNINFORMATIVE_VERBS:
             yield from self._about_action(name, do)
@@ -112,9 +123,10 @@ class _ClauseQuestions:
     def _is_stated(self) -> bool:
         """The narrator says outright that it happens."""
         clause, verb = self._clause, self._verb
-        words = {word.lower for word in verb.line.words if not word.speech}
+        words = {word.lower for word in verb.sent.words if not word.speech}
         return (
-            (clause.mode, clause.negated, verb.speech, clause.stated) == ("happens", False, None, True)
+            (clause.mode, clause.negated, verb.speech, clause.explicit_subject)
+            == ("happens", False, None, True)
             and (not clause.passive and not verb.child("aux", "auxpass"))
             and verb.tag in ("VBD", "VBZ", "VBP")
             and verb.first_conjunct().head is verb.first_conjunct()
@@ -135,8 +147,10 @@ class _ClauseQuestions:
         if not word.is_pronoun or word.lower == "i":
             return True
         # Of those spoken of lately, nobody else could be "she".
-        lines = self._analysis.lines[max(word.line.index - 2, 0) : word.line.index + 1]
-        near = {each.entity for line in lines for each in line.words if each.entity and each.entity.alive}
+        lines = self._analysis.sents[max(word.sent.index - 2, 0) : word.sent.index + 1]
+        near = {
+            each.entity for line in lines for each in line.words if each.entity and each.entity.is_animate
+        }
         rivals = [each for each in near if each is not word.entity and each.pronoun in (None, word.lower)]
         is_named = any(each.entity is word.entity and each.is_name for line in lines for each in line.words)
         return word.lower in ("he", "she") and is_named and not rivals
@@ -162,10 +176,10 @@ class _ClauseQuestions:
         feelings = complements(self._clause)
         if not feelings or not all(word.lower in _FEELINGS for word in feelings):
             return
-        answer, page = joined([word.lower for word in feelings]), self._verb.line.page
+        answer, page = joined([word.lower for word in feelings]), self._verb.sent.page
         if (reason := self._reason()) and (words := _phrase(feelings[0])):
             yield "why", f"Why {do} {name} feel {words}?", reason, 2
-        others = [each for each in self._other_clauses(cues.LINKING) if each.verb.line.page == page]
+        others = [each for each in self._other_clauses(cues.LINKING_VERBS) if each.verb.sent.page == page]
         if not any(
             word.tag.startswith(("JJ", "VBN"))
             for each in self._by_same_agent(others)
@@ -174,10 +188,10 @@ class _ClauseQuestions:
             yield "feeling", f"How {do} {name} feel on page {page + 1}?", answer, 1.5
 
     def _about_speech(self, name: str) -> Iterator[Generated]:
-        line = self._verb.line
+        line = self._verb.sent
         speeches = {word.speech for word in line.words if word.speech}
         speech = speeches.pop() if len(speeches) == 1 else None
-        if not speech or [speech.speaker] != self._agents or self._verb.lemma in cues.THINKING:
+        if not speech or [speech.speaker] != self._agents or self._verb.lemma in cues.MENTAL_VERBS:
             return
         words = " ".join(speech.text.split()).removesuffix(",").removesuffix(".").strip()
         times = sum(
@@ -213,9 +227,9 @@ class _ClauseQuestions:
 
         def asked(rivals: list[Clause], *words: str | None) -> Iterator[str]:
             """Name the page if another page has another answer. If this one has, there is no question."""
-            pages, text = {each.verb.line.page for each in rivals}, " ".join(filter(None, [*words, *others]))
-            if verb.line.page not in pages:
-                yield f"On page {verb.line.page + 1}, {text[0].lower()}{text[1:]}?" if pages else f"{text}?"
+            pages, text = {each.verb.sent.page for each in rivals}, " ".join(filter(None, [*words, *others]))
+            if verb.sent.page not in pages:
+                yield f"On page {verb.sent.page + 1}, {text[0].lower()}{text[1:]}?" if pages else f"{text}?"
 
         if reason := self._reason():
             for question in asked([], "Why", do, name, verb.lemma, particle, what, where):
@@ -228,7 +242,7 @@ class _ClauseQuestions:
                 self._by_same_agent(done_to_it), "Where", do, name, verb.lemma, particle, what
             ):
                 yield "where", question, where, 1
-        does = after_she(verb.lemma) if verb.tag == "VBP" else verb.lower
+        does = singular_verb(verb.lemma) if verb.tag == "VBP" else verb.lower
         for question in asked(done_to_it, "Who", does, particle, what, where) if what or where else ():
             if self._has_choice_of_agent(question):
                 yield "who", question, name, 0.6 + 0.2 * bool(what and where)
@@ -241,10 +255,10 @@ class _ClauseQuestions:
 
     def _place(self) -> Word | None:
         going = ("to",) if self._verb.lemma in _LOCATION_VERBS else ()
-        if self._verb.lemma in cues.PERCEIVING | cues.GESTURES and not self._verb.child("dobj"):
+        if self._verb.lemma in cues.PERCEPTION_VERBS | cues.GESTURE_VERBS and not self._verb.child("dobj"):
             return None  # "looked at the sky" and "waved at the bus" say nothing of where.
         # The parser may hang "under the tree" on the kite that is found there.
-        things = self._verb.children_by("dobj") if self._verb.lemma in cues.PUTTING else []
+        things = self._verb.children_by("dobj") if self._verb.lemma in cues.PLACEMENT_VERBS else []
         for word in (each for head in (self._verb, *things) for each in head.children_by("prep")):
             landmark = word.child("pobj")
             if word.lower in _PLACE_PREPOSITIONS + going and landmark and _is_concrete(landmark):
@@ -257,7 +271,7 @@ class _ClauseQuestions:
             if (
                 mark
                 and mark.lower == "because"
-                and not self._by_same_agent(self._other_clauses({self._verb.lemma} - cues.LINKING))
+                and not self._by_same_agent(self._other_clauses({self._verb.lemma} - cues.LINKING_VERBS))
             ):
                 words = _subtree(clause)
                 return None if {each.lower for each in words} & _FIRST_PERSON else _span_text(words, most=16)
@@ -276,7 +290,7 @@ def _subject_phrase(subject: Word) -> str | None:
         return _NARRATOR if subject.lower == "i" else subject.entity.name if subject.entity else None
     words = _subtree(subject, ("relcl", "acl", "appos", "prep", "conj", "cc", "punct"))
     is_definite = words[0].lower == "the" or words[0].is_name
-    return _span_text(words, 4) if is_definite and subject.lower not in cues.NOT_THINGS else None
+    return _span_text(words, 4) if is_definite and subject.lower not in cues.INDEFINITES else None
 
 
 # MERGED Parts of a sentence that can stand in a question or an answer.
@@ -335,7 +349,7 @@ def _span_text(words: Sequence[Word], most: int) -> str | None:
         or any(w.speech for w in words)
     ):
         return None
-    first, line = words[0], words[0].line
+    first, line = words[0], words[0].sent
     text = " ".join(line.text[first.start - line.start : words[-1].end - line.start].split())
     return text if first.is_name else text[0].lower() + text[1:]
 
@@ -345,7 +359,7 @@ def _span_text(words: Sequence[Word], most: int) -> str | None:
 _BLANK = "________"
 
 
-def _cloze_questions(lines: Sequence[Line]) -> Iterator[QuizItem]:
+def _cloze_questions(lines: Sequence[ParsedSentence]) -> Iterator[QuizItem]:
     """Leave a thing out of a sentence, if no other sentence fills the gap another way."""
     whole = " ".join(" ".join(line.text.casefold().split()) for line in lines)
     for line in filter(_is_quotable, lines):
@@ -364,7 +378,7 @@ def _cloze_questions(lines: Sequence[Line]) -> Iterator[QuizItem]:
                 yield QuizItem(question, nouns[-1].text, line.page + 1, "gap", -0.5, _text(line))
 
 
-def _order_questions(lines: Sequence[Line]) -> Iterator[QuizItem]:
+def _order_questions(lines: Sequence[ParsedSentence]) -> Iterator[QuizItem]:
     """Set a sentence from early in the story against one from late."""
     texts = [_text(line).casefold() for line in lines]
     told = [
@@ -381,18 +395,18 @@ def _order_questions(lines: Sequence[Line]) -> Iterator[QuizItem]:
             )
 
 
-def _is_action(line: Line) -> bool:
+def _is_action(line: ParsedSentence) -> bool:
     """It begins by saying who acts, and what they do is done at one time."""
     verb = next(word for word in line.words if word.head is word)
-    is_done = verb.tag in ("VBD", "VBZ") and not verb.child("aux") and verb.lemma not in cues.STATIVE
+    is_done = verb.tag in ("VBD", "VBZ") and not verb.child("aux") and verb.lemma not in cues.STATIVE_VERBS
     return is_done and (line.words[0].is_name or line.words[0].lower in ("the", "i"))
 
 
-def _is_quotable(line: Line) -> bool:
+def _is_quotable(line: ParsedSentence) -> bool:
     return (
         5 <= len(line.words) <= 14 and line.text.endswith(".") and not any(word.speech for word in line.words)
     )
 
 
-def _text(line: Line) -> str:
+def _text(line: ParsedSentence) -> str:
     return " ".join(line.text.split())

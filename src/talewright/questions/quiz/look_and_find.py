@@ -18,7 +18,7 @@ from talewright.questions.figures import (
 from talewright.questions.pictures import SceneAnswerer
 from talewright.questions.quiz.items import QuizItem
 from talewright.reading import cues
-from talewright.reading.vocabulary import lemma
+from talewright.reading.lexicon import lemmatise
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Scene
 from talewright.story.phrases import counted, folded, plural_of
 
@@ -95,8 +95,8 @@ def _candidates(
 def _is_identifiable(one: PlacedFigure, figures: list[PlacedFigure], told: str) -> bool:
     """The story calls them so, which it never does "the second child", and nobody else here is."""
     name = folded(one.name).removeprefix("the ") or "nobody"
-    is_one = name not in cues.NOT_THINGS and (
-        one.name[0].isupper() or lemma(name.split()[-1], "NNS") == name.split()[-1]
+    is_one = name not in cues.INDEFINITES and (
+        one.name[0].isupper() or lemmatise(name.split()[-1], "NNS") == name.split()[-1]
     )
     return (
         is_one

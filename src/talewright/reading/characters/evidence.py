@@ -4,40 +4,40 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from talewright.reading import cues
-from talewright.reading.lexicon import noun_class
-from talewright.reading.syntax import nouns
-from talewright.reading.syntax.capitals import labels_speech, opens
-from talewright.reading.syntax.words import SUBJECT, Word
-from talewright.reading.vocabulary import (
+from talewright.reading.document import SUBJECT_DEPS, Word
+from talewright.reading.lexicon import (
+    base_form,
     frequency,
     is_common_word,
     is_famous,
     is_first_name,
     may_be_place,
+    noun_class,
     proper_name_type,
-    uninflected,
 )
+from talewright.reading.syntax import nouns
+from talewright.reading.syntax.names import is_sentence_initial, is_speaker_label
 
 _PLACE_ENDINGS = ("shire", "land", "ville", "burg", "borough", "bury", "pur", "abad", "stan", "moor")
-_CALLING = ("name", "call", "christen", "nickname")
+_NAMING_VERBS = ("name", "call", "christen", "nickname")
 
 
-def personhood(parts: tuple[str, ...], uses: list[Word]) -> float:
+def person_score(parts: tuple[str, ...], uses: list[Word]) -> float:
     """Weigh a name by its lower-case words and all its uses. Above zero, it is a character's."""
-    return _prior(parts, uses[0]) + sum(map(_evidence, uses))
+    return _prior_score(parts, uses[0]) + sum(map(_mention_score, uses))
 
 
-def _prior(parts: tuple[str, ...], word: Word) -> float:
+def _prior_score(parts: tuple[str, ...], word: Word) -> float:
     first, last = parts[0], parts[-1]
     if word.name_type or len(first) == len(parts) == 1:
         return -3
-    if proper_name_type(word.lemma) == "DATE" or word.beside(-1) in ("christmas", "midsummer"):
+    if proper_name_type(word.lemma) == "DATE" or word.lower_at(-1) in ("christmas", "midsummer"):
         return -1.5
     if may_be_place(word.lemma):
         return -0.5
     if (
         nouns.article_of(word) == "the"
-        and nouns.is_person(uninflected(last, "noun") or "")
+        and nouns.is_person(base_form(last, "noun") or "")
         and not is_family(word)
     ):
         return -2  # "The Puritans".
@@ -45,7 +45,7 @@ def _prior(parts: tuple[str, ...], word: Word) -> float:
     if is_first_name(first.title()):
         return 0.5 if is_ordinary and len(parts) == 1 else 1.5
     if is_ordinary:
-        if nouns.is_alive(last) and not uninflected(last, "noun"):
+        if nouns.is_animate(last) and not base_form(last, "noun"):
             return 0.5
         return -2 if frequency(last, "verb") > frequency(last, "noun") else -0.75
     if is_famous(word.lemma) or is_famous(last.title()):
@@ -59,23 +59,25 @@ def is_form_of_address(parts: tuple[str, ...], uses: list[Word]) -> bool:
     return is_polite and all(map(is_vocative, uses))
 
 
-def is_passing(parts: tuple[str, ...], uses: list[Word]) -> bool:
+def is_incidental(parts: tuple[str, ...], uses: list[Word]) -> bool:
     """Whether a capital may be only a flourish or a sentence's start: "Begone", "Charity", "Fairies"."""
-    if " ".join(parts) in cues.POWERS and len(uses) < 5:
-        return not any(any(described_by(word)) for word in uses)
-    if len(uses) > 2 or any(_evidence(word) >= 2 for word in uses):
+    if " ".join(parts) in cues.PERSONIFICATIONS and len(uses) < 5:
+        return not any(any(descriptor_nouns(word)) for word in uses)
+    if len(uses) > 2 or any(_mention_score(word) >= 2 for word in uses):
         return False
     is_ordinary = all(map(is_common_word, parts))
     if is_first_name(parts[0].title()):
-        is_unlikely = noun_class(parts[-1]) in cues.ABSTRACT or all(word.speech for word in uses)
-        return is_ordinary and is_unlikely and all(map(opens, uses))
-    return is_ordinary or (len(parts) == 1 and all(word.speech and opens(word) for word in uses))
+        is_unlikely = noun_class(parts[-1]) in cues.ABSTRACT_CLASSES or all(word.speech for word in uses)
+        return is_ordinary and is_unlikely and all(map(is_sentence_initial, uses))
+    return is_ordinary or (
+        len(parts) == 1 and all(word.speech and is_sentence_initial(word) for word in uses)
+    )
 
 
-def is_borrowed(name: Word) -> bool:
+def is_saint_eponym(name: Word) -> bool:
     """Whether a saint's name is here a thing's: "a St. Bernard", "St. Mary's Convent"."""
     is_saint = name.lower.startswith(("st.", "st ", "saint "))
-    return is_saint and (name.dep in ("poss", "compound") or bool(name.child("det")) or is_placed(name))
+    return is_saint and (name.dep in ("poss", "compound") or bool(name.child("det")) or is_locative(name))
 
 
 def is_family(name: Word) -> bool:
@@ -88,28 +90,40 @@ def is_family(name: Word) -> bool:
     )
 
 
-def _evidence(word: Word) -> float:
-    if labels_speech(word):
+def _mention_score(word: Word) -> float:
+    if is_speaker_label(word):
         return 4
     before = word.neighbour(-1)
-    if word.speech and before and before.lower == "by" and opens(before) and word.beside(1) in ("!", ","):
+    if (
+        word.speech
+        and before
+        and before.lower == "by"
+        and is_sentence_initial(before)
+        and word.lower_at(1) in ("!", ",")
+    ):
         return -2  # "By George!"
-    for noun in described_by(word):
+    for noun in descriptor_nouns(word):
         if noun.lemma in cues.PLACE_NOUNS:
             return -3
-        if nouns.is_alive(noun.lemma):
+        if nouns.is_animate(noun.lemma):
             return 3
-    if word.dep in ("oprd", "attr", "dobj") and _is_introduced(word.head):
+    if word.dep in ("oprd", "attr", "dobj") and _is_naming_verb(word.head):
         return 2
     role = word.first_conjunct()
     if is_family(word):
-        return -1.5 if is_placed(word) else 0.5
+        return -1.5 if is_locative(word) else 0.5
     if word.child("det", "nummod") or word.dep in ("compound", "amod", "nmod"):
         return -1.25
     if role.dep == "nsubj" and role.head.lemma != "be":
         verb = role.head.lemma
-        return 4 if verb in cues.THINKING or verb in cues.REPORTING else 2 if verb in cues.BODILY else 1
-    if is_placed(word) or (role.dep == "poss" and role.head.name_type == "LOC"):
+        return (
+            4
+            if verb in cues.MENTAL_VERBS or verb in cues.REPORTING_VERBS
+            else 2
+            if verb in cues.ACTION_VERBS
+            else 1
+        )
+    if is_locative(word) or (role.dep == "poss" and role.head.name_type == "LOC"):
         return -1.5
     if role.dep in ("poss", "dative") or role.head.dep in ("agent", "dative") or is_vocative(word):
         return 1
@@ -119,27 +133,33 @@ def _evidence(word: Word) -> float:
     if any(other.entity or is_first_name(other.lemma) for other in partners):
         return 0.5
     is_company = role.dep == "pobj" and role.head.lower in ("with", "for", "to", "at")
-    return 0.5 if role.dep in (*SUBJECT, "dobj") else 0.4 if is_company else 0
+    return 0.5 if role.dep in (*SUBJECT_DEPS, "dobj") else 0.4 if is_company else 0
 
 
-def _is_introduced(verb: Word) -> bool:
+def _is_naming_verb(verb: Word) -> bool:
     """Whether the verb gives a name: "they named him", "her name is", "I am"."""
-    subject = verb.child(*SUBJECT)
+    subject = verb.child(*SUBJECT_DEPS)
     is_given = verb.lemma == "be" and subject is not None and subject.lemma in ("name", "i", "he", "she")
     return is_given or verb.lemma == "name"
 
 
-def is_placed(word: Word) -> bool:
+def is_locative(word: Word) -> bool:
     role = word.first_conjunct()
     preposition, governor = role.head.lower, role.head.head.lemma
     if role.dep != "pobj":
         return False
     if preposition == "at":
-        return governor not in cues.SPEAKING and governor not in ("look", "stare", "glance", "wave", "angry")
+        return governor not in cues.SPEECH_VERBS and governor not in (
+            "look",
+            "stare",
+            "glance",
+            "wave",
+            "angry",
+        )
     if preposition == "of":
         return governor in cues.PLACE_NOUNS or governor.lower() in cues.RULERS
     return preposition in cues.PLACE_PREPOSITIONS or (
-        (preposition in ("to", "from") and governor in cues.TRAVELLING)
+        (preposition in ("to", "from") and governor in cues.TRAVEL_WORDS)
         or (preposition == "on" and governor == "live")
     )
 
@@ -159,23 +179,23 @@ def is_vocative(word: Word) -> bool:
         and before.dep in ("amod", "poss", "compound")
     ):
         step -= 1
-    set_off = word.beside(step) in ('"', ",", "!", ".", "?", "", "hello", "hi", "hey", "oh", "dear", "you")
-    return set_off and word.beside(1) in ('"', ",", "!", ".", "?", ";", ":", "")
+    set_off = word.lower_at(step) in ('"', ",", "!", ".", "?", "", "hello", "hi", "hey", "oh", "dear", "you")
+    return set_off and word.lower_at(1) in ('"', ",", "!", ".", "?", ";", ":", "")
 
 
-def described_by(name: Word) -> Iterator[Word]:
+def descriptor_nouns(name: Word) -> Iterator[Word]:
     """Yield the nouns that a name is tied to: "a crab named Coral", "Coral the crab", "her friend Coral"."""
     head = name.head
     if (
-        head.lemma in _CALLING
-        and name.dep not in SUBJECT
+        head.lemma in _NAMING_VERBS
+        and name.dep not in SUBJECT_DEPS
         and head.dep in ("acl", "relcl")
         and head.head.is_noun
     ):
         yield head.head
-    elif name.beside(-1) in ("named", "called"):
-        before = name.neighbour(-3 if name.beside(-2) == "," else -2)
-        is_caller = before and before.dep == "nsubj" and name.beside(-1) == "called"
+    elif name.lower_at(-1) in ("named", "called"):
+        before = name.neighbour(-3 if name.lower_at(-2) == "," else -2)
+        is_caller = before and before.dep == "nsubj" and name.lower_at(-1) == "called"
         if before and before.is_noun and not before.is_name and not is_caller:
             yield before
     apposed = [head] if name.dep == "appos" and not is_vocative(name) else []
@@ -186,11 +206,11 @@ def described_by(name: Word) -> Iterator[Word]:
         if (
             noun.is_noun
             and not noun.is_name
-            and (nouns.is_alive(noun.lemma) or noun.lemma in cues.PLACE_NOUNS)
+            and (nouns.is_animate(noun.lemma) or noun.lemma in cues.PLACE_NOUNS)
         ):
             yield noun
-    if name.beside(1) == "the" and name.dep not in ("dobj", "dative", "pobj"):
+    if name.lower_at(1) == "the" and name.dep not in ("dobj", "dative", "pobj"):
         phrase = takewhile(
-            lambda word: word.is_noun or word.tag == "JJ", name.line.words[name.index + 2 : name.index + 5]
+            lambda word: word.is_noun or word.tag == "JJ", name.sent.words[name.index + 2 : name.index + 5]
         )
         yield from [word for word in phrase if nouns.heads_phrase(word) and word.dep != "npadvmod"][:1]

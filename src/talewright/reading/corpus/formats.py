@@ -45,10 +45,10 @@ PLOT_LAYOUTS = (("title", "plot"), ("movie_name", "synopsis_raw"), ("plot",))
 """Wikipedia Movie Plots, TRIPOD, and any table of plots alone."""
 
 # What is left of Wikipedia's markup, and the actor after a character's name.
-_NOT_PLOT = re.compile(
+_MARKUP = re.compile(
     r"\{\{[^{}]*\}\}|<ref\b[^<>]*(?<!/)>[^<>]*</ref>|</?\w[^<>]*>|\[\d+\]| ?\([A-Z][^()]{0,40}\)"
 )
-_LABELLED_AGAIN = re.compile(r"_\d$")
+_ANNOTATION_SUFFIX = re.compile(r"_\d$")
 
 
 class Plot(NamedTuple):
@@ -71,7 +71,7 @@ def read_cmu_summaries(path: Path) -> list[Plot]:
     for number, line in enumerate(read_lines(path), 1):
         film, tab, text = line.partition("\t")
         if tab and film.isdigit():
-            plots.append(Plot(film, titles.get(film), _plain(text)))
+            plots.append(Plot(film, titles.get(film), _strip_markup(text)))
         elif line.strip():
             raise malformed(path, number, "a film's number, a tab and its plot")
     return plots
@@ -80,13 +80,13 @@ def read_cmu_summaries(path: Path) -> list[Plot]:
 def parse_plots(layout: Sequence[str], rows: Iterable[Mapping[str, str]], name: str) -> list[Plot]:
     plots = []
     for number, row in enumerate(rows, 1):
-        title = _LABELLED_AGAIN.sub("", row[layout[0]]) if len(layout) > 1 else None
-        plots.append(Plot(f"{name}, plot {number}", title, _plain(row[layout[-1]])))
+        title = _ANNOTATION_SUFFIX.sub("", row[layout[0]]) if len(layout) > 1 else None
+        plots.append(Plot(f"{name}, plot {number}", title, _strip_markup(row[layout[-1]])))
     return plots
 
 
-def _plain(text: str) -> str:
-    return " ".join(_NOT_PLOT.sub("", text).split())
+def _strip_markup(text: str) -> str:
+    return " ".join(_MARKUP.sub("", text).split())
 
 
 CLOZE_ID, CLOZE_ANSWER = "InputStoryid", "AnswerRightEnding"

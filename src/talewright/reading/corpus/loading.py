@@ -20,7 +20,7 @@ _OTHER_DRAFTS = (".doc", ".odt", ".rtf", ".pages")
 
 
 @dataclass(frozen=True)
-class Entry:
+class CorpusStory:
     """One story of a corpus."""
 
     id: str
@@ -39,7 +39,7 @@ class Entry:
 
 @dataclass
 class Corpus:
-    stories: list[Entry] = field(default_factory=list)
+    stories: list[CorpusStory] = field(default_factory=list)
     unread: dict[str, str] = field(default_factory=dict)
     """Why each file that could not be read was left out."""
 
@@ -55,12 +55,12 @@ def load_corpus(path: Path, *, tables: bool = True) -> Corpus:
     """
     corpus = Corpus()
     if not os.path.isdir(path) or (path / STORY_FILE).exists():  # noqa: PTH112 (never raises)
-        corpus.stories += _entries(path, path.name)
+        corpus.stories += _read_source(path, path.name)
     else:
-        for source in (source for source in _sources(path) if tables or not is_table(source)):
+        for source in (source for source in _find_sources(path) if tables or not is_table(source)):
             name = source.relative_to(path).as_posix()
             try:
-                corpus.stories += _entries(source, name)
+                corpus.stories += _read_source(source, name)
             except StoryError as error:
                 corpus.unread[name] = str(error)
     if not corpus.stories:
@@ -72,9 +72,9 @@ def load_corpus(path: Path, *, tables: bool = True) -> Corpus:
     return corpus
 
 
-def _sources(top: Path) -> Iterator[Path]:
+def _find_sources(top: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(top):
-        subfolders[:] = [] if STORY_FILE in names else sorted(filter(_is_users, subfolders))
+        subfolders[:] = [] if STORY_FILE in names else sorted(filter(_is_visible, subfolders))
         if STORY_FILE in names:
             yield Path(folder)
             continue
@@ -89,22 +89,22 @@ def _sources(top: Path) -> Iterator[Path]:
             subfolders[:] = [name for name in subfolders if name not in aesop.DUPLICATE_FOLDERS]
             yield from published
         names = [name for name in names if not formats.is_cmu_metadata(name)]
-        for file in (Path(folder, name) for name in sorted(filter(_is_users, names))):
+        for file in (Path(folder, name) for name in sorted(filter(_is_visible, names))):
             is_draft = file.suffix.lower() in (*drafts.SUFFIXES, *_OTHER_DRAFTS)
             if (is_draft or is_table(file)) and file.stem.lower() not in _NOT_STORIES:
                 yield file
 
 
-def _is_users(name: str) -> bool:
+def _is_visible(name: str) -> bool:
     """Whether it is not a hidden file, Word's lock file or what macOS adds to a zip."""
     return not name.startswith((".", "~$", "__MACOSX"))
 
 
-def _entries(source: Path, name: str) -> list[Entry]:
+def _read_source(source: Path, name: str) -> list[CorpusStory]:
     if source.name in formats.CMU_SUMMARY_FILES:
-        return _films(formats.read_cmu_summaries(source))
+        return _from_plots(formats.read_cmu_summaries(source))
     if os.path.isfile(source) and aesop.is_aesop(source):  # noqa: PTH113 (never raises)
-        return [_three_pages(story) for story in aesop.read_aesop(source)]
+        return [_from_aesop(story) for story in aesop.read_aesop(source)]
     if not is_table(source):
         draft = drafts.read_draft(source)
         title, author, cast = (
@@ -112,7 +112,7 @@ def _entries(source: Path, name: str) -> list[Entry]:
             draft.author or "",
             draft.book.story.cast if draft.book else (),
         )
-        return [Entry(name, title, draft.pages, _sentences(draft.pages), author=author, cast=cast)]
+        return [CorpusStory(name, title, draft.pages, _sentences(draft.pages), author=author, cast=cast)]
     layouts = (
         *formats.ROCSTORIES_LAYOUTS,
         *formats.CLOZE_LAYOUTS,
@@ -121,24 +121,28 @@ def _entries(source: Path, name: str) -> list[Entry]:
     )
     layout, rows = read_table_as(source, layouts)
     if layout in formats.PLOT_LAYOUTS:
-        return _films(formats.parse_plots(layout, rows, name))
+        return _from_plots(formats.parse_plots(layout, rows, name))
     if layout == formats.FAIRYTALEQA_LAYOUT:
         tale = formats.parse_tale(source, rows)
-        return [Entry(name, tale.title, tale.sections, _sentences(tale.sections), split=tale.split)]
+        return [CorpusStory(name, tale.title, tale.sections, _sentences(tale.sections), split=tale.split)]
     if layout in formats.CLOZE_LAYOUTS:
         pairs = formats.parse_story_cloze(rows)
-        return [Entry(pair.id, None, (" ".join(pair.context),), pair.context, pair) for pair in pairs]
+        return [CorpusStory(pair.id, None, (" ".join(pair.context),), pair.context, pair) for pair in pairs]
     stories = formats.parse_rocstories(rows)
-    return [Entry(story.id, story.title, (" ".join(story.sentences),), story.sentences) for story in stories]
+    return [
+        CorpusStory(story.id, story.title, (" ".join(story.sentences),), story.sentences) for story in stories
+    ]
 
 
-def _three_pages(story: aesop.AesopStory) -> Entry:
+def _from_aesop(story: aesop.AesopStory) -> CorpusStory:
     pages = tuple(panel.text.strip() for panel in story.panels)
-    return Entry(story.id, story.title.strip(), pages, _sentences(pages), split=story.split)
+    return CorpusStory(story.id, story.title.strip(), pages, _sentences(pages), split=story.split)
 
 
-def _films(plots: Iterable[formats.Plot]) -> list[Entry]:
-    return [Entry(plot.id, plot.title, (plot.text,), _sentences([plot.text])) for plot in plots if plot.text]
+def _from_plots(plots: Iterable[formats.Plot]) -> list[CorpusStory]:
+    return [
+        CorpusStory(plot.id, plot.title, (plot.text,), _sentences([plot.text])) for plot in plots if plot.text
+    ]
 
 
 def _sentences(pages: Iterable[str]) -> tuple[str, ...]:

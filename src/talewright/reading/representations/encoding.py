@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from talewright.reading.document import Word
 from talewright.reading.lexicon import hypernym_synsets, verb_class
 from talewright.reading.records import Reading
 from talewright.reading.representations import splitting
 from talewright.reading.representations.records import EventTuple, Genre, Kind, Representation, Row
 from talewright.reading.representations.splitting import Cut, Unit
 from talewright.reading.syntax.nouns import full_noun
-from talewright.reading.syntax.words import Word
 
 _LEVELS_UP = 2
 
@@ -47,9 +47,11 @@ def generalise_noun(noun: str) -> str:
 def units_of(reading: Reading, cut: Cut) -> Iterator[tuple[int, Unit]]:
     """Yield each with the index of its sentence."""
     for index, sentence in enumerate(reading.sentences):
-        assert sentence.line, "only a sentence that was read has a parse"
-        whole = Unit(sentence.line.words, sentence.events)
-        for unit in [whole] if cut == "sentences" else splitting.split(sentence.line, prune=cut == "pruned"):
+        assert sentence.parsed, "only a sentence that was read has a parse"
+        whole = Unit(sentence.parsed.words, sentence.events)
+        for unit in (
+            [whole] if cut == "sentences" else splitting.split(sentence.parsed, prune=cut == "pruned")
+        ):
             yield index, unit
 
 
@@ -148,5 +150,5 @@ class Encoder:
             and (general := generalise_noun(full_noun(word))) != full_noun(word)
         ):
             return general
-        line = word.line
+        line = word.sent
         return " ".join(line.text[word.start - line.start : word.end - line.start].split())

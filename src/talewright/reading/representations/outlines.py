@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel
 
-from talewright.reading.corpus.loading import Entry
+from talewright.reading.corpus.loading import CorpusStory
 from talewright.reading.reader import read_pages, reader_version
 from talewright.reading.records import CastMember, Reading
 from talewright.reading.representations.encoding import Encoder, units_of
@@ -142,7 +142,7 @@ def renumbered(tokens: Iterable[str], met: list[str]) -> Tokens:
 
 
 def _is_told(unit: Unit, cut: Cut) -> bool:
-    if not unit.events or any(word.speech for word in unit.words[0].line.words):
+    if not unit.events or any(word.speech for word in unit.words[0].sent.words):
         return False
     # "Mia thought", cut from what she thought, is no model for a sentence.
     complements = (other for word in unit.words for other in word.children_by("ccomp"))
@@ -156,7 +156,7 @@ def _event_tokens(events: Sequence[Sequence[str | None]]) -> tuple[Tokens, ...]:
 # MERGED A corpus as outlines. Each story is read once, on whichever core is free, and then comes from the cache.
 
 
-def outlines_of(stories: Sequence[Entry], cut: Cut) -> list[Outline]:
+def outlines_of(stories: Sequence[CorpusStory], cut: Cut) -> list[Outline]:
     parser.model_location()  # Fetched here, so that the processes do not each show it.
     texts = [(story.title or "", story.pages) for story in stories]
     results = remembered(_outlined, texts, name="outlines", version=reader_version(), label="Finding events")

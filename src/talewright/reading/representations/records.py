@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from talewright.reading.records import Finding, Reading
+from talewright.reading.records import Reading, Record
 
 Kind = Literal["words", "numbered", "continued", "generalised", "generalised-continued"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -13,7 +13,7 @@ EventTuple = tuple[str | None, ...]
 """Subject, verb, object, modifier and perhaps genre, with None for a gap."""
 
 
-class Genre(Finding):
+class Genre(Record):
     topic: int
     words: tuple[str, ...]
     """The topic's likeliest words."""
@@ -23,7 +23,7 @@ class Genre(Finding):
         return f"<GENRE>{self.topic}"
 
 
-class Row(Finding):
+class Row(Record):
     """A sentence, or one clause of it after split-and-prune."""
 
     sentence: int
@@ -35,7 +35,7 @@ class Row(Finding):
     """Those of the next row that has any: the output of an input-output pair."""
 
 
-class Representation(Finding):
+class Representation(Record):
     kind: Kind
     split_and_prune: bool = False
     genre: Genre | None = None

@@ -4,9 +4,9 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from talewright.reading.document import SUBJECT_DEPS, ParsedSentence, Word
 from talewright.reading.events import events_of, modifier_of
 from talewright.reading.syntax.clauses import Clause, find_clauses
-from talewright.reading.syntax.words import SUBJECT, Line, Word
 from talewright.story import Event
 
 Cut = Literal["sentences", "clauses", "pruned"]
@@ -26,7 +26,7 @@ class Unit:
     events: tuple[Event, ...]
 
 
-def split(line: Line, *, prune: bool) -> Iterator[Unit]:
+def split(line: ParsedSentence, *, prune: bool) -> Iterator[Unit]:
     """Yield the sentence's clauses in order. One that shares its subject is given a copy of it."""
     clauses = find_clauses(line)
     heads = dict.fromkeys(word for word in line.words if _starts_clause(word, clauses))
@@ -52,7 +52,7 @@ def _starts_clause(word: Word, clauses: Container[Word]) -> bool:
         first = word.first_conjunct()
         if first is word:  # Joined to a noun or an adjective.
             return has_tense
-        if word.tag in _BASE_FORMS and not word.child(*SUBJECT, "aux"):
+        if word.tag in _BASE_FORMS and not word.child(*SUBJECT_DEPS, "aux"):
             # "Did not eat or sleep" is two clauses, but "wanted to sing and dance" is one.
             return first.tag in _BASE_FORMS and _starts_clause(first, clauses)
         return has_tense or _starts_clause(first, clauses)
@@ -101,14 +101,14 @@ def _completed(
     """Supply what the clause took from its neighbour: the noun for "who", or a subject and auxiliaries."""
     if head.dep == "relcl" and own[0].lower in _RELATIVE:
         antecedent = _trimmed(_phrase(head.head, heads))
-        return antecedent + own[1:] if own[0].dep in SUBJECT else own[1:] + antecedent
-    if head.dep != "conj" or head.child(*SUBJECT) or head not in clauses:
+        return antecedent + own[1:] if own[0].dep in SUBJECT_DEPS else own[1:] + antecedent
+    if head.dep != "conj" or head.child(*SUBJECT_DEPS) or head not in clauses:
         return own
-    donor = next((above for above in head.ancestors() if above.child(*SUBJECT)), None)
+    donor = next((above for above in head.ancestors() if above.child(*SUBJECT_DEPS)), None)
     if donor is None:
         return own
     shares_auxiliaries = head.tag in ("VB", "VBG", "VBN") and not head.child("aux", "auxpass")
-    roles = (*SUBJECT, "aux", "auxpass", "neg") if shares_auxiliaries else SUBJECT
+    roles = (*SUBJECT_DEPS, "aux", "auxpass", "neg") if shares_auxiliaries else SUBJECT_DEPS
     borrowed = [word for child in donor.children_by(*roles) for word in _phrase(child, heads)]
     if not clauses[head].negated:
         borrowed = [word for word in borrowed if word.dep != "neg"]

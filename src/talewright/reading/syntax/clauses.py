@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from talewright.reading import cues
-from talewright.reading.syntax.words import SUBJECT, Line, Word
+from talewright.reading.document import SUBJECT_DEPS, ParsedSentence, Word
 
 Mode = Literal["happens", "wished", "said"]
 
-_NOT_A_CLAUSE = ("aux", "auxpass", "amod", "compound", "prep", "nmod", "case", "intj")
-_COMPLEMENT = ("ccomp", "xcomp")
-_UNCERTAIN = frozenset(["will", "would", "shall", "should", "may", "might", "must", "ought"])
-_SUPPOSING = frozenset(["if", "unless", "whether", "lest"])
+_NON_CLAUSE_DEPS = ("aux", "auxpass", "amod", "compound", "prep", "nmod", "case", "intj")
+_COMPLEMENT_DEPS = ("ccomp", "xcomp")
+_IRREALIS_MODALS = frozenset(["will", "would", "shall", "should", "may", "might", "must", "ought"])
+_CONDITIONALS = frozenset(["if", "unless", "whether", "lest"])
 
 
 @dataclass(eq=False, slots=True)
@@ -26,45 +26,48 @@ class Clause:
     passive: bool = False
     is_state: bool = False
     """The participle in "was scared", which describes the subject."""
-    stated: bool = True
+    explicit_subject: bool = True
     """False if the subject is only understood, as for "fly" in "Mia wants to fly"."""
     negated: bool = False
     mode: Mode = "happens"
 
     @property
-    def topics(self) -> list[Word]:
+    def surface_subjects(self) -> list[Word]:
         """The grammatical subjects."""
         return self.objects if self.passive else self.subjects
 
 
-def find_clauses(line: Line) -> dict[Word, Clause]:
+def find_clauses(sent: ParsedSentence) -> dict[Word, Clause]:
     """Return each verb's clause, in the order of the text."""
     clauses: dict[Word, Clause] = {}
-    waiting: list[tuple[Word, Clause | None]] = [(word, None) for word in line.words if word.head is word]
+    waiting: list[tuple[Word, Clause | None]] = [(word, None) for word in sent.words if word.head is word]
     while waiting:
         word, clause = waiting.pop()
         if word.is_verb and _heads_clause(word):
-            clause = clauses[word] = _read_clause(word, clause)
+            clause = clauses[word] = _build_clause(word, clause)
         waiting += [(child, clause) for child in word.children if child.children or child.is_verb]
     return dict(sorted(clauses.items(), key=lambda item: item[0].index))
 
 
-def clause_around(word: Word, clauses: Mapping[Word, Clause]) -> Clause | None:
+def enclosing_clause(word: Word, clauses: Mapping[Word, Clause]) -> Clause | None:
     return next((clauses[above] for above in word.ancestors() if above in clauses), None)
 
 
 def _heads_clause(verb: Word) -> bool:
-    if verb.dep in _NOT_A_CLAUSE or not verb.text[-1].isalpha():
+    if verb.dep in _NON_CLAUSE_DEPS or not verb.text[-1].isalpha():
         return False
     if verb.dep == "conj" and verb.head.dep == "amod":
         return False
     return not (verb.lower in ("named", "called") and verb.dep == "acl")
 
 
-def _read_clause(verb: Word, parent: Clause | None) -> Clause:
+def _build_clause(verb: Word, parent: Clause | None) -> Clause:
     clause = Clause(verb, parent)
     shares = (
-        verb.dep == "conj" and parent is not None and verb.head is parent.verb and not verb.child(*SUBJECT)
+        verb.dep == "conj"
+        and parent is not None
+        and verb.head is parent.verb
+        and not verb.child(*SUBJECT_DEPS)
     )
     _find_arguments(clause, parent if shares else None)
     clause.negated = _is_negated(clause, parent if shares else None)
@@ -79,23 +82,23 @@ def _arguments(head: Word, *deps: str) -> list[Word]:
 
 def _find_arguments(clause: Clause, sibling: Clause | None) -> None:
     verb = clause.verb
-    topics = _arguments(verb, *SUBJECT)
+    topics = _arguments(verb, *SUBJECT_DEPS)
     if not topics and sibling:
-        topics, clause.stated = sibling.topics, sibling.stated
+        topics, clause.explicit_subject = sibling.surface_subjects, sibling.explicit_subject
     elif not topics:
-        topics, clause.stated = _understood_subjects(clause), False
-    if verb.lemma in ("seem", "appear") and verb.beside(-1) == "it" and verb.child("ccomp", "advcl"):
-        topics, clause.stated = [], False
+        topics, clause.explicit_subject = _implicit_subjects(clause), False
+    if verb.lemma in ("seem", "appear") and verb.lower_at(-1) == "it" and verb.child("ccomp", "advcl"):
+        topics, clause.explicit_subject = [], False
     objects = _arguments(verb, "dobj")
     agent = None if verb.child("nsubj") and not verb.child("auxpass") else verb.child("agent")
     is_bare_participle = verb.tag == "VBN" and not objects and not verb.child("aux")
     clause.passive = bool(
-        (verb.child("auxpass") and verb.tag != "VBG" and verb.beside(-1) + verb.lower != "'sgot")
+        (verb.child("auxpass") and verb.tag != "VBG" and verb.lower_at(-1) + verb.lower != "'sgot")
         or agent
         or (is_bare_participle and verb.dep == "acl")
         or (is_bare_participle and sibling and sibling.passive)
     )
-    if clause.passive and verb.lemma in cues.FEELING and not agent:
+    if clause.passive and verb.lemma in cues.EMOTION_VERBS and not agent:
         clause.passive, clause.is_state = False, True
     if clause.passive:
         clause.subjects, clause.objects = _arguments(agent, "pobj") if agent else [], topics
@@ -103,7 +106,7 @@ def _find_arguments(clause: Clause, sibling: Clause | None) -> None:
         clause.subjects, clause.objects = topics, objects
 
 
-def _understood_subjects(clause: Clause) -> list[Word]:
+def _implicit_subjects(clause: Clause) -> list[Word]:
     verb, parent = clause.verb, clause.parent
     is_infinitive = _is_infinitive(verb)
     if verb.dep in ("acl", "relcl") and verb.head.is_noun and not is_infinitive:
@@ -112,7 +115,7 @@ def _understood_subjects(clause: Clause) -> list[Word]:
         return []
     if verb.dep == "xcomp" and verb.head is parent.verb and parent.objects and parent.verb.lemma != "promise":
         return parent.objects
-    return parent.topics
+    return parent.surface_subjects
 
 
 def _is_infinitive(verb: Word) -> bool:
@@ -123,43 +126,43 @@ def _is_negated(clause: Clause, sibling: Clause | None) -> bool:
     verb, parent = clause.verb, clause.parent
     for child in verb.children:
         if child.lower in cues.NEGATIONS and child.dep in ("neg", "advmod"):
-            return child.beside(1) not in ("only", "just")
-        if child.lower == "longer" and child.beside(-1) == "no":
+            return child.lower_at(1) not in ("only", "just")
+        if child.lower == "longer" and child.lower_at(-1) == "no":
             return True
         if child.dep in ("acomp", "attr") and child.child("neg"):
             return True
-    if any(is_denied(word) for word in (*clause.subjects, *clause.objects, *verb.children_by("attr"))):
+    if any(is_negated_noun(word) for word in (*clause.subjects, *clause.objects, *verb.children_by("attr"))):
         return True
     if sibling:  # "He did not eat or sleep", but not "He did not eat and went away".
         shares_auxiliary = verb.tag in ("VB", "VBG", "VBN") and not verb.child("aux")
         link = sibling.verb.child("cc")
         return sibling.negated and shares_auxiliary and not (link and link.lower == "but")
     if verb.dep == "pcomp":
-        return verb.head.lower == "without" or verb.head.beside(-1) == "instead"
+        return verb.head.lower == "without" or verb.head.lower_at(-1) == "instead"
     if verb.dep == "xcomp" and parent:
         is_unable = verb.head.lower == "unable" or any(child.lower == "too" for child in verb.head.children)
         is_stopped = parent.verb.lemma == "stop" and verb.tag == "VBG"
-        return parent.negated != (parent.verb.lemma in cues.NOT_CARRYING_OUT or is_unable or is_stopped)
+        return parent.negated != (parent.verb.lemma in cues.REFUSAL_VERBS or is_unable or is_stopped)
     return False
 
 
-def is_denied(noun: Word) -> bool:
+def is_negated_noun(noun: Word) -> bool:
     """Whether the phrase is "nobody", "no cake" or "neither Tom nor Mia"."""
     first = noun.first_conjunct()
     denials = first.children_by("det", "preconj")
-    return noun.lower in cues.NOBODY or any(word.lower in ("no", "neither") for word in denials)
+    return noun.lower in cues.NEGATIVE_PRONOUNS or any(word.lower in ("no", "neither") for word in denials)
 
 
 def _mode(clause: Clause, shares_subject: bool) -> Mode:
     verb, parent = clause.verb, clause.parent
     if verb.speech:
         return "said"
-    if parent and (inherited := _mode_under(clause, parent, shares_subject)) != "happens":
+    if parent and (inherited := _inherited_mode(clause, parent, shares_subject)) != "happens":
         return inherited
-    return "wished" if _is_unreal(clause) else "happens"
+    return "wished" if _is_irrealis(clause) else "happens"
 
 
-def _mode_under(clause: Clause, parent: Clause, shares_subject: bool) -> Mode:
+def _inherited_mode(clause: Clause, parent: Clause, shares_subject: bool) -> Mode:
     verb, governor = clause.verb, parent.verb.lemma
     if verb.dep == "conj":
         is_clause_of_its_own = not shares_subject and parent.verb.dep == "ROOT"
@@ -170,34 +173,36 @@ def _mode_under(clause: Clause, parent: Clause, shares_subject: bool) -> Mode:
             verb.dep in ("advcl", "ccomp") and verb.index < parent.verb.index
         )
         return "happens" if stands_apart and parent.mode == "wished" else parent.mode
-    if verb.dep in _COMPLEMENT:
-        if governor in cues.REPORTING and verb.tag != "VBG":
+    if verb.dep in _COMPLEMENT_DEPS:
+        if governor in cues.REPORTING_VERBS and verb.tag != "VBG":
             return "said"
-        if governor in cues.WISHING or (verb.head.lower in ("afraid", "sure") and verb.head.tag == "JJ"):
+        if governor in cues.ATTITUDE_VERBS or (
+            verb.head.lower in ("afraid", "sure") and verb.head.tag == "JJ"
+        ):
             return "wished"
     if verb.dep == "pcomp" and (verb.head.lower in ("of", "about", "for") and verb.head.head is parent.verb):
-        return "wished" if governor in cues.WISHING else "happens"
+        return "wished" if governor in cues.ATTITUDE_VERBS else "happens"
     if _is_infinitive(verb):
         is_reaction = verb.head.lower in ("happy", "glad", "able", "unable", "sorry") or parent.is_state
         is_future = parent.verb.lower == "going"
-        is_done = governor in cues.CARRYING_OUT | cues.NOT_CARRYING_OUT and verb.dep in _COMPLEMENT
+        is_done = governor in cues.IMPLICATIVE_VERBS | cues.REFUSAL_VERBS and verb.dep in _COMPLEMENT_DEPS
         return "happens" if (is_done or is_reaction) and not is_future else "wished"
     return "happens"
 
 
-def _is_unreal(clause: Clause) -> bool:
+def _is_irrealis(clause: Clause) -> bool:
     verb = clause.verb
     for child in verb.children:
         if child.dep == "mark" and (
-            child.lower in _SUPPOSING or child.beside(-1) + child.lower == "asthough"
+            child.lower in _CONDITIONALS or child.lower_at(-1) + child.lower == "asthough"
         ):
             return True
         if child.text == "?" and verb.dep == "ROOT":
             return True
         if child.dep == "aux" and child.lemma == "could":
             is_purpose = any(mark.lower == "so" for mark in verb.children) and verb.dep != "ROOT"
-            return is_purpose or not (clause.negated or verb.lemma in cues.PERCEIVING)
-        if child.dep == "aux" and child.lemma in _UNCERTAIN:
+            return is_purpose or not (clause.negated or verb.lemma in cues.PERCEPTION_VERBS)
+        if child.dep == "aux" and child.lemma in _IRREALIS_MODALS:
             return not (
                 child.lemma == "would" and (is_habitual(verb) or (clause.negated and verb.dep == "ROOT"))
             )
@@ -206,7 +211,7 @@ def _is_unreal(clause: Clause) -> bool:
 
 def is_habitual(verb: Word) -> bool:
     return any(
-        child.lower in cues.HABIT
+        child.lower in cues.HABITUAL_WORDS
         or (child.dep == "npadvmod" and child.children and child.children[0].lower in ("every", "each"))
         for child in verb.children
     )

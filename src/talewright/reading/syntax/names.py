@@ -1,37 +1,118 @@
-"""Finding names before parsing, from how the whole text uses capitals.
-
-A capital inside a sentence proves a name, unless an article shows it to be a fable's "the Fox". A capital
-that opens a sentence proves nothing, so there the word needs other evidence.
-"""
+"""What a word's neighbours say about its capital, before there is a parse."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from talewright.reading import cues, vocabulary
-from talewright.reading.lexicon import noun_class
-from talewright.reading.syntax.capitals import (
-    DETERMINERS,
-    follows_article,
-    inflected_verb_follows,
-    is_capitalised,
-    is_function_word,
-    is_heading,
-    is_proper_name,
-    labels_speech,
-    opens,
-    past_adverb,
-    verb_follows,
-)
-from talewright.reading.syntax.nouns import is_alive, names_a_kind
-from talewright.reading.syntax.words import Line, Word
-from talewright.reading.vocabulary import frequency, is_common_word, is_first_name, uninflected
+from talewright.reading import cues
+from talewright.reading import lexicon as vocabulary
+from talewright.reading.document import ParsedSentence, Word
+from talewright.reading.lexicon import base_form, frequency, is_common_word, is_first_name, noun_class
+from talewright.reading.syntax.nouns import is_animate, names_a_kind
 from talewright.story import Character
+
+_BOUNDARY_MARKS = frozenset(['"', "'", ":", "!", "?", ".", "...", "…", "(", "—", "--", "–", "―"])
+_SINGULAR_AUXILIARIES = cues.AUXILIARIES - {"'s", "are", "were", "have", "do"}
+DETERMINERS = cues.ARTICLES | cues.POSSESSIVES | {"two", "three", "these", "those"}
+
+
+def is_capitalised(word: Word) -> bool:
+    """True for scripts without capitals too: in an English text, 민준 is a name."""
+    first = word.text[0]
+    return first.isalpha() and not first.islower()
+
+
+def is_function_word(word: Word) -> bool:
+    from spacy.lang.en.stop_words import STOP_WORDS
+
+    return word.lower in STOP_WORDS or word.lower in cues.EXTRA_STOP_WORDS
+
+
+def is_sentence_initial(word: Word) -> bool:
+    """Whether the word would have a capital whatever it was."""
+    before = word.neighbour(-1)
+    if before is None or before.speech is not word.speech:
+        return True
+    if before.text == "." and word.lower_at(-2) in cues.HONORIFICS:
+        return False
+    if before.text in _BOUNDARY_MARKS or not any(
+        earlier.text[0].isalpha() for earlier in word.sent.words[:3]
+    ):
+        return True
+    if before.text == "-" and before.end < word.start:
+        return True
+    if before.text == ",":  # Speech without marks: He said, Come here.
+        return (base_form(word.lower_at(-2), "verb") or "") in cues.REPORTING_VERBS and word.speech is None
+    return "\n" in word.sent.text[before.end - word.sent.start : word.start - word.sent.start]
+
+
+def is_heading(sent: ParsedSentence) -> bool:
+    words = [word for word in sent.words if word.text.isalpha() and len(word.text) > 3]
+    capitals = len(words) > 1 and all(word.text[0].isupper() for word in words)
+    return capitals and (sent.text[-1].isalnum() or sum(map(is_function_word, words[1:])) > 0)
+
+
+def follows_article(word: Word) -> bool:
+    """Whether an article or possessive leads up to the word, perhaps through adjectives or other capitals."""
+    for step in range(1, 5):
+        before = word.neighbour(-step)
+        if before is None:
+            return False
+        if before.lower in DETERMINERS:
+            return before.lower != "no" and (before.lower not in ("her", "two", "three") or step == 1)
+        is_adjective = frequency(before.lower, "adj") > frequency(before.lower, "noun")
+        if not (is_adjective and not before.lower.endswith("ed")) and not (
+            before.text.istitle() and before.index
+        ):
+            return False
+    return False
+
+
+def skip_adverb(word: Word) -> Word:
+    """Return the word after which its verb would come: "never" for "Mike" in "Mike never liked it"."""
+    following = word.neighbour(1)
+    if following is None or not following.text.islower():
+        return word
+    is_manner = following.lower.endswith("ly") and frequency(following.lower, "adv") > 0
+    return following if is_manner or following.lower in cues.PREVERBAL_ADVERBS else word
+
+
+def is_speaker_label(word: Word) -> bool:
+    """Whether the word is part of the name that opens a script's line: "Rita: Hello!"."""
+    words = word.sent.words[:6]
+    colon = next((other for other in words if other.text == ":"), None)
+    if colon is None or colon.speech or colon.index <= word.index:
+        return False
+    first = colon.neighbour(1)
+    is_name = all(is_capitalised(other) or other.text in "-." for other in words[: colon.index])
+    return is_name and first is not None and first.speech is not None
+
+
+def verb_follows(word: Word) -> bool:
+    return skip_adverb(word).lower_at(1) in _SINGULAR_AUXILIARIES or inflected_verb_follows(word)
+
+
+def inflected_verb_follows(word: Word) -> bool:
+    following = skip_adverb(word).neighbour(1)
+    if following is None or not following.text.islower() or following.lower.endswith("ing"):
+        return False
+    return base_form(following.lower, "verb") is not None
+
+
+def is_proper_name(text: str) -> bool:
+    """False for "the crab" and "Mia's mother"."""
+    words = text.split()
+    return bool(words) and words[0].lower() not in cues.ARTICLES | cues.POSSESSIVES and "'s " not in text
+
+
+# MERGED Finding names before parsing, from how the whole text uses capitals.
+# MERGED A capital inside a sentence proves a name, unless an article shows it to be a fable's "the Fox". A capital
+# MERGED that opens a sentence proves nothing, so there the word needs other evidence.
 
 _PARTICLES = frozenset(
     ["van", "von", "de", "da", "du", "del", "della", "der", "bin", "ibn", "al", "la", "le"]
 )
-_FUNCTION_WORDS_THAT_NAME = frozenset(["will", "may"])
+_STOP_WORD_NAMES = frozenset(["will", "may"])
 _CLAUSE_OPENERS = frozenset(
     ["", ",", '"', "but", "then", "so", "when", "while", "because", "now", "if", "as", "day", "morning"]
 )
@@ -57,7 +138,7 @@ class _Usage:
         )
 
 
-def mark_names(lines: list[Line], cast: Sequence[Character]) -> None:
+def mark_names(sents: list[ParsedSentence], cast: Sequence[Character]) -> None:
     """Make each name one word, and give the parser stand-ins for names and needless capitals."""
     given = {
         word[0].upper() + word[1:]
@@ -66,21 +147,21 @@ def mark_names(lines: list[Line], cast: Sequence[Character]) -> None:
         if is_proper_name(name)
         for word in name.replace("-", " ").split()
     }
-    usage = _survey(lines, given)
-    for line in lines:
-        _mark_line(line, usage)
+    usage = _count_usage(sents, given)
+    for sent in sents:
+        _mark_sentence(sent, usage)
 
 
-def _survey(lines: list[Line], given: set[str]) -> _Usage:
+def _count_usage(sents: list[ParsedSentence], given: set[str]) -> _Usage:
     usage = _Usage(given)
-    for line in lines:
-        heading = is_heading(line)
-        for word in line.words:
+    for sent in sents:
+        heading = is_heading(sent)
+        for word in sent.words:
             if not is_capitalised(word):
                 usage.lower_case.add(word.text)
             elif follows_article(word):
                 usage.after_article[word.text] += 1
-            elif labels_speech(word) or not (heading or opens(word) or word.text.isupper()):
+            elif is_speaker_label(word) or not (heading or is_sentence_initial(word) or word.text.isupper()):
                 usage.bare[word.text] += 1
                 usage.named.add(word.text)
             elif verb_follows(word):
@@ -88,33 +169,33 @@ def _survey(lines: list[Line], given: set[str]) -> _Usage:
     return usage
 
 
-def _mark_line(line: Line, usage: _Usage) -> None:
-    heading = is_heading(line)
-    runs = {run[0].index: run for run in _runs(line.words, usage, heading)}
+def _mark_sentence(sent: ParsedSentence, usage: _Usage) -> None:
+    heading = is_heading(sent)
+    runs = {run[0].index: run for run in _name_runs(sent.words, usage, heading)}
     words, index = [], 0
-    while index < len(line.words):
-        word, run = line.words[index], runs.get(index)
-        if run and not _is_flourish(run, usage):
-            word = _join(run)
+    while index < len(sent.words):
+        word, run = sent.words[index], runs.get(index)
+        if run and not _is_decorative(run, usage):
+            word = _merge_run(run)
             index += len(run)
         else:
             for plain in run or [word]:
-                if plain.text != "I" and (run or not opens(plain)) and not plain.text.islower():
-                    plain.stand_in = plain.lower if is_common_word(plain.lower) else plain.text
+                if plain.text != "I" and (run or not is_sentence_initial(plain)) and not plain.text.islower():
+                    plain.parser_text = plain.lower if is_common_word(plain.lower) else plain.text
             index += 1
         words.append(word)
-    line.words = words
+    sent.words = words
     for index, word in enumerate(words):
         word.index = index
     for word in words:
         if word.is_name:
-            word.stand_in = _stand_in(word)
-        elif word.lower == "teddy" and word.beside(1) in ("bear", "bears"):  # Else it bears something.
+            word.parser_text = _placeholder(word)
+        elif word.lower == "teddy" and word.lower_at(1) in ("bear", "bears"):  # Else it bears something.
             bear = words[word.index + 1]
-            word.stand_in, bear.stand_in = "rag", bear.lower.replace("bear", "doll")
+            word.parser_text, bear.parser_text = "rag", bear.lower.replace("bear", "doll")
 
 
-def _runs(words: list[Word], usage: _Usage, heading: bool) -> Iterator[list[Word]]:
+def _name_runs(words: list[Word], usage: _Usage, heading: bool) -> Iterator[list[Word]]:
     """Yield each unbroken run of words that may belong to a name."""
     run: list[Word] = []
     for word in words:
@@ -126,7 +207,9 @@ def _runs(words: list[Word], usage: _Usage, heading: bool) -> Iterator[list[Word
         ):
             yield run  # A heading in capitals has run into the text.
             run = []
-        if (run and _continues(run, word)) or (is_capitalised(word) and _may_name(word, usage, heading)):
+        if (run and _continues_name(run, word)) or (
+            is_capitalised(word) and _may_be_name(word, usage, heading)
+        ):
             run.append(word)
         elif run:
             yield run
@@ -135,7 +218,7 @@ def _runs(words: list[Word], usage: _Usage, heading: bool) -> Iterator[list[Word
         yield run
 
 
-def _continues(run: list[Word], word: Word) -> bool:
+def _continues_name(run: list[Word], word: Word) -> bool:
     """Whether an uncapitalised word or a mark is inside the name: "Min-jun", "Vincent van Gogh", "Mr.Lee"."""
     last, following = run[-1], word.neighbour(1)
     if last.text == "-":
@@ -144,27 +227,27 @@ def _continues(run: list[Word], word: Word) -> bool:
         return False
     if word.text == "-":
         touching = last.end == word.start and word.end == following.start and following.text.isalpha()
-        is_linking = following.beside(1) == "-" and following.end == following.start + 2  # "Shin-no-Shiko".
+        is_linking = following.lower_at(1) == "-" and following.end == following.start + 2  # "Shin-no-Shiko".
         return touching and (is_capitalised(following) or is_linking or not is_common_word(following.lower))
     if word.text == ".":
         return last.lower in cues.HONORIFICS and is_capitalised(following) and len(last.text) <= 4
     return word.text in _PARTICLES and is_capitalised(following)
 
 
-def _may_name(word: Word, usage: _Usage, heading: bool) -> bool:
+def _may_be_name(word: Word, usage: _Usage, heading: bool) -> bool:
     text, lower = word.text, word.lower
     spelling = text.title() if text.isupper() else text
     following = word.neighbour(1)
     if is_function_word(word):
-        is_inside = not (opens(word) or heading or text.isupper())
-        return lower in _FUNCTION_WORDS_THAT_NAME and (is_inside or inflected_verb_follows(word))
+        is_inside = not (is_sentence_initial(word) or heading or text.isupper())
+        return lower in _STOP_WORD_NAMES and (is_inside or inflected_verb_follows(word))
     if vocabulary.proper_name_type(text) == "DATE" and not (is_first_name(text) and verb_follows(word)):
         return spelling in usage.given
     if lower in ("said", "cried", "asked") and following and is_capitalised(following):
         return spelling in usage.given
     if len(text) == 2 and text[1] == ".":  # An initial.
         return bool(following and is_capitalised(following))
-    if labels_speech(word) or not (heading or opens(word) or text.isupper()):
+    if is_speaker_label(word) or not (heading or is_sentence_initial(word) or text.isupper()):
         return True
     if (
         lower.rstrip(".") in cues.TITLES | cues.NICKNAME_ADJECTIVES
@@ -187,8 +270,8 @@ def _reads_as_common(word: Word, heading: bool) -> bool:
     if word.lower in cues.NICKNAME_ADJECTIVES:
         return True
     if following.lower in DETERMINERS or following.lower in ("me", "him", "it", "us", "them", "you"):
-        after = word.beside(2)
-        return frequency(word.lower, "verb") > 0 and not (following.lower == "the" and is_alive(after))
+        after = word.lower_at(2)
+        return frequency(word.lower, "verb") > 0 and not (following.lower == "the" and is_animate(after))
     return False
 
 
@@ -199,13 +282,13 @@ def _could_be_unknown_name(word: Word, usage: _Usage) -> bool:
         return True
     has_no_vowel = word.lower.isascii() and set(word.lower).isdisjoint("aeiouy")
     is_drawn_out = has_no_vowel or any(letter * 3 in word.lower for letter in word.lower)
-    is_noise = word.beside(1) in ("!", "", "...", "…", word.lower) or word.beside(2) == word.lower
+    is_noise = word.lower_at(1) in ("!", "", "...", "…", word.lower) or word.lower_at(2) == word.lower
     return not (word.text.isupper() or is_drawn_out or is_noise)
 
 
 def _acts_as_name(word: Word, usage: _Usage) -> bool:
     """Whether an ordinary word that opens a sentence, and is never a name elsewhere, is one here."""
-    lower, following = word.lower, past_adverb(word).neighbour(1)
+    lower, following = word.lower, skip_adverb(word).neighbour(1)
     if following is None:
         return False
     if is_capitalised(following) and not is_function_word(following):
@@ -214,46 +297,46 @@ def _acts_as_name(word: Word, usage: _Usage) -> bool:
             frequency(lower, "adv") > 0 or noun_class(lower) == "time" or lower.endswith(("ing", "ed"))
         )
         return is_first_name(word.text) or (
-            is_modifier and not is_opener and lower != "poor" and is_alive(following.lower)
+            is_modifier and not is_opener and lower != "poor" and is_animate(following.lower)
         )
     if frequency(lower, "adv") > frequency(lower, "noun") + frequency(lower, "adj") or lower.endswith("ing"):
         return False
-    is_plural = uninflected(lower, "noun") is not None and not is_first_name(word.text)
-    verb = uninflected(following.lower, "verb") or ""
+    is_plural = base_form(lower, "noun") is not None and not is_first_name(word.text)
+    verb = base_form(following.lower, "verb") or ""
     if is_plural or lower in cues.PLURAL_NOUNS:  # "Whiskers purrs", but not "Cats purr".
-        return following.lower in ("is", "was", "has") or (following.lower[-1] == "s" and _is_willed(verb))
-    is_someone = is_first_name(word.text) or is_alive(lower) or lower in cues.KIN
+        return following.lower in ("is", "was", "has") or (following.lower[-1] == "s" and _needs_agent(verb))
+    is_someone = is_first_name(word.text) or is_animate(lower) or lower in cues.KIN
     if following.lower == "and":
         partner = word.neighbour(2)
         return partner is not None and (
             is_capitalised(partner) or (is_someone and partner.lower in DETERMINERS)
         )
     if following.lower == "the":
-        return is_alive(word.beside(2)) and frequency(lower, "verb") < 2 + frequency(lower, "noun")
+        return is_animate(word.lower_at(2)) and frequency(lower, "verb") < 2 + frequency(lower, "noun")
     if following.lower in ("'s", ","):
         is_described = (
-            word.beside(2) in ("a", "an", "the", "who", "his", "her", "my") or word.speech is not None
+            word.lower_at(2) in ("a", "an", "the", "who", "his", "her", "my") or word.speech is not None
         )
         return lower in cues.KIN or (is_someone and (following.lower == "'s" or is_described))
     if not verb_follows(word):
         is_subject_elsewhere = usage.opens_as_subject[word.text] > 0 and lower not in usage.lower_case
         return is_first_name(word.text) and is_subject_elsewhere and not _reads_as_common(word, False)
-    if vocabulary.is_listed(lower, "verb") and frequency(lower, "verb") > 10 * (1 + frequency(lower, "noun")):
+    if vocabulary.is_lemma(lower, "verb") and frequency(lower, "verb") > 10 * (1 + frequency(lower, "noun")):
         # "Chase butterflies" is an order, but "Chase throws a ball" is not.
-        return is_someone and (following.lower[-1] != "s" or word.beside(2) in DETERMINERS)
+        return is_someone and (following.lower[-1] != "s" or word.lower_at(2) in DETERMINERS)
     if is_someone:
         return True
     is_only_capitalised = lower not in usage.lower_case
     is_countable = noun_class(lower) in (None, "artifact", "plant", "food", "object", "shape")
     repeats = usage.opens_as_subject[word.text] > 1 and is_only_capitalised
     # "Button rolls away" would need an article if it were a button.
-    lacks_article = noun_class(lower) == "artifact" and lower not in cues.UNCOUNTED and is_only_capitalised
+    lacks_article = noun_class(lower) == "artifact" and lower not in cues.MASS_NOUNS and is_only_capitalised
     if lacks_article and following.lower not in cues.AUXILIARIES and _reads_as_verb(following):
         return True
-    return verb in cues.THINKING or (is_countable and (repeats or verb in cues.BODILY))
+    return verb in cues.MENTAL_VERBS or (is_countable and (repeats or verb in cues.ACTION_VERBS))
 
 
-def _is_flourish(run: list[Word], usage: _Usage) -> bool:
+def _is_decorative(run: list[Word], usage: _Usage) -> bool:
     first, last = run[0], run[-1]
     if len({word.lower for word in run if word.text != "-"}) < len(run) - 2 and last.text not in usage.given:
         return True  # "Bam Bam Boom Boom Boom".
@@ -265,18 +348,18 @@ def _is_flourish(run: list[Word], usage: _Usage) -> bool:
         return False
     if follows_article(first):
         is_called = (
-            first.beside(-1) not in DETERMINERS
+            first.lower_at(-1) not in DETERMINERS
             and (is_first_name(first.text) or usage.bare[last.text])
             and not names_a_kind(last.lower)
         )
         return not is_called
-    return len(run) == 1 and usage.is_common_noun(last) and not opens(last)
+    return len(run) == 1 and usage.is_common_noun(last) and not is_sentence_initial(last)
 
 
-def _join(run: list[Word]) -> Word:
-    first, line = run[0], run[0].line
-    text = line.text[first.start - line.start : run[-1].end - line.start]
-    name = Word(text, first.start, line, first.speech)
+def _merge_run(run: list[Word]) -> Word:
+    first, sent = run[0], run[0].sent
+    text = sent.text[first.start - sent.start : run[-1].end - sent.start]
+    name = Word(text, first.start, sent, first.speech)
     name.is_name = True
     name.lemma = " ".join(text.split())
     name.name_type = _type_by_spelling(name.lemma, [word.lower.rstrip(".") for word in run])
@@ -287,21 +370,21 @@ def _type_by_spelling(name: str, words: list[str]) -> str:
     # The dictionary would make a constellation of Little Bear.
     if is_first_name(name) or names_a_kind(words[-1]) or words[0] in cues.HONORIFICS:
         return ""
-    if len(words) > 1 and (words[-1] in cues.PLACE_NOUNS or words[0] in cues.PLACE_BEGINNINGS):
+    if len(words) > 1 and (words[-1] in cues.PLACE_NOUNS or words[0] in cues.PLACE_PREFIXES):
         return "LOC"
     if len(words) > 1 and words[-1] in cues.INSTITUTIONS:
         return "ORG"
     return vocabulary.proper_name_type(name.title() if name.isupper() else name) or ""
 
 
-def _stand_in(name: Word) -> str:
+def _placeholder(name: Word) -> str:
     if name.name_type == "LOC":
         return "London"
     if name.name_type:
         return name.text
     # A pronoun cannot be taken for part of a compound, as the name is in "John hugs Mary".
-    if name.beside(-1) in _CLAUSE_OPENERS - {","} and inflected_verb_follows(name):
-        return "She" if opens(name) else "she"
+    if name.lower_at(-1) in _CLAUSE_OPENERS - {","} and inflected_verb_follows(name):
+        return "She" if is_sentence_initial(name) else "she"
     return "Mary"
 
 
@@ -309,5 +392,5 @@ def _reads_as_verb(word: Word) -> bool:
     return frequency(word.lower, "verb") > frequency(word.lower, "noun")
 
 
-def _is_willed(verb: str) -> bool:
-    return verb in cues.THINKING or verb in cues.BODILY or verb in cues.SPEAKING
+def _needs_agent(verb: str) -> bool:
+    return verb in cues.MENTAL_VERBS or verb in cues.ACTION_VERBS or verb in cues.SPEECH_VERBS

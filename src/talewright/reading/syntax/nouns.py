@@ -3,9 +3,8 @@
 from functools import lru_cache
 
 from talewright.reading import cues
-from talewright.reading.lexicon import noun_class
-from talewright.reading.syntax.words import Word
-from talewright.reading.vocabulary import frequency, is_first_name
+from talewright.reading.document import Word
+from talewright.reading.lexicon import frequency, is_first_name, noun_class
 
 _NOT_DESCRIPTIVE = frozenset(
     [
@@ -30,40 +29,42 @@ _NOT_DESCRIPTIVE = frozenset(
 @lru_cache(maxsize=50_000)
 def is_person(noun: str) -> bool:
     return (
-        noun in cues.KIN or noun in ("people", "police") or (noun_class(noun) == "person" and _is_being(noun))
+        noun in cues.KIN
+        or noun in ("people", "police")
+        or (noun_class(noun) == "person" and _may_be_animate(noun))
     )
 
 
 @lru_cache(maxsize=50_000)
-def is_alive(noun: str) -> bool:
-    if noun in cues.MADE_ALIVE or noun in ("cattle", "birdie", "dino"):
+def is_animate(noun: str) -> bool:
+    if noun in cues.FANTASY_BEINGS or noun in ("cattle", "birdie", "dino"):
         return True
-    return is_person(noun) or (noun_class(noun) == "animal" and _is_being(noun))
+    return is_person(noun) or (noun_class(noun) == "animal" and _may_be_animate(noun))
 
 
-def _is_being(noun: str) -> bool:
+def _may_be_animate(noun: str) -> bool:
     is_mostly_adjective = frequency(noun, "adj") > 2 * frequency(noun, "noun")
-    return not (noun in cues.NOT_BEINGS or noun in cues.NOT_THINGS or is_mostly_adjective)
+    return not (noun in cues.NOT_ANIMATE or noun in cues.INDEFINITES or is_mostly_adjective)
 
 
 def names_a_kind(word: str) -> bool:
     """Whether a lower-cased name says what its bearer is, as "Bear" does and "Robin" and "Amir" do not."""
-    if word in cues.KIN or word in cues.PLAIN_NOUNS:
+    if word in cues.KIN or word in cues.KIND_NAMES:
         return True
-    is_obscure = is_person(word) and frequency(word, "noun") < 2 and word not in cues.MADE_ALIVE
-    return is_alive(word) and not is_obscure and not is_first_name(word.title())
+    is_obscure = is_person(word) and frequency(word, "noun") < 2 and word not in cues.FANTASY_BEINGS
+    return is_animate(word) and not is_obscure and not is_first_name(word.title())
 
 
-def substance(word: Word) -> Word:
+def semantic_head(word: Word) -> Word:
     """Return "grapes" for the head of "a bunch of grapes" or "some of the grapes"; else the word."""
-    of = word.child("prep") if word.lemma in cues.AMOUNTS or word.tag == "CD" else None
+    of = word.child("prep") if word.lemma in cues.PARTITIVES or word.tag == "CD" else None
     return (of.child("pobj") if of and of.lower == "of" else None) or word
 
 
 def is_toy(noun: Word) -> bool:
     """Whether a word for a creature means a thing here: "teddy bear", "toy elephant"."""
     is_made = " " in (compound := full_noun(noun)) and noun_class(compound) == "artifact"
-    return is_made or noun.beside(-1) in ("toy", "teddy", "stuffed", "rubber", "paper")
+    return is_made or noun.lower_at(-1) in ("toy", "teddy", "stuffed", "rubber", "paper")
 
 
 def pronoun_of(noun: str) -> str | None:
@@ -121,17 +122,17 @@ def adjectives_of(noun: Word) -> list[str]:
 
 def hyphenated(word: Word) -> str:
     """Return the word with what belongs to its front: "red-haired", "six years old"."""
-    if word.lower == "old" and word.beside(-1) in ("year", "years", "months"):
-        return f"{word.beside(-2)} {word.beside(-1)} old"
+    if word.lower == "old" and word.lower_at(-1) in ("year", "years", "months"):
+        return f"{word.lower_at(-2)} {word.lower_at(-1)} old"
     first = word
     while (
         (hyphen := first.neighbour(-1)) and hyphen.text == "-" and hyphen.end == first.start and hyphen.index
     ):
-        first = word.line.words[hyphen.index - 1]
-    return "".join(part.lower for part in word.line.words[first.index : word.index + 1])
+        first = word.sent.words[hyphen.index - 1]
+    return "".join(part.lower for part in word.sent.words[first.index : word.index + 1])
 
 
-def one_of(word: Word) -> Word | None:
+def partitive_whole(word: Word) -> Word | None:
     """Return "colts" for the head of "one of the colts" or "the oldest of the colts"."""
     of = word.child("prep") if word.lower == "one" or word.tag == "JJS" else None
     return of.child("pobj") if of and of.lower == "of" else None
@@ -145,4 +146,4 @@ def article_of(noun: Word) -> str:
 
 
 def is_definite(noun: Word) -> bool:
-    return noun.is_name or article_of(noun) in cues.DEFINITE or noun.child("poss") is not None
+    return noun.is_name or article_of(noun) in cues.DEFINITE_DETERMINERS or noun.child("poss") is not None

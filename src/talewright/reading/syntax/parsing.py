@@ -4,49 +4,49 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
+from talewright.reading.document import ParsedSentence, Speech, Word
 from talewright.reading.syntax import repairs
 from talewright.reading.syntax.names import mark_names
-from talewright.reading.syntax.speech import MARKS, STRAIGHTENED, find_speech
-from talewright.reading.syntax.words import Line, Speech, Word
+from talewright.reading.syntax.speech import MARKS, STRAIGHT_QUOTES, find_speech
 from talewright.runtime.parser import load_parser
 from talewright.story import Character
 from talewright.story.sentences import find_sentences
 
 # The parser's memory grows with what it is given at once, and a tree's depth with its length.
-_WORDS_IN_A_DOC = 300
-_DOCS_IN_A_BATCH = 12
-_LONGEST_TREE = 200
-_OPENINGS = ('"', "—", "―", "–", "-", "--")
+_WORDS_PER_DOC = 300
+_BATCH_SIZE = 12
+_MAX_SEGMENT_WORDS = 200
+_SPEECH_DELIMITERS = ('"', "—", "―", "–", "-", "--")
 
 # Each character becomes exactly one, so offsets hold.
-_PLAIN = str.maketrans(STRAIGHTENED | {"_": " ", "*": " "})
+_NORMALISE = str.maketrans(STRAIGHT_QUOTES | {"_": " ", "*": " "})
 # The tokeniser's time grows faster than the length of a run without spaces, so long runs are cut.
-_TO_SET_APART = re.compile(r'"|—|--+|(?<=\w)[!?;](?=\w)|[^\s"]{60}')
+_NEEDS_SPACES = re.compile(r'"|—|--+|(?<=\w)[!?;](?=\w)|[^\s"]{60}')
 
 
-def parse(pages: Sequence[str], cast: Sequence[Character]) -> tuple[list[Line], list[Speech]]:
+def parse(pages: Sequence[str], cast: Sequence[Character]) -> tuple[list[ParsedSentence], list[Speech]]:
     """Return the sentences, parsed and mended, and the speech in them."""
-    lines: list[Line] = []
+    sents: list[ParsedSentence] = []
     speeches: list[Speech] = []
     for number, page in enumerate(pages):
         spoken = find_speech(page)
-        _add_lines(lines, page, number, spoken)
+        _add_sentences(sents, page, number, spoken)
         speeches += spoken
-    mark_names(lines, cast)
-    for line in lines:
-        for word in line.words:
+    mark_names(sents, cast)
+    for sent in sents:
+        for word in sent.words:
             if word.speech:
                 word.speech.words.append(word)
-    pieces = [piece for line in lines for piece in _pieces(line)]
-    _parse(pieces)
-    _parse([piece for piece in pieces if repairs.supply_verb(piece)])
-    for piece in pieces:
-        repairs.mend(piece)
-    return lines, [speech for speech in speeches if speech.words]
+    segments = [segment for sent in sents for segment in _segments(sent)]
+    _run_parser(segments)
+    _run_parser([segment for segment in segments if repairs.substitute_verb(segment)])
+    for segment in segments:
+        repairs.repair_tree(segment)
+    return sents, [speech for speech in speeches if speech.words]
 
 
-def _add_lines(lines: list[Line], page: str, number: int, speeches: list[Speech]) -> None:
-    letters = list(page.translate(_PLAIN))
+def _add_sentences(sents: list[ParsedSentence], page: str, number: int, speeches: list[Speech]) -> None:
+    letters = list(page.translate(_NORMALISE))
     for speech in speeches:
         for edge in (speech.start, speech.end - 1):
             if page[edge] in MARKS:
@@ -56,59 +56,65 @@ def _add_lines(lines: list[Line], page: str, number: int, speeches: list[Speech]
     ahead = iter(speeches)
     upcoming = next(ahead, None)
     for sentence in find_sentences(page):
-        paragraph = lines[-1].paragraph + sentence.opens_paragraph if lines else 0
-        line = Line(page[sentence.start : sentence.end], sentence.start, len(lines), number, paragraph)
-        lines.append(line)
+        paragraph = sents[-1].paragraph + sentence.opens_paragraph if sents else 0
+        sent = ParsedSentence(
+            page[sentence.start : sentence.end], sentence.start, len(sents), number, paragraph
+        )
+        sents.append(sent)
         position = sentence.start
-        spaced = _TO_SET_APART.sub(r" \g<0> ", plain[sentence.start : sentence.end])
+        spaced = _NEEDS_SPACES.sub(r" \g<0> ", plain[sentence.start : sentence.end])
         for token in tokenise(" ".join(spaced.split())):
             text = token.text
             position = plain.find(text, position)
             while upcoming and upcoming.end <= position:
                 upcoming = next(ahead, None)
             inside = upcoming if upcoming and upcoming.start <= position else None
-            line.words.append(Word(text, position, line, inside))
+            sent.words.append(Word(text, position, sent, inside))
             position += len(text)
 
 
-def _pieces(line: Line) -> Iterator[list[Word]]:
+def _segments(sent: ParsedSentence) -> Iterator[list[Word]]:
     """Cut a sentence where speech starts or ends, so that no tree joins speech to narration."""
-    for speech, group in groupby(line.words, key=lambda word: word.speech):
+    for speech, group in groupby(sent.words, key=lambda word: word.speech):
         words = list(group)
         if speech:
-            words = _without_marks(words, speech)
-        for first in range(0, len(words), _LONGEST_TREE):
-            yield words[first : first + _LONGEST_TREE]
+            words = _strip_delimiters(words, speech)
+        for first in range(0, len(words), _MAX_SEGMENT_WORDS):
+            yield words[first : first + _MAX_SEGMENT_WORDS]
 
 
-def _without_marks(words: list[Word], speech: Speech) -> list[Word]:
+def _strip_delimiters(words: list[Word], speech: Speech) -> list[Word]:
     """Make speech look like a sentence of its own: the parser would wait for a tag that it cannot see."""
-    marks = [word for word in words if word in (speech.words[0], speech.words[-1]) and word.text in _OPENINGS]
+    marks = [
+        word
+        for word in words
+        if word in (speech.words[0], speech.words[-1]) and word.text in _SPEECH_DELIMITERS
+    ]
     for mark in marks:
         mark.tag, mark.dep = "``" if mark is speech.words[0] else "''", "punct"
     inside = [word for word in words if word not in marks]
     if inside and inside[-1].text == ",":
-        inside[-1].stand_in = "."
+        inside[-1].parser_text = "."
     return inside
 
 
-def _parse(pieces: list[list[Word]]) -> None:
+def _run_parser(segments: list[list[Word]]) -> None:
     from spacy.tokens import Doc
 
     parser = load_parser()
     groups: list[list[Word]] = []
     starts: list[list[bool | None]] = []
-    for piece in pieces:
-        if not groups or len(groups[-1]) > _WORDS_IN_A_DOC:
+    for segment in segments:
+        if not groups or len(groups[-1]) > _WORDS_PER_DOC:
             groups.append([])
             starts.append([])
-        groups[-1] += piece
-        starts[-1] += [True] + [None] * (len(piece) - 1)
+        groups[-1] += segment
+        starts[-1] += [True] + [None] * (len(segment) - 1)
     docs = (
-        Doc(parser.vocab, [word.stand_in for word in group], _spaces(group), sent_starts=firsts)
+        Doc(parser.vocab, [word.parser_text for word in group], _spaces(group), sent_starts=firsts)
         for group, firsts in zip(groups, starts, strict=True)
     )
-    for group, doc in zip(groups, parser.pipe(docs, batch_size=_DOCS_IN_A_BATCH), strict=True):
+    for group, doc in zip(groups, parser.pipe(docs, batch_size=_BATCH_SIZE), strict=True):
         for word in group:
             word.children = []
         for word, token in zip(group, doc, strict=True):

@@ -3,10 +3,9 @@
 from itertools import pairwise
 
 from talewright.reading import cues
-from talewright.reading.syntax import phrases
-from talewright.reading.syntax.nouns import is_alive
-from talewright.reading.syntax.words import SUBJECT, Word
-from talewright.reading.vocabulary import frequency, is_listed, uninflected
+from talewright.reading.document import SUBJECT_DEPS, Word
+from talewright.reading.lexicon import base_form, frequency, is_lemma, noun_class
+from talewright.reading.syntax.nouns import is_animate
 
 _FINITE = ("VBD", "VBZ", "VBP", "MD")
 _INSIDE_NOUN_PHRASE = ("det", "amod", "compound", "poss", "case", "nummod", "nmod", "advmod", "punct")
@@ -37,55 +36,55 @@ _TAKES_SMALL_CLAUSE = (
 _STARTS_OBJECT = cues.ARTICLES | cues.POSSESSIVES | {"him", "them", "me", "us", "it"}
 
 
-def supply_verb(piece: list[Word]) -> bool:
+def substitute_verb(segment: list[Word]) -> bool:
     """Where a sentence came out with no verb, give its likeliest one a plain stand-in for a second parse.
 
     "The dog barks." is otherwise read as a noun phrase.
     """
-    if any(word.tag in _FINITE or (word.is_verb and word.child(*SUBJECT)) for word in piece):
+    if any(word.tag in _FINITE or (word.is_verb and word.child(*SUBJECT_DEPS)) for word in segment):
         return False
-    for before, word in pairwise(piece):
-        if stand_in := _verb_stand_in(before, word, piece[-1]):
-            word.stand_in = stand_in
+    for before, word in pairwise(segment):
+        if placeholder := _placeholder_verb(before, word, segment[-1]):
+            word.parser_text = placeholder
             return True
     return False
 
 
-def _verb_stand_in(before: Word, word: Word, last: Word) -> str | None:
+def _placeholder_verb(before: Word, word: Word, last: Word) -> str | None:
     is_subject = before.is_name or before.tag == "PRP" or frequency(before.lower, "noun") > 0
     if not is_subject or before.tag in ("DT", "IN", "CD", "PRP$") or word.is_name or not word.text.islower():
         return None
     if frequency(before.lower, "adj") > frequency(before.lower, "noun") and not before.is_name:
         return None
-    singular = None if before.is_name else uninflected(before.lower, "noun")
-    is_plural = bool(singular) or before.tag == "PRP" or "and" in (before.beside(-1), before.beside(-2))
-    stem = uninflected(word.lower, "verb")
+    singular = None if before.is_name else base_form(before.lower, "noun")
+    is_plural = bool(singular) or before.tag == "PRP" or "and" in (before.lower_at(-1), before.lower_at(-2))
+    stem = base_form(word.lower, "verb")
     if stem and word.lower.endswith("s") and not singular:
-        stand_in = "eats"
-    elif stem and not word.lower.endswith(("s", "ing")) and word.beside(1) != "by":
-        stand_in = "ate"
-    elif is_plural and is_listed(word.lower, "verb"):
-        stand_in = "eat"
+        placeholder = "eats"
+    elif stem and not word.lower.endswith(("s", "ing")) and word.lower_at(1) != "by":
+        placeholder = "ate"
+    elif is_plural and is_lemma(word.lower, "verb"):
+        placeholder = "eat"
     else:
         return None
     following = word.neighbour(1)
     takes_object = following is not None and (following.is_name or following.lower in _STARTS_OBJECT)
-    is_someone = before.is_name or before.tag == "PRP" or is_alive(singular or before.lower)
+    is_someone = before.is_name or before.tag == "PRP" or is_animate(singular or before.lower)
     is_mostly_verb = frequency(word.lower, "verb") >= frequency(word.lower, "noun")
-    is_sentence = last.stand_in in '.!"'
-    return stand_in if takes_object or (is_sentence and (is_someone or is_mostly_verb)) else None
+    is_sentence = last.parser_text in '.!"'
+    return placeholder if takes_object or (is_sentence and (is_someone or is_mostly_verb)) else None
 
 
-def mend(piece: list[Word]) -> None:
-    for word in piece:
+def repair_tree(segment: list[Word]) -> None:
+    for word in segment:
         if word.is_name:
             word.tag = "JJ" if word.name_type == "NORP" and word.dep in ("amod", "acomp") else "NNP"
             word.lemma = " ".join(word.text.split())
-        elif word.stand_in in ("eats", "eat", "ate") and word.stand_in != word.lower:
+        elif word.parser_text in ("eats", "eat", "ate") and word.parser_text != word.lower:
             _retag_as_verb(word)
         elif word.tag.startswith("NNP") and word.text.islower():
-            word.retag("NNS" if uninflected(word.lower, "noun") else "NN")
-        elif not word.is_verb and _stands_as_verb(word):
+            word.retag("NNS" if base_form(word.lower, "noun") else "NN")
+        elif not word.is_verb and _is_parsed_as_verb(word):
             _retag_as_verb(word)
         elif word.is_verb and word.child("det", "poss") and word.dep in ("dobj", "pobj", "nsubj"):
             word.retag("NNS" if word.tag == "VBZ" else "NN")  # "A rose" is no past tense.
@@ -95,21 +94,21 @@ def mend(piece: list[Word]) -> None:
             word.dep = "dobj"
             word.retag("NNS")
         elif word.tag in ("VB", "VBP"):
-            phrases.mend_split_compound(word)
-    _mend_speech_tag(piece)
-    for word in piece:
+            _fix_split_compound(word)
+    _fix_speech_tag(segment)
+    for word in segment:
         if word.dep in ("amod", "nmod", "compound") and word.child("cc"):
-            phrases.mend_swallowed_conjunct(word)
+            _fix_conjunct_as_modifier(word)
         elif word.dep == "conj" and word.head.is_noun:
-            phrases.mend_listed_verb(word)
+            _fix_conjoined_verb(word)
         elif word.dep in ("amod", "nmod") and word.head is word.neighbour(1):
-            phrases.mend_compound(word)
-    for word in piece:
+            _fix_compound(word)
+    for word in segment:
         if word.is_verb:
-            _mend_swallowed_subject(word)
-            phrases.mend_naming(word)
-            _mend_inversion(word)
-            _mend_receiver(word)
+            _fix_subject_as_compound(word)
+            _fix_naming(word)
+            _fix_inversion(word)
+            _fix_dative(word)
             _raise_object(word)
 
 
@@ -119,16 +118,18 @@ def _is_only_a_noun(word: Word) -> bool:
 
 def _is_bare_object(word: Word) -> bool:
     """True for "kites" in "to fly kites", whatever the tagger says."""
-    return word.head.tag in ("VB", "VBG") and not word.child(*SUBJECT) and frequency(word.lower, "noun") > 0
+    return (
+        word.head.tag in ("VB", "VBG") and not word.child(*SUBJECT_DEPS) and frequency(word.lower, "noun") > 0
+    )
 
 
-def _stands_as_verb(word: Word) -> bool:
+def _is_parsed_as_verb(word: Word) -> bool:
     """Whether the tree makes a verb of a word that the tagger did not."""
     if word.tag not in ("NN", "NNS", "JJ", "IN", "NNP", "RB") or not frequency(word.lower, "verb"):
         return False
     if word.child("det", "poss", "amod", "nummod") and not word.child("dobj"):
         return False
-    if word.child(*SUBJECT, "dobj", "aux", "auxpass") and word.dep not in ("prep", "acomp", "mark"):
+    if word.child(*SUBJECT_DEPS, "dobj", "aux", "auxpass") and word.dep not in ("prep", "acomp", "mark"):
         return True
     # "She sings and dances."
     first = word.head
@@ -138,7 +139,7 @@ def _stands_as_verb(word: Word) -> bool:
 
 
 def _verb_tag(word: Word) -> str:
-    if not uninflected(word.lower, "verb"):
+    if not base_form(word.lower, "verb"):
         return "VBP"
     if word.child("auxpass") and not word.lower.endswith("ing"):
         return "VBN"
@@ -149,12 +150,12 @@ def _retag_as_verb(word: Word) -> None:
     word.retag(_verb_tag(word))
 
 
-def _mend_speech_tag(piece: list[Word]) -> None:
+def _fix_speech_tag(segment: list[Word]) -> None:
     """Make the noun phrase in «"Hello," said the crab» the subject."""
-    before = piece[0].neighbour(-1)
-    if piece[0].speech or not (before and before.speech):
+    before = segment[0].neighbour(-1)
+    if segment[0].speech or not (before and before.speech):
         return
-    words = [word for word in piece[:10] if word.text[0].isalnum() or word.tag == "POS"]
+    words = [word for word in segment[:10] if word.text[0].isalnum() or word.tag == "POS"]
     if len(words) < 2 or words[0].is_name:
         return
     verb = words[0]
@@ -163,8 +164,8 @@ def _mend_speech_tag(piece: list[Word]) -> None:
         and f"{verb.lower} {words[1].lower}" in _PHRASAL_TAGS
     ):
         del words[1]
-    stem = uninflected(verb.lower, "verb") or verb.lower
-    if verb.lower.endswith("ing") or not (stem in cues.SPEAKING or verb.tag in ("VBD", "VBZ")):
+    stem = base_form(verb.lower, "verb") or verb.lower
+    if verb.lower.endswith("ing") or not (stem in cues.SPEECH_VERBS or verb.tag in ("VBD", "VBZ")):
         return
     speaker = _head_of_phrase(words[1:])
     if speaker is None or stem in ("be", "have"):
@@ -174,7 +175,7 @@ def _mend_speech_tag(piece: list[Word]) -> None:
     ]
     verb.attach(verb, "ROOT")
     _retag_as_verb(verb)
-    if speaker.dep in SUBJECT and speaker.head is not verb:
+    if speaker.dep in SUBJECT_DEPS and speaker.head is not verb:
         speaker.head.attach(verb, "conj")
     speaker.attach(verb, "nsubj")
     for stray in strays:
@@ -205,24 +206,28 @@ def _head_of_phrase(words: list[Word]) -> Word | None:
     return head
 
 
-def _mend_inversion(verb: Word) -> None:
+def _fix_inversion(verb: Word) -> None:
     """Give "There lived a fox" and "Along came a spider" their subjects."""
-    if verb.child(*SUBJECT) or verb.tag not in _FINITE:
+    if verb.child(*SUBJECT_DEPS) or verb.tag not in _FINITE:
         return
     first = verb.children[0] if verb.children else verb
     is_fronted = first.index < verb.index and first.dep in ("prep", "advmod") and verb.dep == "ROOT"
-    is_inverted = verb.child("expl") or (is_fronted and verb.lemma in cues.APPEARING)
+    is_inverted = verb.child("expl") or (is_fronted and verb.lemma in cues.INVERSION_VERBS)
     subject = verb.child("attr", "dobj") if is_inverted else None
     if subject and subject.index > verb.index:
         subject.dep = "nsubj"
 
 
-def _mend_swallowed_subject(verb: Word) -> None:
+def _fix_subject_as_compound(verb: Word) -> None:
     """Give "The little duck swims" its subject, where "duck swims" was taken for a compound."""
     noun = verb.neighbour(-1)
     if noun is None or noun.head is not verb or noun.dep not in ("compound", "amod", "nmod", "npadvmod"):
         return
-    if verb.child(*SUBJECT) or not (noun.is_noun or frequency(noun.lower, "noun")) or verb.tag not in _FINITE:
+    if (
+        verb.child(*SUBJECT_DEPS)
+        or not (noun.is_noun or frequency(noun.lower, "noun"))
+        or verb.tag not in _FINITE
+    ):
         return
     if verb.dep != "ROOT" and not noun.is_name:
         return
@@ -233,7 +238,7 @@ def _mend_swallowed_subject(verb: Word) -> None:
         child.attach(noun, child.dep)
 
 
-def _mend_receiver(verb: Word) -> None:
+def _fix_dative(verb: Word) -> None:
     """In "gave her three balloons" the balloons are not yet hers."""
     gift = verb.child("dobj") if verb.lemma in ("give", "hand", "offer") else None
     her = gift.child("poss") if gift else None
@@ -245,7 +250,7 @@ def _mend_receiver(verb: Word) -> None:
         )
         and not verb.child("dative")
         and gift
-        and not is_alive(gift.lemma)
+        and not is_animate(gift.lemma)
     ):
         her.tag = "PRP"
         her.attach(verb, "dative")
@@ -254,7 +259,7 @@ def _mend_receiver(verb: Word) -> None:
 def _raise_object(verb: Word) -> None:
     """Make the bird the object in "Mia saw a bird fly", "helped the bird fly" and "made the bird happy"."""
     inner = verb.child("ccomp")
-    actor = inner.child(*SUBJECT) if inner and inner.index > verb.index else None
+    actor = inner.child(*SUBJECT_DEPS) if inner and inner.index > verb.index else None
     if not (inner and actor) or verb.child("dobj") or verb.lemma not in _TAKES_SMALL_CLAUSE:
         return
     is_finite = any(
@@ -267,3 +272,85 @@ def _raise_object(verb: Word) -> None:
     if not (is_finite or is_nominative or is_present or inner.child("mark") or inner.lemma == "be"):
         actor.attach(verb, "dobj")
         inner.dep = "xcomp" if inner.is_verb else "oprd"
+
+
+# MERGED Mending noun phrases that the parser has split, run together or made too long.
+
+
+def _fix_split_compound(last: Word) -> None:
+    """Rejoin "teddy bear" where the teddy was taken to be bearing something."""
+    first = last.neighbour(-1)
+    if not (first and first.tag == "NN" and noun_class(f"{first.lower} {last.lower}")) or last.dep == "ROOT":
+        return
+    if last not in first.ancestors():
+        last.attach(first.head if first.head is not first else last, first.dep)
+    elif last.head.is_verb:
+        last.dep = "dobj"
+    for child in list(first.children):
+        child.attach(last, child.dep)
+    first.attach(last, "compound")
+    last.retag("NN")
+
+
+def _fix_compound(first: Word) -> None:
+    """Make a compound of "teddy bear" where "teddy" was taken for an adjective."""
+    if not (first.is_name or frequency(first.lower, "adj")) and noun_class(
+        f"{first.lower} {first.head.lemma}"
+    ):
+        first.dep = "compound"
+        first.retag("NN")
+
+
+def _fix_naming(called: Word) -> None:
+    """In "A girl called Bunny runs" the girl calls nobody."""
+    bearer, name, verb = called.neighbour(-1), called.neighbour(1), called.neighbour(2)
+    if not (called.lower in ("called", "named") and bearer and name and verb and name.is_name):
+        return
+    is_own_clause = name.head is verb and verb.head is called and verb.tag in ("VBZ", "VBD")
+    if is_own_clause and bearer.dep == "nsubj" and bearer.head is called and bearer.child("det"):
+        verb.attach(verb if called.head is called else called.head, called.dep)
+        for child in list(called.children):
+            child.attach(verb, child.dep)
+        called.attach(bearer, "acl")
+        called.retag("VBN")
+        name.attach(called, "oprd")
+
+
+def _fix_conjoined_verb(word: Word) -> None:
+    """In "Rose sits in her wheelchair and waves" she does not sit in waves."""
+    first, stem = word.head, base_form(word.lower, "verb")
+    verb = word.governing_verb()
+    if not (verb and stem in cues.GESTURE_VERBS and word.lower_at(-1) == "and" and word.lower.endswith("s")):
+        return
+    is_present = any(part.tag == "VBZ" for part in (verb, *verb.children_by("aux"), *verb.ancestors()))
+    is_bare_plural = first.tag == "NNS" and not first.child("det", "poss", "nummod")
+    is_list = is_bare_plural or first.lemma in cues.LISTED_WITH.get(stem or "", ())
+    if is_present and verb.index < first.index and not is_list:
+        while verb.dep in ("xcomp", "acl", "pcomp") and verb.head.is_verb:
+            verb = verb.head
+        word.attach(verb, "conj")
+        word.retag("VBZ")
+        for link in first.children_by("cc")[-1:]:
+            link.attach(verb, "cc")
+
+
+def _fix_conjunct_as_modifier(first: Word) -> None:
+    """Make two things of "a green hijab and red shoes", where "hijab and red" was taken to describe shoes."""
+    second = first.head
+    if (
+        frequency(first.lower, "adj")
+        or first.is_name
+        or not frequency(first.lower, "noun")
+        or not second.is_noun
+    ):
+        return
+    article = second.child("det")
+    if not (article and article.lower in ("a", "an") and second.tag == "NNS") and first.tag != "JJ":
+        return
+    for child in [child for child in second.children if child.index < first.index]:
+        child.attach(first, child.dep)
+    for quality in first.children_by("conj"):
+        quality.attach(second, "amod")
+    first.attach(first if second.head is second else second.head, second.dep)
+    second.attach(first, "conj")
+    first.retag("NN")

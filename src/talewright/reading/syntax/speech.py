@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from talewright.reading import cues
-from talewright.reading.syntax.scripts import script_lines
-from talewright.reading.syntax.words import Speech
-from talewright.reading.vocabulary import uninflected
+from talewright.reading.document import Speech
+from talewright.reading.lexicon import base_form, is_common_word, is_first_name, proper_name_type
+from talewright.reading.syntax.nouns import is_animate
 
 DOUBLE_MARKS = '"“”„«»「」『』'
 MARKS = DOUBLE_MARKS + "'‘’‹›"
-STRAIGHTENED = dict.fromkeys(DOUBLE_MARKS, '"') | dict.fromkeys("‘’‹›ʼ", "'")
+STRAIGHT_QUOTES = dict.fromkeys(DOUBLE_MARKS, '"') | dict.fromkeys("‘’‹›ʼ", "'")
 
 _MARK = re.compile(
     rf"""[{DOUBLE_MARKS}]
@@ -25,7 +26,7 @@ _SINGLE_ENDS = (
 )
 _DASH_TAG = re.compile(r"(?<=[,!?]) (?:(?:he|she|they|I|[A-Z]\w+) )?(?:said|asked|answered|cried)\b")
 _FIRST_STOP = re.compile(r"[.!?]+")
-_LONGEST_DASH_SPEECH = 400
+_MAX_DASH_SPEECH = 400
 _PARAGRAPH_END = re.compile(r"(?<!\s)(?:[^\S\n]*+\n[^\S\n]*+\n|\s*+\Z)|\Z")
 _LAST_WORD = re.compile(r"([^\W\d]+) ?\Z")
 
@@ -33,19 +34,24 @@ _LAST_WORD = re.compile(r"([^\W\d]+) ?\Z")
 def find_speech(page: str) -> list[Speech]:
     """Return the page's speech in order. A quoted word or title is not speech."""
     speeches, position = [], 0
-    for start, end in script_lines(page):
-        speeches += [*_marked(page, position, start), Speech(" ".join(page[start:end].split()), start, end)]
+    for start, end in _script_speeches(page):
+        speeches += [
+            *_quoted_speeches(page, position, start),
+            Speech(" ".join(page[start:end].split()), start, end),
+        ]
         position = end
-    return speeches + _marked(page, position, len(page))
+    return speeches + _quoted_speeches(page, position, len(page))
 
 
-def _marked(page: str, first: int, last: int) -> list[Speech]:
+def _quoted_speeches(page: str, first: int, last: int) -> list[Speech]:
     text = page[first:last]
-    found = (Speech(_inside(text[start:end]), first + start, first + end) for start, end in _quotations(text))
+    found = (
+        Speech(_strip_marks(text[start:end]), first + start, first + end) for start, end in _quotations(text)
+    )
     return [speech for speech in found if any(map(str.isalnum, speech.text)) and _is_spoken(page, speech)]
 
 
-def _inside(quotation: str) -> str:
+def _strip_marks(quotation: str) -> str:
     text = quotation[1:] if quotation[0] in MARKS else quotation.lstrip("—―–-")
     return " ".join((text[:-1] if text[-1:] in MARKS else text).split())
 
@@ -61,7 +67,7 @@ def _quotations(page: str) -> Iterator[tuple[int, int]]:
             end = _dash_end(page, mark.end())
         elif page[start - 1 : start].isdigit():  # Inches.
             end = None
-        elif _closes(page, start) and not _introduced(page, start):
+        elif _is_closing_mark(page, start) and not _follows_speech_verb(page, start):
             # It was opened on an earlier page, or never.
             start, end = max(position, page.rfind("\n", position, start) + 1), mark.end()
             start += len(page[start:end]) - len(page[start:end].lstrip())
@@ -74,8 +80,8 @@ def _quotations(page: str) -> Iterator[tuple[int, int]]:
 
 def _dash_end(page: str, position: int) -> int:
     """Speech that opens with a dash has no closing mark: it ends at its tag or with its line."""
-    line = page[position : position + _LONGEST_DASH_SPEECH].partition("\n")[0]
-    is_whole = len(line) < _LONGEST_DASH_SPEECH and ": -" not in line and ": —" not in line
+    line = page[position : position + _MAX_DASH_SPEECH].partition("\n")[0]
+    is_whole = len(line) < _MAX_DASH_SPEECH and ": -" not in line and ": —" not in line
     if not is_whole and (stop := _FIRST_STOP.search(line)):
         return position + stop.end()
     tag = _DASH_TAG.search(line)
@@ -84,21 +90,21 @@ def _dash_end(page: str, position: int) -> int:
 
 def _double_end(page: str, position: int) -> int:
     mark = next((mark for mark in _MARK.finditer(page, position) if mark[0] in DOUBLE_MARKS), None)
-    if mark and not _opens(page, mark.start()):
+    if mark and not _is_opening_mark(page, mark.start()):
         return mark.end()
     limit = mark.start() if mark else len(page)
     return next(_PARAGRAPH_END.finditer(page, position, limit)).start()
 
 
-def _opens(page: str, at: int) -> bool:
+def _is_opening_mark(page: str, at: int) -> bool:
     return page[at - 1].isspace() and page[at + 1 : at + 2].isupper()
 
 
-def _closes(page: str, at: int) -> bool:
+def _is_closing_mark(page: str, at: int) -> bool:
     return at > 0 and page[at - 1] in ".,!?…" and not page[at + 1 : at + 2].strip() and page[at] not in "«„「"
 
 
-def _introduced(page: str, at: int) -> bool:
+def _follows_speech_verb(page: str, at: int) -> bool:
     """Whether a speech verb leads up to this mark, as in the slip «Tom said," Hello"»."""
     return page[at - 1] == "," and _is_speech_verb(_word_before(page, at - 1))
 
@@ -117,4 +123,47 @@ def _word_before(page: str, at: int) -> str:
 
 
 def _is_speech_verb(word: str) -> bool:
-    return (uninflected(word, "verb") or word) in cues.SPEAKING
+    return (base_form(word, "verb") or word) in cues.SPEECH_VERBS
+
+
+# MERGED Speech set out as in a play: "Rita: Hello!".
+
+_LABEL = re.compile(
+    r"(?:^|(?<=[.!?…] ))(?P<name>(?:(?:Mrs?|Ms|Dr)\. )?[^\W\d_][\w-]{0,30}(?: [^\W\d_][\w-]{0,30}){0,2}): +",
+    re.MULTILINE,
+)
+_LINE_END = re.compile(r"(?<=[.!?…]) *+\n|\n *+\n")
+# These label a credit or the narration.
+_NOT_SPEAKERS = frozenset(
+    ["narrator", "author", "writer", "illustrator", "translator", "editor", "publisher", "reader", "page"]
+)
+
+
+def _script_speeches(page: str) -> Iterator[tuple[int, int]]:
+    """Yield where each unquoted speech after a speaker's name starts and ends."""
+    labels = [label for label in _LABEL.finditer(page) if _is_title_case(label["name"])]
+    for label, following in zip_longest(labels, labels[1:]):
+        rest = page[label.end() : following.start() if following else len(page)]
+        text = _LINE_END.split(rest, maxsplit=1)[0].rstrip()
+        is_sentence = text[:1].isupper() and text[-1] in ".!?…"
+        if is_sentence and _could_speak(label["name"]) and not _is_quoted(page, label.start()):
+            yield label.end(), label.end() + len(text)
+
+
+def _is_title_case(name: str) -> bool:
+    return not any(word[0].islower() for word in name.split())
+
+
+def _could_speak(name: str) -> bool:
+    """False for "Moral", "Chapter One" and "Monday"."""
+    words = name.lower().replace(".", "").split()
+    if words[-1] in _NOT_SPEAKERS or words[0] == "chapter":
+        return False
+    if words[0] in cues.TITLES or is_first_name(words[0].title()) or is_animate(words[-1]):
+        return True
+    return not (is_common_word(words[-1]) or proper_name_type(name.title()))
+
+
+def _is_quoted(page: str, at: int) -> bool:
+    line = page[max(at - 400, 0) : at].rpartition("\n")[2]
+    return sum(map(line.count, '"“”«»')) % 2 == 1

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from talewright.errors import StoryError
-from talewright.reading.corpus.loading import Entry, load_corpus
+from talewright.reading.corpus.loading import CorpusStory, load_corpus
 from talewright.research.datasets.story_cloze import read_answered, table_for
 from talewright.research.splits import split_for_training
 from talewright.story.fingerprints import fingerprint, plain_words
@@ -17,20 +17,20 @@ Sentences = tuple[str, ...]
 _MOST_FOR_VALIDATION = 500
 
 
-def name_of(story: Entry) -> str:
+def name_of(story: CorpusStory) -> str:
     """A draft goes by its title, since books come in versions. In a table many stories share a title."""
     is_row = story.pages == (" ".join(story.sentences),) and len(story.sentences) in (4, 5)
     return plain_words(" ".join(story.sentences[:4]) if is_row or not story.title else story.title)
 
 
-def sentences_of(story: Entry) -> Sentences:
+def sentences_of(story: CorpusStory) -> Sentences:
     """A Story Cloze row is a story too, with its right ending."""
     pair = story.pair
     ending = (pair.endings[pair.right],) if pair and pair.right is not None else ()
     return (*filter(None, story.sentences), *ending)
 
 
-def read_stories(path: Path) -> list[Entry]:
+def read_stories(path: Path) -> list[CorpusStory]:
     corpus = load_corpus(path)
     corpus.warn_of_unread()
     for story in corpus.stories:

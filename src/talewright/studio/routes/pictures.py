@@ -15,7 +15,7 @@ from talewright.files import limits
 from talewright.files.albums import read_print
 from talewright.files.books import ASSET_PREFIX
 from talewright.publishing.pdf import FOLDING_NOTE
-from talewright.reading.english import FORMS
+from talewright.reading.inflection import PRONOUN_FORMS
 from talewright.story import Background, Figure, Scene
 from talewright.studio.views import View, scene_of, stamp_of
 from talewright.studio.workroom import Room
@@ -39,7 +39,7 @@ async def all_choices() -> View:
         "places": list(BACKDROPS),
         "times": list(TIMES),
         "weathers": list(WEATHERS),
-        "pronouns": list(FORMS),
+        "pronouns": list(PRONOUN_FORMS),
         "looks": {key: list(words) for key, words in allowed_values().items()},
         "extras": list(parts_table("extras")),
         "largestUpload": limits.UNPACKED_BYTES,

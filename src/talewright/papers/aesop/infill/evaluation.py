@@ -14,7 +14,7 @@ from talewright.papers.aesop.data import stories_to_score
 from talewright.papers.aesop.infill import LEARNERS
 from talewright.papers.aesop.panels import Window
 from talewright.papers.aesop.trials import Misfits, chance_for, last_panels, pooled, told_from_swapped
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 from talewright.research.job import EvalRequest
 from talewright.research.metrics import text as captions
 from talewright.research.metrics import text as overlap
@@ -129,7 +129,7 @@ def _naming(window: Window, text: str) -> dict[str, Ratio]:
 
 
 def _verb_diversity(texts: Sequence[str]) -> dict[str, float]:
-    lines = (sentence.line for text in filter(None, texts) for sentence in read_pages([text]).sentences)
+    lines = (sentence.parsed for text in filter(None, texts) for sentence in read_pages([text]).sentences)
     words = (word for line in lines if line for word in line.words)
     verbs = Counter(word.lemma for word in words if word.is_verb and not word.dep.startswith("aux"))
     commonest = sum(count for _, count in verbs.most_common(_COMMONEST_VERBS))

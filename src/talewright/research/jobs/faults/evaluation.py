@@ -9,7 +9,7 @@ from talewright.checking.analysis import AnalysedStory, CheckModels
 from talewright.checking.checker import find_faults
 from talewright.checking.detectors import Detectors
 from talewright.errors import StoryError
-from talewright.reading.corpus.loading import Entry
+from talewright.reading.corpus.loading import CorpusStory
 from talewright.research.datasets.stories import name_of, read_stories
 from talewright.research.job import EvalRequest, Job
 from talewright.research.jobs.faults.planting import FAULTS, MIN_PAGES, plant
@@ -36,7 +36,7 @@ _ACCEPTED_KINDS = {
 }
 
 
-def _read_books(path: Path) -> list[Entry]:
+def _read_books(path: Path) -> list[CorpusStory]:
     if not (books := [story for story in read_stories(path) if len(story.pages) >= MIN_PAGES]):
         raise StoryError(f"No story in {path} has {MIN_PAGES} pages. Give a folder of picture books' texts.")
     return books

@@ -12,8 +12,8 @@ from talewright.drawing.backgrounds.places import backdrop_of
 from talewright.drawing.illustrators import choose_illustrator
 from talewright.drawing.looks.kinds import person_of, species_of
 from talewright.errors import StoryError
-from talewright.reading import read_pages
 from talewright.reading.lexicon import hypernyms, noun_class
+from talewright.reading.reader import read_pages
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.illustrate.storybooks import SPLITS, Label, Names, load_labels, read_storybook
 from talewright.research.metrics.scores import Scores, ratio_scores

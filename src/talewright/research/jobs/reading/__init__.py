@@ -25,7 +25,7 @@ def _job(
 
 
 JOBS = [
-    _job("triples", triples.METHODS, triples.tally, parts=triples.PARTS),
+    _job("triples", triples.METHODS, triples.tally, parts=triples.TREEBANK_SPLITS),
     _job("triggers", triggers.METHODS, triggers.tally),
     _job("cast", characters.CAST_METHODS, characters.tally_cast),
     _job("speakers", characters.SPEAKER_METHODS, characters.tally_speakers, accuracy_scores),

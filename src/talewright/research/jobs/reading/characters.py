@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from talewright.errors import StoryError
 from talewright.reading.analysis import analyse
-from talewright.reading.characters.entities import Entity
+from talewright.reading.document import Entity
 from talewright.research.datasets import litbank
 from talewright.research.datasets.litbank import GoldMention, Range
 from talewright.research.job import EvalRequest
@@ -16,12 +16,12 @@ from talewright.research.metrics.scores import MatchCounts
 from talewright.runtime.parser import load_stock_parser
 
 # A character, as the offset of the last letter of each word or name that stands for them.
-Places = list[int]
+Offsets = list[int]
 
 
 class Attribution(NamedTuple):
     range: Range
-    speaker: Places
+    speaker: Offsets
 
 
 def tally_cast(request: EvalRequest) -> Iterator[MatchCounts]:
@@ -37,8 +37,8 @@ def tally_cast(request: EvalRequest) -> Iterator[MatchCounts]:
         unclaimed = {mention.entity for mention in names}
         wanted = len(unclaimed)
         cast = CAST_METHODS[request.method](passage.text)
-        for places in sorted(cast, key=len, reverse=True):
-            unclaimed.discard(_identify(places, [name for name in names if name.entity in unclaimed]) or "")
+        for offsets in sorted(cast, key=len, reverse=True):
+            unclaimed.discard(_identify(offsets, [name for name in names if name.entity in unclaimed]) or "")
         yield MatchCounts(document, wanted - len(unclaimed), len(cast), wanted)
 
 
@@ -63,51 +63,51 @@ def _overlap(one: Range, other: Range) -> int:
     return min(one[1], other[1]) - max(one[0], other[0])
 
 
-def _identify(places: Places, mentions: Sequence[GoldMention]) -> str | None:
+def _identify(offsets: Offsets, mentions: Sequence[GoldMention]) -> str | None:
     """Return the gold entity that most of the places refer to, each by the smallest mention around it."""
     votes: Counter[str] = Counter()
-    for place in places:
-        if around := [mention for mention in mentions if mention.range[0] <= place < mention.range[1]]:
+    for offset in offsets:
+        if around := [mention for mention in mentions if mention.range[0] <= offset < mention.range[1]]:
             votes[min(around, key=lambda mention: mention.range[1] - mention.range[0]).entity] += 1
     return votes.most_common(1)[0][0] if votes else None
 
 
-def _places(entity: Entity) -> Places:
+def _offsets(entity: Entity) -> Offsets:
     """Return what a reader of the cast would know them by: their names, else their nouns, else "I"."""
     names = [word for word in entity.mentions if word.is_name]
     nouns = [word for word in entity.mentions if word.is_noun]
     return [word.end - 1 for word in names or nouns or (entity.mentions if entity.is_narrator else ())]
 
 
-def cast_by_name_evidence(text: str) -> list[Places]:
-    return [_places(entity) for entity in analyse([text]).cast if entity.names]
+def cast_by_name_evidence(text: str) -> list[Offsets]:
+    return [_offsets(entity) for entity in analyse([text]).cast if entity.names]
 
 
 def speakers_by_turn_taking(text: str) -> list[Attribution]:
     return [
         Attribution(
-            (speech.start, speech.end), _places(speech.speaker.individuals()[0]) if speech.speaker else []
+            (speech.start, speech.end), _offsets(speech.speaker.individuals()[0]) if speech.speaker else []
         )
         for speech in analyse([text]).speeches
     ]
 
 
-def cast_naively(text: str) -> list[Places]:
+def naive_cast(text: str) -> list[Offsets]:
     """Each different string that stock spaCy calls a person."""
     cast = defaultdict(list)
-    for name, place in _stock_people(text):
-        cast[name].append(place)
+    for name, offset in _stock_people(text):
+        cast[name].append(offset)
     return list(cast.values())
 
 
-def speakers_naively(text: str) -> list[Attribution]:
+def naive_speakers(text: str) -> list[Attribution]:
     """The nearest person that stock spaCy finds outside quotation marks."""
     quotes = [match.span() for match in re.finditer(r'“[^“”]*”|"[^"]*"|‘[^‘]*?’(?!\w)', text)]
     people = [
-        place for _, place in _stock_people(text) if not any(start <= place < end for start, end in quotes)
+        offset for _, offset in _stock_people(text) if not any(start <= offset < end for start, end in quotes)
     ]
     return [
-        Attribution((start, end), sorted(people, key=lambda place: max(start - place, place - end))[:1])
+        Attribution((start, end), sorted(people, key=lambda offset: max(start - offset, offset - end))[:1])
         for start, end in quotes
     ]
 
@@ -118,11 +118,11 @@ def _stock_people(text: str) -> list[tuple[str, int]]:
     return [(name.text, name.end_char - 1) for name in bare]
 
 
-CAST_METHODS: dict[str, Callable[[str], list[Places]]] = {
+CAST_METHODS: dict[str, Callable[[str], list[Offsets]]] = {
     "name-evidence": cast_by_name_evidence,
-    "naive": cast_naively,
+    "naive": naive_cast,
 }
 SPEAKER_METHODS: dict[str, Callable[[str], list[Attribution]]] = {
     "turn-taking": speakers_by_turn_taking,
-    "naive": speakers_naively,
+    "naive": naive_speakers,
 }

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 from talewright.errors import warn
 from talewright.reading.analysis import analyse
-from talewright.reading.realis import load_model, triggers_by_model, triggers_by_rule
 from talewright.research.datasets import litbank
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.reading.halves import litbank_documents
+from talewright.research.jobs.reading.realis import load_model, triggers_by_model, triggers_by_rule
 from talewright.research.metrics.scores import MatchCounts
 from talewright.runtime.parser import load_stock_parser
 
@@ -42,7 +42,7 @@ def by_rule(text: str) -> set[int]:
     return {word.start for word in triggers_by_rule(analyse([text]))}
 
 
-def naively(text: str) -> set[int]:
+def naive_triggers(text: str) -> set[int]:
     """Every verb that stock spaCy finds."""
     return {token.idx for token in load_stock_parser()(text, disable=["ner"]) if token.pos_ == "VERB"}
 
@@ -50,5 +50,5 @@ def naively(text: str) -> set[int]:
 METHODS: dict[str, Callable[[str], set[int]]] = {
     "logistic": by_model,
     "realis-rule": by_rule,
-    "naive": naively,
+    "naive": naive_triggers,
 }

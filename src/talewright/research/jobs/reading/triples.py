@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, product
 
 from talewright.reading.analysis import analyse
-from talewright.reading.syntax.words import Word
+from talewright.reading.document import Word
 from talewright.research.datasets.conllu import Node, Tree, read_treebank
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.reading.halves import is_scored
@@ -19,13 +19,13 @@ from talewright.research.metrics.scores import MatchCounts
 from talewright.runtime.parser import load_stock_parser
 
 Triple = tuple[str | None, str, str | None]
-PARTS = ("train", "dev", "test")
+TREEBANK_SPLITS = ("train", "dev", "test")
 
 
 def tally(request: EvalRequest) -> Iterator[MatchCounts]:
     """Yield a tally for each sentence."""
     path = request.require_data("a Universal Dependencies treebank")
-    all_trees = read_treebank(path, request.split if request.split in PARTS else None)
+    all_trees = read_treebank(path, request.split if request.split in TREEBANK_SPLITS else None)
     for document, group in groupby(all_trees, key=lambda tree: tree.document):
         if not is_scored(document, request.split):
             continue
@@ -66,8 +66,8 @@ def by_clause_rules(sentences: Sequence[str]) -> list[list[Triple]]:
     """The clauses that reading makes its events from, before pronouns are resolved."""
     triples: list[list[Triple]] = [[] for _ in sentences]
     for verb, clause in analyse(sentences).clauses.items():
-        if clause.stated and verb.lemma != "be" and not clause.is_state:
-            triples[verb.line.page] += product(_heads(clause.subjects), [verb.lower], _heads(clause.objects))
+        if clause.explicit_subject and verb.lemma != "be" and not clause.is_state:
+            triples[verb.sent.page] += product(_heads(clause.subjects), [verb.lower], _heads(clause.objects))
     return triples
 
 
@@ -75,7 +75,7 @@ def _heads(words: list[Word]) -> list[str | None]:
     return [word.lower.split()[-1] for word in words] or [None]
 
 
-def naively(sentences: Sequence[str]) -> list[list[Triple]]:
+def naive_triples(sentences: Sequence[str]) -> list[list[Triple]]:
     """Each verb's own subject and direct object, from stock spaCy."""
     return [
         [
@@ -95,5 +95,5 @@ def naively(sentences: Sequence[str]) -> list[list[Triple]]:
 
 METHODS: dict[str, Callable[[Sequence[str]], list[list[Triple]]]] = {
     "clause-rules": by_clause_rules,
-    "naive": naively,
+    "naive": naive_triples,
 }

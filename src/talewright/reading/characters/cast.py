@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 
 from talewright.reading import cues
-from talewright.reading.characters.entities import Entity
+from talewright.reading.document import SUBJECT_DEPS, Entity, Word
 from talewright.reading.syntax import nouns
-from talewright.reading.syntax.clauses import Clause, clause_around, is_denied
-from talewright.reading.syntax.words import SUBJECT, Word
+from talewright.reading.syntax.clauses import Clause, enclosing_clause, is_negated_noun
 from talewright.story import character_id
 
 
@@ -16,16 +15,16 @@ def choose_cast(entities: list[Entity], clauses: Mapping[Word, Clause]) -> list[
     cast = [entity for entity in entities if not entity.members and _is_character(entity, clauses)]
     shared = Counter(
         member
-        for group in {word.entity: None for verb in clauses for word in clauses[verb].topics}
+        for group in {word.entity: None for verb in clauses for word in clauses[verb].surface_subjects}
         if group and group.members
         for member in group.individuals()
         for _ in group.mentions
     )
-    opening = min((entity for entity in cast if entity.mentions), key=_entrance, default=None)
+    opening = min((entity for entity in cast if entity.mentions), key=_first_position, default=None)
     cast.sort(
-        key=lambda entity: -(_weight(entity) + 0.5 * shared[entity]) * (1.3 if entity is opening else 1)
+        key=lambda entity: -(_importance(entity) + 0.5 * shared[entity]) * (1.3 if entity is opening else 1)
     )
-    _christen(cast)
+    _assign_ids(cast)
     return cast
 
 
@@ -35,8 +34,10 @@ def _is_character(entity: Entity, clauses: Mapping[Word, Clause]) -> bool:
     told = [word for word in entity.mentions if _is_real(word, clauses)]
     if entity.is_narrator or not told:
         return entity.is_narrator
-    acts = sum(word.first_conjunct().dep in SUBJECT or word.head.child("expl") is not None for word in told)
-    if entity.kind in cues.RELATIONS - {"friend", "neighbour", "neighbor", "stranger", "visitor"}:
+    acts = sum(
+        word.first_conjunct().dep in SUBJECT_DEPS or word.head.child("expl") is not None for word in told
+    )
+    if entity.kind in cues.ROLE_NOUNS - {"friend", "neighbour", "neighbor", "stranger", "visitor"}:
         return acts > 1
     if entity.count not in (1, 2, 3):
         return acts > 1 or (entity.human and acts > 0 and any(map(nouns.is_definite, told)))
@@ -50,37 +51,37 @@ def _is_real(word: Word, clauses: Mapping[Word, Clause]) -> bool:
     """Whether the narration puts someone in the story, and does not deny them or compare with them."""
     if (
         word.speech
-        or is_denied(word)
+        or is_negated_noun(word)
         or (word.first_conjunct().head.lower in ("like", "as", "than") and word.dep == "pobj")
     ):
         return False
     if not word.is_noun or nouns.is_definite(word):
         return True
-    clause = clause_around(word, clauses)
+    clause = enclosing_clause(word, clauses)
     if word.dep == "attr" and not word.head.child("expl") and word.head.lemma != "be":
         return False
     return clause is None or (
-        clause.mode == "happens" and not (clause.verb.lemma in cues.SEEKING and word in clause.objects)
+        clause.mode == "happens" and not (clause.verb.lemma in cues.SEEKING_VERBS and word in clause.objects)
     )
 
 
-def _weight(entity: Entity) -> float:
+def _importance(entity: Entity) -> float:
     weight = sum(
-        0.3 if word.speech else 1.0 if word.first_conjunct().dep in SUBJECT else 0.6
+        0.3 if word.speech else 1.0 if word.first_conjunct().dep in SUBJECT_DEPS else 0.6
         for word in entity.mentions
     )
     return weight * (1.2 if entity.names or entity.given else 1 if entity.count == 1 else 0.7)
 
 
-def _entrance(entity: Entity) -> tuple[int, int]:
-    return min((word.line.index, word.index) for word in entity.mentions)
+def _first_position(entity: Entity) -> tuple[int, int]:
+    return min((word.sent.index, word.index) for word in entity.mentions)
 
 
-def _christen(cast: list[Entity]) -> None:
+def _assign_ids(cast: list[Entity]) -> None:
     """Give each an id and a name to show: "Mia", "the crab", "Mia's mother", "the old man"."""
     taken = {entity.given.id for entity in cast if entity.given}
     nameless = [entity for entity in cast if not (entity.given or entity.names or entity.is_narrator)]
-    alike = Counter(map(_noun, nameless))
+    alike = Counter(map(_introducing_noun, nameless))
     numbers: Counter[str] = Counter()
     for entity in sorted(cast, key=lambda entity: not (entity.given or entity.names)):
         if entity.given:
@@ -89,7 +90,7 @@ def _christen(cast: list[Entity]) -> None:
         if entity.names:
             stem = entity.name = entity.names.most_common(1)[0][0]
         else:
-            stem = "narrator" if entity.is_narrator else _noun(entity)
+            stem = "narrator" if entity.is_narrator else _introducing_noun(entity)
             if alike[stem] > 1 and entity.adjectives:
                 stem = f"{next(iter(entity.adjectives))} {stem}"
             owners = entity.owner.individuals() if entity.owner else []
@@ -100,7 +101,9 @@ def _christen(cast: list[Entity]) -> None:
         taken.add(entity.id)
 
 
-def _noun(entity: Entity) -> str:
+def _introducing_noun(entity: Entity) -> str:
     """Return the noun that first brought them in."""
-    word = next((word for word in entity.mentions if word.is_noun and nouns.one_of(word) is None), None)
+    word = next(
+        (word for word in entity.mentions if word.is_noun and nouns.partitive_whole(word) is None), None
+    )
     return " ".join([*nouns.full_noun(word).split()[:-1], word.lower]) if word else entity.kind or "character"

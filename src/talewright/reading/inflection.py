@@ -2,32 +2,32 @@
 
 from typing import NamedTuple
 
-from talewright.reading.vocabulary import irregular_forms, uninflected
+from talewright.reading.lexicon import base_form, irregular_forms
 
 
-class Forms(NamedTuple):
+class PronounForms(NamedTuple):
     subject: str
     object: str
-    owner: str
-    owned: str
+    possessive: str
+    independent: str
     reflexive: str
 
 
-FORMS = {
+PRONOUN_FORMS = {
     forms.subject: forms
     for forms in (
-        Forms("she", "her", "her", "hers", "herself"),
-        Forms("he", "him", "his", "his", "himself"),
-        Forms("they", "them", "their", "theirs", "themselves"),
-        Forms("it", "it", "its", "its", "itself"),
-        Forms("xe", "xem", "xyr", "xyrs", "xemself"),
-        Forms("ze", "zir", "zir", "zirs", "zirself"),
-        Forms("ey", "em", "eir", "eirs", "emself"),
+        PronounForms("she", "her", "her", "hers", "herself"),
+        PronounForms("he", "him", "his", "his", "himself"),
+        PronounForms("they", "them", "their", "theirs", "themselves"),
+        PronounForms("it", "it", "its", "its", "itself"),
+        PronounForms("xe", "xem", "xyr", "xyrs", "xemself"),
+        PronounForms("ze", "zir", "zir", "zirs", "zirself"),
+        PronounForms("ey", "em", "eir", "eirs", "emself"),
     )
 }
 
 # For "she", for "he", and for anyone.
-_NOUNS = [
+_GENDERED_NOUNS = [
     line.split()
     for line in (
         *("girl boy child", "schoolgirl schoolboy pupil", "lass lad child", "woman man person"),
@@ -39,9 +39,9 @@ _NOUNS = [
         *("princess prince royal", "queen king ruler", "witch wizard magician"),
     )
 ]
-_WITH_THEY = {"is": "are", "was": "were", "has": "have", "does": "do"}
+_IRREGULAR_PLURALS = {"is": "are", "was": "were", "has": "have", "does": "do"}
 # WordNet lists no past for these, or not as the past.
-_PASTS = {"be": "was"} | {
+_IRREGULAR_PASTS = {"be": "was"} | {
     verb: verb
     for line in (
         "beat bet broadcast burst cast cost cut hit hurt let put quit read rid",
@@ -52,26 +52,26 @@ _PASTS = {"be": "was"} | {
 
 
 def is_gendered(noun: str) -> bool:
-    return any(noun in nouns[:2] for nouns in _NOUNS)
+    return any(noun in nouns[:2] for nouns in _GENDERED_NOUNS)
 
 
-def noun_for(noun: str, pronouns: str | None) -> str:
+def noun_for_pronouns(noun: str, pronouns: str | None) -> str:
     """Return "boy" for "girl" and "he". A noun that suits anyone stays."""
     column = {"she": 0, "he": 1}.get(pronouns or "", 2)
-    rows = [nouns for nouns in _NOUNS if noun in nouns[:2]]
+    rows = [nouns for nouns in _GENDERED_NOUNS if noun in nouns[:2]]
     return noun if not rows or any(row[column] == noun for row in rows) else rows[0][column]
 
 
-def after_they(verb: str) -> str:
+def plural_verb(verb: str) -> str:
     """Return "run" for "runs", and any verb that does not agree with its subject as it is."""
-    return _WITH_THEY.get(verb) or (verb.endswith("s") and uninflected(verb, "verb")) or verb
+    return _IRREGULAR_PLURALS.get(verb) or (verb.endswith("s") and base_form(verb, "verb")) or verb
 
 
-def after_she(verb: str) -> str:
+def singular_verb(verb: str) -> str:
     """Return "runs" for "run"."""
     if verb == "be":
         return "is"
-    if irregular := next((one for one, several in _WITH_THEY.items() if several == verb), None):
+    if irregular := next((one for one, several in _IRREGULAR_PLURALS.items() if several == verb), None):
         return irregular
     if verb.endswith("y") and verb[-2:-1] not in "aeiou":
         return verb[:-1] + "ies"
@@ -79,9 +79,9 @@ def after_she(verb: str) -> str:
     return verb + ("es" if takes_es else "s")
 
 
-def past_of(verb: str) -> str:
-    if verb in _PASTS:
-        return _PASTS[verb]
+def past_tense(verb: str) -> str:
+    if verb in _IRREGULAR_PASTS:
+        return _IRREGULAR_PASTS[verb]
     forms = [form for form in irregular_forms(verb, "verb") if not form.endswith(("ing", "s"))]
     if forms:  # WordNet does not say which is the participle, as "slain" and "shrunk" are.
         return min(forms, key=lambda form: (not form.endswith("ed"), form.endswith(("n", "ne")), form))
@@ -90,12 +90,12 @@ def past_of(verb: str) -> str:
     return verb.removesuffix("e") + "ed"
 
 
-def ing_form_of(verb: str) -> str:
+def present_participle(verb: str) -> str:
     regular = (verb if verb.endswith(("ee", "ye", "oe")) else verb.removesuffix("e")) + "ing"
     return next((form for form in irregular_forms(verb, "verb") if form.endswith("ing")), regular)
 
 
-def cased_like(model: str, word: str) -> str:
+def match_case(model: str, word: str) -> str:
     if model.isupper() and len(model) > 1:
         return word.upper()
     return word[:1].upper() + word[1:] if model[:1].isupper() else word

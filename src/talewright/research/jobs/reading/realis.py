@@ -12,18 +12,17 @@ from typing import Any, NamedTuple
 
 from talewright.reading import cues
 from talewright.reading.analysis import Analysis
-from talewright.reading.lexicon import hypernyms, noun_class, verb_class
-from talewright.reading.syntax.clauses import Clause, clause_around, is_habitual
-from talewright.reading.syntax.words import Line, Word
-from talewright.reading.vocabulary import frequency
+from talewright.reading.document import ParsedSentence, Word
+from talewright.reading.lexicon import frequency, hypernyms, noun_class, verb_class
+from talewright.reading.syntax.clauses import Clause, enclosing_clause, is_habitual
 
 Features = dict[str, float]
 
-_EVENT_NOUNS = ("act", "event", "communication", "feeling", "phenomenon", "process")
-_NEIGHBOURS = 3
+_EVENT_CLASSES = ("act", "event", "communication", "feeling", "phenomenon", "process")
+_CONTEXT_SENTENCES = 3
 
 
-class _Pace(NamedTuple):
+class _SentenceStats(NamedTuple):
     """What a sentence shows of whether its passage is a scene or a summary."""
 
     moments: int
@@ -34,7 +33,7 @@ class _Pace(NamedTuple):
 
 @cache
 def load_model() -> dict[str, Any]:
-    model: dict[str, Any] = json.loads(files(__package__).joinpath("data", "realis.json").read_bytes())
+    model: dict[str, Any] = json.loads(files(__package__).joinpath("realis.json").read_bytes())
     return model
 
 
@@ -46,30 +45,32 @@ def triggers_by_model(analysis: Analysis) -> Iterator[Word]:
 
 
 def triggers_by_rule(analysis: Analysis) -> Iterator[Word]:
-    return (verb for verb, clause in analysis.clauses.items() if _is_moment(clause))
+    return (verb for verb, clause in analysis.clauses.items() if _is_realis(clause))
 
 
-def _is_moment(clause: Clause | None) -> bool:
+def _is_realis(clause: Clause | None) -> bool:
     if clause is None or clause.mode != "happens" or clause.negated:
         return False
     verb = clause.verb
-    return verb.tag in ("VBD", "VBG", "VBN") and verb.lemma not in cues.STATIVE and not is_habitual(verb)
+    return (
+        verb.tag in ("VBD", "VBG", "VBN") and verb.lemma not in cues.STATIVE_VERBS and not is_habitual(verb)
+    )
 
 
 def candidates(analysis: Analysis) -> Iterator[tuple[Word, Features]]:
     """Yield each verb and each noun that could be an event, with its features."""
-    paces = [_pace(line, analysis) for line in analysis.lines]
-    for line, own in zip(analysis.lines, paces, strict=True):
-        near = paces[max(line.index - _NEIGHBOURS, 0) : line.index + _NEIGHBOURS + 1]
+    paces = [_sentence_stats(sent, analysis) for sent in analysis.sents]
+    for sent, own in zip(analysis.sents, paces, strict=True):
+        near = paces[max(sent.index - _CONTEXT_SENTENCES, 0) : sent.index + _CONTEXT_SENTENCES + 1]
         context = {
             "moments near": sum(pace.moments for pace in near) / (1 + sum(pace.clauses for pace in near)),
             "speech near": sum(pace.has_speech for pace in near) / len(near),
             "habits near": min(sum(pace.habits for pace in near), 5) / 5,
             "habit here": min(own.habits, 1),
             "speech here": float(own.has_speech),
-            "length": min(len(line.words), 80) / 80,
+            "length": min(len(sent.words), 80) / 80,
         }
-        for word in line.words:
+        for word in sent.words:
             if word in analysis.clauses:
                 yield word, context | dict.fromkeys(_verb_features(analysis.clauses[word]), 1)
             elif _may_be_event(word):
@@ -78,17 +79,19 @@ def candidates(analysis: Analysis) -> Iterator[tuple[Word, Features]]:
 
 def _may_be_event(word: Word) -> bool:
     is_head = word.is_noun and not word.is_name and word.dep != "compound"
-    return is_head and noun_class(word.lemma) in _EVENT_NOUNS
+    return is_head and noun_class(word.lemma) in _EVENT_CLASSES
 
 
-def _pace(line: Line, analysis: Analysis) -> _Pace:
-    told = [word for word in line.words if not word.speech]
+def _sentence_stats(sent: ParsedSentence, analysis: Analysis) -> _SentenceStats:
+    told = [word for word in sent.words if not word.speech]
     clauses = [analysis.clauses[word] for word in told if word in analysis.clauses]
-    return _Pace(
-        moments=sum(_is_moment(clause) and clause.verb.tag == "VBD" for clause in clauses),
+    return _SentenceStats(
+        moments=sum(_is_realis(clause) and clause.verb.tag == "VBD" for clause in clauses),
         clauses=len(clauses),
-        has_speech=len(told) < len(line.words),
-        habits=sum(word.lower in cues.HABIT or word.lower in ("would", "used", "years") for word in told),
+        has_speech=len(told) < len(sent.words),
+        habits=sum(
+            word.lower in cues.HABITUAL_WORDS or word.lower in ("would", "used", "years") for word in told
+        ),
     )
 
 
@@ -97,11 +100,11 @@ def _verb_features(clause: Clause) -> list[str]:
     kind = verb_class(verb.lemma) or ""
     flags = {
         "verb": True,
-        "rule": _is_moment(clause),
+        "rule": _is_realis(clause),
         "negated": clause.negated,
-        "stative": verb.lemma in cues.STATIVE or clause.is_state,
+        "stative": verb.lemma in cues.STATIVE_VERBS or clause.is_state,
         "habitual": is_habitual(verb),
-        "speaking": verb.lemma in cues.SPEAKING,
+        "speaking": verb.lemma in cues.SPEECH_VERBS,
         "passive": clause.passive,
         "particle": verb.child("prt") is not None,
         "past in speech": verb.speech is not None and verb.tag in ("VBD", "VBN"),
@@ -115,19 +118,19 @@ def _verb_features(clause: Clause) -> list[str]:
         f"class={kind}",
         f"family={kind.rpartition('-')[2].partition('.')[0]}",
         f"subject={_subject_kind(clause)}",
-        f"under rule={_is_moment(clause.parent) if clause.parent else None}",
+        f"under rule={_is_realis(clause.parent) if clause.parent else None}",
         *(f"auxiliary={child.lemma}" for child in verb.children_by("aux")),
         *(f"opener={child.lower}" for child in verb.children if child.dep == "mark" or child.tag == "WRB"),
     ]
 
 
 def _subject_kind(clause: Clause) -> str:
-    if not clause.topics:
+    if not clause.surface_subjects:
         return "none"
-    subject = clause.topics[0]
+    subject = clause.surface_subjects[0]
     if subject.tag == "NNS" or subject.lower in ("they", "we"):
         return "plural"
-    return "alive" if subject.entity and subject.entity.alive else "thing"
+    return "alive" if subject.entity and subject.entity.is_animate else "thing"
 
 
 def _noun_features(noun: Word, analysis: Analysis) -> list[str]:
@@ -139,7 +142,7 @@ def _noun_features(noun: Word, analysis: Analysis) -> list[str]:
         f"noun tag={noun.tag}",
         f"noun role={noun.dep}",
         f"article={determiner.lower if determiner else 'possessive' if noun.child('poss') else None}",
-        f"noun under rule={_is_moment(clause_around(noun, analysis.clauses))}",
+        f"noun under rule={_is_realis(enclosing_clause(noun, analysis.clauses))}",
         f"also verb={frequency(noun.lemma, 'verb') > 0}",
         f"noun in speech={noun.speech is not None}",
         *(f"kind of={kind}" for kind in hypernyms(noun.lemma)[:3]),

@@ -1,0 +1,375 @@
+"""What a reader has in mind at each point: who and what has been mentioned, and how prominently."""
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable
+
+from talewright.reading import cues
+from talewright.reading.characters.evidence import is_vocative
+from talewright.reading.document import SUBJECT_DEPS, Entity, Word
+from talewright.reading.lexicon import hypernyms
+from talewright.reading.syntax import nouns
+from talewright.reading.syntax.nouns import semantic_head
+
+_DECAY = 0.7
+_CARRY_OVER = 0.25
+_SPEECH_WEIGHT = 0.15
+# Only so many are kept in mind, which keeps the time linear in the text.
+_MAX_ANIMATE, _MAX_INANIMATE, _MAX_PER_NOUN = 16, 10, 6
+
+
+class DiscourseState:
+    def __init__(self) -> None:
+        self.now = 0
+        self.animate: dict[Entity, None] = {}
+        self.inanimate: dict[Entity, None] = {}
+        self._by_noun: defaultdict[str, deque[Entity]] = defaultdict(lambda: deque(maxlen=_MAX_PER_NOUN))
+
+    def salience(self, entity: Entity) -> float:
+        return entity.salience * _DECAY ** min(self.now - entity.last_seen, 60)
+
+    def most_salient(self, entities: Iterable[Entity]) -> Entity | None:
+        return max(entities, key=self.salience, default=None)
+
+    def with_noun(self, noun: str) -> list[Entity]:
+        """Return those for whom this noun has been used."""
+        return [entity.members[0] if len(entity.members) == 1 else entity for entity in self._by_noun[noun]]
+
+    def add_noun(self, entity: Entity, noun: str) -> None:
+        if noun not in entity.nouns:
+            entity.nouns.append(noun)
+        if entity in self._by_noun[noun]:
+            self._by_noun[noun].remove(entity)
+        self._by_noun[noun].append(entity)
+
+    def remove_noun(self, entity: Entity, noun: str) -> None:
+        if noun in entity.nouns:
+            entity.nouns.remove(noun)
+        if entity in self._by_noun[noun]:
+            self._by_noun[noun].remove(entity)
+
+    def update(self, entity: Entity, word: Word, share: float = 1) -> None:
+        """Bring an entity to mind, as far as the word's place in its sentence does."""
+        before = self.salience(entity)
+        entity.salience = max(before, share * _role_weight(word, entity) + _CARRY_OVER * before)
+        entity.last_seen = self.now
+        recent, limit = (
+            (self.animate, _MAX_ANIMATE) if entity.is_animate else (self.inanimate, _MAX_INANIMATE)
+        )
+        recent[entity] = None
+        if len(recent) > limit:
+            del recent[min(recent, key=self.salience)]
+
+
+def _role_weight(word: Word, entity: Entity) -> float:
+    role = word.first_conjunct()
+    if role.dep == "appos":
+        role = role.head
+    elif role.head.lower == "of" and semantic_head(role.head.head) is role:
+        role = role.head.head
+    if role.dep in SUBJECT_DEPS or (role.dep == "attr" and role.head.child("expl")):
+        weight = 0.7 if role.head.dep in ("relcl", "ccomp") else 1.0
+    elif role.dep in ("dobj", "dative", "attr", "oprd"):
+        weight = 0.55 if entity.is_animate else 0.9
+    else:
+        weight = 0.4 if role.dep == "poss" else 0.35
+    # Of two alike, the later is the nearer.
+    return (weight + 0.002 * min(word.index, 50)) * (
+        _SPEECH_WEIGHT if word.speech and entity.is_animate else 1
+    )
+
+
+# MERGED Who "he", "she", "it" and "they" are.
+
+_MAX_GROUP_SIZE = 20
+# Someone who has not been mentioned for more sentences than this is no longer one of "them all".
+_MAX_ABSENCE = 15
+
+
+def resolve_pronoun(word: Word, pronoun: str, state: DiscourseState) -> Entity | None:
+    """Return what a third-person pronoun stands for. `pronoun` is its subject form."""
+    if pronoun == "it" and _is_pleonastic(word):
+        return None
+    verb = word.governing_verb()
+    subject = _subject_of(verb) if verb else None
+    own = subject.entity if subject and subject is not word.first_conjunct() else None
+    is_their_own = pronoun == "they" and (word.dep == "poss" or word.lower.endswith("selves"))
+    if subject and own and is_their_own and subject.child("conj"):
+        return make_group([partner.entity for partner in subject.with_conjuncts() if partner.entity])
+    if own and word.lower.endswith(("self", "selves")):
+        return own
+    candidates = [*state.animate, *(state.inanimate if pronoun in ("it", "they") else ())]
+    if pronoun == "they" and (pair := _salient_pair(state)):
+        candidates.append(pair)
+    scores = {
+        entity: fit * state.salience(entity) * _topicality(entity, word)
+        for entity in candidates
+        if (fit := _agreement(entity, word, pronoun))
+    }
+    if own in scores and own:
+        scores[own] *= _binding_weight(word, verb)
+    if pronoun in ("he", "she") and not word.speech:
+        _prefer_known(scores, pronoun, own)
+    best = max(scores, key=scores.__getitem__, default=None)
+    if pronoun == "they" and _is_all(word) and (best is None or (best.is_animate and best.members)):
+        best = _all_present(state, but=own if own and not own.members else None) or best
+        if best:
+            return best
+    return best if best and scores[best] > 0 else _cataphor_target(word, pronoun)
+
+
+def _prefer_known(scores: dict[Entity, float], pronoun: str, own: Entity | None) -> None:
+    """After "Priya gives Ben a ball", "he" is Ben: nothing says that Priya is "he"."""
+    known = [
+        entity.last_seen
+        for entity, score in scores.items()
+        if score and pronoun == (entity.pronoun or entity.likely_pronoun)
+    ]
+    for entity in scores:
+        is_unknown = not (entity.pronoun or entity.likely_pronoun)
+        if is_unknown and entity is not own and entity.last_seen <= max(known, default=-1):
+            scores[entity] *= 0.3
+
+
+def _is_all(word: Word) -> bool:
+    """True for "they all", "they were all" and "all of them"."""
+    if word.dep == "poss" or word.speech:
+        return False
+    after = word.lower_at(2 if word.lower_at(1) in cues.AUXILIARIES else 1)
+    return after == "all" or (word.lower_at(-2), word.lower_at(-1)) == ("all", "of")
+
+
+def _all_present(state: DiscourseState, but: Entity | None) -> Entity | None:
+    """Return all whom the narration has lately shown, if they are more than a pair."""
+    present = [
+        entity
+        for entity in state.animate
+        if state.now - entity.last_seen <= _MAX_ABSENCE
+        and not (entity.members or entity.is_narrator or entity is but)
+        and any(not word.speech and word.dep != "poss" for word in entity.mentions[-10:])
+        and (entity.names or entity.given or any(word.dep in SUBJECT_DEPS for word in entity.mentions[-10:]))
+    ]
+    return make_group(present) if len(present) > 2 else None
+
+
+def _topicality(entity: Entity, pronoun: Word) -> float:
+    """In speech, a pronoun means someone just spoken of rather than someone standing by."""
+    last = entity.mentions[-1] if entity.is_animate and entity.mentions and pronoun.speech else None
+    return (
+        8
+        if last and last.speech and pronoun.sent.index - last.sent.index < 4 and not is_vocative(last)
+        else 1
+    )
+
+
+def make_group(parts: list[Entity]) -> Entity:
+    members = tuple(dict.fromkeys(one for part in parts for one in part.individuals()))[:_MAX_GROUP_SIZE]
+    return Entity(is_animate=any(member.is_animate for member in members), count=None, members=members)
+
+
+def _subject_of(verb: Word) -> Word | None:
+    for word in (verb, *verb.ancestors()):
+        if subject := word.child(*SUBJECT_DEPS):
+            return subject
+        if word.dep not in ("conj", "xcomp", "advcl", "pcomp", "prep") or (
+            word.head.child("dobj") and word.dep == "xcomp"
+        ):
+            break
+    return None
+
+
+def _binding_weight(word: Word, verb: Word | None) -> float:
+    """In "Tom hugs him" he is not Tom; in "Tom hugs his dog" and "with him" he probably is."""
+    role = word.first_conjunct()
+    if word.dep == "poss" and _is_witnessed(word.head):
+        return 0.05
+    if word.dep == "poss":
+        return 1 if role.head.first_conjunct().dep in SUBJECT_DEPS else 3
+    if role.dep == "pobj":
+        is_near = role.head.lower in ("behind", "around", "before", "above", "beside", "with", "of", "under")
+        return 0.5 if is_near or role.head.head is not verb else 0
+    return 0
+
+
+def _is_witnessed(noun: Word) -> bool:
+    """True for "saw her tears" and "heard his cry", which are somebody else's."""
+    return noun.dep == "dobj" and noun.head.lemma in cues.WITNESS_VERBS and noun.lemma in cues.EMOTION_NOUNS
+
+
+def _agreement(entity: Entity, word: Word, pronoun: str) -> float:
+    """How well the pronoun suits the entity, from 0 (not at all) to 1."""
+    if entity.is_narrator or any(member.is_narrator for member in entity.members):
+        return 0
+    role = word.head.head if word.head.lower == "of" and semantic_head(word.head.head) is word else word
+    is_agent = role.dep == "nsubj" and (
+        role.head.lemma in cues.MENTAL_VERBS or role.head.lemma in cues.ACTION_VERBS
+    )
+    if entity.count != 1:
+        if pronoun != "they" or entity.is_animate:
+            return pronoun == "they"
+        return 0.02 if is_agent or word.dep == "poss" else 0.2 if word.dep == "nsubj" else 1
+    if entity.pronoun == pronoun or pronoun == "they":
+        return entity.pronoun == pronoun
+    is_someone = bool(entity.names or entity.given)
+    if pronoun == "it":
+        if not entity.is_animate:
+            return 0.05 if is_agent else 1
+        if entity.human or entity.pronoun or (is_someone and not entity.kind):
+            return 0
+        return 0.4 if is_someone else 0.8
+    if entity.pronoun:
+        # An animal may be "it" in one sentence and "he" in the next.
+        return 0.1 if entity.pronoun == "it" else 0
+    if entity.likely_pronoun:
+        return 1 if entity.likely_pronoun == pronoun else 0.1
+    return 0.75 if is_someone else 0.4 if entity.human else 0.3
+
+
+def _salient_pair(state: DiscourseState) -> Entity | None:
+    """Return the two most prominent characters, whom "they" may mean though they were never paired."""
+    single = sorted(
+        (entity for entity in state.animate if entity.count == 1 and not entity.is_narrator),
+        key=state.salience,
+    )[-2:]
+    if len(single) < 2:
+        return None
+    pair = make_group(single[::-1])
+    pair.salience, pair.last_seen = state.salience(single[0]), state.now
+    return pair
+
+
+def _is_pleonastic(it: Word) -> bool:
+    """Whether "it" stands for nothing: "it was raining", "it was time to go", "it is fun to swim"."""
+    verb = it.head
+    if it.dep not in SUBJECT_DEPS:
+        return False
+    complement = verb.child("attr", "acomp")
+    if verb.lemma in cues.WEATHER_AND_TIME or (complement and complement.lemma in cues.WEATHER_AND_TIME):
+        return True
+    is_linking = verb.lemma in ("be", "seem", "happen", "appear")
+    return is_linking and (verb.child("attr", "ccomp") or (complement and verb.child("xcomp"))) is not None
+
+
+def _cataphor_target(word: Word, pronoun: str) -> Entity | None:
+    """Return Tom for "When he woke, Tom was hungry"."""
+    for later in word.sent.words[word.index : word.index + 20]:
+        if later.entity and later.dep in SUBJECT_DEPS and _agreement(later.entity, word, pronoun) > 0.5:
+            return later.entity
+    return None
+
+
+# MERGED Which character, already known, a noun phrase such as "the crab" or "her mother" refers to.
+
+
+def resolve_noun(word: Word, noun: str, state: DiscourseState, given: list[Entity]) -> Entity | None:
+    """Return whom the phrase headed by this word means, or None if it brings in someone new."""
+    adjectives, count, article = nouns.adjectives_of(word), nouns.count_of(word), nouns.article_of(word)
+    possessor = word.child("poss")
+    taken = {other.entity for other in (*_co_arguments(word), possessor) if other}
+
+    def fits(entity: Entity) -> bool:
+        agrees = (entity.count == 1) == (count == 1) and not adjectives_conflict(
+            adjectives, entity.adjectives
+        )
+        return agrees and entity not in taken and not _has_other_owner(entity, word)
+
+    alike = list(filter(fits, state.with_noun(noun)))
+    is_other = any(child.lower == "other" for child in word.children)
+    if is_other and article != "another" and len(alike) > 1:
+        return sorted(alike, key=state.salience)[-2]
+    if is_other or not (nouns.is_definite(word) or (not article and count in (1, None))):
+        if word.speech or word.head.lower in ("like", "as") or article == "no":
+            return None
+        unmet = (entity for entity in alike if entity.given and not entity.mentions)
+        return next(unmet, None) or _given_group(noun, count, given)
+    if word.child("relcl") or not cues.ORDINALS.isdisjoint(adjectives):
+        # Someone long known needs no singling out, so this is a newcomer.
+        alike = [one for one in alike if state.now - one.last_seen < 12 or not one.mentions]
+    if alike:
+        return max(alike, key=lambda one: (len(one.adjectives.keys() & adjectives), state.salience(one)))
+    if count != 1 and article:
+        return _given_group(noun, count, given) or (None if possessor else _peer_group(word, noun, state))
+    if possessor or article != "the":
+        return None
+    recent = (one for one in state.animate if state.now - one.last_seen <= 8)
+    return state.most_salient(one for one in recent if fits(one) and _could_be_called(one, noun))
+
+
+def _given_group(noun: str, count: int | None, given: list[Entity]) -> Entity | None:
+    """Return the given cast for "two sisters", if just so many of them fit."""
+    if count in (1, None) or noun in cues.ROLE_NOUNS:
+        return None
+    fitting = [
+        one
+        for one in given
+        if noun in one.nouns or (noun in cues.PEER_NOUNS and one.human and _gender_agrees(noun, one))
+    ]
+    return make_group(fitting) if len(fitting) == count else None
+
+
+def _peer_group(word: Word, noun: str, state: DiscourseState) -> Entity | None:
+    """Return Tom and Mia for "the children" or "the two friends"."""
+    if noun not in cues.PEER_NOUNS or word.speech or word.child("prep", "relcl"):
+        return None
+
+    def belongs(member: Entity) -> bool:
+        is_right_sort = bool(member.names) and (not member.kind or member.human != (noun == "animal"))
+        is_peer = member.count == 1 and member.kind not in cues.KIN
+        return is_peer and _gender_agrees(noun, member) and (noun == "friend" or is_right_sort)
+
+    entity = resolve_pronoun(word, "they", state)
+    members = entity.individuals() if entity else []
+    return entity if len(members) > 1 and all(map(belongs, members)) else None
+
+
+def _gender_agrees(noun: str, entity: Entity) -> bool:
+    """False for "girl" and someone known to be "he"."""
+    return len({nouns.pronoun_of(noun), entity.pronoun or entity.likely_pronoun} - {None}) < 2
+
+
+def _could_be_called(entity: Entity, noun: str) -> bool:
+    """Whether a noun not yet used for someone may be: "the bird" for a goose, "the girl" for Mia."""
+    if entity.is_narrator or not _gender_agrees(noun, entity):
+        return False
+    is_young = noun in ("boy", "girl", "lad", "lass", "child", "kid")
+    if entity.kind is None or entity.kind in cues.ROLE_NOUNS:
+        # A title makes a grown-up, and a bare first name most likely a child.
+        return bool(entity.names) and noun in cues.GENERIC_PEOPLE and (entity.human or is_young)
+    if noun in cues.GENERIC_PEOPLE:
+        return entity.human and is_young == (entity.kind in ("child", "boy", "girl", "son", "daughter"))
+    is_wider = noun in cues.GENERIC_ANIMALS or noun in hypernyms(entity.kind)
+    return not entity.human and (is_wider or {noun, entity.kind} in cues.ANIMAL_SYNONYMS)
+
+
+def _co_arguments(word: Word) -> list[Word]:
+    """Return the words that cannot refer to the same one as this: its clause's subject and its conjuncts."""
+    role = word.first_conjunct()
+    verb = role.head.head if role.dep == "pobj" else role.head
+    others = [*role.with_conjuncts(), *verb.children_by(*SUBJECT_DEPS, "dobj")]
+    return [other for other in others if other is not word]
+
+
+def adjectives_conflict(adjectives: Collection[str], others: Collection[str]) -> bool:
+    if not adjectives or not others:
+        return False
+    for rows in cues.CONTRASTS:
+        mine = [row for row in rows if not row.isdisjoint(adjectives)]
+        theirs = [row for row in rows if any(word in others for word in row)]
+        if mine and theirs and not any(row in theirs for row in mine):
+            return True
+    return False
+
+
+def _has_other_owner(entity: Entity, noun: Word) -> bool:
+    """Whether "Sam's mother" or "his mother" is someone else's than this one."""
+    possessor = noun.child("poss")
+    if not (possessor and possessor.entity and entity.owner):
+        return False
+    owners, others = possessor.entity.individuals(), entity.owner.individuals()
+    if not set(owners).isdisjoint(others):
+        return False
+    # A pronoun with nobody near it is only a guess, and most stories have just one mother.
+    is_sure = possessor.is_noun or any(
+        word.is_noun and word.entity in owners
+        for word in noun.sent.words[max(noun.index - 30, 0) : noun.index]
+    )
+    return is_sure or noun.lemma not in cues.KIN

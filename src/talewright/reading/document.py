@@ -1,0 +1,232 @@
+"""The working form of a text: words in trees, which reading mends and annotates in place."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from talewright.reading.lexicon import lemmatise
+from talewright.runtime.parser import load_parser
+from talewright.story import Character
+
+if TYPE_CHECKING:
+    from spacy.tokens import Span
+
+
+SUBJECT_DEPS = ("nsubj", "nsubjpass")
+
+
+class Word:
+    """One token, or a whole name. Tags and dependency labels are spaCy's."""
+
+    __slots__ = (
+        *("children", "dep", "entity", "head", "index", "is_name", "lemma", "sent", "lower", "name_type"),
+        *("speech", "parser_text", "start", "tag", "text"),
+    )
+
+    def __init__(self, text: str, start: int, sent: ParsedSentence, speech: Speech | None) -> None:
+        self.text = text
+        self.start = start
+        """Its offset in the page."""
+        self.sent = sent
+        self.speech = speech
+        self.index = len(sent.words)
+        self.lower = self.lemma = text.lower()
+        self.parser_text = text
+        """What the parser is shown in its place."""
+        self.is_name = False
+        self.name_type = ""
+        self.tag = self.dep = ""
+        self.head = self
+        self.children: list[Word] = []
+        self.entity: Entity | None = None
+
+    def __repr__(self) -> str:
+        return f"{self.text}/{self.tag}/{self.dep}>{self.head.text}"
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def is_verb(self) -> bool:
+        return self.tag.startswith("VB")
+
+    @property
+    def is_noun(self) -> bool:
+        return self.tag.startswith("NN")
+
+    @property
+    def is_pronoun(self) -> bool:
+        return self.tag.startswith("PRP")
+
+    def neighbour(self, step: int) -> Word | None:
+        index = self.index + step
+        return self.sent.words[index] if 0 <= index < len(self.sent.words) else None
+
+    def lower_at(self, step: int) -> str:
+        """Return the word so many places away in lower case, or "" beyond the sentence."""
+        word = self.neighbour(step)
+        return word.lower if word else ""
+
+    def child(self, *deps: str) -> Word | None:
+        for child in self.children:
+            if child.dep in deps:
+                return child
+        return None
+
+    def children_by(self, *deps: str) -> list[Word]:
+        return [child for child in self.children if child.dep in deps]
+
+    def with_conjuncts(self) -> list[Word]:
+        words = [self]
+        for word in words:
+            words += [child for child in word.children_by("conj") if child.is_verb == self.is_verb]
+        return words
+
+    def first_conjunct(self) -> Word:
+        """Return the word that carries this one's role: "Tom" for "Mia" in "Tom and Mia"."""
+        word = self
+        while word.dep == "conj" and word.head.is_verb == self.is_verb:
+            word = word.head
+        return word
+
+    def ancestors(self) -> Iterator[Word]:
+        word = self
+        while word.head is not word:
+            word = word.head
+            yield word
+
+    def governing_verb(self) -> Word | None:
+        return next((above for above in self.ancestors() if above.is_verb), None)
+
+    def retag(self, tag: str) -> None:
+        self.tag, self.lemma = tag, lemmatise(self.lower, tag)
+
+    def attach(self, head: Word, dep: str) -> None:
+        """Move this word under another, or make it a root by giving itself."""
+        if self.head is not self:
+            self.head.children.remove(self)
+        self.head, self.dep = head, dep
+        if head is not self:
+            head.children.append(self)
+            head.children.sort(key=lambda child: child.index)
+
+
+@dataclass(eq=False, slots=True)
+class ParsedSentence:
+    """One sentence."""
+
+    text: str
+    start: int
+    index: int
+    page: int
+    paragraph: int
+    words: list[Word] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class Speech:
+    """One stretch of direct speech, marks included."""
+
+    text: str
+    start: int
+    end: int
+    words: list[Word] = field(default_factory=list)
+    speaker: Entity | None = None
+    listener: Entity | None = None
+
+
+# MERGED Whoever and whatever a text refers to, while it is being read.
+
+
+@dataclass(eq=False, slots=True)
+class Entity:
+    kind: str | None = None
+    """The noun for it: "girl", "crab", "kite"."""
+    kind_is_guessed: bool = False
+    """Whether only its name gave the kind: Bear may yet turn out to be a dog."""
+    is_animate: bool = False
+    human: bool = False
+    names: Counter[str] = field(default_factory=Counter)
+    pronoun: str | None = None
+    """As the text or the user has settled it."""
+    likely_pronoun: str | None = None
+    """As a first name suggests; the text may overrule it."""
+    count: int | None = 1
+    members: tuple[Entity, ...] = ()
+    """Those that it stands for, if it is a group of characters or has turned out to be someone else."""
+    owner: Entity | None = None
+    nouns: list[str] = field(default_factory=list)
+    adjectives: Counter[str] = field(default_factory=Counter)
+    mentions: list[Word] = field(default_factory=list)
+    given: Character | None = None
+    is_narrator: bool = False
+    speaks: bool = False
+    salience: float = 0.0
+    last_seen: int = 0
+    id: str | None = None
+    """Set, like `name`, once it is in the cast."""
+    name: str = ""
+
+    def individuals(self) -> list[Entity]:
+        return [one for member in self.members for one in member.individuals()] if self.members else [self]
+
+    def merge(self, other: Entity) -> None:
+        """Take over an entity that has turned out to be this one."""
+        for word in other.mentions:
+            word.entity = self
+        self.mentions = [*other.mentions, *self.mentions]
+        self.kind = self.kind or other.kind
+        self.pronoun = self.pronoun or other.pronoun
+        self.owner = self.owner or other.owner
+        self.human |= other.human
+        self.speaks |= other.speaks
+        self.is_narrator |= other.is_narrator
+        self.names += other.names
+        self.nouns += other.nouns
+        self.adjectives += other.adjectives
+        self.salience, self.last_seen = (
+            max(self.salience, other.salience),
+            max(self.last_seen, other.last_seen),
+        )
+        other.mentions, other.members, other.salience = [], (self,), 0.0
+
+
+# MERGED A sentence's working form as a spaCy span, for code that wants spaCy's own interface.
+
+# Penn Treebank tags, by how they start, as universal parts of speech.
+_UNIVERSAL_POS = {
+    **{"NNP": "PROPN", "NN": "NOUN", "VB": "VERB", "MD": "AUX", "JJ": "ADJ", "RB": "ADV", "WRB": "ADV"},
+    **{"PRP": "PRON", "WP": "PRON", "WDT": "PRON", "EX": "PRON", "DT": "DET", "PDT": "DET", "IN": "ADP"},
+    **{"RP": "ADP", "CC": "CCONJ", "CD": "NUM", "TO": "PART", "POS": "PART", "UH": "INTJ"},
+}
+
+
+def to_span(sent: ParsedSentence) -> "Span":
+    from spacy.tokens import Doc
+
+    words, text = sent.words, sent.text
+    doc = Doc(
+        load_parser().vocab,
+        words=[" ".join(text[word.start - sent.start : word.end - sent.start].split()) for word in words],
+        spaces=[text[word.end - sent.start : word.end - sent.start + 1].isspace() for word in words],
+        tags=[word.tag for word in words],
+        pos=[_universal_pos(word) for word in words],
+        lemmas=[word.lemma for word in words],
+        heads=[word.head.index for word in words],
+        deps=[word.dep for word in words],
+        ents=[f"B-{word.name_type}" if word.name_type else "O" for word in words],
+    )
+    return doc[:]
+
+
+def _universal_pos(word: Word) -> str:
+    if word.is_verb and (word.dep in ("aux", "auxpass") or word.lemma == "be"):
+        return "AUX"
+    if word.dep == "mark":
+        return "SCONJ"
+    unlisted = "X" if word.text[0].isalnum() else "PUNCT"
+    return next((part for start, part in _UNIVERSAL_POS.items() if word.tag.startswith(start)), unlisted)
