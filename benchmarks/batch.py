@@ -13,10 +13,10 @@ from statistics import fmean
 from processes import timed
 
 import talewright
+from talewright.book.batch_rows import parse_cast
 from talewright.files.books import books_in
 from talewright.files.tables import read_table
-from talewright.runtime.engines import DEFAULT_WRITER
-from talewright.writing.orders import cast_in
+from talewright.runtime.model_files import DEFAULT_WRITER
 
 AIMS = {"quick": 0.45, "default": 0.85}
 
@@ -35,7 +35,7 @@ def compare(mode: str, premises: Path, shelf: Path, writer: str, every: int) -> 
     singles, rows = [], read_table(premises, ["premise"])
     for place, row in list(enumerate(rows))[::every]:
         asked = [row["premise"], "--age", row["age"], "--pages", row["pages"], "--seed", place]
-        cast = [word for character in cast_in(row) for word in ("--cast", character)]
+        cast = [word for character in parse_cast(row) for word in ("--cast", character)]
         singles.append(timed(*tell, *asked, *cast, "-o", shelf / "single" / f"{place + 1:02}"))
     shared, alone = together / len(rows), fmean(seconds for seconds, _ in singles)
     print(

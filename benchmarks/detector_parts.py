@@ -16,7 +16,7 @@ from talewright.research.datasets.boxes import Boxed, read_boxes, within_picture
 from talewright.research.datasets.picture_sets import eval_examples
 from talewright.research.metrics.detection import average_precision, match_detections
 from talewright.research.metrics.scores import RESAMPLES
-from talewright.runtime.arrays import ArrayCache
+from talewright.runtime.memo import ArrayCache
 from talewright.vision.methods import load_detector
 
 

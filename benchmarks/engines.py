@@ -14,12 +14,13 @@ import numpy as np
 from gguf import GGMLQuantizationType as Precision
 
 from talewright.files.drafts import read_draft
-from talewright.runtime.convert import convert
+from talewright.runtime.convert import convert_llama
 from talewright.runtime.downloads import fetch
-from talewright.runtime.engines import DEFAULT_WRITER, Engine, Request
-from talewright.runtime.engines.base import thread_count
+from talewright.runtime.engines import Engine, Request
 from talewright.runtime.engines.native import NativeEngine
 from talewright.runtime.engines.portable import PortableEngine
+from talewright.runtime.hardware import thread_count
+from talewright.runtime.model_files import DEFAULT_WRITER
 
 PRECISIONS = (Precision.Q8_0, Precision.Q4_0, Precision.IQ4_NL)
 BOOKS, TOKENS_A_BOOK, TOKENS_WRITTEN = 8, 160, 40
@@ -43,9 +44,9 @@ def perplexity(path: Path, texts: list[str]) -> float:
 
 def tokens_a_second(engine: Engine, sequences: int) -> float:
     requests = [Request("Tell a very long story.", "Once", seed, TOKENS_WRITTEN) for seed in range(sequences)]
-    engine.write(requests)
+    engine.generate(requests)
     start = time.perf_counter()
-    engine.write(requests)
+    engine.generate(requests)
     return sequences * TOKENS_WRITTEN / (time.perf_counter() - start)
 
 
@@ -61,7 +62,7 @@ def main() -> None:
         for precision in PRECISIONS:
             path = (options.keep or Path(scratch)) / f"{precision.name}.gguf"
             if not path.exists():
-                convert(lambda name: fetch(options.writer, name), path, precision)
+                convert_llama(lambda name: fetch(options.writer, name), path, precision)
             print(
                 f"{precision.name}: {path.stat().st_size / 1e9:.2f} GB, "
                 f"perplexity {perplexity(path, texts):.2f}"

@@ -20,15 +20,15 @@ from talewright.papers.story_cloze.examples import paired, with_endings
 from talewright.reading.corpus.formats import ClozeStory
 from talewright.research.datasets.story_cloze import read_answered, table_for
 from talewright.runtime.downloads import fetch_checkpoint
-from talewright.runtime.engines import DEFAULT_WRITER
-from talewright.runtime.scoring import open_scorer
+from talewright.runtime.engines import open_scorer
+from talewright.runtime.model_files import DEFAULT_WRITER
 
 CHECK = "import sys, talewright; talewright.check(sys.argv[1], method=sys.argv[2])"
 
 
 def ours(stories: Sequence[ClozeStory], writer: str) -> tuple[float, list[bool]]:
     with open_scorer(writer) as scorer:
-        scorer.surprises([("Warm", " up")])
+        scorer.nll([("Warm", " up")])
         start = time.perf_counter()
         marks = by_likelihood(stories, scorer)["normalised"]
         return time.perf_counter() - start, [second > first for first, second in marks]

@@ -19,7 +19,8 @@ import talewright
 from talewright.papers.event2event.choice import choose_pair, started
 from talewright.papers.event2event.offers import offers, remember
 from talewright.runtime.cache import cache_folder
-from talewright.runtime.engines import DEFAULT_WRITER, open_engine
+from talewright.runtime.engines import open_engine
+from talewright.runtime.model_files import DEFAULT_WRITER
 
 BOOKS = sorted(file.parent for file in (Path(__file__).parents[1] / "examples").glob("*/story.json"))
 OUTLINE = """import sys, pathlib

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from talewright.files.drafts import read_draft
 from talewright.reading.reader import read_pages
-from talewright.runtime.parser import load_parser, load_stock_parser
+from talewright.runtime.parser import load_full_parser, load_parser
 
 Pages = Sequence[str]
 
@@ -36,7 +36,7 @@ def cpu_seconds(work: Callable[[Pages], object], pages: Pages) -> float:
 def read_every_book(books: dict[Path, Pages]) -> tuple[int, Counter[str]]:
     """Return how many books failed, and the time that each reader took on a sample of them."""
     peers: dict[str, Callable[[Pages], object]] = {
-        "spaCy": lambda pages: list(load_stock_parser().pipe(pages)),
+        "spaCy": lambda pages: list(load_full_parser().pipe(pages)),
         "spaCy's tagger and parser alone": lambda pages: list(load_parser().pipe(pages)),
     }
     for work in (read_pages, *peers.values()):

@@ -13,7 +13,7 @@ from processes import timed
 from talewright.papers.relation_network.config import Layers
 from talewright.papers.relation_network.relations import RelationModule
 from talewright.research.training.run import disable_malloc_trim
-from talewright.runtime.precision import has_bfloat16
+from talewright.runtime.hardware import has_bfloat16
 
 # The paper's sizes: g, an object's width, the question's, the batch, and the fewest and most objects.
 CASES = {

@@ -50,9 +50,9 @@ def illustrate(story: Story, draw: Illustrate, seconds: Counter[str], clock: boo
 def seconds_to_write_a_page(writer: str | None) -> float:
     """Time one draft from a loaded model: the least that `tell` ever asks of it."""
     with closing(open_engine(writer)) as engine:
-        engine.write([Request(PROMPT, max_tokens=4)])
+        engine.generate([Request(PROMPT, max_tokens=4)])
         start = time.perf_counter()
-        (text,) = engine.write([Request(PROMPT, max_tokens=200)])
+        (text,) = engine.generate([Request(PROMPT, max_tokens=200)])
         return (time.perf_counter() - start) / len(text.split()) * WORDS_ON_A_PAGE
 
 

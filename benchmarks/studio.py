@@ -22,7 +22,7 @@ from playwright.sync_api import Page, sync_playwright
 from processes import timed
 
 import talewright
-from talewright.runtime.engines import DEFAULT_WRITER
+from talewright.runtime.model_files import DEFAULT_WRITER
 
 LENGTHS = (4, 40)
 CHILDREN = 25

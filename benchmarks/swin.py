@@ -21,8 +21,8 @@ from talewright.papers.swin.quick import QuickSwin
 from talewright.papers.swin.settings import DEFAULT_SWIN
 from talewright.research.datasets.labelled import imagenet_classes
 from talewright.research.datasets.picture_sets import list_files
-from talewright.runtime.engines import checkpoint_folder
-from talewright.runtime.pixels import pixels_of, squared
+from talewright.runtime.model_files import checkpoint_folder
+from talewright.runtime.pixels import resize_square, to_pixel_values
 from talewright.vision.pictures import Picture
 
 
@@ -43,7 +43,7 @@ def race(name: str, files: list[Path], batch: int) -> None:
     seconds, logits = Counter[str](), {each: [] for each in contenders}
     for first in range(0, len(files), batch):
         pictures = [Picture(file).load(2 * exact.shape.side) for file in files[first : first + batch]]
-        ours = pixels_of([squared(each, exact.shape.side) for each in pictures])
+        ours = to_pixel_values([resize_square(each, exact.shape.side) for each in pictures])
         published = processor(pictures, return_tensors="pt").pixel_values
         for each, network in contenders.items():
             pixels = published if each == "transformers" else ours

@@ -17,10 +17,10 @@ from processes import timed
 from tokenizers import Tokenizer
 
 import talewright
+from talewright.runtime.cache import converted_path
 from talewright.runtime.downloads import fetch_checkpoint
-from talewright.runtime.engines import DEFAULT_WRITER
-from talewright.runtime.engines.base import thread_count
-from talewright.runtime.engines.choice import converted_path
+from talewright.runtime.hardware import thread_count
+from talewright.runtime.model_files import DEFAULT_WRITER
 
 PREMISES = [
     "A shy crab is afraid of the waves",

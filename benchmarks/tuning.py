@@ -20,12 +20,12 @@ import peft
 import torch
 from processes import timed
 
-from talewright.papers.lora.fitting import add_weights
-from talewright.papers.lora.objective import Passage, passages
-from talewright.papers.lora.settings import LoraSettings
-from talewright.papers.lora.stories import read_stories, split_stories
-from talewright.runtime.engines import Request, checkpoint_folder, open_engine
+from talewright.papers.lora.config import LoraSettings
+from talewright.papers.lora.data import Passage, read_stories, split_passages, split_stories
+from talewright.papers.lora.train import add_adapter
+from talewright.runtime.engines import Request, open_engine
 from talewright.runtime.language_model import LanguageModel
+from talewright.runtime.model_files import checkpoint_folder
 
 SMALL_WRITER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORIES, ROUNDS, TOKENS_WRITTEN = 30, 5, 30
@@ -72,11 +72,13 @@ def side_by_side(*actions: Callable[[], object]) -> list[float]:
 def step(stories: Path, scratch: Path) -> None:
     """The batch is one passage, so that padding plays no part."""
     model = small_writer()
-    add_weights(model, SETTINGS)
+    add_adapter(model, SETTINGS)
     config = peft.LoraConfig(r=SETTINGS.rank, lora_alpha=SETTINGS.alpha, target_modules="all-linear")
     peer = peft.get_peft_model(small_writer().network, config)
     cut = [
-        each for story in read_stories(stories) for each in passages(model, story, SETTINGS.passage_tokens)
+        each
+        for story in read_stories(stories)
+        for each in split_passages(model, story, SETTINGS.passage_tokens)
     ]
     passage = sorted(cut, key=lambda each: each.length)[len(cut) // 2]
     inputs = {name: torch.tensor([row]) for name, row in labelled(passage).items()}
@@ -86,7 +88,7 @@ def step(stories: Path, scratch: Path) -> None:
         return lambda: (loss().backward(), optimiser.step(), optimiser.zero_grad())
 
     ours, theirs = side_by_side(
-        stepper(model, lambda: model.surprises(*zip(passage, strict=True)).sum()),
+        stepper(model, lambda: model.nll(*zip(passage, strict=True)).sum()),
         stepper(peer, lambda: peer(**inputs).loss),
     )
     print(f"step / PEFT's (at most 1): {ours / theirs:.2f} ({ours:.2f} s and {theirs:.2f} s)")
@@ -95,7 +97,7 @@ def step(stories: Path, scratch: Path) -> None:
 def whole(stories: Path, scratch: Path) -> None:
     model = small_writer()
     parts = [
-        [each for story in part for each in passages(model, story, SETTINGS.passage_tokens)]
+        [each for story in part for each in split_passages(model, story, SETTINGS.passage_tokens)]
         for part in split_stories(read_stories(stories), SETTINGS.held_out, stories)
     ]
     tokens = sum(passage.scored for passage in parts[0])
@@ -124,9 +126,9 @@ def default(stories: Path, scratch: Path) -> None:
     with closing(open_engine()) as plain, closing(open_engine(adapter=scratch / "voice")) as tuned:
         endless = {"<|im_end|>": -100.0}
         drafts = [
-            Request("Tell a story.", "Once", seed, TOKENS_WRITTEN, leanings=endless) for seed in range(4)
+            Request("Tell a story.", "Once", seed, TOKENS_WRITTEN, logit_bias=endless) for seed in range(4)
         ]
-        without, with_lora = side_by_side(partial(plain.write, drafts), partial(tuned.write, drafts))
+        without, with_lora = side_by_side(partial(plain.generate, drafts), partial(tuned.generate, drafts))
     print(f"writing with LoRA / without: {with_lora / without:.2f} ({with_lora:.1f} s and {without:.1f} s)")
 
 

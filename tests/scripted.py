@@ -7,10 +7,10 @@ class Scripted(Engine):
     def __init__(self, *calls):
         self.calls, self.requests = list(calls), []
 
-    def write(self, requests, advance=None):
+    def generate(self, requests, advance=None):
         self.requests += requests
         replies = self.calls.pop(0) if len(self.calls) > 1 else self.calls[0]
-        return [request.opening + replies[at % len(replies)] for at, request in enumerate(requests)]
+        return [request.prefill + replies[at % len(replies)] for at, request in enumerate(requests)]
 
     def close(self):
         pass

@@ -153,7 +153,7 @@ def test_a_book_that_could_not_be_made_again_stays_and_is_no_stray(batch):
 @pytest.mark.parametrize(("refusals", "made"), [(2, [True] * 4), (99, [False] * 4)])
 def test_a_busy_server_is_asked_again_but_not_for_every_row(refusals, made, batch, monkeypatch):
     monkeypatch.setattr(server, "RETRY_SECONDS", (0, 0))
-    monkeypatch.setattr(server, "WIDE_BATCH", 1)
+    monkeypatch.setattr(server, "WIDE_BATCH_SIZE", 1)
     asked = []
 
     def answer(handler):

@@ -11,27 +11,26 @@ from gguf import GGMLQuantizationType as Precision
 from programs import lacking
 
 from talewright import StoryError
-from talewright.runtime.convert import convert
+from talewright.runtime.convert import convert_llama, quantise
 from talewright.runtime.downloads import fetch_checkpoint
-from talewright.runtime.engines import BATCH, Request, open_engine
-from talewright.runtime.engines.base import WIDE_BATCH
+from talewright.runtime.engines import BATCH_SIZE, Request, open_engine
+from talewright.runtime.engines.base import WIDE_BATCH_SIZE
+from talewright.runtime.engines.batching import run_batched
 from talewright.runtime.engines.portable import PortableEngine
-from talewright.runtime.engines.sharing import side_by_side
-from talewright.runtime.quantise import quantise
 
 CRAB = Request("Tell a story about a crab.", "Once there", max_tokens=16)
 
 
-def native(path, width=BATCH):
+def native(path, batch_size=BATCH_SIZE):
     if not importlib.util.find_spec("llama_cpp"):
         lacking("llama-cpp-python")
     from talewright.runtime.engines.native import NativeEngine
 
-    return NativeEngine(path, "native", width=width)
+    return NativeEngine(path, "native", batch_size=batch_size)
 
 
-def portable(path, width=BATCH):
-    return PortableEngine(path, "portable", width=width)
+def portable(path, batch_size=BATCH_SIZE):
+    return PortableEngine(path, "portable", batch_size=batch_size)
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +41,7 @@ def checkpoint():
 @pytest.fixture(scope="module")
 def unrounded_gguf(checkpoint, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "f16.gguf"
-    convert(checkpoint.joinpath, path, Precision.F16)
+    convert_llama(checkpoint.joinpath, path, Precision.F16)
     return path
 
 
@@ -60,16 +59,18 @@ def engine(request, small_gguf, checkpoint):
 
 def test_a_seed_repeats_and_other_seeds_differ(engine):
     requests = [replace(CRAB, seed=seed) for seed in (1, 2, 3)]
-    replies = engine.write(requests)
+    replies = engine.generate(requests)
     assert all(reply.startswith("Once there ") for reply in replies)
     assert len(set(replies)) == 3
-    assert engine.write(requests) == replies
+    assert engine.generate(requests) == replies
 
 
 def test_replies_keep_their_order_and_their_own_stops(engine):
     counting = Request("Count to twenty.", "1, 2, 3,", temperature=0, max_tokens=30)
     shares = []
-    replies = engine.write([replace(counting, stop=(f", {last}",)) for last in (7, 5, 6) * 3], shares.append)
+    replies = engine.generate(
+        [replace(counting, stop=(f", {last}",)) for last in (7, 5, 6) * 3], shares.append
+    )
     assert replies == ["1, 2, 3, 4, 5, 6", "1, 2, 3, 4", "1, 2, 3, 4, 5"] * 3
     assert 0 < sum(shares) <= 1
 
@@ -78,18 +79,18 @@ def test_replies_keep_their_order_and_their_own_stops(engine):
 def test_tasks_that_join_and_leave_a_batch_do_not_disturb_each_other(opened, small_gguf):
     def count_to(last, engine):
         if last == 6:
-            return engine.write([Request("crab " * 9000)])
+            return engine.generate([Request("crab " * 9000)])
         # Together, more of these than fit in memory at once.
         ask = Request("Count to twenty.", "1, 2, 3,", temperature=0, max_tokens=500, stop=(f", {last + 1}",))
-        first, *others = engine.write([ask] * 3)
-        return [*others, *engine.write([replace(ask, opening=f"{first},", stop=(f", {last + 2}",))])]
+        first, *others = engine.generate([ask] * 3)
+        return [*others, *engine.generate([replace(ask, prefill=f"{first},", stop=(f", {last + 2}",))])]
 
     def counted(last):
         return ", ".join(map(str, range(1, last + 1)))
 
     lasts = (8, 4, 6, 5, 7, 4, 8, 5)
-    with closing(opened(small_gguf, WIDE_BATCH)) as engine:
-        outcomes = dict(side_by_side(engine, [partial(count_to, last) for last in lasts], 7))
+    with closing(opened(small_gguf, WIDE_BATCH_SIZE)) as engine:
+        outcomes = dict(run_batched(engine, [partial(count_to, last) for last in lasts], 7))
     assert "more text than the writer" in str(outcomes.pop(2).exception())
     assert {place: outcome.result() for place, outcome in outcomes.items()} == {
         place: [counted(last), counted(last), counted(last + 1)]
@@ -100,13 +101,13 @@ def test_tasks_that_join_and_leave_a_batch_do_not_disturb_each_other(opened, sma
 
 def test_leanings_steer_the_choice_of_words(engine):
     request = replace(CRAB, temperature=0, max_tokens=1)
-    assert engine.write([replace(request, leanings={" swam": 50})]) == ["Once there swam"]
-    assert engine.write([request]) != ["Once there swam"]
+    assert engine.generate([replace(request, logit_bias={" swam": 50})]) == ["Once there swam"]
+    assert engine.generate([request]) != ["Once there swam"]
 
 
 def test_too_much_text_is_refused(engine):
     with pytest.raises(StoryError, match="more text than the writer"):
-        engine.write([Request("crab " * 9000)])
+        engine.generate([Request("crab " * 9000)])
 
 
 @pytest.mark.parametrize("opened", [native, portable])
@@ -122,13 +123,13 @@ def test_a_converted_model_writes_what_transformers_does(opened, unrounded_gguf,
     expected = []
     for request in requests:
         prompt = tokenizer.apply_chat_template(request.messages, tokenize=False, add_generation_prompt=True)
-        tokens = tokenizer(prompt + request.opening, return_tensors="pt").input_ids
+        tokens = tokenizer(prompt + request.prefill, return_tensors="pt").input_ids
         written = model.generate(tokens, do_sample=False, max_new_tokens=10)[0, tokens.shape[1] :]
-        expected.append(request.opening + tokenizer.decode(written))
+        expected.append(request.prefill + tokenizer.decode(written))
 
     with closing(opened(unrounded_gguf)) as engine:
-        assert engine.write(requests) == expected
-        assert engine.write(requests[::-1]) == expected[::-1]
+        assert engine.generate(requests) == expected
+        assert engine.generate(requests[::-1]) == expected[::-1]
 
 
 def test_lora_changes_what_llama_cpp_writes_as_it_does_on_transformers(
@@ -136,26 +137,26 @@ def test_lora_changes_what_llama_cpp_writes_as_it_does_on_transformers(
 ):
     import torch
 
-    from talewright.papers.lora.lora import add_lora
-    from talewright.papers.lora.tuned import save_tuned
-    from talewright.runtime.engines import choice
+    from talewright.papers.lora.inference import save_tuned
+    from talewright.papers.lora.model import add_lora
+    from talewright.runtime import engines as choice
     from talewright.runtime.engines.transformers import TransformersEngine
     from talewright.runtime.language_model import LanguageModel
 
     model, request = LanguageModel.load(checkpoint, "f16", torch.float32), replace(CRAB, temperature=0)
-    plain = TransformersEngine(model, "plain").write([request])
+    plain = TransformersEngine(model, "plain").generate([request])
     torch.manual_seed(0)
     for name, layer in add_lora(model.network, ["all"], rank=2, alpha=5).items():
         # Queries and keys are stored in another order there, so they are changed the most.
         layer.up.data.normal_(std=0.4 if name.endswith(("q_proj", "k_proj")) else 0.03)
-    tuned = TransformersEngine(model.eval(), "tuned").write([request])
+    tuned = TransformersEngine(model.eval(), "tuned").generate([request])
     assert tuned != plain
     save_tuned(model, tmp_path)
     monkeypatch.setenv("TALEWRIGHT_CACHE", str(tmp_path))
     for _ in ("as installed", "with no compiler"):
         with closing(open_engine(unrounded_gguf, adapter=tmp_path)) as engine:
             assert not isinstance(engine, TransformersEngine)
-            assert engine.write([request]) == tuned
+            assert engine.generate([request]) == tuned
         monkeypatch.setattr(choice, "find_spec", lambda name: None)
 
 
@@ -170,7 +171,7 @@ def test_a_gguf_file_is_prompted_with_its_own_template(opened, small_gguf, tmp_p
     changes = {gguf.Keys.Tokenizer.CHAT_TEMPLATE: MetadataDetails(gguf.GGUFValueType.STRING, template)}
     copy_with_new_metadata(gguf.GGUFReader(small_gguf), gguf.GGUFWriter(path, "llama"), changes, [])
     with closing(opened(path)) as engine:
-        [reply] = engine.write([Request("Monday, Tuesday", temperature=0, max_tokens=1)])
+        [reply] = engine.generate([Request("Monday, Tuesday", temperature=0, max_tokens=1)])
     assert reply.strip() == "Saturday"
 
 
@@ -192,9 +193,9 @@ def test_another_architecture_runs_on_transformers(checkpoint, tmp_path):
         tmp_path
     )
     with closing(open_engine(tmp_path)) as engine:
-        [reply] = engine.write([CRAB])
-    assert reply.startswith(CRAB.opening)
-    assert len(reply) > len(CRAB.opening) + CRAB.max_tokens
+        [reply] = engine.generate([CRAB])
+    assert reply.startswith(CRAB.prefill)
+    assert len(reply) > len(CRAB.prefill) + CRAB.max_tokens
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -14,7 +14,7 @@ def cache(tmp_path, monkeypatch):
 
 
 def remembered(work, items, version="1"):
-    return memo.remembered(work, items, name="test", version=version, label="Working")
+    return memo.cached_map(work, items, name="test", version=version, label="Working")
 
 
 def test_only_what_is_new_is_worked_on():

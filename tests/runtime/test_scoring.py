@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from talewright import StoryError
-from talewright.runtime.engines import checkpoint_folder
-from talewright.runtime.meanings import MODEL, Meanings
-from talewright.runtime.scoring import open_scorer
-from talewright.runtime.scoring.base import Tree
-from talewright.runtime.scoring.portable import PortableScorer
+from talewright.runtime.embeddings import MODEL, SentenceEmbedder
+from talewright.runtime.engines import open_scorer
+from talewright.runtime.engines.portable import PortableScorer
+from talewright.runtime.engines.scoring import PrefixTree
+from talewright.runtime.model_files import checkpoint_folder
 
 QUESTIONS = [
     ("Mia was thirsty. She went to the kitchen.", " She drank some water."),
@@ -46,8 +46,8 @@ def test_llama_cpp_scores_as_transformers_does_but_for_its_four_bits(engine, sma
     if engine == "native":
         pytest.importorskip("llama_cpp")
     with open_scorer(SMALL_WRITER) if engine == "native" else PortableScorer(small_gguf) as scorer:
-        together = scorer.surprises(QUESTIONS)
-        alone = [scorer.surprises([question])[0] for question in QUESTIONS]
+        together = scorer.nll(QUESTIONS)
+        alone = [scorer.nll([question])[0] for question in QUESTIONS]
     assert [each.tokens for each in together] == [tokens for _, tokens in expected]
     assert [each.nats for each in together] == pytest.approx([nats for nats, _ in expected], rel=0.12)
     assert [each.nats for each in together] == pytest.approx([each.nats for each in alone], rel=0.03)
@@ -56,19 +56,17 @@ def test_llama_cpp_scores_as_transformers_does_but_for_its_four_bits(engine, sma
 def test_another_architecture_is_scored_exactly_and_a_long_context_loses_its_start(tmp_path):
     folder = tiny.write_writer("gpt2", tmp_path)
     with open_scorer(str(folder)) as scorer:
-        assert scorer.surprises(QUESTIONS) == [
-            pytest.approx(each, rel=1e-4) for each in plainly(folder, QUESTIONS)
-        ]
+        assert scorer.nll(QUESTIONS) == [pytest.approx(each, rel=1e-4) for each in plainly(folder, QUESTIONS)]
         long = " hen" * 2000
-        one, other = scorer.surprises([("goat" + long, " hat"), ("frog" + long, " hat")])
+        one, other = scorer.nll([("goat" + long, " hat"), ("frog" + long, " hat")])
         assert one == other
-        assert scorer.surprises([("hen", "")]) == [(0, 0)]
+        assert scorer.nll([("hen", "")]) == [(0, 0)]
 
 
 @settings(max_examples=50, derandomize=True)
 @given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=5), min_size=1))
 def test_a_tree_holds_each_beginning_once(rows):
-    tree = Tree()
+    tree = PrefixTree()
     for row in sorted(rows):
         assert [tree.tokens[node] for node in tree.add(row)] == row
     assert len(tree.tokens) == len({tuple(row[:end]) for row in rows for end in range(1, len(row) + 1)})
@@ -87,8 +85,8 @@ def test_meanings_on_llama_cpp_are_those_of_the_model_on_torch():
         transformers.AutoTokenizer.from_pretrained(folder),
         transformers.AutoModel.from_pretrained(folder),
     )
-    with Meanings() as meanings, torch.no_grad():
-        for text, vector in zip(texts, meanings.of(texts), strict=True):
+    with SentenceEmbedder() as meanings, torch.no_grad():
+        for text, vector in zip(texts, meanings.embed(texts), strict=True):
             wanted = model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0)
             torch.testing.assert_close(torch.tensor(vector), wanted / wanted.norm(), atol=2e-3, rtol=0)
-        assert meanings.of(["hen " * 3000, "[SEP]", "\u200b"]).shape == (3, 384)
+        assert meanings.embed(["hen " * 3000, "[SEP]", "\u200b"]).shape == (3, 384)

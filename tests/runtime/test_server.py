@@ -10,7 +10,7 @@ from servers import dead_url, serving
 import talewright
 from talewright import StoryError
 from talewright.runtime.engines import Request, open_engine, server
-from talewright.runtime.engines.base import thread_count
+from talewright.runtime.hardware import thread_count
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def llama_server(small_gguf):
 @pytest.mark.parametrize("ending", ["", "/", "/v1", "/v1/chat/completions"])
 def test_a_real_server_answers_at_any_usual_form_of_its_url(llama_server, ending):
     with closing(open_engine(llama_server + ending)) as engine:
-        [reply] = engine.write([Request("What is the capital of France?", temperature=0, max_tokens=12)])
+        [reply] = engine.generate([Request("What is the capital of France?", temperature=0, max_tokens=12)])
     assert "Paris" in reply
     assert engine.name == "small"
 
@@ -54,7 +54,7 @@ def test_each_candidate_is_a_request_with_its_own_seed(monkeypatch):
     monkeypatch.setenv("TALEWRIGHT_API_KEY", "sesame")
     request = Request("Write.", "A cat sat. Later,", stop=("\n",))
     with serving(answer) as url, closing(open_engine(url, "any")) as engine:
-        replies = engine.write([replace(request, seed=seed) for seed in (4, 5)])
+        replies = engine.generate([replace(request, seed=seed) for seed in (4, 5)])
     assert replies == ["A cat sat. Later, seed 4.", "A cat sat. Later, seed 5."]
     assert not any("n" in body or "logprobs" in body or "echo" in body for body in seen)
 
@@ -62,7 +62,7 @@ def test_each_candidate_is_a_request_with_its_own_seed(monkeypatch):
 @pytest.mark.parametrize("model", [None, "named"])
 def test_a_dead_server_is_named_without_its_password(model):
     with dead_url() as url, pytest.raises(StoryError, match="Cannot talk to the server") as caught:
-        open_engine(url.replace("//", "//me:secret@"), model).write([Request("Hello")])
+        open_engine(url.replace("//", "//me:secret@"), model).generate([Request("Hello")])
     assert url in str(caught.value)
     assert "secret" not in str(caught.value)
 
@@ -71,7 +71,7 @@ def test_a_silent_server_is_given_up_on(monkeypatch):
     monkeypatch.setattr(server, "SILENT_SECONDS", 0.2)
     over = Event()
     with serving(lambda handler: over.wait(30)) as url, pytest.raises(StoryError, match="too long"):
-        open_engine(url, "any").write([Request("Hello")])
+        open_engine(url, "any").generate([Request("Hello")])
     over.set()
 
 
@@ -90,7 +90,7 @@ def test_a_wrong_answer_gives_its_cause(body, status, kind, message):
         handler.reply(body, status, Content_Type=kind)
 
     with serving(answer) as url, pytest.raises(StoryError, match=message):
-        open_engine(url, "any").write([Request("Hello")])
+        open_engine(url, "any").generate([Request("Hello")])
 
 
 def test_the_user_chooses_among_several_models():
@@ -111,4 +111,4 @@ def test_a_server_that_hangs_up_on_an_old_connection_is_asked_on_new_ones():
             handler.reply(json.dumps({"choices": [{"message": {"content": "Yes."}}]}).encode())
 
     with serving(answer) as url, closing(open_engine(url, "any")) as engine:
-        assert [engine.write([Request("Well?")]) for _ in range(3)] == [["Yes."]] * 3
+        assert [engine.generate([Request("Well?")]) for _ in range(3)] == [["Yes."]] * 3

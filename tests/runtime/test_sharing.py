@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from talewright import StoryError
 from talewright.runtime.engines import Engine, Request
-from talewright.runtime.engines.sharing import serve_in_threads, side_by_side
+from talewright.runtime.engines.batching import run_batched, serve_in_threads
 
 
 class Shouting(Engine):
@@ -20,7 +20,7 @@ class Shouting(Engine):
     def __init__(self):
         self.batches = []
 
-    def write(self, requests, advance=None):
+    def generate(self, requests, advance=None):
         if any(request.prompt == "bad" for request in requests):
             raise StoryError("That is bad.")
         self.batches.append(len(requests))
@@ -36,7 +36,7 @@ class ShoutingInThreads(Shouting):
 
 
 def talk(calls, engine):
-    return [engine.write([Request(prompt) for prompt in prompts]) for prompts in calls]
+    return [engine.generate([Request(prompt) for prompt in prompts]) for prompts in calls]
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
@@ -48,7 +48,7 @@ def talk(calls, engine):
     st.sampled_from([Shouting, ShoutingInThreads]),
 )
 def test_each_task_gets_what_it_would_alone(tasks, at_once, kind):
-    ended = list(side_by_side(kind(), [partial(talk, calls) for calls in tasks], at_once))
+    ended = list(run_batched(kind(), [partial(talk, calls) for calls in tasks], at_once))
     assert sorted(place for place, _ in ended) == list(range(len(tasks)))
     for place, outcome in ended:
         if any("bad" in prompts for prompts in tasks[place]):
@@ -59,7 +59,7 @@ def test_each_task_gets_what_it_would_alone(tasks, at_once, kind):
 
 def test_the_requests_of_several_tasks_make_one_batch():
     engine = Shouting()
-    list(side_by_side(engine, [partial(talk, [["a", "b"], ["c"]])] * 3, 3))
+    list(run_batched(engine, [partial(talk, [["a", "b"], ["c"]])] * 3, 3))
     assert engine.batches == [6, 3]
 
 
@@ -72,9 +72,9 @@ def test_tasks_take_turns():
             time.sleep(0.002)
             most.append(len(inside))
             inside.pop()
-            engine.write([Request("a")])
+            engine.generate([Request("a")])
 
-    list(side_by_side(ShoutingInThreads(), [task] * 4, 4))
+    list(run_batched(ShoutingInThreads(), [task] * 4, 4))
     assert most == [1] * 12
 
 
@@ -82,7 +82,7 @@ def test_tasks_take_turns():
 def test_stopping_early_leaves_no_thread_behind(kind):
     before = set(threading.enumerate())
     tasks = [partial(talk, [["a"]] * count) for count in (1, 50, 50)]
-    with closing(side_by_side(kind(), tasks, 3)) as outcomes:
+    with closing(run_batched(kind(), tasks, 3)) as outcomes:
         assert next(outcomes)[0] == 0
     for thread in set(threading.enumerate()) - before:
         thread.join(10)

@@ -7,15 +7,15 @@ from tiny import ARCHITECTURES
 from torch.nn.functional import cross_entropy
 
 from talewright import StoryError
-from talewright.papers.lora.fitting import add_weights
-from talewright.papers.lora.lora import LoraLayer, add_lora
-from talewright.papers.lora.settings import LoraSettings, PrefixSettings, PromptSettings
-from talewright.papers.lora.tuned import add_prefix, attach, save_tuned
-from talewright.runtime.adapters.saved import read_adapter
+from talewright.papers.lora.config import LoraSettings, PrefixSettings, PromptSettings
+from talewright.papers.lora.inference import add_prefix, attach_adapter, save_tuned
+from talewright.papers.lora.model import LoraLayer, add_lora
+from talewright.papers.lora.train import add_adapter
+from talewright.research.layers.nll import token_nll
+from talewright.runtime.adapters import read_adapter
 from talewright.runtime.engines import Request
 from talewright.runtime.engines.transformers import TransformersEngine
 from talewright.runtime.language_model import LanguageModel
-from talewright.runtime.surprise import surprise
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:peft", "ignore::FutureWarning")
 
@@ -72,7 +72,7 @@ def assert_differ(one, other):
 def test_peft_computes_what_we_do_from_our_files(kind, architecture, writers, tmp_path):
     model = load(writers[architecture])
     plain = ours(model)
-    add_weights(model, OURS[kind])
+    add_adapter(model, OURS[kind])
     save_tuned(as_if_trained(model), tmp_path)
     peer = peft.PeftModel.from_pretrained(load(writers[architecture]).network, tmp_path)
     # PEFT reads a prefix or a soft prompt into float32.
@@ -85,10 +85,10 @@ def test_peft_computes_what_we_do_from_our_files(kind, architecture, writers, tm
 def test_we_compute_what_peft_does_from_its_files(kind, architecture, writers, tmp_path):
     model = load(writers[architecture])
     config = THEIRS[kind](None)
-    config.task_type = "SEQ_2_SEQ_LM" if model.has_encoder else "CAUSAL_LM"
+    config.task_type = "SEQ_2_SEQ_LM" if model.is_encoder_decoder else "CAUSAL_LM"
     peer = as_if_trained(peft.get_peft_model(load(writers[architecture]).network, config).double())
     peer.save_pretrained(tmp_path)
-    attach(model, read_adapter(tmp_path))
+    attach_adapter(model, read_adapter(tmp_path))
     assert_same(ours(model), theirs(peer))
 
 
@@ -107,7 +107,7 @@ def test_merging_changes_nothing_and_unmerging_restores_the_base(architecture, o
     config = peft.LoraConfig(r=3, lora_alpha=7, **options)
     peer = as_if_trained(peft.get_peft_model(load(writers[architecture]).network, config))
     peer.save_pretrained(tmp_path)
-    layers = attach(model, read_adapter(tmp_path))
+    layers = attach_adapter(model, read_adapter(tmp_path))
     before = {name: layer.weight.clone() for name, layer in layers.items()}
     assert_same(ours(model), theirs(peer))
     merged = peer.merge_and_unload()
@@ -152,7 +152,7 @@ def test_an_encoder_prefix_reaches_every_layer_and_is_saved(architecture, writer
     assert model.encoder_prefix.table.grad.view(3, 4, -1).abs().amax(2).min() > 0  # Each key and value.
     save_tuned(as_if_trained(model), tmp_path)
     again = load(writers[architecture])
-    attach(again, read_adapter(tmp_path))
+    attach_adapter(again, read_adapter(tmp_path))
     assert_same(ours(again), ours(model))
 
 
@@ -160,7 +160,7 @@ def test_an_encoder_prefix_reaches_every_layer_and_is_saved(architecture, writer
 @pytest.mark.parametrize("kind", OURS)
 def test_a_padded_batch_scores_and_writes_as_each_row_does_alone(kind, architecture, writers):
     model = load(writers[architecture])
-    add_weights(model, PrefixSettings(tokens=3, encoder_prefix=True) if kind == "prefix" else OURS[kind])
+    add_adapter(model, PrefixSettings(tokens=3, encoder_prefix=True) if kind == "prefix" else OURS[kind])
     as_if_trained(model)
     prompts, replies, counts = [PROMPT, PROMPT[:2], PROMPT[1:]], [REPLY[:2], REPLY * 2, REPLY], [2, 3, 1]
     alone = [
@@ -170,11 +170,11 @@ def test_a_padded_batch_scores_and_writes_as_each_row_does_alone(kind, architect
         for prompt, reply, count in zip(prompts, replies, counts, strict=True)
     ]
     # Some layers of transformers work in float32 whatever they are given.
-    assert_same(model.surprises(prompts, replies, counts), torch.stack(alone), 1e-5)
+    assert_same(model.nll(prompts, replies, counts), torch.stack(alone), 1e-5)
 
     requests = [Request(text, "Hush", max_tokens=4, temperature=0) for text in ("A hen", "Where is my hat?")]
-    for request, written in zip(requests, TransformersEngine(model, "tiny").write(requests), strict=True):
-        prompt, reply = model.ask(request.prompt, request.opening)
+    for request, written in zip(requests, TransformersEngine(model, "tiny").generate(requests), strict=True):
+        prompt, reply = model.encode_prompt(request.prompt, request.prefill)
         for _ in range(4):
             reply.append(int(model.logits([prompt], [[*reply, 0]], 1).argmax()))
         assert written == model.tokenizer.decode(reply).partition("<end>")[0]
@@ -185,6 +185,6 @@ def test_surprise_and_its_gradient_are_torchs_cross_entropy(seed):
     torch.manual_seed(seed)
     logits = (torch.randn(3, 4, 50, dtype=torch.float64) * 10**seed).requires_grad_()
     wanted, weights = torch.randint(50, (3, 4)), torch.randn(3, 4)
-    found, expected = surprise(logits * 1, wanted), cross_entropy(logits.mT, wanted, reduction="none")
+    found, expected = token_nll(logits * 1, wanted), cross_entropy(logits.mT, wanted, reduction="none")
     assert_same(found, expected)
     assert_same(*(torch.autograd.grad((loss * weights).sum(), logits)[0] for loss in (found, expected)))

@@ -16,10 +16,11 @@ from typer.testing import CliRunner
 import talewright
 from talewright import StoryError, StoryWarning
 from talewright.cli import app
-from talewright.papers.lora import Tuner, fitting, frozen
-from talewright.papers.lora.objective import passages
-from talewright.papers.lora.stories import Sample, read_stories, split_stories
-from talewright.runtime.adapters.saved import CONFIG, WEIGHTS, read_adapter
+from talewright.papers.lora import precision as frozen
+from talewright.papers.lora import train as fitting
+from talewright.papers.lora.config import TuningLearner
+from talewright.papers.lora.data import Sample, read_stories, split_passages, split_stories
+from talewright.runtime.adapters import CONFIG_FILE, WEIGHTS_FILE, read_adapter
 from talewright.runtime.engines import open_engine
 from talewright.runtime.language_model import LanguageModel
 
@@ -48,7 +49,7 @@ def test_training_leaves_the_base_weights_as_they_were(
     method, architecture, stories, writers, tmp_path, monkeypatch
 ):
     trained = []
-    monkeypatch.setattr(Tuner, "save", lambda _, model, folder: trained.append(model))
+    monkeypatch.setattr(TuningLearner, "save", lambda _, model, folder: trained.append(model))
     settings = {"writer": str(writers[architecture]), "steps": 3, "weight_decay": 0.1}
     result = talewright.train(method, stories, tmp_path, settings=settings)
     after = {name.replace(".base.", "."): each for name, each in trained[0].network.state_dict().items()}
@@ -66,7 +67,7 @@ def test_a_large_writer_stays_in_16_bits_and_learns_the_same(method, rounds, sto
     AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).save_pretrained(tmp_path / "writer")
     tiny.tokenizer().save_pretrained(tmp_path / "writer")
     trained, settings = [], {"writer": str(tmp_path / "writer"), "steps": 2}
-    monkeypatch.setattr(Tuner, "save", lambda _, model, folder: trained.append(model))
+    monkeypatch.setattr(TuningLearner, "save", lambda _, model, folder: trained.append(model))
     wide = talewright.train(method, stories, tmp_path / "wide", settings=settings)
     monkeypatch.setattr(fitting, "_LARGE_BYTES", 0)
     monkeypatch.setattr(frozen, "_WEIGHTS_AT_ONCE", 0)
@@ -84,9 +85,9 @@ def test_perplexity_is_what_transformers_own_loss_gives(architecture, stories, w
     model = LanguageModel.load(writers[architecture], "tiny")
     total = count = 0
     for story in read_stories(stories)[:3]:
-        prompt, reply = model.ask(story.prompt)[0], [*model.tokenizer.encode(story.text), 0]
+        prompt, reply = model.encode_prompt(story.prompt)[0], [*model.tokenizer.encode(story.text), 0]
         given, labels = (
-            (prompt, reply) if model.has_encoder else (prompt + reply, [-100] * len(prompt) + reply)
+            (prompt, reply) if model.is_encoder_decoder else (prompt + reply, [-100] * len(prompt) + reply)
         )
         total += model.network(torch.tensor([given]), labels=torch.tensor([labels])).loss.item() * len(reply)
         count += len(reply)
@@ -100,7 +101,7 @@ def test_passages_score_each_token_once(seed, writers):
     chance, model = random.Random(seed), LanguageModel.load(writers["gpt2"], "tiny")
     text = " ".join(chance.choices([*tiny.ANIMALS, "<end>", "Zoë"], k=chance.randint(1, 300)))
     most = chance.randint(16, 80)
-    cut = list(passages(model, Sample("name", "prompt", text), most))
+    cut = list(split_passages(model, Sample("name", "prompt", text), most))
     scored = [token for passage in cut for token in passage.reply[-passage.scored :]]
     assert model.tokenizer.decode(scored[:-1]) == text
     assert scored.index(model.tokenizer.eos_token_id) == len(scored) - 1
@@ -168,17 +169,18 @@ def test_a_writer_that_cannot_be_tuned_is_refused(architecture, message, stories
 
 def change_config(**changes):
     def change(folder):
-        config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
-        (folder / CONFIG).write_text(json.dumps(config | changes), encoding="utf-8")
+        config = json.loads((folder / CONFIG_FILE).read_text(encoding="utf-8"))
+        (folder / CONFIG_FILE).write_text(json.dumps(config | changes), encoding="utf-8")
 
     return change
 
 
 def change_tensors(change, rename=("", "")):
     def apply(folder):
-        tensors = load_file(folder / WEIGHTS).items()
+        tensors = load_file(folder / WEIGHTS_FILE).items()
         save_file(
-            {key.replace(*rename): np.ascontiguousarray(change(t)) for key, t in tensors}, folder / WEIGHTS
+            {key.replace(*rename): np.ascontiguousarray(change(t)) for key, t in tensors},
+            folder / WEIGHTS_FILE,
         )
 
     return apply
@@ -190,7 +192,10 @@ def on_other_layers(folder):
 
 
 def without_a_layer(folder):
-    save_file({k: t for k, t in load_file(folder / WEIGHTS).items() if "layers.1" not in k}, folder / WEIGHTS)
+    save_file(
+        {k: t for k, t in load_file(folder / WEIGHTS_FILE).items() if "layers.1" not in k},
+        folder / WEIGHTS_FILE,
+    )
 
 
 def with_a_spare_weight(folder):
@@ -216,10 +221,10 @@ def cut(name):
         ("lora", change_tensors(np.zeros_like), "would change no layer"),
         ("lora", change_tensors(lambda tensor: tensor * np.nan), "NaN"),
         ("lora", change_tensors(lambda tensor: tensor, ("lora_B", "lora_C")), "do not pair up"),
-        ("lora", cut(WEIGHTS), "cut off"),
-        ("lora", cut(CONFIG), "cut off"),
-        ("lora", lambda folder: (folder / WEIGHTS).rename(folder / "adapter_model.bin"), "pickle"),
-        ("lora", lambda folder: (folder / CONFIG).unlink(), f"has no {CONFIG}"),
+        ("lora", cut(WEIGHTS_FILE), "cut off"),
+        ("lora", cut(CONFIG_FILE), "cut off"),
+        ("lora", lambda folder: (folder / WEIGHTS_FILE).rename(folder / "adapter_model.bin"), "pickle"),
+        ("lora", lambda folder: (folder / CONFIG_FILE).unlink(), f"has no {CONFIG_FILE}"),
         ("prefix", change_tensors(lambda tensor: tensor[:, 1:]), "match no layer"),
         ("prompt", change_tensors(lambda tensor: tensor[:, 1:]), "match no layer"),
         ("prompt", change_tensors(lambda tensor: tensor + np.inf), "infinity"),

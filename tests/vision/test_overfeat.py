@@ -19,7 +19,7 @@ from talewright.papers.overfeat.network import Network, Shape
 from talewright.papers.overfeat.settings import OverfeatChoices, OverfeatSettings
 from talewright.papers.overfeat.training import scales_for
 from talewright.research.datasets.boxes import Boxed
-from talewright.runtime.pixels import pixels_of
+from talewright.runtime.pixels import to_pixel_values
 from talewright.vision.boxes import Annotation, best_iou, stack_boxes
 from talewright.vision.methods import load_detector
 from talewright.vision.pictures import Picture
@@ -115,7 +115,7 @@ def test_classes_are_the_mean_of_each_looks_best_window(tmp_path):
     shape = Shape(trunk=str(tiny.write_swin(tmp_path / "swin")), narrowing=64)
     model = Overfeat(Config(job="classify", shape=shape, labels=tuple("abc"), scales=(2,), networks=2))
     image = snapshots.farm(1)[0].resize((64, 64))
-    picture, pixels = Picture(snapshots.save(image, tmp_path / "a.png")), pixels_of([image])
+    picture, pixels = Picture(snapshots.save(image, tmp_path / "a.png")), to_pixel_values([image])
     for network in model.members:
         network.classifier.rest[-1].weight.detach().mul_(30)
     bests = [

@@ -30,8 +30,9 @@ from talewright.files.books import Book, load_book
 from talewright.papers.swin.settings import DEFAULT_SWIN
 from talewright.story import Character
 from talewright.vision.methods import DEFAULT_VLM
-from talewright.writing import write_page_again, write_story
 from talewright.writing.brief import Brief
+from talewright.writing.methods import write_story
+from talewright.writing.rewriting import rewrite_page
 
 PLACE = b"Nether Wallop"
 DRAFT = "Mia saw a flower. Mia saw a temple by the lake. Then Mia met a sailor with a red ball."
@@ -178,8 +179,8 @@ def test_each_page_is_the_try_that_tells_of_its_photo_and_follows_the_last():
         "One day, Mia saw a zebra. It ate grass.",
         "At last, Mia fed the goats. They were happy.",
     )
-    assert told.pages[0] in engine.requests[-1].opening
-    assert "Two goats" in engine.requests[-1].opening
+    assert told.pages[0] in engine.requests[-1].prefill
+    assert "Two goats" in engine.requests[-1].prefill
 
 
 def test_own_words_are_paired_with_photos_in_the_order_of_their_numbers(album):
@@ -311,7 +312,7 @@ def test_a_photo_that_is_replaced_leaves_the_books_folder(album, tmp_path):
 
 def test_a_page_that_is_written_again_keeps_to_its_photo():
     engine = Scripted(["We went to the bird house.", "We patted a small puppy."])
-    best, _ = write_page_again(engine, Brief("Our day"), ["We went to see him."], 0, "", "A small puppy.")
+    best, _ = rewrite_page(engine, Brief("Our day"), ["We went to see him."], 0, "", "A small puppy.")
     assert best == "We patted a small puppy."
 
 

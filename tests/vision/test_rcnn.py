@@ -26,11 +26,11 @@ from talewright.papers.rcnn.tuning import UNSURE, tuning_classes
 from talewright.papers.rcnn.units import top_regions
 from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
 from talewright.research.detection.trunk import Stages
+from talewright.research.layers.resnet import ResNetBackbone
 from talewright.research.training.loop import StageCheckpointer
-from talewright.runtime.arrays import ArrayCache
-from talewright.runtime.engines import checkpoint_folder
-from talewright.runtime.pixels import MEAN_COLOUR, pixels_of
-from talewright.runtime.trunks import Trunk
+from talewright.runtime.memo import ArrayCache
+from talewright.runtime.model_files import checkpoint_folder
+from talewright.runtime.pixels import MEAN_COLOUR, to_pixel_values
 from talewright.vision.boxes import Annotation, best_iou, box_iou
 from talewright.vision.methods import load_detector
 from talewright.vision.pictures import Picture
@@ -198,7 +198,7 @@ def test_the_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
     for file in (tmp_path / "x").iterdir():
         os.utime(file, (1, 1))
     ArrayCache("x").get("a", None)
-    cache = ArrayCache("x", room=9000)
+    cache = ArrayCache("x", max_bytes=9000)
     assert [cache.get(key, lambda: np.ones(1))[0] for key in "abc"] == [0, 1, 1]
     for file in (tmp_path / "x").iterdir():
         file.write_bytes(file.read_bytes()[:50])
@@ -325,8 +325,10 @@ def test_data_with_no_boxes_and_a_method_with_no_model_are_explained(tmp_path):
 def test_timms_resnet_knows_a_photo_by_its_own_classifier_and_is_the_same_with_smaller_weights():
     weights = load_file(checkpoint_folder(snapshots.TRUNK) / "model.safetensors")
     photo, stages = Image.open(snapshots.FLOWER).resize((336, 224)), Stages(snapshots.TRUNK, tuned=0).cpu()
-    maps = stages(pixels_of([photo]))
-    torch.testing.assert_close(maps, Trunk.load(snapshots.TRUNK).features([photo]), atol=1e-3, rtol=0)
+    maps = stages(to_pixel_values([photo]))
+    torch.testing.assert_close(
+        maps, ResNetBackbone.load(snapshots.TRUNK).features([photo]), atol=1e-3, rtol=0
+    )
     assert stages.stages[3].layers[1].layer[1].convolution.weight.std() < 0.05
     assert weights["layer4.1.conv2.weight"].std() > 0.15
     logits = maps.mean((2, 3)) @ weights["fc.weight"].T + weights["fc.bias"]

@@ -21,8 +21,8 @@ from talewright.papers.swin.settings import DEFAULT_SWIN, SIZES, SwinSettings, S
 from talewright.research.datasets.labelled import imagenet_classes, read_labelled
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision import examples
-from talewright.runtime.engines import checkpoint_folder
-from talewright.runtime.pixels import pixels_of, squared
+from talewright.runtime.model_files import checkpoint_folder
+from talewright.runtime.pixels import resize_square, to_pixel_values
 from talewright.vision.methods import load_swin
 
 SMALL = SwinShape(width=4, depths=(2,), heads=(2,), window=4, side=32)
@@ -44,7 +44,7 @@ def test_the_published_model_gives_their_logits_from_the_same_photos(published):
     photos = [Image.open(file) for file in PHOTOS]
     processor = transformers.ViTImageProcessorPil.from_pretrained(checkpoint_folder(DEFAULT_SWIN))
     wanted = theirs(DEFAULT_SWIN)(**processor(photos, return_tensors="pt")).logits
-    pixels = pixels_of([squared(each, 224) for each in photos])
+    pixels = to_pixel_values([resize_square(each, 224) for each in photos])
     torch.testing.assert_close(published.network()(pixels), wanted, atol=1e-4, rtol=0)
     quick = QuickSwin(published.network())(pixels)
     assert quick.argmax(1).tolist() == wanted.argmax(1).tolist()
@@ -53,7 +53,7 @@ def test_the_published_model_gives_their_logits_from_the_same_photos(published):
 
 @torch.inference_mode()
 def test_the_published_model_gives_their_pyramid_at_an_odd_size(published):
-    pixels = pixels_of([Image.open(snapshots.TEMPLE).resize((501, 333))])
+    pixels = to_pixel_values([Image.open(snapshots.TEMPLE).resize((501, 333))])
     wanted = theirs(DEFAULT_SWIN).swin(pixels, output_hidden_states=True)
     ours = published.network()
     levels = list(ours.pyramid(pixels))

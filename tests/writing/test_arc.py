@@ -13,14 +13,13 @@ from talewright.checking.arc import find_gaps
 from talewright.checking.endings import ending_pmi
 from talewright.drawing.looks.parsing import parse_character
 from talewright.reading.reader import read_pages
-from talewright.writing import write_story
+from talewright.writing.arc import known_plot, match_trouble
 from talewright.writing.brief import Brief
-from talewright.writing.critic import Critic
-from talewright.writing.methods import choose_method
-from talewright.writing.morals import without_moral
-from talewright.writing.safety import unfit_in
-from talewright.writing.troubles import known_plot, trouble_in
-from talewright.writing.words import word_file
+from talewright.writing.cleanup import strip_moral
+from talewright.writing.methods import choose_method, write_story
+from talewright.writing.ranking import Critic
+from talewright.writing.safety import find_unfit
+from talewright.writing.words import load_toml
 
 CRAB = Brief("A shy crab is afraid of the waves", pages=4)
 PAGES = (
@@ -61,7 +60,7 @@ def critic():
     ],
 )
 def test_a_premise_gets_the_plot_for_its_trouble_or_none(premise, trouble):
-    found = trouble_in(premise)
+    found = match_trouble(premise)
     assert (found and found[0]["name"]) == trouble
 
 
@@ -83,8 +82,8 @@ def test_the_plot_is_about_whoever_has_the_trouble(premise, cast, hero):
 
 
 def test_every_plot_is_fit_for_a_child_and_for_any_hero():
-    plots = [plot for trouble in word_file("troubles")["trouble"] for plot in trouble["plots"]]
-    assert [plot for plot in plots if unfit_in(plot.format(hero="Mia"))] == []
+    plots = [plot for trouble in load_toml("troubles")["trouble"] for plot in trouble["plots"]]
+    assert [plot for plot in plots if find_unfit(plot.format(hero="Mia"))] == []
     assert [plot for plot in plots if re.search(r"\{hero\} w(as|ere)\b|\b(s?he|his|her)\b", plot)] == []
 
 
@@ -134,7 +133,7 @@ def test_the_draft_whose_hero_acts_and_speaks_is_chosen(place, critic):
 def test_a_stranger_who_saves_the_day_is_written_out(critic):
     engine = Scripted([reply(*PAGES[:3], RESCUE)], [f"\n\n{PAGES[3]}"])
     assert write_story(engine, CRAB, "arc", title="Sal", critic=critic).pages == PAGES
-    assert engine.requests[-1].opening == "\n\n".join(PAGES[:3])
+    assert engine.requests[-1].prefill == "\n\n".join(PAGES[:3])
 
 
 def test_a_book_is_still_made_where_the_critics_models_cannot_be_had(monkeypatch, tmp_path):
@@ -163,7 +162,7 @@ STORY = "\n\n".join(PAGES)
     ],
 )
 def test_a_moral_goes_and_the_story_stays(ending, kept):
-    assert without_moral(f"{STORY} {ending}") == STORY + kept
+    assert strip_moral(f"{STORY} {ending}") == STORY + kept
 
 
 @given(
@@ -171,7 +170,7 @@ def test_a_moral_goes_and_the_story_stays(ending, kept):
 )
 def test_only_the_end_of_a_story_is_ever_dropped(parts):
     story = " ".join(parts)
-    kept = without_moral(story)
+    kept = strip_moral(story)
     assert story.startswith(kept)
     assert kept.count('"') == story.count('"')
     assert len(kept) > len(story) / 3

@@ -4,12 +4,10 @@ from hypothesis import strategies as st
 
 from talewright.reading.difficulty import count_syllables
 from talewright.story import Character
-from talewright.writing.faults import without_repeats
-from talewright.writing.names import StandIns
-from talewright.writing.pronouns import with_given_pronouns
-from talewright.writing.readability import ease, grade
-from talewright.writing.tidy import tidy
-from talewright.writing.words import share_kept
+from talewright.writing.cast import NamePlaceholders, fix_pronouns
+from talewright.writing.cleanup import clean_reply, drop_repeats
+from talewright.writing.readability import flesch_kincaid_grade, simplify
+from talewright.writing.words import keyword_recall
 
 # As a dictionary divides them.
 DIVIDED = """
@@ -25,7 +23,7 @@ def test_syllables(divided):
 
 def test_grade_matches_the_formula_worked_out():
     # 9 words, 2 sentences, 11 syllables.
-    assert grade("The little cat sat down. It was so happy.") == pytest.approx(
+    assert flesch_kincaid_grade("The little cat sat down. It was so happy.") == pytest.approx(
         0.39 * 4.5 + 11.8 * 11 / 9 - 15.59
     )
 
@@ -52,14 +50,14 @@ def test_grade_matches_the_formula_worked_out():
     ],
 )
 def test_easing_keeps_the_sense(hard, easy):
-    assert ease(hard, top_grade=-5) == (easy or hard)
+    assert simplify(hard, max_grade=-5) == (easy or hard)
 
 
 def test_easing_leaves_easy_text_and_the_premises_words():
     text = "Tom ran to the door, but it was shut tight."
-    assert ease(text, top_grade=3) == text
+    assert simplify(text, max_grade=3) == text
     assert (
-        ease("An enormous turnip grew.", top_grade=-5, keep="the enormous turnip")
+        simplify("An enormous turnip grew.", max_grade=-5, keep="the enormous turnip")
         == "An enormous turnip grew."
     )
 
@@ -74,7 +72,10 @@ def test_easing_leaves_easy_text_and_the_premises_words():
     ],
 )
 def test_tidy_leaves_only_the_story(reply):
-    assert tidy(reply) in ('Bo ran. "Wait!" said Al.', 'Bo ran. "Wait!" said Al. Then Bo said, "I will not."')
+    assert clean_reply(reply) in (
+        'Bo ran. "Wait!" said Al.',
+        'Bo ran. "Wait!" said Al. Then Bo said, "I will not."',
+    )
 
 
 @settings(derandomize=True, deadline=None)
@@ -84,7 +85,7 @@ def test_tidy_leaves_only_the_story(reply):
     ).map("".join)
 )
 def test_tidy_ends_on_a_whole_sentence_with_its_quotes_closed(reply):
-    for paragraph in filter(None, tidy(reply).split("\n\n")):
+    for paragraph in filter(None, clean_reply(reply).split("\n\n")):
         assert paragraph.rstrip('"')[-1] in ".!"
         assert paragraph.count('"') % 2 == 0
 
@@ -95,16 +96,16 @@ def test_repeats_and_second_introductions_go():
         "Sal hid under a big rock. Once upon a time there was a crab. "
         "Then a shy crab named Sal met a fish named Fin."
     )
-    assert without_repeats(story) == (
+    assert drop_repeats(story) == (
         "Once there was a crab named Sal. Sal hid under a big rock. A wave came.\n\n"
         "Then Sal met a fish named Fin."
     )
 
 
 def test_a_premise_is_kept_in_other_forms_of_its_words():
-    assert share_kept("Mia loses her red kite", "Mia lost the kite. It was red.") == 1
-    assert share_kept("sharing toys", "They shared a toy.") == 1
-    assert share_kept("Two sisters argue", "A girl met a monkey.") == 0
+    assert keyword_recall("Mia loses her red kite", "Mia lost the kite. It was red.") == 1
+    assert keyword_recall("sharing toys", "They shared a toy.") == 1
+    assert keyword_recall("Two sisters argue", "A girl met a monkey.") == 0
 
 
 @pytest.mark.parametrize(
@@ -126,7 +127,7 @@ def test_a_premise_is_kept_in_other_forms_of_its_words():
 )
 def test_a_wrong_pronoun_gives_way_to_the_name(pronouns, text, right):
     kit = Character(id="kit", name="Kit", kind="child", pronouns=pronouns)
-    assert with_given_pronouns(text, [kit]) == (right or text)
+    assert fix_pronouns(text, [kit]) == (right or text)
 
 
 @settings(derandomize=True, deadline=None)
@@ -135,16 +136,16 @@ def test_a_wrong_pronoun_gives_way_to_the_name(pronouns, text, right):
     | st.text(min_size=1)
 )
 def test_any_name_reaches_the_model_plain_and_comes_back_as_typed(name):
-    stand_ins = StandIns.choose([Character(id="a", name=name)], "")
-    stand_in = stand_ins.hide(name)
+    placeholders = NamePlaceholders.choose([Character(id="a", name=name)], "")
+    stand_in = placeholders.substitute(name)
     assert stand_in.isascii()
     assert stand_in[0].isupper()
-    assert stand_ins.restore(f"({stand_in})") == f"({name})"
+    assert placeholders.restore(f"({stand_in})") == f"({name})"
 
 
 def test_names_that_differ_only_in_accents_stay_apart():
     cast = [Character(id=name, name=name) for name in ("Zoë", "Zoe", "Rose", "Min-jun")]
-    stand_ins = StandIns.choose(cast, "Tomás")
+    placeholders = NamePlaceholders.choose(cast, "Tomás")
     text = "Zoë, Zoe and Tomás gave Rose a rose."
-    assert stand_ins.restore(stand_ins.hide(text)) == text
-    assert stand_ins.restore("Min-Jun") == "Min-jun"
+    assert placeholders.restore(placeholders.substitute(text)) == text
+    assert placeholders.restore("Min-Jun") == "Min-jun"

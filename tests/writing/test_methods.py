@@ -10,9 +10,9 @@ from scripted import Scripted
 from talewright import StoryError
 from talewright.drawing.looks.parsing import parse_character
 from talewright.runtime.engines import open_engine
-from talewright.writing import write_page_again, write_story
 from talewright.writing.brief import Brief
-from talewright.writing.methods import METHODS
+from talewright.writing.methods import METHODS, write_story
+from talewright.writing.rewriting import rewrite_page
 
 GOOD = (
     ' was a shy crab named Sal. Sal was afraid of the waves. "They are too big," she said. A fish swam by.'
@@ -69,7 +69,7 @@ HARD = GOOD.replace(
 def test_drafts_that_are_all_too_hard_get_a_second_batch(second, chosen):
     engine = Scripted([HARD], [second])
     assert " ".join(write_story(engine, CRAB, "draft").pages) == "Once there" + chosen
-    assert chosen in engine.requests[-1].opening  # The title is that of the story that was kept.
+    assert chosen in engine.requests[-1].prefill  # The title is that of the story that was kept.
 
 
 def test_a_story_that_was_cut_off_is_finished():
@@ -98,7 +98,7 @@ def test_a_character_stays_in_the_book_when_their_only_sentence_goes(only_mentio
 
 def test_a_new_page_does_not_quote_its_prompt():
     engine = Scripted(["Sal hid. Rewrite it in 2 short sentences."])
-    assert write_page_again(engine, CRAB, ["Sal ran away."], 0, "") == ["Sal hid."]
+    assert rewrite_page(engine, CRAB, ["Sal ran away."], 0, "") == ["Sal hid."]
 
 
 def test_a_writer_with_nothing_to_say_is_an_error():
@@ -132,4 +132,4 @@ def test_a_note_chooses_among_the_new_pages(note, chosen):
     engine = Scripted(
         [old, "Sal was afraid of the dark.", "Sal sat in the dark.", "Sal held a red balloon, afraid."]
     )
-    assert write_page_again(engine, CRAB, ["A crab lived here.", old], 1, note)[0] == chosen
+    assert rewrite_page(engine, CRAB, ["A crab lived here.", old], 1, note)[0] == chosen

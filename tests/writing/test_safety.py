@@ -1,6 +1,6 @@
 import pytest
 
-from talewright.writing.safety import unfit_in
+from talewright.writing.safety import find_unfit
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ from talewright.writing.safety import unfit_in
     ],
 )
 def test_unfit(text):
-    assert unfit_in(text)
+    assert find_unfit(text)
 
 
 @pytest.mark.parametrize(
@@ -46,10 +46,10 @@ def test_unfit(text):
     ],
 )
 def test_fit(text):
-    assert unfit_in(text) == []
+    assert find_unfit(text) == []
 
 
 def test_a_premise_allows_its_own_sad_subject_but_no_dangerous_act():
-    assert unfit_in("Her dog was dead.", asked="A girl whose dog died") == []
-    assert unfit_in("Her dog was dead.", asked="A girl and her dog") == ["death"]
-    assert unfit_in("Sam played with matches.", asked="Sam plays with matches") == ["fire"]
+    assert find_unfit("Her dog was dead.", user_text="A girl whose dog died") == []
+    assert find_unfit("Her dog was dead.", user_text="A girl and her dog") == ["death"]
+    assert find_unfit("Sam played with matches.", user_text="Sam plays with matches") == ["fire"]

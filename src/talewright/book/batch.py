@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, JsonValue
 
+from talewright.book.batch_rows import parse_cast, parse_number
 from talewright.book.steps import claim, saved, several, staged
 from talewright.book.telling import brief_for, story_of
 from talewright.errors import StoryError, StoryWarning, warn
@@ -21,16 +22,14 @@ from talewright.files.language import warn_if_not_english
 from talewright.files.reading import StrPath, check_typed
 from talewright.files.tables import Record, read_table_with_faults
 from talewright.runtime.engines import Engine, open_engine
-from talewright.runtime.engines.sharing import side_by_side
+from talewright.runtime.engines.batching import run_batched
 from talewright.runtime.parser import load_parser
 from talewright.runtime.progress import progress
 from talewright.story import Story
-from talewright.writing import write_story
 from talewright.writing.brief import DEFAULT_AGE, Brief, resolve_seed
-from talewright.writing.critic import Critic
-from talewright.writing.desk import CANDIDATES
-from talewright.writing.methods import check_method, choose_method
-from talewright.writing.orders import cast_in, number_in
+from talewright.writing.context import CANDIDATES
+from talewright.writing.methods import check_method, choose_method, write_story
+from talewright.writing.ranking import Critic
 
 _COLUMNS = ("premise", "cast", "age", "pages", "title", "author", "dedication", "seed")
 _MARK = "row"
@@ -127,8 +126,8 @@ def _make(
             partial(write, brief=each.brief, method=each.method, title=each.row.get("title"))
             for each in orders
         ]
-        at_once = engine.width // (1 if quick else CANDIDATES) + _WAITING
-        for place, written in side_by_side(engine, tasks, at_once):
+        at_once = engine.batch_size // (1 if quick else CANDIDATES) + _WAITING
+        for place, written in run_batched(engine, tasks, at_once):
             order = orders[place]
             with _as_row(order.row, results):
                 made_with: dict[str, JsonValue] = {"writer": engine.name, "method": order.method}
@@ -195,8 +194,8 @@ def _brief_of(row: Record, cast: Sequence[str], seed: int, folder: Path) -> tupl
     if row.fault:
         raise row.fault
     check_typed(**{column: [row.get(column)] for column in ("title", "author", "dedication")})
-    pages, age, own_seed = (number_in(row, column) for column in ("pages", "age", "seed"))
-    own_cast = cast_in(row)
+    pages, age, own_seed = (parse_number(row, column) for column in ("pages", "age", "seed"))
+    own_cast = parse_cast(row)
     asked = brief_for(
         row["premise"],
         pages,

@@ -14,7 +14,7 @@ from talewright.story.paging import cut_into_pages, split_sentences
 from talewright.vision.labels import detect_objects, extend_caption
 from talewright.vision.methods import CAPTIONERS, DETECTORS, load_captioner, load_detector
 from talewright.vision.pictures import Picture
-from talewright.writing.safety import unfit_in
+from talewright.writing.safety import find_unfit
 
 Photos = StrPath | Sequence[StrPath] | Sequence[Print]
 """The studio gives photos that it has read already."""
@@ -46,7 +46,7 @@ def captions_of(prints: Sequence[Print], captioner: StrPath | None) -> list[str]
     if captioner is None:
         found = detect_objects(load_detector("default", None), pictures)
         captions = list(map(extend_caption, captions, pictures, found))
-    return [text if text and not unfit_in(text) else "Something to look at." for text in captions]
+    return [text if text and not find_unfit(text) else "Something to look at." for text in captions]
 
 
 def paged_for(draft: Draft, photos: int) -> Draft:

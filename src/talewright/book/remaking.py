@@ -21,8 +21,8 @@ from talewright.files.reading import StrPath, check_typed
 from talewright.runtime.progress import progress
 from talewright.story import Story
 from talewright.writing.brief import resolve_seed
-from talewright.writing.revising import other_words
-from talewright.writing.rewriting import read_note
+from talewright.writing.revising import rewrite_book_page
+from talewright.writing.rewriting import parse_note
 
 
 def redo(
@@ -59,7 +59,7 @@ def redo(
     claim(folder, force=True)
     words = story.pages[index].text
     if text or not picture:
-        words = other_words(story, index, note, seed, writer, writer_model, adapter)[0]
+        words = rewrite_book_page(story, index, note, seed, writer, writer_model, adapter)[0]
 
     def staged_with(page_text: str, without: Sequence[str] = ()) -> Story:
         return staged(
@@ -71,7 +71,7 @@ def redo(
         new = new.with_page(index, scene=story.pages[index].scene, alt=story.pages[index].alt)
     elif picture and not text and note:
         # The picture follows the note as if the page said it; the words and events do not.
-        wanted, unwanted = read_note(note)
+        wanted, unwanted = parse_note(note)
         noted = staged_with(f"{words}\n\n{wanted}", unwanted)
         new = noted.with_page(index, text=words, events=new.pages[index].events)
     return saved(Book(new, old.assets), folder)

@@ -20,10 +20,9 @@ from talewright.papers.event2event.telling import pair_to_tell, plot_story
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
-from talewright.writing import Manuscript, write_story
 from talewright.writing.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, resolve_seed
-from talewright.writing.from_photos import subject_of
-from talewright.writing.methods import choose_method
+from talewright.writing.methods import Manuscript, choose_method, write_story
+from talewright.writing.page_by_page import premise_topic
 
 
 def tell(
@@ -66,7 +65,7 @@ def tell(
         prints, beats = for_telling(pictures, pages, several(beats))
     if captioner is not None and (beats or not prints):
         raise StoryError("--captioner is for --pictures that have no beats. Leave it out.")
-    subject = subject_of(premise) if prints else premise
+    subject = premise_topic(premise) if prints else premise
     brief, drawings = brief_for(subject, len(prints) or pages, age, cast, beats, seed)
     made_with: dict[str, JsonValue] = {}
 

@@ -16,8 +16,9 @@ from talewright.reading import cues
 from talewright.reading.analysis import Analysis, analyse
 from talewright.reading.document import ParsedSentence, Word
 from talewright.reading.syntax.speech import STRAIGHT_QUOTES
-from talewright.runtime.meanings import Meanings, Vectors
-from talewright.runtime.scoring import Scorer, open_scorer
+from talewright.runtime.embeddings import Embeddings, SentenceEmbedder
+from talewright.runtime.engines import open_scorer
+from talewright.runtime.engines.scoring import Scorer
 from talewright.story import Character
 
 _STRAIGHT_QUOTES = str.maketrans(STRAIGHT_QUOTES)
@@ -93,7 +94,7 @@ def _score_chunk(lead: str, text: str, scorer: Scorer) -> list[float]:
         done, space, word = start, text[start : found.start()], found[0].lower()
         forms = (form.capitalize() if found[0][0].isupper() else form for form in (word, *_OPPOSITES[word]))
         questions.append([(tuple(parts), space + form) for form in forms])
-    answers = iter(scorer.surprises([each for asked in questions for each in asked]))
+    answers = iter(scorer.nll([each for asked in questions for each in asked]))
     chances = ([-next(answers).nats for _ in asked] for asked in questions)
     return [
         float(np.clip(own - np.logaddexp.reduce(others), -_MAX_LOG_ODDS, _MAX_LOG_ODDS))
@@ -111,7 +112,7 @@ class CheckModels:
 
     def __init__(self) -> None:
         with ExitStack() as models:
-            self.embedder = models.enter_context(Meanings())
+            self.embedder = models.enter_context(SentenceEmbedder())
             self.scorer = models.enter_context(open_scorer(LANGUAGE_MODEL))
             self._models = models.pop_all()
         self.pronoun_odds = PronounOdds(self.scorer)
@@ -154,7 +155,7 @@ class AnalysedStory:
         return cls(pages, analyse(pages, cast), models, cast)
 
     @cached_property
-    def sentence_embeddings(self) -> Vectors:
+    def sentence_embeddings(self) -> Embeddings:
         """A unit vector for each sentence."""
         return self.models.embedder.of([normalise_text(line.text) for line in self.analysis.sents])
 
@@ -178,7 +179,7 @@ class AnalysedStory:
         }
 
     @cached_property
-    def page_embeddings(self) -> Vectors:
+    def page_embeddings(self) -> Embeddings:
         """A unit vector for each page of `lines_by_page`."""
         sums = np.array(
             [
@@ -186,5 +187,5 @@ class AnalysedStory:
                 for lines in self.lines_by_page.values()
             ]
         )
-        units: Vectors = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-9)
+        units: Embeddings = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-9)
         return units

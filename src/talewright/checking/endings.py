@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from talewright.checking.analysis import AnalysedStory, normalise_text
 from talewright.checking.findings import Finding, excerpt, quote_excerpt
+from talewright.runtime.engines.scoring import Scorer
 from talewright.runtime.extras import require_models
-from talewright.runtime.scoring import Scorer
 
 DEFAULT_NLI_MODEL = "facebook/bart-large-mnli"
 
@@ -26,18 +26,18 @@ class NliScores(NamedTuple):
 class NliModel:
     def __init__(self, name: str | None = None) -> None:
         require_models("The method nli")
-        from talewright.runtime.encoders import Encoder
+        from talewright.runtime.encoders import TextEncoder
 
-        self._encoder = Encoder.load(name or DEFAULT_NLI_MODEL, head=True)
-        self._labels = [self._encoder.required_label(label) for label in ("entailment", "contradiction")]
+        self._encoder = TextEncoder.load(name or DEFAULT_NLI_MODEL, head=True)
+        self._labels = [self._encoder.require_label(label) for label in ("entailment", "contradiction")]
 
     def predict(self, pairs: Sequence[tuple[str, str]]) -> list[NliScores]:
         """Judge the second passage of each pair, given the first."""
-        from talewright.runtime.encoders import in_batches
+        from talewright.runtime.encoders import encode_batched
 
         if not pairs:
             return []
-        chances = in_batches(self._encoder, pairs).log_softmax(-1)
+        chances = encode_batched(self._encoder, pairs).log_softmax(-1)
         return [NliScores(*row) for row in chances[:, self._labels].tolist()]
 
 
@@ -85,5 +85,5 @@ def ending_pmi(pages: Sequence[str], scorer: Scorer) -> float:
     if len(pages) < 3:
         return 0.0
     first, *middle, last = (f" {normalise_text(page)}" for page in pages)
-    told, untold = scorer.surprises([([first, *middle], last), ([first], last)])
+    told, untold = scorer.nll([([first, *middle], last), ([first], last)])
     return untold.mean - told.mean

@@ -11,7 +11,7 @@ from talewright.checking.analysis import AnalysedStory, is_content_word, normali
 from talewright.reading import cues
 from talewright.reading.document import ParsedSentence
 from talewright.reading.lexicon import is_common_word
-from talewright.runtime.scoring import Surprise
+from talewright.runtime.engines.scoring import TextNLL
 from talewright.story.fingerprints import plain_words
 
 DEFAULT_FLUENCY = 0.5
@@ -36,7 +36,7 @@ def score_fluency(story: AnalysedStory) -> float:
     starts = np.linspace(0, max(len(lines) - _PASSAGE_SENTENCES, 0), count).round().astype(int)
     passages = [lines[start : start + _PASSAGE_SENTENCES] for start in starts]
     questions = [list(_continuations(passage)) for passage in passages]
-    surprises = iter(story.models.scorer.surprises([each for asked in questions for each in asked]))
+    surprises = iter(story.models.scorer.nll([each for asked in questions for each in asked]))
     marks = (
         _score_passage(passage, list(islice(surprises, len(asked))))
         for passage, asked in zip(passages, questions, strict=True)
@@ -67,7 +67,7 @@ def _with_common_names(passage: Sequence[ParsedSentence]) -> Iterator[str]:
         yield normalise_text(text + line.text[done:])[:_MAX_SENTENCE_CHARS]
 
 
-def _score_passage(passage: Sequence[ParsedSentence], surprises: Sequence[Surprise]) -> float:
+def _score_passage(passage: Sequence[ParsedSentence], surprises: Sequence[TextNLL]) -> float:
     means = [each.mean for each in surprises]
     surprise = (1 - _WORST_SENTENCE_WEIGHT) * fmean(means) + _WORST_SENTENCE_WEIGHT * max(means)
     # A model finds repetition likely, and readers do not like it.

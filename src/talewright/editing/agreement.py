@@ -7,7 +7,7 @@ from talewright.reading.document import SUBJECT_DEPS, Word
 from talewright.reading.inflection import PRONOUN_FORMS, plural_verb, singular_verb
 from talewright.reading.lexicon import base_form, frequency, is_lemma
 from talewright.reading.syntax.clauses import Clause
-from talewright.writing.words import listed
+from talewright.writing.words import word_list
 
 _JOINS = ("and", "but", "or", "then", ",")
 _NEVER_AGREE = frozenset(
@@ -33,7 +33,7 @@ def _owns(word: Word) -> bool:
         return following == '"' and word.dep == "poss"
     if (adverb := word.neighbour(1)) and adverb.head.dep == "amod" and adverb.head.head is word.head:
         return word.dep == "poss"  # "Her extremely large tomato".
-    if following in listed("after_her"):
+    if following in word_list("after_her"):
         is_after_preposition = (before := word.neighbour(-1)) is not None and before.tag == "IN"
         return following in _OWNED_AFTER_A_PREPOSITION and (
             word.lower == "his" or is_after_preposition or word.dep == "poss"

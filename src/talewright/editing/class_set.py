@@ -16,7 +16,7 @@ from talewright.files.books import ASSET_PREFIX, Book, used_assets
 from talewright.files.class_lists import Child
 from talewright.reading.inflection import PRONOUN_FORMS, is_gendered, match_case, noun_for_pronouns
 from talewright.story import Character, Figure, Story
-from talewright.writing.names import spare_name
+from talewright.writing.cast import unused_name
 
 FindDrawing = Callable[[Child], tuple[str, bytes] | None]
 
@@ -132,7 +132,7 @@ def _without_namesakes(story: Story, hero: Character, name: str) -> Story:
     """In Tom's own book, the hero's friend cannot be Tom too."""
     for other in story.cast:
         if other.id != hero.id and other.name.casefold() == name.casefold():
-            spare = spare_name(other.pronouns, " ".join([name, *(page.text for page in story.pages)]))
+            spare = unused_name(other.pronouns, " ".join([name, *(page.text for page in story.pages)]))
             warn(
                 f"There is a {other.name} in the story already. In {name}'s book, that one is called {spare}."
             )

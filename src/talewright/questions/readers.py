@@ -11,9 +11,10 @@ from talewright.errors import StoryError
 from talewright.questions.answers import NOT_TOLD, Answer, make_answer
 from talewright.questions.retrieval import PageSentence, asks_about_unmentioned, find_evidence, retrieve
 from talewright.reading.inflection import match_case
-from talewright.runtime.batches import batches, tracked
-from talewright.runtime.engines import Request, checkpoint_folder, open_engine
+from talewright.runtime.engines import Request, open_engine
 from talewright.runtime.extras import require_models
+from talewright.runtime.model_files import checkpoint_folder
+from talewright.runtime.progress import batches, track
 from talewright.story.phrases import folded
 
 METHODS = ("t5", "lm", "rn")
@@ -79,7 +80,7 @@ class _PromptedReader(Reader):
         asked = [(question, " ".join(line.text for line in lines)) for question, lines in read]
         distinct = sorted(dict.fromkeys(asked), key=lambda each: (len(each[1]), each[1]))
         replies: dict[tuple[str, str], str] = {}
-        for batch in tracked("Reading", batches(distinct, _BATCH_SIZE)):
+        for batch in track("Reading", batches(distinct, _BATCH_SIZE)):
             replies.update(zip(batch, self._generate(batch), strict=True))
         return [
             NOT_TOLD if asks_about_unmentioned(*whole) else _attach_evidence(replies[key].strip(), query)
@@ -102,15 +103,17 @@ class _T5Reader(_PromptedReader):
         import torch
         import transformers
 
-        from talewright.runtime.precision import has_bfloat16
-        from talewright.runtime.pretrained import OFFLINE, best_device, loading, whole_model
+        from talewright.runtime.hardware import best_device, has_bfloat16
+        from talewright.runtime.pretrained import OFFLINE, load_strict, report_load_errors
 
         folder, device = checkpoint_folder(name), best_device()
-        with loading(name, "a T5 model", f"Choose one such as {DEFAULT_T5}, with safetensors weights."):
+        with report_load_errors(
+            name, "a T5 model", f"Choose one such as {DEFAULT_T5}, with safetensors weights."
+        ):
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(
                 folder, split_special_tokens=True, **OFFLINE
             )
-            network = whole_model(transformers.AutoModelForSeq2SeqLM, folder)
+            network = load_strict(transformers.AutoModelForSeq2SeqLM, folder)
         self._model = network.to(device, torch.bfloat16 if has_bfloat16(device) else torch.float32)
 
     def _generate(self, asked: Sequence[tuple[str, str]]) -> list[str]:
@@ -151,14 +154,14 @@ class _LmReader(_PromptedReader):
         requests = [
             Request(
                 f"{_FEW_SHOT_PROMPT}\n\nStory: {passage}\nQuestion: {question}",
-                opening="Answer:",
+                prefill="Answer:",
                 max_tokens=_MAX_ANSWER_TOKENS,
                 temperature=0,
                 stop=("\n",),
             )
             for question, passage in asked
         ]
-        return [reply.removeprefix("Answer:") for reply in self._engine.write(requests)]
+        return [reply.removeprefix("Answer:") for reply in self._engine.generate(requests)]
 
 
 def reader_factory(method: str, model: str | None = None, served: str | None = None) -> Callable[[], Reader]:

@@ -1,46 +1,51 @@
 """From a SmolLM2 checkpoint to the GGUF file that llama.cpp runs, with no torch."""
 
+import hashlib
 import json
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import gguf
-import ml_dtypes  # noqa: F401  Teaches NumPy, and so safetensors, the bfloat16 type.
 import numpy as np
 from gguf import GGMLQuantizationType as Precision
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from talewright.errors import StoryError
+from talewright.files.atomic import replacing
+from talewright.runtime.adapters import CONFIG_FILE, WEIGHTS_FILE, Adapter
+from talewright.runtime.cache import cache_folder
+from talewright.runtime.hardware import thread_count
+from talewright.runtime.model_files import gguf_load_error
 from talewright.runtime.progress import progress
-from talewright.runtime.quantise import quantise
 
 Locate = Callable[[str], Path]
 """Gives the path of one of a checkpoint's files, fetching it if need be."""
 
 
 def is_convertible(locate: Locate) -> bool:
-    """Tell whether the model is a plain Llama with SmolLM's tokeniser, which is all that `convert` knows."""
-    config = _json(locate("config.json"))
+    """Tell whether the model is a plain Llama with SmolLM's tokeniser, which is all that `convert_llama` knows."""
+    config = _read_json(locate("config.json"))
     extras = ("rope_scaling", "attention_bias", "mlp_bias")
     if config.get("model_type") != "llama" or "rope_theta" not in config or any(map(config.get, extras)):
         return False
-    splitters = (_json(locate("tokenizer.json")).get("pre_tokenizer") or {}).get("pretokenizers", [])
-    template = _json(locate("tokenizer_config.json")).get("chat_template")
+    splitters = (_read_json(locate("tokenizer.json")).get("pre_tokenizer") or {}).get("pretokenizers", [])
+    template = _read_json(locate("tokenizer_config.json")).get("chat_template")
     return [splitter["type"] for splitter in splitters] == ["Digits", "ByteLevel"] and isinstance(
         template, str
     )
 
 
-def convert(locate: Locate, target: Path, precision: Precision = Precision.IQ4_NL) -> None:
+def convert_llama(locate: Locate, target: Path, precision: Precision = Precision.IQ4_NL) -> None:
     """Write the model as GGUF, its layers at the given precision."""
-    config = _json(locate("config.json"))
+    config = _read_json(locate("config.json"))
     writer = gguf.GGUFWriter(target, "llama")
-    _describe_network(writer, config)
-    _describe_tokenizer(
-        writer, config, _json(locate("tokenizer.json")), _json(locate("tokenizer_config.json"))
+    _write_architecture(writer, config)
+    _write_tokenizer(
+        writer, config, _read_json(locate("tokenizer.json")), _read_json(locate("tokenizer_config.json"))
     )
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     with (
@@ -86,7 +91,7 @@ def pair_rotary_halves(weight: NDArray[np.float32], heads: int) -> NDArray[np.fl
     return weight.reshape(heads, 2, -1, columns).transpose(0, 2, 1, 3).reshape(rows, columns)
 
 
-def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+def _write_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -97,7 +102,7 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
 
-def _describe_tokenizer(
+def _write_tokenizer(
     writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any], settings: dict[str, Any]
 ) -> None:
     special = {token["id"]: token["content"] for token in tokenizer["added_tokens"]}
@@ -118,7 +123,7 @@ def _describe_tokenizer(
     writer.add_chat_template(settings["chat_template"])
 
 
-def _json(path: Path) -> Any:
+def _read_json(path: Path) -> Any:
     with _reading(path):
         return json.loads(path.read_text(encoding="utf-8"))
 
@@ -129,3 +134,91 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except (OSError, ValueError, SafetensorError) as error:
         raise StoryError(f"The model's file {path} is missing or damaged. Fetch the model again.") from error
+
+
+# MERGED Rounding weights to few bits.
+
+_BLOCK = 32
+_BLOCKS_AT_ONCE = 4096  # Small enough to stay in the processor's cache.
+# The 16 values that an IQ4_NL weight can take, as multiples of its block's scale.
+_LEVELS = np.array(gguf.quants.IQ4_NL.kvalues, dtype=np.float32)
+# The nearest level to each half step from -128 to 128: a look-up is far quicker than a search.
+_NEAREST_LEVEL = np.abs((np.arange(512) + 0.5)[:, None] / 2 - 128 - _LEVELS).argmin(axis=1).astype(np.uint8)
+_NEAREST_VALUE = _LEVELS[_NEAREST_LEVEL]
+# Where a block's largest weight may land among the levels; each block keeps what fits it best.
+_PEAKS = (-127, -134, -120, 113, 120)
+
+
+def quantise(weight: NDArray[np.float32], precision: Precision) -> NDArray[Any]:
+    """Return the weight as GGUF stores it. The gguf package can read IQ4_NL but not write it."""
+    if precision != Precision.IQ4_NL:
+        return gguf.quantize(weight, precision)
+    blocks = weight.reshape(-1, _BLOCK)
+    starts = range(0, len(blocks), _BLOCKS_AT_ONCE)
+    with ThreadPoolExecutor(thread_count()) as threads:
+        packed = list(threads.map(_pack, (blocks[start : start + _BLOCKS_AT_ONCE] for start in starts)))
+    return np.concatenate(packed).reshape(len(weight), -1)
+
+
+def _pack(blocks: NDArray[np.float32]) -> NDArray[np.uint8]:
+    largest = np.take_along_axis(blocks, np.abs(blocks).argmax(axis=1, keepdims=True), axis=1)
+    unit = blocks / np.where(largest == 0, 1, largest)
+    fits, scales, slots = [], [], []
+    for peak in _PEAKS:
+        slot = (unit * (2 * peak) + 256).clip(0, 511).astype(np.int16)
+        values = _NEAREST_VALUE.take(slot)
+        agreement = np.einsum("bi,bi->b", values, blocks)
+        scale = agreement / np.einsum("bi,bi->b", values, values)  # Least squares.
+        fits.append(scale * agreement)
+        scales.append(scale)
+        slots.append(slot)
+    best = np.argmax(fits, axis=0), np.arange(len(blocks))
+    levels = _NEAREST_LEVEL.take(np.stack(slots)[best])
+    scale_bytes = np.stack(scales)[best].astype(np.float16)[:, None].view(np.uint8)
+    return np.concatenate([scale_bytes, levels[:, :16] | levels[:, 16:] << 4], axis=1)
+
+
+# MERGED A LoRA adapter as the GGUF file that llama.cpp applies beside the quantised weights.
+
+_HEAD_COUNTS = {"attn_q": "llama.attention.head_count", "attn_k": "llama.attention.head_count_kv"}
+
+
+def convert_adapter(adapter: Adapter, model: Path) -> Path:
+    """Return the adapter's GGUF file for this model, making it the first time."""
+    identity = hashlib.sha256(f"{model.resolve()} {model.stat().st_mtime_ns}".encode())
+    for name in (CONFIG_FILE, WEIGHTS_FILE):
+        identity.update((adapter.folder / name).read_bytes())
+    target = cache_folder() / "adapters" / f"{identity.hexdigest()[:16]}.gguf"
+    if not target.exists():
+        with replacing(target) as scratch:
+            _write_adapter(adapter, model, scratch)
+    return target
+
+
+def _write_adapter(adapter: Adapter, model: Path, target: Path) -> None:
+    try:
+        base = gguf.GGUFReader(model)
+    except (ValueError, IndexError) as error:
+        raise gguf_load_error(model) from error
+    facts = {name: field.contents() for name, field in base.fields.items() if "tokenizer" not in name}
+    if facts.get("general.architecture") != "llama":
+        raise adapter.refusal(
+            f"cannot be put on {model.name}, which is not a Llama",
+            "Give --writer the model's name or folder in place of its GGUF file.",
+        )
+    shapes = {tensor.name: tuple(map(int, reversed(tensor.shape))) for tensor in base.tensors}
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, facts["llama.block_count"])
+    writer = gguf.GGUFWriter(target, "llama")
+    writer.add_type(gguf.GGUFType.ADAPTER)
+    writer.add_string(gguf.Keys.Adapter.TYPE, "lora")
+    # With an alpha of 0 llama.cpp applies no scale of its own, so each layer can carry its own in B.
+    writer.add_float32(gguf.Keys.Adapter.LORA_ALPHA, 0)
+    for layer, (down, up, scale) in adapter.layers.items():
+        name = names.get_name(layer) or ""
+        if shapes.get(f"{name}.weight") != (len(up), down.shape[1]):
+            raise adapter.misfit(f"has {layer}, which matches no layer of the writer")
+        if heads := _HEAD_COUNTS.get(name.rpartition(".")[2]):
+            up = pair_rotary_halves(up, facts.get(heads, facts[_HEAD_COUNTS["attn_q"]]))
+        writer.add_tensor(f"{name}.weight.lora_a", down.astype(np.float32))
+        writer.add_tensor(f"{name}.weight.lora_b", (scale * up).astype(np.float32))
+    write_gguf(writer)

@@ -8,28 +8,31 @@ import transformers
 from torch import Tensor, nn
 
 from talewright.errors import StoryError
-from talewright.runtime.batches import batches, tracked
-from talewright.runtime.engines import checkpoint_folder
-from talewright.runtime.pretrained import OFFLINE, best_device, loading
+from talewright.runtime.hardware import best_device
+from talewright.runtime.model_files import checkpoint_folder
+from talewright.runtime.pretrained import OFFLINE, report_load_errors
+from talewright.runtime.progress import batches, track
 
 Text = str | tuple[str, str]
 
-_BATCH = 24
-_MOST_TOKENS = 512
+_BATCH_SIZE = 24
+_MAX_TOKENS = 512
 
 
-class Encoder(nn.Module):
-    def __init__(self, network: Any, tokenizer: Any, name: str, untrained: set[str]) -> None:
+class TextEncoder(nn.Module):
+    def __init__(self, network: Any, tokenizer: Any, name: str, missing_keys: set[str]) -> None:
         super().__init__()
         self.network, self.tokenizer, self.name = network, tokenizer, name
-        self.untrained = untrained
+        self.missing_keys = missing_keys
         """The weights that its files lack, as when a plain encoder is given a head."""
 
     @classmethod
     def load(cls, name: str, *, head: bool) -> Self:
         folder = checkpoint_folder(name)
         maker = transformers.AutoModelForSequenceClassification if head else transformers.AutoModel
-        with loading(name, "a text encoder", "Choose a model such as BERT, with safetensors weights."):
+        with report_load_errors(
+            name, "a text encoder", "Choose a model such as BERT, with safetensors weights."
+        ):
             # What comes last in a story matters most to what follows it.
             tokenizer = transformers.AutoTokenizer.from_pretrained(
                 folder, truncation_side="left", split_special_tokens=True, **OFFLINE
@@ -41,13 +44,13 @@ class Encoder(nn.Module):
             )
         return cls(network, tokenizer, name, set(report["missing_keys"])).to(best_device())
 
-    def label(self, name: str) -> int | None:
+    def label_index(self, name: str) -> int | None:
         """Return the place in the logits of the label that starts so."""
         labels = self.network.config.id2label
         return next((int(place) for place in labels if labels[place].lower().startswith(name)), None)
 
-    def required_label(self, name: str) -> int:
-        if (place := self.label(name)) is None or self.untrained:
+    def require_label(self, name: str) -> int:
+        if (place := self.label_index(name)) is None or self.missing_keys:
             raise StoryError(f'{self.name} was not trained to give the label "{name}". Choose one that was.')
         return place
 
@@ -56,7 +59,7 @@ class Encoder(nn.Module):
         logits: Tensor = self.network(**self._inputs(texts)).logits
         return logits
 
-    def vectors(self, texts: Sequence[Text]) -> Tensor:
+    def embed(self, texts: Sequence[Text]) -> Tensor:
         """Return the mean of each text's last states, [texts, width]."""
         inputs = self._inputs(texts)
         mask = inputs["attention_mask"][..., None]
@@ -64,7 +67,7 @@ class Encoder(nn.Module):
         return means
 
     def _inputs(self, texts: Sequence[Text]) -> Any:
-        room = min(self.tokenizer.model_max_length, _MOST_TOKENS)
+        room = min(self.tokenizer.model_max_length, _MAX_TOKENS)
         inputs = self.tokenizer(
             list(texts), padding=True, truncation=True, max_length=room, return_tensors="pt"
         )
@@ -72,10 +75,10 @@ class Encoder(nn.Module):
 
 
 @torch.inference_mode()
-def in_batches(encode: Callable[[Sequence[Text]], Tensor], texts: Sequence[Text]) -> Tensor:
+def encode_batched(encode: Callable[[Sequence[Text]], Tensor], texts: Sequence[Text]) -> Tensor:
     """Encode each different text once, with those of like length together so that little is padding."""
     distinct = sorted(dict.fromkeys(texts), key=lambda text: len("".join(text)))
     rows: dict[Text, Tensor] = {}
-    for batch in tracked("Reading", batches(distinct, _BATCH)):
+    for batch in track("Reading", batches(distinct, _BATCH_SIZE)):
         rows.update(zip(batch, encode(batch).cpu(), strict=True))
     return torch.stack([rows[text] for text in texts])

@@ -10,9 +10,9 @@ import transformers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from talewright.papers.lora import soft
-from talewright.runtime.pretrained import OFFLINE, loading
-from talewright.runtime.surprise import surprise
+from talewright.papers.lora import model as soft
+from talewright.research.layers.nll import token_nll
+from talewright.runtime.pretrained import OFFLINE, report_load_errors
 
 Tokens = Sequence[int]
 
@@ -23,7 +23,7 @@ class LanguageModel(nn.Module):
     def __init__(self, network: Any, tokenizer: Any, name: str) -> None:
         super().__init__()
         self.network, self.tokenizer, self.name = network, tokenizer, name
-        self.has_encoder = bool(network.config.is_encoder_decoder)
+        self.is_encoder_decoder = bool(network.config.is_encoder_decoder)
         self.prompt: soft.Vectors | None = None
         self.prefix: soft.Vectors | None = None
         self.encoder_prefix: soft.Vectors | None = None
@@ -36,7 +36,9 @@ class LanguageModel(nn.Module):
 
         Published models often hold spare weights, so only `strict` refuses those.
         """
-        with loading(name, "a model that writes text", "Choose a chat model with safetensors weights."):
+        with report_load_errors(
+            name, "a model that writes text", "Choose a chat model with safetensors weights."
+        ):
             config = transformers.AutoConfig.from_pretrained(folder, **OFFLINE)
             maker: Any = transformers.AutoModelForCausalLM
             if config.is_encoder_decoder:
@@ -67,9 +69,9 @@ class LanguageModel(nn.Module):
         """Return the tokens of a user's text, in which a token's own spelling is only text."""
         return list(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
 
-    def ask(self, prompt: str, opening: str = "") -> tuple[list[int], list[int]]:
+    def encode_prompt(self, prompt: str, opening: str = "") -> tuple[list[int], list[int]]:
         """Return the tokens of a request, in the model's own template, and those of its reply's opening."""
-        if self.has_encoder:
+        if self.is_encoder_decoder:
             return self.tokenizer.encode(prompt), self.encode(opening)
         chat = f"{prompt}\n\n"
         if self.tokenizer.chat_template:
@@ -79,9 +81,7 @@ class LanguageModel(nn.Module):
             )
         return self.tokenizer.encode(chat, add_special_tokens=False), self.encode(opening)
 
-    def surprises(
-        self, prompts: Sequence[Tokens], replies: Sequence[Tokens], counts: Sequence[int]
-    ) -> Tensor:
+    def nll(self, prompts: Sequence[Tokens], replies: Sequence[Tokens], counts: Sequence[int]) -> Tensor:
         """Return -log p of the last `count` tokens of each reply, summed for each: [batch]."""
         wholes = self._rows(prompts, replies)
         first = min(len(whole) - count for whole, count in zip(wholes, counts, strict=True))
@@ -90,14 +90,14 @@ class LanguageModel(nn.Module):
             [0] * (len(whole) - count) + [1] * count for whole, count in zip(wholes, counts, strict=True)
         ]
         scored = self._padded(marks)[:, first:]
-        return (surprise(self.logits(prompts, replies, wanted.shape[1]), wanted) * scored).sum(1)
+        return (token_nll(self.logits(prompts, replies, wanted.shape[1]), wanted) * scored).sum(1)
 
     def logits(self, prompts: Sequence[Tokens], replies: Sequence[Tokens], last: int) -> Tensor:
         """Return the scores for the tokens in the last places of the rows: [batch, last, vocabulary]."""
         # Padding on the right needs no mask, since no token looks ahead.
         rows = self._padded(self._rows(prompts, replies))[:, :-1]
         inputs = {"input_ids": rows, "logits_to_keep": last}
-        if self.has_encoder:
+        if self.is_encoder_decoder:
             inputs = self._encoded(prompts) | {"decoder_input_ids": rows}
         cache = self._cache(len(rows))
         logits: Tensor = self.network(**inputs, cache=cache, use_cache=cache is not None).logits
@@ -111,7 +111,7 @@ class LanguageModel(nn.Module):
         """
         cache = self._cache(len(asked))
         inputs: dict[str, Any] = {} if cache is None else {"cache": cache}
-        if self.has_encoder:
+        if self.is_encoder_decoder:
             lead = [self.network.config.decoder_start_token_id] * (1 + (self._lead if self.prefix else 0))
             rows = self._padded([[*lead, *opening] for _, opening in asked])
             inputs |= self._encoded([prompt for prompt, _ in asked]) | {"decoder_input_ids": rows}
@@ -131,7 +131,9 @@ class LanguageModel(nn.Module):
     def _rows(self, prompts: Sequence[Tokens], replies: Sequence[Tokens]) -> list[list[int]]:
         """Return each reply after what the decoder reads before it."""
         starts = (
-            [[self.network.config.decoder_start_token_id]] * len(prompts) if self.has_encoder else prompts
+            [[self.network.config.decoder_start_token_id]] * len(prompts)
+            if self.is_encoder_decoder
+            else prompts
         )
         return [[*start, *reply] for start, reply in zip(starts, replies, strict=True)]
 
@@ -146,10 +148,10 @@ class LanguageModel(nn.Module):
             cache = soft.as_cache(self.prefix().to(self.network.dtype), layers, heads, batch)
             return (
                 transformers.EncoderDecoderCache(cache, transformers.DynamicCache())
-                if self.has_encoder
+                if self.is_encoder_decoder
                 else cache
             )
-        if self.prompt and not self.has_encoder:
+        if self.prompt and not self.is_encoder_decoder:
             # The soft prompt is the same for every row, so it is read once.
             cache = self.network.base_model(inputs_embeds=self.prompt()[None], use_cache=True).cache
             cache.batch_repeat_interleave(batch)

@@ -4,15 +4,17 @@ import hashlib
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import numpy as np
 from joblib import Parallel, cpu_count, delayed
+from numpy.typing import NDArray
 
 from talewright.errors import StoryError
-from talewright.files.atomic import writing_to
+from talewright.files.atomic import replacing, writing_to
 from talewright.runtime.cache import cache_folder
 from talewright.runtime.progress import progress
 
@@ -23,7 +25,7 @@ _CHARACTERS_A_PROCESS = 100_000
 _SAVED_AT_ONCE = 50
 
 
-def remembered(
+def cached_map(
     work: Callable[[Item], str], items: Sequence[Item], *, name: str, version: str, label: str
 ) -> list[str]:
     """Return `work(item)` for each item, which is known by its `repr`.
@@ -40,11 +42,11 @@ def remembered(
         return (zlib.compress(result.encode()) for result in results)
 
     with _using(cache_folder() / f"{name}.sqlite"):
-        packed = kept(on_all_cores, items, repr, name=name, version=version, label=label)
+        packed = cached_batch_map(on_all_cores, items, repr, name=name, version=version, label=label)
         return [zlib.decompress(each).decode() for each in packed]
 
 
-def kept(
+def cached_batch_map(
     work: Callable[[list[Item]], Iterable[bytes]],
     items: Sequence[Item],
     key: Callable[[Item], str],
@@ -53,7 +55,7 @@ def kept(
     version: str,
     label: str,
 ) -> list[bytes]:
-    """As `remembered`, where `work` is given all the items that are missing, and yields a result for each."""
+    """As `cached_map`, where `work` is given all the items that are missing, and yields a result for each."""
     keys = [hashlib.sha256(key(item).encode()).digest() for item in items]
     file = cache_folder() / f"{name}.sqlite"
     with writing_to(file.parent):
@@ -84,3 +86,31 @@ def _using(file: Path) -> Iterator[None]:
         yield
     except (sqlite3.Error, zlib.error) as error:
         raise StoryError(f"Cannot use the cache {file}: {error}. Delete it, or free some space.") from error
+
+
+# MERGED Arrays that are slow to work out and too many for the memory: a file for each in the cache.
+
+_ROOM = 4 * 2**30
+
+
+class ArrayCache:
+    def __init__(self, name: str, max_bytes: int = _ROOM) -> None:
+        """Those used longest ago are dropped now, down to `max_bytes` bytes. None is dropped while it is open."""
+        self._folder = cache_folder() / name
+        with suppress(OSError):  # Another run may be at it too.
+            files = [(file.stat(), file) for file in self._folder.glob("*.npy")]
+            for facts, file in sorted(files, key=lambda each: -each[0].st_mtime_ns):
+                if (max_bytes := max_bytes - facts.st_size) < 0:
+                    file.unlink()
+
+    def get(self, key: str, work: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        """Return what `work` does. The key holds all that the result depends on."""
+        file = self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            array: NDArray[Any] = np.load(file)
+            file.touch()
+            return array
+        array = work()
+        with replacing(file) as scratch, scratch.open("wb") as content:
+            np.save(content, array)
+        return array

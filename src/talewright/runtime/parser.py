@@ -37,7 +37,7 @@ def load_parser() -> "Language":
 
 
 @cache
-def load_stock_parser() -> "Language":
+def load_full_parser() -> "Language":
     """Return the whole model, for the baselines that reading is compared with."""
     return _load(exclude=["senter"])
 

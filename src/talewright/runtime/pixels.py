@@ -8,17 +8,17 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 # For red, green and blue.
-_MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 MEAN_COLOUR = tuple(round(255 * each) for each in _MEAN)
 
 
-def pixels_of(pictures: Sequence[Image.Image]) -> Tensor:
+def to_pixel_values(pictures: Sequence[Image.Image]) -> Tensor:
     """Return (pictures, 3, height, width), for pictures of one size."""
     pixels = torch.from_numpy(np.stack([np.asarray(each.convert("RGB")) for each in pictures])) / 255
-    return ((pixels - torch.tensor(_MEAN)) / torch.tensor(_SPREAD)).permute(0, 3, 1, 2)
+    return ((pixels - torch.tensor(_MEAN)) / torch.tensor(_STD)).permute(0, 3, 1, 2)
 
 
-def squared(picture: Image.Image, side: int, *, padded: bool = False) -> Image.Image:
+def resize_square(picture: Image.Image, side: int, *, padded: bool = False) -> Image.Image:
     """Stretch a picture to a square, or keep its shape and fill the rest with black."""
     if not padded:
         return picture.resize((side, side), Image.Resampling.BICUBIC)

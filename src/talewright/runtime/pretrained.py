@@ -15,12 +15,8 @@ from talewright.errors import StoryError
 OFFLINE: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
 
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-
-
 @contextmanager
-def loading(name: str, kind: str, remedy: str) -> Iterator[None]:
+def report_load_errors(name: str, kind: str, remedy: str) -> Iterator[None]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -31,7 +27,7 @@ def loading(name: str, kind: str, remedy: str) -> Iterator[None]:
         ) from error
 
 
-def whole_model(kind: Any, folder: Path, **options: Any) -> Any:
+def load_strict(kind: Any, folder: Path, **options: Any) -> Any:
     """Load a model of that class. transformers would only warn of a missing weight, and make one up."""
     network, report = kind.from_pretrained(
         folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **OFFLINE, **options
@@ -46,3 +42,28 @@ def to_channels_last(network: nn.Module) -> None:
     for layer in network.modules():
         if isinstance(layer, nn.Conv2d):
             layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)
+
+
+_BASIC: dict[str, Any] = {"layer_type": "basic", "hidden_sizes": [64, 128, 256, 512]}
+
+TIMM_RESNET_CONFIGS: dict[str, dict[str, Any]] = {
+    "resnet18": {"depths": [2, 2, 2, 2], **_BASIC},
+    "resnet34": {"depths": [3, 4, 6, 3], **_BASIC},
+    "resnet50": {"depths": [3, 4, 6, 3]},
+    "resnet101": {"depths": [3, 4, 23, 3]},
+}
+
+
+def timm_key_mapping(old: str = "^", new: str = "") -> dict[str, str]:
+    """Map a ResNet's weights from timm's names to transformers' own, as timm itself needs torchvision."""
+    parts = {"downsample.0": "shortcut.convolution", "downsample.1": "shortcut.normalization"}
+    for at in range(3):
+        parts |= {f"conv{at + 1}": f"layer.{at}.convolution", f"bn{at + 1}": f"layer.{at}.normalization"}
+    return {
+        rf"{old}conv1\.": f"{new}embedder.embedder.convolution.",
+        rf"{old}bn1\.": f"{new}embedder.embedder.normalization.",
+    } | {
+        rf"{old}layer{stage + 1}\.(\d+)\.{theirs}\.": rf"{new}encoder.stages.{stage}.layers.\1.{ours}."
+        for stage in range(4)
+        for theirs, ours in parts.items()
+    }

@@ -1,8 +1,9 @@
 """Progress: as bars on stderr, and to whoever watches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -43,3 +44,21 @@ def progress(
 
         advance(0)
         yield advance
+
+
+# MERGED Going through many items: a few at a time, or with a progress bar.
+
+Item = TypeVar("Item")
+
+
+def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+    """Cut the items into slices. The last may be shorter."""
+    return [items[first : first + size] for first in range(0, len(items), size)]
+
+
+def track(label: str, items: Collection[Item], *, hidden: bool = False) -> Iterator[Item]:
+    """Yield each item. It counts as done when the next is asked for."""
+    with progress(label, len(items), hidden=hidden) as advance:
+        for item in items:
+            yield item
+            advance(1)

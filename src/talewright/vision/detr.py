@@ -8,10 +8,16 @@ import transformers
 
 from talewright.files.reading import read_json
 from talewright.research.detection.views import to_detections, top_detections
-from talewright.runtime.engines import checkpoint_folder
-from talewright.runtime.pixels import pixels_of
-from talewright.runtime.pretrained import best_device, loading, to_channels_last, whole_model
-from talewright.runtime.trunks import TIMM_SHAPES, from_timm_names
+from talewright.runtime.hardware import best_device
+from talewright.runtime.model_files import checkpoint_folder
+from talewright.runtime.pixels import to_pixel_values
+from talewright.runtime.pretrained import (
+    TIMM_RESNET_CONFIGS,
+    load_strict,
+    report_load_errors,
+    timm_key_mapping,
+    to_channels_last,
+)
 from talewright.vision.boxes import Detection, boxes_from_centres
 from talewright.vision.methods import DEFAULT_DETR
 from talewright.vision.pictures import Picture
@@ -26,16 +32,16 @@ class Detr:
     def __init__(self, name: str) -> None:
         folder = checkpoint_folder(name)
         config: dict[str, Any] = read_json(folder / "config.json", _REMEDY)
-        with loading(name, "DETR", _REMEDY):
+        with report_load_errors(name, "DETR", _REMEDY):
             if config.get("model_type") != "detr" or config.get("dilation"):
                 raise ValueError("It is of another kind.")
-            if shape := TIMM_SHAPES.get(config.pop("backbone", "")):
+            if shape := TIMM_RESNET_CONFIGS.get(config.pop("backbone", "")):
                 config["backbone_config"] = transformers.ResNetConfig(**shape, out_indices=[4])
-            self._network = whole_model(
+            self._network = load_strict(
                 transformers.DetrForObjectDetection,
                 folder,
                 config=transformers.DetrConfig(**config),
-                key_mapping=from_timm_names(r"backbone\.conv_encoder\.model\.", "backbone.model."),
+                key_mapping=timm_key_mapping(r"backbone\.conv_encoder\.model\.", "backbone.model."),
             ).to(best_device())
         to_channels_last(self._network)
         # COCO's numbers have gaps.
@@ -46,7 +52,7 @@ class Detr:
     def find(self, picture: Picture) -> list[Detection]:
         factor = min(_SHORTER / min(picture.size), _LONGER / max(picture.size))
         width, height = (max(round(side * factor), 1) for side in picture.size)
-        pixels = pixels_of([picture.load(_LONGER).resize((width, height))])
+        pixels = to_pixel_values([picture.load(_LONGER).resize((width, height))])
         answer = self._network(pixels.to(self._network.device))
         chances = answer.logits[0].cpu().double().softmax(1)[:, :-1].numpy()
         places = answer.pred_boxes[0].cpu().double().numpy() * np.tile(picture.size, 2)

@@ -10,11 +10,12 @@ from torch import Tensor
 
 from talewright.files.reading import read_json
 from talewright.papers.swin.hub import read_pretrained
-from talewright.runtime.batches import batches
-from talewright.runtime.engines import checkpoint_folder
-from talewright.runtime.memo import kept
-from talewright.runtime.pixels import pixels_of, squared
-from talewright.runtime.pretrained import best_device, loading, whole_model
+from talewright.runtime.hardware import best_device
+from talewright.runtime.memo import cached_batch_map
+from talewright.runtime.model_files import checkpoint_folder
+from talewright.runtime.pixels import resize_square, to_pixel_values
+from talewright.runtime.pretrained import load_strict, report_load_errors
+from talewright.runtime.progress import batches
 from talewright.story.fingerprints import fingerprint
 from talewright.vision.pictures import Picture
 
@@ -40,13 +41,13 @@ class Features:
     def _dino(self, name: str) -> Any:
         import transformers
 
-        with loading(name, "DINOv2", _REMEDY):
-            return whole_model(transformers.Dinov2Model, self._folder)
+        with report_load_errors(name, "DINOv2", _REMEDY):
+            return load_strict(transformers.Dinov2Model, self._folder)
 
     @torch.no_grad()
     def of(self, pictures: Sequence[Image.Image]) -> Tensor:
         """Return (pictures, width)."""
-        pixels = pixels_of([squared(each, self.side, padded=self._padded) for each in pictures])
+        pixels = to_pixel_values([resize_square(each, self.side, padded=self._padded) for each in pictures])
         return self._encode(pixels.to(self._device)).cpu()
 
     def fresh(self, pictures: Sequence[Picture]) -> Tensor:
@@ -58,7 +59,7 @@ class Features:
 
     def cached(self, pictures: Sequence[Picture]) -> Tensor:
         """As `fresh`, for the pictures of a data set. Each is worked out once, and kept in the cache."""
-        rows = kept(
+        rows = cached_batch_map(
             lambda missing: (row.numpy().tobytes() for row in self._rows(missing)),
             pictures,
             lambda picture: f"{picture.name} {picture.box}",

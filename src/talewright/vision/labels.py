@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from talewright.reading.lexicon import hypernyms, noun_class
-from talewright.runtime.batches import tracked
+from talewright.runtime.progress import track
 from talewright.story.phrases import counted, joined, plural_of
 from talewright.vision.boxes import Detection, box_areas, nms, stack_boxes
 from talewright.vision.pictures import Picture
@@ -107,7 +107,7 @@ def _last_word(label: str) -> str:
 def detect_objects(detector: Detector, pictures: Sequence[Picture]) -> list[list[Detection]]:
     """Return what to show a person: the likely things, with one label for each."""
     shown = []
-    for picture in tracked("Finding things", pictures):
+    for picture in track("Finding things", pictures):
         found = [each for each in detector.find(picture) if each.score >= SCORE_THRESHOLD]
         scores = np.array([each.score for each in found])
         shown.append([found[at] for at in nms(stack_boxes(found), scores, _SAME_PLACE, len(found))])

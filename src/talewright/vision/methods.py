@@ -13,7 +13,7 @@ from talewright.papers.swin.settings import DEFAULT_SWIN, SwinSettings
 from talewright.research.datasets.labelled import spoken
 from talewright.research.training.learners import NetworkLearner
 from talewright.runtime.checkpoints import read_checkpoint, shipped_folder
-from talewright.runtime.engines import checkpoint_folder
+from talewright.runtime.model_files import checkpoint_folder
 from talewright.vision.labels import Detector, ThingCaptioner
 from talewright.vision.pictures import Picture
 

@@ -7,9 +7,10 @@ from typing import Any
 import torch
 import transformers
 
-from talewright.runtime.batches import tracked
-from talewright.runtime.engines import checkpoint_folder
-from talewright.runtime.pretrained import OFFLINE, best_device, loading, whole_model
+from talewright.runtime.hardware import best_device
+from talewright.runtime.model_files import checkpoint_folder
+from talewright.runtime.pretrained import OFFLINE, load_strict, report_load_errors
+from talewright.runtime.progress import track
 from talewright.story.paging import split_sentences
 from talewright.vision.methods import DEFAULT_VLM
 from talewright.vision.pictures import Picture
@@ -28,18 +29,18 @@ class Vlm:
     def __init__(self, name: str) -> None:
         folder = checkpoint_folder(name)
         remedy = f"Choose one such as {DEFAULT_VLM}, or a folder that `talewright train` made."
-        with loading(name, "a model of pictures and words", remedy):
+        with report_load_errors(name, "a model of pictures and words", remedy):
             if transformers.AutoConfig.from_pretrained(folder, **OFFLINE).model_type != "idefics3":
                 raise ValueError("It is not of SmolVLM's kind.")
             self._processor = transformers.AutoProcessor.from_pretrained(folder, **OFFLINE)
-            network = whole_model(transformers.AutoModelForImageTextToText, folder)
+            network = load_strict(transformers.AutoModelForImageTextToText, folder)
         self._network = network.to(best_device())
         self._side: int = network.config.vision_config.image_size
         self._last_seen: tuple[Picture, Any] | None = None
 
     def caption(self, pictures: Sequence[Picture]) -> list[str]:
         captions = []
-        for picture in tracked("Looking at the photos", pictures):
+        for picture in track("Looking at the photos", pictures):
             said = split_sentences(self._reply(picture, _CAPTION, _CAPTION_TOKENS))
             caption = _PREAMBLE.sub("", said[0] if said else "")
             captions.append(caption[:1].upper() + caption[1:])

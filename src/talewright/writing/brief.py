@@ -7,11 +7,11 @@ from talewright.errors import StoryError
 from talewright.files import limits
 from talewright.reading.difficulty import check_age
 from talewright.story import Character
-from talewright.writing.safety import never_allowed_in
+from talewright.writing.safety import find_forbidden
 
 DEFAULT_PAGES = 6
 DEFAULT_AGE = 5
-MOST_CAST = 12
+MAX_CAST = 12
 
 
 @dataclass(frozen=True)
@@ -25,17 +25,17 @@ class Brief:
     seed: int = 0
 
     @property
-    def asked(self) -> str:
+    def user_text(self) -> str:
         """All of the request that is in the user's own words."""
         return " ".join([self.premise, *self.beats, *(character.name for character in self.cast)])
 
     @property
-    def top_grade(self) -> int:
+    def max_grade(self) -> int:
         """The highest Flesch-Kincaid grade that suits the age."""
         return max(3, self.age - 3)
 
     @property
-    def words_a_page(self) -> int:
+    def words_per_page(self) -> int:
         return min(10 + 4 * self.age, 60)
 
     def check(self) -> None:
@@ -44,7 +44,7 @@ class Brief:
             raise StoryError(
                 'The premise is empty. Say what the story is about, as in "A crab is afraid of the waves".'
             )
-        if kinds := never_allowed_in(" ".join([self.premise, *self.beats])):
+        if kinds := find_forbidden(" ".join([self.premise, *self.beats])):
             raise StoryError(
                 f"Talewright writes for children, and the premise asks for {kinds[0]}. Change the premise."
             )
@@ -58,9 +58,9 @@ class Brief:
                 f"There are {len(self.beats)} beats for {self.pages} pages. Give one beat a page."
             )
         check_age(self.age)
-        if len(self.cast) > MOST_CAST:
+        if len(self.cast) > MAX_CAST:
             raise StoryError(
-                f"The writer cannot keep track of {len(self.cast)} characters. Give {MOST_CAST} at most."
+                f"The writer cannot keep track of {len(self.cast)} characters. Give {MAX_CAST} at most."
             )
 
 

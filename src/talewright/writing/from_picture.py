@@ -12,13 +12,12 @@ from talewright.runtime.engines import Engine
 from talewright.story import Character, Scene, Story
 from talewright.story.paging import split_sentences
 from talewright.story.phrases import joined, plural_of
-from talewright.writing import faults, prompts
+from talewright.writing import prompts
 from talewright.writing.brief import DEFAULT_AGE, Brief
-from talewright.writing.desk import CANDIDATES, Desk
-from talewright.writing.names import StandIns
-from talewright.writing.pronouns import with_given_pronouns
-from talewright.writing.safety import unfit_in
-from talewright.writing.tidy import keep_sentences
+from talewright.writing.cast import NamePlaceholders, fix_pronouns
+from talewright.writing.cleanup import drop_repeats, filter_sentences
+from talewright.writing.context import CANDIDATES, WritingContext
+from talewright.writing.safety import find_unfit
 
 _SENTENCES_IN_MIND, _SENTENCES = 2, 3
 _TOKENS, _MOST_WORDS_TO_USE = 44, 5
@@ -31,12 +30,12 @@ def tries_for(engine: Engine, story: Story, index: int, scene: Scene, seed: int)
     """Return texts for a page with this scene, as they came. One that is unfit comes back empty."""
     by_id = {each.id: each for each in story.cast}
     shown = [by_id[figure.cast] for figure in reversed(scene.figures) if figure.cast]
-    stand_ins = StandIns.choose(filter(_has_a_name, story.cast), "")
-    cast = tuple(each.replace(name=stand_ins.hide(each.name)) for each in shown if _has_a_name(each))
-    picture = stand_ins.hide(describe_scene(scene, story.cast))
+    placeholders = NamePlaceholders.choose(filter(_has_a_name, story.cast), "")
+    cast = tuple(each.replace(name=placeholders.substitute(each.name)) for each in shown if _has_a_name(each))
+    picture = placeholders.substitute(describe_scene(scene, story.cast))
     earlier = split_sentences(" ".join(page.text for page in story.pages[:index][-_SENTENCES_IN_MIND:]))
-    before = stand_ins.hide(prompts.recent(" ".join(earlier[-_SENTENCES_IN_MIND:])))
-    people = [stand_ins.hide(name) for name in dict.fromkeys(map(_called, shown))]
+    before = placeholders.substitute(prompts.story_tail(" ".join(earlier[-_SENTENCES_IN_MIND:])))
+    people = [placeholders.substitute(name) for name in dict.fromkeys(map(_called, shown))]
     things = [figure.label for figure in reversed(scene.figures) if figure.label and not figure.cast]
     words = list(dict.fromkeys([*people[:2], *things, *people]))[:_MOST_WORDS_TO_USE]
     brief = Brief(picture, age=story.age or DEFAULT_AGE, cast=cast, seed=seed)
@@ -49,17 +48,15 @@ def tries_for(engine: Engine, story: Story, index: int, scene: Scene, seed: int)
     )
     # Starting with a name keeps the model from retelling the pages before, or talking about the task.
     opening = people[0][0].upper() + people[0][1:] if people else ""
-    replies = Desk(engine, brief).carry_on(
+    replies = WritingContext(engine, brief).continue_story(
         "Writing the page", prompt, "", opening, _TOKENS, count=CANDIDATES, stop=("\n\n",), avoid=_SHUNNED
     )
 
     def finished(reply: str) -> str:
-        told = keep_sentences(reply, lambda sentence: not _TALK_OF_THE_TASK.search(sentence))
-        text = " ".join(split_sentences(faults.without_repeats(told, before=before))[:_SENTENCES])
+        told = filter_sentences(reply, lambda sentence: not _TALK_OF_THE_TASK.search(sentence))
+        text = " ".join(split_sentences(drop_repeats(told, before=before))[:_SENTENCES])
         return (
-            ""
-            if unfit_in(text, picture)
-            else stand_ins.restore(with_given_pronouns(text, cast, before=before))
+            "" if find_unfit(text, picture) else placeholders.restore(fix_pronouns(text, cast, before=before))
         )
 
     return list(map(finished, replies))

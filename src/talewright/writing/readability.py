@@ -4,7 +4,7 @@ import re
 
 from talewright.reading.difficulty import count_syllables, easier_words
 from talewright.story.paging import split_sentences
-from talewright.writing.words import words_of
+from talewright.writing.words import split_words
 
 # Graders count syllables differently, so a text is eased until it is safely under its limit.
 _MARGIN = 0.5
@@ -26,22 +26,22 @@ _WAITS_FOR_MAIN_CLAUSE = re.compile(
 )
 
 
-def grade(text: str) -> float:
+def flesch_kincaid_grade(text: str) -> float:
     """Return the Flesch-Kincaid grade."""
-    words = words_of(text)
+    words = split_words(text)
     if not words:
         return 0.0
     words_a_sentence = len(words) / len(split_sentences(text))
     return 0.39 * words_a_sentence + 11.8 * sum(map(count_syllables, words)) / len(words) - 15.59
 
 
-def ease(text: str, top_grade: float, keep: str = "") -> str:
+def simplify(text: str, max_grade: float, keep: str = "") -> str:
     """Swap hard words, then split the longest sentences, until the grade is met. Words in `keep` stay."""
-    if grade(text) > top_grade - _MARGIN:
-        text = _with_easier_words(text, set(words_of(keep)))
+    if flesch_kincaid_grade(text) > max_grade - _MARGIN:
+        text = _with_easier_words(text, set(split_words(keep)))
     for sentence in sorted(split_sentences(text), key=len, reverse=True):
         if (shorter := _split(sentence)) != sentence:
-            if grade(text) <= top_grade - _MARGIN:
+            if flesch_kincaid_grade(text) <= max_grade - _MARGIN:
                 break
             text = text.replace(sentence, shorter, 1)
     return text
@@ -68,7 +68,7 @@ def _split(sentence: str) -> str:
     for join in _JOIN.finditer(sentence):
         first, second = sentence[: join.start()], sentence[join.end() :].lstrip()
         in_speech = len(re.findall('["“”]', first)) % 2
-        too_short = min(len(words_of(first)), len(words_of(second))) < _SHORTEST_CLAUSE
+        too_short = min(len(split_words(first)), len(split_words(second))) < _SHORTEST_CLAUSE
         ends_a_list = join["if_first_comma"] is not None and "," in first
         unfinished = sentence.endswith("?") or _WAITS_FOR_MAIN_CLAUSE.match(first)
         if in_speech or too_short or ends_a_list or unfinished:

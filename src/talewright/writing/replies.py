@@ -12,9 +12,9 @@ from talewright.runtime.engines import Engine, Request
 from talewright.runtime.progress import progress
 from talewright.story import Event
 from talewright.story.fingerprints import plain_words
-from talewright.writing.names import StandIns, member_called
-from talewright.writing.prompts import recent
-from talewright.writing.safety import unfit_in
+from talewright.writing.cast import NamePlaceholders, require_member
+from talewright.writing.prompts import story_tail
+from talewright.writing.safety import find_unfit
 from talewright.writing.suggestions import OFFERED, Suggestion
 
 _CANDIDATES = 8
@@ -33,7 +33,7 @@ def who_speaks(reading: Reading, name: str | None) -> CastMember:
     if not reading.cast:
         raise StoryError("Nobody in this story could speak. Bring in a character, and try again.")
     if name is not None:
-        return member_called(reading.cast, name)
+        return require_member(reading.cast, name)
     by_id = {f"@{member.id}": member for member in reading.cast}
     spoke = [quote.speaker for quote in reversed(reading.quotes) if quote.speaker]
     able = [key for key, member in by_id.items() if member.count == 1]
@@ -42,18 +42,18 @@ def who_speaks(reading: Reading, name: str | None) -> CastMember:
 
 def by_writer(engine: Engine, reading: Reading, story: str, who: CastMember, seed: int) -> list[str]:
     """The writer reads the narration too, and goes on from the story's last words."""
-    stand_ins = StandIns.choose([member for member in reading.cast if member.named], "")
-    name = stand_ins.hide(who.name)
+    placeholders = NamePlaceholders.choose([member for member in reading.cast if member.named], "")
+    name = placeholders.substitute(who.name)
     request = Request(
         "Write a story for young children, with short and natural dialogue.",
-        f'{stand_ins.hide(recent(story))}\n\n{name[0].upper()}{name[1:]} said, "',
+        f'{placeholders.substitute(story_tail(story))}\n\n{name[0].upper()}{name[1:]} said, "',
         max_tokens=_REPLY_TOKENS,
         temperature=0.9,
         stop=('"', "”", "\n"),
     )
     with progress("Replying", 1) as advance:
-        texts = engine.write([replace(request, seed=each) for each in _seeds(seed)], advance)
-    return [stand_ins.restore(text.removeprefix(request.opening)) for text in texts]
+        texts = engine.generate([replace(request, seed=each) for each in _seeds(seed)], advance)
+    return [placeholders.restore(text.removeprefix(request.prefill)) for text in texts]
 
 
 def by_speaker(speaker: DialogueModel, reading: Reading, seed: int) -> list[str]:
@@ -72,7 +72,7 @@ def best_of(lines: Iterable[str], reading: Reading, story: str, who: CastMember)
     kept = []
     for line in lines:
         whole = re.match(r".*[.!?…]", re.sub(r",$", ".", line.strip()))
-        if whole and plain_words(whole[0]) not in said and not unfit_in(whole[0], story):
+        if whole and plain_words(whole[0]) not in said and not find_unfit(whole[0], story):
             said.add(plain_words(whole[0]))
             kept.append(whole[0])
     if not kept:

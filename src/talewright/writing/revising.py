@@ -7,17 +7,18 @@ from functools import partial
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.reading import StrPath
 from talewright.papers.event2event.choice import WRITER
-from talewright.runtime.engines import Engine, is_at_hand, open_engine
+from talewright.runtime.cache import is_cached
+from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
-from talewright.writing import write_page_again
 from talewright.writing.brief import DEFAULT_AGE, Brief, resolve_seed
 from talewright.writing.from_picture import texts_from_picture
+from talewright.writing.rewriting import rewrite_page
 from talewright.writing.suggesting import pair_for, steps_after
 from talewright.writing.suggestions import Suggestion
 
 
-def other_words(
+def rewrite_book_page(
     story: Story,
     index: int,
     note: str | None = None,
@@ -31,10 +32,10 @@ def other_words(
     brief = Brief(premise, age=story.age or DEFAULT_AGE, cast=story.cast, seed=resolve_seed(seed))
     with closing(_open_own_writer(story, writer, writer_model, adapter)) as engine:
         pages, photo = [each.text for each in story.pages], story.pages[index].scene.background.caption
-        return write_page_again(engine, brief, pages, index, note or "", photo)
+        return rewrite_page(engine, brief, pages, index, note or "", photo)
 
 
-def words_from_picture(
+def write_page_from_picture(
     story: Story, index: int, *, writer: StrPath | None, writer_model: str | None, adapter: StrPath | None
 ) -> list[str]:
     """Return texts for a page that tell of its picture, the best first. Its own words are not looked at."""
@@ -73,7 +74,7 @@ def _open_own_writer(
 ) -> Engine:
     made_by = str(story.made_with.get("writer"))
     if adapter is None:
-        writer = writer or (made_by if is_at_hand(made_by) else None)
+        writer = writer or (made_by if is_cached(made_by) else None)
         if tuned := story.made_with.get("adapter"):
             message = f"The book was written with the adapter {tuned}. Give --adapter to keep its voice."
             warnings.warn(message, StoryWarning, stacklevel=4)

@@ -4,15 +4,23 @@ import re
 from collections.abc import Sequence
 
 from talewright.errors import StoryError
+from talewright.runtime.engines import Engine
 from talewright.story.paging import split_sentences
-from talewright.writing import faults, prompts
-from talewright.writing.desk import CANDIDATES, Desk
-from talewright.writing.names import is_named
-from talewright.writing.pronouns import with_given_pronouns
-from talewright.writing.readability import ease
-from talewright.writing.safety import unfit_in
-from talewright.writing.tidy import keep_sentences
-from talewright.writing.words import key_words, likeness, share_kept, stem, with_relatives, words_of
+from talewright.writing import prompts
+from talewright.writing.brief import Brief
+from talewright.writing.cast import NamePlaceholders, fix_pronouns, mentions_name, substitute_brief
+from talewright.writing.cleanup import drop_repeats, filter_sentences
+from talewright.writing.context import CANDIDATES, WritingContext
+from talewright.writing.readability import simplify
+from talewright.writing.safety import find_unfit
+from talewright.writing.words import (
+    add_synonyms,
+    bigram_overlap,
+    content_words,
+    keyword_recall,
+    split_words,
+    stem,
+)
 
 _ROUNDS = 3
 _PAGES_IN_MIND = 6
@@ -28,62 +36,68 @@ _UNWANTED = re.compile(
 )
 
 
-def read_note(note: str) -> tuple[str, list[str]]:
+def parse_note(note: str) -> tuple[str, list[str]]:
     """Return what a note asks for, and the words for what it wants less of."""
-    unwanted = (word for clause in _UNWANTED.findall(note) for word in key_words(clause))
-    return _UNWANTED.sub("", note), with_relatives(unwanted)
+    unwanted = (word for clause in _UNWANTED.findall(note) for word in content_words(clause))
+    return _UNWANTED.sub("", note), add_synonyms(unwanted)
 
 
-def rewrite(desk: Desk, pages: Sequence[str], index: int, note: str = "", photo: str = "") -> list[str]:
+def _rewrite(
+    context: WritingContext, pages: Sequence[str], index: int, note: str = "", photo: str = ""
+) -> list[str]:
     """Return new versions of a page, best first. The same things happen, but for what the note changes.
 
     `photo` is the caption of the page's photo, if it has one.
     """
-    brief, old = desk.brief, pages[index]
-    wanted, unwanted = read_note(note)
+    brief, old = context.brief, pages[index]
+    wanted, unwanted = parse_note(note)
     told = "\n\n".join(pages[:index])
     prompt = (
-        f"Here is part of a story for a {brief.age}-year-old:\n\n{old or prompts.subject(brief)}\n\n"
+        f"Here is part of a story for a {brief.age}-year-old:\n\n{old or prompts.describe_premise(brief)}\n\n"
         f"Rewrite it in new words, in about {max(len(split_sentences(old)), 2)} short sentences. "
         + (f"Change it like this: {prompts.as_sentence(note)} " if note else "")
         + (f"Keep to this scene: {prompts.as_sentence(photo)} " if photo else "")
         + "Keep the same characters."
     )
-    names = [character.name for character in brief.cast if is_named(character.name, old)]
-    tokens = round((min(len(words_of(old)), 300) * 1.4 + 30) * prompts.TOKENS_A_WORD)
+    names = [character.name for character in brief.cast if mentions_name(character.name, old)]
+    tokens = round((min(len(split_words(old)), 300) * 1.4 + 30) * prompts.TOKENS_PER_WORD)
 
     def merit(text: str) -> float:
-        stems = set(map(stem, words_of(text)))
+        stems = set(map(stem, split_words(text)))
         return (
-            3 * all(is_named(name, text) for name in names)
-            + 2 * share_kept(wanted, text)
+            3 * all(mentions_name(name, text) for name in names)
+            + 2 * keyword_recall(wanted, text)
             - len(stems & set(map(stem, unwanted)))
-            + share_kept(old, text)
-            + 2 * share_kept(photo, text)
-            - 2 * max(0, likeness(text, old) - 0.6)
+            + keyword_recall(old, text)
+            + 2 * keyword_recall(photo, text)
+            - 2 * max(0, bigram_overlap(text, old) - 0.6)
         )
 
     for _ in range(_ROUNDS):
-        replies = desk.carry_on("Writing the page", prompt, "", "", tokens, count=CANDIDATES, avoid=unwanted)
-        stories = (keep_sentences(reply, lambda text: not _ECHO_OF_TASK.search(text)) for reply in replies)
-        texts = (faults.without_repeats(story, before=told) for story in stories)
+        replies = context.continue_story(
+            "Writing the page", prompt, "", "", tokens, count=CANDIDATES, avoid=unwanted
+        )
+        stories = (filter_sentences(reply, lambda text: not _ECHO_OF_TASK.search(text)) for reply in replies)
+        texts = (drop_repeats(story, before=told) for story in stories)
         fresh = [
-            text for text in texts if text and text != old and not unfit_in(text, f"{brief.asked} {note}")
+            text
+            for text in texts
+            if text and text != old and not find_unfit(text, f"{brief.user_text} {note}")
         ]
         if fresh:
             ranked = sorted(fresh, key=merit, reverse=True)
-            mended = (with_given_pronouns(text, brief.cast, before=told) for text in ranked)
-            keep = f"{prompts.subject(brief)} {note}"
-            return list(dict.fromkeys(ease(text, brief.top_grade, keep=keep) for text in mended))
+            mended = (fix_pronouns(text, brief.cast, before=told) for text in ranked)
+            keep = f"{prompts.describe_premise(brief)} {note}"
+            return list(dict.fromkeys(simplify(text, brief.max_grade, keep=keep) for text in mended))
     raise StoryError(f"The writer found no fit new words for page {index + 1}. Try another --note or --seed.")
 
 
-def screened(desk: Desk, pages: Sequence[str]) -> list[str]:
+def replace_unfit_pages(context: WritingContext, pages: Sequence[str]) -> list[str]:
     """Return the pages with each unfit one written again."""
     fit = list(pages)
     for index, page in enumerate(fit):
-        if kinds := unfit_in(page, desk.brief.asked):
-            fit[index] = _fit_page(desk, fit[:index], page)
+        if kinds := find_unfit(page, context.brief.user_text):
+            fit[index] = _fit_page(context, fit[:index], page)
             if not fit[index]:
                 raise StoryError(
                     f"The writer kept putting {kinds[0]} into page {index + 1}, which is unfit for a child. "
@@ -92,22 +106,38 @@ def screened(desk: Desk, pages: Sequence[str]) -> list[str]:
     return fit
 
 
-def _fit_page(desk: Desk, before: list[str], page: str) -> str:
+def _fit_page(context: WritingContext, before: list[str], page: str) -> str:
     """Go on from the last fit sentence, so that the model does not see what it should not repeat."""
-    brief, sentences = desk.brief, split_sentences(page)
-    first_unfit = next((at for at, text in enumerate(sentences) if unfit_in(text, brief.asked)), 0)
+    brief, sentences = context.brief, split_sentences(page)
+    first_unfit = next((at for at, text in enumerate(sentences) if find_unfit(text, brief.user_text)), 0)
     kept = " ".join(sentences[:first_unfit])
     prompt = f"{prompts.story_prompt(brief)} Everyone is gentle and stays safe."
     so_far = "\n\n".join([*before[-_PAGES_IN_MIND:], kept]).strip()
-    start = "" if so_far else prompts.opening(brief, naming_cast=True)
-    names = [character.name for character in brief.cast if is_named(character.name, page)]
+    start = "" if so_far else prompts.story_opening(brief, naming_cast=True)
+    names = [character.name for character in brief.cast if mentions_name(character.name, page)]
     for _ in range(_ROUNDS):
-        for reply in desk.carry_on(
+        for reply in context.continue_story(
             "Writing a page again", prompt, so_far, start, 70, count=CANDIDATES, gap=" "
         ):
-            new = split_sentences(faults.without_repeats(reply, before=so_far))
+            new = split_sentences(drop_repeats(reply, before=so_far))
             text = " ".join([kept, *new[: max(len(sentences) - first_unfit, 2)]]).strip()
-            keeps_cast = all(is_named(name, " ".join([*before, text])) for name in names)
-            if new and keeps_cast and not unfit_in(text, brief.asked):
-                return ease(text, brief.top_grade, keep=prompts.subject(brief))
-    return keep_sentences(page, lambda sentence: not unfit_in(sentence, brief.asked))
+            keeps_cast = all(mentions_name(name, " ".join([*before, text])) for name in names)
+            if new and keeps_cast and not find_unfit(text, brief.user_text):
+                return simplify(text, brief.max_grade, keep=prompts.describe_premise(brief))
+    return filter_sentences(page, lambda sentence: not find_unfit(sentence, brief.user_text))
+
+
+def rewrite_page(
+    engine: Engine, brief: Brief, pages: Sequence[str], index: int, note: str, photo: str = ""
+) -> list[str]:
+    """Return new versions of a page, the best first."""
+    placeholders = NamePlaceholders.choose(brief.cast, brief.premise)
+    context = WritingContext(engine, substitute_brief(brief, placeholders))
+    versions = _rewrite(
+        context,
+        [placeholders.substitute(page) for page in pages],
+        index,
+        placeholders.substitute(note),
+        placeholders.substitute(photo),
+    )
+    return [placeholders.restore(text) for text in versions]

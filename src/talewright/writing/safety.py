@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from talewright.story.paging import split_sentences
-from talewright.writing.words import word_file
+from talewright.writing.words import load_toml
 
 # The denial has to be of the act itself: "did not listen and played with matches" is no warning.
 _WARNS = re.compile(
@@ -23,13 +23,13 @@ _GROWN_UP_AWAY = re.compile(r"\b(?:while|when|without|alone|secretly|asleep|away
 _FINE_WITH_HELP = ("medicine without a grown-up", "fire", "a blade")
 
 
-def unfit_in(text: str, asked: str = "") -> list[str]:
-    """Return the kinds of unfit thing in a text. `asked` is the user's own request, which may allow some."""
-    found = [kind for kind, pattern in _patterns("never").items() if _has(pattern, text, asked)]
+def find_unfit(text: str, user_text: str = "") -> list[str]:
+    """Return the kinds of unfit thing in a text. `user_text` is the user's own request, which may allow some."""
+    found = [kind for kind, pattern in _patterns("never").items() if _has(pattern, text, user_text)]
     found += [
         kind
         for kind, pattern in _patterns("unasked").items()
-        if _has(pattern, text, asked) and not pattern.search(asked)
+        if _has(pattern, text, user_text) and not pattern.search(user_text)
     ]
     sentences = split_sentences(text)
     return found + [
@@ -39,13 +39,13 @@ def unfit_in(text: str, asked: str = "") -> list[str]:
     ]
 
 
-def never_allowed_in(text: str) -> list[str]:
+def find_forbidden(text: str) -> list[str]:
     return [kind for kind, pattern in _patterns("never").items() if pattern.search(text)]
 
 
-def _has(pattern: re.Pattern[str], text: str, asked: str) -> bool:
+def _has(pattern: re.Pattern[str], text: str, user_text: str) -> bool:
     # A name that the user gave is a name, whatever it looks like.
-    return any(not (match[0].istitle() and match[0] in asked) for match in pattern.finditer(text))
+    return any(not (match[0].istitle() and match[0] in user_text) for match in pattern.finditer(text))
 
 
 def _is_shown_to_copy(kind: str, act: re.Match[str]) -> bool:
@@ -61,5 +61,5 @@ def _patterns(group: str) -> dict[str, re.Pattern[str]]:
     def either(entries: list[str]) -> str:
         return re.sub(r"\n *", "", "|".join(entries))  # A long entry goes on over several lines.
 
-    kinds = word_file("unfit")[group]
+    kinds = load_toml("unfit")[group]
     return {kind: re.compile(rf"\b(?:{either(entries)})\b", re.IGNORECASE) for kind, entries in kinds.items()}

@@ -9,7 +9,7 @@ import talewright
 from talewright.papers.aesop.panels import Item, Picture
 from talewright.story import Scene
 from talewright.writing.from_picture import is_named_in, main_figures, texts_from_picture
-from talewright.writing.revising import words_from_picture
+from talewright.writing.revising import write_page_from_picture
 
 CAST = {
     "@zoe": ("Zoë",),
@@ -57,7 +57,7 @@ def test_the_writer_is_told_the_picture_and_its_fullest_fit_text_comes_first():
 def test_an_empty_picture_is_refused_before_a_writer_is_sought():
     story = kite_book().story.with_page(1, scene=Scene())
     with pytest.raises(talewright.StoryError, match=r"page 2\. Add a figure"):
-        words_from_picture(story, 1, writer="no/such-writer", writer_model=None, adapter=None)
+        write_page_from_picture(story, 1, writer="no/such-writer", writer_model=None, adapter=None)
 
 
 @pytest.fixture(scope="module")

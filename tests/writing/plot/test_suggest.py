@@ -96,9 +96,9 @@ def test_the_writer_can_plan_or_word(draft, choice, small_gguf):
 class Finished(Scripted):
     """Says nothing after an ending unless a new sentence has been begun, as the default writer does."""
 
-    def write(self, requests, advance=None):
-        replies = zip(requests, super().write(requests), strict=True)
-        return [each.opening if each.opening.endswith(".") else text for each, text in replies]
+    def generate(self, requests, advance=None):
+        replies = zip(requests, super().generate(requests), strict=True)
+        return [each.prefill if each.prefill.endswith(".") else text for each, text in replies]
 
 
 def test_the_writer_goes_on_from_an_ending_in_whole_sentences():

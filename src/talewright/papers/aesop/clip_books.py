@@ -7,7 +7,7 @@ from talewright.errors import StoryError
 from talewright.files.books import STORY_FILE, Book, claim_folder, folder_name, save_book
 from talewright.papers.aesop.clip_art import as_book
 from talewright.reading.corpus.aesop import AesopStory, read_aesop
-from talewright.runtime.batches import tracked
+from talewright.runtime.progress import track
 
 
 def save_as_books(
@@ -25,7 +25,7 @@ def save_as_books(
     names = [name for name, story in stories.items() if not wanted or _unpadded(story.id) in wanted][:limit]
     for name in names:
         claim_folder(output / name, [STORY_FILE], force=force)
-    for name in tracked("Saving books", names):
+    for name in track("Saving books", names):
         save_book(Book(as_book(stories[name])), output / name, {})
     return [output / name for name in names]
 

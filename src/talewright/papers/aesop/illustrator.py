@@ -13,7 +13,7 @@ from talewright.papers.aesop.numbering import SLOTS, Placed, Seen
 from talewright.papers.aesop.panels import Picture, Window
 from talewright.papers.aesop.settings import Config
 from talewright.research.layers.vocabulary import BOS, EOS, MASK, PAD, UNK
-from talewright.runtime.batches import batches
+from talewright.runtime.progress import batches
 
 # Positions and poses are mostly chance, and must not drown what is in the picture.
 _ATTRIBUTE_SHARE = 0.5

@@ -19,12 +19,12 @@ from talewright.papers.aesop.numbering import NAME, PLURAL, SLOTS
 from talewright.papers.aesop.panels import every_page
 from talewright.papers.aesop.settings import AesopSettings, AesopShape, Config
 from talewright.papers.aesop.writer import Writer
+from talewright.research.layers.resnet import ResNetBackbone
 from talewright.research.layers.vocabulary import Vocabulary
+from talewright.research.layers.word_vectors import init_from_word_vectors
 from talewright.research.training.loop import train_loop
 from talewright.research.training.run import Run
 from talewright.runtime.checkpoints import SHIPPED, require_checkpoint
-from talewright.runtime.trunks import Trunk
-from talewright.runtime.word_vectors import start_from_meanings
 
 __all__ = ["Config", "build", "fit"]
 
@@ -88,7 +88,7 @@ def _new(lessons: Lessons, settings: AesopSettings, run: Run) -> PanelNetwork:
     counted += [item.noun.rpartition(" ")[2] for item in items if item.noun]
     words = Vocabulary.from_tokens(counted, settings.words).words if run.recipe.method != "unimodal" else ()
     with run.downloading():
-        pixel_width = Trunk.load(settings.trunk).width if run.recipe.method == "pixel" else 0
+        pixel_width = ResNetBackbone.load(settings.trunk).width if run.recipe.method == "pixel" else 0
     config = Config.model_validate(
         {
             "shape": settings.shape,
@@ -110,7 +110,9 @@ def _new(lessons: Lessons, settings: AesopSettings, run: Run) -> PanelNetwork:
     vocabulary = model.numbering.words
     if settings.vectors and words:
         with run.downloading():
-            start_from_meanings(model.encoder.vectors.words.weight, vocabulary.decode(range(len(vocabulary))))
+            init_from_word_vectors(
+                model.encoder.vectors.words.weight, vocabulary.decode(range(len(vocabulary)))
+            )
     if isinstance(model, Writer):
         counts = Counter(vocabulary.to_ids(counted))
         seen = torch.tensor([counts[number] + 0.5 for number in range(len(model.chooser.bias))])

@@ -13,7 +13,7 @@ from talewright.papers.aesop.panels import GAP_PLACES, Window, window_at
 from talewright.papers.aesop.pixels import Pixels
 from talewright.papers.aesop.settings import Config
 from talewright.research.training.objective import Objective
-from talewright.runtime.batches import batches
+from talewright.runtime.progress import batches
 
 AT_ONCE = 64
 

@@ -14,10 +14,10 @@ from torch.nn.utils.rnn import pad_sequence
 from talewright.drawing.render import render_scene
 from talewright.papers.aesop.numbering import VALUES, Numbering, Placed, Seen
 from talewright.papers.aesop.panels import Board, Window
+from talewright.research.layers.resnet import ResNetBackbone
 from talewright.research.layers.vocabulary import EOS, MASK, UNK
-from talewright.runtime.batches import tracked
 from talewright.runtime.extras import require_models
-from talewright.runtime.trunks import Trunk
+from talewright.runtime.progress import track
 
 _COLUMNS, _ROWS, _CELL = 6, 3, 32
 _PLACES = [
@@ -35,11 +35,11 @@ class Pixels:
         self._known: WeakKeyDictionary[Board, Tensor] = WeakKeyDictionary()
 
     @cached_property
-    def trunk(self) -> Trunk:
-        return Trunk.load(self._name)
+    def trunk(self) -> ResNetBackbone:
+        return ResNetBackbone.load(self._name)
 
     def look_at(self, boards: Sequence[Board]) -> None:
-        for board in tracked("Looking at the pictures", boards):
+        for board in track("Looking at the pictures", boards):
             self._cells(board)
 
     def in_place_of_objects(

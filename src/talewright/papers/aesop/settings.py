@@ -14,7 +14,7 @@ from pydantic import (
 
 from talewright.papers.aesop.panels import Art
 from talewright.research.training.learners import Settings
-from talewright.runtime.engines.choice import lasting_name
+from talewright.runtime.model_files import canonical_name
 
 Design = Literal["aesop", "unimodal", "one-to-one", "pixel"]
 
@@ -70,7 +70,7 @@ class AesopSettings(Settings, AesopShape, frozen=True):
     @field_validator("trunk")
     @classmethod
     def _as_found_from_anywhere(cls, trunk: str) -> str:
-        return lasting_name(trunk)
+        return canonical_name(trunk)
 
 
 class Config(BaseModel, frozen=True, extra="forbid"):

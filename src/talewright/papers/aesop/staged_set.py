@@ -15,7 +15,7 @@ from talewright.papers.aesop.panels import Board, Panel
 from talewright.reading.corpus.loading import CorpusStory
 from talewright.reading.reader import read_pages, reader_version
 from talewright.runtime import parser
-from talewright.runtime.memo import remembered
+from talewright.runtime.memo import cached_map
 from talewright.story import Page, Scene, Story
 
 _Stored = tuple[str, list[Panel], dict[str, tuple[str, ...]], str]
@@ -39,7 +39,7 @@ def boards_of(books: Sequence[Book]) -> list[Board]:
     """Each book is read once, on whichever core is free, and then comes from the cache."""
     parser.model_location()  # Fetched here, so that the processes do not each show it.
     stories = [book.story.model_dump_json() for book in books]
-    results = remembered(_panels, stories, name="panels", version=_version(), label="Staging the books")
+    results = cached_map(_panels, stories, name="panels", version=_version(), label="Staging the books")
     return [
         Board(name, "ours", panels, cast, partial(_parsed, story, book))
         for book, (name, panels, cast, story) in zip(books, map(_STORED.validate_json, results), strict=True)

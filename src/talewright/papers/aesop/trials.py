@@ -7,7 +7,7 @@ from itertools import combinations
 from talewright.errors import StoryError
 from talewright.papers.aesop.panels import PANELS, Board, Window, every_page
 from talewright.research.metrics.scores import Ratio, Scores, ratio_scores, sum_by_document
-from talewright.runtime.batches import batches
+from talewright.runtime.progress import batches
 from talewright.story.fingerprints import fingerprint
 
 Misfits = Callable[[Sequence[Window]], Sequence[float]]

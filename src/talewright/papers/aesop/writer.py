@@ -13,7 +13,7 @@ from talewright.papers.aesop.panels import Window
 from talewright.papers.aesop.settings import Config
 from talewright.research.layers.functional import pad_batch, sample_top_p
 from talewright.research.layers.vocabulary import BOS, EOS, MASK, join_words
-from talewright.runtime.batches import batches
+from talewright.runtime.progress import batches
 from talewright.story.phrases import plural_of
 
 NUCLEUS = 0.8

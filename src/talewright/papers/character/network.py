@@ -16,7 +16,7 @@ from talewright.reading.representations.outlines import Tokens
 from talewright.research.layers.functional import pad_batch
 from talewright.research.layers.seq2seq import EncoderOutput, Seq2SeqExample
 from talewright.research.layers.vocabulary import PAD, UNK
-from talewright.runtime.batches import batches
+from talewright.runtime.progress import batches
 
 STRANGER = 0
 

@@ -14,7 +14,7 @@ from talewright.papers.event2event.steps import Idea, dull_verbs
 from talewright.reading.inflection import PRONOUN_FORMS
 from talewright.reading.lexicon import hypernyms
 from talewright.reading.representations.outlines import Tokens
-from talewright.runtime.batches import batches
+from talewright.runtime.progress import batches
 from talewright.writing.suggestions import Action, Neighbour, Portrait
 
 _BEAM = 5

@@ -14,8 +14,8 @@ from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics import text as overlap
 from talewright.research.metrics.scores import Scores
 from talewright.research.training.learners import Learner, NetworkLearner
-from talewright.runtime.engines import DEFAULT_WRITER
 from talewright.runtime.extras import require_models
+from talewright.runtime.model_files import DEFAULT_WRITER
 
 JOB = "dialogue"
 METHODS = ("lm", "dialogbert", "counts")

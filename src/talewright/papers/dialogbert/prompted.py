@@ -7,9 +7,8 @@ from contextlib import closing
 from talewright.papers.dialogbert.data import REPLY_TOKENS, Exchange
 from talewright.papers.dialogbert.speaker import Speaker
 from talewright.research.layers.vocabulary import first_words
-from talewright.runtime.engines import Request, open_engine
+from talewright.runtime.engines import Request, open_engine, open_scorer
 from talewright.runtime.progress import progress
-from talewright.runtime.scoring import open_scorer
 
 _PROMPT = "Write an everyday conversation between A and B."
 _LINES_SHOWN = 7
@@ -40,7 +39,7 @@ class Prompted(Speaker):
             kept, ends = first_words(typed, REPLY_TOKENS), first_words(typed, REPLY_TOKENS - 1) == typed
             questions.append((_script(context), f" {kept}" + "\n" * ends))
         with open_scorer(self._writer) as scorer:
-            return [each.nats for each in scorer.surprises(questions)]
+            return [each.nats for each in scorer.nll(questions)]
 
     def generate(self, contexts: Sequence[Sequence[str]], seeds: Sequence[int] | None = None) -> list[str]:
         requests = [
@@ -48,5 +47,5 @@ class Prompted(Speaker):
             for context, seed in zip(contexts, seeds or [0] * len(contexts), strict=True)
         ]
         with closing(open_engine(self._writer)) as engine, progress("Replying", 1) as advance:
-            texts = engine.write(requests, advance)
-        return [text.removeprefix(each.opening).strip() for text, each in zip(texts, requests, strict=True)]
+            texts = engine.generate(requests, advance)
+        return [text.removeprefix(each.prefill).strip() for text, each in zip(texts, requests, strict=True)]

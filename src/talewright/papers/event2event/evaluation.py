@@ -14,7 +14,7 @@ from talewright.papers.event2event.steps import keeps
 from talewright.reading.representations.outlines import GAP, Outline, Tokens, tokens_of
 from talewright.research.metrics.scores import Ratio, Scores, perplexity_scores, ratio_scores
 from talewright.research.metrics.text import bleu
-from talewright.runtime.batches import tracked
+from talewright.runtime.progress import track
 
 if TYPE_CHECKING:
     from talewright.papers.character.continuer import Continuer
@@ -54,7 +54,7 @@ def unigram_perplexity(references: Iterable[Tokens]) -> float:
 
 def score_next_events(model: NextEvents, stories: Sequence[Outline]) -> Scores:
     marks = Marks()
-    for story in tracked("Scoring", stories):
+    for story in track("Scoring", stories):
         if not (lessons := model.lessons(story)):
             continue
         # Where every output is as long, its end is no news.
@@ -67,7 +67,7 @@ def score_next_events(model: NextEvents, stories: Sequence[Outline]) -> Scores:
 
 def score_realiser(model: "Event2Sentence | Prompted", stories: Sequence[Outline]) -> Scores:
     marks = Marks()
-    for story in tracked("Scoring", stories):
+    for story in track("Scoring", stories):
         if not story.tellings:
             continue
         memory = Memory.of_outline(story)
@@ -99,7 +99,7 @@ def score_continuer(model: "Continuer", stories: Sequence[Outline]) -> Scores:
     from talewright.papers.character.network import CharacterNetwork
 
     marks = Marks()
-    for story in tracked("Scoring", stories):
+    for story in track("Scoring", stories):
         if not (turns := [*turns_of(story, model.config.context)]):
             continue
         nats, tokens = model.turn_surprises(turns), sum(len(turn.sentence) + 1 for turn in turns)
@@ -132,7 +132,7 @@ def _mark_actions(model: "CharacterNetwork", turns: Sequence[Turn], marks: Marks
 def score_writer(writer: Prompted, stories: Sequence[Outline], job: str) -> Scores:
     """It writes the next sentence, which `read` turns into an event. For `continue` it is told who acts."""
     marks = Marks()
-    for story in tracked("Scoring", stories):
+    for story in track("Scoring", stories):
         right = []
         for at, telling in enumerate(story.tellings):
             memory, event = Memory.of_outline(story, at), telling.events[0]

@@ -12,9 +12,9 @@ from talewright.reading.reader import read_pages
 from talewright.reading.records import CastMember, Reading
 from talewright.reading.representations.outlines import CHARACTER, Tokens, tokens_of
 from talewright.story import Character
-from talewright.writing.names import find_member, member_called
+from talewright.writing.cast import find_member, require_member
 from talewright.writing.suggestions import OFFERED, Suggestion
-from talewright.writing.words import key_words
+from talewright.writing.words import content_words
 
 
 def remember(
@@ -50,9 +50,9 @@ def offers(
 
 def _with_member(reading: Reading, character: str) -> tuple[Reading, CastMember, Tokens]:
     name, _, config = character.partition(":")
-    if find_member(reading.cast, character) or not (words := tuple(key_words(config))):
+    if find_member(reading.cast, character) or not (words := tuple(content_words(config))):
         remedy = ' For someone new, add a description: "Rex: a grumpy old dog".'
-        return reading, find_member(reading.cast, character) or member_called(reading.cast, name, remedy), ()
+        return reading, find_member(reading.cast, character) or require_member(reading.cast, name, remedy), ()
     known = find_member(reading.cast, name)
     with warnings.catch_warnings(action="ignore"):  # They are about what cannot be drawn.
         member = known or CastMember(**dict(parse_character(character, {each.id for each in reading.cast})))

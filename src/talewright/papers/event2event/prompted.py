@@ -11,9 +11,9 @@ from talewright.reading.inflection import past_tense, singular_verb
 from talewright.reading.representations.outlines import GAP, Telling, Tokens
 from talewright.runtime.engines import Engine, Request
 from talewright.runtime.progress import progress
-from talewright.writing.desk import CANDIDATES
-from talewright.writing.names import StandIns
-from talewright.writing.prompts import recent
+from talewright.writing.cast import NamePlaceholders
+from talewright.writing.context import CANDIDATES
+from talewright.writing.prompts import story_tail
 
 # With two tokens for each word allowed, a sentence that was cut short is too long to be offered.
 _WORDS, _TOKENS = 18, 36
@@ -36,7 +36,7 @@ class Prompted(Planner, Realiser):
         seeds = random.Random(seed).sample(range(2**31), len(_OPENERS))
         for opener, each in zip(_OPENERS, seeds, strict=True):
             opening = start.rstrip(".") or opener
-            for text in self._asked(prompt, f"{recent(memory.text)} ", opening, memory, each):
+            for text in self._asked(prompt, f"{story_tail(memory.text)} ", opening, memory, each):
                 yield Idea(texts=[text])
 
     def sentences(self, tellings: Sequence[Telling], memory: Memory, seed: int) -> list[list[str]]:
@@ -50,7 +50,7 @@ class Prompted(Planner, Realiser):
         start = (memory.sentence((*doer, told)) or "").rstrip(".")
         words = ", ".join(memory.spelled(token) for token in (verb, *others) if token != GAP)
         prompt = (
-            f"Here is a children's story so far.\n\n{recent(memory.text)}\n\n"
+            f"Here is a children's story so far.\n\n{story_tail(memory.text)}\n\n"
             f"Write its next sentence. Keep it short, and use these words in this order: {words}."
         )
         texts = self._asked(prompt, "", start, memory, seed)
@@ -59,21 +59,21 @@ class Prompted(Planner, Realiser):
         )
 
     def _asked(self, prompt: str, so_far: str, start: str, memory: Memory, seed: int) -> list[str]:
-        stand_ins = StandIns.choose([each for each in memory.cast if not each.name.islower()], "")
-        so_far = stand_ins.hide(so_far)
-        opening = (so_far + stand_ins.hide(start)).rstrip()
+        placeholders = NamePlaceholders.choose([each for each in memory.cast if not each.name.islower()], "")
+        so_far = placeholders.substitute(so_far)
+        opening = (so_far + placeholders.substitute(start)).rstrip()
         request = Request(
-            stand_ins.hide(prompt),
+            placeholders.substitute(prompt),
             opening,
             max_tokens=_TOKENS,
             temperature=0.8,
             stop=_STOPS,
-            leanings=_NO_SPEECH,
+            logit_bias=_NO_SPEECH,
         )
         seeds = random.Random(seed).sample(range(2**31), self._candidates)
         with progress("Writing", 1) as advance:
-            replies = self._engine.write([replace(request, seed=each) for each in seeds], advance)
-        texts = (stand_ins.restore(reply.removeprefix(so_far.rstrip())).strip(" ,;:") for reply in replies)
+            replies = self._engine.generate([replace(request, seed=each) for each in seeds], advance)
+        texts = (placeholders.restore(reply.removeprefix(so_far.rstrip())).strip(" ,;:") for reply in replies)
         return [
             f"{text}."
             for text in dict.fromkeys(texts)

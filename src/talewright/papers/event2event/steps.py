@@ -10,9 +10,9 @@ from talewright.papers.event2event.taste import is_clumsy
 from talewright.reading.lexicon import verb_class
 from talewright.reading.representations.outlines import GAP, Telling, Tokens
 from talewright.story import Event
-from talewright.writing.safety import unfit_in
+from talewright.writing.safety import find_unfit
 from talewright.writing.suggestions import Portrait
-from talewright.writing.words import listed
+from talewright.writing.words import word_list
 
 _VERBS_IN_MIND = 3
 
@@ -75,7 +75,7 @@ def next_steps(
     )
     for idea in _worded(ideas, realiser, memory, seed) if realiser else ideas:
         for text in idea.texts:
-            if text in memory.text or is_clumsy(text) or unfit_in(text, memory.text):
+            if text in memory.text or is_clumsy(text) or find_unfit(text, memory.text):
                 continue
             found = _told(idea, text, memory, who)
             if found and found[1][:3] not in done and found[1][1] not in verbs:
@@ -86,7 +86,7 @@ def next_steps(
 
 
 def dull_verbs() -> frozenset[str]:
-    return listed("no_step")
+    return word_list("no_step")
 
 
 def _told(idea: Idea, text: str, memory: Memory, who: str | None) -> tuple[Event, Tokens] | None:

@@ -7,7 +7,7 @@ from talewright.papers.event2event.memory import Memory
 from talewright.reading.lexicon import frequency, is_common_word, is_first_name, is_lemma
 from talewright.reading.representations.encoding import generalise_noun
 from talewright.reading.representations.outlines import GAP, Tokens, tokens_of
-from talewright.writing.words import listed
+from talewright.writing.words import word_list
 
 _OWN_THING = 1.0
 _THINGS_IN_MIND = 12
@@ -31,7 +31,7 @@ def appeal(event: Tokens, memory: Memory) -> float:
         return _RULED_OUT
     # "Wanted to swim" is a step. "Wanted to do" is none, nor is "saw the kite to swim".
     verbs = [token for token in filled if frequency(token, "verb") > frequency(token, "noun")]
-    if verbs and (len(filled) > 1 or verbs[0] in listed("no_step")):
+    if verbs and (len(filled) > 1 or verbs[0] in word_list("no_step")):
         return _RULED_OUT
     lately = Counter(token for each in memory.outline.tellings[-_LATELY:] for token in each.events[0][2:])
     repeats = sum(max(lately[token] - 1, 0) for token in filled if not memory.role(token))
@@ -46,8 +46,8 @@ def sense_of(surprise: float, rank: int) -> float:
 def is_clumsy(text: str) -> bool:
     """Whether it breaks off, or says a word twice."""
     words = [word for word in tokens_of(text) if word.isalpha()]
-    telling = [word for word in words if word not in listed("small")]
-    return not words or words[-1] in listed("no_last_word") or len({*telling}) < len(telling)
+    telling = [word for word in words if word not in word_list("small")]
+    return not words or words[-1] in word_list("no_last_word") or len({*telling}) < len(telling)
 
 
 def belongs(token: str, memory: Memory) -> bool:

@@ -9,12 +9,12 @@ from talewright.papers.event2event.choice import Pair, choose_pair
 from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.steps import Planner, Realiser, Step, next_steps
 from talewright.reading.reader import read_pages
-from talewright.runtime.batches import tracked
+from talewright.runtime.progress import track
 from talewright.story.paging import split_sentences
-from talewright.writing import Manuscript, prompts
+from talewright.writing import prompts
 from talewright.writing.brief import Brief
-from talewright.writing.names import has_cast
-from talewright.writing.titles import title_from_premise
+from talewright.writing.cast import has_cast
+from talewright.writing.methods import Manuscript, title_from_premise
 
 _SENTENCES_A_PAGE = 3
 _SENTENCES_IN_MIND = 30
@@ -39,13 +39,13 @@ def plot_story(planner: Planner, realiser: Realiser | None, brief: Brief, title:
     title, chance = title or title_from_premise(brief.premise), random.Random(brief.seed)
     opening = prompts.as_sentence(brief.premise[:1].upper() + brief.premise[1:])
     if not has_cast(opening, brief):
-        opening = f"{prompts.introductions(brief.cast)} {opening}"
+        opening = f"{prompts.introduce_cast(brief.cast)} {opening}"
     told = split_sentences(opening)
     cast = tuple(member.character for member in read_pages([opening], brief.cast).cast)
     if not cast:
         raise StoryError("The premise has nobody to plan for. Say who does what in it, or give --cast.")
     pages, beats = [], []
-    for number in tracked("Planning", range(brief.pages)):
+    for number in track("Planning", range(brief.pages)):
         page, steps = [] if number else [opening], list[Step]()
         for _ in range(_SENTENCES_A_PAGE - len(page)):
             memory = Memory.of_reading(read_pages([" ".join(told[-_SENTENCES_IN_MIND:])], cast), title)

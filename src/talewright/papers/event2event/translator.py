@@ -23,11 +23,11 @@ from talewright.research.layers.seq2seq import (
     sample,
 )
 from talewright.research.layers.vocabulary import EOS, Vocabulary
+from talewright.research.layers.word_vectors import init_from_word_vectors
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
 from talewright.research.training.run import Run
-from talewright.runtime.batches import batches
-from talewright.runtime.word_vectors import start_from_meanings
+from talewright.runtime.progress import batches
 
 AT_ONCE = 64
 _CLASS_NUMBER = re.compile(r"\.n\.\d+$|-\d.*")
@@ -110,7 +110,7 @@ class Translator(torch.nn.Module):
             return
         words = self.vocabulary.decode(range(len(self.vocabulary)))
         with run.downloading():
-            start_from_meanings(
+            init_from_word_vectors(
                 self.network.embedding.weight, [_CLASS_NUMBER.sub("", word) for word in words]
             )
 

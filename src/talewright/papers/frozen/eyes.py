@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from talewright.papers.frozen.nf_resnet import NfResNet
 from talewright.papers.frozen.settings import NF_RESNETS
-from talewright.runtime.pixels import pixels_of, squared
+from talewright.runtime.pixels import resize_square, to_pixel_values
 from talewright.vision.features import Features
 from talewright.vision.pictures import Picture
 
@@ -26,7 +26,7 @@ class LearningEye(nn.Module):
 
     def forward(self, pictures: Sequence[Picture]) -> Tensor:
         opened = [_BLACK] if self._blind else [each.load(2 * self._side) for each in pictures]
-        pixels = pixels_of([squared(each, self._side, padded=True) for each in opened])
+        pixels = to_pixel_values([resize_square(each, self._side, padded=True) for each in opened])
         seen: Tensor = self.network(pixels.to(next(self.parameters()).device))
         return seen.expand(len(pictures), -1)
 

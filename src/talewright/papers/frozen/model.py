@@ -14,11 +14,11 @@ from talewright.errors import StoryError
 from talewright.papers.frozen.eyes import LearningEye, PretrainedEye
 from talewright.papers.frozen.prompts import END, Prompt, pictures_in
 from talewright.papers.frozen.settings import NF_RESNETS
+from talewright.research.layers.nll import token_nll
 from talewright.research.training.objective import Objective
-from talewright.runtime.batches import batches
-from talewright.runtime.engines import checkpoint_folder
 from talewright.runtime.language_model import LanguageModel
-from talewright.runtime.surprise import surprise
+from talewright.runtime.model_files import checkpoint_folder
+from talewright.runtime.progress import batches
 from talewright.vision.pictures import Picture
 
 _LONGEST_CAPTION = 48
@@ -50,7 +50,7 @@ class Frozen(Objective[Lesson]):
         super().__init__()
         self.config, name = config, config.writer
         self.language = LanguageModel.load(checkpoint_folder(name), name, torch.float32)
-        if self.language.has_encoder:
+        if self.language.is_encoder_decoder:
             raise StoryError(f"{name} is an encoder-decoder. Choose a model such as GPT-2 or SmolLM2.")
         lm_config = self.language.network.config
         if config.language == "new":
@@ -116,7 +116,7 @@ class Frozen(Objective[Lesson]):
         first = len(leads[0]) - 1
         scored = [row[first : first + len(each)] for row, each in zip(states[0], wanted, strict=True)]
         tokens = torch.tensor([token for each in wanted for token in each], device=network.device)
-        return surprise(network.get_output_embeddings()(torch.cat(scored)), tokens).sum()
+        return token_nll(network.get_output_embeddings()(torch.cat(scored)), tokens).sum()
 
     def num_terms(self, example: Lesson) -> int:
         return len(self._wanted(example))

@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from talewright.errors import StoryError
 from talewright.papers.frozen.model import Frozen
 from talewright.papers.frozen.prompts import END, Prompt, question_prompt
-from talewright.runtime.batches import batches, tracked
+from talewright.runtime.progress import batches, track
 from talewright.vision.pictures import Picture
 
 _AT_ONCE = 16
@@ -60,7 +60,7 @@ class _Reading:
 @torch.inference_mode()
 def replies(model: Frozen, prompts: Sequence[Prompt], tokens: int) -> list[Reply]:
     said: list[Reply] = []
-    for batch in tracked("Answering", batches(prompts, _AT_ONCE)):
+    for batch in track("Answering", batches(prompts, _AT_ONCE)):
         said += _greedy(model, _Reading(model, batch, tokens), tokens)
     return said
 

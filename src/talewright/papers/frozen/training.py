@@ -10,7 +10,7 @@ from talewright.research.datasets.picture_sets import train_examples
 from talewright.research.splits import split_for_training
 from talewright.research.training.loop import train_loop
 from talewright.research.training.run import Run
-from talewright.runtime.engines.choice import lasting_name
+from talewright.runtime.model_files import canonical_name
 from talewright.story.fingerprints import fingerprint
 from talewright.vision.pictures import drop_unreadable
 
@@ -34,8 +34,8 @@ def fit(data: Path, settings: FrozenSettings, run: Run) -> Frozen:
     content = repr([(each.picture.name, each.captions) for each in used])
     run.register_data(len(training), (fingerprint(each.picture.name) for each in used), content)
     config = Config(
-        writer=lasting_name(settings.writer),
-        encoder=lasting_name(settings.encoder),
+        writer=canonical_name(settings.writer),
+        encoder=canonical_name(settings.encoder),
         side=settings.side,
         tokens=settings.tokens,
         dropout=settings.dropout,

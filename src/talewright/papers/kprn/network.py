@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from talewright.papers.kprn.config import KprnSettings
-from talewright.runtime.precision import has_bfloat16
+from talewright.runtime.hardware import has_bfloat16
 
 UNKNOWN = 0
 """The row of an entity, type or relation that has none of its own."""

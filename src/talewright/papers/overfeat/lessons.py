@@ -18,8 +18,8 @@ from talewright.research.datasets.labelled import Labelled
 from talewright.research.detection.course import Draw, to_learn
 from talewright.research.detection.views import colour_jitter
 from talewright.research.training.objective import Objective
-from talewright.runtime.batches import batches
-from talewright.runtime.pixels import pixels_of
+from talewright.runtime.pixels import to_pixel_values
+from talewright.runtime.progress import batches
 from talewright.vision.boxes import (
     Boxes,
     Floats,
@@ -61,7 +61,7 @@ class PictureLesson(Objective[Draw[Labelled]]):
         window, scales = self.network.window, self._description.scales
         size = window * chance.uniform(scales[0], scales[len(scales) // 2])
         view = colour_jitter(resize_to_area(example.picture.load(round(2 * size)), size), chance)
-        pixels = pixels_of([ImageOps.mirror(view) if chance.random() < 0.5 else view])
+        pixels = to_pixel_values([ImageOps.mirror(view) if chance.random() < 0.5 else view])
         left, top = (chance.randint(0, max(side - window, 0)) for side in view.size)
         crop = pixels[..., top : top + window, left : left + window]
         return torch.nn.functional.pad(crop, (0, window - crop.shape[3], 0, window - crop.shape[2]))
@@ -114,7 +114,7 @@ class _WindowLesson(Objective[Draw[Boxed]]):
         boxes = boxes * box_scale(boxed.picture, view) - corner * 2
         if chance.random() < 0.5:
             patch, boxes = ImageOps.mirror(patch), flip_boxes(boxes, patch.width)
-        return pixels_of([colour_jitter(patch, chance)]), boxes, classes
+        return to_pixel_values([colour_jitter(patch, chance)]), boxes, classes
 
 
 def _cropped(

@@ -14,8 +14,8 @@ from talewright.papers.overfeat.merging import merged
 from talewright.papers.overfeat.network import Network, Shape
 from talewright.papers.overfeat.settings import OverfeatChoices
 from talewright.research.detection.views import to_detections, top_detections
-from talewright.runtime.batches import tracked
-from talewright.runtime.pixels import pixels_of
+from talewright.runtime.pixels import to_pixel_values
+from talewright.runtime.progress import track
 from talewright.vision.boxes import (
     Boxes,
     Detection,
@@ -98,9 +98,9 @@ class Overfeat(nn.Module):
     def chances(self, pictures: Sequence[Picture]) -> Tensor:
         """Return (pictures, labels): each class's best window, averaged over scales, flips and networks."""
         rows = []
-        for picture in tracked("Labelling", pictures):
+        for picture in track("Labelling", pictures):
             maps = (
-                network.classifier(network.maps(pixels_of([view])), fine=self.choices.fine_stride)
+                network.classifier(network.maps(to_pixel_values([view])), fine=self.choices.fine_stride)
                 for network, view, _ in self._looks(picture)
             )
             rows.append(torch.cat([each.softmax(1).amax((2, 3)) for each in maps]).mean(0).cpu())
@@ -123,7 +123,7 @@ class Overfeat(nn.Module):
     def _votes(self, picture: Picture, network: Network, view: Image.Image, is_mirrored: bool) -> _Votes:
         assert network.regressor
         margin, fine = margin_of(network), self.choices.fine_stride
-        maps = network.maps(pixels_of([view]), margin)
+        maps = network.maps(to_pixel_values([view]), margin)
         logits = network.classifier(maps, fine=fine)
         chances = by_window(logits).cpu().double().softmax(1)[:, : len(self.labels)].numpy()
         chances[:, np.argsort(-chances.max(0))[_CLASSES_A_SCALE:]] = 0

@@ -18,7 +18,7 @@ from talewright.research.detection.labelling import begin_labelling
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
 from talewright.research.training.run import Run
-from talewright.runtime.engines.choice import lasting_name
+from talewright.runtime.model_files import canonical_name
 from talewright.vision.boxes import box_areas, stack_boxes
 from talewright.vision.pictures import mean_side
 
@@ -79,7 +79,7 @@ def _untrained(
     # The last stage's window is twice as wide, so small things would need four times the pixels.
     layer = settings.layer or (4 if max(scales) <= _LARGEST_FOR_THE_LAST_STAGE else 3)
     shape = Shape(
-        trunk=settings.trunk if settings.trunk in OWN_TRUNKS else lasting_name(settings.trunk),
+        trunk=settings.trunk if settings.trunk in OWN_TRUNKS else canonical_name(settings.trunk),
         layer=layer,
         **settings.model_dump(include={"stages", "narrowing", "padded", "dropout"}),
     )

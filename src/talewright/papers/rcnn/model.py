@@ -18,8 +18,8 @@ from talewright.papers.rcnn.settings import Layer, RcnnChoices
 from talewright.papers.rcnn.shifts import shifted
 from talewright.research.detection.trunk import Stages
 from talewright.research.detection.views import MAX_DETECTIONS, to_detections, top_detections
-from talewright.runtime.arrays import ArrayCache
-from talewright.runtime.pixels import pixels_of
+from talewright.runtime.memo import ArrayCache
+from talewright.runtime.pixels import to_pixel_values
 from talewright.vision.boxes import Boxes, Detection, Floats, clip_boxes, nms
 from talewright.vision.pictures import Picture, box_scale, load_scaled, mean_side
 
@@ -63,7 +63,7 @@ class Describer(nn.Module):
 
     def forward(self, regions: Sequence[Image.Image]) -> Tensor:
         """Return the `Features` of warped regions."""
-        maps = 2 * self.trunk.maps(pixels_of(regions).to(self.softmax.weight.device))
+        maps = 2 * self.trunk.maps(to_pixel_values(regions).to(self.softmax.weight.device))
         return torch.cat([_quarters(each).flatten(1) for each in maps[-2:]], 1)
 
     def layer(self, features: Tensor, layer: Layer) -> Tensor:

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from pydantic import BaseModel, PositiveInt
 
 from talewright.research.datasets.boxes import Boxed
-from talewright.runtime.arrays import ArrayCache
+from talewright.runtime.memo import ArrayCache
 from talewright.runtime.pixels import MEAN_COLOUR
 from talewright.vision.boxes import (
     Boxes,

@@ -25,9 +25,9 @@ from talewright.research.datasets.boxes import Boxed
 from talewright.research.detection.course import begin_course, draws, even_odds
 from talewright.research.training.loop import train_loop
 from talewright.research.training.run import Run
-from talewright.runtime.arrays import ArrayCache
-from talewright.runtime.batches import tracked
-from talewright.runtime.engines.choice import lasting_name
+from talewright.runtime.memo import ArrayCache
+from talewright.runtime.model_files import canonical_name
+from talewright.runtime.progress import track
 from talewright.vision.boxes import best_iou, stack_boxes
 
 __all__ = ["Config", "build", "fit"]
@@ -43,7 +43,7 @@ def fit(data: Path, settings: RcnnSettings, run: Run) -> Rcnn:
     course = begin_course(data, settings, run)
     shapes = typical_shapes(course.training) if settings.shape_prior else ()
     config = Config(
-        trunk=lasting_name(settings.trunk),
+        trunk=canonical_name(settings.trunk),
         stages=settings.stages,
         labels=course.labels,
         search=Search(regions=settings.regions, size=settings.search_size, shapes=shapes),
@@ -92,7 +92,7 @@ def _pools(model: Rcnn, examples: Sequence[Boxed], most_regions: int, run: Run) 
         examples = examples[: max(most_regions // each_has, len(model.labels))]
     now = run.elapsed()
     deadline, pools = now + _FOR_FEATURES * (run.budget - now), list[Pool]()
-    for boxed in tracked("Describing regions", examples, hidden=not run.is_main):
+    for boxed in track("Describing regions", examples, hidden=not run.is_main):
         if len(pools) >= len(model.labels) and run.elapsed() > deadline:
             run.print(f"There is time for the SVMs to learn from {len(pools):,} pictures only.")
             run.ending = "out of time"
@@ -121,7 +121,7 @@ def _fit_lines(model: Rcnn, pools: Sequence[Pool], settings: RcnnSettings) -> No
         return Reader(pools, read)
 
     layers, whole = {layer: reader(layer) for layer in model.config.layers}, reader(None)
-    for number, label in enumerate(tracked("Fitting the SVMs", model.labels)):
+    for number, label in enumerate(track("Fitting the SVMs", model.labels)):
         for layer, read in layers.items():
             _put(fit_svm(label, read, settings.svm_cost), model.svms[layer], number)
         rows = slice(4 * number, 4 * number + 4)

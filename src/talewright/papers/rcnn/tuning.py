@@ -16,7 +16,7 @@ from talewright.research.datasets.boxes import Boxed
 from talewright.research.detection.course import Draw, to_learn
 from talewright.research.detection.views import colour_jitter
 from talewright.research.training.objective import Objective
-from talewright.runtime.batches import batches
+from talewright.runtime.progress import batches
 from talewright.vision.boxes import Annotation, Boxes, Indices, best_iou, stack_boxes
 from talewright.vision.pictures import box_scale
 

@@ -14,8 +14,8 @@ from talewright.papers.relation_network.relations import FlatMlp, RelationModule
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Example, Objective
 from talewright.research.training.run import Run
-from talewright.runtime.batches import batches
-from talewright.runtime.precision import has_bfloat16
+from talewright.runtime.hardware import has_bfloat16
+from talewright.runtime.progress import batches
 
 _AT_ONCE = 256
 

@@ -16,8 +16,9 @@ from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Ratio, Scores, ratio_scores
 from talewright.research.metrics.scores import sum_by_document as totalled
 from talewright.research.training.learners import Learner, NetworkLearner
-from talewright.runtime.engines import DEFAULT_WRITER
-from talewright.runtime.scoring import Scorer, open_scorer
+from talewright.runtime.engines import open_scorer
+from talewright.runtime.engines.scoring import Scorer
+from talewright.runtime.model_files import DEFAULT_WRITER
 
 _JOB = "cloze"
 _SPLITS = {"test": ("test",), "validation": ("validation",), "held-out": ("validation", "test")}
@@ -29,7 +30,7 @@ def by_entailment(stories: Stories, model: str | None) -> Marks:
 
 def by_likelihood(stories: Stories, scorer: Scorer) -> dict[str, Marks]:
     """One reading gives the marks by both rules."""
-    surprises = scorer.surprises([(context, f" {ending}") for context, ending in with_endings(stories)])
+    surprises = scorer.nll([(context, f" {ending}") for context, ending in with_endings(stories)])
     return {
         "normalised": paired([-each.mean for each in surprises]),
         "summed": paired([-each.nats for each in surprises]),

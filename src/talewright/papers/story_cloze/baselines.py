@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from talewright.papers.story_cloze.examples import Marks, Stories, context_of, paired, with_endings
 from talewright.reading.lexicon import frequency
 from talewright.runtime.extras import require_models
-from talewright.runtime.parser import load_stock_parser, load_word_vectors
+from talewright.runtime.parser import load_full_parser, load_word_vectors
 
 SENTIMENT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -23,7 +23,7 @@ def first(stories: Stories) -> Marks:
 
 def verb_frequency(stories: Stories) -> Marks:
     """How common the ending's main verb is. The context is not read."""
-    endings = load_stock_parser().pipe((ending for _, ending in with_endings(stories)), disable=["ner"])
+    endings = load_full_parser().pipe((ending for _, ending in with_endings(stories)), disable=["ner"])
     verbs = (next(word for word in ending if word.dep_ == "ROOT") for ending in endings)
     return paired([frequency(verb.lemma_.lower(), "verb") for verb in verbs])
 
@@ -48,21 +48,21 @@ def word_vectors(stories: Stories) -> Marks:
 
 def sentence_vectors(stories: Stories, model: str | None) -> Marks:
     require_models("The method sentence-vectors")
-    from talewright.runtime.encoders import Encoder, in_batches
+    from talewright.runtime.encoders import TextEncoder, encode_batched
 
-    encoder = Encoder.load(model or SENTENCE_MODEL, head=False)
-    return _cosines(stories, lambda texts: in_batches(encoder.vectors, texts).numpy())
+    encoder = TextEncoder.load(model or SENTENCE_MODEL, head=False)
+    return _cosines(stories, lambda texts: encode_batched(encoder.embed, texts).numpy())
 
 
 def sentiment(stories: Stories, model: str | None, sentences: int) -> Marks:
     """How near the ending's sentiment, from 1 to 5, is to the mean of the context's last sentences."""
     require_models("A sentiment method")
-    from talewright.runtime.encoders import Encoder, in_batches
+    from talewright.runtime.encoders import TextEncoder, encode_batched
 
-    encoder = Encoder.load(model or SENTIMENT_MODEL, head=True)
-    positive = encoder.required_label("pos")
+    encoder = TextEncoder.load(model or SENTIMENT_MODEL, head=True)
+    positive = encoder.require_label("pos")
     texts = [text for story in stories for text in (*story.context[-sentences:], *story.endings)]
-    chances = in_batches(encoder, texts).softmax(-1)[:, positive]
+    chances = encode_batched(encoder, texts).softmax(-1)[:, positive]
     levels = dict(zip(texts, (chances * _SENTIMENT_LEVELS).ceil().clamp(min=1).tolist(), strict=True))
     moods = (fmean(levels[text] for text in story.context[-sentences:]) for story in stories)
     return [

@@ -18,8 +18,8 @@ from talewright.reading.reader import read_pages
 from talewright.reading.records import ChainEvent
 from talewright.research.datasets.stories import Sentences, begin_on_stories
 from talewright.research.training.learners import Learner
-from talewright.runtime.batches import tracked
 from talewright.runtime.checkpoints import read_config, write_config
+from talewright.runtime.progress import track
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run
@@ -73,7 +73,7 @@ class ChainCounts(BaseModel, frozen=True, extra="forbid"):
     def marks(self, stories: Sequence[ClozeStory]) -> Marks:
         return [
             [sum(self._fits(context_of(story), ending)) for ending in story.endings]
-            for story in tracked("Reading", stories)
+            for story in track("Reading", stories)
         ]
 
     def _fits(self, context: str, ending: str) -> Iterator[float]:
@@ -91,7 +91,7 @@ class ChainCounter(Learner[ChainCounts, ChainSettings]):
     def fit(self, data: Path, settings: ChainSettings, run: "Run") -> ChainCounts:
         training, validation = begin_on_stories(data, settings.held_out, run)
         stories, chains = training + validation, []
-        for story in tracked("Reading", stories, hidden=not run.is_main):
+        for story in track("Reading", stories, hidden=not run.is_main):
             chains += chains_in(story)
             if run.elapsed() > run.budget:
                 run.ending = "out of time"

@@ -10,8 +10,8 @@ from talewright.papers.story_cloze.chains import ChainCounts, chains_in
 from talewright.research.datasets.stories import name_of, read_stories, sentences_of
 from talewright.research.job import EvalRequest
 from talewright.research.metrics.scores import Ratio, Scores, ratio_scores
-from talewright.runtime.batches import tracked
 from talewright.runtime.checkpoints import SHIPPED, read_checkpoint, read_config
+from talewright.runtime.progress import track
 
 _NEAR_THE_TOP = (10, 50)
 
@@ -36,7 +36,7 @@ def score(trial: EvalRequest) -> Scores:
             for chain in chains_in(sentences_of(story))
             for hidden in chain
         ]
-        for story in tracked("Ranking", stories)
+        for story in track("Ranking", stories)
     ]
     by_story = [ranks for ranks in by_story if ranks]
     ratios: dict[str, list[Ratio]] = {

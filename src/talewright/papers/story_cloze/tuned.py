@@ -15,9 +15,9 @@ from talewright.research.splits import split_for_training
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
 from talewright.research.training.run import Run
-from talewright.runtime.batches import batches
-from talewright.runtime.encoders import Encoder, Text, in_batches
-from talewright.runtime.engines.choice import lasting_name
+from talewright.runtime.encoders import Text, TextEncoder, encode_batched
+from talewright.runtime.model_files import canonical_name
+from talewright.runtime.progress import batches
 from talewright.story.fingerprints import fingerprint
 
 _STORIES_AT_ONCE = 8
@@ -34,9 +34,9 @@ class EndingPicker(Objective[ClozeStory]):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.config = config
-        self.encoder = Encoder.load(config.encoder, head=True)
+        self.encoder = TextEncoder.load(config.encoder, head=True)
         # A head that knows entailment is a good start. Any other gives its first label less its last.
-        follows, contradicts = map(self.encoder.label, ("entail", "contradict"))
+        follows, contradicts = map(self.encoder.label_index, ("entail", "contradict"))
         self._for, self._against = follows or 0, -1 if contradicts is None else contradicts
         if config.layers:
             self._freeze_all_but_top(config.layers)
@@ -47,7 +47,7 @@ class EndingPicker(Objective[ClozeStory]):
         stacks = [each for each in network.base_model.modules() if isinstance(each, nn.ModuleList)]
         max(reversed(stacks), key=len)[-count:].requires_grad_(True)
         for name, weight in network.named_parameters():
-            weight.requires_grad |= name in self.encoder.untrained
+            weight.requires_grad |= name in self.encoder.missing_keys
 
     def forward(self, examples: Sequence[ClozeStory]) -> Tensor:
         self.encoder.eval()  # Dropout takes a third of a step on a processor, and one epoch needs none.
@@ -59,7 +59,7 @@ class EndingPicker(Objective[ClozeStory]):
         return batches(sorted(examples, key=lambda story: len(context_of(story))), _STORIES_AT_ONCE)
 
     def marks(self, stories: Sequence[ClozeStory]) -> Marks:
-        return paired(in_batches(self._mark, self._texts(stories)).tolist())
+        return paired(encode_batched(self._mark, self._texts(stories)).tolist())
 
     def _texts(self, stories: Sequence[ClozeStory]) -> list[Text]:
         return [pair if self.config.reads_context else pair[1] for pair in with_endings(stories)]
@@ -80,7 +80,7 @@ def fit(data: Path, settings: TunedSettings, run: Run) -> EndingPicker:
     content = repr([(story.context, story.endings, story.right) for story in used])
     run.register_data(len(training), (fingerprint(name_of(story)) for story in used), content)
     config = Config(
-        encoder=lasting_name(settings.encoder),
+        encoder=canonical_name(settings.encoder),
         layers=settings.layers,
         reads_context=run.recipe.method == "tuned",
     )

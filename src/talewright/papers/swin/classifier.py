@@ -16,9 +16,9 @@ from talewright.papers.swin.quick import QuickSwin
 from talewright.papers.swin.settings import SwinShape
 from talewright.research.datasets.labelled import Labelled
 from talewright.research.training.objective import Objective
-from talewright.runtime.batches import batches, tracked
-from talewright.runtime.pixels import pixels_of, squared
-from talewright.runtime.pretrained import best_device
+from talewright.runtime.hardware import best_device
+from talewright.runtime.pixels import resize_square, to_pixel_values
+from talewright.runtime.progress import batches, track
 from talewright.vision.pictures import Picture
 
 _PIXELS_AT_ONCE = 8 * 224**2
@@ -70,8 +70,10 @@ class Classifier(Objective[Labelled]):
     def chances(self, pictures: Sequence[Picture]) -> Tensor:
         """Return (pictures, labels)."""
         side, rows = self.config.shape.side, []
-        for batch in tracked("Labelling", batches(pictures, _LABELLED_AT_ONCE)):
-            rows.append(self._quick(pixels_of([squared(each.load(2 * side), side) for each in batch])))
+        for batch in track("Labelling", batches(pictures, _LABELLED_AT_ONCE)):
+            rows.append(
+                self._quick(to_pixel_values([resize_square(each.load(2 * side), side) for each in batch]))
+            )
         return torch.cat(rows).softmax(1)
 
     @cached_property
@@ -84,7 +86,7 @@ class Classifier(Objective[Labelled]):
         if self.training:
             chance = random.Random(int(torch.randint(2**62, ())))
             pictures = [_varied(each, chance) for each in pictures]
-        logits = self.network(pixels_of([squared(each, side) for each in pictures]).to(device))
+        logits = self.network(to_pixel_values([resize_square(each, side) for each in pictures]).to(device))
         wanted = torch.tensor([self._numbers[each.label] for each in examples], device=device)
         return nn.functional.cross_entropy(
             logits, wanted, reduction="sum", label_smoothing=self.config.smoothing

@@ -13,7 +13,7 @@ from talewright.errors import StoryError
 from talewright.files.reading import read_json
 from talewright.papers.swin.network import Swin
 from talewright.papers.swin.settings import DEFAULT_SWIN, SwinShape
-from talewright.runtime.engines import checkpoint_folder
+from talewright.runtime.model_files import checkpoint_folder
 
 _REMEDY = f"Choose one such as {DEFAULT_SWIN}, with safetensors weights."
 _RENAMED = {

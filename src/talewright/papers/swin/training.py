@@ -8,7 +8,7 @@ from talewright.papers.swin.settings import SIZES, SwinSettings
 from talewright.research.detection.labelling import begin_labelling
 from talewright.research.training.loop import train_loop
 from talewright.research.training.run import Run
-from talewright.runtime.engines.choice import lasting_name
+from talewright.runtime.model_files import canonical_name
 
 __all__ = ["Config", "build", "fit"]
 
@@ -17,7 +17,7 @@ build = Classifier.to_train
 
 def fit(data: Path, settings: SwinSettings, run: Run) -> Classifier:
     training, validation, labels = begin_labelling(data, settings, run)
-    start = None if settings.start in SIZES else lasting_name(settings.start)
+    start = None if settings.start in SIZES else canonical_name(settings.start)
     with run.downloading():
         shape = read_pretrained(start).shape if start else SIZES[settings.start]
     shape = shape.changed(

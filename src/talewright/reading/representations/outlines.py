@@ -16,7 +16,7 @@ from talewright.reading.records import CastMember, Reading
 from talewright.reading.representations.encoding import Encoder, units_of
 from talewright.reading.representations.splitting import Cut, Unit
 from talewright.runtime import parser
-from talewright.runtime.memo import remembered
+from talewright.runtime.memo import cached_map
 
 Tokens = tuple[str, ...]
 Form = Literal["words", "numbered", "generalised"]
@@ -159,7 +159,7 @@ def _event_tokens(events: Sequence[Sequence[str | None]]) -> tuple[Tokens, ...]:
 def outlines_of(stories: Sequence[CorpusStory], cut: Cut) -> list[Outline]:
     parser.model_location()  # Fetched here, so that the processes do not each show it.
     texts = [(story.title or "", story.pages) for story in stories]
-    results = remembered(_outlined, texts, name="outlines", version=reader_version(), label="Finding events")
+    results = cached_map(_outlined, texts, name="outlines", version=reader_version(), label="Finding events")
     return [Outline.model_validate_json(each.split("\n")[CUTS.index(cut)]) for each in results]
 
 

@@ -17,7 +17,7 @@ from talewright.reading.reader import read_pages, reader_version
 from talewright.reading.records import Reading
 from talewright.recommending.library.books import Library, Volume, make_fact, title_key, without_suffix
 from talewright.runtime import parser
-from talewright.runtime.memo import remembered
+from talewright.runtime.memo import cached_map
 from talewright.story import Character
 from talewright.story.phrases import counted, folded
 
@@ -63,7 +63,7 @@ def build_library(tales: Sequence[LibraryStory]) -> Library:
         reader_version() + hashlib.sha256(_SUBJECTS.read_bytes() + Path(__file__).read_bytes()).hexdigest()
     )
     texts = [(tale.title, tuple(tale.pages), tuple(tale.cast)) for tale in tales]
-    found = remembered(_extract_facts, texts, name="subjects", version=version, label="Reading the stories")
+    found = cached_map(_extract_facts, texts, name="subjects", version=version, label="Reading the stories")
     shares: dict[tuple[str, str, str], float] = {}
     versions, spellings = defaultdict(list), dict[str, str]()
     for tale, subjects in zip(tales, map(json.loads, found), strict=True):

@@ -8,8 +8,9 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from talewright.runtime.pretrained import best_device, to_channels_last
-from talewright.runtime.trunks import Trunk
+from talewright.research.layers.resnet import ResNetBackbone
+from talewright.runtime.hardware import best_device
+from talewright.runtime.pretrained import to_channels_last
 from talewright.vision.methods import is_swin, load_swin
 
 _BLOCK = 16
@@ -24,7 +25,7 @@ class Stages(nn.Module):
             swin = load_swin(name).network
             stages, widths, stride = list(swin.stages), swin.shape.widths, swin.shape.patch
         else:
-            resnet = Trunk.load(name).network
+            resnet = ResNetBackbone.load(name).network
             _shrink_weights(resnet)
             first, *rest = resnet.encoder.stages
             stages, widths = [nn.Sequential(resnet.embedder, first), *rest], resnet.config.hidden_sizes

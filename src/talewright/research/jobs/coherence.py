@@ -9,16 +9,16 @@ from talewright.research.datasets.ratings import read_rated
 from talewright.research.job import EvalRequest, Job
 from talewright.research.jobs.reading.halves import HALVES, is_scored
 from talewright.research.metrics.scores import Scores, spearman_interval
-from talewright.runtime.engines import DEFAULT_WRITER
+from talewright.runtime.engines import open_scorer
+from talewright.runtime.model_files import DEFAULT_WRITER
 from talewright.runtime.progress import progress
-from talewright.runtime.scoring import open_scorer
 from talewright.story.fingerprints import plain_words
 
 
 def _score_stories(stories: Sequence[str], request: EvalRequest) -> list[float]:
     if request.method == "perplexity":
         with open_scorer(request.model or DEFAULT_WRITER) as scorer:
-            return [-each.mean for each in scorer.surprises([("", story) for story in stories])]
+            return [-each.mean for each in scorer.nll([("", story) for story in stories])]
     marks = []
     with Checker(request.method, request.model) as reader, progress("Checking", len(stories)) as advance:
         for story in stories:

@@ -4,17 +4,17 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 
+from talewright.book.batch_rows import checked_brief
 from talewright.files.tables import read_table
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Scores, ratio_scores
-from talewright.runtime.engines import is_adapter, open_engine
-from talewright.writing import write_story
+from talewright.runtime.engines import open_engine
+from talewright.runtime.model_files import is_adapter
 from talewright.writing.brief import Brief
-from talewright.writing.critic import Critic
-from talewright.writing.methods import METHODS
-from talewright.writing.orders import checked_brief
-from talewright.writing.readability import grade
-from talewright.writing.words import likeness, share_kept
+from talewright.writing.methods import METHODS, write_story
+from talewright.writing.ranking import Critic
+from talewright.writing.readability import flesch_kincaid_grade
+from talewright.writing.words import bigram_overlap, keyword_recall
 
 _WHOLE_SENTENCES = re.compile(r"""\W*[^\Wa-z].*[.!?]["”']?""", re.DOTALL)
 _INTRODUCTION = re.compile(r"\b(?:named|called) ([A-Z]\w+)(?!['’\w])")
@@ -28,17 +28,17 @@ def judge(pages: Sequence[str], brief: Brief) -> dict[str, tuple[float, float]]:
     whole = len(pages) == brief.pages and all(map(_WHOLE_SENTENCES.fullmatch, pages))
     return {
         "pages_whole": (whole, 1),
-        "premise_kept": (share_kept(brief.premise, text) >= _PREMISE_KEPT, 1),
+        "premise_kept": (keyword_recall(brief.premise, text) >= _PREMISE_KEPT, 1),
         "cast_present": (all(character.name in text for character in brief.cast), 1),
         "pages_repeated": (sum(_repeats(page, pages[:at]) for at, page in enumerate(pages)), len(pages)),
-        "grade_met": (grade(text) <= brief.top_grade, 1),
+        "grade_met": (flesch_kincaid_grade(text) <= brief.max_grade, 1),
     }
 
 
 def _repeats(page: str, earlier: Sequence[str]) -> bool:
     known = set(re.findall(r"\w+", " ".join(earlier)))
     introduces_again = known.intersection(_INTRODUCTION.findall(page))
-    return bool(introduces_again) or any(likeness(page, other) >= _REPEAT for other in earlier)
+    return bool(introduces_again) or any(bigram_overlap(page, other) >= _REPEAT for other in earlier)
 
 
 def _score(request: EvalRequest) -> Scores:

@@ -99,7 +99,7 @@ class NetworkLearner(Learner[Any, SettingsT]):
 
     def load(self, folder: Path) -> Any:
         require_models(f"The method {self.name}")
-        from talewright.runtime.pretrained import best_device
+        from talewright.runtime.hardware import best_device
 
         module = import_module(self.module)
         config = read_config(self.config or module.Config, folder)

@@ -19,9 +19,8 @@ from talewright.research.training.learners import Settings
 from talewright.research.training.muon import MuonAdamW
 from talewright.research.training.objective import Example, Objective
 from talewright.research.training.run import START_AGAIN, LogEntry, Run
-from talewright.runtime.batches import batches
 from talewright.runtime.checkpoints import StopReason, saving_to
-from talewright.runtime.progress import progress
+from talewright.runtime.progress import batches, progress
 
 _SECONDS_BETWEEN_SAVES = 120
 # A forward pass as a share of a forward and a backward one, for the estimate only.

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from talewright.runtime.precision import has_bfloat16
+from talewright.runtime.hardware import has_bfloat16
 
 _MOMENTUM = 0.95
 _QUINTIC, _ROUNDS = (3.4445, -4.7750, 2.0315), 5

@@ -1,15 +1,11 @@
 """The text engine's interface."""
 
-import os
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
-
-import psutil
 
 from talewright.errors import StoryError
 
@@ -18,16 +14,16 @@ TOP_K = 40
 MIN_P = 0.05
 # Small models fall into loops. A token that would repeat a run of more than ECHO_FREE tokens
 # loses ECHO_COST, times ECHO_GROWTH for each token more: llama.cpp's "DRY" rule.
-ECHO_FREE = 3
-ECHO_COST = 0.8
-ECHO_GROWTH = 1.75
+DRY_ALLOWED_LENGTH = 3
+DRY_MULTIPLIER = 0.8
+DRY_BASE = 1.75
 
 CONTEXT_TOKENS = 3072
-BATCH = 8
+BATCH_SIZE = 8
 """The most sequences that are written at once for one book."""
-WIDE_BATCH = 16
+WIDE_BATCH_SIZE = 16
 """The same for many books. More are no faster on a CPU, since each looks through the memory of all."""
-_TOKENS_A_STORY = 512
+_TOKENS_PER_STORY = 512
 
 Advance = Callable[[float], None]
 
@@ -35,21 +31,21 @@ Advance = Callable[[float], None]
 @dataclass(frozen=True)
 class Request:
     prompt: str
-    opening: str = ""
+    prefill: str = ""
     """The words that the reply starts with, for the model to carry on from."""
     seed: int = 0
     max_tokens: int = 300
     temperature: float = 0.7
     """0 takes the likeliest token every time."""
     stop: tuple[str, ...] = ()
-    leanings: Mapping[str, float] = field(default_factory=dict)
+    logit_bias: Mapping[str, float] = field(default_factory=dict)
     """What to add to the logit of each text that is one token. Servers go without."""
 
     @property
     def messages(self) -> list[dict[str, str]]:
         return [{"role": "user", "content": self.prompt}]
 
-    def before_stop(self, text: str) -> str:
+    def truncate_at_stop(self, text: str) -> str:
         for stop in self.stop:
             text = text.partition(stop)[0]
         return text
@@ -70,11 +66,11 @@ class Engine(ABC):
     name: str
     """The model, as a book records it: never a whole path or URL, which could be private."""
 
-    width = BATCH
+    batch_size = BATCH_SIZE
     """How many sequences it writes at once."""
 
     @abstractmethod
-    def write(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
+    def generate(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
         """Return each request's reply, its opening included, writing them side by side.
 
         `advance` is called with shares of the work, which add up to at most 1.
@@ -85,18 +81,18 @@ class Engine(ABC):
         while calls:
             together = [calls.popleft() for _ in range(len(calls))]
             try:
-                replies = iter(self.write([request for call in together for request in call.requests]))
+                replies = iter(self.generate([request for call in together for request in call.requests]))
             except StoryError:
                 for call in together:  # So that only the one at fault fails.
-                    self.answer(call)
+                    self.run_call(call)
             else:
                 for call in together:
                     call.replies.set_result(list(islice(replies, len(call.requests))))
             yield from together
 
-    def answer(self, call: Call) -> None:
+    def run_call(self, call: Call) -> None:
         try:
-            call.replies.set_result(self.write(call.requests, call.advance))
+            call.replies.set_result(self.generate(call.requests, call.advance))
         except Exception as error:
             call.replies.set_exception(error)
 
@@ -104,29 +100,19 @@ class Engine(ABC):
     def close(self) -> None: ...
 
 
-def room_for(width: int) -> int:
+def kv_cache_size(batch_size: int) -> int:
     """Return how many tokens a local engine keeps in mind, over all its sequences."""
     # The drafts of one book share their prompt, and many books do not.
-    return CONTEXT_TOKENS if width == BATCH else width * _TOKENS_A_STORY
+    return CONTEXT_TOKENS if batch_size == BATCH_SIZE else batch_size * _TOKENS_PER_STORY
 
 
-def thread_count() -> int:
-    """One thread for each physical core that this process may use: more only get in each other's way."""
-    cores = psutil.cpu_count(logical=False) or 1
-    return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores
-
-
-def shared_length(one: Sequence[int], other: Sequence[int]) -> int:
+def common_prefix_length(one: Sequence[int], other: Sequence[int]) -> int:
     """Return the length of the prefix that both have."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
-def unloadable(path: Path) -> StoryError:
-    return StoryError(f"llama.cpp cannot load {path}. Check that it is a whole GGUF file of a chat model.")
-
-
-def too_long() -> StoryError:
+def context_overflow_error() -> StoryError:
     return StoryError(
         "That is more text than the writer can keep in mind. Shorten the premise, cast or note."
     )

@@ -13,8 +13,8 @@ from multiprocessing.pool import ThreadPool
 import httpx2
 
 from talewright.errors import StoryError
-from talewright.runtime.engines.base import BATCH, Advance, Call, Engine, Request
-from talewright.runtime.engines.sharing import serve_in_threads
+from talewright.runtime.engines.base import BATCH_SIZE, Advance, Call, Engine, Request
+from talewright.runtime.engines.batching import serve_in_threads
 
 CONNECT_SECONDS = 5
 SILENT_SECONDS = 90
@@ -23,7 +23,7 @@ BATCH_SECONDS = 900
 """How long it may take over BATCH requests."""
 RETRY_SECONDS = (1.0, 3.0, 9.0, 27.0)
 """The pauses before a busy or restarting server is asked again."""
-WIDE_BATCH = 64
+WIDE_BATCH_SIZE = 64
 """Requests at once for many books: enough to keep a GPU busy."""
 
 _THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
@@ -36,8 +36,8 @@ class _OutageError(StoryError):
 
 
 class ServerEngine(Engine):
-    def __init__(self, url: str, model: str | None = None, width: int = BATCH) -> None:
-        self.width, self._patience = width, BATCH_SECONDS * width / BATCH
+    def __init__(self, url: str, model: str | None = None, batch_size: int = BATCH_SIZE) -> None:
+        self.batch_size, self._patience = batch_size, BATCH_SECONDS * batch_size / BATCH_SIZE
         try:
             address = httpx2.URL(url.rstrip("/").removesuffix("/chat/completions"))
         except httpx2.InvalidURL as error:
@@ -63,7 +63,7 @@ class ServerEngine(Engine):
     def close(self) -> None:
         self._client.close()
 
-    def write(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
+    def generate(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
         if self._given_up:
             raise self._given_up
         try:
@@ -75,7 +75,7 @@ class ServerEngine(Engine):
     def _replies(self, requests: Sequence[Request], advance: Advance) -> list[str]:
         total, started = sum(request.max_tokens for request in requests), time.monotonic()
         # One request each, since Ollama ignores `n`. This pool's threads do not hold up Ctrl-C.
-        with ThreadPool(BATCH) as pool:
+        with ThreadPool(BATCH_SIZE) as pool:
             replies = pool.map_async(
                 lambda request: self._patient_reply(request, lambda: advance(1 / total)), requests, 1
             )
@@ -87,7 +87,9 @@ class ServerEngine(Engine):
             return replies.get()
 
     def serve(self, calls: deque[Call]) -> Iterator[Call]:
-        return serve_in_threads(self, calls, lambda held: sum(len(c.requests) for c in held) <= self.width)
+        return serve_in_threads(
+            self, calls, lambda held: sum(len(c.requests) for c in held) <= self.batch_size
+        )
 
     def _patient_reply(self, request: Request, on_token: Callable[[], None]) -> str:
         for pause in RETRY_SECONDS:
@@ -98,8 +100,8 @@ class ServerEngine(Engine):
 
     def _reply(self, request: Request, on_token: Callable[[], None]) -> str:
         # Servers do not agree on how to carry on a reply that has been started, so the prompt asks for it.
-        so_far = match[0] if (match := _WHOLE_SENTENCES.match(request.opening)) else ""
-        first_words = request.opening.removeprefix(so_far).strip()
+        so_far = match[0] if (match := _WHOLE_SENTENCES.match(request.prefill)) else ""
+        first_words = request.prefill.removeprefix(so_far).strip()
         prompt = request.prompt
         if so_far:
             prompt += f"\n\nYour answer so far:\n{so_far}\n\nWrite only what comes next."
@@ -119,7 +121,7 @@ class ServerEngine(Engine):
                 text += piece
                 self._last_heard = time.monotonic()
                 on_token()
-        text = request.before_stop(_THINKING.sub("", text).strip().removeprefix(so_far).strip())
+        text = request.truncate_at_stop(_THINKING.sub("", text).strip().removeprefix(so_far).strip())
         return f"{so_far} {text}".strip()
 
     def _pieces(self, response: httpx2.Response) -> Iterator[str]:

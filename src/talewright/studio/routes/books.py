@@ -21,7 +21,7 @@ from talewright.studio.tasks import Task
 from talewright.studio.views import View, book_view, book_view_or_fault, scene_of, stage_view
 from talewright.studio.worker import taking_notes
 from talewright.studio.workroom import Room
-from talewright.writing.revising import other_words, steps_after_page, words_from_picture
+from talewright.writing.revising import rewrite_book_page, steps_after_page, write_page_from_picture
 
 router = APIRouter()
 
@@ -122,7 +122,7 @@ async def step(room: Room, book: str, direction: Literal["undo", "redo"], form: 
 async def rewrite(room: Room, book: str, form: Rewriting) -> Task:
     story = room.shelf.open(book).book.story
     call = partial(
-        other_words, story, index_of(form.page, story.pages, "page"), form.note, None, **room.voice
+        rewrite_book_page, story, index_of(form.page, story.pages, "page"), form.note, None, **room.voice
     )
     return room.tasks.start("page", story.title, partial(room.writer.call, call))
 
@@ -130,7 +130,7 @@ async def rewrite(room: Room, book: str, form: Rewriting) -> Task:
 @router.post("/from-picture")
 async def from_picture(room: Room, book: str, form: OfPage) -> Task:
     story = room.shelf.open(book).book.story
-    call = partial(words_from_picture, story, index_of(form.page, story.pages, "page"), **room.voice)
+    call = partial(write_page_from_picture, story, index_of(form.page, story.pages, "page"), **room.voice)
     return room.tasks.start("page", story.title, partial(room.writer.call, call))
 
 

@@ -20,7 +20,7 @@ from talewright.studio.tasks import Task
 from talewright.studio.worker import Worker, taking_notes
 from talewright.studio.workroom import Room, Voice, Workroom
 from talewright.writing.brief import DEFAULT_AGE
-from talewright.writing.from_photos import DEFAULT_PREMISE
+from talewright.writing.page_by_page import DEFAULT_PREMISE
 
 router = APIRouter()
 

@@ -55,24 +55,25 @@ class Sam:
         require_models("Cutting a thing out of a photo")
         import transformers
 
-        from talewright.runtime.engines import checkpoint_folder
-        from talewright.runtime.pretrained import OFFLINE, best_device, loading, whole_model
+        from talewright.runtime.hardware import best_device
+        from talewright.runtime.model_files import checkpoint_folder
+        from talewright.runtime.pretrained import OFFLINE, load_strict, report_load_errors
 
         folder = checkpoint_folder(name)
-        with loading(name, "SAM 2", "Give --method grabcut, which needs no model."):
+        with report_load_errors(name, "SAM 2", "Give --method grabcut, which needs no model."):
             config = transformers.Sam2Config.from_pretrained(folder, **OFFLINE)
             config.prompt_encoder_config.image_size = _SAM_SIDE
             config.vision_config.backbone_feature_sizes = [[_SAM_SIDE // step] * 2 for step in (4, 8, 16)]
-            self._network = whole_model(transformers.Sam2Model, folder, config=config).to(best_device())
+            self._network = load_strict(transformers.Sam2Model, folder, config=config).to(best_device())
 
     def __call__(self, pixels: Array, box: Box) -> Array:
         import torch
         from PIL import Image
 
-        from talewright.runtime.pixels import pixels_of, squared
+        from talewright.runtime.pixels import resize_square, to_pixel_values
 
         (height, width), device = pixels.shape[:2], self._network.device
-        shown = pixels_of([squared(Image.fromarray(pixels), _SAM_SIDE)]).to(device)
+        shown = to_pixel_values([resize_square(Image.fromarray(pixels), _SAM_SIDE)]).to(device)
         prompt = torch.tensor([[box]]) * _SAM_SIDE / torch.tensor([width, height] * 2)
         with torch.inference_mode():
             answer = self._network(shown, input_boxes=prompt.float().to(device), multimask_output=False)

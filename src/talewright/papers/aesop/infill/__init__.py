@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pydantic import PositiveInt
 
 from talewright.papers.aesop import INFILL_TEXT
-from talewright.papers.lora.settings import LoraSettings
+from talewright.papers.lora.config import LoraSettings
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Scores
 from talewright.research.training.learners import Learner

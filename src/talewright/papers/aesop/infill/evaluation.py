@@ -23,7 +23,7 @@ from talewright.research.metrics.text import Words
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.extras import require_models
 from talewright.story.fingerprints import plain_words
-from talewright.writing.desk import CANDIDATES
+from talewright.writing.context import CANDIDATES
 from talewright.writing.from_picture import fullest_first, is_named_in, main_figures, tries_for
 
 Write = Callable[[Sequence[Window]], list[list[str]]]

@@ -10,19 +10,18 @@ from talewright.papers.aesop.data import stories_to_learn
 from talewright.papers.aesop.infill import InfillSettings
 from talewright.papers.aesop.panels import GAP_PLACES, Board, Window, every_page, window_at
 from talewright.papers.aesop.trials import chance_for
-from talewright.papers.lora.evaluation import load_writer
-from talewright.papers.lora.fitting import add_weights
-from talewright.papers.lora.objective import Passage, StoryLoss
-from talewright.papers.lora.tuned import save_tuned
+from talewright.papers.lora.data import Passage
+from talewright.papers.lora.inference import load_writer, save_tuned
+from talewright.papers.lora.train import StoryLoss, add_adapter
 from talewright.research.layers.vocabulary import first_words
 from talewright.research.training.loop import train_loop
 from talewright.research.training.run import Run
-from talewright.runtime.batches import batches
-from talewright.runtime.engines import Request, checkpoint_folder
+from talewright.runtime.engines import Request
 from talewright.runtime.engines.transformers import TransformersEngine
+from talewright.runtime.hardware import best_device
 from talewright.runtime.language_model import LanguageModel
-from talewright.runtime.pretrained import best_device
-from talewright.runtime.progress import progress
+from talewright.runtime.model_files import checkpoint_folder
+from talewright.runtime.progress import batches, progress
 
 _CONTEXT_WORDS, _PAGE_WORDS, _LONGEST = 50, 120, 70
 _MOST_FOR_VALIDATION = 40
@@ -43,7 +42,7 @@ class Infiller:
         save_tuned(self.model, folder)
 
     def passage(self, window: Window) -> Passage:
-        prompt, _ = self.model.ask(_asked(window))
+        prompt, _ = self.model.encode_prompt(_asked(window))
         reply = [
             *self.model.encode(_line(window.wanted.text, _PAGE_WORDS)),
             self.model.tokenizer.eos_token_id,
@@ -54,7 +53,7 @@ class Infiller:
         asked = [_asked(window) for window in windows for _ in range(count)]
         requests = [Request(text, seed=seed + place, max_tokens=_LONGEST) for place, text in enumerate(asked)]
         with progress("Writing", 1) as advance:
-            texts = TransformersEngine(self.model, self.model.name).write(requests, advance)
+            texts = TransformersEngine(self.model, self.model.name).generate(requests, advance)
         return list(map(list, batches(texts, count)))
 
     @torch.inference_mode()
@@ -67,7 +66,7 @@ def fit(data: Path, settings: InfillSettings, run: Run) -> Infiller:
     with run.downloading():
         folder = checkpoint_folder(settings.writer)
     infiller = Infiller(LanguageModel.load(folder, settings.writer, torch.float32))
-    add_weights(infiller.model, settings)
+    add_adapter(infiller.model, settings)
 
     def passages(boards: Sequence[Board]) -> list[Passage]:
         return [

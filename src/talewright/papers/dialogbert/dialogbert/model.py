@@ -17,8 +17,8 @@ from talewright.papers.dialogbert.hierarchy import (
 from talewright.papers.dialogbert.speaker import Speaker, drawn
 from talewright.research.layers.config import Config
 from talewright.research.layers.functional import pad_batch
+from talewright.research.layers.nll import token_nll
 from talewright.research.layers.vocabulary import BOS, EOS, PAD, Vocabulary, join_words
-from talewright.runtime.surprise import surprise
 
 _AT_ONCE = 128
 
@@ -46,7 +46,7 @@ class DialogBert(nn.Module, Speaker):
             wanted = pad_batch([replies[index] for index in group], states.device)
             read = nn.functional.pad(wanted[:, :-1], (1, 0), value=BOS)
             real = wanted != PAD
-            each = surprise(self._logits(self._decode(read, states[group], mask[group])[real]), wanted[real])
+            each = token_nll(self._logits(self._decode(read, states[group], mask[group])[real]), wanted[real])
             owners = torch.tensor(group, device=states.device).repeat_interleave(real.sum(1))
             losses = losses.index_add(0, owners, each.float())
         return losses

@@ -14,8 +14,9 @@ from talewright.research.layers.config import Shape
 from talewright.research.metrics.ranking import order_ratios, seeded_permutation
 from talewright.research.metrics.scores import Scores, ratio_scores
 from talewright.research.training.learners import NetworkLearner, Settings
-from talewright.runtime.engines import DEFAULT_WRITER
-from talewright.runtime.scoring import Scorer, open_scorer
+from talewright.runtime.engines import open_scorer
+from talewright.runtime.engines.scoring import Scorer
+from talewright.runtime.model_files import DEFAULT_WRITER
 
 LONGEST = 7
 """A longer story is scored on its first sentences."""
@@ -48,7 +49,7 @@ def likeliest_order(sentences: Sentences, scorer: Scorer) -> list[float]:
         ("", sentences[after]) if before is None else (sentences[before], f" {sentences[after]}")
         for before, after in steps
     ]
-    nats = {step: each.nats for step, each in zip(steps, scorer.surprises(questions), strict=True)}
+    nats = {step: each.nats for step, each in zip(steps, scorer.nll(questions), strict=True)}
     best = min(
         permutations(numbers),
         key=lambda order: nats[None, order[0]] + sum(map(nats.__getitem__, pairwise(order))),

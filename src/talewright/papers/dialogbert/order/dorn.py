@@ -16,7 +16,7 @@ from talewright.research.layers.vocabulary import Vocabulary
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
 from talewright.research.training.run import Run
-from talewright.runtime.batches import batches
+from talewright.runtime.progress import batches
 
 _AT_ONCE = 128
 

@@ -27,7 +27,7 @@ from talewright.papers.relation_network.reasoner import Reasoner, summed_loss
 from talewright.research.layers.vocabulary import PAD, Vocabulary
 from talewright.research.splits import split_for_training
 from talewright.research.training.run import Run
-from talewright.runtime.pixels import squared
+from talewright.runtime.pixels import resize_square
 from talewright.story.fingerprints import fingerprint
 
 _SIDE, _SHIFT, _TURN = 128, 4, 0.05
@@ -118,7 +118,7 @@ class ClevrReader(Reasoner[Example]):
         for file in files:
             if file not in self._pictures:
                 self._pictures[file] = np.asarray(
-                    squared(Image.fromarray(read_photo(file).pixels[..., :3]), _SIDE)
+                    resize_square(Image.fromarray(read_photo(file).pixels[..., :3]), _SIDE)
                 )
         pictures = self.tensor([self._pictures[file] for file in files])
         objects: Tensor = cells(_jittered(pictures) if self.training else pictures)

@@ -13,7 +13,7 @@ from talewright.research.datasets.litbank import GoldMention, Range
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.reading.halves import litbank_documents
 from talewright.research.metrics.scores import MatchCounts
-from talewright.runtime.parser import load_stock_parser
+from talewright.runtime.parser import load_full_parser
 
 # A character, as the offset of the last letter of each word or name that stands for them.
 Offsets = list[int]
@@ -113,7 +113,7 @@ def naive_speakers(text: str) -> list[Attribution]:
 
 
 def _stock_people(text: str) -> list[tuple[str, int]]:
-    names = (entity for entity in load_stock_parser()(text).ents if entity.label_ == "PERSON")
+    names = (entity for entity in load_full_parser()(text).ents if entity.label_ == "PERSON")
     bare = (name[:-1] if name[-1].tag_ == "POS" and len(name) > 1 else name for name in names)
     return [(name.text, name.end_char - 1) for name in bare]
 

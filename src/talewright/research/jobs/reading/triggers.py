@@ -9,7 +9,7 @@ from talewright.research.job import EvalRequest
 from talewright.research.jobs.reading.halves import litbank_documents
 from talewright.research.jobs.reading.realis import load_model, triggers_by_model, triggers_by_rule
 from talewright.research.metrics.scores import MatchCounts
-from talewright.runtime.parser import load_stock_parser
+from talewright.runtime.parser import load_full_parser
 
 
 def tally(request: EvalRequest) -> Iterator[MatchCounts]:
@@ -44,7 +44,7 @@ def by_rule(text: str) -> set[int]:
 
 def naive_triggers(text: str) -> set[int]:
     """Every verb that stock spaCy finds."""
-    return {token.idx for token in load_stock_parser()(text, disable=["ner"]) if token.pos_ == "VERB"}
+    return {token.idx for token in load_full_parser()(text, disable=["ner"]) if token.pos_ == "VERB"}
 
 
 METHODS: dict[str, Callable[[str], set[int]]] = {

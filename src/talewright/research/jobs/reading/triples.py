@@ -16,7 +16,7 @@ from talewright.research.datasets.conllu import Node, Tree, read_treebank
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.reading.halves import is_scored
 from talewright.research.metrics.scores import MatchCounts
-from talewright.runtime.parser import load_stock_parser
+from talewright.runtime.parser import load_full_parser
 
 Triple = tuple[str | None, str, str | None]
 TREEBANK_SPLITS = ("train", "dev", "test")
@@ -89,7 +89,7 @@ def naive_triples(sentences: Sequence[str]) -> list[list[Triple]]:
             for subject in verb.children
             if subject.dep_ == "nsubj"
         ]
-        for doc in load_stock_parser().pipe(sentences, disable=["ner"])
+        for doc in load_full_parser().pipe(sentences, disable=["ner"])
     ]
 
 

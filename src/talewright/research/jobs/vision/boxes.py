@@ -10,8 +10,8 @@ from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision.examples import by_photo, chosen
 from talewright.research.metrics.detection import IOU_THRESHOLD, detection_scores
 from talewright.research.metrics.scores import Scores
-from talewright.runtime.arrays import ArrayCache
-from talewright.runtime.batches import tracked
+from talewright.runtime.memo import ArrayCache
+from talewright.runtime.progress import track
 from talewright.vision.boxes import Detection, best_iou, box_areas, stack_boxes
 from talewright.vision.labels import Detector, canonical_label, normalise_label
 from talewright.vision.methods import load_detector
@@ -63,7 +63,7 @@ def _renaming(detector: Detector, labels: set[str]) -> dict[str, str]:
 def _found(detector: Detector, examples: Sequence[Boxed], names: dict[str, str]) -> list[list[Detection]]:
     return [
         [found._replace(label=names.get(found.label, found.label)) for found in detector.find(each.picture)]
-        for each in tracked("Finding things", examples)
+        for each in track("Finding things", examples)
     ]
 
 

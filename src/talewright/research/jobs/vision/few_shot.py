@@ -13,7 +13,7 @@ from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision.examples import by_photo, chosen
 from talewright.research.metrics.scores import Scores
 from talewright.research.metrics.text import normalise_answer
-from talewright.runtime.batches import tracked
+from talewright.runtime.progress import track
 from talewright.vision.features import Features
 from talewright.vision.few_shot.likeness import marks
 from talewright.vision.few_shot.settings import DEFAULT_ENCODER, LIKENESS_METHODS, EpisodeSettings
@@ -64,7 +64,7 @@ def _by_frozen(
     ]
     model.study(prompts)
     values: dict[str, list[bool]] = {"accuracy": [], "gave_a_name": [], "forced_choice": []}
-    for episode, prompt in zip(tracked("Answering", episodes), prompts, strict=True):
+    for episode, prompt in zip(track("Answering", episodes), prompts, strict=True):
         reply, choice = reply_and_choice(model, prompt, episode.names)
         values["accuracy"].append(reply.ended and form(reply.text) == form(episode.answer))
         values["gave_a_name"].append(reply.ended and form(reply.text) in map(form, episode.names))

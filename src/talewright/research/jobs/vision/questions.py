@@ -14,7 +14,7 @@ from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision.examples import by_photo, chosen
 from talewright.research.metrics.scores import Scores
 from talewright.research.metrics.text import normalise_answer
-from talewright.runtime.batches import tracked
+from talewright.runtime.progress import track
 from talewright.vision.few_shot.settings import QuestionSettings
 from talewright.vision.methods import load_answerer, open_frozen
 from talewright.vision.pictures import drop_unreadable
@@ -60,7 +60,7 @@ def _best_constant(questions: Sequence[Question]) -> float:
 
 def _by_vlm(questions: Sequence[Question], request: EvalRequest) -> list[str]:
     answerer = load_answerer("vlm", request.model)
-    return [answerer.answer(each.picture, each.text) for each in tracked("Answering", questions)]
+    return [answerer.answer(each.picture, each.text) for each in track("Answering", questions)]
 
 
 def _by_frozen(

@@ -1,10 +1,18 @@
 """Each way of tuning, with its laptop settings and those of its paper."""
 
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from talewright.research.training.learners import Settings
-from talewright.runtime.engines import DEFAULT_WRITER
-from talewright.runtime.engines.choice import lasting_name
+from talewright.papers.lora.data import read_stories, split_stories
+from talewright.research.training.learners import Learner, Settings
+from talewright.runtime.model_files import DEFAULT_WRITER, canonical_name
+
+if TYPE_CHECKING:
+    from talewright.research.training.run import Run
+    from talewright.runtime.language_model import LanguageModel
 
 PASSAGE_TOKENS = 448
 
@@ -22,7 +30,7 @@ class TuningSettings(Settings, frozen=True):
     @field_validator("writer")
     @classmethod
     def _as_found_from_anywhere(cls, writer: str) -> str:
-        return lasting_name(writer)
+        return canonical_name(writer)
 
 
 class LoraSettings(TuningSettings, frozen=True):
@@ -77,3 +85,33 @@ class FullSettings(TuningSettings, frozen=True):
     PAPER = _GPT2_MEDIUM | {"learning_rate": 5e-5, "batch_size": 10, "epochs": 5}
 
     learning_rate: PositiveFloat = 5e-5
+
+
+_JOB = "perplexity"
+
+
+@dataclass(frozen=True)
+class TuningLearner(Learner["LanguageModel", TuningSettings]):
+    def fit(self, data: Path, settings: TuningSettings, run: "Run") -> "LanguageModel":
+        training, validation = split_stories(read_stories(data), settings.held_out, data)
+        from talewright.papers.lora.train import fit
+
+        return fit(training, validation, settings, run)
+
+    def save(self, model: "LanguageModel", folder: Path) -> None:
+        from talewright.papers.lora.inference import save_tuned
+
+        save_tuned(model, folder)
+
+    def load(self, folder: Path) -> "LanguageModel":
+        from talewright.papers.lora.inference import load_writer
+
+        return load_writer(self.name, str(folder))
+
+
+LEARNERS = [
+    TuningLearner("lora", _JOB, LoraSettings),
+    TuningLearner("prefix", _JOB, PrefixSettings),
+    TuningLearner("prompt", _JOB, PromptSettings),
+    TuningLearner("full", _JOB, FullSettings),
+]

@@ -6,17 +6,17 @@ import torch
 from torch import Tensor
 
 
-def surprise(logits: Tensor, wanted: Tensor) -> Tensor:
+def token_nll(logits: Tensor, wanted: Tensor) -> Tensor:
     """Return -log p of each wanted token, [...], from logits [..., vocabulary], which are overwritten.
 
     torch's own makes three more tensors the size of the logits, each as large as several layers' activations.
     """
     precise = logits.to(torch.promote_types(logits.dtype, torch.float32))
-    result: Tensor = _Surprise.apply(precise, wanted[..., None])  # type: ignore[no-untyped-call]
+    result: Tensor = _InPlaceNLL.apply(precise, wanted[..., None])  # type: ignore[no-untyped-call]
     return result
 
 
-class _Surprise(torch.autograd.Function):
+class _InPlaceNLL(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, logits: Tensor, wanted: Tensor) -> Tensor:
         odds = logits.detach()

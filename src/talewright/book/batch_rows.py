@@ -11,7 +11,7 @@ from talewright.writing.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief
 _WHOLE_NUMBER = re.compile(r"(\d{1,18})(?:[.,]0+)?(?: ?(?:pages?|years?(?: old)?|yrs?))?", re.IGNORECASE)
 
 
-def number_in(row: Record, column: str) -> int | None:
+def parse_number(row: Record, column: str) -> int | None:
     """Return None for an empty cell."""
     if not (cell := row.get(column)):
         return None
@@ -20,7 +20,7 @@ def number_in(row: Record, column: str) -> int | None:
     raise StoryError(f'The {column} column has "{cell[:40]}". Give a whole number, or leave it empty.')
 
 
-def cast_in(row: Record) -> list[str]:
+def parse_cast(row: Record) -> list[str]:
     cast = [each.strip() for each in re.split(r"[;\n]", row.get("cast", "")) if each.strip()]
     for each in cast:
         if "," in re.split("[:：=]", each)[0]:
@@ -34,12 +34,12 @@ def cast_in(row: Record) -> list[str]:
 def checked_brief(row: Record) -> Brief:
     """Return the row's brief, or refuse the table by the row's number."""
     try:
-        age, pages = number_in(row, "age"), number_in(row, "pages")
+        age, pages = parse_number(row, "age"), parse_number(row, "pages")
         brief = Brief(
             row["premise"],
             DEFAULT_PAGES if pages is None else pages,
             DEFAULT_AGE if age is None else age,
-            tuple(map(parse_character, cast_in(row))),
+            tuple(map(parse_character, parse_cast(row))),
         )
         brief.check()
     except StoryError as error:

@@ -1,12 +1,14 @@
 """The stories to tune on, and their split."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from talewright.errors import StoryError
 from talewright.reading.corpus.loading import load_corpus
 from talewright.research.splits import is_held_out
+from talewright.runtime.language_model import LanguageModel
 from talewright.story.fingerprints import fingerprint, plain_words
 from talewright.story.paging import split_sentences
 from talewright.writing.brief import Brief
@@ -63,3 +65,33 @@ def split_stories(
     return [each for each in stories if each.name in training], [
         each for each in stories if each.name in validation
     ]
+
+
+# A later passage starts with the end of the one before, unscored, so that no story seems to start midway.
+_OVERLAP = 8
+
+
+class Passage(NamedTuple):
+    prompt: list[int]
+    reply: list[int]
+    scored: int
+    """How many of the reply's last tokens count."""
+
+    @property
+    def length(self) -> int:
+        return len(self.prompt) + len(self.reply)
+
+
+def split_passages(model: LanguageModel, story: Sample, most_tokens: int) -> Iterator[Passage]:
+    """Cut a story into even passages that score each token once, its end included."""
+    prompt, _ = model.encode_prompt(story.prompt)
+    tokens = [*model.encode(story.text), model.tokenizer.eos_token_id]
+    room = int(min(most_tokens, model.room - len(prompt) - _OVERLAP))
+    if room < 1:
+        raise StoryError(
+            f"{model.name} has no room for a story after its title. Shorten it, or choose another writer."
+        )
+    count = -(-len(tokens) // room)
+    for part in range(count):
+        start, end = len(tokens) * part // count, len(tokens) * (part + 1) // count
+        yield Passage(prompt, tokens[max(0, start - _OVERLAP) : end], end - start)

@@ -9,18 +9,18 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from talewright.runtime.engines.base import shared_length
+from talewright.runtime.engines.base import common_prefix_length
 from talewright.runtime.progress import progress
 
-ROOM = 1024
+MAX_TOKENS = 1024
 """The most tokens that are read together. A context loses its start to fit, and a text its end."""
-BRANCHES = 64
+MAX_BRANCHES = 64
 """The most different texts that are read together."""
 
-_USUAL_TREE = 256
+_SOFT_MAX_TOKENS = 256
 
 
-class Surprise(NamedTuple):
+class TextNLL(NamedTuple):
     nats: float
     """-log p of the whole text."""
     tokens: int
@@ -30,7 +30,7 @@ class Surprise(NamedTuple):
         return self.nats / max(self.tokens, 1)
 
 
-class Tree:
+class PrefixTree:
     """Rows of tokens with their common beginnings merged, so that each is read once. Parents come first."""
 
     def __init__(self) -> None:
@@ -56,7 +56,7 @@ class Tree:
 class Scorer(ABC):
     """Use it in a `with` block, which frees its memory."""
 
-    room = ROOM
+    room = MAX_TOKENS
 
     @abstractmethod
     def encode(self, text: str) -> list[int]:
@@ -68,7 +68,7 @@ class Scorer(ABC):
         """The token that the model's tokeniser puts before every document, if it puts one."""
 
     @abstractmethod
-    def logits(self, tree: Tree, nodes: Sequence[int]) -> Iterator[NDArray[np.float32]]:
+    def logits(self, tree: PrefixTree, nodes: Sequence[int]) -> Iterator[NDArray[np.float32]]:
         """Yield the scores of the token after each of the nodes, which are in rising order."""
 
     @abstractmethod
@@ -80,7 +80,7 @@ class Scorer(ABC):
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def surprises(self, questions: Sequence[tuple[str | Sequence[str], str]]) -> list[Surprise]:
+    def nll(self, questions: Sequence[tuple[str | Sequence[str], str]]) -> list[TextNLL]:
         """Score the text of each (context, text), as plain prose with no chat template.
 
         A context may be in parts, which are encoded one by one. Each part and text must bring its own
@@ -103,8 +103,8 @@ class Scorer(ABC):
             (index for index in range(len(rows)) if lengths[index]), key=lambda index: rows[index][:-1]
         )
         with progress("Reading", len(asked)) as advance:
-            for group in _groups(asked, rows, self.room):
-                tree, answers = Tree(), dict[int, list[tuple[int, int]]]()
+            for group in _group_rows(asked, rows, self.room):
+                tree, answers = PrefixTree(), dict[int, list[tuple[int, int]]]()
                 for index in group:
                     # The last token scores nothing, so it is not read.
                     path, count = tree.add(rows[index][:-1]), lengths[index]
@@ -117,21 +117,24 @@ class Scorer(ABC):
                     for index, token in answers[node]:
                         nats[index] += float(total - scores[token])
                 advance(len(group))
-        return [Surprise(*each) for each in zip(nats, lengths, strict=True)]
+        return [TextNLL(*each) for each in zip(nats, lengths, strict=True)]
 
 
-def _groups(order: list[int], rows: list[list[int]], room: int) -> Iterator[list[int]]:
+def _group_rows(order: list[int], rows: list[list[int]], room: int) -> Iterator[list[int]]:
     """Attention costs the square of a tree's size, so a tree ends early where the next row shares little."""
     group: list[int] = []
     size = 0
     for before, index in pairwise([-1, *order]):
         length = len(rows[index]) - 1
-        shared = shared_length(rows[before][:-1], rows[index][:-1]) if group else 0
-        limit = room if 2 * shared > length else _USUAL_TREE
-        if group and (size + length - shared > min(limit, room) or len(group) == BRANCHES):
+        shared = common_prefix_length(rows[before][:-1], rows[index][:-1]) if group else 0
+        limit = room if 2 * shared > length else _SOFT_MAX_TOKENS
+        if group and (size + length - shared > min(limit, room) or len(group) == MAX_BRANCHES):
             yield group
             group, size, shared = [], 0, 0
         group.append(index)
         size += length - shared
     if group:
         yield group
+
+
+# MERGED A language model as a reader: one interface over llama.cpp and transformers.

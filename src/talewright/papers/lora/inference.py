@@ -2,23 +2,29 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from safetensors.torch import save_file
 from torch import Tensor
 
-from talewright.papers.lora import soft
-from talewright.papers.lora.lora import LoraLayer, linear_layers
-from talewright.runtime.adapters.saved import (
-    CONFIG,
+from talewright.errors import StoryError
+from talewright.papers.lora import model as soft
+from talewright.papers.lora.model import LoraLayer, linear_layers
+from talewright.runtime.adapters import (
+    CONFIG_FILE,
     ENCODER_PREFIX_KEY,
     LORA_KEY,
     PROMPT_KEY,
-    WEIGHTS,
+    WEIGHTS_FILE,
     Adapter,
+    read_adapter,
 )
 from talewright.runtime.language_model import LanguageModel
+from talewright.runtime.model_files import DEFAULT_WRITER, checkpoint_folder, is_adapter
+
+if TYPE_CHECKING:
+    pass
 
 # Vectors that start as those of real words learn far more from little data than random ones do.
 _FIRST_WORDS = "Here is a picture book for young children, told in short and simple sentences.\n"
@@ -29,7 +35,7 @@ def add_prefix(model: LanguageModel, tokens: int, hidden: int, *, encoder: bool 
     model.requires_grad_(False).eval()
     start, *model.prefix_layout = soft.activations(model.network, words)
     model.prefix = soft.Vectors(start, hidden)
-    if encoder and model.has_encoder:
+    if encoder and model.is_encoder_decoder:
         model.encoder_prefix = soft.Vectors(
             soft.encoder_activations(model.network.get_encoder(), words), hidden
         )
@@ -45,7 +51,7 @@ def _first_words(model: LanguageModel, count: int) -> Tensor:
 
 
 @torch.no_grad()
-def attach(model: LanguageModel, adapter: Adapter) -> dict[str, LoraLayer]:
+def attach_adapter(model: LanguageModel, adapter: Adapter) -> dict[str, LoraLayer]:
     """Put a saved adapter on its model, strictly: every tensor has to fit. Return any LoRA layers."""
     if adapter.kind == "lora":
         return _attach_lora(model, adapter)
@@ -54,7 +60,7 @@ def attach(model: LanguageModel, adapter: Adapter) -> dict[str, LoraLayer]:
         add_prompt(model, len(saved[PROMPT_KEY]))
     else:
         add_prefix(model, len(saved[PROMPT_KEY]), 0, encoder=ENCODER_PREFIX_KEY in saved)
-        if model.has_encoder:
+        if model.is_encoder_decoder:
             saved[PROMPT_KEY] = _as_peft_reads(saved[PROMPT_KEY], model)
     tables = _tables(model)
     if {name: each.table.shape for name, each in tables.items()} != {
@@ -96,7 +102,7 @@ def load_tuned(
     if adapter and adapter.kind == "full":
         return LanguageModel.load(adapter.folder, str(adapter.folder), dtype, strict=True).eval()
     model = LanguageModel.load(base, name, dtype)
-    for layer in attach(model, adapter).values() if adapter else ():
+    for layer in attach_adapter(model, adapter).values() if adapter else ():
         # 16 bits would round most of the update away, and the head may share its weight with the word table.
         if layer.weight.dtype == torch.float32 and layer is not model.network.get_output_embeddings():
             layer.merge()
@@ -108,7 +114,7 @@ def save_tuned(model: LanguageModel, folder: Path) -> None:
     """Write the model's adapter as PEFT would, or all of it if it has none."""
     layers = {name: layer for name, layer in model.network.named_modules() if isinstance(layer, LoraLayer)}
     tensors = {name: vectors() for name, vectors in _tables(model).items()}
-    if model.prefix and model.has_encoder:
+    if model.prefix and model.is_encoder_decoder:
         # Saved twice over, each layer keeps its own: see `_as_peft_reads`.
         by_layer = tensors[PROMPT_KEY].unflatten(1, (model.prefix_layout[0], -1))
         tensors[PROMPT_KEY] = by_layer.repeat_interleave(2, dim=1).flatten(1)
@@ -121,13 +127,13 @@ def save_tuned(model: LanguageModel, folder: Path) -> None:
         return
     config = {
         "base_model_name_or_path": model.name,
-        "task_type": "SEQ_2_SEQ_LM" if model.has_encoder else "CAUSAL_LM",
+        "task_type": "SEQ_2_SEQ_LM" if model.is_encoder_decoder else "CAUSAL_LM",
         "inference_mode": True,
         **(_lora_config(layers) if layers else _soft_config(model, tensors[PROMPT_KEY])),
     }
-    (folder / CONFIG).write_text(json.dumps(config, indent=1), encoding="utf-8")
+    (folder / CONFIG_FILE).write_text(json.dumps(config, indent=1), encoding="utf-8")
     whole = {name: tensor.detach().contiguous() for name, tensor in tensors.items()}
-    save_file(whole, folder / WEIGHTS, metadata={"format": "pt"})
+    save_file(whole, folder / WEIGHTS_FILE, metadata={"format": "pt"})
 
 
 def _tables(model: LanguageModel) -> dict[str, soft.Vectors]:
@@ -152,7 +158,7 @@ def _soft_config(model: LanguageModel, vectors: Tensor) -> dict[str, Any]:
     if model.prompt:
         return {"peft_type": "PROMPT_TUNING", "num_virtual_tokens": tokens, "num_transformer_submodules": 1}
     layers, heads = model.prefix_layout
-    layers *= 2 if model.has_encoder else 1
+    layers *= 2 if model.is_encoder_decoder else 1
     return {
         "peft_type": "PREFIX_TUNING",
         "num_virtual_tokens": tokens,
@@ -160,3 +166,18 @@ def _soft_config(model: LanguageModel, vectors: Tensor) -> dict[str, Any]:
         "num_attention_heads": heads,
         "token_dim": width // (2 * layers),
     }
+
+
+def load_writer(method: str, place: str) -> LanguageModel:
+    """Return a model as it is for the method "plain", and otherwise with the adapter saved in `place`."""
+    if method == "plain" and not is_adapter(place):
+        return load_tuned(checkpoint_folder(place), place, None, torch.float32)
+    adapter = read_adapter(place)
+    if adapter.kind != method:
+        raise StoryError(
+            f"{place} was trained by {adapter.kind}, not {method}. Give --method {adapter.kind}."
+        )
+    base = adapter.writer(DEFAULT_WRITER)
+    return load_tuned(
+        adapter.folder if method == "full" else checkpoint_folder(base), base, adapter, torch.float32
+    )

@@ -1,33 +1,63 @@
-"""Tuning a writer, by any of the four methods."""
+"""The loss that tuning lowers and perplexity reports: of a story's tokens, given the request for it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 import torch
 
 from talewright.errors import StoryError
-from talewright.papers.lora.frozen import compute_in_bfloat16, compute_in_float32, has_bfloat16
-from talewright.papers.lora.lora import add_lora
-from talewright.papers.lora.objective import Passage, StoryLoss, passages
-from talewright.papers.lora.settings import (
+from talewright.papers.lora.config import (
     FullSettings,
     LoraSettings,
     PrefixSettings,
     PromptSettings,
     TuningSettings,
 )
-from talewright.papers.lora.stories import Sample
-from talewright.papers.lora.tuned import add_prefix, add_prompt, save_tuned
+from talewright.papers.lora.data import Passage, Sample, split_passages
+from talewright.papers.lora.inference import add_prefix, add_prompt, save_tuned
+from talewright.papers.lora.model import add_lora
+from talewright.papers.lora.precision import compute_in_bfloat16, compute_in_float32, has_bfloat16
 from talewright.research.training.loop import train_loop
+from talewright.research.training.objective import Objective
 from talewright.research.training.run import Run
 from talewright.runtime.checkpoints import read_checkpoint
-from talewright.runtime.engines import Request, checkpoint_folder
+from talewright.runtime.engines import Request
 from talewright.runtime.engines.transformers import TransformersEngine
 from talewright.runtime.language_model import LanguageModel
+from talewright.runtime.model_files import checkpoint_folder
 from talewright.runtime.progress import progress
 from talewright.writing.brief import Brief
 from talewright.writing.prompts import FIRST_WORDS, story_prompt
+
+# A CPU is as fast on one passage as on many, and is spared their padding and memory. A GPU is not.
+_TOKENS_AT_ONCE_ON_A_CPU, _TOKENS_AT_ONCE = 400, 8192
+
+
+class StoryLoss(Objective[Passage]):
+    def __init__(self, model: LanguageModel) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, examples: Sequence[Passage]) -> torch.Tensor:
+        return self.model.nll(*zip(*examples, strict=True)).sum()
+
+    def num_terms(self, example: Passage) -> int:
+        return example.scored
+
+    def cost(self, example: Passage) -> float:
+        return example.length
+
+    def micro_batches(self, examples: Sequence[Passage]) -> Iterator[Sequence[Passage]]:
+        most = _TOKENS_AT_ONCE_ON_A_CPU if self.model.network.device.type == "cpu" else _TOKENS_AT_ONCE
+        left = sorted(examples, key=lambda passage: -passage.length)
+        while left:
+            count = max(most // left[0].length, 1)
+            yield left[:count]
+            left = left[count:]
+
+
+# MERGED Tuning a writer, by any of the four methods.
 
 _SAMPLE_PREMISE = "A small goat wants to cross the river"
 # Below this, memory is not worth the time that widening weights at each use takes.
@@ -55,10 +85,12 @@ def fit(
         start = run.elapsed()
         run.samples["before"] = _sample(model, settings, run)
         run.budget -= run.elapsed() - start  # For the sample after.
-    add_weights(model, settings)
+    add_adapter(model, settings)
 
     def cut(stories: Sequence[Sample]) -> list[Passage]:
-        return [passage for story in stories for passage in passages(model, story, settings.passage_tokens)]
+        return [
+            passage for story in stories for passage in split_passages(model, story, settings.passage_tokens)
+        ]
 
     keep = partial(run.save_checkpoint, partial(save_tuned, model))
     train_loop(run, "tuning", StoryLoss(model), cut(training), cut(validation), settings, on_best=keep)
@@ -72,7 +104,7 @@ def _load(folder: Path, settings: TuningSettings, device: torch.device) -> Langu
     if is_large and device.type == "cpu" and not isinstance(settings, FullSettings):
         model = LanguageModel.load(folder, settings.writer)
         # T5 rounds its activations to the type of the next layer's weight.
-        if not model.has_encoder:
+        if not model.is_encoder_decoder:
             rounds = model.network.dtype == torch.bfloat16 and isinstance(settings, LoraSettings)
             if not (rounds and has_bfloat16()):
                 compute_in_float32(model.network)
@@ -80,7 +112,7 @@ def _load(folder: Path, settings: TuningSettings, device: torch.device) -> Langu
     return LanguageModel.load(folder, settings.writer, torch.float32).to(device)
 
 
-def add_weights(model: LanguageModel, settings: TuningSettings) -> None:
+def add_adapter(model: LanguageModel, settings: TuningSettings) -> None:
     """Leave trainable only what the settings' method trains."""
     is_recurrent = set(getattr(model.network.config, "layer_types", None) or ()) == {"linear_attention"}
     if is_recurrent and not isinstance(settings, FullSettings):
@@ -103,4 +135,4 @@ def _sample(model: LanguageModel, settings: TuningSettings, run: Run) -> str:
         story_prompt(Brief(_SAMPLE_PREMISE)), FIRST_WORDS, run.recipe.seed, settings.sample_tokens
     )
     with progress("Writing a sample", 1, hidden=not run.is_main) as advance:
-        return TransformersEngine(model.eval(), model.name).write([request], advance)[0]
+        return TransformersEngine(model.eval(), model.name).generate([request], advance)[0]

@@ -14,7 +14,7 @@ _OWN_SHARE = 0.3
 
 
 @torch.no_grad()
-def start_from_meanings(weight: Tensor, words: Sequence[str]) -> None:
+def init_from_word_vectors(weight: Tensor, words: Sequence[str]) -> None:
     """Add to each word's row the main axes of its vector in spaCy, if it has one."""
     known = load_word_vectors().vocab
     table = torch.tensor(np.array([known.get_vector(word) for word in words]))

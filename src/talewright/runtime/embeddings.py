@@ -12,27 +12,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from talewright.errors import StoryError
-from talewright.runtime.engines.choice import converted_path, make_once
-from talewright.runtime.engines.portable import server_settings, start_server
+from talewright.runtime.cache import converted_path, create_once
+from talewright.runtime.engines.portable import server_params, start_server
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
-Vectors = NDArray[np.float32]
+Embeddings = NDArray[np.float32]
 
 _POSITIONS = 512
 # A token is at least a character, so a piece always fits.
 _PIECE = _POSITIONS - 12
 
 
-class Meanings:
+class SentenceEmbedder:
     """Use it in a `with` block, which frees its memory."""
 
     def __init__(self) -> None:
-        settings = server_settings(_converted())
+        settings = server_params(_gguf_path())
         settings.n_ctx = settings.n_batch = settings.n_ubatch = _POSITIONS
         settings.n_parallel, settings.embedding = 1, True
         self._server = start_server(settings)
-        self._known: dict[str, Vectors] = {}
+        self._known: dict[str, Embeddings] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -40,30 +40,30 @@ class Meanings:
     def __exit__(self, *error: object) -> None:
         vars(self).pop("_server", None)
 
-    def of(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str]) -> Embeddings:
         """Return unit vectors, [texts, width]."""
         for text in texts:
             if text not in self._known:
                 self._known[text] = self._embed(text)
         return np.array([self._known[text] for text in texts])
 
-    def _embed(self, text: str) -> Vectors:
+    def _embed(self, text: str) -> Embeddings:
         # The spelling of a token such as [SEP] is only text here.
         pieces = wrap(normalize("NFD", text.replace("[", "(")), _PIECE) or ["."]
         reply = self._server.handle_embeddings({"input": pieces})
         if "data" not in reply:
-            raise StoryError(f"llama.cpp could not run {MODEL}. Delete {_converted()}, and try again.")
+            raise StoryError(f"llama.cpp could not run {MODEL}. Delete {_gguf_path()}, and try again.")
         vectors = np.array([each["embedding"] for each in reply["data"]], np.float32)
-        total: Vectors = np.array([len(piece) for piece in pieces], np.float32) @ vectors
+        total: Embeddings = np.array([len(piece) for piece in pieces], np.float32) @ vectors
         return total / np.linalg.norm(total)
 
 
-def _converted() -> Path:
+def _gguf_path() -> Path:
     target = converted_path(MODEL)
     if not target.exists():
         from talewright.runtime.downloads import download_folder
 
-        make_once(target, _convert)
+        create_once(target, _convert)
         shutil.rmtree(download_folder(MODEL), ignore_errors=True)
     return target
 

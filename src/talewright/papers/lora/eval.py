@@ -3,37 +3,30 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import torch
 
-from talewright.errors import StoryError
-from talewright.papers.lora.objective import StoryLoss, passages
-from talewright.papers.lora.settings import PASSAGE_TOKENS, TuningSettings
-from talewright.papers.lora.stories import Sample
-from talewright.papers.lora.tuned import load_tuned
-from talewright.research.job import EvalRequest
+from talewright.papers.lora.config import (
+    _JOB,
+    LEARNERS,
+    PASSAGE_TOKENS,
+    TuningSettings,
+)
+from talewright.papers.lora.data import Sample, read_stories, split_passages
+from talewright.papers.lora.inference import load_writer
+from talewright.papers.lora.train import StoryLoss
+from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Scores, perplexity_scores
 from talewright.research.splits import is_held_out
-from talewright.runtime.adapters.saved import read_adapter
-from talewright.runtime.engines import DEFAULT_WRITER, checkpoint_folder, is_adapter
-from talewright.runtime.language_model import LanguageModel
-from talewright.runtime.pretrained import best_device
+from talewright.runtime.adapters import read_adapter
+from talewright.runtime.extras import require_models
+from talewright.runtime.hardware import best_device
+from talewright.runtime.model_files import DEFAULT_WRITER, is_adapter
 from talewright.runtime.progress import progress
 
-
-def load_writer(method: str, place: str) -> LanguageModel:
-    """Return a model as it is for the method "plain", and otherwise with the adapter saved in `place`."""
-    if method == "plain" and not is_adapter(place):
-        return load_tuned(checkpoint_folder(place), place, None, torch.float32)
-    adapter = read_adapter(place)
-    if adapter.kind != method:
-        raise StoryError(
-            f"{place} was trained by {adapter.kind}, not {method}. Give --method {adapter.kind}."
-        )
-    base = adapter.writer(DEFAULT_WRITER)
-    return load_tuned(
-        adapter.folder if method == "full" else checkpoint_folder(base), base, adapter, torch.float32
-    )
+if TYPE_CHECKING:
+    pass
 
 
 @torch.inference_mode()
@@ -49,7 +42,7 @@ def score(stories: Sequence[Sample], trial: EvalRequest) -> Scores:
     tokens: dict[str, float] = defaultdict(float)
     with progress("Scoring", len(chosen)) as advance:
         for story in chosen:
-            for portion in loss.micro_batches(list(passages(model, story, PASSAGE_TOKENS))):
+            for portion in loss.micro_batches(list(split_passages(model, story, PASSAGE_TOKENS))):
                 surprise[story.name] += float(loss(portion))
                 tokens[story.name] += sum(map(loss.num_terms, portion))
             advance(1)
@@ -57,3 +50,27 @@ def score(stories: Sequence[Sample], trial: EvalRequest) -> Scores:
         len(chosen), {"perplexity": [(surprise[name], tokens[name]) for name in tokens]}
     )
     return replace(scores, left_out=len(stories) - len(unseen))
+
+
+def _score_job(trial: EvalRequest) -> Scores:
+    stories = read_stories(trial.require_data("a folder of stories"))
+    require_models("Scoring a writer")
+
+    return score(stories, trial)
+
+
+def _method_of(model: str) -> str | None:
+
+    return read_adapter(model).kind if is_adapter(model) else None
+
+
+JOBS = [
+    Job(
+        _JOB,
+        ("plain", *(each.name for each in LEARNERS)),
+        _score_job,
+        ("held-out", "all"),
+        takes_model=("plain",),
+        infer_method=_method_of,
+    )
+]

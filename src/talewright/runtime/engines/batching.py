@@ -13,7 +13,7 @@ from talewright.runtime.progress import bars_hidden
 Result = TypeVar("Result")
 
 
-def side_by_side(
+def run_batched(
     engine: Engine, tasks: Iterable[Callable[[Engine], Result]], at_once: int
 ) -> Iterator[tuple[int, Future[Result]]]:
     """Run the tasks, and yield each one's place and outcome as it ends.
@@ -23,9 +23,11 @@ def side_by_side(
     """
     unstarted = enumerate(tasks)
     calls: deque[Call] = deque()
-    seats: dict[Call, tuple[int, _Seat, Future[Result]]] = {}
+    seats: dict[Call, tuple[int, _EngineProxy, Future[Result]]] = {}
 
-    def take_turn(place: int, seat: _Seat, outcome: Future[Result]) -> Iterator[tuple[int, Future[Result]]]:
+    def take_turn(
+        place: int, seat: _EngineProxy, outcome: Future[Result]
+    ) -> Iterator[tuple[int, Future[Result]]]:
         if call := seat.next_call():
             calls.append(call)
             seats[call] = place, seat, outcome
@@ -34,7 +36,7 @@ def side_by_side(
 
     def fill_seats() -> Iterator[tuple[int, Future[Result]]]:
         while len(seats) < at_once and (numbered := next(unstarted, None)):
-            seat, outcome = _Seat(engine.name), Future[Result]()
+            seat, outcome = _EngineProxy(engine.name), Future[Result]()
             Thread(target=seat.run, args=(numbered[1], outcome), daemon=True).start()
             yield from take_turn(numbered[0], seat, outcome)
 
@@ -48,7 +50,7 @@ def side_by_side(
             seat.dismiss()
 
 
-class _Seat(Engine):
+class _EngineProxy(Engine):
     """What a task has in place of the engine."""
 
     def __init__(self, name: str) -> None:
@@ -73,7 +75,7 @@ class _Seat(Engine):
     def dismiss(self) -> None:
         self._may_go_on.put(False)
 
-    def write(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
+    def generate(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
         self._calls.put(call := Call(requests, advance))
         self._await_turn()
         return call.replies.result()
@@ -96,6 +98,6 @@ def serve_in_threads(
         while calls and (not held or can_hold([*held, calls[0]])):
             held.append(call := calls.popleft())
             call.replies.add_done_callback(lambda _, call=call: answered.put(call))  # type: ignore[misc]
-            Thread(target=engine.answer, args=(call,), daemon=True).start()
+            Thread(target=engine.run_call, args=(call,), daemon=True).start()
         held.remove(call := answered.get())
         yield call

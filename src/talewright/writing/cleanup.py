@@ -1,0 +1,151 @@
+"""From a model's reply to the story alone, in whole sentences."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from talewright.story.paging import split_sentences
+from talewright.story.sentences import find_sentences
+from talewright.writing.cast import mentions_name
+from talewright.writing.words import bigram_overlap, split_words
+
+_NOT_STORY_LINE = re.compile(
+    r"\s*(?:#.*|\W*title\s*:.*|\W*the end\W*|[\W_]*|[\[(].*[\])]|(?:sure|here(?:'s| is))\b.*:)\s*",
+    re.IGNORECASE,
+)
+_LABEL = re.compile(
+    r"^\W*(?:(?:page|chapter|part) \w+\W*[:.]|\d+[.)]|p\.s\.|(?:problem|solution|story|ending):)[\s*]*", re.I
+)
+# Whatever follows one of these is the model talking about the story.
+_AFTERWORD = re.compile(
+    r"\W*(?:the end\W*$|(?:and )?the moral\b|moral:|this story\b|i hope (?:you|this)|note:|questions?:"
+    r"|(?:(?:so|and),? )?(?:always )?remember,? (?:kids|children|dear|little ones?)"
+    r"|so,? (?:kids|children|my dear|dear|little ones?)\b"
+    r"|so,? (?:if|when|whenever|next time) you\b)",
+    re.IGNORECASE,
+)
+_COMPLETE_SENTENCE = re.compile(r"""\w.*[.!?]["”']?$""")
+
+
+def clean_reply(reply: str) -> str:
+    """Drop headings, markup, asides to the reader and a last sentence that was cut off."""
+    paragraphs: list[str] = []
+    for line in reply.splitlines():
+        if paragraphs and _AFTERWORD.match(line) and not line.lstrip().startswith(('"', "“")):
+            break
+        if not _NOT_STORY_LINE.fullmatch(line):
+            paragraphs.append(" ".join(re.sub(r"[*_`]+|[\x00-\x1f\ufffd]", "", _LABEL.sub("", line)).split()))
+    story = "\n\n".join(paragraphs)
+    for sentence in split_sentences(story)[1:]:
+        if _AFTERWORD.match(sentence) and sentence[0].isalpha():
+            story = story[: story.rindex(sentence)]
+            break
+    return filter_sentences(_close_quotes(story), is_complete)
+
+
+def is_complete(sentence: str) -> bool:
+    return _COMPLETE_SENTENCE.search(sentence) is not None
+
+
+def filter_sentences(text: str, wanted: Callable[[str], bool]) -> str:
+    """Return the text with only the wanted sentences, in their paragraphs."""
+    paragraphs = (" ".join(filter(wanted, split_sentences(paragraph))) for paragraph in text.split("\n\n"))
+    return _close_quotes("\n\n".join(filter(None, paragraphs)))
+
+
+def _close_quotes(text: str) -> str:
+    def closed(paragraph: str) -> str:
+        if paragraph.count('"') % 2 == 0 or not is_complete(paragraph):
+            return paragraph
+        return paragraph[:-1] if paragraph.endswith('"') else f'{paragraph}"'
+
+    return "\n\n".join(map(closed, text.strip().split("\n\n")))
+
+
+# MERGED Ending a story where it ends, before the writer explains it.
+
+_SPEECH_MARK = re.compile('["“”]')
+_MORAL = re.compile(
+    r"""
+    \b(?:learn(?:ed|t)|taught\ \w+)
+      \ (?:that|an?\ (?:\w+\ ){0,2}lesson|the\ (?:\w+\ )?(?:value|importance|meaning|power))\b
+    | \b(?:knew|reali[sz]ed|understood|discovered|remember(?:ed)?|showed\ \w+)\b.*
+      \b(?:sometimes|important|it['’]s\ (?:okay|always)|no\ matter|anything|even\ the|can|is)\b
+    | \b(?:that|this|the|his|her|their)\ lesson\b
+    | \b(?:that|this)(?:['’]s|\ is|\ was)?,?
+      \ (?:my\ (?:dear|little)|the\ (?:end|story)|what\ happened|how\ .*\ learn\w+)\b
+    | \b(?:our|this)\ story\b
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_LAST_WORD = re.compile(r"(?:And |So,? )?(?:from (?:that \w+|then) on|ever since)\b", re.IGNORECASE)
+_SUMMING_UP = re.compile(
+    r"[^,]*\bknew (?:that |s?he |they )|(?:And )?\w+ (?:was|were) (?:an?|the) (?:\w+,? ){1,4}\w+[.!]"
+)
+# Earlier than this, someone who learns a thing may yet act on it.
+_ENDING_SHARE = 0.4
+
+
+def find_moral(story: str) -> int | None:
+    """Return where a closing lesson starts, or where a sentence such as "From that day on..." ends."""
+    for sentence in find_sentences(story):
+        told = story[sentence.start : sentence.end]
+        if _is_late(sentence.start, story):
+            if _MORAL.search(told):
+                return sentence.start
+            if _LAST_WORD.match(told):
+                return sentence.end
+    return None
+
+
+def strip_moral(story: str) -> str:
+    """Drop the lesson, and any last lines that only praise the hero, as in "He was a very good camel."."""
+    story = clean_reply(story[: find_moral(story)])
+    for sentence in reversed(list(find_sentences(story))):
+        text = story[sentence.start : sentence.end]
+        if not (_is_late(sentence.start, story) and _SUMMING_UP.match(text)):
+            return story[: sentence.end]
+    return story
+
+
+def _is_late(place: int, story: str) -> bool:
+    """While anyone has yet to speak, the story is still going on."""
+    return place > (1 - _ENDING_SHARE) * len(story) and not _SPEECH_MARK.search(story, place)
+
+
+_FRESH_START = re.compile(r"\b(?:Once upon a time|Once there|[Tt]here (?:once )?lived)\b")
+
+_REPEAT_OVERLAP = 0.8
+
+_MIN_REPEAT_WORDS = 4
+
+
+def drop_repeats(story: str, before: str = "") -> str:
+    """Drop each sentence that says an earlier one again, starts the story again, or quotes the prompt."""
+    said = split_sentences(before)
+
+    def is_new(sentence: str) -> bool:
+        if said and (
+            _is_repeat(sentence, said) or _FRESH_START.search(sentence) or "happy ending" in sentence
+        ):
+            return False
+        said.append(sentence)
+        return True
+
+    kept = filter_sentences(story, is_new)
+    return _drop_reintroductions(kept, before)
+
+
+def _is_repeat(sentence: str, earlier: Sequence[str]) -> bool:
+    long_enough = len(split_words(sentence)) >= _MIN_REPEAT_WORDS
+    return sentence in earlier[-1:] or (
+        long_enough and any(bigram_overlap(sentence, other) >= _REPEAT_OVERLAP for other in earlier[-80:])
+    )
+
+
+def _drop_reintroductions(story: str, before: str) -> str:
+    """Shorten "a little crab named Sally" to "Sally" once she is known."""
+
+    def shorten(match: re.Match[str]) -> str:
+        return match[1] if mentions_name(match[1], before + story[: match.start()]) else match[0]
+
+    return re.sub(r"\b[Aa]n? (?:[a-z-]+,? ){1,4}(?:named|called) ([A-Z]\w+)", shorten, story)
