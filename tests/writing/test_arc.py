@@ -11,6 +11,7 @@ from talewright import StoryError, StoryWarning
 from talewright.checking import analysis as senses
 from talewright.checking.arc import find_gaps
 from talewright.checking.endings import ending_pmi
+from talewright.checking.unfit import find_unfit
 from talewright.drawing.looks.parsing import parse_character
 from talewright.reading.reader import read_pages
 from talewright.writing.arc import known_plot, match_trouble
@@ -18,7 +19,6 @@ from talewright.writing.brief import Brief
 from talewright.writing.cleanup import strip_moral
 from talewright.writing.methods import choose_method, write_story
 from talewright.writing.ranking import Critic
-from talewright.writing.safety import find_unfit
 from talewright.writing.words import load_toml
 
 CRAB = Brief("A shy crab is afraid of the waves", pages=4)

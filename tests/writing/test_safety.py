@@ -1,6 +1,6 @@
 import pytest
 
-from talewright.writing.safety import find_unfit
+from talewright.checking.unfit import find_unfit
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 
+from talewright.checking.unfit import find_unfit
 from talewright.errors import StoryError, warn
 from talewright.files.albums import LEFT_OUT, Print, photo_files, read_prints
 from talewright.files.drafts import Draft
@@ -14,7 +15,6 @@ from talewright.story.paging import cut_into_pages, split_sentences
 from talewright.vision.labels import detect_objects, extend_caption
 from talewright.vision.methods import CAPTIONERS, DETECTORS, load_captioner, load_detector
 from talewright.vision.pictures import Picture
-from talewright.writing.safety import find_unfit
 
 Photos = StrPath | Sequence[StrPath] | Sequence[Print]
 """The studio gives photos that it has read already."""

@@ -3,11 +3,11 @@
 import random
 from dataclasses import dataclass
 
+from talewright.checking.unfit import find_forbidden
 from talewright.errors import StoryError
 from talewright.files import limits
 from talewright.reading.difficulty import check_age
 from talewright.story import Character
-from talewright.writing.safety import find_forbidden
 
 DEFAULT_PAGES = 6
 DEFAULT_AGE = 5

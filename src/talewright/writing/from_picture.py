@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from talewright.checking.unfit import find_unfit
 from talewright.drawing.art import BUILTIN_PREFIX, all_art
 from talewright.drawing.staging.scenes import describe_scene
 from talewright.drawing.staging.specs import ORDINALS, FigureSpec
@@ -17,7 +18,6 @@ from talewright.writing.brief import DEFAULT_AGE, Brief
 from talewright.writing.cast import NamePlaceholders, fix_pronouns
 from talewright.writing.cleanup import drop_repeats, filter_sentences
 from talewright.writing.context import CANDIDATES, WritingContext
-from talewright.writing.safety import find_unfit
 
 _SENTENCES_IN_MIND, _SENTENCES = 2, 3
 _TOKENS, _MOST_WORDS_TO_USE = 44, 5

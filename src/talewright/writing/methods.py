@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from talewright.checking.unfit import find_unfit
 from talewright.errors import StoryError
 from talewright.files.reading import StrPath
 from talewright.runtime.engines import Engine
@@ -20,7 +21,6 @@ from talewright.writing.page_by_page import plan_beats, write_from_beats, write_
 from talewright.writing.prompts import introduce_others
 from talewright.writing.ranking import Critic
 from talewright.writing.rewriting import replace_unfit_pages
-from talewright.writing.safety import find_unfit
 from talewright.writing.words import content_words, keyword_recall, word_list
 
 METHODS = ("arc", "draft", "plan", "one-shot")

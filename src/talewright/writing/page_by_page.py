@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from talewright.checking.unfit import find_unfit
 from talewright.story.paging import split_sentences
 from talewright.story.phrases import joined
 from talewright.writing import prompts
@@ -12,7 +13,6 @@ from talewright.writing.cleanup import clean_reply, drop_repeats, filter_sentenc
 from talewright.writing.context import WritingContext
 from talewright.writing.ranking import is_resolved
 from talewright.writing.readability import simplify
-from talewright.writing.safety import find_unfit
 from talewright.writing.words import keyword_recall, split_words
 
 _PAGE_WINDOW = 8

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from talewright.checking.arc import find_gaps
+from talewright.checking.unfit import find_unfit
 from talewright.errors import StoryError, warn
 from talewright.reading.reader import read_pages
 from talewright.story.paging import cut_into_pages, split_sentences
@@ -14,7 +15,6 @@ from talewright.writing.brief import Brief
 from talewright.writing.cast import find_wrong_pronouns, mentions_name
 from talewright.writing.cleanup import drop_repeats
 from talewright.writing.readability import flesch_kincaid_grade
-from talewright.writing.safety import find_unfit
 from talewright.writing.words import keyword_recall, split_words, word_list
 
 if TYPE_CHECKING:

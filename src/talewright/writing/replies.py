@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Protocol
 
+from talewright.checking.unfit import find_unfit
 from talewright.errors import StoryError
 from talewright.reading.records import CastMember, Reading
 from talewright.runtime.engines import Engine, Request
@@ -14,7 +15,6 @@ from talewright.story import Event
 from talewright.story.fingerprints import plain_words
 from talewright.writing.cast import NamePlaceholders, require_member
 from talewright.writing.prompts import story_tail
-from talewright.writing.safety import find_unfit
 from talewright.writing.suggestions import OFFERED, Suggestion
 
 _CANDIDATES = 8

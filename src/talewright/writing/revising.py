@@ -30,7 +30,7 @@ def rewrite_book_page(
     """Return new versions of a page, the best first, by the book's own writer if that is at hand."""
     premise = story.premise or story.title
     brief = Brief(premise, age=story.age or DEFAULT_AGE, cast=story.cast, seed=resolve_seed(seed))
-    with closing(_open_own_writer(story, writer, writer_model, adapter)) as engine:
+    with closing(open_book_writer(story, writer, writer_model, adapter)) as engine:
         pages, photo = [each.text for each in story.pages], story.pages[index].scene.background.caption
         return rewrite_page(engine, brief, pages, index, note or "", photo)
 
@@ -46,7 +46,7 @@ def write_page_from_picture(
             if scene.background.whole
             else f"There is nobody and nothing in the picture on page {index + 1}. Add a figure first."
         )
-    with closing(_open_own_writer(story, writer, writer_model, adapter)) as engine:
+    with closing(open_book_writer(story, writer, writer_model, adapter)) as engine:
         if texts := texts_from_picture(engine, story, index, resolve_seed(None)):
             return texts
     raise StoryError(f"The writer found no fit words for the picture on page {index + 1}. Try again.")
@@ -65,11 +65,11 @@ def steps_after_page(
     """Return what could happen next if the book ended with this page."""
     pages = [each.text for each in story.pages[: index + 1]]
     pair = pair_for(character, realiser=WRITER if by_writer else None)
-    open_writer = partial(_open_own_writer, story, writer, writer_model, adapter)
+    open_writer = partial(open_book_writer, story, writer, writer_model, adapter)
     return steps_after(pages, story.cast, story.title, character, pair, resolve_seed(None), open_writer)
 
 
-def _open_own_writer(
+def open_book_writer(
     story: Story, writer: StrPath | None, writer_model: str | None, adapter: StrPath | None
 ) -> Engine:
     made_by = str(story.made_with.get("writer"))

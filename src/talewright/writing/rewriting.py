@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from talewright.checking.unfit import find_unfit
 from talewright.errors import StoryError
 from talewright.runtime.engines import Engine
 from talewright.story.paging import split_sentences
@@ -12,7 +13,6 @@ from talewright.writing.cast import NamePlaceholders, fix_pronouns, mentions_nam
 from talewright.writing.cleanup import drop_repeats, filter_sentences
 from talewright.writing.context import CANDIDATES, WritingContext
 from talewright.writing.readability import simplify
-from talewright.writing.safety import find_unfit
 from talewright.writing.words import (
     add_synonyms,
     bigram_overlap,

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import ClassVar, NamedTuple
 
+from talewright.checking.unfit import find_unfit
 from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.taste import is_clumsy
 from talewright.reading.lexicon import verb_class
 from talewright.reading.representations.outlines import GAP, Telling, Tokens
 from talewright.story import Event
-from talewright.writing.safety import find_unfit
 from talewright.writing.suggestions import Portrait
 from talewright.writing.words import word_list
 
