@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from zipfile import ZipFile
 
-TABLE = Path(__file__).parents[1] / "src/talewright/research/datasets/imagenet.tsv"
+TABLE = Path(__file__).parents[1] / "src/talewright/vision/imagenet.tsv"
 NOTICE = "# ILSVRC 2012's classes. Numbers and names are WordNet 3.0's: see read/data/lexicon.NOTICE.\n"
 
 
