@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from talewright.papers.rcnn.model import CACHE, Rcnn
-from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
+from talewright.research.datasets.boxes import AnnotatedImage, clip_annotations, read_boxes
 from talewright.research.datasets.picture_sets import eval_examples
 from talewright.research.metrics.detection import average_precision, match_detections
 from talewright.research.metrics.scores import RESAMPLES
@@ -20,7 +20,7 @@ from talewright.runtime.memo import ArrayCache
 from talewright.vision.methods import load_detector
 
 
-def means(variant: str, examples: list[Boxed], draws: np.ndarray) -> np.ndarray:
+def means(variant: str, examples: list[AnnotatedImage], draws: np.ndarray) -> np.ndarray:
     model, *changes = variant.split(",")
     detector = load_detector("default", model, dict(each.split("=") for each in changes))
     if isinstance(detector, Rcnn):
@@ -42,7 +42,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("variants", nargs="+")
     given = parser.parse_args()
-    examples = within_pictures(eval_examples(read_boxes(given.data), None))
+    examples = clip_annotations(eval_examples(read_boxes(given.data), None))
     count = len(examples)
     draws = np.random.default_rng(0).multinomial(count, [1 / count] * count, 1 + RESAMPLES)
     draws[0] = 1

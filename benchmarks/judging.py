@@ -18,7 +18,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from talewright.papers.story_cloze import by_likelihood
 from talewright.papers.story_cloze.examples import paired, with_endings
 from talewright.reading.corpus.formats import ClozeStory
-from talewright.research.datasets.story_cloze import read_answered, table_for
+from talewright.research.datasets.stories import find_cloze_table, read_cloze
 from talewright.runtime.downloads import fetch_checkpoint
 from talewright.runtime.engines import open_scorer
 from talewright.runtime.model_files import DEFAULT_WRITER
@@ -65,7 +65,7 @@ def main() -> None:
             seconds, memory = timed("-c", CHECK, book, method)
             share = seconds / writing
             print(f"check, {method}: {seconds:.1f} s, {memory:.2f} GB; {share:.2f} of tell (under 0.5)")
-    stories = read_answered(table_for(options.table, ("test", "validation")))[: options.rows]
+    stories = read_cloze(find_cloze_table(options.table, ("test", "validation")))[: options.rows]
     (fast, chosen), (slow, wanted) = ours(stories, options.writer), plain_loop(stories, options.writer)
     print(f"lm: {fast:.1f} s, transformers: {slow:.1f} s; {slow / fast:.2f} times as fast (at least 1.5)")
     print(f"The same ending in {sum(map(bool.__eq__, chosen, wanted))} of {len(stories)} rows")

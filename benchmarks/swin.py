@@ -19,10 +19,10 @@ from talewright.papers.swin.hub import read_pretrained
 from talewright.papers.swin.network import Swin
 from talewright.papers.swin.quick import QuickSwin
 from talewright.papers.swin.settings import DEFAULT_SWIN
-from talewright.research.datasets.labelled import imagenet_classes
 from talewright.research.datasets.picture_sets import list_files
 from talewright.runtime.model_files import checkpoint_folder
 from talewright.runtime.pixels import resize_square, to_pixel_values
+from talewright.vision.labels import imagenet_classes
 from talewright.vision.pictures import Picture
 
 

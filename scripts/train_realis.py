@@ -69,7 +69,7 @@ def cross_validated_f1(documents: list[Document]) -> float:
 
 
 def main(root: Path) -> None:
-    names = [name for name in litbank.documents(root, "events") if is_scored(name, "development")]
+    names = [name for name in litbank.list_documents(root, "events") if is_scored(name, "development")]
     documents = [load(root, name) for name in names]
     weights, threshold = fit(documents)
     card = {

@@ -17,7 +17,7 @@ FLOWER, TEMPLE = (Path(str(files("sklearn.datasets.images") / n)) for n in ("flo
 OFFICER = Path(str(files("matplotlib") / "mpl-data/sample_data/grace_hopper.jpg"))
 
 
-def snapshot(animal, seed):
+def blob_image(animal, seed):
     """A blob of the animal's colour on grey."""
     chance = random.Random(f"{animal} {seed}")
     picture = Image.new("RGB", (32, 32), (chance.randint(100, 140),) * 3)
@@ -37,7 +37,7 @@ def write_labelled(folder, count=15):
     rows = ["image,caption"]
     for animal in ANIMALS:
         for number in range(count):
-            file = save(snapshot(animal, number), folder / animal / f"{animal}{number}.png")
+            file = save(blob_image(animal, number), folder / animal / f"{animal}{number}.png")
             rows.append(f"{file.name},{animal}")
     (folder / "captions.csv").write_text("\n".join(rows) + "\n", encoding="utf-8")
     return folder
@@ -56,7 +56,7 @@ def write_coco(folder, count=6):
         picture = Image.new("RGB", (140, 140), "grey")
         places = {"hen": (95 * (number % 2), 0, 40), "frog": (70 * (1 - number % 2), 60, 70)}
         for category, (animal, (left, top, side)) in enumerate(places.items(), 1):
-            picture.paste(snapshot(animal, number).resize((side, side)), (left, top))
+            picture.paste(blob_image(animal, number).resize((side, side)), (left, top))
             boxes.append({"image_id": number, "category_id": category, "bbox": [left, top, side, side]})
         images.append({"id": number, "file_name": save(picture, folder / f"val2017/{number:012}.jpg").name})
     categories = [{"id": 1, "name": "hen"}, {"id": 2, "name": "frog"}]

@@ -6,7 +6,7 @@ import random
 import openpyxl
 import pytest
 from commands import FIXTURES, refusal, run
-from errands import write_draft
+from toy_stories import write_draft
 from typer.testing import CliRunner
 
 import talewright

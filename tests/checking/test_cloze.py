@@ -1,9 +1,9 @@
 import json
 import math
 
-import errands
 import openpyxl
 import pytest
+import toy_stories
 from commands import SMALL_WRITER, refusal, run
 
 import talewright
@@ -12,7 +12,7 @@ from talewright.papers.story_cloze.chains import ChainCounts, chains_in
 from talewright.papers.story_cloze.dssm import trigrams_of
 from talewright.papers.story_cloze.narrative import rank_of
 
-ROWS = list(errands.cloze_rows())[:9]
+ROWS = list(toy_stories.cloze_rows())[:9]
 # Each right ending is likelier, nearer in meaning and in mood, and has the commoner verb.
 PLAIN = [
     [
@@ -47,7 +47,7 @@ def score(method, data, **options):
     ["frequency", "ngram", "word-vectors", "sentence-vectors", "sentiment-full", "sentiment-last", "lm"],
 )
 def test_a_method_solves_plain_cases_whichever_ending_comes_first(method, tmp_path):
-    table = errands.write_table(tmp_path / "cloze.csv", [errands.HEADER, *PLAIN])
+    table = toy_stories.write_table(tmp_path / "cloze.csv", [toy_stories.HEADER, *PLAIN])
     result = score(method, table, model=SMALL_WRITER if method == "lm" else None)
     assert (result.method, result.examples, result.metrics["accuracy"]) == (method, 2, 1)
     assert result.metrics["ties"] == 0
@@ -59,21 +59,23 @@ def test_the_summed_rule_prefers_a_short_ending_and_the_normalised_a_natural_one
         "He went to the store to buy some food, and then he went back to his house to eat it.",
     ]
     row = ["a", "Tom was hungry.", "He had no food.", "He took his coat.", "He found his money.", *endings, 2]
-    table = errands.write_table(tmp_path / "cloze.csv", [errands.HEADER, row])
+    table = toy_stories.write_table(tmp_path / "cloze.csv", [toy_stories.HEADER, row])
     metrics = score("lm-summed", table, model=SMALL_WRITER).metrics
     assert (metrics["accuracy"], metrics["accuracy_summed"], metrics["accuracy_normalised"]) == (0, 0, 1)
 
 
 def test_a_table_as_people_save_it_gives_the_same_result(tmp_path):
     book = openpyxl.Workbook()
-    for row in [["Our cloze test"], [], errands.HEADER, *ROWS]:
+    for row in [["Our cloze test"], [], toy_stories.HEADER, *ROWS]:
         book.active.append(row)
     book.save(tmp_path / "book.xlsx")
     tables = [
-        errands.write_table(tmp_path / "clean.csv", [errands.HEADER, *ROWS]),
-        errands.write_table(tmp_path / "semicolons.csv", [errands.HEADER, *ROWS], ";"),
-        errands.write_table(tmp_path / "title.csv", [["Our cloze test"], errands.HEADER, *ROWS]),
-        errands.write_table(tmp_path / "case.csv", [[name.upper() for name in errands.HEADER], *ROWS]),
+        toy_stories.write_table(tmp_path / "clean.csv", [toy_stories.HEADER, *ROWS]),
+        toy_stories.write_table(tmp_path / "semicolons.csv", [toy_stories.HEADER, *ROWS], ";"),
+        toy_stories.write_table(tmp_path / "title.csv", [["Our cloze test"], toy_stories.HEADER, *ROWS]),
+        toy_stories.write_table(
+            tmp_path / "case.csv", [[name.upper() for name in toy_stories.HEADER], *ROWS]
+        ),
         tmp_path / "book.xlsx",
     ]
     for table in tables:
@@ -87,25 +89,25 @@ def test_a_table_as_people_save_it_gives_the_same_result(tmp_path):
     ("rows", "message"),
     [
         (
-            [row[:2] + row[3:] for row in [errands.HEADER, *ROWS]],
+            [row[:2] + row[3:] for row in [toy_stories.HEADER, *ROWS]],
             "row 1.*InputSentence2|InputSentence2.*row 1",
         ),
-        ([row[:-1] for row in [errands.HEADER, *ROWS]], "AnswerRightEnding"),
+        ([row[:-1] for row in [toy_stories.HEADER, *ROWS]], "AnswerRightEnding"),
         (
-            [["Title"], errands.HEADER, ROWS[0], [*ROWS[1][:-1], "3"]],
+            [["Title"], toy_stories.HEADER, ROWS[0], [*ROWS[1][:-1], "3"]],
             'row 4 has "3" as its AnswerRightEnding',
         ),
-        ([errands.HEADER, ROWS[0], [], [*ROWS[1][:-1], ""]], "row 4 has no AnswerRightEnding"),
-        ([errands.HEADER, [*ROWS[0][:5], "", *ROWS[0][6:]]], "row 2 has no RandomFifthSentenceQuiz1"),
+        ([toy_stories.HEADER, ROWS[0], [], [*ROWS[1][:-1], ""]], "row 4 has no AnswerRightEnding"),
+        ([toy_stories.HEADER, [*ROWS[0][:5], "", *ROWS[0][6:]]], "row 2 has no RandomFifthSentenceQuiz1"),
     ],
 )
 def test_a_missing_column_or_bad_label_is_named_with_its_row(rows, message, tmp_path):
     with pytest.raises(StoryError, match=message):
-        score("first", errands.write_table(tmp_path / "cloze.csv", rows))
+        score("first", toy_stories.write_table(tmp_path / "cloze.csv", rows))
 
 
 def test_in_the_plain_install_the_writer_and_the_shipped_chains_work_and_nli_gives_the_install_line(tmp_path):
-    table = errands.write_table(tmp_path / "cloze.csv", [errands.HEADER, *PLAIN])
+    table = toy_stories.write_table(tmp_path / "cloze.csv", [toy_stories.HEADER, *PLAIN])
     plain = "sys.modules.update(torch=None, llama_cpp=None)"
     for method in (["lm", "--model", SMALL_WRITER], ["chains-other"]):
         result = run("eval", "cloze", "--data", table, "--json", "--method", *method, before=plain)
@@ -128,7 +130,7 @@ def test_pmi_is_the_papers_and_pairs_seen_once_are_dropped():
 
 
 def test_the_narrative_cloze_finds_hidden_events_of_stories_like_those_counted(tmp_path):
-    table = errands.write_cloze(tmp_path / "cloze.csv")
+    table = toy_stories.write_cloze(tmp_path / "cloze.csv")
     trained = talewright.train("chains-stories", table, tmp_path / "chains")
     result = talewright.evaluate("narrative-cloze", "pmi", table, model=tmp_path / "chains")
     assert result.left_out == 60 - result.examples >= trained.examples

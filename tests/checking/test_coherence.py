@@ -1,13 +1,13 @@
 import json
 
-import errands
 import pytest
+import toy_stories
 from commands import SMALL_WRITER
 from scipy.stats import bootstrap, spearmanr
 
 import talewright
 from talewright import StoryError
-from talewright.research.datasets.ratings import read_rated
+from talewright.research.datasets.ratings import read_rated_stories
 from talewright.research.metrics.scores import spearman_interval
 
 GOOD = "[FEMALE] wanted a cake . she went to the store . she bought eggs . she baked a cake . it was good ."
@@ -22,12 +22,14 @@ def test_the_three_published_layouts_are_read(tmp_path):
     line = json.dumps({"title": "i ran .", "story": "i fell .", "coherence": 2.5})
     (tmp_path / "roc.jsonl").write_text(line, encoding="utf-8")
     rows = [["Story", "Coherence"], ["I ran.", 2], ["I ran.", "4,5"]]
-    assert read_rated(tmp_path) == [("Tom ran! He didn't stop.", 0.75)]
-    assert read_rated(tmp_path / "ant_data_all.txt") == [("I ran.", 0.75)]
-    assert read_rated(tmp_path / "roc.jsonl") == [("I ran. I fell.", 2.5)]
-    assert read_rated(errands.write_table(tmp_path / "hanna.csv", rows, ";")) == [("I ran.", 3.25)]
+    assert read_rated_stories(tmp_path) == [("Tom ran! He didn't stop.", 0.75)]
+    assert read_rated_stories(tmp_path / "ant_data_all.txt") == [("I ran.", 0.75)]
+    assert read_rated_stories(tmp_path / "roc.jsonl") == [("I ran. I fell.", 2.5)]
+    assert read_rated_stories(toy_stories.write_table(tmp_path / "hanna.csv", rows, ";")) == [
+        ("I ran.", 3.25)
+    ]
     with pytest.raises(StoryError, match='row 4 has "good"'):
-        read_rated(errands.write_table(tmp_path / "hanna.csv", [*rows, ["I sat.", "good"]]))
+        read_rated_stories(toy_stories.write_table(tmp_path / "hanna.csv", [*rows, ["I sat.", "good"]]))
 
 
 def test_the_job_correlates_the_score_of_check_with_the_ratings(tmp_path):

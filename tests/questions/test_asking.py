@@ -4,8 +4,8 @@ import json
 
 import pytest
 from commands import refusal, run
-from puzzles import write_fairytales
 from questions.park import park_book
+from toy_qa import write_fairytales
 
 import talewright
 from talewright import StoryError

@@ -10,9 +10,9 @@ from itertools import islice
 import numpy as np
 import pytest
 import torch
-from puzzles import clevr_scene, write_babi, write_clevr
 from safetensors.torch import load_file
 from scipy.sparse.csgraph import connected_components
+from toy_qa import clevr_scene, write_babi, write_clevr
 
 import talewright
 from talewright import StoryError

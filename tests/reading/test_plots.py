@@ -1,7 +1,7 @@
 """Film plots and fairy tales, in the layouts in which they are published."""
 
-import errands
 import pytest
+import toy_stories
 
 from talewright import StoryError
 from talewright.reading.corpus.loading import load_corpus
@@ -38,14 +38,16 @@ def test_the_cmu_corpus_is_read_with_its_titles_and_without_markup(tmp_path):
     ],
 )
 def test_a_table_of_plots_is_read(rows, title, tmp_path):
-    assert told(errands.write_table(tmp_path / "plots.csv", rows)) == [(title, ("Ann digs.",), None)]
+    assert told(toy_stories.write_table(tmp_path / "plots.csv", rows)) == [(title, ("Ann digs.",), None)]
 
 
 def test_fairy_tales_keep_their_split_and_their_questions_are_passed_over(tmp_path):
     for folder in ("section-stories/val", "questions/val"):
         (tmp_path / folder).mkdir(parents=True)
     rows = [["section", "text"], [1, "A fox\nran.\n\nIt hid."], [2, "It slept."]]
-    errands.write_table(tmp_path / "section-stories/val/the-sly-fox-story.csv", rows)
-    errands.write_table(tmp_path / "questions/val/the-sly-fox-questions.csv", [["question"], ["Who ran?"]])
+    toy_stories.write_table(tmp_path / "section-stories/val/the-sly-fox-story.csv", rows)
+    toy_stories.write_table(
+        tmp_path / "questions/val/the-sly-fox-questions.csv", [["question"], ["Who ran?"]]
+    )
     assert told(tmp_path) == [("The sly fox", ("A fox ran.\n\nIt hid.", "It slept."), "validation")]
     assert not load_corpus(tmp_path).unread

@@ -3,9 +3,9 @@
 import gzip
 from itertools import permutations
 
-import lendings
 import numpy as np
 import pytest
+import toy_library
 from sklearn.linear_model import Ridge
 from sklearn.metrics import ndcg_score
 
@@ -21,7 +21,7 @@ from talewright.research.metrics.ranking import hit_and_ndcg
 
 @pytest.fixture(scope="module")
 def films(tmp_path_factory):
-    return lendings.write_recbole(tmp_path_factory.mktemp("sets") / "films")
+    return toy_library.write_recbole(tmp_path_factory.mktemp("sets") / "films")
 
 
 def write(folder, files):

@@ -3,10 +3,10 @@
 import math
 from itertools import pairwise
 
-import lendings
 import numpy as np
 import pytest
 import torch
+import toy_library
 
 import talewright
 from talewright import StoryError, StoryWarning
@@ -70,7 +70,7 @@ def test_a_tiny_gamma_leaves_the_best_path_alone_and_mean_pooling_evens_them():
 
 
 def test_readers_judged_together_score_as_they_do_alone(tmp_path):
-    data = read_interactions(lendings.write_recbole(tmp_path / "data"))
+    data = read_interactions(toy_library.write_recbole(tmp_path / "data"))
     graph = Graph(data.items, data.reads, data.facts)
     model = untrained(graph, KprnSettings(fewest_edges=0)).eval()
     for weight in model.parameters():
@@ -84,7 +84,7 @@ def test_readers_judged_together_score_as_they_do_alone(tmp_path):
 
 def test_no_path_uses_the_edge_being_predicted_or_a_test_edge(tmp_path, monkeypatch):
     """Every path that reaches the network, in training, validation and `eval`."""
-    data = lendings.write_recbole(tmp_path / "data")
+    data = toy_library.write_recbole(tmp_path / "data")
     tested, judge, seen = set(split_reads(read_interactions(data)).test), Reasoner.judge, []
 
     def watched(self, batch):
@@ -105,7 +105,7 @@ def test_no_path_uses_the_edge_being_predicted_or_a_test_edge(tmp_path, monkeypa
 
     monkeypatch.setattr(Reasoner, "judge", watched)
     talewright.train(
-        "kprn", data, tmp_path / "model", settings=lendings.SMALL_KPRN | {"steps": 8, "paths": 3}
+        "kprn", data, tmp_path / "model", settings=toy_library.SMALL_KPRN | {"steps": 8, "paths": 3}
     )
     trained = len(seen)
     talewright.evaluate("recommend", data=data, model=tmp_path / "model", settings={"paths": 3}, limit=30)
@@ -116,10 +116,10 @@ def test_no_path_uses_the_edge_being_predicted_or_a_test_edge(tmp_path, monkeypa
 def taught(tmp_path_factory):
     folder = tmp_path_factory.mktemp("taught")
     books, history = (
-        lendings.write_catalogue(folder / "books.csv"),
-        lendings.write_history(folder / "loans.csv"),
+        toy_library.write_catalogue(folder / "books.csv"),
+        toy_library.write_history(folder / "loans.csv"),
     )
-    talewright.train("kprn", history, folder / "model", library=books, settings=lendings.SMALL_KPRN)
+    talewright.train("kprn", history, folder / "model", library=books, settings=toy_library.SMALL_KPRN)
     return books, history, folder / "model"
 
 
@@ -146,7 +146,9 @@ def test_a_model_names_no_child_and_works_on_a_library_that_has_grown(taught, tm
 
 
 def test_a_history_too_short_to_learn_from_is_refused(tmp_path):
-    history = lendings.write_table(tmp_path / "loans.csv", [("Reader", "Title"), ("Mia", "A"), ("Ben", "B")])
+    history = toy_library.write_table(
+        tmp_path / "loans.csv", [("Reader", "Title"), ("Mia", "A"), ("Ben", "B")]
+    )
     with pytest.raises(StoryError, match="at least 20 reads"):
         talewright.train("kprn", history, tmp_path / "model")
     assert not (tmp_path / "model").exists()

@@ -4,11 +4,11 @@ import json
 import random
 from itertools import pairwise
 
-import lendings
 import openpyxl
 import pytest
+import toy_library
 from commands import refusal, run
-from lendings import write_table
+from toy_library import write_table
 
 import talewright
 from talewright import StoryError, StoryWarning
@@ -232,13 +232,16 @@ def test_a_history_may_name_books_by_their_ids(tmp_path):
 
 @pytest.mark.parametrize("method", ["blend", "walk", "ease", "mf", "popular"])
 def test_every_reason_is_a_path_in_the_tables_and_no_liked_book_comes_back(method, tmp_path):
-    books, history = lendings.write_catalogue(tmp_path / "b.csv"), lendings.write_history(tmp_path / "h.csv")
-    edges = {(b["Title"], key.lower(), b[key]) for b in lendings.BOOKS for key in ("Author", "Theme")}
+    books, history = (
+        toy_library.write_catalogue(tmp_path / "b.csv"),
+        toy_library.write_history(tmp_path / "h.csv"),
+    )
+    edges = {(b["Title"], key.lower(), b[key]) for b in toy_library.BOOKS for key in ("Author", "Theme")}
     edges |= {(tail, f"{relation} of", head) for head, relation, tail in edges}
-    for name, number in lendings.reads():
-        title = lendings.BOOKS[number]["Title"]
+    for name, number in toy_library.reads():
+        title = toy_library.BOOKS[number]["Title"]
         edges |= {(name, "read", title), (title, "read by", name)}
-    liked = [book["Title"] for book in random.Random(method).sample(lendings.BOOKS, 3)]
+    liked = [book["Title"] for book in random.Random(method).sample(toy_library.BOOKS, 3)]
     found = talewright.recommend(books, liked, history=history, method=method, count=200)
     assert len({book.title for book in found} - set(liked)) == len(found) > 60
     for book in found:
@@ -272,7 +275,10 @@ def test_any_space_in_a_title_is_one_space(space, tmp_path):
 
 
 def test_the_blend_walks_once_and_scores_as_it_does_in_eval(tmp_path, monkeypatch):
-    books, history = lendings.write_catalogue(tmp_path / "b.csv"), lendings.write_history(tmp_path / "h.csv")
+    books, history = (
+        toy_library.write_catalogue(tmp_path / "b.csv"),
+        toy_library.write_history(tmp_path / "h.csv"),
+    )
     walked, chances = [], PathSampler.reach_probs
     monkeypatch.setattr(PathSampler, "chances", lambda *given: walked.append(given) or chances(*given))
     [best] = talewright.recommend(books, "Book of boats 3", history=history, count=1)

@@ -4,8 +4,8 @@ import io
 
 from PIL import Image
 from playwright.sync_api import expect
-from snapshots import FLOWER, OFFICER, TEMPLE
 from studio.gestures import barriers, button, drop, opened_book, press, saved, words
+from toy_images import FLOWER, OFFICER, TEMPLE
 
 from talewright.files.albums import read_print
 

@@ -7,17 +7,17 @@ import subprocess
 import sys
 import time
 
-import errands
-import lendings
-import puzzles
 import pytest
-import snapshots
 import tiny
 import torch
-from aesop_files import write_aesop
+import toy_images
+import toy_library
+import toy_qa
+import toy_stories
 from commands import refusal, run, start
 from PIL import Image
 from safetensors.torch import load_file
+from toy_aesop import write_aesop
 
 import talewright
 from talewright import StoryError, StoryWarning
@@ -43,9 +43,9 @@ def test_more_tuning_lowers_perplexity(method, stories, writers, tmp_path):
 def lessons(stories, writers, tmp_path_factory):
     """For each method: data, settings, and a metric with the range that only learning could bring it into."""
     folder = tmp_path_factory.mktemp("lessons")
-    cloze, books = errands.write_cloze(folder / "cloze.csv"), errands.write_books(folder / "books")
-    dialogues = errands.write_dialogues(folder / "dialogues.txt")
-    encoder = str(tiny.write_encoder(folder / "encoder", errands.WORDS))
+    cloze, books = toy_stories.write_cloze(folder / "cloze.csv"), toy_stories.write_books(folder / "books")
+    dialogues = toy_stories.write_dialogues(folder / "dialogues.txt")
+    encoder = str(tiny.write_encoder(folder / "encoder", toy_stories.WORDS))
     picker = {"encoder": encoder, "layers": 0, "steps": 25, "learning_rate": 0.01}
     small = {"width": 32, "layers": 1, "warmup_steps": 2, "learning_rate": 0.01, "batch_size": 16}
     right = ("accuracy", 0.9, 1)
@@ -56,11 +56,11 @@ def lessons(stories, writers, tmp_path_factory):
     gru = {"width": 16, "steps": 40, "batch_size": 16, "warmup_steps": 2, "learning_rate": 0.03, "dropout": 0}
     gru |= {"vectors": False, "forgetting": 0, "trunk": str(tiny.write_trunk(folder / "trunk"))}
     infilling = {"writer": str(writers["gpt2"]), "steps": 20, "learning_rate": 0.01}
-    photos, swin = snapshots.write_labelled(folder / "photos"), str(tiny.write_swin(folder / "swin"))
+    photos, swin = toy_images.write_labelled(folder / "photos"), str(tiny.write_swin(folder / "swin"))
     eyes = {"writer": str(tiny.write_echo(folder / "echo")), "encoder": swin, "dropout": 0}
     eyes |= {"steps": 60, "learning_rate": 0.01, "patience": 99}
-    farms, windows = snapshots.write_voc(folder / "farms"), snapshots.SMALL_OVERFEAT
-    babi, clevr = puzzles.write_babi(folder / "babi"), puzzles.write_clevr(folder / "clevr")
+    farms, windows = toy_images.write_voc(folder / "farms"), toy_images.SMALL_OVERFEAT
+    babi, clevr = toy_qa.write_babi(folder / "babi"), toy_qa.write_clevr(folder / "clevr")
     relating = {"g": "32,32", "f": "32", "lstm": 16, "kernels": "8,8,8,8", "batch_size": 32, "steps": 40}
     relating |= {"warmup_steps": 2, "learning_rate": 0.03, "small_steps": 0}
     sorting = relating | {"scenes": 400, "steps": 30, "small_steps": 2, "batch_size": 8, "g": "48,48"}
@@ -80,7 +80,7 @@ def lessons(stories, writers, tmp_path_factory):
             ("infill-text", "unimodal"): (panels, infilling, "swapped_panels", 0.6, 1),
             "swin": (photos, {"start": swin, "steps": 80, "learning_rate": 0.03, "stages": 2}, *right),
             **dict.fromkeys(("frozen", "lm-tuned", "from-scratch"), (photos, eyes, "rouge_l", 0.8, 1)),
-            "rcnn": (farms, snapshots.SMALL_RCNN, "map50", 0.8, 1),
+            "rcnn": (farms, toy_images.SMALL_RCNN, "map50", 0.8, 1),
             ("detect", "overfeat"): (farms, windows, "map50", 0.8, 1),
             ("localise", "overfeat"): (farms, windows, "top5", 0.7, 1),
             ("classify", "overfeat"): (photos, windows | {"batch_size": 16, "narrowing": 32}, *right),
@@ -104,7 +104,13 @@ def lessons(stories, writers, tmp_path_factory):
             **{("clevr", name): (clevr, asking, *right) for name in ("rn", "mlp", "rn-pixels")},
             "question-only": (clevr, asking, "accuracy", 0.6, 0.7),
             **{("physics", name): (None, sorting, "all_links", 0.05, 0.2) for name in ("rn", "mlp")},
-            "kprn": (lendings.write_recbole(folder / "films"), lendings.SMALL_KPRN, "hit@10_all", 0.85, 1),
+            "kprn": (
+                toy_library.write_recbole(folder / "films"),
+                toy_library.SMALL_KPRN,
+                "hit@10_all",
+                0.85,
+                1,
+            ),
             "dialogbert": (dialogues, small | {"steps": 120}, "perplexity", 1, 1.2),
         }
     )
@@ -117,11 +123,11 @@ def test_a_method_trains_reloads_and_is_scored(learner, lessons, tmp_path):
     )
     folder = tmp_path / "model"
     trained = talewright.train(learner.name, data, folder, job=learner.job, settings=settings)
-    scope = puzzles.SCOPES.get(learner.job, {})
+    scope = toy_qa.SCOPES.get(learner.job, {})
     scored = talewright.evaluate(learner.job, learner.name, data, model=folder, **scope)
     assert lowest <= scored.metrics[metric] <= highest
     # These jobs have splits of their own, so there is nothing to leave out.
-    is_split = learner.job in (*puzzles.SCOPES, "recommend")
+    is_split = learner.job in (*toy_qa.SCOPES, "recommend")
     assert is_split or scored.left_out >= trained.examples > scored.examples > 0
 
     (tmp_path / "again").mkdir()

@@ -3,28 +3,28 @@
 import json
 import shutil
 
-import errands
-import lendings
-import puzzles
 import pytest
-from aesop_files import write_aesop
+import toy_library
+import toy_qa
+import toy_stories
 from commands import FIXTURES
+from toy_aesop import write_aesop
 
 import talewright
 from talewright.research.catalog import all_learners
 
 STORED = FIXTURES / "checkpoints-1"
 WRITE_DATA = {
-    **dict.fromkeys(("cloze", "order", "next-event", "realise", "continue"), errands.write_cloze),
+    **dict.fromkeys(("cloze", "order", "next-event", "realise", "continue"), toy_stories.write_cloze),
     **dict.fromkeys(("illustrate", "infill-text"), write_aesop),
     # Pictures are known by their bytes, which another version of Pillow might write differently.
     **dict.fromkeys(("classify", "caption"), lambda place: shutil.copytree(STORED / "photos", place)),
     **dict.fromkeys(("detect", "localise"), lambda place: shutil.copytree(STORED / "farms", place)),
-    "faults": errands.write_books,
-    "dialogue": errands.write_dialogues,
-    "babi": puzzles.write_babi,
-    "recommend": lendings.write_recbole,
-    "clevr": puzzles.write_clevr,
+    "faults": toy_stories.write_books,
+    "dialogue": toy_stories.write_dialogues,
+    "babi": toy_qa.write_babi,
+    "recommend": toy_library.write_recbole,
+    "clevr": toy_qa.write_clevr,
     **dict.fromkeys(("sort-of-clevr", "physics"), lambda place: None),
 }
 NAMESAKES = {("next-event", "counts"): "event-counts"}
@@ -42,11 +42,11 @@ NAMESAKES |= {
 def test_a_stored_model_scores_as_it_did(learner, tmp_path, monkeypatch):
     monkeypatch.chdir(STORED)  # Those that were tuned name their encoder by a path from here.
     name = NAMESAKES.get((learner.job, learner.name), learner.name)
-    name = f"{learner.job}-{name}" if learner.job in puzzles.SCOPES else name
+    name = f"{learner.job}-{name}" if learner.job in toy_qa.SCOPES else name
     wanted = json.loads((STORED / "scores.json").read_text(encoding="utf-8"))[name]
     folder = shutil.copytree(name, tmp_path / "model")
     data = WRITE_DATA[learner.job](tmp_path / wanted["data"])
-    scored = talewright.evaluate(learner.job, data=data, model=folder, **puzzles.SCOPES.get(learner.job, {}))
+    scored = talewright.evaluate(learner.job, data=data, model=folder, **toy_qa.SCOPES.get(learner.job, {}))
     assert (scored.method, scored.left_out) == (learner.name, wanted["left_out"])
     assert {name: scored.metrics[name] for name in wanted["metrics"]} == pytest.approx(
         wanted["metrics"], 1e-3

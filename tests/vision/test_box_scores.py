@@ -10,8 +10,15 @@ from mean_average_precision import MetricBuilder
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from talewright.research.metrics import detection as faults
-from talewright.research.metrics.detection import detection_scores, match_detections
+from talewright.research.metrics.detection import (
+    FALSE_POSITIVE_TYPES,
+    SIZE_BINS,
+    detection_scores,
+    false_positive_types,
+    match_detections,
+    normalised_precisions,
+    percentile_bins,
+)
 from talewright.vision.boxes import Annotation, Detection, box_iou, nms
 from talewright.vision.labels import are_similar
 
@@ -122,14 +129,14 @@ def test_false_positives_are_sorted_into_kinds_and_precision_is_normalised():
     ranking = match_detections(
         [[Detection("cat", box, 1 - at / 10) for at, box in enumerate(boxes)]], marked
     )["cat"]
-    assert faults.false_positive_types("cat", ranking, marked, are_similar) == [
+    assert false_positive_types("cat", ranking, marked, are_similar) == [
         "localisation",
-        *faults.FALSE_POSITIVE_TYPES,
+        *FALSE_POSITIVE_TYPES,
     ]
     # With 15 cats, all found, five false positives would leave a precision of 15 in 20.
-    assert faults.normalised_precisions(ranking, 15) == {(0, 0): 1, (0, 3): 0.75}
-    bins = faults.percentile_bins({(0, at): -at for at in range(10)}, faults.SIZE_BINS)
-    assert [list(bins.values()).count(name) for name in faults.SIZE_BINS] == [1, 2, 4, 2, 1]
+    assert normalised_precisions(ranking, 15) == {(0, 0): 1, (0, 3): 0.75}
+    bins = percentile_bins({(0, at): -at for at in range(10)}, SIZE_BINS)
+    assert [list(bins.values()).count(name) for name in SIZE_BINS] == [1, 2, 4, 2, 1]
     assert bins[0, 0] == "largest"
 
 

@@ -6,9 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-import snapshots
 import tiny
 import torch
+import toy_images
 import transformers
 from commands import refusal, run
 from hypothesis import given, settings
@@ -20,17 +20,16 @@ from talewright import StoryError
 from talewright.papers.frozen.episodes import naming_episodes, question_episodes
 from talewright.papers.frozen.replying import FrozenCaptioner, Reply
 from talewright.research.datasets.boxes import read_boxes
-from talewright.research.datasets.labelled import Labelled
 from talewright.research.jobs.vision import few_shot
 from talewright.research.metrics.text import normalise_answer, vqa_accuracies
 from talewright.vision.features import Features
 from talewright.vision.few_shot.likeness import marks
 from talewright.vision.few_shot.settings import LIKENESS_METHODS, EpisodeSettings
-from talewright.vision.pictures import Picture
+from talewright.vision.pictures import LabelledImage, Picture
 
 # Each photo has two boxes of its class.
 CROPS = [
-    Labelled(Picture(Path(f"{label}/{photo}"), (0, 0, 1, side)), label)
+    LabelledImage(Picture(Path(f"{label}/{photo}"), (0, 0, 1, side)), label)
     for label, photo, side in itertools.product("abcdef", range(5), (1, 2))
 ]
 
@@ -38,7 +37,7 @@ CROPS = [
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("few-shot")
-    photos, swin = snapshots.write_labelled(folder / "photos"), tiny.write_swin(folder / "swin")
+    photos, swin = toy_images.write_labelled(folder / "photos"), tiny.write_swin(folder / "swin")
     chosen = {"writer": str(tiny.write_writer("llama", folder / "llama")), "encoder": str(swin), "steps": 3}
     talewright.train("frozen", photos, folder / "frozen", settings=chosen | {"held_out": 0.7})
     return folder
@@ -68,7 +67,7 @@ def test_neither_a_name_nor_its_place_gives_the_answer_away():
 
 
 def test_questions_from_boxes_have_true_answers_and_supports_from_other_photos(tmp_path):
-    scenes = read_boxes(snapshots.write_coco(tmp_path))["validation"]
+    scenes = read_boxes(toy_images.write_coco(tmp_path))["validation"]
     episodes = question_episodes(scenes, EpisodeSettings(task="real-fast-vqa", inner_shots=2))
     assert len(episodes) == 6 * 3
     for episode in episodes:
@@ -122,7 +121,7 @@ def test_fast_vqa_runs_from_the_command_line(home, tmp_path):
         "eval",
         "few-shot",
         "--data",
-        snapshots.write_coco(tmp_path),
+        toy_images.write_coco(tmp_path),
         "--set",
         "task=fast-vqa",
         "--json",
@@ -178,11 +177,11 @@ def test_an_answers_credit_is_its_mean_over_each_nine_people(answers):
 
 def test_vqa_scores_by_kind_and_takes_its_shots_from_other_photos(home, tmp_path, monkeypatch):
     asked = [
-        (snapshots.snapshot("hen", 50), "How many?", "number", ["2"] * 8 + ["3"] * 2),
-        (snapshots.snapshot("frog", 50), "How many?", "number", ["3"] * 9 + ["two"]),
-        (snapshots.snapshot("goat", 50), "Is it red?", "yes/no", ["no"] * 10),
+        (toy_images.blob_image("hen", 50), "How many?", "number", ["2"] * 8 + ["3"] * 2),
+        (toy_images.blob_image("frog", 50), "How many?", "number", ["3"] * 9 + ["two"]),
+        (toy_images.blob_image("goat", 50), "Is it red?", "yes/no", ["no"] * 10),
     ]
-    data, seen, answers = snapshots.write_vqa(tmp_path, asked), [], FrozenCaptioner.answers
+    data, seen, answers = toy_images.write_vqa(tmp_path, asked), [], FrozenCaptioner.answers
     monkeypatch.setattr(
         FrozenCaptioner,
         "answers",

@@ -1,9 +1,9 @@
 """Frozen: what is trained and what is not, its prompts, and its replies against transformers' own."""
 
 import pytest
-import snapshots
 import tiny
 import torch
+import toy_images
 import transformers
 from commands import SMALL_WRITER
 from safetensors.torch import load_file
@@ -16,14 +16,13 @@ from talewright.papers.frozen.nf_resnet import NfResNet
 from talewright.papers.frozen.prompts import naming_prompt, question_prompt
 from talewright.papers.frozen.replying import replies, reply_and_choice
 from talewright.papers.frozen.settings import NF_RESNETS
-from talewright.research.datasets.labelled import Labelled
-from talewright.vision.pictures import Picture
+from talewright.vision.pictures import LabelledImage, Picture
 
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("frozen")
-    snapshots.write_labelled(folder / "photos"), tiny.write_swin(folder / "swin")
+    toy_images.write_labelled(folder / "photos"), tiny.write_swin(folder / "swin")
     for architecture in ("llama", "gpt2", "t5"):
         tiny.write_writer(architecture, folder / architecture)
     return folder
@@ -78,7 +77,7 @@ def test_the_135m_learns_to_see_and_is_unchanged_bit_for_bit(home, tmp_path, mon
     models[0].eval().project.weight.detach().zero_()
     [reply] = replies(models[0], [[photo(home, "hen")]], 6)
     assert reply.ended
-    assert reply.text in snapshots.ANIMALS
+    assert reply.text in toy_images.ANIMALS
 
 
 def test_gradients_cross_the_language_model_into_the_resnet(home):
@@ -97,7 +96,7 @@ def test_a_resnet_from_nothing_learns_and_answers_see_and_ask(home, tmp_path):
         "batch_size": 8,
     }
     talewright.train("lm-tuned", home / "photos", tmp_path, settings=chosen | {"learning_rate": 0.004})
-    for animal in snapshots.ANIMALS:
+    for animal in toy_images.ANIMALS:
         assert talewright.ask(photo(home, animal).file, "Who?", model=tmp_path).evidence == (animal,)
     assert talewright.see(photo(home, "goat").file, model=tmp_path)[0].caption == "goat"
     with pytest.raises(StoryError, match="trained by lm-tuned, and this needs vlm"):
@@ -127,13 +126,13 @@ def test_cached_features_are_the_fresh_ones_and_follow_the_files_contents(home, 
     monkeypatch.setenv("TALEWRIGHT_CACHE", str(tmp_path))
     features = built(home).eye._features
     for animal in ("hen", "frog", "hen"):
-        picture = Picture(snapshots.save(snapshots.snapshot(animal, 0), tmp_path / "same.png"))
+        picture = Picture(toy_images.save(toy_images.blob_image(animal, 0), tmp_path / "same.png"))
         torch.testing.assert_close(features.cached([picture]), features.fresh([picture]))
 
 
 def test_prompts_are_laid_out_as_in_the_paper(home):
     hen, frog, new = photo(home, "hen"), photo(home, "frog"), photo(home, "hen", 1)
-    supports = [Labelled(hen, "dax"), Labelled(frog, "blicket")]
+    supports = [LabelledImage(hen, "dax"), LabelledImage(frog, "blicket")]
     shown = [hen, " This is a dax.\n", frog, " This is a blicket.\n", new]
     assert naming_prompt(supports, new) == ["Answer with blicket or dax.\n", *shown, " This is a"]
     assert naming_prompt(supports, new, "Which?", induction=False) == [*shown, " Question: Which? Answer:"]
@@ -160,7 +159,7 @@ def test_a_padded_batch_replies_as_transformers_does_to_each_prompt_alone(home, 
 def test_the_forced_choice_is_the_likeliest_whole_name(home):
     model, names = built(home), ["dax", "blicket", "wug", "fep", "toma"]
     for prompt in (
-        [photo(home, animal), text] for animal in snapshots.ANIMALS for text in (" Hush", " my", " is")
+        [photo(home, animal), text] for animal in toy_images.ANIMALS for text in (" Hush", " my", " is")
     ):
 
         def likelihood(name, prompt=prompt):

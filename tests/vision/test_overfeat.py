@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 import pytest
-import snapshots
 import tiny
 import torch
+import toy_images
 from safetensors.torch import load_file
 from torch.nn.functional import linear, max_pool2d
 
@@ -18,7 +18,7 @@ from talewright.papers.overfeat.model import Config, Overfeat, by_window
 from talewright.papers.overfeat.network import Network, Shape
 from talewright.papers.overfeat.settings import OverfeatChoices, OverfeatSettings
 from talewright.papers.overfeat.training import scales_for
-from talewright.research.datasets.boxes import Boxed
+from talewright.research.datasets.boxes import AnnotatedImage
 from talewright.runtime.pixels import to_pixel_values
 from talewright.vision.boxes import Annotation, best_iou, stack_boxes
 from talewright.vision.methods import load_detector
@@ -105,17 +105,23 @@ def test_a_tall_thing_belongs_to_the_window_of_its_area():
 
 
 def test_scales_reach_a_rare_small_class(tmp_path):
-    picture = Picture(snapshots.save(snapshots.snapshot("hen", 0).resize((96, 96)), tmp_path / "a.png"))
+    picture = Picture(toy_images.save(toy_images.blob_image("hen", 0).resize((96, 96)), tmp_path / "a.png"))
     things = (*[Annotation("cow", (0, 0, 72, 72))] * 50, Annotation("bee", (0, 0, 18, 18)))
-    assert scales_for([Boxed(picture, things, tmp_path)], OverfeatSettings()) == [1, 1.414, 2, 2.828, 4]
+    assert scales_for([AnnotatedImage(picture, things, tmp_path)], OverfeatSettings()) == [
+        1,
+        1.414,
+        2,
+        2.828,
+        4,
+    ]
 
 
 def test_classes_are_the_mean_of_each_looks_best_window(tmp_path):
     torch.manual_seed(0)
     shape = Shape(trunk=str(tiny.write_swin(tmp_path / "swin")), narrowing=64)
     model = Overfeat(Config(job="classify", shape=shape, labels=tuple("abc"), scales=(2,), networks=2))
-    image = snapshots.farm(1)[0].resize((64, 64))
-    picture, pixels = Picture(snapshots.save(image, tmp_path / "a.png")), to_pixel_values([image])
+    image = toy_images.farm(1)[0].resize((64, 64))
+    picture, pixels = Picture(toy_images.save(image, tmp_path / "a.png")), to_pixel_values([image])
     for network in model.members:
         network.classifier.rest[-1].weight.detach().mul_(30)
     bests = [
@@ -131,16 +137,16 @@ def test_classes_are_the_mean_of_each_looks_best_window(tmp_path):
 
 
 def test_two_networks_with_a_regressor_for_each_class_find_animals_in_a_large_photo(tmp_path):
-    settings = snapshots.SMALL_OVERFEAT | {"networks": 2, "per_class": True, "held_out": 0, "steps": 80}
+    settings = toy_images.SMALL_OVERFEAT | {"networks": 2, "per_class": True, "held_out": 0, "steps": 80}
     talewright.train(
-        "overfeat", snapshots.write_voc(tmp_path / "farms"), tmp_path / "model", settings=settings
+        "overfeat", toy_images.write_voc(tmp_path / "farms"), tmp_path / "model", settings=settings
     )
     weights = load_file(tmp_path / "model/model.safetensors")
     last = [weights[f"networks.{at}.regressor.rest.5.bias"] for at in range(2)]
-    assert len(last[0]) == 4 * len(snapshots.ANIMALS)
+    assert len(last[0]) == 4 * len(toy_images.ANIMALS)
     assert not torch.equal(*last)
-    image, things = snapshots.farm("new")
-    photo = Picture(snapshots.save(image.resize((1920, 1280)), tmp_path / "large.jpg"))
+    image, things = toy_images.farm("new")
+    photo = Picture(toy_images.save(image.resize((1920, 1280)), tmp_path / "large.jpg"))
     truths = 20 * np.array([box for _, box in things], float)
 
     def fit(**choices):

@@ -15,7 +15,7 @@ import resvg_py
 from commands import SMALL_WRITER, refusal, run
 from PIL import Image, ImageOps
 from scripted import Scripted
-from snapshots import FLOWER, OFFICER, TEMPLE, save
+from toy_images import FLOWER, OFFICER, TEMPLE, save
 from typer.testing import CliRunner
 
 import talewright

@@ -3,21 +3,22 @@
 import gzip
 
 import pytest
-import snapshots
-from snapshots import save, snapshot, write_json
+import toy_images
+from toy_images import blob_image, save, write_json
 
 from talewright import StoryError, StoryWarning
 from talewright.research.datasets.boxes import Annotation, read_boxes
 from talewright.research.datasets.captions import read_captions
-from talewright.research.datasets.labelled import read_labelled, spoken
+from talewright.research.datasets.labelled import read_labelled
 from talewright.research.datasets.picture_sets import eval_examples, train_examples
-from talewright.research.datasets.vqa import read_questions
+from talewright.research.datasets.qa import read_vqa
+from talewright.vision.labels import class_name
 from talewright.vision.pictures import drop_unreadable
 
 
 def lay_out(folder, texts, pictures=()):
     for number, name in enumerate(pictures):
-        save(snapshot("hen", number), folder / name, format="png")
+        save(blob_image("hen", number), folder / name, format="png")
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
@@ -112,7 +113,7 @@ def test_mini_imagenet(tmp_path):
     texts = {"test.csv": "filename,label\nn0193011200000001.jpg,n01930112\n"}
     splits = read_labelled(lay_out(tmp_path, texts, ["images/n0193011200000001.jpg", "images/other.jpg"]))
     assert listed(splits, tmp_path) == {"test": [("images/n0193011200000001.jpg", "n01930112")]}
-    assert spoken("n01930112") == "nematode"
+    assert class_name("n01930112") == "nematode"
 
 
 def voc(*boxes):
@@ -135,7 +136,7 @@ def test_voc_boxes_become_crops(tmp_path):
     with pytest.warns(StoryWarning, match="a.xml has an empty box"):
         [(_, things, *_)], [crop] = read_boxes(tmp_path)["validation"], read_labelled(tmp_path)["validation"]
     assert things == (Annotation("hen", (0, 2, 10, 20)), Annotation("hen", (0, 0, 5, 5), is_difficult=True))
-    assert crop.picture.load(99).tobytes() == snapshot("hen", 0).crop((0, 2, 10, 20)).tobytes()
+    assert crop.picture.load(99).tobytes() == blob_image("hen", 0).crop((0, 2, 10, 20)).tobytes()
     for damaged in (ONE_BOX[:-9], ""):
         lay_out(tmp_path, {"Annotations/a.xml": damaged})
         with pytest.raises(StoryError, match=r"a\.xml is not VOC's XML"):
@@ -162,23 +163,23 @@ def test_vocs_lists_as_tools_write_them(tmp_path, validation):
 
 
 def test_an_empty_list_for_a_box_costs_only_that_box(tmp_path):
-    file = snapshots.write_coco(tmp_path, 1) / "annotations/instances_val2017.json"
+    file = toy_images.write_coco(tmp_path, 1) / "annotations/instances_val2017.json"
     file.write_text(file.read_text(encoding="utf-8").replace("[0, 0, 40, 40]", "[]"), encoding="utf-8")
     with pytest.warns(StoryWarning, match="has an empty box"):
         assert [each.label for each in read_boxes(tmp_path)["validation"][0].things] == ["frog"]
 
 
 def test_ok_vqa_in_its_own_format_and_in_lxmerts(tmp_path):
-    snapshots.write_vqa(tmp_path, [(snapshot("hen", 0), "Who?", "other", ["a hen"] * 8 + ["bird"] * 2)])
+    toy_images.write_vqa(tmp_path, [(blob_image("hen", 0), "Who?", "other", ["a hen"] * 8 + ["bird"] * 2)])
     for file in tmp_path.glob("v2_*"):
         file.rename(file.with_name(file.name.removeprefix("v2_")))
     row = {"sent": "Who?", "img_id": "COCO_val2014_000000000001", "label": {"the hen": 1, "bird": 0.6}}
     write_json([row], tmp_path / "lxmert/val.json")
     for given in (tmp_path, tmp_path / "mscoco_val2014_annotations.json", tmp_path / "lxmert"):
-        [question] = read_questions(given)["validation"]
+        [question] = read_vqa(given)["validation"]
         assert question.picture.file.is_file()
         assert (question.text, question.best_answer) == ("Who?", "hen")
-        assert question.credits == pytest.approx({"hen": 1, "bird": 0.6})
+        assert question.answer_scores == pytest.approx({"hen": 1, "bird": 0.6})
 
 
 def test_which_parts_are_learnt_and_scored():
@@ -190,7 +191,7 @@ def test_which_parts_are_learnt_and_scored():
         eval_examples({"all": [1]}, "test")
 
 
-@pytest.mark.parametrize("read", [read_captions, read_labelled, read_boxes, read_questions])
+@pytest.mark.parametrize("read", [read_captions, read_labelled, read_boxes, read_vqa])
 def test_a_folder_of_something_else_is_refused(tmp_path, read):
     with pytest.raises(StoryError, match="holds no"):
         read(lay_out(tmp_path, {"notes.md": "Hello"}))

@@ -7,9 +7,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
-import snapshots
 import tiny
 import torch
+import toy_images
 import transformers
 from commands import refusal, run
 from PIL import Image, ImageDraw
@@ -24,7 +24,7 @@ from talewright.papers.rcnn.regions import Search, typical_shapes, warped
 from talewright.papers.rcnn.shifts import shifted, shifts
 from talewright.papers.rcnn.tuning import UNSURE, tuning_classes
 from talewright.papers.rcnn.units import top_regions
-from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
+from talewright.research.datasets.boxes import AnnotatedImage, clip_annotations, read_boxes
 from talewright.research.detection.trunk import Stages
 from talewright.research.layers.resnet import ResNetBackbone
 from talewright.research.training.loop import StageCheckpointer
@@ -41,8 +41,8 @@ def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rcnn")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TALEWRIGHT_CACHE", str(folder / "cache"))
-        settings = snapshots.SMALL_RCNN | {"layer": "all", "steps": 12}
-        talewright.train("rcnn", snapshots.write_voc(folder / "farms"), folder / "model", settings=settings)
+        settings = toy_images.SMALL_RCNN | {"layer": "all", "steps": 12}
+        talewright.train("rcnn", toy_images.write_voc(folder / "farms"), folder / "model", settings=settings)
         yield folder
 
 
@@ -51,11 +51,11 @@ def scored(home, data=None, **options):
 
 
 def test_selective_search_boxes_each_animal_and_is_the_same_each_time(tmp_path):
-    image, things = snapshots.farm(3)
-    picture = Picture(snapshots.save(image.resize((960, 640), Image.Resampling.NEAREST), tmp_path / "a.png"))
+    image, things = toy_images.farm(3)
+    picture = Picture(toy_images.save(image.resize((960, 640), Image.Resampling.NEAREST), tmp_path / "a.png"))
     truths = 10 * np.array([box for _, box in things], float)
     shapes = typical_shapes(
-        [Boxed(picture, tuple(Annotation("hen", tuple(box)) for box in truths), tmp_path)]
+        [AnnotatedImage(picture, tuple(Annotation("hen", tuple(box)) for box in truths), tmp_path)]
     )
     for search in (Search(regions=999, size=100), Search(regions=6, size=100, shapes=shapes)):
         regions = search.propose(picture)
@@ -82,7 +82,7 @@ def test_fine_tuning_and_the_svms_label_regions_by_different_rules():
     parts = [(0, 0, 10, height) for height in (6, 4, 2)]
     regions = np.array([*(each.box for each in things), *parts], float)
     assert tuning_classes(regions, things, ("frog", "hen")).tolist() == [1, 0, UNSURE, 1, 2, 2]
-    pool = linear.Pool(Boxed(None, things, None), regions)
+    pool = linear.Pool(AnnotatedImage(None, things, None), regions)
     assert (pool.positives("hen"), np.flatnonzero(pool.negatives("hen")).tolist()) == ([0], [1, 5])
     assert tuning_classes(regions, (), ("hen",)).tolist() == [1] * 6
 
@@ -91,7 +91,8 @@ def pools_of(count, width):
     """A hen and 60 regions away from it, with features that are made again each time they are read."""
     regions = np.array([(0, 0, 9, 9)] + [(20, 20, 29, 29)] * 60, float)
     pools = [
-        linear.Pool(Boxed(seed, (Annotation("hen", (0, 0, 9, 9)),), None), regions) for seed in range(count)
+        linear.Pool(AnnotatedImage(seed, (Annotation("hen", (0, 0, 9, 9)),), None), regions)
+        for seed in range(count)
     ]
 
     def read(pool):
@@ -132,7 +133,7 @@ def test_box_regression_has_the_papers_targets_and_learns_from_near_regions_only
     regions = np.vstack([truth, truth + np.random.default_rng(0).uniform(-10, 10, (200, 4))])
     wanted, near = shifts(regions, truth), box_iou(regions, truth)[:, 0] >= 0.6
     features = np.where(near[:, None], wanted, -wanted).astype(np.float32)
-    pool = linear.Pool(Boxed(None, (Annotation("hen", tuple(truth[0])),), None), regions)
+    pool = linear.Pool(AnnotatedImage(None, (Annotation("hen", tuple(truth[0])),), None), regions)
     line = linear.fit_regression("hen", linear.Reader([pool], lambda _: features), 0.01)
     np.testing.assert_allclose(line.weights, np.eye(4), atol=1e-3)
 
@@ -165,7 +166,7 @@ def test_a_narrow_trunks_gradients_are_those_of_double_precision(tmp_path):
 
 
 def test_a_run_that_breaks_off_resumes_to_the_same_weights(home, tmp_path, monkeypatch):
-    settings = snapshots.SMALL_RCNN | {"trunk": str(tiny.write_trunk(tmp_path / "t")), "validate_every": 2}
+    settings = toy_images.SMALL_RCNN | {"trunk": str(tiny.write_trunk(tmp_path / "t")), "validate_every": 2}
     talewright.train("rcnn", home / "farms", tmp_path / "whole", settings=settings)
     save = StageCheckpointer.save
 
@@ -220,14 +221,14 @@ def test_plots_are_drawn_and_a_units_top_regions_are_its_best(home, tmp_path):
     assert shown[0].item() == pytest.approx(best.item(), rel=0.01)
     assert (shown.diff() < 0.01).all()
     lower = top_regions(load_detector("rcnn", str(home / "model"), {"layer": "lower"}), pictures)
-    assert [each.label for each in lower] == sorted(snapshots.ANIMALS)
+    assert [each.label for each in lower] == sorted(toy_images.ANIMALS)
 
 
 def test_see_lists_and_draws_with_ones_own_model_in_the_upright_photos_pixels(home, tmp_path):
-    image, things = snapshots.farm("new")
+    image, things = toy_images.farm("new")
     exif = Image.Exif()
     exif[0x0112] = 6
-    photo = snapshots.save(image.resize((1920, 1280)).rotate(90, expand=True), tmp_path / "a.jpg", exif=exif)
+    photo = toy_images.save(image.resize((1920, 1280)).rotate(90, expand=True), tmp_path / "a.jpg", exif=exif)
     before = set((home / "cache").rglob("*"))
     [sight] = talewright.see(photo, model=home / "model", output=tmp_path / "seen")
     assert sorted(each.label for each in sight.objects) == sorted(label for label, _ in things)
@@ -240,30 +241,30 @@ def test_see_lists_and_draws_with_ones_own_model_in_the_upright_photos_pixels(ho
     assert set((home / "cache").rglob("*")) == before
     with pytest.raises(StoryError, match="add --force"):
         talewright.see(photo, model=home / "model", output=tmp_path / "seen")
-    absent = min(snapshots.ANIMALS.keys() - dict(things))
+    absent = min(toy_images.ANIMALS.keys() - dict(things))
     with pytest.raises(StoryError, match=f'Found no "{absent}"'):
         talewright.cutout(photo, thing=absent, model=home / "model", method="grabcut")
 
 
 def test_coco_as_a_labelling_tool_saves_it_scores_as_voc_does(home, tmp_path):
-    images, boxes, labels = [], [], list(snapshots.ANIMALS)
+    images, boxes, labels = [], [], list(toy_images.ANIMALS)
     for at in range(40):
         shutil.copy(home / f"farms/{at}.png", tmp_path)
         images.append({"id": at, "file_name": f"D:\\labels\\{at}.png", "width": 96, "height": 64})
-        for label, (left, top, right, bottom) in snapshots.farm(at)[1]:
+        for label, (left, top, right, bottom) in toy_images.farm(at)[1]:
             box = [left, top, right - left, bottom - top]
             boxes.append(
                 {"image_id": at, "category_id": labels.index(label), "bbox": box, "segmentation": []}
             )
     categories = [{"id": at, "name": f"{label.title()} "} for at, label in enumerate(labels)]
     coco = {"images": images, "categories": categories, "annotations": boxes}
-    snapshots.write_json(coco, tmp_path / "_annotations.coco.json")
+    toy_images.write_json(coco, tmp_path / "_annotations.coco.json")
     assert scored(home, tmp_path).metrics == scored(home).metrics
 
 
 @pytest.mark.parametrize("method", ["rcnn", "overfeat"])
 def test_faulty_pictures_and_boxes_are_named_and_the_rest_is_learnt(method, tmp_path):
-    farms = snapshots.write_voc(tmp_path / "farms", 10)
+    farms = toy_images.write_voc(tmp_path / "farms", 10)
     marked = {
         "nothing": [],
         "empty": [("hen", (10, 10, 11, 30)), ("Hen", (80, 40, 120, 90))],
@@ -272,12 +273,12 @@ def test_faulty_pictures_and_boxes_are_named_and_the_rest_is_learnt(method, tmp_
         "dot": [("frog", (0, 0, 2, 2))],
     }
     for name, things in marked.items():
-        (farms / f"{name}.xml").write_text(snapshots.voc_xml(f"{name}.png", things), encoding="utf-8")
-        snapshots.save(
-            snapshots.farm(name)[0].resize((2, 2) if name == "dot" else (96, 64)), farms / f"{name}.png"
+        (farms / f"{name}.xml").write_text(toy_images.voc_xml(f"{name}.png", things), encoding="utf-8")
+        toy_images.save(
+            toy_images.farm(name)[0].resize((2, 2) if name == "dot" else (96, 64)), farms / f"{name}.png"
         )
     (farms / "lost.png").unlink()
-    small = snapshots.SMALL_RCNN if method == "rcnn" else snapshots.SMALL_OVERFEAT
+    small = toy_images.SMALL_RCNN if method == "rcnn" else toy_images.SMALL_OVERFEAT
     settings = small | {"trunk": str(tiny.write_swin(tmp_path / "swin")), "steps": 8, "held_out": 0}
     with pytest.warns(StoryWarning) as warned:
         assert talewright.train(method, farms, tmp_path / "model", settings=settings).examples == 12
@@ -286,9 +287,9 @@ def test_faulty_pictures_and_boxes_are_named_and_the_rest_is_learnt(method, tmp_
         assert words in said
     assert len(json.loads((tmp_path / "model/model.json").read_text(encoding="utf-8"))["labels"]) == 3
     with pytest.warns(StoryWarning):
-        [cut] = within_pictures([each for each in read_boxes(farms)["all"] if each.source.stem == "empty"])
+        [cut] = clip_annotations([each for each in read_boxes(farms)["all"] if each.source.stem == "empty"])
     assert cut.things == (Annotation("hen", (80, 40, 96, 64)),)
-    strip = snapshots.save(Image.new("RGB", (3000, 1)), tmp_path / "strip.png")
+    strip = toy_images.save(Image.new("RGB", (3000, 1)), tmp_path / "strip.png")
     assert len(talewright.see([farms / "dot.png", strip], model=tmp_path / "model")) == 2
 
 
@@ -307,7 +308,9 @@ def test_mistakes_in_eval_are_explained(home, options, message):
 
 
 def test_a_run_with_no_time_still_learns_where_to_draw_the_line(home, tmp_path):
-    trained = talewright.train("rcnn", home / "farms", tmp_path, minutes=0.001, settings=snapshots.SMALL_RCNN)
+    trained = talewright.train(
+        "rcnn", home / "farms", tmp_path, minutes=0.001, settings=toy_images.SMALL_RCNN
+    )
     assert trained.ending == "out of time"
     sights = talewright.see([home / f"farms/{at}.png" for at in range(6)], model=tmp_path)
     assert 0 < sum(len(each.objects) for each in sights) <= 18
@@ -315,19 +318,19 @@ def test_a_run_with_no_time_still_learns_where_to_draw_the_line(home, tmp_path):
 
 def test_data_with_no_boxes_and_a_method_with_no_model_are_explained(tmp_path):
     for name in "abcdef":
-        snapshots.save(snapshots.farm(name)[0], tmp_path / f"{name}.png")
-        (tmp_path / f"{name}.xml").write_text(snapshots.voc_xml(f"{name}.png", []), encoding="utf-8")
+        toy_images.save(toy_images.farm(name)[0], tmp_path / f"{name}.png")
+        (tmp_path / f"{name}.xml").write_text(toy_images.voc_xml(f"{name}.png", []), encoding="utf-8")
     with pytest.raises(StoryError, match="no box to learn from"):
         talewright.train("rcnn", tmp_path, tmp_path / "model")
     assert "talewright train rcnn" in refusal(run("eval", "detect", "--method", "rcnn", "--data", tmp_path))
 
 
 def test_timms_resnet_knows_a_photo_by_its_own_classifier_and_is_the_same_with_smaller_weights():
-    weights = load_file(checkpoint_folder(snapshots.TRUNK) / "model.safetensors")
-    photo, stages = Image.open(snapshots.FLOWER).resize((336, 224)), Stages(snapshots.TRUNK, tuned=0).cpu()
+    weights = load_file(checkpoint_folder(toy_images.TRUNK) / "model.safetensors")
+    photo, stages = Image.open(toy_images.FLOWER).resize((336, 224)), Stages(toy_images.TRUNK, tuned=0).cpu()
     maps = stages(to_pixel_values([photo]))
     torch.testing.assert_close(
-        maps, ResNetBackbone.load(snapshots.TRUNK).features([photo]), atol=1e-3, rtol=0
+        maps, ResNetBackbone.load(toy_images.TRUNK).features([photo]), atol=1e-3, rtol=0
     )
     assert stages.stages[3].layers[1].layer[1].convolution.weight.std() < 0.05
     assert weights["layer4.1.conv2.weight"].std() > 0.15

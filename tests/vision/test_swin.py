@@ -3,9 +3,9 @@
 import itertools
 
 import pytest
-import snapshots
 import tiny
 import torch
+import toy_images
 import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,15 +18,16 @@ from talewright.papers.swin.hub import read_pretrained
 from talewright.papers.swin.network import Block, Swin
 from talewright.papers.swin.quick import QuickSwin
 from talewright.papers.swin.settings import DEFAULT_SWIN, SIZES, SwinSettings, SwinShape
-from talewright.research.datasets.labelled import imagenet_classes, read_labelled
+from talewright.research.datasets.labelled import read_labelled
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision import examples
 from talewright.runtime.model_files import checkpoint_folder
 from talewright.runtime.pixels import resize_square, to_pixel_values
+from talewright.vision.labels import imagenet_classes
 from talewright.vision.methods import load_swin
 
 SMALL = SwinShape(width=4, depths=(2,), heads=(2,), window=4, side=32)
-PHOTOS = (snapshots.FLOWER, snapshots.TEMPLE, snapshots.OFFICER)
+PHOTOS = (toy_images.FLOWER, toy_images.TEMPLE, toy_images.OFFICER)
 
 
 def theirs(name):
@@ -53,7 +54,7 @@ def test_the_published_model_gives_their_logits_from_the_same_photos(published):
 
 @torch.inference_mode()
 def test_the_published_model_gives_their_pyramid_at_an_odd_size(published):
-    pixels = to_pixel_values([Image.open(snapshots.TEMPLE).resize((501, 333))])
+    pixels = to_pixel_values([Image.open(toy_images.TEMPLE).resize((501, 333))])
     wanted = theirs(DEFAULT_SWIN).swin(pixels, output_hidden_states=True)
     ours = published.network()
     levels = list(ours.pyramid(pixels))
@@ -169,7 +170,7 @@ def test_a_near_tie_is_settled_in_floats(tmp_path):
     ],
 )
 def test_an_ablation_trains_and_opens_as_it_was_trained(changes, tmp_path):
-    data, start = snapshots.write_labelled(tmp_path / "data"), tiny.write_swin(tmp_path / "start")
+    data, start = toy_images.write_labelled(tmp_path / "data"), tiny.write_swin(tmp_path / "start")
     chosen = {"start": str(start), "steps": 40, "learning_rate": 0.03} | changes
     talewright.train("swin", data, tmp_path / "model", settings=chosen)
     assert talewright.evaluate("classify", data=data, model=tmp_path / "model").metrics["accuracy"] > 0.8
@@ -180,12 +181,12 @@ def test_an_ablation_trains_and_opens_as_it_was_trained(changes, tmp_path):
 
 
 def test_tuning_names_a_damaged_picture_and_needs_two_labels(tmp_path):
-    data, chosen = snapshots.write_labelled(tmp_path / "data"), {"start": "micro", "side": 8, "steps": 1}
+    data, chosen = toy_images.write_labelled(tmp_path / "data"), {"start": "micro", "side": 8, "steps": 1}
     (data / "hen/cut.png").write_bytes((data / "hen/hen0.png").read_bytes()[:90])
     with pytest.warns(StoryWarning, match="cut.png is damaged"):
         talewright.train("swin", data, tmp_path / "model", settings=chosen)
     for number in range(12):
-        snapshots.save(snapshots.snapshot("hen", number), tmp_path / f"hens/hen/{number}.png")
+        toy_images.save(toy_images.blob_image("hen", number), tmp_path / f"hens/hen/{number}.png")
     with pytest.raises(StoryError, match="only one label"):
         talewright.train("swin", tmp_path / "hens", tmp_path / "other", settings=chosen)
     with pytest.raises(StoryError, match="Global attention takes absolute or none"):
@@ -193,14 +194,14 @@ def test_tuning_names_a_damaged_picture_and_needs_two_labels(tmp_path):
 
 
 def test_the_published_model_is_scored_by_synset_or_by_name(tmp_path):
-    officer = Image.open(snapshots.OFFICER)
-    snapshots.save(officer, tmp_path / "set/n03763968/a.jpg")
-    snapshots.save(officer.rotate(2), tmp_path / "set/Military_Uniform/b.jpg")
-    snapshots.save(Image.open(snapshots.FLOWER), tmp_path / "set/n03763968/c.jpg")
+    officer = Image.open(toy_images.OFFICER)
+    toy_images.save(officer, tmp_path / "set/n03763968/a.jpg")
+    toy_images.save(officer.rotate(2), tmp_path / "set/Military_Uniform/b.jpg")
+    toy_images.save(Image.open(toy_images.FLOWER), tmp_path / "set/n03763968/c.jpg")
     assert talewright.evaluate("classify", data=tmp_path / "set").metrics["top5"] == pytest.approx(
         2 / 3, abs=1e-3
     )
-    snapshots.save(officer, tmp_path / "own/granny/a.jpg")
+    toy_images.save(officer, tmp_path / "own/granny/a.jpg")
     with pytest.raises(StoryError, match='knows none of these labels, such as "granny"'):
         talewright.evaluate("classify", data=tmp_path / "own")
 
@@ -217,6 +218,6 @@ def test_a_model_that_is_not_a_whole_swin_is_refused(tmp_path):
 
 
 def test_a_limit_takes_a_sample_of_all_the_classes(tmp_path):
-    splits = read_labelled(snapshots.write_labelled(tmp_path))
+    splits = read_labelled(toy_images.write_labelled(tmp_path))
     sample, _ = examples.chosen(EvalRequest("classify", "swin", limit=15), splits, lambda each: each.picture)
-    assert {each.label for each in sample} == set(snapshots.ANIMALS)
+    assert {each.label for each in sample} == set(toy_images.ANIMALS)

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import resvg_py
-import snapshots
+import toy_images
 from commands import refusal, run
 from PIL import Image, ImageDraw
-from snapshots import OFFICER, TEMPLE
+from toy_images import OFFICER, TEMPLE
 
 import talewright
 from talewright import StoryError, StoryWarning
@@ -86,9 +86,9 @@ def test_a_caption_gains_only_the_larger_things_that_it_missed():
 
 def test_detr_is_scored_under_vocs_names(tmp_path):
     """The boxes are model-labelled, from a look at the photo."""
-    snapshots.save(Image.open(OFFICER), tmp_path / "a.jpg")
+    toy_images.save(Image.open(OFFICER), tmp_path / "a.jpg")
     things = [("Person", (0, 15, 512, 600)), ("tie", (222, 405, 300, 530)), ("tvmonitor", (400, 0, 500, 90))]
-    (tmp_path / "a.xml").write_text(snapshots.voc_xml("a.jpg", things, (512, 600)), encoding="utf-8")
+    (tmp_path / "a.xml").write_text(toy_images.voc_xml("a.jpg", things, (512, 600)), encoding="utf-8")
     scored = talewright.evaluate("detect", data=tmp_path)
     assert scored.method == "detr"
     assert [scored.metrics[f"ap50_{name}"] for name in ("person", "tie", "tvmonitor")] == [1, 1, 0]
@@ -122,7 +122,7 @@ def test_a_box_gives_the_shape_that_was_pasted_there(method, tmp_path):
     photo, truth = Image.open(TEMPLE).resize((2560, 1708)), Image.new("1", (800, 600))
     ImageDraw.Draw(truth).polygon([(0, 599), (799, 599), (200, 0)], 1)
     photo.paste((250, 20, 200), (1500, 300), truth)
-    file = snapshots.save(photo, tmp_path / "a.jpg")
+    file = toy_images.save(photo, tmp_path / "a.jpg")
     shape = opaque(talewright.cutout(file, box=(1500, 300, 2300, 900), method=method))
     wanted = np.asarray(truth.resize(shape.shape[::-1]))
     assert shape.shape[1] / shape.shape[0] == pytest.approx(4 / 3, rel=0.04)

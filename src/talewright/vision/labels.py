@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import cache
+from importlib.resources import files
 from itertools import chain, pairwise
 from typing import Protocol
 
@@ -152,3 +154,15 @@ class ThingCaptioner:
 
     def caption(self, pictures: Sequence[Picture]) -> list[str]:
         return list(map(caption_detections, detect_objects(self._detector, pictures)))
+
+
+@cache
+def imagenet_classes() -> dict[str, str]:
+    """Return the name of each of the thousand synsets, in the order that pretrained models number them."""
+    lines = files("talewright.vision").joinpath("imagenet.tsv").read_text(encoding="utf-8").splitlines()
+    return dict(line.split("\t") for line in lines if not line.startswith("#"))
+
+
+def class_name(label: str) -> str:
+    """Return "goldfish" for "n01443537" and for "goldfish, Carassius auratus"."""
+    return imagenet_classes().get(label, label).partition(", ")[0]

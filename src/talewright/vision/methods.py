@@ -10,11 +10,10 @@ from talewright.papers.frozen.settings import FrozenSettings, ScratchSettings
 from talewright.papers.overfeat.settings import ClassifyingSettings, OverfeatChoices, OverfeatSettings
 from talewright.papers.rcnn.settings import RcnnChoices, RcnnSettings
 from talewright.papers.swin.settings import DEFAULT_SWIN, SwinSettings
-from talewright.research.datasets.labelled import spoken
 from talewright.research.training.learners import NetworkLearner
 from talewright.runtime.checkpoints import read_checkpoint, shipped_folder
 from talewright.runtime.model_files import checkpoint_folder
-from talewright.vision.labels import Detector, ThingCaptioner
+from talewright.vision.labels import Detector, ThingCaptioner, class_name
 from talewright.vision.pictures import Picture
 
 if TYPE_CHECKING:
@@ -68,7 +67,7 @@ class LabelCaptioner:
 
     def caption(self, pictures: Sequence[Picture]) -> list[str]:
         labels = self._classifier.labels
-        return [naming(spoken(labels[int(row.argmax())])) for row in self._classifier.chances(pictures)]
+        return [naming(class_name(labels[int(row.argmax())])) for row in self._classifier.chances(pictures)]
 
 
 def naming(label: str) -> str:

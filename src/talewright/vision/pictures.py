@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -89,3 +89,8 @@ def resize_to_area(image: Image.Image, size: float) -> Image.Image:
 def box_scale(picture: Picture, view: Image.Image) -> Floats:
     """Return what to multiply the file's boxes by, for those of the view."""
     return np.tile(np.divide(view.size, picture.size), 2)
+
+
+class LabelledImage(NamedTuple):
+    picture: Picture
+    label: str

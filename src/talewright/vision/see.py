@@ -110,11 +110,11 @@ def _models(
 
 
 def _labels(classifier: "Classifier | Overfeat", pictures: Sequence["Picture"]) -> list[_Named]:
-    from talewright.research.datasets.labelled import spoken
+    from talewright.vision.labels import class_name
 
     best = classifier.chances(pictures).topk(min(_MOST_LABELS, len(classifier.labels)))
     rows = (
-        [(spoken(classifier.labels[at]), score) for at, score in zip(numbers, scores, strict=True)]
+        [(class_name(classifier.labels[at]), score) for at, score in zip(numbers, scores, strict=True)]
         for scores, numbers in zip(best.values.tolist(), best.indices.tolist(), strict=True)
     )
     return [[first, *(each for each in rest if each[1] >= _LEAST_SCORE)] for first, *rest in rows]

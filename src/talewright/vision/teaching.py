@@ -5,15 +5,14 @@ from collections.abc import Mapping, Sequence
 from talewright.errors import StoryError
 from talewright.files import limits
 from talewright.files.albums import Places, photo_files
-from talewright.research.datasets.labelled import Labelled
 from talewright.vision.few_shot.settings import DEFAULT_ENCODER, LIKENESS_METHODS
-from talewright.vision.pictures import Picture, drop_unreadable
+from talewright.vision.pictures import LabelledImage, Picture, drop_unreadable
 
 LEAST_LIKENESS = 0.35
 """A photo whose cosine with the mean of a name's photos is less shows something else."""
 
 
-def read_lessons(teach: Mapping[str, Places]) -> list[Labelled]:
+def read_lessons(teach: Mapping[str, Places]) -> list[LabelledImage]:
     lessons = []
     for typed, places in teach.items():
         if not (name := " ".join(typed.split())) or len(name) > limits.NAME_CHARACTERS:
@@ -23,12 +22,14 @@ def read_lessons(teach: Mapping[str, Places]) -> list[Labelled]:
         if not (files := photo_files(places)):
             raise StoryError(f"There is no photo to learn {name} from. Give one or more.")
         lessons += drop_unreadable(
-            [Labelled(Picture(file), name) for file in files], lambda each: each.picture
+            [LabelledImage(Picture(file), name) for file in files], lambda each: each.picture
         )
     return lessons
 
 
-def recognised(lessons: Sequence[Labelled], pictures: Sequence[Picture]) -> list[list[tuple[str, float]]]:
+def recognised(
+    lessons: Sequence[LabelledImage], pictures: Sequence[Picture]
+) -> list[list[tuple[str, float]]]:
     """Return for each picture the name that fits it best with its likeness, or nothing if none fits."""
     if not lessons:
         return [[] for _ in pictures]

@@ -5,12 +5,12 @@ import os
 from pathlib import Path
 from types import SimpleNamespace
 
-import errands
 import pytest
-from aesop_files import angles, clip, made_up_stories, write_aesop, write_stories
+import toy_stories
 from commands import refusal, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from toy_aesop import angles, clip, made_up_stories, write_aesop, write_stories
 
 import talewright
 from talewright.editing.scenes import AddFigure
@@ -116,7 +116,7 @@ def test_odd_panels_are_learnt_from_and_scored(job, tmp_path):
     result = talewright.evaluate(job, data=tmp_path / "data", model=tmp_path / "model")
     assert (result.method, result.examples, result.left_out) == ("aesop", 12, 0)
 
-    books = errands.write_books(tmp_path / "books")
+    books = toy_stories.write_books(tmp_path / "books")
     with pytest.raises(talewright.StoryError, match="learnt from AESOP's clip art"):
         talewright.evaluate(job, data=books, model=tmp_path / "model")
     refused = "learnt from AESOP's clip art" if job == "illustrate" else "holds no illustrator"
@@ -128,7 +128,7 @@ def test_the_shipped_illustrator_beats_copying_and_not_reading(tmp_path):
     things = ["drum", "apple", "candle", "cake", "umbrella", "guitar", "banana", "bucket"]
     for number in range(4):
         pages = [f"Zanele saw {'an' if t[0] in 'au' else 'a'} {t}." for t in things[number : number + 5]]
-        errands.write_draft(tmp_path / f"{number}.md", pages, f"Sights {number}")
+        toy_stories.write_draft(tmp_path / f"{number}.md", pages, f"Sights {number}")
     scores = {
         method: talewright.evaluate("illustrate", method, tmp_path).metrics["iou_changed"]
         for method in ("lookup", "aesop", "repeat", "unimodal")
@@ -145,7 +145,7 @@ def test_the_shipped_illustrator_is_scored_on_published_stories_in_our_art(tmp_p
 
 
 def test_repeat_needs_no_torch_and_aesop_says_that_it_does(tmp_path):
-    draft = errands.write_draft(tmp_path / "draft.md", ["Mia ran.", "Mia sat.", "Mia had a drum."])
+    draft = toy_stories.write_draft(tmp_path / "draft.md", ["Mia ran.", "Mia sat.", "Mia had a drum."])
     plain = "sys.modules.update(torch=None)"
     result = run("eval", "illustrate", "--method", "repeat", "--data", draft, "--json", before=plain)
     assert json.loads(result.stdout)["metrics"]["iou"] == 0.5
@@ -155,7 +155,7 @@ def test_repeat_needs_no_torch_and_aesop_says_that_it_does(tmp_path):
 
 
 def test_the_rules_are_scored_on_corrected_books_and_never_against_themselves(tmp_path):
-    draft = errands.write_draft(tmp_path / "draft.md", ["Mia ran.", "Mia sat.", "Mia had a drum."])
+    draft = toy_stories.write_draft(tmp_path / "draft.md", ["Mia ran.", "Mia sat.", "Mia had a drum."])
     with pytest.raises(talewright.StoryError, match="against themselves"):
         talewright.evaluate("illustrate", "rules", tmp_path)
     story = AddFigure(page="p3", art="builtin:cat").apply(Book(talewright.illustrate(draft, title="Renamed")))
@@ -166,7 +166,7 @@ def test_the_rules_are_scored_on_corrected_books_and_never_against_themselves(tm
     # The draft stands aside for its book.
     assert talewright.evaluate("illustrate", "repeat", tmp_path).examples == 1
     with pytest.raises(talewright.StoryError, match="has 3 pages"):
-        talewright.evaluate("illustrate", "repeat", errands.write_draft(draft, ["Mia ran.", "Mia sat."]))
+        talewright.evaluate("illustrate", "repeat", toy_stories.write_draft(draft, ["Mia ran.", "Mia sat."]))
 
 
 def test_a_masked_picture_does_not_tell_what_its_words_mean(tmp_path):

@@ -2,8 +2,8 @@
 
 import itertools
 
-import errands
 import pytest
+import toy_stories
 from drawing.staged import all_of, box, draft, places, reading_of, restaged, the, to_png
 from editing.kite import PAGES
 from hypothesis import given, settings
@@ -105,7 +105,7 @@ def test_another_picture_keeps_corrections_and_carries_a_chosen_place_on():
 
 
 def test_illustrate_and_redo_take_the_method(tmp_path):
-    file = errands.write_draft(tmp_path / "kite.md", PAGES)
+    file = toy_stories.write_draft(tmp_path / "kite.md", PAGES)
     story = talewright.illustrate(file, tmp_path / "kite", method="aesop")
     assert story.made_with["illustrator"] == "aesop"
     assert story == talewright.illustrate(file, method="aesop") == talewright.load(tmp_path / "kite")
@@ -119,7 +119,7 @@ def test_illustrate_and_redo_take_the_method(tmp_path):
 
 
 def test_it_learns_from_corrected_books_what_their_owner_always_adds(tmp_path):
-    for number, pages in enumerate(errands.STORIES[::8]):
+    for number, pages in enumerate(toy_stories.STORIES[::8]):
         story = restaged(draft(*pages).replace(title=f"Book {number}"))
         for page in story.pages:
             story = AddFigure(page=page.id, art="builtin:cat").apply(Book(story))
@@ -128,7 +128,9 @@ def test_it_learns_from_corrected_books_what_their_owner_always_adds(tmp_path):
     with pytest.raises(talewright.StoryError, match="keeps the sizes"):
         talewright.train("aesop", tmp_path / "books", tmp_path / "mine", settings=lesson | {"width": 32})
     talewright.train("aesop", tmp_path / "books", tmp_path / "mine", settings=lesson)
-    file = errands.write_draft(tmp_path / "new.md", ["Once Omar wanted a ball.", "Then Omar found the ball."])
+    file = toy_stories.write_draft(
+        tmp_path / "new.md", ["Once Omar wanted a ball.", "Then Omar found the ball."]
+    )
     mine, shipped = (
         talewright.illustrate(file, model=tmp_path / "mine"),
         talewright.illustrate(file, method="aesop"),

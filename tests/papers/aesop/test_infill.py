@@ -1,7 +1,7 @@
 """Writing a page from its picture."""
 
-import errands
 import pytest
+import toy_stories
 from editing.kite import PAGES, kite_book
 from scripted import Scripted
 
@@ -66,7 +66,7 @@ def drafts(tmp_path_factory):
     things = ["drum", "kite", "boat", "cake", "hat", "guitar", "banana", "bucket"]
     for number, name in enumerate(["Zanele", "Nguyễn", "Omar", "Lucy"]):
         pages = [f"{name} saw a {thing}." for thing in things[number : number + 5]]
-        errands.write_draft(folder / f"{number}.md", pages, f"Sights {number}")
+        toy_stories.write_draft(folder / f"{number}.md", pages, f"Sights {number}")
     return folder
 
 

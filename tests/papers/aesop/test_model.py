@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 import tiny
 import torch
-from aesop_files import write_aesop
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from toy_aesop import write_aesop
 
 from talewright.papers.aesop.encoder import BothWays
 from talewright.papers.aesop.from_published import boards_of, pose_clusters

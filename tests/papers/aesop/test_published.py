@@ -7,8 +7,8 @@ import warnings
 
 import pytest
 import resvg_py
-from aesop_files import angles, clip, made_up_stories, write_aesop, write_stories
 from commands import refusal, run
+from toy_aesop import angles, clip, made_up_stories, write_aesop, write_stories
 
 from talewright.drawing.art import draw_art, get_art
 from talewright.drawing.backgrounds.places import BACKDROPS

@@ -5,9 +5,9 @@ import math
 import random
 from collections import Counter
 
-import errands
 import pytest
 import torch
+import toy_stories
 from commands import SMALL_WRITER, refusal, run
 
 import talewright
@@ -22,7 +22,7 @@ from talewright.research.layers.config import Config, Shape
 from talewright.research.layers.vocabulary import BOS, EOS, MASK, Vocabulary, join_words, split_words
 from talewright.research.metrics.text import bleu_and_nist
 
-DIALOGUES = [tuple(each) for each in errands.dialogues()]
+DIALOGUES = [tuple(each) for each in toy_stories.dialogues()]
 STORY = 'Mia met a fox in the wood.\n\n"Where are you going?" asked Mia.\n\n"To the river," said the fox.\n'
 
 
@@ -151,7 +151,7 @@ def test_a_trained_model_replies_in_the_words_that_it_learnt(tmp_path):
     (draft := tmp_path / "story.txt").write_text(STORY, encoding="utf-8")
     with pytest.raises(StoryError, match="talewright train dialogbert"):
         talewright.suggest(draft, reply=True, method="dialogbert")
-    talewright.train("counts", errands.write_dialogues(tmp_path / "talk.txt"), tmp_path / "counts")
+    talewright.train("counts", toy_stories.write_dialogues(tmp_path / "talk.txt"), tmp_path / "counts")
     offered = talewright.suggest(draft, reply=True, character="The Fox", model=tmp_path / "counts", seed=1)
     learnt = {word for each in DIALOGUES for word in split_words(" ".join(each))}
     assert {each.event.subject for each in offered} == {"@fox"}
@@ -159,7 +159,7 @@ def test_a_trained_model_replies_in_the_words_that_it_learnt(tmp_path):
 
 
 def test_a_model_of_one_utterance_is_scored_on_a_lone_validation_file(tmp_path):
-    data = errands.write_dialogues(tmp_path / "dialogues_validation.txt")
+    data = toy_stories.write_dialogues(tmp_path / "dialogues_validation.txt")
     talewright.train(
         "dialogbert", data, tmp_path / "model", settings={"steps": 2, "width": 8, "utterances": 1}
     )

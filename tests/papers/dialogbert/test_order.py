@@ -1,6 +1,6 @@
-import errands
 import pytest
 import torch
+import toy_stories
 from commands import SMALL_WRITER
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -40,7 +40,7 @@ def test_dorn_and_its_loss_are_the_papers_formulas_and_ignore_padding():
 
 
 def test_chance_is_near_zero(tmp_path):
-    result = talewright.evaluate("order", "chance", errands.write_cloze(tmp_path / "stories.csv"))
+    result = talewright.evaluate("order", "chance", toy_stories.write_cloze(tmp_path / "stories.csv"))
     low, high = result.intervals["kendall_tau"]
     assert (result.examples, low < 0 < high) == (60, True)
 
@@ -51,12 +51,12 @@ def test_the_writer_puts_a_plain_story_in_order(tmp_path):
         "Mia had a big red ball.",
         "The ball rolled away.",
     ]
-    draft = errands.write_draft(tmp_path / "story.md", pages)
+    draft = toy_stories.write_draft(tmp_path / "story.md", pages)
     assert talewright.evaluate("order", "lm", draft, model=SMALL_WRITER).metrics["exact"] == 1
 
 
 def test_a_bad_label_is_named_with_its_row_here_too(tmp_path):
-    first, second, *_ = errands.cloze_rows()
-    table = errands.write_table(tmp_path / "cloze.csv", [errands.HEADER, first, [*second[:-1], 3]])
+    first, second, *_ = toy_stories.cloze_rows()
+    table = toy_stories.write_table(tmp_path / "cloze.csv", [toy_stories.HEADER, first, [*second[:-1], 3]])
     with pytest.raises(talewright.StoryError, match='row 3 has "3"'):
         talewright.evaluate("order", "chance", table)

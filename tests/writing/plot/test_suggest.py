@@ -3,8 +3,8 @@
 import json
 import re
 
-import errands
 import pytest
+import toy_stories
 from commands import SMALL_WRITER, refusal, run
 from editing.kite import PAGES
 from scripted import Scripted
@@ -28,7 +28,7 @@ ODD_DRAFTS = [
 
 @pytest.fixture
 def draft(tmp_path):
-    return errands.write_draft(tmp_path / "kite.md", PAGES[:4])
+    return toy_stories.write_draft(tmp_path / "kite.md", PAGES[:4])
 
 
 def test_three_different_steps_are_offered_and_each_sentence_tells_its_event(draft):
@@ -46,7 +46,7 @@ def test_three_different_steps_are_offered_and_each_sentence_tells_its_event(dra
 @pytest.mark.parametrize("method", ["event2event", "character"])
 @pytest.mark.parametrize("text", ODD_DRAFTS)
 def test_an_odd_draft_gets_plain_sentences(text, method, tmp_path):
-    offered = talewright.suggest(errands.write_draft(tmp_path / "odd.md", [text]), method=method, seed=1)
+    offered = talewright.suggest(toy_stories.write_draft(tmp_path / "odd.md", [text]), method=method, seed=1)
     assert len(offered) == 3
     for each in offered:
         assert re.fullmatch(r"[A-Z].* .*[.!?]", each.text)
@@ -76,7 +76,7 @@ def test_what_cannot_be_answered_is_explained(draft, tmp_path):
     with pytest.raises(StoryError, match=r"Bob.*Mia.*Tom"):
         talewright.suggest(draft, character="Bob")
     with pytest.raises(StoryError, match="Nothing happens"):
-        talewright.suggest(errands.write_draft(tmp_path / "still.md", ["Red, green and blue."]))
+        talewright.suggest(toy_stories.write_draft(tmp_path / "still.md", ["Red, green and blue."]))
     with pytest.raises(StoryError, match="talewright train plan-and-write"):
         talewright.suggest(draft, method="plan-and-write")
     with pytest.raises(StoryError, match="no trained planner"):

@@ -11,8 +11,8 @@ from talewright.papers.dialogbert.prompted import Prompted
 from talewright.papers.dialogbert.settings import CountSettings, DialogBertSettings
 from talewright.papers.dialogbert.speaker import Speaker
 from talewright.research.job import EvalRequest, Job
-from talewright.research.metrics import text as overlap
 from talewright.research.metrics.scores import Scores
+from talewright.research.metrics.text import TEXT_METRIC_LIBRARIES
 from talewright.research.training.learners import Learner, NetworkLearner
 from talewright.runtime.extras import require_models
 from talewright.runtime.model_files import DEFAULT_WRITER
@@ -29,7 +29,7 @@ LEARNERS: list[Learner[Any, Any]] = [
 
 def _score(trial: EvalRequest) -> Scores:
     data = trial.require_data("DailyDialog's folder, or one of its files")
-    require_models("Scoring dialogue", overlap.LIBRARIES)
+    require_models("Scoring dialogue", TEXT_METRIC_LIBRARIES)
     speaker: Speaker
     if trial.method == "lm":
         speaker = Prompted(trial.model or DEFAULT_WRITER)

@@ -14,8 +14,8 @@ from talewright.papers.event2event.variants import VARIANTS
 from talewright.reading.representations.outlines import Outline
 from talewright.reading.representations.splitting import Cut
 from talewright.research.job import EvalRequest, Job
-from talewright.research.metrics import text as overlap
 from talewright.research.metrics.scores import Scores
+from talewright.research.metrics.text import TEXT_METRIC_LIBRARIES
 from talewright.research.training.learners import Learner, NetworkLearner
 from talewright.runtime.engines import open_engine
 from talewright.runtime.extras import require_models
@@ -45,7 +45,7 @@ def load_model(method: str, folder: Path) -> Any:
 
 def _score(trial: EvalRequest) -> Scores:
     data = trial.require_data(DATA)
-    require_models(f"The {trial.job} job", overlap.LIBRARIES)
+    require_models(f"The {trial.job} job", TEXT_METRIC_LIBRARIES)
     if trial.method == "lm":
         return _scored(trial, "clauses", lambda stories: _score_writer(trial, stories))
     if trial.model:

@@ -8,7 +8,7 @@ from talewright.errors import StoryError
 from talewright.reading.corpus.loading import CorpusStory
 from talewright.reading.representations.outlines import Outline, outlines_of
 from talewright.reading.representations.splitting import Cut
-from talewright.research.datasets.stories import name_of, read_stories
+from talewright.research.datasets.stories import read_stories, story_key
 from talewright.research.job import EvalRequest
 from talewright.research.splits import HELD_OUT, is_held_out, split_for_training
 from talewright.story.fingerprints import fingerprint
@@ -30,10 +30,10 @@ class Stories(NamedTuple):
 
 def stories_to_learn(path: Path, cut: Cut, held_out: float, run: "Run | None" = None) -> Stories:
     stories = read_stories(path)
-    kept_back = {name_of(story) for story in stories if _is_kept_back(story, held_out)}
-    usable = (story for story in stories if name_of(story) not in kept_back)
-    training, validation = split_for_training(usable, name_of, 0, _MOST_FOR_VALIDATION)
-    names = [fingerprint(name_of(story)) for story in (*training, *validation)]
+    kept_back = {story_key(story) for story in stories if _is_kept_back(story, held_out)}
+    usable = (story for story in stories if story_key(story) not in kept_back)
+    training, validation = split_for_training(usable, story_key, 0, _MOST_FOR_VALIDATION)
+    names = [fingerprint(story_key(story)) for story in (*training, *validation)]
     if run:
         run.register_data(len(training), names, repr([story.pages for story in (*training, *validation)]))
     outlines = outlines_of([*training, *validation], cut)
@@ -58,10 +58,10 @@ def stories_to_score(trial: EvalRequest, cut: Cut) -> tuple[list[Outline], int]:
     elif split:
         stories = [story for story in stories if story.split == split]
     # By their hash, so that --limit takes from all over the corpus.
-    by_hash = dict(sorted({fingerprint(name_of(story)): story for story in stories}.items()))
+    by_hash = dict(sorted({fingerprint(story_key(story)): story for story in stories}.items()))
     unseen = [story for key, story in by_hash.items() if key not in trial.trained_on]
     return outlines_of(unseen[: trial.limit], cut), len(by_hash) - len(unseen)
 
 
 def _is_kept_back(story: CorpusStory, share: float) -> bool:
-    return story.split != "train" if story.split else is_held_out(name_of(story), share)
+    return story.split != "train" if story.split else is_held_out(story_key(story), share)

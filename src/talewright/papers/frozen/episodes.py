@@ -7,11 +7,11 @@ from itertools import combinations
 from typing import NamedTuple
 
 from talewright.errors import StoryError
-from talewright.research.datasets.boxes import Boxed
-from talewright.research.datasets.labelled import Labelled, spoken
+from talewright.research.datasets.boxes import AnnotatedImage
 from talewright.vision.boxes import Annotation
 from talewright.vision.few_shot.settings import EpisodeSettings
-from talewright.vision.pictures import Picture
+from talewright.vision.labels import class_name
+from talewright.vision.pictures import LabelledImage, Picture
 
 # The first five are the paper's.
 NONSENSE = ("dax", "blicket", "shously", "slation", "perpo", "wug", "fep", "toma", "zorb", "modi")
@@ -24,7 +24,7 @@ _Album = Mapping[str, Mapping[str, Sequence[Picture]]]
 
 
 class Episode(NamedTuple):
-    supports: tuple[Labelled, ...]
+    supports: tuple[LabelledImage, ...]
     """In the order that they are shown, with the names that they have here."""
     picture: Picture
     answer: str
@@ -35,7 +35,7 @@ class Episode(NamedTuple):
         return sorted({each.label for each in self.supports})
 
 
-def naming_episodes(examples: Sequence[Labelled], settings: EpisodeSettings) -> list[Episode]:
+def naming_episodes(examples: Sequence[LabelledImage], settings: EpisodeSettings) -> list[Episode]:
     """No two pictures of a class in an episode come from the same photo."""
     album, chance = _album(examples), random.Random(settings.seed)
     labels = sorted(label for label, photos in album.items() if len(photos) > settings.inner_shots)
@@ -53,10 +53,10 @@ def naming_episodes(examples: Sequence[Labelled], settings: EpisodeSettings) -> 
     return episodes
 
 
-def question_episodes(scenes: Sequence[Boxed], settings: EpisodeSettings) -> list[Episode]:
+def question_episodes(scenes: Sequence[AnnotatedImage], settings: EpisodeSettings) -> list[Episode]:
     """Each asks which of two things in a photo is further to one side, or bigger. None is asked twice."""
     crops = [
-        Labelled(Picture(scene.picture.file, thing.box), thing.label)
+        LabelledImage(Picture(scene.picture.file, thing.box), thing.label)
         for scene in scenes
         for thing in filter(_is_plain_to_see, scene.things)
     ]
@@ -64,14 +64,14 @@ def question_episodes(scenes: Sequence[Boxed], settings: EpisodeSettings) -> lis
     for picture, things, *_ in scenes:
         counts = Counter(thing.label for thing in things)
         alone = [thing for thing in things if counts[thing.label] == 1 and _is_plain_to_see(thing)]
-        known = [thing for thing in alone if len(album[spoken(thing.label)]) > settings.inner_shots]
+        known = [thing for thing in alone if len(album[class_name(thing.label)]) > settings.inner_shots]
         for pair in combinations(known, 2):
             for opposites in _comparisons(*pair):
-                names = _named(chance.sample([spoken(each.label) for each in pair], 2), settings, chance)
+                names = _named(chance.sample([class_name(each.label) for each in pair], 2), settings, chance)
                 how, which = chance.choice(opposites)
                 question = "Which is {}, the {} or the {}?".format(how, *chance.sample([*names.values()], 2))
                 supports = _supports(album, names, picture, settings, chance)
-                episodes.append(Episode(supports, picture, names[spoken(which.label)], question))
+                episodes.append(Episode(supports, picture, names[class_name(which.label)], question))
     if not episodes:
         raise StoryError(
             f"No photo has two things that {settings.inner_shots} other photos show too. "
@@ -102,10 +102,10 @@ def _comparisons(
             yield ("bigger", first), ("smaller", second)
 
 
-def _album(examples: Sequence[Labelled]) -> _Album:
+def _album(examples: Sequence[LabelledImage]) -> _Album:
     album: dict[str, dict[str, list[Picture]]] = {}
     for picture, label in examples:
-        album.setdefault(spoken(label), {}).setdefault(picture.name, []).append(picture)
+        album.setdefault(class_name(label), {}).setdefault(picture.name, []).append(picture)
     return album
 
 
@@ -120,12 +120,12 @@ def _named(labels: Sequence[str], settings: EpisodeSettings, chance: random.Rand
 
 def _supports(
     album: _Album, names: Mapping[str, str], asked: Picture, settings: EpisodeSettings, chance: random.Random
-) -> tuple[Labelled, ...]:
+) -> tuple[LabelledImage, ...]:
     """The classes take turns."""
     shown = []
     for label, name in names.items():
         photos = [pictures for photo, pictures in album[label].items() if photo != asked.name]
         shown.append(
-            [Labelled(chance.choice(each), name) for each in chance.sample(photos, settings.inner_shots)]
+            [LabelledImage(chance.choice(each), name) for each in chance.sample(photos, settings.inner_shots)]
         )
     return tuple(each for turn in zip(*shown, strict=True) for each in turn) * settings.repeats

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from talewright.research.datasets.labelled import Labelled
-from talewright.vision.pictures import Picture
+from talewright.vision.pictures import LabelledImage, Picture
 
 Prompt = Sequence[str | Picture]
 
@@ -22,7 +21,11 @@ def question_prompt(
 
 
 def naming_prompt(
-    supports: Sequence[Labelled], picture: Picture, question: str | None = None, *, induction: bool = True
+    supports: Sequence[LabelledImage],
+    picture: Picture,
+    question: str | None = None,
+    *,
+    induction: bool = True,
 ) -> Prompt:
     """Show each support with its name, then ask for a new picture's name, or a question that uses them."""
     *others, last = sorted({each.label for each in supports})

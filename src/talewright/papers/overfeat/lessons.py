@@ -13,8 +13,7 @@ from torch.nn.functional import cross_entropy
 
 from talewright.papers.overfeat.model import FILL, Config, by_window, core, margin_of
 from talewright.papers.overfeat.network import Network
-from talewright.research.datasets.boxes import Boxed
-from talewright.research.datasets.labelled import Labelled
+from talewright.research.datasets.boxes import AnnotatedImage
 from talewright.research.detection.course import Draw, to_learn
 from talewright.research.detection.views import colour_jitter
 from talewright.research.training.objective import Objective
@@ -32,7 +31,7 @@ from talewright.vision.boxes import (
     intersection_areas,
     stack_boxes,
 )
-from talewright.vision.pictures import box_scale, load_scaled, mean_side, resize_to_area
+from talewright.vision.pictures import LabelledImage, box_scale, load_scaled, mean_side, resize_to_area
 
 _POSITIVE, _NEGATIVE = 0.5, 0.35
 _INSIDE_TO_REGRESS = 0.5
@@ -43,21 +42,21 @@ _HARD_A_POSITIVE, _FEWEST_HARD = 2, 4
 _SMOOTHING = 0.05
 
 
-class PictureLesson(Objective[Draw[Labelled]]):
+class PictureLesson(Objective[Draw[LabelledImage]]):
     """Classification: a window from anywhere in the picture, at one of the smaller scales."""
 
     def __init__(self, network: Network, config: Config) -> None:
         super().__init__()
         self.network, self._description = network, config
 
-    def forward(self, examples: Sequence[Draw[Labelled]]) -> Tensor:
+    def forward(self, examples: Sequence[Draw[LabelledImage]]) -> Tensor:
         crops = [self._crop(each.example, each.chance(self.training)) for each in examples]
         logits = self.network.classifier(self.network.maps(torch.cat(crops))).flatten(1)
         wanted = [self._description.labels.index(each.example.label) for each in examples]
         classes = torch.tensor(wanted, device=logits.device)
         return cross_entropy(logits, classes, reduction="sum", label_smoothing=_SMOOTHING)
 
-    def _crop(self, example: Labelled, chance: random.Random) -> Tensor:
+    def _crop(self, example: LabelledImage, chance: random.Random) -> Tensor:
         window, scales = self.network.window, self._description.scales
         size = window * chance.uniform(scales[0], scales[len(scales) // 2])
         view = colour_jitter(resize_to_area(example.picture.load(round(2 * size)), size), chance)
@@ -66,7 +65,9 @@ class PictureLesson(Objective[Draw[Labelled]]):
         crop = pixels[..., top : top + window, left : left + window]
         return torch.nn.functional.pad(crop, (0, window - crop.shape[3], 0, window - crop.shape[2]))
 
-    def micro_batches(self, examples: Sequence[Draw[Labelled]]) -> Iterable[Sequence[Draw[Labelled]]]:
+    def micro_batches(
+        self, examples: Sequence[Draw[LabelledImage]]
+    ) -> Iterable[Sequence[Draw[LabelledImage]]]:
         return batches(examples, 16)
 
 
@@ -86,17 +87,19 @@ def matches(windows: Boxes, boxes: Boxes, classes: Sequence[int]) -> Matches:
     return Matches(overlaps, np.vstack([boxes, windows[:1]])[nearest], np.array([*classes, -1])[nearest])
 
 
-class _WindowLesson(Objective[Draw[Boxed]]):
+class _WindowLesson(Objective[Draw[AnnotatedImage]]):
     """Learns from all the windows of a patch at once, as they will be run."""
 
     def __init__(self, config: Config, window: int) -> None:
         super().__init__()
         self._description, self._window = config, window
 
-    def micro_batches(self, examples: Sequence[Draw[Boxed]]) -> Iterable[Sequence[Draw[Boxed]]]:
+    def micro_batches(
+        self, examples: Sequence[Draw[AnnotatedImage]]
+    ) -> Iterable[Sequence[Draw[AnnotatedImage]]]:
         return [[each] for each in examples]
 
-    def _patch(self, draw: Draw[Boxed], aimed_share: float) -> tuple[Tensor, Boxes, list[int]]:
+    def _patch(self, draw: Draw[AnnotatedImage], aimed_share: float) -> tuple[Tensor, Boxes, list[int]]:
         """Return pixels, with the boxes and classes of the picture's things."""
         boxed, chance, labels = draw.example, draw.chance(self.training), self._description.labels
         boxes = stack_boxes(boxed.things)
@@ -138,7 +141,7 @@ class ClassLesson(_WindowLesson):
         super().__init__(config, network.window)
         self.network = network
 
-    def forward(self, examples: Sequence[Draw[Boxed]]) -> Tensor:
+    def forward(self, examples: Sequence[Draw[AnnotatedImage]]) -> Tensor:
         (draw,), network, detects = examples, self.network, self._description.job == "detect"
         pixels, boxes, classes = self._patch(draw, _AIMED_SHARE if detects else 1)
         outputs = network.classifier(network.maps(pixels, margin_of(network)))
@@ -168,7 +171,7 @@ class BoxLesson(_WindowLesson):
         self.regressor, self._margin = network.regressor, margin_of(network)
         self._maps, self._windows = torch.no_grad()(network.maps), network.windows
 
-    def forward(self, examples: Sequence[Draw[Boxed]]) -> Tensor:
+    def forward(self, examples: Sequence[Draw[AnnotatedImage]]) -> Tensor:
         pixels, boxes, classes = self._patch(examples[0], 1)
         outputs = self.regressor(self._maps(pixels, self._margin))
         windows = self._windows(outputs, self._margin)

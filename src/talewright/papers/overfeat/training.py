@@ -12,7 +12,7 @@ from talewright.papers.overfeat.lessons import BoxLesson, ClassLesson, PictureLe
 from talewright.papers.overfeat.model import FILL, Config, Overfeat
 from talewright.papers.overfeat.network import Shape
 from talewright.papers.overfeat.settings import OWN_TRUNKS, OverfeatSettings
-from talewright.research.datasets.boxes import Boxed
+from talewright.research.datasets.boxes import AnnotatedImage
 from talewright.research.detection.course import begin_course, draws, even_odds
 from talewright.research.detection.labelling import begin_labelling
 from talewright.research.training.loop import train_loop
@@ -59,7 +59,7 @@ def fit(data: Path, settings: OverfeatSettings, run: Run) -> Overfeat:
     return model
 
 
-def scales_for(examples: Sequence[Boxed], settings: OverfeatSettings) -> list[float]:
+def scales_for(examples: Sequence[AnnotatedImage], settings: OverfeatSettings) -> list[float]:
     """Return picture sizes, in windows, that bring nearly all things of each class to the size of one."""
     needs: dict[str, list[float]] = {}
     for each in examples:

@@ -14,7 +14,7 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
 from talewright.papers.rcnn.shifts import shifts
-from talewright.research.datasets.boxes import Boxed
+from talewright.research.datasets.boxes import AnnotatedImage
 from talewright.vision.boxes import Boxes, Floats, best_iou, stack_boxes
 
 Rows = NDArray[np.float32]
@@ -33,7 +33,7 @@ _PICTURES_FOR_LENGTH = 50
 class Pool(NamedTuple):
     """A picture's regions to learn from. Its things come first, in their order."""
 
-    boxed: Boxed
+    boxed: AnnotatedImage
     regions: Boxes
 
     def positives(self, label: str) -> list[int]:

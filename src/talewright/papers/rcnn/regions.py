@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from pydantic import BaseModel, PositiveInt
 
-from talewright.research.datasets.boxes import Boxed
+from talewright.research.datasets.boxes import AnnotatedImage
 from talewright.runtime.memo import ArrayCache
 from talewright.runtime.pixels import MEAN_COLOUR
 from talewright.vision.boxes import (
@@ -64,7 +64,7 @@ def _shapes(boxes: Boxes, picture: Picture) -> Floats:
     return np.log(box_sizes(boxes) / mean_side(picture))
 
 
-def typical_shapes(examples: Sequence[Boxed]) -> tuple[tuple[float, float], ...]:
+def typical_shapes(examples: Sequence[AnnotatedImage]) -> tuple[tuple[float, float], ...]:
     """Take as many from each class, so that a rare one gets its regions too."""
     by_label: dict[str, list[tuple[float, float]]] = {}
     for each in examples:

@@ -21,7 +21,7 @@ from talewright.papers.rcnn.model import CACHE, Config, Rcnn
 from talewright.papers.rcnn.regions import Search, typical_shapes
 from talewright.papers.rcnn.settings import Layer, RcnnSettings
 from talewright.papers.rcnn.tuning import Tuning
-from talewright.research.datasets.boxes import Boxed
+from talewright.research.datasets.boxes import AnnotatedImage
 from talewright.research.detection.course import begin_course, draws, even_odds
 from talewright.research.training.loop import train_loop
 from talewright.research.training.run import Run
@@ -74,7 +74,7 @@ def fit(data: Path, settings: RcnnSettings, run: Run) -> Rcnn:
     return model
 
 
-def _by_turns(examples: Sequence[Boxed], labels: Sequence[str]) -> list[Boxed]:
+def _by_turns(examples: Sequence[AnnotatedImage], labels: Sequence[str]) -> list[AnnotatedImage]:
     """Order the pictures so that every class is among the first, however few there is time for."""
     queues = {label: list[int]() for label in (*labels, "")}
     for number, each in enumerate(examples):
@@ -84,7 +84,7 @@ def _by_turns(examples: Sequence[Boxed], labels: Sequence[str]) -> list[Boxed]:
     return [examples[number] for number in order if number is not None]
 
 
-def _pools(model: Rcnn, examples: Sequence[Boxed], most_regions: int, run: Run) -> list[Pool]:
+def _pools(model: Rcnn, examples: Sequence[AnnotatedImage], most_regions: int, run: Run) -> list[Pool]:
     """Choose the regions to learn from, and put their features in the cache."""
     each_has = model.config.search.regions
     if most_regions:
@@ -102,7 +102,7 @@ def _pools(model: Rcnn, examples: Sequence[Boxed], most_regions: int, run: Run) 
     return pools
 
 
-def _pool(model: Rcnn, boxed: Boxed, count: int) -> Pool:
+def _pool(model: Rcnn, boxed: AnnotatedImage, count: int) -> Pool:
     things, regions = stack_boxes(boxed.things), model.regions(boxed.picture)
     regions = regions[
         np.random.default_rng(zlib.crc32(boxed.picture.name.encode())).permutation(len(regions))

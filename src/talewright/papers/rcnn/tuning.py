@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from talewright.papers.rcnn.model import Rcnn
 from talewright.papers.rcnn.regions import warped
 from talewright.papers.rcnn.settings import RcnnSettings
-from talewright.research.datasets.boxes import Boxed
+from talewright.research.datasets.boxes import AnnotatedImage
 from talewright.research.detection.course import Draw, to_learn
 from talewright.research.detection.views import colour_jitter
 from talewright.research.training.objective import Objective
@@ -33,13 +33,13 @@ def tuning_classes(regions: Boxes, things: Sequence[Annotation], labels: Sequenc
     return np.where(overlap >= _POSITIVE, np.array([*classes, UNSURE])[nearest], len(labels))
 
 
-class Tuning(Objective[Draw[Boxed]]):
+class Tuning(Objective[Draw[AnnotatedImage]]):
     def __init__(self, model: Rcnn, settings: RcnnSettings) -> None:
         super().__init__()
         self.network, self._labels, self._propose = model.network, model.labels, model.regions
         self._settings = settings
 
-    def forward(self, examples: Sequence[Draw[Boxed]]) -> Tensor:
+    def forward(self, examples: Sequence[Draw[AnnotatedImage]]) -> Tensor:
         # A picture is searched when it is first needed, so the time budget covers that too.
         proposals = Parallel(torch.get_num_threads(), prefer="threads")(
             delayed(self._propose)(each.example.picture) for each in examples
@@ -56,7 +56,9 @@ class Tuning(Objective[Draw[Boxed]]):
         wanted = torch.tensor(classes, device=logits.device)
         return nn.functional.cross_entropy(logits, wanted, reduction="sum")
 
-    def _samples(self, boxed: Boxed, regions: Boxes, chance: random.Random) -> list[tuple[Image.Image, int]]:
+    def _samples(
+        self, boxed: AnnotatedImage, regions: Boxes, chance: random.Random
+    ) -> list[tuple[Image.Image, int]]:
         regions = np.vstack([stack_boxes(to_learn(boxed.things, self._labels)), regions])
         classes, background = tuning_classes(regions, boxed.things, self._labels), len(self._labels)
         picked: list[int] = []
@@ -72,8 +74,10 @@ class Tuning(Objective[Draw[Boxed]]):
         crops = [ImageOps.mirror(each) if chance.random() < 0.5 else each for each in crops]
         return list(zip(crops, classes[picked].tolist(), strict=True))
 
-    def num_terms(self, example: Draw[Boxed]) -> int:
+    def num_terms(self, example: Draw[AnnotatedImage]) -> int:
         return self._settings.samples
 
-    def micro_batches(self, examples: Sequence[Draw[Boxed]]) -> Iterable[Sequence[Draw[Boxed]]]:
+    def micro_batches(
+        self, examples: Sequence[Draw[AnnotatedImage]]
+    ) -> Iterable[Sequence[Draw[AnnotatedImage]]]:
         return batches(examples, max(_PIXELS_AT_ONCE // (self._settings.samples * self.network.side**2), 1))

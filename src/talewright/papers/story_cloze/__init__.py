@@ -11,7 +11,7 @@ from talewright.papers.story_cloze.chains import ChainCounter
 from talewright.papers.story_cloze.examples import Marks, Stories, name_of, paired, with_endings
 from talewright.papers.story_cloze.settings import ChainSettings, DssmSettings, TunedSettings
 from talewright.reading.corpus.formats import ClozeStory as ClozeStory
-from talewright.research.datasets.story_cloze import read_answered, table_for
+from talewright.research.datasets.stories import find_cloze_table, read_cloze
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Ratio, Scores, ratio_scores
 from talewright.research.metrics.scores import sum_by_document as totalled
@@ -77,8 +77,8 @@ def _marks(stories: Stories, trial: EvalRequest) -> dict[str, Marks]:
 
 def _score(trial: EvalRequest) -> Scores:
     data = trial.require_data("a Story Cloze table")
-    table = table_for(data, _SPLITS.get(trial.split or "", ("test", "validation")))
-    stories, left_out = trial.select(read_answered(table), name_of)
+    table = find_cloze_table(data, _SPLITS.get(trial.split or "", ("test", "validation")))
+    stories, left_out = trial.select(read_cloze(table), name_of)
     if not stories:
         return Scores(0, {}, left_out=left_out)
     marks = _marks(stories, trial)

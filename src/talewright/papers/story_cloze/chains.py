@@ -16,7 +16,7 @@ from talewright.papers.story_cloze.settings import ChainSettings
 from talewright.reading.corpus.formats import ClozeStory
 from talewright.reading.reader import read_pages
 from talewright.reading.records import ChainEvent
-from talewright.research.datasets.stories import Sentences, begin_on_stories
+from talewright.research.datasets.stories import Sentences, prepare_stories
 from talewright.research.training.learners import Learner
 from talewright.runtime.checkpoints import read_config, write_config
 from talewright.runtime.progress import track
@@ -89,7 +89,7 @@ class ChainCounts(BaseModel, frozen=True, extra="forbid"):
 @dataclass(frozen=True)
 class ChainCounter(Learner[ChainCounts, ChainSettings]):
     def fit(self, data: Path, settings: ChainSettings, run: "Run") -> ChainCounts:
-        training, validation = begin_on_stories(data, settings.held_out, run)
+        training, validation = prepare_stories(data, settings.held_out, run)
         stories, chains = training + validation, []
         for story in track("Reading", stories, hidden=not run.is_main):
             chains += chains_in(story)

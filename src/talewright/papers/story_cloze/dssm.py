@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from talewright.papers.story_cloze.examples import Marks, paired, with_endings
 from talewright.papers.story_cloze.settings import DssmSettings
 from talewright.reading.corpus.formats import ClozeStory
-from talewright.research.datasets.stories import begin_on_stories
+from talewright.research.datasets.stories import prepare_stories
 from talewright.research.layers.vocabulary import split_words
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
@@ -95,7 +95,7 @@ build = Dssm
 
 
 def fit(data: Path, settings: DssmSettings, run: Run) -> Dssm:
-    training, validation = begin_on_stories(data, settings.held_out, run)
+    training, validation = prepare_stories(data, settings.held_out, run)
     counts = Counter(trigram for story in training for trigram in trigrams_of(" ".join(story)))
     trigrams = tuple(sorted(trigram for trigram in counts if counts[trigram] > 1))
     model = Dssm(Config(hidden=settings.hidden, width=settings.width, trigrams=trigrams))

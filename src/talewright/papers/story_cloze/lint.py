@@ -9,7 +9,7 @@ from talewright.errors import StoryError, warn
 from talewright.papers.story_cloze import rules
 from talewright.reading.corpus.loading import Corpus, CorpusStory, load_corpus
 from talewright.reading.records import Record
-from talewright.research.datasets.story_cloze import Ratings, read_ratings
+from talewright.research.datasets.stories import Ratings, read_cloze_ratings
 from talewright.runtime.progress import progress
 
 RULES = (
@@ -92,7 +92,7 @@ def _ratings_for(corpus: Corpus, path: Path) -> Ratings:
         raise StoryError(
             "Ratings are for Story Cloze pairs, and this corpus has none. Leave the ratings out."
         )
-    ratings = read_ratings(path)
+    ratings = read_cloze_ratings(path)
     if strangers := sorted({story for story, _ in ratings} - ids):
         warn(f"{path} scores {len(strangers)} stories that are not in the corpus, such as {strangers[0]}.")
     return ratings

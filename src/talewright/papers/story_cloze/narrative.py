@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from talewright.papers.story_cloze.chains import ChainCounts, chains_in
-from talewright.research.datasets.stories import name_of, read_stories, sentences_of
+from talewright.research.datasets.stories import read_stories, story_key, story_sentences
 from talewright.research.job import EvalRequest
 from talewright.research.metrics.scores import Ratio, Scores, ratio_scores
 from talewright.runtime.checkpoints import SHIPPED, read_checkpoint, read_config
@@ -29,11 +29,11 @@ def score(trial: EvalRequest) -> Scores:
     folder = Path(trial.model) if trial.model else SHIPPED / "cloze" / "chains-other"
     counts, checkpoint = read_config(ChainCounts, folder), read_checkpoint(folder)
     trial = replace(trial, trained_on=frozenset(checkpoint.trained_on if checkpoint else ()))
-    stories, left_out = trial.select(read_stories(trial.require_data("a corpus of stories")), name_of)
+    stories, left_out = trial.select(read_stories(trial.require_data("a corpus of stories")), story_key)
     by_story = [
         [
             rank_of(hidden, [event for event in chain if event != hidden], counts, trial.method)
-            for chain in chains_in(sentences_of(story))
+            for chain in chains_in(story_sentences(story))
             for hidden in chain
         ]
         for story in track("Ranking", stories)

@@ -9,7 +9,7 @@ from talewright.reading.lexicon import is_first_name
 from talewright.reading.reader import read_pages
 from talewright.reading.records import Sentence
 from talewright.reading.syntax.nouns import is_animate
-from talewright.research.datasets.story_cloze import Ratings
+from talewright.research.datasets.stories import Ratings
 from talewright.story.paging import split_sentences
 
 SENTENCES = 5

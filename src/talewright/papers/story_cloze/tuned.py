@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from talewright.papers.story_cloze.examples import Marks, context_of, name_of, paired, with_endings
 from talewright.papers.story_cloze.settings import TunedSettings
 from talewright.reading.corpus.formats import ClozeStory
-from talewright.research.datasets.story_cloze import read_answered, table_for
+from talewright.research.datasets.stories import find_cloze_table, read_cloze
 from talewright.research.splits import split_for_training
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
@@ -74,7 +74,7 @@ build = EndingPicker
 
 def fit(data: Path, settings: TunedSettings, run: Run) -> EndingPicker:
     # The corpus of stories has no wrong endings, so only the published validation set can teach.
-    stories = read_answered(table_for(data, ("validation", "test")))
+    stories = read_cloze(find_cloze_table(data, ("validation", "test")))
     training, validation = split_for_training(stories, name_of, settings.held_out, _MOST_FOR_VALIDATION)
     used = training + validation
     content = repr([(story.context, story.endings, story.right) for story in used])

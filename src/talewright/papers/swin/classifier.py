@@ -14,12 +14,11 @@ from talewright.papers.swin.hub import read_pretrained
 from talewright.papers.swin.network import Swin
 from talewright.papers.swin.quick import QuickSwin
 from talewright.papers.swin.settings import SwinShape
-from talewright.research.datasets.labelled import Labelled
 from talewright.research.training.objective import Objective
 from talewright.runtime.hardware import best_device
 from talewright.runtime.pixels import resize_square, to_pixel_values
 from talewright.runtime.progress import batches, track
-from talewright.vision.pictures import Picture
+from talewright.vision.pictures import LabelledImage, Picture
 
 _PIXELS_AT_ONCE = 8 * 224**2
 _LABELLED_AT_ONCE = 16
@@ -35,7 +34,7 @@ class Config(BaseModel, frozen=True, extra="forbid"):
     smoothing: float = 0
 
 
-class Classifier(Objective[Labelled]):
+class Classifier(Objective[LabelledImage]):
     def __init__(self, config: Config, network: Swin) -> None:
         super().__init__()
         self.config, self.network, self.labels = config, network, config.labels
@@ -80,7 +79,7 @@ class Classifier(Objective[Labelled]):
     def _quick(self) -> QuickSwin:
         return QuickSwin(self.network)
 
-    def forward(self, examples: Sequence[Labelled]) -> Tensor:
+    def forward(self, examples: Sequence[LabelledImage]) -> Tensor:
         side, device = self.config.shape.side, self.network.norm.weight.device
         pictures = [each.picture.load(2 * side) for each in examples]
         if self.training:
@@ -92,7 +91,7 @@ class Classifier(Objective[Labelled]):
             logits, wanted, reduction="sum", label_smoothing=self.config.smoothing
         )
 
-    def micro_batches(self, examples: Sequence[Labelled]) -> Iterable[Sequence[Labelled]]:
+    def micro_batches(self, examples: Sequence[LabelledImage]) -> Iterable[Sequence[LabelledImage]]:
         room = _PIXELS_AT_ONCE * (1 if self.network.norm.weight.is_cpu else 8)
         return batches(examples, max(room // self.config.shape.side**2, 1))
 

@@ -29,7 +29,7 @@ _HEAD = 4096
 _MOST_NAMED = 20
 
 
-class Boxed(NamedTuple):
+class AnnotatedImage(NamedTuple):
     picture: Picture
     things: tuple[Annotation, ...]
     source: Path
@@ -68,11 +68,11 @@ def _is_coco(file: Path) -> bool:
     return False
 
 
-def read_boxes(data: Path) -> dict[str, list[Boxed]]:
+def read_boxes(data: Path) -> dict[str, list[AnnotatedImage]]:
     """Return the pictures of each split. Labels that differ only in case or spacing are one label."""
     if not (files := box_files(data)):
         raise StoryError(f"{data} holds no boxes. Give a folder with VOC's XML or COCO's JSON.")
-    album, splits = PictureIndex(data), dict[str, list[Boxed]]()
+    album, splits = PictureIndex(data), dict[str, list[AnnotatedImage]]()
     listed = _listed(data, files) if files[0].suffix.lower() == ".xml" else None
     for file in files:
         split = split_from_path(file.parent, data)
@@ -111,7 +111,7 @@ def _listed(data: Path, files: Sequence[Path]) -> dict[Path, str] | None:
     return {file: splits[name] for file, name in names.items() if name} if splits else None
 
 
-def _spelt_alike(boxed: Boxed, spellings: dict[str, str]) -> Boxed:
+def _spelt_alike(boxed: AnnotatedImage, spellings: dict[str, str]) -> AnnotatedImage:
     labels = (unicodedata.normalize("NFC", " ".join(each.label.split())) for each in boxed.things)
     things = (
         thing._replace(label=spellings.setdefault(label.casefold().replace("’", "'"), label))
@@ -120,7 +120,7 @@ def _spelt_alike(boxed: Boxed, spellings: dict[str, str]) -> Boxed:
     return boxed._replace(things=tuple(things))
 
 
-def _coco(file: Path, album: PictureIndex) -> Iterator[Boxed]:
+def _coco(file: Path, album: PictureIndex) -> Iterator[AnnotatedImage]:
     coco = read_coco(file)
     names = {each.id: each.name for each in coco.categories}
     things: dict[object, list[Annotation]] = {}
@@ -135,7 +135,7 @@ def _coco(file: Path, album: PictureIndex) -> Iterator[Boxed]:
         yield _boxed(pictures[image.id], things.get(image.id, []), file, (image.width, image.height))
 
 
-def _voc(file: Path, album: PictureIndex, split: str) -> Boxed:
+def _voc(file: Path, album: PictureIndex, split: str) -> AnnotatedImage:
     try:
         root = ElementTree.parse(file).getroot()
         things = list(map(_voc_thing, root.findall("object")))
@@ -166,18 +166,20 @@ def _voc_thing(element: ElementTree.Element) -> Annotation:
     return Annotation(label, box, is_difficult=is_hard, is_truncated=is_truncated)
 
 
-def _boxed(picture: Picture, things: list[Annotation], file: Path, size: tuple[float | None, ...]) -> Boxed:
+def _boxed(
+    picture: Picture, things: list[Annotation], file: Path, size: tuple[float | None, ...]
+) -> AnnotatedImage:
     kept = tuple(each for each in things if _has_area(each.box))
     if len(kept) < len(things):
         warn(f"{file} has an empty box for {picture.file.name}, which is left out.")
-    return Boxed(picture, kept, file, size)
+    return AnnotatedImage(picture, kept, file, size)
 
 
 def _has_area(box: Box) -> bool:
     return box[0] < box[2] and box[1] < box[3]
 
 
-def within_pictures(examples: Sequence[Boxed]) -> list[Boxed]:
+def clip_annotations(examples: Sequence[AnnotatedImage]) -> list[AnnotatedImage]:
     """Cut each box to its picture, which must be readable, and say which boxes and sizes do not fit."""
     fitted, faults = [], []
     for each in examples:

@@ -31,12 +31,12 @@ _Row = tuple[str, Picture, str]
 """A split, a picture and one of its captions."""
 
 
-class Captioned(NamedTuple):
+class CaptionedImage(NamedTuple):
     picture: Picture
     captions: tuple[str, ...]
 
 
-def read_captions(data: Path) -> dict[str, list[Captioned]]:
+def read_captions(data: Path) -> dict[str, list[CaptionedImage]]:
     """Return the pictures of each split. `data` is the set's folder, or one file of captions in it."""
     album = PictureIndex(data)
     splits: dict[str, dict[Picture, list[str]]] = {}
@@ -50,7 +50,7 @@ def read_captions(data: Path) -> dict[str, list[Captioned]]:
             "with the columns image and caption."
         )
     return {
-        split: [Captioned(picture, tuple(captions)) for picture, captions in pictures.items()]
+        split: [CaptionedImage(picture, tuple(captions)) for picture, captions in pictures.items()]
         for split, pictures in splits.items()
     }
 

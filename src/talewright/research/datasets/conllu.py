@@ -9,20 +9,20 @@ from talewright.errors import StoryError
 from talewright.files.data_files import malformed, read_lines
 
 
-class Node(NamedTuple):
+class Token(NamedTuple):
     id: int
     form: str
     lemma: str
-    part: str
+    upos: str
     head: int
-    relation: str
+    deprel: str
 
 
 class Tree(NamedTuple):
     document: str
     """The id of its document, or its own where the file marks no documents."""
     text: str
-    nodes: list[Node]
+    nodes: list[Token]
 
 
 def read_treebank(path: Path, part: str | None = None) -> Iterator[Tree]:
@@ -58,12 +58,14 @@ def _trees(file: Path) -> Iterator[Tree]:
             yield Tree(document or notes.get("sent_id", place), text, nodes)
 
 
-def _node(line: str, file: Path, number: int) -> Node | None:
+def _node(line: str, file: Path, number: int) -> Token | None:
     try:
         index, form, lemma, part, _, _, head, relation, _, _ = line.split("\t")
         # Ranges such as 1-2 and empty nodes such as 8.1 are no part of the basic tree.
         return (
-            None if "-" in index or "." in index else Node(int(index), form, lemma, part, int(head), relation)
+            None
+            if "-" in index or "." in index
+            else Token(int(index), form, lemma, part, int(head), relation)
         )
     except ValueError as error:
         raise malformed(file, number, "a CoNLL-U row with a head") from error

@@ -3,43 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
 
 from talewright.errors import StoryError, warn
 from talewright.files.photos import is_photo
 from talewright.files.tables import read_table
 from talewright.research.datasets.boxes import box_files, read_boxes
 from talewright.research.datasets.picture_sets import UNSPLIT, PictureIndex, list_files, split_from_name
-from talewright.vision.pictures import Picture
+from talewright.vision.pictures import LabelledImage, Picture
 
 _SYNSET = re.compile(r"n\d{8}")
 _SPLIT_FOLDER = re.compile(r"(train(ing)?|val(id(ation)?)?|dev|test(ing)?)([-_ ]?(set|images|\d+))?", re.I)
 _MINI_IMAGENET = ("train.csv", "val.csv", "test.csv")
 
 
-class Labelled(NamedTuple):
-    picture: Picture
-    label: str
-
-
-@cache
-def imagenet_classes() -> dict[str, str]:
-    """Return the name of each of the thousand synsets, in the order that pretrained models number them."""
-    lines = files(__package__).joinpath("imagenet.tsv").read_text(encoding="utf-8").splitlines()
-    return dict(line.split("\t") for line in lines if not line.startswith("#"))
-
-
-def spoken(label: str) -> str:
-    """Return "goldfish" for "n01443537" and for "goldfish, Carassius auratus"."""
-    return imagenet_classes().get(label, label).partition(", ")[0]
-
-
-def read_labelled(data: Path) -> dict[str, list[Labelled]]:
+def read_labelled(data: Path) -> dict[str, list[LabelledImage]]:
     """Return the pictures of each split. In a set with boxes, each box is a picture."""
-    splits: dict[str, list[Labelled]] = {}
+    splits: dict[str, list[LabelledImage]] = {}
     tables = [data / name for name in _MINI_IMAGENET if (data / name).is_file()]
     is_boxed = not tables and box_files(data)
     for split, example in _crops(data) if is_boxed else _listed(tables) if tables else _in_folders(data):
@@ -51,22 +31,25 @@ def read_labelled(data: Path) -> dict[str, list[Labelled]]:
     return splits
 
 
-def _crops(data: Path) -> Iterator[tuple[str, Labelled]]:
+def _crops(data: Path) -> Iterator[tuple[str, LabelledImage]]:
     for split, part in read_boxes(data).items():
         for boxed in part:
             for thing in boxed.things:
                 if not thing.is_difficult:
-                    yield split, Labelled(Picture(boxed.picture.file, thing.box), thing.label)
+                    yield split, LabelledImage(Picture(boxed.picture.file, thing.box), thing.label)
 
 
-def _listed(tables: list[Path]) -> Iterator[tuple[str, Labelled]]:
+def _listed(tables: list[Path]) -> Iterator[tuple[str, LabelledImage]]:
     album = PictureIndex(tables[0].parent)
     for table in tables:
         for row in read_table(table, ("filename", "label")):
-            yield split_from_name(table.name), Labelled(album.find(row["filename"], near=table), row["label"])
+            yield (
+                split_from_name(table.name),
+                LabelledImage(album.find(row["filename"], near=table), row["label"]),
+            )
 
 
-def _in_folders(data: Path) -> Iterator[tuple[str, Labelled]]:
+def _in_folders(data: Path) -> Iterator[tuple[str, LabelledImage]]:
     files = {file: file.relative_to(data).parts[:-1] for file in list_files(data)}
     parts = _split_folders(files)
     for file, folders in files.items():
@@ -76,7 +59,7 @@ def _in_folders(data: Path) -> Iterator[tuple[str, Labelled]]:
         synset = _SYNSET.match(file.name)
         label = folders[0] if folders else synset and synset[0]
         if label and is_photo(file):
-            yield split, Labelled(Picture(file), label)
+            yield split, LabelledImage(Picture(file), label)
         elif folders and file.suffix.lower() not in (".txt", ".db", ".ini", ".xml"):
             warn(f"{file} is not a JPEG, PNG, WebP or HEIC picture. It is left out.")
 

@@ -9,7 +9,7 @@ from talewright.errors import StoryError
 from talewright.files.data_files import malformed, read_lines
 
 Layer = Literal["events", "coref", "quotations"]
-Range = tuple[int, int]
+Span = tuple[int, int]
 
 _CLINGS_LEFT = frozenset([".", ",", ";", ":", "!", "?", ")", "]", "”", "’", "n't", "n’t"])
 _CLINGS_RIGHT = frozenset(["(", "[", "“", "‘", "`"])
@@ -20,27 +20,27 @@ class Passage(NamedTuple):
     """A document's tokens, joined again into running text. LitBank keeps no paragraph breaks."""
 
     text: str
-    sentences: list[list[Range]]
+    sentences: list[list[Span]]
     """Where each token lies in the text."""
 
-    def range_of(self, row: list[str]) -> Range:
+    def range_of(self, row: list[str]) -> Span:
         first_sentence, first, last_sentence, last = map(int, row)
         return self.sentences[first_sentence][first][0], self.sentences[last_sentence][last][1]
 
 
 class GoldMention(NamedTuple):
-    range: Range
+    range: Span
     entity: str
     is_person: bool
     is_name: bool
 
 
 class GoldQuote(NamedTuple):
-    range: Range
+    range: Span
     speaker: str
 
 
-def documents(root: Path, layer: Layer) -> list[str]:
+def list_documents(root: Path, layer: Layer) -> list[str]:
     """Return the names of the documents that have this layer."""
     files = (root / layer / "tsv").glob("*_brat.tsv" if layer == "events" else "*_brat.ann")
     if names := sorted(file.stem.removesuffix("_brat") for file in files):
@@ -48,7 +48,7 @@ def documents(root: Path, layer: Layer) -> list[str]:
     raise StoryError(f"{root} has no annotations in {layer}/tsv. Give LitBank's top folder.")
 
 
-def read_events(root: Path, document: str) -> tuple[Passage, set[Range]]:
+def read_events(root: Path, document: str) -> tuple[Passage, set[Span]]:
     """Return the passage and the tokens that mark something that really happens."""
     file = root / "events" / "tsv" / f"{document}_brat.tsv"
     rows = [line.split("\t") for line in read_lines(file)]
@@ -95,7 +95,7 @@ def _passage(root: Path, layer: Layer, document: str) -> Passage:
 
 def _annotations(
     root: Path, layer: Layer, document: str, passage: Passage
-) -> Iterator[tuple[list[str], Range | None]]:
+) -> Iterator[tuple[list[str], Span | None]]:
     """Yield each row, with its place in the text if it has one."""
     file = root / layer / "tsv" / f"{document}_brat.ann"
     for number, line in enumerate(read_lines(file), 1):
@@ -111,7 +111,7 @@ def _annotations(
 
 def _join(sentences: list[list[str]]) -> Passage:
     pieces: list[str] = []
-    places: list[list[Range]] = []
+    places: list[list[Span]] = []
     length, is_open, clings = 0, {'"': False, "'": False}, True
     for tokens in sentences:
         places.append([])

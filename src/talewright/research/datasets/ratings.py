@@ -17,7 +17,7 @@ _STAND_INS = {"[MALE]": "Tom", "[FEMALE]": "Anna", "[NEUTRAL]": "Sam"}
 _UNION_FILES = ("ant_data.txt", "*/ant_data.txt", "*/*/ant_data.txt", "*/*/*/ant_data.txt")
 
 
-class Rated(NamedTuple):
+class RatedStory(NamedTuple):
     story: str
     rating: float
     """Higher is better. The scale is the data set's own."""
@@ -29,7 +29,7 @@ class _DeltaScoreLine(BaseModel):
     coherence: FiniteFloat
 
 
-def read_rated(path: Path) -> list[Rated]:
+def read_rated_stories(path: Path) -> list[RatedStory]:
     """Read a file. In a folder, UNION's ratings of ROCStories are taken before any other's."""
     if path.is_dir():
         files = sorted(file for pattern in _UNION_FILES for file in path.glob(pattern))
@@ -41,7 +41,7 @@ def read_rated(path: Path) -> list[Rated]:
     return list(_deltascore(path) if ".jsonl" in path.suffixes else _union(path))
 
 
-def as_typed(tokenised: str) -> str:
+def detokenise(tokenised: str) -> str:
     """Put back the names, capitals and spacing that the corpus took out."""
     text = re.sub(r"\[(?:MALE|FEMALE|NEUTRAL)\]", lambda found: _STAND_INS[found[0]], tokenised.strip())
     text = re.sub(r"`` ?| ?''", '"', re.sub(r"(?<=[!?])(?=\w)", " ", text))
@@ -49,7 +49,7 @@ def as_typed(tokenised: str) -> str:
     return re.sub(r"(?:^|(?<=[.!?] ))[a-z]|\bi\b", lambda found: found[0].upper(), text)
 
 
-def _union(path: Path) -> Iterator[Rated]:
+def _union(path: Path) -> Iterator[RatedStory]:
     # In ant_data_all.txt a number names a kind of fault, and 0 is none.
     good, allowed = ("0", "012345") if "_all" in path.name else ("1", "01")
     for number, line in enumerate(read_lines(path), 1):
@@ -59,10 +59,10 @@ def _union(path: Path) -> Iterator[Rated]:
         votes = parts[-1].split()
         if len(parts) != 3 or not parts[1].strip() or not votes or not set(votes) <= set(allowed):
             raise malformed(path, number, f'"id ||| story ||| scores" with scores from 0 to {allowed[-1]}')
-        yield Rated(as_typed(parts[1]), votes.count(good) / len(votes))
+        yield RatedStory(detokenise(parts[1]), votes.count(good) / len(votes))
 
 
-def _deltascore(path: Path) -> Iterator[Rated]:
+def _deltascore(path: Path) -> Iterator[RatedStory]:
     for number, line in enumerate(read_lines(path), 1):
         if not line.strip():
             continue
@@ -70,10 +70,10 @@ def _deltascore(path: Path) -> Iterator[Rated]:
             row = _DeltaScoreLine.model_validate_json(line)
         except ValidationError as error:
             raise malformed(path, number, "JSON with a title, a story and a number for coherence") from error
-        yield Rated(as_typed(f"{row.title} {row.story}"), row.coherence)
+        yield RatedStory(detokenise(f"{row.title} {row.story}"), row.coherence)
 
 
-def _hanna(path: Path) -> list[Rated]:
+def _hanna(path: Path) -> list[RatedStory]:
     """A story has a row for each rater, or one with their mean."""
     ratings = defaultdict(list)
     for row in read_table(path, ("Story", "Coherence")):
@@ -87,4 +87,4 @@ def _hanna(path: Path) -> list[Rated]:
             ) from error
         if not row["Story"]:
             raise StoryError(f"In {path}, row {row.row} has no Story. Fill it in, or delete the row.")
-    return [Rated(story, fmean(each)) for story, each in ratings.items()]
+    return [RatedStory(story, fmean(each)) for story, each in ratings.items()]

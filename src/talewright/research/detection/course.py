@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from talewright.errors import StoryError, warn
-from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
+from talewright.research.datasets.boxes import AnnotatedImage, clip_annotations, read_boxes
 from talewright.research.datasets.picture_sets import train_examples
 from talewright.research.metrics.detection import FALSE_POSITIVE, match_detections
 from talewright.research.splits import split_for_training
@@ -28,8 +28,8 @@ _PICTURES_FOR_SCORES = 12
 
 
 class Course(NamedTuple):
-    training: list[Boxed]
-    validation: list[Boxed]
+    training: list[AnnotatedImage]
+    validation: list[AnnotatedImage]
     labels: tuple[str, ...]
 
 
@@ -46,7 +46,7 @@ class Draw(NamedTuple, Generic[Example]):
 
 def begin_course(data: Path, settings: Settings, run: Run) -> Course:
     examples, held_out = train_examples(read_boxes(data), settings.held_out)
-    examples = within_pictures(drop_unreadable(examples, lambda each: each.picture))
+    examples = clip_annotations(drop_unreadable(examples, lambda each: each.picture))
     if not (given := _labels(examples)):
         raise StoryError(f"{data} has no box to learn from. Mark the things in a labelling tool first.")
     training, validation = split_for_training(
@@ -69,7 +69,7 @@ def begin_course(data: Path, settings: Settings, run: Run) -> Course:
     return Course(training, validation, labels)
 
 
-def _labels(examples: Sequence[Boxed]) -> tuple[str, ...]:
+def _labels(examples: Sequence[AnnotatedImage]) -> tuple[str, ...]:
     return tuple(
         sorted({thing.label for each in examples for thing in each.things if not thing.is_difficult})
     )

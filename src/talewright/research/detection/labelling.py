@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from talewright.errors import StoryError, warn
-from talewright.research.datasets.labelled import Labelled, read_labelled
+from talewright.research.datasets.labelled import read_labelled
 from talewright.research.datasets.picture_sets import train_examples
 from talewright.research.splits import split_for_training
 from talewright.research.training.learners import Settings
 from talewright.research.training.run import Run
 from talewright.story.fingerprints import fingerprint
-from talewright.vision.pictures import drop_unreadable
+from talewright.vision.pictures import LabelledImage, drop_unreadable
 
 _MOST_FOR_VALIDATION = 5000
 
 
 def begin_labelling(
     data: Path, settings: Settings, run: Run
-) -> tuple[list[Labelled], list[Labelled], tuple[str, ...]]:
+) -> tuple[list[LabelledImage], list[LabelledImage], tuple[str, ...]]:
     """Return the examples to train on, those to validate on, and their labels."""
     examples, held_out = train_examples(read_labelled(data), settings.held_out)
     examples = drop_unreadable(examples, lambda each: each.picture)
@@ -35,12 +35,15 @@ def begin_labelling(
     return training, validation, labels
 
 
-def _known_by(example: Labelled) -> tuple[object, ...]:
+def _known_by(example: LabelledImage) -> tuple[object, ...]:
     return example.picture.name, example.picture.box or (), example.label
 
 
 def _labels(
-    training: Sequence[Labelled], used: Sequence[Labelled], given: Sequence[Labelled], data: Path
+    training: Sequence[LabelledImage],
+    used: Sequence[LabelledImage],
+    given: Sequence[LabelledImage],
+    data: Path,
 ) -> tuple[str, ...]:
     learnt = {each.label for each in training}
     if len(learnt) < 2:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from talewright.checking.checker import METHODS, Checker
 from talewright.errors import StoryError
 from talewright.files.drafts import parse_draft
-from talewright.research.datasets.ratings import read_rated
+from talewright.research.datasets.ratings import read_rated_stories
 from talewright.research.job import EvalRequest, Job
 from talewright.research.jobs.reading.halves import HALVES, is_scored
 from talewright.research.metrics.scores import Scores, spearman_interval
@@ -30,7 +30,7 @@ def _score_stories(stories: Sequence[str], request: EvalRequest) -> list[float]:
 def _score(request: EvalRequest) -> Scores:
     from scipy.stats import kendalltau, spearmanr
 
-    rated = read_rated(request.require_data("a file of rated stories, such as UNION's ant_data.txt"))
+    rated = read_rated_stories(request.require_data("a file of rated stories, such as UNION's ant_data.txt"))
     rated = [each for each in rated if is_scored(plain_words(each.story), request.split)][: request.limit]
     ratings = [each.rating for each in rated]
     if len(set(ratings)) < 2:

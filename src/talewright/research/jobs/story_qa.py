@@ -9,7 +9,7 @@ from talewright.questions.answers import NOT_TOLD, Answer
 from talewright.questions.readers import METHODS, Query, Reader, reader_factory
 from talewright.questions.retrieval import page_sentences
 from talewright.reading.corpus.formats import Tale
-from talewright.research.datasets.fairytaleqa import Question, read_questions
+from talewright.research.datasets.qa import FairytaleQuestion, read_fairytaleqa
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Scores, ratio_scores, sum_by_document
 from talewright.research.metrics.text import token_f1
@@ -24,14 +24,14 @@ class _QaSettings(BaseSettings, frozen=True):
 
 def _score(request: EvalRequest) -> Scores:
     context = _QaSettings.from_overrides(request.settings).context
-    found = read_questions(request.require_data("FairytaleQA's folder"), request.split)
+    found = read_fairytaleqa(request.require_data("FairytaleQA's folder"), request.split)
     # So that a --limit takes from every tale.
     questions = sorted(found, key=lambda each: fingerprint(each.text))[: request.limit]
     tales = list(dict.fromkeys(each.tale for each in found))
     following: dict[Tale, Tale] = dict(zip(tales, tales[1:] + tales[:1], strict=True))
 
-    def query(each: Question) -> Query:
-        texts = {"marked": each.marked, "story": each.tale.sections, "other": following[each.tale].sections}
+    def query(each: FairytaleQuestion) -> Query:
+        texts = {"marked": each.evidence, "story": each.tale.sections, "other": following[each.tale].sections}
         return Query(each.text, page_sentences(enumerate(texts[context], 1)))
 
     with reader_factory(request.method, request.model)() as reader:
@@ -56,7 +56,7 @@ def _answer_or_abstain(reader: Reader, query: Query) -> Answer:
         return NOT_TOLD
 
 
-def _question_metrics(question: Question, answer: Answer, context: str) -> dict[str, float]:
+def _question_metrics(question: FairytaleQuestion, answer: Answer, context: str) -> dict[str, float]:
     marks = {"not_told": float(not answer.evidence)}
     if context == "other":
         return marks
@@ -64,7 +64,7 @@ def _question_metrics(question: Question, answer: Answer, context: str) -> dict[
     marks |= {"f1": max(scores), "f1_one_person": mean(scores)}
     marks["f1_explicit" if question.is_explicit else "f1_implicit"] = max(scores)
     if context == "story" and answer.evidence:
-        marks["evidence_marked"] = _is_in(answer.evidence, question.marked)
+        marks["evidence_marked"] = _is_in(answer.evidence, question.evidence)
     return marks
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 Words = Sequence[str]
 
-LIBRARIES = ("sacrebleu", "nltk")
+TEXT_METRIC_LIBRARIES = ("sacrebleu", "nltk")
 _NIST_ORDER = 5
 
 

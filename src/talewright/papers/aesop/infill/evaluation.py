@@ -16,10 +16,8 @@ from talewright.papers.aesop.panels import Window
 from talewright.papers.aesop.trials import Misfits, chance_for, last_panels, pooled, told_from_swapped
 from talewright.reading.reader import read_pages
 from talewright.research.job import EvalRequest
-from talewright.research.metrics import text as captions
-from talewright.research.metrics import text as overlap
 from talewright.research.metrics.scores import Ratio, Scores
-from talewright.research.metrics.text import Words
+from talewright.research.metrics.text import TEXT_METRIC_LIBRARIES, Words, bleu, cider_d, meteor, rouge_l
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.extras import require_models
 from talewright.story.fingerprints import plain_words
@@ -36,7 +34,7 @@ _COMMONEST_VERBS = 10
 
 
 def score_texts(trial: EvalRequest) -> Scores:
-    require_models(f"The {INFILL_TEXT} job", overlap.LIBRARIES)
+    require_models(f"The {INFILL_TEXT} job", TEXT_METRIC_LIBRARIES)
     learners = {each.name: each for each in (*aesop.LEARNERS, *LEARNERS) if each.job == INFILL_TEXT}
     model: Any = learners[trial.method].load(Path(str(trial.model))) if trial.method in learners else None
     boards, left_out = stories_to_score(trial, model and model.config, in_our_art=trial.method == "lm")
@@ -73,7 +71,7 @@ def _scored(windows: Sequence[Window], write: Write, misfits: Misfits | None, *,
     written, references = list(map(_words, texts)), [_words(window.wanted.text) for window in windows]
 
     def measured(texts: Sequence[str], ending: str = "") -> Iterator[dict[str, Ratio]]:
-        ciders = captions.cider_d(list(map(_words, texts)), [[each] for each in references])
+        ciders = cider_d(list(map(_words, texts)), [[each] for each in references])
         for window, text, cider in zip(windows, texts, ciders, strict=True):
             naming = _naming(window, text)
             yield {f"cider{ending}": (cider, 1)} | (
@@ -89,7 +87,7 @@ def _scored(windows: Sequence[Window], write: Write, misfits: Misfits | None, *,
         measured([each[0] for each in misled], "_first_try_wrong_picture"),
         *([told_from_swapped(misfits, windows)] if misfits else []),
     )
-    bleus = {"bleu_1": overlap.bleu(written, references, order=1), "bleu": overlap.bleu(written, references)}
+    bleus = {"bleu_1": bleu(written, references, order=1), "bleu": bleu(written, references)}
     return replace(scores, metrics={**bleus, **scores.metrics, **_verb_diversity(texts)})
 
 
@@ -111,8 +109,8 @@ def _with_wrong_picture(window: Window) -> Window:
 def _overlaps(written: Sequence[Words], references: Sequence[Words]) -> Iterator[dict[str, Ratio]]:
     for ours, theirs in zip(written, references, strict=True):
         yield {
-            "meteor": (captions.meteor(ours, [theirs]), 1),
-            "rouge_l": (captions.rouge_l(ours, [theirs]), 1),
+            "meteor": (meteor(ours, [theirs]), 1),
+            "rouge_l": (rouge_l(ours, [theirs]), 1),
         }
 
 

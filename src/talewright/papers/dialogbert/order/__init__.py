@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from talewright.research.datasets.stories import Sentences, name_of, read_stories, sentences_of
+from talewright.research.datasets.stories import Sentences, read_stories, story_key, story_sentences
 from talewright.research.job import EvalRequest, Job
 from talewright.research.layers.config import Shape
 from talewright.research.metrics.ranking import order_ratios, seeded_permutation
@@ -69,8 +69,8 @@ def _ranks(stories: Sequence[Sentences], trial: EvalRequest) -> list[list[float]
 
 
 def _score(trial: EvalRequest) -> Scores:
-    chosen, left_out = trial.select(read_stories(trial.require_data("a corpus of stories")), name_of)
-    stories = [sentences_of(story)[:LONGEST] for story in chosen]
+    chosen, left_out = trial.select(read_stories(trial.require_data("a corpus of stories")), story_key)
+    stories = [story_sentences(story)[:LONGEST] for story in chosen]
     places = list(map(seeded_permutation, stories))
     shuffled = [tuple(story[place] for place in each) for story, each in zip(stories, places, strict=True)]
     ratios = order_ratios(places, _ranks(shuffled, trial)) if stories else {}

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from talewright.papers.dialogbert.dorn import Dorn, ranking_loss
 from talewright.papers.dialogbert.hierarchy import Hierarchy
 from talewright.papers.dialogbert.order import DornSettings
-from talewright.research.datasets.stories import Sentences, begin_on_stories
+from talewright.research.datasets.stories import Sentences, prepare_stories
 from talewright.research.layers.config import Config
 from talewright.research.layers.functional import pad_batch
 from talewright.research.layers.vocabulary import Vocabulary
@@ -46,7 +46,7 @@ build = Orderer
 
 
 def fit(data: Path, settings: DornSettings, run: Run) -> Orderer:
-    stories = begin_on_stories(data, settings.held_out, run)
+    stories = prepare_stories(data, settings.held_out, run)
     size = settings.utterances
     training, validation = (
         [story[first : first + size] for story in part for first in range(0, len(story) - 1, size)]

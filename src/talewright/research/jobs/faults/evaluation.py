@@ -10,7 +10,7 @@ from talewright.checking.checker import find_faults
 from talewright.checking.detectors import Detectors
 from talewright.errors import StoryError
 from talewright.reading.corpus.loading import CorpusStory
-from talewright.research.datasets.stories import name_of, read_stories
+from talewright.research.datasets.stories import read_stories, story_key
 from talewright.research.job import EvalRequest, Job
 from talewright.research.jobs.faults.planting import FAULTS, MIN_PAGES, plant
 from talewright.research.jobs.faults.settings import DetectorSettings
@@ -47,7 +47,7 @@ class DetectorLearner(Learner[Detectors, DetectorSettings]):
     def fit(self, data: Path, settings: DetectorSettings, run: "Run") -> Detectors:
         from talewright.research.jobs.faults.training import train_detectors
 
-        books = {name_of(book): book.pages for book in _read_books(data)}
+        books = {story_key(book): book.pages for book in _read_books(data)}
         books = {name: books[name] for name in sorted(books) if not is_held_out(name, settings.held_out)}
         run.register_data(len(books), map(fingerprint, books), repr(books))
         return train_detectors(list(books.values()), settings, run)
@@ -61,7 +61,9 @@ class DetectorLearner(Learner[Detectors, DetectorSettings]):
 
 def _score(request: EvalRequest) -> Scores:
     detectors = LEARNERS[0].load(Path(str(request.model)))
-    chosen, left_out = request.select(_read_books(request.require_data("a folder of picture books")), name_of)
+    chosen, left_out = request.select(
+        _read_books(request.require_data("a folder of picture books")), story_key
+    )
     books = [book.pages for book in chosen]
     ratios: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
     with CheckModels() as models, progress("Checking", len(books)) as advance:

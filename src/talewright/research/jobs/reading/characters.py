@@ -9,7 +9,7 @@ from talewright.errors import StoryError
 from talewright.reading.analysis import analyse
 from talewright.reading.document import Entity
 from talewright.research.datasets import litbank
-from talewright.research.datasets.litbank import GoldMention, Range
+from talewright.research.datasets.litbank import GoldMention, Span
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.reading.halves import litbank_documents
 from talewright.research.metrics.scores import MatchCounts
@@ -20,7 +20,7 @@ Offsets = list[int]
 
 
 class Attribution(NamedTuple):
-    range: Range
+    range: Span
     speaker: Offsets
 
 
@@ -59,7 +59,7 @@ def tally_speakers(request: EvalRequest) -> Iterator[MatchCounts]:
             yield MatchCounts(document, int(speaker == quote.speaker))
 
 
-def _overlap(one: Range, other: Range) -> int:
+def _overlap(one: Span, other: Span) -> int:
     return min(one[1], other[1]) - max(one[0], other[0])
 
 

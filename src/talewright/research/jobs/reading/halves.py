@@ -17,4 +17,4 @@ def is_scored(document: str, split: str | None) -> bool:
 
 def litbank_documents(request: EvalRequest, layer: litbank.Layer) -> tuple[Path, list[str]]:
     root = request.require_data("LitBank's folder")
-    return root, [name for name in litbank.documents(root, layer) if is_scored(name, request.split)]
+    return root, [name for name in litbank.list_documents(root, layer) if is_scored(name, request.split)]

@@ -12,7 +12,7 @@ from itertools import groupby, product
 
 from talewright.reading.analysis import analyse
 from talewright.reading.document import Word
-from talewright.research.datasets.conllu import Node, Tree, read_treebank
+from talewright.research.datasets.conllu import Token, Tree, read_treebank
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.reading.halves import is_scored
 from talewright.research.metrics.scores import MatchCounts
@@ -37,19 +37,19 @@ def tally(request: EvalRequest) -> Iterator[MatchCounts]:
 
 def gold_triples(tree: Tree) -> Iterator[Triple]:
     nodes = {node.id: node for node in tree.nodes}
-    under: defaultdict[tuple[int, str], list[Node]] = defaultdict(list)
+    under: defaultdict[tuple[int, str], list[Token]] = defaultdict(list)
     for node in tree.nodes:
-        under[node.head, node.relation].append(node)
+        under[node.head, node.deprel].append(node)
 
-    def arguments(head: Node, relation: str) -> list[str | None]:
+    def arguments(head: Token, relation: str) -> list[str | None]:
         heads = [one for first in under[head.id, relation] for one in (first, *under[first.id, "conj"])]
         return [[one, *under[one.id, "flat"], *under[one.id, "flat:name"]][-1].form.lower() for one in heads]
 
     for verb in tree.nodes:
-        if verb.part != "VERB" or verb.lemma == "be":
+        if verb.upos != "VERB" or verb.lemma == "be":
             continue
         has_own = under[verb.id, "nsubj"] or under[verb.id, "nsubj:pass"]
-        holder = nodes.get(verb.head, verb) if verb.relation == "conj" and not has_own else verb
+        holder = nodes.get(verb.head, verb) if verb.deprel == "conj" and not has_own else verb
         topics = arguments(holder, "nsubj") or arguments(holder, "nsubj:pass")
         shares_passive = (
             under[holder.id, "nsubj:pass"] and not under[verb.id, "obj"] and not under[verb.id, "aux"]

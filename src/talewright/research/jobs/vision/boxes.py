@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from talewright.errors import StoryError, warn
 from talewright.papers.rcnn.model import CACHE, Rcnn
-from talewright.research.datasets.boxes import Boxed, read_boxes, within_pictures
+from talewright.research.datasets.boxes import AnnotatedImage, clip_annotations, read_boxes
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision.examples import by_photo, chosen
 from talewright.research.metrics.detection import IOU_THRESHOLD, detection_scores
@@ -23,7 +23,7 @@ _TIGHT_OVERLAP = 0.7
 def score(request: EvalRequest) -> Scores:
     splits = read_boxes(request.require_data("a folder with VOC's XML or COCO's JSON"))
     examples, left_out = chosen(request, splits, lambda each: each.picture)
-    examples = within_pictures(examples)
+    examples = clip_annotations(examples)
     if not (labels := {thing.label for each in examples for thing in each.things if not thing.is_difficult}):
         return Scores(0, {}, left_out=left_out * (not examples))
     detector = load_detector(request.method, request.model, request.settings)
@@ -60,14 +60,18 @@ def _renaming(detector: Detector, labels: set[str]) -> dict[str, str]:
     return names
 
 
-def _found(detector: Detector, examples: Sequence[Boxed], names: dict[str, str]) -> list[list[Detection]]:
+def _found(
+    detector: Detector, examples: Sequence[AnnotatedImage], names: dict[str, str]
+) -> list[list[Detection]]:
     return [
         [found._replace(label=names.get(found.label, found.label)) for found in detector.find(each.picture)]
         for each in track("Finding things", examples)
     ]
 
 
-def _localised(examples: Sequence[Boxed], found: Sequence[Sequence[Detection]], left_out: int) -> Scores:
+def _localised(
+    examples: Sequence[AnnotatedImage], found: Sequence[Sequence[Detection]], left_out: int
+) -> Scores:
     """As at ILSVRC, a picture has one label, here its largest thing's, and any box of that will do."""
     pictures, hits = [], {name: list[bool]() for name in _GUESSES}
     for each, guesses in zip(examples, found, strict=True):
@@ -83,7 +87,7 @@ def _localised(examples: Sequence[Boxed], found: Sequence[Sequence[Detection]], 
     return by_photo(pictures, hits, left_out)
 
 
-def _proposal_recall(model: Rcnn, examples: Sequence[Boxed]) -> Scores:
+def _proposal_recall(model: Rcnn, examples: Sequence[AnnotatedImage]) -> Scores:
     pictures, overlaps = [], []
     for each in examples:
         things = stack_boxes(thing for thing in each.things if not thing.is_difficult)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from talewright.errors import StoryError, warn
-from talewright.research.datasets.labelled import imagenet_classes, read_labelled, spoken
+from talewright.research.datasets.labelled import read_labelled
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision.examples import by_photo, chosen
 from talewright.research.metrics.scores import Scores
+from talewright.vision.labels import class_name, imagenet_classes
 from talewright.vision.methods import load_swin, open_overfeat, refuse_settings
 
 
@@ -39,7 +40,7 @@ def _classes_of(label: str, known: Sequence[str]) -> set[int]:
     """A synset goes by its place among ImageNet's, since two of them may share a name."""
     if label in known:
         return {known.index(label)}
-    name = spoken(label).replace("_", " ").casefold()
+    name = class_name(label).replace("_", " ").casefold()
     named = {
         number
         for number, each in enumerate(known)

@@ -12,9 +12,18 @@ from matplotlib.figure import Figure
 from talewright.files.atomic import replacing
 from talewright.papers.rcnn.model import Rcnn
 from talewright.papers.rcnn.units import top_regions
-from talewright.research.datasets.boxes import Boxed
-from talewright.research.metrics import detection as faults
-from talewright.research.metrics.detection import ClassMatches, average_precision, match_detections
+from talewright.research.datasets.boxes import AnnotatedImage
+from talewright.research.metrics.detection import (
+    ASPECT_BINS,
+    FALSE_POSITIVE_TYPES,
+    SIZE_BINS,
+    ClassMatches,
+    average_precision,
+    false_positive_types,
+    match_detections,
+    normalised_precisions,
+    percentile_bins,
+)
 from talewright.research.metrics.scores import ratio_interval
 from talewright.vision.boxes import Annotation, Detection
 from talewright.vision.labels import Detector, are_similar
@@ -24,7 +33,7 @@ _TRUNCATION = ("whole", "truncated")
 
 
 def plot_all(
-    folder: Path, detector: Detector, examples: Sequence[Boxed], found: Sequence[Sequence[Detection]]
+    folder: Path, detector: Detector, examples: Sequence[AnnotatedImage], found: Sequence[Sequence[Detection]]
 ) -> None:
     judged = match_detections(found, [each.things for each in examples])
     _curves(folder / "precision-recall.png", judged)
@@ -60,9 +69,7 @@ def _curves(file: Path, judged: Mapping[str, ClassMatches]) -> None:
 def _false_positives(
     file: Path, judged: Mapping[str, ClassMatches], marked: Sequence[Sequence[Annotation]]
 ) -> None:
-    kinds = {
-        label: faults.false_positive_types(label, each, marked, are_similar) for label, each in judged.items()
-    }
+    kinds = {label: false_positive_types(label, each, marked, are_similar) for label, each in judged.items()}
     # A class's first, as many as it has things: the tail of any ranking is background.
     tops = {label: own[: judged[label].num_gt.sum()] for label, own in kinds.items()}
     rows = {f"{label} ({len(own)})": own for label, own in tops.items()}
@@ -70,19 +77,19 @@ def _false_positives(
     with _drawing(file, 7.5, 1.4 + 0.28 * len(rows)) as figure:
         axes = figure.add_subplot(xlim=(0, 1), xlabel="share of the best-scored false positives")
         left = np.zeros(len(rows))
-        for kind in faults.FALSE_POSITIVE_TYPES:
+        for kind in FALSE_POSITIVE_TYPES:
             shares = [own.count(kind) / max(len(own), 1) for own in rows.values()]
             axes.barh(list(rows), shares, left=left, label=kind)
             left += shares
         axes.set_ylim(len(rows) - 0.4, -0.6)
-        figure.legend(loc="outside upper center", ncols=len(faults.FALSE_POSITIVE_TYPES))
+        figure.legend(loc="outside upper center", ncols=len(FALSE_POSITIVE_TYPES))
 
 
 def sensitivity(
-    judged: Mapping[str, ClassMatches], examples: Sequence[Boxed]
+    judged: Mapping[str, ClassMatches], examples: Sequence[AnnotatedImage]
 ) -> dict[str, dict[str, list[tuple[int, float]]]]:
     """For each trait and each of its bins, return every thing's picture and normalised precision."""
-    traits = {"size": faults.SIZE_BINS, "aspect": faults.ASPECT_BINS, "truncation": _TRUNCATION}
+    traits = {"size": SIZE_BINS, "aspect": ASPECT_BINS, "truncation": _TRUNCATION}
     table = {trait: {name: list[tuple[int, float]]() for name in names} for trait, names in traits.items()}
     typical = sum(each.num_gt.sum() for each in judged.values()) / len(judged)
     for label, ranking in judged.items():
@@ -94,28 +101,26 @@ def sensitivity(
         }
         sides = {at: (e.box[2] - e.box[0], e.box[3] - e.box[1]) for at, e in things.items()}
         bins = {
-            "size": faults.percentile_bins(
-                {at: width * height for at, (width, height) in sides.items()}, faults.SIZE_BINS
-            ),
-            "aspect": faults.percentile_bins(
-                {at: width / height for at, (width, height) in sides.items()}, faults.ASPECT_BINS
+            "size": percentile_bins({at: width * height for at, (width, height) in sides.items()}, SIZE_BINS),
+            "aspect": percentile_bins(
+                {at: width / height for at, (width, height) in sides.items()}, ASPECT_BINS
             ),
             "truncation": {at: _TRUNCATION[_is_cut(e, examples[at[0]])] for at, e in things.items()},
         }
-        precisions = faults.normalised_precisions(ranking, typical)
+        precisions = normalised_precisions(ranking, typical)
         for trait, names in bins.items():
             for place, name in names.items():
                 table[trait][name].append((place[0], precisions.get(place, 0)))
     return table
 
 
-def _is_cut(thing: Annotation, boxed: Boxed) -> bool:
+def _is_cut(thing: Annotation, boxed: AnnotatedImage) -> bool:
     """COCO has no such flag, and many labellers leave VOC's alone, so a box at the edge counts too."""
     (left, top, right, bottom), (width, height) = thing.box, boxed.picture.size
     return thing.is_truncated or min(left, top, width - right, height - bottom) < 1
 
 
-def _sensitivity(file: Path, judged: Mapping[str, ClassMatches], examples: Sequence[Boxed]) -> None:
+def _sensitivity(file: Path, judged: Mapping[str, ClassMatches], examples: Sequence[AnnotatedImage]) -> None:
     table = sensitivity(judged, examples)
     with _drawing(file, 10, 3.2) as figure:
         panels = figure.subplots(1, len(table), sharey=True, width_ratios=list(map(len, table.values())))
@@ -133,7 +138,7 @@ def _sensitivity(file: Path, judged: Mapping[str, ClassMatches], examples: Seque
         panels[0].set_ylabel("normalised AP, with 95% interval")
 
 
-def _units(file: Path, model: Rcnn, examples: Sequence[Boxed]) -> None:
+def _units(file: Path, model: Rcnn, examples: Sequence[AnnotatedImage]) -> None:
     units = top_regions(model, [each.picture for each in examples])
     with _drawing(file, 12, 0.1 + 1.25 * len(units)) as figure:
         for axes, unit in zip(figure.subplots(len(units), squeeze=False)[:, 0], units, strict=True):

@@ -9,7 +9,7 @@ from talewright.errors import StoryError
 from talewright.papers.frozen.prompts import question_prompt
 from talewright.papers.frozen.replying import FrozenCaptioner
 from talewright.research.datasets.picture_sets import eval_examples
-from talewright.research.datasets.vqa import Question, read_questions
+from talewright.research.datasets.qa import VqaQuestion, read_vqa
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision.examples import by_photo, chosen
 from talewright.research.metrics.scores import Scores
@@ -29,7 +29,7 @@ def score(request: EvalRequest) -> Scores:
         raise StoryError(
             "Shots and induction are for Frozen's prompts. Leave --set out, or give --model DIR."
         )
-    splits = read_questions(request.require_data("the folder of VQA v2 or OK-VQA"))
+    splits = read_vqa(request.require_data("the folder of VQA v2 or OK-VQA"))
     questions, left_out = chosen(request, splits, lambda each: each.picture)
     if not questions:
         return Scores(0, {}, left_out=left_out)
@@ -40,31 +40,38 @@ def score(request: EvalRequest) -> Scores:
             questions, splits.get("train") or eval_examples(splits, "all"), request, settings
         )
     credits = [
-        each.credits.get(normalise_answer(said), 0) for each, said in zip(questions, answers, strict=True)
+        each.answer_scores.get(normalise_answer(said), 0)
+        for each, said in zip(questions, answers, strict=True)
     ]
     values = {"accuracy": credits} | {
-        name: [credit if each.kind == kind else None for each, credit in zip(questions, credits, strict=True)]
+        name: [
+            credit if each.answer_type == kind else None
+            for each, credit in zip(questions, credits, strict=True)
+        ]
         for kind, name in _KINDS.items()
     }
     scores = by_photo([each.picture for each in questions], values, left_out)
     return replace(scores, metrics={**scores.metrics, "chance": _best_constant(questions)})
 
 
-def _best_constant(questions: Sequence[Question]) -> float:
+def _best_constant(questions: Sequence[VqaQuestion]) -> float:
     """Return the score of giving every question the one answer that does best."""
     totals: Counter[str] = Counter()
     for each in questions:
-        totals.update(each.credits)
+        totals.update(each.answer_scores)
     return max(totals.values(), default=0) / len(questions)
 
 
-def _by_vlm(questions: Sequence[Question], request: EvalRequest) -> list[str]:
+def _by_vlm(questions: Sequence[VqaQuestion], request: EvalRequest) -> list[str]:
     answerer = load_answerer("vlm", request.model)
     return [answerer.answer(each.picture, each.text) for each in track("Answering", questions)]
 
 
 def _by_frozen(
-    questions: Sequence[Question], pool: Sequence[Question], request: EvalRequest, settings: QuestionSettings
+    questions: Sequence[VqaQuestion],
+    pool: Sequence[VqaQuestion],
+    request: EvalRequest,
+    settings: QuestionSettings,
 ) -> list[str]:
     """The shots are of other photos, and from the training split if there is one."""
     chance = random.Random(settings.seed)

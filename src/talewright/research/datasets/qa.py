@@ -1,0 +1,160 @@
+"""Questions about pictures, as VQA v2 (Goyal et al. 2017) and OK-VQA (Marino et al. 2019) publish them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field, RootModel
+
+from talewright.errors import StoryError
+from talewright.files.data_files import read_records
+from talewright.files.tables import read_table
+from talewright.reading.corpus.formats import (
+    FAIRYTALEQA_FOLDER,
+    FAIRYTALEQA_LAYOUT,
+    FAIRYTALEQA_SPLITS,
+    Tale,
+    parse_tale,
+    unwrap_lines,
+)
+from talewright.research.datasets.picture_sets import PictureIndex, split_from_name
+from talewright.research.metrics.text import normalise_answer, vqa_accuracies
+from talewright.vision.pictures import Picture
+
+_FORM = "VQA's JSON"
+
+
+class VqaQuestion(NamedTuple):
+    picture: Picture
+    text: str
+    answer_scores: Mapping[str, float]
+    """What each answer scores, in its normal form."""
+    answer_type: str | None = None
+    """yes/no, number or other."""
+
+    @property
+    def best_answer(self) -> str:
+        return max(self.answer_scores, key=self.answer_scores.__getitem__, default="")
+
+
+class _Asked(BaseModel):
+    question_id: int
+    image_id: int
+    question: str
+
+
+class _Questions(BaseModel):
+    questions: list[_Asked]
+
+
+class _Answer(BaseModel):
+    answer: str
+
+
+class _Annotation(BaseModel):
+    question_id: int
+    answer_type: str | None = None
+    answers: list[_Answer] = Field(min_length=1)
+
+
+class _Annotations(BaseModel):
+    annotations: list[_Annotation]
+
+
+class _SoftlyScored(BaseModel):
+    """As LXMERT's copies have them."""
+
+    sent: str
+    img_id: str
+    label: dict[str, float]
+
+
+def read_vqa(data: Path) -> dict[str, list[VqaQuestion]]:
+    """Return the questions of each split that has answers. `data` is the set's folder or a file in it."""
+    folder, album = data if data.is_dir() else data.parent, PictureIndex(data)
+    found = sorted(folder.glob("*.json*")) or sorted(folder.glob("*/*.json*"))
+    files = [file for file in found if not file.name.startswith(".")]
+    splits: dict[str, list[VqaQuestion]] = {}
+    for file in [file for file in files if "_questions" in file.name and "MultipleChoice" not in file.name]:
+        name = file.name.replace("OpenEnded_", "").partition("_questions")[0] + "_annotations"
+        answers = next((each for each in files if each.name.startswith(name)), None)
+        if answers and data in (folder, file, answers):
+            splits.setdefault(split_from_name(file.name), []).extend(_official(file, answers, album))
+    if not splits:
+        for file in files:
+            if file.name.partition(".")[0] in ("train", "val", "valid", "minival", "test"):
+                splits[split_from_name(file.name)] = list(_softly_scored(file, album))
+    if not splits:
+        raise StoryError(
+            f"{data} holds no questions with answers. Give a folder with VQA's or OK-VQA's files, such as "
+            "OpenEnded_mscoco_val2014_questions.json and mscoco_val2014_annotations.json."
+        )
+    return splits
+
+
+def _official(questions: Path, answers: Path, album: PictureIndex) -> Iterator[VqaQuestion]:
+    annotated = {each.question_id: each for each in read_records(answers, _Annotations, _FORM).annotations}
+    for asked in read_records(questions, _Questions, _FORM).questions:
+        if not (found := annotated.get(asked.question_id)):
+            raise StoryError(f"{answers} has no answer to question {asked.question_id}. Get the set again.")
+        answer_scores = vqa_accuracies([each.answer for each in found.answers])
+        yield VqaQuestion(
+            album.find(f"{asked.image_id:012}.jpg"), asked.question, answer_scores, found.answer_type
+        )
+
+
+def _softly_scored(file: Path, album: PictureIndex) -> Iterator[VqaQuestion]:
+    for each in read_records(file, RootModel[list[_SoftlyScored]], _FORM).root:
+        rising = sorted(each.label.items(), key=lambda pair: pair[1])
+        yield VqaQuestion(
+            album.find(each.img_id), each.sent, {normalise_answer(text): n for text, n in rising}
+        )
+
+
+# MERGED FairytaleQA (Xu et al., ACL 2022): for each tale a table of sections and one of questions, by split.
+
+
+class FairytaleQuestion(NamedTuple):
+    tale: Tale
+    evidence: tuple[str, ...]
+    """The sections that hold the answer."""
+    text: str
+    answers: tuple[str, ...]
+    """One from each person who answered."""
+    is_explicit: bool
+
+
+def read_fairytaleqa(data: Path, split: str | None) -> list[FairytaleQuestion]:
+    """Read a split, or else the test questions, or else those for validation."""
+    folders = {
+        FAIRYTALEQA_SPLITS.get(each.name): each
+        for each in sorted(data.glob("**/questions/*"))
+        if each.is_dir()
+    }
+    for name in [split] if split else ["test", "validation"]:
+        if name in folders:
+            files = sorted(folders[name].glob("[!.]*-questions.csv*"))
+            return [question for file in files for question in _questions(file)]
+    raise StoryError(
+        f"{data} holds no {split or 'test or validation'} questions of FairytaleQA. "
+        f"Give the folder that has `questions` and `{FAIRYTALEQA_FOLDER}` in it."
+    )
+
+
+def _questions(file: Path) -> Iterator[FairytaleQuestion]:
+    source = (
+        file.parents[2] / FAIRYTALEQA_FOLDER / file.parent.name / file.name.replace("-questions.", "-story.")
+    )
+    rows = read_table(source, FAIRYTALEQA_LAYOUT)
+    tale, sections = parse_tale(source, rows), {row["section"]: unwrap_lines(row["text"]) for row in rows}
+    for row in read_table(file, ("cor_section", "question", "answer1")):
+        numbers = re.findall(r"\d+", row["cor_section"].removesuffix(".0"))
+        if not numbers or not sections.keys() >= set(numbers):
+            raise StoryError(f"Row {row.row} of {file} names no section of its tale. Get the set again.")
+        answers = tuple(filter(None, [row["answer1"], row.get("answer4")]))
+        evidence = tuple(sections[number] for number in numbers)
+        if row["question"] and answers:
+            yield FairytaleQuestion(
+                tale, evidence, row["question"], answers, row.get("ex-or-im1") != "implicit"
+            )
