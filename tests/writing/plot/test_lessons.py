@@ -90,7 +90,7 @@ def test_counts_are_smoothed_by_kneser_ney():
     after_subject = (0.25 + 0.75 * 2 * in_slot) / 3
     assert math.exp(-model.surprises([lesson])[0][1]) == pytest.approx((1.25 + 0.75 * 2 * after_subject) / 3)
     for context, _ in model.steps(lesson):
-        assert model.chances(context).sum() == pytest.approx(1)
+        assert model.ngrams.probs(context).sum() == pytest.approx(1)
 
 
 def test_the_papers_perplexity_is_the_entropy_of_the_references():

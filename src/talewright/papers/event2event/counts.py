@@ -1,6 +1,6 @@
 """The baseline for the next event: counts of each slot's token, with interpolated Kneser-Ney smoothing."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,17 +16,13 @@ from talewright.papers.event2event.next_event import NextEvents, Scheme
 from talewright.papers.event2event.settings import EventCountSettings
 from talewright.papers.event2event.variants import LONGEST_SENTENCE, SLOTS, VARIANTS
 from talewright.reading.representations.outlines import Tokens
+from talewright.research.kneser_ney import Context, KneserNey
 from talewright.research.layers.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
 from talewright.research.training.learners import Learner
 from talewright.runtime.checkpoints import read_config, reading_model, write_config
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run
-
-_DISCOUNT = 0.75
-
-Context = tuple[int, ...]
-"""The slot, and two tokens: the more telling first."""
 
 
 class Counts(Scheme, frozen=True):
@@ -39,18 +35,7 @@ class EventCounts(NextEvents):
 
     def __init__(self, config: Counts) -> None:
         self.config, self.vocabulary = config, Vocabulary(config.words)
-        self._after: defaultdict[Context, Counter[int]] = defaultdict(Counter)
-        for *context, token, count in config.seen:
-            if token >= len(self.vocabulary):
-                raise ValueError("it counts a word that it does not have")
-            # A shorter context counts how many longer ones the token has followed.
-            for length in range(len(context), 0, -1):
-                followers = self._after[tuple(context[:length])]
-                is_new = token not in followers
-                followers[token] += count if length == len(context) else 1
-                if not is_new:
-                    break
-        self._arrays: dict[Context, tuple[NDArray[np.int_], NDArray[np.int_]]] = {}
+        self.ngrams = KneserNey(config.seen, np.full(len(self.vocabulary), 1 / len(self.vocabulary)))
 
     @classmethod
     def learn(cls, stories: Stories, settings: EventCountSettings) -> "EventCounts":
@@ -65,21 +50,9 @@ class EventCounts(NextEvents):
         for at, token in enumerate([*target, EOS]):
             yield self._context(source, target[:at]), token
 
-    def chances(self, context: Context) -> NDArray[np.float64]:
-        chances = np.full(len(self.vocabulary), 1 / len(self.vocabulary))
-        for part in (context[:length] for length in range(1, len(context) + 1)):
-            if part not in self._after:
-                break
-            if part not in self._arrays:
-                self._arrays[part] = np.array([*self._after[part]]), np.array([*self._after[part].values()])
-            tokens, counts = self._arrays[part]
-            chances *= _DISCOUNT * len(tokens) / counts.sum()
-            chances[tokens] += (counts - _DISCOUNT) / counts.sum()
-        return chances
-
     def surprises(self, lessons: Sequence[Lesson]) -> list[list[float]]:
         return [
-            [-float(np.log(self.chances(context)[token])) for context, token in self.steps(lesson)]
+            [-float(np.log(self.ngrams.probs(context)[token])) for context, token in self.steps(lesson)]
             for lesson in lessons
         ]
 
@@ -98,7 +71,7 @@ class EventCounts(NextEvents):
     ) -> tuple[Tokens, float]:
         source, written, score = self.vocabulary.to_ids(lesson.source), list[int](), 0.0
         for leaning in leanings:
-            scores = np.log(self.chances(self._context(source, written))) + leaning
+            scores = np.log(self.ngrams.probs(self._context(source, written))) + leaning
             scores[[PAD, UNK, BOS]] = -np.inf
             token = int((scores + chance.gumbel(size=len(scores)) if chance else scores).argmax())
             score += scores[token]
@@ -108,6 +81,7 @@ class EventCounts(NextEvents):
         return tuple(self.vocabulary.decode(written)), score
 
     def _context(self, source: Sequence[int], written: Sequence[int]) -> Context:
+        """Return the slot and two earlier tokens, the more informative first."""
         if self.variant.pairing == "sentences":
             *_, earlier, last = [BOS, BOS, *written]
             return 0, last, earlier
