@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from talewright import registry
 from talewright.errors import StoryError
 from talewright.questions.answers import NOT_TOLD, Answer, make_answer
 from talewright.questions.retrieval import PageSentence, asks_about_unmentioned, find_evidence, retrieve
@@ -183,6 +184,5 @@ def reader_factory(method: str, model: str | None = None, served: str | None = N
 
 
 def _open_relation_network(model: str | None) -> Reader:
-    from talewright.papers.relation_network.inference import ByRelations
-
-    return ByRelations(None if model is None else Path(model))
+    reader: Reader = registry.load("babi", "rn").load_reader(None if model is None else Path(model))
+    return reader

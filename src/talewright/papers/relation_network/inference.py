@@ -69,3 +69,6 @@ class ByRelations(Reader):
 
 def _plain(text: str) -> str:
     return " ".join(re.findall(r"\w+", text))
+
+
+load_reader = ByRelations
