@@ -26,7 +26,7 @@ def means(variant: str, examples: list[AnnotatedImage], draws: np.ndarray) -> np
     if isinstance(detector, Rcnn):
         detector.cache = ArrayCache(CACHE)
     found = [detector.find(each.picture) for each in examples]
-    judged = match_detections(found, [each.things for each in examples]).values()
+    judged = match_detections(found, [each.objects for each in examples]).values()
     return np.array(
         [np.mean([average_precision(*e.pr_curve(draw)) for e in judged if draw @ e.num_gt]) for draw in draws]
     )

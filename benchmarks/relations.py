@@ -10,8 +10,8 @@ import time
 import torch
 from processes import timed
 
-from talewright.papers.relation_network.config import Layers
-from talewright.papers.relation_network.relations import RelationModule
+from talewright.papers.relation_network.config import LayerSizes
+from talewright.papers.relation_network.model import RelationModule
 from talewright.research.training.run import disable_malloc_trim
 from talewright.runtime.hardware import has_bfloat16
 
@@ -41,7 +41,7 @@ class Textbook(RelationModule):
 def stepper(kind, case, halved=False):
     g, width, asked, batch, fewest, most = case
     torch.manual_seed(0)
-    module = kind(Layers(g=g), width, asked, 28, most)
+    module = kind(LayerSizes(g=g), width, asked, 28, most)
     optimiser = torch.optim.AdamW(module.parameters(), 1e-4, fused=True)
     objects, question = (
         torch.randn(batch, *shape, requires_grad=True) for shape in ((most, width), (asked,))

@@ -7,15 +7,15 @@ from torch.nn.utils import parameters_to_vector
 from torch.testing import assert_close
 
 from talewright.papers.relation_network import pair_sum as pairs
-from talewright.papers.relation_network.config import Layers
+from talewright.papers.relation_network.config import LayerSizes
 from talewright.papers.relation_network.inputs import Cells, Sentences
-from talewright.papers.relation_network.relations import FlatMlp, RelationModule
+from talewright.papers.relation_network.model import FlatMlp, RelationModule
 from talewright.research.training.muon import MuonAdamW
 
 
 def case(seed, g="12,7,9"):
     torch.manual_seed(seed)
-    module = RelationModule(Layers(g=g, f="8"), 5, 3, 4, usual=4).double()
+    module = RelationModule(LayerSizes(g=g, f="8"), 5, 3, 4, usual=4).double()
     for layer in module.g:
         torch.nn.init.normal_(layer.bias)
     objects, question = (torch.randn(*shape).double().requires_grad_() for shape in ((6, 7, 5), (6, 3)))
@@ -74,7 +74,7 @@ def test_neither_order_nor_padding_changes_the_output(seed):
 )
 def test_the_mlp_has_as_many_weights_and_layers(width, question, most):
     networks = [
-        kind(Layers(), width, question, 10, most or int(kind is RelationModule))
+        kind(LayerSizes(), width, question, 10, most or int(kind is RelationModule))
         for kind in (RelationModule, FlatMlp)
     ]
     sizes = [[each.numel() for each in network.parameters()] for network in networks]

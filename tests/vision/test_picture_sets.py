@@ -148,7 +148,7 @@ def test_a_label_typed_in_several_ways_is_one_and_a_listed_picture_without_xml_i
     texts = {f"{at}.xml": ONE_BOX.replace("hen", each) for at, each in enumerate(spellings)}
     lay_out(tmp_path, texts | {"ImageSets/Main/train.txt": "0\n1\ngone\n\n"}, ["0.jpg", "1.jpg"])
     with pytest.warns(StoryWarning, match="no XML, such as gone"):
-        assert [each.things[0].label for each in read_boxes(tmp_path)["train"]] == ["Zoë's hen"] * 2
+        assert [each.objects[0].label for each in read_boxes(tmp_path)["train"]] == ["Zoë's hen"] * 2
 
 
 @pytest.mark.parametrize("validation", ["val", "Valid", "validation"])
@@ -166,7 +166,7 @@ def test_an_empty_list_for_a_box_costs_only_that_box(tmp_path):
     file = toy_images.write_coco(tmp_path, 1) / "annotations/instances_val2017.json"
     file.write_text(file.read_text(encoding="utf-8").replace("[0, 0, 40, 40]", "[]"), encoding="utf-8")
     with pytest.warns(StoryWarning, match="has an empty box"):
-        assert [each.label for each in read_boxes(tmp_path)["validation"][0].things] == ["frog"]
+        assert [each.label for each in read_boxes(tmp_path)["validation"][0].objects] == ["frog"]
 
 
 def test_ok_vqa_in_its_own_format_and_in_lxmerts(tmp_path):

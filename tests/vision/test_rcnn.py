@@ -288,7 +288,7 @@ def test_faulty_pictures_and_boxes_are_named_and_the_rest_is_learnt(method, tmp_
     assert len(json.loads((tmp_path / "model/model.json").read_text(encoding="utf-8"))["labels"]) == 3
     with pytest.warns(StoryWarning):
         [cut] = clip_annotations([each for each in read_boxes(farms)["all"] if each.source.stem == "empty"])
-    assert cut.things == (Annotation("hen", (80, 40, 96, 64)),)
+    assert cut.objects == (Annotation("hen", (80, 40, 96, 64)),)
     strip = toy_images.save(Image.new("RGB", (3000, 1)), tmp_path / "strip.png")
     assert len(talewright.see([farms / "dot.png", strip], model=tmp_path / "model")) == 2
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from talewright.errors import StoryError
 from talewright.research.metrics.scores import Scores
-from talewright.research.splits import HELD_OUT, Example, is_held_out
+from talewright.research.splits import HELD_OUT_SHARE, Example, is_held_out
 from talewright.story.fingerprints import fingerprint
 
 
@@ -39,7 +39,7 @@ class EvalRequest:
     ) -> tuple[list[Example], int]:
         """Return the examples to score, and how many were left out because the model has seen them."""
         if self.split == "held-out":
-            examples = [each for each in examples if is_held_out(name(each), HELD_OUT)]
+            examples = [each for each in examples if is_held_out(name(each), HELD_OUT_SHARE)]
         unseen = [each for each in examples if fingerprint(name(each)) not in self.trained_on]
         return unseen[: self.limit], len(examples) - len(unseen)
 

@@ -8,7 +8,7 @@ from talewright.story.fingerprints import fingerprint
 
 Example = TypeVar("Example")
 
-HELD_OUT = 0.2
+HELD_OUT_SHARE = 0.2
 _FEWEST = 5
 _VALIDATION_SHARE = 0.05
 

@@ -198,7 +198,7 @@ Config = TypeVar("Config", bound=BaseModel)
 
 
 @contextmanager
-def reading_model(folder: Path) -> Iterator[None]:
+def report_model_errors(folder: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
@@ -223,7 +223,7 @@ def write_config(config: BaseModel, folder: Path) -> None:
 
 def read_config(kind: type[Config], folder: Path) -> Config:
     data = read_json(folder / CONFIG_FILE, _RETRAIN)
-    with reading_model(folder):
+    with report_model_errors(folder):
         return kind.model_validate(_renames(folder).of_config(data))
 
 
@@ -237,7 +237,7 @@ def read_weights(weights: Mapping[str, "Tensor"], folder: Path) -> None:
     """Fill the weights from a file that holds just those, in just their shapes."""
     from safetensors.torch import load_file
 
-    with reading_model(folder):
+    with report_model_errors(folder):
         saved = _renames(folder).of_weights(load_file(folder / WEIGHTS_FILE))
         shapes = [{(name, each.shape) for name, each in side.items()} for side in (saved, weights)]
         if odd := shapes[0] ^ shapes[1]:

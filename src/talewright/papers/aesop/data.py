@@ -19,7 +19,7 @@ from talewright.reading.corpus.aesop import AesopStory, is_aesop, read_aesop
 from talewright.reading.corpus.loading import load_corpus
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.illustrate.storybooks import is_labelled
-from talewright.research.splits import HELD_OUT, is_held_out, split_for_training
+from talewright.research.splits import HELD_OUT_SHARE, is_held_out, split_for_training
 from talewright.story.fingerprints import fingerprint, plain_words
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def stories_to_score(
     chosen, left_out = _chosen(stories, trial)
     if in_our_art or (model and model.art == "ours"):
         return staged_set.boards_of([Book(as_book(story)) for story in chosen]), left_out
-    centres = model.centres if model else _centres(stories, HELD_OUT)
+    centres = model.centres if model else _centres(stories, HELD_OUT_SHARE)
     known = model.objects if model else from_published.identities(each.source for each in stories)
     return from_published.boards_of(chosen, centres, known), left_out
 
@@ -147,7 +147,7 @@ def _chosen(stories: Sequence[_Story[Source]], trial: EvalRequest) -> tuple[list
     named = {each.split for each in stories}
     split = trial.split or next((name for name in ("test", "validation") if name in named), None)
     if split == "held-out":
-        stories = [each for each in stories if each.is_kept_back(HELD_OUT)]
+        stories = [each for each in stories if each.is_kept_back(HELD_OUT_SHARE)]
     elif split not in (None, "all"):
         stories = [each for each in stories if each.split == split]
     # By their hash, so that --limit takes from all over the corpus.

@@ -23,7 +23,7 @@ from talewright.papers.dialogbert.settings import CountSettings
 from talewright.papers.dialogbert.speaker import Speaker, drawn
 from talewright.research.layers.vocabulary import BOS, EOS, Vocabulary, join_words
 from talewright.research.training.learners import Learner
-from talewright.runtime.checkpoints import read_config, reading_model, write_config
+from talewright.runtime.checkpoints import read_config, report_model_errors, write_config
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run
@@ -97,5 +97,5 @@ class BigramCounter(Learner[Bigrams, CountSettings]):
 
     def load(self, folder: Path) -> Bigrams:
         counts = read_config(Counts, folder)
-        with reading_model(folder):
+        with report_model_errors(folder):
             return Bigrams(counts)

@@ -10,7 +10,7 @@ from talewright.reading.representations.outlines import Outline, outlines_of
 from talewright.reading.representations.splitting import Cut
 from talewright.research.datasets.stories import read_stories, story_key
 from talewright.research.job import EvalRequest
-from talewright.research.splits import HELD_OUT, is_held_out, split_for_training
+from talewright.research.splits import HELD_OUT_SHARE, is_held_out, split_for_training
 from talewright.story.fingerprints import fingerprint
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def stories_to_score(trial: EvalRequest, cut: Cut) -> tuple[list[Outline], int]:
     named = {story.split for story in stories}
     split = trial.split or (None if None in named else next((s for s in SPLITS if s in named), None))
     if split == "held-out":
-        stories = [story for story in stories if _is_kept_back(story, HELD_OUT)]
+        stories = [story for story in stories if _is_kept_back(story, HELD_OUT_SHARE)]
     elif split:
         stories = [story for story in stories if story.split == split]
     # By their hash, so that --limit takes from all over the corpus.

@@ -19,7 +19,7 @@ from talewright.reading.representations.outlines import Tokens
 from talewright.research.kneser_ney import Context, KneserNey
 from talewright.research.layers.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
 from talewright.research.training.learners import Learner
-from talewright.runtime.checkpoints import read_config, reading_model, write_config
+from talewright.runtime.checkpoints import read_config, report_model_errors, write_config
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run
@@ -112,5 +112,5 @@ class EventCounter(Learner[EventCounts, EventCountSettings]):
 
     def load(self, folder: Path) -> EventCounts:
         config = read_config(Counts, folder)
-        with reading_model(folder):
+        with report_model_errors(folder):
             return EventCounts(config)

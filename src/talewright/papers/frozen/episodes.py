@@ -58,7 +58,7 @@ def question_episodes(scenes: Sequence[AnnotatedImage], settings: EpisodeSetting
     crops = [
         LabelledImage(Picture(scene.picture.file, thing.box), thing.label)
         for scene in scenes
-        for thing in filter(_is_plain_to_see, scene.things)
+        for thing in filter(_is_plain_to_see, scene.objects)
     ]
     album, chance, episodes = _album(crops), random.Random(settings.seed), []
     for picture, things, *_ in scenes:

@@ -11,7 +11,7 @@ from talewright.files.data_files import malformed, read_lines
 from talewright.recommending.graph import ITEM, READER, Fact, Read
 from talewright.recommending.library import read_library
 from talewright.recommending.library.history import read_history
-from talewright.research.splits import HELD_OUT, is_held_out
+from talewright.research.splits import HELD_OUT_SHARE, is_held_out
 
 _RATINGS, _TRIPLES, _PATHS = "ratings_final.txt", "kg_final.txt", ".translated"
 _PATH_FORMAT = "a user, an item, their paths and a label, with tabs between"
@@ -191,7 +191,7 @@ def read_key(read: Read) -> str:
     return "\t".join(read)
 
 
-def split_reads(data: Interactions, held_out: float = HELD_OUT) -> Split:
+def split_reads(data: Interactions, held_out: float = HELD_OUT_SHARE) -> Split:
     """Keep the makers' test part, or hold out a share by a hash of the reader and the item."""
     split, tested = Split([], [], []), set(data.tested)
     for read in sorted(data.reads):

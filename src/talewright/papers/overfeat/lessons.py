@@ -102,8 +102,8 @@ class _WindowLesson(Objective[Draw[AnnotatedImage]]):
     def _patch(self, draw: Draw[AnnotatedImage], aimed_share: float) -> tuple[Tensor, Boxes, list[int]]:
         """Return pixels, with the boxes and classes of the picture's things."""
         boxed, chance, labels = draw.example, draw.chance(self.training), self._description.labels
-        boxes = stack_boxes(boxed.things)
-        classes = [labels.index(each.label) if to_learn([each], labels) else -1 for each in boxed.things]
+        boxes = stack_boxes(boxed.objects)
+        classes = [labels.index(each.label) if to_learn([each], labels) else -1 for each in boxed.objects]
         low, high = min(self._description.scales), max(self._description.scales)
         scale, middle = low * (high / low) ** chance.random(), None
         if (present := sorted({*classes} - {-1})) and chance.random() < aimed_share:
@@ -153,7 +153,7 @@ class ClassLesson(_WindowLesson):
             logits[torch.from_numpy(positive)], wanted, reduction="sum", label_smoothing=_SMOOTHING
         )
         loss = loss / max(len(wanted), 1)
-        crowds = boxes[[each.is_crowd for each in draw.example.things]]
+        crowds = boxes[[each.is_crowd for each in draw.example.objects]]
         in_crowd = (intersection_areas(core(windows), crowds) > box_areas(core(windows))[:, None] / 2).any(1)
         if detects and (negative := (matched.overlaps < _NEGATIVE) & ~in_crowd).any():
             losses = -logits[torch.from_numpy(negative)].log_softmax(1)[:, -1]

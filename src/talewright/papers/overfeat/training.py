@@ -63,7 +63,7 @@ def scales_for(examples: Sequence[AnnotatedImage], settings: OverfeatSettings) -
     """Return picture sizes, in windows, that bring nearly all things of each class to the size of one."""
     needs: dict[str, list[float]] = {}
     for each in examples:
-        for thing, area in zip(each.things, box_areas(stack_boxes(each.things)), strict=True):
+        for thing, area in zip(each.objects, box_areas(stack_boxes(each.objects)), strict=True):
             if not thing.is_difficult:
                 needs.setdefault(thing.label, []).append(FILL * mean_side(each.picture) / math.sqrt(area))
     ends = np.array([np.percentile(own, [15, 80]) for own in needs.values()])

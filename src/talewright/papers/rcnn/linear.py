@@ -38,12 +38,12 @@ class Pool(NamedTuple):
 
     def positives(self, label: str) -> list[int]:
         return [
-            at for at, each in enumerate(self.boxed.things) if each.label == label and not each.is_difficult
+            at for at, each in enumerate(self.boxed.objects) if each.label == label and not each.is_difficult
         ]
 
     def negatives(self, label: str) -> NDArray[np.bool_]:
         """Other classes' things are among them. What lies between the two is not used."""
-        own = [each for each in self.boxed.things if each.label == label]
+        own = [each for each in self.boxed.objects if each.label == label]
         are_apart = best_iou(self.regions, stack_boxes(own))[0] < _NEGATIVE
         for left, top, right, bottom in (each.box for each in own if each.is_crowd):
             are_apart &= ~(
@@ -111,7 +111,7 @@ def fit_regression(label: str, read: Reader, ridge: float) -> Line:
     def pairs() -> Iterator[Rows]:
         for pool in read.pools:
             if places := pool.positives(label):
-                things = stack_boxes(pool.boxed.things)
+                things = stack_boxes(pool.boxed.objects)
                 overlap, nearest = best_iou(pool.regions, things)
                 near = (overlap >= NEAR_ENOUGH_TO_SHIFT) & np.isin(nearest, places)
                 wanted = shifts(pool.regions[near], things[nearest[near]])

@@ -68,8 +68,8 @@ def typical_shapes(examples: Sequence[AnnotatedImage]) -> tuple[tuple[float, flo
     """Take as many from each class, so that a rare one gets its regions too."""
     by_label: dict[str, list[tuple[float, float]]] = {}
     for each in examples:
-        shapes = _shapes(stack_boxes(each.things), each.picture).round(3).tolist()
-        for thing, (width, height) in zip(each.things, shapes, strict=True):
+        shapes = _shapes(stack_boxes(each.objects), each.picture).round(3).tolist()
+        for thing, (width, height) in zip(each.objects, shapes, strict=True):
             if not thing.is_difficult:
                 by_label.setdefault(thing.label, []).append((width, height))
     share = math.ceil(_SHAPES / len(by_label))

@@ -78,7 +78,7 @@ def _by_turns(examples: Sequence[AnnotatedImage], labels: Sequence[str]) -> list
     """Order the pictures so that every class is among the first, however few there is time for."""
     queues = {label: list[int]() for label in (*labels, "")}
     for number, each in enumerate(examples):
-        for label in {thing.label for thing in each.things if not thing.is_difficult} or {""}:
+        for label in {thing.label for thing in each.objects if not thing.is_difficult} or {""}:
             queues[label].append(number)
     order = dict.fromkeys(chain.from_iterable(zip_longest(*queues.values())))
     return [examples[number] for number in order if number is not None]
@@ -103,7 +103,7 @@ def _pools(model: Rcnn, examples: Sequence[AnnotatedImage], most_regions: int, r
 
 
 def _pool(model: Rcnn, boxed: AnnotatedImage, count: int) -> Pool:
-    things, regions = stack_boxes(boxed.things), model.regions(boxed.picture)
+    things, regions = stack_boxes(boxed.objects), model.regions(boxed.picture)
     regions = regions[
         np.random.default_rng(zlib.crc32(boxed.picture.name.encode())).permutation(len(regions))
     ]

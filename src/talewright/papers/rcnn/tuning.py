@@ -59,8 +59,8 @@ class Tuning(Objective[Draw[AnnotatedImage]]):
     def _samples(
         self, boxed: AnnotatedImage, regions: Boxes, chance: random.Random
     ) -> list[tuple[Image.Image, int]]:
-        regions = np.vstack([stack_boxes(to_learn(boxed.things, self._labels)), regions])
-        classes, background = tuning_classes(regions, boxed.things, self._labels), len(self._labels)
+        regions = np.vstack([stack_boxes(to_learn(boxed.objects, self._labels)), regions])
+        classes, background = tuning_classes(regions, boxed.objects, self._labels), len(self._labels)
         picked: list[int] = []
         if present := sorted(set(classes.tolist()) - {UNSURE, background}):
             count = max(round(self._settings.positive_share * self._settings.samples), 1)

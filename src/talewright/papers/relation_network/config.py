@@ -16,7 +16,7 @@ def _listed(widths: str) -> list[int]:
     return [int(width) for width in widths.split(",")]
 
 
-class Layers(BaseModel, frozen=True, extra="forbid"):
+class LayerSizes(BaseModel, frozen=True, extra="forbid"):
     g: Widths = "256,256,256,256"
     f: Widths = "256,256"
     """Its hidden layers."""
@@ -39,11 +39,11 @@ class Layers(BaseModel, frozen=True, extra="forbid"):
         return _listed(self.kernels)
 
 
-class Config(BaseModel, frozen=True, extra="forbid"):
+class RelationNetworkConfig(BaseModel, frozen=True, extra="forbid"):
     """All that rebuilds a network but for its weights."""
 
     method: Method
-    layers: Layers
+    layers: LayerSizes
     words: tuple[str, ...] = ()
     answers: tuple[str, ...] = ()
 
@@ -61,7 +61,7 @@ _ADAM: Mapping[str, object] = {
 }
 
 
-class RelationSettings(Settings, Layers, frozen=True):
+class RelationSettings(Settings, LayerSizes, frozen=True):
     muon: bool = True
     """Train the hidden matrices by Muon. If not, by Adam, as the paper does."""
     small_steps: NonNegativeInt = 0
@@ -77,12 +77,16 @@ class RelationSettings(Settings, Layers, frozen=True):
     patience: PositiveInt = 1000
     """These networks stay level for long, and then learn to relate."""
 
-    def describe(self, method: str, words: tuple[str, ...] = (), answers: tuple[str, ...] = ()) -> Config:
-        layers = {name: getattr(self, name) for name in Layers.model_fields}
-        return Config.model_validate({"method": method, "layers": layers, "words": words, "answers": answers})
+    def describe(
+        self, method: str, words: tuple[str, ...] = (), answers: tuple[str, ...] = ()
+    ) -> RelationNetworkConfig:
+        layers = {name: getattr(self, name) for name in LayerSizes.model_fields}
+        return RelationNetworkConfig.model_validate(
+            {"method": method, "layers": layers, "words": words, "answers": answers}
+        )
 
 
-class SortSettings(RelationSettings, frozen=True):
+class SortOfClevrSettings(RelationSettings, frozen=True):
     PAPER: ClassVar[Mapping[str, object]] = {
         **_ADAM,
         "kernels": "32,64,128,256",
@@ -108,7 +112,7 @@ class SortSettings(RelationSettings, frozen=True):
     epochs: PositiveInt = 1
 
 
-class SortStatesSettings(SortSettings, frozen=True):
+class SortOfClevrStatesSettings(SortOfClevrSettings, frozen=True):
     g: Widths = "128,128,128,128"
     learning_rate: PositiveFloat = 3e-3
     small_steps: NonNegativeInt = 0

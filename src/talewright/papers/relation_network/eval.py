@@ -39,8 +39,8 @@ LEARNERS = [
     *_learners(
         "sort-of-clevr",
         "sort_of_clevr.model",
-        dict.fromkeys(("rn", "mlp"), settings.SortSettings)
-        | dict.fromkeys(("rn-states", "mlp-states"), settings.SortStatesSettings),
+        dict.fromkeys(("rn", "mlp"), settings.SortOfClevrSettings)
+        | dict.fromkeys(("rn-states", "mlp-states"), settings.SortOfClevrStatesSettings),
         generates_data=True,
     ),
     *_learners(

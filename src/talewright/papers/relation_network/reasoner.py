@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from talewright.papers.relation_network.config import Config, RelationSettings
-from talewright.papers.relation_network.relations import FlatMlp, RelationModule
+from talewright.papers.relation_network.config import RelationNetworkConfig, RelationSettings
+from talewright.papers.relation_network.model import FlatMlp, RelationModule
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Example, Objective
 from talewright.research.training.run import Run
@@ -23,7 +23,7 @@ _AT_ONCE = 256
 class Reasoner(Objective[Example]):
     """A task's inputs, and over them the relation module or the MLP."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: RelationNetworkConfig) -> None:
         super().__init__()
         self.config = config
         self.is_warming_up = False

@@ -31,7 +31,7 @@ _MOST_NAMED = 20
 
 class AnnotatedImage(NamedTuple):
     picture: Picture
-    things: tuple[Annotation, ...]
+    objects: tuple[Annotation, ...]
     source: Path
     """The file that holds the boxes."""
     stated_size: tuple[float | None, ...] = ()
@@ -112,12 +112,12 @@ def _listed(data: Path, files: Sequence[Path]) -> dict[Path, str] | None:
 
 
 def _spelt_alike(boxed: AnnotatedImage, spellings: dict[str, str]) -> AnnotatedImage:
-    labels = (unicodedata.normalize("NFC", " ".join(each.label.split())) for each in boxed.things)
+    labels = (unicodedata.normalize("NFC", " ".join(each.label.split())) for each in boxed.objects)
     things = (
         thing._replace(label=spellings.setdefault(label.casefold().replace("’", "'"), label))
-        for thing, label in zip(boxed.things, labels, strict=True)
+        for thing, label in zip(boxed.objects, labels, strict=True)
     )
-    return boxed._replace(things=tuple(things))
+    return boxed._replace(objects=tuple(things))
 
 
 def _coco(file: Path, album: PictureIndex) -> Iterator[AnnotatedImage]:
@@ -184,15 +184,15 @@ def clip_annotations(examples: Sequence[AnnotatedImage]) -> list[AnnotatedImage]
     fitted, faults = [], []
     for each in examples:
         (width, height), name = each.picture.size, each.picture.file.name
-        things = [thing for thing in (_cut(t, width, height) for t in each.things) if _has_area(thing.box)]
+        things = [thing for thing in (_cut(t, width, height) for t in each.objects) if _has_area(thing.box)]
         if each.stated_size and all(each.stated_size) and each.stated_size != (width, height):
             faults.append(
                 f"{each.source} says that {name} is {' x '.join(f'{side:g}' for side in each.stated_size)}, "
                 f"but it is {width} x {height}. If it was turned or scaled since, its boxes are misplaced."
             )
-        if len(things) < len(each.things):
+        if len(things) < len(each.objects):
             faults.append(f"{each.source} has a box that lies off {name}, which is left out.")
-        fitted.append(each._replace(things=tuple(things)))
+        fitted.append(each._replace(objects=tuple(things)))
     for fault in faults[:_MOST_NAMED]:
         warn(fault)
     if faults[_MOST_NAMED:]:

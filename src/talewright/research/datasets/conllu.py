@@ -22,7 +22,7 @@ class Tree(NamedTuple):
     document: str
     """The id of its document, or its own where the file marks no documents."""
     text: str
-    nodes: list[Token]
+    tokens: list[Token]
 
 
 def read_treebank(path: Path, part: str | None = None) -> Iterator[Tree]:

@@ -34,7 +34,7 @@ def read_labelled(data: Path) -> dict[str, list[LabelledImage]]:
 def _crops(data: Path) -> Iterator[tuple[str, LabelledImage]]:
     for split, part in read_boxes(data).items():
         for boxed in part:
-            for thing in boxed.things:
+            for thing in boxed.objects:
                 if not thing.is_difficult:
                     yield split, LabelledImage(Picture(boxed.picture.file, thing.box), thing.label)
 

@@ -64,14 +64,14 @@ def begin_course(data: Path, settings: Settings, run: Run) -> Course:
     if not {*labels} & {*_labels(validation)}:
         # Empty pictures alone would reward a detector for finding nothing.
         validation.append(next(each for each in training if _labels([each])))
-    used = [(each.picture.name, each.things) for each in training + validation]
+    used = [(each.picture.name, each.objects) for each in training + validation]
     run.register_data(len(training), (fingerprint(name) for name, _ in used), repr(used))
     return Course(training, validation, labels)
 
 
 def _labels(examples: Sequence[AnnotatedImage]) -> tuple[str, ...]:
     return tuple(
-        sorted({thing.label for each in examples for thing in each.things if not thing.is_difficult})
+        sorted({thing.label for each in examples for thing in each.objects if not thing.is_difficult})
     )
 
 
@@ -107,7 +107,7 @@ def even_odds(find: Callable[[Picture], list[Detection]], course: Course, run: R
         ):
             break
         found.append(find(each.picture))
-        marked.append(each.things)
+        marked.append(each.objects)
         judged = match_detections(found, marked).values()
         rows = sorted(
             (row for e in judged for row in zip(e.scores, e.hits != FALSE_POSITIVE, strict=True)),

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from talewright.research.splits import HELD_OUT
+from talewright.research.splits import HELD_OUT_SHARE
 from talewright.runtime.checkpoints import (
     read_config,
     read_weights,
-    reading_model,
+    report_model_errors,
     write_config,
     write_weights,
 )
@@ -45,7 +45,7 @@ class Settings(BaseSettings, frozen=True):
     """Steps between validations. Each epoch ends with one too."""
     patience: PositiveInt = 3
     """Stop after this many validations that bring no new best."""
-    held_out: float = Field(default=HELD_OUT, ge=0, lt=1)
+    held_out: float = Field(default=HELD_OUT_SHARE, ge=0, lt=1)
     """The share of unsplit data that is kept for `eval`."""
 
 
@@ -103,7 +103,7 @@ class NetworkLearner(Learner[Any, SettingsT]):
 
         module = import_module(self.module)
         config = read_config(self.config or module.Config, folder)
-        with reading_model(folder):
+        with report_model_errors(folder):
             model = module.build(config)
         read_weights(_trained(model), folder)
         return model.to(best_device()).eval()

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from talewright.errors import StoryError
 from talewright.files.photos import read_photo
-from talewright.papers.relation_network.config import ClevrSettings, Config
+from talewright.papers.relation_network.config import ClevrSettings, RelationNetworkConfig
 from talewright.papers.relation_network.data.clevr import ATTRIBUTES, MAX_OBJECTS, Clevr, read_clevr
 from talewright.papers.relation_network.data.clevr_questions import (
     ANSWERS,
@@ -56,7 +56,7 @@ class Example(NamedTuple):
 
 
 class ClevrReader(Reasoner[Example]):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: RelationNetworkConfig) -> None:
         super().__init__(config)
         layers = config.layers
         self.vocabulary = Vocabulary(config.words)

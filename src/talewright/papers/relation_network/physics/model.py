@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from talewright.papers.relation_network.config import Config, PhysicsSettings
+from talewright.papers.relation_network.config import PhysicsSettings, RelationNetworkConfig
 from talewright.papers.relation_network.data.physics import BALLS, FRAMES, Scenes, simulate
+from talewright.papers.relation_network.model import RelationModule
 from talewright.papers.relation_network.reasoner import Reasoner, summed_loss
-from talewright.papers.relation_network.relations import RelationModule
 from talewright.research.training.run import Run
 
 _FOR_VALIDATION = 2000
@@ -20,7 +20,7 @@ class Physicist(Reasoner[int]):
     scenes: Scenes
     """Those that the examples number."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: RelationNetworkConfig) -> None:
         super().__init__(config)
         self.relate = self.relating(2 * FRAMES + BALLS, 0, BALLS**2 + BALLS, usual=BALLS, most=BALLS)
         if isinstance(self.relate, RelationModule):

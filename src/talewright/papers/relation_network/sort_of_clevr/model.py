@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor
 
-from talewright.papers.relation_network.config import Config, SortSettings
+from talewright.papers.relation_network.config import RelationNetworkConfig, SortOfClevrSettings
 from talewright.papers.relation_network.data import sort_of_clevr as world
 from talewright.papers.relation_network.inputs import Cells
 from talewright.papers.relation_network.reasoner import Reasoner, summed_loss
@@ -19,7 +19,7 @@ class Sorter(Reasoner[int]):
     scenes: world.Scenes
     """Those that the examples number."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: RelationNetworkConfig) -> None:
         super().__init__(config)
         has_states = config.method.endswith("states")
         self.cells = None if has_states else Cells(config.layers.kernel_counts, world.IMAGE_SIZE)
@@ -49,7 +49,7 @@ class Sorter(Reasoner[int]):
 build = Sorter
 
 
-def fit(data: Path, settings: SortSettings, run: Run) -> Sorter:
+def fit(data: Path, settings: SortOfClevrSettings, run: Run) -> Sorter:
     run.register_data(settings.scenes, (), "")
     model = Sorter(settings.describe(run.recipe.method))
     numbers = range(settings.scenes + min(_FOR_VALIDATION, settings.scenes))

@@ -36,16 +36,16 @@ def tally(request: EvalRequest) -> Iterator[MatchCounts]:
 
 
 def gold_triples(tree: Tree) -> Iterator[Triple]:
-    nodes = {node.id: node for node in tree.nodes}
+    nodes = {node.id: node for node in tree.tokens}
     under: defaultdict[tuple[int, str], list[Token]] = defaultdict(list)
-    for node in tree.nodes:
+    for node in tree.tokens:
         under[node.head, node.deprel].append(node)
 
     def arguments(head: Token, relation: str) -> list[str | None]:
         heads = [one for first in under[head.id, relation] for one in (first, *under[first.id, "conj"])]
         return [[one, *under[one.id, "flat"], *under[one.id, "flat:name"]][-1].form.lower() for one in heads]
 
-    for verb in tree.nodes:
+    for verb in tree.tokens:
         if verb.upos != "VERB" or verb.lemma == "be":
             continue
         has_own = under[verb.id, "nsubj"] or under[verb.id, "nsubj:pass"]

@@ -24,7 +24,7 @@ def score(request: EvalRequest) -> Scores:
     splits = read_boxes(request.require_data("a folder with VOC's XML or COCO's JSON"))
     examples, left_out = chosen(request, splits, lambda each: each.picture)
     examples = clip_annotations(examples)
-    if not (labels := {thing.label for each in examples for thing in each.things if not thing.is_difficult}):
+    if not (labels := {thing.label for each in examples for thing in each.objects if not thing.is_difficult}):
         return Scores(0, {}, left_out=left_out * (not examples))
     detector = load_detector(request.method, request.model, request.settings)
     if isinstance(detector, Rcnn):
@@ -32,7 +32,7 @@ def score(request: EvalRequest) -> Scores:
     found = _found(detector, examples, _renaming(detector, labels))
     if request.job == "localise":
         return _localised(examples, found, left_out)
-    scores = detection_scores(found, [each.things for each in examples])
+    scores = detection_scores(found, [each.objects for each in examples])
     if request.plots:
         from talewright.research.jobs.vision.plots import plot_all
 
@@ -75,7 +75,7 @@ def _localised(
     """As at ILSVRC, a picture has one label, here its largest thing's, and any box of that will do."""
     pictures, hits = [], {name: list[bool]() for name in _GUESSES}
     for each, guesses in zip(examples, found, strict=True):
-        if things := [thing for thing in each.things if not thing.is_difficult]:
+        if things := [thing for thing in each.objects if not thing.is_difficult]:
             label = things[box_areas(stack_boxes(things)).argmax()].label
             overlaps, _ = best_iou(stack_boxes(guesses), stack_boxes(e for e in things if e.label == label))
             are_right = [
@@ -90,7 +90,7 @@ def _localised(
 def _proposal_recall(model: Rcnn, examples: Sequence[AnnotatedImage]) -> Scores:
     pictures, overlaps = [], []
     for each in examples:
-        things = stack_boxes(thing for thing in each.things if not thing.is_difficult)
+        things = stack_boxes(thing for thing in each.objects if not thing.is_difficult)
         overlaps += best_iou(things, model.regions(each.picture))[0].tolist()
         pictures += [each.picture] * len(things)
     bars = {"proposal_recall": IOU_THRESHOLD, "proposal_recall70": _TIGHT_OVERLAP}

@@ -35,9 +35,9 @@ _TRUNCATION = ("whole", "truncated")
 def plot_all(
     folder: Path, detector: Detector, examples: Sequence[AnnotatedImage], found: Sequence[Sequence[Detection]]
 ) -> None:
-    judged = match_detections(found, [each.things for each in examples])
+    judged = match_detections(found, [each.objects for each in examples])
     _curves(folder / "precision-recall.png", judged)
-    _false_positives(folder / "false-positives.png", judged, [each.things for each in examples])
+    _false_positives(folder / "false-positives.png", judged, [each.objects for each in examples])
     _sensitivity(folder / "sensitivity.png", judged, examples)
     if isinstance(detector, Rcnn):
         _units(folder / "units.png", detector, examples)
@@ -96,7 +96,7 @@ def sensitivity(
         things = {
             (picture, at): thing
             for picture, each in enumerate(examples)
-            for at, thing in enumerate(each.things)
+            for at, thing in enumerate(each.objects)
             if thing.label == label and not thing.is_difficult
         }
         sides = {at: (e.box[2] - e.box[0], e.box[3] - e.box[1]) for at, e in things.items()}

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from talewright.papers.relation_network.config import BabiSettings, Config
+from talewright.papers.relation_network.config import BabiSettings, RelationNetworkConfig
 from talewright.papers.relation_network.data.babi import WINDOW, BabiQuestion, load_training_splits
 from talewright.papers.relation_network.inputs import Sentences
 from talewright.papers.relation_network.reasoner import Reasoner, summed_loss
@@ -16,7 +16,7 @@ from talewright.research.training.run import Run
 
 
 class BabiReader(Reasoner[BabiQuestion]):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: RelationNetworkConfig) -> None:
         super().__init__(config)
         layers = config.layers
         self.vocabulary = Vocabulary(config.words)

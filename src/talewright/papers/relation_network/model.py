@@ -7,14 +7,14 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from talewright.papers.relation_network.config import Layers
+from talewright.papers.relation_network.config import LayerSizes
 from talewright.papers.relation_network.pair_sum import sum_over_pairs
 
 
 class RelationModule(nn.Module):
     """The order of the objects changes nothing, and nor does padding, which costs nothing either."""
 
-    def __init__(self, layers: Layers, width: int, question: int, outputs: int, usual: int) -> None:
+    def __init__(self, layers: LayerSizes, width: int, question: int, outputs: int, usual: int) -> None:
         """`width` is an object's, and `usual` is about how many there are."""
         super().__init__()
         self._parts, self._usual = (width, width, question), usual
@@ -64,7 +64,7 @@ class RelationModule(nn.Module):
 class FlatMlp(nn.Module):
     """Reads all the objects side by side, with as many layers and weights as the relation module."""
 
-    def __init__(self, layers: Layers, width: int, question: int, outputs: int, most: int) -> None:
+    def __init__(self, layers: LayerSizes, width: int, question: int, outputs: int, most: int) -> None:
         super().__init__()
         self._most = most
         hidden = [*layers.g_widths, *layers.f_widths]
