@@ -13,10 +13,10 @@ from typing import NamedTuple
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from talewright.reading.analysis import analyse
+from talewright.reading.reader import analyse
 from talewright.research.datasets import litbank
-from talewright.research.jobs.reading.halves import is_scored
 from talewright.research.jobs.reading.realis import Features, candidates
+from talewright.research.splits import is_in_half
 
 TARGET = Path(__file__).parents[1] / "src/talewright/reading/data/realis.json"
 # F1 is best at a probability of about half the F1 itself.
@@ -69,7 +69,7 @@ def cross_validated_f1(documents: list[Document]) -> float:
 
 
 def main(root: Path) -> None:
-    names = [name for name in litbank.list_documents(root, "events") if is_scored(name, "development")]
+    names = [name for name in litbank.list_documents(root, "events") if is_in_half(name, "development")]
     documents = [load(root, name) for name in names]
     weights, threshold = fit(documents)
     card = {

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from talewright.papers.story_cloze.lint import corpus_lint
     from talewright.papers.story_cloze.stats import corpus_stats
     from talewright.questions.asking import ask
-    from talewright.reading.api import read
+    from talewright.reading.reader import read
     from talewright.recommending.recommender import recommend
     from talewright.research.eval import evaluate
     from talewright.research.train import train, tune
@@ -38,7 +38,7 @@ _MODULES = {
     "load": "talewright.book",
     "mask_from_contours": "talewright.vision.masks",
     "personalise": "talewright.book",
-    "read": "talewright.reading.api",
+    "read": "talewright.reading.reader",
     "recommend": "talewright.recommending.recommender",
     "redo": "talewright.book",
     "see": "talewright.vision.see",

@@ -11,7 +11,7 @@ import talewright
 from talewright import StoryError, StoryWarning
 from talewright.cli import app
 from talewright.files.books import Book, save_book
-from talewright.reading.representations import KINDS
+from talewright.reading.representations import REPRESENTATION_KINDS
 from talewright.story import Character, Page, Story
 
 SOURCE = Path(talewright.__file__).parents[1]
@@ -67,7 +67,7 @@ def test_the_tables_say_who_does_what(draft: Path) -> None:
         assert words in shown
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", REPRESENTATION_KINDS)
 def test_every_form_of_events_can_be_asked_for(draft: Path, kind: str) -> None:
     representation = json.loads(read(draft, "--events", kind, "--json"))["representation"]
     subject, verb, target, modifier = representation["rows"][0]["events"][0]

@@ -8,14 +8,18 @@ from hypothesis import strategies as st
 import talewright
 from talewright import StoryError
 from talewright.reading.reader import read_pages
-from talewright.reading.representations import KINDS, Kind, represent
-from talewright.reading.representations.genres import GenreModel
-from talewright.reading.representations.records import Row
+from talewright.reading.representations import (
+    REPRESENTATION_KINDS,
+    GenreModel,
+    RepresentationKind,
+    Row,
+    represent,
+)
 
 STORY = "Mia gave Ben a kite. Ben thanked Mia. He walked to Paris."
 
 
-def rows(text: str, kind: Kind, *, split: bool = False) -> tuple[Row, ...]:
+def rows(text: str, kind: RepresentationKind, *, split: bool = False) -> tuple[Row, ...]:
     return represent(read_pages([text]), kind, split_and_prune=split).rows
 
 
@@ -98,9 +102,9 @@ def test_a_pruned_phrase_leaves_the_event_too() -> None:
     ]
 
 
-@pytest.mark.parametrize("kind", KINDS[1:])
+@pytest.mark.parametrize("kind", REPRESENTATION_KINDS[1:])
 @pytest.mark.parametrize("split", [False, True])
-def test_renaming_the_cast_changes_nothing(kind: Kind, split: bool) -> None:
+def test_renaming_the_cast_changes_nothing(kind: RepresentationKind, split: bool) -> None:
     text = "Mia met Ben and she smiled. Ben gave Mia a drum because he loved her."
     renamed = text.replace("Mia", "Anna").replace("Ben", "Peter")
     assert rows(text, kind, split=split) == rows(renamed, kind, split=split)

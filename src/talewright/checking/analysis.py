@@ -13,8 +13,8 @@ import numpy as np
 
 from talewright.checking.findings import Finding
 from talewright.reading import cues
-from talewright.reading.analysis import Analysis, analyse
 from talewright.reading.document import ParsedSentence, Word
+from talewright.reading.reader import Analysis, analyse
 from talewright.reading.syntax.speech import STRAIGHT_QUOTES
 from talewright.runtime.embeddings import Embeddings, SentenceEmbedder
 from talewright.runtime.engines import open_scorer

@@ -11,7 +11,7 @@ from talewright.cli.tables import print_json, print_line, print_table
 
 if TYPE_CHECKING:
     from talewright.reading.records import Reading
-    from talewright.reading.representations.records import EventTuple, Representation
+    from talewright.reading.representations import EventTuple, Representation
     from talewright.story import Event
 
 _PROFILE_WORDS = 6

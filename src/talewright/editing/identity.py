@@ -6,9 +6,9 @@ The reader settles most. It is overruled where the hero, or the last sentence's 
 from functools import cached_property
 
 from talewright.reading import cues
-from talewright.reading.analysis import Analysis
 from talewright.reading.document import SUBJECT_DEPS, Entity, Word
 from talewright.reading.inflection import PRONOUN_FORMS, is_gendered, noun_for_pronouns
+from talewright.reading.reader import Analysis
 from talewright.reading.syntax import nouns
 from talewright.story import Character
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from talewright.editing.agreement import form_of, verb_changes
 from talewright.editing.identity import Identity
 from talewright.reading import cues
-from talewright.reading.analysis import analyse
 from talewright.reading.document import Word
 from talewright.reading.inflection import PRONOUN_FORMS, is_gendered, match_case, noun_for_pronouns
 from talewright.reading.lexicon import is_common_word
+from talewright.reading.reader import analyse
 from talewright.story import Character
 from talewright.story.sentences import find_sentences
 

@@ -27,7 +27,7 @@ def references(word: Word) -> list[str]:
         return [f"@{one.id}" if one.id else _noun_for(one, word) for one in word.entity.individuals()]
     if word.is_noun:
         return [nouns.full_noun(word)]
-    return [word.lemma if word.is_verb and word.dep != "acomp" else nouns.hyphenated(word)]
+    return [word.lemma if word.is_verb and word.dep != "acomp" else nouns.full_adjective(word)]
 
 
 def _noun_for(entity: Entity, word: Word) -> str:

@@ -1,21 +1,38 @@
 """From the working form to the records of a reading."""
 
 import hashlib
+import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
+from talewright.errors import StoryError
+from talewright.files.drafts import read_draft
+from talewright.files.language import warn_if_not_english
 from talewright.reading import cues, scenes
-from talewright.reading.analysis import Analysis, analyse
+from talewright.reading.characters import speakers
+from talewright.reading.characters.aliases import cluster_names
+from talewright.reading.characters.cast import choose_cast
+from talewright.reading.characters.coreference import CorefResolver
+from talewright.reading.characters.speakers import find_speech_tags
 from talewright.reading.document import Entity, ParsedSentence, Speech, Word
 from talewright.reading.events import complements, events_of, modifier_of, participants
 from talewright.reading.lexicon import hypernyms, noun_class
 from talewright.reading.records import CastMember, Chain, ChainEvent, Profile, Quote, Reading, Sentence
+from talewright.reading.representations import (
+    REPRESENTATION_KINDS,
+    Genre,
+    RepresentationKind,
+    RepresentedReading,
+    represent,
+)
 from talewright.reading.syntax import nouns
-from talewright.reading.syntax.clauses import Clause
+from talewright.reading.syntax.clauses import Clause, find_clauses
 from talewright.reading.syntax.names import is_proper_name
+from talewright.reading.syntax.parsing import parse
 from talewright.runtime import parser
 from talewright.story import Character
 
@@ -172,7 +189,9 @@ def _qualities(clause: Clause) -> Iterator[str]:
         yield clause.verb.lower
     elif clause.verb.lemma in cues.LINKING_VERBS:
         yield from (
-            nouns.hyphenated(word) for word in complements(clause) if not word.is_noun and not word.is_pronoun
+            nouns.full_adjective(word)
+            for word in complements(clause)
+            if not word.is_noun and not word.is_pronoun
         )
 
 
@@ -223,3 +242,91 @@ def _look_phrases(thing: Word) -> list[str]:
 
 
 # MERGED From drafts to cast, events, speakers and chains.
+
+
+@dataclass(frozen=True)
+class Analysis:
+    sents: list[ParsedSentence]
+    speeches: list[Speech]
+    clauses: Mapping[Word, Clause]
+    cast: list[Entity]
+    """The most important first."""
+
+
+def analyse(pages: Sequence[str], cast: Sequence[Character] = ()) -> Analysis:
+    sents, speeches = parse(pages, cast)
+    clauses = {verb: clause for sent in sents for verb, clause in find_clauses(sent).items()}
+    tags = find_speech_tags(speeches, sents, clauses)
+    named = cluster_names(sents, cast)
+    kinds = {noun for entity in named for noun in entity.nouns}
+    resolver = CorefResolver(
+        named, frozenset(kinds | _personified_nouns(clauses.values(), set(tags.values())))
+    )
+    for sent in sents:
+        resolver.resolve(sent)
+    speakers.attribute_speakers(speeches, tags, sents, clauses)
+    return Analysis(sents, speeches, clauses, choose_cast(resolver.entities, clauses))
+
+
+def _personified_nouns(clauses: Iterable[Clause], tags: set[Clause]) -> set[str]:
+    """Return the nouns for things that speak, think or feel in this text, such as a lonely cloud."""
+    nouns = set()
+    for clause in clauses:
+        verb = clause.verb
+        if verb.speech or not clause.explicit_subject:
+            continue
+        feels = any(word.lower in cues.EMOTION_ADJECTIVES for word in verb.children_by("acomp"))
+        speaks = clause in tags and verb.lemma in cues.SPEECH_VERBS
+        for word in clause.subjects:
+            is_moody = any(child.lower in cues.EMOTION_ADJECTIVES for child in word.children)
+            acts = (feels or is_moody or verb.lemma in cues.MENTAL_VERBS) and word.tag == "NN"
+            if (
+                word.is_noun
+                and not word.is_name
+                and (acts or speaks)
+                and noun_class(word.lemma) in (*cues.PERSONIFIABLE_CLASSES, None)
+            ):
+                nouns.add(word.lemma)
+    return nouns - cues.INDEFINITES
+
+
+def read(
+    draft: str | os.PathLike[str],
+    *,
+    events: RepresentationKind | None = None,
+    split_and_prune: bool = False,
+    genres: str | os.PathLike[str] | None = None,
+) -> RepresentedReading:
+    """Read a draft into its cast, events, quotes and chains.
+
+    Args:
+        draft: A .txt, .md or .docx file, or a book folder.
+        events: Also give the events in this form, as the result's `representation`.
+        split_and_prune: Represent simple clauses rather than whole sentences.
+        genres: A corpus (a ROCStories table or a folder of drafts) whose topics fill a fifth slot.
+    """
+    if events is not None and events not in REPRESENTATION_KINDS:
+        raise StoryError(
+            f'There is no form of events called "{events}". Choose from {", ".join(REPRESENTATION_KINDS)}.'
+        )
+    source = read_draft(draft)
+    text = "\n\n".join(source.pages)
+    warn_if_not_english(text)
+    genre = _genre(text, Path(genres)) if genres else None
+    reading = read_pages(source.pages, source.book.story.cast if source.book else ())
+    representation = None
+    if events or split_and_prune or genre:
+        representation = represent(reading, events or "words", split_and_prune=split_and_prune, genre=genre)
+    return RepresentedReading(**dict(reading), representation=representation)
+
+
+def _genre(text: str, path: Path) -> Genre:
+    from talewright.reading.corpus.loading import load_corpus
+    from talewright.runtime.progress import progress
+
+    corpus = load_corpus(path)
+    corpus.warn_of_unread()
+    with progress("Finding the corpus's topics"):
+        from talewright.reading.representations import GenreModel
+
+        return GenreModel([" ".join(story.pages) for story in corpus.stories]).genre_of(text)

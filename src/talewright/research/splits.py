@@ -31,3 +31,12 @@ def split_for_training(
     used = [by_hash[key] for key in sorted(by_hash)]
     count = min(max(round(_VALIDATION_SHARE * len(used)), 1), most_for_validation)
     return used[count:], used[:count]
+
+
+HALVES = ("held-out", "development", "all")
+
+
+def is_in_half(document: str, split: str | None) -> bool:
+    if split in ("held-out", "development"):
+        return is_held_out(document, share=0.5) == (split == "held-out")
+    return True

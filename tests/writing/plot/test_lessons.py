@@ -12,15 +12,15 @@ from talewright.papers.event2event.evaluation import unigram_perplexity
 from talewright.papers.event2event.lessons import Lesson, swapped, with_stand_ins
 from talewright.papers.event2event.settings import EventCountSettings
 from talewright.papers.event2event.variants import VARIANTS, lessons_of
+from talewright.reading.event_stories import to_event_story
 from talewright.reading.reader import read_pages
-from talewright.reading.representations.outlines import outline_of
 
 STORY = "Mia found a kite. Tom hugged Mia. Tom dropped the kite, but Mia laughed. Mia thanked Tom."
 
 
 @pytest.fixture(scope="module")
 def story():
-    return outline_of(read_pages([STORY]), "sentences")
+    return to_event_story(read_pages([STORY]), "sentences")
 
 
 def pairs(story, name, **changes):
@@ -64,7 +64,9 @@ def test_the_generalised_variants_differ_in_pairing_and_numbering(story, name):
 
 def test_a_profile_holds_nothing_that_is_still_to_come():
     text = "Mia found a kite. Tom hugged Mia. Mia laughed. Mia was brave. Mia ran."
-    turns = [turn for turn in turns_of(outline_of(read_pages([text]), "clauses"), 32) if turn.verb != "hug"]
+    turns = [
+        turn for turn in turns_of(to_event_story(read_pages([text]), "clauses"), 32) if turn.verb != "hug"
+    ]
     assert [turn.verb for turn in turns] == ["find", "laugh", "be", "run"]
     assert [turn.profile.does for turn in turns[:3]] == [(), ("find",), ("find", "laugh")]
     assert [turn.profile.undergoes for turn in turns[:2]] == [(), ("hug",)]
@@ -82,7 +84,9 @@ def test_stand_ins_give_back_the_words_that_they_stood_for():
 
 
 def test_counts_are_smoothed_by_kneser_ney():
-    story = outline_of(read_pages(["Mia ran. Mia sang. Mia ran. Mia sang. Mia ran. Mia ran."]), "sentences")
+    story = to_event_story(
+        read_pages(["Mia ran. Mia sang. Mia ran. Mia sang. Mia ran. Mia ran."]), "sentences"
+    )
     model = EventCounts.learn(Stories([story], [], []), EventCountSettings(variant="numbered"))
     lesson = Lesson(("<CHAR>0", "run", "∅", "∅"), ("<CHAR>0", "sing", "∅", "∅"))
     # "run" is followed by "sing" twice and by itself once. "sing" follows one verb, and "run" two.

@@ -7,7 +7,7 @@ import pytest
 
 from talewright.papers.event2event.memory import Memory
 from talewright.reading.reader import read_pages
-from talewright.reading.representations.encoding import generalise_noun
+from talewright.reading.representations import generalise_noun
 
 STORY = "Mia was a girl. She had a kite. Her brother Tom came to Paris. He found a teddy bear."
 MIA, TOM = "<CHAR>0", "<CHAR>1"

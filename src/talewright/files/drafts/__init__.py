@@ -7,10 +7,9 @@ from pathlib import Path
 from talewright.errors import StoryError, warn
 from talewright.files import limits
 from talewright.files.books import Book, load_book
-from talewright.files.drafts.lines import Line, typed_lines
-from talewright.files.drafts.marks import find_labels, split_at_marks
+from talewright.files.drafts.lines import Line, plain_text_lines
 from talewright.files.drafts.matter import take_matter
-from talewright.files.drafts.wrapping import unwrap
+from talewright.files.drafts.pages import find_labels, split_at_marks, unwrap
 from talewright.files.reading import decode, read_bytes
 from talewright.story.paging import cut_into_pages
 
@@ -63,7 +62,7 @@ def parse_draft(text: str) -> Draft:
         raise StoryError(
             f"The draft is larger than the limit of {limits.DRAFT_BYTES // 1_000_000} MB. {_SHORTEN}"
         )
-    return _assemble(typed_lines(text), "The draft")
+    return _assemble(plain_text_lines(text), "The draft")
 
 
 def _read_lines(path: Path, suffix: str) -> list[Line]:
@@ -76,7 +75,7 @@ def _read_lines(path: Path, suffix: str) -> list[Line]:
         )
     text = decode(read_bytes(path, limits.DRAFT_BYTES, _SHORTEN), path, _SAVE_AS_UTF8)
     if suffix == ".txt":
-        return typed_lines(text)
+        return plain_text_lines(text)
     from talewright.files.drafts.markdown import markdown_lines
 
     return markdown_lines(text)

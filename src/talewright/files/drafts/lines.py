@@ -45,7 +45,7 @@ PAGE_BREAK = Line(kind="break")
 PAGE_LABEL = Line(kind="label")
 
 
-def tidy(text: str) -> str:
+def normalise_text(text: str) -> str:
     """Remove the differences that cannot be seen: how accents are stored, and stray spaces."""
     return _SPACES.sub(" ", unicodedata.normalize("NFC", _UNSEEN.sub("", text))).strip()
 
@@ -55,12 +55,12 @@ def is_rule(text: str) -> bool:
     return bool(_RULE.fullmatch(text))
 
 
-def typed_lines(text: str) -> list[Line]:
+def plain_text_lines(text: str) -> list[Line]:
     """Return the lines of plain text or Markdown, with `#` headings, rules and form feeds recognised."""
     lines: list[Line] = []
     gap: Gap = "paragraph"
     for typed in _LINE_END.split(text.replace("\f", "\n---\n")):
-        words = tidy(typed)
+        words = normalise_text(typed)
         if heading := _HEADING.fullmatch(words):
             title = (heading[2] or "").removesuffix(f" {heading[1]}")
             lines.append(Line(title, "heading", level=len(heading[1])))

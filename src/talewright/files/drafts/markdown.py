@@ -7,7 +7,7 @@ from dataclasses import replace
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from talewright.files.drafts.lines import Line, typed_lines
+from talewright.files.drafts.lines import Line, plain_text_lines
 
 _INLINE = MarkdownIt("zero").enable(["emphasis", "escape", "link", "image"])
 _MARKUP = re.compile(r"[*_\[\\]")
@@ -21,7 +21,7 @@ def markdown_lines(text: str) -> list[Line]:
         named = (f"{key}: {value}\n\n" for key, _, value in _TITLE_OR_AUTHOR.findall(front[1]))
         text = "".join(named) + text[front.end() :]
     paragraphs: list[list[Line]] = []
-    for line in typed_lines(_QUOTE_MARKS.sub("", text)):
+    for line in plain_text_lines(_QUOTE_MARKS.sub("", text)):
         if line.gap == "paragraph":
             paragraphs.append([])
         paragraphs[-1].append(line)

@@ -11,7 +11,7 @@ from docx.oxml.ns import qn
 
 from talewright.errors import StoryError
 from talewright.files import limits
-from talewright.files.drafts.lines import PAGE_BREAK, Gap, Line, is_rule, tidy
+from talewright.files.drafts.lines import PAGE_BREAK, Gap, Line, is_rule, normalise_text
 from talewright.files.reading import opening_office
 
 # python-docx's own `text` leaves out page breaks, tracked insertions, content controls and text boxes,
@@ -122,11 +122,11 @@ def _characters(paragraph: Element) -> Iterator[str]:
 
 
 def _lines(text: str, level: int) -> Iterator[Line]:
-    if level and tidy(text):
-        yield Line(tidy(text.replace("\n", " ")), "heading", level=level)
+    if level and normalise_text(text):
+        yield Line(normalise_text(text.replace("\n", " ")), "heading", level=level)
         return
     gap: Gap = "paragraph"
-    for words in map(tidy, text.split("\n")):
+    for words in map(normalise_text, text.split("\n")):
         if words:
             yield PAGE_BREAK if is_rule(words) else Line(words, gap=gap)
         gap = "hard" if words else "paragraph"

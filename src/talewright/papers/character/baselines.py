@@ -11,7 +11,7 @@ from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.settings import ContinueSettings
 from talewright.papers.event2event.steps import Idea
 from talewright.papers.event2event.variants import SLOTS
-from talewright.reading.representations.outlines import GAP, Tokens
+from talewright.reading.event_stories import EMPTY_SLOT, Tokens
 from talewright.research.training.run import Run
 
 _PLAN, _WRITE = "<PLAN>", "<WRITE>"
@@ -62,7 +62,7 @@ class Baseline(Continuer):
         turn = self.turn_for(memory, who)
         wishes, plans = self.wishes(turn, memory), [Tokens()] * _DRAWS
         if self._plan_length:
-            steps = [{**wishes, GAP: 0, ENDING: NEVER}] * self._plan_length
+            steps = [{**wishes, EMPTY_SLOT: 0, ENDING: NEVER}] * self._plan_length
             plans = [plan for plan, _ in self.drawn([self.planning(turn)] * _DRAWS, steps, seed)]
         drawn = self.drawn([self.writing(turn, plan) for plan in plans], [wishes] * LONGEST, seed)
         drawn.sort(key=lambda each: -each[1] / (len(each[0]) + 1))
@@ -71,7 +71,7 @@ class Baseline(Continuer):
     def _keyword(self, sentence: Tokens) -> str:
         """Return its rarest word that the model knows."""
         known = (token for token in sentence if token in self.vocabulary and token.isalpha())
-        return max(known, key=lambda token: self.vocabulary.to_ids([token]), default=GAP)
+        return max(known, key=lambda token: self.vocabulary.to_ids([token]), default=EMPTY_SLOT)
 
 
 build = Baseline

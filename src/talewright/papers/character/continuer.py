@@ -12,8 +12,8 @@ from talewright.papers.event2event import translator
 from talewright.papers.event2event.lessons import NEVER, Wishes, by_number, placeholders, swapped
 from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.steps import Planner
-from talewright.reading.representations.outlines import GAP, Tokens
-from talewright.reading.representations.splitting import Cut
+from talewright.reading.event_stories import EMPTY_SLOT, Tokens
+from talewright.reading.representations import Granularity
 
 Design = Literal[
     "character", "no-character", "conditional-lm", "seq2seq", "incremental", "plan-and-write", "events"
@@ -22,7 +22,7 @@ Design = Literal[
 
 class Config(translator.Config, frozen=True):
     design: Design
-    cut: Cut
+    cut: Granularity
     context: PositiveInt
 
 
@@ -47,7 +47,7 @@ class Continuer(translator.Translator, Planner):
 
     def wishes(self, turn: Turn, memory: Memory) -> Wishes:
         present = dict.fromkeys(_meanings(turn, memory), 0.0)
-        return placeholders(self.vocabulary) | {GAP: NEVER} | present
+        return placeholders(self.vocabulary) | {EMPTY_SLOT: NEVER} | present
 
     def texts(self, versions: Sequence[Tokens], turn: Turn, memory: Memory) -> list[str]:
         sentences = (memory.sentence(swapped(tokens, _meanings(turn, memory))) for tokens in versions)

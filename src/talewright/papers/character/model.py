@@ -13,7 +13,7 @@ from talewright.papers.character.turns import Profile, Turn, tokens_in, turns_of
 from talewright.papers.event2event.corpus import require_examples, stories_to_learn
 from talewright.papers.event2event.lessons import vocabulary_of
 from talewright.papers.event2event.settings import CharacterSettings
-from talewright.reading.representations.outlines import Outline, place_of
+from talewright.reading.event_stories import EventStory, character_index
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
 from talewright.research.training.run import Run
@@ -83,9 +83,9 @@ def fit(data: Path, settings: CharacterSettings, run: Run) -> CharacterPlanner:
     return model
 
 
-def _acquaintance(story: Outline, last: Turn) -> Acquaintance:
+def _acquaintance(story: EventStory, last: Turn) -> Acquaintance:
     profile = Profile(*(tuple(dict.fromkeys(part)) for part in last.profile))
-    return Acquaintance(story.cast[place_of(last.met[0]) or 0].name, story.title, profile)
+    return Acquaintance(story.cast[character_index(last.met[0]) or 0].name, story.title, profile)
 
 
 __all__ = ["Config", "build", "fit"]

@@ -12,7 +12,7 @@ from talewright.papers.character import continuer
 from talewright.papers.character.turns import LONGEST, Profile, Turn
 from talewright.papers.event2event.lessons import Lesson
 from talewright.papers.event2event.translator import AT_ONCE
-from talewright.reading.representations.outlines import Tokens
+from talewright.reading.event_stories import Tokens
 from talewright.research.layers.functional import pad_batch
 from talewright.research.layers.seq2seq import EncoderOutput, Seq2SeqExample
 from talewright.research.layers.vocabulary import PAD, UNK

@@ -11,9 +11,9 @@ from talewright.papers.character.turns import LONGEST, Profile, Turn
 from talewright.papers.event2event.lessons import ANY, CHARACTERS, ENDING, NEVER
 from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.steps import Idea, dull_verbs
+from talewright.reading.event_stories import Tokens
 from talewright.reading.inflection import PRONOUN_FORMS
 from talewright.reading.lexicon import hypernyms
-from talewright.reading.representations.outlines import Tokens
 from talewright.runtime.progress import batches
 from talewright.writing.suggestions import Action, Neighbour, Portrait
 

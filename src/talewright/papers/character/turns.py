@@ -6,14 +6,14 @@ from itertools import chain
 from typing import NamedTuple
 
 from talewright.papers.event2event.lessons import TENSES
-from talewright.reading.representations.outlines import (
-    GAP,
-    Outline,
-    Telling,
+from talewright.reading.event_stories import (
+    EMPTY_SLOT,
+    EventSentence,
+    EventStory,
     Tokens,
-    place_of,
-    renumbered,
-    tokens_of,
+    character_index,
+    renumber_characters,
+    tokenise,
 )
 
 LONGEST = 24
@@ -55,14 +55,14 @@ class Turn(NamedTuple):
         return self.event[1]
 
 
-def turns_of(story: Outline, context: int) -> Iterator[Turn]:
+def turns_of(story: EventStory, context: int) -> Iterator[Turn]:
     """`context` is the most tokens of the story so far that a turn holds."""
-    title = (TENSES[story.past], *tokens_of(story.title)[:_TITLE_TOKENS])
+    title = (TENSES[story.past], *tokenise(story.title)[:_TITLE_TOKENS])
     does, undergoes = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     seen: set[str] = set()
-    for at, telling in enumerate(story.tellings):
+    for at, telling in enumerate(story.sentences):
         actor = telling.events[0][0]
-        if (place := place_of(actor)) is not None:
+        if (place := character_index(actor)) is not None:
             role, met = story.cast[place], [actor]
             described = (
                 *role.kind,
@@ -70,10 +70,14 @@ def turns_of(story: Outline, context: int) -> Iterator[Turn]:
                 *(w for w in role.described if w in seen),
             )
             recent = (tuple(verbs[actor][-_VERBS_REMEMBERED:]) for verbs in (does, undergoes))
-            before = tuple(renumbered(sentence, met) for sentence in _last_sentences(story, at, context))
-            last_event = renumbered(story.tellings[at - 1].events[0], met) if at else ()
+            before = tuple(
+                renumber_characters(sentence, met) for sentence in _last_sentences(story, at, context)
+            )
+            last_event = renumber_characters(story.sentences[at - 1].events[0], met) if at else ()
             known = tuple(met)
-            event, sentence = (renumbered(part, met) for part in (telling.events[0], _bare(telling.numbered)))
+            event, sentence = (
+                renumber_characters(part, met) for part in (telling.events[0], _bare(telling.numbered))
+            )
             yield Turn(
                 title, before, last_event, Profile(described, *recent), known, event, sentence[:LONGEST], at
             )
@@ -83,26 +87,26 @@ def turns_of(story: Outline, context: int) -> Iterator[Turn]:
             undergoes[target].append(verb)
 
 
-def turn_after(story: Outline, actor: str, context: int) -> Turn:
+def turn_after(story: EventStory, actor: str, context: int) -> Turn:
     """Return the turn that would follow the story. By now all that describes the actor is known."""
-    blank = Telling("", (), (), ((actor, GAP, GAP, GAP),), ())
-    *_, turn = turns_of(story.model_copy(update={"tellings": (*story.tellings, blank)}), context)
-    described = (*turn.profile.described, *story.cast[place_of(actor) or 0].described)
+    blank = EventSentence("", (), (), ((actor, EMPTY_SLOT, EMPTY_SLOT, EMPTY_SLOT),), ())
+    *_, turn = turns_of(story.model_copy(update={"sentences": (*story.sentences, blank)}), context)
+    described = (*turn.profile.described, *story.cast[character_index(actor) or 0].described)
     return turn._replace(profile=turn.profile._replace(described=tuple(dict.fromkeys(described))))
 
 
-def tokens_in(stories: Sequence[Outline]) -> Iterator[str]:
-    for telling in chain.from_iterable(story.tellings for story in stories):
-        yield from renumbered(dict.fromkeys([*telling.numbered, *telling.events[0]]), [])
+def tokens_in(stories: Sequence[EventStory]) -> Iterator[str]:
+    for telling in chain.from_iterable(story.sentences for story in stories):
+        yield from renumber_characters(dict.fromkeys([*telling.numbered, *telling.events[0]]), [])
     for story in stories:
-        yield from (word for role in story.cast for word in (*role.kind, role.pronouns or GAP))
+        yield from (word for role in story.cast for word in (*role.kind, role.pronouns or EMPTY_SLOT))
 
 
-def _last_sentences(story: Outline, at: int, room: int) -> list[Tokens]:
+def _last_sentences(story: EventStory, at: int, room: int) -> list[Tokens]:
     sentences: list[Tokens] = []
     while at and room > 1:
         at -= 1
-        sentences.insert(0, _bare(story.tellings[at].numbered)[1 - room :])
+        sentences.insert(0, _bare(story.sentences[at].numbered)[1 - room :])
         room -= len(sentences[0]) + 1
     return sentences
 

@@ -11,8 +11,8 @@ from talewright.papers.event2event.corpus import DATA, SPLITS, stories_to_learn,
 from talewright.papers.event2event.counts import EventCounter, EventCounts
 from talewright.papers.event2event.prompted import Prompted
 from talewright.papers.event2event.variants import VARIANTS
-from talewright.reading.representations.outlines import Outline
-from talewright.reading.representations.splitting import Cut
+from talewright.reading.event_stories import EventStory
+from talewright.reading.representations import Granularity
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Scores
 from talewright.research.metrics.text import TEXT_METRIC_LIBRARIES
@@ -63,12 +63,12 @@ def _score(trial: EvalRequest) -> Scores:
     return _scored(trial, model.config.cut, lambda stories: score(model, stories))
 
 
-def _scored(trial: EvalRequest, cut: Cut, score: Callable[[list[Outline]], Scores]) -> Scores:
+def _scored(trial: EvalRequest, cut: Granularity, score: Callable[[list[EventStory]], Scores]) -> Scores:
     stories, left_out = stories_to_score(trial, cut)
     return replace(score(stories), left_out=left_out)
 
 
-def _score_writer(trial: EvalRequest, stories: list[Outline]) -> Scores:
+def _score_writer(trial: EvalRequest, stories: list[EventStory]) -> Scores:
     with closing(open_engine(trial.model)) as engine:
         if trial.job == REALISE:
             return evaluation.score_realiser(Prompted(engine), stories)

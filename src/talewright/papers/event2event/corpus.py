@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from talewright.errors import StoryError
 from talewright.reading.corpus.loading import CorpusStory
-from talewright.reading.representations.outlines import Outline, outlines_of
-from talewright.reading.representations.splitting import Cut
+from talewright.reading.event_stories import EventStory, to_event_stories
+from talewright.reading.representations import Granularity
 from talewright.research.datasets.stories import read_stories, story_key
 from talewright.research.job import EvalRequest
 from talewright.research.splits import HELD_OUT_SHARE, is_held_out, split_for_training
@@ -23,12 +23,12 @@ _MOST_FOR_VALIDATION = 300
 
 
 class Stories(NamedTuple):
-    training: list[Outline]
-    validation: list[Outline]
+    training: list[EventStory]
+    validation: list[EventStory]
     fingerprints: list[str]
 
 
-def stories_to_learn(path: Path, cut: Cut, held_out: float, run: "Run | None" = None) -> Stories:
+def stories_to_learn(path: Path, cut: Granularity, held_out: float, run: "Run | None" = None) -> Stories:
     stories = read_stories(path)
     kept_back = {story_key(story) for story in stories if _is_kept_back(story, held_out)}
     usable = (story for story in stories if story_key(story) not in kept_back)
@@ -36,7 +36,7 @@ def stories_to_learn(path: Path, cut: Cut, held_out: float, run: "Run | None" = 
     names = [fingerprint(story_key(story)) for story in (*training, *validation)]
     if run:
         run.register_data(len(training), names, repr([story.pages for story in (*training, *validation)]))
-    outlines = outlines_of([*training, *validation], cut)
+    outlines = to_event_stories([*training, *validation], cut)
     return Stories(outlines[: len(training)], outlines[len(training) :], names)
 
 
@@ -48,7 +48,7 @@ def require_examples(*parts: Sequence[object]) -> None:
         )
 
 
-def stories_to_score(trial: EvalRequest, cut: Cut) -> tuple[list[Outline], int]:
+def stories_to_score(trial: EvalRequest, cut: Granularity) -> tuple[list[EventStory], int]:
     """Return them, and how many were left out because the model has seen them."""
     stories = read_stories(trial.require_data(DATA))
     named = {story.split for story in stories}
@@ -60,7 +60,7 @@ def stories_to_score(trial: EvalRequest, cut: Cut) -> tuple[list[Outline], int]:
     # By their hash, so that --limit takes from all over the corpus.
     by_hash = dict(sorted({fingerprint(story_key(story)): story for story in stories}.items()))
     unseen = [story for key, story in by_hash.items() if key not in trial.trained_on]
-    return outlines_of(unseen[: trial.limit], cut), len(by_hash) - len(unseen)
+    return to_event_stories(unseen[: trial.limit], cut), len(by_hash) - len(unseen)
 
 
 def _is_kept_back(story: CorpusStory, share: float) -> bool:

@@ -15,7 +15,7 @@ from talewright.papers.event2event.lessons import Lesson, Wishes, leaning_of
 from talewright.papers.event2event.next_event import NextEvents, Scheme
 from talewright.papers.event2event.settings import EventCountSettings
 from talewright.papers.event2event.variants import LONGEST_SENTENCE, SLOTS, VARIANTS
-from talewright.reading.representations.outlines import Tokens
+from talewright.reading.event_stories import Tokens
 from talewright.research.kneser_ney import Context, KneserNey
 from talewright.research.layers.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
 from talewright.research.training.learners import Learner

@@ -11,7 +11,7 @@ from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.next_event import NextEvents
 from talewright.papers.event2event.prompted import Prompted
 from talewright.papers.event2event.steps import keeps
-from talewright.reading.representations.outlines import GAP, Outline, Tokens, tokens_of
+from talewright.reading.event_stories import EMPTY_SLOT, EventStory, Tokens, tokenise
 from talewright.research.metrics.scores import Ratio, Scores, perplexity_scores, ratio_scores
 from talewright.research.metrics.text import bleu
 from talewright.runtime.progress import track
@@ -52,7 +52,7 @@ def unigram_perplexity(references: Iterable[Tokens]) -> float:
     return math.exp(-sum(n / counts.total() * math.log(n / counts.total()) for n in counts.values()))
 
 
-def score_next_events(model: NextEvents, stories: Sequence[Outline]) -> Scores:
+def score_next_events(model: NextEvents, stories: Sequence[EventStory]) -> Scores:
     marks = Marks()
     for story in track("Scoring", stories):
         if not (lessons := model.lessons(story)):
@@ -65,29 +65,29 @@ def score_next_events(model: NextEvents, stories: Sequence[Outline]) -> Scores:
     return marks.scores()
 
 
-def score_realiser(model: "Event2Sentence | Prompted", stories: Sequence[Outline]) -> Scores:
+def score_realiser(model: "Event2Sentence | Prompted", stories: Sequence[EventStory]) -> Scores:
     marks = Marks()
     for story in track("Scoring", stories):
-        if not story.tellings:
+        if not story.sentences:
             continue
         memory = Memory.of_outline(story)
         if isinstance(model, Prompted):
             beams = [
                 model.sentences([telling], Memory.of_outline(story, at), 0)[0]
-                for at, telling in enumerate(story.tellings)
+                for at, telling in enumerate(story.sentences)
             ]
-            marks.written += [tokens_of(beam[0].rstrip(".")) if beam else () for beam in beams]
-            marks.references += [story.sentence(telling, "words") for telling in story.tellings]
+            marks.written += [tokenise(beam[0].rstrip(".")) if beam else () for beam in beams]
+            marks.references += [story.tokens(telling, "words") for telling in story.sentences]
         else:
-            rows = model.surprises([model.lesson(story, telling)[0] for telling in story.tellings])
+            rows = model.surprises([model.lesson(story, telling)[0] for telling in story.sentences])
             marks.add_nats("perplexity", map(sum, rows), sum(map(len, rows)))
-            versions = model.versions(story, story.tellings)
-            beams = [model.filled(*pair, memory) for pair in zip(versions, story.tellings, strict=True)]
+            versions = model.versions(story, story.sentences)
+            beams = [model.filled(*pair, memory) for pair in zip(versions, story.sentences, strict=True)]
             marks.written += [each[0] for each in versions]
-            marks.references += [story.sentence(telling, model.form) for telling in story.tellings]
+            marks.references += [story.tokens(telling, model.form) for telling in story.sentences]
         read = [[told for _, told in memory.events_in(beam[0])] if beam else [] for beam in beams]
         for name, by_class in (("kept", False), ("kept_verb_class", True)):
-            pairs = zip(story.tellings, read, strict=True)
+            pairs = zip(story.sentences, read, strict=True)
             kept = [
                 any(keeps(t.events[0], each, verb_by_class=by_class) for each in told) for t, told in pairs
             ]
@@ -95,7 +95,7 @@ def score_realiser(model: "Event2Sentence | Prompted", stories: Sequence[Outline
     return marks.scores()
 
 
-def score_continuer(model: "Continuer", stories: Sequence[Outline]) -> Scores:
+def score_continuer(model: "Continuer", stories: Sequence[EventStory]) -> Scores:
     from talewright.papers.character.network import CharacterNetwork
 
     marks = Marks()
@@ -129,20 +129,20 @@ def _mark_actions(model: "CharacterNetwork", turns: Sequence[Turn], marks: Marks
             marks.add_nats(f"action_perplexity_over{name}", map(sub, nats[""], nats[name]), len(verbs))
 
 
-def score_writer(writer: Prompted, stories: Sequence[Outline], job: str) -> Scores:
+def score_writer(writer: Prompted, stories: Sequence[EventStory], job: str) -> Scores:
     """It writes the next sentence, which `read` turns into an event. For `continue` it is told who acts."""
     marks = Marks()
     for story in track("Scoring", stories):
         right = []
-        for at, telling in enumerate(story.tellings):
+        for at, telling in enumerate(story.sentences):
             memory, event = Memory.of_outline(story, at), telling.events[0]
             if not (memory.role(event[0]) if job == "continue" else at):
                 continue
             ideas = writer.ideas(memory, event[0] if job == "continue" else None, at)
             text = next((idea.texts[0] for idea in ideas), "")
-            told = next((tokens for _, tokens in memory.events_in(text)), (GAP,) * len(event))
+            told = next((tokens for _, tokens in memory.events_in(text)), (EMPTY_SLOT,) * len(event))
             right.append(told[1] == event[1])
-            marks.written.append(tokens_of(text.rstrip(".")) if job == "continue" else told)
-            marks.references.append(story.sentence(telling, "words") if job == "continue" else event)
+            marks.written.append(tokenise(text.rstrip(".")) if job == "continue" else told)
+            marks.references.append(story.tokens(telling, "words") if job == "continue" else event)
         marks.add_rate("action_accuracy", right)
     return marks.scores()

@@ -9,7 +9,7 @@ from talewright.papers.event2event.lessons import Lesson
 from talewright.papers.event2event.next_event import NextEvents, Scheme
 from talewright.papers.event2event.settings import Event2EventSettings
 from talewright.papers.event2event.variants import LONGEST_SENTENCE, VARIANTS
-from talewright.reading.representations.outlines import Tokens
+from talewright.reading.event_stories import Tokens
 from talewright.research.training.run import Run
 
 

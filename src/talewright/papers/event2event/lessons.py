@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from talewright.reading.event_stories import CHARACTER_PREFIX, EMPTY_SLOT, EventStory, Tokens
 from talewright.reading.inflection import past_tense, present_participle, singular_verb
-from talewright.reading.representations.outlines import CHARACTER, GAP, Outline, Tokens
 from talewright.research.layers.vocabulary import EOS, Vocabulary
 
 ANY, ENDING = "[ANY]", "[SEP]"
@@ -17,7 +17,7 @@ Wishes = Mapping[str, float]
 """What to add to the log-probability of some tokens. ANY is for all the others, and ENDING for the end."""
 
 TENSES = ("<PRESENT>", "<PAST>")
-CHARACTERS = tuple(f"{CHARACTER}{number}" for number in range(8))
+CHARACTERS = tuple(f"{CHARACTER_PREFIX}{number}" for number in range(8))
 
 _FORMS: dict[str, Callable[[str], str]] = {
     "": str,
@@ -36,7 +36,7 @@ class Lesson(NamedTuple):
 
 
 def vocabulary_of(tokens: Iterable[str], size: int, always: Iterable[str] = ()) -> Vocabulary:
-    fixed = dict.fromkeys([GAP, *TENSES, *CHARACTERS, *STAND_INS, *always])
+    fixed = dict.fromkeys([EMPTY_SLOT, *TENSES, *CHARACTERS, *STAND_INS, *always])
     return Vocabulary(
         [*fixed, *Vocabulary.from_tokens((token for token in tokens if token not in fixed), size).words]
     )
@@ -61,7 +61,7 @@ def swapped(tokens: Iterable[str], swaps: Mapping[str, str]) -> Tokens:
 
 def by_number(met: Iterable[str]) -> dict[str, str]:
     """Return the swaps that undo `renumbered`."""
-    return {f"{CHARACTER}{number}": token for number, token in enumerate(met)}
+    return {f"{CHARACTER_PREFIX}{number}": token for number, token in enumerate(met)}
 
 
 def leaning_of(wishes: Wishes, vocabulary: Vocabulary) -> NDArray[np.float32]:
@@ -77,10 +77,10 @@ def placeholders(vocabulary: Vocabulary) -> dict[str, float]:
     return {token: NEVER for token in vocabulary.words if token.startswith("<")}
 
 
-def usual_words(stories: Iterable[Outline]) -> dict[str, str]:
+def usual_words(stories: Iterable[EventStory]) -> dict[str, str]:
     """Return the commonest word of each WordNet or VerbNet class, for a story that has none of its own."""
     seen: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for telling in (telling for story in stories for telling in story.tellings):
+    for telling in (telling for story in stories for telling in story.sentences):
         for general, event in zip(telling.generalised_events, telling.events, strict=True):
             for kind, word in zip(general, event, strict=True):
                 if kind != word and not kind.startswith("<"):

@@ -6,30 +6,30 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+from talewright.reading.event_stories import (
+    CHARACTER_PREFIX,
+    EMPTY_SLOT,
+    CastEntry,
+    EventSentence,
+    EventStory,
+    Tokens,
+    character_index,
+    head_token,
+    to_event_story,
+    tokenise,
+)
 from talewright.reading.inflection import PRONOUN_FORMS, PronounForms, past_tense, plural_verb, singular_verb
 from talewright.reading.lexicon import base_form, frequency, hypernyms, verb_class
 from talewright.reading.reader import read_pages
 from talewright.reading.records import Reading
-from talewright.reading.representations.encoding import generalise_noun
-from talewright.reading.representations.outlines import (
-    CHARACTER,
-    GAP,
-    Outline,
-    Role,
-    Telling,
-    Tokens,
-    head_of,
-    outline_of,
-    place_of,
-    tokens_of,
-)
+from talewright.reading.representations import generalise_noun
 from talewright.research.layers.vocabulary import join_words
 from talewright.story import Character, Event
 
 _NARRATOR = "the narrator"
 _FIRST_PERSON = PronounForms("I", "me", "my", "mine", "myself")
 _WITH_I = {"is": "am", "are": "am", "were": "was"}
-_PLACEHOLDER = re.compile(rf"{GAP}|\[[A-Z]+\]|<[A-Z]+>.*|.*\.n\.\d\d|[a-z_]+-\d.*")
+_PLACEHOLDER = re.compile(rf"{EMPTY_SLOT}|\[[A-Z]+\]|<[A-Z]+>.*|.*\.n\.\d\d|[a-z_]+-\d.*")
 _NEW_CLAUSE = (",", "and", "but", "that", "then", "so", "when", "what", "where", "as")
 _DETERMINERS = ("the", *(forms.possessive for forms in PRONOUN_FORMS.values()))
 _NO_TENSE = ("can", "will", "still", "even", "well", "back", "further", "better", "last", "down", "up", "out")
@@ -40,7 +40,7 @@ _TAKES_AN = re.compile(r"[aeio]|u(?!ni|s[eu])|hour|honest", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Memory:
-    outline: Outline
+    outline: EventStory
     cast: tuple[Character, ...]
     """In the order of the outline's."""
     text: str
@@ -48,10 +48,12 @@ class Memory:
     @classmethod
     def of_reading(cls, reading: Reading, title: str = "") -> "Memory":
         cast = tuple(member.character for member in reading.cast)
-        return cls(outline_of(reading, "clauses", title), cast, " ".join(s.text for s in reading.sentences))
+        return cls(
+            to_event_story(reading, "clauses", title), cast, " ".join(s.text for s in reading.sentences)
+        )
 
     @classmethod
-    def of_outline(cls, outline: Outline, tellings: int | None = None) -> "Memory":
+    def of_outline(cls, outline: EventStory, tellings: int | None = None) -> "Memory":
         """Remember only its first so many tellings."""
         cast = tuple(
             Character(
@@ -59,43 +61,47 @@ class Memory:
             )
             for place, role in enumerate(outline.cast)
         )
-        told = outline.tellings[:tellings]
+        told = outline.sentences[:tellings]
         text = " ".join(_as_sentence(telling.text) for telling in told)
         return cls(outline.model_copy(update={"tellings": told}), cast, text)
 
     @cached_property
     def characters(self) -> list[str]:
         """Their tokens: first whoever acted last, and then the others by how lately they were met."""
-        lately = (token for telling in reversed(self.outline.tellings) for token in telling.numbered)
-        acted = (telling.events[0][0] for telling in self.outline.tellings[-1:])
-        everyone = (f"{CHARACTER}{place}" for place in range(len(self.cast)))
-        return list(dict.fromkeys(t for t in (*acted, *lately, *everyone) if place_of(t) is not None))
+        lately = (token for telling in reversed(self.outline.sentences) for token in telling.numbered)
+        acted = (telling.events[0][0] for telling in self.outline.sentences[-1:])
+        everyone = (f"{CHARACTER_PREFIX}{place}" for place in range(len(self.cast)))
+        return list(dict.fromkeys(t for t in (*acted, *lately, *everyone) if character_index(t) is not None))
 
     @cached_property
     def own_words(self) -> dict[str, str]:
         """For each general noun or type of name, the last thing of that kind in the story."""
         own = {generalise_noun(name): token for token, name in self.outline.things.items()}
-        for telling in self.outline.tellings:
+        for telling in self.outline.sentences:
             for general, event in zip(telling.generalised_events, telling.events, strict=True):
                 own |= {kind: word for kind, word in zip(general, event, strict=True) if kind[0] == "<"}
         return own
 
-    def role(self, token: str) -> Role | None:
-        place = place_of(token)
+    def role(self, token: str) -> CastEntry | None:
+        place = character_index(token)
         return self.outline.cast[place] if place is not None and place < len(self.cast) else None
 
-    def telling_of(self, event: Tokens) -> Telling:
+    def telling_of(self, event: Tokens) -> EventSentence:
         """Return an event that has no sentence yet, in each of its forms."""
         subject, verb, *others = event
         general = (self._general(subject), verb_class(verb) or verb, *map(self._general, others))
-        return Telling("", (), (), (event,), (general,))
+        return EventSentence("", (), (), (event,), (general,))
 
     def refilled(self, tokens: Tokens, usual: Mapping[str, str]) -> Tokens | None:
         """Put the story's things for general nouns, or else the usual ones. None if a placeholder is left."""
-        named = {head_of(role.name): f"{CHARACTER}{at}" for at, role in enumerate(self.outline.cast)}
+        named = {
+            head_token(role.name): f"{CHARACTER_PREFIX}{at}" for at, role in enumerate(self.outline.cast)
+        }
         words = (self.own_words.get(token) or usual.get(token, token) for token in tokens)
         filled = tuple(named.get(word, word) for word in words)
-        return None if any(map(self._is_unfilled, (word for word in filled if word != GAP))) else filled
+        return (
+            None if any(map(self._is_unfilled, (word for word in filled if word != EMPTY_SLOT))) else filled
+        )
 
     def spelled(self, token: str) -> str:
         """Return a character's name, or a thing as the story calls it."""
@@ -119,23 +125,25 @@ class Memory:
 
     def events_in(self, sentence: str) -> list[tuple[Event, Tokens]]:
         """Return what `read` sees in one sentence, each event as a record and as tokens."""
-        words = set(tokens_of(sentence))
-        present = [each for each in self.cast if each.name == _NARRATOR or words & {*tokens_of(each.name)}]
+        words = set(tokenise(sentence))
+        present = [each for each in self.cast if each.name == _NARRATOR or words & {*tokenise(each.name)}]
         reading = read_pages([sentence], present)
         known = {
-            f"@{each.id}": f"{CHARACTER}{place}" for place, each in enumerate(self.cast) if each in present
+            f"@{each.id}": f"{CHARACTER_PREFIX}{place}"
+            for place, each in enumerate(self.cast)
+            if each in present
         }
-        new = {f"@{each.id}": head_of(each.name) for each in reading.cast if f"@{each.id}" not in known}
+        new = {f"@{each.id}": head_token(each.name) for each in reading.cast if f"@{each.id}" not in known}
         # Given as cast, "the ants" are taken for one ant, and are not known again in the plural.
         for each in (each for each in present if each.name.islower()):
-            if (head := head_of(each.name)) in words:
+            if (head := head_token(each.name)) in words:
                 new |= {key: f"@{each.id}" for key, word in new.items() if word == head}
                 new[base_form(head, "noun") or head] = f"@{each.id}"
         found = []
         for event in (event for each in reading.sentences for event in each.events):
             slots = {slot: getattr(event, slot) for slot in ("subject", "verb", "object", "modifier")}
             slots = {slot: new.get(value, value) for slot, value in slots.items()}
-            tokens = tuple(known.get(value) or head_of(value or GAP) for value in slots.values())
+            tokens = tuple(known.get(value) or head_token(value or EMPTY_SLOT) for value in slots.values())
             found.append((event.replace(**slots), tokens))
         return found
 
@@ -143,7 +151,7 @@ class Memory:
         return bool(_PLACEHOLDER.fullmatch(token)) and not self.role(token)
 
     def _general(self, token: str) -> str:
-        if token == GAP or self.role(token):
+        if token == EMPTY_SLOT or self.role(token):
             return token
         if frequency(token, "noun") >= max(frequency(token, "verb"), frequency(token, "adj")):
             return generalise_noun(token)
@@ -151,7 +159,7 @@ class Memory:
 
     def _words(self, tokens: Tokens) -> Iterator[str]:
         subject = next((token for token in tokens if self.role(token)), None)
-        doer: Role | None = None
+        doer: CastEntry | None = None
         for at, token in enumerate(tokens):
             before, after = tokens[at - 1] if at else ",", tokens[at + 1] if at + 1 < len(tokens) else ""
             role = self.role(token)
@@ -173,9 +181,9 @@ class Memory:
                 yield token if before in name.lower().split()[:-1] else name
             doer = role if before in _NEW_CLAUSE else None
             if role and at == 2 and before == "and" and self.role(tokens[0]):
-                doer = Role("both", is_group=True)
+                doer = CastEntry("both", is_group=True)
 
-    def _name(self, role: Role, earlier: Sequence[str]) -> str:
+    def _name(self, role: CastEntry, earlier: Sequence[str]) -> str:
         """Return "her grandmother" for "Mia's grandmother", if Mia is the only one who has been named."""
         owner, _, owned = role.name.partition("'s ")
         named = {each for token in earlier if (each := self.role(token))}
@@ -183,7 +191,7 @@ class Memory:
             return f"{PRONOUN_FORMS[other.pronouns].possessive} {owned}"
         return role.name
 
-    def _forms(self, role: Role, earlier: Sequence[str], token: str) -> PronounForms | None:
+    def _forms(self, role: CastEntry, earlier: Sequence[str], token: str) -> PronounForms | None:
         """Return the pronouns to use here, or None for the name."""
         if role.name == _NARRATOR:
             return _FIRST_PERSON
@@ -203,18 +211,18 @@ def _form(forms: PronounForms, before: str, after: str, is_subject: bool) -> str
     return forms.reflexive if is_subject and before not in _NOT_REFLEXIVE_AFTER else forms.object
 
 
-def _is_animal(role: Role) -> bool:
-    return "animal" in hypernyms(head_of(role.name))
+def _is_animal(role: CastEntry) -> bool:
+    return "animal" in hypernyms(head_token(role.name))
 
 
-def _agreeing(verb: str, doer: Role, past: bool) -> str:
+def _agreeing(verb: str, doer: CastEntry, past: bool) -> str:
     bare = base_form(verb, "verb") or verb
     if verb not in _NO_TENSE and frequency(bare, "verb") and not verb.endswith("ing"):
         is_past = verb not in (bare, singular_verb(bare), "am", "are")
         verb = singular_verb(bare) if not past else verb if is_past else past_tense(bare)
     if doer.name == _NARRATOR:
         return _WITH_I.get(verb) or (verb if verb == "was" else plural_verb(verb))
-    if doer.is_group or (doer.name.islower() and base_form(head_of(doer.name), "noun")):
+    if doer.is_group or (doer.name.islower() and base_form(head_token(doer.name), "noun")):
         return plural_verb(verb)
     return {"am": "is", "are": "is", "were": "was"}.get(verb, verb)
 

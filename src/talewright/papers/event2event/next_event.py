@@ -27,8 +27,15 @@ from talewright.papers.event2event.settings import EventCountSettings, VariantNa
 from talewright.papers.event2event.steps import Idea, Planner, dull_verbs
 from talewright.papers.event2event.taste import appeal, sense_of, thing_wishes
 from talewright.papers.event2event.variants import VARIANTS, Variant, lessons_of, question_after, tokens_in
+from talewright.reading.event_stories import (
+    CHARACTER_PREFIX,
+    EMPTY_SLOT,
+    EventStory,
+    Tokens,
+    head_token,
+    renumber_characters,
+)
 from talewright.reading.lexicon import hypernyms, verb_class
-from talewright.reading.representations.outlines import CHARACTER, GAP, Outline, Tokens, head_of, renumbered
 from talewright.research.layers.vocabulary import Vocabulary
 
 _DRAWS = 256
@@ -45,10 +52,10 @@ class Scheme(BaseModel, frozen=True, extra="forbid"):
     def of(cls, stories: Stories, settings: EventCountSettings, **more: object) -> Self:
         variant, leanings = VARIANTS[settings.variant], {}
         if variant.genre:
-            from talewright.reading.representations.genres import GenreModel
+            from talewright.reading.representations import GenreModel
 
-            texts = [" ".join(telling.text for telling in story.tellings) for story in stories.training]
-            leanings = GenreModel(texts).leanings()
+            texts = [" ".join(telling.text for telling in story.sentences) for story in stories.training]
+            leanings = GenreModel(texts).topic_shares()
         genres = sorted({f"<GENRE>{topic}" for shares in leanings.values() for topic in shares})
         tokens = (token for story in stories.training for token in tokens_in(story, variant))
         return cls(
@@ -82,7 +89,7 @@ class NextEvents(Planner):
     def variant(self) -> Variant:
         return VARIANTS[self.config.variant]
 
-    def lessons(self, story: Outline) -> list[Lesson]:
+    def lessons(self, story: EventStory) -> list[Lesson]:
         plain = lessons_of(story, self.variant, self.config.leanings)
         return [with_stand_ins(lesson, self.vocabulary.__contains__)[0] for lesson in plain]
 
@@ -112,13 +119,13 @@ class NextEvents(Planner):
     def _sense(self, events: Sequence[Tokens], memory: Memory) -> list[float]:
         """Copying lets any of the story's things follow any verb, so score them with nothing to copy."""
         in_form = (memory.outline.events(memory.telling_of(event), self.variant.form)[0] for event in events)
-        lessons = [Lesson((), tuple(map(self._nearest, renumbered(event, [])))) for event in in_form]
+        lessons = [Lesson((), tuple(map(self._nearest, renumber_characters(event, [])))) for event in in_form]
         places = [self.vocabulary.to_ids(lesson.target) for lesson in lessons]
         return [
             sum(
                 sense_of(surprise, place)
                 for token, surprise, place in zip(lesson.target[2:], row[2:], numbers[2:], strict=False)
-                if token != GAP and not token.startswith(CHARACTER)
+                if token != EMPTY_SLOT and not token.startswith(CHARACTER_PREFIX)
             )
             for lesson, row, numbers in zip(lessons, self.surprises(lessons), places, strict=True)
         ]
@@ -129,12 +136,14 @@ class NextEvents(Planner):
     def _wishes(self, memory: Memory, who: str | None, meanings: dict[str, str]) -> list[Wishes]:
         actors = [who] if who else memory.characters
         if self.variant.form == "words":
-            actors = [head_of(memory.spelled(token)) for token in actors]
-            meanings = {token: word for token, word in meanings.items() if not token.startswith(CHARACTER)}
+            actors = [head_token(memory.spelled(token)) for token in actors]
+            meanings = {
+                token: word for token, word in meanings.items() if not token.startswith(CHARACTER_PREFIX)
+            }
         able = [token for token, meaning in meanings.items() if meaning in actors]
-        able += [token for token in actors if not token.startswith(CHARACTER)]
+        able += [token for token in actors if not token.startswith(CHARACTER_PREFIX)]
         never = placeholders(self.vocabulary) | {ENDING: NEVER}
         other = never | dict.fromkeys(meanings, 0.0) | thing_wishes(memory)
-        subject = {ANY: NEVER} | dict.fromkeys(able, 0.0) if actors else other | {GAP: NEVER}
-        dull = (token for verb in dull_verbs() for token in (verb, verb_class(verb) or GAP))
+        subject = {ANY: NEVER} | dict.fromkeys(able, 0.0) if actors else other | {EMPTY_SLOT: NEVER}
+        dull = (token for verb in dull_verbs() for token in (verb, verb_class(verb) or EMPTY_SLOT))
         return [subject, never | dict.fromkeys(dull, NEVER), other, other]

@@ -8,9 +8,9 @@ from talewright.drawing.looks.parsing import parse_character
 from talewright.errors import StoryError
 from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.steps import Planner, Realiser, next_steps
+from talewright.reading.event_stories import CHARACTER_PREFIX, Tokens, tokenise
 from talewright.reading.reader import read_pages
 from talewright.reading.records import CastMember, Reading
-from talewright.reading.representations.outlines import CHARACTER, Tokens, tokens_of
 from talewright.story import Character
 from talewright.writing.cast import find_member, require_member
 from talewright.writing.suggestions import OFFERED, Suggestion
@@ -27,7 +27,7 @@ def remember(
     reading = read_pages(pages, cast)
     if character is None:
         memory = Memory.of_reading(reading, title)
-        if not (memory.cast or memory.outline.tellings):
+        if not (memory.cast or memory.outline.sentences):
             raise StoryError(
                 "Nothing happens in this draft yet, and nobody is in it. Write a sentence such as "
                 '"Mia found a kite", and try again.'
@@ -35,7 +35,7 @@ def remember(
         return memory, None, ()
     reading, member, words = _with_member(reading, character)
     memory, place = Memory.of_reading(reading, title), reading.cast.index(member)
-    return memory, f"{CHARACTER}{place}", words
+    return memory, f"{CHARACTER_PREFIX}{place}", words
 
 
 def offers(
@@ -56,7 +56,7 @@ def _with_member(reading: Reading, character: str) -> tuple[Reading, CastMember,
     known = find_member(reading.cast, name)
     with warnings.catch_warnings(action="ignore"):  # They are about what cannot be drawn.
         member = known or CastMember(**dict(parse_character(character, {each.id for each in reading.cast})))
-    described = (*member.profile.described, *tokens_of(" ".join(words)))
+    described = (*member.profile.described, *tokenise(" ".join(words)))
     member = member.model_copy(update={"profile": member.profile.model_copy(update={"described": described})})
     cast = [member if each is known else each for each in reading.cast] + ([] if known else [member])
     return reading.model_copy(update={"cast": tuple(cast)}), member, words

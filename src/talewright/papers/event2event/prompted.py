@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.steps import Idea, Planner, Realiser, keeps
+from talewright.reading.event_stories import EMPTY_SLOT, EventSentence, Tokens
 from talewright.reading.inflection import past_tense, singular_verb
-from talewright.reading.representations.outlines import GAP, Telling, Tokens
 from talewright.runtime.engines import Engine, Request
 from talewright.runtime.progress import progress
 from talewright.writing.cast import NamePlaceholders
@@ -39,16 +39,22 @@ class Prompted(Planner, Realiser):
             for text in self._asked(prompt, f"{story_tail(memory.text)} ", opening, memory, each):
                 yield Idea(texts=[text])
 
-    def sentences(self, tellings: Sequence[Telling], memory: Memory, seed: int) -> list[list[str]]:
+    def sentences(self, tellings: Sequence[EventSentence], memory: Memory, seed: int) -> list[list[str]]:
         return [self._worded(telling.events[0], memory, seed) for telling in tellings]
 
     def _worded(self, event: Tokens, memory: Memory, seed: int) -> list[str]:
         """It is given the subject and the verb to go on from, so that only the object can go astray."""
         subject, verb, *others = event
         told = past_tense(verb) if memory.outline.past else singular_verb(verb)
-        doer = (subject,) if memory.role(subject) else ("someone",) if subject == GAP else ("the", subject)
+        doer = (
+            (subject,)
+            if memory.role(subject)
+            else ("someone",)
+            if subject == EMPTY_SLOT
+            else ("the", subject)
+        )
         start = (memory.sentence((*doer, told)) or "").rstrip(".")
-        words = ", ".join(memory.spelled(token) for token in (verb, *others) if token != GAP)
+        words = ", ".join(memory.spelled(token) for token in (verb, *others) if token != EMPTY_SLOT)
         prompt = (
             f"Here is a children's story so far.\n\n{story_tail(memory.text)}\n\n"
             f"Write its next sentence. Keep it short, and use these words in this order: {words}."

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from talewright.reading.representations.splitting import Cut
+from talewright.reading.representations import Granularity
 from talewright.research.layers.config import LSTMConfig
 from talewright.research.training.learners import Settings
 
@@ -61,7 +61,7 @@ class Event2SentenceSettings(NetworkSettings, frozen=True):
     }
 
     events: EventForm = "numbered"
-    cut: Cut = "clauses"
+    cut: Granularity = "clauses"
     common: PositiveInt = 2000
     """An event's word that is not among so many commonest goes through the model as a stand-in."""
 
@@ -72,7 +72,7 @@ class ContinueSettings(NetworkSettings, frozen=True):
         **{"cut": "pruned", "context": 300},
     }
 
-    cut: Cut = "clauses"
+    cut: Granularity = "clauses"
     context: PositiveInt = 32
     """How many of the last tokens of the story so far are read."""
 

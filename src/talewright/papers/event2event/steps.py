@@ -8,8 +8,8 @@ from typing import ClassVar, NamedTuple
 from talewright.checking.unfit import find_unfit
 from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.taste import is_clumsy
+from talewright.reading.event_stories import EMPTY_SLOT, EventSentence, Tokens
 from talewright.reading.lexicon import verb_class
-from talewright.reading.representations.outlines import GAP, Telling, Tokens
 from talewright.story import Event
 from talewright.writing.suggestions import Portrait
 from talewright.writing.words import word_list
@@ -53,7 +53,7 @@ class Realiser(ABC):
     """How many events it words in about the time of one."""
 
     @abstractmethod
-    def sentences(self, tellings: Sequence[Telling], memory: Memory, seed: int) -> list[list[str]]:
+    def sentences(self, tellings: Sequence[EventSentence], memory: Memory, seed: int) -> list[list[str]]:
         """Return versions of a sentence for each one's first event, the best first."""
 
 
@@ -67,7 +67,7 @@ def next_steps(
     planner: Planner, realiser: Realiser | None, memory: Memory, who: str | None, seed: int
 ) -> Iterator[Step]:
     """Yield steps that are new to the story and fit for a child, each with a verb of its own."""
-    past = [event for telling in memory.outline.tellings for event in telling.events]
+    past = [event for telling in memory.outline.sentences for event in telling.events]
     done = {event[:3] for event in past}
     verbs = {event[1] for event in past[-_VERBS_IN_MIND:]}
     ideas = (
@@ -80,7 +80,7 @@ def next_steps(
             found = _told(idea, text, memory, who)
             if found and found[1][:3] not in done and found[1][1] not in verbs:
                 verbs.add(found[1][1])
-                plan = ", ".join(memory.spelled(token) for token in found[1] if token != GAP)
+                plan = ", ".join(memory.spelled(token) for token in found[1] if token != EMPTY_SLOT)
                 yield Step(found[0], text, idea.why, plan)
                 break
 

@@ -4,9 +4,9 @@ import math
 from collections import Counter
 
 from talewright.papers.event2event.memory import Memory
+from talewright.reading.event_stories import EMPTY_SLOT, Tokens, tokenise
 from talewright.reading.lexicon import frequency, is_common_word, is_first_name, is_lemma
-from talewright.reading.representations.encoding import generalise_noun
-from talewright.reading.representations.outlines import GAP, Tokens, tokens_of
+from talewright.reading.representations import generalise_noun
 from talewright.writing.words import word_list
 
 _OWN_THING = 1.0
@@ -26,14 +26,14 @@ def thing_wishes(memory: Memory) -> dict[str, float]:
 def appeal(event: Tokens, memory: Memory) -> float:
     """The likeliest events are the emptiest, so each slot that is filled wins back some of what it cost."""
     subject, _, *others = event
-    filled = [token for token in others if token != GAP]
+    filled = [token for token in others if token != EMPTY_SLOT]
     if len({subject, *filled}) <= len(filled) or not all(belongs(token, memory) for token in filled):
         return _RULED_OUT
     # "Wanted to swim" is a step. "Wanted to do" is none, nor is "saw the kite to swim".
     verbs = [token for token in filled if frequency(token, "verb") > frequency(token, "noun")]
     if verbs and (len(filled) > 1 or verbs[0] in word_list("no_step")):
         return _RULED_OUT
-    lately = Counter(token for each in memory.outline.tellings[-_LATELY:] for token in each.events[0][2:])
+    lately = Counter(token for each in memory.outline.sentences[-_LATELY:] for token in each.events[0][2:])
     repeats = sum(max(lately[token] - 1, 0) for token in filled if not memory.role(token))
     return sum(_FILLED_SLOTS[: len(filled)]) - _WORN_OUT * repeats
 
@@ -45,7 +45,7 @@ def sense_of(surprise: float, rank: int) -> float:
 
 def is_clumsy(text: str) -> bool:
     """Whether it breaks off, or says a word twice."""
-    words = [word for word in tokens_of(text) if word.isalpha()]
+    words = [word for word in tokenise(text) if word.isalpha()]
     telling = [word for word in words if word not in word_list("small")]
     return not words or words[-1] in word_list("no_last_word") or len({*telling}) < len(telling)
 

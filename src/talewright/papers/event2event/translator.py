@@ -12,7 +12,7 @@ from torch import Tensor
 from talewright.papers.event2event.corpus import require_examples
 from talewright.papers.event2event.lessons import Lesson, Wishes, leaning_of
 from talewright.papers.event2event.settings import NetworkSettings
-from talewright.reading.representations.outlines import Tokens
+from talewright.reading.event_stories import Tokens
 from talewright.research.layers.config import LSTMConfig
 from talewright.research.layers.seq2seq import (
     EncoderOutput,

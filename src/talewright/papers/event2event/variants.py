@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from talewright.papers.event2event.lessons import Lesson
 from talewright.papers.event2event.settings import VariantName
-from talewright.reading.representations.outlines import Form, Outline, Tokens, renumbered, tokens_of
-from talewright.reading.representations.splitting import Cut
+from talewright.reading.event_stories import EventStory, TokenForm, Tokens, renumber_characters, tokenise
+from talewright.reading.representations import Granularity
 
 SLOTS = 4
 LONGEST_SENTENCE = 40
@@ -17,14 +17,14 @@ Leanings = Mapping[str, Mapping[int, float]]
 
 
 class Variant(NamedTuple):
-    form: Form = "generalised"
+    form: TokenForm = "generalised"
     pairing: Literal["first", "sentences", "in-sequence", "any-order", "all-to-all"] = "first"
     history: int = 1
     ahead: int = 1
     continued: bool = False
     """Whether characters keep their numbers from input to output."""
     genre: bool = False
-    cut: Cut = "sentences"
+    cut: Granularity = "sentences"
 
     @property
     def length(self) -> int | None:
@@ -49,37 +49,42 @@ VARIANTS: dict[VariantName, Variant] = {
 }
 
 
-def lessons_of(story: Outline, variant: Variant, leanings: Leanings) -> list[Lesson]:
+def lessons_of(story: EventStory, variant: Variant, leanings: Leanings) -> list[Lesson]:
     genre = _genre(story, leanings) if variant.genre else ()
     return [_lesson(before, after, variant, genre, []) for before, after in _pairs(story, variant)]
 
 
-def question_after(story: Outline, variant: Variant, leanings: Leanings, met: list[str]) -> Lesson:
+def question_after(story: EventStory, variant: Variant, leanings: Leanings, met: list[str]) -> Lesson:
     """Return the input that asks what follows the story. `met` gains its characters, by their numbers."""
     groups = _groups(story, variant)
     before = [*chain.from_iterable(groups[-variant.history :])]
     if variant.pairing == "any-order":
         before = before[-1:]
     if not variant.continued:  # Each sentence counts from 0, so the last one's numbers are the best guess.
-        renumbered(chain.from_iterable(before[-1:]), met)
+        renumber_characters(chain.from_iterable(before[-1:]), met)
     return _lesson(before, [], variant, _genre(story, leanings) if variant.genre else (), met)
 
 
-def tokens_in(story: Outline, variant: Variant) -> Iterator[str]:
-    return (token for group in _groups(story, variant) for event in group for token in renumbered(event, []))
+def tokens_in(story: EventStory, variant: Variant) -> Iterator[str]:
+    return (
+        token
+        for group in _groups(story, variant)
+        for event in group
+        for token in renumber_characters(event, [])
+    )
 
 
-def _groups(story: Outline, variant: Variant) -> list[Sequence[Tokens]]:
+def _groups(story: EventStory, variant: Variant) -> list[Sequence[Tokens]]:
     """Return the events of each step of the story."""
     if variant.pairing == "sentences":
-        return [[story.sentence(telling, variant.form)[:LONGEST_SENTENCE]] for telling in story.tellings]
-    groups = [story.events(telling, variant.form) for telling in story.tellings]
+        return [[story.tokens(telling, variant.form)[:LONGEST_SENTENCE]] for telling in story.sentences]
+    groups = [story.events(telling, variant.form) for telling in story.sentences]
     if variant.pairing == "in-sequence":
         return [[event] for group in groups for event in group]
     return [group[:1] if variant.pairing == "first" else group for group in groups]
 
 
-def _pairs(story: Outline, variant: Variant) -> Iterator[tuple[Sequence[Tokens], Sequence[Tokens]]]:
+def _pairs(story: EventStory, variant: Variant) -> Iterator[tuple[Sequence[Tokens], Sequence[Tokens]]]:
     groups = _groups(story, variant)
     if variant.pairing == "any-order":
         yield from (([one], [other]) for pair in pairwise(groups) for one, other in product(*pair))
@@ -96,18 +101,21 @@ def _lesson(
 ) -> Lesson:
     def numbered(events: Sequence[Tokens]) -> list[Tokens]:
         if variant.continued:
-            return [renumbered(event, met) for event in events]
+            return [renumber_characters(event, met) for event in events]
         in_sentence: list[str] = []
-        return [renumbered(event, in_sentence if variant.pairing == "all-to-all" else []) for event in events]
+        return [
+            renumber_characters(event, in_sentence if variant.pairing == "all-to-all" else [])
+            for event in events
+        ]
 
     if variant.history > variant.ahead:  # Counting back, 0 is whoever acted last, however long the history.
-        renumbered(chain.from_iterable(reversed(before)), met)
+        renumber_characters(chain.from_iterable(reversed(before)), met)
     source = tuple(token for event in numbered(before) for token in (*event, *genre))
     return Lesson(source, tuple(chain.from_iterable(numbered(after))))
 
 
-def _genre(story: Outline, leanings: Leanings) -> Tokens:
+def _genre(story: EventStory, leanings: Leanings) -> Tokens:
     topics: Counter[int] = Counter()
-    for word in (word for telling in story.tellings for word in tokens_of(telling.text)):
+    for word in (word for telling in story.sentences for word in tokenise(telling.text)):
         topics.update(leanings.get(word, {}))
     return (f"<GENRE>{max(topics, key=topics.__getitem__, default=0)}",)

@@ -9,11 +9,11 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from talewright.drawing.art import find_art
 from talewright.questions.quiz.items import QuizItem
 from talewright.reading import cues
-from talewright.reading.analysis import Analysis, analyse
 from talewright.reading.document import ParsedSentence, Word
 from talewright.reading.events import complements, participants
 from talewright.reading.inflection import singular_verb
 from talewright.reading.lexicon import noun_class
+from talewright.reading.reader import Analysis, analyse
 from talewright.reading.syntax.clauses import Clause
 from talewright.story import Story
 from talewright.story.phrases import joined

@@ -147,16 +147,16 @@ FAIRYTALEQA_LAYOUT = ("section", "text")
 FAIRYTALEQA_SPLITS = {"train": "train", "val": "validation", "test": "test"}
 
 
-class Tale(NamedTuple):
+class FairyTale(NamedTuple):
     title: str
     sections: tuple[str, ...]
     split: str | None
 
 
-def parse_tale(path: Path, rows: Iterable[Mapping[str, str]]) -> Tale:
+def parse_fairy_tale(path: Path, rows: Iterable[Mapping[str, str]]) -> FairyTale:
     title = path.name.partition(".")[0].removesuffix("-story").replace("-", " ").capitalize()
     sections = tuple(unwrap_lines(row["text"]) for row in rows if row["text"])
-    return Tale(title, sections, FAIRYTALEQA_SPLITS.get(path.resolve().parent.name))
+    return FairyTale(title, sections, FAIRYTALEQA_SPLITS.get(path.resolve().parent.name))
 
 
 def unwrap_lines(text: str) -> str:

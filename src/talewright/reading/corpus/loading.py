@@ -123,7 +123,7 @@ def _read_source(source: Path, name: str) -> list[CorpusStory]:
     if layout in formats.PLOT_LAYOUTS:
         return _from_plots(formats.parse_plots(layout, rows, name))
     if layout == formats.FAIRYTALEQA_LAYOUT:
-        tale = formats.parse_tale(source, rows)
+        tale = formats.parse_fairy_tale(source, rows)
         return [CorpusStory(name, tale.title, tale.sections, _sentences(tale.sections), split=tale.split)]
     if layout in formats.CLOZE_LAYOUTS:
         pairs = formats.parse_story_cloze(rows)

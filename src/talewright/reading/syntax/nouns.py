@@ -117,10 +117,12 @@ def adjectives_of(noun: Word) -> list[str]:
     words = [
         word for modifier in modifiers for word in (*modifier.children_by("amod"), *modifier.with_conjuncts())
     ]
-    return [hyphenated(word) for word in words if word.lower not in _NOT_DESCRIPTIVE and word.text.isalpha()]
+    return [
+        full_adjective(word) for word in words if word.lower not in _NOT_DESCRIPTIVE and word.text.isalpha()
+    ]
 
 
-def hyphenated(word: Word) -> str:
+def full_adjective(word: Word) -> str:
     """Return the word with what belongs to its front: "red-haired", "six years old"."""
     if word.lower == "old" and word.lower_at(-1) in ("year", "years", "months"):
         return f"{word.lower_at(-2)} {word.lower_at(-1)} old"

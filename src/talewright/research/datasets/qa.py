@@ -14,8 +14,8 @@ from talewright.reading.corpus.formats import (
     FAIRYTALEQA_FOLDER,
     FAIRYTALEQA_LAYOUT,
     FAIRYTALEQA_SPLITS,
-    Tale,
-    parse_tale,
+    FairyTale,
+    parse_fairy_tale,
     unwrap_lines,
 )
 from talewright.research.datasets.picture_sets import PictureIndex, split_from_name
@@ -116,7 +116,7 @@ def _softly_scored(file: Path, album: PictureIndex) -> Iterator[VqaQuestion]:
 
 
 class FairytaleQuestion(NamedTuple):
-    tale: Tale
+    tale: FairyTale
     evidence: tuple[str, ...]
     """The sections that hold the answer."""
     text: str
@@ -147,7 +147,10 @@ def _questions(file: Path) -> Iterator[FairytaleQuestion]:
         file.parents[2] / FAIRYTALEQA_FOLDER / file.parent.name / file.name.replace("-questions.", "-story.")
     )
     rows = read_table(source, FAIRYTALEQA_LAYOUT)
-    tale, sections = parse_tale(source, rows), {row["section"]: unwrap_lines(row["text"]) for row in rows}
+    tale, sections = (
+        parse_fairy_tale(source, rows),
+        {row["section"]: unwrap_lines(row["text"]) for row in rows},
+    )
     for row in read_table(file, ("cor_section", "question", "answer1")):
         numbers = re.findall(r"\d+", row["cor_section"].removesuffix(".0"))
         if not numbers or not sections.keys() >= set(numbers):

@@ -7,8 +7,8 @@ from talewright.errors import StoryError
 from talewright.files.drafts import parse_draft
 from talewright.research.datasets.ratings import read_rated_stories
 from talewright.research.job import EvalRequest, Job
-from talewright.research.jobs.reading.halves import HALVES, is_scored
 from talewright.research.metrics.scores import Scores, spearman_interval
+from talewright.research.splits import HALVES, is_in_half
 from talewright.runtime.engines import open_scorer
 from talewright.runtime.model_files import DEFAULT_WRITER
 from talewright.runtime.progress import progress
@@ -31,7 +31,7 @@ def _score(request: EvalRequest) -> Scores:
     from scipy.stats import kendalltau, spearmanr
 
     rated = read_rated_stories(request.require_data("a file of rated stories, such as UNION's ant_data.txt"))
-    rated = [each for each in rated if is_scored(plain_words(each.story), request.split)][: request.limit]
+    rated = [each for each in rated if is_in_half(plain_words(each.story), request.split)][: request.limit]
     ratings = [each.rating for each in rated]
     if len(set(ratings)) < 2:
         raise StoryError(

@@ -8,7 +8,7 @@ from talewright.errors import StoryError
 from talewright.questions.answers import NOT_TOLD, Answer
 from talewright.questions.readers import METHODS, Query, Reader, reader_factory
 from talewright.questions.retrieval import page_sentences
-from talewright.reading.corpus.formats import Tale
+from talewright.reading.corpus.formats import FairyTale
 from talewright.research.datasets.qa import FairytaleQuestion, read_fairytaleqa
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Scores, ratio_scores, sum_by_document
@@ -28,7 +28,7 @@ def _score(request: EvalRequest) -> Scores:
     # So that a --limit takes from every tale.
     questions = sorted(found, key=lambda each: fingerprint(each.text))[: request.limit]
     tales = list(dict.fromkeys(each.tale for each in found))
-    following: dict[Tale, Tale] = dict(zip(tales, tales[1:] + tales[:1], strict=True))
+    following: dict[FairyTale, FairyTale] = dict(zip(tales, tales[1:] + tales[:1], strict=True))
 
     def query(each: FairytaleQuestion) -> Query:
         texts = {"marked": each.evidence, "story": each.tale.sections, "other": following[each.tale].sections}

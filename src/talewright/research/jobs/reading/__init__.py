@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
 from talewright.research.job import EvalRequest, Job
-from talewright.research.jobs.reading import characters, triggers, triples
-from talewright.research.jobs.reading.halves import HALVES
+from talewright.research.jobs.reading import novels, triples
 from talewright.research.metrics.scores import MatchCounts, Scores, accuracy_scores, f1_scores
+from talewright.research.splits import HALVES
 
 
 def _job(
@@ -26,7 +26,7 @@ def _job(
 
 JOBS = [
     _job("triples", triples.METHODS, triples.tally, parts=triples.TREEBANK_SPLITS),
-    _job("triggers", triggers.METHODS, triggers.tally),
-    _job("cast", characters.CAST_METHODS, characters.tally_cast),
-    _job("speakers", characters.SPEAKER_METHODS, characters.tally_speakers, accuracy_scores),
+    _job("triggers", novels.TRIGGER_METHODS, novels.tally_triggers),
+    _job("cast", novels.CAST_METHODS, novels.tally_cast),
+    _job("speakers", novels.SPEAKER_METHODS, novels.tally_speakers, accuracy_scores),
 ]

@@ -11,9 +11,9 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from talewright.reading import cues
-from talewright.reading.analysis import Analysis
 from talewright.reading.document import ParsedSentence, Word
 from talewright.reading.lexicon import frequency, hypernyms, noun_class, verb_class
+from talewright.reading.reader import Analysis
 from talewright.reading.syntax.clauses import Clause, enclosing_clause, is_habitual
 
 Features = dict[str, float]

@@ -10,12 +10,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, product
 
-from talewright.reading.analysis import analyse
 from talewright.reading.document import Word
+from talewright.reading.reader import analyse
 from talewright.research.datasets.conllu import Token, Tree, read_treebank
 from talewright.research.job import EvalRequest
-from talewright.research.jobs.reading.halves import is_scored
 from talewright.research.metrics.scores import MatchCounts
+from talewright.research.splits import is_in_half
 from talewright.runtime.parser import load_full_parser
 
 Triple = tuple[str | None, str, str | None]
@@ -27,7 +27,7 @@ def tally(request: EvalRequest) -> Iterator[MatchCounts]:
     path = request.require_data("a Universal Dependencies treebank")
     all_trees = read_treebank(path, request.split if request.split in TREEBANK_SPLITS else None)
     for document, group in groupby(all_trees, key=lambda tree: tree.document):
-        if not is_scored(document, request.split):
+        if not is_in_half(document, request.split):
             continue
         trees = list(group)
         for tree, triples in zip(trees, METHODS[request.method]([tree.text for tree in trees]), strict=True):

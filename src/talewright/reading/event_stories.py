@@ -13,23 +13,22 @@ from pydantic import BaseModel
 from talewright.reading.corpus.loading import CorpusStory
 from talewright.reading.reader import read_pages, reader_version
 from talewright.reading.records import CastMember, Reading
-from talewright.reading.representations.encoding import Encoder, units_of
-from talewright.reading.representations.splitting import Cut, Unit
+from talewright.reading.representations import EventEncoder, Granularity, TextUnit, text_units
 from talewright.runtime import parser
 from talewright.runtime.memo import cached_map
 
 Tokens = tuple[str, ...]
-Form = Literal["words", "numbered", "generalised"]
-CUTS: tuple[Cut, ...] = get_args(Cut)
+TokenForm = Literal["words", "numbered", "generalised"]
+CUTS: tuple[Granularity, ...] = get_args(Granularity)
 
-GAP = "∅"
-CHARACTER = "<CHAR>"
+EMPTY_SLOT = "∅"
+CHARACTER_PREFIX = "<CHAR>"
 
 _TOKEN = re.compile(r"<[A-Z]+>\d*|[\w'.-]*\w\.n\.\d\d|'s\b|\w+(?:-\w+)*(?:'(?!s\b)\w+)?|[^\w\s\"“”]")
 _MOST_EVENTS = 4
 
 
-class Telling(NamedTuple):
+class EventSentence(NamedTuple):
     """A sentence or clause that has an event."""
 
     text: str
@@ -40,7 +39,7 @@ class Telling(NamedTuple):
     generalised_events: tuple[Tokens, ...]
 
 
-class Role(NamedTuple):
+class CastEntry(NamedTuple):
     name: str
     pronouns: str | None = None
     is_group: bool = False
@@ -48,21 +47,21 @@ class Role(NamedTuple):
     described: Tokens = ()
 
 
-class Outline(BaseModel, frozen=True):
+class EventStory(BaseModel, frozen=True):
     title: str = ""
-    cast: tuple[Role, ...]
-    tellings: tuple[Telling, ...]
+    cast: tuple[CastEntry, ...]
+    sentences: tuple[EventSentence, ...]
     things: dict[str, str] = {}
     """The story's own words for each token of a thing or place, the last mentioned last."""
     past: bool = True
     """Whether it is mostly told in the past tense."""
 
-    def sentence(self, telling: Telling, form: Form) -> Tokens:
+    def tokens(self, telling: EventSentence, form: TokenForm) -> Tokens:
         if form == "words":
-            return tokens_of(telling.text)
+            return tokenise(telling.text)
         return telling.numbered if form == "numbered" else telling.generalised
 
-    def events(self, telling: Telling, form: Form) -> tuple[Tokens, ...]:
+    def events(self, telling: EventSentence, form: TokenForm) -> tuple[Tokens, ...]:
         if form == "generalised":
             return telling.generalised_events
         if form == "numbered":
@@ -70,78 +69,80 @@ class Outline(BaseModel, frozen=True):
         return tuple(tuple(map(self._named, event)) for event in telling.events)
 
     def _named(self, token: str) -> str:
-        place = place_of(token)
-        return token if place is None else head_of(self.cast[place].name)
+        place = character_index(token)
+        return token if place is None else head_token(self.cast[place].name)
 
 
-def outline_of(reading: Reading, cut: Cut, title: str = "") -> Outline:
-    units = [unit for _, unit in units_of(reading, cut) if _is_told(unit, cut)]
+def to_event_story(reading: Reading, cut: Granularity, title: str = "") -> EventStory:
+    units = [unit for _, unit in text_units(reading, cut) if _is_told(unit, cut)]
     words, numbered, general = (
-        Encoder.of(reading, kind, units) for kind in ("words", "numbered", "generalised")
+        EventEncoder.of(reading, kind, units) for kind in ("words", "numbered", "generalised")
     )
     numbered.numbers = general.numbers = {f"@{member.id}": place for place, member in enumerate(reading.cast)}
-    tellings = (
-        Telling(
+    sentences = (
+        EventSentence(
             words.text(unit),
-            tokens_of(numbered.text(unit)),
-            tokens_of(general.text(unit)),
+            tokenise(numbered.text(unit)),
+            tokenise(general.text(unit)),
             _event_tokens(numbered.events(unit)),
             _event_tokens(general.events(unit)),
         )
         for unit in units
     )
     tags = Counter(word.tag for unit in units for word in unit.words)
-    return Outline(
+    return EventStory(
         title=title,
         cast=tuple(map(_role_of, reading.cast)),
-        tellings=tuple(tellings),
+        sentences=tuple(sentences),
         things=_things(reading, words.types),
         past=tags["VBD"] >= tags["VBZ"] + tags["VBP"],
     )
 
 
-def _role_of(member: CastMember) -> Role:
-    kind = tokens_of(member.kind or ("" if member.named else head_of(member.name)))
-    described = tuple(dict.fromkeys(tokens_of(" ".join(member.profile.described))))
-    return Role(member.name, member.pronouns, member.count != 1, kind, described)
+def _role_of(member: CastMember) -> CastEntry:
+    kind = tokenise(member.kind or ("" if member.named else head_token(member.name)))
+    described = tuple(dict.fromkeys(tokenise(" ".join(member.profile.described))))
+    return CastEntry(member.name, member.pronouns, member.count != 1, kind, described)
 
 
 def _things(reading: Reading, names: Iterable[str]) -> dict[str, str]:
     mentioned = [*names, *(thing.name for sentence in reading.sentences for thing in sentence.things)]
     things: dict[str, str] = {}
     for name in mentioned:
-        things.pop(head_of(name), None)
-        things[head_of(name)] = name
+        things.pop(head_token(name), None)
+        things[head_token(name)] = name
     return things
 
 
-def tokens_of(text: str) -> Tokens:
+def tokenise(text: str) -> Tokens:
     found = _TOKEN.findall(text.replace("’", "'"))
     return tuple(token if token.startswith("<") else token.lower() for token in found)
 
 
-def head_of(phrase: str) -> str:
+def head_token(phrase: str) -> str:
     """Return the one token that stands for a slot's words: "bear" for "teddy bear"."""
     return phrase if phrase.startswith("<") else phrase.rpartition(" ")[2].lower()
 
 
-def place_of(token: str) -> int | None:
+def character_index(token: str) -> int | None:
     """Return a character's number, or None for any other token."""
-    number = token.removeprefix(CHARACTER)
+    number = token.removeprefix(CHARACTER_PREFIX)
     return int(number) if number != token and number.isdigit() else None
 
 
-def renumbered(tokens: Iterable[str], met: list[str]) -> Tokens:
+def renumber_characters(tokens: Iterable[str], met: list[str]) -> Tokens:
     """Number the characters in the order in which they come, going on from `met`, which gains them."""
     result = []
     for token in tokens:
-        if token.startswith(CHARACTER) and token not in met:
+        if token.startswith(CHARACTER_PREFIX) and token not in met:
             met.append(token)
-        result.append(f"{CHARACTER}{met.index(token)}" if token.startswith(CHARACTER) else token)
+        result.append(
+            f"{CHARACTER_PREFIX}{met.index(token)}" if token.startswith(CHARACTER_PREFIX) else token
+        )
     return tuple(result)
 
 
-def _is_told(unit: Unit, cut: Cut) -> bool:
+def _is_told(unit: TextUnit, cut: Granularity) -> bool:
     if not unit.events or any(word.speech for word in unit.words[0].sent.words):
         return False
     # "Mia thought", cut from what she thought, is no model for a sentence.
@@ -150,21 +151,21 @@ def _is_told(unit: Unit, cut: Cut) -> bool:
 
 
 def _event_tokens(events: Sequence[Sequence[str | None]]) -> tuple[Tokens, ...]:
-    return tuple(tuple(head_of(slot or GAP) for slot in event) for event in events[:_MOST_EVENTS])
+    return tuple(tuple(head_token(slot or EMPTY_SLOT) for slot in event) for event in events[:_MOST_EVENTS])
 
 
 # MERGED A corpus as outlines. Each story is read once, on whichever core is free, and then comes from the cache.
 
 
-def outlines_of(stories: Sequence[CorpusStory], cut: Cut) -> list[Outline]:
+def to_event_stories(stories: Sequence[CorpusStory], cut: Granularity) -> list[EventStory]:
     parser.model_location()  # Fetched here, so that the processes do not each show it.
     texts = [(story.title or "", story.pages) for story in stories]
     results = cached_map(_outlined, texts, name="outlines", version=reader_version(), label="Finding events")
-    return [Outline.model_validate_json(each.split("\n")[CUTS.index(cut)]) for each in results]
+    return [EventStory.model_validate_json(each.split("\n")[CUTS.index(cut)]) for each in results]
 
 
 def _outlined(story: tuple[str, Sequence[str]]) -> str:
     """Return a line of JSON for each cut, since parsing takes far longer than cutting."""
     title, pages = story
     reading = read_pages(pages)
-    return "\n".join(outline_of(reading, cut, title).model_dump_json() for cut in CUTS)
+    return "\n".join(to_event_story(reading, cut, title).model_dump_json() for cut in CUTS)
