@@ -18,9 +18,8 @@ from processes import timed
 import talewright
 from talewright.papers.event2event.choice import choose_pair, started
 from talewright.papers.event2event.offers import offers, remember
-from talewright.runtime.cache import cache_folder
 from talewright.runtime.engines import open_engine
-from talewright.runtime.model_files import DEFAULT_WRITER
+from talewright.runtime.model_files import DEFAULT_WRITER, cache_folder
 
 BOOKS = sorted(file.parent for file in (Path(__file__).parents[1] / "examples").glob("*/story.json"))
 OUTLINE = """import sys, pathlib

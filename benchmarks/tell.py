@@ -17,10 +17,9 @@ from processes import timed
 from tokenizers import Tokenizer
 
 import talewright
-from talewright.runtime.cache import converted_path
 from talewright.runtime.downloads import fetch_checkpoint
 from talewright.runtime.hardware import thread_count
-from talewright.runtime.model_files import DEFAULT_WRITER
+from talewright.runtime.model_files import DEFAULT_WRITER, converted_path
 
 PREMISES = [
     "A shy crab is afraid of the waves",

@@ -5,8 +5,8 @@ from commands import SMALL_WRITER
 from playwright.sync_api import sync_playwright
 from programs import program
 
-from talewright.runtime.cache import converted_path
 from talewright.runtime.engines import open_engine
+from talewright.runtime.model_files import converted_path
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 

@@ -14,8 +14,7 @@ from talewright import StoryError
 from talewright.runtime.convert import convert_llama, quantise
 from talewright.runtime.downloads import fetch_checkpoint
 from talewright.runtime.engines import BATCH_SIZE, Request, open_engine
-from talewright.runtime.engines.base import WIDE_BATCH_SIZE
-from talewright.runtime.engines.batching import run_batched
+from talewright.runtime.engines.base import WIDE_BATCH_SIZE, run_batched
 from talewright.runtime.engines.portable import PortableEngine
 
 CRAB = Request("Tell a story about a crab.", "Once there", max_tokens=16)

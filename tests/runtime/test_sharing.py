@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from talewright import StoryError
 from talewright.runtime.engines import Engine, Request
-from talewright.runtime.engines.batching import run_batched, serve_in_threads
+from talewright.runtime.engines.base import run_batched, serve_in_threads
 
 
 class Shouting(Engine):

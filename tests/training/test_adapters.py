@@ -11,11 +11,10 @@ from talewright.papers.lora.config import LoraSettings, PrefixSettings, PromptSe
 from talewright.papers.lora.inference import add_prefix, attach_adapter, save_tuned
 from talewright.papers.lora.model import LoraLayer, add_lora
 from talewright.papers.lora.train import add_adapter
-from talewright.research.layers.nll import token_nll
 from talewright.runtime.adapters import read_adapter
 from talewright.runtime.engines import Request
 from talewright.runtime.engines.transformers import TransformersEngine
-from talewright.runtime.language_model import LanguageModel
+from talewright.runtime.language_model import LanguageModel, token_nll
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:peft", "ignore::FutureWarning")
 

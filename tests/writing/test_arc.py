@@ -14,9 +14,9 @@ from talewright.checking.endings import ending_pmi
 from talewright.checking.unfit import find_unfit
 from talewright.drawing.looks.parsing import parse_character
 from talewright.reading.reader import read_pages
-from talewright.writing.arc import known_plot, match_trouble
 from talewright.writing.brief import Brief
 from talewright.writing.cleanup import strip_moral
+from talewright.writing.drafting import known_plot, match_trouble
 from talewright.writing.methods import choose_method, write_story
 from talewright.writing.ranking import Critic
 from talewright.writing.words import load_toml

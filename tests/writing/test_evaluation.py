@@ -1,7 +1,7 @@
 import pytest
 
 import talewright
-from talewright.research.jobs.tell import judge
+from talewright.research.jobs.tell import book_metrics
 from talewright.story import Character
 from talewright.writing.brief import Brief
 
@@ -29,7 +29,7 @@ PERFECT = {
     ],
 )
 def test_each_fault_moves_its_own_metric(pages, faults):
-    assert judge(pages, BRIEF) == PERFECT | faults
+    assert book_metrics(pages, BRIEF) == PERFECT | faults
 
 
 def test_the_held_out_half_of_a_table_is_scored(small_gguf, tmp_path):

@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from talewright.reading.difficulty import count_syllables
 from talewright.story import Character
 from talewright.writing.cast import NamePlaceholders, fix_pronouns
-from talewright.writing.cleanup import clean_reply, drop_repeats
-from talewright.writing.readability import flesch_kincaid_grade, simplify
+from talewright.writing.cleanup import clean_reply, drop_repeats, flesch_kincaid_grade, simplify
 from talewright.writing.words import keyword_recall
 
 # As a dictionary divides them.

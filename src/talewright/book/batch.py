@@ -22,7 +22,7 @@ from talewright.files.language import warn_if_not_english
 from talewright.files.reading import StrPath, check_typed
 from talewright.files.tables import Record, read_table_with_faults
 from talewright.runtime.engines import Engine, open_engine
-from talewright.runtime.engines.batching import run_batched
+from talewright.runtime.engines.base import run_batched
 from talewright.runtime.parser import load_parser
 from talewright.runtime.progress import progress
 from talewright.story import Story

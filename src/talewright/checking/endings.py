@@ -26,14 +26,14 @@ class NliScores(NamedTuple):
 class NliModel:
     def __init__(self, name: str | None = None) -> None:
         require_models("The method nli")
-        from talewright.runtime.encoders import TextEncoder
+        from talewright.runtime.pretrained import TextEncoder
 
         self._encoder = TextEncoder.load(name or DEFAULT_NLI_MODEL, head=True)
         self._labels = [self._encoder.require_label(label) for label in ("entailment", "contradiction")]
 
     def predict(self, pairs: Sequence[tuple[str, str]]) -> list[NliScores]:
         """Judge the second passage of each pair, given the first."""
-        from talewright.runtime.encoders import encode_batched
+        from talewright.runtime.pretrained import encode_batched
 
         if not pairs:
             return []

@@ -17,9 +17,8 @@ from safetensors import SafetensorError, safe_open
 from talewright.errors import StoryError
 from talewright.files.atomic import replacing
 from talewright.runtime.adapters import CONFIG_FILE, WEIGHTS_FILE, Adapter
-from talewright.runtime.cache import cache_folder
 from talewright.runtime.hardware import thread_count
-from talewright.runtime.model_files import gguf_load_error
+from talewright.runtime.model_files import cache_folder, gguf_load_error
 from talewright.runtime.progress import progress
 
 Locate = Callable[[str], Path]

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from talewright.errors import StoryError
 from talewright.files.atomic import writing_to
-from talewright.runtime.cache import cache_folder
+from talewright.runtime.model_files import cache_folder
 from talewright.runtime.progress import progress
 
 # Read when huggingface_hub is imported.

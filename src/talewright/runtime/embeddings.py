@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from talewright.errors import StoryError
-from talewright.runtime.cache import converted_path, create_once
 from talewright.runtime.engines.portable import server_params, start_server
+from talewright.runtime.model_files import converted_path, create_once
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 

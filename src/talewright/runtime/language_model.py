@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from talewright.papers.lora import model as soft
-from talewright.research.layers.nll import token_nll
 from talewright.runtime.pretrained import OFFLINE, report_load_errors
 
 Tokens = Sequence[int]
@@ -60,7 +59,7 @@ class LanguageModel(nn.Module):
         return cls(network, tokenizer, name)
 
     @property
-    def room(self) -> float:
+    def max_length(self) -> float:
         """The most tokens of prompt and reply together."""
         positions: float = getattr(self.network.config, "max_position_embeddings", float("inf"))
         return positions - self._lead
@@ -171,3 +170,29 @@ class LanguageModel(nn.Module):
             encoded = encoder(inputs_embeds=words, attention_mask=mask)
         encoded["last_hidden_state"] = encoded.last_hidden_state[:, skipped:]
         return {"encoder_outputs": encoded, "attention_mask": mask[:, skipped:]}
+
+
+def token_nll(logits: Tensor, wanted: Tensor) -> Tensor:
+    """Return -log p of each wanted token, [...], from logits [..., vocabulary], which are overwritten.
+
+    torch's own makes three more tensors the size of the logits, each as large as several layers' activations.
+    """
+    precise = logits.to(torch.promote_types(logits.dtype, torch.float32))
+    result: Tensor = _InPlaceNLL.apply(precise, wanted[..., None])  # type: ignore[no-untyped-call]
+    return result
+
+
+class _InPlaceNLL(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, logits: Tensor, wanted: Tensor) -> Tensor:
+        odds = logits.detach()
+        picked = odds.sub_(odds.amax(-1, keepdim=True)).gather(-1, wanted)
+        total = odds.exp_().sum(-1, keepdim=True)
+        context.save_for_backward(odds, total, wanted)
+        return (total.log() - picked).squeeze(-1)
+
+    @staticmethod
+    def backward(context: Any, slope: Tensor) -> tuple[Tensor, None]:
+        odds, total, wanted = context.saved_tensors
+        slope = slope[..., None]
+        return odds.mul_(slope / total).scatter_add_(-1, wanted, -slope), None

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from talewright.errors import StoryError
 from talewright.files.atomic import replacing, writing_to
-from talewright.runtime.cache import cache_folder
+from talewright.runtime.model_files import cache_folder
 from talewright.runtime.progress import progress
 
 Item = TypeVar("Item")

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from talewright.runtime.engines import Engine as Engine
-from talewright.writing.arc import write_arc as write_arc
 from talewright.writing.brief import Brief as Brief
 from talewright.writing.cast import NamePlaceholders as NamePlaceholders
 from talewright.writing.cast import mentions_name as mentions_name
 from talewright.writing.cast import substitute_brief as substitute_brief
 from talewright.writing.context import WritingContext as WritingContext
+from talewright.writing.drafting import write_arc as write_arc
 from talewright.writing.drafting import write_draft as write_draft
 from talewright.writing.drafting import write_one_shot as write_one_shot
 from talewright.writing.methods import choose_title as choose_title

@@ -12,11 +12,10 @@ from talewright.files.reading import StrPath
 from talewright.runtime.engines import Engine
 from talewright.runtime.model_files import DEFAULT_WRITER
 from talewright.writing import prompts
-from talewright.writing.arc import write_arc
 from talewright.writing.brief import Brief
 from talewright.writing.cast import NamePlaceholders, mentions_name, substitute_brief
 from talewright.writing.context import WritingContext
-from talewright.writing.drafting import write_draft, write_one_shot
+from talewright.writing.drafting import write_arc, write_draft, write_one_shot
 from talewright.writing.page_by_page import plan_beats, write_from_beats, write_from_captions
 from talewright.writing.prompts import introduce_others
 from talewright.writing.ranking import Critic

@@ -9,10 +9,9 @@ from talewright.story.phrases import joined
 from talewright.writing import prompts
 from talewright.writing.brief import Brief
 from talewright.writing.cast import fix_pronouns, has_cast
-from talewright.writing.cleanup import clean_reply, drop_repeats, filter_sentences
+from talewright.writing.cleanup import clean_reply, drop_repeats, filter_sentences, simplify
 from talewright.writing.context import WritingContext
 from talewright.writing.ranking import is_resolved
-from talewright.writing.readability import simplify
 from talewright.writing.words import keyword_recall, split_words
 
 _PAGE_WINDOW = 8

@@ -13,8 +13,7 @@ from talewright.reading.reader import read_pages
 from talewright.story.paging import cut_into_pages, split_sentences
 from talewright.writing.brief import Brief
 from talewright.writing.cast import find_wrong_pronouns, mentions_name
-from talewright.writing.cleanup import drop_repeats
-from talewright.writing.readability import flesch_kincaid_grade
+from talewright.writing.cleanup import drop_repeats, flesch_kincaid_grade
 from talewright.writing.words import keyword_recall, split_words, word_list
 
 if TYPE_CHECKING:

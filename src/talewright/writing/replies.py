@@ -28,7 +28,7 @@ class DialogueModel(Protocol):
         """Return a sampled reply to each context, which is a list of utterances."""
 
 
-def who_speaks(reading: Reading, name: str | None) -> CastMember:
+def next_speaker(reading: Reading, name: str | None) -> CastMember:
     """Return the one named, or else whoever is owed a turn: not the last to speak, but the one before."""
     if not reading.cast:
         raise StoryError("Nobody in this story could speak. Bring in a character, and try again.")
@@ -40,7 +40,9 @@ def who_speaks(reading: Reading, name: str | None) -> CastMember:
     return by_id[next((key for key in (*spoke, *able) if key not in spoke[:1]), next(iter(by_id)))]
 
 
-def by_writer(engine: Engine, reading: Reading, story: str, who: CastMember, seed: int) -> list[str]:
+def replies_from_writer(
+    engine: Engine, reading: Reading, story: str, who: CastMember, seed: int
+) -> list[str]:
     """The writer reads the narration too, and goes on from the story's last words."""
     placeholders = NamePlaceholders.choose([member for member in reading.cast if member.named], "")
     name = placeholders.substitute(who.name)
@@ -56,7 +58,7 @@ def by_writer(engine: Engine, reading: Reading, story: str, who: CastMember, see
     return [placeholders.restore(text.removeprefix(request.prefill)) for text in texts]
 
 
-def by_speaker(speaker: DialogueModel, reading: Reading, seed: int) -> list[str]:
+def replies_from_model(speaker: DialogueModel, reading: Reading, seed: int) -> list[str]:
     """A dialogue model reads only what was said, or if nothing was, the last sentence."""
     context = [quote.text for quote in reading.quotes] or [reading.sentences[-1].text]
     return speaker.generate([context] * _CANDIDATES, _seeds(seed))
@@ -66,7 +68,7 @@ def _seeds(seed: int) -> list[int]:
     return random.Random(seed).sample(range(2**31), _CANDIDATES)
 
 
-def best_of(lines: Iterable[str], reading: Reading, story: str, who: CastMember) -> list[Suggestion]:
+def select_replies(lines: Iterable[str], reading: Reading, story: str, who: CastMember) -> list[Suggestion]:
     """Keep whole sentences that are new and fit for a child. A line that hails its own speaker comes last."""
     said = {plain_words(quote.text) for quote in reading.quotes} | {""}
     kept = []

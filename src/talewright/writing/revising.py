@@ -7,8 +7,8 @@ from functools import partial
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.reading import StrPath
 from talewright.papers.event2event.choice import WRITER
-from talewright.runtime.cache import is_cached
 from talewright.runtime.engines import Engine, open_engine
+from talewright.runtime.model_files import is_cached
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
 from talewright.writing.brief import DEFAULT_AGE, Brief, resolve_seed

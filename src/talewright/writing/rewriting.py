@@ -10,9 +10,8 @@ from talewright.story.paging import split_sentences
 from talewright.writing import prompts
 from talewright.writing.brief import Brief
 from talewright.writing.cast import NamePlaceholders, fix_pronouns, mentions_name, substitute_brief
-from talewright.writing.cleanup import drop_repeats, filter_sentences
+from talewright.writing.cleanup import drop_repeats, filter_sentences, simplify
 from talewright.writing.context import CANDIDATES, WritingContext
-from talewright.writing.readability import simplify
 from talewright.writing.words import (
     add_synonyms,
     bigram_overlap,

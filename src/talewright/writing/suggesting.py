@@ -17,7 +17,7 @@ from talewright.runtime.checkpoints import check_trained_by, require_checkpoint
 from talewright.runtime.engines import Engine, open_engine
 from talewright.story import Character
 from talewright.writing.brief import resolve_seed
-from talewright.writing.replies import best_of, by_speaker, by_writer, who_speaks
+from talewright.writing.replies import next_speaker, replies_from_model, replies_from_writer, select_replies
 from talewright.writing.suggestions import Suggestion
 
 _DIALOGUE = "dialogue"
@@ -62,15 +62,15 @@ def suggest(
     if pair:
         return steps_after(source.pages, cast, source.title or "", character, pair, seed, open_writer)
     reading = read_pages(source.pages, cast)
-    who = who_speaks(reading, character)
+    who = next_speaker(reading, character)
     if model is not None:
-        lines = by_speaker(
+        lines = replies_from_model(
             registry.load(_DIALOGUE, method).load_dialogue_model(method, Path(model)), reading, seed
         )
     else:
         with closing(open_writer()) as engine:
-            lines = by_writer(engine, reading, story, who, seed)
-    return best_of(lines, reading, story, who)
+            lines = replies_from_writer(engine, reading, story, who, seed)
+    return select_replies(lines, reading, story, who)
 
 
 def pair_for(

@@ -14,9 +14,8 @@ from talewright.errors import StoryError
 from talewright.papers.frozen.eyes import LearningEye, PretrainedEye
 from talewright.papers.frozen.prompts import END, Prompt, pictures_in
 from talewright.papers.frozen.settings import NF_RESNETS
-from talewright.research.layers.nll import token_nll
 from talewright.research.training.objective import Objective
-from talewright.runtime.language_model import LanguageModel
+from talewright.runtime.language_model import LanguageModel, token_nll
 from talewright.runtime.model_files import checkpoint_folder
 from talewright.runtime.progress import batches
 from talewright.vision.pictures import Picture

@@ -30,10 +30,10 @@ class _Reading:
 
     def __init__(self, model: Frozen, prompts: Sequence[Prompt], more: int) -> None:
         rows = model.embedded(prompts)
-        if (longest := max(map(len, rows))) + more > model.language.room:
+        if (longest := max(map(len, rows))) + more > model.language.max_length:
             raise StoryError(
                 f"The prompt has {longest:,} tokens, and {model.language.name} has room for "
-                f"{model.language.room - more:,.0f}. Ask in fewer words, or with fewer shots."
+                f"{model.language.max_length - more:,.0f}. Ask in fewer words, or with fewer shots."
             )
         self._cache: Any = None
         ones = [row.new_ones(len(row), dtype=torch.long) for row in rows]

@@ -20,7 +20,7 @@ _MOST_FOR_VALIDATION = 8
 
 
 @dataclass(frozen=True)
-class Sample:
+class StoryExample:
     """A story, and the request that `tell` would have made for it."""
 
     name: str
@@ -33,7 +33,7 @@ class Sample:
         return {fingerprint(self.name), fingerprint(plain_words(self.text))}
 
 
-def read_stories(path: Path) -> list[Sample]:
+def read_stories(path: Path) -> list[StoryExample]:
     """Return each story once, in an order that owes nothing to the names of files."""
     corpus = load_corpus(path)
     corpus.warn_of_unread()
@@ -42,15 +42,15 @@ def read_stories(path: Path) -> list[Sample]:
         text = "\n\n".join(story.pages).strip()
         if words := plain_words(text):
             premise = story.title or split_sentences(text)[0][:200]
-            samples[words] = Sample(
+            samples[words] = StoryExample(
                 plain_words(story.title or "") or words, story_prompt(Brief(premise)), text
             )
     return sorted(samples.values(), key=lambda sample: (fingerprint(sample.name), sample.text))
 
 
 def split_stories(
-    stories: Sequence[Sample], held_out: float, path: Path
-) -> tuple[list[Sample], list[Sample]]:
+    stories: Sequence[StoryExample], held_out: float, path: Path
+) -> tuple[list[StoryExample], list[StoryExample]]:
     """Return those to train on and those to validate on. The held-out share is in neither."""
     names = list(dict.fromkeys(story.name for story in stories))
     if len(names) < FEWEST_STORIES:
@@ -82,11 +82,11 @@ class Passage(NamedTuple):
         return len(self.prompt) + len(self.reply)
 
 
-def split_passages(model: LanguageModel, story: Sample, most_tokens: int) -> Iterator[Passage]:
+def split_passages(model: LanguageModel, story: StoryExample, most_tokens: int) -> Iterator[Passage]:
     """Cut a story into even passages that score each token once, its end included."""
     prompt, _ = model.encode_prompt(story.prompt)
     tokens = [*model.encode(story.text), model.tokenizer.eos_token_id]
-    room = int(min(most_tokens, model.room - len(prompt) - _OVERLAP))
+    room = int(min(most_tokens, model.max_length - len(prompt) - _OVERLAP))
     if room < 1:
         raise StoryError(
             f"{model.name} has no room for a story after its title. Shorten it, or choose another writer."

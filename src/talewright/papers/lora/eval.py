@@ -13,7 +13,7 @@ from talewright.papers.lora.config import (
     PASSAGE_TOKENS,
     TuningSettings,
 )
-from talewright.papers.lora.data import Sample, read_stories, split_passages
+from talewright.papers.lora.data import StoryExample, read_stories, split_passages
 from talewright.papers.lora.inference import load_writer
 from talewright.papers.lora.train import StoryLoss
 from talewright.research.job import EvalRequest, Job
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 @torch.inference_mode()
-def score(stories: Sequence[Sample], trial: EvalRequest) -> Scores:
+def score(stories: Sequence[StoryExample], trial: EvalRequest) -> Scores:
     if trial.split == "held-out":
         stories = [story for story in stories if is_held_out(story.name, TuningSettings().held_out)]
     unseen = [story for story in stories if not story.fingerprints & trial.trained_on]

@@ -13,7 +13,7 @@ from transformers import DynamicCache
 from transformers.pytorch_utils import Conv1D
 
 from talewright.errors import StoryError
-from talewright.papers.lora.precision import HalfStoredLinear
+from talewright.papers.lora.train import HalfStoredLinear
 
 _QUERY_AND_VALUE = ("q_proj", "v_proj", "q", "v", "c_attn", "query_key_value", "qkv_proj")
 

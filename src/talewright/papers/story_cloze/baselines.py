@@ -48,7 +48,7 @@ def word_vectors(stories: Stories) -> Marks:
 
 def sentence_vectors(stories: Stories, model: str | None) -> Marks:
     require_models("The method sentence-vectors")
-    from talewright.runtime.encoders import TextEncoder, encode_batched
+    from talewright.runtime.pretrained import TextEncoder, encode_batched
 
     encoder = TextEncoder.load(model or SENTENCE_MODEL, head=False)
     return _cosines(stories, lambda texts: encode_batched(encoder.embed, texts).numpy())
@@ -57,7 +57,7 @@ def sentence_vectors(stories: Stories, model: str | None) -> Marks:
 def sentiment(stories: Stories, model: str | None, sentences: int) -> Marks:
     """How near the ending's sentiment, from 1 to 5, is to the mean of the context's last sentences."""
     require_models("A sentiment method")
-    from talewright.runtime.encoders import TextEncoder, encode_batched
+    from talewright.runtime.pretrained import TextEncoder, encode_batched
 
     encoder = TextEncoder.load(model or SENTIMENT_MODEL, head=True)
     positive = encoder.require_label("pos")

@@ -15,8 +15,8 @@ from talewright.research.splits import split_for_training
 from talewright.research.training.loop import train_loop
 from talewright.research.training.objective import Objective
 from talewright.research.training.run import Run
-from talewright.runtime.encoders import Text, TextEncoder, encode_batched
 from talewright.runtime.model_files import canonical_name
+from talewright.runtime.pretrained import Text, TextEncoder, encode_batched
 from talewright.runtime.progress import batches
 from talewright.story.fingerprints import fingerprint
 

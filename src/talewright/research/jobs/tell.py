@@ -11,9 +11,9 @@ from talewright.research.metrics.scores import Scores, ratio_scores
 from talewright.runtime.engines import open_engine
 from talewright.runtime.model_files import is_adapter
 from talewright.writing.brief import Brief
+from talewright.writing.cleanup import flesch_kincaid_grade
 from talewright.writing.methods import METHODS, write_story
 from talewright.writing.ranking import Critic
-from talewright.writing.readability import flesch_kincaid_grade
 from talewright.writing.words import bigram_overlap, keyword_recall
 
 _WHOLE_SENTENCES = re.compile(r"""\W*[^\Wa-z].*[.!?]["”']?""", re.DOTALL)
@@ -22,7 +22,7 @@ _REPEAT = 0.6
 _PREMISE_KEPT = 2 / 3
 
 
-def judge(pages: Sequence[str], brief: Brief) -> dict[str, tuple[float, float]]:
+def book_metrics(pages: Sequence[str], brief: Brief) -> dict[str, tuple[float, float]]:
     """Return each metric's part for one book, as how many out of how many."""
     text = "\n\n".join(pages)
     whole = len(pages) == brief.pages and all(map(_WHOLE_SENTENCES.fullmatch, pages))
@@ -52,7 +52,8 @@ def _score(request: EvalRequest) -> Scores:
     engine = open_engine(adapter=request.model) if tuned else open_engine(request.model)
     with closing(engine), Critic() as critic:
         books = [
-            judge(write_story(engine, each, request.method, critic=critic).pages, each) for each in briefs
+            book_metrics(write_story(engine, each, request.method, critic=critic).pages, each)
+            for each in briefs
         ]
     return ratio_scores(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})
 

@@ -14,7 +14,6 @@ from filelock import FileLock
 
 from talewright.errors import StoryError
 from talewright.files.atomic import replacing, writing_to
-from talewright.runtime.cache import cache_folder, converted_path, create_once
 from talewright.runtime.engines.base import BATCH_SIZE, WIDE_BATCH_SIZE, Engine, Request
 from talewright.runtime.engines.scoring import Scorer, TextNLL
 from talewright.runtime.extras import require_models
@@ -22,7 +21,10 @@ from talewright.runtime.model_files import (
     DEFAULT_WRITER,
     _expand_user,
     _require_model_folder,
+    cache_folder,
     checkpoint_folder,
+    converted_path,
+    create_once,
     display_name,
     is_url,
 )

@@ -33,8 +33,8 @@ from talewright.runtime.engines.base import (
     Request,
     context_overflow_error,
     kv_cache_size,
+    serve_in_threads,
 )
-from talewright.runtime.engines.batching import serve_in_threads
 from talewright.runtime.engines.scoring import MAX_TOKENS, PrefixTree, Scorer
 from talewright.runtime.hardware import thread_count
 from talewright.runtime.model_files import gguf_load_error

@@ -56,7 +56,7 @@ class PrefixTree:
 class Scorer(ABC):
     """Use it in a `with` block, which frees its memory."""
 
-    room = MAX_TOKENS
+    max_length = MAX_TOKENS
 
     @abstractmethod
     def encode(self, text: str) -> list[int]:
@@ -95,15 +95,15 @@ class Scorer(ABC):
                 for part in ([context] if isinstance(context, str) else context)
                 for token in encode(part)
             ]
-            wanted = encode(text)[: self.room // 2]
-            rows.append([start, *(before + wanted)[1 - self.room :]])
+            wanted = encode(text)[: self.max_length // 2]
+            rows.append([start, *(before + wanted)[1 - self.max_length :]])
             lengths.append(len(wanted))
         nats = [0.0] * len(rows)
         asked = sorted(
             (index for index in range(len(rows)) if lengths[index]), key=lambda index: rows[index][:-1]
         )
         with progress("Reading", len(asked)) as advance:
-            for group in _group_rows(asked, rows, self.room):
+            for group in _group_rows(asked, rows, self.max_length):
                 tree, answers = PrefixTree(), dict[int, list[tuple[int, int]]]()
                 for index in group:
                     # The last token scores nothing, so it is not read.

@@ -13,8 +13,7 @@ from multiprocessing.pool import ThreadPool
 import httpx2
 
 from talewright.errors import StoryError
-from talewright.runtime.engines.base import BATCH_SIZE, Advance, Call, Engine, Request
-from talewright.runtime.engines.batching import serve_in_threads
+from talewright.runtime.engines.base import BATCH_SIZE, Advance, Call, Engine, Request, serve_in_threads
 
 CONNECT_SECONDS = 5
 SILENT_SECONDS = 90

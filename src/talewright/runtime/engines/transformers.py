@@ -47,7 +47,7 @@ class TransformersEngine(Engine):
     def _write_together(self, requests: Sequence[Request], advance: Advance, share: float) -> list[str]:
         asked = [self._model.encode_prompt(request.prompt, request.prefill) for request in requests]
         longest = max(request.max_tokens for request in requests)
-        if max(len(prompt) + len(opening) for prompt, opening in asked) + longest > self._model.room:
+        if max(len(prompt) + len(opening) for prompt, opening in asked) + longest > self._model.max_length:
             raise context_overflow_error()
         inputs, start = self._model.generation_inputs(asked)
         samplers = [_Sampler(request, self._tokenizer) for request in requests]
@@ -122,7 +122,7 @@ class TransformersScorer(Scorer):
             raise StoryError(
                 f"{name} does not read from left to right. Choose a causal model, such as GPT-2."
             )
-        self.room = int(min(MAX_TOKENS, self._model.room))
+        self.max_length = int(min(MAX_TOKENS, self._model.max_length))
 
     def close(self) -> None:
         vars(self).pop("_model", None)
