@@ -93,4 +93,4 @@ def find_candidates(
 ) -> list[Candidate]:
     if detector_name == "foreign":
         return list(foreign.find_candidates(story, words.idf))
-    return list((names if detector_name == "name" else pronouns).suspects(story))
+    return list((names if detector_name == "name" else pronouns).find_candidates(story))

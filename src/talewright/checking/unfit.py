@@ -1,10 +1,11 @@
 """A screen for what the model writes. It knows patterns, not meaning: an adult should still read the book."""
 
 import re
+import tomllib
 from functools import cache
+from importlib.resources import files
 
 from talewright.story.paging import split_sentences
-from talewright.writing.words import load_toml
 
 # The denial has to be of the act itself: "did not listen and played with matches" is no warning.
 _WARNS = re.compile(
@@ -61,5 +62,5 @@ def _patterns(group: str) -> dict[str, re.Pattern[str]]:
     def either(entries: list[str]) -> str:
         return re.sub(r"\n *", "", "|".join(entries))  # A long entry goes on over several lines.
 
-    kinds = load_toml("unfit")[group]
+    kinds = tomllib.loads(files(__package__).joinpath("unfit.toml").read_text(encoding="utf-8"))[group]
     return {kind: re.compile(rf"\b(?:{either(entries)})\b", re.IGNORECASE) for kind, entries in kinds.items()}
