@@ -12,10 +12,11 @@ from pathlib import Path
 
 import resvg_py
 
-from talewright.drawing.illustrators import Illustrate, choose_illustrator
+from talewright.drawing.illustrators import Illustrator, choose_illustrator
 from talewright.drawing.render import render_scene
+from talewright.drawing.staging.scenes import has_same_content, is_same_picture
 from talewright.reading.reader import read_pages
-from talewright.research.jobs.illustrate.faults import has_same_content, hidden_faces, is_same_picture
+from talewright.research.jobs.illustrate.faults import hidden_faces
 from talewright.research.jobs.illustrate.storybooks import read_storybook
 from talewright.runtime.engines import Request, open_engine
 from talewright.story import Story
@@ -28,7 +29,7 @@ def to_png(svg: str) -> bytes:
     return bytes(resvg_py.svg_to_bytes(svg_string=svg, skip_system_fonts=True))
 
 
-def illustrate(story: Story, draw: Illustrate, seconds: Counter[str], clock: bool) -> Story:
+def illustrate(story: Story, draw: Illustrator, seconds: Counter[str], clock: bool) -> Story:
     now = time.perf_counter if clock else time.process_time
     marks = [now()]
     reading = read_pages([page.text for page in story.pages])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from talewright.drawing.art import all_art
 from talewright.drawing.doll.figure import EXPRESSIONS, POSES, draw_doll
 from talewright.drawing.looks.dressing import dress_cast
-from talewright.drawing.looks.kinds import KINDS_OF_PEOPLE, person_of
+from talewright.drawing.looks.kinds import KINDS_OF_PEOPLE, person_traits
 from talewright.drawing.looks.look import SKIN_TONES, allowed_values, parts_table
 from talewright.drawing.looks.parsing import parse_character
 from talewright.drawing.looks.phrases import load_word_file, look_from_words, parse_clauses, split_list
@@ -108,7 +108,7 @@ def test_what_will_not_show_is_warned_of(text: str) -> None:
 
 def test_every_costume_is_said_in_known_words() -> None:
     for kind in KINDS_OF_PEOPLE:
-        person = person_of(kind)
+        person = person_traits(kind)
         assert person is not None, kind
         assert [term for clause in parse_clauses(person.look) for term in clause.others] == [], kind
 

@@ -1,7 +1,7 @@
 """What a page's text puts in its picture."""
 
 import pytest
-from drawing.staged import all_of, box, places, staged, the
+from drawing.stories import all_of, box, places, staged, the
 
 from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.geometry import place_point

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import pytest
-from drawing.staged import all_of, box, draft, reading_of, restaged, staged, the, to_png
+from drawing.stories import all_of, box, draft, reading_of, restaged, staged, the, to_png
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -11,8 +11,9 @@ from talewright.drawing.art import all_art
 from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.render import render_scene
 from talewright.drawing.staging.pipeline import stage_story
+from talewright.drawing.staging.scenes import is_same_picture
 from talewright.errors import StoryError
-from talewright.research.jobs.illustrate.faults import hidden_faces, is_same_picture
+from talewright.research.jobs.illustrate.faults import hidden_faces
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Figure, Story
 
 KITE = (

@@ -1,13 +1,14 @@
 """The judges of a picture must themselves be able to find fault."""
 
 import pytest
-from drawing.staged import to_png
+from drawing.stories import to_png
 
 from talewright.drawing.looks.dressing import dress_cast
 from talewright.drawing.looks.parsing import parse_character
+from talewright.drawing.staging.scenes import has_same_content, is_same_picture
 from talewright.errors import StoryError
 from talewright.research.eval import evaluate
-from talewright.research.jobs.illustrate.faults import has_same_content, hidden_faces, is_same_picture
+from talewright.research.jobs.illustrate.faults import hidden_faces
 from talewright.research.jobs.illustrate.label_scores import compare_with_label
 from talewright.research.jobs.illustrate.storybooks import Label, load_labels
 from talewright.story import Figure, Scene

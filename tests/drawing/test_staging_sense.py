@@ -1,7 +1,7 @@
 """Pictures that follow what a sentence means, where its nouns alone would mislead."""
 
 import pytest
-from drawing.staged import all_of, box, draft, places, reading_of, staged, the
+from drawing.stories import all_of, box, draft, places, reading_of, staged, the
 
 from talewright.drawing.art import get_art
 from talewright.drawing.backgrounds.places import BACKDROPS
@@ -11,7 +11,7 @@ from talewright.drawing.render import sprite_of
 from talewright.drawing.staging.alt_text import alt_text
 from talewright.drawing.staging.pipeline import stage_story
 from talewright.drawing.staging.specs import FigureSpec
-from talewright.drawing.staging.vocabulary import art_for
+from talewright.drawing.staging.vocabulary import art_for_noun
 from talewright.errors import StoryWarning
 from talewright.story import Background, Character
 
@@ -145,7 +145,7 @@ def test_a_made_up_kind_is_still_no_person():
 
 
 def test_a_plural_that_the_parser_does_not_know_finds_its_picture():
-    assert [art_for(word).name for word in ("rotis", "laddus")] == ["flatbread", "laddu"]
+    assert [art_for_noun(word).name for word in ("rotis", "laddus")] == ["flatbread", "laddu"]
 
 
 def test_a_lost_thing_that_is_only_remembered_stays_lost():

@@ -4,9 +4,9 @@ import pytest
 from publishing.sample_books import ARABIC, CHINESE, HANGUL, SCENE, make_book
 
 from talewright import StoryError
+from talewright.publishing import build_editions, publish
 from talewright.publishing import content as pictures
-from talewright.publishing import editions, publish
-from talewright.publishing.passages import language_tag, passage, passages
+from talewright.publishing.content import language_tag, passage, passages
 from talewright.story import Background, Scene
 
 
@@ -37,7 +37,7 @@ def test_editions_draw_each_scene_once_and_match_an_export(monkeypatch: pytest.M
         pictures, "render_scene", lambda *args, **more: drawn.append(1) or render(*args, **more)
     )
 
-    assert editions(book) == exported
+    assert build_editions(book) == exported
     assert len(drawn) == 7
 
 

@@ -13,7 +13,7 @@ from talewright.files.books import (
     load_book,
 )
 from talewright.files.reading import StrPath
-from talewright.publishing import KINDS, publish
+from talewright.publishing import FORMATS, publish
 from talewright.story import Story
 
 
@@ -30,7 +30,7 @@ def export(
     """Publish one or more books as one file, of the kind that its name ends in: .html, .pdf or .epub."""
     file = Path(output)
     kind = file.suffix.lower().removeprefix(".")
-    if kind not in KINDS:
+    if kind not in FORMATS:
         raise StoryError(
             f"Cannot tell what kind of file {file} should be. End its name in .html, .pdf or .epub."
         )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from talewright.drawing.illustrators import Illustrate
+from talewright.drawing.illustrators import Illustrator
 from talewright.drawing.staging.pipeline import stage_story
 from talewright.files.books import (
     STORY_FILE,
@@ -12,11 +12,11 @@ from talewright.files.books import (
     save_book,
 )
 from talewright.files.reading import StrPath
-from talewright.publishing import KINDS, editions
+from talewright.publishing import FORMATS, build_editions
 from talewright.reading.reader import read_pages
 from talewright.story import Page, Story
 
-_BOOK_FILES = [STORY_FILE, *(f"book.{kind}" for kind in KINDS)]
+_BOOK_FILES = [STORY_FILE, *(f"book.{kind}" for kind in FORMATS)]
 
 
 def pages_of(texts: Sequence[str], beats: Sequence[str] = ()) -> tuple[Page, ...]:
@@ -32,7 +32,7 @@ def staged(
     seed: int,
     only_page: int | None = None,
     without: Sequence[str] = (),
-    draw: Illustrate = stage_story,
+    draw: Illustrator = stage_story,
 ) -> Book:
     story = book.story
     reading = read_pages([page.text for page in story.pages], story.cast)
@@ -52,5 +52,5 @@ def claim(output: StrPath | None, force: bool) -> None:
 
 def saved(book: Book, output: StrPath | None) -> Story:
     if output is not None:
-        save_book(book, Path(output), editions(book))
+        save_book(book, Path(output), build_editions(book))
     return book.story

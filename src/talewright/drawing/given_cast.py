@@ -45,7 +45,7 @@ def read_cast(
     return tuple(cast.values()), assets
 
 
-def names_a_file(description: str) -> bool:
+def has_drawing_file(description: str) -> bool:
     return _split_description(description)[1] is not None
 
 

@@ -21,7 +21,7 @@ METHODS = (RULES, "aesop", "repeat", "unimodal", "one-to-one", "pixel")
 """The first is the default."""
 
 
-class Illustrate(Protocol):
+class Illustrator(Protocol):
     """As `stage_story`."""
 
     def __call__(
@@ -36,7 +36,7 @@ class Illustrate(Protocol):
     ) -> Story: ...
 
 
-def choose_illustrator(method: str, model: Path | None = None) -> tuple[str, Illustrate]:
+def choose_illustrator(method: str, model: Path | None = None) -> tuple[str, Illustrator]:
     """Return the method's real name, and the method. `model` is a folder that `train` made."""
     if method not in ("default", *METHODS):
         raise StoryError(f'There is no illustrating method "{method}". Choose from: {", ".join(METHODS)}.')
@@ -49,12 +49,12 @@ def choose_illustrator(method: str, model: Path | None = None) -> tuple[str, Ill
 
 
 @lru_cache(maxsize=1)
-def _ready(method: str) -> Illustrate:
+def _ready(method: str) -> Illustrator:
     return _learned(method, None if method == "repeat" else shipped_folder(ILLUSTRATE, method))
 
 
-def _learned(method: str, folder: Path | None) -> Illustrate:
-    illustrate: Illustrate = registry.load(ILLUSTRATE, method).load_illustrator(method, folder)
+def _learned(method: str, folder: Path | None) -> Illustrator:
+    illustrate: Illustrator = registry.load(ILLUSTRATE, method).load_illustrator(method, folder)
     return illustrate
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from talewright.drawing.looks.dressing import dress_cast
-from talewright.drawing.looks.kinds import person_of
+from talewright.drawing.looks.kinds import person_traits
 from talewright.drawing.looks.parsing import parse_character
 from talewright.drawing.render import sprite_of
 from talewright.editing.base import seed_of
@@ -71,7 +71,7 @@ def _player(
     name = checked_name(child.name)
     # A name such as Bear or Prince must not be taken for a costume.
     described = parse_character(f"Row {child.row}: {child.look}")
-    if described.kind not in (None, hero.kind) and not person_of(described.kind or ""):
+    if described.kind not in (None, hero.kind) and not person_traits(described.kind or ""):
         raise StoryError(f'"{described.kind}" is not a look. Describe the skin, hair, clothes or aids.')
     pronouns = _pronouns(child.pronouns) or described.pronouns or "they"
     title, _, rest = hero.name.partition(" ")
@@ -106,7 +106,7 @@ def _dressed(new: Character, hero: Character, described: Character, seed: int) -
     is_person = (
         "species" not in look
         and new.art == "doll"
-        and (not hero.kind or "skin" in look or person_of(hero.kind))
+        and (not hero.kind or "skin" in look or person_traits(hero.kind))
     )
     if is_person:
         if described.look:
@@ -144,7 +144,7 @@ def _with_family(story: Story, hero: Character, new: Character) -> Story:
     """Relatives who shared the hero's skin tone share the child's."""
 
     def follows(other: Character) -> bool:
-        person = person_of(other.kind or "")
+        person = person_traits(other.kind or "")
         return bool(person and person.relative and other.look.get("skin") == hero.look.get("skin"))
 
     if not (hero.look.get("skin") and (skin := new.look.get("skin"))):

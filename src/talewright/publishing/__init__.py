@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from talewright.errors import StoryError
 from talewright.files.books import Book
 from talewright.publishing.content import prepare_content
-from talewright.publishing.epub import write_epub
-from talewright.publishing.html import write_html
+from talewright.publishing.ebooks import write_epub, write_html
 from talewright.publishing.pdf import PAPERS, write_booklets, write_pdf
 
-KINDS = ("html", "pdf", "epub")
+FORMATS = ("html", "pdf", "epub")
 
 
 def publish(
@@ -23,8 +22,8 @@ def publish(
 ) -> bytes:
     """Return one file of this kind that holds all the books, in order."""
     kind, paper = kind.lower(), paper.lower()
-    if kind not in KINDS:
-        raise StoryError(f'Cannot publish a book as "{kind}". Choose one of: {", ".join(KINDS)}.')
+    if kind not in FORMATS:
+        raise StoryError(f'Cannot publish a book as "{kind}". Choose one of: {", ".join(FORMATS)}.')
     if paper not in PAPERS:
         raise StoryError(f'There is no paper called "{paper}". Choose one of: {", ".join(PAPERS)}.')
     if booklet and kind != "pdf":
@@ -39,7 +38,7 @@ def publish(
     return write_booklets(proofs, paper) if booklet else write_pdf(proofs, paper)
 
 
-def editions(book: Book) -> dict[str, bytes]:
+def build_editions(book: Book) -> dict[str, bytes]:
     """Return the files that go in a book's folder, by name."""
     proofs = [prepare_content(book)]
     return {

@@ -10,8 +10,7 @@ from pathlib import Path
 import typst
 
 from talewright.errors import warn
-from talewright.publishing.content import BookContent
-from talewright.publishing.passages import Passage
+from talewright.publishing.content import BookContent, Passage
 
 FOLDER = Path(__file__).with_name("fonts")
 _SUBSETS = ("western", "latin", "full")

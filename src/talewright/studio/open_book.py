@@ -12,7 +12,7 @@ from talewright.files import limits
 from talewright.files.atomic import write_bytes, writing_to
 from talewright.files.books import STORY_FILE, Book, load_book, save_book, story_json, used_assets
 from talewright.files.reading import read_bytes
-from talewright.publishing import KINDS
+from talewright.publishing import FORMATS
 
 _STEPS_KEPT = 200
 
@@ -78,7 +78,7 @@ class OpenBook:
         new = {name: content for name, content in book.assets.items() if name not in self.book.assets}
         # An edition that is missing for a moment is better than one that prints the old words.
         with writing_to(self.folder):
-            for kind in KINDS:
+            for kind in FORMATS:
                 (self.folder / f"book.{kind}").unlink(missing_ok=True)
         self.lacks_editions, self.changed_at = True, time.monotonic()
         save_book(Book(book.story, new), self.folder, {})

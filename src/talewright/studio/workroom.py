@@ -15,7 +15,7 @@ from fastapi import Depends, Request
 
 from talewright.errors import StoryError
 from talewright.files.books import ASSET_PREFIX, folder_name
-from talewright.publishing import editions
+from talewright.publishing import build_editions
 from talewright.studio.open_book import OpenBook
 from talewright.studio.shelf import Shelf
 from talewright.studio.tasks import Tasks
@@ -53,7 +53,7 @@ class Workroom:
             worker.stop()
         for each in self.shelf.stale():
             with suppress(StoryError), taking_notes():
-                each.keep_editions(each.version, editions(each.book))
+                each.keep_editions(each.version, build_editions(each.book))
 
     @asynccontextmanager
     async def upload(self, request: Request, name: str) -> AsyncIterator[Path]:
@@ -81,7 +81,7 @@ class Workroom:
     async def _print(self, each: OpenBook) -> None:
         version, changed_at = each.version, each.changed_at
         with suppress(StoryError):  # The same message comes if the user asks for an edition.
-            made, _ = await self.press.call(partial(editions, each.book))
+            made, _ = await self.press.call(partial(build_editions, each.book))
             each.keep_editions(version, made)
         each.lacks_editions = each.changed_at != changed_at
 

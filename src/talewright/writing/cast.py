@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from talewright.drawing.looks.kinds import art_of, person_of, species_of
+from talewright.drawing.looks.kinds import art_for_kind, person_traits, species_of
 from talewright.errors import StoryError
 from talewright.story import Character
 from talewright.story.fingerprints import plain_words
@@ -121,14 +121,14 @@ def unused_pronouns(cast: Sequence[Character], premise: str) -> list[str]:
     """Return the forms of "he" and "she" to shun, where the model's habit would misgender someone."""
     if not any(has_unexpected_pronouns(character) for character in cast):
         return []
-    people = [person_of(word) for word in split_words(premise) if word not in {c.kind for c in cast}]
+    people = [person_traits(word) for word in split_words(premise) if word not in {c.kind for c in cast}]
     wanted = {character.pronouns for character in cast} | {person.pronouns for person in people if person}
     return [form for form, subject in _SUBJECT_FORM.items() if subject not in wanted]
 
 
 def has_unexpected_pronouns(character: Character) -> bool:
     """Tell whether the model could not guess the pronouns from the character's kind."""
-    person = person_of(character.kind or "")
+    person = person_traits(character.kind or "")
     return character.pronouns not in (None, person.pronouns if person else None)
 
 
@@ -180,9 +180,9 @@ def _fits_anyone(subject: str, text: str, cast: Sequence[Character]) -> bool:
     }
     names = {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", text)}
     for word in set(re.findall(r"[a-z]+", text.lower())) - known:
-        if person := person_of(word):
+        if person := person_traits(word):
             if person.pronouns in (None, subject):
                 return True
-        elif word in names or species_of(word) or ((art := art_of(word)) and art.face):
+        elif word in names or species_of(word) or ((art := art_for_kind(word)) and art.face):
             return True
     return False

@@ -4,16 +4,17 @@ import itertools
 
 import pytest
 import toy_stories
-from drawing.staged import all_of, box, draft, places, reading_of, restaged, the, to_png
+from drawing.stories import all_of, box, draft, places, reading_of, restaged, the, to_png
 from editing.kite import PAGES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import talewright
 from talewright.drawing.illustrators import choose_illustrator
+from talewright.drawing.staging.scenes import is_same_picture
 from talewright.editing.scenes import AddFigure, ChangeFigure, RemoveFigure, SetBackground
 from talewright.files.books import Book, save_book
-from talewright.research.jobs.illustrate.faults import hidden_faces, is_same_picture
+from talewright.research.jobs.illustrate.faults import hidden_faces
 
 SENTENCES = [
     *PAGES,

@@ -8,11 +8,10 @@ from talewright.drawing.art import BUILTIN_PREFIX
 from talewright.drawing.backgrounds import sky
 from talewright.drawing.backgrounds import sky as weather
 from talewright.drawing.backgrounds.backdrop import TIMES, WEATHERS, Backdrop, PaintContext, apply_zoom
-from talewright.drawing.backgrounds.country import COUNTRY
+from talewright.drawing.backgrounds.landscapes import COUNTRY, WILDS
 from talewright.drawing.backgrounds.rooms import ROOMS, window_view
 from talewright.drawing.backgrounds.towns import TOWNS
 from talewright.drawing.backgrounds.waters import WATERS
-from talewright.drawing.backgrounds.wilds import WILDS
 from talewright.drawing.colours import tint
 from talewright.drawing.svg import at
 from talewright.errors import StoryError

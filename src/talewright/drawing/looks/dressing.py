@@ -13,9 +13,9 @@ from talewright.drawing.colours import COLOURS, to_rgb
 from talewright.drawing.looks.kinds import (
     YOUNG_ANIMALS,
     PersonTraits,
-    art_of,
+    art_for_kind,
     has_no_picture,
-    person_of,
+    person_traits,
     species_in_name,
     species_of,
     title_of,
@@ -42,7 +42,7 @@ def dress_cast(cast: Iterable[Character], seed: int) -> tuple[Character, ...]:
     """
     dressed = list(cast)
     for position, character in enumerate(dressed):
-        art = art_of(character.kind or "") if "species" not in character.look else None
+        art = art_for_kind(character.kind or "") if "species" not in character.look else None
         if character.art == "doll" and art:
             dressed[position] = _distinguish(character.replace(art=BUILTIN_PREFIX + art.name), dressed)
         elif character.art == "doll":
@@ -178,8 +178,10 @@ def _dress_animal(builder: _LookBuilder, species: str, pronouns: str | None) -> 
 def _person_traits(character: Character) -> PersonTraits:
     """Return what the kind says of someone's age, pronouns and costume, and else what their title says."""
     kind, title = character.kind or "", title_of(character.name) or ""
-    by_kind = person_of(kind) or person_of(title_of(kind) or "") or unlisted_person(kind) or PersonTraits()
-    by_title = person_of(title) or PersonTraits()
+    by_kind = (
+        person_traits(kind) or person_traits(title_of(kind) or "") or unlisted_person(kind) or PersonTraits()
+    )
+    by_title = person_traits(title) or PersonTraits()
     # Prince and Nana are also plain names: the boy called Prince wears no crown.
     is_titled = not kind or len(tokenise(character.name)) > 1
     return PersonTraits(
@@ -195,7 +197,7 @@ def _species(character: Character) -> str | None:
         return validate_look(character.name, character.look).species
     if not character.kind:
         return species_in_name(character.name)
-    if has_no_picture(character.kind, character.look) or art_of(character.kind):
+    if has_no_picture(character.kind, character.look) or art_for_kind(character.kind):
         return "creature"
     return species_of(character.kind)
 

@@ -37,7 +37,7 @@ _BY_WORD = {
 KINDS_OF_PEOPLE = frozenset(_BY_WORD)
 
 
-def person_of(kind: str) -> PersonTraits | None:
+def person_traits(kind: str) -> PersonTraits | None:
     """Return what a kind such as "girl", "bus driver" or "beekeeper" implies, if it is a kind of person."""
     words = tokenise(kind)[-_MAX_KIND_WORDS:]
     if not words or species_of(kind):
@@ -58,7 +58,7 @@ def unlisted_person(kind: str) -> PersonTraits | None:
     noun = "".join(tokenise(kind)[-1:])
     kinds = hypernyms(noun)
     # The class alone would let in goblins.
-    if noun_class(noun) != "person" or "person" not in kinds or species_of(kind) or art_of(kind):
+    if noun_class(noun) != "person" or "person" not in kinds or species_of(kind) or art_for_kind(kind):
         return None
     return PersonTraits("child" if {"juvenile", "child"} & set(kinds) else "adult")
 
@@ -96,10 +96,10 @@ def species_of(kind: str) -> str | None:
     return None
 
 
-def art_of(kind: str) -> Art | None:
+def art_for_kind(kind: str) -> Art | None:
     """Return the bundled picture that plays a kind for which a doll's body would be absurd."""
     words = tokenise(kind)[-_MAX_KIND_WORDS:]
-    if not words or species_of(kind) or person_of(kind):
+    if not words or species_of(kind) or person_traits(kind):
         return None
     whole = " ".join(words)
     if art := next(filter(None, map(find_art, (whole, *_singulars(whole)))), None):
@@ -112,11 +112,11 @@ def art_of(kind: str) -> Art | None:
 def has_no_picture(kind: str, look: Container[str]) -> bool:
     """Say whether a kind is neither a person nor anything that we can draw. Skin or hair suggest a person."""
     is_human = (
-        person_of(kind)
+        person_traits(kind)
         or unlisted_person(kind)
         or any(key in look for key in ("skin", "hair", "hair_colour"))
     )
-    return bool(kind) and not (is_human or species_of(kind) or art_of(kind))
+    return bool(kind) and not (is_human or species_of(kind) or art_for_kind(kind))
 
 
 def _singulars(noun: str) -> list[str]:

@@ -7,9 +7,9 @@ from collections.abc import Container, Sequence
 from pydantic import JsonValue
 
 from talewright.drawing.looks.kinds import (
-    art_of,
+    art_for_kind,
     has_no_picture,
-    person_of,
+    person_traits,
     species_in_name,
     species_of,
     title_of,
@@ -34,14 +34,14 @@ def parse_character(text: str, taken_ids: Container[str] = ()) -> Character:
     if kind is None:
         kind, *roles = [noun for noun in (species_in_name(name), title_of(name)) if noun] or [""]
 
-    person = person_of(kind)
+    person = person_traits(kind)
     look: dict[str, JsonValue] = {}
     for clause in clauses:
         look |= clause.look
     if "colour" in look and (person or not kind):
         look = _person_colour(str(look.pop("colour"))) | look
     # "Mother bear" and "girl, pirate": what the kind does not say by itself goes into the look.
-    others = [other for role in roles if (other := person_of(role))]
+    others = [other for role in roles if (other := person_traits(role))]
     for other in others:
         if other.look:
             look = look_from_words([other.look]) | look
@@ -67,7 +67,7 @@ def _split_name(text: str) -> tuple[str, str]:
             f'The character "{_shorten(text)}" has no name. Put the name first, as in "{_EXAMPLE}".'
         )
     after_comma = name.partition(",")[2]
-    if not description and (look_from_words([after_comma]) or person_of(after_comma)):
+    if not description and (look_from_words([after_comma]) or person_traits(after_comma)):
         raise StoryError(f'"{_shorten(text)}" needs a colon after the name, as in "{_EXAMPLE}".')
     return name, "".join(description)
 
@@ -84,20 +84,24 @@ def _kind_and_roles(name: str, clauses: Sequence[Clause]) -> tuple[str | None, l
             people[-1] = f"{phrase} {people[-1]}"  # A bus driver, the tooth fairy.
         elif phrase and clause.names_a_thing:
             # Dinosaur pyjamas are drawn as pyjamas.
-            if not (species_of(phrase) or art_of(phrase)):
+            if not (species_of(phrase) or art_for_kind(phrase)):
                 raise _unknown_phrase_error(name, phrase)
         elif phrase:
-            if nouns and not person_of(phrase) and not (_is_animal(phrase) and all(map(person_of, nouns))):
+            if (
+                nouns
+                and not person_traits(phrase)
+                and not (_is_animal(phrase) and all(map(person_traits, nouns)))
+            ):
                 raise _unknown_phrase_error(name, phrase)
             nouns.append(phrase)
         nouns += people
     # Not a person, if anything says so; and a girl who is a pirate is first a girl.
-    nouns.sort(key=lambda noun: (1 + bool(person.look)) if (person := person_of(noun)) else 0)
+    nouns.sort(key=lambda noun: (1 + bool(person.look)) if (person := person_traits(noun)) else 0)
     return (nouns[0] if nouns else None), nouns[1:]
 
 
 def _is_animal(kind: str) -> bool:
-    art = art_of(kind)
+    art = art_for_kind(kind)
     return bool(species_of(kind) or (art and art.face))
 
 
@@ -109,7 +113,7 @@ def _person_colour(colour: str) -> dict[str, JsonValue]:
 
 def _warn_if_undrawable(name: str, kind: str, look: dict[str, JsonValue]) -> None:
     worn = [key for key in ("hair", "top", "bottom", "shoes", "hat", *parts_table("extras")) if key in look]
-    if worn and art_of(kind):
+    if worn and art_for_kind(kind):
         warn(f"{name} is drawn as a plain {kind}: it can change colour, but cannot wear or use anything.")
     elif has_no_picture(kind, look):
         warn(f'There is no picture of "{_shorten(kind)}", so {name} is drawn as a friendly creature.')

@@ -7,7 +7,7 @@ from talewright.drawing.expressions import PERCHED_BIRDS
 from talewright.drawing.staging.grammar import visible_events
 from talewright.drawing.staging.specs import FigureSpec, Link, Relation
 from talewright.drawing.staging.vocabulary import (
-    art_for,
+    art_for_noun,
     can_be_ridden,
     has_verb_class,
     is_alive,
@@ -33,12 +33,12 @@ def apply_actions(
 
 def pose_for(event: Event) -> str | None:
     if event.verb == "play":
-        art = art_for(event.object or event.modifier or "")
+        art = art_for_noun(event.object or event.modifier or "")
         if art is None or "ball" in art.name or art.name == "kite":
             return "run"
         return "dance" if art.category == "instrument" else "sit"
     if event.verb == "reach" and event.object:
-        art = art_for(event.object)
+        art = art_for_noun(event.object)
         return "reach" if art and art.holdable else "walk"
     if event.verb == "climb" and event.preposition in ("into", "in", "onto"):
         return "sit"
@@ -231,7 +231,7 @@ class _ActionResolver:
             if (aboard or not boat.references) and aboard < 4:
                 spec.link_to("in", boat)
         if _is_a_pet_fish(spec) and spec.link is None and self.backdrop.water is None:
-            self.specs.append(bowl := FigureSpec("fishbowl", "fishbowl", art=art_for("fishbowl")))
+            self.specs.append(bowl := FigureSpec("fishbowl", "fishbowl", art=art_for_noun("fishbowl")))
             spec.link_to("in", bowl)
         if spec.link and spec.pose != "sleep" and _stays_in_a_wheelchair(spec, spec.link):
             spec.link = Link("beside", spec.link.anchor)
@@ -280,7 +280,7 @@ class _ActionResolver:
         beds = [spec for spec in self.specs if spec.art_name == "bed"]
         taken = [spec.link.anchor for spec in self.specs if spec.link and spec.character]
         if len(beds) < 2 and all(bed in taken for bed in beds):
-            beds.append(FigureSpec("bed", "bed", art=art_for("bed")))
+            beds.append(FigureSpec("bed", "bed", art=art_for_noun("bed")))
             self.specs.append(beds[-1])
         if free := next((bed for bed in beds if bed not in taken), None):
             sleeper.link_to("on", free)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from talewright.drawing.art import BUILTIN_PREFIX
 from talewright.drawing.looks.dressing import dress_cast
-from talewright.drawing.looks.kinds import person_of, species_in_name, species_of, title_of
+from talewright.drawing.looks.kinds import person_traits, species_in_name, species_of, title_of
 from talewright.drawing.looks.phrases import look_from_words
 from talewright.drawing.staging.grammar import characters_at, words_in
 from talewright.drawing.staging.setting import habitat_of
 from talewright.drawing.staging.specs import ORDINALS
 from talewright.drawing.staging.vocabulary import (
-    art_for,
+    art_for_noun,
     has_verb_class,
     is_alive,
     title_words,
@@ -108,7 +108,7 @@ class _CastBuilder:
         if drawing is None or drawing.kind or drawing.id in self.called_by_name or not self.parts:
             return
         reference, hero = next(iter(self.parts.items()))
-        person = person_of(hero.kind or "")
+        person = person_traits(hero.kind or "")
         if hero.count == 1 and not (hero.named or hero.id in self.cast or (person and person.relative)):
             self.ids[reference] = [drawing.id]
 
@@ -175,7 +175,7 @@ class _CastBuilder:
             return member.named or "narrator" in member.name or member.id in self.bodies.speakers
         if _is_person(kind) or kind == "animal":
             return True
-        can_be_drawn = species_of(kind) or art_for(kind) or noun_class(kind) in ("animal", None)
+        can_be_drawn = species_of(kind) or art_for_noun(kind) or noun_class(kind) in ("animal", None)
         recurs = member.count == 1 and (
             len(self.bodies.pages_of(member)) > 1 or member is self.bodies.members[0]
         )
@@ -218,7 +218,7 @@ def _untracked_people(reading: Reading) -> Iterator[tuple[str, CastMember]]:
 def _is_compatible(character: Character, member: CastMember) -> bool:
     if character.kind == member.kind:
         return True
-    one, other = person_of(character.kind or "person"), person_of(member.kind or "person")
+    one, other = person_traits(character.kind or "person"), person_traits(member.kind or "person")
     if one is None or other is None or other.look:
         return False
     pronouns = {character.pronouns or one.pronouns, other.pronouns} - {None}
@@ -229,17 +229,17 @@ def _is_compatible(character: Character, member: CastMember) -> bool:
 
 
 def _is_person(kind: str) -> bool:
-    if species_of(kind) or (art_for(kind) and not person_of(kind)):
+    if species_of(kind) or (art_for_noun(kind) and not person_traits(kind)):
         return False
     return (
-        bool(person_of(kind))
+        bool(person_traits(kind))
         or kind in word_lists("groups")
         or noun_class(kind.rpartition(" ")[2]) == "person"
     )
 
 
 def _is_animal(kind: str) -> bool:
-    art = art_for(kind)
+    art = art_for_noun(kind)
     return bool(species_of(kind) or (art and is_alive(art)))
 
 
@@ -279,8 +279,8 @@ class _KindResolver:
         kind = character.kind or member.kind
         drawn = self._drawn_as(member, kind, place)
         look = look_from_words(self._description(member))
-        art = art_for(drawn) if drawn and not _is_person(drawn) else None
-        spec = person_of(kind or "") or person_of(title_of(character.name) or "")
+        art = art_for_noun(drawn) if drawn and not _is_person(drawn) else None
+        spec = person_traits(kind or "") or person_traits(title_of(character.name) or "")
         if drawn is None or _is_person(drawn):
             look = {key: value for key, value in look.items() if key not in ("colour", "size")}
         elif art and (not species_of(drawn) or (is_new and drawn == kind and not self.is_somebody(member))):
@@ -322,11 +322,11 @@ class _KindResolver:
             ] or herd
             return unused[place % len(unused)]
         if not _is_person(kind):
-            art = art_for(kind)
+            art = art_for_noun(kind)
             return kind if species_of(kind) or not art else art.words[0]
         mixed = word_lists("groups").get(kind, (kind,)) if member.count != 1 else (kind,)
         one = mixed[place % len(mixed)]
-        return self._animal_of_family(member, one) or (one if person_of(one) else "adult")
+        return self._animal_of_family(member, one) or (one if person_traits(one) else "adult")
 
     def _is_a_sibling(self, member: CastMember) -> bool:
         return any(
@@ -334,7 +334,7 @@ class _KindResolver:
         )
 
     def _animal_of_family(self, member: CastMember, kind: str) -> str | None:
-        person = person_of(kind)
+        person = person_traits(kind)
         if person and person.relative and (owner := next(self._owners(member), None)):
             animal = self.hero_animal if owner is self.members[0] else owner.kind
             return animal if animal and _is_animal(animal) else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from talewright.drawing.staging.vocabulary import art_for, is_alive, word_set
+from talewright.drawing.staging.vocabulary import art_for_noun, is_alive, word_set
 from talewright.reading import cues
 from talewright.reading.document import Word
 from talewright.reading.events import participants
@@ -154,7 +154,7 @@ def _depiction_of(word: Word) -> Word | None:
         return head.head
     if first.dep != "dobj" or word.lemma in word_set("things", "really_drawn"):
         return None
-    art = art_for(word.lemma)
+    art = art_for_noun(word.lemma)
     if art is None or art.name == "picture" or head.child("prt"):
         return None
     if head.lemma in word_set("verbs", "drawing"):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from talewright.drawing.backgrounds.places import BACKDROPS
-from talewright.drawing.looks.kinds import YOUNG_ANIMALS, person_of
+from talewright.drawing.looks.kinds import YOUNG_ANIMALS, person_traits
 from talewright.drawing.staging.action import apply_actions, medium_of
 from talewright.drawing.staging.casting import CastMap, active_references, cast_story, first_drawing
 from talewright.drawing.staging.feelings import Mood, apply_mood, mood_of
@@ -14,7 +14,7 @@ from talewright.drawing.staging.grammar import drop_figurative, words_in
 from talewright.drawing.staging.props import PropTracker
 from talewright.drawing.staging.setting import Setting, find_settings, setting_of
 from talewright.drawing.staging.specs import ORDINALS, FigureSpec
-from talewright.drawing.staging.vocabulary import art_for, is_alive, title_words, word_set
+from talewright.drawing.staging.vocabulary import art_for_noun, is_alive, title_words, word_set
 from talewright.reading.records import CastMember, Mention, Reading, Sentence
 from talewright.story import Character, Event, Page, Story
 
@@ -109,7 +109,9 @@ def _present_references(
         who += [part for part in before if part not in who][:1]
     if not who and not _has_animals(sentences, cast_map):
         who = [part for part in before if len(cast_map.characters[part]) < 3][:2]
-        has_things = any(art_for(thing.name) for each in sentences for thing in each.things if thing.present)
+        has_things = any(
+            art_for_noun(thing.name) for each in sentences for thing in each.things if thing.present
+        )
         who = who or [part for part in cast_map.characters if part.startswith("@") and not has_things][:1]
     return who
 
@@ -128,7 +130,7 @@ def _has_animals(sentences: Sequence[Sentence], cast_map: CastMap) -> bool:
     nouns = [thing.name for sentence in sentences for thing in sentence.things if thing.present]
     mentioned = {f"@{mention.character}" for s in sentences for mention in s.mentions if mention.present}
     nouns += [extra.kind or "" for part, extra in cast_map.props.items() if part in mentioned]
-    return any((art := art_for(noun)) and is_alive(art) for noun in nouns)
+    return any((art := art_for_noun(noun)) and is_alive(art) for noun in nouns)
 
 
 def _character_specs(who: Sequence[str], cast_map: CastMap) -> list[FigureSpec]:
@@ -145,7 +147,7 @@ def _character_specs(who: Sequence[str], cast_map: CastMap) -> list[FigureSpec]:
     for part, player, _ in parts:
         spec = specs.setdefault(player.id, FigureSpec.from_character(player, part))
         spec.references |= {part}
-        if (person := person_of(player.kind or "")) and person.age in ("adult", "elder"):
+        if (person := person_traits(player.kind or "")) and person.age in ("adult", "elder"):
             spec.size = _ADULT_SIZE
         elif player.kind in YOUNG_ANIMALS:
             spec.size = _YOUNG_SIZE

@@ -19,7 +19,7 @@ from talewright.drawing.staging.grammar import (
 )
 from talewright.drawing.staging.specs import FigureSpec
 from talewright.drawing.staging.vocabulary import (
-    art_for,
+    art_for_noun,
     can_be_ridden,
     colour_in,
     has_verb_class,
@@ -66,7 +66,7 @@ class VisibilityTracker:
 
     def _in(self, sentence: Sentence) -> Iterator[VisibleThing]:
         for thing in sentence.things:
-            art = art_for(thing.name)
+            art = art_for_noun(thing.name)
             if art and (
                 thing.present or (thing.in_speech and self._is_at_hand(words_in(sentence)[thing.token], art))
             ):
@@ -74,7 +74,7 @@ class VisibilityTracker:
         for mention in sentence.mentions:
             key = f"@{mention.character}"
             extra = self.props.get(key)
-            if extra and extra.kind and mention.present and (art := art_for(extra.kind)):
+            if extra and extra.kind and mention.present and (art := art_for_noun(extra.kind)):
                 looks = extra.profile.described
                 yield VisibleThing(
                     key, Thing(noun=extra.kind, name=extra.kind, count=extra.count, adjectives=looks), art
@@ -107,7 +107,7 @@ class VisibilityTracker:
         )
         flying_off = set()
         for thing in sentence.things:
-            word, art = words[thing.token], art_for(thing.name)
+            word, art = words[thing.token], art_for_noun(thing.name)
             if art is None:
                 continue
             is_a_landmark = word.dep == "pobj" and word.head.lower != "for"
@@ -141,7 +141,7 @@ def _topics(sentence: Sentence) -> Iterator[VisibleThing]:
         if thing is None and is_common:
             noun = word.lemma.lower()
             thing = Thing(noun=noun, name=noun, count=None if word.tag == "NNS" else 1)
-        if thing and not (_is_elsewhere(word) or is_figurative(word)) and (art := art_for(thing.name)):
+        if thing and not (_is_elsewhere(word) or is_figurative(word)) and (art := art_for_noun(thing.name)):
             yield VisibleThing(thing.name, thing, art)
 
 
@@ -172,7 +172,7 @@ class PropTracker:
             (sentence.page, thing, art)
             for sentence in reading.sentences
             for thing in sentence.things
-            if (art := art_for(thing.name))
+            if (art := art_for_noun(thing.name))
         ]
         # A kite that is called red on page three was red on page one.
         self.colours = {
@@ -213,7 +213,9 @@ class PropTracker:
             kept = [spec.fresh_copy() for spec in list(self.titled.values())[:1] or self.last_page[:1]]
 
         gone = {
-            art.name for e in events if has_verb_class("using_up", e) and (art := art_for(e.object or ""))
+            art.name
+            for e in events
+            if has_verb_class("using_up", e) and (art := art_for_noun(e.object or ""))
         }
         self.last_page = [spec for spec in things if spec.art_name not in gone]
         self.last_page += [

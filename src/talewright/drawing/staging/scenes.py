@@ -13,7 +13,7 @@ from talewright.drawing.staging.clusters import Piece
 from talewright.drawing.staging.layout import Framing, Layout
 from talewright.drawing.staging.setting import Setting
 from talewright.drawing.staging.specs import FigureSpec, remove_specs
-from talewright.story import Character, Figure, Scene
+from talewright.story import SCENE_WIDTH, Character, Figure, Scene
 
 # A photograph's ground is unknown: figures stand along its foot, as they do in a meadow.
 _PHOTO_BACKDROP = "meadow"
@@ -127,3 +127,33 @@ def _to_figures(pieces: Sequence[Piece], old: Scene) -> tuple[Figure, ...]:
         )
 
     return tuple(map(figure, pieces))
+
+
+def _content(figure: Figure) -> list[str]:
+    return [each or "" for each in (figure.cast, figure.art, figure.pose, figure.expression, figure.colour)]
+
+
+def has_same_content(one: Scene, other: Scene) -> bool:
+    """Whether two scenes have the same place, figures, poses and faces, however they are framed."""
+    settings = {(each.art, each.time, each.weather) for each in (one.background, other.background)}
+    return len(settings) == 1 and sorted(map(_content, one.figures)) == sorted(map(_content, other.figures))
+
+
+def is_same_picture(one: Scene, other: Scene) -> bool:
+    """Whether, besides, no figure has turned, moved a twentieth of the page or grown by a tenth."""
+    if not has_same_content(one, other):
+        return False
+    if not one.figures:
+        shift = one.background.pan * (one.background.zoom - 1) - other.background.pan * (
+            other.background.zoom - 1
+        )
+        return abs(one.background.zoom - other.background.zoom) < 0.1 and abs(shift) < 0.1
+    before, after = (
+        sorted(scene.figures, key=lambda each: (_content(each), each.x)) for scene in (one, other)
+    )
+    return all(
+        a.flip == b.flip
+        and abs(complex(a.x - b.x, a.y - b.y)) < SCENE_WIDTH / 20
+        and 0.9 < a.scale / b.scale < 1.1
+        for a, b in zip(before, after, strict=True)
+    )

@@ -9,7 +9,13 @@ from typing import NamedTuple
 from talewright.drawing.art import BUILTIN_PREFIX, Art
 from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.staging.grammar import characters_at, is_negated, is_unreal, visible_events, words_in
-from talewright.drawing.staging.vocabulary import art_for, has_verb_class, verb_forms, word_index, word_set
+from talewright.drawing.staging.vocabulary import (
+    art_for_noun,
+    has_verb_class,
+    verb_forms,
+    word_index,
+    word_set,
+)
 from talewright.reading.document import Word
 from talewright.reading.lexicon import hypernyms
 from talewright.reading.records import Reading, Sentence
@@ -294,7 +300,7 @@ def _verbs(sentences: Sequence[Sentence]) -> list[str]:
 
 
 def _arts(sentence: Sentence) -> list[Art]:
-    return [art for thing in sentence.things if thing.present and (art := art_for(thing.name))]
+    return [art for thing in sentence.things if thing.present and (art := art_for_noun(thing.name))]
 
 
 def _has_swimmer_in_vessel(sentence: Sentence) -> bool:

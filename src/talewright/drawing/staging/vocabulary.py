@@ -55,7 +55,7 @@ _PICTURED = ("animal", "plant", "food", "artifact")
 
 
 @lru_cache(maxsize=4096)
-def art_for(name: str) -> Art | None:
+def art_for_noun(name: str) -> Art | None:
     """Return the picture of a noun or compound, or of a near relative: a sparrow is drawn as a bird."""
     if name in word_set("things", "misleading"):
         return None
@@ -65,10 +65,10 @@ def art_for(name: str) -> Art | None:
         return get_art(relative)
     kind = noun_class(name)
     if kind is None and " " not in name and name.endswith("s"):
-        return art_for(name[:-1])  # A plural that the parser does not know: "rotis".
+        return art_for_noun(name[:-1])  # A plural that the parser does not know: "rotis".
     if kind is None and " " in name:
         # The dictionary lists the compounds that mean something new; the rest mean their last word.
-        return art_for(name.partition(" ")[2])
+        return art_for_noun(name.partition(" ")[2])
     if kind not in _PICTURED:
         return None
     general = word_set("things", "general")

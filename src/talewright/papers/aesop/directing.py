@@ -16,7 +16,7 @@ from talewright.drawing.staging.planning import StoryPlan
 from talewright.drawing.staging.props import VisibilityTracker
 from talewright.drawing.staging.setting import Setting, setting_of
 from talewright.drawing.staging.specs import FigureSpec, PositionHint, remove_specs
-from talewright.drawing.staging.vocabulary import art_for, is_alive
+from talewright.drawing.staging.vocabulary import art_for_noun, is_alive
 from talewright.papers.aesop.from_books import PLACE_PREFIX, scale_at
 from talewright.papers.aesop.panels import Item, Picture
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Story
@@ -82,7 +82,7 @@ def _absent(plan: StoryPlan, index: int) -> Iterator[str]:
     yield from (BUILTIN_PREFIX + name for name in lookout.lost)
     for sentence in plan.reading.on_page(index):
         for thing in sentence.things:
-            if (not thing.present or thing.count == 0) and (art := art_for(thing.name)):
+            if (not thing.present or thing.count == 0) and (art := art_for_noun(thing.name)):
                 yield BUILTIN_PREFIX + art.name
         for mention in (mention for mention in sentence.mentions if not mention.present):
             yield from (f"@{each.id}" for each in plan.cast_map.characters.get(f"@{mention.character}", ()))

@@ -9,7 +9,7 @@ from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.staging.casting import CastMap
 from talewright.drawing.staging.grammar import words_in
 from talewright.drawing.staging.planning import StoryPlan
-from talewright.drawing.staging.vocabulary import art_for
+from talewright.drawing.staging.vocabulary import art_for_noun
 from talewright.files.books import Book
 from talewright.papers.aesop.panels import FARTHEST, Board, Item, Panel, Picture, Word
 from talewright.reading.records import Sentence
@@ -100,7 +100,7 @@ def _meanings(sentence: Sentence, company: CastMap) -> Iterator[tuple[int, tuple
         extra = company.props.get(reference)
         if players := company.characters.get(reference):
             found.setdefault(index, []).extend(f"@{player.id}" for player in players)
-        elif art := art_for((extra.kind or extra.name) if extra else reference):
+        elif art := art_for_noun((extra.kind or extra.name) if extra else reference):
             found.setdefault(index, []).append(BUILTIN_PREFIX + art.name)
     for index, ids in found.items():
         yield index, tuple(dict.fromkeys(ids))

@@ -11,7 +11,7 @@ from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.staging.layout import Framing
 from talewright.drawing.staging.pipeline import exclude_words, stage_story
 from talewright.drawing.staging.planning import plan_story
-from talewright.drawing.staging.scenes import build_scene
+from talewright.drawing.staging.scenes import build_scene, is_same_picture
 from talewright.errors import StoryError
 from talewright.files.books import Book
 from talewright.papers.aesop.directing import roles_for, setting_for
@@ -20,7 +20,6 @@ from talewright.papers.aesop.from_books import board_of, picture_of
 from talewright.papers.aesop.panels import PANELS, Board, Window, window_at
 from talewright.reading.records import Reading
 from talewright.research.job import EvalRequest
-from talewright.research.jobs.illustrate.faults import is_same_picture
 from talewright.research.metrics.scores import Scores
 from talewright.story import Story
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, JsonValue
 
 from talewright.book import brief_for, illustrated, tell
 from talewright.book.photos import paged_for
-from talewright.drawing.given_cast import names_a_file
+from talewright.drawing.given_cast import has_drawing_file
 from talewright.errors import StoryError
 from talewright.files.albums import Print
 from talewright.files.books import Book
@@ -43,7 +43,7 @@ class Pasted(BaseModel):
 
 @router.post("/tell")
 async def from_premise(room: Room, form: Premise) -> Task:
-    if any(map(names_a_file, form.cast)):
+    if any(map(has_drawing_file, form.cast)):
         raise StoryError(
             "Describe the characters in words here. A drawing can be added once the book is made."
         )

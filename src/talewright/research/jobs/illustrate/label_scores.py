@@ -10,7 +10,7 @@ from typing import NamedTuple
 from talewright.drawing.art import BUILTIN_PREFIX, get_art
 from talewright.drawing.backgrounds.places import backdrop_of
 from talewright.drawing.illustrators import choose_illustrator
-from talewright.drawing.looks.kinds import person_of, species_of
+from talewright.drawing.looks.kinds import person_traits, species_of
 from talewright.errors import StoryError
 from talewright.reading.lexicon import hypernyms, noun_class
 from talewright.reading.reader import read_pages
@@ -118,7 +118,7 @@ def _is_character(character: Character, names: Names) -> bool:
     species = character.look.get("species")
     beasts = [kind for kind in kinds if species_of(kind) or noun_class(kind) == "animal"]
     is_human = character.art == "doll" and not species
-    if beasts and (not is_human or not any(map(person_of, kinds))):
+    if beasts and (not is_human or not any(map(person_traits, kinds))):
         if character.art != "doll":
             return _is_art(character.art, beasts)
         return bool(species) and any(species_of(kind) == species or kind == "animal" for kind in beasts)
@@ -127,7 +127,7 @@ def _is_character(character: Character, names: Names) -> bool:
         # A bear's mother may be labelled only "mother".
         is_said_human = not {"girl", "boy", "man", "woman"}.isdisjoint(kinds)
         return _is_art(character.art, names) or (is_called and not is_said_human)
-    sexes = {person.pronouns for kind in kinds if (person := person_of(kind))} - {None}
+    sexes = {person.pronouns for kind in kinds if (person := person_traits(kind))} - {None}
     if character.pronouns in ("he", "she") and sexes and character.pronouns not in sexes:
         return False
     by_pronouns = _BY_AGE[str(character.look["age"])]
