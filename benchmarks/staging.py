@@ -4,29 +4,26 @@ python benchmarks/staging.py STORYBOOKS [--every N] [--method M] [--writer MODEL
 """
 
 import argparse
+import sys
 import time
 from collections import Counter
 from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 
-import resvg_py
-
 from talewright.drawing.illustrators import Illustrator, choose_illustrator
 from talewright.drawing.render import render_scene
 from talewright.drawing.staging.scenes import has_same_content, is_same_picture
 from talewright.reading.reader import read_pages
-from talewright.research.jobs.illustrate.faults import hidden_faces
-from talewright.research.jobs.illustrate.storybooks import read_storybook
+from talewright.research.jobs.illustrate import read_storybook
 from talewright.runtime.engines import Request, open_engine
 from talewright.story import Story
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from drawing.rasters import hidden_faces
+
 PROMPT = "Write a story for a five-year-old about a shy crab who is afraid of the waves."
 WORDS_ON_A_PAGE = 30
-
-
-def to_png(svg: str) -> bytes:
-    return bytes(resvg_py.svg_to_bytes(svg_string=svg, skip_system_fonts=True))
 
 
 def illustrate(story: Story, draw: Illustrator, seconds: Counter[str], clock: bool) -> Story:
@@ -79,7 +76,7 @@ def main() -> None:
         count["the same picture as the page before"] += sum(is_same_picture(*two) for two in pairwise(scenes))
         count["the same content, however framed"] += sum(has_same_content(*two) for two in pairwise(scenes))
         for number, scene in enumerate([story.cover, *scenes]):
-            for figure in hidden_faces(scene, story.cast, to_png):
+            for figure in hidden_faces(scene, story.cast):
                 count["hidden"] += 1
                 print(f"{path.name}, picture {number}: the face of {figure.label} is hidden")
 

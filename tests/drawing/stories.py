@@ -2,8 +2,6 @@
 
 from functools import cache
 
-import resvg_py
-
 from talewright.drawing.geometry import Box
 from talewright.drawing.looks.parsing import parse_character
 from talewright.drawing.render import box_of
@@ -52,7 +50,3 @@ def box(story: Story, figure: Figure) -> Box:
 
 def places(story: Story) -> list[str]:
     return [page.scene.background.art.removeprefix("builtin:") for page in story.pages]
-
-
-def to_png(svg: str) -> bytes:
-    return bytes(resvg_py.svg_to_bytes(svg_string=svg, skip_system_fonts=True))

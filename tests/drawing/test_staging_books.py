@@ -3,7 +3,8 @@
 from itertools import pairwise
 
 import pytest
-from drawing.stories import all_of, box, draft, reading_of, restaged, staged, the, to_png
+from drawing.rasters import hidden_faces
+from drawing.stories import all_of, box, draft, reading_of, restaged, staged, the
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -13,7 +14,6 @@ from talewright.drawing.render import render_scene
 from talewright.drawing.staging.pipeline import stage_story
 from talewright.drawing.staging.scenes import is_same_picture
 from talewright.errors import StoryError
-from talewright.research.jobs.illustrate.faults import hidden_faces
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Figure, Story
 
 KITE = (
@@ -131,7 +131,7 @@ def test_pinned_figures_photos_and_unknown_keys_survive(only_page):
     assert len(all_of(again, "mia")) == len(all_of(again, "dad")) == 1
     assert (scene.background, scene.mood, again.shelf) == (photo, "sunny", 3)
     assert (again.cast[0].voice, again.pages[0].sound) == ("high", "sea")
-    assert not list(hidden_faces(scene, again.cast, to_png))
+    assert not list(hidden_faces(scene, again.cast))
 
 
 def test_a_drawing_of_the_users_own_is_the_hero():
@@ -204,7 +204,7 @@ SENTENCE = st.builds("{} {} {} in the {}.".format, WHO, DOING, THING, PLACE)
 def test_no_face_is_ever_covered_or_off_the_page(pages, seed):
     story = restaged(draft(*pages), seed=seed)
     for scene in (story.cover, *(page.scene for page in story.pages)):
-        assert not list(hidden_faces(scene, story.cast, to_png))
+        assert not list(hidden_faces(scene, story.cast))
         assert render_scene(scene, story.cast).startswith("<svg")
     assert all(page.scene.figures for page in story.pages)
 

@@ -1,16 +1,14 @@
 """The judges of a picture must themselves be able to find fault."""
 
 import pytest
-from drawing.stories import to_png
+from drawing.rasters import hidden_faces
 
 from talewright.drawing.looks.dressing import dress_cast
 from talewright.drawing.looks.parsing import parse_character
 from talewright.drawing.staging.scenes import has_same_content, is_same_picture
 from talewright.errors import StoryError
 from talewright.research.eval import evaluate
-from talewright.research.jobs.illustrate.faults import hidden_faces
-from talewright.research.jobs.illustrate.label_scores import compare_with_label
-from talewright.research.jobs.illustrate.storybooks import Label, load_labels
+from talewright.research.jobs.illustrate import Label, compare_with_label, load_labels
 from talewright.story import Figure, Scene
 
 CAST = dress_cast(map(parse_character, ["Mia: girl", "Anansi: boy", "Rex: dog"]), seed=0)
@@ -55,7 +53,7 @@ def test_one_figure_is_not_two_characters():
     ],
 )
 def test_hidden_faces(figures, hidden):
-    assert list(hidden_faces(Scene(figures=tuple(figures)), CAST, to_png)) == hidden
+    assert list(hidden_faces(Scene(figures=tuple(figures)), CAST)) == hidden
 
 
 def test_a_nudge_is_the_same_picture_and_a_move_is_the_same_content():

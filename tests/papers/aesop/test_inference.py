@@ -4,7 +4,8 @@ import itertools
 
 import pytest
 import toy_stories
-from drawing.stories import all_of, box, draft, places, reading_of, restaged, the, to_png
+from drawing.rasters import hidden_faces
+from drawing.stories import all_of, box, draft, places, reading_of, restaged, the
 from editing.kite import PAGES
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,7 +15,6 @@ from talewright.drawing.illustrators import choose_illustrator
 from talewright.drawing.staging.scenes import is_same_picture
 from talewright.editing.scenes import AddFigure, ChangeFigure, RemoveFigure, SetBackground
 from talewright.files.books import Book, save_book
-from talewright.research.jobs.illustrate.faults import hidden_faces
 
 SENTENCES = [
     *PAGES,
@@ -44,7 +44,7 @@ def test_any_book_has_its_cast_in_view_and_no_picture_twice(pages, seed):
     assert (ours.cast, ours.cover) == (by_rules.cast, by_rules.cover)
     for page, theirs in zip(ours.pages, by_rules.pages, strict=True):
         assert (page.text, page.events) == (theirs.text, theirs.events)
-        assert list(hidden_faces(page.scene, ours.cast, to_png)) == []
+        assert list(hidden_faces(page.scene, ours.cast)) == []
         assert {each.cast for each in page.scene.figures} | {None} >= {
             each.cast for each in theirs.scene.figures
         }

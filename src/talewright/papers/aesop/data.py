@@ -18,7 +18,7 @@ from talewright.papers.aesop.staged_set import has_pictures
 from talewright.reading.corpus.aesop import AesopStory, is_aesop, read_aesop
 from talewright.reading.corpus.loading import load_corpus
 from talewright.research.job import EvalRequest
-from talewright.research.jobs.illustrate.storybooks import is_labelled
+from talewright.research.jobs.illustrate import is_labelled
 from talewright.research.splits import HELD_OUT_SHARE, is_held_out, split_for_training
 from talewright.story.fingerprints import fingerprint, plain_words
 

@@ -1,23 +1,90 @@
-"""On the labelled pages: do the pictures show who and what the text puts on each page, and nothing else?"""
+"""The illustrate job."""
 
+import hashlib
+import json
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from talewright import registry
 from talewright.drawing.art import BUILTIN_PREFIX, get_art
 from talewright.drawing.backgrounds.places import backdrop_of
-from talewright.drawing.illustrators import choose_illustrator
+from talewright.drawing.illustrators import ILLUSTRATE, METHODS, RULES, choose_illustrator
 from talewright.drawing.looks.kinds import person_traits, species_of
-from talewright.errors import StoryError
+from talewright.errors import StoryError, StoryWarning
+from talewright.files.drafts import read_draft
 from talewright.reading.lexicon import hypernyms, noun_class
 from talewright.reading.reader import read_pages
-from talewright.research.job import EvalRequest
-from talewright.research.jobs.illustrate.storybooks import SPLITS, Label, Names, load_labels, read_storybook
+from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Scores, ratio_scores
-from talewright.story import Character, Figure, Scene
+from talewright.story import Character, Figure, Page, Scene, Story
+
+SPLITS = ("test", "validation")
+
+Names = list[str]
+"""Words for one character or thing, any of which is right."""
+
+
+@dataclass(frozen=True)
+class Label:
+    file: str
+    page: int
+    hash: str
+    split: str
+    characters: list[Names]
+    things: list[Names]
+    allowed: list[Names]
+
+    def page_in(self, story: Story) -> Page:
+        """Find the page by its words, since a draft leaves out the pages that have none."""
+        pages = [
+            (number, page) for number, page in enumerate(story.pages, 1) if _hash(page.text) == self.hash
+        ]
+        if not pages:
+            raise StoryError(
+                f"Page {self.page} of {self.file} is not the text that was labelled. "
+                "Use the version of the storybooks that docs/reference/data.md names."
+            )
+        return min(pages, key=lambda each: abs(each[0] - self.page))[1]
+
+
+def load_labels(split: str) -> list[Label]:
+    text = files(__package__).joinpath("illustrate_labels.json").read_text(encoding="utf-8")
+    return [Label(**entry) for entry in json.loads(text)["pages"] if entry["split"] == split]
+
+
+def holds_labelled_books(folder: Path) -> bool:
+    return any((folder / label.file).is_file() for split in SPLITS for label in load_labels(split))
+
+
+def is_labelled(story: Story) -> bool:
+    """Whether it is one of the books that have labelled pages, going by two of them."""
+    return len({_hash(page.text) for page in story.pages} & _labelled_hashes()) > 1
+
+
+@cache
+def _labelled_hashes() -> set[str]:
+    return {label.hash for split in SPLITS for label in load_labels(split)}
+
+
+def read_storybook(path: Path) -> Story:
+    """Return a book's text as a story with no pictures yet."""
+    with warnings.catch_warnings(action="ignore", category=StoryWarning):
+        draft = read_draft(path)
+    pages = tuple(Page(id=f"p{number}", text=text) for number, text in enumerate(draft.pages, 1))
+    return Story(title=draft.title or path.stem, pages=pages)
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(" ".join(re.findall(r"\w+", text.lower())).encode()).hexdigest()[:8]
+
 
 _DATA = "the folder that holds the storybooks' asp and pb folders"
 
@@ -165,3 +232,18 @@ def _max_matching(options: Sequence[Sequence[str]]) -> set[int]:
         return False
 
     return {index for index in range(len(options)) if seat(index, set())}
+
+
+LOOKUP = "lookup"
+"""A baseline that lists a page's objects without placing them, so it can be scored but not drawn."""
+
+
+def _score(request: EvalRequest) -> Scores:
+    asks_for_labels = request.split in SPLITS or (request.split is None and request.method == RULES)
+    if asks_for_labels and request.data and holds_labelled_books(request.data):
+        return score_labelled(request)
+    scores: Scores = registry.load(ILLUSTRATE, "aesop").score_pictures(request)
+    return scores
+
+
+JOBS = [Job(ILLUSTRATE, (*METHODS, LOOKUP), _score, (*SPLITS, "held-out", "all"))]
