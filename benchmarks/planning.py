@@ -16,10 +16,10 @@ from pathlib import Path
 from processes import timed
 
 import talewright
-from talewright.papers.event2event.choice import choose_pair, started
-from talewright.papers.event2event.offers import offers, remember
 from talewright.runtime.engines import open_engine
 from talewright.runtime.model_files import DEFAULT_WRITER, cache_folder
+from talewright.suggesting.api import offers, remember
+from talewright.suggesting.planners import choose_pair, load_planners
 
 BOOKS = sorted(file.parent for file in (Path(__file__).parents[1] / "examples").glob("*/story.json"))
 OUTLINE = """import sys, pathlib
@@ -31,7 +31,7 @@ outlines.outlines_of(stories[: int(sys.argv[2])], "clauses")"""
 
 def loaded_seconds(method: str, drafts: Sequence[Sequence[str]], writer: str) -> float:
     """Return the mean time for three steps. Reading the draft is counted, and loading the models is not."""
-    with started(choose_pair(method, None), partial(open_engine, writer)) as models:
+    with load_planners(choose_pair(method, None), partial(open_engine, writer)) as models:
         offers(*models, *remember(["Mia found a kite."], (), "", None)[:2], 0)
         start = time.perf_counter()
         for pages in drafts:

@@ -11,26 +11,25 @@ from talewright.errors import StoryError, StoryWarning
 if TYPE_CHECKING:
     from talewright.book import export, illustrate, load, personalise, redo, tell, tell_batch
     from talewright.checking.check import check
-    from talewright.papers.story_cloze.lint import corpus_lint
-    from talewright.papers.story_cloze.stats import corpus_stats
+    from talewright.papers.story_cloze.corpus import corpus_lint, corpus_stats
     from talewright.questions.asking import ask
     from talewright.reading.reader import read
     from talewright.recommending.recommender import recommend
     from talewright.research.eval import evaluate
     from talewright.research.train import train, tune
     from talewright.story import Story
+    from talewright.suggesting.api import suggest
     from talewright.vision.cutout.api import cutout
     from talewright.vision.masks import mask_from_contours
     from talewright.vision.see import see
-    from talewright.writing.suggesting import suggest
 
 # Imported on first use, so that `--help` does not wait for the libraries behind them.
 _MODULES = {
     "Story": "talewright.story",
     "ask": "talewright.questions.asking",
     "check": "talewright.checking.check",
-    "corpus_lint": "talewright.papers.story_cloze.lint",
-    "corpus_stats": "talewright.papers.story_cloze.stats",
+    "corpus_lint": "talewright.papers.story_cloze.corpus",
+    "corpus_stats": "talewright.papers.story_cloze.corpus",
     "cutout": "talewright.vision.cutout.api",
     "evaluate": "talewright.research.eval",
     "export": "talewright.book",
@@ -42,7 +41,7 @@ _MODULES = {
     "recommend": "talewright.recommending.recommender",
     "redo": "talewright.book",
     "see": "talewright.vision.see",
-    "suggest": "talewright.writing.suggesting",
+    "suggest": "talewright.suggesting.api",
     "tell": "talewright.book",
     "tell_batch": "talewright.book",
     "train": "talewright.research.train",

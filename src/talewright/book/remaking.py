@@ -20,8 +20,8 @@ from talewright.files.class_lists import Child, read_class_list
 from talewright.files.reading import StrPath, check_typed
 from talewright.runtime.progress import progress
 from talewright.story import Story
+from talewright.suggesting.revising import rewrite_book_page
 from talewright.writing.brief import resolve_seed
-from talewright.writing.revising import rewrite_book_page
 from talewright.writing.rewriting import parse_note
 
 

@@ -15,11 +15,11 @@ from talewright.files.albums import Print
 from talewright.files.books import Book
 from talewright.files.language import warn_if_not_english
 from talewright.files.reading import StrPath, check_typed
-from talewright.papers.event2event.choice import started
-from talewright.papers.event2event.telling import pair_to_tell, plot_story
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
+from talewright.suggesting.planners import load_planners
+from talewright.suggesting.story import choose_story_planner, plan_story
 from talewright.writing.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, resolve_seed
 from talewright.writing.methods import Manuscript, choose_method, write_story
 from talewright.writing.page_by_page import premise_topic
@@ -78,15 +78,15 @@ def tell(
     if planner is None and realiser is None:
         method = "photos" if prints else choose_method(method, brief, writer, adapter)
     else:
-        pair = pair_to_tell(
+        pair = choose_story_planner(
             planner, realiser, brief, method, has_writer=bool(writer or writer_model or adapter)
         )
     claim(output, force)
     warn_if_not_english(premise)
     captions = captions_of(prints, captioner) if prints and not beats else list(beats if prints else ())
     if pair:
-        with started(pair, open_writer) as models:
-            written = plot_story(*models, brief, title)
+        with load_planners(pair, open_writer) as models:
+            written = plan_story(*models, brief, title)
         made_with |= {part: choice.method for part, choice in pair._asdict().items() if choice}
     else:
         with closing(open_writer()) as engine:

@@ -10,7 +10,7 @@ import talewright
 from talewright.cli.tables import print_json, print_line, print_table
 
 if TYPE_CHECKING:
-    from talewright.papers.story_cloze.stats import CorpusStats
+    from talewright.papers.story_cloze.corpus import CorpusStats
 
 _POSITIONS_SHOWN = 20
 

@@ -59,3 +59,9 @@ def bigram_overlap(one: str, other: str) -> float:
     """Return how much of the first text's wording the second has too, by pairs of words."""
     mine, theirs = (set(pairwise(split_words(text))) for text in (one, other))
     return len(mine & theirs) / len(mine) if mine else 0.0
+
+
+def join_words(words: Iterable[str]) -> str:
+    """Return them as a person would type them, as far as lower case tells."""
+    text = re.sub(r" (?=[,.!?;:%)])|(?<=[($]) | (-) ", lambda found: found[1] or "", " ".join(words))
+    return re.sub(r"(?:^|(?<=[.!?] ))\w|\bi\b", lambda found: found[0].upper(), text)

@@ -8,8 +8,8 @@ from scripted import Scripted
 import talewright
 from talewright.papers.aesop.panels import Item, Picture
 from talewright.story import Scene
+from talewright.suggesting.revising import write_page_from_picture
 from talewright.writing.from_picture import is_named_in, main_figures, texts_from_picture
-from talewright.writing.revising import write_page_from_picture
 
 CAST = {
     "@zoe": ("Zoë",),

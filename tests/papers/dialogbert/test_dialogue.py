@@ -19,8 +19,9 @@ from talewright.papers.dialogbert.dialogbert.training import DialogueLoss, Task,
 from talewright.papers.dialogbert.evaluation import with_wrong_contexts
 from talewright.papers.dialogbert.settings import DialogBertSettings
 from talewright.research.layers.config import Config, Shape
-from talewright.research.layers.vocabulary import BOS, EOS, MASK, Vocabulary, join_words, split_words
+from talewright.research.layers.vocabulary import BOS, EOS, MASK, Vocabulary, split_words
 from talewright.research.metrics.text import bleu_and_nist
+from talewright.writing.words import join_words
 
 DIALOGUES = [tuple(each) for each in toy_stories.dialogues()]
 STORY = 'Mia met a fox in the wood.\n\n"Where are you going?" asked Mia.\n\n"To the river," said the fox.\n'

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from talewright.papers.event2event.memory import Memory
 from talewright.reading.reader import read_pages
 from talewright.reading.representations import generalise_noun
+from talewright.suggesting.memory import Memory
 
 STORY = "Mia was a girl. She had a kite. Her brother Tom came to Paris. He found a teddy bear."
 MIA, TOM = "<CHAR>0", "<CHAR>1"

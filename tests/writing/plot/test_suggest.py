@@ -11,10 +11,10 @@ from scripted import Scripted
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.papers.event2event.offers import offers, remember
-from talewright.papers.event2event.prompted import Prompted
 from talewright.reading.reader import read_pages
 from talewright.runtime.checkpoints import SHIPPED
+from talewright.suggesting.api import offers, remember
+from talewright.suggesting.planners import Prompted
 
 PLACEHOLDER = re.compile(r"[<>\[\]∅_]|\.n\.\d|\w-\d")
 ODD_DRAFTS = [

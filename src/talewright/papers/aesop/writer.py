@@ -12,9 +12,10 @@ from talewright.papers.aesop.numbering import NAME, PLURAL, SLOTS, Seen
 from talewright.papers.aesop.panels import Window
 from talewright.papers.aesop.settings import Config
 from talewright.research.layers.functional import pad_batch, sample_top_p
-from talewright.research.layers.vocabulary import BOS, EOS, MASK, join_words
+from talewright.research.layers.vocabulary import BOS, EOS, MASK
 from talewright.runtime.progress import batches
 from talewright.story.phrases import plural_of
+from talewright.writing.words import join_words
 
 NUCLEUS = 0.8
 _LONGEST = 60

@@ -7,12 +7,12 @@ from talewright.papers.character.continuer import Config, Continuer
 from talewright.papers.character.turns import LONGEST, Turn, tokens_in, turns_of
 from talewright.papers.event2event.corpus import stories_to_learn
 from talewright.papers.event2event.lessons import ENDING, NEVER, Lesson, vocabulary_of
-from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.settings import ContinueSettings
-from talewright.papers.event2event.steps import Idea
 from talewright.papers.event2event.variants import SLOTS
 from talewright.reading.event_stories import EMPTY_SLOT, Tokens
 from talewright.research.training.run import Run
+from talewright.suggesting.memory import Memory
+from talewright.suggesting.steps import Idea
 
 _PLAN, _WRITE = "<PLAN>", "<WRITE>"
 _PLAN_LENGTHS = {"plan-and-write": 1, "events": SLOTS}

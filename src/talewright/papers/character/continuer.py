@@ -10,10 +10,10 @@ from talewright.errors import StoryError
 from talewright.papers.character.turns import Turn, turn_after
 from talewright.papers.event2event import translator
 from talewright.papers.event2event.lessons import NEVER, Wishes, by_number, placeholders, swapped
-from talewright.papers.event2event.memory import Memory
-from talewright.papers.event2event.steps import Planner
 from talewright.reading.event_stories import EMPTY_SLOT, Tokens
 from talewright.reading.representations import Granularity
+from talewright.suggesting.memory import Memory
+from talewright.suggesting.steps import Planner
 
 Design = Literal[
     "character", "no-character", "conditional-lm", "seq2seq", "incremental", "plan-and-write", "events"

@@ -9,13 +9,12 @@ from talewright.errors import warn
 from talewright.papers.character.network import STRANGER, CharacterNetwork, lesson_of
 from talewright.papers.character.turns import LONGEST, Profile, Turn
 from talewright.papers.event2event.lessons import ANY, CHARACTERS, ENDING, NEVER
-from talewright.papers.event2event.memory import Memory
-from talewright.papers.event2event.steps import Idea, dull_verbs
 from talewright.reading.event_stories import Tokens
 from talewright.reading.inflection import PRONOUN_FORMS
 from talewright.reading.lexicon import hypernyms
 from talewright.runtime.progress import batches
-from talewright.writing.suggestions import Action, Neighbour, Portrait
+from talewright.suggesting.memory import Memory
+from talewright.suggesting.steps import Action, Idea, Neighbour, Portrait, dull_verbs
 
 _BEAM = 5
 _VERBS_AT_ONCE, _VERBS_TRIED = 6, 48

@@ -21,9 +21,10 @@ from talewright.papers.dialogbert.data import (
 )
 from talewright.papers.dialogbert.settings import CountSettings
 from talewright.papers.dialogbert.speaker import Speaker, drawn
-from talewright.research.layers.vocabulary import BOS, EOS, Vocabulary, join_words
+from talewright.research.layers.vocabulary import BOS, EOS, Vocabulary
 from talewright.research.training.learners import Learner
 from talewright.runtime.checkpoints import read_config, report_model_errors, write_config
+from talewright.writing.words import join_words
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run

@@ -9,7 +9,6 @@ from typing import Any
 from talewright.papers.event2event import evaluation, settings
 from talewright.papers.event2event.corpus import DATA, SPLITS, stories_to_learn, stories_to_score
 from talewright.papers.event2event.counts import EventCounter, EventCounts
-from talewright.papers.event2event.prompted import Prompted
 from talewright.papers.event2event.variants import VARIANTS
 from talewright.reading.event_stories import EventStory
 from talewright.reading.representations import Granularity
@@ -19,6 +18,7 @@ from talewright.research.metrics.text import TEXT_METRIC_LIBRARIES
 from talewright.research.training.learners import Learner, NetworkLearner
 from talewright.runtime.engines import open_engine
 from talewright.runtime.extras import require_models
+from talewright.suggesting.planners import Prompted
 
 NEXT_EVENT, REALISE, CONTINUE = "next-event", "realise", "continue"
 

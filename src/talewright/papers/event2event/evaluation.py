@@ -7,14 +7,14 @@ from operator import sub
 from typing import TYPE_CHECKING
 
 from talewright.papers.character.turns import Turn, turns_of
-from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.next_event import NextEvents
-from talewright.papers.event2event.prompted import Prompted
-from talewright.papers.event2event.steps import keeps
 from talewright.reading.event_stories import EMPTY_SLOT, EventStory, Tokens, tokenise
 from talewright.research.metrics.scores import Ratio, Scores, perplexity_scores, ratio_scores
 from talewright.research.metrics.text import bleu
 from talewright.runtime.progress import track
+from talewright.suggesting.memory import Memory
+from talewright.suggesting.planners import Prompted
+from talewright.suggesting.steps import keeps
 
 if TYPE_CHECKING:
     from talewright.papers.character.continuer import Continuer

@@ -19,9 +19,7 @@ from talewright.papers.event2event.lessons import (
     vocabulary_of,
     with_stand_ins,
 )
-from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.settings import Event2SentenceSettings, EventForm
-from talewright.papers.event2event.steps import Realiser
 from talewright.papers.event2event.variants import LONGEST_SENTENCE
 from talewright.reading.event_stories import (
     EMPTY_SLOT,
@@ -34,6 +32,8 @@ from talewright.reading.event_stories import (
 from talewright.reading.lexicon import base_form, verb_class
 from talewright.reading.representations import Granularity
 from talewright.research.training.run import Run
+from talewright.suggesting.memory import Memory
+from talewright.suggesting.steps import Realiser
 
 _BEAM = 5
 

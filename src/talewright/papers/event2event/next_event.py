@@ -22,9 +22,7 @@ from talewright.papers.event2event.lessons import (
     vocabulary_of,
     with_stand_ins,
 )
-from talewright.papers.event2event.memory import Memory
 from talewright.papers.event2event.settings import EventCountSettings, VariantName
-from talewright.papers.event2event.steps import Idea, Planner, dull_verbs
 from talewright.papers.event2event.taste import appeal, sense_of, thing_wishes
 from talewright.papers.event2event.variants import VARIANTS, Variant, lessons_of, question_after, tokens_in
 from talewright.reading.event_stories import (
@@ -37,6 +35,8 @@ from talewright.reading.event_stories import (
 )
 from talewright.reading.lexicon import hypernyms, verb_class
 from talewright.research.layers.vocabulary import Vocabulary
+from talewright.suggesting.memory import Memory
+from talewright.suggesting.steps import Idea, Planner, dull_verbs
 
 _DRAWS = 256
 _WHIM = 0.7

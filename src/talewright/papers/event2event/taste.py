@@ -3,10 +3,10 @@
 import math
 from collections import Counter
 
-from talewright.papers.event2event.memory import Memory
-from talewright.reading.event_stories import EMPTY_SLOT, Tokens, tokenise
+from talewright.reading.event_stories import EMPTY_SLOT, Tokens
 from talewright.reading.lexicon import frequency, is_common_word, is_first_name, is_lemma
 from talewright.reading.representations import generalise_noun
+from talewright.suggesting.memory import Memory
 from talewright.writing.words import word_list
 
 _OWN_THING = 1.0
@@ -41,13 +41,6 @@ def appeal(event: Tokens, memory: Memory) -> float:
 def sense_of(surprise: float, rank: int) -> float:
     """Return how much likelier a word is in its slot than in any, where Zipf's law gives it 0.1 / rank."""
     return _SENSE * min(math.log(10 * rank) - surprise, _FULL_SENSE)
-
-
-def is_clumsy(text: str) -> bool:
-    """Whether it breaks off, or says a word twice."""
-    words = [word for word in tokenise(text) if word.isalpha()]
-    telling = [word for word in words if word not in word_list("small")]
-    return not words or words[-1] in word_list("no_last_word") or len({*telling}) < len(telling)
 
 
 def belongs(token: str, memory: Memory) -> bool:

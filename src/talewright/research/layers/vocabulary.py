@@ -24,12 +24,6 @@ def first_words(text: str, count: int) -> str:
     return text if len(ends) <= count else text[: ends[count - 1]]
 
 
-def join_words(words: Iterable[str]) -> str:
-    """Return them as a person would type them, as far as lower case tells."""
-    text = re.sub(r" (?=[,.!?;:%)])|(?<=[($]) | (-) ", lambda found: found[1] or "", " ".join(words))
-    return re.sub(r"(?:^|(?<=[.!?] ))\w|\bi\b", lambda found: found[0].upper(), text)
-
-
 class Vocabulary:
     def __init__(self, words: Sequence[str]) -> None:
         self.words = tuple(words)

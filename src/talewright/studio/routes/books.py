@@ -21,7 +21,7 @@ from talewright.studio.tasks import Task
 from talewright.studio.views import View, book_view, book_view_or_fault, scene_of, stage_view
 from talewright.studio.worker import taking_notes
 from talewright.studio.workroom import Room
-from talewright.writing.revising import rewrite_book_page, steps_after_page, write_page_from_picture
+from talewright.suggesting.revising import rewrite_book_page, suggest_after_page, write_page_from_picture
 
 router = APIRouter()
 
@@ -138,7 +138,7 @@ async def from_picture(room: Room, book: str, form: OfPage) -> Task:
 async def suggest(room: Room, book: str, form: Suggesting) -> Task:
     story = room.shelf.open(book).book.story
     index = index_of(form.page, story.pages, "page")
-    call = partial(steps_after_page, story, index, form.character, by_writer=form.by_writer, **room.voice)
+    call = partial(suggest_after_page, story, index, form.character, by_writer=form.by_writer, **room.voice)
     worker = room.writer if form.by_writer else room.reader
     return room.tasks.start("page", story.title, partial(worker.call, call))
 

@@ -17,8 +17,9 @@ from talewright.papers.dialogbert.hierarchy import (
 from talewright.papers.dialogbert.speaker import Speaker, drawn
 from talewright.research.layers.config import Config
 from talewright.research.layers.functional import pad_batch
-from talewright.research.layers.vocabulary import BOS, EOS, PAD, Vocabulary, join_words
+from talewright.research.layers.vocabulary import BOS, EOS, PAD, Vocabulary
 from talewright.runtime.language_model import token_nll
+from talewright.writing.words import join_words
 
 _AT_ONCE = 128
 

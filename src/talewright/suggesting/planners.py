@@ -1,16 +1,25 @@
 """The writer as a planner and as a realiser, with no training."""
 
+import os
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
-from talewright.papers.event2event.memory import Memory
-from talewright.papers.event2event.steps import Idea, Planner, Realiser, keeps
+from talewright.errors import StoryError
+from talewright.files.reading import StrPath
+from talewright.papers.event2event import CONTINUE, LEARNERS, NEXT_EVENT, REALISE, load_model
 from talewright.reading.event_stories import EMPTY_SLOT, EventSentence, Tokens
 from talewright.reading.inflection import past_tense, singular_verb
+from talewright.runtime.checkpoints import SHIPPED, require_checkpoint
 from talewright.runtime.engines import Engine, Request
 from talewright.runtime.progress import progress
+from talewright.suggesting.memory import Memory
+from talewright.suggesting.steps import Idea, Planner, Realiser, keeps
 from talewright.writing.cast import NamePlaceholders
 from talewright.writing.context import CANDIDATES
 from talewright.writing.prompts import story_tail
@@ -85,3 +94,64 @@ class Prompted(Planner, Realiser):
             for text in dict.fromkeys(texts)
             if text != start.strip(",") and len(text.split()) <= _WORDS and not _NOT_NARRATION.search(text)
         ]
+
+
+WRITER = "lm"
+
+_JOBS = {"planner": (NEXT_EVENT, CONTINUE), "realiser": (REALISE,)}
+
+
+class Choice(NamedTuple):
+    method: str
+    folder: Path | None = None
+    """None for the writer."""
+
+
+class Pair(NamedTuple):
+    planner: Choice
+    realiser: Choice | None
+    """None where the planner writes its own sentences."""
+
+    @property
+    def uses_writer(self) -> bool:
+        return Choice(WRITER) in self
+
+
+def choose_pair(planner: StrPath, realiser: StrPath | None) -> Pair:
+    """Each is a method's name or a trained model's folder. Nothing is loaded yet."""
+    chosen = choose("planner", planner)
+    needs_words = any((each.name, each.job) == (chosen.method, NEXT_EVENT) for each in LEARNERS)
+    realiser = "default" if realiser is None and needs_words else realiser
+    return Pair(chosen, None if realiser is None else choose("realiser", realiser))
+
+
+def choose(part: str, wanted: StrPath) -> Choice:
+    jobs = {each.name: each.job for each in LEARNERS if each.job in _JOBS[part]}
+    name = next(iter(jobs)) if wanted == "default" else wanted
+    if name == WRITER:
+        return Choice(WRITER)
+    if isinstance(name, str) and name in jobs:
+        if not (shipped := SHIPPED / jobs[name] / name).is_dir():
+            raise StoryError(
+                f"Talewright ships no weights for {name}. Make some with `talewright train {name} "
+                f"--job {jobs[name]} --data PATH -o DIR`, and give that folder."
+            )
+        return Choice(name, shipped)
+    if not os.path.isdir(name):  # noqa: PTH112 (never raises)
+        ready = [each for each in jobs if (SHIPPED / jobs[each] / each).is_dir()]
+        raise StoryError(
+            f'There is no {part} "{name}". Choose {", ".join(ready)}, {WRITER}, or a trained model\'s folder.'
+        )
+    refusal = f"{name} holds no trained {part}. Give a folder made by: {', '.join(jobs)}."
+    return Choice(require_checkpoint(Path(name), _JOBS[part], refusal, jobs).recipe.method, Path(name))
+
+
+@contextmanager
+def load_planners(pair: Pair, open_writer: Callable[[], Engine]) -> Iterator[tuple[Planner, Realiser | None]]:
+    with ExitStack() as engines:
+        writer = cache(lambda: Prompted(engines.enter_context(closing(open_writer()))))
+        planner, realiser = (
+            each and (load_model(each.method, each.folder) if each.folder else writer()) for each in pair
+        )
+        assert planner
+        yield planner, realiser

@@ -1,18 +1,54 @@
-"""What could happen next: a planner has ideas, a realiser words them, and the reader checks the words."""
+"""What `suggest` returns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
+
+from pydantic import BaseModel, Field
 
 from talewright.checking.unfit import find_unfit
-from talewright.papers.event2event.memory import Memory
-from talewright.papers.event2event.taste import is_clumsy
-from talewright.reading.event_stories import EMPTY_SLOT, EventSentence, Tokens
+from talewright.reading.event_stories import EMPTY_SLOT, EventSentence, Tokens, tokenise
 from talewright.reading.lexicon import verb_class
 from talewright.story import Event
-from talewright.writing.suggestions import Portrait
+from talewright.suggesting.memory import Memory
 from talewright.writing.words import word_list
+
+MAX_SUGGESTIONS = 3
+
+
+def _optional() -> Any:
+    return Field(default=None, exclude_if=lambda value: value is None)
+
+
+class Neighbour(BaseModel, frozen=True):
+    name: str
+    story: str
+    likeness: float
+    """The cosine of the two characters' vectors."""
+
+
+class Action(BaseModel, frozen=True):
+    verb: str
+    chance: float
+
+
+class Portrait(BaseModel, frozen=True):
+    """A character as the character model sees them."""
+
+    name: str
+    neighbours: tuple[Neighbour, ...]
+    actions: tuple[Action, ...]
+
+
+class Suggestion(BaseModel, frozen=True):
+    event: Event
+    text: str
+    speaker: str | None = _optional()
+    """The name of whoever says a reply."""
+    why: str | None = _optional()
+    character: Portrait | None = _optional()
+
 
 _VERBS_IN_MIND = 3
 
@@ -110,3 +146,10 @@ def _worded(ideas: Iterator[Idea], realiser: Realiser, memory: Memory, seed: int
         tellings = [memory.telling_of(idea.event) for idea in batch if idea.event]
         for idea, texts in zip(batch, realiser.sentences(tellings, memory, seed), strict=True):
             yield idea._replace(texts=texts)
+
+
+def is_clumsy(text: str) -> bool:
+    """Whether it breaks off, or says a word twice."""
+    words = [word for word in tokenise(text) if word.isalpha()]
+    telling = [word for word in words if word not in word_list("small")]
+    return not words or words[-1] in word_list("no_last_word") or len({*telling}) < len(telling)

@@ -23,8 +23,8 @@ from talewright.reading.lexicon import base_form, frequency, hypernyms, verb_cla
 from talewright.reading.reader import read_pages
 from talewright.reading.records import Reading
 from talewright.reading.representations import generalise_noun
-from talewright.research.layers.vocabulary import join_words
 from talewright.story import Character, Event
+from talewright.writing.words import join_words
 
 _NARRATOR = "the narrator"
 _FIRST_PERSON = PronounForms("I", "me", "my", "mine", "myself")

@@ -6,16 +6,16 @@ from functools import partial
 
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.reading import StrPath
-from talewright.papers.event2event.choice import WRITER
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.model_files import is_cached
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
+from talewright.suggesting.api import pair_for, steps_after
+from talewright.suggesting.planners import WRITER
+from talewright.suggesting.steps import Suggestion
 from talewright.writing.brief import DEFAULT_AGE, Brief, resolve_seed
 from talewright.writing.from_picture import texts_from_picture
 from talewright.writing.rewriting import rewrite_page
-from talewright.writing.suggesting import pair_for, steps_after
-from talewright.writing.suggestions import Suggestion
 
 
 def rewrite_book_page(
@@ -52,7 +52,7 @@ def write_page_from_picture(
     raise StoryError(f"The writer found no fit words for the picture on page {index + 1}. Try again.")
 
 
-def steps_after_page(
+def suggest_after_page(
     story: Story,
     index: int,
     character: str | None,

@@ -13,9 +13,9 @@ from talewright.runtime.engines import Engine, Request
 from talewright.runtime.progress import progress
 from talewright.story import Event
 from talewright.story.fingerprints import plain_words
+from talewright.suggesting.steps import MAX_SUGGESTIONS, Suggestion
 from talewright.writing.cast import NamePlaceholders, require_member
 from talewright.writing.prompts import story_tail
-from talewright.writing.suggestions import OFFERED, Suggestion
 
 _CANDIDATES = 8
 _REPLY_TOKENS = 40
@@ -81,4 +81,4 @@ def select_replies(lines: Iterable[str], reading: Reading, story: str, who: Cast
         raise StoryError("No new line that is fit for a child came of it. Try another --seed.")
     kept.sort(key=lambda line: who.name in line)
     event = Event(subject=f"@{who.id}", verb="say")
-    return [Suggestion(event=event, text=line, speaker=who.name) for line in kept[:OFFERED]]
+    return [Suggestion(event=event, text=line, speaker=who.name) for line in kept[:MAX_SUGGESTIONS]]

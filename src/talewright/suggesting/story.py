@@ -5,12 +5,12 @@ import re
 
 from talewright.errors import StoryError
 from talewright.files.reading import StrPath
-from talewright.papers.event2event.choice import Pair, choose_pair
-from talewright.papers.event2event.memory import Memory
-from talewright.papers.event2event.steps import Planner, Realiser, Step, next_steps
 from talewright.reading.reader import read_pages
 from talewright.runtime.progress import track
 from talewright.story.paging import split_sentences
+from talewright.suggesting.memory import Memory
+from talewright.suggesting.planners import Pair, choose_pair
+from talewright.suggesting.steps import Planner, Realiser, Step, next_steps
 from talewright.writing import prompts
 from talewright.writing.brief import Brief
 from talewright.writing.cast import has_cast
@@ -21,7 +21,7 @@ _SENTENCES_IN_MIND = 30
 _TRIES = 3
 
 
-def pair_to_tell(
+def choose_story_planner(
     planner: StrPath | None, realiser: StrPath | None, brief: Brief, method: str, *, has_writer: bool
 ) -> Pair:
     if brief.beats or method != "default":
@@ -34,7 +34,7 @@ def pair_to_tell(
     return pair
 
 
-def plot_story(planner: Planner, realiser: Realiser | None, brief: Brief, title: str | None) -> Manuscript:
+def plan_story(planner: Planner, realiser: Realiser | None, brief: Brief, title: str | None) -> Manuscript:
     """The premise is the first sentence, and each new one is read again to plan the next."""
     title, chance = title or title_from_premise(brief.premise), random.Random(brief.seed)
     opening = prompts.as_sentence(brief.premise[:1].upper() + brief.premise[1:])

@@ -1,0 +1,319 @@
+"""What a corpus is like: its lengths, its events and its titles."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from talewright.errors import StoryError, warn
+from talewright.files.language import warn_if_not_english
+from talewright.papers.story_cloze import corpus
+from talewright.reading.corpus.formats import ClozeStory
+from talewright.reading.corpus.loading import Corpus, CorpusStory, load_corpus
+from talewright.reading.lexicon import hypernyms, is_first_name
+from talewright.reading.reader import read_pages
+from talewright.reading.records import Record, Sentence
+from talewright.reading.syntax.nouns import is_animate
+from talewright.research.datasets.stories import Ratings, read_cloze_ratings
+from talewright.runtime.progress import progress
+from talewright.story.paging import split_sentences
+
+LONGEST_NGRAM = 5
+
+_WORD = re.compile(r"\w+(?:['’-]\w+)*")
+
+
+class Length(Record):
+    sentences: int
+    mean_words: float
+    mean_characters: float
+
+
+class PositionLength(Length):
+    position: int
+    """From 1."""
+
+
+class Count(Record):
+    text: str
+    count: int
+
+
+class CorpusStats(Record):
+    stories: int
+    sentences: int
+    words: int
+    vocabulary: int
+    length_by_position: tuple[PositionLength, ...]
+    ending_length: dict[str, Length]
+    """For Story Cloze pairs with answers: "right" and "wrong"."""
+    top_events: tuple[Count, ...]
+    top_event_nouns: tuple[Count, ...]
+    """Nouns that WordNet files under event or process, such as "trip"."""
+    title_ngrams: dict[int, tuple[Count, ...]]
+    unread: dict[str, str]
+
+
+def corpus_stats(path: str | os.PathLike[str], *, top: int = 50) -> CorpusStats:
+    """Describe a ROCStories or Story Cloze table, or a folder of drafts. `top` is the length of each list."""
+    corpus = load_corpus(Path(path))
+    corpus.warn_of_unread()
+    stories = corpus.stories
+    warn_if_not_english(" ".join(story.pages[0] for story in stories))
+    by_position = defaultdict(list)
+    for story in stories:
+        for position, sentence in enumerate(story.sentences, 1):
+            if sentence:
+                by_position[position].append(sentence)
+    words = Counter(word for story in stories for word in _words(" ".join(story.sentences)))
+    verbs, nouns = _count_events(stories)
+    titles = [_words(story.title) for story in stories if story.title]
+    return CorpusStats(
+        stories=len(stories),
+        sentences=sum(map(len, by_position.values())),
+        words=words.total(),
+        vocabulary=len(words),
+        length_by_position=tuple(
+            PositionLength(position=position, **dict(_length(sentences)))
+            for position, sentences in sorted(by_position.items())
+        ),
+        ending_length=_ending_lengths(stories),
+        top_events=_top(verbs, top),
+        top_event_nouns=_top(nouns, top),
+        title_ngrams={size: _top(_ngrams(titles, size), top) for size in range(1, LONGEST_NGRAM + 1)},
+        unread=corpus.unread,
+    )
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.lower().replace("’", "'"))
+
+
+def _length(sentences: Sequence[str]) -> Length:
+    return Length(
+        sentences=len(sentences),
+        mean_words=round(fmean(len(_words(sentence)) for sentence in sentences), 2),
+        mean_characters=round(fmean(map(len, sentences)), 2),
+    )
+
+
+def _ending_lengths(stories: Iterable[CorpusStory]) -> dict[str, Length]:
+    endings = defaultdict(list)
+    for story in stories:
+        if story.pair and story.pair.right is not None:
+            endings["right"].append(story.pair.endings[story.pair.right])
+            endings["wrong"].append(story.pair.endings[1 - story.pair.right])
+    return {side: _length(sentences) for side, sentences in endings.items()}
+
+
+def _count_events(stories: Sequence[CorpusStory]) -> tuple[Counter[str], Counter[str]]:
+    verbs: Counter[str] = Counter()
+    nouns: Counter[str] = Counter()
+    with progress("Reading the stories", len(stories)) as advance:
+        for story in stories:
+            for sentence in read_pages(story.pages).sentences:
+                # "Mia and Ben ran" is two events, but one use of the verb.
+                verbs.update({event.verb for event in sentence.events} - {"be"})
+                nouns.update({thing.noun for thing in sentence.things})
+            advance(1)
+    return verbs, Counter({noun: n for noun, n in nouns.items() if {"event", "process"} & {*hypernyms(noun)}})
+
+
+def _ngrams(titles: Iterable[list[str]], size: int) -> Counter[str]:
+    return Counter(
+        " ".join(title[start : start + size]) for title in titles for start in range(len(title) - size + 1)
+    )
+
+
+def _top(counts: Counter[str], top: int) -> tuple[Count, ...]:
+    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    return tuple(Count(text=text, count=count) for text, count in ranked[:top])
+
+
+SENTENCES = 5
+LONGEST_SENTENCE = 70
+RATERS = 3
+
+Breach = tuple[str, str]
+
+_QUOTATION = re.compile(r"""(?<!\d)"|[“”„«»「]|(?<!\w)['‘](?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w))*+['’]""")
+_INFORMAL = re.compile(
+    r"\b(?:ain['’]t|y['’]all|(?:gon|wan)na|(?:got|kind|sort|out|lot)ta|(?:kind|sort)a|dunno|gimme|lemme|cuz|coz"
+    r"|lol|omg|btw|idk|wtf|lmao|thx|plz|yeah|yep|yup|nope|nah|dude|bro|bummer|bummed|crappy|freaking|sucky)\b"
+    r"|\b(?:it|that|this|life) suck(?:s|ed)\b(?! (?:up|in|on|the|a|out)\b)|(?<!\S)[:;]-?[()DP](?!\S)",
+    re.IGNORECASE,
+)
+_CAPITALISED = re.compile(r"\b[A-Z]\w+")
+_PERSONAL = re.compile(
+    r"\b(?:I|me|my|we|us|our|he|him|his|she|her|they|them|their|(?:my|him|her)self|everyone|everybody|both)\b",
+    re.IGNORECASE,
+)
+
+
+def check_story(story: CorpusStory) -> Iterator[Breach]:
+    if story.title == "":
+        yield "title", "The story has no title."
+    wanted = SENTENCES - 1 if story.pair else SENTENCES
+    count = sum(len(split_sentences(cell)) for cell in story.sentences)
+    if count != wanted:
+        yield "sentences", f"There are {count} sentences, not {wanted}."
+    for number, sentence in enumerate(story.sentences, 1):
+        if not sentence and count == wanted:
+            yield "sentences", f"Sentence {number} is missing."
+        yield from _check_sentence(sentence, f"Sentence {number}")
+
+
+def check_endings(pair: ClozeStory) -> Iterator[Breach]:
+    if pair.answer is not None and pair.right is None:
+        yield "answer", f'The right ending is given as "{pair.answer}", not 1 or 2.'
+    if fingerprint(pair.endings[0]) == fingerprint(pair.endings[1]):
+        yield "same-endings", "The two endings are the same."
+    for number, ending in enumerate(pair.endings, 1):
+        if (count := len(split_sentences(ending))) != 1:
+            yield "sentences", f"Ending {number} has {count} sentences, not 1."
+        yield from _check_sentence(ending, f"Ending {number}")
+
+
+def check_characters(pair: ClozeStory) -> Iterator[Breach]:
+    for number, ending in enumerate(pair.endings, 1):
+        if ending and not _shares_character(" ".join(pair.context), ending):
+            yield "character", f"Ending {number} has none of the story's characters: {ending}"
+
+
+def check_ratings(pair: ClozeStory, ratings: Ratings) -> Iterator[Breach]:
+    """The paper's filter: every rater finds the right ending coherent (1) and the wrong one neutral (0)."""
+    if pair.right is None:
+        yield "ratings", "The pair does not say which ending is right, so its scores cannot be judged."
+        return
+    for index, side, wanted in ((pair.right, "right", 1), (1 - pair.right, "wrong", 0)):
+        scores = ratings.get((pair.id, index), [])
+        if len(scores) < RATERS:
+            yield "ratings", f"The {side} ending has {len(scores)} of its {RATERS} scores."
+        elif set(scores) != {wanted}:
+            yield (
+                "ratings",
+                f"The {side} ending was scored {', '.join(map(str, scores))}; all must be {wanted}.",
+            )
+
+
+def fingerprint(text: str) -> str:
+    """Return the text without its letter case, spacing and punctuation."""
+    return re.sub(r"\W+", "", text.casefold())
+
+
+def _check_sentence(sentence: str, name: str) -> Iterator[Breach]:
+    if len(sentence) > LONGEST_SENTENCE:
+        yield "length", f"{name} has {len(sentence)} characters; the limit is {LONGEST_SENTENCE}."
+    if _QUOTATION.search(sentence):
+        yield "quotation", f"{name} has a quotation. Report what was said instead."
+    if informal := _INFORMAL.search(sentence):
+        yield "informal", f'{name} has the informal "{informal[0]}".'
+
+
+def _shares_character(context: str, ending: str) -> bool:
+    # An ending is one sentence, so its "he" or "they" has no one else to point back to.
+    if _PERSONAL.match(ending):
+        return True
+    if any(map(is_first_name, {*_CAPITALISED.findall(ending)} & {*_CAPITALISED.findall(context)})):
+        return True
+    reading = read_pages([context, ending])
+    before, after = (set().union(*map(_beings, reading.on_page(page))) for page in (0, 1))
+    return bool(before & after) or (not after and bool(_PERSONAL.search(ending)))
+
+
+def _beings(sentence: Sentence) -> set[str]:
+    """Return the characters' ids, and the words for living things too minor to be in the cast."""
+    nouns = {thing.noun for thing in sentence.things if is_animate(thing.noun)}
+    for mention in sentence.mentions:
+        nouns.add(f"@{mention.character}")
+        if mention.form != "pronoun":
+            nouns.add(sentence.span[mention.end - 1].lemma_.lower())
+    return nouns
+
+
+RULES = (
+    *("title", "sentences", "length", "quotation", "informal", "duplicate"),
+    *("character", "same-endings", "answer", "ratings", "unreadable"),
+)
+
+
+class Fault(Record):
+    story: str
+    """Its id in a table, or its file's path within the folder."""
+    rule: str
+    message: str
+
+
+class CorpusLint(Record):
+    stories: int
+    findings: tuple[Fault, ...]
+    by_rule: dict[str, int]
+    kept: tuple[str, ...] | None = None
+    """The ids of the pairs that pass the raters' filter, if ratings were given."""
+
+
+def corpus_lint(
+    path: str | os.PathLike[str],
+    *,
+    ratings: str | os.PathLike[str] | None = None,
+    ignore: Collection[str] = (),
+) -> CorpusLint:
+    """Check a ROCStories or Story Cloze table, or a folder of drafts, against the paper's writing rules.
+
+    Args:
+        path: The corpus.
+        ratings: A table of raters' scores for Story Cloze endings: InputStoryid, ending, score.
+        ignore: The names of rules not to apply.
+    """
+    if unknown := [rule for rule in ignore if rule not in RULES]:
+        raise StoryError(f'There is no rule called "{unknown[0]}". Choose from {", ".join(RULES)}.')
+    corpus = load_corpus(Path(path))
+    scores = _ratings_for(corpus, Path(ratings)) if ratings else None
+    faults = [Fault(story=name, rule="unreadable", message=why) for name, why in corpus.unread.items()]
+    first_with_text: dict[str, CorpusStory] = {}
+    with progress("Checking the stories", len(corpus.stories)) as advance:
+        for story in corpus.stories:
+            first = first_with_text.setdefault(corpus.fingerprint("".join(story.sentences)), story)
+            for rule, message in _breaches(story, first, scores, ignore):
+                faults.append(Fault(story=story.id, rule=rule, message=message))
+            advance(1)
+    findings = tuple(fault for fault in faults if fault.rule not in ignore)
+    return CorpusLint(
+        stories=len(corpus.stories),
+        findings=findings,
+        by_rule=dict(Counter(fault.rule for fault in findings).most_common()),
+        kept=None if scores is None else _kept(corpus, scores),
+    )
+
+
+def _breaches(
+    story: CorpusStory, first: CorpusStory, scores: Ratings | None, ignore: Collection[str]
+) -> Iterator[corpus.Breach]:
+    yield from corpus.check_story(story)
+    if first is not story:
+        yield "duplicate", f"The text is the same as that of {first.id}."
+    if story.pair:
+        yield from corpus.check_endings(story.pair)
+        if "character" not in ignore:  # The one rule that needs the parser.
+            yield from corpus.check_characters(story.pair)
+        if scores is not None:
+            yield from corpus.check_ratings(story.pair, scores)
+
+
+def _kept(corpus: Corpus, scores: Ratings) -> tuple[str, ...]:
+    pairs = (story.pair for story in corpus.stories if story.pair)
+    return tuple(pair.id for pair in pairs if not any(corpus.check_ratings(pair, scores)))
+
+
+def _ratings_for(corpus: Corpus, path: Path) -> Ratings:
+    ids = {story.id for story in corpus.stories if story.pair}
+    if not ids:
+        raise StoryError(
+            "Ratings are for Story Cloze pairs, and this corpus has none. Leave the ratings out."
+        )
+    ratings = read_cloze_ratings(path)
+    if strangers := sorted({story for story, _ in ratings} - ids):
+        warn(f"{path} scores {len(strangers)} stories that are not in the corpus, such as {strangers[0]}.")
+    return ratings
