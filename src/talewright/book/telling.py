@@ -18,7 +18,6 @@ from talewright.files.reading import StrPath, check_typed
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
-from talewright.suggesting.planners import load_planners
 from talewright.suggesting.story import choose_story_planner, plan_story
 from talewright.writing.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, resolve_seed
 from talewright.writing.methods import Manuscript, choose_method, write_story
@@ -85,9 +84,8 @@ def tell(
     warn_if_not_english(premise)
     captions = captions_of(prints, captioner) if prints and not beats else list(beats if prints else ())
     if pair:
-        with load_planners(pair, open_writer) as models:
-            written = plan_story(*models, brief, title)
-        made_with |= {part: choice.method for part, choice in pair._asdict().items() if choice}
+        written = plan_story(pair, brief, title, open_writer)
+        made_with |= pair.methods
     else:
         with closing(open_writer()) as engine:
             written = write_story(engine, brief, method, quick=quick, title=title, captions=captions)

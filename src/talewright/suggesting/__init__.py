@@ -1,0 +1,1 @@
+"""What could happen next in a story."""

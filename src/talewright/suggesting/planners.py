@@ -10,9 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from talewright import registry
 from talewright.errors import StoryError
 from talewright.files.reading import StrPath
-from talewright.papers.event2event import CONTINUE, LEARNERS, NEXT_EVENT, REALISE, load_model
 from talewright.reading.event_stories import EMPTY_SLOT, EventSentence, Tokens
 from talewright.reading.inflection import past_tense, singular_verb
 from talewright.runtime.checkpoints import SHIPPED, require_checkpoint
@@ -98,7 +98,13 @@ class Prompted(Planner, Realiser):
 
 WRITER = "lm"
 
-_JOBS = {"planner": (NEXT_EVENT, CONTINUE), "realiser": (REALISE,)}
+_JOBS = {"planner": ("next-event", "continue"), "realiser": ("realise",)}
+_JOB_OF = {
+    method: job
+    for job in (*_JOBS["planner"], *_JOBS["realiser"])
+    for paper in registry.PAPERS.values()
+    for method in paper.get(job, ())
+}
 
 
 class Choice(NamedTuple):
@@ -116,17 +122,21 @@ class Pair(NamedTuple):
     def uses_writer(self) -> bool:
         return Choice(WRITER) in self
 
+    @property
+    def methods(self) -> dict[str, str]:
+        return {role: choice.method for role, choice in self._asdict().items() if choice}
+
 
 def choose_pair(planner: StrPath, realiser: StrPath | None) -> Pair:
     """Each is a method's name or a trained model's folder. Nothing is loaded yet."""
     chosen = choose("planner", planner)
-    needs_words = any((each.name, each.job) == (chosen.method, NEXT_EVENT) for each in LEARNERS)
+    needs_words = _JOB_OF.get(chosen.method) == "next-event"
     realiser = "default" if realiser is None and needs_words else realiser
     return Pair(chosen, None if realiser is None else choose("realiser", realiser))
 
 
 def choose(part: str, wanted: StrPath) -> Choice:
-    jobs = {each.name: each.job for each in LEARNERS if each.job in _JOBS[part]}
+    jobs = {method: job for method, job in _JOB_OF.items() if job in _JOBS[part]}
     name = next(iter(jobs)) if wanted == "default" else wanted
     if name == WRITER:
         return Choice(WRITER)
@@ -151,7 +161,13 @@ def load_planners(pair: Pair, open_writer: Callable[[], Engine]) -> Iterator[tup
     with ExitStack() as engines:
         writer = cache(lambda: Prompted(engines.enter_context(closing(open_writer()))))
         planner, realiser = (
-            each and (load_model(each.method, each.folder) if each.folder else writer()) for each in pair
+            each
+            and (
+                registry.load(_JOB_OF[each.method], each.method).load_model(each.method, each.folder)
+                if each.folder
+                else writer()
+            )
+            for each in pair
         )
         assert planner
         yield planner, realiser

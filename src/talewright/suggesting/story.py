@@ -2,14 +2,16 @@
 
 import random
 import re
+from collections.abc import Callable
 
 from talewright.errors import StoryError
 from talewright.files.reading import StrPath
 from talewright.reading.reader import read_pages
+from talewright.runtime.engines import Engine
 from talewright.runtime.progress import track
 from talewright.story.paging import split_sentences
 from talewright.suggesting.memory import Memory
-from talewright.suggesting.planners import Pair, choose_pair
+from talewright.suggesting.planners import Pair, choose_pair, load_planners
 from talewright.suggesting.steps import Planner, Realiser, Step, next_steps
 from talewright.writing import prompts
 from talewright.writing.brief import Brief
@@ -34,7 +36,12 @@ def choose_story_planner(
     return pair
 
 
-def plan_story(planner: Planner, realiser: Realiser | None, brief: Brief, title: str | None) -> Manuscript:
+def plan_story(pair: Pair, brief: Brief, title: str | None, open_writer: Callable[[], Engine]) -> Manuscript:
+    with load_planners(pair, open_writer) as (planner, realiser):
+        return _write_pages(planner, realiser, brief, title)
+
+
+def _write_pages(planner: Planner, realiser: Realiser | None, brief: Brief, title: str | None) -> Manuscript:
     """The premise is the first sentence, and each new one is read again to plan the next."""
     title, chance = title or title_from_premise(brief.premise), random.Random(brief.seed)
     opening = prompts.as_sentence(brief.premise[:1].upper() + brief.premise[1:])
