@@ -1,15 +1,17 @@
-"""A story's events as tuples of tokens, each with the sentence that it came from."""
+"""The event representations behind `read --events`, `--split-and-prune` and `--genres`.
+
+Martin et al., "Event Representations for Automated Story Generation with Deep Neural Nets", AAAI 2018.
+An event is a tuple of tokens: words, numbered characters ("<CHAR>0"), or WordNet and VerbNet classes.
+"""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from pydantic import Field
-from sklearn.decomposition import LatentDirichletAllocation
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from talewright.errors import StoryError
-from talewright.reading import representations
+from talewright.reading import cues
 from talewright.reading.document import SUBJECT_DEPS, ParsedSentence, Word
 from talewright.reading.events import events_of, modifier_of
 from talewright.reading.lexicon import hypernym_synsets, verb_class
@@ -21,8 +23,11 @@ from talewright.story import Event
 RepresentationKind = Literal["words", "numbered", "continued", "generalised", "generalised-continued"]
 REPRESENTATION_KINDS: tuple[RepresentationKind, ...] = get_args(RepresentationKind)
 
+Granularity = Literal["sentences", "clauses", "pruned"]
+"""Whole sentences, clauses, or clauses without their prepositional phrases."""
+
 EventTuple = tuple[str | None, ...]
-"""Subject, verb, object, modifier and perhaps genre, with None for a gap."""
+"""Subject, verb, object, modifier and optionally genre, with None for an empty slot."""
 
 
 class Genre(Record):
@@ -44,7 +49,7 @@ class Row(Record):
     """With characters and nouns replaced as they are in the events."""
     events: tuple[EventTuple, ...]
     next_events: tuple[EventTuple, ...] = ()
-    """Those of the next row that has any: the output of an input-output pair."""
+    """The events of the next row that has any: the target of a training pair."""
 
 
 class Representation(Record):
@@ -58,7 +63,17 @@ class RepresentedReading(Reading):
     representation: Representation | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
-_LEVELS_UP = 2
+@dataclass(frozen=True)
+class TextUnit:
+    """The words of a sentence or clause, and their events."""
+
+    words: list[Word]
+    events: tuple[Event, ...]
+
+
+# Encoding.
+
+_HYPERNYM_LEVELS = 2
 
 
 def represent(
@@ -66,16 +81,16 @@ def represent(
 ) -> Representation:
     """Return the reading's events in one of the paper's forms."""
     units = list(text_units(reading, "pruned" if split_and_prune else "sentences"))
-    blank = EventEncoder.of(reading, kind, (unit for _, unit in units), genre)
+    base_encoder = EventEncoder.of(reading, kind, (unit for _, unit in units), genre)
     rows = []
     following = None
     for index, unit in reversed(units):
-        encoder = replace(blank, numbers={})
+        encoder = replace(base_encoder, numbers={})
         text, events = encoder.text(unit), encoder.events(unit)
         next_events: tuple[EventTuple, ...] = ()
         if events and following:
             if not kind.endswith("continued"):
-                encoder = replace(blank, numbers={})
+                encoder = replace(base_encoder, numbers={})
             encoder.text(following)  # Characters are numbered in the order of the text.
             next_events = encoder.events(following)
         following = unit if events else following
@@ -88,27 +103,27 @@ def represent(
 def generalise_noun(noun: str) -> str:
     """Return the synset two levels above the noun, or the noun itself if WordNet lacks it."""
     above = hypernym_synsets(noun) or hypernym_synsets(noun.rpartition(" ")[2])
-    return above[:_LEVELS_UP][-1] if above else noun
+    return above[:_HYPERNYM_LEVELS][-1] if above else noun
 
 
-def text_units(reading: Reading, cut: Granularity) -> Iterator[tuple[int, TextUnit]]:
-    """Yield each with the index of its sentence."""
+def text_units(reading: Reading, granularity: Granularity) -> Iterator[tuple[int, TextUnit]]:
+    """Yield each sentence or clause with the index of its sentence."""
     for index, sentence in enumerate(reading.sentences):
         assert sentence.parsed, "only a sentence that was read has a parse"
         whole = TextUnit(sentence.parsed.words, sentence.events)
         for unit in (
             [whole]
-            if cut == "sentences"
-            else representations.split_clauses(sentence.parsed, prune=cut == "pruned")
+            if granularity == "sentences"
+            else split_clauses(sentence.parsed, prune=granularity == "pruned")
         ):
             yield index, unit
 
 
 def _is_other_name(word: Word) -> bool:
-    return word.is_name and bool(word.name_type) and not _characters(word)
+    return word.is_name and bool(word.name_type) and not _character_references(word)
 
 
-def _characters(word: Word) -> list[str]:
+def _character_references(word: Word) -> list[str]:
     # In "Coral was a crab" the crab is what she is, not a second mention of her.
     if word.entity is None or (word.dep in ("attr", "oprd") and not word.is_name):
         return []
@@ -120,7 +135,7 @@ def _characters(word: Word) -> list[str]:
 
 @dataclass
 class EventEncoder:
-    """Encodes units with one run of character numbers."""
+    """Encodes the events and text of units. Characters are numbered as they are first met."""
 
     kind: RepresentationKind
     names: Mapping[str, str]
@@ -185,13 +200,13 @@ class EventEncoder:
         """Whether the word is part of a longer one's token: "the" in "the crab", "teddy" in "teddy bear"."""
         if self.kind == "words" or word.head is word:
             return False
-        if word.dep in ("det", "compound") and _characters(word.head):
+        if word.dep in ("det", "compound") and _character_references(word.head):
             return True
         is_compound = word.dep == "compound" and word.lower in full_noun(word.head).split()[:-1]
         return self.generalises and is_compound and bool(hypernym_synsets(word.head.lemma))
 
     def _word(self, word: Word) -> str:
-        if self.kind != "words" and (characters := _characters(word)):
+        if self.kind != "words" and (characters := _character_references(word)):
             return " and ".join(map(self._character, characters)) + ("'s" if word.tag == "PRP$" else "")
         if self.generalises and _is_other_name(word):
             return f"<{word.name_type}>"
@@ -201,37 +216,27 @@ class EventEncoder:
             and (general := generalise_noun(full_noun(word))) != full_noun(word)
         ):
             return general
-        line = word.sent
-        return " ".join(line.text[word.start - line.start : word.end - line.start].split())
+        sent = word.sent
+        return " ".join(sent.text[word.start - sent.start : word.end - sent.start].split())
 
 
-Granularity = Literal["sentences", "clauses", "pruned"]
-"""Whole sentences, their clauses, or those without their prepositional phrases."""
+# Split-and-prune: a sentence as simple clauses, without their prepositional phrases.
 
-_SUBORDINATE = ("advcl", "ccomp", "relcl", "parataxis")
-_BASE_FORMS = ("VB", "VBP")
-_RELATIVE = ("who", "whom", "which", "that")
-_SET_OFF = frozenset(',;:—–-"()…') | {"--", "..."}
+_SUBORDINATE_DEPS = ("advcl", "ccomp", "relcl", "parataxis")
+_BASE_FORM_TAGS = ("VB", "VBP")
+_CLAUSE_PUNCTUATION = frozenset(',;:—–-"()…') | {"--", "..."}
 
 
-@dataclass(frozen=True)
-class TextUnit:
-    """The words of a sentence or clause, and their events."""
-
-    words: list[Word]
-    events: tuple[Event, ...]
-
-
-def split_clauses(line: ParsedSentence, *, prune: bool) -> Iterator[TextUnit]:
+def split_clauses(sent: ParsedSentence, *, prune: bool) -> Iterator[TextUnit]:
     """Yield the sentence's clauses in order. One that shares its subject is given a copy of it."""
-    clauses = find_clauses(line)
-    heads = dict.fromkeys(word for word in line.words if _starts_clause(word, clauses))
+    clauses = find_clauses(sent)
+    heads = dict.fromkeys(word for word in sent.words if _starts_clause(word, clauses))
     for head in heads:
-        phrase = _phrase(head, heads, prune=prune)
-        own = _trimmed([word for word in phrase if not _links_clauses(word, head, heads)])
+        phrase = _subtree(head, heads, prune=prune)
+        own = _strip_punctuation([word for word in phrase if not _links_clauses(word, head, heads)])
         if not own:
             continue
-        words = _completed(head, own, clauses, heads)
+        words = _restore_shared_words(head, own, clauses, heads)
         events = (event for word in own if word in clauses for event in _pruned_events(clauses[word], own))
         yield TextUnit(words, tuple(dict.fromkeys(events)))
 
@@ -248,15 +253,15 @@ def _starts_clause(word: Word, clauses: Container[Word]) -> bool:
         first = word.first_conjunct()
         if first is word:  # Joined to a noun or an adjective.
             return has_tense
-        if word.tag in _BASE_FORMS and not word.child(*SUBJECT_DEPS, "aux"):
+        if word.tag in _BASE_FORM_TAGS and not word.child(*SUBJECT_DEPS, "aux"):
             # "Did not eat or sleep" is two clauses, but "wanted to sing and dance" is one.
-            return first.tag in _BASE_FORMS and _starts_clause(first, clauses)
+            return first.tag in _BASE_FORM_TAGS and _starts_clause(first, clauses)
         return has_tense or _starts_clause(first, clauses)
-    return word.dep in _SUBORDINATE and has_tense
+    return word.dep in _SUBORDINATE_DEPS and has_tense
 
 
-def _phrase(head: Word, heads: Container[Word], *, prune: bool = True) -> list[Word]:
-    """Return the words under the head, but for other clauses, and any phrases that are pruned."""
+def _subtree(head: Word, heads: Container[Word], *, prune: bool = True) -> list[Word]:
+    """Return the head's subtree in text order, without other clauses or pruned phrases."""
     words = [head]
     for word in words:
         words += [
@@ -278,39 +283,39 @@ def _links_clauses(word: Word, head: Word, heads: Container[Word]) -> bool:
     return word.dep == "mark" or (word.tag == "WRB" and head.dep in ("advcl", "relcl"))
 
 
-def _trimmed(words: list[Word]) -> list[Word]:
-    """Drop the commas and stops that belonged to what was cut away."""
+def _strip_punctuation(words: list[Word]) -> list[Word]:
+    """Drop the punctuation that belonged to words which were removed."""
     kept: list[Word] = []
     for word, following in zip(words, [*words[1:], None], strict=True):
         joins_neighbours = (
             following is not None and bool(kept) and kept[-1].index + 1 == word.index == following.index - 1
         )
-        is_mark = word.text in _SET_OFF or word.tag in (".", "``", "''")
+        is_mark = word.text in _CLAUSE_PUNCTUATION or word.tag in (".", "``", "''")
         if not is_mark or (joins_neighbours and word.text != '"'):
             kept.append(word)
     return kept
 
 
-def _completed(
+def _restore_shared_words(
     head: Word, own: list[Word], clauses: dict[Word, Clause], heads: Container[Word]
 ) -> list[Word]:
-    """Supply what the clause took from its neighbour: the noun for "who", or a subject and auxiliaries."""
-    if head.dep == "relcl" and own[0].lower in _RELATIVE:
-        antecedent = _trimmed(_phrase(head.head, heads))
+    """Add the words that a clause shares with another: an antecedent, or a subject and auxiliaries."""
+    if head.dep == "relcl" and own[0].lower in cues.RELATIVE_PRONOUNS:
+        antecedent = _strip_punctuation(_subtree(head.head, heads))
         return antecedent + own[1:] if own[0].dep in SUBJECT_DEPS else own[1:] + antecedent
     if head.dep != "conj" or head.child(*SUBJECT_DEPS) or head not in clauses:
         return own
-    donor = next((above for above in head.ancestors() if above.child(*SUBJECT_DEPS)), None)
-    if donor is None:
+    governor = next((above for above in head.ancestors() if above.child(*SUBJECT_DEPS)), None)
+    if governor is None:
         return own
     shares_auxiliaries = head.tag in ("VB", "VBG", "VBN") and not head.child("aux", "auxpass")
     roles = (*SUBJECT_DEPS, "aux", "auxpass", "neg") if shares_auxiliaries else SUBJECT_DEPS
-    borrowed = [word for child in donor.children_by(*roles) for word in _phrase(child, heads)]
+    shared = [word for child in governor.children_by(*roles) for word in _subtree(child, heads)]
     if not clauses[head].negated:
-        borrowed = [word for word in borrowed if word.dep != "neg"]
-    if donor.dep == "relcl" and borrowed and borrowed[0].lower in _RELATIVE:
-        borrowed[:1] = _phrase(donor.head, heads)
-    return _trimmed(borrowed) + own
+        shared = [word for word in shared if word.dep != "neg"]
+    if governor.dep == "relcl" and shared and shared[0].lower in cues.RELATIVE_PRONOUNS:
+        shared[:1] = _subtree(governor.head, heads)
+    return _strip_punctuation(shared) + own
 
 
 def _pruned_events(clause: Clause, words: list[Word]) -> Iterator[Event]:
@@ -319,59 +324,55 @@ def _pruned_events(clause: Clause, words: list[Word]) -> Iterator[Event]:
         yield event if has_modifier else event.replace(preposition=None, modifier=None)
 
 
-TOPICS = 100
+# Genres.
+
+_MAX_TOPICS = 100
 # With fewer stories to a topic, a topic would be one story rather than a kind of story.
 _STORIES_PER_TOPIC = 5
 _WORDS_SHOWN = 8
-_VOCABULARY = 20_000
-_LEAST_LEANING = 0.1
+_MAX_VOCABULARY = 20_000
+_MIN_TOPIC_SHARE = 0.1
 
 
 class GenreModel:
-    """Topics learnt from a corpus. The same corpus always gives the same topics with the same numbers."""
+    """Genres as LDA topics. The same corpus, in any order, gives the same topics and numbers."""
 
     def __init__(self, stories: Sequence[str]) -> None:
+        from sklearn.decomposition import LatentDirichletAllocation
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+
         # Only words in lower case are counted, or the topics would be about who has the same name.
-        self._counter = CountVectorizer(
+        self._vectoriser = CountVectorizer(
             lowercase=False,
             token_pattern=r"\b[a-z]{3,}\b(?!['’]t)",
             stop_words=sorted(ENGLISH_STOP_WORDS | {"said", "did"}),
             min_df=2,
-            max_features=_VOCABULARY,
+            max_features=_MAX_VOCABULARY,
         )
         try:
-            counts = self._counter.fit_transform(sorted(stories))
+            counts = self._vectoriser.fit_transform(sorted(stories))
         except ValueError as error:
             raise StoryError(
                 "These stories share no English words, so no genres can be found. Give a larger corpus."
             ) from error
-        topics = min(TOPICS, max(2, len(stories) // _STORIES_PER_TOPIC))
-        self._topics = LatentDirichletAllocation(topics, random_state=0).fit(counts)
+        topics = min(_MAX_TOPICS, max(2, len(stories) // _STORIES_PER_TOPIC))
+        self._lda = LatentDirichletAllocation(topics, random_state=0).fit(counts)
 
     def topic_shares(self) -> dict[str, dict[int, float]]:
-        """Return the share of each word's uses that falls to each topic, which tells a new story's genre."""
-        shares = (self._topics.components_ / self._topics.components_.sum(axis=0)).T.round(2)
+        """Return P(topic | word) for each word, without the smallest shares."""
+        shares = (self._lda.components_ / self._lda.components_.sum(axis=0)).T.round(2)
         return {
-            word: {topic: share for topic, share in enumerate(row.tolist()) if share >= _LEAST_LEANING}
-            for word, row in zip(self._counter.get_feature_names_out(), shares, strict=True)
+            word: {topic: share for topic, share in enumerate(row.tolist()) if share >= _MIN_TOPIC_SHARE}
+            for word, row in zip(self._vectoriser.get_feature_names_out(), shares, strict=True)
         }
 
     def genre_of(self, story: str) -> Genre:
-        counts = self._counter.transform([story])
+        """Return the story's most probable topic."""
+        counts = self._vectoriser.transform([story])
         if not counts.nnz:
             raise StoryError(
                 "The draft shares no words with the corpus. Give a corpus of stories more like it."
             )
-        topic = int(self._topics.transform(counts)[0].argmax())
-        likeliest = (-self._topics.components_[topic]).argsort(kind="stable")[:_WORDS_SHOWN]
-        return Genre(topic=topic, words=tuple(self._counter.get_feature_names_out()[likeliest]))
-
-
-__all__ = [
-    "REPRESENTATION_KINDS",
-    "Genre",
-    "RepresentationKind",
-    "Representation",
-    "RepresentedReading",
-    "represent",
-]
+        topic = int(self._lda.transform(counts)[0].argmax())
+        likeliest = (-self._lda.components_[topic]).argsort(kind="stable")[:_WORDS_SHOWN]
+        return Genre(topic=topic, words=tuple(self._vectoriser.get_feature_names_out()[likeliest]))
