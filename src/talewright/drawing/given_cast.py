@@ -1,6 +1,5 @@
 """The characters that the user gives with `--cast`: described in words, or drawn on paper."""
 
-import hashlib
 import os
 import re
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from talewright.drawing.looks.parsing import parse_character
 from talewright.drawing.render import sprite_of
 from talewright.errors import StoryError
 from talewright.files import limits
-from talewright.files.books import ASSET_PREFIX
+from talewright.files.books import ASSET_PREFIX, hashed_name
 from talewright.files.reading import read_bytes
 from talewright.story import Character, Figure
 
@@ -68,4 +67,4 @@ def read_drawing(drawing: Path) -> tuple[str, bytes]:
         from talewright.vision.cutout.api import cutout_drawing
 
         content = cutout_drawing(drawing)
-    return f"drawing-{hashlib.sha256(content).hexdigest()[:8]}.svg", content
+    return hashed_name("drawing", content, ".svg"), content

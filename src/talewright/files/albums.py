@@ -1,6 +1,5 @@
 """The photos that a user names: files, or folders of them. One that cannot be read costs only itself."""
 
-import hashlib
 import io
 import os
 import re
@@ -12,6 +11,7 @@ from PIL import Image
 
 from talewright.errors import StoryError, warn
 from talewright.files import limits
+from talewright.files.books import hashed_name
 from talewright.files.photos import PRINT_PIXELS, is_photo, read_photo
 from talewright.files.reading import StrPath
 
@@ -33,7 +33,7 @@ class Print(NamedTuple):
     @property
     def name(self) -> str:
         """As an asset. The file's own name could tell where it was taken."""
-        return f"photo-{hashlib.sha256(self.content).hexdigest()[:8]}.jpg"
+        return hashed_name("photo", self.content, ".jpg")
 
 
 def photo_files(places: Places) -> list[Path]:

@@ -1,11 +1,9 @@
-"""A book on disk: a folder with story.json and its assets."""
+"""Reading a book from its folder: story.json and its assets. `book_folder.py` saves one."""
 
-import os
+import hashlib
 import re
-import tempfile
 import unicodedata
 from collections.abc import Container, Iterable, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -15,7 +13,6 @@ from pydantic_core import from_json
 
 from talewright.errors import StoryError
 from talewright.files import limits
-from talewright.files.atomic import replacing, writing_to
 from talewright.files.reading import check_format, reading_from
 from talewright.story import FORMAT, Story
 
@@ -38,13 +35,22 @@ class Book:
 def load_book(path: Path) -> Book:
     """Open a book from its folder or its story.json."""
     file = path / STORY_FILE if path.is_dir() else path
-    story = _parse_story(_read(file, "Give a folder that `tell` or `illustrate` made."), file)
-    return Book(story, {name: _read_asset(file.parent, name) for name in _asset_names(story)})
+    return parse_book(read_story_bytes(file), file)
+
+
+def read_story_bytes(file: Path) -> bytes:
+    return _read(file, "Give a folder that `tell` or `illustrate` made.")
+
+
+def parse_book(content: bytes, file: Path) -> Book:
+    """Return the book whose story.json is `file` and holds `content`."""
+    story = parse_story(content, file)
+    return Book(story, {name: _read_asset(file.parent, name) for name in asset_names(story)})
 
 
 def used_assets(book: Book) -> Book:
     """Return the book with only the assets that it shows."""
-    return Book(book.story, {name: book.assets[name] for name in _asset_names(book.story)})
+    return Book(book.story, {name: book.assets[name] for name in asset_names(book.story)})
 
 
 def books_in(folder: Path) -> list[Path]:
@@ -76,33 +82,13 @@ def story_json(story: Story) -> bytes:
     return (story.model_dump_json(indent=2) + "\n").encode("utf-8")
 
 
-def claim_folder(folder: Path, names: list[str], *, force: bool) -> None:
-    """Fail now, rather than after the slow work, if these files cannot be saved in the folder."""
-    with writing_to(folder):
-        if not force and any((folder / name).exists() for name in names):
-            raise StoryError(
-                f"{folder} already holds a book. Choose another folder, or add --force to replace it."
-            )
-        nearest = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
-        tempfile.TemporaryFile(dir=nearest).close()
+def hashed_name(kind: str, content: bytes, suffix: str) -> str:
+    """Return a name for a photo or drawing that no other picture has, and that proves that we wrote it."""
+    return f"{kind}-{hashlib.sha256(content).hexdigest()[:8]}{suffix}"
 
 
-def save_book(book: Book, folder: Path, editions: Mapping[str, bytes]) -> None:
-    """Save story.json, the assets and the published editions. Nothing is replaced until all are written."""
-    contents = {
-        STORY_FILE: story_json(book.story),  # Entered first, so it is put in place last.
-        **editions,
-        **{f"{ASSETS_FOLDER}/{name}": content for name, content in book.assets.items()},
-    }
-    with ExitStack() as pending:
-        for name, content in contents.items():
-            pending.enter_context(replacing(folder / name)).write_bytes(content)
-    # A photo that was taken out of a book must not be mailed with its folder.
-    shown = _asset_names(book.story)
-    with writing_to(folder):
-        for file in (folder / ASSETS_FOLDER).glob(f"photo-{'[0-9a-f]' * 8}.jpg"):
-            if file.name not in shown:
-                file.unlink()
+def has_hashed_name(name: str, content: bytes) -> bool:
+    return name in (hashed_name("photo", content, ".jpg"), hashed_name("drawing", content, ".svg"))
 
 
 def _read(file: Path, remedy: str) -> bytes:
@@ -110,7 +96,7 @@ def _read(file: Path, remedy: str) -> bytes:
         return file.read_bytes()
 
 
-def _parse_story(content: bytes, file: Path) -> Story:
+def parse_story(content: bytes, file: Path) -> Story:
     try:
         data = from_json(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -132,7 +118,7 @@ def _parse_story(content: bytes, file: Path) -> Story:
     return story
 
 
-def _asset_names(story: Story) -> set[str]:
+def asset_names(story: Story) -> set[str]:
     scenes = [story.cover, *(page.scene for page in story.pages)]
     arts = [
         *(character.art for character in story.cast),
@@ -143,6 +129,11 @@ def _asset_names(story: Story) -> set[str]:
 
 
 def _read_asset(folder: Path, name: str) -> bytes:
+    return _read(asset_path(folder, name), "The book needs this picture: put it back.")
+
+
+def asset_path(folder: Path, name: str) -> Path:
+    """Return where a book keeps an asset, or refuse a name that leads out of its folder."""
     file = folder / ASSETS_FOLDER / name
     # Judged by both systems' rules, so that a mailed book is refused or accepted everywhere alike.
     climbs = any(path.anchor or ".." in path.parts for path in (PurePosixPath(name), PureWindowsPath(name)))
@@ -151,4 +142,4 @@ def _read_asset(folder: Path, name: str) -> bytes:
             f'The book in {folder} names the file "{name}", which is outside its folder. '
             f"Copy the file into {ASSETS_FOLDER}/ and name it from there."
         )
-    return _read(file, "The book needs this picture: put it back.")
+    return file

@@ -1,0 +1,72 @@
+"""Which parts of a story differ between two versions of it."""
+
+from typing import NamedTuple
+
+from talewright.story.phrases import joined
+from talewright.story.records import Story
+
+_DETAILS = ("title", "author", "dedication", "credits", "age", "language", "cover")
+_TRAITS = ("name", "pronouns", "art", "look")
+_MAX_LISTED = 3
+
+
+class Part(NamedTuple):
+    """The unit of a conflict: two changes collide only if they touch the same part."""
+
+    field: str
+    id: str = ""
+    """That of its page or character."""
+
+
+def changed_parts(old: Story, new: Story) -> list[Part]:
+    """Return the parts of `old` that `new` has changed or removed. Derived data, such as events, is no part."""
+    parts = [Part(field) for field in _DETAILS if getattr(old, field) != getattr(new, field)]
+    pages, cast = {page.id: page for page in new.pages}, {each.id: each for each in new.cast}
+    for page in old.pages:
+        after = pages.get(page.id)
+        if after is None or after.text != page.text:
+            parts.append(Part("words", page.id))
+        if after is None or after.scene != page.scene:
+            parts.append(Part("picture", page.id))
+    kept = [page.id for page in old.pages if page.id in pages]
+    if kept != [id for id in pages if id in kept]:
+        parts.append(Part("order of the pages"))
+    for character in old.cast:
+        parts += [
+            Part(trait, character.id)
+            for trait in _TRAITS
+            if character.id not in cast or getattr(cast[character.id], trait) != getattr(character, trait)
+        ]
+    return parts
+
+
+def describe_parts(parts: list[Part], story: Story) -> str:
+    """Return a phrase such as "the words of page 2 and Mia's look"."""
+    numbers = {page.id: number for number, page in enumerate(story.pages, 1)}
+    names = {character.id: character.name for character in story.cast}
+
+    def describe(part: Part) -> str:
+        if part.field in _TRAITS:
+            return f"{names[part.id]}'s {part.field}"
+        return f"the {part.field} of page {numbers[part.id]}" if part.id else f"the {part.field}"
+
+    phrases = [describe(part) for part in parts]
+    if len(phrases) > _MAX_LISTED + 1:
+        phrases[_MAX_LISTED:] = [f"{len(phrases) - _MAX_LISTED} other parts"]
+    return joined(phrases)
+
+
+def describe_change(old: Story, new: Story) -> str:
+    """Return what was done, as in "removed page 3" or "changed the title"."""
+    old_ids, new_ids = ([page.id for page in story.pages] for story in (old, new))
+    removed = [str(number) for number, id in enumerate(old_ids, 1) if id not in new_ids]
+    added = [str(number) for number, id in enumerate(new_ids, 1) if id not in old_ids]
+    parts = [
+        part for part in changed_parts(old, new) if part.field not in ("words", "picture") or part.id in new_ids
+    ]
+    phrases = [
+        f"{verb} page{'s' * (len(numbers) > 1)} {joined(numbers)}"
+        for verb, numbers in (("removed", removed), ("added", added))
+        if numbers
+    ]
+    return "; ".join([*phrases, *([f"changed {describe_parts(parts, old)}"] if parts else [])]) or "saved it"
