@@ -67,7 +67,7 @@ def studio(shelf: Path, writer: str) -> Iterator[str]:
     with subprocess.Popen([sys.executable, *command], stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
-            yield re.findall(r"http://[\d.:]+", server.stdout.readline())[0]
+            yield re.findall(r"http://\S+", server.stdout.readline())[0]
         finally:
             server.kill()
 
@@ -89,7 +89,7 @@ def report(title: str, times: Mapping[tuple[str, int], float]) -> None:
     for edit in ("words", "figure"):
         short, long = (times[edit, length] for length in LENGTHS)
         ratio = long / short
-        print(f"{title}, {edit}: {short:.0f} ms in 4 pages, {long:.0f} ms in 40; {ratio:.2f} (at most 1.5)")
+        print(f"{title}, {edit}: {short:.0f} ms in 4 pages, {long:.0f} ms in 40; {ratio:.2f}")
 
 
 def editing(shelf: Path, edits: int, writer: str) -> None:
@@ -97,17 +97,17 @@ def editing(shelf: Path, edits: int, writer: str) -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tabs = {length: browser.new_page(viewport={"width": 1360, "height": 860}) for length in LENGTHS}
         for length, tab in tabs.items():
-            tab.goto(f"{address}/#book=book-{length}&page=p2")
+            tab.goto(f"{address}#book=book-{length}&page=p2")
             tab.get_by_text(re.compile("The second reader (has|found)")).wait_for(timeout=300_000)
         report("Alone", edit_times(tabs, edits))
-        http = tabs[LENGTHS[0]].request
-        http.post(f"{address}/api/tell", data={"premise": PREMISE, "pages": 40})
-        while not (task := http.get(f"{address}/api/tasks").json()[0])["step"].startswith("Writing"):
+        http, origin = tabs[LENGTHS[0]].request, address.partition("/?")[0]
+        http.post(f"{origin}/api/tell", data={"premise": PREMISE, "pages": 40})
+        while not (task := http.get(f"{origin}/api/tasks").json()[0])["step"].startswith("Writing"):
             if task["state"] != "running":
                 raise SystemExit(f"The book was not written: {task['notes']}")
             tabs[LENGTHS[0]].wait_for_timeout(500)
         times = edit_times(tabs, edits)
-        if http.get(f"{address}/api/tasks").json()[0]["state"] != "running":
+        if http.get(f"{origin}/api/tasks").json()[0]["state"] != "running":
             raise SystemExit("The book was finished before the edits were. Give fewer --edits.")
         report("While a book is written", times)
 
@@ -122,7 +122,7 @@ def class_set(folder: Path, writer: str) -> None:
     recasting, _ = timed(
         "-m", "talewright", "personalise", folder / "hen", "--for", table, "-o", folder / "set"
     )
-    print(f"personalise: {recasting:.1f} s, tell: {writing:.1f} s; {recasting / writing:.2f} (under 1)")
+    print(f"personalise: {recasting:.1f} s, tell: {writing:.1f} s; {recasting / writing:.2f}")
 
 
 def main() -> None:

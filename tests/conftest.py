@@ -18,6 +18,14 @@ def pytest_configure(config):
         os.sched_setaffinity(0, cores[int(worker.removeprefix("gw")) % len(cores) :: count])
 
 
+@pytest.fixture(scope="session", autouse=True)
+def history_folder(tmp_path_factory):
+    """Keep the tests' books out of the user's own history."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TALEWRIGHT_HISTORY", str(folder := tmp_path_factory.mktemp("history")))
+        yield folder
+
+
 @pytest.fixture(scope="session")
 def small_gguf():
     """The 135M writer, downloaded and converted on first use."""

@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING, Any
 from talewright.errors import StoryError, StoryWarning
 
 if TYPE_CHECKING:
-    from talewright.book import export, illustrate, load, personalise, redo, tell, tell_batch
+    from talewright.book.batch import tell_batch
+    from talewright.book.exporting import export, load
+    from talewright.book.illustrating import illustrate
+    from talewright.book.remaking import personalise, redo
+    from talewright.book.saving import undo
+    from talewright.book.telling import tell
     from talewright.checking.check import check
     from talewright.papers.story_cloze.corpus import corpus_lint, corpus_stats
     from talewright.questions.asking import ask
@@ -32,20 +37,21 @@ _MODULES = {
     "corpus_stats": "talewright.papers.story_cloze.corpus",
     "cutout": "talewright.vision.cutout.api",
     "evaluate": "talewright.research.eval",
-    "export": "talewright.book",
-    "illustrate": "talewright.book",
-    "load": "talewright.book",
+    "export": "talewright.book.exporting",
+    "illustrate": "talewright.book.illustrating",
+    "load": "talewright.book.exporting",
     "mask_from_contours": "talewright.vision.masks",
-    "personalise": "talewright.book",
+    "personalise": "talewright.book.remaking",
     "read": "talewright.reading.reader",
     "recommend": "talewright.recommending.recommender",
-    "redo": "talewright.book",
+    "redo": "talewright.book.remaking",
     "see": "talewright.vision.see",
     "suggest": "talewright.suggesting.api",
-    "tell": "talewright.book",
-    "tell_batch": "talewright.book",
+    "tell": "talewright.book.telling",
+    "tell_batch": "talewright.book.batch",
     "train": "talewright.research.train",
     "tune": "talewright.research.train",
+    "undo": "talewright.book.saving",
 }
 
 __all__ = [
@@ -72,6 +78,7 @@ __all__ = [
     "tell_batch",
     "train",
     "tune",
+    "undo",
 ]
 
 

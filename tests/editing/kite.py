@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from talewright.book import illustrated
+from talewright.book.illustrating import illustrated
 from talewright.files.drafts import Draft
 
 PAGES = (

@@ -3,12 +3,13 @@ import random
 import pytest
 from editing.kite import PAGES, kite_book
 from pydantic import TypeAdapter
+from saving import save_book
 
 import talewright
 from talewright import Story, StoryError
 from talewright.drawing.render import box_of, render_scene
 from talewright.editing import Edit
-from talewright.files.books import Book, save_book, story_json
+from talewright.files.books import Book, story_json
 
 EDIT = TypeAdapter(Edit)
 
@@ -74,7 +75,7 @@ def test_what_was_done_by_hand_outlasts_new_words_and_a_new_illustration(tmp_pat
         {"do": "background", "page": "p4", "art": "builtin:castle", "time": "night"},
         words(3, "Tom kicked his ball in the park. He saw a duck."),
     )
-    save_book(Book(story), tmp_path, {})
+    save_book(Book(story), tmp_path)
     for each in (story, talewright.illustrate(tmp_path, seed=5)):
         scene, tom = each.pages[3].scene, figure(each, 3, "Tom")
         assert (tom.x, tom.y, tom.pose) == (120, 380, "dance")

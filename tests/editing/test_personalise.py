@@ -3,11 +3,11 @@ import pytest
 from commands import refusal, run
 from editing.kite import kite_book
 from publishing.printed import page_texts
+from saving import save_book
 from vision.sketches import encoded, random_photo
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.files.books import save_book
 from talewright.files.class_lists import Child, parse_class_list, read_class_list, with_drawings
 
 ROWS = [
@@ -21,7 +21,7 @@ ROWS = [
 @pytest.fixture
 def personalise(tmp_path):
     def make(table, book=None, **options):
-        save_book(book or kite_book(), tmp_path / "book", {})
+        save_book(book or kite_book(), tmp_path / "book")
         (tmp_path / "class.csv").write_text(table, encoding="utf-8")
         return talewright.personalise(tmp_path / "book", tmp_path / "class.csv", tmp_path / "set", **options)
 
@@ -29,7 +29,7 @@ def personalise(tmp_path):
 
 
 def test_the_commands_make_a_set_and_print_each_book_on_a_fresh_sheet(tmp_path):
-    save_book(kite_book(), tmp_path / "book", {})
+    save_book(kite_book(), tmp_path / "book")
     (tmp_path / "class.tsv").write_text("\n".join(map("\t".join, ROWS)), encoding="utf-8")
     command = ["personalise", tmp_path / "book", "--for", tmp_path / "class.tsv", "-o", tmp_path / "set"]
     result = run(*command, before="sys.modules.update(torch=None, llama_cpp=None, xllamacpp=None)")

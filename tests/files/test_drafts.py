@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from saving import save_book
 
 from talewright import StoryError, StoryWarning
-from talewright.files.books import Book, save_book
+from talewright.files.books import Book
 from talewright.files.drafts import Draft, parse_draft, read_draft
 from talewright.story import Page, Story
 
@@ -209,7 +210,7 @@ def test_markdown_markup_is_not_part_of_the_words(tmp_path: Path) -> None:
 
 def test_a_book_is_a_draft(tmp_path: Path) -> None:
     book = Book(Story(title="Kite", author="Bo", credits=("CC0",), pages=(Page(id="p1", text="Page 2: Hi"),)))
-    save_book(book, tmp_path, {})
+    save_book(book, tmp_path)
     for path in (tmp_path, tmp_path / "story.json"):
         assert read_draft(path) == Draft("Kite", "Bo", ("Page 2: Hi",), ("CC0",), book)
 

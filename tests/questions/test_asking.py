@@ -5,11 +5,11 @@ import json
 import pytest
 from commands import refusal, run
 from questions.park import park_book
+from saving import save_book
 from toy_qa import write_fairytales
 
 import talewright
 from talewright import StoryError
-from talewright.files.books import save_book
 from talewright.questions.asking import ask_book
 from talewright.questions.readers import Query, reader_factory
 from talewright.questions.retrieval import page_sentences, retrieve
@@ -120,7 +120,7 @@ def test_what_cannot_be_answered_gets_its_reason(text, question, options, messag
 
 
 def test_the_plain_install_answers_about_pictures_and_says_what_words_need(tmp_path):
-    save_book(park_book(), tmp_path / "book", {})
+    save_book(park_book(), tmp_path / "book")
     plain = {"before": "sys.modules.update(torch=None)"}
     result = run("ask", tmp_path / "book", "Who is nearest the kite?", "--page", "1", "--json", **plain)
     assert json.loads(result.stdout) == {

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 import toy_stories
+from saving import save_book
 from typer.testing import CliRunner
 
 from talewright import StoryError, StoryWarning, corpus_lint, corpus_stats
 from talewright.cli import app
-from talewright.files.books import Book, save_book
+from talewright.files.books import Book
 from talewright.reading.corpus.loading import load_corpus
 from talewright.story import Page, Story
 
@@ -57,8 +58,8 @@ def test_a_folder_of_drafts_gives_the_same_stats_as_its_table(roc: Path, tmp_pat
     save_book(
         Book(Story(title="A day at sea", pages=pages)),
         folder / "class" / "trip",
-        {"notes.txt": b"Not a story."},
     )
+    (folder / "class/trip/notes.txt").write_text("Not a story.", encoding="utf-8")
     (folder / "kite.txt").write_text("A Day Out\n\n" + " ".join(KITE), encoding="utf-8")
     for name in ("README.md", "~$kite.docx", ".hidden.txt", "photo.jpg"):
         (folder / name).write_bytes(b"\xff")

@@ -5,12 +5,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from saving import save_book
 from typer.testing import CliRunner
 
 import talewright
 from talewright import StoryError, StoryWarning
 from talewright.cli import app
-from talewright.files.books import Book, save_book
+from talewright.files.books import Book
 from talewright.reading.representations import REPRESENTATION_KINDS
 from talewright.story import Character, Page, Story
 
@@ -94,7 +95,7 @@ def test_the_users_text_cannot_drive_the_terminal(draft: Path, flags: list[str])
 
 def test_a_books_own_cast_is_used(tmp_path: Path) -> None:
     cast = (Character(id="hero", name="Pip", kind="crab"),)
-    save_book(Book(Story(title="Pip", cast=cast, pages=(Page(id="p1", text="The crab hid."),))), tmp_path, {})
+    save_book(Book(Story(title="Pip", cast=cast, pages=(Page(id="p1", text="The crab hid."),))), tmp_path)
     assert talewright.read(tmp_path).sentences[0].events[0].subject == "@hero"
 
 

@@ -4,8 +4,9 @@ import json
 
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from saving import save_book
 
-from talewright.files.books import Book, load_book, save_book
+from talewright.files.books import Book, load_book
 from talewright.story.records import Record
 
 ASSET = "Zoë's 민준.svg"
@@ -108,7 +109,7 @@ def test_any_story_is_saved_as_it_was_read(tmp_path_factory, data, as_ascii):
     (theirs / "assets" / ASSET).write_bytes(b"<svg/>")
 
     book = load_book(theirs)
-    save_book(Book(remade(book.story), book.assets), ours, {})
+    save_book(Book(remade(book.story), book.assets), ours)
 
     assert json.loads((ours / "story.json").read_bytes()) == data
     assert load_book(ours) == book

@@ -22,7 +22,7 @@ def visit(browser, studio):
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
         page.on("request", lambda request: requests.append(request.url))
-        page.goto(f"{studio.url}/#{place}")
+        page.goto(f"{studio.address}#{place}")
         page.get_by_role("heading", level=1).wait_for()
         return page
 

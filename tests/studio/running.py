@@ -7,22 +7,23 @@ from contextlib import contextmanager
 import httpx2
 from commands import SMALL_WRITER, start
 from editing.kite import kite_book
+from saving import save_book
 
 import talewright
-from talewright.files.books import save_book
 
 
 class Studio:
     def __init__(self, shelf, process):
         self.shelf, self.process = shelf, process
-        announced = re.search(r"http://[\d.:]+", process.stdout.readline())
+        announced = re.search(r"(http://[\d.:]+)\S+", process.stdout.readline())
         assert announced, process.stderr.read()
-        self.url = announced[0]
+        self.address, self.url = announced[0], announced[1]
         self.http = httpx2.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.http.get(self.address)  # For the cookie.
 
     def add(self, book=None):
         key = f"book-{secrets.token_hex(3)}"
-        save_book(book or kite_book(), self.shelf / key, {})
+        save_book(book or kite_book(), self.shelf / key)
         return key
 
     def story(self, key):

@@ -1,7 +1,7 @@
 """The shelf's "Read next", in Chromium."""
 
 from playwright.sync_api import expect
-from studio.gestures import barriers, press
+from studio.gestures import barriers, opened_book, press
 
 from talewright.files.books import Book
 from talewright.story import Page, Story
@@ -20,7 +20,8 @@ def test_liking_a_book_shows_the_next_with_its_reason(visit, studio):
     )
     assert barriers(page) == []
     shown.get_by_role("link", name="Quokka Two").click()
-    page.wait_for_url(f"**/#book={key}")
+    # The editor adds the page to the address as it opens, so the bare address may never be seen.
+    assert opened_book(page) == key
     page.go_back()
     expect(shown).to_contain_text("Quokka Two")
     press(page, "Liked Quokka <b>One</b>")

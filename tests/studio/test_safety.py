@@ -10,10 +10,10 @@ import pytest
 from commands import refusal, run
 from editing.kite import PAGES, kite_book
 from publishing.printed import page_texts
+from saving import save_book
 from studio.running import studio_on
 
 import talewright
-from talewright.files.books import save_book
 
 NEW_WORDS = {"do": "words", "page": "p1", "text": "Mia had a hat."}
 # The process dies when the new text has been written, and before it takes the old one's place.
@@ -57,7 +57,7 @@ def test_another_origin_or_host_is_refused(studio, headers):
 
 def test_nothing_outside_the_shelf_is_read_or_written(studio):
     outside = studio.shelf.parent / "outside"
-    save_book(kite_book(PAGES, "Private"), outside, {})
+    save_book(kite_book(PAGES, "Private"), outside)
     (studio.shelf / "linked").symlink_to(outside)
     (studio.shelf / "half-linked").mkdir()
     (studio.shelf / "half-linked/story.json").symlink_to(outside / "story.json")
@@ -114,7 +114,7 @@ def test_a_change_by_another_program_is_a_conflict_too(studio):
         "version": studio.http.get("/api/book", params={"book": key}).json()["version"],
         "edit": NEW_WORDS,
     }
-    save_book(kite_book(PAGES, "Another Title"), studio.shelf / key, {})
+    save_book(kite_book(PAGES, "Another Title"), studio.shelf / key)
     assert studio.http.post("/api/edit", params={"book": key}, json=form).status_code == 409
     assert studio.edit(key, NEW_WORDS).json()["title"] == "Another Title"
 

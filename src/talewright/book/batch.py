@@ -5,7 +5,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,11 +13,13 @@ from pathlib import Path
 from pydantic import BaseModel, JsonValue
 
 from talewright.book.batch_rows import parse_cast, parse_number
-from talewright.book.steps import claim, saved, several, staged
+from talewright.book.saving import restore_editions, save_new_book
+from talewright.book.steps import as_tuple, stage_book
 from talewright.book.telling import brief_for, story_of
 from talewright.errors import StoryError, StoryWarning, warn
 from talewright.files import limits
-from talewright.files.books import STORY_FILE, Book, books_in, folder_name, load_book
+from talewright.files.book_folder import BookFolder, check_writable
+from talewright.files.books import Book, books_in, folder_name, load_book
 from talewright.files.language import warn_if_not_english
 from talewright.files.reading import StrPath, check_typed
 from talewright.files.tables import Record, read_table_with_faults
@@ -54,7 +56,7 @@ class BatchRow(BaseModel, frozen=True):
 class _Order:
     row: Record
     mark: str
-    folder: Path
+    folder: BookFolder
     brief: Brief
     drawings: dict[str, bytes]
     method: str
@@ -87,22 +89,24 @@ def tell_batch(
     check_typed(author=[author], dedication=[dedication])
     brief_for("The options", pages, age, cast, (), first_seed)
     rows = _read_rows(Path(table))
-    claim(shelf, force=True)
+    check_writable(shelf)
     given = {"pages": str(pages or ""), "age": str(age), "author": author, "dedication": dedication}
     for row in rows:
         row.update({column: text for column, text in given.items() if text and not row.get(column)})
     results: list[BatchRow] = []
     orders: list[_Order] = []
-    places = list(_places(rows, several(cast), shelf))
+    places = list(_places(rows, as_tuple(cast), shelf))
     for place, (row, mark, folder, story) in enumerate(places):
         if story and not force:
             results.append(BatchRow(row=row.row, folder=folder, story=story, kept=True))
+            with suppress(StoryError):  # A kept book need not be writable.
+                restore_editions(BookFolder(folder))
             continue
         with _as_row(row, results):
             brief, drawings = _brief_of(row, cast, first_seed + place, Path(table).parent)
-            _check_free(folder, force)
+            claimed = _claim(folder, force)
             chosen = choose_method(method, brief, writer, adapter)
-            orders.append(_Order(row, mark, folder, brief, drawings, chosen))
+            orders.append(_Order(row, mark, claimed, brief, drawings, chosen))
 
     if orders:
         with closing(open_engine(writer, writer_model, load_parser, adapter, wide=True)) as engine:
@@ -180,14 +184,15 @@ def _earlier_books(shelf: Path) -> dict[str, tuple[Path, Story]]:
     return found
 
 
-def _check_free(folder: Path, force: bool) -> None:
-    # story.json is put in place last, so a folder without it holds only what a kill has left.
-    if not force and (folder / STORY_FILE).exists():
+def _claim(folder: Path, force: bool) -> BookFolder:
+    # Editions with no story.json do not count as a book: a kill may have left them.
+    claimed = BookFolder(folder).claim(force=True)
+    if claimed.claimed and not force:
         raise StoryError(
             f"{folder} holds a book that was asked for differently. "
             "Move or delete that folder, or add --force to make every book again."
         )
-    claim(folder, force=True)
+    return claimed
 
 
 def _brief_of(row: Record, cast: Sequence[str], seed: int, folder: Path) -> tuple[Brief, dict[str, bytes]]:
@@ -212,10 +217,8 @@ def _brief_of(row: Record, cast: Sequence[str], seed: int, folder: Path) -> tupl
 def _saved(story: Story, order: _Order) -> BatchRow:
     row = order.row
     story = story.replace(author=row.get("author") or None, dedication=row.get("dedication") or None)
-    story = saved(staged(Book(story, order.drawings), order.brief.seed), order.folder)
-    for left_by_a_kill in order.folder.rglob(".*.partial"):
-        left_by_a_kill.unlink()
-    return BatchRow(row=row.row, folder=order.folder, story=story)
+    story = save_new_book(stage_book(Book(story, order.drawings), order.brief.seed), order.folder, "tell")
+    return BatchRow(row=row.row, folder=order.folder.path, story=story)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from talewright.errors import StoryError
-from talewright.files.atomic import write_bytes
+from talewright.files.atomic import clear_scratch_files, write_bytes
 from talewright.files.books import (
     STORY_FILE,
     Book,
@@ -15,6 +15,8 @@ from talewright.files.books import (
 from talewright.files.reading import StrPath
 from talewright.publishing import FORMATS, publish
 from talewright.story import Story
+
+_SLOWEST_WRITE_SECONDS = 60
 
 
 def export(
@@ -38,6 +40,7 @@ def export(
     loaded = [book for source in sources for book in _books(source)]
     if os.path.lexists(file) and not force:
         raise StoryError(f"{file} exists already. Choose another name, or add --force to replace it.")
+    clear_scratch_files(file.parent, min_seconds=_SLOWEST_WRITE_SECONDS)
     write_bytes(
         file, publish(loaded, kind, paper=paper, booklet=booklet, colouring=colouring, questions=questions)
     )

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from talewright.book.photos import Photos, paged_for, prints_of
-from talewright.book.steps import claim, pages_of, saved, several, staged
+from talewright.book.saving import claim_output, save_new_book
+from talewright.book.steps import as_tuple, make_pages, stage_book
 from talewright.drawing.given_cast import read_cast
 from talewright.drawing.illustrators import RULES, add_photos, choose_illustrator
 from talewright.errors import StoryWarning
 from talewright.files.albums import Print
 from talewright.files.books import (
     Book,
-    used_assets,
 )
 from talewright.files.drafts import Draft, read_draft
 from talewright.files.language import UNDETERMINED, guess_language, warn_if_not_english
@@ -40,34 +40,34 @@ def illustrate(
 
     `pictures` are photos for its pages, in order.
     """
-    check_typed(title=[title], author=[author], dedication=[dedication], character=several(cast))
+    check_typed(title=[title], author=[author], dedication=[dedication], character=as_tuple(cast))
     method, draw = choose_illustrator(method, None if model is None else Path(model))
     if age is not None:
         check_age(age)
+    folder = claim_output(output, force)
     source = read_draft(draft)
     prints = prints_of(pictures, "Its page is drawn instead.")
     source = paged_for(source, len(prints)) if prints else source
     text = "\n\n".join(source.pages)
     book = source.book or _unillustrated(source, Path(draft).stem)
-    characters, drawings = read_cast(several(cast), book.story.cast)
+    characters, drawings = read_cast(as_tuple(cast), book.story.cast)
     given = {"title": title, "author": author, "dedication": dedication, "age": age}
     story = book.story.replace(
         cast=characters,
         made_with={"seed": seed} | book.story.made_with | {"illustrator": method},
         **{key: value for key, value in given.items() if value is not None},
     )
-    claim(output, force)
     warn_if_not_english(text)
     _warn_of_strangers([each for each in characters if each not in book.story.cast], text)
     book = add_photos(Book(story, {**book.assets, **drawings}), prints)
-    return saved(used_assets(staged(book, seed, draw=draw)), output)
+    return save_new_book(stage_book(book, seed, draw=draw), folder, "illustrate")
 
 
 def illustrated(draft: Draft, title: str, prints: Sequence[Print] = ()) -> Book:
     """Return a book of a draft that is read already. `title` is used if it has none."""
     warn_if_not_english("\n\n".join(draft.pages))
     story = _unillustrated(paged_for(draft, len(prints)) if prints else draft, title).story
-    return staged(add_photos(Book(story.replace(made_with={"seed": 0, "illustrator": RULES})), prints), 0)
+    return stage_book(add_photos(Book(story.replace(made_with={"seed": 0, "illustrator": RULES})), prints), 0)
 
 
 def _unillustrated(draft: Draft, title: str) -> Book:
@@ -77,7 +77,7 @@ def _unillustrated(draft: Draft, title: str) -> Book:
         author=draft.author,
         credits=draft.credits,
         language="en" if language == UNDETERMINED else language,
-        pages=pages_of(draft.pages),
+        pages=make_pages(draft.pages),
     )
     return Book(story)
 

@@ -4,13 +4,15 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from talewright.book.steps import claim, saved, staged
+from talewright.book.saving import restore_editions, save_new_book, saved_book_folder
+from talewright.book.steps import stage_book
 from talewright.drawing.given_cast import read_drawing
 from talewright.drawing.illustrators import choose_illustrator
+from talewright.editing.base import index_of
 from talewright.editing.class_set import hero_of, recast_for
 from talewright.errors import StoryError, warn
+from talewright.files.book_folder import BookFolder, check_writable
 from talewright.files.books import (
-    STORY_FILE,
     Book,
     books_in,
     folder_names,
@@ -44,45 +46,58 @@ def redo(
     `text` or `picture` redoes only that; neither redoes both. `method` and `model` are the illustrator's.
     """
     check_typed(note=[note])
-    old, seed, index = load_book(Path(book)), resolve_seed(seed), page - 1
-    story = old.story
-    if not 0 <= index < len(story.pages):
-        raise StoryError(f"The book has no page {page}. Give --page from 1 to {len(story.pages)}.")
-    folder = Path(book) if Path(book).is_dir() else Path(book).parent
-    if Path(book) not in (folder, folder / STORY_FILE):
-        raise StoryError(
-            f"`redo` changes a book's own {STORY_FILE}, and {book} is not that. Give its folder."
-        )
-    if picture and not text and story.pages[index].scene.background.whole:
+    folder, seed = saved_book_folder(book), resolve_seed(seed)
+    base = folder.read()
+    pages = base.book.story.pages
+    if not 1 <= page <= len(pages):
+        raise StoryError(f"The book has no page {page}. Give --page from 1 to {len(pages)}.")
+    only_text, only_picture = text and not picture, picture and not text
+    if only_picture and pages[page - 1].scene.background.whole:
         raise StoryError(f"The picture on page {page} is a photo. Put another in its place in the studio.")
     _, draw = choose_illustrator(method, None if model is None else Path(model))
-    claim(folder, force=True)
-    words = story.pages[index].text
-    if text or not picture:
-        words = rewrite_book_page(story, index, note, seed, writer, writer_model, adapter)[0]
+    check_writable(folder.path)
+    new_words = None
+    if not only_picture:
+        new_words = rewrite_book_page(base.book.story, page - 1, note, seed, writer, writer_model, adapter)[0]
 
-    def staged_with(page_text: str, without: Sequence[str] = ()) -> Story:
-        return staged(
-            Book(story.with_page(index, text=page_text), old.assets), seed, index, without, draw
-        ).story
+    def change(old: Book) -> Book:
+        # By its id, since pages may have been added or moved while the words were written.
+        index = index_of(pages[page - 1].id, old.story.pages, "page")
+        before = old.story.pages[index]
+        words = before.text if new_words is None else new_words
 
-    new = staged_with(words)
-    if text and not picture:
-        new = new.with_page(index, scene=story.pages[index].scene, alt=story.pages[index].alt)
-    elif picture and not text and note:
-        # The picture follows the note as if the page said it; the words and events do not.
-        wanted, unwanted = parse_note(note)
-        noted = staged_with(f"{words}\n\n{wanted}", unwanted)
-        new = noted.with_page(index, text=words, events=new.pages[index].events)
-    return saved(Book(new, old.assets), folder)
+        def stage(page_text: str, without: Sequence[str] = ()) -> Story:
+            draft = Book(old.story.with_page(index, text=page_text), old.assets)
+            return stage_book(draft, seed, index, without, draw).story
+
+        new = stage(words)
+        if only_text:
+            new = new.with_page(index, scene=before.scene, alt=before.alt)
+        elif only_picture and note:
+            # The picture follows the note as if the page said it; the words and events do not.
+            wanted, unwanted = parse_note(note)
+            noted = stage(f"{words}\n\n{wanted}", unwanted)
+            new = noted.with_page(index, text=words, events=new.pages[index].events)
+        return Book(new, old.assets)
+
+    _, saved = folder.update(base, change, "redo")
+    restore_editions(folder)
+    return saved.book.story
 
 
 def personalise(
-    book: StrPath, children: StrPath, output: StrPath, *, character: str | None = None, force: bool = False
+    book: StrPath,
+    children: StrPath,
+    output: StrPath,
+    *,
+    character: str | None = None,
+    keep_photos: bool = False,
+    force: bool = False,
 ) -> list[Story]:
     """Recast a book for each child in a table, and save each one's in a folder of its own in `output`.
 
-    The part is that of `character`, or else of whoever is on the most pages.
+    The part is that of `character`, or else of whoever is on the most pages. Photos may show the first
+    child, so their pages are drawn instead, unless `keep_photos` is given.
     """
     source, table = load_book(Path(book)), Path(children)
     hero, rows = hero_of(source.story, character), read_class_list(table)
@@ -91,12 +106,18 @@ def personalise(
         return read_drawing(table.parent / os.path.expanduser(child.drawing)) if child.drawing else None  # noqa: PTH111
 
     folders = [Path(output) / name for name in folder_names([child.name for child in rows])]
-    for folder in folders:
-        claim(folder, force)
-    books = list(recast_for(source, hero, rows, drawing_of))
+    own_folder = Path(book) if Path(book).is_dir() else Path(book).parent
+    for child, folder in zip(rows, folders, strict=True):
+        if os.path.isdir(folder) and folder.samefile(own_folder):  # noqa: PTH112 (never raises)
+            raise StoryError(
+                f"{child.name}'s book would replace {book}, which the set is made from. "
+                "Choose another folder with -o."
+            )
+    claimed = [BookFolder(folder).claim(force=force) for folder in folders]
+    books = list(recast_for(source, hero, rows, drawing_of, keep_photos=keep_photos))
     with progress("Saving", len(books)) as advance:
-        for each, folder in zip(books, folders, strict=True):
-            saved(each, folder)
+        for each, target in zip(books, claimed, strict=True):
+            save_new_book(each, target, "personalise")
             advance(1)
     if others := [each.name for each in books_in(Path(output)) if each not in folders]:
         warn(f"{output} also holds books for {', '.join(others)}. Delete any that should not be printed.")

@@ -7,7 +7,8 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from talewright.book.photos import Photos, captions_of, for_telling
-from talewright.book.steps import claim, pages_of, saved, several, staged
+from talewright.book.saving import claim_output, save_new_book
+from talewright.book.steps import as_tuple, make_pages, stage_book
 from talewright.drawing.given_cast import read_cast
 from talewright.drawing.illustrators import add_photos
 from talewright.errors import StoryError
@@ -60,8 +61,8 @@ def tell(
                 "A story from photos has a method of its own. Leave out --method, --planner and --realiser."
             )
         check_typed(premise=[premise])
-        claim(output, force)
-        prints, beats = for_telling(pictures, pages, several(beats))
+        claim_output(output, force)
+        prints, beats = for_telling(pictures, pages, as_tuple(beats))
     if captioner is not None and (beats or not prints):
         raise StoryError("--captioner is for --pictures that have no beats. Leave it out.")
     subject = premise_topic(premise) if prints else premise
@@ -80,7 +81,7 @@ def tell(
         pair = choose_story_planner(
             planner, realiser, brief, method, has_writer=bool(writer or writer_model or adapter)
         )
-    claim(output, force)
+    folder = claim_output(output, force)
     warn_if_not_english(premise)
     captions = captions_of(prints, captioner) if prints and not beats else list(beats if prints else ())
     if pair:
@@ -93,7 +94,9 @@ def tell(
     story = story_of(written, brief, made_with, adapter).replace(
         premise=premise or None, author=author, dedication=dedication
     )
-    return saved(staged(add_photos(Book(story, drawings), prints, captions), seed), output)
+    return save_new_book(
+        stage_book(add_photos(Book(story, drawings), prints, captions), seed), folder, "tell"
+    )
 
 
 def story_of(
@@ -105,7 +108,7 @@ def story_of(
         premise=brief.premise,
         age=brief.age,
         cast=brief.cast,
-        pages=pages_of(written.pages, written.beats),
+        pages=make_pages(written.pages, written.beats),
         made_with={**made_with, **tuned, "seed": brief.seed},
     )
 
@@ -120,9 +123,9 @@ def brief_for(
     folder: Path = Path(),
 ) -> tuple[Brief, dict[str, bytes]]:
     """Return what `tell` is asked for and the cast's drawings, or refuse it, with no model loaded."""
-    check_typed(premise=[premise], beat=several(beats), character=several(cast))
-    characters, drawings = read_cast(several(cast), folder=folder)
-    pages = (len(several(beats)) or DEFAULT_PAGES) if pages is None else pages
-    brief = Brief(premise, pages, age, characters, several(beats), seed)
+    check_typed(premise=[premise], beat=as_tuple(beats), character=as_tuple(cast))
+    characters, drawings = read_cast(as_tuple(cast), folder=folder)
+    pages = (len(as_tuple(beats)) or DEFAULT_PAGES) if pages is None else pages
+    brief = Brief(premise, pages, age, characters, as_tuple(beats), seed)
     brief.check()
     return brief, drawings

@@ -23,7 +23,7 @@ from talewright.errors import StoryError, StoryWarning
 _INTERRUPTED = 130
 
 _GROUPS = {
-    "Make": ("tell", "illustrate", "redo", "personalise", "export", "cutout", "studio"),
+    "Make": ("tell", "illustrate", "redo", "undo", "personalise", "export", "cutout", "studio"),
     "Understand": ("read", "check", "suggest", "ask", "see", "recommend"),
     "Research": ("tune", "corpus", "train", "eval"),
 }
@@ -58,6 +58,7 @@ for command in (
     make.tell,
     make.illustrate,
     make.redo,
+    make.undo,
     make.personalise,
     make.export,
     make.studio,

@@ -193,6 +193,27 @@ def redo(
     _show_saved(book)
 
 
+def undo(
+    book: Annotated[Path, Argument(help="The book's folder.")],
+    list: Annotated[bool, Option("--list", help="Show the changes, the latest first.")] = False,
+    forward: Annotated[bool, Option("--forward", help="Make the last undone change again.")] = False,
+) -> None:
+    """Take back the last change to a book."""
+    from talewright.book.saving import saved_book_folder, step_history
+
+    if list:
+        entries = talewright.undo(book, list=True, forward=forward)
+        for each in entries:
+            mark = " (undone)" if each.undone else ""
+            print_line(f"{each.time.astimezone():%Y-%m-%d %H:%M}  {each.source}: {each.summary}{mark}")
+        if not entries:
+            print_line(f"No change has been made to {book} from this account.")
+        return
+    change = step_history(saved_book_folder(book), forward=forward)
+    print_line(f"{'Made again' if forward else 'Undone'}: {change.source} {change.summary}.")
+    _show_saved(book)
+
+
 def personalise(
     book: Annotated[Path, Argument(help="The folder of a book that you have read and approved.")],
     children: Annotated[
@@ -202,10 +223,16 @@ def personalise(
     character: Annotated[
         str | None, Option(metavar="NAME", help="Whose part the children take, if not the hero's.")
     ] = None,
+    keep_photos: Annotated[
+        bool,
+        Option("--keep-photos", help="Put the book's photos in every copy. Otherwise those pages are drawn."),
+    ] = False,
     force: Force = False,
 ) -> None:
     """Recast a book for each child in a class."""
-    stories = talewright.personalise(book, children, output, character=character, force=force)
+    stories = talewright.personalise(
+        book, children, output, character=character, keep_photos=keep_photos, force=force
+    )
     for story in stories:
         print_line(f"{story.made_with['for']}: {story.title}")
     print_line(f"Saved in {output}, a folder for each. `export` prints them all from there.")
@@ -224,10 +251,10 @@ def studio(
 ) -> None:
     """Make and correct books in the browser."""
     from talewright.studio.server import serve
-    from talewright.studio.workroom import Voice
+    from talewright.studio.state import WriterOptions
 
-    voice = Voice(writer=writer, writer_model=writer_model, adapter=adapter)
-    serve(shelf, port, voice, announce=partial(print_line, flush=True), browse=not no_browser)
+    writer_options = WriterOptions(writer=writer, writer_model=writer_model, adapter=adapter)
+    serve(shelf, port, writer_options, announce=partial(print_line, flush=True), browse=not no_browser)
 
 
 def export(
@@ -268,5 +295,9 @@ def _show_page(story: "Story", number: int) -> None:
     print_line(f"{number}. {' '.join(story.pages[number - 1].text.split())}" + "\n")
 
 
-def _show_saved(folder: Path) -> None:
-    print_line(f"Saved story.json, book.html, book.pdf and book.epub in {folder}.")
+def _show_saved(book: Path) -> None:
+    from talewright.book.saving import saved_book_folder
+    from talewright.story.phrases import joined
+
+    folder = saved_book_folder(book)
+    print_line(f"Saved {joined(['story.json', *folder.current_editions()])} in {folder.path}.")

@@ -8,6 +8,7 @@ from talewright.drawing.looks.dressing import dress_cast
 from talewright.drawing.looks.kinds import person_traits
 from talewright.drawing.looks.parsing import parse_character
 from talewright.drawing.render import sprite_of
+from talewright.editing.anonymising import as_template, without_old_names
 from talewright.editing.base import seed_of
 from talewright.editing.characters import checked_name, warn_of_doubts
 from talewright.editing.recasting import Recasting
@@ -45,10 +46,14 @@ def hero_of(story: Story, name: str | None = None) -> Character:
 
 
 def recast_for(
-    book: Book, hero: Character, children: Sequence[Child], find_drawing: FindDrawing
+    book: Book, hero: Character, children: Sequence[Child], find_drawing: FindDrawing, *, keep_photos: bool
 ) -> Iterator[Book]:
     """Yield each child's book. Every row is checked before the first is made."""
-    story, players = book.story, []
+    book = as_template(book, hero, keep_photos=keep_photos)
+    hero = next(each for each in book.story.cast if each.id == hero.id)
+    # In a copy from an earlier set, the first child may have another part.
+    story, _ = _free_name(book.story, hero, str(book.story.made_with.get("for", "")))
+    players = []
     for child in children:
         try:
             players.append(_player(child, hero, book, find_drawing))
@@ -59,10 +64,15 @@ def recast_for(
     if long := next((child.name for child in children if " " in child.name), None):
         warn(f"A name stands on every page as it was given, such as “{long}”. Leave off any surnames.")
     for child, (new, drawings) in zip(children, players, strict=True):
-        cleared = _without_namesakes(story, hero, new.name)
+        cleared, spare = _free_name(story, hero, new.name)
+        if spare:
+            warn(
+                f"There is a {new.name} in the story already. "
+                f"In {new.name}'s book, that one is called {spare}."
+            )
         own = (recasting if cleared is story else Recasting(cleared, hero)).with_player(new)
         own = _with_family(own, hero, new).replace(made_with=story.made_with | {"for": child.name})
-        yield used_assets(Book(own, {**book.assets, **drawings}))
+        yield used_assets(Book(without_old_names(own, book.story), {**book.assets, **drawings}))
 
 
 def _player(
@@ -128,16 +138,14 @@ def _dressed(new: Character, hero: Character, described: Character, seed: int) -
     return dress_cast([new.replace(look=look | given)], seed)[0]
 
 
-def _without_namesakes(story: Story, hero: Character, name: str) -> Story:
-    """In Tom's own book, the hero's friend cannot be Tom too."""
+def _free_name(story: Story, hero: Character, name: str) -> tuple[Story, str | None]:
+    """Rename any other character who has this name, and return their new one too."""
+    spare = None
     for other in story.cast:
         if other.id != hero.id and other.name.casefold() == name.casefold():
             spare = unused_name(other.pronouns, " ".join([name, *(page.text for page in story.pages)]))
-            warn(
-                f"There is a {other.name} in the story already. In {name}'s book, that one is called {spare}."
-            )
             story = Recasting(story, other).with_player(other.replace(name=spare))
-    return story
+    return story, spare
 
 
 def _with_family(story: Story, hero: Character, new: Character) -> Story:

@@ -142,7 +142,9 @@ class BookFolder:
                 content = story_json(book.story)
                 summary = describe_change(before.story, book.story)
                 revision = Revision(version=digest(content), source=source, summary=summary)
-                assets = {name: each for name, each in book.assets.items() if current.assets.get(name) != each}
+                assets = {
+                    name: each for name, each in book.assets.items() if current.assets.get(name) != each
+                }
                 self._commit(history, found, content, book.story, assets, revision, amend=amend is not None)
                 self._note_left_assets(current, book)
             return before, _snapshot(book, content, history.log)
@@ -171,7 +173,10 @@ class BookFolder:
     def repair(self) -> list[str]:
         """Clear what a killed save has left, remove stale editions, and return those that are missing."""
         with self._locked() as history:
-            story, files = parse_story(read_story_bytes(self._file), self._file), OwnedFiles(self.path, history)
+            story, files = (
+                parse_story(read_story_bytes(self._file), self._file),
+                OwnedFiles(self.path, history),
+            )
             self._clear_scratch_files()
             files.prune_assets(asset_names(story))
             files.remove_editions(stale_editions(self.path))
@@ -183,6 +188,11 @@ class BookFolder:
         with writing_to(self.path):
             stale = stale_editions(self.path)
             return [name for name in EDITIONS if name not in stale and (self.path / name).is_file()]
+
+    def has_stale_editions(self) -> bool:
+        """True if one could not be removed, as when it is open on Windows."""
+        with writing_to(self.path):
+            return bool(stale_editions(self.path))
 
     def add_editions(self, version: str, editions: Mapping[str, bytes]) -> None:
         """Write the missing editions of a version, unless the story has changed again."""
@@ -208,9 +218,13 @@ class BookFolder:
             content, summary = read_story_bytes(self._file), f"{'changed' if head else 'made'} {STORY_FILE}"
             with suppress(StoryError):
                 if head:
-                    old, new = (parse_story(each, self._file) for each in (history.get(head.version), content))
+                    old, new = (
+                        parse_story(each, self._file) for each in (history.get(head.version), content)
+                    )
                     summary = describe_change(old, new)
-            history.append(Revision(version=history.put(content, fsync=True), source=OUTSIDE, summary=summary))
+            history.append(
+                Revision(version=history.put(content, fsync=True), source=OUTSIDE, summary=summary)
+            )
             history.save()
 
     def _commit(
@@ -264,11 +278,6 @@ class BookFolder:
             clear_scratch_files(folder)
 
 
-def save_book(book: Book, folder: Path, source: str) -> None:
-    """Save a book with no editions, in place of any that is there."""
-    BookFolder(folder).claim(force=True).create(book, source)
-
-
 def _snapshot(book: Book, content: bytes, log: Log) -> Snapshot:
     return Snapshot(book, digest(content), log.position > 0, log.position < len(log.revisions) - 1)
 
@@ -293,6 +302,8 @@ def _rebase(change: Callable[[Book], Book], base: Story, wanted: Story, current:
 def _quote(refused: Story, base: Story | None = None) -> str:
     """Return the words that were not saved, to end a message with."""
     known = {(page.id, page.text) for page in base.pages} if base else set()
-    pages = [(number, page) for number, page in enumerate(refused.pages, 1) if (page.id, page.text) not in known]
+    pages = [
+        (number, page) for number, page in enumerate(refused.pages, 1) if (page.id, page.text) not in known
+    ]
     words = " ".join(f"Page {number}: “{' '.join(page.text.split())}”" for number, page in pages if page.text)
     return f" Its words were: {words}" if words else ""

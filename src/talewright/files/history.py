@@ -149,7 +149,7 @@ class History:
                     return self.save()
 
     def retire(self) -> None:
-        """Start afresh for a new book. The last one in this place may have been moved, so its history stays."""
+        """Start afresh for a new book. The last one here may have been moved, so its history stays."""
         if self.log.revisions:
             with suppress(FileNotFoundError):
                 self._folder.rename(self._folder.with_name(f"old-{secrets.token_hex(8)}"))

@@ -43,9 +43,9 @@ class OwnedFiles:
                     self._remove(file, is_ours=not file.is_symlink() and _is_our_edition(file))
             except OSError as error:
                 warn(
-                    f"The story is saved, but {file} could not be replaced ({error.strerror}), so it shows an "
-                    "earlier version. Close it. It is made again when the book is next saved, or opened in "
-                    "the studio."
+                    f"The story is saved, but {file} could not be replaced ({error.strerror}), so it shows "
+                    "an earlier version. Close it. It is made again when the book is next saved, or opened "
+                    "in the studio."
                 )
 
     def add_editions(self, editions: Mapping[str, bytes]) -> None:
@@ -88,7 +88,10 @@ class OwnedFiles:
                     self._remove(file, is_ours=True)
                     self._history.save()
             except OSError as error:
-                warn(f"A picture that is no longer in the book is still in its folder. {write_failure(file, error)}")
+                warn(
+                    "A picture that is no longer in the book is still in its folder. "
+                    f"{write_failure(file, error)}"
+                )
 
     def _is_our_asset(self, name: str, content: bytes) -> bool:
         return has_hashed_name(name, content) or self._history.log.copied.get(name) == digest(content)

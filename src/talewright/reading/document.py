@@ -205,7 +205,7 @@ _UNIVERSAL_POS = {
 }
 
 
-def to_span(sent: ParsedSentence) -> "Span":
+def to_span(sent: ParsedSentence) -> Span:
     from spacy.tokens import Doc
 
     words, text = sent.words, sent.text

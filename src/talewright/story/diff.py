@@ -19,7 +19,7 @@ class Part(NamedTuple):
 
 
 def changed_parts(old: Story, new: Story) -> list[Part]:
-    """Return the parts of `old` that `new` has changed or removed. Derived data, such as events, is no part."""
+    """Return the parts of `old` that `new` has changed or removed. Events and alt text do not count."""
     parts = [Part(field) for field in _DETAILS if getattr(old, field) != getattr(new, field)]
     pages, cast = {page.id: page for page in new.pages}, {each.id: each for each in new.cast}
     for page in old.pages:
@@ -62,7 +62,9 @@ def describe_change(old: Story, new: Story) -> str:
     removed = [str(number) for number, id in enumerate(old_ids, 1) if id not in new_ids]
     added = [str(number) for number, id in enumerate(new_ids, 1) if id not in old_ids]
     parts = [
-        part for part in changed_parts(old, new) if part.field not in ("words", "picture") or part.id in new_ids
+        part
+        for part in changed_parts(old, new)
+        if part.field not in ("words", "picture") or part.id in new_ids
     ]
     phrases = [
         f"{verb} page{'s' * (len(numbers) > 1)} {joined(numbers)}"

@@ -1,4 +1,4 @@
-"""The web application: the routes, the page's files, and how errors are told."""
+"""The web application: the routes, the page's files, and the error handlers."""
 
 import mimetypes
 from collections.abc import AsyncIterator
@@ -12,19 +12,19 @@ from fastapi.staticfiles import StaticFiles
 from fastapi.telemetry import TelemetryConfig
 
 from talewright.errors import StoryError
+from talewright.files.book_folder import Conflict
 from talewright.runtime.parser import load_parser
-from talewright.studio.guard import Guard
-from talewright.studio.open_book import Conflict
+from talewright.studio.guard import Access, Guard
 from talewright.studio.routes import books, classes, pictures, reading, starting
-from talewright.studio.workroom import Workroom
+from talewright.studio.state import StudioState
 
 _PACKAGE = Path(__file__).parents[1]
 
 
-def make_app(workroom: Workroom, port: int) -> FastAPI:
+def make_app(state: StudioState, access: Access) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with workroom.running():
+        async with state.running():
             yield
 
     load_parser()  # Now, so that the first edit does not wait for it.
@@ -32,8 +32,8 @@ def make_app(workroom: Workroom, port: int) -> FastAPI:
     # FastAPI's own documentation loads scripts from the internet, and its telemetry obeys the environment.
     silent: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
     app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=silent)
-    app.state.workroom = workroom
-    app.add_middleware(Guard, port=port)
+    app.state.studio = state
+    app.add_middleware(Guard, access=access)
     for routes in (books, starting, classes, pictures, reading):
         app.include_router(routes.router, prefix="/api")
     app.mount("/fonts", StaticFiles(directory=_PACKAGE / "publishing" / "fonts"))

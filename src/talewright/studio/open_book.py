@@ -1,89 +1,96 @@
-"""A book that is being corrected: saved at every step, with the steps kept for undo."""
+"""A book that is open in the studio, which saves each edit at once and makes the editions later."""
 
-import hashlib
 import time
-from collections import deque
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from talewright.editing.base import Change
 from talewright.errors import StoryError
-from talewright.files import limits
-from talewright.files.atomic import write_bytes, writing_to
-from talewright.files.books import STORY_FILE, Book, load_book, save_book, story_json, used_assets
-from talewright.files.reading import read_bytes
-from talewright.publishing import FORMATS
+from talewright.files.book_folder import BookFolder, Conflict, Snapshot
+from talewright.files.books import Book
 
-_STEPS_KEPT = 200
+SOURCE = "studio"
+
+_BASES_KEPT = 50
+_IDLE_SECONDS = 5
 
 
-class Conflict(StoryError):
-    """An edit was made to a version that has since been replaced."""
+class _Gesture(NamedTuple):
+    """A run of typing or nudging, which undo takes back whole."""
+
+    id: str
+    before: Book
+    version: str
 
 
 class OpenBook:
-    book: Book
+    def __init__(self, path: Path) -> None:
+        self.folder = BookFolder(path)
+        self.editions_due: float | None = None
+        """When to make the missing editions, by `time.monotonic`."""
+        self._bases: dict[str, Snapshot] = {}
+        self._gesture: _Gesture | None = None
+        self._remember(self.folder.read())
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.version = ""
-        self.past: deque[Book] = deque(maxlen=_STEPS_KEPT)
-        self.future: list[Book] = []
-        self.lacks_editions = False
-        self.changed_at = 0.0
-        self._gesture: str | None = None
+    @property
+    def book(self) -> Book:
+        return self.snapshot.book
 
-    def refreshed(self) -> "OpenBook":
-        """Take in a change that another program has made, as one more step."""
-        content = read_bytes(self.folder / STORY_FILE, limits.UNPACKED_BYTES, "Split the book in two.")
-        if (version := _version_of(content)) != self.version:
-            book = load_book(self.folder)
-            self.past.extend([self.book] if self.version else [])
-            self.book, self.version, self.future, self._gesture = book, version, [], None
-        return self
+    def refresh(self) -> None:
+        """Take in a change that another program has made."""
+        if self.folder.version() != self.snapshot.version:
+            self._remember(self.folder.read())
 
-    def edit(self, version: str, change: Change, gesture: str | None, drawings: Mapping[str, bytes]) -> None:
+    def repair(self) -> None:
+        """Clear what a killed save has left, and have the missing editions made soon."""
+        with suppress(StoryError):  # A book that cannot be written can still be read.
+            if self.folder.repair() or self.folder.has_stale_editions():
+                self.editions_due = self.editions_due or time.monotonic()
+        self._remember(self.folder.read())
+
+    def base(self, version: str) -> Snapshot:
+        """Return the version that a tab was showing."""
+        if version not in self._bases:
+            raise Conflict("This book was changed in another tab or program since you last saw it.")
+        return self._bases[version]
+
+    def edit(self, version: str, change: Change, gesture: str | None, uploads: Mapping[str, bytes]) -> None:
         """An edit in the same gesture as the last takes its place, so a half-typed name leaves no trace."""
-        self._require(version)
-        goes_on = gesture is not None and gesture == self._gesture
-        before = self.past[-1] if goes_on else self.book
-        assets = {**before.assets, **drawings}
-        book = used_assets(Book(change.apply(Book(before.story, assets)), assets))
-        if book.story != self.book.story:
-            self._save(book)
-            self.past.extend([] if goes_on else [before])
-            self.future, self._gesture = [], gesture
+
+        def apply(book: Book) -> Book:
+            assets = {**book.assets, **uploads}
+            return Book(change.apply(Book(book.story, assets)), assets)
+
+        last = self._gesture
+        amend = last.before if last and (last.id, last.version) == (gesture, version) else None
+        before, saved = self.folder.update(self.base(version), apply, SOURCE, amend)
+        is_changed = saved.book.story != before.story
+        self._gesture = _Gesture(gesture, before, saved.version) if gesture and is_changed else None
+        self._remember(saved)
+        self.postpone_editions()
 
     def step(self, version: str, *, back: bool) -> None:
         """Undo or redo, if there is anything to."""
-        self._require(version)
-        source, target = (self.past, self.future) if back else (self.future, self.past)
-        if source:
-            left = self.book
-            self._save(source[-1])
-            source.pop()
-            target.append(left)
-            self._gesture = None
+        self.folder.step(back=back, expected=version)
+        self._gesture = None
+        self._remember(self.folder.read())
+        self.postpone_editions()
 
-    def keep_editions(self, version: str, editions: Mapping[str, bytes]) -> None:
-        if version == self.refreshed().version:
-            for name, content in editions.items():
-                write_bytes(self.folder / name, content)
+    def postpone_editions(self) -> None:
+        self.editions_due = time.monotonic() + _IDLE_SECONDS
 
-    def _require(self, version: str) -> None:
-        if version != self.version:
-            raise Conflict("This book was changed in another tab or program since you last saw it.")
-
-    def _save(self, book: Book) -> None:
-        new = {name: content for name, content in book.assets.items() if name not in self.book.assets}
-        # An edition that is missing for a moment is better than one that prints the old words.
-        with writing_to(self.folder):
-            for kind in FORMATS:
-                (self.folder / f"book.{kind}").unlink(missing_ok=True)
-        self.lacks_editions, self.changed_at = True, time.monotonic()
-        save_book(Book(book.story, new), self.folder, {})
-        self.book, self.version = book, _version_of(story_json(book.story))
-
-
-def _version_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+    def _remember(self, snapshot: Snapshot) -> None:
+        # Versions share the bytes of their photos, so that keeping many costs little memory.
+        known = self.book.assets if self._bases else {}
+        assets = {
+            name: known[name] if known.get(name) == each else each
+            for name, each in snapshot.book.assets.items()
+        }
+        self.snapshot: Snapshot = replace(snapshot, book=Book(snapshot.book.story, assets))
+        self._bases.pop(snapshot.version, None)
+        self._bases[snapshot.version] = self.snapshot
+        if len(self._bases) > _BASES_KEPT:
+            del self._bases[next(iter(self._bases))]

@@ -1,31 +1,21 @@
 """The folder of one's books. A book is known by its path from there: "crab", or "crab-class/mia" in a set."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from talewright.errors import StoryError
 from talewright.files.atomic import writing_to
-from talewright.files.books import (
-    ASSETS_FOLDER,
-    STORY_FILE,
-    Book,
-    books_in,
-    claim_folder,
-    folder_name,
-    folder_names,
-    save_book,
-)
-from talewright.studio.open_book import OpenBook
+from talewright.files.book_folder import BookFolder, check_writable
+from talewright.files.books import ASSETS_FOLDER, STORY_FILE, Book, books_in, folder_name, folder_names
+from talewright.studio.open_book import SOURCE, OpenBook
 
 BIN = ".bin"
 
 
 class Shelf:
     def __init__(self, root: Path) -> None:
-        claim_folder(root, [], force=True)
+        check_writable(root)
         with writing_to(root):
             root.mkdir(parents=True, exist_ok=True)
         self.root = root.resolve()
@@ -34,71 +24,67 @@ class Shelf:
     def open(self, key: str) -> OpenBook:
         """Return a book as it now stands on disk, whoever changed it last."""
         folder = self._folder(key)
-        if not all(self._holds(folder / name) for name in (STORY_FILE, ASSETS_FOLDER)):
+        if not all(self._contains(folder / name) for name in (STORY_FILE, ASSETS_FOLDER)):
             raise StoryError(f"The book {key} links to files outside the shelf. Copy them into its folder.")
-        if folder not in self._open:
+        if folder in self._open:
+            self._open[folder].refresh()
+        else:
             self._open[folder] = OpenBook(folder)
-        return self._open[folder].refreshed()
+        return self._open[folder]
 
-    def stale(self) -> list[OpenBook]:
-        return [book for book in self._open.values() if book.lacks_editions]
+    def awaiting_editions(self) -> list[OpenBook]:
+        return [book for book in self._open.values() if book.editions_due is not None]
 
     def books(self, within: str | None = None) -> list[str]:
         """Return the shelf's books, the latest first, or a set's in order of name."""
         found = [
-            book for book in books_in(self._folder(within) if within else self.root) if self._holds(book)
+            book for book in books_in(self._folder(within) if within else self.root) if self._contains(book)
         ]
         if not within:
             found.sort(key=lambda book: -(book / STORY_FILE).lstat().st_mtime)
         return [book.relative_to(self.root).as_posix() for book in found]
 
     def sets(self) -> list[str]:
-        folders = (each for each in sorted(self.root.glob("[!.]*")) if self._holds(each))
+        folders = (each for each in sorted(self.root.glob("[!.]*")) if self._contains(each))
         return [each.name for each in folders if not os.path.lexists(each / STORY_FILE) and books_in(each)]
 
     def add(self, book: Book) -> str:
-        return self._saved(book, self._free(book.story.title, self.root))
+        return self._save(book, self._unused_name(book.story.title, self.root))
 
     def add_set(self, title: str, books: Sequence[Book], names: Sequence[str]) -> str:
-        key = self._free(title, self.root)
+        key = self._unused_name(title, self.root)
         for book, name in zip(books, folder_names(names), strict=True):
-            self._saved(book, f"{key}/{name}")
+            self._save(book, f"{key}/{name}")
         return key
 
     def put_away(self, key: str) -> None:
         """Move a book or a set into the bin, from which it can be taken again by hand."""
         folder, bin = self._folder(key), self.root / BIN
-        if not (os.path.lexists(folder / STORY_FILE) or books_in(folder)) or not self._holds(bin):
-            raise _not_here(key)
+        if not (os.path.lexists(folder / STORY_FILE) or books_in(folder)) or not self._contains(bin):
+            raise _not_found(key)
         with writing_to(bin):
             bin.mkdir(exist_ok=True)
-            folder.rename(bin / self._free(folder.name, bin))
+            folder.rename(bin / self._unused_name(folder.name, bin))
         self._open = {path: book for path, book in self._open.items() if not path.is_relative_to(folder)}
 
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """Yield a folder for an upload, which is gone afterwards."""
-        with writing_to(self.root), TemporaryDirectory(prefix=".upload-", dir=self.root) as folder:
-            yield Path(folder)
-
-    def _saved(self, book: Book, key: str) -> str:
-        save_book(book, self.root / key, {})
-        self.open(key).lacks_editions = True
+    def _save(self, book: Book, key: str) -> str:
+        BookFolder(self.root / key).claim(force=False).create(book, SOURCE)
+        self.open(key).postpone_editions()
         return key
 
-    def _free(self, title: str, folder: Path) -> str:
+    def _unused_name(self, title: str, folder: Path) -> str:
         return folder_name(title, {each.name.lower() for each in folder.iterdir()})
 
     def _folder(self, key: str) -> Path:
         parts = key.split("/")
         is_plain = len(parts) < 3 and all(part and part[0] != "." and "\0" not in part for part in parts)
-        if not (is_plain and self._holds(self.root / key) and os.path.isdir(self.root / key)):  # noqa: PTH112
-            raise _not_here(key)
+        if not (is_plain and self._contains(self.root / key) and os.path.isdir(self.root / key)):  # noqa: PTH112
+            raise _not_found(key)
         return (self.root / key).resolve()
 
-    def _holds(self, path: Path) -> bool:
+    def _contains(self, path: Path) -> bool:
         return self.root in Path(os.path.realpath(path)).parents
 
 
-def _not_here(key: str) -> StoryError:
+def _not_found(key: str) -> StoryError:
     return StoryError(f'There is no book "{key[:80]}" on this shelf. It may have been moved or put away.')

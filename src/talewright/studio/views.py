@@ -19,13 +19,13 @@ def scene_of(story: Story, page: str | None) -> Scene:
     return story.cover if page is None else story.pages[index_of(page, story.pages, "page")].scene
 
 
-def stamp_of(scene: Scene, story: Story) -> str:
+def scene_hash(scene: Scene, story: Story) -> str:
     """It changes whenever the picture does, so the browser fetches only what an edit has touched."""
     shown = {figure.cast for figure in scene.figures}
-    return _stamp(scene, *(each for each in story.cast if each.id in shown))
+    return _hash(scene, *(each for each in story.cast if each.id in shown))
 
 
-def _stamp(*records: Scene | Character) -> str:
+def _hash(*records: Scene | Character) -> str:
     return hashlib.sha256("".join(each.model_dump_json() for each in records).encode()).hexdigest()[:12]
 
 
@@ -36,15 +36,18 @@ def book_view(key: str, opened: OpenBook) -> View:
     story = opened.book.story
     return {
         "key": key,
-        "version": opened.version,
-        "canUndo": bool(opened.past),
-        "canRedo": bool(opened.future),
+        "version": opened.snapshot.version,
+        "canUndo": opened.snapshot.can_undo,
+        "canRedo": opened.snapshot.can_redo,
         **story.model_dump(include={"title", "author", "dedication", "age", "language"}),
+        "hasPhotos": any(
+            scene.background.whole for scene in (story.cover, *(page.scene for page in story.pages))
+        ),
         "madeFor": str(story.made_with.get("for") or ""),
-        "cover": address("picture", stamp=stamp_of(story.cover, story)),
+        "cover": address("picture", stamp=scene_hash(story.cover, story)),
         "cast": [
             each.model_dump(include={"id", "name", "kind", "pronouns", "art", "look"})
-            | {"picture": address("portrait", character=each.id, stamp=_stamp(each))}
+            | {"picture": address("portrait", character=each.id, stamp=_hash(each))}
             for each in story.cast
         ],
         "pages": [
@@ -52,14 +55,14 @@ def book_view(key: str, opened: OpenBook) -> View:
                 "id": page.id,
                 "text": page.text,
                 "alt": page.alt,
-                "picture": address("picture", page=page.id, stamp=stamp_of(page.scene, story)),
+                "picture": address("picture", page=page.id, stamp=scene_hash(page.scene, story)),
             }
             for page in story.pages
         ],
     }
 
 
-def book_view_or_fault(key: str, shelf: Shelf) -> View:
+def book_view_or_error(key: str, shelf: Shelf) -> View:
     """One damaged book must not hide those beside it."""
     try:
         return book_view(key, shelf.open(key))

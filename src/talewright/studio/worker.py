@@ -20,11 +20,11 @@ from talewright.runtime.progress import Watcher, watchers
 
 Result = TypeVar("Result")
 
-_POLITE = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
+_LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 
 
 @contextmanager
-def taking_notes() -> Iterator[list[str]]:
+def collect_notes() -> Iterator[list[str]]:
     """Yield a list that, after the block, holds what the library had to say to the user."""
     notes: list[str] = []
     with warnings.catch_warnings(record=True, action="ignore") as caught:
@@ -37,16 +37,16 @@ class Worker:
     """It takes calls in turn. Its process starts with the first, and again after one is cancelled."""
 
     def __init__(self) -> None:
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._running: tuple[BaseProcess, Connection] | None = None
 
     async def call(
         self, work: Callable[[], Result], watcher: Watcher | None = None
     ) -> tuple[Result, list[str]]:
         """Return the result of a function that can be pickled, and its notes."""
-        async with self._turn:
+        async with self._lock:
             try:
-                kind, value = await self._answer(work, watcher)
+                kind, value = await self._run(work, watcher)
             except BaseException as error:
                 self.stop()
                 if isinstance(error, EOFError | OSError):
@@ -65,44 +65,44 @@ class Worker:
             self._running[0].join()
         self._running = None
 
-    async def _answer(self, work: Callable[[], object], watcher: Watcher | None) -> tuple[str, Any]:
+    async def _run(self, work: Callable[[], object], watcher: Watcher | None) -> tuple[str, Any]:
         if not (self._running and self._running[0].is_alive()):
             context = multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe()
-            process = context.Process(target=_take_calls, args=(theirs,), daemon=True)
+            process = context.Process(target=_serve_calls, args=(theirs,), daemon=True)
             process.start()
             theirs.close()
             self._running = process, ours
-        line = self._running[1]
+        pipe = self._running[1]
         if watcher:
             watcher("Getting ready", None)
-        await asyncio.to_thread(line.send, work)
-        while (message := await asyncio.to_thread(line.recv))[0] == "progress":
+        await asyncio.to_thread(pipe.send, work)
+        while (message := await asyncio.to_thread(pipe.recv))[0] == "progress":
             if watcher:
                 watcher(*message[1])
         return message[0], message[1]
 
 
-def _take_calls(line: Connection) -> None:
+def _serve_calls(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the studio's to answer.
     with suppress(psutil.AccessDenied):
-        psutil.Process().nice(_POLITE)
+        psutil.Process().nice(_LOW_PRIORITY)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     sending = threading.Lock()
 
     def send(kind: str, value: object) -> None:
         with sending:
-            line.send((kind, value))
+            pipe.send((kind, value))
 
     watchers.append(lambda *step: send("progress", step))
     with suppress(EOFError, ConnectionError):
-        while work := line.recv():
+        while work := pipe.recv():
             send(*_outcome(work))
 
 
 def _outcome(work: Callable[[], object]) -> tuple[str, object]:
     try:
-        with taking_notes() as notes:
+        with collect_notes() as notes:
             result = work()
     except StoryError as error:
         return "error", str(error)

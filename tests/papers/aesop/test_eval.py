@@ -10,11 +10,12 @@ import toy_stories
 from commands import refusal, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from saving import save_book
 from toy_aesop import angles, clip, made_up_stories, write_aesop, write_stories
 
 import talewright
 from talewright.editing.scenes import AddFigure
-from talewright.files.books import Book, save_book
+from talewright.files.books import Book
 from talewright.papers.aesop.data import stories_to_score
 from talewright.papers.aesop.from_published import boards_of, pose_clusters
 from talewright.papers.aesop.panels import Item, Picture
@@ -159,7 +160,7 @@ def test_the_rules_are_scored_on_corrected_books_and_never_against_themselves(tm
     with pytest.raises(talewright.StoryError, match="against themselves"):
         talewright.evaluate("illustrate", "rules", tmp_path)
     story = AddFigure(page="p3", art="builtin:cat").apply(Book(talewright.illustrate(draft, title="Renamed")))
-    save_book(Book(story), tmp_path / "book", {})
+    save_book(Book(story), tmp_path / "book")
     assert talewright.evaluate("illustrate", "rules", tmp_path).metrics["iou"] == pytest.approx(
         2 / 3, abs=1e-4
     )

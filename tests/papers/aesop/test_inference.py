@@ -9,12 +9,13 @@ from drawing.stories import all_of, box, draft, places, reading_of, restaged, th
 from editing.kite import PAGES
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from saving import save_book
 
 import talewright
 from talewright.drawing.illustrators import choose_illustrator
 from talewright.drawing.staging.scenes import is_same_picture
 from talewright.editing.scenes import AddFigure, ChangeFigure, RemoveFigure, SetBackground
-from talewright.files.books import Book, save_book
+from talewright.files.books import Book
 
 SENTENCES = [
     *PAGES,
@@ -124,7 +125,7 @@ def test_it_learns_from_corrected_books_what_their_owner_always_adds(tmp_path):
         story = restaged(draft(*pages).replace(title=f"Book {number}"))
         for page in story.pages:
             story = AddFigure(page=page.id, art="builtin:cat").apply(Book(story))
-        save_book(Book(story), tmp_path / "books" / str(number), {})
+        save_book(Book(story), tmp_path / "books" / str(number))
     lesson = {"start": "shipped", "held_out": 0, "steps": 25, "batch_size": 8, "warmup_steps": 0}
     with pytest.raises(talewright.StoryError, match="keeps the sizes"):
         talewright.train("aesop", tmp_path / "books", tmp_path / "mine", settings=lesson | {"width": 32})

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from talewright.errors import StoryError
-from talewright.files.books import STORY_FILE, Book, claim_folder, folder_name, save_book
+from talewright.files.book_folder import BookFolder
+from talewright.files.books import Book, folder_name
 from talewright.papers.aesop.clip_art import as_book
 from talewright.reading.corpus.aesop import AesopStory, read_aesop
 from talewright.runtime.progress import track
@@ -23,10 +24,9 @@ def save_as_books(
         example = next(iter(stories.values())).id
         raise StoryError(f'{path} has no story "{unknown[0]}". Give a "storyid" from it, such as {example}.')
     names = [name for name, story in stories.items() if not wanted or _unpadded(story.id) in wanted][:limit]
-    for name in names:
-        claim_folder(output / name, [STORY_FILE], force=force)
+    folders = {name: BookFolder(output / name).claim(force=force) for name in names}
     for name in track("Saving books", names):
-        save_book(Book(as_book(stories[name])), output / name, {})
+        folders[name].create(Book(as_book(stories[name])), "corpus books")
     return [output / name for name in names]
 
 

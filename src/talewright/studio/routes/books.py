@@ -17,10 +17,10 @@ from talewright.questions.asking import ask_book
 from talewright.questions.readers import reader_factory
 from talewright.story import Story
 from talewright.studio.shelf import Shelf
+from talewright.studio.state import Studio
 from talewright.studio.tasks import Task
-from talewright.studio.views import View, book_view, book_view_or_fault, scene_of, stage_view
-from talewright.studio.worker import taking_notes
-from talewright.studio.workroom import Room
+from talewright.studio.views import View, book_view, book_view_or_error, scene_of, stage_view
+from talewright.studio.worker import collect_notes
 from talewright.suggesting.revising import rewrite_book_page, suggest_after_page, write_page_from_picture
 
 router = APIRouter()
@@ -28,143 +28,163 @@ router = APIRouter()
 _MEDIA_TYPES = {"pdf": "application/pdf", "epub": "application/epub+zip"}
 
 
-class Versioned(BaseModel):
+class VersionForm(BaseModel):
     version: str
 
 
-class Editing(Versioned):
+class EditForm(VersionForm):
     edit: Edit
     gesture: str | None = None
 
 
-class OfPage(BaseModel):
+class PageForm(BaseModel):
     page: str
 
 
-class Rewriting(OfPage):
+class RewriteForm(PageForm):
     note: Line = ""
 
 
-class Suggesting(OfPage):
+class SuggestForm(PageForm):
     character: Line | None = None
     by_writer: bool = False
 
 
-class Asking(OfPage):
+class AskForm(PageForm):
     question: str
     only_here: bool = False
     by_writer: bool = False
 
 
-class _WorkedOut(Change):
-    story: Story
+class _Redrawn(Change):
+    """A page's picture, as a worker has drawn it for an earlier version of the book."""
+
+    page: str
+    drawn: Story
 
     def apply(self, book: Book) -> Story:
-        return self.story
+        story, page = book.story, self.drawn.pages[index_of(self.page, self.drawn.pages, "page")]
+        missing = {figure.cast for figure in page.scene.figures} - {each.id for each in story.cast}
+        story = story.replace(cast=(*story.cast, *(each for each in self.drawn.cast if each.id in missing)))
+        return story.with_page(index_of(self.page, story.pages, "page"), scene=page.scene, alt=page.alt)
 
 
 @router.get("/shelf")
-async def shelf(room: Room) -> View:
-    sets = ((key, room.shelf.books(key)) for key in room.shelf.sets())
+async def shelf(studio: Studio) -> View:
+    sets = ((key, studio.shelf.books(key)) for key in studio.shelf.sets())
     return {
-        "folder": str(room.shelf.root),
-        "books": [_spine(room.shelf, key) for key in room.shelf.books()],
+        "folder": str(studio.shelf.root),
+        "books": [_card(studio.shelf, key) for key in studio.shelf.books()],
         "sets": [
-            _spine(room.shelf, books[0]) | {"key": key, "count": len(books)} for key, books in sets if books
+            _card(studio.shelf, books[0]) | {"key": key, "count": len(books)} for key, books in sets if books
         ],
     }
 
 
-def _spine(shelf: Shelf, key: str) -> View:
-    view = book_view_or_fault(key, shelf)
+def _card(shelf: Shelf, key: str) -> View:
+    view = book_view_or_error(key, shelf)
     return {name: view.get(name) for name in ("key", "title", "cover", "fault")} | {
         "count": len(view["pages"])
     }
 
 
 @router.get("/book")
-async def whole_book(room: Room, book: str) -> View:
-    return book_view(book, room.shelf.open(book))
+async def whole_book(studio: Studio, book: str) -> View:
+    opened = studio.shelf.open(book)
+    with collect_notes() as notes:
+        opened.repair()
+    return book_view(book, opened) | {"notes": notes}
 
 
 @router.delete("/book")
-async def put_away(room: Room, book: str) -> None:
-    room.shelf.put_away(book)
+async def put_away(studio: Studio, book: str) -> None:
+    studio.shelf.put_away(book)
 
 
 @router.get("/stage")
-async def stage(room: Room, book: str, page: str | None = None) -> View:
-    opened = room.shelf.open(book).book
+async def stage(studio: Studio, book: str, page: str | None = None) -> View:
+    opened = studio.shelf.open(book).book
     return stage_view(scene_of(opened.story, page), opened)
 
 
 @router.post("/edit")
-async def edit(room: Room, book: str, form: Editing) -> View:
+async def edit(studio: Studio, book: str, form: EditForm) -> View:
     change: Change = form.edit
     if isinstance(change, Redraw) and change.method != RULES:
-        # A network takes seconds to load. If the book changes meanwhile, the version tells.
-        story, _ = await room.illustrator.call(partial(change.apply, room.shelf.open(book).book))
-        change = _WorkedOut(story=story)
-    opened = room.shelf.open(book)
-    with taking_notes() as notes:
-        opened.edit(form.version, change, form.gesture, room.uploads)
+        # A network takes seconds to load.
+        base = studio.shelf.open(book).base(form.version).book
+        drawn, _ = await studio.illustrator.call(partial(change.apply, base))
+        change = _Redrawn(page=change.page, drawn=drawn)
+    opened = studio.shelf.open(book)
+    with collect_notes() as notes:
+        opened.edit(form.version, change, form.gesture, studio.uploads)
     return book_view(book, opened) | {"notes": notes}
 
 
 @router.post("/step/{direction}")
-async def step(room: Room, book: str, direction: Literal["undo", "redo"], form: Versioned) -> View:
-    opened = room.shelf.open(book)
-    opened.step(form.version, back=direction == "undo")
-    return book_view(book, opened)
+async def step(studio: Studio, book: str, direction: Literal["undo", "redo"], form: VersionForm) -> View:
+    opened = studio.shelf.open(book)
+    with collect_notes() as notes:
+        opened.step(form.version, back=direction == "undo")
+    return book_view(book, opened) | {"notes": notes}
 
 
 @router.post("/rewrite")
-async def rewrite(room: Room, book: str, form: Rewriting) -> Task:
-    story = room.shelf.open(book).book.story
+async def rewrite(studio: Studio, book: str, form: RewriteForm) -> Task:
+    story = studio.shelf.open(book).book.story
     call = partial(
-        rewrite_book_page, story, index_of(form.page, story.pages, "page"), form.note, None, **room.voice
+        rewrite_book_page,
+        story,
+        index_of(form.page, story.pages, "page"),
+        form.note,
+        None,
+        **studio.writer_options,
     )
-    return room.tasks.start("page", story.title, partial(room.writer.call, call))
+    return studio.tasks.start("page", story.title, partial(studio.writer.call, call))
 
 
 @router.post("/from-picture")
-async def from_picture(room: Room, book: str, form: OfPage) -> Task:
-    story = room.shelf.open(book).book.story
-    call = partial(write_page_from_picture, story, index_of(form.page, story.pages, "page"), **room.voice)
-    return room.tasks.start("page", story.title, partial(room.writer.call, call))
+async def from_picture(studio: Studio, book: str, form: PageForm) -> Task:
+    story = studio.shelf.open(book).book.story
+    call = partial(
+        write_page_from_picture, story, index_of(form.page, story.pages, "page"), **studio.writer_options
+    )
+    return studio.tasks.start("page", story.title, partial(studio.writer.call, call))
 
 
 @router.post("/suggest")
-async def suggest(room: Room, book: str, form: Suggesting) -> Task:
-    story = room.shelf.open(book).book.story
+async def suggest(studio: Studio, book: str, form: SuggestForm) -> Task:
+    story = studio.shelf.open(book).book.story
     index = index_of(form.page, story.pages, "page")
-    call = partial(suggest_after_page, story, index, form.character, by_writer=form.by_writer, **room.voice)
-    worker = room.writer if form.by_writer else room.reader
-    return room.tasks.start("page", story.title, partial(worker.call, call))
+    call = partial(
+        suggest_after_page, story, index, form.character, by_writer=form.by_writer, **studio.writer_options
+    )
+    worker = studio.writer if form.by_writer else studio.reader
+    return studio.tasks.start("page", story.title, partial(worker.call, call))
 
 
 @router.post("/ask")
-async def ask(room: Room, book: str, form: Asking) -> Task:
-    opened = room.shelf.open(book).book
+async def ask(studio: Studio, book: str, form: AskForm) -> Task:
+    opened = studio.shelf.open(book).book
     page = index_of(form.page, opened.story.pages, "page") + 1 if form.only_here else None
-    by_writer = reader_factory("lm", room.voice["writer"], room.voice["writer_model"])
+    by_writer = reader_factory("lm", studio.writer_options["writer"], studio.writer_options["writer_model"])
     call = partial(
         ask_book, opened, form.question, page, by_writer if form.by_writer else reader_factory("default")
     )
-    worker = room.writer if form.by_writer else room.reader
-    return room.tasks.start("page", opened.story.title, partial(worker.call, call))
+    worker = studio.writer if form.by_writer else studio.reader
+    return studio.tasks.start("page", opened.story.title, partial(worker.call, call))
 
 
 @router.get("/findings")
-async def findings(room: Room, book: str) -> list[View]:
-    story = room.shelf.open(book).book.story
-    report, _ = await room.reader.call(partial(check_story, story))
+async def findings(studio: Studio, book: str) -> list[View]:
+    story = studio.shelf.open(book).book.story
+    report, _ = await studio.checker.call(partial(check_story, story))
     return [each.model_dump() | {"page": story.pages[each.page - 1].id} for each in report.findings]
 
 
 @router.get("/edition")
 async def edition(
-    room: Room,
+    studio: Studio,
     book: str,
     kind: Literal["pdf", "epub"],
     paper: str = "a4",
@@ -174,9 +194,10 @@ async def edition(
 ) -> Response:
     """`book` may be a set."""
     books = [
-        room.shelf.open(key).book for key in (room.shelf.books(book) if book in room.shelf.sets() else [book])
+        studio.shelf.open(key).book
+        for key in (studio.shelf.books(book) if book in studio.shelf.sets() else [book])
     ]
-    content, _ = await room.press.call(
+    content, _ = await studio.publisher.call(
         partial(publish, books, kind, paper=paper, booklet=booklet, colouring=colouring, questions=questions)
     )
     return Response(content, media_type=_MEDIA_TYPES[kind])

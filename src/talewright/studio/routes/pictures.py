@@ -17,16 +17,16 @@ from talewright.files.books import ASSET_PREFIX
 from talewright.publishing.pdf import FOLDING_NOTE
 from talewright.reading.inflection import PRONOUN_FORMS
 from talewright.story import Background, Figure, Scene
-from talewright.studio.views import View, scene_of, stamp_of
-from talewright.studio.workroom import Room
+from talewright.studio.state import Studio
+from talewright.studio.views import View, scene_hash, scene_of
 
 router = APIRouter()
 
-_MOST_FOUND = 48
+_MAX_RESULTS = 48
 
 
-def _svg(document: str, *, lasting: bool) -> Response:
-    headers = {"Cache-Control": "private, max-age=3600"} if lasting else {}
+def _svg(document: str, *, cacheable: bool) -> Response:
+    headers = {"Cache-Control": "private, max-age=3600"} if cacheable else {}
     return Response(document, media_type="image/svg+xml", headers=headers)
 
 
@@ -49,55 +49,55 @@ async def all_choices() -> View:
 
 
 @router.get("/picture")
-async def picture(room: Room, book: str, stamp: str, page: str | None = None) -> Response:
-    opened = room.shelf.open(book).book
+async def picture(studio: Studio, book: str, stamp: str, page: str | None = None) -> Response:
+    opened = studio.shelf.open(book).book
     scene = scene_of(opened.story, page)
     document = render_scene(scene, opened.story.cast, opened.assets)
-    return _svg(document, lasting=stamp == stamp_of(scene, opened.story))
+    return _svg(document, cacheable=stamp == scene_hash(scene, opened.story))
 
 
 @router.get("/portrait")
-async def portrait(room: Room, book: str, character: str = Query(min_length=1)) -> Response:
-    opened = room.shelf.open(book).book
+async def portrait(studio: Studio, book: str, character: str = Query(min_length=1)) -> Response:
+    opened = studio.shelf.open(book).book
     figure = Figure(id="portrait", cast=character, x=0, y=0, expression="happy")
-    return _svg(render_figure(figure, opened.story.cast, opened.assets), lasting=False)
+    return _svg(render_figure(figure, opened.story.cast, opened.assets), cacheable=False)
 
 
 @router.get("/art")
 async def art(words: str = Query("", max_length=limits.NAME_CHARACTERS)) -> list[View]:
-    return [{"name": each.name, "label": each.words[0]} for each in search_art(words)[:_MOST_FOUND]]
+    return [{"name": each.name, "label": each.words[0]} for each in search_art(words)[:_MAX_RESULTS]]
 
 
 @router.get("/art/{name}")
 async def art_picture(name: str) -> Response:
-    return _svg(render_figure(Figure(id="art", art=BUILTIN_PREFIX + name, x=0, y=0), ()), lasting=True)
+    return _svg(render_figure(Figure(id="art", art=BUILTIN_PREFIX + name, x=0, y=0), ()), cacheable=True)
 
 
 @router.get("/place/{name}")
 async def place(name: str) -> Response:
-    return _svg(render_scene(Scene(background=Background(art=BUILTIN_PREFIX + name)), ()), lasting=True)
+    return _svg(render_scene(Scene(background=Background(art=BUILTIN_PREFIX + name)), ()), cacheable=True)
 
 
 @router.post("/uploads/drawing")
-async def drawing(room: Room, name: str, request: Request) -> str:
+async def drawing(studio: Studio, name: str, request: Request) -> str:
     """Cut a drawing out, and return the art that an edit may now name."""
-    async with room.upload(request, name) as file:
-        (asset, content), _ = await room.press.call(partial(read_drawing, file))
-    room.uploads[asset] = content
+    async with studio.upload(request, name) as file:
+        (asset, content), _ = await studio.publisher.call(partial(read_drawing, file))
+    studio.uploads[asset] = content
     return ASSET_PREFIX + asset
 
 
 @router.post("/uploads/photo")
-async def photo(room: Room, name: str, request: Request) -> str:
+async def photo(studio: Studio, name: str, request: Request) -> str:
     """Return the art by which a new book or an edit may now name the photo."""
-    async with room.upload(request, name) as file:
-        printed, _ = await room.press.call(partial(read_print, file))
-    room.uploads[printed.name] = printed.content
+    async with studio.upload(request, name) as file:
+        printed, _ = await studio.publisher.call(partial(read_print, file))
+    studio.uploads[printed.name] = printed.content
     return ASSET_PREFIX + printed.name
 
 
 @router.get("/photo")
-async def uploaded_photo(room: Room, art: str = Query(pattern=r"\.jpg$")) -> Response:
+async def uploaded_photo(studio: Studio, art: str = Query(pattern=r"\.jpg$")) -> Response:
     return Response(
-        room.uploaded(art), media_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"}
+        studio.uploaded(art), media_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"}
     )

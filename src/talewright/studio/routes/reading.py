@@ -10,38 +10,38 @@ from talewright.errors import StoryError
 from talewright.recommending.library.stories import LibraryStory, book_key, build_library
 from talewright.recommending.recommender import YOU_LIKED, Recommendation, Recommender
 from talewright.story import Story
+from talewright.studio.state import Studio
 from talewright.studio.views import View
-from talewright.studio.workroom import Room
 
 router = APIRouter()
 
 _SHOWN = 3
 
 
-class Liking(BaseModel):
+class LikedForm(BaseModel):
     liked: list[str] = Field(min_length=1)
 
 
 @router.post("/read-next")
-async def read_next(room: Room, form: Liking) -> list[View]:
-    stories = {key: room.shelf.open(key).book.story for key in form.liked}
-    for key in room.shelf.books():
+async def read_next(studio: Studio, form: LikedForm) -> list[View]:
+    stories = {key: studio.shelf.open(key).book.story for key in form.liked}
+    for key in studio.shelf.books():
         with suppress(StoryError):  # Its card says what is wrong with it.
-            stories[key] = room.shelf.open(key).book.story
-    tales = [_tale(key, story) for key, story in stories.items()]
-    found, _ = await room.reader.call(partial(_suggested, tales, form.liked))
+            stories[key] = studio.shelf.open(key).book.story
+    library = [_library_story(key, story) for key, story in stories.items()]
+    found, _ = await studio.reader.call(partial(_recommend, library, form.liked))
     return [{"key": key, **book.model_dump()} for key, book in found]
 
 
-def _tale(key: str, story: Story) -> LibraryStory:
+def _library_story(key: str, story: Story) -> LibraryStory:
     """Two books on a shelf may have one title, so the folder's name is part of the key."""
     pages = [page.text for page in story.pages]
     return LibraryStory(book_key(story.title, key), story.title, pages, story.author or "", key, story.cast)
 
 
-def _suggested(tales: list[LibraryStory], liked: list[str]) -> list[tuple[str, Recommendation]]:
-    enjoyed = {tale.key: YOU_LIKED for tale in tales if tale.handle in liked}
+def _recommend(library: list[LibraryStory], liked: list[str]) -> list[tuple[str, Recommendation]]:
+    enjoyed = {story.key: YOU_LIKED for story in library if story.handle in liked}
     return [
         (volume.handles[0], book)
-        for volume, book in Recommender(build_library(tales), enjoyed).suggest(_SHOWN)
+        for volume, book in Recommender(build_library(library), enjoyed).suggest(_SHOWN)
     ]

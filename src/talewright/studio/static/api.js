@@ -1,6 +1,6 @@
-// Speaking to the studio's server.
+// Requests to the studio's server.
 
-export class Refusal extends Error {
+export class ApiError extends Error {
   /** @param {string} message @param {number} status 0 if there was no answer. */
   constructor(message, status) {
     super(message);
@@ -10,32 +10,32 @@ export class Refusal extends Error {
 
 /** @typedef {Record<string, string | boolean | null | undefined>} Query */
 
-/** @param {string} route @param {Query} query @param {RequestInit} [request] */
-export async function ask(route, query, request) {
+/** @param {string} route @param {Query} query @param {RequestInit} [options] */
+export async function request(route, query, options) {
   const given = Object.entries(query).filter(([, value]) => value != null);
   const address = `/api/${route}?${new URLSearchParams(given.map(([key, value]) => [key, String(value)]))}`;
-  const response = await fetch(address, request).catch(() => {
-    throw new Refusal("The studio does not answer. Start it again with “talewright studio”.", 0);
+  const response = await fetch(address, options).catch(() => {
+    throw new ApiError("The studio does not answer. Start it again with “talewright studio”.", 0);
   });
   if (response.ok) return response;
   const answer = await response.json().catch(() => ({}));
-  throw new Refusal(answer.message ?? "Something went wrong. The terminal has the details.", response.status);
+  throw new ApiError(answer.message ?? "Something went wrong. The terminal has the details.", response.status);
 }
 
 /** @param {string} route @param {Query} [query] */
 export async function get(route, query = {}) {
-  return (await ask(route, query)).json();
+  return (await request(route, query)).json();
 }
 
 /** @param {string} route @param {Query} query @param {object} form */
 export async function post(route, query, form) {
   const headers = { "Content-Type": "application/json" };
-  return (await ask(route, query, { method: "POST", headers, body: JSON.stringify(form) })).json();
+  return (await request(route, query, { method: "POST", headers, body: JSON.stringify(form) })).json();
 }
 
 /** @param {string} route @param {Query} [query] */
 export async function remove(route, query = {}) {
-  await ask(route, query, { method: "DELETE" });
+  await request(route, query, { method: "DELETE" });
 }
 
 /** @type {Choices} */
@@ -45,7 +45,7 @@ export const choices = await get("choices");
 export async function upload(kind, file) {
   // A browser that is refused in mid-upload does not read the reason.
   if (file.size > choices.largestUpload) {
-    throw new Refusal(`${file.name} is larger than the limit of ${choices.largestUpload / 1e6} MB.`, 413);
+    throw new ApiError(`${file.name} is larger than the limit of ${choices.largestUpload / 1e6} MB.`, 413);
   }
-  return (await ask(`uploads/${kind}`, { name: file.name }, { method: "POST", body: file })).json();
+  return (await request(`uploads/${kind}`, { name: file.name }, { method: "POST", body: file })).json();
 }

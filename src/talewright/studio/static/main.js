@@ -20,7 +20,7 @@ function wanted() {
 }
 
 /** @param {unknown} error @returns {Screen} */
-function faultScreen(error) {
+function errorScreen(error) {
   const title = "This cannot be opened";
   const back = h("a", { href: place() }, "Back to the shelf");
   return {
@@ -32,7 +32,7 @@ function faultScreen(error) {
 /** @param {Screen | null} old */
 async function replace(old) {
   await old?.leave?.();
-  const screen = await wanted().catch(faultScreen);
+  const screen = await wanted().catch(errorScreen);
   document.title = `${screen.title} · Talewright`;
   const frame = document.getElementById("screen");
   frame?.replaceChildren(screen.element);

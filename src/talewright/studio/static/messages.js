@@ -3,7 +3,7 @@
 import { button, h } from "./dom.js";
 
 /** @param {string} text @param {"note" | "fault"} [kind] */
-export function say(text, kind = "note") {
+export function showNote(text, kind = "note") {
   const notes = document.getElementById("notes");
   /** @type {HTMLElement} */
   const note = h(
@@ -23,29 +23,29 @@ export function messageOf(error) {
 }
 
 /** @param {unknown} error */
-export function complain(error) {
-  say(messageOf(error), "fault");
+export function showError(error) {
+  showNote(messageOf(error), "fault");
 }
 
 /**
  * Show that a control's work is under way, and say why if it fails.
- * @param {EventTarget | null} control @param {() => Promise<unknown>} work @param {HTMLElement} [faults]
+ * @param {EventTarget | null} control @param {() => Promise<unknown>} work @param {HTMLElement} [errors]
  */
-export async function busy(control, work, faults) {
+export async function busy(control, work, errors) {
   if (!(control instanceof Element) || control.hasAttribute("aria-busy")) return;
   control.setAttribute("aria-busy", "true");
-  faults?.replaceChildren();
+  errors?.replaceChildren();
   try {
     await work();
   } catch (error) {
-    if (faults?.isConnected) faults.replaceChildren(messageOf(error));
-    else complain(error);
+    if (errors?.isConnected) errors.replaceChildren(messageOf(error));
+    else showError(error);
   } finally {
     control.removeAttribute("aria-busy");
   }
 }
 
-export function faultLine() {
+export function errorLine() {
   return h("p", { class: "fault-line", role: "alert" });
 }
 
@@ -79,7 +79,7 @@ export function choose(title, body, answers) {
  * @param {string} title @param {Child[]} fields @param {string} action @param {() => Promise<unknown>} submit
  */
 export function formDialog(title, fields, action, submit) {
-  const faults = faultLine();
+  const errors = errorLine();
   const go = h("button", { class: "main" }, action);
   const actions = h(
     "div",
@@ -90,7 +90,7 @@ export function formDialog(title, fields, action, submit) {
   /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault();
-    busy(go, () => submit().then(() => box.close()), faults);
+    busy(go, () => submit().then(() => box.close()), errors);
   };
-  const box = dialog(title, h("form", { onsubmit }, ...fields, faults, actions));
+  const box = dialog(title, h("form", { onsubmit }, ...fields, errors, actions));
 }

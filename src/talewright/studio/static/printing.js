@@ -1,8 +1,8 @@
 // The buttons that save a book, or a class set, as one file.
 
-import { ask, choices } from "./api.js";
+import { request, choices } from "./api.js";
 import { button, h, select } from "./dom.js";
-import { busy, say } from "./messages.js";
+import { busy, showNote } from "./messages.js";
 
 const EDITIONS = [
   { label: "PDF", ending: ".pdf", query: { kind: "pdf" } },
@@ -26,10 +26,10 @@ export function printButtons(key, saved = async () => {}) {
       busy(event.currentTarget, async () => {
         await saved();
         const wanted = { book: key, paper: paper.value, questions: questions.checked, ...query };
-        const href = URL.createObjectURL(await (await ask("edition", wanted)).blob());
+        const href = URL.createObjectURL(await (await request("edition", wanted)).blob());
         h("a", { href, download: key.split("/").at(-1) + ending }).click();
         setTimeout(() => URL.revokeObjectURL(href), 60_000);
-        if (query.booklet) say(choices.folding);
+        if (query.booklet) showNote(choices.folding);
       }),
     ),
   );

@@ -28,6 +28,7 @@ interface Book {
   dedication: string | null;
   age: number | null;
   language: string;
+  hasPhotos: boolean;
   madeFor: string;
   cover: string;
   cast: Character[];
@@ -88,7 +89,7 @@ interface Task {
   result: any;
 }
 
-interface Spine {
+interface ShelfCard {
   key: string;
   title: string;
   cover?: string;

@@ -2,9 +2,9 @@
 
 import { get, upload } from "../api.js";
 import { PICTURES, field, filePicker, fill, h } from "../dom.js";
-import { busy, complain } from "../messages.js";
+import { busy, showError } from "../messages.js";
 
-/** @typedef {import("./desk.js").Desk} Desk */
+/** @typedef {import("./state.js").EditorState} EditorState */
 
 /** @param {string} label @param {string} src @param {() => unknown} onclick @param {Record<string, unknown>} [more] */
 export function tile(label, src, onclick, more = {}) {
@@ -17,22 +17,22 @@ export function tile(label, src, onclick, more = {}) {
   );
 }
 
-/** @param {Desk} desk @param {{cast: string} | {art: string}} what @param {string | null} page */
-async function add(desk, what, page = desk.pageId) {
-  const known = desk.stage?.figures.length;
-  await desk.edit({ do: "add-figure", page, ...what });
-  if (page === desk.pageId && desk.stage?.figures.length !== known)
-    desk.choose(desk.stage?.figures.at(-1)?.id ?? null);
+/** @param {EditorState} editor @param {{cast: string} | {art: string}} what @param {string | null} page */
+async function add(editor, what, page = editor.pageId) {
+  const known = editor.stage?.figures.length;
+  await editor.edit({ do: "add-figure", page, ...what });
+  if (page === editor.pageId && editor.stage?.figures.length !== known)
+    editor.choose(editor.stage?.figures.at(-1)?.id ?? null);
 }
 
-/** @param {Desk} desk @param {File} file @param {HTMLElement} control */
-export function addDrawing(desk, file, control) {
-  const page = desk.pageId;
-  return busy(control, async () => add(desk, { art: await upload("drawing", file) }, page));
+/** @param {EditorState} editor @param {File} file @param {HTMLElement} control */
+export function addDrawing(editor, file, control) {
+  const page = editor.pageId;
+  return busy(control, async () => add(editor, { art: await upload("drawing", file) }, page));
 }
 
-/** @param {Desk} desk */
-export function addingView(desk) {
+/** @param {EditorState} editor */
+export function addingView(editor) {
   const cast = h("div", { class: "tiles" });
   const found = h("div", { class: "tiles", role: "group", "aria-label": "Art" });
   const search = h("input", {
@@ -46,10 +46,10 @@ export function addingView(desk) {
   async function find() {
     const words = search.value;
     /** @type {{name: string, label: string}[] | void} */
-    const art = await get("art", { words }).catch(complain);
+    const art = await get("art", { words }).catch(showError);
     if (!art || words !== search.value) return;
     const tiles = art.map(({ name, label }) =>
-      tile(label, `/api/art/${name}`, () => add(desk, { art: `builtin:${name}` })),
+      tile(label, `/api/art/${name}`, () => add(editor, { art: `builtin:${name}` })),
     );
     fill(
       found,
@@ -58,17 +58,17 @@ export function addingView(desk) {
     );
   }
 
-  desk.on("book", () => {
-    const members = desk.book.cast;
+  editor.on("book", () => {
+    const members = editor.book.cast;
     if (shown === (shown = members.map((each) => each.picture).join())) return;
     fill(
       cast,
       ...members.map(({ id, name, picture }) =>
-        tile(name, picture, () => add(desk, { cast: id }), { "aria-label": `Add ${name}` }),
+        tile(name, picture, () => add(editor, { cast: id }), { "aria-label": `Add ${name}` }),
       ),
     );
   });
   find();
-  const picker = filePicker("Add a photo of a drawing", PICTURES, ([file]) => addDrawing(desk, file, picker));
+  const picker = filePicker("Add a photo of a drawing", PICTURES, ([file]) => addDrawing(editor, file, picker));
   return h("div", {}, cast, picker, field("Search the art", search), found);
 }

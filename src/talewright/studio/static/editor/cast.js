@@ -2,7 +2,7 @@
 
 import { choices, upload } from "../api.js";
 import { PICTURES, button, capitalised, field, filePicker, fill, h, select, spoken } from "../dom.js";
-import { busy, complain } from "../messages.js";
+import { busy, showError } from "../messages.js";
 import { tile } from "./adding.js";
 
 const OF_A_PERSON = ["skin", "hair", "hair_colour"];
@@ -20,8 +20,8 @@ const OF_ANY_DOLL = [
   "pattern",
 ];
 
-/** @param {import("./desk.js").Desk} desk */
-export function castView(desk) {
+/** @param {import("./state.js").EditorState} editor */
+export function castView(editor) {
   const element = h("div");
   // The name's field stays put while the rest is redrawn, so that what is being typed in it is not lost.
   const [nameSlot, pronounSlot, lookSlot] = [0, 1, 2].map(() => h("div", { class: "slot" }));
@@ -31,7 +31,7 @@ export function castView(desk) {
   let named = "";
 
   function show() {
-    const { cast } = desk.book;
+    const { cast } = editor.book;
     const who = cast.find(({ id }) => id === chosen) ?? cast[0];
     if (shown === (shown = JSON.stringify([cast, who?.id]))) return;
     if (!who)
@@ -61,9 +61,9 @@ export function castView(desk) {
     /** @param {unknown} error */
     const refused = (error) => {
       name.value = who.name;
-      complain(error);
+      showError(error);
     };
-    const onchange = () => desk.attempt({ do: "character", character: who.id, name: name.value }).catch(refused);
+    const onchange = () => editor.attempt({ do: "character", character: who.id, name: name.value }).catch(refused);
     /** @type {HTMLInputElement} */
     const name = h("input", { value: who.name, dir: "auto", onchange });
     return field("Name", name);
@@ -72,7 +72,7 @@ export function castView(desk) {
   /** @param {Character} who */
   function showLook(who) {
     /** @param {object} changes */
-    const change = (changes) => desk.edit({ do: "character", character: who.id, ...changes });
+    const change = (changes) => editor.edit({ do: "character", character: who.id, ...changes });
     const pronouns = select(
       choices.pronouns,
       who.pronouns,
@@ -96,8 +96,8 @@ export function castView(desk) {
     );
   }
 
-  desk.on("book", show);
-  desk.on("choice", () => desk.figure?.cast && pick(desk.figure.cast));
+  editor.on("book", show);
+  editor.on("choice", () => editor.figure?.cast && pick(editor.figure.cast));
   return element;
 }
 

@@ -1,6 +1,6 @@
 // Moving and sizing a figure, by pointer or by keyboard. It moves at once, and the server's picture follows.
 
-import { newGesture } from "./desk.js";
+import { newGesture } from "./state.js";
 
 export const WIDTH = 700;
 export const HEIGHT = 400;
@@ -9,7 +9,7 @@ const TREMOR_PIXELS = 4;
 /** @type {Record<string, [number, number]>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/** @typedef {import("./desk.js").Desk} Desk */
+/** @typedef {import("./state.js").EditorState} EditorState */
 /** @typedef {Partial<Pick<Figure, "x" | "y" | "scale">>} Placing */
 
 /** @param {Figure} figure @param {Book} book */
@@ -19,24 +19,24 @@ export function nameOf(figure, book) {
 
 /**
  * What the buttons and the keys do.
- * @param {Desk} desk @param {Figure} figure
+ * @param {EditorState} editor @param {Figure} figure
  */
-export function actionsOn(desk, figure) {
+export function actionsOn(editor, figure) {
   /** @param {Partial<Figure>} changes @param {string} [gesture] */
   function change(changes, gesture) {
     Object.assign(figure, changes); // The next key may come before the server's answer.
-    return desk.editScene({ do: "figure", figure: figure.id, ...changes }, gesture);
+    return editor.editScene({ do: "figure", figure: figure.id, ...changes }, gesture);
   }
   return {
     change,
     bigger: () => change({ scale: figure.scale * GROWTH }),
     smaller: () => change({ scale: figure.scale / GROWTH }),
     flip: () => change({ flip: !figure.flip }),
-    forward: () => desk.editScene({ do: "layer", figure: figure.id, forward: true }),
-    back: () => desk.editScene({ do: "layer", figure: figure.id, forward: false }),
+    forward: () => editor.editScene({ do: "layer", figure: figure.id, forward: true }),
+    back: () => editor.editScene({ do: "layer", figure: figure.id, forward: false }),
     remove: () => {
-      desk.choose(null);
-      return desk.editScene({ do: "remove-figure", figure: figure.id });
+      editor.choose(null);
+      return editor.editScene({ do: "remove-figure", figure: figure.id });
     },
   };
 }
@@ -54,14 +54,14 @@ function nudgeGesture(figure) {
 }
 
 /**
- * @param {Desk} desk
+ * @param {EditorState} editor
  * @param {Figure} figure
  * @param {HTMLElement} handle
  * @param {Element[]} drawings Its own, and those of what it holds.
  * @param {(held: boolean) => void} setHeld
  */
-export function grip(desk, figure, handle, drawings, setHeld) {
-  const actions = actionsOn(desk, figure);
+export function grip(editor, figure, handle, drawings, setHeld) {
+  const actions = actionsOn(editor, figure);
   const drawn = { ...figure };
 
   /** @param {Placing} placing */
@@ -103,11 +103,11 @@ export function grip(desk, figure, handle, drawings, setHeld) {
       done.abort();
       setHeld(false);
       if (placing && event.type === "pointerup") actions.change(placing);
-      else desk.tell("stage");
+      else editor.emit("stage");
     }
 
     setHeld(true);
-    desk.choose(figure.id);
+    editor.choose(figure.id);
     handle.setPointerCapture(down.pointerId);
     handle.addEventListener("pointermove", move, { signal: done.signal });
     handle.addEventListener("pointerup", drop, { signal: done.signal });
@@ -120,12 +120,12 @@ export function grip(desk, figure, handle, drawings, setHeld) {
     const keys = {
       ...{ "+": actions.bigger, "=": actions.bigger, "-": actions.smaller, f: actions.flip, F: actions.flip },
       ...{ "]": actions.forward, "[": actions.back, Delete: actions.remove, Backspace: actions.remove },
-      Escape: () => desk.choose(null),
+      Escape: () => editor.choose(null),
     };
     const arrow = ARROWS[event.key];
     if (event.ctrlKey || event.metaKey || !(arrow || keys[event.key])) return;
     event.preventDefault();
-    desk.choose(figure.id);
+    editor.choose(figure.id);
     const stride = event.shiftKey ? 25 : 5;
     if (arrow)
       actions.change(

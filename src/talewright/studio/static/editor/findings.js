@@ -13,20 +13,20 @@ export class Findings extends EventTarget {
   #checked = "";
   #isChecking = false;
   #timer = 0;
-  #desk;
+  #editor;
   #signal;
 
-  /** @param {import("./desk.js").Desk} desk @param {AbortSignal} signal */
-  constructor(desk, signal) {
+  /** @param {import("./state.js").EditorState} editor @param {AbortSignal} signal */
+  constructor(editor, signal) {
     super();
-    this.#desk = desk;
+    this.#editor = editor;
     this.#signal = signal;
-    desk.on("book", () => this.#checkSoon());
+    editor.on("book", () => this.#checkSoon());
   }
 
   /** All that the findings depend on. */
   get #subject() {
-    const { pages, cast, age } = this.#desk.book;
+    const { pages, cast, age } = this.#editor.book;
     return JSON.stringify([
       age,
       pages.map(({ id, text }) => [id, text]),
@@ -41,7 +41,7 @@ export class Findings extends EventTarget {
   on(pageId) {
     const found = this.#all.filter((each) => each.page === pageId);
     if (!found.length || this.#checked === this.#subject) return found;
-    const text = this.#desk.book.pages.find((page) => page.id === pageId)?.text ?? "";
+    const text = this.#editor.book.pages.find((page) => page.id === pageId)?.text ?? "";
     return found.filter((each) => text.includes(each.words));
   }
 
@@ -55,7 +55,7 @@ export class Findings extends EventTarget {
     const subject = this.#subject;
     this.#isChecking = true;
     try {
-      this.#all = await get("findings", { book: this.#desk.book.key });
+      this.#all = await get("findings", { book: this.#editor.book.key });
       this.#fault = "";
     } catch (error) {
       this.#fault = `The book could not be checked. ${messageOf(error)}`;
@@ -71,7 +71,7 @@ export class Findings extends EventTarget {
     const list = h("ul");
     const summary = h("p", { class: "quiet", role: "status" });
     const show = () => {
-      const here = this.on(this.#desk.pageId);
+      const here = this.on(this.#editor.pageId);
       const items = here.map(({ message, words }) =>
         h(
           "li",
@@ -90,7 +90,7 @@ export class Findings extends EventTarget {
       const text = this.#checked === this.#subject ? done : "The second reader is reading…";
       if (summary.textContent !== text) summary.textContent = text;
     };
-    this.#desk.on("book", show);
+    this.#editor.on("book", show);
     this.addEventListener("change", show);
     return h("section", { class: "findings", "aria-label": "Notes on this page" }, list, summary);
   }

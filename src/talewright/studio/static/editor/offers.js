@@ -2,16 +2,16 @@
 
 import { get, post, remove } from "../api.js";
 import { button, field, fill, h } from "../dom.js";
-import { busy, dialog, faultLine, say } from "../messages.js";
+import { busy, dialog, errorLine, showNote } from "../messages.js";
 import { POLL_MILLISECONDS, progressView } from "../tasks.js";
 
-/** @typedef {import("./desk.js").Desk} Desk */
+/** @typedef {import("./state.js").EditorState} EditorState */
 
-/** @param {Desk} desk */
-export function askForOtherWords(desk) {
+/** @param {EditorState} editor */
+export function askForOtherWords(editor) {
   const note = h("input", { placeholder: "less scary" });
-  offer(desk, {
-    title: `Write page ${desk.index + 1} again`,
+  offer(editor, {
+    title: `Write page ${editor.index + 1} again`,
     fields: [field("What should change?", note, "Leave it empty for the same thing in other words.")],
     action: "Write",
     route: "rewrite",
@@ -20,11 +20,11 @@ export function askForOtherWords(desk) {
   });
 }
 
-/** @param {Desk} desk */
-export function askForWordsFromPicture(desk) {
-  offer(desk, {
-    title: `Write page ${desk.index + 1} from its picture`,
-    fields: [desk.page && h("img", { class: "offered", src: desk.page.picture, alt: desk.page.alt })],
+/** @param {EditorState} editor */
+export function askForWordsFromPicture(editor) {
+  offer(editor, {
+    title: `Write page ${editor.index + 1} from its picture`,
+    fields: [editor.page && h("img", { class: "offered", src: editor.page.picture, alt: editor.page.alt })],
     action: "Write",
     route: "from-picture",
     form: () => ({}),
@@ -37,17 +37,17 @@ function newWordsView(texts, choice) {
   return [h("p", {}, "Pick one, or write more."), ...texts.map((text) => choice(text, () => text))];
 }
 
-/** @param {Desk} desk */
-export function askForNextSteps(desk) {
+/** @param {EditorState} editor */
+export function askForNextSteps(editor) {
   const who = h(
     "select",
     {},
     h("option", { value: "" }, "anyone"),
-    ...desk.book.cast.map(({ name }) => h("option", { value: name }, name)),
+    ...editor.book.cast.map(({ name }) => h("option", { value: name }, name)),
   );
   const byWriter = h("input", { type: "checkbox" });
-  offer(desk, {
-    title: `What could happen after page ${desk.index + 1}?`,
+  offer(editor, {
+    title: `What could happen after page ${editor.index + 1}?`,
     fields: [
       field("Who acts?", who, "Choose someone to see what they would do, and why."),
       h("label", { class: "tick" }, byWriter, "Have the writer word it, which is slower and richer"),
@@ -74,16 +74,16 @@ function portraitView({ name, actions, neighbours }) {
   return h("p", { class: "quiet" }, `Likeliest for ${name}: ${verbs}. Most like: ${others}.`);
 }
 
-/** @param {Desk} desk */
-export function askAQuestion(desk) {
+/** @param {EditorState} editor */
+export function askAQuestion(editor) {
   const question = h("input", { placeholder: "Who is nearest the kite?", dir: "auto" });
   const onlyHere = h("input", { type: "checkbox" });
   const byWriter = h("input", { type: "checkbox" });
-  offer(desk, {
+  offer(editor, {
     title: "Ask about this book",
     fields: [
       field("Your question", question, "About the words or the pictures."),
-      h("label", { class: "tick" }, onlyHere, `Only page ${desk.index + 1}`),
+      h("label", { class: "tick" }, onlyHere, `Only page ${editor.index + 1}`),
       h("label", { class: "tick" }, byWriter, "Have the writer read it, which needs no other model"),
     ],
     action: "Ask",
@@ -105,22 +105,22 @@ export function askAQuestion(desk) {
  */
 
 /**
- * @param {Desk} desk
+ * @param {EditorState} editor
  * @param {{title: string, fields: Child[], action: string, route: string, form: () => object,
  *   show: (result: any, choice: Choice) => Child[]}} options
  */
-function offer(desk, { title, fields, action, route, form, show }) {
-  const page = desk.pageId;
+function offer(editor, { title, fields, action, route, form, show }) {
+  const page = editor.pageId;
   const results = h("div", { class: "candidates", role: "status" });
-  const faults = faultLine();
+  const errors = errorLine();
   const go = h("button", { class: "main" }, action);
 
   async function write() {
-    await desk.saved();
+    await editor.saved();
     const progress = progressView();
     fill(results, progress.element);
     /** @type {Task} */
-    let task = await post(route, { book: desk.book.key }, { page, ...form() }).catch((error) => {
+    let task = await post(route, { book: editor.book.key }, { page, ...form() }).catch((error) => {
       fill(results);
       throw error;
     });
@@ -136,7 +136,7 @@ function offer(desk, { title, fields, action, route, form, show }) {
     fill(results);
     if (task.state === "failed") throw new Error(task.notes.join(" ") || "The writing was cancelled.");
     if (task.state === "running") return;
-    task.notes.forEach((each) => say(each));
+    task.notes.forEach((each) => showNote(each));
     fill(results, ...show(task.result, choice));
   }
 
@@ -144,9 +144,9 @@ function offer(desk, { title, fields, action, route, form, show }) {
   function choice(label, change) {
     const pick = () => {
       box.close();
-      const before = desk.unsaved.get(String(page)) ?? desk.page?.text ?? "";
-      desk.unsaved.delete(String(page));
-      desk.edit({ do: "words", page, text: change(before) });
+      const before = editor.unsaved.get(String(page)) ?? editor.page?.text ?? "";
+      editor.unsaved.delete(String(page));
+      editor.edit({ do: "words", page, text: change(before) });
     };
     return button(label, pick, { class: "words", dir: "auto" });
   }
@@ -154,12 +154,12 @@ function offer(desk, { title, fields, action, route, form, show }) {
   /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault();
-    busy(go, write, faults);
+    busy(go, write, errors);
   };
   const cancel = button("Cancel", () => box.close());
   const box = dialog(
     title,
-    desk.page?.text && h("blockquote", { dir: "auto" }, desk.page.text),
-    h("form", { onsubmit }, ...fields, results, faults, h("div", { class: "actions" }, cancel, go)),
+    editor.page?.text && h("blockquote", { dir: "auto" }, editor.page.text),
+    h("form", { onsubmit }, ...fields, results, errors, h("div", { class: "actions" }, cancel, go)),
   );
 }

@@ -3,12 +3,12 @@
 import { button, h, setUsable } from "../dom.js";
 import { askAQuestion, askForNextSteps, askForOtherWords, askForWordsFromPicture } from "./offers.js";
 
-/** @typedef {import("./desk.js").Desk} Desk */
+/** @typedef {import("./state.js").EditorState} EditorState */
 
-/** @param {Desk} desk */
-export function pageTools(desk) {
+/** @param {EditorState} editor */
+export function pageTools(editor) {
   /** @param {number} step */
-  const move = (step) => desk.index + step >= 0 && desk.editScene({ do: "move-page", to: desk.index + step });
+  const move = (step) => editor.index + step >= 0 && editor.editScene({ do: "move-page", to: editor.index + step });
   const drawer = h(
     "select",
     { "aria-label": "Drawn by" },
@@ -17,16 +17,16 @@ export function pageTools(desk) {
   );
   /** @param {boolean} afresh */
   const redraw = (afresh) =>
-    desk.editScene({ do: "redraw", seed: Math.floor(Math.random() * 1e6), afresh, method: drawer.value });
+    editor.editScene({ do: "redraw", seed: Math.floor(Math.random() * 1e6), afresh, method: drawer.value });
   const earlier = button("Move earlier", () => move(-1));
   const later = button("Move later", () => move(1));
   const element = h(
     "div",
     { class: "row tools", role: "group", "aria-label": "This page" },
-    button("Write it again", () => askForOtherWords(desk)),
-    button("Write this page from its picture", () => askForWordsFromPicture(desk)),
-    button("What next?", () => askForNextSteps(desk)),
-    button("Ask a question", () => askAQuestion(desk)),
+    button("Write it again", () => askForOtherWords(editor)),
+    button("Write this page from its picture", () => askForWordsFromPicture(editor)),
+    button("What next?", () => askForNextSteps(editor)),
+    button("Ask a question", () => askAQuestion(editor)),
     h(
       "span",
       { class: "row" },
@@ -36,12 +36,12 @@ export function pageTools(desk) {
     button("Reset picture", () => redraw(true), { title: "Forgets what you placed, chose and deleted" }),
     earlier,
     later,
-    button("Remove page", () => desk.editScene({ do: "remove-page" })),
+    button("Remove page", () => editor.editScene({ do: "remove-page" })),
   );
-  desk.on("book", () => {
-    element.hidden = !desk.page;
-    setUsable(earlier, desk.index > 0);
-    setUsable(later, desk.index < desk.book.pages.length - 1);
+  editor.on("book", () => {
+    element.hidden = !editor.page;
+    setUsable(earlier, editor.index > 0);
+    setUsable(later, editor.index < editor.book.pages.length - 1);
   });
   return element;
 }

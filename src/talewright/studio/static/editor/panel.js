@@ -7,15 +7,15 @@ import { addingView, tile } from "./adding.js";
 import { castView } from "./cast.js";
 import { actionsOn, nameOf } from "./figures.js";
 
-/** @typedef {import("./desk.js").Desk} Desk */
+/** @typedef {import("./state.js").EditorState} EditorState */
 
-/** @param {Desk} desk */
-export function panel(desk) {
+/** @param {EditorState} editor */
+export function panel(editor) {
   const views = {
-    Figure: figureView(desk),
-    Add: addingView(desk),
-    Place: placeView(desk),
-    Cast: castView(desk),
+    Figure: figureView(editor),
+    Add: addingView(editor),
+    Place: placeView(editor),
+    Cast: castView(editor),
   };
   const panels = Object.entries(views).map(([name, view]) =>
     h("div", { role: "tabpanel", "aria-label": name }, view),
@@ -43,23 +43,23 @@ export function panel(desk) {
   }
 
   open(0);
-  desk.on("choice", () => desk.chosen && open(0));
+  editor.on("choice", () => editor.chosen && open(0));
   const list = h("div", { role: "tablist", "aria-label": "Tools", onkeydown }, ...tabs);
   return h("aside", { class: "panel", "aria-label": "Picture tools" }, list, ...panels);
 }
 
-/** @param {Desk} desk */
-function figureView(desk) {
+/** @param {EditorState} editor */
+function figureView(editor) {
   const element = h("div");
 
   function show() {
-    const figures = desk.stage?.figures ?? [];
+    const figures = editor.stage?.figures ?? [];
     const options = figures.map((each) =>
-      h("option", { value: each.id, selected: each.id === desk.chosen }, nameOf(each, desk.book)),
+      h("option", { value: each.id, selected: each.id === editor.chosen }, nameOf(each, editor.book)),
     );
     const which = h(
       "select",
-      { onchange: () => desk.choose(which.value || null) },
+      { onchange: () => editor.choose(which.value || null) },
       h("option", { value: "" }, "none"),
       ...options,
     );
@@ -68,17 +68,17 @@ function figureView(desk) {
       { class: "quiet" },
       "Change the words, and the picture follows. Drag a figure, and it stays where you put it.",
     );
-    fill(element, field("In this picture", which), ...(desk.figure ? controls(desk, desk.figure) : [hint]));
+    fill(element, field("In this picture", which), ...(editor.figure ? controls(editor, editor.figure) : [hint]));
   }
 
-  desk.on("stage", show);
-  desk.on("choice", show);
+  editor.on("stage", show);
+  editor.on("choice", show);
   return element;
 }
 
-/** @param {Desk} desk @param {Figure} figure */
-function controls(desk, figure) {
-  const { change, ...actions } = actionsOn(desk, figure);
+/** @param {EditorState} editor @param {Figure} figure */
+function controls(editor, figure) {
+  const { change, ...actions } = actionsOn(editor, figure);
   const pinned = h("input", { type: "checkbox", checked: figure.pinned, "data-key": "pinned" });
   pinned.addEventListener("change", () => change({ pinned: pinned.checked }));
   const takesColour = figure.art?.startsWith("builtin:");
@@ -115,16 +115,16 @@ function controls(desk, figure) {
   ];
 }
 
-/** @param {Desk} desk */
-function placeView(desk) {
+/** @param {EditorState} editor */
+function placeView(editor) {
   /** @param {object} changes */
-  const set = (changes) => desk.editScene({ do: "background", ...changes });
+  const set = (changes) => editor.editScene({ do: "background", ...changes });
   const conditions = h("div", { class: "pair" });
   const tiles = choices.places.map((name) =>
     tile(capitalised(spoken(name)), `/api/place/${name}`, () => set({ art: `builtin:${name}` })),
   );
-  desk.on("stage", () => {
-    const background = desk.stage?.background;
+  editor.on("stage", () => {
+    const background = editor.stage?.background;
     conditions.hidden = Boolean(background?.whole);
     fill(
       conditions,
@@ -142,8 +142,8 @@ function placeView(desk) {
     );
   });
   const picker = filePicker("Use a photo", PHOTOS, ([file]) => {
-    const page = desk.pageId;
-    busy(picker, async () => desk.edit({ do: "background", page, art: await upload("photo", file) }));
+    const page = editor.pageId;
+    busy(picker, async () => editor.edit({ do: "background", page, art: await upload("photo", file) }));
   });
   return h("div", {}, picker, conditions, h("div", { class: "tiles wide" }, ...tiles));
 }

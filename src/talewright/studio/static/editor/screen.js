@@ -5,7 +5,7 @@ import { button, field, h, setUsable } from "../dom.js";
 import { formDialog } from "../messages.js";
 import { place, wayBack } from "../places.js";
 import { printButtons } from "../printing.js";
-import { Desk } from "./desk.js";
+import { EditorState } from "./state.js";
 import { Findings } from "./findings.js";
 import { pageTools } from "./page-tools.js";
 import { panel } from "./panel.js";
@@ -20,45 +20,45 @@ export async function editorScreen(key, wanted) {
   /** @type {Book} */
   const book = await get("book", { book: key });
   const first = book.pages.find((page) => page.id === wanted) ?? book.pages[0];
-  const desk = new Desk(book, wanted === COVER ? null : first.id);
+  const editor = new EditorState(book, wanted === COVER ? null : first.id);
   const leaving = new AbortController();
-  const findings = new Findings(desk, leaving.signal);
-  const words = wordsView(desk, () => askForDetails(desk));
-  const leaf = h("div", { class: "leaf" }, stageView(desk), words.element);
-  const centre = h("main", {}, leaf, findings.view(words.point), pageTools(desk));
-  const element = h("div", { class: "editor" }, bar(desk), strip(desk, findings), centre, panel(desk));
+  const findings = new Findings(editor, leaving.signal);
+  const words = wordsView(editor, () => askForDetails(editor));
+  const leaf = h("div", { class: "leaf" }, stageView(editor), words.element);
+  const centre = h("main", {}, leaf, findings.view(words.point), pageTools(editor));
+  const element = h("div", { class: "editor" }, bar(editor), strip(editor, findings), centre, panel(editor));
 
-  desk.on("book", () => {
+  editor.on("book", () => {
     const isHere = new URLSearchParams(location.hash.slice(1)).get("book") === key;
-    if (isHere) history.replaceState(null, "", place({ book: key, page: desk.pageId ?? COVER }));
+    if (isHere) history.replaceState(null, "", place({ book: key, page: editor.pageId ?? COVER }));
   });
-  listen(desk, leaving.signal);
-  await desk.show();
+  listen(editor, leaving.signal);
+  await editor.show();
   const leave = () => {
     leaving.abort();
-    return desk.saved();
+    return editor.saved();
   };
   return { title: book.title, element, leave };
 }
 
-/** @param {Desk} desk */
-function bar(desk) {
-  const { key } = desk.book;
+/** @param {EditorState} editor */
+function bar(editor) {
+  const { key } = editor.book;
   const back = wayBack(key);
   const title = h("h1", { dir: "auto" });
   const status = h("span", { class: "saved", role: "status" });
-  const undo = button("Undo", () => desk.step("undo"));
-  const redo = button("Redo", () => desk.step("redo"));
-  desk.on("book", () => {
-    title.textContent = desk.book.title || "Untitled";
-    setUsable(undo, desk.book.canUndo);
-    setUsable(redo, desk.book.canRedo);
+  const undo = button("Undo", () => editor.step("undo"));
+  const redo = button("Redo", () => editor.step("redo"));
+  editor.on("book", () => {
+    title.textContent = editor.book.title || "Untitled";
+    setUsable(undo, editor.book.canUndo);
+    setUsable(redo, editor.book.canRedo);
   });
-  desk.on("saving", () => {
-    const text = desk.pending ? "Saving…" : desk.unsaved.size ? "Not saved" : "Saved";
+  editor.on("saving", () => {
+    const text = editor.pending ? "Saving…" : editor.unsaved.size ? "Not saved" : "Saved";
     if (status.textContent !== text) status.textContent = text;
   });
-  desk.tell("saving");
+  editor.emit("saving");
   const recast = h("a", { href: place({ recast: key }), class: "button" }, "Make a class set");
   return h(
     "header",
@@ -66,32 +66,32 @@ function bar(desk) {
     h("a", { href: back.href, class: "back" }, back.label),
     title,
     h("div", { class: "row" }, status, undo, redo, recast),
-    printButtons(key, () => desk.saved()),
+    printButtons(key, () => editor.saved()),
   );
 }
 
-/** @param {Desk} desk @param {AbortSignal} signal */
-function listen(desk, signal) {
+/** @param {EditorState} editor @param {AbortSignal} signal */
+function listen(editor, signal) {
   /** @param {KeyboardEvent} event */
   const onKey = (event) => {
     const key = event.key.toLowerCase();
     const hasOwnUndo = event.target instanceof Element && event.target.closest("dialog, input");
     if (!(event.ctrlKey || event.metaKey) || event.altKey || hasOwnUndo || !["z", "y"].includes(key)) return;
     event.preventDefault();
-    desk.step(key === "y" || event.shiftKey ? "redo" : "undo");
+    editor.step(key === "y" || event.shiftKey ? "redo" : "undo");
   };
   /** @param {Event} event */
   const onClose = (event) => {
-    desk.tell("flush");
-    if (desk.pending || desk.unsaved.size) event.preventDefault();
+    editor.emit("flush");
+    if (editor.pending || editor.unsaved.size) event.preventDefault();
   };
   addEventListener("keydown", onKey, { signal });
   addEventListener("beforeunload", onClose, { signal });
 }
 
-/** @param {Desk} desk */
-function askForDetails(desk) {
-  const { book } = desk;
+/** @param {EditorState} editor */
+function askForDetails(editor) {
+  const { book } = editor;
   const title = h("input", { value: book.title, dir: "auto" });
   const author = h("input", { value: book.author, dir: "auto" });
   const dedication = h("textarea", { rows: 2, dir: "auto" }, book.dedication);
@@ -104,6 +104,6 @@ function askForDetails(desk) {
   ];
   formDialog("About this book", fields, "Save", () => {
     const texts = { title: title.value, author: author.value, dedication: dedication.value };
-    return desk.attempt({ do: "details", ...texts, age: age.value ? age.valueAsNumber : null });
+    return editor.attempt({ do: "details", ...texts, age: age.value ? age.valueAsNumber : null });
   });
 }

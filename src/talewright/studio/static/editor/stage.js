@@ -4,19 +4,19 @@ import { fill, h, onFileDrop } from "../dom.js";
 import { addDrawing } from "./adding.js";
 import { HEIGHT, WIDTH, grip, nameOf } from "./figures.js";
 
-/** @param {import("./desk.js").Desk} desk */
-export function stageView(desk) {
+/** @param {import("./state.js").EditorState} editor */
+export function stageView(editor) {
   const picture = h("div", { class: "picture", role: "img" });
   const handles = h("div", { class: "handles", role: "group", "aria-label": "Figures" });
   const element = h("div", { class: "stage" }, picture, handles);
   let isHeld = false;
 
   function show() {
-    const { stage } = desk;
-    if (!stage || isHeld || desk.pending > 1) return;
+    const { stage } = editor;
+    if (!stage || isHeld || editor.pending > 1) return;
     const svg = new DOMParser().parseFromString(stage.svg, "image/svg+xml").documentElement;
     fill(picture, svg);
-    picture.setAttribute("aria-label", desk.page?.alt || "The picture");
+    picture.setAttribute("aria-label", editor.page?.alt || "The picture");
     const areas = stage.figures.map(({ box }) => (box.right - box.left) * (box.bottom - box.top));
     const made = stage.figures.map((figure, index) => {
       const drawings = [...svg.querySelectorAll("[data-figure]")].filter(
@@ -25,7 +25,7 @@ export function stageView(desk) {
       const handle = handleOf(figure);
       // The smaller is on top, or it could not be caught.
       handle.style.zIndex = String(areas.filter((area) => area > areas[index]).length);
-      grip(desk, figure, handle, drawings, (held) => (isHeld = held));
+      grip(editor, figure, handle, drawings, (held) => (isHeld = held));
       return handle;
     });
     const hadFocus = handles.contains(document.activeElement);
@@ -42,9 +42,9 @@ export function stageView(desk) {
       {
         type: "button",
         "data-key": figure.id,
-        "aria-label": nameOf(figure, desk.book),
+        "aria-label": nameOf(figure, editor.book),
         "aria-describedby": "figure-keys",
-        onclick: () => desk.choose(figure.id),
+        onclick: () => editor.choose(figure.id),
       },
       h("span", { class: "corner" }),
     );
@@ -59,15 +59,15 @@ export function stageView(desk) {
 
   function mark() {
     for (const handle of handles.children) {
-      handle.setAttribute("aria-pressed", String(handle.getAttribute("data-key") === desk.chosen));
+      handle.setAttribute("aria-pressed", String(handle.getAttribute("data-key") === editor.chosen));
     }
   }
 
-  handles.addEventListener("pointerdown", (event) => event.target === handles && desk.choose(null));
-  onFileDrop(element, (files) => addDrawing(desk, files[0], element));
-  desk.on("book", () => desk.stage || fill(handles));
-  desk.on("stage", show);
-  desk.on("choice", mark);
+  handles.addEventListener("pointerdown", (event) => event.target === handles && editor.choose(null));
+  onFileDrop(element, (files) => addDrawing(editor, files[0], element));
+  editor.on("book", () => editor.stage || fill(handles));
+  editor.on("stage", show);
+  editor.on("choice", mark);
   const keys =
     "Arrow keys move it. Plus and minus size it, F flips it, square brackets layer it, Delete removes it.";
   element.append(h("p", { id: "figure-keys", hidden: true }, keys));

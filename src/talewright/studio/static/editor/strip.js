@@ -4,10 +4,10 @@ import { button, h } from "../dom.js";
 
 const PAGE = "application/x-talewright-page";
 
-/** @typedef {import("./desk.js").Desk} Desk */
+/** @typedef {import("./state.js").EditorState} EditorState */
 
-/** @param {Desk} desk @param {import("./findings.js").Findings} findings */
-export function strip(desk, findings) {
+/** @param {EditorState} editor @param {import("./findings.js").Findings} findings */
+export function strip(editor, findings) {
   const list = h("ol");
   /** @type {Map<string | null, ReturnType<typeof thumbnail>>} */
   const thumbnails = new Map();
@@ -15,9 +15,9 @@ export function strip(desk, findings) {
   let current;
 
   function show() {
-    const pages = [{ id: null, picture: desk.book.cover }, ...desk.book.pages];
+    const pages = [{ id: null, picture: editor.book.cover }, ...editor.book.pages];
     const items = pages.map(({ id, picture }, number) => {
-      const each = thumbnails.get(id) ?? thumbnail(desk, id);
+      const each = thumbnails.get(id) ?? thumbnail(editor, id);
       thumbnails.set(id, each);
       each.show(number, picture, findings.on(id).length);
       return each.item;
@@ -27,42 +27,42 @@ export function strip(desk, findings) {
     items.forEach(
       (item, at) => list.children[at] === item || list.insertBefore(item, list.children[at] ?? null),
     );
-    if (current !== items[desk.index + 1]) {
-      current = items[desk.index + 1];
+    if (current !== items[editor.index + 1]) {
+      current = items[editor.index + 1];
       requestAnimationFrame(() => current?.scrollIntoView({ block: "nearest", inline: "nearest" }));
     }
   }
 
   list.addEventListener("keydown", (event) => {
     const step = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1 }[event.key];
-    const ids = [null, ...desk.book.pages.map((page) => page.id)];
-    const id = step ? ids[desk.index + 1 + step] : undefined;
+    const ids = [null, ...editor.book.pages.map((page) => page.id)];
+    const id = step ? ids[editor.index + 1 + step] : undefined;
     if (id === undefined) return;
     event.preventDefault();
-    desk.turnTo(id);
+    editor.turnTo(id);
     thumbnails.get(id)?.control.focus();
   });
 
   async function add() {
-    const at = desk.index + 1;
-    const before = desk.book.pages.length;
-    await desk.edit({ do: "add-page", at });
-    if (desk.book.pages.length === before) return;
-    await desk.turnTo(desk.book.pages[at].id);
+    const at = editor.index + 1;
+    const before = editor.book.pages.length;
+    await editor.edit({ do: "add-page", at });
+    if (editor.book.pages.length === before) return;
+    await editor.turnTo(editor.book.pages[at].id);
     /** @type {HTMLElement | null} */ (document.querySelector("textarea.words"))?.focus();
   }
 
-  desk.on("book", show);
+  editor.on("book", show);
   findings.addEventListener("change", show);
   return h("nav", { class: "strip", "aria-label": "Pages" }, list, button("Add a page", add));
 }
 
-/** @param {Desk} desk @param {string | null} id */
-function thumbnail(desk, id) {
+/** @param {EditorState} editor @param {string | null} id */
+function thumbnail(editor, id) {
   const image = h("img", { alt: "", loading: "lazy", draggable: "false" });
   const label = h("span");
   const badge = h("span", { class: "badge" });
-  const control = h("button", { type: "button", onclick: () => desk.turnTo(id) }, image, label, badge);
+  const control = h("button", { type: "button", onclick: () => editor.turnTo(id) }, image, label, badge);
   const item = h("li", { draggable: String(id !== null) }, control);
   let shown = "";
 
@@ -74,15 +74,15 @@ function thumbnail(desk, id) {
   item.addEventListener("drop", (event) => {
     const page = event.dataTransfer?.getData(PAGE);
     const to = Math.max(
-      desk.book.pages.findIndex((each) => each.id === id),
+      editor.book.pages.findIndex((each) => each.id === id),
       0,
     );
-    if (page) desk.edit({ do: "move-page", page, to });
+    if (page) editor.edit({ do: "move-page", page, to });
   });
 
   /** @param {number} number @param {string} picture @param {number} notes */
   function show(number, picture, notes) {
-    const isCurrent = desk.pageId === id;
+    const isCurrent = editor.pageId === id;
     const state = [number, picture, notes, isCurrent].join();
     if (state === shown) return;
     shown = state;

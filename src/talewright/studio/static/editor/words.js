@@ -1,13 +1,13 @@
 // The words under the picture, saved as they are typed. On the cover, the title.
 
 import { button, fill, h } from "../dom.js";
-import { complain } from "../messages.js";
-import { newGesture } from "./desk.js";
+import { showError } from "../messages.js";
+import { newGesture } from "./state.js";
 
 const PAUSE_MILLISECONDS = 400;
 
-/** @param {import("./desk.js").Desk} desk @param {() => void} askForDetails */
-export function wordsView(desk, askForDetails) {
+/** @param {import("./state.js").EditorState} editor @param {() => void} askForDetails */
+export function wordsView(editor, askForDetails) {
   const box = h("textarea", {
     class: "words",
     dir: "auto",
@@ -30,11 +30,11 @@ export function wordsView(desk, askForDetails) {
     timer = 0;
     const text = box.value;
     const forget = () => {
-      if (desk.unsaved.get(page) === text) desk.unsaved.delete(page);
-      desk.tell("saving");
+      if (editor.unsaved.get(page) === text) editor.unsaved.delete(page);
+      editor.emit("saving");
       show();
     };
-    desk.attempt({ do: "words", page, text }, gesture).then(forget, complain);
+    editor.attempt({ do: "words", page, text }, gesture).then(forget, showError);
     // Undo goes back a sentence at a time.
     if (/[.!?]["”’]?\s*$/.test(text.slice(0, box.selectionStart))) gesture = newGesture();
   }
@@ -45,12 +45,12 @@ export function wordsView(desk, askForDetails) {
   }
 
   function show() {
-    const { page, book } = desk;
+    const { page, book } = editor;
     box.hidden = !page;
     cover.hidden = !!page;
-    if (owner !== desk.pageId) {
+    if (owner !== editor.pageId) {
       flush();
-      owner = desk.pageId;
+      owner = editor.pageId;
       gesture = newGesture();
     }
     if (!page) {
@@ -62,27 +62,27 @@ export function wordsView(desk, askForDetails) {
         button("Title, author and age", askForDetails),
       );
     }
-    const text = desk.unsaved.get(page.id) ?? page.text;
+    const text = editor.unsaved.get(page.id) ?? page.text;
     // What is saved is trimmed, and must not take a space from under the typist's fingers.
     if (box.value.trim() !== text.trim()) box.value = text;
     box.lang = book.language;
-    box.setAttribute("aria-label", `The words of page ${desk.index + 1}`);
+    box.setAttribute("aria-label", `The words of page ${editor.index + 1}`);
     fit();
   }
 
   box.addEventListener("input", () => {
-    if (owner !== null) desk.unsaved.set(owner, box.value);
+    if (owner !== null) editor.unsaved.set(owner, box.value);
     clearTimeout(timer);
     timer = setTimeout(flush, PAUSE_MILLISECONDS);
-    desk.tell("saving");
+    editor.emit("saving");
     fit();
   });
   box.addEventListener("blur", () => {
     flush();
     gesture = newGesture();
   });
-  desk.on("flush", flush);
-  desk.on("book", show);
+  editor.on("flush", flush);
+  editor.on("book", show);
   const element = h("div", {}, box, cover);
   let width = 0;
   new ResizeObserver(([{ contentRect }]) => {

@@ -2,7 +2,7 @@
 
 import { get, post, upload } from "../api.js";
 import { PICTURES, button, field, filePicker, fill, h, onFileDrop } from "../dom.js";
-import { busy, faultLine, say } from "../messages.js";
+import { busy, errorLine, showNote } from "../messages.js";
 import { place } from "../places.js";
 
 const EXAMPLE =
@@ -22,8 +22,9 @@ export async function classListScreen(key) {
     ...book.cast.map(({ id, name }) => h("option", { value: id, selected: id === hero }, name)),
   );
   const list = h("textarea", { rows: 10, required: true, placeholder: EXAMPLE, spellcheck: "false" });
+  const keepPhotos = h("input", { type: "checkbox" });
   const added = h("p", { class: "quiet", role: "status" });
-  const faults = faultLine();
+  const errors = errorLine();
   const go = h("button", { class: "main" }, "Make the books");
   list.value = last.text;
   showDrawings();
@@ -48,7 +49,7 @@ export async function classListScreen(key) {
             /** @type {{text: string, notes: string[]}} */
             const read = await upload("class-list", file);
             list.value = read.text;
-            read.notes.forEach((note) => say(note));
+            read.notes.forEach((note) => showNote(note));
           } else {
             fill(added, `Cutting out ${file.name}…`);
             const art = upload("drawing", file).finally(showDrawings);
@@ -57,21 +58,26 @@ export async function classListScreen(key) {
           showDrawings();
         }
       },
-      faults,
+      errors,
     );
 
   async function make() {
-    const form = { text: list.value, character: part.value, drawings: Object.fromEntries(drawings) };
+    const form = {
+      text: list.value,
+      character: part.value,
+      keep_photos: keepPhotos.checked,
+      drawings: Object.fromEntries(drawings),
+    };
     /** @type {{key: string, notes: string[]}} */
     const made = await post("set", { book: key }, form);
-    made.notes.forEach((note) => say(note));
+    made.notes.forEach((note) => showNote(note));
     location.hash = place({ set: made.key });
   }
 
   /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault();
-    busy(go, make, faults);
+    busy(go, make, errors);
   };
   const form = h(
     "form",
@@ -94,7 +100,9 @@ export async function classListScreen(key) {
       "A drawing goes to the child whose line names it, or whom its file is named after.",
     ),
     added,
-    faults,
+    book.hasPhotos &&
+      h("label", { class: "tick" }, keepPhotos, "Put the photos in every copy. Otherwise those pages are drawn."),
+    errors,
     h(
       "div",
       { class: "actions" },

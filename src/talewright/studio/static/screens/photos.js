@@ -2,7 +2,7 @@
 
 import { choices, post, upload } from "../api.js";
 import { PHOTOS, button, field, filePicker, fill, h, onFileDrop, setUsable } from "../dom.js";
-import { faultLine, formDialog, messageOf } from "../messages.js";
+import { errorLine, formDialog, messageOf } from "../messages.js";
 import { lines } from "./starting.js";
 
 /** @param {File} file */
@@ -16,7 +16,7 @@ function albumView() {
   const photos = [];
   const list = h("ol", { class: "photos", "aria-label": "Photos" });
   const status = h("p", { class: "quiet", role: "status" });
-  const faults = faultLine();
+  const errors = errorLine();
   let reading = Promise.resolve();
   let keys = 0;
 
@@ -25,13 +25,13 @@ function albumView() {
     const inOrder = [...files].sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
     reading = reading.then(async () => {
       if (photos.length + files.length > choices.mostPages) {
-        return faults.append(`A book’s limit is ${choices.mostPages} pages. Choose fewer photos. `);
+        return errors.append(`A book’s limit is ${choices.mostPages} pages. Choose fewer photos. `);
       }
       for (const file of inOrder) {
         status.textContent = `Reading ${file.name}…`;
         await upload("photo", file).then(
           (art) => photos.push({ key: keys++, name: file.name, art }),
-          (error) => faults.append(`${messageOf(error)} `),
+          (error) => errors.append(`${messageOf(error)} `),
         );
         show();
       }
@@ -71,7 +71,7 @@ function albumView() {
     status.textContent = `${photos.length} photo${photos.length === 1 ? "" : "s"}, one for each page.`;
   }
 
-  const element = h("div", {}, list, status, faults, filePicker("Add more photos", PHOTOS, add, true));
+  const element = h("div", {}, list, status, errors, filePicker("Add more photos", PHOTOS, add, true));
   onFileDrop(element, add);
   return { element, add, arts: () => reading.then(() => photos.map((each) => each.art)) };
 }

@@ -2,7 +2,7 @@
 
 import { post } from "../api.js";
 import { button, fill, h } from "../dom.js";
-import { complain } from "../messages.js";
+import { showError } from "../messages.js";
 import { place } from "../places.js";
 
 const STORE = "liked";
@@ -13,7 +13,7 @@ export function readNext() {
   const liked = new Set(JSON.parse(sessionStorage.getItem(STORE) ?? "[]"));
   const answer = h("div", { "aria-live": "polite" });
   const element = h("section", { class: "next", "aria-label": "Read next" }, h("h2", {}, "Read next"), answer);
-  /** @type {Spine[]} */
+  /** @type {ShelfCard[]} */
   let shelved = [];
   let asked = 0;
 
@@ -48,19 +48,19 @@ export function readNext() {
 
   return {
     element,
-    /** @param {Spine[]} books */
+    /** @param {ShelfCard[]} books */
     show(books) {
       shelved = books;
       element.hidden = books.length < 2;
-      suggest().catch(complain);
+      suggest().catch(showError);
     },
-    /** @param {Spine} book */
+    /** @param {ShelfCard} book */
     heart({ key, title }) {
       const toggle = () => {
         if (!liked.delete(key)) liked.add(key);
         sessionStorage.setItem(STORE, JSON.stringify([...liked]));
         heart.setAttribute("aria-pressed", String(liked.has(key)));
-        suggest().catch(complain);
+        suggest().catch(showError);
       };
       const heart = button("Liked", toggle, {
         class: "plain",

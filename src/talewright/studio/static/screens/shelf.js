@@ -2,7 +2,7 @@
 
 import { get, remove, upload } from "../api.js";
 import { PHOTOS, button, filePicker, fill, h, onFileDrop } from "../dom.js";
-import { choose, complain, say } from "../messages.js";
+import { choose, showError, showNote } from "../messages.js";
 import { place } from "../places.js";
 import { POLL_MILLISECONDS, progressView } from "../tasks.js";
 import { askAboutPhotos, isPhoto } from "./photos.js";
@@ -26,12 +26,12 @@ export async function shelfScreen() {
   let isShown = true;
 
   async function list() {
-    /** @type {{folder: string, books: Spine[], sets: Spine[]}} */
+    /** @type {{folder: string, books: ShelfCard[], sets: ShelfCard[]}} */
     const shelf = await get("shelf");
     fill(
       books,
-      ...shelf.books.map((each) => spine(each, false, list, shelf.books.length > 1 && next.heart(each))),
-      ...shelf.sets.map((each) => spine(each, true, list)),
+      ...shelf.books.map((each) => shelfCard(each, false, list, shelf.books.length > 1 && next.heart(each))),
+      ...shelf.sets.map((each) => shelfCard(each, true, list)),
     );
     next.show(shelf.books);
     where.textContent = books.children.length ? `Kept in ${shelf.folder}` : "Nothing is on the shelf yet.";
@@ -48,7 +48,7 @@ export async function shelfScreen() {
     }
     if (tasks.some((task) => task.state === "running")) {
       clearTimeout(timer);
-      timer = setTimeout(() => watch().catch(complain), POLL_MILLISECONDS);
+      timer = setTimeout(() => watch().catch(showError), POLL_MILLISECONDS);
     }
   }
 
@@ -56,7 +56,7 @@ export async function shelfScreen() {
   async function arrive(task, isAlone) {
     await remove(`tasks/${task.id}`);
     cards.get(task.id)?.card.remove();
-    task.notes.forEach((note) => say(note));
+    task.notes.forEach((note) => showNote(note));
     const isIdle = isShown && !document.querySelector("dialog");
     if (isAlone && isIdle && awaited.has(task.id)) location.hash = place({ book: task.result });
     else await list();
@@ -66,7 +66,7 @@ export async function shelfScreen() {
   function cardOf(task) {
     const known = cards.get(task.id);
     if (known) return known;
-    const made = taskCard(task, () => remove(`tasks/${task.id}`).then(watch).catch(complain));
+    const made = taskCard(task, () => remove(`tasks/${task.id}`).then(watch).catch(showError));
     cards.set(task.id, made);
     making.append(made.card);
     return made;
@@ -75,13 +75,13 @@ export async function shelfScreen() {
   /** @param {Task} task */
   function started(task) {
     awaited.add(task.id);
-    watch().catch(complain);
+    watch().catch(showError);
   }
 
   /** @param {File[]} files */
   function fromFiles(files) {
     if (files.some(isPhoto)) askAboutPhotos(files, started);
-    else files.forEach((file) => upload("draft", file).then(started, complain));
+    else files.forEach((file) => upload("draft", file).then(started, showError));
   }
   const ways = h(
     "div",
@@ -130,12 +130,12 @@ function taskCard(first, drop) {
   return { card, show };
 }
 
-/** @param {Spine} book @param {boolean} isSet @param {() => Promise<void>} changed @param {Child} [heart] */
-function spine({ key, title, cover, count, fault }, isSet, changed, heart) {
+/** @param {ShelfCard} book @param {boolean} isSet @param {() => Promise<void>} changed @param {Child} [heart] */
+function shelfCard({ key, title, cover, count, fault }, isSet, changed, heart) {
   async function putAway() {
     const body = h("p", {}, `“${title}” will move to the folder .bin on your shelf. Nothing is deleted.`);
     if ((await choose("Put it away?", [body], ["Keep it", "Put it away"])) !== "Put it away") return;
-    await remove("book", { book: key }).then(changed).catch(complain);
+    await remove("book", { book: key }).then(changed).catch(showError);
   }
   const size = isSet ? `Class set of ${count}` : `${count} page${count === 1 ? "" : "s"}`;
   return h(

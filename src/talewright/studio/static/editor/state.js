@@ -1,12 +1,12 @@
 // The book that is open, the page that is showing, and the edits on their way to the disk.
 
-import { Refusal, get, post } from "../api.js";
+import { ApiError, get, post } from "../api.js";
 import { h } from "../dom.js";
-import { choose, complain, say } from "../messages.js";
+import { choose, showError, showNote } from "../messages.js";
 
 /** @typedef {"book" | "stage" | "choice" | "saving" | "flush"} Topic */
 
-export class Desk {
+export class EditorState {
   /** @type {Stage | null} */
   stage = null;
   /**
@@ -23,13 +23,19 @@ export class Desk {
   /** @type {Promise<unknown>} */
   #queue = Promise.resolve();
   #events = new EventTarget();
-  #stagesAsked = 0;
+  #stageRequests = 0;
   #drops = 0;
+  /**
+   * The pages whose words were changed elsewhere while they were being typed over here.
+   * @type {Set<unknown>}
+   */
+  #overtaken = new Set();
 
   /** @param {Book} book @param {string | null} pageId null for the cover. */
   constructor(book, pageId) {
     this.book = book;
     this.pageId = pageId;
+    book.notes?.forEach((note) => showNote(note));
   }
 
   get index() {
@@ -51,7 +57,7 @@ export class Desk {
   }
 
   /** @param {Topic} topic */
-  tell(topic) {
+  emit(topic) {
     this.#events.dispatchEvent(new Event(topic));
   }
 
@@ -59,24 +65,24 @@ export class Desk {
   choose(figureId) {
     if (figureId === this.chosen) return;
     this.chosen = figureId;
-    this.tell("choice");
+    this.emit("choice");
   }
 
   /** @param {string | null} pageId */
   turnTo(pageId) {
-    this.tell("flush");
+    this.emit("flush");
     this.pageId = pageId;
     this.chosen = this.stage = null;
     return this.show();
   }
 
   async show() {
-    this.tell("book");
-    const asked = ++this.#stagesAsked;
-    const stage = await get("stage", { book: this.book.key, page: this.pageId }).catch(complain);
-    if (!stage || asked !== this.#stagesAsked) return;
+    this.emit("book");
+    const asked = ++this.#stageRequests;
+    const stage = await get("stage", { book: this.book.key, page: this.pageId }).catch(showError);
+    if (!stage || asked !== this.#stageRequests) return;
     this.stage = stage;
-    this.tell("stage");
+    this.emit("stage");
   }
 
   /**
@@ -84,10 +90,10 @@ export class Desk {
    * @param {Edit} edit @param {string} [gesture]
    */
   attempt(edit, gesture) {
-    if (edit.do !== "words") this.tell("flush");
+    if (edit.do !== "words") this.emit("flush");
     const drops = this.#drops;
     // What waited behind a change that was dropped was made to the same old version.
-    return this.#inTurn(async () => {
+    return this.#enqueue(async () => {
       if (drops === this.#drops) await this.#send("edit", { edit, gesture }, edit);
     });
   }
@@ -97,7 +103,7 @@ export class Desk {
    * @param {Edit} edit @param {string} [gesture]
    */
   edit(edit, gesture) {
-    return this.attempt(edit, gesture).catch(complain);
+    return this.attempt(edit, gesture).catch(showError);
   }
 
   /**
@@ -110,29 +116,29 @@ export class Desk {
 
   /** @param {"undo" | "redo"} direction */
   step(direction) {
-    this.tell("flush");
-    return this.#inTurn(async () => {
+    this.emit("flush");
+    return this.#enqueue(async () => {
       const before = this.book;
       await this.#send(`step/${direction}`, {});
       this.pageId = pageThatChanged(before, this.book, this.pageId);
-    }).catch(complain);
+    }).catch(showError);
   }
 
   /** Settles once all that was typed has been sent. */
   saved() {
-    this.tell("flush");
+    this.emit("flush");
     return this.#queue;
   }
 
   /** @param {() => Promise<void>} work */
-  #inTurn(work) {
+  #enqueue(work) {
     this.pending += 1;
-    this.tell("saving");
+    this.emit("saving");
     const done = this.#queue.then(work).finally(async () => {
       // While more edits wait, the picture on the screen is ahead of the one on the disk.
       if (this.pending === 1) await this.show();
       this.pending -= 1;
-      this.tell("saving");
+      this.emit("saving");
     });
     this.#queue = done.catch(() => {});
     return done;
@@ -142,33 +148,39 @@ export class Desk {
   async #send(route, form, edit) {
     const query = { book: this.book.key };
     try {
-      this.#take(await post(route, query, { ...form, version: this.book.version }));
+      if (edit?.do === "words" && this.#overtaken.has(edit.page)) {
+        throw new ApiError("Another tab or program changed these words while you were typing.", 409);
+      }
+      this.#setBook(await post(route, query, { ...form, version: this.book.version }), edit);
     } catch (error) {
-      if (!(error instanceof Refusal) || ![0, 409].includes(error.status)) throw error;
+      // No answer, no key since a restart, or a conflict: the edit can be sent again.
+      if (!(error instanceof ApiError) || ![0, 403, 409].includes(error.status)) throw error;
       const at = this.book.pages.findIndex((page) => page.id === edit?.page);
-      if (error.status === 409) this.#take(await get("book", query));
+      if (error.status === 409) this.#setBook(await get("book", query));
       if (!edit) throw error;
-      if (!(await this.#goesOn(error, edit))) {
+      if (edit.do === "words") this.#overtaken.delete(edit.page);
+      if (!(await this.#confirmRetry(error, edit))) {
         this.#drops += 1;
         return;
       }
       if (edit.do === "words" && !this.book.pages.some((page) => page.id === edit.page)) {
-        await this.#send("edit", { edit: { do: "add-page", at, id: edit.page } });
+        const restore = { do: "add-page", at, id: edit.page };
+        this.#setBook(await post("edit", query, { edit: restore, version: this.book.version }), restore);
         this.pageId = String(edit.page);
       }
       await this.#send(route, form, edit);
     }
   }
 
-  /** @param {Refusal} refusal @param {Edit} edit */
-  async #goesOn(refusal, edit) {
+  /** @param {ApiError} error @param {Edit} edit */
+  async #confirmRetry(error, edit) {
     const theirs = this.book.pages.find((page) => page.id === edit.page)?.text;
     /** @param {string} label @param {unknown} text */
     const quote = (label, text) =>
       h("div", {}, h("h3", {}, label), h("blockquote", { dir: "auto" }, String(text)));
-    const isConflict = refusal.status === 409;
+    const isConflict = error.status === 409;
     const body = [
-      h("p", {}, refusal.message),
+      h("p", {}, error.message),
       edit.do === "words" && isConflict && quote("The page now says", theirs ?? "(It has been removed.)"),
       edit.do === "words" && quote("You typed", edit.text),
     ];
@@ -178,12 +190,17 @@ export class Desk {
     return answer === answers[0];
   }
 
-  /** @param {Book} book */
-  #take(book) {
+  /** @param {Book} book @param {Edit} [edit] What the book is the answer to. */
+  #setBook(book, edit) {
     const index = this.index;
+    for (const id of this.unsaved.keys()) {
+      const [before, after] = [this.book, book].map(({ pages }) => pages.find((page) => page.id === id)?.text);
+      const isOwn = edit?.do === "words" ? edit.page === id : edit?.do === "add-page" && edit.id === id;
+      if (before !== after && !isOwn) this.#overtaken.add(id);
+    }
     this.book = book;
     if (this.pageId !== null && !this.page) this.pageId = (book.pages[index] ?? book.pages.at(-1)).id;
-    book.notes?.forEach((note) => say(note));
+    book.notes?.forEach((note) => showNote(note));
   }
 }
 

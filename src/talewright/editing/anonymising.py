@@ -1,0 +1,137 @@
+"""Taking the first child out of a book before and after it is recast for others."""
+
+import re
+
+from talewright.drawing.staging.pipeline import stage_story
+from talewright.editing.base import seed_of
+from talewright.errors import warn
+from talewright.files.books import ASSET_PREFIX, Book
+from talewright.reading.lexicon import is_common_word
+from talewright.reading.reader import read_pages
+from talewright.story import Character, Event, Figure, Scene, Story, character_id
+from talewright.story.phrases import joined
+
+# Each look that tells of a child's health or faith, with the words that make it part of the plot.
+_PERSONAL_LOOKS = {
+    "wheelchair": "wheel",
+    "hearing_aid": "hearing|implant|deaf",
+    "glasses": "glasses|spectacles|specs|goggles",
+    "walking_stick": r"walking stick|\bcane",
+    "eye_patch": "patch|pirate",
+    "head_scarf": "scarf|hijab|veil|khimar|dupatta",
+}
+_LICENCE = re.compile(r"©|\bcc\b|licen[cs]e|copyright|public domain", re.IGNORECASE)
+_PRIVATE_ORIGINS = ("row", "adapter")
+
+
+def as_template(book: Book, hero: Character, *, keep_photos: bool) -> Book:
+    """Return the book without what was said or shown of the child who played `hero`, but for the name."""
+    story = book.story if keep_photos else _without_photos(book)
+    words = " ".join([story.title, *(page.text for page in story.pages)])
+    unspoken = [key for key, cues in _PERSONAL_LOOKS.items() if not re.search(cues, words, re.IGNORECASE)]
+    look = {key: value for key, value in hero.look.items() if key not in unspoken}
+    name = _any_name(hero)
+    author = None if name.search(story.author or "") else story.author
+    dedication = None if _is_for_someone_else(story.dedication or "", name) else story.dedication
+    credits = tuple(line for line in story.credits if _LICENCE.search(line) or not name.search(line))
+    changes = {"author": author, "dedication": dedication, "credits": credits}
+    if dropped := [key for key, value in changes.items() if value != getattr(story, key)]:
+        warn(f"What may be about the first child is left out of the copies: see the {joined(dropped)}.")
+    story = story.replace(
+        **changes,
+        premise=None,
+        cast=tuple(each.replace(look=look) if each.id == hero.id else each for each in story.cast),
+        pages=tuple(page.replace(plan=None) for page in story.pages),
+        made_with={key: value for key, value in story.made_with.items() if key not in _PRIVATE_ORIGINS},
+    )
+    return Book(story, book.assets)
+
+
+def without_old_names(story: Story, template: Story) -> Story:
+    """Take the template's names out of the ids, events and labels of a story that was recast from it."""
+    ids: dict[str, str] = {}
+    for each in story.cast:
+        ids[each.id] = character_id(each.name, ids.values())
+    renames = [
+        (_any_name(old), new.name)
+        for old, new in zip(template.cast, story.cast, strict=True)
+        if old.name != new.name
+    ]
+
+    def rename(text: str) -> str:
+        if text.startswith("@"):
+            return "@" + ids.get(text[1:], "")
+        for pattern, name in renames:
+            text = pattern.sub(name.replace("\\", r"\\"), text)
+        return text
+
+    def in_figure(figure: Figure) -> Figure:
+        return (
+            figure.replace(cast=ids[figure.cast])
+            if figure.cast
+            else figure.replace(label=rename(figure.label))
+        )
+
+    def in_scene(scene: Scene) -> Scene:
+        return scene.replace(
+            background=scene.background.replace(caption=rename(scene.background.caption)),
+            figures=tuple(map(in_figure, scene.figures)),
+            left_out=tuple(rename(each) if each.startswith("@") else each for each in scene.left_out),
+        )
+
+    def in_event(event: Event) -> Event:
+        roles = {role: getattr(event, role) for role in ("subject", "object", "modifier")}
+        return event.replace(**{role: rename(word) for role, word in roles.items() if word})
+
+    return story.replace(
+        cast=tuple(each.replace(id=ids[each.id]) for each in story.cast),
+        cover=in_scene(story.cover),
+        pages=tuple(
+            page.replace(scene=in_scene(page.scene), events=tuple(map(in_event, page.events)))
+            for page in story.pages
+        ),
+    )
+
+
+def _any_name(character: Character) -> re.Pattern[str]:
+    """Match each word of a name. One that is also a common word, such as Rose, must have its capital."""
+    words = [
+        word for word in re.findall(r"\w{2,}", character.name) if not word.islower() or word == character.name
+    ]
+    forms = [re.escape(word) if is_common_word(word.lower()) else f"(?i:{re.escape(word)})" for word in words]
+    return re.compile(rf"(?<!\w)(?:{'|'.join(forms) or '(?!)'})(?!\w)")
+
+
+def _is_for_someone_else(dedication: str, hero_name: re.Pattern[str]) -> bool:
+    """True for "For Leo" and "To my son". "For Class 2" suits every copy, and the hero's name is changed."""
+    words = re.findall(r"[^\W\d]+", re.split(r"[,.\n]| from | by ", dedication)[0])
+    has_name = any(not word.islower() and not is_common_word(word.lower()) for word in words[1:])
+    is_own_child = bool(
+        re.search(r"(?i)\b(?:my|our)\b.*(?:son|daughter|boy|girl|child|niece|nephew)\b", dedication)
+    )
+    return is_own_child or (has_name and not hero_name.search(" ".join(words)))
+
+
+def _without_photos(book: Book) -> Story:
+    """Draw each page that is a photo."""
+
+    def is_photo(scene: Scene) -> bool:
+        return scene.background.whole and scene.background.art.startswith(ASSET_PREFIX)
+
+    story = book.story
+    numbers = [index for index, page in enumerate(story.pages) if is_photo(page.scene)]
+    if not (numbers or is_photo(story.cover)):
+        return story
+    warn("The photos may show the first child, so the copies have drawn pictures. --keep-photos keeps them.")
+    bare = story.replace(cover=Scene()) if is_photo(story.cover) else story
+    for index in numbers:
+        bare = bare.with_page(index, scene=Scene())
+    reading = read_pages([page.text for page in story.pages], story.cast)
+    drawn = stage_story(bare, reading, book.assets, seed=seed_of(story))
+    pages = [drawn.pages[index] if index in numbers else page for index, page in enumerate(story.pages)]
+    known = {each.id for each in story.cast}
+    return story.replace(
+        cast=(*story.cast, *(each for each in drawn.cast if each.id not in known)),
+        cover=drawn.cover if is_photo(story.cover) else story.cover,
+        pages=tuple(pages),
+    )
