@@ -3,6 +3,7 @@ import warnings
 import pytest
 
 from talewright import StoryWarning
+from talewright.files import language
 from talewright.files.language import guess_language, warn_if_not_english
 
 FOREIGN = {
@@ -20,6 +21,9 @@ FOREIGN = {
     "hi": "मीना अपने घर गई।",
     "ar": "ذهبت البنت إلى المدرسة.",
     "ru": "Маша пошла в лес.",
+    "mr": "मांजर झोपली आहे आणि कुत्रा खेळत आहे.",
+    "nb": "Jeg har en katt som er veldig snill og ikke biter.",
+    "zu": "Kwasukasukela kwakukhona unogwaja owayehlala ehlathini elikhulu.",
     "uk": "Їжачок пішов у ліс.",
 }
 
@@ -31,21 +35,15 @@ def test_another_language_is_named_and_warned_of(tag: str) -> None:
         warn_if_not_english(FOREIGN[tag])
 
 
-def test_a_language_without_a_word_list_is_still_warned_of() -> None:
-    zulu = (
-        "Kwasukasukela kwakukhona unogwaja owayehlala ehlathini elikhulu. Ngolunye usuku wahamba wayofuna "
-        "ukudla emfuleni. Wahlangana nofudu oluhamba kancane kakhulu, wabe eseluhleka isikhathi eside."
-    )
-    assert guess_language(zulu) == "und"
-    with pytest.warns(StoryWarning):
-        warn_if_not_english(zulu)
-
-
 @pytest.mark.parametrize(
     "text",
     [
         *("", "123", "Kite", "Mia runs.", "Cow. Goat. Hen. Pig.", "La la la! La la la!"),
         "Nguyễn and Zoë share a mango.",
+        "Nguyễn Thị Hương runs.",
+        "Baa baa black sheep",
+        "Moo moo. Baa baa. Oink oink. Woof woof.",
+        "a\x00b\x1b\x9b\ufffe",
         "민준 runs.",
         "민준 hugs 서연.",
         "Александра and Владимир",
@@ -61,5 +59,14 @@ def test_short_english_and_foreign_names_pass_in_silence(text: str) -> None:
         warn_if_not_english(text)
 
 
-def test_plain_english_is_named() -> None:
-    assert guess_language("Mia took her kite to the beach.") == "en"
+@pytest.mark.parametrize("text", ["Mia took her kite to the beach.", "A robot learns to paint"])
+def test_plain_english_is_named_without_the_classifier(text: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.delattr(language, "_classifier")
+    assert guess_language(text) == "en"
+
+
+@pytest.mark.parametrize(
+    ("text", "tag"), [("Кот спит.", "ru"), ("गाय घर गई", "hi"), ("小猫钓鱼 The End 小猫去河边钓鱼", "zh")]
+)
+def test_a_few_words_get_their_scripts_commonest_language(text: str, tag: str) -> None:
+    assert guess_language(text) == tag
