@@ -13,8 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import talewright
-from talewright.editing.class_set import hero_of
-from talewright.editing.recasting import Recasting
+from talewright.editing.class_set import find_hero
+from talewright.editing.recasting import Recaster
 from talewright.research.datasets.stories import read_stories
 from talewright.story import Story
 
@@ -32,7 +32,7 @@ def books_with_a_hero(folder: Path) -> Iterator[Story]:
             with TemporaryDirectory() as scratch:
                 (draft := Path(scratch) / "draft.md").write_text(f"# A Book\n\n{text}", encoding="utf-8")
                 story = talewright.illustrate(draft)
-            if story.cast and hero_of(story).pronouns in OPPOSITE:
+            if story.cast and find_hero(story).pronouns in OPPOSITE:
                 yield story
 
 
@@ -52,11 +52,11 @@ def main() -> None:
     options = parser.parse_args()
     stories = islice(books_with_a_hero(options.storybooks), options.skip, options.skip + options.books)
     for to_they, story in zip(cycle([True, False]), stories, strict=False):
-        hero = hero_of(story)
+        hero = find_hero(story)
         new = hero.replace(name="Kim", pronouns="they" if to_they else OPPOSITE[str(hero.pronouns)])
-        recasting = Recasting(story, hero)
-        print(f"\n{hero.name}, {hero.pronouns} > {new.pronouns}. To read: {recasting.doubtful_pages(new)}")
-        pages = zip(story.pages, recasting.with_player(new).pages, strict=True)
+        recasting = Recaster(story, hero)
+        print(f"\n{hero.name}, {hero.pronouns} > {new.pronouns}. To read: {recasting.ambiguous_pages(new)}")
+        pages = zip(story.pages, recasting.recast_as(new).pages, strict=True)
         for number, (before, after) in enumerate(pages, 1):
             print(number, marked(before.text, after.text))
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from publishing.printed import page_texts, squeezed
 from publishing.sample_books import MARKUP
 
-from talewright.cli.tables import print_json, print_line, print_table
+from talewright.cli.output import print_json, print_line, print_table
 from talewright.drawing.render import render_scene
 from talewright.files.books import Book
 from talewright.files.tables import read_table

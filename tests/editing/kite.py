@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from talewright.book.illustrating import illustrated
+from talewright.book.illustrating import illustrate_draft
 from talewright.files.drafts import Draft
 
 PAGES = (
@@ -17,4 +17,4 @@ PAGES = (
 
 @cache
 def kite_book(pages=PAGES, title="Mia and Her Kite"):
-    return illustrated(Draft(title, None, pages), title)
+    return illustrate_draft(Draft(title, None, pages), title)

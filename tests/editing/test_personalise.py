@@ -8,7 +8,7 @@ from vision.sketches import encoded, random_photo
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.files.class_lists import Child, parse_class_list, read_class_list, with_drawings
+from talewright.files.class_lists import Child, match_drawings, parse_class_list, read_class_list
 
 ROWS = [
     ["Name", "Pronouns", "Look", "Drawing"],
@@ -140,7 +140,7 @@ def test_what_is_not_used_is_named(personalise):
         personalise("name\nAmir", force=True)
     children = parse_class_list("Sam\nSam\nZoë\nAmir Khan\nBo,,,cat.png")
     with pytest.warns(StoryWarning, match="in no book: Sam.png"):
-        found = with_drawings(children, ["Sam.png", "zoe.png", "amir.JPG", "cat.png"])
+        found = match_drawings(children, ["Sam.png", "zoe.png", "amir.JPG", "cat.png"])
     assert [child.drawing for child in found] == ["", "", "zoe.png", "amir.JPG", "cat.png"]
 
 

@@ -3,7 +3,7 @@ from editing.kite import kite_book
 
 from talewright import StoryWarning
 from talewright.editing.characters import ChangeCharacter
-from talewright.editing.parts import Part
+from talewright.editing.substitution import Substituter
 from talewright.story import Character
 
 MIA = Character(id="mia", name="Mia", kind="girl", pronouns="she")
@@ -11,7 +11,7 @@ MUM = Character(id="mum", name="Mum", kind="mother", pronouns="she")
 
 
 def recast(text, name, pronouns, who=MIA):
-    return Part([text], [who, MUM], who).played_by(who.replace(name=name, pronouns=pronouns))[0]
+    return Substituter([text], [who, MUM], who).played_by(who.replace(name=name, pronouns=pronouns))[0]
 
 
 # Each row is for Mia (she), Amir (he) and Sam (they).

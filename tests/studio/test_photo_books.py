@@ -7,11 +7,11 @@ from playwright.sync_api import expect
 from studio.gestures import barriers, button, drop, opened_book, press, saved, words
 from toy_images import FLOWER, OFFICER, TEMPLE
 
-from talewright.files.albums import read_print
+from talewright.files.albums import read_page_photo
 
 
 def arts(*files):
-    return [f"asset:{read_print(file).name}" for file in files]
+    return [f"asset:{read_page_photo(file).name}" for file in files]
 
 
 def choose(page, name, *files):

@@ -20,12 +20,12 @@ from typer.testing import CliRunner
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.book.photos import captions_of
+from talewright.book.photos import caption_photos
 from talewright.cli import app
 from talewright.drawing.render import render_scene
 from talewright.editing.pages import AddPage, Redraw, SetWords
 from talewright.editing.scenes import AddFigure, SetBackground
-from talewright.files.albums import photo_files, read_print
+from talewright.files.albums import photo_files, read_page_photo
 from talewright.files.books import Book, load_book
 from talewright.papers.swin.settings import DEFAULT_SWIN
 from talewright.story import Character
@@ -97,9 +97,9 @@ def test_every_form_of_a_photo_is_seen_alike_and_bad_files_are_named(forms, tmp_
 def test_every_form_is_printed_upright_and_on_white(forms):
     wanted = np.asarray(Image.open(OFFICER).resize((256, 300)).convert("L"), float)
     for file in forms.iterdir():
-        printed = Image.open(io.BytesIO(read_print(file).content))
+        printed = Image.open(io.BytesIO(read_page_photo(file).content))
         assert np.abs(np.asarray(printed.convert("L")) - wanted).mean() < 6, file.name
-    assert min(Image.open(io.BytesIO(read_print(forms / "clear.png").content)).getpixel((5, 5))) > 250
+    assert min(Image.open(io.BytesIO(read_page_photo(forms / "clear.png").content)).getpixel((5, 5))) > 250
 
 
 def test_the_default_model_answers_and_says_what_it_saw():
@@ -159,12 +159,12 @@ def test_tell_makes_a_page_of_each_photo_that_it_can_read(tmp_path):
     assert re.search("palace|monastery|stupa|lakeside", last.alt)
     assert first.text.startswith("One day, we ")
     for page, file in zip(book.story.pages, (FLOWER, TEMPLE), strict=True):
-        assert book.assets[page.scene.background.art.removeprefix("asset:")] == read_print(file).content
+        assert book.assets[page.scene.background.art.removeprefix("asset:")] == read_page_photo(file).content
         assert page.scene.figures == ()
 
 
 def test_a_captioner_may_be_a_model_on_the_hub():
-    [caption] = captions_of([read_print(FLOWER)], DEFAULT_VLM)
+    [caption] = caption_photos([read_page_photo(FLOWER)], DEFAULT_VLM)
     assert re.fullmatch(r"[^.]*(flower|dahlia)[^.]*\.", caption)
 
 
@@ -305,7 +305,7 @@ def test_a_photo_that_is_replaced_leaves_the_books_folder(album, tmp_path):
     (book / "assets/photo-of-gran.jpg").write_bytes(b"the user's own")
     talewright.illustrate(album / "draft.txt", book, pictures=[FLOWER] * 3, force=True)
     assert {file.name for file in (book / "assets").iterdir()} == {
-        read_print(FLOWER).name,
+        read_page_photo(FLOWER).name,
         "photo-of-gran.jpg",
     }
 
@@ -318,4 +318,4 @@ def test_a_page_that_is_written_again_keeps_to_its_photo():
 
 @pytest.mark.parametrize("captioner", ["swin", DEFAULT_SWIN])
 def test_swins_labels_can_stand_for_captions(captioner):
-    assert captions_of([read_print(OFFICER)], captioner) == ["A military uniform."]
+    assert caption_photos([read_page_photo(OFFICER)], captioner) == ["A military uniform."]

@@ -14,7 +14,7 @@ from toy_images import OFFICER, TEMPLE
 import talewright
 from talewright import StoryError, StoryWarning
 from talewright.book import photos
-from talewright.files.albums import read_print
+from talewright.files.albums import read_page_photo
 from talewright.research.jobs.vision.boxes import _renaming
 from talewright.vision.boxes import Detection
 from talewright.vision.cutout.lifting import _clearest
@@ -97,7 +97,7 @@ def test_detr_is_scored_under_vocs_names(tmp_path):
 def test_a_story_is_told_of_what_was_found(monkeypatch):
     monkeypatch.setattr(photos, "open_captioner", lambda *_: LabelCaptioner(load_swin(None)))
     monkeypatch.setattr("talewright.vision.labels.SCORE_THRESHOLD", 0.3)  # Little of her tie shows.
-    assert photos.captions_of([read_print(OFFICER)], None) == ["A military uniform, with a tie."]
+    assert photos.caption_photos([read_page_photo(OFFICER)], None) == ["A military uniform, with a tie."]
 
 
 def opaque(svg):

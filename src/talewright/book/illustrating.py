@@ -4,13 +4,13 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from talewright.book.photos import Photos, paged_for, prints_of
+from talewright.book.photos import Photos, load_page_photos, split_for_photos
 from talewright.book.saving import claim_output, save_new_book
 from talewright.book.steps import as_tuple, make_pages, stage_book
 from talewright.drawing.given_cast import read_cast
 from talewright.drawing.illustrators import RULES, add_photos, choose_illustrator
 from talewright.errors import StoryWarning
-from talewright.files.albums import Print
+from talewright.files.albums import PagePhoto
 from talewright.files.books import (
     Book,
 )
@@ -46,10 +46,10 @@ def illustrate(
         check_age(age)
     folder = claim_output(output, force)
     source = read_draft(draft)
-    prints = prints_of(pictures, "Its page is drawn instead.")
-    source = paged_for(source, len(prints)) if prints else source
+    photos = load_page_photos(pictures, "Its page is drawn instead.")
+    source = split_for_photos(source, len(photos)) if photos else source
     text = "\n\n".join(source.pages)
-    book = source.book or _unillustrated(source, Path(draft).stem)
+    book = source.book or _draft_to_book(source, Path(draft).stem)
     characters, drawings = read_cast(as_tuple(cast), book.story.cast)
     given = {"title": title, "author": author, "dedication": dedication, "age": age}
     story = book.story.replace(
@@ -58,19 +58,19 @@ def illustrate(
         **{key: value for key, value in given.items() if value is not None},
     )
     warn_if_not_english(text)
-    _warn_of_strangers([each for each in characters if each not in book.story.cast], text)
-    book = add_photos(Book(story, {**book.assets, **drawings}), prints)
+    _warn_of_unused_names([each for each in characters if each not in book.story.cast], text)
+    book = add_photos(Book(story, {**book.assets, **drawings}), photos)
     return save_new_book(stage_book(book, seed, draw=draw), folder, "illustrate")
 
 
-def illustrated(draft: Draft, title: str, prints: Sequence[Print] = ()) -> Book:
+def illustrate_draft(draft: Draft, title: str, photos: Sequence[PagePhoto] = ()) -> Book:
     """Return a book of a draft that is read already. `title` is used if it has none."""
     warn_if_not_english("\n\n".join(draft.pages))
-    story = _unillustrated(paged_for(draft, len(prints)) if prints else draft, title).story
-    return stage_book(add_photos(Book(story.replace(made_with={"seed": 0, "illustrator": RULES})), prints), 0)
+    story = _draft_to_book(split_for_photos(draft, len(photos)) if photos else draft, title).story
+    return stage_book(add_photos(Book(story.replace(made_with={"seed": 0, "illustrator": RULES})), photos), 0)
 
 
-def _unillustrated(draft: Draft, title: str) -> Book:
+def _draft_to_book(draft: Draft, title: str) -> Book:
     language = guess_language("\n\n".join(draft.pages))
     story = Story(
         title=draft.title or title,
@@ -82,7 +82,7 @@ def _unillustrated(draft: Draft, title: str) -> Book:
     return Book(story)
 
 
-def _warn_of_strangers(cast: Sequence[Character], text: str) -> None:
+def _warn_of_unused_names(cast: Sequence[Character], text: str) -> None:
     for character in cast:
         if character.name.casefold() not in text.casefold():
             message = f'The draft never says "{character.name}". If that is a slip, mend it in --cast.'

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from talewright.checking.unfit import find_unfit
 from talewright.errors import StoryError, warn
-from talewright.files.albums import LEFT_OUT, Print, photo_files, read_prints
+from talewright.files.albums import LEFT_OUT, PagePhoto, photo_files, read_page_photos
 from talewright.files.drafts import Draft
 from talewright.files.reading import StrPath
 from talewright.runtime.extras import require_models
@@ -16,19 +16,24 @@ from talewright.vision.labels import detect_objects, extend_caption
 from talewright.vision.methods import CAPTIONERS, DETECTORS, load_captioner, load_detector
 from talewright.vision.pictures import Picture
 
-Photos = StrPath | Sequence[StrPath] | Sequence[Print]
+Photos = StrPath | Sequence[StrPath] | Sequence[PagePhoto]
 """The studio gives photos that it has read already."""
 
 
-def prints_of(pictures: Photos, instead: str) -> list[Print | None]:
+def load_page_photos(pictures: Photos, instead: str) -> list[PagePhoto | None]:
     given = [pictures] if isinstance(pictures, str | PathLike) else pictures
-    places = [each for each in given if not isinstance(each, Print)]
-    return [*(each for each in given if isinstance(each, Print)), *read_prints(photo_files(places), instead)]
+    places = [each for each in given if not isinstance(each, PagePhoto)]
+    return [
+        *(each for each in given if isinstance(each, PagePhoto)),
+        *read_page_photos(photo_files(places), instead),
+    ]
 
 
-def for_telling(pictures: Photos, pages: int | None, beats: Sequence[str]) -> tuple[list[Print], list[str]]:
+def photos_with_beats(
+    pictures: Photos, pages: int | None, beats: Sequence[str]
+) -> tuple[list[PagePhoto], list[str]]:
     """Return the photos that can be read, and their beats."""
-    prints = prints_of(pictures, LEFT_OUT)
+    prints = load_page_photos(pictures, LEFT_OUT)
     if pages not in (None, len(prints)):
         raise StoryError(f"Each photo makes a page, and there are {len(prints)}. Leave --pages out.")
     if beats and len(beats) != len(prints):
@@ -37,7 +42,7 @@ def for_telling(pictures: Photos, pages: int | None, beats: Sequence[str]) -> tu
     return [photo for photo in prints if photo], kept
 
 
-def captions_of(prints: Sequence[Print], captioner: StrPath | None) -> list[str]:
+def caption_photos(prints: Sequence[PagePhoto], captioner: StrPath | None) -> list[str]:
     require_models("Looking at photos")
     pictures = [Picture(Path(each.name), content=each.content) for each in prints]
     name = None if captioner is None else fspath(captioner)
@@ -49,7 +54,7 @@ def captions_of(prints: Sequence[Print], captioner: StrPath | None) -> list[str]
     return [text if text and not find_unfit(text) else "Something to look at." for text in captions]
 
 
-def paged_for(draft: Draft, photos: int) -> Draft:
+def split_for_photos(draft: Draft, photos: int) -> Draft:
     """Return the draft with a page for each photo, if it leaves its pages to us."""
     for gap in ("\n\n", "\n"):
         if len(parts := [part.strip() for part in draft.unpaged.split(gap) if part.strip()]) == photos:

@@ -9,7 +9,7 @@ from talewright.book.steps import stage_book
 from talewright.drawing.given_cast import read_drawing
 from talewright.drawing.illustrators import choose_illustrator
 from talewright.editing.base import index_of
-from talewright.editing.class_set import hero_of, recast_for
+from talewright.editing.class_set import find_hero, recast_for
 from talewright.errors import StoryError, warn
 from talewright.files.book_folder import BookFolder, check_writable
 from talewright.files.books import (
@@ -100,7 +100,7 @@ def personalise(
     child, so their pages are drawn instead, unless `keep_photos` is given.
     """
     source, table = load_book(Path(book)), Path(children)
-    hero, rows = hero_of(source.story, character), read_class_list(table)
+    hero, rows = find_hero(source.story, character), read_class_list(table)
 
     def drawing_of(child: Child) -> tuple[str, bytes] | None:
         return read_drawing(table.parent / os.path.expanduser(child.drawing)) if child.drawing else None  # noqa: PTH111

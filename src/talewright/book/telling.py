@@ -6,13 +6,13 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from talewright.book.photos import Photos, captions_of, for_telling
+from talewright.book.photos import Photos, caption_photos, photos_with_beats
 from talewright.book.saving import claim_output, save_new_book
 from talewright.book.steps import as_tuple, make_pages, stage_book
 from talewright.drawing.given_cast import read_cast
 from talewright.drawing.illustrators import add_photos
 from talewright.errors import StoryError
-from talewright.files.albums import Print
+from talewright.files.albums import PagePhoto
 from talewright.files.books import Book
 from talewright.files.language import warn_if_not_english
 from talewright.files.reading import StrPath, check_typed
@@ -54,7 +54,7 @@ def tell(
     """
     check_typed(title=[title], author=[author], dedication=[dedication])
     seed = resolve_seed(seed)
-    prints: list[Print] = []
+    photos: list[PagePhoto] = []
     if pictures:
         if method != "default" or planner is not None or realiser is not None:
             raise StoryError(
@@ -62,11 +62,11 @@ def tell(
             )
         check_typed(premise=[premise])
         claim_output(output, force)
-        prints, beats = for_telling(pictures, pages, as_tuple(beats))
-    if captioner is not None and (beats or not prints):
+        photos, beats = photos_with_beats(pictures, pages, as_tuple(beats))
+    if captioner is not None and (beats or not photos):
         raise StoryError("--captioner is for --pictures that have no beats. Leave it out.")
-    subject = premise_topic(premise) if prints else premise
-    brief, drawings = brief_for(subject, len(prints) or pages, age, cast, beats, seed)
+    subject = premise_topic(premise) if photos else premise
+    brief, drawings = brief_for(subject, len(photos) or pages, age, cast, beats, seed)
     made_with: dict[str, JsonValue] = {}
 
     def open_writer() -> Engine:
@@ -76,14 +76,14 @@ def tell(
 
     pair = None
     if planner is None and realiser is None:
-        method = "photos" if prints else choose_method(method, brief, writer, adapter)
+        method = "photos" if photos else choose_method(method, brief, writer, adapter)
     else:
         pair = choose_story_planner(
             planner, realiser, brief, method, has_writer=bool(writer or writer_model or adapter)
         )
     folder = claim_output(output, force)
     warn_if_not_english(premise)
-    captions = captions_of(prints, captioner) if prints and not beats else list(beats if prints else ())
+    captions = caption_photos(photos, captioner) if photos and not beats else list(beats if photos else ())
     if pair:
         written = plan_story(pair, brief, title, open_writer)
         made_with |= pair.methods
@@ -95,7 +95,7 @@ def tell(
         premise=premise or None, author=author, dedication=dedication
     )
     return save_new_book(
-        stage_book(add_photos(Book(story, drawings), prints, captions), seed), folder, "tell"
+        stage_book(add_photos(Book(story, drawings), photos, captions), seed), folder, "tell"
     )
 
 

@@ -13,7 +13,7 @@ from talewright.errors import StoryError, warn
 from talewright.files.drafts import read_draft
 from talewright.files.language import may_be_english
 from talewright.files.reading import StrPath
-from talewright.files.word_lists import read_word_list, spelt_words
+from talewright.files.word_lists import read_word_list, split_words
 from talewright.reading.difficulty import check_age
 from talewright.story import Story
 
@@ -83,4 +83,4 @@ def _resolve_method(name: str, model: StrPath | None) -> str:
 
 
 def _casefolded_words(names: Sequence[str]) -> set[str]:
-    return {word.casefold() for word in spelt_words(" ".join(names))}
+    return {word.casefold() for word in split_words(" ".join(names))}

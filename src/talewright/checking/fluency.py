@@ -12,7 +12,7 @@ from talewright.reading import cues
 from talewright.reading.document import ParsedSentence
 from talewright.reading.lexicon import is_common_word
 from talewright.runtime.engines.scoring import TextNLL
-from talewright.story.fingerprints import plain_words
+from talewright.story.fingerprints import normalise_text
 
 DEFAULT_FLUENCY = 0.5
 """The flow of a text that cannot be read."""
@@ -29,7 +29,7 @@ _SIGMOID_MIDPOINT = -3.5
 
 def score_fluency(story: AnalysedStory) -> float:
     """Return a value from 0 to 1. A long story is judged by passages from all over it."""
-    lines = [line for line in story.analysis.sents if plain_words(line.text) != "the end"]
+    lines = [line for line in story.analysis.sents if normalise_text(line.text) != "the end"]
     if not (lines := [line for line in lines if any(word.text.isalpha() for word in line.words)]):
         return DEFAULT_FLUENCY
     count = min(math.ceil(len(lines) / _PASSAGE_SENTENCES), _MAX_PASSAGES)

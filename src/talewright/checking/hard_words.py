@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 
 from talewright.checking.findings import Finding
-from talewright.files.word_lists import spelt_words
+from talewright.files.word_lists import split_words
 from talewright.reading.difficulty import count_syllables, easier_words
 from talewright.reading.lexicon import POS_TAGS, base_form, frequency, is_common_word, noun_class
-from talewright.story.phrases import joined
+from talewright.story.phrases import join_with_and
 
 # From each age on: the syllables at which a word is hard, unless so many children's books in 100 have it.
 _THRESHOLDS_BY_AGE = {0: (3, 1.0), 6: (3, 0.4), 8: (4, 0.4), 11: (5, 0.4)}
@@ -30,7 +30,7 @@ def _first_uses(
     passed = set(names)
     for index, page in enumerate(pages):
         unknown = []
-        for word in spelt_words(page):
+        for word in split_words(page):
             folded = word.casefold()
             if passed.isdisjoint((folded, folded.removesuffix("'s"))) and is_unknown(folded):
                 unknown.append(word)
@@ -40,7 +40,7 @@ def _first_uses(
 
 
 def _quote_list(words: Sequence[str]) -> str:
-    return joined([f"“{word}”" for word in words])
+    return join_with_and([f"“{word}”" for word in words])
 
 
 def find_unlisted_words(pages: Sequence[str], names: Set[str], known: Set[str]) -> Iterator[Finding]:

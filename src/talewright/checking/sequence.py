@@ -9,7 +9,7 @@ from talewright.checking.analysis import AnalysedStory
 from talewright.checking.findings import Finding, excerpt, quote_excerpt
 from talewright.reading.document import Word
 from talewright.reading.syntax import nouns
-from talewright.story.fingerprints import plain_words
+from talewright.story.fingerprints import normalise_text
 
 _MIN_WORDS = 3
 _MIN_REFRAIN_PAGES = 3
@@ -23,7 +23,7 @@ _OPENING_WORDS = 5
 
 
 def find_repeated_pages(pages: Sequence[str]) -> Iterator[Finding]:
-    texts = [plain_words(page) for page in pages]
+    texts = [normalise_text(page) for page in pages]
     counts = Counter(texts)
     pairs = [set(pairwise(text.split())) for text in texts]
 

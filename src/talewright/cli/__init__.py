@@ -9,15 +9,13 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from talewright.cli import judge, make, research, see, training
-from talewright.cli.ask import ask
+from talewright.cli import make, research, understand
 from talewright.cli.corpus import corpus
-from talewright.cli.cutout import cutout
-from talewright.cli.pictures import WithPictures
+from talewright.cli.make import cutout
+from talewright.cli.options import PicturesCommand
+from talewright.cli.output import escape_controls
 from talewright.cli.read import read
-from talewright.cli.recommend import recommend
-from talewright.cli.suggest import suggest
-from talewright.cli.terminal import plain
+from talewright.cli.understand import ask, recommend, suggest
 from talewright.errors import StoryError, StoryWarning
 
 _INTERRUPTED = 130
@@ -63,23 +61,23 @@ for command in (
     make.export,
     make.studio,
     cutout,
-    training.tune,
+    research.tune,
     read,
-    judge.check,
+    understand.check,
     suggest,
-    see.see,
+    understand.see,
     ask,
     recommend,
-    training.train,
+    research.train,
 ):
-    app.command(cls=WithPictures if command in (make.tell, make.illustrate) else None)(command)
+    app.command(cls=PicturesCommand if command in (make.tell, make.illustrate) else None)(command)
 app.command("eval")(research.evaluate)
 app.add_typer(corpus, name="corpus")
 
 
 @cache  # Python forgets which warnings it has shown whenever a library changes the filters.
 def _note(message: str) -> None:
-    print(f"Note: {plain(message)}", file=sys.stderr)
+    print(f"Note: {escape_controls(message)}", file=sys.stderr)
 
 
 def main() -> None:
@@ -92,7 +90,7 @@ def main() -> None:
     try:
         app(prog_name="talewright")
     except StoryError as error:
-        print(plain(str(error)), file=sys.stderr)
+        print(escape_controls(str(error)), file=sys.stderr)
         sys.exit(2)
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:  # Typer's answer to Ctrl-C.

@@ -4,10 +4,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
 from typer import Argument, Option
 
 import talewright
-from talewright.cli.tables import print_line
+from talewright.cli.options import Adapter, Force, Realiser, Seed, Writer, WriterModel
+from talewright.cli.output import print_line
 from talewright.errors import StoryError
 
 if TYPE_CHECKING:
@@ -22,16 +24,6 @@ Cast = Annotated[
 Title = Annotated[str | None, Option(metavar="TEXT", help="The title, if you have one.")]
 Author = Annotated[str | None, Option(metavar="TEXT", help="The name on the cover.")]
 Dedication = Annotated[str | None, Option(metavar="TEXT", help="Who the book is for.")]
-Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same result.")]
-Writer = Annotated[
-    str | None,
-    Option(metavar="MODEL", help="A model's name on the hub, a model folder, a GGUF file or a server's URL."),
-]
-WriterModel = Annotated[str | None, Option(metavar="NAME", help="Which of the server's models to use.")]
-Adapter = Annotated[str | None, Option(metavar="DIR", help="A voice that `tune` has learnt.")]
-Realiser = Annotated[
-    str | None, Option(metavar="NAME", help="What words each event: event2sentence, lm or a model's folder.")
-]
 Illustrator = Annotated[
     str, Option(metavar="NAME", help="Who draws: rules, or aesop, which has learnt from picture books.")
 ]
@@ -41,7 +33,6 @@ IllustratorModel = Annotated[
 Pictures = Annotated[
     list[Path] | None, Option(metavar="FILE...", help="Photos, or a folder of them: one for each page.")
 ]
-Force = Annotated[bool, Option("--force", help="Replace what is there.")]
 
 
 def tell(
@@ -297,7 +288,48 @@ def _show_page(story: "Story", number: int) -> None:
 
 def _show_saved(book: Path) -> None:
     from talewright.book.saving import saved_book_folder
-    from talewright.story.phrases import joined
+    from talewright.story.phrases import join_with_and
 
     folder = saved_book_folder(book)
-    print_line(f"Saved {joined(['story.json', *folder.current_editions()])} in {folder.path}.")
+    print_line(f"Saved {join_with_and(['story.json', *folder.current_editions()])} in {folder.path}.")
+
+
+def cutout(
+    picture: Annotated[Path, typer.Argument(help="A photo or scan: JPEG, PNG, WebP or HEIC.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.svg", help="Where to save it.")],
+    thing: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A real thing to lift out, such as teddy.")
+    ] = None,
+    box: Annotated[
+        str | None, typer.Option(metavar="LEFT,TOP,RIGHT,BOTTOM", help="Or where the thing is, in pixels.")
+    ] = None,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="What outlines a thing: sam or grabcut.")
+    ] = "default",
+    model: Annotated[str | None, typer.Option(metavar="DIR", help="A detector that you trained.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Cut a drawing out of its paper, or a thing out of a photo, as a figure for a book."""
+    from talewright.files.atomic import write_bytes, writing_to
+    from talewright.vision.cutout.api import cutout as cut_out
+
+    if output.suffix.lower() != ".svg":
+        raise StoryError(f"A cut-out is an SVG file, but the output is {output}. End its name with .svg.")
+    with writing_to(output):
+        if output.exists() and not force:
+            raise StoryError(f"{output} already exists. Choose another name, or add --force to replace it.")
+    figure = cut_out(
+        picture, thing=thing, box=None if box is None else _parse_box(box), method=method, model=model
+    )
+    write_bytes(output, figure.encode("utf-8"))
+    print_line(str(output))
+
+
+def _parse_box(typed: str) -> list[float]:
+    """Brackets are passed over, so that a box can be pasted from `see --json`."""
+    try:
+        return [float(edge) for edge in typed.strip("[]() ").replace(",", " ").split()]
+    except ValueError as error:
+        raise StoryError(
+            f'--box {typed} is not four numbers. Write it as in "--box 40,25,310,400".'
+        ) from error

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import talewright
-from talewright.cli.tables import print_json, print_line, print_table
+from talewright.cli.output import print_json, print_line, print_table
 
 if TYPE_CHECKING:
     from talewright.reading.records import Reading

@@ -1,12 +1,123 @@
-"""The `eval` command."""
+"""The commands that train."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer import Argument, Option
 
-from talewright.cli.tables import print_json, print_line
-from talewright.cli.training import Library, settings_from
+import talewright
+from talewright.cli.options import Force
+from talewright.cli.output import print_json, print_line
+from talewright.errors import StoryError
+
+if TYPE_CHECKING:
+    from talewright.runtime.checkpoints import TrainResult
+
+Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for what is learnt.")]
+Minutes = Annotated[float | None, Option(metavar="N", help="Finish within this time.")]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting, or preset=paper. Repeatable.")
+]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same weights.")]
+Library = Annotated[
+    Path | None, Option(metavar="PATH", help="For recommending: the books that a history in --data is about.")
+]
+Resume = Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")]
+
+
+def tune(
+    stories: Annotated[Path, Argument(help="A folder of drafts or books, or a ROCStories table.")],
+    output: Folder,
+    method: Annotated[str, Option(metavar="NAME", help="lora, prefix, prompt or full.")] = "lora",
+    writer: Annotated[
+        str | None, Option(metavar="MODEL", help="A model's name on the hub, or its folder.")
+    ] = None,
+    minutes: Minutes = None,
+    changes: Changes = None,
+    seed: Seed = 0,
+    resume: Resume = False,
+    force: Force = False,
+) -> None:
+    """Teach the writer the voice of your own stories."""
+    result = talewright.tune(
+        stories,
+        output,
+        method=method,
+        writer=writer,
+        minutes=minutes,
+        settings=_parse_settings(changes),
+        seed=seed,
+        resume=resume,
+        force=force,
+    )
+    if _is_first_process():
+        _show(result, output)
+        print_line(f'To use it: talewright tell "..." -o book --adapter "{output}"')
+
+
+def train(
+    method: Annotated[str, Argument(help="What to train, such as lora.")],
+    output: Folder,
+    data: Annotated[
+        Path | None, Option(metavar="PATH", help="A data set as published, unless the job generates its own.")
+    ] = None,
+    job: Annotated[str | None, Option(metavar="NAME", help="For a method that does several jobs.")] = None,
+    library: Library = None,
+    minutes: Minutes = None,
+    changes: Changes = None,
+    seed: Seed = 0,
+    resume: Resume = False,
+    force: Force = False,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Train a method, and save a checkpoint for `eval`."""
+    result = talewright.train(
+        method,
+        data,
+        output,
+        job=job,
+        library=library,
+        minutes=minutes,
+        settings=_parse_settings(changes),
+        seed=seed,
+        resume=resume,
+        force=force,
+    )
+    if not _is_first_process():
+        return
+    if as_json:
+        print_json(result)
+    else:
+        _show(result, output)
+
+
+def _parse_settings(changes: list[str] | None) -> dict[str, str]:
+    settings = {}
+    for change in changes or ():
+        key, equals, value = change.partition("=")
+        if not equals:
+            raise StoryError(f'--set {change} gives no value. Write it as in "--set epochs=2".')
+        settings[key.strip().replace("-", "_")] = value.strip()
+    return settings
+
+
+def _is_first_process() -> bool:
+    """Under `accelerate launch`, every process runs the command."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+def _show(result: "TrainResult", folder: Path) -> None:
+    for name, sample in result.samples.items():
+        print_line(f"{name.capitalize()}: {' '.join(sample.split())} ...\n")
+    print_line(
+        f"{result.method}: {result.weights:,} weights, {result.examples:,} examples, {result.steps:,} steps, "
+        f"{result.seconds / 60:.1f} minutes ({result.ending})"
+    )
+    for name, value in result.metrics.items():
+        print_line(f"  {name:28}  {value:.3f}")
+    print_line(f"Saved in {folder}.")
 
 
 def evaluate(
@@ -38,7 +149,7 @@ def evaluate(
         split=split,
         limit=limit,
         model=model,
-        settings=settings_from(changes),
+        settings=_parse_settings(changes),
         plots=plots,
         library=library,
     )

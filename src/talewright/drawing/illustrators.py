@@ -9,7 +9,7 @@ from talewright import registry
 from talewright.drawing.staging.pipeline import stage_story
 from talewright.drawing.staging.scenes import describe_scene
 from talewright.errors import StoryError
-from talewright.files.albums import Print
+from talewright.files.albums import PagePhoto
 from talewright.files.books import ASSET_PREFIX, Book
 from talewright.reading.records import Reading
 from talewright.runtime.checkpoints import check_trained_by, require_checkpoint, shipped_folder
@@ -61,10 +61,10 @@ def _learned(method: str, folder: Path | None) -> Illustrator:
 # MERGED Photos as the pictures of a book.
 
 
-def add_photos(book: Book, prints: Sequence[Print | None], captions: Sequence[str] = ()) -> Book:
+def add_photos(book: Book, photos: Sequence[PagePhoto | None], captions: Sequence[str] = ()) -> Book:
     """Give the pages their photos in order, and the cover the first. A page with none is left as it is."""
     story, assets, scenes = book.story, dict(book.assets), []
-    for index, photo in enumerate(prints):
+    for index, photo in enumerate(photos):
         if photo:
             caption = captions[index] if captions else ""
             scenes.append(

@@ -9,7 +9,7 @@ from talewright.files.books import ASSET_PREFIX, Book
 from talewright.reading.lexicon import is_common_word
 from talewright.reading.reader import read_pages
 from talewright.story import Character, Event, Figure, Scene, Story, character_id
-from talewright.story.phrases import joined
+from talewright.story.phrases import join_with_and
 
 # Each look that tells of a child's health or faith, with the words that make it part of the plot.
 _PERSONAL_LOOKS = {
@@ -36,7 +36,9 @@ def as_template(book: Book, hero: Character, *, keep_photos: bool) -> Book:
     credits = tuple(line for line in story.credits if _LICENCE.search(line) or not name.search(line))
     changes = {"author": author, "dedication": dedication, "credits": credits}
     if dropped := [key for key, value in changes.items() if value != getattr(story, key)]:
-        warn(f"What may be about the first child is left out of the copies: see the {joined(dropped)}.")
+        warn(
+            f"What may be about the first child is left out of the copies: see the {join_with_and(dropped)}."
+        )
     story = story.replace(
         **changes,
         premise=None,

@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue
 from talewright.drawing.looks.dressing import dress_cast
 from talewright.drawing.render import sprite_of
 from talewright.editing.base import Change, Line, index_of, seed_of
-from talewright.editing.recasting import Recasting
+from talewright.editing.recasting import Recaster
 from talewright.errors import StoryError, warn
 from talewright.files import limits
 from talewright.files.books import Book
@@ -34,7 +34,7 @@ class ChangeCharacter(Change):
         old = story.cast[index]
         new = old.replace(look=old.look | self.look, art=self.art or old.art)
         if self.name is not None:
-            new = new.replace(name=_free_name(self.name, old, story))
+            new = new.replace(name=_unique_name(self.name, old, story))
         if self.pronouns is not None:
             if self.pronouns not in PRONOUN_FORMS:
                 raise StoryError(f'"{self.pronouns}" is not one of the pronouns: {", ".join(PRONOUN_FORMS)}.')
@@ -44,12 +44,12 @@ class ChangeCharacter(Change):
         if self.art == "doll":
             new = dress_cast([*story.cast[:index], new, *story.cast[index + 1 :]], seed_of(story))[index]
         sprite_of(Figure(id="trial", cast=new.id, x=0, y=0), [new], book.assets)
-        recasting = Recasting(story, old)
-        warn_of_doubts(recasting.doubtful_pages(new), old)
-        return recasting.with_player(new)
+        recaster = Recaster(story, old)
+        warn_of_ambiguity(recaster.ambiguous_pages(new), old)
+        return recaster.recast_as(new)
 
 
-def warn_of_doubts(pages: list[int], who: Character) -> None:
+def warn_of_ambiguity(pages: list[int], who: Character) -> None:
     if pages:
         where = f"page{'s' * (len(pages) > 1)} {', '.join(map(str, pages))}"
         warn(
@@ -58,7 +58,7 @@ def warn_of_doubts(pages: list[int], who: Character) -> None:
         )
 
 
-def checked_name(typed: str) -> str:
+def clean_name(typed: str) -> str:
     name = " ".join(typed.split())
     if not name:
         raise StoryError("The name is empty. Type one.")
@@ -67,8 +67,8 @@ def checked_name(typed: str) -> str:
     return name
 
 
-def _free_name(typed: str, who: Character, story: Story) -> str:
-    name = checked_name(typed)
+def _unique_name(typed: str, who: Character, story: Story) -> str:
+    name = clean_name(typed)
     if any(each.name.casefold() == name.casefold() and each is not who for each in story.cast):
         raise StoryError(f'Someone else in this book is called "{name}". Give each a name of their own.')
     return name

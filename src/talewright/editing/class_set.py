@@ -10,8 +10,8 @@ from talewright.drawing.looks.parsing import parse_character
 from talewright.drawing.render import sprite_of
 from talewright.editing.anonymising import as_template, without_old_names
 from talewright.editing.base import seed_of
-from talewright.editing.characters import checked_name, warn_of_doubts
-from talewright.editing.recasting import Recasting
+from talewright.editing.characters import clean_name, warn_of_ambiguity
+from talewright.editing.recasting import Recaster
 from talewright.errors import StoryError, warn
 from talewright.files.books import ASSET_PREFIX, Book, used_assets
 from talewright.files.class_lists import Child
@@ -21,17 +21,17 @@ from talewright.writing.cast import unused_name
 
 FindDrawing = Callable[[Child], tuple[str, bytes] | None]
 
-_SAID_AS = {"girl": "she", "female": "she", "f": "she", "boy": "he", "male": "he", "m": "he"}
+_PRONOUN_SYNONYMS = {"girl": "she", "female": "she", "f": "she", "boy": "he", "male": "he", "m": "he"}
 # What belongs to the part and not to the first child who played it: the words may speak of a yellow hat.
 _COSTUME = (
     *("age", "size", "top", "top_colour", "pattern", "bottom", "bottom_colour", "shoes", "shoes_colour"),
     *("hat", "hat_colour", "cape", "wings", "backpack", "apron", "scarf", "stethoscope", "eye_patch"),
 )
-_BY_HABIT = {"top": ("dress", "gown"), "bottom": ("skirt",), "hat": ("bow", "tiara")}
-_OF_A_BODY = ("skin", "hair", "hair_colour", "eyes", "freckles", "species")
+_GENDERED_CLOTHES = {"top": ("dress", "gown"), "bottom": ("skirt",), "hat": ("bow", "tiara")}
+_BODY_KEYS = ("skin", "hair", "hair_colour", "eyes", "freckles", "species")
 
 
-def hero_of(story: Story, name: str | None = None) -> Character:
+def find_hero(story: Story, name: str | None = None) -> Character:
     """Return the character of that name, or else whoever is on the most pages."""
     if not story.cast:
         raise StoryError("Nobody is in this book, so there is no part for a child. Write someone into it.")
@@ -52,38 +52,38 @@ def recast_for(
     book = as_template(book, hero, keep_photos=keep_photos)
     hero = next(each for each in book.story.cast if each.id == hero.id)
     # In a copy from an earlier set, the first child may have another part.
-    story, _ = _free_name(book.story, hero, str(book.story.made_with.get("for", "")))
+    story, _ = _rename_namesake(book.story, hero, str(book.story.made_with.get("for", "")))
     players = []
     for child in children:
         try:
-            players.append(_player(child, hero, book, find_drawing))
+            players.append(_character_for(child, hero, book, find_drawing))
         except StoryError as error:
             raise StoryError(f"In row {child.row} of the class list: {error}") from error
-    recasting = Recasting(story, hero)
-    warn_of_doubts(sorted({page for new, _ in players for page in recasting.doubtful_pages(new)}), hero)
+    recaster = Recaster(story, hero)
+    warn_of_ambiguity(sorted({page for new, _ in players for page in recaster.ambiguous_pages(new)}), hero)
     if long := next((child.name for child in children if " " in child.name), None):
         warn(f"A name stands on every page as it was given, such as “{long}”. Leave off any surnames.")
     for child, (new, drawings) in zip(children, players, strict=True):
-        cleared, spare = _free_name(story, hero, new.name)
+        cleared, spare = _rename_namesake(story, hero, new.name)
         if spare:
             warn(
                 f"There is a {new.name} in the story already. "
                 f"In {new.name}'s book, that one is called {spare}."
             )
-        own = (recasting if cleared is story else Recasting(cleared, hero)).with_player(new)
-        own = _with_family(own, hero, new).replace(made_with=story.made_with | {"for": child.name})
+        own = (recaster if cleared is story else Recaster(cleared, hero)).recast_as(new)
+        own = _match_family_skin(own, hero, new).replace(made_with=story.made_with | {"for": child.name})
         yield used_assets(Book(without_old_names(own, book.story), {**book.assets, **drawings}))
 
 
-def _player(
+def _character_for(
     child: Child, hero: Character, book: Book, find_drawing: FindDrawing
 ) -> tuple[Character, dict[str, bytes]]:
-    name = checked_name(child.name)
+    name = clean_name(child.name)
     # A name such as Bear or Prince must not be taken for a costume.
     described = parse_character(f"Row {child.row}: {child.look}")
     if described.kind not in (None, hero.kind) and not person_traits(described.kind or ""):
         raise StoryError(f'"{described.kind}" is not a look. Describe the skin, hair, clothes or aids.')
-    pronouns = _pronouns(child.pronouns) or described.pronouns or "they"
+    pronouns = _parse_pronouns(child.pronouns) or described.pronouns or "they"
     title, _, rest = hero.name.partition(" ")
     if rest and title != "the" and is_gendered(title.lower()):
         name = f"{match_case(title, noun_for_pronouns(title.lower(), pronouns))} {name}"
@@ -94,16 +94,16 @@ def _player(
         return new.replace(art=ASSET_PREFIX + drawing[0]), dict([drawing])
     if hero.art.startswith(ASSET_PREFIX):
         new = new.replace(art="doll")
-    new = _dressed(new, hero, described, seed_of(book.story) + child.row)
+    new = _apply_look(new, hero, described, seed_of(book.story) + child.row)
     sprite_of(Figure(id="trial", cast=new.id, x=0, y=0), [new], book.assets)
     return new, {}
 
 
-def _pronouns(typed: str) -> str | None:
+def _parse_pronouns(typed: str) -> str | None:
     """A name never decides them."""
     if not (words := re.findall(r"\w+", typed.casefold())):
         return None
-    found = _SAID_AS.get(words[0]) or next(
+    found = _PRONOUN_SYNONYMS.get(words[0]) or next(
         (key for key, forms in PRONOUN_FORMS.items() if words[0] in forms), None
     )
     if not found:
@@ -111,7 +111,7 @@ def _pronouns(typed: str) -> str | None:
     return found
 
 
-def _dressed(new: Character, hero: Character, described: Character, seed: int) -> Character:
+def _apply_look(new: Character, hero: Character, described: Character, seed: int) -> Character:
     look = dict(hero.look)
     is_person = (
         "species" not in look
@@ -125,30 +125,30 @@ def _dressed(new: Character, hero: Character, described: Character, seed: int) -
         elif new.pronouns != hero.pronouns:
             look = {key: value for key, value in look.items() if key not in ("hair", "earrings", "beard")}
         if new.pronouns not in ("she", hero.pronouns):
-            look = {key: value for key, value in look.items() if value not in _BY_HABIT.get(key, ())}
+            look = {key: value for key, value in look.items() if value not in _GENDERED_CLOTHES.get(key, ())}
         if look.get("top") != hero.look.get("top") or "top" in described.look:
             look = {key: value for key, value in look.items() if key not in ("bottom", "bottom_colour")}
         given = described.look
     else:
-        given = {key: value for key, value in described.look.items() if key not in _OF_A_BODY}
+        given = {key: value for key, value in described.look.items() if key not in _BODY_KEYS}
         if given != described.look:
             warn(f"The words say that {hero.name} is not a person, so a child's skin and hair are not drawn.")
-        if new.pronouns not in ("she", hero.pronouns) and look.get("top") in _BY_HABIT["top"]:
+        if new.pronouns not in ("she", hero.pronouns) and look.get("top") in _GENDERED_CLOTHES["top"]:
             look["top"] = "dungarees"
     return dress_cast([new.replace(look=look | given)], seed)[0]
 
 
-def _free_name(story: Story, hero: Character, name: str) -> tuple[Story, str | None]:
+def _rename_namesake(story: Story, hero: Character, name: str) -> tuple[Story, str | None]:
     """Rename any other character who has this name, and return their new one too."""
     spare = None
     for other in story.cast:
         if other.id != hero.id and other.name.casefold() == name.casefold():
             spare = unused_name(other.pronouns, " ".join([name, *(page.text for page in story.pages)]))
-            story = Recasting(story, other).with_player(other.replace(name=spare))
+            story = Recaster(story, other).recast_as(other.replace(name=spare))
     return story, spare
 
 
-def _with_family(story: Story, hero: Character, new: Character) -> Story:
+def _match_family_skin(story: Story, hero: Character, new: Character) -> Story:
     """Relatives who shared the hero's skin tone share the child's."""
 
     def follows(other: Character) -> bool:

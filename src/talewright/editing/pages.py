@@ -33,10 +33,12 @@ class SetWords(Change):
             )
         if text == story.pages[index].text:
             return story
-        return _without_slips(update_page_text(story, index, text, book.assets, seed_of(story)), story, index)
+        return _drop_misspelt_names(
+            update_page_text(story, index, text, book.assets, seed_of(story)), story, index
+        )
 
 
-def _without_slips(story: Story, before: Story, index: int) -> Story:
+def _drop_misspelt_names(story: Story, before: Story, index: int) -> Story:
     """A name that was only a misspelling leaves the cast once it is mended."""
     old, new = (set(re.findall(r"\w+", each.pages[index].text)) for each in (before, story))
     mended = {word for word in old - new if get_close_matches(word, new)}

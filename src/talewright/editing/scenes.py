@@ -16,10 +16,10 @@ from talewright.files.books import ASSET_PREFIX, Book
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Figure, Scene, Story
 from talewright.story.records import ArtName
 
-_USUAL_SCALE, _TALLEST_NEW, _GROUND = 1.4, 260, 365
-_SMALLEST, _LARGEST = 0.1, 8
+_DEFAULT_SCALE, _MAX_NEW_SIZE, _GROUND = 1.4, 260, 365
+_MIN_SCALE, _MAX_SCALE = 0.1, 8
 # So much of a figure stays in the picture, so that it can always be caught again.
-_IN_SIGHT = 20
+_MIN_VISIBLE = 20
 
 
 class SceneChange(Change):
@@ -27,13 +27,13 @@ class SceneChange(Change):
     """None for the cover."""
 
     @abstractmethod
-    def changed(self, scene: Scene, book: Book) -> Scene: ...
+    def apply_to_scene(self, scene: Scene, book: Book) -> Scene: ...
 
     def apply(self, book: Book) -> Story:
         story = book.story
         index = None if self.page is None else index_of(self.page, story.pages, "page")
         old = story.cover if index is None else story.pages[index].scene
-        scene = self.changed(old, book)
+        scene = self.apply_to_scene(old, book)
         render_scene(scene, story.cast, book.assets)  # What cannot be drawn is refused, and never saved.
         if index is None:
             return story.replace(cover=scene)
@@ -47,7 +47,7 @@ class AddFigure(SceneChange):
     cast: str | None = None
     art: ArtName | None = None
 
-    def changed(self, scene: Scene, book: Book) -> Scene:
+    def apply_to_scene(self, scene: Scene, book: Book) -> Scene:
         if len(scene.figures) >= limits.FIGURES:
             raise StoryError(f"A picture can hold {limits.FIGURES} figures at most. Delete one first.")
         taken = {figure.id for figure in scene.figures}
@@ -63,7 +63,7 @@ class AddFigure(SceneChange):
         )
         size = box_of(figure, book)
         figure = figure.replace(
-            scale=round(min(_USUAL_SCALE, _TALLEST_NEW / max(size.height, size.width)), 2)
+            scale=round(min(_DEFAULT_SCALE, _MAX_NEW_SIZE / max(size.height, size.width)), 2)
         )
         others = [box_of(each, book) for each in scene.figures]
         spots = (figure.replace(x=SCENE_WIDTH / 2 + step * 60) for step in sorted(range(-4, 5), key=abs))
@@ -92,16 +92,22 @@ class ChangeFigure(SceneChange):
     colour: str | None = None
     pinned: bool = True
 
-    def changed(self, scene: Scene, book: Book) -> Scene:
+    def apply_to_scene(self, scene: Scene, book: Book) -> Scene:
         old = scene.figures[index_of(self.figure, scene.figures, "figure")]
         changes = self.model_dump(exclude_unset=True, exclude={"do", "page", "figure"})
         new = old.replace(**{"pinned": True} | changes)
         if changes.keys() & {"x", "y", "scale"}:
-            new = _in_sight(new.replace(scale=round(min(max(new.scale, _SMALLEST), _LARGEST), 3)), book)
+            new = _clamp_to_scene(
+                new.replace(scale=round(min(max(new.scale, _MIN_SCALE), _MAX_SCALE), 3)), book
+            )
         if changes.keys() & {"x", "y"}:
             new = new.replace(held_by=None)
         figures = (
-            new if each is old else _carried(each, old, new, book) if each.held_by == old.id else each
+            new
+            if each is old
+            else _move_with_holder(each, old, new, book)
+            if each.held_by == old.id
+            else each
             for each in scene.figures
         )
         return scene.replace(figures=tuple(figures))
@@ -114,7 +120,7 @@ class LayerFigure(SceneChange):
     figure: str
     forward: bool
 
-    def changed(self, scene: Scene, book: Book) -> Scene:
+    def apply_to_scene(self, scene: Scene, book: Book) -> Scene:
         figures = list(scene.figures)
         index = index_of(self.figure, figures, "figure")
         ahead = range(index + 1, len(figures)) if self.forward else range(index - 1, -1, -1)
@@ -132,9 +138,9 @@ class RemoveFigure(SceneChange):
     do: Literal["remove-figure"] = "remove-figure"
     figure: str
 
-    def changed(self, scene: Scene, book: Book) -> Scene:
+    def apply_to_scene(self, scene: Scene, book: Book) -> Scene:
         gone = scene.figures[index_of(self.figure, scene.figures, "figure")]
-        figures = [_without(gone, each) for each in scene.figures if each is not gone]
+        figures = [_after_removal(gone, each) for each in scene.figures if each is not gone]
         left_out = dict.fromkeys((*scene.left_out, gone.shows))
         return scene.replace(figures=tuple(figures), left_out=tuple(left_out))
 
@@ -147,7 +153,7 @@ class SetBackground(SceneChange):
     time: str = "day"
     weather: str = "clear"
 
-    def changed(self, scene: Scene, book: Book) -> Scene:
+    def apply_to_scene(self, scene: Scene, book: Book) -> Scene:
         changes = self.model_dump(exclude_unset=True, exclude={"do", "page"})
         if changes.get("art", scene.background.art) == scene.background.art:
             return scene.replace(background=scene.background.replace(pinned=True, **changes))
@@ -165,20 +171,20 @@ class SetBackground(SceneChange):
         return any(each.pinned and each.held_by == figure.id for each in scene.figures)
 
 
-def _without(gone: Figure, figure: Figure) -> Figure:
+def _after_removal(gone: Figure, figure: Figure) -> Figure:
     """Deleting one apple of three keeps the other two, though apples are now left out."""
     held_by = None if figure.held_by == gone.id else figure.held_by
     return figure.replace(held_by=held_by, pinned=figure.pinned or figure.shows == gone.shows)
 
 
-def _in_sight(figure: Figure, book: Book) -> Figure:
+def _clamp_to_scene(figure: Figure, book: Book) -> Figure:
     box = box_of(figure, book)
-    across = max(_IN_SIGHT - box.right, 0) + min(SCENE_WIDTH - _IN_SIGHT - box.left, 0)
-    down = max(_IN_SIGHT - box.bottom, 0) + min(SCENE_HEIGHT - _IN_SIGHT - box.top, 0)
+    across = max(_MIN_VISIBLE - box.right, 0) + min(SCENE_WIDTH - _MIN_VISIBLE - box.left, 0)
+    down = max(_MIN_VISIBLE - box.bottom, 0) + min(SCENE_HEIGHT - _MIN_VISIBLE - box.top, 0)
     return figure.replace(x=round(figure.x + across, 1), y=round(figure.y + down, 1))
 
 
-def _carried(held: Figure, old: Figure, new: Figure, book: Book) -> Figure:
+def _move_with_holder(held: Figure, old: Figure, new: Figure, book: Book) -> Figure:
     """Keep a thing in its holder's hand, wherever a new place, size or pose has put that."""
     (old_x, old_y), (new_x, new_y) = (
         sprite_of(each, book.story.cast, book.assets).grip or (0, 0) for each in (old, new)

@@ -15,17 +15,17 @@ from talewright.files.books import hashed_name
 from talewright.files.photos import PRINT_PIXELS, is_photo, read_photo
 from talewright.files.reading import StrPath
 
-Places = StrPath | Sequence[StrPath]
+PhotoPaths = StrPath | Sequence[StrPath]
 Read = TypeVar("Read")
 
 LEFT_OUT = "It is left out."
 
-_MOST_NAMED = 20
+_MAX_WARNINGS = 20
 _OTHER_PICTURES = (".tif", ".tiff", ".gif", ".bmp", ".avif", ".dng", ".svg")
-_OF_THE_SYSTEM = ("thumbs.db", "desktop.ini")
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
-class Print(NamedTuple):
+class PagePhoto(NamedTuple):
     """A photo as a book keeps it: upright, at printing size, and with nothing of its file but the pixels."""
 
     content: bytes
@@ -36,48 +36,48 @@ class Print(NamedTuple):
         return hashed_name("photo", self.content, ".jpg")
 
 
-def photo_files(places: Places) -> list[Path]:
+def photo_files(places: PhotoPaths) -> list[Path]:
     """A folder stands for its files in the order of their names, with IMG_9 before IMG_10."""
     files: list[Path] = []
     for place in [places] if isinstance(places, str | os.PathLike) else places:
         path = Path(os.path.expanduser(place))  # noqa: PTH111  No shell expands the "~" in "Rex=~/rex.jpg".
         if os.path.isdir(path):  # noqa: PTH112 (never raises)
-            files += _in_folder(path)
+            files += _list_folder(path)
         elif "*" in path.name and not os.path.lexists(path):  # Nor does Windows expand a "*" there.
-            files += sorted(path.parent.glob(path.name), key=_by_number) or [path]
+            files += sorted(path.parent.glob(path.name), key=_natural_key) or [path]
         else:
             files.append(path)
     return files
 
 
-def _in_folder(folder: Path) -> list[Path]:
+def _list_folder(folder: Path) -> list[Path]:
     files = [
-        each for each in folder.glob("[!.]*") if each.is_file() and each.name.lower() not in _OF_THE_SYSTEM
+        each for each in folder.glob("[!.]*") if each.is_file() and each.name.lower() not in _SYSTEM_FILES
     ]
     if not any(map(is_photo, files)):
         raise StoryError(f"{folder} holds no JPEG, PNG, WebP or HEIC picture. Check the path.")
-    return sorted(files, key=_by_number)
+    return sorted(files, key=_natural_key)
 
 
-def _by_number(file: Path) -> list[tuple[str, int]]:
+def _natural_key(file: Path) -> list[tuple[str, int]]:
     return [(text, int(digits or 0)) for text, digits in re.findall(r"(\D*)(\d*)", file.name.casefold())]
 
 
-def read_print(file: Path) -> Print:
+def read_page_photo(file: Path) -> PagePhoto:
     picture, saved = read_photo(file, PRINT_PIXELS).on_white(), io.BytesIO()
     picture.thumbnail((PRINT_PIXELS, PRINT_PIXELS), Image.Resampling.LANCZOS)
     picture.info.clear()
     picture.save(saved, "jpeg", quality=90)
-    return Print(saved.getvalue())
+    return PagePhoto(saved.getvalue())
 
 
-def read_prints(files: Sequence[Path], instead: str) -> list[Print | None]:
+def read_page_photos(files: Sequence[Path], instead: str) -> list[PagePhoto | None]:
     """None keeps the place of a picture that cannot be read. A film or a note among the photos has none."""
     if (count := sum(map(_has_a_page, files))) > limits.PAGES:
         raise StoryError(
             f"There are {count:,} photos, and a book's limit is {limits.PAGES} pages. Give fewer."
         )
-    prints = each_read(read_print, files, lambda file: instead if _has_a_page(file) else LEFT_OUT)
+    prints = read_each(read_page_photo, files, lambda file: instead if _has_a_page(file) else LEFT_OUT)
     return [photo for photo, file in zip(prints, files, strict=True) if photo or _has_a_page(file)]
 
 
@@ -85,7 +85,7 @@ def _has_a_page(file: Path) -> bool:
     return is_photo(file) or file.suffix.lower() in _OTHER_PICTURES
 
 
-def each_read(
+def read_each(
     read: Callable[[Path], Read],
     files: Iterable[Path],
     instead: Callable[[Path], str] = lambda file: LEFT_OUT,
@@ -102,7 +102,7 @@ def each_read(
         except StoryError as error:
             results.append(None)
             faults.append((file, error))
-    named, more = faults[:_MOST_NAMED], len(faults[_MOST_NAMED:])
+    named, more = faults[:_MAX_WARNINGS], len(faults[_MAX_WARNINGS:])
     if faults and len(faults) == len(results):
         reasons = [str(error) for _, error in (faults[:1] if more else faults)]
         raise StoryError(" ".join(reasons) + f" Nor can the other {len(faults) - 1:,} be read." * bool(more))

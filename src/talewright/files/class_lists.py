@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from talewright.errors import StoryError, warn
 from talewright.files import limits
-from talewright.files.tables import Record, column_key, parse_table, plain_cell, read_table_as
+from talewright.files.tables import Record, column_key, normalise_cell, parse_table, read_table_as
 
 _NAME_COLUMNS = [
     (header,)
@@ -57,17 +57,19 @@ def parse_class_list(text: str) -> list[Child]:
         del rows[0]
     elif any(column_key(cell) in headers for _, row in rows[:3] for cell in row):
         return _children(*parse_table("\n".join(lines), _NAME_COLUMNS, _PASTED), _PASTED)
-    return _checked([Child(number, *row[:4]) for number, row in rows], _PASTED)
+    return _check_children([Child(number, *row[:4]) for number, row in rows], _PASTED)
 
 
-def with_drawings(children: Sequence[Child], files: Collection[str]) -> list[Child]:
+def match_drawings(children: Sequence[Child], files: Collection[str]) -> list[Child]:
     """Give each child the file that their row names, or else one that is named after them alone."""
     owners = {file: [child for child in children if _is_named_after(file, child)] for file in files}
     found = []
     for child in children:
         if child.drawing:
-            wanted = _plain(PureWindowsPath(child.drawing).name)
-            file = next((each for each in files if wanted in (_plain(each), _plain(Path(each).stem))), "")
+            wanted = _name_key(PureWindowsPath(child.drawing).name)
+            file = next(
+                (each for each in files if wanted in (_name_key(each), _name_key(Path(each).stem))), ""
+            )
             if not file:
                 raise StoryError(
                     f'The drawing "{child.drawing}" in row {child.row} has not been added. '
@@ -83,10 +85,10 @@ def with_drawings(children: Sequence[Child], files: Collection[str]) -> list[Chi
 
 def _is_named_after(file: str, child: Child) -> bool:
     names = (child.name, child.name.split()[0])
-    return not child.drawing and _plain(Path(file).stem) in map(_plain, names)
+    return not child.drawing and _name_key(Path(file).stem) in map(_name_key, names)
 
 
-def _plain(name: str) -> str:
+def _name_key(name: str) -> str:
     """A file's name often lacks the accents and spaces of a child's."""
     return column_key(unicodedata.normalize("NFD", name))
 
@@ -94,7 +96,7 @@ def _plain(name: str) -> str:
 def _cells(line: str) -> list[str]:
     """In a typed line, the look has commas of its own."""
     delimiter = next((mark for mark in "\t;" if mark in line), ",")
-    cells = [*map(plain_cell, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))]
+    cells = [*map(normalise_cell, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))]
     if delimiter != ",":
         return cells
     drawing = [cells.pop()] if len(cells) > 1 and Path(cells[-1]).suffix[1:].isalpha() else []
@@ -107,10 +109,12 @@ def _children(layout: Sequence[str], records: Sequence[Record], source: str) -> 
     columns = [next((each for each in names if each in present), "") for names in wanted]
     if unread := [each for each in present if each not in columns and any(row[each] for row in records)]:
         warn(f"Only name, pronouns, look and drawing are read from {source}, and not {', '.join(unread)}.")
-    return _checked([Child(row.row, *(row.get(each, "") for each in columns)) for row in records], source)
+    return _check_children(
+        [Child(row.row, *(row.get(each, "") for each in columns)) for row in records], source
+    )
 
 
-def _checked(children: list[Child], source: str) -> list[Child]:
+def _check_children(children: list[Child], source: str) -> list[Child]:
     if not children:
         raise StoryError(f"There are no children in {source}. Give one a line: name, pronouns, look.")
     if len(children) > limits.CHILDREN:

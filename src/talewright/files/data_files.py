@@ -55,5 +55,5 @@ def _read_text(path: Path) -> str:
     return decode(content, path, _REMEDY)
 
 
-def malformed(path: Path, number: int, form: str) -> StoryError:
+def line_error(path: Path, number: int, form: str) -> StoryError:
     return StoryError(f"Line {number} of {path} is not {form}. {_REMEDY}")

@@ -118,14 +118,14 @@ def _decode(picture: Image.Image, enough: int) -> Photo:
     mode = "RGBA" if picture.has_transparency_data else "RGB"
     if picture.mode not in (mode, "L", "CMYK") or picture.info.get("transparency") is not None:
         picture = picture.convert(mode)
-    picture = _shrunk(picture, max(picture.size) // enough)
+    picture = _downscale(picture, max(picture.size) // enough)
     if picture.mode != mode:
         picture = _to_srgb(picture, profile) if profile else picture
         picture, profile = picture.convert(mode), None
     return Photo(np.asarray(picture), profile, (width, height))
 
 
-def _shrunk(picture: Image.Image, factor: int) -> Image.Image:
+def _downscale(picture: Image.Image, factor: int) -> Image.Image:
     if picture.mode == "RGBA" and factor in (2, 3):
         # Averaging with transparency takes longer than decoding, and so small a step skips little.
         size = max(picture.width // factor, 1), max(picture.height // factor, 1)

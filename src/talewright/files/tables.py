@@ -54,10 +54,10 @@ def read_table(path: Path, required: Sequence[str]) -> list[Record]:
 
 def read_table_as(path: Path, layouts: Sequence[Sequence[str]]) -> tuple[Sequence[str], list[Record]]:
     """Read a table that may have any of several sets of columns. Return the first that fits, and the rows."""
-    return _sound(*read_table_with_faults(path, layouts))
+    return _raise_faults(*read_table_with_faults(path, layouts))
 
 
-def _sound(layout: Sequence[str], records: list[Record]) -> tuple[Sequence[str], list[Record]]:
+def _raise_faults(layout: Sequence[str], records: list[Record]) -> tuple[Sequence[str], list[Record]]:
     for record in records:
         if record.fault:
             raise record.fault
@@ -77,21 +77,23 @@ def read_table_with_faults(
         content = _gunzip(content, path)
     is_workbook = name.removesuffix(".gz").endswith(".xlsx")
     readings = (
-        _sheets(content, path) if is_workbook else _delimited(decode(content, path, _SAVE_AS_UTF8), path)
+        _sheets(content, path)
+        if is_workbook
+        else _rows_by_delimiter(decode(content, path, _SAVE_AS_UTF8), path)
     )
-    return _under_header(readings, layouts, path)
+    return _find_table(readings, layouts, path)
 
 
 def parse_table(text: str, layouts: Sequence[Sequence[str]], name: str) -> tuple[Sequence[str], list[Record]]:
     """As `read_table_as`, for cells that were pasted. `name` is for messages."""
-    return _sound(*_under_header(_delimited(text, Path(name)), layouts, Path(name)))
+    return _raise_faults(*_find_table(_rows_by_delimiter(text, Path(name)), layouts, Path(name)))
 
 
-def _under_header(
+def _find_table(
     readings: Iterable[Iterator[Row]], layouts: Sequence[Sequence[str]], path: Path
 ) -> tuple[Sequence[str], list[Record]]:
     seen: list[_Numbered] = []
-    for rows in map(_filled, readings):
+    for rows in map(_non_empty_rows, readings):
         for number, header in _top_rows(rows):
             seen.append((number, header))
             keys = {column_key(cell) for cell in header}
@@ -116,13 +118,13 @@ def column_key(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
 
 
-def plain_cell(cell: str) -> str:
+def normalise_cell(cell: str) -> str:
     return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
 
 
-def _filled(rows: Iterator[Row]) -> Iterator[_Numbered]:
+def _non_empty_rows(rows: Iterator[Row]) -> Iterator[_Numbered]:
     for number, row in enumerate(rows, 1):
-        cells = [plain_cell(cell) for cell in row]
+        cells = [normalise_cell(cell) for cell in row]
         if any(cells):
             yield number, cells
 
@@ -177,7 +179,7 @@ def _gunzip(content: bytes, path: Path) -> bytes:
     return unpacked
 
 
-def _delimited(text: str, path: Path) -> Iterator[Iterator[Row]]:
+def _rows_by_delimiter(text: str, path: Path) -> Iterator[Iterator[Row]]:
     """Yield the text as read with each delimiter: the right one is the one that finds the header."""
     csv.field_size_limit(limits.UNPACKED_BYTES)
     top = list(islice(io.StringIO(text, newline=None), 2 * _ROWS_ABOVE_HEADER))
@@ -199,7 +201,7 @@ def _csv_rows(text: str, delimiter: str, path: Path) -> Iterator[Row]:
                     f"In {path}, a double quote on line {start + 1} is never closed. Close it or delete it."
                 ) from error
             # The quotes are speech, as in: "Stop!" said Mia.
-            yield [_unquoted(cell) for cell in _cells(lines[start], delimiter)]
+            yield [_unquote(cell) for cell in _cells(lines[start], delimiter)]
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -208,7 +210,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return re.findall(rf'(?<!{other})( *"(?:[^"]|"")*+"\s*(?!{other})|{other}*)', line.rstrip("\n"))
 
 
-def _unquoted(cell: str) -> str:
+def _unquote(cell: str) -> str:
     quoted = re.fullmatch(r'"((?:[^"]|"")*+)"', cell.strip())
     return quoted[1].replace('""', '"') if quoted else cell
 
@@ -227,10 +229,10 @@ def _sheets(content: bytes, path: Path) -> list[Iterator[Row]]:
             sheets.append([[_cell_text(cell) for cell in row] for row in sheet.iter_rows(values_only=True)])
     # A note beside the table is not a row that has spilled over, so every row is given the sheet's width.
     widths = [max(map(len, rows), default=0) for rows in sheets]
-    return [_padded(rows, width) for rows, width in zip(sheets, widths, strict=True)]
+    return [_pad_rows(rows, width) for rows, width in zip(sheets, widths, strict=True)]
 
 
-def _padded(rows: list[Row], width: int) -> Iterator[Row]:
+def _pad_rows(rows: list[Row], width: int) -> Iterator[Row]:
     return (row + [""] * (width - len(row)) if any(row) else [] for row in rows)
 
 

@@ -10,7 +10,7 @@ from talewright.files import drafts, tables
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
 
 
-def spelt_words(text: str) -> list[str]:
+def split_words(text: str) -> list[str]:
     """Return the words in their own case, with one kind of apostrophe and one form of each accent."""
     return _WORD.findall(unicodedata.normalize("NFC", text).replace("’", "'").replace("ʼ", "'"))
 
@@ -22,6 +22,6 @@ def read_word_list(path: Path) -> frozenset[str]:
             f"{path} is not a kind of list that Talewright reads. Save it as .txt, .csv or .xlsx."
         )
     text = "\n".join(tables.read_cells(path)) if suffix == ".xlsx" else drafts.read_all_text(path)
-    if not (words := frozenset(word.casefold() for word in spelt_words(text))):
+    if not (words := frozenset(word.casefold() for word in split_words(text))):
         raise StoryError(f"{path} holds no words. Put in it those that the class can read, one a line.")
     return words

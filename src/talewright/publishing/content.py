@@ -14,7 +14,7 @@ from talewright.drawing.geometry import Box
 from talewright.drawing.render import box_of, render_scene
 from talewright.files.books import ASSET_PREFIX, Book
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Figure, Scene, Story
-from talewright.story.phrases import joined, with_article
+from talewright.story.phrases import join_with_and, with_article
 
 # What XML forbids or no font shows: controls, lone surrogates and non-characters.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufeff\ufffe\uffff]")
@@ -171,7 +171,7 @@ def _default_alt(scene: Scene, story: Story) -> str:
         place += " at night" if background.time == "night" else f" in the {background.time}"
     cast_first = sorted(scene.figures, key=lambda figure: figure.cast is None)
     names = list(dict.fromkeys(_name(figure, story) for figure in cast_first))
-    return one_line(with_article(place).capitalize() + (f" with {joined(names)}." if names else "."))
+    return one_line(with_article(place).capitalize() + (f" with {join_with_and(names)}." if names else "."))
 
 
 def _span_to_keep(scene: Scene, book: Book) -> tuple[float, float]:

@@ -15,7 +15,7 @@ from talewright.drawing.render import sprite_of
 from talewright.files.books import Book
 from talewright.reading.lexicon import hypernyms, lemmatise
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Character, Figure, Scene
-from talewright.story.phrases import counted, folded, joined, plural_of
+from talewright.story.phrases import count_phrase, fold_text, join_with_and, plural_of
 
 PLAIN_COLOURS = tuple(COLOURS)[: tuple(COLOURS).index("grey") + 1]
 _HYPERNYMS = (
@@ -85,11 +85,11 @@ class PlacedFigure:
 
     def is_named(self, words: str) -> bool:
         names = (self.character.name, *self.character.aliases) if self.character else ()
-        return any(words == folded(name).removeprefix("the ") for name in names)
+        return any(words == fold_text(name).removeprefix("the ") for name in names)
 
     def is_a(self, words: str) -> bool:
         """Whether the folded words are a noun for it, in the singular or plural."""
-        return any(words in (noun, plural_of(noun)) for noun in map(folded, self._nouns()))
+        return any(words in (noun, plural_of(noun)) for noun in map(fold_text, self._nouns()))
 
     def _nouns(self) -> Iterator[str]:
         yield from (self.noun, self.noun.rpartition(" ")[2], "figure", "one")
@@ -262,7 +262,7 @@ class NotShown(Exception):
 class FigureIndex:
     def __init__(self, scene: Scene, book: Book) -> None:
         self._scene, self._book = scene, book
-        self._cast = [folded(name) for each in book.story.cast for name in (each.name, *each.aliases)]
+        self._cast = [fold_text(name) for each in book.story.cast for name in (each.name, *each.aliases)]
 
     @cached_property
     def figures(self) -> list[PlacedFigure]:
@@ -317,4 +317,6 @@ class FigureIndex:
 def describe_figures(figures: Sequence[PlacedFigure]) -> str:
     """Return "Mia, the kite and two birds"."""
     counts = Counter(each.name for each in figures)
-    return joined([name if n == 1 else counted(name.removeprefix("the "), n) for name, n in counts.items()])
+    return join_with_and(
+        [name if n == 1 else count_phrase(name.removeprefix("the "), n) for name, n in counts.items()]
+    )

@@ -23,7 +23,7 @@ from talewright.questions.figures import (
 )
 from talewright.questions.scope import COVER, Scope
 from talewright.reading.cues import NUMBERS
-from talewright.story.phrases import folded, joined
+from talewright.story.phrases import fold_text, join_with_and
 
 _LEFT_OR_RIGHT = "(left|right)"
 _REWRITES = {
@@ -54,7 +54,7 @@ _REWRITES = {
 
 
 def normalise_question(question: str) -> str:
-    words = folded(question)
+    words = fold_text(question)
     for spelling, usual in _REWRITES.items():
         words = " ".join(re.sub(rf"\b(?:{spelling})\b", usual, words).split())
     return words
@@ -270,7 +270,7 @@ def _join_values(values: Iterable[object]) -> str:
     different = list(dict.fromkeys(values))
     if not all(different):
         raise NotShown
-    return joined(list(map(str, different)))
+    return join_with_and(list(map(str, different)))
 
 
 def _argmax(figures: Sequence[PlacedFigure], merit: Callable[[PlacedFigure], float]) -> SceneAnswer:
@@ -332,12 +332,12 @@ def _text_gives_other_count(book: Book, question: str, answers: Container[str]) 
     """A picture of twenty ducks may have room for twelve."""
     if not (asked := re.match(r"how many (\w+)", normalise_question(question))):
         return False
-    text = folded(" ".join(page.text for page in book.story.pages))
+    text = fold_text(" ".join(page.text for page in book.story.pages))
     told = re.findall(rf"\b(\d+|{'|'.join(NUMBERS)}) (?:\w+ )?{asked[1]}\b", text)
     return bool(told) and not any(str(NUMBERS.get(word, word)) in answers for word in told)
 
 
 def _format_pages(numbers: list[int]) -> str:
     names = [str(number) for number in numbers if number != COVER]
-    pages = [f"page{'s' * (len(names) > 1)} {joined(names)}"] if names else []
-    return joined(["the cover"] * (COVER in numbers) + pages)
+    pages = [f"page{'s' * (len(names) > 1)} {join_with_and(names)}"] if names else []
+    return join_with_and(["the cover"] * (COVER in numbers) + pages)

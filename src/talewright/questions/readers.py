@@ -16,7 +16,7 @@ from talewright.runtime.engines import Request, open_engine
 from talewright.runtime.extras import require_models
 from talewright.runtime.model_files import checkpoint_folder
 from talewright.runtime.progress import batches, track
-from talewright.story.phrases import folded
+from talewright.story.phrases import fold_text
 
 METHODS = ("t5", "lm", "rn")
 DEFAULT_T5 = "google/flan-t5-base"
@@ -136,7 +136,7 @@ class _T5Reader(_PromptedReader):
         words = [word for word in dict.fromkeys(_WORD.findall(text)) if not word.isascii()]
         lost = [word for word in words if self._tokenizer.unk_token_id in self._tokenizer(word).input_ids]
         spare = (name for name in _SUBSTITUTE_NAMES if name not in text)
-        plain = {word: match_case(word, folded(word)) for word in lost}
+        plain = {word: match_case(word, fold_text(word)) for word in lost}
         return {word: bare if bare.isascii() else next(spare, word) for word, bare in plain.items()}
 
 

@@ -9,7 +9,7 @@ from textwrap import wrap
 from typing import NamedTuple
 
 from talewright.reading.lexicon import base_form, frequency, hypernyms, noun_class
-from talewright.story.phrases import folded
+from talewright.story.phrases import fold_text
 from talewright.story.sentences import find_sentences
 
 _MAX_SENTENCE_CHARS = 600
@@ -50,7 +50,7 @@ def page_sentences(pages: Iterable[tuple[int, str]]) -> list[PageSentence]:
 
 def keywords(text: str) -> list[str]:
     """Return the words that carry meaning, in their dictionary forms."""
-    words = re.findall(r"\w+", folded(text))
+    words = re.findall(r"\w+", fold_text(text))
     return [stem for word in words if word not in _STOP_WORDS and (stem := _stem(word)) not in _STOP_WORDS]
 
 

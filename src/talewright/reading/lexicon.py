@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Literal
 
-from talewright.story.phrases import unaccented
+from talewright.story.phrases import strip_accents
 
 
 def hypernyms(noun: str) -> tuple[str, ...]:
@@ -175,8 +175,8 @@ def may_be_place(name: str) -> bool:
 
 
 def is_first_name(name: str) -> bool:
-    return unaccented(name) in _vocabulary()["first_names"]
+    return strip_accents(name) in _vocabulary()["first_names"]
 
 
 def usual_pronoun(first_name: str) -> str | None:
-    return _vocabulary()["first_names"].get(unaccented(first_name)) or None
+    return _vocabulary()["first_names"].get(strip_accents(first_name)) or None

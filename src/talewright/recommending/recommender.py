@@ -19,7 +19,7 @@ from talewright.recommending.paths import NO_EDGE, Paths, PathSampler
 from talewright.recommending.rankers import RANKERS, mf_multiplier
 from talewright.recommending.reasons import Reason, explain_path, reader_label
 from talewright.runtime.checkpoints import require_checkpoint
-from talewright.story.phrases import joined
+from talewright.story.phrases import join_with_and
 
 YOU_LIKED = "You liked"
 
@@ -102,7 +102,9 @@ class Recommender:
         model = KPRN.load(folder)
         reasoner = model.on(self._graph, _CONFIG.walks, _SHORTLIST_DRAWS)
         if new := sorted(set(self._graph.relation_names) - set(model.config.relations)):
-            warn(f"The model has learnt nothing about {joined(new)}. Train it again with this --library.")
+            warn(
+                f"The model has learnt nothing about {join_with_and(new)}. Train it again with this --library."
+            )
         if not self._has_history:
             warn("A model does not hold the history that it learnt from. It does better with --history.")
         logits, paths = reasoner.explain(self._you, items)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from talewright.story.phrases import joined
+from talewright.story.phrases import join_with_and
 from talewright.story.records import Story
 
 _DETAILS = ("title", "author", "dedication", "credits", "age", "language", "cover")
@@ -53,7 +53,7 @@ def describe_parts(parts: list[Part], story: Story) -> str:
     phrases = [describe(part) for part in parts]
     if len(phrases) > _MAX_LISTED + 1:
         phrases[_MAX_LISTED:] = [f"{len(phrases) - _MAX_LISTED} other parts"]
-    return joined(phrases)
+    return join_with_and(phrases)
 
 
 def describe_change(old: Story, new: Story) -> str:
@@ -67,7 +67,7 @@ def describe_change(old: Story, new: Story) -> str:
         if part.field not in ("words", "picture") or part.id in new_ids
     ]
     phrases = [
-        f"{verb} page{'s' * (len(numbers) > 1)} {joined(numbers)}"
+        f"{verb} page{'s' * (len(numbers) > 1)} {join_with_and(numbers)}"
         for verb, numbers in (("removed", removed), ("added", added))
         if numbers
     ]

@@ -4,7 +4,7 @@ import hashlib
 import re
 
 
-def plain_words(text: str) -> str:
+def normalise_text(text: str) -> str:
     """Return a name for a text that case, spacing and punctuation do not change."""
     return " ".join(re.findall(r"\w+", text.casefold()))
 

@@ -9,14 +9,14 @@ from statistics import median
 
 from talewright.story.sentences import OPENERS, Sentence, ends_sentence, find_sentences
 
-MOST_PAGES = 200
+MAX_PAGES = 200
 FULL_PAGE_WORDS = 120
 # How many sentences a cut may move from its even place. It keeps the search linear in the text.
 _REACH = 12
 
 # Chinese and Japanese have no spaces; two of their characters weigh about a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s\u3040-\u30ff\u3400-\u9fff]+")
-_SHIFT = re.compile(
+_SCENE_CHANGE = re.compile(
     r"(?:(?:But|And|So|Then),? )?"
     r"(?:(?:One|That|Next|The next|The following|Every|Each|On the|In the|Early|Late|By|At|All)"
     r" (?:\w+,? ){0,2}(?:day|morning|afternoon|evening|night|week|year|spring|summer|autumn|winter|dawn|dusk"
@@ -26,7 +26,7 @@ _SHIFT = re.compile(
     r"|On \w+day|When \w+ (?:got|came|reached|arrived|woke))\b",
     re.IGNORECASE,
 )
-_LEANS_BACK = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|And|So|Because|This|These)\b")
+_ANAPHORIC_START = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|And|So|Because|This|These)\b")
 
 
 def split_sentences(text: str) -> list[str]:
@@ -67,9 +67,9 @@ def _cut_cost(before: str, after: str, sentence: Sentence) -> float:
         cost += 1.5
     if _is_reply(before, after):
         cost += 1.4
-    if _SHIFT.match(after):
+    if _SCENE_CHANGE.match(after):
         cost -= 0.45
-    elif _LEANS_BACK.match(after):
+    elif _ANAPHORIC_START.match(after):
         cost += 0.15
     return cost
 
@@ -102,7 +102,7 @@ def _natural_count(words: int, costs: Sequence[float]) -> int:
     """Longer stories get both more pages and fuller ones: 6 for 100 words, 15 for 600."""
     wanted = max(round(0.6 * math.sqrt(words)), math.ceil(words / FULL_PAGE_WORDS))
     places = sum(cost < 1.5 for cost in costs[1:])
-    return min(wanted, max(places, math.ceil(words / FULL_PAGE_WORDS)), len(costs) - 1, MOST_PAGES)
+    return min(wanted, max(places, math.ceil(words / FULL_PAGE_WORDS)), len(costs) - 1, MAX_PAGES)
 
 
 def _best_cuts(words_before: Sequence[int], costs: Sequence[float], count: int) -> list[int]:

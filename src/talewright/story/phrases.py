@@ -15,7 +15,7 @@ _PLURALS = {
 }  # fmt: skip
 
 
-def counted(phrase: str, count: int, uncountable: Container[str] = ()) -> str:
+def count_phrase(phrase: str, count: int, uncountable: Container[str] = ()) -> str:
     """Return "an apple", "three red balloons" or "some bread"."""
     start, space, noun = phrase.rpartition(" ")
     if noun in uncountable or (noun.endswith("s") and not noun.endswith(("ss", "us"))):
@@ -29,7 +29,7 @@ def with_article(phrase: str) -> str:
     return f"an {phrase}" if re.match(r"(?!uni)[aeiou]", phrase, re.IGNORECASE) else f"a {phrase}"
 
 
-def joined(phrases: Sequence[str]) -> str:
+def join_with_and(phrases: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 
@@ -41,14 +41,14 @@ def plural_of(noun: str) -> str:
     return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
 
 
-def folded(text: str) -> str:
+def fold_text(text: str) -> str:
     """Return the words alone, without the capitals and accents that one may leave out in typing."""
-    bare = unaccented(text).casefold().replace("’", "'")
+    bare = strip_accents(text).casefold().replace("’", "'")
     marks = "" if bare.isascii() else "".join(sorted({c for c in bare if category(c).startswith("M")}))
     return " ".join(_word(marks).findall(bare))
 
 
-def unaccented(text: str) -> str:
+def strip_accents(text: str) -> str:
     """The marks of scripts such as Thai, Devanagari and kana are not accents, and stay."""
     return text if text.isascii() else normalize("NFC", _ACCENTS.sub("", normalize("NFKD", text)))
 

@@ -37,7 +37,7 @@ _SPEECH_TAG = re.compile(
     rf"(?:(?:Mrs?|Ms|Dr)\. |[\w'’-]{{1,30}}\s){{1,4}}{_SPEECH_VERB}\b(?![\w ]{{0,30}}[,:]\s*[{OPENERS}])"
     r"|と|って|하고|라고"
 )
-_GOES_ON = re.compile(r"(?:[—–-]{1,2} ?)?(.)")
+_NEXT_CHARACTER = re.compile(r"(?:[—–-]{1,2} ?)?(.)")
 
 
 class Sentence(NamedTuple):
@@ -86,7 +86,7 @@ def _sentence_ends(paragraph: str) -> Iterator[tuple[int, int, bool]]:
 def _is_end(paragraph: str, stop: re.Match[str]) -> bool:
     if not stop["space"] and stop["stops"][-1] not in "。！？":
         return False
-    following = _GOES_ON.match(paragraph, stop.end())
+    following = _NEXT_CHARACTER.match(paragraph, stop.end())
     if following and (following[1].islower() or following[1] in ",;:"):
         return False
     if stop["closers"]:

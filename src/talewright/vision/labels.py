@@ -12,7 +12,7 @@ import numpy as np
 
 from talewright.reading.lexicon import hypernyms, noun_class
 from talewright.runtime.progress import track
-from talewright.story.phrases import counted, joined, plural_of
+from talewright.story.phrases import count_phrase, join_with_and, plural_of
 from talewright.vision.boxes import Detection, box_areas, nms, stack_boxes
 from talewright.vision.pictures import Picture
 
@@ -122,7 +122,9 @@ def _listed(found: Sequence[Detection], most: int) -> str:
     for each, area in zip(found, box_areas(stack_boxes(found)), strict=True):
         room[each.label] += round(area)
     counts = Counter(each.label for each in found)
-    return joined([counted(label.replace("_", " "), counts[label]) for label, _ in room.most_common(most)])
+    return join_with_and(
+        [count_phrase(label.replace("_", " "), counts[label]) for label, _ in room.most_common(most)]
+    )
 
 
 def caption_detections(found: Sequence[Detection]) -> str:

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from PIL import Image
 
-from talewright.files.albums import each_read
+from talewright.files.albums import read_each
 from talewright.files.photos import Photo, decode_photo, read_photo
 from talewright.runtime.progress import progress
 from talewright.vision.boxes import Box, Floats
@@ -63,7 +63,7 @@ def drop_unreadable(examples: Sequence[Example], picture: Callable[[Example], Pi
             read_photo(file, 32)
             return file
 
-        sound = set(each_read(opens, files))
+        sound = set(read_each(opens, files))
     return [each for each in examples if picture(each).file in sound]
 
 

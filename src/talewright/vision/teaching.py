@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from talewright.errors import StoryError
 from talewright.files import limits
-from talewright.files.albums import Places, photo_files
+from talewright.files.albums import PhotoPaths, photo_files
 from talewright.vision.few_shot.settings import DEFAULT_ENCODER, LIKENESS_METHODS
 from talewright.vision.pictures import LabelledImage, Picture, drop_unreadable
 
@@ -12,7 +12,7 @@ LEAST_LIKENESS = 0.35
 """A photo whose cosine with the mean of a name's photos is less shows something else."""
 
 
-def read_lessons(teach: Mapping[str, Places]) -> list[LabelledImage]:
+def read_lessons(teach: Mapping[str, PhotoPaths]) -> list[LabelledImage]:
     lessons = []
     for typed, places in teach.items():
         if not (name := " ".join(typed.split())) or len(name) > limits.NAME_CHARACTERS:

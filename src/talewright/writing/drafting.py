@@ -12,7 +12,7 @@ from talewright.reading.reader import read_pages
 from talewright.runtime.engines import Request
 from talewright.story import Character
 from talewright.story.paging import cut_into_pages, split_sentences
-from talewright.story.phrases import joined
+from talewright.story.phrases import join_with_and
 from talewright.writing import prompts
 from talewright.writing.brief import Brief
 from talewright.writing.cast import fix_pronouns, has_cast
@@ -266,7 +266,7 @@ def _hero(lead: str, cast: Sequence[Character]) -> str:
     heroes = list(dict.fromkeys(names[each.character] for each in first.mentions))
     given = [each.name for each in cast]
     known = [name for name in heroes if name in given] or heroes or given[:1]
-    return joined(known or [f"the {thing.name}" for thing in first.things[:1]] or ["the child"])
+    return join_with_and(known or [f"the {thing.name}" for thing in first.things[:1]] or ["the child"])
 
 
 def _generate_plot(context: WritingContext) -> str:

@@ -12,7 +12,7 @@ from talewright.papers.aesop.panels import Item, Picture
 from talewright.runtime.engines import Engine
 from talewright.story import Character, Scene, Story
 from talewright.story.paging import split_sentences
-from talewright.story.phrases import joined, plural_of
+from talewright.story.phrases import join_with_and, plural_of
 from talewright.writing import prompts
 from talewright.writing.brief import DEFAULT_AGE, Brief
 from talewright.writing.cast import NamePlaceholders, fix_pronouns
@@ -44,7 +44,7 @@ def tries_for(engine: Engine, story: Story, index: int, scene: Scene, seed: int)
         (f"A {reader} has come this far: {before}\n\n" if before else "")
         + f"This is what happens {'next' if before else f'in a {reader}'}: {picture}\n\n"
         + "Tell that in two short sentences with easy words, in the past tense."
-        + (f" Use the words {joined(words)}." if words else "")
+        + (f" Use the words {join_with_and(words)}." if words else "")
     )
     # Starting with a name keeps the model from retelling the pages before, or talking about the task.
     opening = people[0][0].upper() + people[0][1:] if people else ""

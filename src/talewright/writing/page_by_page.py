@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from talewright.checking.unfit import find_unfit
 from talewright.story.paging import split_sentences
-from talewright.story.phrases import joined
+from talewright.story.phrases import join_with_and
 from talewright.writing import prompts
 from talewright.writing.brief import Brief
 from talewright.writing.cast import fix_pronouns, has_cast
@@ -123,7 +123,7 @@ def write_from_captions(context: WritingContext, captions: Sequence[str]) -> lis
 def _teller(brief: Brief) -> str | None:
     """Return who does the seeing, unless that is someone in the premise."""
     if brief.cast:
-        return joined([each.name for each in brief.cast[:3]])
+        return join_with_and([each.name for each in brief.cast[:3]])
     words = set(split_words(brief.premise))
     return "we" if words & {"we", "our", "us"} else "I" if words & {"i", "my", "me"} else None
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from talewright.drawing.looks.kinds import title_of
 from talewright.story import Character
-from talewright.story.phrases import joined
+from talewright.story.phrases import join_with_and
 from talewright.writing.brief import Brief
 from talewright.writing.cast import has_unexpected_pronouns
 
@@ -50,7 +50,7 @@ def describe_premise(brief: Brief) -> str:
     premise = as_sentence(brief.premise)
     if not brief.cast:
         return premise
-    return f"{premise}\nIt is about {joined([_describe(character) for character in brief.cast])}."
+    return f"{premise}\nIt is about {join_with_and([_describe(character) for character in brief.cast])}."
 
 
 def story_opening(brief: Brief, *, naming_cast: bool = False) -> str:
@@ -68,7 +68,7 @@ def introduce_cast(cast: Sequence[Character]) -> str:
 
 
 def introduce_others(characters: Sequence[Character]) -> str:
-    return f"There was also {joined([_introduce(character) for character in characters])}."
+    return f"There was also {join_with_and([_introduce(character) for character in characters])}."
 
 
 def story_tail(story: str) -> str:

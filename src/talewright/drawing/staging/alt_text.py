@@ -8,7 +8,7 @@ from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.staging.specs import FigureSpec
 from talewright.drawing.staging.vocabulary import word_set
 from talewright.story import Background
-from talewright.story.phrases import counted, joined
+from talewright.story.phrases import count_phrase, join_with_and
 
 _PLACES = {
     "beach": "On a beach", "sea": "By the sea", "river": "By a river", "pond": "By a pond",
@@ -45,7 +45,7 @@ def alt_text(specs: Sequence[FigureSpec], background: Background) -> str:
         return background.caption or "A photograph."
     where = f"{background.caption} {where}".strip()
     if clauses:
-        others = f" while {joined(clauses[1:])}" if clauses[1:] else ""
+        others = f" while {join_with_and(clauses[1:])}" if clauses[1:] else ""
         return f"{where}, {clauses[0]}{others}{f', with {rest} nearby' if rest else ''}."
     if rest:
         return f"{where}, there {'is' if rest.startswith(('a ', 'an ', 'some ')) else 'are'} {rest}."
@@ -82,7 +82,7 @@ def _activity(spec: FigureSpec, specs: Sequence[FigureSpec], told: set[FigureSpe
             parts.append(f"{verb} {_names(things)}")
     parts.append(_EXPRESSION_PHRASES.get(spec.expression or "", ""))
     idle = "smiling" if spec.expression == "happy" else "looking on"
-    return joined(list(dict.fromkeys(filter(None, parts)))) or idle
+    return join_with_and(list(dict.fromkeys(filter(None, parts)))) or idle
 
 
 def _list_things(things: Sequence[FigureSpec], specs: Sequence[FigureSpec]) -> str:
@@ -101,11 +101,11 @@ def _list_things(things: Sequence[FigureSpec], specs: Sequence[FigureSpec]) -> s
         else f"{items} {_RELATION_PHRASES.get(how, how)} {'each of ' * (len(hosts) > 1)}{_names(hosts)}"
         for (items, how, _), hosts in alike.items()
     ]
-    return joined([*phrases, *_phrases([thing for thing in things if thing not in placed])])
+    return join_with_and([*phrases, *_phrases([thing for thing in things if thing not in placed])])
 
 
 def _names(specs: Sequence[FigureSpec]) -> str:
-    return joined(_phrases(specs))
+    return join_with_and(_phrases(specs))
 
 
 def _phrases(specs: Sequence[FigureSpec]) -> list[str]:
@@ -124,7 +124,7 @@ def _phrases(specs: Sequence[FigureSpec]) -> list[str]:
     names = [spec.label for spec in specs if not noun(spec)]
     counts = Counter(filter(None, map(noun, specs)))
     return names + [
-        counted(words, count, word_set("things", "uncountable")) for words, count in counts.items()
+        count_phrase(words, count, word_set("things", "uncountable")) for words, count in counts.items()
     ]
 
 

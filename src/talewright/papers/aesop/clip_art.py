@@ -14,7 +14,7 @@ from talewright.papers.aesop.clip_people import cast_of
 from talewright.papers.aesop.clip_table import clip_table
 from talewright.reading.corpus.aesop import AesopPanel, AesopStory
 from talewright.story import SCENE_WIDTH, Background, Character, Figure, Page, Scene, Story
-from talewright.story.phrases import joined
+from talewright.story.phrases import join_with_and
 
 BACKGROUNDS: Mapping[int, str] = MappingProxyType({1: "kitchen", 2: "living-room", 3: "park", 4: "beach"})
 CREDITS = (
@@ -49,7 +49,7 @@ def as_book(story: AesopStory) -> Story:
     )
     if missing := not_shown(story):
         warn(
-            f"AESOP story {story.id} is shown without {joined(missing)}, for want of a picture. "
+            f"AESOP story {story.id} is shown without {join_with_and(missing)}, for want of a picture. "
             "You can add your own in the studio."
         )
     book = Story(

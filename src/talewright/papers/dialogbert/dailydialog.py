@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from talewright.errors import StoryError
-from talewright.files.data_files import malformed, read_lines
+from talewright.files.data_files import line_error, read_lines
 
 Dialogue = tuple[str, ...]
 
@@ -16,7 +16,7 @@ def read_dialogues(path: Path) -> list[Dialogue]:
     dialogues = []
     for number, line in enumerate(read_lines(path), 1):
         if line.strip() and _END not in line:
-            raise malformed(path, number, f"a dialogue with {_END} after each utterance")
+            raise line_error(path, number, f"a dialogue with {_END} after each utterance")
         if utterances := tuple(filter(None, map(str.strip, line.split(_END)))):
             dialogues.append(utterances)
     return dialogues

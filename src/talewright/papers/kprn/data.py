@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from talewright.errors import StoryError
-from talewright.files.data_files import malformed, read_lines
+from talewright.files.data_files import line_error, read_lines
 from talewright.recommending.graph import ITEM, READER, Fact, Read
 from talewright.recommending.library import read_library
 from talewright.recommending.library.history import read_history
@@ -76,7 +76,7 @@ def _read_rows(file: Path, width: int, form: str) -> Iterator[tuple[int, list[st
     for number, line in enumerate(read_lines(file), 1):
         if line.strip():
             if len(cells := [cell.strip() for cell in line.rstrip().split("\t")]) != width:
-                raise malformed(file, number, form)
+                raise line_error(file, number, form)
             yield number, cells
 
 
@@ -96,11 +96,11 @@ def _read_atomic_file(file: Path | None, *required: str) -> tuple[dict[str, str]
         return {}, []
     types = dict(cell.strip().partition(":")[::2] for cell in lines[0][1].rstrip().split("\t"))
     if not types.keys() >= set(required):
-        raise malformed(file, lines[0][0], f"a header with {' and '.join(required)}, and tabs between")
+        raise line_error(file, lines[0][0], f"a header with {' and '.join(required)}, and tabs between")
     rows = [dict(zip(types, map(str.strip, line.split("\t")), strict=False)) for _, line in lines[1:]]
     for (number, _), row in zip(lines[1:], rows, strict=True):
         if not all(map(row.get, required)):
-            raise malformed(file, number, f"a row with {' and '.join(required)}, and tabs between")
+            raise line_error(file, number, f"a row with {' and '.join(required)}, and tabs between")
     return types, rows
 
 
@@ -127,7 +127,7 @@ def _read_ripplenet(ratings: Path, triples: Path | None) -> Interactions:
     items, reads = set(), set()
     for number, (reader, item, label) in _read_rows(ratings, 3, form):
         if label not in ("0", "1"):
-            raise malformed(ratings, number, form)
+            raise line_error(ratings, number, form)
         items.add(item)
         if label == "1":  # The rest are the makers' own negatives.
             reads.add((reader, item))
@@ -147,7 +147,7 @@ def _read_path_files(files: list[Path]) -> Interactions:
             ids = [reader, item, *(step for walk in walks for step in walk)]
             is_sound = all(map(_ID.fullmatch, ids)) and all(len(walk) % 2 for walk in walks)
             if not is_sound or label not in ("1", "0", "-1"):
-                raise malformed(file, number, _PATH_FORMAT)
+                raise line_error(file, number, _PATH_FORMAT)
             items.add(item)
             if label == "1":
                 (tested if "test" in file.name.lower() else reads).add((reader, item))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from talewright.reading.corpus.formats import ClozeStory
-from talewright.story.fingerprints import plain_words
+from talewright.story.fingerprints import normalise_text
 
 Stories = Sequence[ClozeStory]
 Marks = Sequence[Sequence[float]]
@@ -11,7 +11,7 @@ Marks = Sequence[Sequence[float]]
 
 
 def name_of(story: ClozeStory) -> str:
-    return plain_words(context_of(story))
+    return normalise_text(context_of(story))
 
 
 def context_of(story: ClozeStory) -> str:

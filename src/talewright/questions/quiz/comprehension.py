@@ -16,7 +16,7 @@ from talewright.reading.lexicon import noun_class
 from talewright.reading.reader import Analysis, analyse
 from talewright.reading.syntax.clauses import Clause
 from talewright.story import Story
-from talewright.story.phrases import joined
+from talewright.story.phrases import join_with_and
 
 _PLACE_PREPOSITIONS = (
     "in",
@@ -140,7 +140,7 @@ class _ClauseQuestions:
         ):
             return None
         names = [_subject_phrase(word) for word in self._clause.subjects]
-        return joined(list(map(str, names))) if 0 < len(names) <= 2 and all(names) else None
+        return join_with_and(list(map(str, names))) if 0 < len(names) <= 2 and all(names) else None
 
     def _is_unambiguous(self, word: Word) -> bool:
         assert word.entity
@@ -176,7 +176,7 @@ class _ClauseQuestions:
         feelings = complements(self._clause)
         if not feelings or not all(word.lower in _FEELINGS for word in feelings):
             return
-        answer, page = joined([word.lower for word in feelings]), self._verb.sent.page
+        answer, page = join_with_and([word.lower for word in feelings]), self._verb.sent.page
         if (reason := self._reason()) and (words := _phrase(feelings[0])):
             yield "why", f"Why {do} {name} feel {words}?", reason, 2
         others = [each for each in self._other_clauses(cues.LINKING_VERBS) if each.verb.sent.page == page]

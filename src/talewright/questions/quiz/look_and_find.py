@@ -20,7 +20,7 @@ from talewright.questions.quiz.items import QuizItem
 from talewright.reading import cues
 from talewright.reading.lexicon import lemmatise
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Scene
-from talewright.story.phrases import counted, folded, plural_of
+from talewright.story.phrases import count_phrase, fold_text, plural_of
 
 _FRAME = Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT)
 _CLEAR_MARGIN = 50
@@ -29,7 +29,7 @@ _CLEAR_EXPRESSIONS = ("sad", "angry", "scared", "surprised")
 
 
 def look_and_find_questions(book: Book, *, colouring: bool) -> Iterator[QuizItem]:
-    told = f" {folded(' '.join(page.text for page in book.story.pages))} "
+    told = f" {fold_text(' '.join(page.text for page in book.story.pages))} "
     for number, page in enumerate(book.story.pages, 1):
         picture = SceneAnswerer(page.scene, book)
         for kind, words, figures, priority in _candidates(picture.figures, page.scene, told):
@@ -43,7 +43,9 @@ def look_and_find_questions(book: Book, *, colouring: bool) -> Iterator[QuizItem
                 and not (colouring and kind == "colour")
             ):
                 things = tuple(sorted({each.noun for each in figures if not each.is_character})) or (kind,)
-                answer = counted(figures[0].noun, len(found.figures)) if kind == "count" else found.answer
+                answer = (
+                    count_phrase(figures[0].noun, len(found.figures)) if kind == "count" else found.answer
+                )
                 yield QuizItem(
                     f"Look at page {number}. {words}", answer, number, kind, priority, things=things
                 )
@@ -94,7 +96,7 @@ def _candidates(
 
 def _is_identifiable(one: PlacedFigure, figures: list[PlacedFigure], told: str) -> bool:
     """The story calls them so, which it never does "the second child", and nobody else here is."""
-    name = folded(one.name).removeprefix("the ") or "nobody"
+    name = fold_text(one.name).removeprefix("the ") or "nobody"
     is_one = name not in cues.INDEFINITES and (
         one.name[0].isupper() or lemmatise(name.split()[-1], "NNS") == name.split()[-1]
     )

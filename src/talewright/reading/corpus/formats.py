@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from talewright.files.data_files import malformed, read_lines
+from talewright.files.data_files import line_error, read_lines
 
 _SENTENCES = tuple(f"sentence{number}" for number in range(1, 6))
 # Copies of the corpus often lack its ids or its titles.
@@ -73,7 +73,7 @@ def read_cmu_summaries(path: Path) -> list[Plot]:
         if tab and film.isdigit():
             plots.append(Plot(film, titles.get(film), _strip_markup(text)))
         elif line.strip():
-            raise malformed(path, number, "a film's number, a tab and its plot")
+            raise line_error(path, number, "a film's number, a tab and its plot")
     return plots
 
 

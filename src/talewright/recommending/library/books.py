@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from talewright.errors import StoryError
 from talewright.recommending.graph import ITEM, Fact
-from talewright.story.phrases import folded
+from talewright.story.phrases import fold_text
 
 
 class Relation(NamedTuple):
@@ -60,7 +60,7 @@ _SERIES = re.compile(r"\(([^()#]*?),? ?(?:#|\b(?:book|vol\.?|volume) )(\d{1,4})(
 
 def title_key(title: str) -> str:
     """Return what letter case, accents, punctuation, "&" and a leading "The" do not change."""
-    words = folded(_TRAILING_ARTICLE.sub("", title).replace("&", " and ")).replace("'", "")
+    words = fold_text(_TRAILING_ARTICLE.sub("", title).replace("&", " and ")).replace("'", "")
     return _ARTICLE.sub("", words) or title
 
 
@@ -103,11 +103,11 @@ def parse_people(cells: Iterable[str]) -> dict[str, list[str]]:
 
 def person_key(name: str) -> str:
     """The same for "J.K. Rowling", "JK Rowling" and "Rowling J. K."."""
-    return " ".join(sorted(_BETWEEN_INITIALS.sub("", folded(name)).split()))
+    return " ".join(sorted(_BETWEEN_INITIALS.sub("", fold_text(name)).split()))
 
 
 def _split_names(part: str) -> list[str]:
-    return [name for name in map(" ".join, map(str.split, part.split(","))) if folded(name) not in BLANKS]
+    return [name for name in map(" ".join, map(str.split, part.split(","))) if fold_text(name) not in BLANKS]
 
 
 def _join_names(groups: list[list[str]], surname_first: bool) -> list[str]:
@@ -176,11 +176,11 @@ class Library:
 
     def editions(self, volume: Volume) -> list[Volume]:
         """Return the book, and any that may be the same work: "Holes (Large Print)", or "Holes" by no one."""
-        surname, series = folded(volume.author).split()[-1:], parse_series(volume.title)
+        surname, series = fold_text(volume.author).split()[-1:], parse_series(volume.title)
         return [
             other
             for other in self._namesakes(volume)
-            if (not surname or folded(other.author).split()[-1:] in (surname, []))
+            if (not surname or fold_text(other.author).split()[-1:] in (surname, []))
             and (not series or parse_series(other.title) in (series, None))
         ]
 
@@ -194,7 +194,7 @@ class Library:
 
     def _with_title(self, title: str) -> list[Volume]:
         found = self._by_title.get(title_key(without_suffix(title)), [])
-        for key in (folded, title_key, lambda text: folded(without_suffix(text))):
+        for key in (fold_text, title_key, lambda text: fold_text(without_suffix(text))):
             if closer := [volume for volume in found if key(volume.title) == key(title)]:
                 return closer
         return found

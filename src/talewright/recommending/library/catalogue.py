@@ -21,7 +21,7 @@ from talewright.recommending.library.books import (
     title_key,
     without_suffix,
 )
-from talewright.story.phrases import folded
+from talewright.story.phrases import fold_text
 
 TITLE_COLUMNS = ("title", "book title", "book", "book name", "book read")
 ID_COLUMNS = ("book id", "item id", "isbn", "isbn13", "barcode")
@@ -150,13 +150,13 @@ def _parse_cell(relation: str, cell: str) -> list[str]:
         values = [" ".join(re.split(" > | -- ", part)[0].split()) for part in parts]
     else:
         values = [_LABEL.sub("", " ".join(cell.split()))]
-    values = [value for value in values if folded(value) not in _UNINFORMATIVE]
+    values = [value for value in values if fold_text(value) not in _UNINFORMATIVE]
     return ["\t".join(parse_series(f"({v})") or (v, "")) for v in values] if relation == "series" else values
 
 
 def _make_facts(keys: list[str], mentions: Iterator[tuple[int, str, str]]) -> Iterator[Fact]:
     """One spelling stands for all those of a name, and books with numbers in a row are sequels."""
-    plain = cache(lambda kind, name: (kind, person_key(name) if kind == "person" else folded(name)))
+    plain = cache(lambda kind, name: (kind, person_key(name) if kind == "person" else fold_text(name)))
     spellings: dict[tuple[str, str], str] = {}
     numbered: dict[tuple[str, int], str] = {}
     facts: dict[tuple[str, str, str], None] = {}

@@ -18,7 +18,7 @@ from talewright.recommending.library.catalogue import (
     find_columns,
     parse_authors,
 )
-from talewright.story.phrases import folded
+from talewright.story.phrases import fold_text
 
 _PEOPLE = ("reader", "user", "child", "pupil", "student", "borrower", "patron", "member")
 _READERS = (*(f"{who}{what}" for who in _PEOPLE for what in ("", " id", " name", "'s name")), "name", "who")
@@ -33,7 +33,7 @@ class History(NamedTuple):
 
     def reader(self, typed: str) -> str:
         names = sorted({reader for reader, _ in self.reads | self.disliked})
-        for key in (_reader_key, folded):
+        for key in (_reader_key, fold_text):
             if len(found := [name for name in names if key(name) == key(typed)]) == 1:
                 return found[0]
         nearest = ", ".join(f'"{name}"' for name in get_close_matches(typed.title(), names, 3, 0))

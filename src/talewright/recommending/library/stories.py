@@ -19,7 +19,7 @@ from talewright.recommending.library.books import Library, Volume, make_fact, ti
 from talewright.runtime import parser
 from talewright.runtime.memo import cached_map
 from talewright.story import Character
-from talewright.story.phrases import counted, folded
+from talewright.story.phrases import count_phrase, fold_text
 
 _SUBJECTS = Path(__file__).with_name("subjects.toml")
 _CONCRETE_CLASSES = ("animal", "artifact", "food", "plant", "object")
@@ -69,7 +69,7 @@ def build_library(tales: Sequence[LibraryStory]) -> Library:
     for tale, subjects in zip(tales, map(json.loads, found), strict=True):
         versions[tale.key].append(tale)
         for relation, name, share in [*subjects, *([("author", tale.author, 0.3)] if tale.author else [])]:
-            fact = (tale.key, relation, spellings.setdefault(folded(name), name))
+            fact = (tale.key, relation, spellings.setdefault(fold_text(name), name))
             shares[fact] = max(share, shares.get(fact, 0))
     volumes = [
         Volume(key, same[0].title, same[0].author, tuple(tale.handle for tale in same))
@@ -84,7 +84,9 @@ def _extract_facts(story: tuple[str, Sequence[str], Sequence[Character]]) -> str
     reading = read_pages(pages, cast)
     words = Counter(token.lemma_.lower() for sentence in reading.sentences for token in sentence.span)
     titled = {
-        form for word in folded(title).split() for form in (word, word.removesuffix("'s").removesuffix("s"))
+        form
+        for word in fold_text(title).split()
+        for form in (word, word.removesuffix("'s").removesuffix("s"))
     }
     weights: dict[str, Counter[str]] = defaultdict(Counter)
     for relation, name, weight in [
@@ -108,13 +110,13 @@ def _cast_facts(reading: Reading, titled: set[str]) -> Iterator[tuple[str, str, 
     mentions = Counter(mention.character for sentence in reading.sentences for mention in sentence.mentions)
     for member in reading.cast:
         name = member.name.lower()
-        weight = mentions[member.id] + _TITLE_WEIGHT * bool(titled & {*folded(name).split(), member.kind})
+        weight = mentions[member.id] + _TITLE_WEIGHT * bool(titled & {*fold_text(name).split(), member.kind})
         if weight < 2:
             continue
         # Hare is only a hare, and Amma anyone's mother.
         is_own = member.named and name not in {member.kind, *_too_common()}
         if is_own and (is_first_name(member.name) or not is_common_word(name)):
-            is_hero = member is reading.cast[0] or folded(name) in titled
+            is_hero = member is reading.cast[0] or fold_text(name) in titled
             yield "character" if is_hero else "name", member.name, weight
         if member.kind and member.kind not in _too_common():
             yield "kind", _with_article(member.kind), weight
@@ -141,7 +143,7 @@ def _topic_facts(words: Counter[str], titled: set[str]) -> Iterator[tuple[str, s
 def _with_article(noun: str) -> str:
     if noun in ("sun", "moon"):
         return f"the {noun}"
-    return counted(noun, 1, word_set("things", "uncountable")).removeprefix("some ")
+    return count_phrase(noun, 1, word_set("things", "uncountable")).removeprefix("some ")
 
 
 @cache

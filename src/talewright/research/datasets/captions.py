@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from talewright.errors import StoryError
-from talewright.files.data_files import malformed, read_lines
+from talewright.files.data_files import line_error, read_lines
 from talewright.files.tables import Record, is_table, parse_table, read_table
 from talewright.research.datasets.coco import coco_files, read_coco
 from talewright.research.datasets.picture_sets import (
@@ -109,7 +109,7 @@ def _flickr(file: Path, album: PictureIndex) -> Iterator[_Row]:
             if found[1] in listed or not listed:
                 yield listed.get(found[1], UNSPLIT), album.find(found[1], near=file), found[2]
         elif line.strip():
-            raise malformed(file, number, "a picture's name, #, a number, a tab and a caption")
+            raise line_error(file, number, "a picture's name, #, a number, a tab and a caption")
 
 
 def _conceptual(file: Path, album: PictureIndex, split: str) -> Iterator[_Row]:
@@ -121,5 +121,5 @@ def _conceptual(file: Path, album: PictureIndex, split: str) -> Iterator[_Row]:
         album = PictureIndex(folders[split])
     for row, line in enumerate(filter(str.strip, read_lines(file))):
         if not (found := _CONCEPTUAL_LINE.match(line)):
-            raise malformed(file, row + 1, "a caption, a tab and a picture's address")
+            raise line_error(file, row + 1, "a caption, a tab and a picture's address")
         yield split, album.find(f"{row}.jpg", urlsplit(found[2].strip()).path), found[1]

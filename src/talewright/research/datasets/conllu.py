@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from talewright.errors import StoryError
-from talewright.files.data_files import malformed, read_lines
+from talewright.files.data_files import line_error, read_lines
 
 
 class Token(NamedTuple):
@@ -68,4 +68,4 @@ def _node(line: str, file: Path, number: int) -> Token | None:
             else Token(int(index), form, lemma, part, int(head), relation)
         )
     except ValueError as error:
-        raise malformed(file, number, "a CoNLL-U row with a head") from error
+        raise line_error(file, number, "a CoNLL-U row with a head") from error

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from talewright.errors import StoryError
-from talewright.files.data_files import malformed, read_lines
+from talewright.files.data_files import line_error, read_lines
 
 Layer = Literal["events", "coref", "quotations"]
 Span = tuple[int, int]
@@ -54,7 +54,7 @@ def read_events(root: Path, document: str) -> tuple[Passage, set[Span]]:
     rows = [line.split("\t") for line in read_lines(file)]
     for number, row in enumerate(rows, 1):
         if row[0] and len(row) < 2:
-            raise malformed(file, number, "a token and its label")
+            raise line_error(file, number, "a token and its label")
     sentences = [
         list(block) for is_sentence, block in groupby(rows, key=lambda row: bool(row[0])) if is_sentence
     ]
@@ -101,11 +101,11 @@ def _annotations(
     for number, line in enumerate(read_lines(file), 1):
         row = line.split("\t")
         if line and len(row) < (9 if row[0] == "MENTION" else 3):
-            raise malformed(file, number, "a whole LitBank annotation")
+            raise line_error(file, number, "a whole LitBank annotation")
         try:
             place = passage.range_of(row[2:6]) if row[0] in ("MENTION", "QUOTE") else None
         except (ValueError, IndexError) as error:
-            raise malformed(file, number, "about a place in its text") from error
+            raise line_error(file, number, "about a place in its text") from error
         yield row, place
 
 

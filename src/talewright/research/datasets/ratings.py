@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
 
 from talewright.errors import StoryError
-from talewright.files.data_files import malformed, read_lines
+from talewright.files.data_files import line_error, read_lines
 from talewright.files.tables import is_table, read_table
 
 _STAND_INS = {"[MALE]": "Tom", "[FEMALE]": "Anna", "[NEUTRAL]": "Sam"}
@@ -58,7 +58,7 @@ def _union(path: Path) -> Iterator[RatedStory]:
         parts = line.split("|||")
         votes = parts[-1].split()
         if len(parts) != 3 or not parts[1].strip() or not votes or not set(votes) <= set(allowed):
-            raise malformed(path, number, f'"id ||| story ||| scores" with scores from 0 to {allowed[-1]}')
+            raise line_error(path, number, f'"id ||| story ||| scores" with scores from 0 to {allowed[-1]}')
         yield RatedStory(detokenise(parts[1]), votes.count(good) / len(votes))
 
 
@@ -69,7 +69,7 @@ def _deltascore(path: Path) -> Iterator[RatedStory]:
         try:
             row = _DeltaScoreLine.model_validate_json(line)
         except ValidationError as error:
-            raise malformed(path, number, "JSON with a title, a story and a number for coherence") from error
+            raise line_error(path, number, "JSON with a title, a story and a number for coherence") from error
         yield RatedStory(detokenise(f"{row.title} {row.story}"), row.coherence)
 
 

@@ -18,7 +18,7 @@ from talewright.reading.corpus.formats import (
 )
 from talewright.reading.corpus.loading import CorpusStory, load_corpus
 from talewright.research.splits import split_for_training
-from talewright.story.fingerprints import fingerprint, plain_words
+from talewright.story.fingerprints import fingerprint, normalise_text
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run
@@ -31,7 +31,7 @@ _MOST_FOR_VALIDATION = 500
 def story_key(story: CorpusStory) -> str:
     """A draft goes by its title, since books come in versions. In a table many stories share a title."""
     is_row = story.pages == (" ".join(story.sentences),) and len(story.sentences) in (4, 5)
-    return plain_words(" ".join(story.sentences[:4]) if is_row or not story.title else story.title)
+    return normalise_text(" ".join(story.sentences[:4]) if is_row or not story.title else story.title)
 
 
 def story_sentences(story: CorpusStory) -> Sentences:

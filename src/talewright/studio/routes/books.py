@@ -16,10 +16,10 @@ from talewright.publishing import publish
 from talewright.questions.asking import ask_book
 from talewright.questions.readers import reader_factory
 from talewright.story import Story
-from talewright.studio.shelf import Shelf
+from talewright.studio.routes.shelf import _card
 from talewright.studio.state import Studio
 from talewright.studio.tasks import Task
-from talewright.studio.views import View, book_view, book_view_or_error, scene_of, stage_view
+from talewright.studio.views import View, book_view, scene_of, stage_view
 from talewright.studio.worker import collect_notes
 from talewright.suggesting.revising import rewrite_book_page, suggest_after_page, write_page_from_picture
 
@@ -78,13 +78,6 @@ async def shelf(studio: Studio) -> View:
         "sets": [
             _card(studio.shelf, books[0]) | {"key": key, "count": len(books)} for key, books in sets if books
         ],
-    }
-
-
-def _card(shelf: Shelf, key: str) -> View:
-    view = book_view_or_error(key, shelf)
-    return {name: view.get(name) for name in ("key", "title", "cover", "fault")} | {
-        "count": len(view["pages"])
     }
 
 

@@ -7,10 +7,10 @@ from functools import partial
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from talewright.editing.class_set import hero_of, recast_for
+from talewright.editing.class_set import find_hero, recast_for
 from talewright.errors import StoryError
 from talewright.files.books import ASSET_PREFIX, Book
-from talewright.files.class_lists import Child, parse_class_list, read_class_list, with_drawings
+from talewright.files.class_lists import Child, match_drawings, parse_class_list, read_class_list
 from talewright.story import Character
 from talewright.studio.state import Studio
 from talewright.studio.views import View, book_view_or_error
@@ -29,7 +29,7 @@ class ClassListForm(BaseModel):
 
 @router.get("/hero")
 async def hero(studio: Studio, book: str) -> str:
-    return hero_of(studio.shelf.open(book).book.story).id
+    return find_hero(studio.shelf.open(book).book.story).id
 
 
 @router.post("/uploads/class-list")
@@ -44,12 +44,12 @@ async def as_text(studio: Studio, name: str, request: Request) -> View:
 async def make_set(studio: Studio, book: str, form: ClassListForm) -> View:
     source = studio.shelf.open(book).book
     with collect_notes() as list_notes:
-        children = with_drawings(parse_class_list(form.text), form.drawings)
+        children = match_drawings(parse_class_list(form.text), form.drawings)
     assets = {file: art.removeprefix(ASSET_PREFIX) for file, art in form.drawings.items()}
     if not studio.uploads.keys() >= set(assets.values()):
         raise StoryError("The studio was started again since the drawings were added. Add them once more.")
     drawings = {file: (asset, studio.uploads[asset]) for file, asset in assets.items()}
-    who = hero_of(source.story, form.character)
+    who = find_hero(source.story, form.character)
     books, notes = await studio.publisher.call(
         partial(_recast, source, who, children, drawings, form.keep_photos)
     )

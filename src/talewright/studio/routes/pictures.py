@@ -12,7 +12,7 @@ from talewright.drawing.given_cast import read_drawing
 from talewright.drawing.looks.look import allowed_values, parts_table
 from talewright.drawing.render import render_figure, render_scene
 from talewright.files import limits
-from talewright.files.albums import read_print
+from talewright.files.albums import read_page_photo
 from talewright.files.books import ASSET_PREFIX
 from talewright.publishing.pdf import FOLDING_NOTE
 from talewright.reading.inflection import PRONOUN_FORMS
@@ -91,7 +91,7 @@ async def drawing(studio: Studio, name: str, request: Request) -> str:
 async def photo(studio: Studio, name: str, request: Request) -> str:
     """Return the art by which a new book or an edit may now name the photo."""
     async with studio.upload(request, name) as file:
-        printed, _ = await studio.publisher.call(partial(read_print, file))
+        printed, _ = await studio.publisher.call(partial(read_page_photo, file))
     studio.uploads[printed.name] = printed.content
     return ASSET_PREFIX + printed.name
 

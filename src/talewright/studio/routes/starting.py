@@ -7,12 +7,12 @@ from pathlib import Path
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, JsonValue
 
-from talewright.book.illustrating import illustrated
-from talewright.book.photos import paged_for
+from talewright.book.illustrating import illustrate_draft
+from talewright.book.photos import split_for_photos
 from talewright.book.telling import brief_for, tell
 from talewright.drawing.given_cast import has_drawing_file
 from talewright.errors import StoryError
-from talewright.files.albums import Print
+from talewright.files.albums import PagePhoto
 from talewright.files.books import Book
 from talewright.files.drafts import parse_draft, read_draft
 from talewright.runtime.extras import require_models
@@ -48,31 +48,31 @@ async def from_premise(studio: Studio, form: PremiseForm) -> Task:
         raise StoryError(
             "Describe the characters in words here. A drawing can be added once the book is made."
         )
-    prints = _prints(studio, form.pictures)
-    premise = form.premise or (DEFAULT_PREMISE if prints else "")
+    photos = _prints(studio, form.pictures)
+    premise = form.premise or (DEFAULT_PREMISE if photos else "")
     with collect_notes():  # They are given with the book.
-        brief_for(premise, len(prints) or form.pages, form.age, form.cast, form.beats, seed=0)
-    if prints and not form.beats:
+        brief_for(premise, len(photos) or form.pages, form.age, form.cast, form.beats, seed=0)
+    if photos and not form.beats:
         require_models("Looking at photos")
-    return _start(studio, studio.writer, premise, partial(_tell, form, prints, studio.writer_options))
+    return _start(studio, studio.writer, premise, partial(_tell, form, photos, studio.writer_options))
 
 
-def _tell(form: PremiseForm, prints: list[Print], writer_options: WriterOptions) -> Book:
-    story = tell(**form.model_dump(exclude={"pictures"}), pictures=prints, **writer_options)
-    return Book(story, {each.name: each.content for each in prints})
+def _tell(form: PremiseForm, photos: list[PagePhoto], writer_options: WriterOptions) -> Book:
+    story = tell(**form.model_dump(exclude={"pictures"}), pictures=photos, **writer_options)
+    return Book(story, {each.name: each.content for each in photos})
 
 
-def _prints(studio: StudioState, arts: list[str]) -> list[Print]:
-    return [Print(studio.uploaded(art)) for art in arts]
+def _prints(studio: StudioState, arts: list[str]) -> list[PagePhoto]:
+    return [PagePhoto(studio.uploaded(art)) for art in arts]
 
 
 @router.post("/illustrate")
 async def from_text(studio: Studio, form: TextForm) -> Task:
     draft, _ = await studio.publisher.call(partial(parse_draft, form.text))
-    if prints := _prints(studio, form.pictures):
+    if photos := _prints(studio, form.pictures):
         with collect_notes():
-            paged_for(draft, len(prints))
-    make = partial(illustrated, draft, "My Story", prints)
+            split_for_photos(draft, len(photos))
+    make = partial(illustrate_draft, draft, "My Story", photos)
     return _start(studio, studio.publisher, draft.title or "Your story", make)
 
 
@@ -81,7 +81,9 @@ async def from_file(studio: Studio, name: str, request: Request) -> Task:
     async with studio.upload(request, name) as file:
         draft, _ = await studio.publisher.call(partial(read_draft, file))
     # A whole book comes in as it stands.
-    make = partial(Book, draft.book.story) if draft.book else partial(illustrated, draft, Path(name).stem)
+    make = (
+        partial(Book, draft.book.story) if draft.book else partial(illustrate_draft, draft, Path(name).stem)
+    )
     return _start(studio, studio.publisher, draft.title or name, make)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from talewright.errors import StoryError, warn
 from talewright.files.photos import read_photo
 from talewright.runtime.extras import require_models
-from talewright.story.phrases import counted, joined
+from talewright.story.phrases import count_phrase, join_with_and
 from talewright.vision.boxes import Box, Detection, box_areas, stack_boxes
 from talewright.vision.cutout.figure import SHARPEST, Figure, around
 from talewright.vision.cutout.ops import Array, contours_with_holes, fill_contours
@@ -40,7 +40,7 @@ def box_of(picture: Picture, thing: str, model: str | None) -> Box:
         return _clearest(own).box
     seen = list(dict.fromkeys(each.label for each in found if each.score >= SCORE_THRESHOLD))
     cause = f'Found no "{thing}" in {picture.file}' if meant else f'The model does not know "{thing}"'
-    remedy = f"It sees {joined(seen)}: name one of those" if seen else "It sees nothing that it knows"
+    remedy = f"It sees {join_with_and(seen)}: name one of those" if seen else "It sees nothing that it knows"
     raise StoryError(f"{cause}. {remedy}. {_BY_BOX}")
 
 
@@ -48,15 +48,15 @@ def _clearest(found: Sequence[Detection]) -> Detection:
     """A scrap of a thing in the background often scores best, so of the likely ones size counts too."""
     likely = [each for each in found if each.score >= SCORE_THRESHOLD]
     if not likely:
-        warn(f"It is not sure that this is {counted(found[0].label, 1)}. Look at the cut-out first.")
+        warn(f"It is not sure that this is {count_phrase(found[0].label, 1)}. Look at the cut-out first.")
         return found[0]
     best, *others = sorted(
         likely, key=lambda each: -each.score * math.sqrt(box_areas(stack_boxes([each]))[0])
     )
     if others:
-        boxes = joined([",".join(f"{edge:.0f}" for edge in each.box) for each in others[:5]])
+        boxes = join_with_and([",".join(f"{edge:.0f}" for edge in each.box) for each in others[:5]])
         warn(
-            f"Of {counted(best.label, len(likely))}, the clearest is taken. Give --box for another: {boxes}."
+            f"Of {count_phrase(best.label, len(likely))}, the clearest is taken. Give --box for another: {boxes}."
         )
     return best
 

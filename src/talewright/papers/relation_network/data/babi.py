@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from talewright.errors import StoryError
-from talewright.files.data_files import malformed, read_lines
+from talewright.files.data_files import line_error, read_lines
 from talewright.research.splits import is_held_out
 from talewright.story.fingerprints import fingerprint
 
@@ -69,7 +69,7 @@ def _parse_questions(file: Path, task: int) -> Iterator[BabiQuestion]:
             continue
         found = _LINE.fullmatch(line.strip())
         if not found or ("?" in found[2] and not found[3]):
-            raise malformed(file, number, "a numbered sentence, or a question with a tab and its answer")
+            raise line_error(file, number, "a numbered sentence, or a question with a tab and its answer")
         if found[1] == "1":
             story = ()
         if found[3]:

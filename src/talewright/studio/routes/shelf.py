@@ -10,8 +10,9 @@ from talewright.errors import StoryError
 from talewright.recommending.library.stories import LibraryStory, book_key, build_library
 from talewright.recommending.recommender import YOU_LIKED, Recommendation, Recommender
 from talewright.story import Story
+from talewright.studio.shelf import Shelf
 from talewright.studio.state import Studio
-from talewright.studio.views import View
+from talewright.studio.views import View, book_view_or_error
 
 router = APIRouter()
 
@@ -45,3 +46,10 @@ def _recommend(library: list[LibraryStory], liked: list[str]) -> list[tuple[str,
         (volume.handles[0], book)
         for volume, book in Recommender(build_library(library), enjoyed).suggest(_SHOWN)
     ]
+
+
+def _card(shelf: Shelf, key: str) -> View:
+    view = book_view_or_error(key, shelf)
+    return {name: view.get(name) for name in ("key", "title", "cover", "fault")} | {
+        "count": len(view["pages"])
+    }

@@ -3,16 +3,51 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from typer import Argument, Option
 from typer.core import TyperCommand
+
+Draft = Annotated[Path, Argument(metavar="FILE", help="A .txt, .md or .docx file, or a book folder.")]
+
+
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+Model = Annotated[
+    str | None, Option("--model", metavar="MODEL", help="A folder from `train`, or a model on the hub.")
+]
+
+
+Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same result.")]
+
+
+Writer = Annotated[
+    str | None,
+    Option(metavar="MODEL", help="A model's name on the hub, a model folder, a GGUF file or a server's URL."),
+]
+
+
+WriterModel = Annotated[str | None, Option(metavar="NAME", help="Which of the server's models to use.")]
+
+
+Adapter = Annotated[str | None, Option(metavar="DIR", help="A voice that `tune` has learnt.")]
+
+
+Realiser = Annotated[
+    str | None, Option(metavar="NAME", help="What words each event: event2sentence, lm or a model's folder.")
+]
+
+
+Force = Annotated[bool, Option("--force", help="Replace what is there.")]
+
 
 _FLAG = "--pictures"
 _DRAFTS = (".txt", ".md", ".markdown", ".docx", ".json")
 _LIKE_A_FILE = re.compile(r"[\w*]\.[A-Za-z]\w{2,3}$|^\S*[/\\*]\S*$")
 
 
-class WithPictures(TyperCommand):
+class PicturesCommand(TyperCommand):
     def parse_args(self, context: Any, words: list[str]) -> list[str]:
         has_argument = bool(words) and not words[0].startswith("-")
         spread: list[str] = []

@@ -12,36 +12,41 @@ from talewright.reading.reader import Analysis
 from talewright.reading.syntax import nouns
 from talewright.story import Character
 
-_SENTENCES_IN_MIND = 2
-_FOR_A_CHILD = ("boy", "girl", "son", "daughter", "grandson", "granddaughter")
+_WINDOW_SENTENCES = 2
+_CHILD_NOUNS = ("boy", "girl", "son", "daughter", "grandson", "granddaughter")
 
 
-class Identity:
+class CharacterMentions:
     def __init__(self, analysis: Analysis, who: Character) -> None:
         self.analysis, self._who = analysis, who
         self.words = [word for line in analysis.sents for word in line.words]
         self._entity = next((each for each in analysis.cast if each.given and each.given.id == who.id), None)
         self.pronouns = who.pronouns or (self._entity.pronoun if self._entity else None)
 
-    def means(self, word: Word | None) -> bool:
+    def refers_to(self, word: Word | None) -> bool:
         people = word.entity.individuals() if word and word.entity else []
-        return len(people) == 1 and people[0] in self._selves
+        return len(people) == 1 and people[0] in self._own_entities
 
     def is_own_pronoun(self, word: Word) -> bool:
-        if not self._is_like_theirs(word):
+        if not self._matches_pronouns(word):
             return False
         if self.pronouns in ("they", "it"):
-            return self.means(word)
-        if word.speech and word.speech.speaker in self._selves and self._rivals:
+            return self.refers_to(word)
+        if word.speech and word.speech.speaker in self._own_entities and self._rivals:
             return False
         if word.lower_at(-1) == "and" and (partner := word.neighbour(-2)) and partner.is_name:
-            return self.means(partner)  # "Tom and his mother".
+            return self.refers_to(partner)  # "Tom and his mother".
         topic = self._topic(word)
-        if word.entity is None or not word.entity.is_animate or self.means(word):
+        if word.entity is None or not word.entity.is_animate or self.refers_to(word):
             return not (topic and self._may_be(topic, word) and topic.entity and not topic.entity.pronoun)
-        if topic and self.means(topic) and topic.dep in SUBJECT_DEPS and not _is_named_between(topic, word):
+        if (
+            topic
+            and self.refers_to(topic)
+            and topic.dep in SUBJECT_DEPS
+            and not _is_named_between(topic, word)
+        ):
             return True
-        return self._is_out_of_mind(word)
+        return self._has_distant_antecedent(word)
 
     def is_called(self, noun: Word) -> bool:
         """Whether a noun such as "girl" says what they are."""
@@ -49,24 +54,24 @@ class Identity:
         naming = [name for verb in noun.children_by("acl") for name in verb.children_by("oprd", "dobj")]
         linked = {"attr": role.head.first_conjunct().child(*SUBJECT_DEPS), "appos": role.head}.get(role.dep)
         beside = name if (name := noun.neighbour(1)) and name.is_name else None
-        if any(map(self.means, (noun, linked, noun.child("appos"), beside, *naming))):
+        if any(map(self.refers_to, (noun, linked, noun.child("appos"), beside, *naming))):
             return True
         # "Good girl!" and "You are a brave girl", where there is only one.
-        is_only = all(each.kind != noun.lower or each in self._selves for each in self.analysis.cast)
+        is_only = all(each.kind != noun.lower or each in self._own_entities for each in self.analysis.cast)
         is_said_to_them = role.dep == "attr" or nouns.article_of(noun) not in ("a", "an", "the")
         return noun.lower == self._who.kind and is_only and bool(noun.speech) and is_said_to_them
 
     @cached_property
-    def doubts(self) -> list[int]:
+    def ambiguous_pages(self) -> list[int]:
         """The pages where a pronoun might go either way, or a plural such as "girls" may include them."""
-        return sorted({word.sent.page for word in self.words if self._is_in_doubt(word)})
+        return sorted({word.sent.page for word in self.words if self._is_ambiguous(word)})
 
-    def _is_in_doubt(self, word: Word) -> bool:
+    def _is_ambiguous(self, word: Word) -> bool:
         if word.tag == "NNS" and is_gendered(word.lemma):
             return word.lemma == noun_for_pronouns(word.lemma, self.pronouns)
         if word.lower in self._kinds and is_gendered(word.lower) and not (word.entity and word.entity.names):
-            return not (self.is_called(word) or _is_new(word))
-        if not self._is_like_theirs(word):
+            return not (self.is_called(word) or _is_indefinite(word))
+        if not self._matches_pronouns(word):
             return False
         if (topic := self._topic(word)) and self._may_be(topic, word):
             return True
@@ -76,10 +81,10 @@ class Identity:
         is_rival_near = any(each.entity in self._rivals and each.dep != "attr" for each in named)
         if self.is_own_pronoun(word):
             return is_rival_near
-        return self.pronouns not in ("they", "it") and (not is_rival_near or any(map(self.means, named)))
+        return self.pronouns not in ("they", "it") and (not is_rival_near or any(map(self.refers_to, named)))
 
     def _named_near(self, word: Word) -> list[Word]:
-        near = self.analysis.sents[max(word.sent.index - _SENTENCES_IN_MIND, 0) : word.sent.index + 1]
+        near = self.analysis.sents[max(word.sent.index - _WINDOW_SENTENCES, 0) : word.sent.index + 1]
         return [each for line in near for each in line.words if each.entity and not each.is_pronoun]
 
     def _topic(self, pronoun: Word) -> Word | None:
@@ -87,45 +92,47 @@ class Identity:
         earlier = [
             word
             for word in self._named_near(pronoun)
-            if _place(word) < _place(pronoun) and not (word.speech or pronoun.speech)
+            if _position(word) < _position(pronoun) and not (word.speech or pronoun.speech)
             if word.entity and word.entity.is_animate and word.entity.count == 1
-            if word.dep in SUBJECT_DEPS or (self.means(word) and word.dep != "poss")
+            if word.dep in SUBJECT_DEPS or (self.refers_to(word) and word.dep != "poss")
         ]
         return earlier[-1] if earlier else None
 
     def _may_be(self, topic: Word, pronoun: Word) -> bool:
         """As in "Hare was glad. He ran", where nothing but a pronoun could say what Hare is."""
         other = topic.entity
-        if not (other and other.names) or self.means(topic) or self.pronouns in ("they", "it"):
+        if not (other and other.names) or self.refers_to(topic) or self.pronouns in ("they", "it"):
             return False
         is_open = other.likely_pronoun in (None, self.pronouns) and not is_gendered(other.kind or "")
         return is_open and pronoun.dep in SUBJECT_DEPS
 
-    def _is_like_theirs(self, word: Word) -> bool:
+    def _matches_pronouns(self, word: Word) -> bool:
         return self.pronouns is not None and (
             cues.PRONOUNS.get(word.lower) == self.pronouns
             or word.lower in PRONOUN_FORMS.get(self.pronouns, ())
         )
 
-    def _is_out_of_mind(self, pronoun: Word) -> bool:
+    def _has_distant_antecedent(self, pronoun: Word) -> bool:
         """Whether the other whom the reader chose is not on this page, and was named before they were."""
 
         def last_named(*entities: Entity | None) -> tuple[int, int]:
             mentions = (word for each in entities if each for word in each.mentions if not word.is_pronoun)
-            return max((each for each in map(_place, mentions) if each < _place(pronoun)), default=(-1, 0))
+            return max(
+                (each for each in map(_position, mentions) if each < _position(pronoun)), default=(-1, 0)
+            )
 
         other = last_named(pronoun.entity)
-        return other[0] < pronoun.sent.page and other < last_named(*self._selves)
+        return other[0] < pronoun.sent.page and other < last_named(*self._own_entities)
 
     @cached_property
     def _kinds(self) -> list[str]:
         """The nouns that could be used in place of their name."""
         kind = self._who.kind
-        found = [kind] if kind and kind not in ("girl", "boy") else [*_FOR_A_CHILD]
+        found = [kind] if kind and kind not in ("girl", "boy") else [*_CHILD_NOUNS]
         return [noun for noun in found if noun_for_pronouns(noun, self.pronouns) == noun]
 
     @cached_property
-    def _selves(self) -> set[Entity]:
+    def _own_entities(self) -> set[Entity]:
         """The reader may take "her son" or "the girl" for one more character."""
         if not self._entity:
             return set()
@@ -137,13 +144,13 @@ class Identity:
             each
             for each in others
             if each.kind in kinds and each.count == 1 and not each.names and each.owner is not self._entity
-            if not any(word.sent in lines or _is_new(word) for word in each.mentions if word.is_noun)
+            if not any(word.sent in lines or _is_indefinite(word) for word in each.mentions if word.is_noun)
         }
 
     @cached_property
     def _rivals(self) -> set[Entity]:
         """Those others whom the same pronoun could mean."""
-        others = {word.entity for word in self.words if word.entity and not self.means(word)}
+        others = {word.entity for word in self.words if word.entity and not self.refers_to(word)}
         if self.pronouns == "they":
             return {each for each in others if each.count != 1 or each.pronoun == "they"}
         if self.pronouns == "it":
@@ -152,15 +159,17 @@ class Identity:
         return {each for each in alive if (each.pronoun or each.likely_pronoun) == self.pronouns}
 
 
-def _place(word: Word) -> tuple[int, int]:
+def _position(word: Word) -> tuple[int, int]:
     return word.sent.page, word.start
 
 
 def _is_named_between(topic: Word, pronoun: Word) -> bool:
     """Whether the one whom the reader chose for a pronoun has come up since the topic."""
     mentions = pronoun.entity.mentions if pronoun.entity else []
-    return any(_place(topic) < _place(each) < _place(pronoun) for each in mentions if not each.is_pronoun)
+    return any(
+        _position(topic) < _position(each) < _position(pronoun) for each in mentions if not each.is_pronoun
+    )
 
 
-def _is_new(noun: Word) -> bool:
+def _is_indefinite(noun: Word) -> bool:
     return any(word.lower in ("a", "an", "another", "other", "one") for word in noun.children)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from talewright.editing.agreement import form_of, verb_changes
-from talewright.editing.identity import Identity
+from talewright.editing.mentions import CharacterMentions
 from talewright.reading import cues
 from talewright.reading.document import Word
 from talewright.reading.inflection import PRONOUN_FORMS, is_gendered, match_case, noun_for_pronouns
@@ -19,21 +19,21 @@ from talewright.story.sentences import find_sentences
 _OPENS_SPEECH = re.compile(r"(?:^|\s)[\"“‘«']$")
 
 
-class _Swap(NamedTuple):
+class _Replacement(NamedTuple):
     text: int
     start: int
     end: int
     words: str
 
 
-def is_described(character: Character) -> bool:
+def is_unnamed(character: Character) -> bool:
     """True for "the crab", who has no name."""
     return character.name.startswith("the ")
 
 
 def is_named_for_its_kind(character: Character) -> bool:
     """True for "the crab", and for a crab who is called Crab."""
-    return is_described(character) or character.name.lower() == character.kind
+    return is_unnamed(character) or character.name.lower() == character.kind
 
 
 def _name_pattern(who: Character) -> re.Pattern[str]:
@@ -48,7 +48,7 @@ def _name_pattern(who: Character) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?<!\w-)(?P<name>{'|'.join(spellings)})(?!\w)(?P<mark>(?<=s)['’](?= \w))?")
 
 
-def renamed(text: str, old: Character, name: str) -> str:
+def replace_name(text: str, old: Character, name: str) -> str:
     """Change a name in a label or a description, which is not worth parsing."""
     return _name_pattern(old).sub(lambda found: _name_for(found, old, name), text)
 
@@ -72,32 +72,32 @@ def _name_for(found: re.Match[str], old: Character, name: str) -> str:
     return name + (found["mark"] or "") + ("s" if is_owner and not name.endswith("s") else "")
 
 
-class Part:
+class Substituter:
     """The texts are parsed once at most, however many play the part, and not at all for most new names."""
 
     def __init__(self, texts: Sequence[str], cast: Sequence[Character], who: Character) -> None:
         self._texts, self._cast, self._who = texts, cast, who
 
-    def played_by(self, new: Character) -> list[str]:
+    def substitute(self, new: Character) -> list[str]:
         swaps = [*self._names(new.name)] if new.name != self._who.name else []
         if new.pronouns != self._who.pronouns and new.pronouns in PRONOUN_FORMS:
             swaps += [*self._pronouns(new.pronouns), *self._nouns(new.pronouns)]
         texts = list(self._texts)
         # From the end, so that offsets hold; and of two that overlap, the one that was found first.
-        for swap in sorted(_apart(swaps), key=lambda swap: -swap.start):
+        for swap in sorted(_drop_overlaps(swaps), key=lambda swap: -swap.start):
             text = texts[swap.text]
             texts[swap.text] = text[: swap.start] + swap.words + text[swap.end :]
         return texts
 
     @cached_property
-    def identity(self) -> Identity:
-        return Identity(analyse(self._texts, self._cast), self._who)
+    def mentions(self) -> CharacterMentions:
+        return CharacterMentions(analyse(self._texts, self._cast), self._who)
 
-    def _names(self, name: str) -> Iterator[_Swap]:
+    def _names(self, name: str) -> Iterator[_Replacement]:
         who = self._who
         if is_named_for_its_kind(who) and not name.startswith("the "):
             yield from self._namings(name)
-            if is_described(who):
+            if is_unnamed(who):
                 return
         pattern = _name_pattern(who)
         # "Will you come?" is not about Will.
@@ -105,7 +105,7 @@ class Part:
         for number, text in enumerate(self._texts):
             for found in pattern.finditer(text):
                 if not is_a_word or self._is_a_name(number, found.start()):
-                    yield _Swap(number, *found.span(), _name_for(found, who, name))
+                    yield _Replacement(number, *found.span(), _name_for(found, who, name))
 
     def _is_a_name(self, number: int, start: int) -> bool:
         words = (word for word in self._words_of[number] if word.start <= start < word.end)
@@ -114,44 +114,44 @@ class Part:
     @cached_property
     def _words_of(self) -> dict[int, list[Word]]:
         words = defaultdict(list)
-        for word in self.identity.words:
+        for word in self.mentions.words:
             words[word.sent.page].append(word)
         return words
 
-    def _namings(self, name: str) -> Iterator[_Swap]:
+    def _namings(self, name: str) -> Iterator[_Replacement]:
         """Name "a crab" where it is brought in, and put the name for "the little crab" after that."""
         is_named = False
-        for word in self.identity.words:
-            if not (word.is_noun and self.identity.means(word) and word.dep != "compound"):
+        for word in self.mentions.words:
+            if not (word.is_noun and self.mentions.refers_to(word) and word.dep != "compound"):
                 continue
             # "Kim was the king of the jungle" says what they are.
             article = None if word.dep == "attr" and is_named else word.child("det")
             if article and article.lower == "the":
-                yield _Swap(word.sent.page, article.start, word.end, name)
+                yield _Replacement(word.sent.page, article.start, word.end, name)
             elif article and not is_named and word.lower_at(1) != "'s":
-                yield _Swap(word.sent.page, word.end, word.end, f" named {name}")
+                yield _Replacement(word.sent.page, word.end, word.end, f" named {name}")
             is_named = True
 
-    def _pronouns(self, new: str) -> Iterator[_Swap]:
-        old = self.identity.pronouns
+    def _pronouns(self, new: str) -> Iterator[_Replacement]:
+        old = self.mentions.pronouns
         if old not in PRONOUN_FORMS or old == new:
             return
-        for word in filter(self.identity.is_own_pronoun, self.identity.words):
+        for word in filter(self.mentions.is_own_pronoun, self.mentions.words):
             form = form_of(word, old)
-            yield self._swap(word, getattr(PRONOUN_FORMS[new], form))
+            yield self._replace(word, getattr(PRONOUN_FORMS[new], form))
             if form == "subject" and "they" in (old, new):
-                changes = verb_changes(word, self.identity.analysis.clauses, to_they=new == "they")
-                yield from (self._swap(verb, text) for verb, text in changes)
+                changes = verb_changes(word, self.mentions.analysis.clauses, to_they=new == "they")
+                yield from (self._replace(verb, text) for verb, text in changes)
 
-    def _nouns(self, pronouns: str) -> Iterator[_Swap]:
-        for word in self.identity.words:
-            if word.is_name and self.identity.means(word) and word.text not in self._who.name:
+    def _nouns(self, pronouns: str) -> Iterator[_Replacement]:
+        for word in self.mentions.words:
+            if word.is_name and self.mentions.refers_to(word) and word.text not in self._who.name:
                 title = word.text.partition(" ")[0]
-                yield self._swap(word, noun_for_pronouns(title.lower(), pronouns), len(title))
-            elif is_gendered(word.lower) and self.identity.is_called(word):
-                yield self._swap(word, noun_for_pronouns(word.lower, pronouns))
+                yield self._replace(word, noun_for_pronouns(title.lower(), pronouns), len(title))
+            elif is_gendered(word.lower) and self.mentions.is_called(word):
+                yield self._replace(word, noun_for_pronouns(word.lower, pronouns))
 
-    def _swap(self, word: Word, new: str, length: int | None = None) -> _Swap:
+    def _replace(self, word: Word, new: str, length: int | None = None) -> _Replacement:
         end = word.start + (length or len(word.text))
         old = self._texts[word.sent.page][word.start : end]
         if new == old.lower():
@@ -160,11 +160,11 @@ class Part:
             new = old[0] + (new[1:].upper() if old.isupper() else new[1:])
         else:
             new = match_case(old, new)
-        return _Swap(word.sent.page, word.start, end, new)
+        return _Replacement(word.sent.page, word.start, end, new)
 
 
-def _apart(swaps: Sequence[_Swap]) -> Iterator[_Swap]:
-    taken: defaultdict[int, list[_Swap]] = defaultdict(list)
+def _drop_overlaps(swaps: Sequence[_Replacement]) -> Iterator[_Replacement]:
+    taken: defaultdict[int, list[_Replacement]] = defaultdict(list)
     for swap in swaps:
         if all(swap.end <= other.start or other.end <= swap.start for other in taken[swap.text]):
             taken[swap.text].append(swap)

@@ -1,10 +1,17 @@
-"""Results on stdout: tables for people, JSON for programs."""
+"""Users' text, made safe to show."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from talewright.cli.terminal import plain
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def escape_controls(text: str) -> str:
+    """Return the text with its control characters spelt out, so that it cannot drive the terminal."""
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -18,7 +25,7 @@ def print_json(result: "BaseModel | Sequence[BaseModel]") -> None:
 
 
 def print_line(text: str, *, flush: bool = False) -> None:
-    print(plain(text), flush=flush)
+    print(escape_controls(text), flush=flush)
 
 
 def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -28,7 +35,7 @@ def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[obje
     from rich.table import Table
     from rich.text import Text
 
-    cells = [["" if cell is None else plain(str(cell)) for cell in row] for row in rows]
+    cells = [["" if cell is None else escape_controls(str(cell)) for cell in row] for row in rows]
     shown = [index for index in range(len(headers)) if any(row[index] for row in cells)]
     if not shown:
         return
@@ -39,4 +46,4 @@ def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[obje
         table.add_column(headers[index], overflow="fold", justify="right" if is_numeric else "left")
     for row in cells:
         table.add_row(*(Text(row[index]) for index in shown))
-    Console().print(Text(plain(title), style="bold underline"), table, "", sep="\n")
+    Console().print(Text(escape_controls(title), style="bold underline"), table, "", sep="\n")
