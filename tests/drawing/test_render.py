@@ -6,7 +6,8 @@ import pytest
 from drawing.rasters import pixels
 
 from talewright.drawing.art import get_art
-from talewright.drawing.backgrounds.places import BACKDROPS, TIMES, WEATHERS
+from talewright.drawing.backgrounds.backdrop import TIMES, WEATHERS
+from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.geometry import place_box
 from talewright.drawing.render import render_scene, sprite_of
 from talewright.errors import StoryError

@@ -14,6 +14,20 @@ from talewright.errors import StoryError
 
 BUILTIN_PREFIX = "builtin:"
 
+# These tell when a compound means its last word: a jam jar is a jar, but a sea horse is not a horse.
+_NEUTRAL_MODIFIERS = re.compile(
+    "baby|mother|father|mama|papa|mummy|mommy|daddy|pet|magic|wooden|plastic|glass|clay|stone|metal|iron|"
+    "gold|silver|rubber|kitchen|garden|school|farm|forest|jungle|village|birthday|party|picnic|shopping"
+)
+_STABLE_HEADS = re.compile(
+    "tree|bush|seed|leaf|cake|pie|soup|juice|sandwich|basket|box|bag|jar|bottle|bowl|pot|book|hat|shoe|boot|"
+    "table|chair|door|window|nest|egg|boat|truck|ball|shop|pond|puddle|cookie|bread|flower|feather"
+)
+_OPAQUE_COMPOUNDS = re.compile(
+    "family tree|(sand|post|mail|letter|voice) box|(tea|bean|sleeping) bag|(eye|fire|meat|cotton|royal) ball|"
+    "(time|times|multiplication) table|garden bed|wheel chair|horse shoe|car boot|(gravy|sauce) boat"
+)
+
 
 @dataclass(frozen=True)
 class Art:
@@ -28,7 +42,7 @@ class Art:
     """Where it is usually seen: ground, air, water, sky or wall."""
     holdable: bool
     paint: str
-    """Its main colour."""
+    """Its main colour, as a hex code."""
     svg: str = field(repr=False)
     surface: Box | None = None
     """The line on which things stand when they are on it: a box with no height."""
@@ -60,16 +74,16 @@ def find_art(word: str) -> Art | None:
 
 
 def search_art(query: str) -> list[Art]:
-    """Return the pictures that a word or its start may mean, the likeliest first. No word gives them all."""
+    """Return the pictures that match a word or prefix, best first. An empty query matches all."""
     typed = " ".join(query.casefold().split())
-    meant = find_art(typed) or find_art(typed.removesuffix("s")) or find_art(typed.removesuffix("es"))
-    starting = [
+    exact = find_art(typed) or find_art(typed.removesuffix("s")) or find_art(typed.removesuffix("es"))
+    by_prefix = [
         art
         for art in all_art().values()
         if any(f" {typed}" in f" {word}" for word in (*art.words, art.category))
     ]
-    close = [] if meant or starting else difflib.get_close_matches(typed, _art_by_word(), n=6, cutoff=0.7)
-    found = [*filter(None, [meant]), *starting, *map(_art_by_word().__getitem__, close)]
+    close = [] if exact or by_prefix else difflib.get_close_matches(typed, _art_by_word(), n=6, cutoff=0.7)
+    found = [*filter(None, [exact]), *by_prefix, *map(_art_by_word().__getitem__, close)]
     return list({art.name: art for art in found}.values())
 
 
@@ -77,10 +91,9 @@ def get_art(name: str) -> Art:
     """Return the picture with exactly this name."""
     if art := all_art().get(name):
         return art
-    close = [
-        _art_by_word()[word] for word in difflib.get_close_matches(name[:60].casefold(), _art_by_word(), n=4)
-    ]
-    names = dict.fromkeys(BUILTIN_PREFIX + art.name for art in (find_art(name[:60]), *close) if art)
+    close = difflib.get_close_matches(name[:60].casefold(), _art_by_word(), n=4)
+    candidates = [find_art(name[:60]), *(_art_by_word()[word] for word in close)]
+    names = dict.fromkeys(BUILTIN_PREFIX + art.name for art in candidates if art)
     suggestion = " or ".join(names) or "a name such as builtin:ball or builtin:cat"
     raise StoryError(
         f'There is no built-in art "{name}". Try {suggestion}, or asset:FILE for your own picture.'
@@ -102,22 +115,6 @@ def draw_art(name: str, colour: str | None = None, expression: str | None = None
 @cache
 def _art_by_word() -> dict[str, Art]:
     return {word: art for art in all_art().values() for word in art.words}
-
-
-# MERGED When a compound noun means its last word: a jam jar is a jar, but a sea horse is no horse.
-
-_NEUTRAL_MODIFIERS = re.compile(
-    "baby|mother|father|mama|papa|mummy|mommy|daddy|pet|magic|wooden|plastic|glass|clay|stone|metal|iron|"
-    "gold|silver|rubber|kitchen|garden|school|farm|forest|jungle|village|birthday|party|picnic|shopping"
-)
-_STABLE_HEADS = re.compile(
-    "tree|bush|seed|leaf|cake|pie|soup|juice|sandwich|basket|box|bag|jar|bottle|bowl|pot|book|hat|shoe|boot|"
-    "table|chair|door|window|nest|egg|boat|truck|ball|shop|pond|puddle|cookie|bread|flower|feather"
-)
-_OPAQUE_COMPOUNDS = re.compile(
-    "family tree|(sand|post|mail|letter|voice) box|(tea|bean|sleeping) bag|(eye|fire|meat|cotton|royal) ball|"
-    "(time|times|multiplication) table|garden bed|wheel chair|horse shoe|car boot|(gravy|sauce) boat"
-)
 
 
 def _strip_modifier(phrase: str) -> str | None:

@@ -1,4 +1,4 @@
-"""A book's own pictures. Each goes into a scene as an image, where nothing in it can run or reach out."""
+"""The user's own pictures. Each is embedded as an <image>, where it cannot run scripts or load files."""
 
 import base64
 import io
@@ -34,17 +34,17 @@ class _Picture:
     aspect: float
     """Width over height."""
 
-    def image(self, box: Box) -> str:
-        """Cover a box with the picture, cropping it if their shapes differ."""
+    def to_svg(self, box: Box) -> str:
+        """Return an <image> that covers the box, cropped if their aspect ratios differ."""
+        x, y, width, height = map(format_number, (box.left, box.top, box.width, box.height))
         return (
-            f'<image x="{format_number(box.left)}" y="{format_number(box.top)}" width="{format_number(box.width)}" '
-            f'height="{format_number(box.height)}" preserveAspectRatio="xMidYMid slice" '
+            f'<image x="{x}" y="{y}" width="{width}" height="{height}" preserveAspectRatio="xMidYMid slice" '
             f'xlink:href="data:{self.media_type};base64,{base64.b64encode(self.content).decode("ascii")}"/>'
         )
 
 
 def asset_sprite(name: str, assets: Mapping[str, bytes], *, colouring: bool = False) -> Sprite:
-    """Stand a picture up as a figure about as tall as a child."""
+    """Return an asset as a sprite about as tall as a child. Its face and grip are guessed."""
     picture = _load(name, assets)
     if colouring:
         picture = _trace(name, picture, _FIGURE_PIXELS)
@@ -52,24 +52,24 @@ def asset_sprite(name: str, assets: Mapping[str, bytes], *, colouring: bool = Fa
     half = height * picture.aspect / 2
     box = Box(-half, -height, half, 0)
     face = Box(-half * 0.6, -height, half * 0.6, -height * 0.6)
-    return Sprite(picture.image(box), box, face, grip=(half * 0.85, -height * 0.45))
+    return Sprite(picture.to_svg(box), box, face, grip=(half * 0.85, -height * 0.45))
 
 
 def asset_backdrop(
     name: str, assets: Mapping[str, bytes], *, colouring: bool = False, whole: bool = False
 ) -> str:
-    """One that is shown `whole` stands in the middle, on a haze of its own colours."""
+    """Return an asset as a background: cropped to fill, or if `whole`, centred on a blurred copy."""
     picture = _load(name, assets)
     is_photo = whole and picture.media_type != _SVG
     if colouring:
         picture = _trace(name, _denoise(picture) if is_photo else picture, _BACKDROP_PIXELS)
     page = Box(0, 0, SCENE_WIDTH, SCENE_HEIGHT)
     if not whole:
-        return picture.image(page)
+        return picture.to_svg(page)
     height = min(SCENE_HEIGHT, SCENE_WIDTH / picture.aspect)
     left, top = (SCENE_WIDTH - height * picture.aspect) / 2, (SCENE_HEIGHT - height) / 2
-    haze = _blur(picture).image(page) if is_photo and not colouring else ""
-    return haze + picture.image(Box(left, top, SCENE_WIDTH - left, SCENE_HEIGHT - top))
+    blurred_fill = _blur(picture).to_svg(page) if is_photo and not colouring else ""
+    return blurred_fill + picture.to_svg(Box(left, top, SCENE_WIDTH - left, SCENE_HEIGHT - top))
 
 
 @lru_cache(maxsize=32)
@@ -85,7 +85,7 @@ def _blur(picture: _Picture) -> _Picture:
 
 @lru_cache(maxsize=32)
 def _denoise(picture: _Picture) -> _Picture:
-    """Grass and fur would be traced as speckle. This smooths them, and keeps strong edges and pen lines."""
+    """Smooth grass and fur, which would be traced as speckle, but keep strong edges and pen lines."""
     import cv2
     import numpy as np
     from PIL import Image
@@ -100,8 +100,8 @@ def _denoise(picture: _Picture) -> _Picture:
 
 def _load(name: str, assets: Mapping[str, bytes]) -> _Picture:
     if name not in assets:
-        held = f", or use one that it has: {', '.join(sorted(assets))}" if assets else ""
-        raise StoryError(f'The book has no picture "{name}". Put that file in its assets folder{held}.')
+        available = f", or use one that it has: {', '.join(sorted(assets))}" if assets else ""
+        raise StoryError(f'The book has no picture "{name}". Put that file in its assets folder{available}.')
     return _decode(name, assets[name])
 
 
@@ -134,7 +134,7 @@ def _svg_aspect(content: bytes) -> float:
 
 
 def _decode_raster(name: str, content: bytes) -> _Picture:
-    """Save the pixels again, upright and at printing size, so that no location travels with them."""
+    """Re-encode the pixels upright and at printing size, which also drops any EXIF location."""
     from PIL import Image
 
     from talewright.files.photos import PRINT_PIXELS, decode_photo
@@ -144,11 +144,11 @@ def _decode_raster(name: str, content: bytes) -> _Picture:
     return _encode(pixels, "png" if pixels.mode == "RGBA" or content.startswith(b"\x89PNG") else "jpeg")
 
 
-def _encode(pixels: "Image", kind: str) -> _Picture:
+def _encode(pixels: "Image", image_format: str) -> _Picture:
     file = io.BytesIO()
     pixels.info.clear()
-    pixels.save(file, kind, quality=88)
-    return _Picture(file.getvalue(), f"image/{kind}", pixels.width / pixels.height)
+    pixels.save(file, image_format, quality=88)
+    return _Picture(file.getvalue(), f"image/{image_format}", pixels.width / pixels.height)
 
 
 @lru_cache(maxsize=32)
@@ -159,16 +159,16 @@ def _trace(name: str, picture: _Picture, longer_side: int) -> _Picture:
     content = _rasterise(name, picture, longer_side) if picture.media_type == _SVG else picture.content
     width, height = (math.ceil(longer_side * min(share, 1)) for share in (picture.aspect, 1 / picture.aspect))
     pixels = Image.open(io.BytesIO(content)).convert("RGBA").resize((width, height))
-    shape = pixels.getchannel("A")
+    alpha = pixels.getchannel("A")
     on_paper = Image.alpha_composite(Image.new("RGBA", pixels.size, "white"), pixels).convert("RGB")
     # A line is where some channel is darker than its surroundings: a pen stroke, or one side of an edge.
     surroundings, spot = (on_paper.filter(ImageFilter.GaussianBlur(radius)) for radius in (6, 2.5))
     red, green, blue = ImageChops.subtract(surroundings, spot).split()
     lines = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda depth: (depth - 7) * 60)
-    softened = ImageOps.crop(ImageOps.expand(shape, 8).filter(ImageFilter.BoxBlur(8)), 8)
-    rim = ImageChops.subtract(shape, softened).point(lambda depth: depth * 12)
+    softened = ImageOps.crop(ImageOps.expand(alpha, 8).filter(ImageFilter.BoxBlur(8)), 8)
+    rim = ImageChops.subtract(alpha, softened).point(lambda depth: depth * 12)
     ink = ImageOps.invert(ImageChops.lighter(lines, rim)).point(lambda level: max(level, 40))
-    return _encode(Image.merge("LA", (ink, shape)), "png")
+    return _encode(Image.merge("LA", (ink, alpha)), "png")
 
 
 def _rasterise(name: str, picture: _Picture, longer_side: int) -> bytes:
@@ -181,7 +181,7 @@ def _rasterise(name: str, picture: _Picture, longer_side: int) -> bytes:
     )
     # Wrapped as an image, the picture cannot name a file for Typst to read.
     box = Box(0, 0, 100 * picture.aspect, 100)
-    wrapped = svg_document(picture.image(box), box.width, box.height)
+    wrapped = svg_document(picture.to_svg(box), box.width, box.height)
     try:
         png = typst.compile(
             source.encode("utf-8"),

@@ -1,4 +1,4 @@
-"""Line art for a child to colour, made from any of our flat drawings."""
+"""Converts flat SVG drawings to line art for colouring pages."""
 
 import math
 import re
@@ -14,7 +14,7 @@ PAPER = "#ffffff"
 
 # A dark shape is an eye or a nose, and stays dark, if it is under this share of its figure's size.
 _MAX_DOT_BRIGHTNESS, _MAX_DOT_SIZE = 0.3, 0.11
-# In scene units. A thinner stroke is a mere line, with no room inside to colour.
+# In scene units. A thinner stroke has no room inside to colour, and is drawn as one line.
 _MIN_OUTLINED_STROKE = 4.2
 _INHERITED = ("fill", "stroke", "stroke-width", "stroke-linecap", "fill-rule")
 _OPACITIES = ("opacity", "fill-opacity", "stroke-opacity")
@@ -28,28 +28,30 @@ def line_art(svg: str, pen: float, scale: float = 1, size: float = 0) -> str:
     Args:
         pen: the outline's width on the page.
         scale: how much the drawing will be enlarged there.
-        size: a figure's longer side, by which its eyes are told from larger dark patches.
+        size: a figure's longer side, used to tell its eyes from larger dark patches; 0 for a background.
     """
     root = ElementTree.fromstring(f"<g>{svg}</g>")
     body = _redraw(root, {"fill": "#000000"}, scale, pen, max(size * _MAX_DOT_SIZE, 9) * scale if size else 0)
     return f'<g fill="{PAPER}" stroke="{INK}" stroke-linejoin="round" stroke-linecap="round">{body}</g>'
 
 
-def _redraw(element: ElementTree.Element, style: dict[str, str], scale: float, pen: float, dot: float) -> str:
+def _redraw(
+    element: ElementTree.Element, style: dict[str, str], scale: float, pen: float, max_dot: float
+) -> str:
     if element.tag in ("defs", "clipPath") or any(name in element.attrib for name in _OPACITIES):
         return ""
     style = style | {name: element.attrib[name] for name in _INHERITED if name in element.attrib}
     transform = element.get("transform", "")
     scale *= _scale_of(transform)
     if element.tag == "g":
-        body = "".join(_redraw(child, style, scale, pen, dot) for child in element)
+        body = "".join(_redraw(child, style, scale, pen, max_dot) for child in element)
     else:
-        body = "".join(_outline(element, style, scale, pen, dot))
+        body = "".join(_outline(element, style, scale, pen, max_dot))
     return f'<g transform="{transform}">{body}</g>' if transform and body else body
 
 
 def _outline(
-    element: ElementTree.Element, style: dict[str, str], scale: float, pen: float, dot: float
+    element: ElementTree.Element, style: dict[str, str], scale: float, pen: float, max_dot: float
 ) -> Iterator[str]:
     geometry = " ".join(f'{name}="{element.attrib[name]}"' for name in _GEOMETRY if name in element.attrib)
     rule = ' fill-rule="evenodd"' if style.get("fill-rule") == "evenodd" else ""
@@ -69,16 +71,16 @@ def _outline(
         yield shape(pen, unfilled) if stroke else ""
     elif element.get("stroke") == "none":
         yield shape(pen, f' stroke="{PAPER}"')
-    elif not dot or not style["fill"].startswith("#"):
+    elif not max_dot or not style["fill"].startswith("#"):
         yield shape(pen)
     else:
-        light, pieces = brightness(style["fill"]), _subpaths(element.tag, geometry)
-        dots = [outline for outline, side in pieces if light < _MAX_DOT_BRIGHTNESS and side * scale < dot]
+        level, pieces = brightness(style["fill"]), _subpaths(element.tag, geometry)
+        dots = [outline for outline, side in pieces if level < _MAX_DOT_BRIGHTNESS and side * scale < max_dot]
         if len(dots) == len(pieces):
             yield shape(0, f' fill="{INK}"')
         elif max(side for _, side in pieces) * scale < pen * 2.6:
-            # An outline would swallow so small a shape. If it is white, it is the glint in an eye.
-            yield shape(0 if light > 0.9 else pen / 2)
+            # An outline would fill so small a shape. If it is white, it is the glint in an eye.
+            yield shape(0 if level > 0.9 else pen / 2)
         else:
             # One path often holds both the eyes and the hooves.
             yield shape(pen) + (without_outline(path("".join(dots), INK)) if dots else "")

@@ -67,7 +67,7 @@ def brightness(code: str) -> float:
 
 
 def mix(one: str, other: str, share: float) -> str:
-    """Move a colour some share of the way to another."""
+    """Interpolate linearly from `one` (share 0) to `other` (share 1)."""
     return _to_hex(*(a + (b - a) * share for a, b in zip(to_rgb(one), to_rgb(other), strict=True)))
 
 
@@ -77,7 +77,7 @@ def map_colours(svg: str, change: Callable[[str], str]) -> str:
 
 
 def tint(svg: str, light: str) -> str:
-    """Show a drawing in coloured light. White light changes nothing."""
+    """Multiply every colour by the colour of the light. White changes nothing."""
     return svg if light == "#ffffff" else map_colours(svg, lambda code: _multiply(code, light))
 
 
@@ -105,8 +105,8 @@ def _is_shade(code: str, main: str) -> bool:
         return False
     if main_saturation < 0.18:
         return saturation < main_saturation + 0.15 and abs(brightness(code) - brightness(main)) < 0.35
-    turn = abs(hue - main_hue)
-    return saturation >= 0.18 and min(turn, 1 - turn) < 0.075
+    hue_gap = abs(hue - main_hue)
+    return saturation >= 0.18 and min(hue_gap, 1 - hue_gap) < 0.075
 
 
 @lru_cache(maxsize=4096)

@@ -1,4 +1,4 @@
-"""Brows, lids, tears and mouths, laid over a bundled creature's face to give it an expression."""
+"""Expressions and poses for figures with no joints: facial features, emotion symbols and a tilt."""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ _INK = "#2b2230"
 _TEAR = path("M0-8q9 13 0 14-9-1 0-14z", "#6cc6f5")
 
 # For an eye of radius 10, with the nose to its right.
-_SHUT = {"asleep": "M-12 0q12 13 24 0", "laughing": "M-12 5q12-17 24 0", "crying": "M-12 0q12 9 24 0"}
+_CLOSED_EYES = {"asleep": "M-12 0q12 13 24 0", "laughing": "M-12 5q12-17 24 0", "crying": "M-12 0q12 9 24 0"}
 _SLOPING, _ARCHED = "M-14-16q14-1 24-11", "M-12-24q12-11 24 0"
 _BROWS = {
     "sad": _SLOPING,
@@ -38,43 +38,6 @@ _MOUTHS = {
     "asleep": ellipse(0, 2, 3, 2.5, "#6e2434"),
 }
 
-
-class Eye(NamedTuple):
-    x: float
-    y: float
-    radius: float
-    lid: str
-    """The colour around it."""
-
-
-class Mouth(NamedTuple):
-    x: float
-    y: float
-    width: float
-
-
-def draw_face(eyes: Sequence[Eye], mouth: Mouth | None, expression: str | None) -> str:
-    feeling = expression or "neutral"
-    parts = [at(mouth.x, mouth.y, _MOUTHS.get(feeling, _SMILE), scale=mouth.width / 20)] if mouth else []
-    for side, eye in enumerate(eyes):
-        strokes = _SHUT.get(feeling, "") + _BROWS.get(feeling, "")
-        if feeling in _SHUT:
-            parts.append(without_outline(circle(eye.x, eye.y, eye.radius + 0.7, eye.lid)))
-        if strokes:
-            size, pen = min(max(eye.radius, 2.4), eye.radius / 2 + 2.4) / 10, min(1 + eye.radius / 6, 2.6)
-            parts.append(
-                at(eye.x, eye.y, line(strokes, _INK, round(pen / size, 1)), scale=size, flip=side == 1)
-            )
-        if feeling == "crying" or (feeling == "sad" and side == 0):
-            size = min(max(eye.radius / 5, 0.55), 0.9)
-            parts.append(
-                at(eye.x + eye.radius * (side - 0.5), eye.y + eye.radius + 9 * size, _TEAR, scale=size)
-            )
-    return "".join(parts)
-
-
-# MERGED How a character with no joints acts: it tilts for a pose, and a small mark shows its feeling.
-
 _SPARKLES = star(-3, 4, 9, "#ffc93c", 4, 0.4) + star(11, -8, 6, "#ffc93c", 4, 0.4)
 _SYMBOLS = {
     "happy": _SPARKLES,
@@ -89,8 +52,43 @@ _SYMBOLS = {
 # Degrees clockwise, for a figure that faces right.
 TILTS = {"run": 6, "jump": -14, "fly": -10, "swim": -6, "dance": -10, "climb": -24, "fall": 28, "reach": -9}
 PERCHED_BIRDS = ("owl", "parrot", "crow")
-"""The birds that are drawn perching."""
+"""The birds whose art has folded wings."""
 _WING = "M8 4Q10-34-30-52q-2 9 3 14-8-3-15-2 1 9 9 14-7 0-12 3 10 24 53 27z"
+
+
+class Eye(NamedTuple):
+    x: float
+    y: float
+    radius: float
+    lid: str
+    """The colour around the eye, which covers it when it is closed."""
+
+
+class Mouth(NamedTuple):
+    x: float
+    y: float
+    width: float
+
+
+def draw_face(eyes: Sequence[Eye], mouth: Mouth | None, expression: str | None) -> str:
+    """Return the brows, lids, tears and mouth to lay over a bundled creature."""
+    feeling = expression or "neutral"
+    parts = [at(mouth.x, mouth.y, _MOUTHS.get(feeling, _SMILE), scale=mouth.width / 20)] if mouth else []
+    for side, eye in enumerate(eyes):
+        strokes = _CLOSED_EYES.get(feeling, "") + _BROWS.get(feeling, "")
+        if feeling in _CLOSED_EYES:
+            parts.append(without_outline(circle(eye.x, eye.y, eye.radius + 0.7, eye.lid)))
+        if strokes:
+            size, pen = min(max(eye.radius, 2.4), eye.radius / 2 + 2.4) / 10, min(1 + eye.radius / 6, 2.6)
+            parts.append(
+                at(eye.x, eye.y, line(strokes, _INK, round(pen / size, 1)), scale=size, flip=side == 1)
+            )
+        if feeling == "crying" or (feeling == "sad" and side == 0):
+            size = min(max(eye.radius / 5, 0.55), 0.9)
+            parts.append(
+                at(eye.x + eye.radius * (side - 0.5), eye.y + eye.radius + 9 * size, _TEAR, scale=size)
+            )
+    return "".join(parts)
 
 
 def spread_wings(sprite: Sprite, colour: str) -> Sprite:
@@ -101,12 +99,12 @@ def spread_wings(sprite: Sprite, colour: str) -> Sprite:
 
 
 def symbol_scale(box: Box) -> float:
-    """Return the scale of the mark of feeling over a figure this large."""
+    """Return the scale of the emotion symbol over a figure of this size."""
     return min(max(box.height / 100, 0.65), 1.2)
 
 
 def pose_sprite(sprite: Sprite, pose: str | None, expression: str | None) -> Sprite:
-    """Return the sprite in a pose and with a feeling. Those that it cannot show leave it as it is."""
+    """Tilt a sprite for its pose and add its emotion symbol, where these have one."""
     face = sprite.face or sprite.box
     size = symbol_scale(sprite.box)
     svg = sprite.svg
@@ -119,13 +117,13 @@ def pose_sprite(sprite: Sprite, pose: str | None, expression: str | None) -> Spr
     middle = sprite.box.top / 2
     cos, sin = math.cos(math.radians(tilt)), math.sin(math.radians(tilt))
 
-    def turned(x: float, y: float) -> tuple[float, float]:
+    def rotate(x: float, y: float) -> tuple[float, float]:
         return x * cos - (y - middle) * sin, middle + x * sin + (y - middle) * cos
 
-    x, y = turned((face.left + face.right) / 2, (face.top + face.bottom) / 2)
+    x, y = rotate((face.left + face.right) / 2, (face.top + face.bottom) / 2)
     return Sprite(
         f'<g transform="rotate({tilt} 0 {middle:.1f})">{svg}</g>',
         sprite.box,
         sprite.face and Box(x - face.width / 2, y - face.height / 2, x + face.width / 2, y + face.height / 2),
-        sprite.grip and turned(*sprite.grip),
+        sprite.grip and rotate(*sprite.grip),
     )

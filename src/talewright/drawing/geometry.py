@@ -1,4 +1,4 @@
-"""Boxes, and the drawings that they measure. In a scene, y grows downwards."""
+"""Boxes, sprites, and the transform from a sprite to the scene. In a scene, y grows downwards."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -39,7 +39,7 @@ class Sprite:
 
 
 class Placed(Protocol):
-    """A figure, or a piece of a scene that is still being arranged."""
+    """The position of a `Figure`, or of a `Piece` that is still being laid out."""
 
     @property
     def x(self) -> float: ...
@@ -52,7 +52,7 @@ class Placed(Protocol):
 
 
 def place_point(point: Point, figure: Placed) -> Point:
-    """Carry a point of a figure's sprite into the scene."""
+    """Map a point from a sprite's coordinates to the scene's."""
     x, y = point
     return figure.x + (-x if figure.flip else x) * figure.scale, figure.y + y * figure.scale
 

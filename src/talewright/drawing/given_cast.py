@@ -20,9 +20,9 @@ _DRAWING_ARGUMENT = re.compile(r"(?P<who>[^=]+)=\s*(?P<file>.+?\.[A-Za-z]\w{1,4}
 def read_cast(
     descriptions: Sequence[str], known: Sequence[Character] = (), folder: Path = Path()
 ) -> tuple[tuple[Character, ...], dict[str, bytes]]:
-    """Return the cast and its new assets. One who is described gives a new look to a known namesake.
+    """Return the cast and its new assets.
 
-    Drawings are looked for from `folder`.
+    A description replaces the look of a `known` character of that name. Files are relative to `folder`.
     """
     cast = {character.id: character for character in known}
     assets: dict[str, bytes] = {}
@@ -49,16 +49,16 @@ def has_drawing_file(description: str) -> bool:
 
 
 def _split_description(description: str) -> tuple[str, Path | None]:
-    drawn = _DRAWING_ARGUMENT.fullmatch(description.strip())
-    if not drawn:
+    match = _DRAWING_ARGUMENT.fullmatch(description.strip())
+    if not match:
         return description, None
-    words = drawn["who"] + (f"{',' if ':' in drawn['who'] else ':'}{drawn['more']}" if drawn["more"] else "")
+    words = match["who"] + (f"{',' if ':' in match['who'] else ':'}{match['more']}" if match["more"] else "")
     # No shell expands a "~" inside quotes.
-    return words, Path(os.path.expanduser(drawn["file"]))  # noqa: PTH111
+    return words, Path(os.path.expanduser(match["file"]))  # noqa: PTH111
 
 
 def read_drawing(drawing: Path) -> tuple[str, bytes]:
-    """Return a drawing as SVG, named by its contents so that it never takes another asset's place."""
+    """Return a drawing's asset name and SVG. The name is a content hash, so it replaces no other asset."""
     if drawing.suffix.lower() == ".svg":
         content = read_bytes(drawing, limits.DRAFT_BYTES, "Give a photo of the drawing instead.")
         # Drawn once now, so that a faulty file is found before a story is written around it.

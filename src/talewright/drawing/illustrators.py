@@ -1,4 +1,4 @@
-"""The ways to give a story its pictures."""
+"""Chooses how a story gets its pictures: the rules, a learned illustrator, or photos."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -22,7 +22,7 @@ METHODS = (RULES, "aesop", "repeat", "unimodal", "one-to-one", "pixel")
 
 
 class Illustrator(Protocol):
-    """As `stage_story`."""
+    """A function with the signature and contract of `stage_story`."""
 
     def __call__(
         self,
@@ -44,32 +44,28 @@ def choose_illustrator(method: str, model: Path | None = None) -> tuple[str, Ill
         refusal = f"{model} holds no illustrator. Give a folder that `talewright train aesop` made."
         trained = require_checkpoint(model, [ILLUSTRATE], refusal).recipe.method
         check_trained_by(model, trained, method)
-        return trained, _learned(trained, model)
-    return (RULES, stage_story) if method in ("default", RULES) else (method, _ready(method))
+        return trained, _load_learned(trained, model)
+    return (RULES, stage_story) if method in ("default", RULES) else (method, _load_shipped(method))
 
 
 @lru_cache(maxsize=1)
-def _ready(method: str) -> Illustrator:
-    return _learned(method, None if method == "repeat" else shipped_folder(ILLUSTRATE, method))
+def _load_shipped(method: str) -> Illustrator:
+    return _load_learned(method, None if method == "repeat" else shipped_folder(ILLUSTRATE, method))
 
 
-def _learned(method: str, folder: Path | None) -> Illustrator:
+def _load_learned(method: str, folder: Path | None) -> Illustrator:
     illustrate: Illustrator = registry.load(ILLUSTRATE, method).load_illustrator(method, folder)
     return illustrate
 
 
-# MERGED Photos as the pictures of a book.
-
-
 def add_photos(book: Book, photos: Sequence[PagePhoto | None], captions: Sequence[str] = ()) -> Book:
-    """Give the pages their photos in order, and the cover the first. A page with none is left as it is."""
+    """Put one photo on each page, and the first on the cover. A page whose photo is None is unchanged."""
     story, assets, scenes = book.story, dict(book.assets), []
     for index, photo in enumerate(photos):
         if photo:
             caption = captions[index] if captions else ""
-            scenes.append(
-                Scene(background=Background(art=ASSET_PREFIX + photo.name, whole=True, caption=caption))
-            )
+            background = Background(art=ASSET_PREFIX + photo.name, whole=True, caption=caption)
+            scenes.append(Scene(background=background))
             story = story.with_page(index, scene=scenes[-1], alt=describe_scene(scenes[-1], story.cast))
             assets[photo.name] = photo.content
     return Book(story.replace(cover=scenes[0]) if scenes else story, assets)

@@ -1,4 +1,4 @@
-"""A scene as an SVG document that browsers, resvg and Typst draw alike."""
+"""Renders a scene as an SVG document that looks the same in browsers, resvg and Typst."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -27,7 +27,7 @@ from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Character, F
 NO_ASSETS: Mapping[str, bytes] = MappingProxyType({})
 # Figures are outlined more boldly than the place, so that they stand out before they are coloured.
 _FIGURE_STROKE, _BACKDROP_STROKE = 1.9, 1.25
-# The share of the scene's light that falls on figures: enough to belong, too little to hide a face.
+# Figures take only this share of the scene's tint, so that faces stay clear at night.
 _FIGURE_TINT = 0.2
 _PHOTO_GROUND_Y = 300
 
@@ -38,7 +38,7 @@ def sprite_of(figure: Figure, cast: Iterable[Character], assets: Mapping[str, by
 
 
 def box_of(figure: Figure, book: Book) -> Box:
-    """Return the room that a figure takes in its scene."""
+    """Return a figure's bounding box in scene coordinates."""
     return place_box(sprite_of(figure, book.story.cast, book.assets).box, figure)
 
 
@@ -61,16 +61,16 @@ def render_scene(
 ) -> str:
     """Return a whole SVG document, in colour or as line art. It has no ids that could clash in a page.
 
-    `numbered` marks each figure with its place in the scene, so that an editor can move it.
+    `numbered` marks each figure with its index in the scene, so that an editor can move it.
     """
     cast = tuple(cast)
-    players = [(figure, _character_of(figure, cast)) for figure in scene.figures]
-    arts = frozenset(_art_of(*player).removeprefix(BUILTIN_PREFIX) for player in players)
-    setting = _draw_background(scene.background, arts, assets, colouring)
-    light = mix("#ffffff", setting.light, _FIGURE_TINT)
+    pairs = [(figure, _character_of(figure, cast)) for figure in scene.figures]
+    arts = frozenset(_art_of(*pair).removeprefix(BUILTIN_PREFIX) for pair in pairs)
+    painted = _draw_background(scene.background, arts, assets, colouring)
+    light = mix("#ffffff", painted.light, _FIGURE_TINT)
 
     shadows, drawings, faces = [], [], []
-    for figure, character in players:
+    for figure, character in pairs:
         sprite = _draw_figure(figure, character, assets, colouring)
         svg = sprite.svg if colouring else tint(sprite.svg, light)
         drawings.append(at(figure.x, figure.y, svg, scale=figure.scale, flip=figure.flip))
@@ -80,13 +80,13 @@ def render_scene(
             shadows.append(_draw_shadow(place_box(sprite.box, figure), scene.background))
 
     if numbered:
-        drawings = [f'<g data-figure="{place}">{svg}</g>' for place, svg in enumerate(drawings)]
+        drawings = [f'<g data-figure="{index}">{svg}</g>' for index, svg in enumerate(drawings)]
     if colouring:
         border = line(f"M1 1H{SCENE_WIDTH - 1}V{SCENE_HEIGHT - 1}H1z", INK, 2)
-        layers = [band(-10, PAPER), setting.svg, *drawings, border]
+        layers = [band(-10, PAPER), painted.svg, *drawings, border]
     else:
-        weather = weather_overlay(scene.background.weather, faces) if setting.open_air else ""
-        layers = [setting.svg, *shadows, *drawings, weather]
+        weather = weather_overlay(scene.background.weather, faces) if painted.open_air else ""
+        layers = [painted.svg, *shadows, *drawings, weather]
     return svg_document("".join(layers), SCENE_WIDTH, SCENE_HEIGHT)
 
 
@@ -134,24 +134,21 @@ def _draw_background(
     if background.art.startswith(ASSET_PREFIX):
         name = background.art.removeprefix(ASSET_PREFIX)
         photo = asset_backdrop(name, assets, colouring=colouring, whole=background.whole)
-        return PaintedBackground(
-            band(-10, PAPER) + at(*apply_zoom((0, 0), background), photo, scale=background.zoom)
-        )
-    setting = paint_background(background, arts, colouring=colouring)
-    return PaintedBackground(line_art(setting.svg, _BACKDROP_STROKE)) if colouring else setting
+        zoomed = at(*apply_zoom((0, 0), background), photo, scale=background.zoom)
+        return PaintedBackground(band(-10, PAPER) + zoomed)
+    painted = paint_background(background, arts, colouring=colouring)
+    return PaintedBackground(line_art(painted.svg, _BACKDROP_STROKE)) if colouring else painted
 
 
 def _draw_shadow(box: Box, background: Background) -> str:
     """Draw a shadow under what stands on the ground, or rings around what floats."""
-    place = backdrop_of(background)
-    x, reach = (box.left + box.right) / 2, box.width * 0.46
-    depth = min(3 + reach * 0.09, 11)
-    if box.bottom >= (place.visible_ground(background)[0] if place else _PHOTO_GROUND_Y) - 4:
-        rings = (
-            ellipse(x, box.bottom - 1, reach * share, depth * share, "#2a2140") for share in (1.12, 0.85)
-        )
-        return faint(0.09, *rings)
-    water = place.visible_water(background) if place and place.medium == "air" else None
+    backdrop = backdrop_of(background)
+    x, radius_x = (box.left + box.right) / 2, box.width * 0.46
+    radius_y = min(3 + radius_x * 0.09, 11)
+    if box.bottom >= (backdrop.visible_ground(background)[0] if backdrop else _PHOTO_GROUND_Y) - 4:
+        sizes = [(radius_x * share, radius_y * share) for share in (1.12, 0.85)]
+        return faint(0.09, *(ellipse(x, box.bottom - 1, *size, "#2a2140") for size in sizes))
+    water = backdrop.visible_water(background) if backdrop and backdrop.medium == "air" else None
     if water and water.top < box.bottom <= water.bottom and water.left < x < water.right:
-        return faint(0.45, ellipse(x, box.bottom - 2, reach * 1.3, depth * 1.2, "#ffffff"))
+        return faint(0.45, ellipse(x, box.bottom - 2, radius_x * 1.3, radius_y * 1.2, "#ffffff"))
     return ""

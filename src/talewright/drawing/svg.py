@@ -1,4 +1,4 @@
-"""Flat SVG shapes, from which the backdrops and the marks of feeling are made."""
+"""Functions that return flat SVG shapes, for backdrops and emotion symbols."""
 
 import math
 from collections.abc import Iterator
@@ -19,13 +19,12 @@ def rect(x: float, y: float, width: float, height: float, fill: str, radius: flo
 
 
 def circle(x: float, y: float, radius: float, fill: str) -> str:
-    return (
-        f'<circle cx="{format_number(x)}" cy="{format_number(y)}" r="{format_number(radius)}" fill="{fill}"/>'
-    )
+    centre = f'cx="{format_number(x)}" cy="{format_number(y)}"'
+    return f'<circle {centre} r="{format_number(radius)}" fill="{fill}"/>'
 
 
-def ellipse(x: float, y: float, across: float, down: float, fill: str) -> str:
-    radii = f'rx="{format_number(across)}" ry="{format_number(down)}"'
+def ellipse(x: float, y: float, rx: float, ry: float, fill: str) -> str:
+    radii = f'rx="{format_number(rx)}" ry="{format_number(ry)}"'
     return f'<ellipse cx="{format_number(x)}" cy="{format_number(y)}" {radii} fill="{fill}"/>'
 
 
@@ -41,7 +40,7 @@ def line(outline: str, colour: str, width: float = 2) -> str:
 
 
 def at(x: float, y: float, *parts: str, scale: float = 1, flip: bool = False, rotate: float = 0) -> str:
-    """Move a drawing's origin to a point."""
+    """Group shapes, with their origin moved to (x, y), then scaled, flipped and rotated about it."""
     steps = f"translate({format_number(x)} {format_number(y)})"
     if scale != 1 or flip:
         steps += f" scale({-scale if flip else scale:.4g} {scale:.4g})"
@@ -51,7 +50,7 @@ def at(x: float, y: float, *parts: str, scale: float = 1, flip: bool = False, ro
 
 
 def faint(opacity: float, *parts: str) -> str:
-    """Make shading or texture. Colouring pages leave it out."""
+    """Group shapes with an opacity, as shading or texture. Colouring pages leave such groups out."""
     return f'<g fill-opacity="{opacity:g}" stroke-opacity="{opacity:g}">{"".join(parts)}</g>'
 
 
@@ -66,7 +65,7 @@ def layers(*parts: str) -> str:
 
 
 def emissive(code: str) -> str:
-    """Spell a colour that gives its own light. Only hex codes are dimmed at night, so this one is not."""
+    """Return a colour as rgb(), for a light source: `tint` dims only hex codes at night."""
     return "rgb({},{},{})".format(*bytes.fromhex(code[1:]))
 
 
@@ -74,11 +73,11 @@ def halo(x: float, y: float, radius: float, colour: str, strength: float = 0.12)
     return faint(strength, *(circle(x, y, radius * share, emissive(colour)) for share in (1, 0.75, 0.52)))
 
 
-def puff(x: float, y: float, across: float, down: float, fill: str, bumps: int = 9) -> str:
+def puff(x: float, y: float, rx: float, ry: float, fill: str, bumps: int = 9) -> str:
     """Draw a scalloped oval: a treetop, a bush, smoke."""
-    random = Random(round(x * 7 + y + across))
-    angles = [(step + random.uniform(-0.2, 0.2)) * math.tau / bumps for step in range(bumps)]
-    points = [(x + across * math.cos(angle), y + down * math.sin(angle)) for angle in angles]
+    rng = Random(round(x * 7 + y + rx))
+    angles = [(step + rng.uniform(-0.2, 0.2)) * math.tau / bumps for step in range(bumps)]
+    points = [(x + rx * math.cos(angle), y + ry * math.sin(angle)) for angle in angles]
     outline = "M{:.0f} {:.0f}".format(*points[0])
     for start, end in pairwise([*points, points[0]]):
         radius = math.dist(start, end) * 0.6
@@ -86,14 +85,12 @@ def puff(x: float, y: float, across: float, down: float, fill: str, bumps: int =
     return path(outline + "z", fill)
 
 
-def star(x: float, y: float, radius: float, fill: str, points: int = 5, waist: float = 0.45) -> str:
+def star(x: float, y: float, radius: float, fill: str, points: int = 5, inner_ratio: float = 0.45) -> str:
     corners = []
     for step in range(points * 2):
-        reach, angle = radius * (waist if step % 2 else 1), math.pi * step / points
-        corners.append(
-            f"{format_number(x + reach * math.sin(angle))} {format_number(y - reach * math.cos(angle))}"
-        )
-    return path("M" + " ".join(corners) + "z", fill)
+        distance, angle = radius * (inner_ratio if step % 2 else 1), math.pi * step / points
+        corners += [x + distance * math.sin(angle), y - distance * math.cos(angle)]
+    return path("M" + " ".join(map(format_number, corners)) + "z", fill)
 
 
 def hills(fill: str, *heights: float) -> str:
@@ -116,8 +113,8 @@ def scatter(count: int, left: float, top: float, right: float, bottom: float) ->
     for step in range(1, count + 1):
         # The R2 sequence leaves neither clumps nor gaps.
         across, down = (step * 0.754878 + top * 0.37) % 1, (step * 0.56984 + count * 0.13) % 1
-        wobble = math.sin(step * 12.9) * 0.04
-        yield round(left + (right - left) * abs(across + wobble)), round(top + (bottom - top) * down)
+        jitter = math.sin(step * 12.9) * 0.04
+        yield round(left + (right - left) * abs(across + jitter)), round(top + (bottom - top) * down)
 
 
 def stamp(stroke: str, colour: str, width: float, points: Iterator[Point]) -> str:

@@ -1,4 +1,7 @@
-"""Books as files to read and print: HTML, PDF and EPUB."""
+"""Books as files to read and print: HTML, PDF and EPUB.
+
+`content.py` prepares what every edition shows. `pdf.py` and `ebooks.py` fill the templates with it.
+"""
 
 from collections.abc import Sequence
 
@@ -30,19 +33,19 @@ def publish(
         raise StoryError("Only a PDF can be a booklet. Export to a .pdf file, or leave out --booklet.")
     if not books:
         raise StoryError("There is no book to publish. Give at least one.")
-    proofs = [prepare_content(book, colouring=colouring, questions=questions) for book in books]
+    contents = [prepare_content(book, colouring=colouring, questions=questions) for book in books]
     if kind == "html":
-        return write_html(proofs)
+        return write_html(contents)
     if kind == "epub":
-        return write_epub(proofs)
-    return write_booklets(proofs, paper) if booklet else write_pdf(proofs, paper)
+        return write_epub(contents)
+    return write_booklets(contents, paper) if booklet else write_pdf(contents, paper)
 
 
 def build_editions(book: Book) -> dict[str, bytes]:
     """Return the files that go in a book's folder, by name."""
-    proofs = [prepare_content(book)]
+    contents = [prepare_content(book)]
     return {
-        "book.html": write_html(proofs),
-        "book.pdf": write_pdf(proofs, "a4"),
-        "book.epub": write_epub(proofs),
+        "book.html": write_html(contents),
+        "book.pdf": write_pdf(contents, "a4"),
+        "book.epub": write_epub(contents),
     }

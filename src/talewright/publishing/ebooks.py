@@ -1,4 +1,4 @@
-"""The book as one web page that needs no other file."""
+"""The HTML and EPUB editions, filled from shared Jinja templates that escape every value."""
 
 import uuid
 import zipfile
@@ -15,54 +15,6 @@ import jinja2
 from talewright.publishing.content import BookContent, Picture, authors, joint_title
 from talewright.publishing.fonts import web_fonts
 from talewright.publishing.pdf import TEMPLATES, cover_png
-
-
-def write_html(proofs: Sequence[BookContent]) -> bytes:
-    fonts = {weight: _data_url("font/woff", font) for weight, font in web_fonts(proofs).items()}
-    page = render_template(
-        "book.html",
-        books=proofs,
-        title=joint_title(proofs),
-        authors=authors(proofs),
-        fonts=fonts,
-        source=_picture_url,
-        static=read_static,
-    )
-    return page.encode("utf-8")
-
-
-def _picture_url(picture: Picture) -> str:
-    # In an <img>, a drawing cannot run a script, load a file, or clash with another's ids.
-    return _data_url("image/svg+xml", picture.svg.encode("utf-8"))
-
-
-def _data_url(media_type: str, content: bytes) -> str:
-    return f"data:{media_type};base64,{b64encode(content).decode('ascii')}"
-
-
-# MERGED The templates that HTML and EPUB are filled from. Whatever goes into one is escaped.
-
-
-def render_template(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
-
-
-def read_static(name: str) -> str:
-    """Return a style sheet or script, which holds nothing of the user's."""
-    return (TEMPLATES / name).read_text(encoding="utf-8")
-
-
-@cache
-def _environment() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES, encoding="utf-8"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-
 
 _MEDIA_TYPES = {
     "css": "text/css",
@@ -83,31 +35,77 @@ class _Section:
     number: int = 0
 
 
-def write_epub(proofs: Sequence[BookContent]) -> bytes:
-    contents = [list(_sections(proof, f"book{index}")) for index, proof in enumerate(proofs, 1)]
-    fonts = web_fonts(proofs)
+def write_html(contents: Sequence[BookContent]) -> bytes:
+    """Return one web page that needs no other file."""
+    fonts = {weight: _data_url("font/woff", font) for weight, font in web_fonts(contents).items()}
+    page = _render(
+        "book.html",
+        books=contents,
+        title=joint_title(contents),
+        authors=authors(contents),
+        fonts=fonts,
+        source=_picture_url,
+        static=_read_static,
+    )
+    return page.encode("utf-8")
+
+
+def write_epub(contents: Sequence[BookContent]) -> bytes:
+    """Return an EPUB 3. Its text reflows, so no reader's screen or type size can clip it."""
+    sections_by_book = [list(_sections(content, f"book{index}")) for index, content in enumerate(contents, 1)]
+    fonts = web_fonts(contents)
     files = {f"{weight}.woff": font for weight, font in fonts.items()}
-    faces = render_template("fonts.css", fonts={weight: f"{weight}.woff" for weight in fonts})
-    files["book.css"] = (faces + read_static("pages.css") + read_static("epub.css")).encode("utf-8")
-    files["cover.png"] = cover_png(proofs[0])
+    faces = _render("fonts.css", fonts={weight: f"{weight}.woff" for weight in fonts})
+    files["book.css"] = (faces + _read_static("pages.css") + _read_static("epub.css")).encode("utf-8")
+    files["cover.png"] = cover_png(contents[0])
     pictures: dict[str, str] = {}
 
     def source(picture: Picture) -> str:
         return pictures.setdefault(picture.svg, f"picture{len(pictures) + 1}.svg")
 
-    for section in (section for sections in contents for section in sections):
-        files[section.file] = render_template("section.xhtml", section=section, source=source).encode("utf-8")
+    for section in (section for sections in sections_by_book for section in sections):
+        files[section.file] = _render("section.xhtml", section=section, source=source).encode("utf-8")
     files |= {name: svg.encode("utf-8") for svg, name in pictures.items()}
-    facts = {"title": joint_title(proofs), "books": proofs, "contents": contents}
-    files["nav.xhtml"] = render_template("nav.xhtml", **facts).encode("utf-8")
-    package = render_template(
+    context = {"title": joint_title(contents), "books": contents, "contents": sections_by_book}
+    files["nav.xhtml"] = _render("nav.xhtml", **context).encode("utf-8")
+    package = _render(
         "package.opf",
-        **facts,
+        **context,
         identifier=uuid.uuid5(uuid.NAMESPACE_OID, sha256(b"".join(files.values())).hexdigest()).urn,
-        authors=authors(proofs),
+        authors=authors(contents),
         manifest={name: _MEDIA_TYPES[name.rpartition(".")[2]] for name in files},
     )
     return _zip({"package.opf": package.encode("utf-8"), **files})
+
+
+def _picture_url(picture: Picture) -> str:
+    # In an <img>, a drawing cannot run a script, load a file, or clash with another's ids.
+    return _data_url("image/svg+xml", picture.svg.encode("utf-8"))
+
+
+def _data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{b64encode(content).decode('ascii')}"
+
+
+def _render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def _read_static(name: str) -> str:
+    """Return a style sheet or script, which holds nothing of the user's."""
+    return (TEMPLATES / name).read_text(encoding="utf-8")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES, encoding="utf-8"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
 
 
 def _sections(book: BookContent, stem: str) -> Iterator[_Section]:
@@ -116,8 +114,8 @@ def _sections(book: BookContent, stem: str) -> Iterator[_Section]:
         yield _Section(f"{stem}-dedication.xhtml", "dedication", "Dedication", book)
     for number in range(1, len(book.pages) + 1):
         yield _Section(f"{stem}-page{number}.xhtml", "page", f"Page {number}", book, number)
-    for number, sheet in enumerate(book.quiz, 1):
-        yield _Section(f"{stem}-quiz{number}.xhtml", "quiz", sheet.title, book, number)
+    for number, quiz_page in enumerate(book.quiz, 1):
+        yield _Section(f"{stem}-quiz{number}.xhtml", "quiz", quiz_page.title, book, number)
     yield _Section(f"{stem}-back.xhtml", "back", "Credits", book)
 
 
@@ -126,7 +124,7 @@ def _zip(files: dict[str, bytes]) -> bytes:
     # A bare ZipInfo has a fixed date, so the same book gives the same file.
     with zipfile.ZipFile(output, "w") as archive:
         archive.writestr(zipfile.ZipInfo("mimetype"), "application/epub+zip")  # First, and not compressed.
-        archive.writestr(zipfile.ZipInfo("META-INF/container.xml"), read_static("container.xml"))
+        archive.writestr(zipfile.ZipInfo("META-INF/container.xml"), _read_static("container.xml"))
         for name, content in files.items():
             archive.writestr(zipfile.ZipInfo(f"EPUB/{name}"), content, zipfile.ZIP_DEFLATED)
     return output.getvalue()

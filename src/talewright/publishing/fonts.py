@@ -40,28 +40,28 @@ class PrintFonts:
     """For each language, in the order that they are tried."""
 
 
-def web_fonts(proofs: Sequence[BookContent]) -> dict[str, bytes]:
-    """Return, by CSS weight, the smallest cuts of Andika that set as much of the text as any can."""
-    titles = "".join(proof.title.text for proof in proofs)
-    text = "".join(passage.text for proof in proofs for passage in proof.passages())
+def web_fonts(contents: Sequence[BookContent]) -> dict[str, bytes]:
+    """Return, by CSS weight, the smallest subset of Andika that covers as much of the text as any does."""
+    titles = "".join(content.title.text for content in contents)
+    text = "".join(passage.text for content in contents for passage in content.passages())
     return {"normal": _smallest_subset("regular", text), "bold": _smallest_subset("bold", titles)}
 
 
 def print_fonts(passages: Iterable[Passage]) -> PrintFonts:
     """Choose fonts for the passages, and warn of any character that none has. Typst would not."""
-    lacking: dict[str, set[str]] = {}
+    uncovered: dict[str, set[str]] = {}
     for passage in passages:
-        lacking.setdefault(passage.language, set()).update(filter(_needs_another_font, set(passage.text)))
+        uncovered.setdefault(passage.language, set()).update(filter(_needs_another_font, set(passage.text)))
     files = typst.Fonts(
-        include_system_fonts=any(lacking.values()), include_embedded_fonts=False, font_paths=[FOLDER]
+        include_system_fonts=any(uncovered.values()), include_embedded_fonts=False, font_paths=[FOLDER]
     )
     families: dict[str, list[str]] = {}
     missing: set[str] = set()
-    for language, characters in lacking.items():
-        others, unfound = _fallback_families(characters, files, language)
+    for language, characters in uncovered.items():
+        others, still_missing = _fallback_families(characters, files, language)
         # Andika has some Greek letters, for phonetics. A word must not mix them with another font's.
         families[language] = [*others, "Andika"] if language == "el" else ["Andika", *others]
-        missing |= unfound
+        missing |= still_missing
     if missing:
         warn(_missing_message(sorted(missing)))
     return PrintFonts(files, families)
@@ -107,8 +107,8 @@ def _fallback_families(missing: set[str], files: typst.Fonts, language: str) -> 
     for face in sorted(files.fonts(), key=rank):
         if missing and face.path and face.family not in tried and not _PLACEHOLDERS.search(face.family):
             tried.add(face.family)
-            held = _code_points(face.path, face.index)
-            if supplied := {character for character in missing if ord(character) in held}:
+            covered = _code_points(face.path, face.index)
+            if supplied := {character for character in missing if ord(character) in covered}:
                 families.append(face.family)
                 missing = missing - supplied
     return families, missing

@@ -1,7 +1,8 @@
-"""What a backdrop is: a place, where one may stand in it, and how it is framed."""
+"""The `Backdrop` record: how a place is painted, where figures may stand, and how zoom moves that."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from talewright.drawing.geometry import Box, Point
@@ -11,7 +12,7 @@ from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background
 TIMES = ("morning", "day", "evening", "night")
 WEATHERS = ("clear", "cloudy", "rain", "storm", "snow", "wind", "fog")
 
-# Zooming holds this line still, so the horizon stays in view and the ground stays underfoot.
+# Zooming holds this line still, so the horizon stays in view and the ground stays under the figures.
 _PIVOT_Y = 300
 
 
@@ -29,7 +30,7 @@ class PaintContext:
         return self.time in ("evening", "night")
 
     @property
-    def pane(self) -> str:
+    def window_colour(self) -> str:
         """The colour of a window, seen from outside."""
         return emissive("#ffd977") if self.lamps_lit else "#bfe5f5"
 
@@ -42,15 +43,23 @@ class Backdrop:
     """A built-in place. Its measurements are for the whole picture; the methods apply zoom and pan."""
 
     paint: Callable[[PaintContext], str]
-    cues: tuple[str, ...]
-    """Words that name the place."""
-    shows: tuple[str, ...]
-    """Nouns that it already depicts."""
+    cue_list: str
+    """Words that name the place, separated by commas."""
+    shown_list: str
+    """Nouns that it already depicts, separated by commas."""
     indoor: bool = False
     ground: tuple[float, float] = (315, 388)
     """The back and front y at which feet may stand."""
     medium: Literal["air", "water", "space"] = "air"
     water: Box | None = None
+
+    @cached_property
+    def cues(self) -> tuple[str, ...]:
+        return tuple(self.cue_list.split(", "))
+
+    @cached_property
+    def shows(self) -> tuple[str, ...]:
+        return tuple(self.shown_list.split(", "))
 
     def visible_ground(self, background: Background) -> tuple[float, float]:
         """Return the back and front y at which feet may stand, under this framing."""
@@ -68,11 +77,7 @@ class Backdrop:
 
 
 def apply_zoom(point: Point, background: Background) -> Point:
-    """Carry a point of the backdrop onto the page."""
+    """Map a point of the backdrop to the page, by the background's zoom and pan."""
     pivot_x = SCENE_WIDTH * (1 + background.pan) / 2
     x, y = point
     return pivot_x + (x - pivot_x) * background.zoom, _PIVOT_Y + (y - _PIVOT_Y) * background.zoom
-
-
-def word_list(text: str) -> tuple[str, ...]:
-    return tuple(text.split(", "))

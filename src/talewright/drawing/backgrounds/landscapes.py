@@ -1,8 +1,7 @@
-"""Green places: park, garden, forest, jungle, meadow and farm."""
+"""Outdoor places on land: the green `COUNTRY`, and `WILDS` such as the desert, a cave and space."""
 
-from talewright.drawing.backgrounds import scenery as buildings
-from talewright.drawing.backgrounds import scenery as plants
-from talewright.drawing.backgrounds.backdrop import Backdrop, PaintContext, word_list
+from talewright.drawing.backgrounds import scenery
+from talewright.drawing.backgrounds.backdrop import Backdrop, PaintContext
 from talewright.drawing.backgrounds.sky import gradient, stars
 from talewright.drawing.svg import (
     at,
@@ -32,22 +31,22 @@ def _park(ctx: PaintContext) -> str:
         rect(-48, -22, 96, 8, "#bf7239", 3),
     )
     return layers(
-        faint(0.45, buildings.skyline("#b4d3e6", 290)),
+        faint(0.45, scenery.skyline("#b4d3e6", 290)),
         hills("#a9d98c", 222, 206, 232, 216, 204),
-        plants.far_trees("#7fc283", (178, 222, 50), (216, 228, 38), (440, 236, 44), (590, 222, 54)),
+        scenery.far_trees("#7fc283", (178, 222, 50), (216, 228, 38), (440, 236, 44), (590, 222, 54)),
         hills("#8fce6c", 258, 246, 262, 250),
         path(
             "M338 256q-60 16 0 34 70 24-40 54-70 20-110 66h290q-40-30-14-62 30-40-80-62-50-14-24-28z",
             "#f3dfae",
         ),
-        plants.grass("#529f48", 280),
-        plants.bush(150, 284, 0.8, "#5aae5c", "#ffc2d4"),
-        buildings.street_lamp(ctx, 476, 288),
+        scenery.grass("#529f48", 280),
+        scenery.bush(150, 284, 0.8, "#5aae5c", "#ffc2d4"),
+        scenery.street_lamp(ctx, 476, 288),
         ctx.unless_shown("bench", bench),
-        plants.tree(58, 304, 1.2),
-        plants.tree(660, 300, 1.1, "#6cb84f"),
-        plants.bush(6, 408, 1.1, "#3f9450"),
-        plants.flowers((66, 398), (88, 404), (622, 400), (648, 392), (676, 402)),
+        scenery.tree(58, 304, 1.2),
+        scenery.tree(660, 300, 1.1, "#6cb84f"),
+        scenery.bush(6, 408, 1.1, "#3f9450"),
+        scenery.flowers((66, 398), (88, 404), (622, 400), (648, 392), (676, 402)),
     )
 
 
@@ -55,29 +54,28 @@ def _garden(ctx: PaintContext) -> str:
     cabbages = [puff(x, 292, 13, 9, "#72c15f", 7) for x in range(520, 690, 38)]
     return layers(
         hills("#b2dc94", 216, 200, 220, 206),
-        plants.far_trees("#79bd78", (270, 250, 96), (330, 250, 70), (450, 250, 84)),
+        scenery.far_trees("#79bd78", (270, 250, 96), (330, 250, 70), (450, 250, 84)),
         band(272, "#93d06f"),
-        buildings.picket_fence(-6, 710, 278, height=66),
-        plants.tree(628, 286, 1.15, fruit="#f0523f"),
-        buildings.cottage(ctx, 40, 294, 1.45),
-        plants.bush(176, 294, 0.85, "#4fa658", "#ff9fb9"),
-        plants.flowers(*((x, 290 + x % 3 * 2) for x in range(238, 470, 29))),
+        scenery.picket_fence(-6, 710, 278, height=66),
+        scenery.tree(628, 286, 1.15, fruit="#f0523f"),
+        scenery.cottage(ctx, 40, 294, 1.45),
+        scenery.bush(176, 294, 0.85, "#4fa658", "#ff9fb9"),
+        scenery.flowers(*((x, 290 + x % 3 * 2) for x in range(238, 470, 29))),
         path("M492 308l14-22H710v22z", "#99683f"),
         *cabbages,
-        plants.grass("#55a34a", 312),
+        scenery.grass("#55a34a", 312),
         *(ellipse(x, y, 24, 7, "#e6dcc6") for x, y in ((44, 310), (72, 332), (112, 356), (164, 382))),
-        plants.fern(690, 412, 0.8, "#3c9a55"),
-        plants.flowers((18, 400), (42, 406), (622, 404)),
+        scenery.fern(690, 412, 0.8, "#3c9a55"),
+        scenery.flowers((18, 400), (42, 406), (622, 404)),
     )
 
 
 def _distant_woods(far: str, middle: str) -> str:
-    """Draw rank behind rank of trunks, paler with distance."""
+    """Draw rows of trunks that grow paler with distance."""
     distant = "".join(f"M{x} 280V150h{7 + x % 5}V280z" for x in range(20, 700, 47))
     crowns = [puff(x, 150 - x % 37, 48, 34, far, 8) for x in range(0, 760, 88)]
-    return faint(0.85, hills(far, 236, 224, 240, 226), path(distant, far), *crowns) + hills(
-        middle, 268, 254, 270, 256
-    )
+    woods = faint(0.85, hills(far, 236, 224, 240, 226), path(distant, far), *crowns)
+    return woods + hills(middle, 268, 254, 270, 256)
 
 
 def _near_tree(x: float, bark: str) -> str:
@@ -90,13 +88,13 @@ def _near_tree(x: float, bark: str) -> str:
 def _forest(ctx: PaintContext) -> str:
     return layers(
         _distant_woods("#9fd0a4", "#7fbf78"),
-        plants.pine(232, 272, 0.78, "#55a377"),
-        plants.tree(462, 272, 0.74, "#6bb36a"),
-        plants.pine(552, 280, 0.95, "#3f9169"),
-        plants.tree(142, 282, 0.9, "#58a85e"),
+        scenery.pine(232, 272, 0.78, "#55a377"),
+        scenery.tree(462, 272, 0.74, "#6bb36a"),
+        scenery.pine(552, 280, 0.95, "#3f9169"),
+        scenery.tree(142, 282, 0.9, "#58a85e"),
         hills("#78b95c", 292, 282, 290, 284),
         path("M330 288q-30 30-110 52-70 24-90 70h400q-10-50-90-76-60-20-66-46z", "#d9c08a"),
-        plants.grass("#3f8741", 300),
+        scenery.grass("#3f8741", 300),
         _near_tree(34, "#83553a"),
         _near_tree(672, "#774c34"),
         puff(40, 22, 130, 62, "#2f8650", 12),
@@ -104,11 +102,11 @@ def _forest(ctx: PaintContext) -> str:
         puff(190, -14, 90, 40, "#459b55", 10),
         puff(-4, 40, 70, 44, "#459b55", 8),
         puff(700, 30, 70, 50, "#459b55", 8),
-        plants.bush(606, 322, 0.8, "#3d9150", "#f0604f"),
-        plants.toadstool(96, 330),
-        plants.toadstool(118, 334, 0.65),
-        plants.fern(10, 412, 0.95),
-        plants.fern(694, 414, 0.9),
+        scenery.bush(606, 322, 0.8, "#3d9150", "#f0604f"),
+        scenery.toadstool(96, 330),
+        scenery.toadstool(118, 334, 0.65),
+        scenery.fern(10, 412, 0.95),
+        scenery.fern(694, 414, 0.9),
     )
 
 
@@ -116,22 +114,22 @@ def _jungle(ctx: PaintContext) -> str:
     vines = "M60 40q70 110 170-40M470-5q80 130 180 40M136 40q-12 60 4 110M584 50q14 50-4 96"
     return layers(
         _distant_woods("#86cba4", "#5fb27a"),
-        plants.palm(190, 280, 0.8),
-        plants.palm(530, 280, 0.9),
-        *(plants.fern(x, 292, 0.7 + x % 3 / 8, "#3c9d68") for x in (130, 262, 440, 580)),
+        scenery.palm(190, 280, 0.8),
+        scenery.palm(530, 280, 0.9),
+        *(scenery.fern(x, 292, 0.7 + x % 3 / 8, "#3c9d68") for x in (130, 262, 440, 580)),
         hills("#6db456", 292, 284, 292, 282),
         faint(0.5, ellipse(350, 352, 250, 42, "#c5cd72")),
-        plants.grass("#337d40", 300),
+        scenery.grass("#337d40", 300),
         _near_tree(24, "#7a5238"),
         _near_tree(680, "#6f4a33"),
         line(vines, "#3b8a48", 5),
         puff(50, 6, 140, 56, "#22794f", 12),
         puff(664, 6, 130, 56, "#22794f", 12),
-        at(120, -14, plants.fern(0, 0, 0.95), rotate=170),
-        at(596, -18, plants.fern(0, 0, 0.9), rotate=195),
-        plants.fern(4, 412, 1.3, "#1f7a52"),
-        plants.fern(698, 414, 1.25, "#1f7a52"),
-        plants.flowers((78, 402), (100, 408), (618, 404)),
+        at(120, -14, scenery.fern(0, 0, 0.95), rotate=170),
+        at(596, -18, scenery.fern(0, 0, 0.9), rotate=195),
+        scenery.fern(4, 412, 1.3, "#1f7a52"),
+        scenery.fern(698, 414, 1.25, "#1f7a52"),
+        scenery.flowers((78, 402), (100, 408), (618, 404)),
     )
 
 
@@ -139,15 +137,15 @@ def _meadow(ctx: PaintContext) -> str:
     return layers(
         hills("#b5dcc2", 196, 172, 214, 186, 206),
         hills("#b4dc86", 214, 240, 226, 200),
-        plants.far_trees("#76bb72", (70, 226, 44), (104, 232, 32), (560, 222, 40), (596, 214, 50)),
+        scenery.far_trees("#76bb72", (70, 226, 44), (104, 232, 32), (560, 222, 40), (596, 214, 50)),
         hills("#97d168", 272, 252, 268, 258),
-        buildings.rail_fence(-10, 190, 290),
-        plants.tree(640, 300, 1.05),
+        scenery.rail_fence(-10, 190, 290),
+        scenery.tree(640, 300, 1.05),
         hills("#88c85e", 318, 332, 314, 326),
-        plants.grass("#4d9a43", 284, 34),
+        scenery.grass("#4d9a43", 284, 34),
         faint(0.9, stamp("h.1", "#fffbe8", 5, scatter(26, 0, 280, 700, 396))),
         faint(0.9, stamp("h.1", "#ffd84d", 5, scatter(18, 0, 290, 700, 396))),
-        plants.flowers((16, 396), (40, 404), (66, 396), (92, 406), (630, 402), (656, 394), (682, 404)),
+        scenery.flowers((16, 396), (40, 404), (66, 396), (92, 406), (630, 402), (656, 394), (682, 404)),
     )
 
 
@@ -161,8 +159,8 @@ def _farm(ctx: PaintContext) -> str:
         faint(0.15, line("M-60 0v-130M-44 0v-150M44 0v-150M60 0v-130", "#3d0f0a")),
         line("M-86-98l34-56L0-179l52 25 34 56", "#6e4639", 10),
         rect(-36, -78, 72, 78, "#a83a30"),
-        line("M-36 0v-78h72V0L-36-78M-36 0l72-78", buildings.TRIM, 4),
-        buildings.pane(ctx, -12, -136),
+        line("M-36 0v-78h72V0L-36-78M-36 0l72-78", scenery.TRIM, 4),
+        scenery.pane(ctx, -12, -136),
     )
     haystack = at(
         644,
@@ -173,47 +171,19 @@ def _farm(ctx: PaintContext) -> str:
     furrows = "".join(f"M{x} 232l{(x - 420) * 0.45:.0f} 34" for x in range(260, 700, 26))
     return layers(
         hills("#b3dba0", 200, 188, 212, 184, 198),
-        plants.far_trees("#7cbb7c", (330, 214, 34), (356, 216, 26), (660, 204, 44)),
-        buildings.cottage(ctx, 560, 214, 0.36),
+        scenery.far_trees("#7cbb7c", (330, 214, 34), (356, 216, 26), (660, 204, 44)),
+        scenery.cottage(ctx, 560, 214, 0.36),
         hills("#ecd479", 236, 226, 216, 214),
         faint(0.5, line(furrows, "#c9a548", 2.5)),
         hills("#98cf6b", 268, 262, 266, 260),
-        buildings.rail_fence(190, 710, 290),
+        scenery.rail_fence(190, 710, 290),
         path("M56 292h84q120 30 330 36 120 10 60 82H90q10-60-34-118z", "#e3c592"),
         barn,
         haystack,
-        plants.grass("#58a047", 304, 18),
-        plants.speckles("#b8935c", 336, 16),
-        plants.flowers((20, 398), (44, 404), (660, 400), (684, 394)),
+        scenery.grass("#58a047", 304, 18),
+        scenery.speckles("#b8935c", 336, 16),
+        scenery.flowers((20, 398), (44, 404), (660, 400), (684, 394)),
     )
-
-
-COUNTRY = {
-    "park": Backdrop(
-        _park, word_list("park, playground, picnic, schoolyard, zoo"), word_list("grass, path, tree, bush")
-    ),
-    "garden": Backdrop(
-        _garden,
-        word_list("garden, yard, backyard, lawn, orchard, courtyard"),
-        word_list("grass, fence, house, tree, flower, bush"),
-    ),
-    "forest": Backdrop(
-        _forest,
-        word_list("forest, woods, woodland, grove, clearing, glade"),
-        word_list("tree, bush, grass, path"),
-    ),
-    "jungle": Backdrop(_jungle, word_list("jungle, rainforest"), word_list("tree, vine, grass, plant")),
-    "meadow": Backdrop(
-        _meadow,
-        word_list("meadow, field, pasture, countryside, hill, hillside, valley"),
-        word_list("grass, hill, flower"),
-    ),
-    "farm": Backdrop(
-        _farm,
-        word_list("farm, farmyard, barn, barnyard, stable, ranch, coop"),
-        word_list("barn, fence, field, hay, haystack, grass"),
-    ),
-}
 
 
 def _savanna(ctx: PaintContext) -> str:
@@ -222,14 +192,14 @@ def _savanna(ctx: PaintContext) -> str:
         path("M190 244l120-78q30-10 66 0l140 78z", "#b9bfdc"),
         path("M286 182l24-16q30-10 66 0l28 16-30-2-14 9-18-9-20 8z", "#f8fbff"),
         hills("#d3d493", 234, 226, 238, 228),
-        plants.acacia(210, 248, 0.3, "#9ab466"),
-        plants.acacia(486, 250, 0.38, "#9ab466"),
+        scenery.acacia(210, 248, 0.3, "#9ab466"),
+        scenery.acacia(486, 250, 0.38, "#9ab466"),
         hills("#ecd27f", 256, 248, 258, 250),
         hills("#e5c368", 312, 300, 318, 304),
-        plants.grass("#ad8a32", 268, 44),
-        plants.acacia(70, 304, 1.4),
-        plants.bush(600, 290, 0.7, "#8fa84c"),
-        plants.stone(662, 304, 1.3, "#bd9673"),
+        scenery.grass("#ad8a32", 268, 44),
+        scenery.acacia(70, 304, 1.4),
+        scenery.bush(600, 290, 0.7, "#8fa84c"),
+        scenery.stone(662, 304, 1.3, "#bd9673"),
         at(16, 408, tussock),
         at(684, 408, tussock, scale=1.15),
         at(640, 412, tussock, scale=0.7),
@@ -246,41 +216,41 @@ def _desert(ctx: PaintContext) -> str:
         faint(0.45, stamp("q14-6 28 0t28 0", "#d49c52", 1.8, scatter(14, 0, 314, 660, 394))),
         at(62, 308, cactus),
         at(612, 268, cactus, scale=0.45, flip=True),
-        plants.stone(660, 326, 1.1, "#c98d66"),
-        plants.stone(108, 322, 0.5, "#c98d66"),
+        scenery.stone(660, 326, 1.1, "#c98d66"),
+        scenery.stone(108, 322, 0.5, "#c98d66"),
     )
 
 
 def _mountain(ctx: PaintContext) -> str:
     return layers(
-        plants.peak(110, 256, 1.1, "#aebde0"),
-        plants.peak(600, 256, 1.0, "#aebde0"),
-        plants.peak(350, 268, 1.35, "#8fa1cc"),
+        scenery.peak(110, 256, 1.1, "#aebde0"),
+        scenery.peak(600, 256, 1.0, "#aebde0"),
+        scenery.peak(350, 268, 1.35, "#8fa1cc"),
         hills("#8cc48d", 232, 262, 266, 236),
-        *(plants.pine(x, y, 0.3, "#559f7c") for x, y in ((150, 262), (182, 270), (520, 268), (552, 262))),
+        *(scenery.pine(x, y, 0.3, "#559f7c") for x, y in ((150, 262), (182, 270), (520, 268), (552, 262))),
         hills("#9dd070", 282, 292, 284, 278),
         path("M380 286q-70 14-30 36t-110 88h220q40-60-40-92-40-16-16-32z", "#e2d3ab"),
-        plants.grass("#579c48", 304, 20),
-        plants.pine(40, 316, 1.15),
-        plants.pine(668, 310, 1.0),
-        plants.stone(108, 320, 0.9),
-        plants.stone(680, 404, 1.4),
-        plants.flowers((22, 400), (48, 406), (612, 404)),
+        scenery.grass("#579c48", 304, 20),
+        scenery.pine(40, 316, 1.15),
+        scenery.pine(668, 310, 1.0),
+        scenery.stone(108, 320, 0.9),
+        scenery.stone(680, 404, 1.4),
+        scenery.flowers((22, 400), (48, 406), (612, 404)),
     )
 
 
 def _snow(ctx: PaintContext) -> str:
     return layers(
-        plants.peak(200, 250, 0.95, "#bccbea"),
-        plants.peak(420, 250, 0.7, "#c9d6ef"),
+        scenery.peak(200, 250, 0.95, "#bccbea"),
+        scenery.peak(420, 250, 0.7, "#c9d6ef"),
         hills("#dfeaf9", 228, 240, 244, 220),
-        *(plants.pine(x, y, 0.32, "#6fa5a3", snowy=True) for x, y in ((140, 250), (172, 256), (452, 256))),
-        buildings.cottage(ctx, 556, 258, 0.55, "#c9825a", "#fbfdff"),
+        *(scenery.pine(x, y, 0.32, "#6fa5a3", snowy=True) for x, y in ((140, 250), (172, 256), (452, 256))),
+        scenery.cottage(ctx, 556, 258, 0.55, "#c9825a", "#fbfdff"),
         hills("#edf4fd", 262, 276, 258, 254),
         hills("#fbfdff", 312, 298, 316, 300),
         faint(0.6, stamp("q16-7 34 0", "#c3d5f0", 2.4, scatter(12, 0, 322, 670, 394))),
-        plants.pine(44, 318, 1.3, snowy=True),
-        plants.pine(672, 312, 1.1, snowy=True),
+        scenery.pine(44, 318, 1.3, snowy=True),
+        scenery.pine(672, 312, 1.1, snowy=True),
         ellipse(10, 408, 100, 30, "#e6effb"),
         ellipse(700, 410, 110, 28, "#e6effb"),
     )
@@ -292,8 +262,8 @@ def _cave(ctx: PaintContext) -> str:
     return layers(
         f'<path fill-rule="evenodd" d="M-10-10H710V410H-10z{mouth}" fill="#8c7a8f"/>',
         faint(0.35, *(puff(x, y, 30, 13, "#75657f", 6) for x, y in scatter(8, 70, 80, 370, 250))),
-        plants.stone(170, 296, 1.5, "#7d6c86"),
-        plants.stone(380, 292, 1.0, "#7d6c86"),
+        scenery.stone(170, 296, 1.5, "#7d6c86"),
+        scenery.stone(380, 292, 1.0, "#7d6c86"),
         hills("#b59f98", 292, 284, 290, 284),
         faint(0.2, path("M432 288h186l60 122H230z", "#fff3cf")),
         path(
@@ -301,10 +271,10 @@ def _cave(ctx: PaintContext) -> str:
             "8-18 56-24-44-50 30Q50 240-10 330z",
             "#665773",
         ),
-        plants.speckles("#85706f", 304),
+        scenery.speckles("#85706f", 304),
         at(96, 312, halo(0, -24, 60, "#b8f4ff", 0.08), crystals),
-        plants.stone(30, 404, 1.6, "#75657f"),
-        plants.stone(672, 400, 1.3, "#75657f"),
+        scenery.stone(30, 404, 1.6, "#75657f"),
+        scenery.stone(672, 400, 1.3, "#75657f"),
     )
 
 
@@ -344,37 +314,42 @@ def _space(ctx: PaintContext) -> str:
         _crater(660, 378, 52),
         _crater(250, 388, 30),
         _crater(400, 306, 22),
-        plants.speckles("#9c95bb", 312, 26),
+        scenery.speckles("#9c95bb", 312, 26),
     )
 
 
+COUNTRY = {
+    "park": Backdrop(_park, "park, playground, picnic, schoolyard, zoo", "grass, path, tree, bush"),
+    "garden": Backdrop(
+        _garden, "garden, yard, backyard, lawn, orchard, courtyard", "grass, fence, house, tree, flower, bush"
+    ),
+    "forest": Backdrop(_forest, "forest, woods, woodland, grove, clearing, glade", "tree, bush, grass, path"),
+    "jungle": Backdrop(_jungle, "jungle, rainforest", "tree, vine, grass, plant"),
+    "meadow": Backdrop(
+        _meadow, "meadow, field, pasture, countryside, hill, hillside, valley", "grass, hill, flower"
+    ),
+    "farm": Backdrop(
+        _farm,
+        "farm, farmyard, barn, barnyard, stable, ranch, coop",
+        "barn, fence, field, hay, haystack, grass",
+    ),
+}
 WILDS = {
     "savanna": Backdrop(
-        _savanna,
-        word_list("savanna, savannah, grassland, plain, plains, veld, safari"),
-        word_list("grass, tree, plain"),
+        _savanna, "savanna, savannah, grassland, plain, plains, veld, safari", "grass, tree, plain"
     ),
-    "desert": Backdrop(_desert, word_list("desert, dune, oasis"), word_list("sand, dune, cactus")),
+    "desert": Backdrop(_desert, "desert, dune, oasis", "sand, dune, cactus"),
     "mountain": Backdrop(
-        _mountain,
-        word_list("mountain, mountainside, mountaintop, cliff, summit"),
-        word_list("mountain, hill, path, grass"),
+        _mountain, "mountain, mountainside, mountaintop, cliff, summit", "mountain, hill, path, grass"
     ),
     "snow": Backdrop(
-        _snow,
-        word_list("snow, arctic, antarctica, north pole, south pole, iceberg, tundra"),
-        word_list("snow, ice, mountain"),
+        _snow, "snow, arctic, antarctica, north pole, south pole, iceberg, tundra", "snow, ice, mountain"
     ),
-    "cave": Backdrop(
-        _cave,
-        word_list("cave, cavern, den, burrow, lair, tunnel"),
-        word_list("cave, den, burrow"),
-        indoor=True,
-    ),
+    "cave": Backdrop(_cave, "cave, cavern, den, burrow, lair, tunnel", "cave, den, burrow", indoor=True),
     "space": Backdrop(
         _space,
-        word_list("space, outer space, planet, galaxy, mars"),
-        word_list("star, planet, earth, moon, crater"),
+        "space, outer space, planet, galaxy, mars",
+        "star, planet, earth, moon, crater",
         medium="space",
     ),
 }

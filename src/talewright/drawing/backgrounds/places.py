@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from talewright.drawing.art import BUILTIN_PREFIX
 from talewright.drawing.backgrounds import sky
-from talewright.drawing.backgrounds import sky as weather
 from talewright.drawing.backgrounds.backdrop import TIMES, WEATHERS, Backdrop, PaintContext, apply_zoom
 from talewright.drawing.backgrounds.landscapes import COUNTRY, WILDS
 from talewright.drawing.backgrounds.rooms import ROOMS, window_view
@@ -17,22 +16,11 @@ from talewright.drawing.svg import at
 from talewright.errors import StoryError
 from talewright.story import Background
 
-__all__ = [
-    "BACKDROPS",
-    "TIMES",
-    "WEATHERS",
-    "Backdrop",
-    "PaintedBackground",
-    "backdrop_of",
-    "check_conditions",
-    "paint_background",
-]
-
 BACKDROPS: dict[str, Backdrop] = ROOMS | TOWNS | COUNTRY | WATERS | WILDS
 
 
 class PaintedBackground(NamedTuple):
-    """What is drawn behind the figures, the light that they stand in, and whether weather reaches them."""
+    """A background's SVG, the colour of its light, and whether weather falls in front of the figures."""
 
     svg: str
     light: str = "#ffffff"
@@ -40,20 +28,20 @@ class PaintedBackground(NamedTuple):
 
 
 def backdrop_of(background: Background) -> Backdrop | None:
-    """Return None for a photograph."""
+    """Return the built-in backdrop, or None for the user's own picture."""
     return BACKDROPS.get(background.art.removeprefix(BUILTIN_PREFIX))
 
 
 def check_conditions(background: Background) -> None:
-    _require("time of day", background.time, TIMES)
-    _require("weather", background.weather, WEATHERS)
+    _check_choice("time of day", background.time, TIMES)
+    _check_choice("weather", background.weather, WEATHERS)
 
 
 def paint_background(
     background: Background, figures: frozenset[str], *, colouring: bool = False
 ) -> PaintedBackground:
     """Paint a built-in background for a scene whose figures use the named art."""
-    _require("background", background.art, [BUILTIN_PREFIX + name for name in BACKDROPS])
+    _check_choice("background", background.art, [BUILTIN_PREFIX + name for name in BACKDROPS])
     ctx = PaintContext(background.time, background.weather, figures)
     place = BACKDROPS[background.art.removeprefix(BUILTIN_PREFIX)]
     far, near, light = _paint_layers(place, ctx, colouring)
@@ -63,29 +51,26 @@ def paint_background(
 
 @lru_cache(maxsize=64)
 def _paint_layers(place: Backdrop, ctx: PaintContext, colouring: bool) -> tuple[str, str, str]:
-    """Return what is too far off to be cropped, the place itself, and the light."""
+    """Return the sky, which is not zoomed; the place, which is; and the colour of the light."""
     land = place.paint(ctx)
     if place.medium != "air":
-        light = (
-            sky.light_colour(PaintContext(ctx.time, "clear"), indoor=True)
-            if place.medium == "water"
-            else "#ffffff"
-        )
+        clear = PaintContext(ctx.time, "clear")
+        light = sky.light_colour(clear, indoor=True) if place.medium == "water" else "#ffffff"
         return "", tint(land, light), light
 
-    outside = weather.ground_weather(window_view() if place.indoor else land, ctx.weather, place.ground)
+    outside = sky.ground_weather(window_view() if place.indoor else land, ctx.weather, place.ground)
     outside = tint(outside, sky.light_colour(ctx, indoor=False))
     if colouring:
-        outside += weather.weather_outlines(ctx.weather)
+        outside += sky.weather_outlines(ctx.weather)
     light = sky.light_colour(ctx, indoor=place.indoor)
     pool = sky.pool_of_light("#fff0d6" if place.indoor else "#dbe6ff") if ctx.time == "night" else ""
     if not place.indoor:
         return sky.draw_sky(ctx), outside + pool, light
-    outside += "" if colouring else weather.weather_overlay(ctx.weather)
+    outside += "" if colouring else sky.weather_overlay(ctx.weather)
     # Through a window, the sky is cropped with the room.
     return "", sky.draw_sky(ctx, sun_at=(380, 80)) + outside + tint(land, light) + pool, light
 
 
-def _require(what: str, value: str, known: Collection[str]) -> None:
+def _check_choice(what: str, value: str, known: Collection[str]) -> None:
     if value not in known:
         raise StoryError(f'There is no {what} "{value}". Choose one of {", ".join(known)}.')

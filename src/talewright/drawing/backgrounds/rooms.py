@@ -1,6 +1,8 @@
-"""Walls, windows and furniture for rooms. Furniture stands on the point that it is given."""
+"""Indoor places, and the walls and furniture that they are drawn from."""
 
-from talewright.drawing.backgrounds.backdrop import Backdrop, PaintContext, word_list
+from collections.abc import Callable
+
+from talewright.drawing.backgrounds.backdrop import Backdrop, PaintContext
 from talewright.drawing.backgrounds.scenery import bunting, far_trees, fern
 from talewright.drawing.colours import mix
 from talewright.drawing.geometry import Box
@@ -27,7 +29,9 @@ WINDOW = Box(290, 52, 410, 162)
 """The hole in every room's wall, through which the sky is seen."""
 WOOD = "#c48a56"
 WHITE = "#fffaf0"
-_SPINES = ("#e8665a", "#f5c04a", "#58a9d6", "#74bd6e", "#a985d6", "#f29a5c")
+_BOOK_COLOURS = ("#e8665a", "#f5c04a", "#58a9d6", "#74bd6e", "#a985d6", "#f29a5c")
+_STEEL = "#aab6c4"
+_STRIPES = path("".join(f"M{x} 0h20v280h-20z" for x in (*range(8, 270, 44), *range(426, 700, 44))), WHITE)
 
 
 def window_view() -> str:
@@ -63,26 +67,21 @@ def curtains(colour: str) -> str:
 
 
 def rug(colour: str) -> str:
-    ring = mix(colour, WHITE, 0.45)
-    return (
-        ellipse(350, 352, 226, 38, colour)
-        + ellipse(350, 352, 196, 30, ring)
-        + faint(0.6, ellipse(350, 352, 160, 22, colour))
-    )
+    ring, centre = ellipse(350, 352, 196, 30, mix(colour, WHITE, 0.45)), ellipse(350, 352, 160, 22, colour)
+    return ellipse(350, 352, 226, 38, colour) + ring + faint(0.6, centre)
 
 
 def books(x: float, y: float, count: int) -> str:
     heights = [24 + (step * 7 + int(y)) % 11 for step in range(count)]
     return "".join(
-        rect(x + step * 12, y - height, 11, height, _SPINES[(step + int(y)) % 6], 1.5)
+        rect(x + step * 12, y - height, 11, height, _BOOK_COLOURS[(step + int(y)) % 6], 1.5)
         for step, height in enumerate(heights)
     )
 
 
 def shelf(x: float, y: float, width: float) -> str:
-    return rect(x, y, width, 7, WOOD, 2) + path(
-        f"M{x + 12} {y + 7}v12l10-12zM{x + width - 12} {y + 7}v12l-10-12z", WOOD
-    )
+    brackets = path(f"M{x + 12} {y + 7}v12l10-12zM{x + width - 12} {y + 7}v12l-10-12z", WOOD)
+    return rect(x, y, width, 7, WOOD, 2) + brackets
 
 
 def bookcase(x: float, y: float, rows: int = 4) -> str:
@@ -109,9 +108,8 @@ def cupboard(x: float, y: float, width: float, height: float, colour: str, doors
 def lamp(ctx: PaintContext, x: float, y: float, height: float = 30) -> str:
     shade = path(f"M-20 {-height}l8-28h24l8 28z", emissive("#ffe9a0") if ctx.lamps_lit else "#ffd97a")
     glow = halo(0, -height - 12, 105, "#ffdf8f", 0.13) if ctx.lamps_lit else ""
-    return at(
-        x, y, glow, rect(-2.5, -height, 5, height, "#96663f"), rect(-13, -5, 26, 5, "#96663f", 2), shade
-    )
+    stand = rect(-2.5, -height, 5, height, "#96663f") + rect(-13, -5, 26, 5, "#96663f", 2)
+    return at(x, y, glow, stand, shade)
 
 
 def pendant(ctx: PaintContext, x: float, colour: str) -> str:
@@ -139,12 +137,6 @@ def jars(x: float, y: float, *colours: str) -> str:
         rect(x + step * 28, y - 26, 20, 26, colour, 5) + rect(x + 2 + step * 28, y - 31, 16, 6, WHITE, 2)
         for step, colour in enumerate(colours)
     )
-
-
-# MERGED Indoor places: the rooms of a home, a classroom, a library and a clinic.
-
-_STEEL = "#aab6c4"
-_STRIPES = path("".join(f"M{x} 0h20v280h-20z" for x in (*range(8, 270, 44), *range(426, 700, 44))), WHITE)
 
 
 def _wall_tiles(top: int) -> str:
@@ -248,14 +240,9 @@ def _living_room(ctx: PaintContext) -> str:
 
 def _desk(x: float) -> str:
     legs = line("M-42 0v-56M42 0v-56", "#6f87a3", 6)
-    return at(
-        x,
-        312,
-        legs,
-        rect(-44, -58, 88, 18, "#cf9458"),
-        rect(-54, -66, 108, 10, "#eab97a", 4),
-        rect(-24, -74, 40, 8, "#58a9d6", 2),
-    )
+    top = rect(-44, -58, 88, 18, "#cf9458") + rect(-54, -66, 108, 10, "#eab97a", 4)
+    book = rect(-24, -74, 40, 8, "#58a9d6", 2)
+    return at(x, 312, legs, top, book)
 
 
 def _classroom(ctx: PaintContext) -> str:
@@ -303,15 +290,9 @@ def _library(ctx: PaintContext) -> str:
 def _basin(x: float) -> str:
     mirror = ellipse(0, -186, 36, 44, "#f5c04a") + ellipse(0, -186, 30, 38, "#e1f4fb")
     bowl = path("M-12 0l3-66H9l3 66z", "#eef2f6") + path("M-48-96h96q-4 36-48 36t-48-36z", "#ffffff")
-    return at(
-        x,
-        300,
-        mirror,
-        faint(0.9, line("M-14-192l16-16M-10-178l24-24", "#ffffff", 3)),
-        line("M0-98v-16q0-8 12-6", _STEEL, 5),
-        bowl,
-        rect(-52, -100, 104, 8, "#eef2f6", 4),
-    )
+    glint = faint(0.9, line("M-14-192l16-16M-10-178l24-24", "#ffffff", 3))
+    tap, rim = line("M0-98v-16q0-8 12-6", _STEEL, 5), rect(-52, -100, 104, 8, "#eef2f6", 4)
+    return at(x, 300, mirror, glint, tap, bowl, rim)
 
 
 def _bathroom(ctx: PaintContext) -> str:
@@ -326,16 +307,15 @@ def _bathroom(ctx: PaintContext) -> str:
         path("M-100-78h200q0 68-52 68h-96q-52 0-52-68z", "#ffffff"),
         rect(-108, -84, 216, 12, "#e6edf5", 6),
     )
-    towel = (
-        line("M452 150h60", _STEEL, 4) + rect(462, 146, 40, 62, "#f59aa8", 4) + rect(462, 190, 40, 6, WHITE)
-    )
+    rail = line("M452 150h60", _STEEL, 4)
+    towel = rect(462, 146, 40, 62, "#f59aa8", 4) + rect(462, 190, 40, 6, WHITE)
     return layers(
         room("#d5f0ee", "#b9d3e8", dado="#8fd0dc", tiled=True),
         _wall_tiles(206),
         pendant(ctx, 214, "#f5c04a"),
         rect(250, 332, 220, 44, "#ffd98a", 20),
         ctx.unless_shown("bathtub", tub),
-        towel,
+        rail + towel,
         _basin(606),
         jars(624, 200, "#f59aa8"),
         house_plant(684, 306, 0.7),
@@ -350,13 +330,11 @@ def _clinic(ctx: PaintContext) -> str:
         rect(-96, -74, 192, 22, "#5fb5c9", 9),
         at(-66, -82, rect(-28, -9, 56, 18, "#ffffff", 9), rotate=10),
     )
-    cabinet = rect(590, 74, 84, 74, "#ffffff", 6) + path(
-        "M624 88h16v15h15v16h-15v15h-16v-15h-15v-16h15z", "#4cb67a"
-    )
+    cross = path("M624 88h16v15h15v16h-15v15h-16v-15h-15v-16h15z", "#4cb67a")
+    cabinet = rect(590, 74, 84, 74, "#ffffff", 6) + cross
     heart = path("M0 16C-34-6-12-28 0-10 12-28 34-6 0 16z", "#f0707a")
-    ruler = rect(474, 110, 26, 165, "#ffdd7a") + line(
-        "".join(f"M474 {y}h11" for y in range(124, 270, 18)), "#a9803a"
-    )
+    ticks = line("".join(f"M474 {y}h11" for y in range(124, 270, 18)), "#a9803a")
+    ruler = rect(474, 110, 26, 165, "#ffdd7a") + ticks
     return layers(
         room("#e0f2ea", "#cfdbe6", dado="#a9dccf", tiled=True),
         curtains("#8fc4e8"),
@@ -371,32 +349,22 @@ def _clinic(ctx: PaintContext) -> str:
     )
 
 
+def _indoors(paint: Callable[[PaintContext], str], cues: str, shows: str) -> Backdrop:
+    return Backdrop(paint, cues, f"wall, floor, window, {shows}", indoor=True, ground=(320, 388))
+
+
 ROOMS = {
-    name: Backdrop(
-        paint, word_list(cues), word_list(f"wall, floor, window, {shows}"), indoor=True, ground=(320, 388)
-    )
-    for name, paint, cues, shows in (
-        ("bedroom", _bedroom, "bedroom, nursery, bed, bedtime", "curtain, rug, lamp, wardrobe, shelf"),
-        (
-            "kitchen",
-            _kitchen,
-            "kitchen, dining room, bakery, restaurant, cafe",
-            "cupboard, sink, shelf, counter",
-        ),
-        (
-            "living-room",
-            _living_room,
-            "living room, sitting room, lounge, home, house, room, apartment",
-            "rug, shelf, lamp",
-        ),
-        (
-            "classroom",
-            _classroom,
-            "classroom, school, class, kindergarten, preschool",
-            "blackboard, board, shelf",
-        ),
-        ("library", _library, "library, bookshop, bookstore, office, museum", "shelf, bookshelf, rug"),
-        ("bathroom", _bathroom, "bathroom, bath, washroom, shower, sink", "sink, mirror, towel, tap"),
-        ("clinic", _clinic, "clinic, hospital, surgery, dentist, ward", "cupboard"),
-    )
+    "bedroom": _indoors(_bedroom, "bedroom, nursery, bed, bedtime", "curtain, rug, lamp, wardrobe, shelf"),
+    "kitchen": _indoors(
+        _kitchen, "kitchen, dining room, bakery, restaurant, cafe", "cupboard, sink, shelf, counter"
+    ),
+    "living-room": _indoors(
+        _living_room, "living room, sitting room, lounge, home, house, room, apartment", "rug, shelf, lamp"
+    ),
+    "classroom": _indoors(
+        _classroom, "classroom, school, class, kindergarten, preschool", "blackboard, board, shelf"
+    ),
+    "library": _indoors(_library, "library, bookshop, bookstore, office, museum", "shelf, bookshelf, rug"),
+    "bathroom": _indoors(_bathroom, "bathroom, bath, washroom, shower, sink", "sink, mirror, towel, tap"),
+    "clinic": _indoors(_clinic, "clinic, hospital, surgery, dentist, ward", "cupboard"),
 }

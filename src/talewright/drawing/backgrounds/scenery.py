@@ -1,10 +1,11 @@
-"""Trees, grass, flowers and stones for outdoor places. Each stands on the point that it is given."""
+"""Trees, stones, houses and fences for outdoor places. Each has its base at the given point."""
 
 from talewright.drawing.backgrounds.backdrop import PaintContext
 from talewright.drawing.colours import mix
 from talewright.drawing.svg import at, circle, ellipse, faint, halo, line, path, puff, rect, scatter, stamp
 
 BARK = "#8a5a3c"
+TRIM = "#fff7e8"
 PETALS = ("#ff7f9f", "#fff8ea", "#ffd447", "#b78cf0", "#ff8a54")
 
 
@@ -40,9 +41,8 @@ def pine(x: float, y: float, scale: float = 1, green: str = "#2f8560", *, snowy:
         )
         parts.append(path(caps, "#f7fbff"))
     else:
-        parts.append(
-            faint(0.14, path("M0-190q16 34 36 56l-16 1q14 28 34 48l-20 1q16 34 38 56-30 8-56 9z", "#06281f"))
-        )
+        shade = path("M0-190q16 34 36 56l-16 1q14 28 34 48l-20 1q16 34 38 56-30 8-56 9z", "#06281f")
+        parts.append(faint(0.14, shade))
     return at(x, y, *parts, scale=scale)
 
 
@@ -73,14 +73,9 @@ def bush(x: float, y: float, scale: float = 1, green: str = "#469b52", blossom: 
 
 def fern(x: float, y: float, scale: float = 1, green: str = "#2f8a55") -> str:
     """Draw a fan of broad leaves, which frames a near corner."""
+    leaf, vein = "M0 0q-24-46 0-88q24 42 0 88z", faint(0.35, line("M0-6v-62", "#e3f7b0", 1.6))
     leaves = [
-        at(
-            0,
-            0,
-            path("M0 0q-24-46 0-88q24 42 0 88z", mix(green, "#b9e36b", shade)),
-            faint(0.35, line("M0-6v-62", "#e3f7b0", 1.6)),
-            rotate=rotate,
-        )
+        at(0, 0, path(leaf, mix(green, "#b9e36b", shade)), vein, rotate=rotate)
         for rotate, shade in ((-58, 0), (58, 0), (-28, 0.15), (28, 0.15), (0, 0.3))
     ]
     return at(x, y, *leaves, scale=scale)
@@ -115,12 +110,9 @@ def stone(x: float, y: float, scale: float = 1, grey: str = "#a7a5ad") -> str:
 
 
 def toadstool(x: float, y: float, scale: float = 1) -> str:
-    cap = (
-        path("M-18-14q2-20 18-20t18 20z", "#e5533f")
-        + circle(-7, -22, 3, "#fff4e0")
-        + circle(6, -25, 3, "#fff4e0")
-    )
-    return at(x, y, path("M-6 0l1-16h10l1 16z", "#fbeed5"), cap, scale=scale)
+    stalk, cap = path("M-6 0l1-16h10l1 16z", "#fbeed5"), path("M-18-14q2-20 18-20t18 20z", "#e5533f")
+    spots = circle(-7, -22, 3, "#fff4e0") + circle(6, -25, 3, "#fff4e0")
+    return at(x, y, stalk, cap, spots, scale=scale)
 
 
 def peak(x: float, y: float, scale: float, rock: str, *, snowy: bool = True) -> str:
@@ -130,14 +122,13 @@ def peak(x: float, y: float, scale: float, rock: str, *, snowy: bool = True) -> 
     return at(x, y, body, cap, shade, scale=scale)
 
 
-# MERGED Houses, fences and lamps for outdoor places. Each stands on the point that it is given.
-
-TRIM = "#fff7e8"
-
-
 def pane(ctx: PaintContext, x: float, y: float, width: float = 24, height: float = 28) -> str:
     bars = line(f"M{x + width / 2:g} {y}v{height}M{x} {y + height / 2:g}h{width}", TRIM, 2)
-    return rect(x - 3, y - 3, width + 6, height + 6, TRIM, 2) + rect(x, y, width, height, ctx.pane) + bars
+    return (
+        rect(x - 3, y - 3, width + 6, height + 6, TRIM, 2)
+        + rect(x, y, width, height, ctx.window_colour)
+        + bars
+    )
 
 
 def cottage(
@@ -167,7 +158,7 @@ def hut(ctx: PaintContext, x: float, y: float, scale: float = 1, wall: str = "#d
     )
     straw = faint(0.4, line("M-6-132l-44 54M0-128l-18 54M4-128l14 54M8-132l44 54", "#96692a"))
     pattern = line("M-58-22l9-10 9 10 9-10 9 10M22-22l9-10 9 10 9-10 9 10", "#fff0d0", 2.5)
-    door = path("M-15 0v-38a15 15 0 0 1 30 0V0z", ctx.pane if ctx.lamps_lit else "#6b4029")
+    door = path("M-15 0v-38a15 15 0 0 1 30 0V0z", ctx.window_colour if ctx.lamps_lit else "#6b4029")
     return at(x, y, path("M-62-2v-78H62v78q-62 10-124 0z", wall), pattern, door, thatch, straw, scale=scale)
 
 
@@ -178,9 +169,8 @@ def town_house(ctx: PaintContext, x: float, y: float, height: float, wall: str, 
     upstairs = [pane(ctx, left, row) for row in range(int(18 - height), -105, 48) for left in (22, 78)]
     front = awning(6, -82, 112, mix(wall, "#d63d3d", 0.8)) if shop else ""
     door = rect(80, -58, 30, 58, roof, 3) + circle(86, -28, 2, "#ffd75e")
-    return at(
-        x, y, rect(0, -height, 124, height, wall), top, *upstairs, pane(ctx, 16, -54, 48, 34), door, front
-    )
+    facade = rect(0, -height, 124, height, wall)
+    return at(x, y, facade, top, *upstairs, pane(ctx, 16, -54, 48, 34), door, front)
 
 
 def awning(x: float, y: float, width: float, colour: str, drop: float = 18) -> str:
@@ -206,7 +196,7 @@ def rail_fence(left: int, right: int, y: float) -> str:
 def street_lamp(ctx: PaintContext, x: float, y: float) -> str:
     iron = "#43566b"
     post = rect(-3, -150, 6, 150, iron) + rect(-7, -22, 14, 22, iron, 3)
-    lantern = path("M-8-148l-5-24h26l-5 24z", ctx.pane) + path("M-17-172l17-13 17 13z", iron)
+    lantern = path("M-8-148l-5-24h26l-5 24z", ctx.window_colour) + path("M-17-172l17-13 17 13z", iron)
     return at(x, y, halo(0, -160, 62, "#ffe39a") if ctx.lamps_lit else "", post, lantern)
 
 
@@ -218,9 +208,8 @@ def bunting(left: float, right: float, y: float, sag: float = 22) -> str:
         along = (step + 0.5) / count
         x, drop = left + (right - left) * along, 4 * sag * along * (1 - along)
         flags.append(at(x, y + drop, path("M-11 0h22L0 22z", colours[step % 5]), rotate=(0.5 - along) * 24))
-    return line(f"M{left} {y}q{(right - left) / 2:g} {sag * 2} {right - left} 0", "#8c7565", 1.5) + "".join(
-        flags
-    )
+    string = line(f"M{left} {y}q{(right - left) / 2:g} {sag * 2} {right - left} 0", "#8c7565", 1.5)
+    return string + "".join(flags)
 
 
 def skyline(colour: str, y: float) -> str:

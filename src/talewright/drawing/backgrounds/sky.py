@@ -1,4 +1,4 @@
-"""The sky at each time of day and in each weather, and the light that it casts."""
+"""The sky, the light and the weather, for each time of day."""
 
 from collections.abc import Iterator, Sequence
 
@@ -47,7 +47,7 @@ def pool_of_light(colour: str) -> str:
 
 
 def gradient(top: str, bottom: str, depth: float = 260) -> str:
-    """Shade from one colour to another in gently arched bands, which print alike everywhere."""
+    """Draw a vertical gradient as flat arched bands, which every renderer and printer shows alike."""
     steps = 20
     bands = [path("M-10-10H710V410H-10z", top)]
     for step in range(1, steps):
@@ -68,9 +68,8 @@ def draw_sky(ctx: PaintContext, *, sun_at: Point | None = None) -> str:
         count = len(_CLOUDS) if overcast else 1 if ctx.time == "night" else 3
         parts += [_cloud(x, y, size * (1 + overcast * 0.5), colour) for x, y, size in _CLOUDS[:count]]
     if ctx.weather == "storm":
-        parts.append(
-            ctx.unless_shown("lightning", path("M520 66l-24 46h17l-20 52 52-66h-19l19-32z", "#ffe45c"))
-        )
+        bolt = path("M520 66l-24 46h17l-20 52 52-66h-19l19-32z", "#ffe45c")
+        parts.append(ctx.unless_shown("lightning", bolt))
     return "".join(parts)
 
 
@@ -96,9 +95,6 @@ def _cloud(x: float, y: float, scale: float, colour: str) -> str:
     return at(x, y, body, underside, scale=scale, flip=x > 350)
 
 
-# MERGED Weather that passes in front of a scene, and snow that settles on it.
-
-
 def weather_overlay(weather: str, faces: Sequence[Box] = ()) -> str:
     """Draw rain, snow or wind over the whole scene, but not across faces."""
 
@@ -120,7 +116,7 @@ def ground_weather(land: str, weather: str, ground: tuple[float, float]) -> str:
     """Lay snow, puddles or mist on the land."""
     spots = list(scatter(6, 30, ground[0] + 6, 670, ground[1] + 6))
     if weather == "snow":
-        return map_colours(land, _frost) + faint(0.85, *(_patch(x, y, 1.9, "#f7faff") for x, y in spots))
+        return map_colours(land, _snow_tint) + faint(0.85, *(_patch(x, y, 1.9, "#f7faff") for x, y in spots))
     if weather in ("rain", "storm"):
         return land + faint(0.55, *(_patch(x, y, 1, "#bfe0f5") for x, y in spots))
     if weather == "fog":
@@ -144,7 +140,7 @@ def _patch(x: float, y: float, scale: float, colour: str) -> str:
     return at(x, y, path(outline, colour), scale=scale, flip=x % 2 == 0)
 
 
-def _frost(code: str) -> str:
+def _snow_tint(code: str) -> str:
     red, green, blue = to_rgb(code)
     if green > red and green > blue + 0.05:
         return mix(code, "#f4f8ff", min(0.92, green * 1.25))

@@ -1,8 +1,7 @@
 """Places with water: beach, sea, river, pond and under water."""
 
-from talewright.drawing.backgrounds import scenery as buildings
-from talewright.drawing.backgrounds import scenery as plants
-from talewright.drawing.backgrounds.backdrop import Backdrop, PaintContext, word_list
+from talewright.drawing.backgrounds import scenery
+from talewright.drawing.backgrounds.backdrop import Backdrop, PaintContext
 from talewright.drawing.backgrounds.sky import gradient
 from talewright.drawing.geometry import Box
 from talewright.drawing.svg import (
@@ -40,6 +39,7 @@ def _beach(ctx: PaintContext) -> str:
         path("M-24-117q4-32 24-41 20 9 24 41q-24-2-48 0z", "#fff7e8"),
         rotate=-8,
     )
+    shell = path("M-4 0l-11-12q15-18 30 0L4 0z", "#ffc4c9") + line("M-2-3l-5-12M2-3l5-12", "#e8959f", 1.3)
     return layers(
         path("M520 192q40-34 84-26 40-22 106-8v34z", "#8cc7ae"),
         band(188, "#3fa9d9"),
@@ -49,17 +49,12 @@ def _beach(ctx: PaintContext) -> str:
         hills("#f6fdff", 284, 274, 288, 276, 290, 278, 286),
         hills("#ecd29b", 292, 284, 296, 286, 298, 286, 294),
         hills("#fae5b0", 304, 298, 308, 298, 306),
-        plants.speckles("#d6b273", 312, 50),
-        plants.palm(26, 326, 1.25),
+        scenery.speckles("#d6b273", 312, 50),
+        scenery.palm(26, 326, 1.25),
         ctx.unless_shown("umbrella", parasol),
-        plants.stone(74, 332, 0.6, "#b9aba6"),
+        scenery.stone(74, 332, 0.6, "#b9aba6"),
         at(650, 380, star(0, 0, 14, "#ff8e62"), rotate=15),
-        at(
-            52,
-            388,
-            path("M-4 0l-11-12q15-18 30 0L4 0z", "#ffc4c9"),
-            line("M-2-3l-5-12M2-3l5-12", "#e8959f", 1.3),
-        ),
+        at(52, 388, shell),
     )
 
 
@@ -69,7 +64,7 @@ def _sea(ctx: PaintContext) -> str:
         180,
         path("M-13 0l4-66H9l4 66z", "#fff7e8"),
         path("M-12-16l1-16h22l1 16zM-10-48l1-12H9l1 12z", "#e8574a"),
-        rect(-7, -79, 14, 13, ctx.pane),
+        rect(-7, -79, 14, 13, ctx.window_colour),
         path("M-12-79L0-90l12 11z", "#e8574a"),
     )
     planks = "".join(f"M{x} 338l{(x - 350) * 0.14:.0f} 66" for x in range(10, 700, 48))
@@ -93,26 +88,26 @@ def _far_bank() -> str:
     return (
         hills("#b7dcb4", 180, 164, 192, 170, 184)
         + hills("#9dd37c", 208, 200, 212, 198)
-        + plants.far_trees("#6db670", (150, 214, 62), (196, 216, 44), (430, 218, 46), (560, 212, 66))
+        + scenery.far_trees("#6db670", (150, 214, 62), (196, 216, 44), (430, 218, 46), (560, 212, 66))
     )
 
 
 def _river(ctx: PaintContext) -> str:
     return layers(
         _far_bank(),
-        plants.bush(300, 226, 0.5, "#62b065"),
+        scenery.bush(300, 226, 0.5, "#62b065"),
         hills("#58b9e3", 230, 222, 232, 224),
         hills("#74cbea", 266, 274, 262, 272),
         _ripples(238, 300, 16),
-        plants.stone(590, 262, 0.6),
-        plants.stone(624, 270, 0.42),
+        scenery.stone(590, 262, 0.6),
+        scenery.stone(624, 270, 0.42),
         hills("#dcc794", 312, 318, 310, 316),
         hills("#8cca66", 320, 326, 318, 324),
-        plants.grass("#4d9a43", 338, 20),
-        plants.tree(26, 338, 1.35),
-        plants.reeds(112, 328, 0.8),
-        plants.reeds(668, 334, 1.15),
-        plants.flowers((24, 402), (50, 406), (650, 404), (678, 398)),
+        scenery.grass("#4d9a43", 338, 20),
+        scenery.tree(26, 338, 1.35),
+        scenery.reeds(112, 328, 0.8),
+        scenery.reeds(668, 334, 1.15),
+        scenery.flowers((24, 402), (50, 406), (650, 404), (678, 398)),
     )
 
 
@@ -124,7 +119,7 @@ def _pond(ctx: PaintContext) -> str:
     return layers(
         _far_bank(),
         hills("#8cca66", 226, 220, 228, 222),
-        buildings.rail_fence(560, 710, 238),
+        scenery.rail_fence(560, 710, 238),
         ellipse(356, 280, 322, 52, "#cdbf8a"),
         ellipse(356, 279, 312, 46, "#5dbde0"),
         faint(0.5, ellipse(350, 286, 250, 30, "#8ad8ee")),
@@ -134,35 +129,25 @@ def _pond(ctx: PaintContext) -> str:
         _lily_pad(560, 284),
         _lily_pad(520, 258),
         at(556, 282, path("M0 0q-14-2-14-13 8 0 10 5 0-8 4-12 4 4 4 12 2-5 10-5Q14-2 0 0z", "#ffa9c9")),
-        plants.grass("#4d9a43", 340, 20),
-        plants.tree(20, 290, 1.15, "#6cb84f"),
-        plants.reeds(62, 316),
-        plants.reeds(654, 306, 1.1),
-        plants.reeds(686, 322, 0.8),
-        plants.stone(620, 328, 0.6),
-        plants.flowers((20, 400), (46, 406), (676, 402)),
+        scenery.grass("#4d9a43", 340, 20),
+        scenery.tree(20, 290, 1.15, "#6cb84f"),
+        scenery.reeds(62, 316),
+        scenery.reeds(654, 306, 1.1),
+        scenery.reeds(686, 322, 0.8),
+        scenery.stone(620, 328, 0.6),
+        scenery.flowers((20, 400), (46, 406), (676, 402)),
     )
 
 
 def _seaweed(x: float, y: float, scale: float, green: str) -> str:
     frond = path("M-6 0q-16-26 0-52t-2-52q-8-20 8-40 0 20 9 38 12 28-1 54T6 0z", green)
-    return at(
-        x,
-        y,
-        at(-14, 0, frond, scale=0.7, rotate=-12),
-        at(14, 0, frond, scale=0.8, rotate=10),
-        frond,
-        scale=scale,
-    )
+    sides = at(-14, 0, frond, scale=0.7, rotate=-12) + at(14, 0, frond, scale=0.8, rotate=10)
+    return at(x, y, sides, frond, scale=scale)
 
 
 def _coral(x: float, y: float, scale: float, colour: str) -> str:
-    return at(
-        x,
-        y,
-        line("M0 0v-62M0-16q-24-2-26-34M0-28q22-2 24-32M-20-28l-18-4M18-38l17-2", colour, 10),
-        scale=scale,
-    )
+    branches = line("M0 0v-62M0-16q-24-2-26-34M0-28q22-2 24-32M-20-28l-18-4M18-38l17-2", colour, 10)
+    return at(x, y, branches, scale=scale)
 
 
 def _underwater(ctx: PaintContext) -> str:
@@ -187,13 +172,13 @@ def _underwater(ctx: PaintContext) -> str:
         ),
         hills("#8fc4bd", 304, 296, 312, 298),
         hills("#efdba6", 326, 316, 330, 318),
-        plants.speckles("#c4a96f", 336),
+        scenery.speckles("#c4a96f", 336),
         _seaweed(34, 340, 1.45, "#2fae7c"),
         _coral(104, 334, 0.9, "#ff8a94"),
-        plants.stone(62, 350, 1.3, "#7d88b5"),
+        scenery.stone(62, 350, 1.3, "#7d88b5"),
         _seaweed(672, 340, 1.3, "#4cc07a"),
         _coral(606, 332, 0.8, "#ffb052"),
-        plants.stone(654, 352, 1.1, "#8f84bd"),
+        scenery.stone(654, 352, 1.1, "#8f84bd"),
         _coral(690, 410, 0.8, "#d18ae8"),
         at(46, 384, star(0, 0, 14, "#ff8e62"), rotate=20),
         *bubbles,
@@ -203,35 +188,35 @@ def _underwater(ctx: PaintContext) -> str:
 WATERS = {
     "beach": Backdrop(
         _beach,
-        word_list("beach, seaside, shore, seashore, coast, sand, island, bay"),
-        word_list("sea, ocean, sand, water, shore"),
+        "beach, seaside, shore, seashore, coast, sand, island, bay",
+        "sea, ocean, sand, water, shore",
         water=Box(0, 192, 700, 276),
     ),
     "sea": Backdrop(
         _sea,
-        word_list("sea, ocean, harbour, harbor, port, pier, jetty, dock"),
-        word_list("sea, ocean, water, lighthouse, pier, jetty"),
+        "sea, ocean, harbour, harbor, port, pier, jetty, dock",
+        "sea, ocean, water, lighthouse, pier, jetty",
         ground=(346, 390),
         water=Box(0, 194, 700, 334),
     ),
     "river": Backdrop(
         _river,
-        word_list("river, stream, riverbank, riverside, creek, brook, lake, canal"),
-        word_list("river, stream, lake, water, bank, grass, tree, reed"),
+        "river, stream, riverbank, riverside, creek, brook, lake, canal",
+        "river, stream, lake, water, bank, grass, tree, reed",
         ground=(336, 390),
         water=Box(0, 234, 700, 308),
     ),
     "pond": Backdrop(
         _pond,
-        word_list("pond, swamp, marsh, waterhole, lagoon, pool"),
-        word_list("pond, pool, water, grass, reed, lily pad"),
+        "pond, swamp, marsh, waterhole, lagoon, pool",
+        "pond, pool, water, grass, reed, lily pad",
         ground=(338, 390),
         water=Box(130, 248, 580, 310),
     ),
     "underwater": Backdrop(
         _underwater,
-        word_list("underwater, reef, coral reef, seabed, sea floor, ocean floor, aquarium"),
-        word_list("water, sea, ocean, coral, seaweed, reef, sand"),
+        "underwater, reef, coral reef, seabed, sea floor, ocean floor, aquarium",
+        "water, sea, ocean, coral, seaweed, reef, sand",
         ground=(338, 388),
         medium="water",
         water=Box(0, 0, 700, 400),

@@ -1,4 +1,4 @@
-"""A dressed body around a skeleton."""
+"""Draws the doll's clothed body around a skeleton, and its head with the face, hair and hat."""
 
 import cmath
 import math
@@ -13,6 +13,10 @@ from talewright.drawing.looks.look import Look, parts_table
 # Torsos are drawn this large in the tables, and stretched to fit each build.
 _DRAWN_GIRTH, _DRAWN_TORSO = 20, 50
 _LEG_COVER = {"trousers": 0.94, "shorts": 0.45}
+# Features are drawn symmetrically, then shifted right by this much, so that the head looks turned.
+_FACE_OFFSET = 6
+_FeaturePosition = tuple[float, float, float]
+"""x, y and scale."""
 
 
 @dataclass(frozen=True)
@@ -33,27 +37,28 @@ class Body:
         # A tail lifts clear of the ground when its owner sits.
         lift = 35 if self.pose.near_leg.thigh > 80 else self.pose.lean
         tail = tail.transform(at, lift, self.build.girth / 25)
-        return self._on_torso(self._extras("back") + load_part("animals", self.look.species, "spine")) + tail
+        return (
+            self._on_torso(_extras(self.look, "back") + load_part("animals", self.look.species, "spine"))
+            + tail
+        )
 
     def trunk(self) -> Part:
         """Return the legs and the torso."""
         look, joints = self.look, self.joints
-        legs = self._leg(joints.far_leg, self.pose.far_leg, "-") + self._leg(
-            joints.near_leg, self.pose.near_leg, ""
-        )
+        legs = self._leg(joints.far_leg, self.pose.far_leg, "-")
+        legs += self._leg(joints.near_leg, self.pose.near_leg, "")
         if look.bottom == "mermaid tail":
             legs = self._fish_tail()
         if look.top == "none":
             torso = load_part("tops", "none", "torso") + load_part("animals", look.species, "belly")
             if look.bottom != "none":
-                return legs + self._on_torso(torso + self._seat()) + self._skirt() + self._worn()
-            return legs + self._on_torso(torso) + self._worn()
+                return legs + self._on_torso(torso + self._hips()) + self._skirt() + self._accessories()
+            return legs + self._on_torso(torso) + self._accessories()
         torso = load_part("tops", look.top, "torso") + load_part("patterns", look.pattern, "torso")
         torso += load_part("tops", look.top, "details")
-        neck = load_part("body", "neck", "neck")
-        return (
-            legs + self._on_torso(self._seat()) + self._skirt() + self._on_torso(torso + neck) + self._worn()
-        )
+        torso += load_part("body", "neck", "neck")
+        hips = self._on_torso(self._hips())
+        return legs + hips + self._skirt() + self._on_torso(torso) + self._accessories()
 
     def arm(self, joints: Chain, hand: str, *, against_skin: bool) -> Part:
         thickness = self.build.thickness
@@ -69,7 +74,7 @@ class Body:
         if length := self._top.get("sleeves"):
             cloth = self._top.get("sleeve_paint", "top-")
             end = (6 if length > 0.5 else 7) * thickness
-            arm += limb(cloth, _truncate(joints, length), 6.9 * thickness, end, cuff=True)
+            arm += limb(cloth, _truncate_limb(joints, length), 6.9 * thickness, end, cuff=True)
         return arm
 
     def walking_stick(self) -> Part:
@@ -81,18 +86,18 @@ class Body:
     def palm(self, joints: Chain) -> complex:
         return joints[2] + unit(joints[2] - joints[1]) * 3 * self.build.thickness
 
-    def _leg(self, joints: Chain, how: Leg, shade: str) -> Part:
+    def _leg(self, joints: Chain, bones: Leg, shade: str) -> Part:
         look, thickness = self.look, self.build.thickness
         leg = limb(f"limbs{shade}", joints, 7.4 * thickness, 5.4 * thickness)
         foot = load_part("feet", look.shoes, "paw" if look.species and look.shoes == "none" else "foot")
-        leg += foot.transform(joints[2], how.foot, thickness)
+        leg += foot.transform(joints[2], bones.foot, thickness)
         cloth = self._top.get("legs", "bottom")
         cover = _LEG_COVER.get("trousers" if "legs" in self._top else look.bottom)
         if cover:
             end = (6.6 if cover > 0.5 else 8.4) * thickness
-            leg += limb(cloth + shade, _truncate(joints, cover), 9 * thickness, end, cuff=True)
+            leg += limb(cloth + shade, _truncate_limb(joints, cover), 9 * thickness, end, cuff=True)
         if look.shoes == "boots":
-            shaft = _truncate(joints[::-1], 0.28)
+            shaft = _truncate_limb(joints[::-1], 0.28)
             leg += limb("shoes", shaft, 6.6 * thickness, 7.8 * thickness, cuff=True)
         return leg
 
@@ -102,12 +107,11 @@ class Body:
         )
         # The tail bends where the knees would, and flicks back at its tip.
         tip = knee + (ankle - knee) * rotation(35)
-        fin = load_part("body", "mermaid", "fin").transform(
-            tip, math.degrees(cmath.phase(tip - knee)), self.build.thickness
-        )
+        angle = math.degrees(cmath.phase(tip - knee))
+        fin = load_part("body", "mermaid", "fin").transform(tip, angle, self.build.thickness)
         return fin + limb("bottom", (self.joints.pelvis, knee, tip), self.build.girth * 0.95, 4.5)
 
-    def _seat(self) -> Part:
+    def _hips(self) -> Part:
         bare = self.look.bottom == "none"
         return load_part("body", "seat", self._top.get("legs", "skin" if bare else "bottom"))
 
@@ -120,7 +124,7 @@ class Body:
         points = [(waist + side * girth * 0.94) * lean for side in (-1, 1)]
         points += [(side * girth * 1.06 + drop) * lean for side in (-1, 1) for drop in (0, 7j)]
         for leg in (self.joints.near_leg, self.joints.far_leg):
-            _, bend, hem = _truncate(leg, length)
+            _, bend, hem = _truncate_limb(leg, length)
             for start, end, flare in ((leg[0], bend, 0), (bend, hem, self._top.get("flare", 8))):
                 along = unit(end - start)
                 # Cloth flares as it hangs, and lies close on a lap.
@@ -128,32 +132,20 @@ class Body:
                 points += [end + along * 1j * reach, end - along * 1j * reach, end + along * 3]
         return rounded_hull("top" if "skirt" in self._top else "bottom", points)
 
-    def _worn(self) -> Part:
-        return self._on_torso(self._extras("torso"))
-
-    def _extras(self, layer: str) -> Part:
-        return sum((load_part("extras", extra, layer) for extra in self.look.extras), Part())
+    def _accessories(self) -> Part:
+        return self._on_torso(_extras(self.look, "torso"))
 
     def _on_torso(self, drawing: Part) -> Part:
         fitted = drawing.stretch(self.build.girth / _DRAWN_GIRTH, self.build.torso / _DRAWN_TORSO)
         return fitted.transform(self.joints.pelvis, self.pose.lean)
 
 
-def _truncate(joints: Chain, share: float) -> Chain:
+def _truncate_limb(joints: Chain, share: float) -> Chain:
     """Return the first part of a limb, where 0.5 is the elbow or knee."""
     start, bend, end = joints
     if share <= 0.5:
         return start, start + (bend - start) * share, start + (bend - start) * share * 2
     return start, bend, bend + (end - bend) * (share * 2 - 1)
-
-
-# MERGED A head with its face, hair and hat, centred on the origin and turned a little to the right.
-
-# Features are drawn symmetrically, then slid across the skull: that is what turns the head.
-_FACE_OFFSET = 6
-
-_FeaturePosition = tuple[float, float, float]
-"""x, y and scale."""
 
 
 class Head(NamedTuple):
@@ -166,6 +158,7 @@ class Head(NamedTuple):
 
 @lru_cache(maxsize=256)
 def draw_head(look: Look, expression: str) -> Head:
+    """Draw a head centred on the origin."""
     head = _animal_head(look, look.species, expression) if look.species else _human_head(look, expression)
     return Head(*(piece.simplify() for piece in head))
 
@@ -173,10 +166,9 @@ def draw_head(look: Look, expression: str) -> Head:
 def _human_head(look: Look, expression: str) -> Head:
     hat = parts_table("hats")[look.hat]
     hair = "bald" if "head_scarf" in look.extras or look.hair == "bald" else hat.get("hair", look.hair)
-    face, room = _features(expression, (0, 3, 1 if look.age in ("baby", "child") else 0.92), (0, 20, 1))
-    behind = load_part("hair", hair, "back") + load_part(
-        "hair", None if hat.get("covers", True) else hair, "crown"
-    )
+    face, bounds = _features(expression, (0, 3, 1 if look.age in ("baby", "child") else 0.92), (0, 20, 1))
+    crown = load_part("hair", None if hat.get("covers", True) else hair, "crown")
+    behind = load_part("hair", hair, "back") + crown
     front = (
         load_part("body", None if "head_scarf" in look.extras else "head", "ears")
         + load_part("body", "head", "skull")
@@ -190,18 +182,18 @@ def _human_head(look: Look, expression: str) -> Head:
         + _extras(look, "eyes").transform(_FACE_OFFSET + 3j)
         + load_part("hats", look.hat, "front")
     )
-    return Head(load_part("hats", look.hat, "back") + behind, front, room)
+    return Head(load_part("hats", look.hat, "back") + behind, front, bounds)
 
 
 def _animal_head(look: Look, species: str, expression: str) -> Head:
     animal = parts_table("animals")[species]
     eyes = animal.get("eyes", (0, -3, 1))
-    face, room = _features(expression, eyes, animal.get("mouth", (0, 20, 0.85)))
+    face, bounds = _features(expression, eyes, animal.get("mouth", (0, 20, 0.85)))
     hat = load_part("hats", look.hat, "front")
     if "hair" in parts_table("hats")[look.hat]:
         hat = hat.transform(scale=1.08)
     else:
-        # It perches between the ears, which say what the animal is.
+        # A small hat sits between the ears, which must show for the animal to be recognised.
         hat = hat.transform(complex(1, animal.get("hat", -7) - 7), scale=0.66)
     front = (
         load_part("animals", species, "ears").transform(-1)
@@ -213,17 +205,15 @@ def _animal_head(look: Look, species: str, expression: str) -> Head:
         + _place_feature(_extras(look, "eyes"), eyes)
         + hat
     )
-    return Head(load_part("hats", look.hat, "back") + load_part("animals", species, "back"), front, room)
+    return Head(load_part("hats", look.hat, "back") + load_part("animals", species, "back"), front, bounds)
 
 
 def _features(expression: str, eyes: _FeaturePosition, mouth: _FeaturePosition) -> tuple[Part, Part]:
-    """Return the eyes and mouth, and the room that they need in any expression."""
-    drawn = _place_feature(load_part("faces", expression, "eyes"), eyes) + _place_feature(
-        load_part("faces", expression, "mouth"), mouth
-    )
-    return drawn, _place_feature(_feature_bounds("eyes"), eyes) + _place_feature(
-        _feature_bounds("mouth"), mouth
-    )
+    """Return the eyes and mouth, and their bounds over all expressions."""
+    spots = {"eyes": eyes, "mouth": mouth}.items()
+    drawn = [_place_feature(load_part("faces", expression, layer), spot) for layer, spot in spots]
+    bounds = [_place_feature(_feature_bounds(layer), spot) for layer, spot in spots]
+    return sum(drawn, Part()), sum(bounds, Part())
 
 
 @cache

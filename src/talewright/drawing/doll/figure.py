@@ -1,4 +1,4 @@
-"""A whole doll: head, body and wheelchair put together in a pose, and measured."""
+"""Assembles the doll in a pose, with its wheelchair or bed, and colours it for a look."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -33,6 +33,10 @@ from talewright.story import Character
 
 POSES = tuple(POSE_TABLE)
 EXPRESSIONS = ("neutral", "happy", "laughing", "sad", "crying", "angry", "scared", "surprised", "asleep")
+_TYRE, _METAL, _CUSHION = "#4A4458", "#C9CBD6", "#5A5470"
+_INK = "#2A1A1F"
+_WHITE = "#FFFFFF"
+_FOX_RED = {"red", "orange", "ginger"}
 
 
 class _Drawing(NamedTuple):
@@ -54,18 +58,16 @@ def draw_doll(character: Character, pose: str | None = None, expression: str | N
     )
     animal = parts_table("animals")[look.species] if look.species else {}
     build = (ANIMAL_BUILDS if animal else BUILDS)[look.age]._replace(neck=animal.get("neck", 0))
-    drawing = (
-        _draw_in_bed(look, build, expression)
-        if pose == "sleep"
-        else _draw_posed(look, build, pose, expression)
-    )
+    if pose == "sleep":
+        drawing = _draw_in_bed(look, build, expression)
+    else:
+        drawing = _draw_posed(look, build, pose, expression)
 
     scale = SIZES[look.size] * animal.get("scale", 1)
     box = drawing.whole.box
-    whole, face, grip = drawing.transform(
-        -complex((box.left + box.right) / 2, box.bottom) * scale, scale=scale
-    )
-    return Sprite(apply_palette(whole.svg, look), whole.box, face.box, (grip.real, grip.imag))
+    shift = -complex((box.left + box.right) / 2, box.bottom) * scale
+    whole, face, grip = drawing.transform(shift, scale=scale)
+    return Sprite(whole.svg.format_map(_palette(look)), whole.box, face.box, (grip.real, grip.imag))
 
 
 def _draw_posed(look: Look, build: Build, name: str, expression: str) -> _Drawing:
@@ -75,14 +77,13 @@ def _draw_posed(look: Look, build: Build, name: str, expression: str) -> _Drawin
         look = replace(look, shoes="none")
     joints = pose_skeleton(build, pose)
     body = Body(look, build, pose, joints)
-    head = Head(
-        *(piece.transform(joints.head, pose.head_tilt, build.head) for piece in draw_head(look, expression))
-    )
-    chair, wheel = draw_wheelchair(build, joints, racing=name == "run") if seated else (Part(), Part())
+    upright = draw_head(look, expression)
+    head = Head(*(part.transform(joints.head, pose.head_tilt, build.head) for part in upright))
+    chair, wheel = _draw_wheelchair(build, joints, racing=name == "run") if seated else (Part(), Part())
 
     near_arm, far_arm = (
-        body.arm(chain, how.hand, against_skin=isinstance(how, ArmToHead))
-        for chain, how in ((joints.near_arm, pose.near_arm), (joints.far_arm, pose.far_arm))
+        body.arm(chain, bones.hand, against_skin=isinstance(bones, ArmToHead))
+        for chain, bones in ((joints.near_arm, pose.near_arm), (joints.far_arm, pose.far_arm))
     )
     if "walking_stick" in look.extras and name in ("stand", "walk") and not seated:
         far_arm = body.walking_stick() + far_arm
@@ -109,24 +110,13 @@ def _draw_in_bed(look: Look, build: Build, expression: str) -> _Drawing:
     pillow = load_part("body", "bed", "pillow").transform(scale=build.head)
     blanket = load_part("body", "bed", "blanket").stretch(length, depth).transform(18 * build.head)
     wrist = complex(20 * build.head + 16 * length, -30 * depth)
-    hand = load_part("body", "paws" if look.species else "hands", "fist").transform(
-        wrist, 20, build.thickness
-    )
+    fist = load_part("body", "paws" if look.species else "hands", "fist")
+    hand = fist.transform(wrist, 20, build.thickness)
     return _Drawing(pillow + behind + blanket + front + hand, face, wrist)
 
 
-# MERGED The jointed doll that plays people and animals.
-
-__all__ = ["EXPRESSIONS", "POSES", "draw_doll"]
-
-
-# MERGED A wheelchair, made to measure around a seated skeleton.
-
-_TYRE, _METAL, _CUSHION = "#4A4458", "#C9CBD6", "#5A5470"
-
-
-def draw_wheelchair(build: Build, joints: Skeleton, *, racing: bool) -> tuple[Part, Part]:
-    """Return what is behind the sitter, and the wheel in front."""
+def _draw_wheelchair(build: Build, joints: Skeleton, *, racing: bool) -> tuple[Part, Part]:
+    """Return the frame, drawn behind the seated skeleton, and the wheel, drawn in front."""
     knee, ankle = joints.far_leg[1:]
     back, seat = -build.girth - 3, 12 * build.thickness
     footrest = ankle + complex(-7, 10) * build.thickness
@@ -162,21 +152,13 @@ def _bar(paint: str, start: complex, end: complex, radius: float) -> Part:
     return limb(paint, (start, (start + end) / 2, end), radius, radius)
 
 
-_INK = "#2A1A1F"
-_WHITE = "#FFFFFF"
-_FOX_RED = {"red", "orange", "ginger"}
-
-
 class _Palette(dict[str, str]):
+    """Hex colours by paint name. A name that ends in "-" or "+" is derived as a darker or lighter shade."""
+
     def __missing__(self, name: str) -> str:
         darker = {"-": True, "+": False}[name[-1]]
         self[name] = _darken(self[name[:-1]]) if darker else mix(self[name[:-1]], _WHITE, 0.3)
         return self[name]
-
-
-def apply_palette(svg: str, look: Look) -> str:
-    """Replace the names of paints with their colours."""
-    return svg.format_map(_palette(look))
 
 
 @lru_cache(maxsize=64)
@@ -197,14 +179,14 @@ def _palette(look: Look) -> _Palette:
     )
     for extra, colour in look.extras.items():
         palette[extra] = COLOURS[colour or parts_table("extras")[extra].get("colour", "red")]
-    own: dict[str, str] = {}
+    markings: dict[str, str] = {}
     if look.species:
-        skin, own = _coat(look.species, look.colour)
+        skin, markings = _coat(look.species, look.colour)
     dark = brightness(skin) < (0.36 if look.species else 0.29)
     palette.update(
         skin=skin,
         limbs=skin,
-        paws=own.get("limbs", skin),
+        paws=markings.get("limbs", skin),
         belly=mix(skin, "#FFF6E6", 0.65),
         mark=mix(skin, _INK, 0.5),
         cheek=mix(skin, "#FF6A70", 0.15 + 0.45 * brightness(skin)) if _is_warm(skin) else "#FFA3B5",
@@ -214,7 +196,7 @@ def _palette(look: Look) -> _Palette:
     )
     if look.extras.get("glasses", "") is None and brightness(skin) < 0.42:
         palette["glasses"] = palette["gold"]  # Dark frames would be lost on dark skin.
-    palette.update(own)
+    palette.update(markings)
     if parts_table("tops")[look.top].get("gloves"):
         palette["paws"] = palette["shoes"]
     return palette
@@ -226,8 +208,8 @@ def _coat(species: str, colour: str | None) -> tuple[str, dict[str, str]]:
     natural, paints = animal["coats"][0], animal.get("paints", {})
     if colour is None or colour == natural or {colour, natural} <= _FOX_RED:
         return animal["fur"], paints
-    markings = {name: code for name, code in paints.items() if name not in ("belly", "paws")}
-    return mix(COLOURS[colour], "#B8A8A0", 0.14), markings
+    kept = {name: code for name, code in paints.items() if name not in ("belly", "paws")}
+    return mix(COLOURS[colour], "#B8A8A0", 0.14), kept
 
 
 def _darken(colour: str) -> str:

@@ -1,7 +1,18 @@
-"""Shapes that know their own extent.
+"""The doll's shapes, each with outline points for measuring it, and the notation that they are written in.
 
 Points are complex numbers, x + yj, with y growing downwards. A paint is a hex colour or a name such as
-"hair", which stays a placeholder until `palette.paint` fills it in.
+"hair", which stays a placeholder until `figure.py` fills it in. "top-" is a shade darker, "top+" lighter.
+
+The tables in looks/parts/ give one shape a line, from back to front: a paint, then one of
+
+    oval X Y RX RY [DEGREES]
+    ring X Y RADIUS WIDTH
+    cloud X Y RX RY BUMPS
+    line X Y CONTROL_X CONTROL_Y END_X END_Y WIDTH [END_WIDTH]
+    M... (path data with absolute M, L, Q, C and Z)
+
+"both" before the paint adds the shape's mirror image about x = 0. "faint" makes it translucent, and line
+art leaves it out. "use TABLE/ENTRY/LAYER" copies another drawing.
 """
 
 import cmath
@@ -21,7 +32,7 @@ _UNIT_CIRCLE = tuple(cmath.rect(1, step * math.tau / 16) for step in range(16))
 
 @dataclass(frozen=True)
 class Part:
-    """Some SVG, and enough points of its outline to measure it. In a + b, b is in front."""
+    """An SVG fragment, and enough points of its outline to measure it. In a + b, b is in front."""
 
     svg: str = ""
     outline: tuple[complex, ...] = ()
@@ -35,12 +46,12 @@ class Part:
         matrix = f"{turn.real:.3f} {turn.imag:.3f} {-turn.imag:.3f} {turn.real:.3f} {_xy(at)}"
         return self._wrap(f"matrix({matrix})", [at + point * turn for point in self.outline])
 
-    def stretch(self, across: float, down: float) -> "Part":
-        outline = [complex(point.real * across, point.imag * down) for point in self.outline]
-        return self._wrap(f"scale({across:.3g} {down:.3g})", outline)
+    def stretch(self, scale_x: float, scale_y: float) -> "Part":
+        outline = [complex(point.real * scale_x, point.imag * scale_y) for point in self.outline]
+        return self._wrap(f"scale({scale_x:.3g} {scale_y:.3g})", outline)
 
     def simplify(self) -> "Part":
-        """Return the part with only its outermost points, which makes it quicker to move."""
+        """Return the part with its outline cut to the convex hull, which is quicker to transform."""
         return Part(self.svg, tuple(_hull(self.outline)))
 
     def _wrap(self, transform: str, outline: Iterable[complex]) -> "Part":
@@ -61,9 +72,9 @@ def unit(vector: complex) -> complex:
     return vector / abs(vector)
 
 
-def oval(paint: str, centre: complex, across: float, down: float) -> Part:
-    outline = tuple(centre + complex(way.real * across, way.imag * down) for way in _UNIT_CIRCLE)
-    size = f'cx="{centre.real:.1f}" cy="{centre.imag:.1f}" rx="{across:.1f}" ry="{down:.1f}"'
+def oval(paint: str, centre: complex, rx: float, ry: float) -> Part:
+    outline = tuple(centre + complex(direction.real * rx, direction.imag * ry) for direction in _UNIT_CIRCLE)
+    size = f'cx="{centre.real:.1f}" cy="{centre.imag:.1f}" rx="{rx:.1f}" ry="{ry:.1f}"'
     return Part(f'<ellipse {size} fill="{_fill(paint)}"/>', outline)
 
 
@@ -82,10 +93,10 @@ def path(paint: str, data: str) -> Part:
     return _filled_path(paint, data, outline)
 
 
-def cloud(paint: str, centre: complex, across: float, down: float, bumps: int) -> Part:
+def cloud(paint: str, centre: complex, rx: float, ry: float, bumps: int) -> Part:
     """Return an oval with a scalloped edge: curls, wool, a mane."""
-    ways = [rotation(360 * (step + 0.5) / bumps - 90) for step in range(bumps)]
-    dips = [centre + complex(way.real * across, way.imag * down) for way in ways]
+    directions = [rotation(360 * (step + 0.5) / bumps - 90) for step in range(bumps)]
+    dips = [centre + complex(direction.real * rx, direction.imag * ry) for direction in directions]
     data = f"M{_xy(dips[-1])}"
     for start, end in zip([dips[-1], *dips], dips, strict=False):
         bulge = (end - start) * -0.42j
@@ -93,34 +104,29 @@ def cloud(paint: str, centre: complex, across: float, down: float, bumps: int) -
     return path(paint, data + "Z")
 
 
-def line(paint: str, start: complex, pull: complex, end: complex, width: float, end_width: float) -> Part:
-    """Return a curve with round ends: a closed shape, for line art to outline, unless it is a hairline."""
+def line(paint: str, start: complex, control: complex, end: complex, width: float, end_width: float) -> Part:
+    """Return a quadratic curve with round ends. Unless a hairline, it is a closed shape for line art."""
     if max(width, end_width) <= _HAIRLINE:
-        data = f"M{_xy(start)}Q{_xy(pull)} {_xy(end)}"
-        return Part(
-            f'<path d="{data}" {_stroke(paint, width)}/>', (start, *_bezier_points([start, pull, end]))
-        )
-    first, last = unit(pull - start) * 1j, unit(end - pull) * 1j
+        data = f"M{_xy(start)}Q{_xy(control)} {_xy(end)}"
+        points = (start, *_bezier_points([start, control, end]))
+        return Part(f'<path d="{data}" {_stroke(paint, width)}/>', points)
+    first, last = unit(control - start) * 1j, unit(end - control) * 1j
     middle = (first + last) / max(1 + (first * last.conjugate()).real, 0.5) * (width + end_width) / 4
     first, last = first * width / 2, last * end_width / 2
     data = (
-        f"M{_xy(start + first)}Q{_xy(pull + middle)} {_xy(end + last)}{_arc(end_width / 2, end - last)}"
-        f"Q{_xy(pull - middle)} {_xy(start - first)}{_arc(width / 2, start + first)}Z"
+        f"M{_xy(start + first)}Q{_xy(control + middle)} {_xy(end + last)}{_arc(end_width / 2, end - last)}"
+        f"Q{_xy(control - middle)} {_xy(start - first)}{_arc(width / 2, start + first)}Z"
     )
-    sides = [
-        _bezier_points([start + first * side, pull + middle * side, end + last * side]) for side in (1, -1)
-    ]
-    return _filled_path(
-        paint,
-        data,
-        [*sides[0], *sides[1], *_circle_points(start, width / 2), *_circle_points(end, end_width / 2)],
-    )
+    left = _bezier_points([start + first, control + middle, end + last])
+    right = _bezier_points([start - first, control - middle, end - last])
+    caps = _circle_points(start, width / 2) + _circle_points(end, end_width / 2)
+    return _filled_path(paint, data, left + right + caps)
 
 
 def limb(
     paint: str, joints: Sequence[complex], radius: float, end_radius: float, *, cuff: bool = False
 ) -> Part:
-    """Return one soft shape around three joints. With a cuff, it ends square, as a sleeve does."""
+    """Return one rounded shape around three joints. With `cuff`, it ends square, like a sleeve."""
     start, bend, end = joints
     bend_radius = (radius + end_radius) / 2
     first, last = unit(bend - start) * 1j, unit(end - bend) * 1j
@@ -131,13 +137,12 @@ def limb(
         f"{_arc(radius, start + first * radius)}Z"
     )
     tip = [end + last * end_radius, end - last * end_radius] if cuff else _circle_points(end, end_radius)
-    return _filled_path(
-        paint, data, [*_circle_points(start, radius), *_circle_points(bend, bend_radius), *tip]
-    )
+    outline = [*_circle_points(start, radius), *_circle_points(bend, bend_radius), *tip]
+    return _filled_path(paint, data, outline)
 
 
 def rounded_hull(paint: str, points: Iterable[complex]) -> Part:
-    """Return cloth pulled taut around some points, with rounded corners."""
+    """Return the convex hull of the points, with rounded corners: a skirt."""
     hull = _hull(points)
     data, outline = "", []
     for index, corner in enumerate(hull):
@@ -151,6 +156,7 @@ def rounded_hull(paint: str, points: Iterable[complex]) -> Part:
 
 
 def _hull(points: Iterable[complex]) -> list[complex]:
+    """Return the convex hull, by Andrew's monotone chain."""
     ordered = sorted(set(points), key=lambda point: (point.real, point.imag))
     return _half_hull(ordered) + _half_hull(ordered[::-1])
 
@@ -184,7 +190,7 @@ def _bezier_points(controls: Sequence[complex], steps: int = 8) -> list[complex]
 
 
 def _circle_points(centre: complex, radius: float) -> list[complex]:
-    return [centre + way * radius for way in _UNIT_CIRCLE]
+    return [centre + direction * radius for direction in _UNIT_CIRCLE]
 
 
 def _arc(radius: float, end: complex) -> str:
@@ -207,22 +213,10 @@ def _xy(point: complex) -> str:
     return f"{point.real:.1f} {point.imag:.1f}"
 
 
-# MERGED The notation in which looks/parts/ draws hair, hats, faces, clothes and animals.
-# MERGED A drawing has one shape a line, back to front: a paint, then one of
-# MERGED     oval X Y RX RY [DEGREES]
-# MERGED     ring X Y RADIUS WIDTH
-# MERGED     cloud X Y RX RY BUMPS
-# MERGED     line X Y PULL_X PULL_Y END_X END_Y WIDTH [END_WIDTH]
-# MERGED     M... (path data with absolute M, L, Q, C and Z)
-# MERGED "both" before the paint adds the shape's mirror image about x = 0. "faint" makes it a blush or a crease,
-# MERGED which line art leaves out. "use TABLE/ENTRY/LAYER" copies a drawing.
-# MERGED A paint is a hex colour or a name from the palette; "top-" is a shade darker and "top+" a shade lighter.
-
-
 @cache
-def load_part(name: str, entry: str | None, layer: str) -> Part:
-    """Return one layer of an entry, or nothing if it has no such layer."""
-    drawing = parts_table(name)[entry].get(layer, "") if entry else ""
+def load_part(table: str, entry: str | None, layer: str) -> Part:
+    """Return one layer of a table's entry, or an empty part if it has no such layer."""
+    drawing = parts_table(table)[entry].get(layer, "") if entry else ""
     return sum((_parse_shape(line.split()) for line in drawing.splitlines()), Part()).simplify()
 
 

@@ -1,4 +1,4 @@
-"""The poses, as the direction of each bone.
+"""The doll's poses, as the direction of each bone; its proportions; and the joints that these give.
 
 Directions are in degrees: 0 hangs down, 90 points forward (to the right), 180 up and -90 back.
 The near arm and leg are on the reader's left, and in front.
@@ -179,9 +179,6 @@ def wheelchair_pose(name: str) -> Pose:
     return pose._replace(near_leg=Leg(84, 20), far_leg=Leg(90, 24), width=0.4)
 
 
-# MERGED The doll's proportions, and where its fifteen joints are in a pose.
-
-
 class Build(NamedTuple):
     head: float
     """The scale of the head, which is drawn 76 wide and 70 high."""
@@ -231,16 +228,16 @@ def pose_skeleton(build: Build, pose: Pose) -> Skeleton:
     neck = -1j * build.torso * lean
     head = neck + (1 - (31 + build.neck) * 1j) * nod
 
-    def arm(how: Arm | ArmToHead, side: int) -> Chain:
+    def arm(bones: Arm | ArmToHead, side: int) -> Chain:
         shoulder = neck + complex(side * build.girth * (0.4 + 0.26 * pose.width), 10 * build.thickness) * lean
-        if isinstance(how, ArmToHead):
-            return _inverse_kinematics(shoulder, head + how.at * nod, build.arm, side)
+        if isinstance(bones, ArmToHead):
+            return _inverse_kinematics(shoulder, head + bones.at * nod, build.arm, side)
         # A raised arm stretches, as in a cartoon, or the hand would never clear so big a head.
-        stretch = 1.2 if abs(how.upper) > 95 and build.arm < 25 else 1
-        return _forward_kinematics(shoulder, how, build.arm * stretch)
+        stretch = 1.2 if abs(bones.upper) > 95 and build.arm < 25 else 1
+        return _forward_kinematics(shoulder, bones, build.arm * stretch)
 
-    def leg(how: Leg, side: int) -> Chain:
-        return _forward_kinematics(side * build.girth * 0.47 * pose.width * lean, how, build.leg)
+    def leg(bones: Leg, side: int) -> Chain:
+        return _forward_kinematics(side * build.girth * 0.47 * pose.width * lean, bones, build.leg)
 
     return Skeleton(
         0,
@@ -254,6 +251,7 @@ def pose_skeleton(build: Build, pose: Pose) -> Skeleton:
 
 
 def _forward_kinematics(start: complex, directions: Arm | Leg, bone: float) -> Chain:
+    """Return the three joints of a limb whose two bones have these directions and this length."""
     bend = start + 1j * bone * rotation(-directions[0])
     return start, bend, bend + 1j * bone * rotation(-directions[1])
 
@@ -261,5 +259,5 @@ def _forward_kinematics(start: complex, directions: Arm | Leg, bone: float) -> C
 def _inverse_kinematics(shoulder: complex, wrist: complex, bone: float, side: int) -> Chain:
     span = wrist - shoulder
     # An arm that is folded up comes towards the reader, so it looks shorter.
-    slack = math.sqrt(max(bone**2 - abs(span) ** 2 / 4, 0)) * 0.75
-    return shoulder, shoulder + span / 2 + unit(side * 0.7 + 0.8j) * slack, wrist
+    elbow_offset = math.sqrt(max(bone**2 - abs(span) ** 2 / 4, 0)) * 0.75
+    return shoulder, shoulder + span / 2 + unit(side * 0.7 + 0.8j) * elbow_offset, wrist

@@ -1,1 +1,1 @@
-"""How characters look: from a description in words to a whole cast that the doll can draw."""
+"""Characters' looks: parsing a description (`parsing.py`) and choosing what it omits (`dressing.py`)."""

@@ -1,4 +1,4 @@
-"""Filling the gaps in a cast's looks, so that each character is whole and no two are alike."""
+"""Completes a cast's looks from the seed, so that no two characters are alike."""
 
 import math
 import random
@@ -26,16 +26,32 @@ from talewright.drawing.looks.phrases import look_from_words, tokenise
 from talewright.story import Character
 
 LookDict = dict[str, JsonValue]
+_Options = tuple[str, ...]
 
 _PERSON_KEYS = {"age", "skin", "hair", "hair_colour", "top", "top_colour", "pattern", "bottom", "shoes"}
 _ANIMAL_KEYS = {"age", "species", "colour", "top"}
 _MAX_ATTEMPTS = 50
 # A distance between colours, where black to white is 1.7.
 _MIN_COLOUR_DISTANCE = 0.3
+_BRIGHT_COLOURS = ("red", "yellow", "blue", "purple", "orange", "teal", "pink", "green")
+_FAIR_SKIN = ("pale", "light", "olive")
+_LOW_CONTRAST = {
+    "orange": ("orange", "red", "yellow"),
+    "ginger": ("orange", "red", "yellow"),
+    "gold": ("orange", "yellow"),
+    "yellow": ("orange", "yellow"),
+    "green": ("green", "teal"),
+    "teal": ("green", "teal"),
+    "red": ("red", "orange"),
+    "pink": ("pink",),
+    "blue": ("blue",),
+    "purple": ("purple",),
+}
+"""The colours of clothes that would not show against a coat of fur."""
 
 
 def dress_cast(cast: Iterable[Character], seed: int) -> tuple[Character, ...]:
-    """Settle each character's art and complete their look, keeping whatever is set.
+    """Choose each character's art and complete their look, keeping whatever is set.
 
     The choices come from the seed and a character's place in the cast, never from the letters of a name.
     Someone already dressed is left exactly as they are.
@@ -63,12 +79,12 @@ def _is_dressed(character: Character) -> bool:
 
 
 def _distinguish(character: Character, others: Sequence[Character]) -> Character:
-    """Give a second crab a colour as unlike the first crab's as can be."""
+    """Recolour a character whose art another already has, with the most distant bright colour."""
     same_art = [other for other in others if other.art == character.art]
     if not same_art or character.look.get("colour"):
         return character
     natural = get_art(character.art.removeprefix(BUILTIN_PREFIX)).paint
-    taken = [to_rgb(COLOURS.get(str(twin.look.get("colour")), natural)) for twin in same_art]
+    taken = [to_rgb(COLOURS.get(str(other.look.get("colour")), natural)) for other in same_art]
 
     def distance(code: str) -> float:
         return min(math.dist(to_rgb(code), other) for other in taken)
@@ -88,6 +104,7 @@ class _LookBuilder:
     seed: str
 
     def choose(self, key: str, options: Sequence[JsonValue], *, prefer_unused: bool = False) -> str:
+        """Return the value of a key, first setting it to one of the options if it is missing."""
         if key not in self.look:
             # A generator for each key: setting one part of a look does not reshuffle the rest.
             shuffled = random.Random(f"{self.seed}/{key}").sample(options, len(options))
@@ -102,12 +119,11 @@ def _dress(cast: Sequence[Character], position: int, seed: int) -> Character:
     if _is_dressed(character):
         return character
     others = [other.look for index, other in enumerate(cast) if index < position or _is_dressed(other)]
-    person, species = _person_traits(character), _species(character)
+    person, species = _character_traits(character), _species(character)
     given = {key: value for key, value in character.look.items() if value is not None}
-    # A doctor in a dress of her own choosing need not have it white.
-    costume = {
-        k: v for k, v in look_from_words([person.look]).items() if k.removesuffix("_colour") not in given
-    }
+    # If the user chose a garment, the costume's colour for it is dropped too.
+    costume = look_from_words([person.look])
+    costume = {key: value for key, value in costume.items() if key.removesuffix("_colour") not in given}
     start = _age_and_size(character, person) | costume | given
     pronouns = person.pronouns or character.pronouns
     for attempt in range(_MAX_ATTEMPTS):
@@ -132,9 +148,8 @@ def _dress_person(builder: _LookBuilder, pronouns: str | None) -> None:
     age, covered = str(look["age"]), bool(look.get("head_scarf"))
     fair = look["skin"] in _FAIR_SKIN
     styles = _hair_styles(age, pronouns, fair=fair)
-    builder.choose(
-        "hair", [style for style in styles if style != "afro" or "hat" not in look], prefer_unused=True
-    )
+    styles_that_fit = [style for style in styles if style != "afro" or "hat" not in look]
+    builder.choose("hair", styles_that_fit, prefer_unused=True)
     builder.choose("hair_colour", _hair_colours(age, fair=fair))
     top = builder.choose("top", ("shirt", "jumper") if "bottom" in look else _tops(age, pronouns, covered))
     colour = builder.choose("top_colour", _BRIGHT_COLOURS, prefer_unused=True)
@@ -146,9 +161,8 @@ def _dress_person(builder: _LookBuilder, pronouns: str | None) -> None:
         builder.choose("shoes_colour", ("red", "navy", "teal") if age == "child" else ("maroon", "black"))
     if look.get("head_scarf") is True:
         del look["head_scarf"]
-        builder.choose(
-            "head_scarf", [other for other in _BRIGHT_COLOURS if other != colour], prefer_unused=True
-        )
+        contrasting = [other for other in _BRIGHT_COLOURS if other != colour]
+        builder.choose("head_scarf", contrasting, prefer_unused=True)
     if age == "adult" and pronouns == "she" and not covered:
         builder.choose("earrings", (True,))
     if age == "elder" and "sunglasses" not in look:
@@ -162,9 +176,8 @@ def _dress_animal(builder: _LookBuilder, species: str, pronouns: str | None) -> 
     described = [look[key] for key in ("skin", "hair_colour") if look.get(key) in tuple(COLOURS)]
     builder.choose("colour", described[:1] or [min(animal["coats"], key=used_coats.count)])
     tops = ("dress", "dungarees") if pronouns == "she" else ("shirt", "jumper", "dungarees")
-    colours = [
-        colour for colour in _BRIGHT_COLOURS if colour not in _LOW_CONTRAST.get(str(look["colour"]), ())
-    ]
+    low_contrast = _LOW_CONTRAST.get(str(look["colour"]), ())
+    colours = [colour for colour in _BRIGHT_COLOURS if colour not in low_contrast]
     if builder.choose("top", ("none",) if animal.get("bare") else tops) != "none":
         builder.choose("top_colour", colours, prefer_unused=True)
     elif look["colour"] in used_coats:
@@ -175,7 +188,7 @@ def _dress_animal(builder: _LookBuilder, species: str, pronouns: str | None) -> 
         builder.choose("glasses", (True,))
 
 
-def _person_traits(character: Character) -> PersonTraits:
+def _character_traits(character: Character) -> PersonTraits:
     """Return what the kind says of someone's age, pronouns and costume, and else what their title says."""
     kind, title = character.kind or "", title_of(character.name) or ""
     by_kind = (
@@ -213,7 +226,7 @@ def _age_and_size(character: Character, person: PersonTraits) -> LookDict:
 def _family_skin(cast: Sequence[Character], position: int) -> Sequence[JsonValue]:
     """Return the skin tone of the hero's family, if this is one of them and any has a tone yet."""
     people = [
-        (index, _person_traits(other).relative)
+        (index, _character_traits(other).relative)
         for index, other in enumerate(cast)
         if other.art == "doll" and not _species(other)
     ]
@@ -223,45 +236,21 @@ def _family_skin(cast: Sequence[Character], position: int) -> Sequence[JsonValue
     return [tone for tone in tones if tone in tuple(SKIN_TONES)][:1]
 
 
-# MERGED What to choose from, for whatever a description leaves open.
-
-_Options = tuple[str, ...]
-
-_BRIGHT_COLOURS = ("red", "yellow", "blue", "purple", "orange", "teal", "pink", "green")
-_FAIR_SKIN = ("pale", "light", "olive")
-_LOW_CONTRAST = {
-    "orange": ("orange", "red", "yellow"),
-    "ginger": ("orange", "red", "yellow"),
-    "gold": ("orange", "yellow"),
-    "yellow": ("orange", "yellow"),
-    "green": ("green", "teal"),
-    "teal": ("green", "teal"),
-    "red": ("red", "orange"),
-    "pink": ("pink",),
-    "blue": ("blue",),
-    "purple": ("purple",),
-}
-"""The colours of clothes that would not show against a coat of fur."""
-
-
 def _hair_styles(age: str, pronouns: str | None, *, fair: bool) -> _Options:
     if age == "baby":
         return ("tuft",)
     if age == "elder":
-        return {"she": ("bun", "short curly"), "he": ("balding", "cropped")}.get(
-            pronouns or "", ("short curly",)
-        )
+        by_pronouns = {"she": ("bun", "short curly"), "he": ("balding", "cropped")}
+        return by_pronouns.get(pronouns or "", ("short curly",))
     if pronouns == "he":
         return ("short", "spiky", "short curly") if fair else ("cropped", "short curly", "short")
     if pronouns != "she":
         return ("short", "curly", "straight", "wavy") if fair else ("afro", "curly", "short curly", "locs")
     if age == "adult":
         return ("long", "wavy", "bun", "straight") if fair else ("afro", "bun", "locs", "wavy")
-    return (
-        ("pigtails", "ponytail", "long", "straight", "braids")
-        if fair
-        else ("puffs", "braids", "curly", "pigtails")
-    )
+    if fair:
+        return ("pigtails", "ponytail", "long", "straight", "braids")
+    return ("puffs", "braids", "curly", "pigtails")
 
 
 def _hair_colours(age: str, *, fair: bool) -> _Options:
@@ -275,9 +264,8 @@ def _tops(age: str, pronouns: str | None, covered: bool) -> _Options:
         return ("pyjamas",)
     if covered:
         return ("jumper",) if age == "child" else ("robe", "jumper")
-    plain = {"child": ("shirt", "shirt", "jumper", "dungarees"), "adult": ("shirt", "jumper")}.get(
-        age, ("jumper",)
-    )
+    by_age = {"child": ("shirt", "shirt", "jumper", "dungarees"), "adult": ("shirt", "jumper")}
+    plain = by_age.get(age, ("jumper",))
     return (*plain, "dress", "dress") if pronouns == "she" else plain
 
 

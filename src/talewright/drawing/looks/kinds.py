@@ -22,7 +22,7 @@ class PersonTraits:
     pronouns: str | None = None
     relative: bool = False
     look: str = ""
-    """A costume, said as in --cast."""
+    """A costume, in the words of --cast."""
 
 
 _PEOPLE = load_word_file("people")
@@ -54,7 +54,7 @@ def person_traits(kind: str) -> PersonTraits | None:
 
 
 def unlisted_person(kind: str) -> PersonTraits | None:
-    """Return what the dictionary says of a kind of person, such as "milliner", that has no costume here."""
+    """Return the traits of a kind of person that only the dictionary knows, such as "milliner"."""
     noun = "".join(tokenise(kind)[-1:])
     kinds = hypernyms(noun)
     # The class alone would let in goblins.
@@ -80,7 +80,7 @@ def species_in_name(name: str) -> str | None:
 
 
 def species_of(kind: str) -> str | None:
-    """Return the animal of the doll's that plays a kind, such as "dog" for "poodle" or "guide dog"."""
+    """Return the doll species for a kind, such as "dog" for "poodle" or "guide dog"."""
     words = tokenise(kind)[-_MAX_KIND_WORDS:]
     whole = " ".join(words)
     if species := _species_by_word().get(whole):
@@ -97,7 +97,7 @@ def species_of(kind: str) -> str | None:
 
 
 def art_for_kind(kind: str) -> Art | None:
-    """Return the bundled picture that plays a kind for which a doll's body would be absurd."""
+    """Return the bundled picture for a kind that the doll cannot show, such as a crab."""
     words = tokenise(kind)[-_MAX_KIND_WORDS:]
     if not words or species_of(kind) or person_traits(kind):
         return None
@@ -110,12 +110,9 @@ def art_for_kind(kind: str) -> Art | None:
 
 
 def has_no_picture(kind: str, look: Container[str]) -> bool:
-    """Say whether a kind is neither a person nor anything that we can draw. Skin or hair suggest a person."""
-    is_human = (
-        person_traits(kind)
-        or unlisted_person(kind)
-        or any(key in look for key in ("skin", "hair", "hair_colour"))
-    )
+    """Whether a kind is neither a person nor anything drawable. Skin or hair in `look` imply a person."""
+    has_human_look = any(key in look for key in ("skin", "hair", "hair_colour"))
+    is_human = person_traits(kind) or unlisted_person(kind) or has_human_look
     return bool(kind) and not (is_human or species_of(kind) or art_for_kind(kind))
 
 

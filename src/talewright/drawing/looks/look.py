@@ -1,4 +1,4 @@
-"""The tables in parts/: every hair style, hat, garment and animal that a look may name, with its drawing."""
+"""A character's validated `Look`, and the tables in parts/ that list and draw what a look may name."""
 
 import tomllib
 from collections.abc import Collection, Mapping
@@ -13,25 +13,6 @@ from talewright.drawing.colours import COLOURS
 from talewright.errors import StoryError
 
 Entry = dict[str, Any]
-
-
-@cache
-def parts_table(name: str) -> dict[str, Entry]:
-    """Return the entries of a file or a folder. One that is `like` another starts as its copy."""
-    folder = files(__package__) / "parts" / name
-    sources = folder.iterdir() if folder.is_dir() else [files(__package__) / "parts" / f"{name}.toml"]
-    entries: dict[str, Entry] = {}
-    for source in sorted(sources, key=str):
-        if source.name.endswith(".toml"):
-            entries |= tomllib.loads(source.read_text(encoding="utf-8"))
-
-    def whole(entry: Entry) -> Entry:
-        return whole(entries[entry["like"]]) | {"also": ""} | entry if "like" in entry else entry
-
-    return {key: whole(entry) for key, entry in entries.items()}
-
-
-# MERGED A character's look: the words it may hold, checked and with defaults filled in.
 
 SKIN_TONES = {
     "pale": "#FFE3CF",
@@ -58,6 +39,22 @@ HAIR_COLOURS = {
 AGES = ("baby", "child", "adult", "elder")
 SIZES = {"tiny": 0.7, "small": 0.87, "medium": 1.0, "big": 1.12, "giant": 1.3}
 BOTTOMS = ("trousers", "shorts", "skirt", "mermaid tail", "none")
+
+
+@cache
+def parts_table(name: str) -> dict[str, Entry]:
+    """Return the entries of a TOML file or folder in parts/. An entry inherits the one that it is `like`."""
+    folder = files(__package__) / "parts" / name
+    sources = folder.iterdir() if folder.is_dir() else [files(__package__) / "parts" / f"{name}.toml"]
+    entries: dict[str, Entry] = {}
+    for source in sorted(sources, key=str):
+        if source.name.endswith(".toml"):
+            entries |= tomllib.loads(source.read_text(encoding="utf-8"))
+
+    def inherit(entry: Entry) -> Entry:
+        return inherit(entries[entry["like"]]) | {"also": ""} | entry if "like" in entry else entry
+
+    return {key: inherit(entry) for key, entry in entries.items()}
 
 
 @cache
@@ -122,25 +119,22 @@ def validate_look(name: str, look: Mapping[str, JsonValue]) -> Look:
         if look.get(key) not in (None, False)
     }
     if "species" in words:
-        words = {"top": "none", "bottom": "none", "shoes": "none"} | words
-    elif words.get("top") == "none":
+        return Look(**{"top": "none", "bottom": "none", "shoes": "none"} | words, extras=extras)
+    # A person is never drawn undressed.
+    if words.get("top") == "none":
         words["top"] = "vest"
-    if (
-        "species" not in words
-        and words.get("bottom") == "none"
-        and not covers_hips(words.get("top", "shirt"))
-    ):
+    if words.get("bottom") == "none" and not covers_hips(words.get("top", "shirt")):
         words["bottom"] = "shorts"
     return Look(**words, extras=extras)
 
 
 def covers_hips(top: str) -> bool:
-    """Say whether a top is decent by itself, as a dress or dungarees are."""
+    """Whether a top needs no trousers or skirt under it, like a dress or dungarees."""
     return "legs" in parts_table("tops")[top] or parts_table("tops")[top].get("skirt", 0) >= 0.5
 
 
 def require_choice(value: JsonValue, allowed: Collection[str], what: str, also: str = "") -> str:
-    """Return the allowed word that a value spells, or refuse it with a list of those that would work."""
+    """Return the value in lower case if it is allowed, or raise an error that lists what is."""
     word = str(value).strip().lower()
     if word not in allowed:
         raise StoryError(

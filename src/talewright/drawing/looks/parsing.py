@@ -1,4 +1,4 @@
-"""Reading a character as --cast gives it: "Mia: girl, brown skin, curly hair, yellow dress"."""
+"""Parses a character as --cast gives it: "Mia: girl, brown skin, curly hair, yellow dress"."""
 
 import re
 import textwrap
@@ -95,7 +95,7 @@ def _kind_and_roles(name: str, clauses: Sequence[Clause]) -> tuple[str | None, l
                 raise _unknown_phrase_error(name, phrase)
             nouns.append(phrase)
         nouns += people
-    # Not a person, if anything says so; and a girl who is a pirate is first a girl.
+    # The kind is an animal or thing if one is named, then a plain person (girl), then a role (pirate).
     nouns.sort(key=lambda noun: (1 + bool(person.look)) if (person := person_traits(noun)) else 0)
     return (nouns[0] if nouns else None), nouns[1:]
 
@@ -120,7 +120,7 @@ def _warn_if_undrawable(name: str, kind: str, look: dict[str, JsonValue]) -> Non
 
 
 def _unknown_phrase_error(name: str, phrase: str) -> StoryError:
-    def some(*keys: str) -> str:
+    def choices(*keys: str) -> str:
         return ", ".join(word for key in keys for word in allowed_values()[key] if word != "none")
 
     extras = ", ".join(extra.replace("_", " ") for extra in parts_table("extras"))
@@ -128,11 +128,11 @@ def _unknown_phrase_error(name: str, phrase: str) -> StoryError:
         f'"{_shorten(phrase)}" in the description of {_shorten(name)} is not a look that can be drawn. '
         f'Give one kind, then any of these, as in "{_EXAMPLE}".\n'
         f"  skin: {', '.join(SKIN_TONES)}\n"
-        f"  hair: {some('hair')}\n"
-        f"  clothes: {some('top', 'bottom', 'shoes')}\n"
-        f"  hats: {some('hat')}\n"
+        f"  hair: {choices('hair')}\n"
+        f"  clothes: {choices('top', 'bottom', 'shoes')}\n"
+        f"  hats: {choices('hat')}\n"
         f"  also: {extras}, old, little, big, he, she, they\n"
-        f"  colours: {some('colour')}"
+        f"  colours: {choices('colour')}"
     )
 
 

@@ -1,4 +1,4 @@
-"""What each word of a description means."""
+"""Parses phrases such as "curly red hair" into the keys of a look: terms, then clauses, then keys."""
 
 import re
 import tomllib
@@ -20,8 +20,27 @@ _PRONOUNS = {
     "they": "they, them, non binary, nonbinary",
     "it": "it",
 }
-# A look without these says so with "no hat" or "barefoot"; the rest are kinds, not adjectives.
+# Values of a look that are not words of a description: "none" is said as "no hat", and the rest are kinds.
 _NOT_TERMS = ("none", "baby", "child", "adult", "elder", "giant")
+_WORN = ("top", "bottom", "shoes", "hat")
+_NOUNS = (*_WORN, "extras", "keys")
+_YEARS = re.compile(
+    r"\b(?:aged?\s+)?(\d{1,3})(?:[\s-]*(years?|yrs?|months?)(?:[\s-]*old)?)?\b", re.IGNORECASE
+)
+_AMBIGUOUS_KINDS = ("star", "rose", "peach", "lime", "chestnut")
+_SHADES = ("light", "dark", "pale", "fair")
+# What a colour word means for one key, where it is not one of that key's own words.
+_NEAREST = {
+    "skin": {"white": "light", "fair": "pale", "dark": "dark brown", "beige": "olive", "gold": "tan"},
+    "hair_colour": {
+        "dark": "dark brown",
+        "fair": "blond",
+        "light": "blond",
+        "yellow": "blond",
+        "gold": "blond",
+    },
+}
+_NEAREST_PLAIN = {"blond": "gold", "auburn": "ginger", "tan": "beige", "olive": "green", "dark": "black"}
 
 
 class Term(NamedTuple):
@@ -30,6 +49,36 @@ class Term(NamedTuple):
     text: str
     role: str = "unknown"
     value: str = ""
+
+
+@dataclass
+class Clause:
+    """What one part of a description says."""
+
+    look: dict[str, JsonValue] = field(default_factory=dict)
+    others: list[Term] = field(default_factory=list)
+    """Kinds of people, and words that are not known."""
+    pronouns: str | None = None
+    names_a_thing: bool = False
+    """Whether it is about something worn or grown, rather than about the character as a whole."""
+
+
+def look_from_words(words: Iterable[str]) -> dict[str, JsonValue]:
+    """Return the look that phrases from a text describe. What is not understood is left out."""
+    look: dict[str, JsonValue] = {}
+    for phrase in words:
+        for clause in parse_clauses(phrase):
+            # "Red kite" and "old house" are not about the character.
+            if clause.names_a_thing or all(term.role == "person" for term in clause.others):
+                look |= clause.look
+    return look
+
+
+def parse_clauses(description: str) -> Iterator[Clause]:
+    for years, unit in _YEARS.findall(description):
+        yield Clause({"age": _age_group(0 if unit.lower().startswith("month") else int(years))})
+    for terms in _split_clauses(list(_match_terms(_YEARS.sub(" ", description)))):
+        yield _parse_clause(terms)
 
 
 def load_word_file(name: str) -> dict[str, Any]:
@@ -73,78 +122,24 @@ def _terms() -> dict[str, Term]:
     return {word: Term(word, *meaning) for word, meaning in meanings.items()}
 
 
-# MERGED From phrases such as "curly red hair" to the keys of a look.
-
-_WORN = ("top", "bottom", "shoes", "hat")
-_NOUNS = (*_WORN, "extras", "keys")
-_YEARS = re.compile(
-    r"\b(?:aged?\s+)?(\d{1,3})(?:[\s-]*(years?|yrs?|months?)(?:[\s-]*old)?)?\b", re.IGNORECASE
-)
-_AMBIGUOUS_KINDS = ("star", "rose", "peach", "lime", "chestnut")
-_SHADES = ("light", "dark", "pale", "fair")
-# What a colour word means for one key, where it is not one of that key's own words.
-_NEAREST = {
-    "skin": {"white": "light", "fair": "pale", "dark": "dark brown", "beige": "olive", "gold": "tan"},
-    "hair_colour": {
-        "dark": "dark brown",
-        "fair": "blond",
-        "light": "blond",
-        "yellow": "blond",
-        "gold": "blond",
-    },
-}
-_NEAREST_PLAIN = {"blond": "gold", "auburn": "ginger", "tan": "beige", "olive": "green", "dark": "black"}
-
-
-@dataclass
-class Clause:
-    """What one part of a description says."""
-
-    look: dict[str, JsonValue] = field(default_factory=dict)
-    others: list[Term] = field(default_factory=list)
-    """Kinds of people, and words that are not known."""
-    pronouns: str | None = None
-    names_a_thing: bool = False
-    """Whether it is about something worn or grown, rather than about the character as a whole."""
-
-
-def look_from_words(words: Iterable[str]) -> dict[str, JsonValue]:
-    """Return the look that phrases from a text describe. What is not understood is left out."""
-    look: dict[str, JsonValue] = {}
-    for phrase in words:
-        for clause in parse_clauses(phrase):
-            # "Red kite" and "old house" are not about the character.
-            if clause.names_a_thing or all(term.role == "person" for term in clause.others):
-                look |= clause.look
-    return look
-
-
-def parse_clauses(description: str) -> Iterator[Clause]:
-    for years, unit in _YEARS.findall(description):
-        yield Clause({"age": _age_group(0 if unit.lower().startswith("month") else int(years))})
-    for terms in _split_clauses(list(_match_terms(_YEARS.sub(" ", description)))):
-        yield _parse_clause(terms)
-
-
 def _age_group(years: int) -> str:
     return "baby" if years < 2 else "child" if years < 16 else "adult" if years < 65 else "elder"
 
 
 def _split_clauses(terms: Sequence[Term]) -> Iterator[list[Term]]:
+    """Split at commas and joining words, dropping fillers and asides such as "who loves kites"."""
     clause: list[Term] = []
-    aside = False
+    in_aside = False
     for term, following in zip(terms, [*terms[1:], Term("")], strict=False):
-        if term.value == "asides" or (aside and term.text not in ",;"):
-            aside = True
+        if term.value == "asides" or (in_aside and term.text not in ",;"):
+            in_aside = True
         elif term.value == "joins":
             # "Red and white shirt" and "long, curly hair" are each about one thing.
             in_a_list = clause and clause[-1].role == following.role and following.role in ("colours", "hair")
             if not in_a_list:
                 yield clause
-                clause, aside = (
-                    ([Term("clothes", "keys", "top")] if _is_in_colour(term, following) else []),
-                    False,
-                )
+                clause = [Term("clothes", "keys", "top")] if _is_in_colour(term, following) else []
+                in_aside = False
         elif term.value != "fillers":
             if term.role == "no" and clause:
                 yield clause
@@ -154,17 +149,18 @@ def _split_clauses(terms: Sequence[Term]) -> Iterator[list[Term]]:
 
 
 def _is_in_colour(join: Term, following: Term) -> bool:
+    """Whether the terms are like "in blue", which gives the colour of the clothes."""
     return join.text in ("in", "dressed in", "wears", "wearing") and following.role == "colours"
 
 
 def _parse_clause(terms: Sequence[Term]) -> Clause:
     clause = Clause()
     groups: list[tuple[Term, list[Term]]] = []
-    waiting: list[Term] = []
+    modifiers: list[Term] = []
     for term in terms:
         if term.role in _NOUNS:
-            groups.append((term, waiting))
-            waiting = []
+            groups.append((term, modifiers))
+            modifiers = []
         elif term.role == "pronouns":
             clause.pronouns = clause.pronouns or term.value
         elif term.text in _AMBIGUOUS_KINDS and term is terms[-1] and not groups:
@@ -173,15 +169,15 @@ def _parse_clause(terms: Sequence[Term]) -> Clause:
             clause.others.append(term)
             # In "a little girl's red hat", what came before the girl is about the girl.
             if term.role == "person" and not groups:
-                clause.look |= _adjective_look(waiting)
-                waiting = []
+                clause.look |= _adjective_look(modifiers)
+                modifiers = []
         else:
-            waiting.append(term)
+            modifiers.append(term)
     clause.names_a_thing = bool(groups)
     if groups and not groups[-1][1] and not clause.others:
-        groups[-1] = groups[-1][0], waiting  # "Her hair is red."
+        groups[-1] = groups[-1][0], modifiers  # "Her hair is red."
     else:
-        clause.look |= _adjective_look(waiting)
+        clause.look |= _adjective_look(modifiers)
     for noun, adjectives in groups:
         clause.look |= _noun_look(noun, adjectives)
     return clause

@@ -1,4 +1,4 @@
-"""A picture in words, for those who cannot see it."""
+"""Writes the alt text of a picture from its figure specs."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -32,14 +32,17 @@ _RELATION_PHRASES = {"before": "in front of", "held": "in the arms of", "worn": 
 
 
 def alt_text(specs: Sequence[FigureSpec], background: Background) -> str:
-    """Return one sentence about the roles that are in the picture."""
-    told: set[FigureSpec] = set()
-    doings: dict[str, list[FigureSpec]] = {}
+    """Return one sentence that says where the picture is, who is in it, and what they do."""
+    described: set[FigureSpec] = set()
+    by_activity: dict[str, list[FigureSpec]] = {}
     for spec in specs:
         if spec.character:
-            doings.setdefault(_activity(spec, specs, told), []).append(spec)
-    clauses = [f"{_names(who)} {'is' if len(who) == 1 else 'are'} {doing}" for doing, who in doings.items()]
-    rest = _list_things([spec for spec in specs if not spec.character and spec not in told], specs)
+            by_activity.setdefault(_activity(spec, specs, described), []).append(spec)
+    clauses = [
+        f"{_names(who)} {'is' if len(who) == 1 else 'are'} {activity}"
+        for activity, who in by_activity.items()
+    ]
+    rest = _list_things([spec for spec in specs if not spec.character and spec not in described], specs)
     where = _place_phrase(background)
     if background.whole and not (clauses or rest):
         return background.caption or "A photograph."
@@ -52,33 +55,29 @@ def alt_text(specs: Sequence[FigureSpec], background: Background) -> str:
     return f"{where}, all is still."
 
 
-def _activity(spec: FigureSpec, specs: Sequence[FigureSpec], told: set[FigureSpec]) -> str:
-    doing = _POSE_PHRASES.get(spec.pose or "", "") if spec.is_doll or spec.pose == "sleep" else ""
+def _activity(spec: FigureSpec, specs: Sequence[FigureSpec], described: set[FigureSpec]) -> str:
+    """Return a phrase for what a character does, and add the things that it names to `described`."""
+    activity = _POSE_PHRASES.get(spec.pose or "", "") if spec.is_doll or spec.pose == "sleep" else ""
     if not spec.link and spec.medium in ("air", "water"):
-        doing = "flying" if spec.medium == "air" else "swimming"
-    if doing == "hugging" and any(
-        "hugging" in (r.link or ()) and spec in (r, r.link and r.link.anchor) for r in specs
-    ):
-        return doing
+        activity = "flying" if spec.medium == "air" else "swimming"
+    hugs = [(other, other.link.anchor) for other in specs if other.link and other.link.relation == "hugging"]
+    if activity == "hugging" and any(spec in pair for pair in hugs):
+        return activity
     if spec.link and spec.link.anchor in specs:
         relation, anchor = spec.link
-        told.add(anchor)
-        link = "" if doing == "climbing" else _RELATION_PHRASES.get(relation, relation)
-        doing = " ".join(filter(None, [doing, link, _names([anchor])]))
-        if (
-            not anchor.character
-            and anchor.link
-            and anchor.link.relation == "on"
-            and anchor.link.anchor in specs
-        ):
-            told.add(anchor.link.anchor)
-            doing += f" on {_names([anchor.link.anchor])}"
-    parts = [doing]
+        described.add(anchor)
+        link = "" if activity == "climbing" else _RELATION_PHRASES.get(relation, relation)
+        activity = " ".join(filter(None, [activity, link, _names([anchor])]))
+        below = None if anchor.character else anchor.link
+        if below and below.relation == "on" and below.anchor in specs:
+            described.add(below.anchor)
+            activity += f" on {_names([below.anchor])}"
+    parts = [activity]
     for relation, verb in (("held", "holding"), ("worn", "wearing")):
         if things := [other for other in specs if other.link == (relation, spec) and not other.character]:
-            told.update(things)
-            if relation == "held" and doing in ("eating", "waving", "hugging"):
-                verb, parts = verb if doing == "waving" else doing, []
+            described.update(things)
+            if relation == "held" and activity in ("eating", "waving", "hugging"):
+                verb, parts = verb if activity == "waving" else activity, []
             parts.append(f"{verb} {_names(things)}")
     parts.append(_EXPRESSION_PHRASES.get(spec.expression or "", ""))
     idle = "smiling" if spec.expression == "happy" else "looking on"
@@ -87,19 +86,19 @@ def _activity(spec: FigureSpec, specs: Sequence[FigureSpec], told: set[FigureSpe
 
 def _list_things(things: Sequence[FigureSpec], specs: Sequence[FigureSpec]) -> str:
     """Return "five apples on a table and a cat"."""
-    tied: dict[tuple[str, FigureSpec], list[FigureSpec]] = {}
+    linked: dict[tuple[str, FigureSpec], list[FigureSpec]] = {}
     for thing in things:
         if thing.link and thing.link.anchor in specs:
-            tied.setdefault(thing.link, []).append(thing)
-    placed = {spec for (_, anchor), items in tied.items() for spec in (anchor, *items)}
+            linked.setdefault(thing.link, []).append(thing)
+    placed = {spec for (_, anchor), items in linked.items() for spec in (anchor, *items)}
     alike: dict[tuple[str, str, str], list[FigureSpec]] = {}
-    for (how, anchor), items in tied.items():
+    for (how, anchor), items in linked.items():
         alike.setdefault((_names(items), how, _names([anchor])), []).append(anchor)
     phrases = [
-        f"{_names(hosts)} {'each ' * (len(hosts) > 1)}holding {items}"
+        f"{_names(anchors)} {'each ' * (len(anchors) > 1)}holding {items}"
         if how == "held"
-        else f"{items} {_RELATION_PHRASES.get(how, how)} {'each of ' * (len(hosts) > 1)}{_names(hosts)}"
-        for (items, how, _), hosts in alike.items()
+        else f"{items} {_RELATION_PHRASES.get(how, how)} {'each of ' * (len(anchors) > 1)}{_names(anchors)}"
+        for (items, how, _), anchors in alike.items()
     ]
     return join_with_and([*phrases, *_phrases([thing for thing in things if thing not in placed])])
 
@@ -113,19 +112,15 @@ def _phrases(specs: Sequence[FigureSpec]) -> list[str]:
         if spec.character:
             return spec.character.kind or "" if spec.is_one_of_many else ""
         # A sparrow that is drawn as a bird is called a bird.
-        is_exact = (
-            spec.art is None
-            or spec.label.rpartition(" ")[2] in spec.art.words
-            or spec.label in spec.art.words
-        )
-        name = spec.label if is_exact or spec.art is None else spec.art.words[0]
+        name = spec.label
+        if spec.art and name.rpartition(" ")[2] not in spec.art.words and name not in spec.art.words:
+            name = spec.art.words[0]
         return f"{spec.colour} {name}" if spec.colour else name
 
     names = [spec.label for spec in specs if not noun(spec)]
     counts = Counter(filter(None, map(noun, specs)))
-    return names + [
-        count_phrase(words, count, word_set("things", "uncountable")) for words, count in counts.items()
-    ]
+    uncountable = word_set("things", "uncountable")
+    return names + [count_phrase(words, count, uncountable) for words, count in counts.items()]
 
 
 def _place_phrase(background: Background) -> str:

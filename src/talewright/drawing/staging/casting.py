@@ -1,4 +1,4 @@
-"""From the characters that reading found to a cast that can be drawn."""
+"""Turns the characters that reading found into a cast that can be drawn: who they are, and as what."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,21 +25,22 @@ from talewright.reading.records import CastMember, Reading
 from talewright.story import Character, Event, Story, character_id
 
 _DEFAULT_GROUP_SIZE = 3
+_KIN = word_set("people", "kin")
 
 
 @dataclass(frozen=True)
 class CastMap:
-    """The cast, and who plays each character of the text."""
+    """The cast, and which of them each character reference in the text stands for."""
 
     cast: tuple[Character, ...]
     characters: dict[str, tuple[Character, ...]]
-    """By the way that events name them, the most important first. A group has several."""
+    """By their reference in events, such as "@mia", the most important first. A group has several."""
     props: dict[str, CastMember]
-    """Those who are drawn, if at all, as things are: the cows in a field, the wind."""
+    """The characters of the text that are drawn, if at all, as things: the cows in a field, the wind."""
 
     @property
     def hero(self) -> Character | None:
-        return next((players[0] for players in self.characters.values()), next(iter(self.cast), None))
+        return next((group[0] for group in self.characters.values()), next(iter(self.cast), None))
 
     def resolve_event(self, event: Event) -> Iterator[Event]:
         """Yield the event in terms of the story's cast: once for each member of a group that does it."""
@@ -51,15 +52,15 @@ class CastMap:
     def _names(self, reference: str | None) -> Sequence[str | None]:
         if reference is None or not reference.startswith("@"):
             return [reference]
-        if extra := self.props.get(reference):
-            return [extra.kind or extra.name]
-        return [f"@{player.id}" for player in self.characters.get(reference, ())] or [reference]
+        if prop := self.props.get(reference):
+            return [prop.kind or prop.name]
+        return [f"@{character.id}" for character in self.characters.get(reference, ())] or [reference]
 
 
 def cast_story(story: Story, reading: Reading, seed: int) -> CastMap:
     """Keep the story's cast, and add those who are seen in its text."""
     # Books made with one seed should not all have the same hero; but no letter of a name may decide a look.
-    return _CastBuilder(story, reading).cast_map(seed + 1000 * len(reading.sentences))
+    return _CastBuilder(story, reading).build(seed + 1000 * len(reading.sentences))
 
 
 class _CastBuilder:
@@ -69,97 +70,85 @@ class _CastBuilder:
         seen = {mention.character for mention in mentions if mention.present}
         seen.update(who for sentence in reading.sentences for who in sentence.speakers)
         self.called_by_name = {mention.character for mention in mentions if mention.form == "name"}
-        self.parts = {f"@{member.id}": member for member in reading.cast if member.id in seen}
-        self.parts |= dict(_untracked_people(reading))
-        self.bodies = _KindResolver(story, reading, list(self.parts.values()))
+        self.by_reference = {f"@{member.id}": member for member in reading.cast if member.id in seen}
+        self.by_reference |= dict(_untracked_people(reading))
+        self.resolver = _KindResolver(story, reading, list(self.by_reference.values()))
         self.cast = {character.id: character for character in story.cast}
         self.kinds = {character.id: character.kind for character in story.cast}
         """Each one's own kind, while `cast` holds the kind that they are dressed as."""
         self.ids: dict[str, list[str]] = {}
 
-    def cast_map(self, seed: int) -> CastMap:
+    def build(self, seed: int) -> CastMap:
         given = {character.id for character in self.story.cast}
-        self._give_the_lead_to_a_drawing()
+        self._assign_drawing_to_hero()
         # Individuals go first, so that a group can turn out to be some of them.
-        for reference, member in sorted(self.parts.items(), key=lambda part: part[1].count != 1):
+        for reference, member in sorted(self.by_reference.items(), key=lambda ref: ref[1].count != 1):
             if reference in self.ids:
                 continue
             if reference.startswith("@") and member.id in given:
-                self._fill_in(self.cast[member.id], member)
+                self._complete(self.cast[member.id], member)
                 self.ids[reference] = [member.id]
-            elif ids := self._players(member):
+            elif ids := self._ids_for(member):
                 self.ids[reference] = ids
 
-        parts = [reference for reference in self.parts if reference in self.ids]
-        order = dict.fromkeys(
-            [*(c.id for c in self.story.cast), *(id for part in parts for id in self.ids[part])]
-        )
+        refs = [reference for reference in self.by_reference if reference in self.ids]
+        order = dict.fromkeys([*(c.id for c in self.story.cast), *(id for r in refs for id in self.ids[r])])
         dressed = dress_cast([self.cast[id] for id in order], seed)
         cast = {character.id: character.replace(kind=self.kinds[character.id]) for character in dressed}
         return CastMap(
             tuple(cast.values()),
-            {part: tuple(cast[id] for id in self.ids[part]) for part in parts},
+            {ref: tuple(cast[id] for id in self.ids[ref]) for ref in refs},
             {f"@{m.id}": m for m in self.reading.cast if f"@{m.id}" not in self.ids and m.id not in given},
         )
 
-    def _give_the_lead_to_a_drawing(self) -> None:
-        """Let a drawing of no stated kind, which the text never names, play a hero who has no name."""
+    def _assign_drawing_to_hero(self) -> None:
+        """If the hero is unnamed, use a drawing that has no kind and that the text never names."""
         drawing = first_drawing(self.story.cast)
-        if drawing is None or drawing.kind or drawing.id in self.called_by_name or not self.parts:
+        if drawing is None or drawing.kind or drawing.id in self.called_by_name or not self.by_reference:
             return
-        reference, hero = next(iter(self.parts.items()))
+        reference, hero = next(iter(self.by_reference.items()))
         person = person_traits(hero.kind or "")
         if hero.count == 1 and not (hero.named or hero.id in self.cast or (person and person.relative)):
             self.ids[reference] = [drawing.id]
 
-    def _players(self, member: CastMember) -> list[str]:
+    def _ids_for(self, member: CastMember) -> list[str]:
+        """Return the cast ids for a character or group of the text, adding to the cast as needed."""
         kind = member.kind or member.name
-        wanted = min(
-            member.count or len(word_lists("groups").get(kind, range(_DEFAULT_GROUP_SIZE))), len(ORDINALS)
-        )
-        ids = self._already_cast(member)[:wanted]
-        if (not ids and not self._matters(member)) or (member.count is None and len(ids) > 1):
+        usual_size = len(word_lists("groups").get(kind, range(_DEFAULT_GROUP_SIZE)))
+        wanted = min(member.count or usual_size, len(ORDINALS))
+        ids = self._existing_ids(member)[:wanted]
+        if (not ids and not self._belongs_in_cast(member)) or (member.count is None and len(ids) > 1):
             return ids
-        for place in range(len(ids), wanted):
+        for index in range(len(ids), wanted):
             character = member.character
             if member.count != 1 or character.id in self.cast:
-                name = f"{ORDINALS[place]} {'person' if kind in ('people', 'crowd') else kind}"
+                name = f"{ORDINALS[index]} {'person' if kind in ('people', 'crowd') else kind}"
                 taken = {*self.cast, *(other.id for other in self.reading.cast)}
                 character = Character(id=character_id(name, taken), name=f"the {name}", kind=member.kind)
-            self._fill_in(character, member, place)
+            self._complete(character, member, index)
             ids.append(character.id)
         return ids
 
-    def _fill_in(self, character: Character, member: CastMember, place: int = 0) -> None:
+    def _complete(self, character: Character, member: CastMember, index: int = 0) -> None:
         if character.art != "doll" or {"age", "top"} <= character.look.keys():
             return
         self.kinds[character.id] = character.kind or member.kind
         is_new = character.id not in self.cast
-        self.cast[character.id] = self.bodies.stand_in(character, member, place, is_new=is_new)
+        self.cast[character.id] = self.resolver.with_drawable_kind(character, member, index, is_new=is_new)
 
-    def _already_cast(self, member: CastMember) -> list[str]:
+    def _existing_ids(self, member: CastMember) -> list[str]:
         """Return those whom an unnamed character or group must be: "two sisters" are Asha and Nila."""
         if member.named:
             return []
         given = [each.id for each in self.story.cast if _is_compatible(each, member)]
         unnamed = [id for id in given if id not in self.called_by_name]
         if member.count == 1:
-            if place := next(
-                (
-                    n
-                    for n, word in enumerate(ORDINALS, 1)
-                    if word in (*member.name.split(), *member.profile.described)
-                ),
-                0,
-            ):
-                return unnamed[place - 1 : place]
-            is_busy = {id for ids in self.ids.values() for id in ids}
-            return [id for id in unnamed if id not in is_busy and f"@{id}" not in self.parts]
-        kin = (
-            word_lists("groups").get(member.kind or "", ())
-            if member.kind in word_set("people", "kin")
-            else ()
-        )
+            words = (*member.name.split(), *member.profile.described)
+            if rank := next((n for n, ordinal in enumerate(ORDINALS, 1) if ordinal in words), 0):
+                return unnamed[rank - 1 : rank]
+            assigned = {id for ids in self.ids.values() for id in ids}
+            return [id for id in unnamed if id not in assigned and f"@{id}" not in self.by_reference]
+        kin = word_lists("groups").get(member.kind or "", ()) if member.kind in _KIN else ()
         if member.kind == "animal":
             return [id for id, kind in self.kinds.items() if kind == "animal" or _is_animal(kind or "")]
         alike = [
@@ -169,17 +158,16 @@ class _CastBuilder:
         ]
         return list(dict.fromkeys([*alike, *(given if member.count else unnamed)]))
 
-    def _matters(self, member: CastMember) -> bool:
+    def _belongs_in_cast(self, member: CastMember) -> bool:
         kind = member.kind
         if kind is None:
-            return member.named or "narrator" in member.name or member.id in self.bodies.speakers
+            return member.named or "narrator" in member.name or member.id in self.resolver.speakers
         if _is_person(kind) or kind == "animal":
             return True
         can_be_drawn = species_of(kind) or art_for_noun(kind) or noun_class(kind) in ("animal", None)
-        recurs = member.count == 1 and (
-            len(self.bodies.pages_of(member)) > 1 or member is self.bodies.members[0]
-        )
-        return bool(can_be_drawn) and (member.named or recurs or self.bodies.is_somebody(member))
+        is_hero = member is self.resolver.members[0]
+        recurs = member.count == 1 and (is_hero or len(self.resolver.pages_of(member)) > 1)
+        return bool(can_be_drawn) and (member.named or recurs or self.resolver.is_personified(member))
 
 
 def first_drawing(cast: Sequence[Character]) -> Character | None:
@@ -201,18 +189,16 @@ def _untracked_people(reading: Reading) -> Iterator[tuple[str, CastMember]]:
         active = active_references(events)
         for pronoun, kind in (("she", "girl"), ("he", "boy")):
             if pronoun in active and not reading.cast:
-                yield (
-                    pronoun,
-                    CastMember(id=kind, name=f"the {kind}", kind=kind, pronouns=pronoun, named=False),
-                )
+                member = CastMember(id=kind, name=f"the {kind}", kind=kind, pronouns=pronoun, named=False)
+                yield pronoun, member
         for thing in sentence.things:
             if thing.present and thing.name in active and (_is_person(thing.noun) or thing.noun == "animal"):
                 count = None if thing.noun in word_set("people", "collective") else thing.count
                 name = f"the {thing.noun}"
-                yield (
-                    thing.name,
-                    CastMember(id=character_id(name), name=name, kind=thing.noun, count=count, named=False),
+                member = CastMember(
+                    id=character_id(name), name=name, kind=thing.noun, count=count, named=False
                 )
+                yield thing.name, member
 
 
 def _is_compatible(character: Character, member: CastMember) -> bool:
@@ -225,17 +211,11 @@ def _is_compatible(character: Character, member: CastMember) -> bool:
     return len(pronouns) < 2 and len({one.age or "child", other.age} - {None}) < 2
 
 
-# MERGED What to draw a character as, where their kind does not say it: a bear's mother is a bear.
-
-
 def _is_person(kind: str) -> bool:
     if species_of(kind) or (art_for_noun(kind) and not person_traits(kind)):
         return False
-    return (
-        bool(person_traits(kind))
-        or kind in word_lists("groups")
-        or noun_class(kind.rpartition(" ")[2]) == "person"
-    )
+    is_listed = bool(person_traits(kind)) or kind in word_lists("groups")
+    return is_listed or noun_class(kind.rpartition(" ")[2]) == "person"
 
 
 def _is_animal(kind: str) -> bool:
@@ -244,6 +224,8 @@ def _is_animal(kind: str) -> bool:
 
 
 class _KindResolver:
+    """Decides what to draw a character as, where their kind does not say: a bear's mother is a bear."""
+
     def __init__(self, story: Story, reading: Reading, members: Sequence[CastMember]) -> None:
         """`members` are those who are seen in the story, the hero first."""
         self.story, self.members, self.sentences = story, members, reading.sentences
@@ -257,8 +239,8 @@ class _KindResolver:
             member.kind in word_set("people", "plainly_human") for member in members
         )
 
-    def is_somebody(self, member: CastMember) -> bool:
-        """Whether an animal or a thing is a person of the story, rather than somebody's pet or beast."""
+    def is_personified(self, member: CastMember) -> bool:
+        """Whether an animal or a thing acts as a person in the story, rather than as a pet or a mount."""
         own = f"@{member.id}"
         talks = sum(member.id in sentence.speakers for sentence in self.sentences)
         talks = talks or sum(event.subject == own and has_verb_class("human", event) for event in self.events)
@@ -268,47 +250,48 @@ class _KindResolver:
         if any(event.verb == "ride" and own in (event.object, event.modifier) for event in self.events):
             return False
         # In a book with one animal to a page, none of them is a hero.
-        has_a_part = member.named or len(self.pages_of(member)) >= min(3, len(self.story.pages) / 3)
-        return has_a_part and (member is self.members[0] or (member.count == 1 and self.is_about_animals))
+        is_major = member.named or len(self.pages_of(member)) >= min(3, len(self.story.pages) / 3)
+        return is_major and (member is self.members[0] or (member.count == 1 and self.is_about_animals))
 
     def pages_of(self, member: CastMember) -> set[int]:
         return {each.page for each in self.sentences if any(m.character == member.id for m in each.mentions)}
 
-    def stand_in(self, character: Character, member: CastMember, place: int, *, is_new: bool) -> Character:
+    def with_drawable_kind(
+        self, character: Character, member: CastMember, index: int, *, is_new: bool
+    ) -> Character:
         """Return the character with the look that the text gives them, and a kind that can be dressed."""
         kind = character.kind or member.kind
-        drawn = self._drawn_as(member, kind, place)
+        drawn = self._kind_to_draw(member, kind, index)
         look = look_from_words(self._description(member))
         art = art_for_noun(drawn) if drawn and not _is_person(drawn) else None
-        spec = person_traits(kind or "") or person_traits(title_of(character.name) or "")
+        traits = person_traits(kind or "") or person_traits(title_of(character.name) or "")
         if drawn is None or _is_person(drawn):
             look = {key: value for key, value in look.items() if key not in ("colour", "size")}
-        elif art and (not species_of(drawn) or (is_new and drawn == kind and not self.is_somebody(member))):
+        elif art and (
+            not species_of(drawn) or (is_new and drawn == kind and not self.is_personified(member))
+        ):
             character = character.replace(art=BUILTIN_PREFIX + art.name)
             look = {key: value for key, value in look.items() if key == "colour"}
-        elif spec and spec.age:
-            look["age"] = spec.age
-        if spec and spec.age == "child":
+        elif traits and traits.age:
+            look["age"] = traits.age
+        if traits and traits.age == "child":
             look.pop("age", None)  # "Her old friend".
         pronouns = character.pronouns or (member.pronouns if member.count == 1 else None)
         return character.replace(kind=drawn, pronouns=pronouns, look=look | character.look)
 
     def _description(self, member: CastMember) -> Iterator[str]:
-        is_of_an_age = any(
-            word.lower == "old" and word.lower_at(-1) in ("year", "years") for word in self.words
-        )
+        states_age = any(w.lower == "old" and w.lower_at(-1) in ("year", "years") for w in self.words)
+        changes = [event for event in self.events if has_verb_class("changing", event)]
         for phrase in member.profile.described:
             noun = phrase.rpartition(" ")[2]
             # A hat that is lost, sought or bought cannot be worn on every page.
-            changes_hands = any(
-                noun in (e.object, e.modifier) and has_verb_class("changing", e) for e in self.events
-            )
-            if not changes_hands and not (phrase == "old" and is_of_an_age):
+            changes_hands = any(noun in (event.object, event.modifier) for event in changes)
+            if not changes_hands and not (phrase == "old" and states_age):
                 yield phrase
 
-    def _drawn_as(self, member: CastMember, kind: str | None, place: int) -> str | None:
-        if kind in ("girl", "boy") and self._is_a_sibling(member):
-            return "sister" if kind == "girl" else "brother"  # So that they take after each other.
+    def _kind_to_draw(self, member: CastMember, kind: str | None, index: int) -> str | None:
+        if kind in ("girl", "boy") and self._is_sibling(member):
+            return "sister" if kind == "girl" else "brother"  # So that they share a skin tone.
         if kind is None and not member.named and _is_animal(noun := member.name.removeprefix("the ")):
             kind = noun
         if kind is None:
@@ -317,21 +300,19 @@ class _KindResolver:
             return species_in_name(member.name) or (self.hero_animal if is_one_of_them else None)
         if kind in ("animal", "creature") and member.count != 1:
             herd = word_lists("herds").get(self._habitat(), word_lists("herds")["forest"])
-            unused = [
-                animal for animal in herd if all(other.kind != animal for other in self.members)
-            ] or herd
-            return unused[place % len(unused)]
+            kinds_in_story = {other.kind for other in self.members}
+            unused = [animal for animal in herd if animal not in kinds_in_story] or herd
+            return unused[index % len(unused)]
         if not _is_person(kind):
             art = art_for_noun(kind)
             return kind if species_of(kind) or not art else art.words[0]
         mixed = word_lists("groups").get(kind, (kind,)) if member.count != 1 else (kind,)
-        one = mixed[place % len(mixed)]
+        one = mixed[index % len(mixed)]
         return self._animal_of_family(member, one) or (one if person_traits(one) else "adult")
 
-    def _is_a_sibling(self, member: CastMember) -> bool:
-        return any(
-            w.lemma in ("sister", "brother", "twin") and member.id in characters_at(w) for w in self.words
-        )
+    def _is_sibling(self, member: CastMember) -> bool:
+        siblings = (word for word in self.words if word.lemma in ("sister", "brother", "twin"))
+        return any(member.id in characters_at(word) for word in siblings)
 
     def _animal_of_family(self, member: CastMember, kind: str) -> str | None:
         person = person_traits(kind)
@@ -355,7 +336,5 @@ class _KindResolver:
 
     def _habitat(self) -> str:
         words = {word.lemma for word in self.words} | title_words(self.story)
-        named = next(
-            (place for place in word_lists("herds") if place in words or f"{place}er" in words), None
-        )
+        named = next((p for p in word_lists("herds") if p in words or f"{p}er" in words), None)
         return named or next((home for m in self.members if (home := habitat_of(m.kind or ""))), "forest")

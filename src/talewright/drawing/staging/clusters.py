@@ -1,4 +1,4 @@
-"""A role with a position, and the room that it takes."""
+"""Joins linked figures, such as a girl, her bicycle and her balloon, into a cluster that is placed as one."""
 
 from __future__ import annotations
 
@@ -20,10 +20,20 @@ _SOLID_PARTS = {
     "tree-branch": (Box(0, 0, 0.6, 0.36), Box(0.1, 0.36, 0.3, 1)),
     "bathtub": (Box(0, 0.3, 1, 1), Box(0.5, 0, 1, 0.3)),
 }
+_UP, _FORWARD, _BACK = (0, -1), (1, 0), (-1, 0)
+# How much of a seated doll's height hangs below the saddle.
+_LEG_FRACTION = 0.27
+_BALLOON_OFFSETS = ((0.42, 0), (-0.36, 0.1), (1.15, -0.14), (0.12, 0.52), (0.95, 0.46))
+# Beside a child of 170, neither is drawn smaller than this, however small the real one is.
+_MIN_CHARACTER_SIZE, _MIN_THING_SIZE = 80, 40
+_MAX_GROWTH = 2.2
+_NUDGE = 3
 
 
 @dataclass(frozen=True)
 class Piece:
+    """A figure spec with its sprite and a position."""
+
     spec: FigureSpec
     sprite: Sprite
     x: float = 0
@@ -31,12 +41,10 @@ class Piece:
     scale: float = 1
     flip: bool = False
 
-    def moved(self, x: float, y: float, scale: float = 1, flip: bool = False) -> Piece:
+    def transform(self, x: float, y: float, scale: float = 1, flip: bool = False) -> Piece:
         """Scale and flip it about the origin, then shift it."""
-        across = self.x * scale * (-1 if flip else 1)
-        return Piece(
-            self.spec, self.sprite, x + across, y + self.y * scale, self.scale * scale, self.flip != flip
-        )
+        x += self.x * scale * (-1 if flip else 1)
+        return Piece(self.spec, self.sprite, x, y + self.y * scale, self.scale * scale, self.flip != flip)
 
     @cached_property
     def box(self) -> Box:
@@ -47,7 +55,7 @@ class Piece:
         return self.sprite.face and place_box(self.sprite.face, self)
 
     @property
-    def is_a_tree(self) -> bool:
+    def is_tree(self) -> bool:
         return _SOLID_PARTS.get(self.spec.art_name) is _CROWN_AND_TRUNK
 
     @cached_property
@@ -60,8 +68,8 @@ class Piece:
         ] or [self.box]
 
     @cached_property
-    def painted(self) -> list[Box]:
-        """Return all that it may paint over. One with no joints tilts, and wears its feeling overhead."""
+    def painted_boxes(self) -> list[Box]:
+        """The boxes that it may paint over, allowing for the tilt and emotion symbol of jointless art."""
         spec, box = self.spec, self.sprite.box
         if spec.is_doll or not (spec.pose or spec.expression):
             return self.solid_parts
@@ -78,9 +86,9 @@ Cluster = list[Piece]
 
 
 def bounding_box(pieces: Iterable[Piece]) -> Box:
-    """Return what must be on the page of them. The top of a tree need not be."""
+    """Return the box that must fit on the page. It leaves out the tops of trees, which may be cropped."""
     boxes = (
-        piece.box._replace(top=piece.box.bottom - piece.box.height * 0.6) if piece.is_a_tree else piece.box
+        piece.box._replace(top=piece.box.bottom - piece.box.height * 0.6) if piece.is_tree else piece.box
         for piece in pieces
     )
     left, top, right, bottom = zip(*boxes, strict=True)
@@ -89,44 +97,79 @@ def bounding_box(pieces: Iterable[Piece]) -> Box:
 
 def hides_a_face(front: Iterable[Piece], back: Sequence[Piece]) -> bool:
     faces = [piece.face for piece in back if piece.face]
-    return any(part.overlap(face) for piece in front for face in faces for part in piece.painted)
+    return any(part.overlap(face) for piece in front for face in faces for part in piece.painted_boxes)
 
 
-# MERGED Where a guest goes on its host, for each way of being tied: held, riding, on, in, under, behind.
-# MERGED The host's feet are at the origin. Where several guests are tied alike, `spread` runs from -0.5 to 0.5.
+def build_cluster(
+    root: FigureSpec, specs: Sequence[FigureSpec], draw: Callable[[FigureSpec], Sprite]
+) -> Cluster:
+    """Return a figure and all that is linked to it, facing right, with the figure's feet at the origin."""
+    items = [
+        (spec, spec.link.relation, build_cluster(spec, specs, draw))
+        for spec in specs
+        if spec.link and spec.link.anchor is root
+    ]
+    own = {spec: next(piece for piece in pieces if piece.spec is spec) for spec, _, pieces in items}
+    anchor = Piece(root, draw(root))
+    if not root.pinned:
+        anchor = anchor.transform(0, 0, _base_scale(anchor))
+    if not (root.pinned or root.character):
+        # A box grows to take the child who hides in it, rather than the child shrinking.
+        needs = [_growth_needed(relation, anchor, own[spec], len(items)) for spec, relation, _ in items]
+        anchor = anchor.transform(0, 0, min(max([1, *needs]), _MAX_GROWTH))
 
-_UP, _FORWARD, _BACK = (0, -1), (1, 0), (-1, 0)
-# How much of a seated doll's height hangs below the saddle.
-_LEG_FRACTION = 0.27
-_BALLOON_OFFSETS = ((0.42, 0), (-0.36, 0.1), (1.15, -0.14), (0.12, 0.52), (0.95, 0.46))
+    cluster = [anchor]
+    for spec, relation, pieces in items:
+        alike = [other for other, how, _ in items if how == relation]
+        spread = (alike.index(spec) + 0.5) / len(alike) - 0.5
+        offset = _OFFSET_FUNCTIONS[relation](anchor, own[spec], spread, len(alike))
+        item = [piece.transform(offset.x, offset.y, offset.scale, offset.flip) for piece in pieces]
+        # What is held aloft goes behind everything; a second passenger goes in front of the first.
+        layer = len(cluster) if not offset.behind else 0 if relation == "held" else cluster.index(anchor)
+        cluster = _insert(cluster, item, layer, offset.slide)
+    return cluster
+
+
+def _insert(cluster: Cluster, item: Cluster, layer: int, slide: Point) -> Cluster:
+    """Insert an item at a layer, sliding it until no face is hidden."""
+    back, front = cluster[:layer], cluster[layer:]
+    while hides_a_face(front, item) or hides_a_face(item, back):
+        item = [piece.transform(slide[0] * _NUDGE, slide[1] * _NUDGE) for piece in item]
+    return back + item + front
+
+
+def _base_scale(piece: Piece) -> float:
+    spec, extent = piece.spec, max(piece.box.width, piece.box.height)
+    if spec.art is None:
+        return 1
+    return max((_MIN_CHARACTER_SIZE if spec.character else _MIN_THING_SIZE) / extent, 1) * spec.size
 
 
 @dataclass(frozen=True)
 class _Offset:
+    """Where an item goes, relative to an anchor whose feet are at the origin.
+
+    The `_offset_*` functions give one for each relation. When `count` items share the relation, `spread`
+    tells them apart, from -0.5 to 0.5.
+    """
+
     x: float
     y: float
     scale: float = 1
     flip: bool = False
     behind: bool = False
-    escape: Point = _FORWARD
+    slide: Point = _FORWARD
     """The way to slide while a face is hidden."""
 
 
-def _offset_for(relation: Relation, anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
-    return _OFFSET_FUNCTIONS[relation](anchor, item, spread, count)
-
-
 def _growth_needed(relation: Relation, anchor: Piece, item: Piece, count: int) -> float:
-    """Return how many times larger the host must be to take the guest."""
+    """Return the factor by which the anchor must grow for the item to fit."""
     art, size = anchor.spec.art, item.box
     if art is None:
         return 1
     if relation == "in" and art.opening and art.category == "vehicle":
-        return (
-            max(1.25, size.width * count * 0.95 / place_box(art.opening, anchor).width)
-            if art.habitat == "water"
-            else 1.25
-        )
+        to_seat_all = size.width * count * 0.95 / place_box(art.opening, anchor).width
+        return max(1.25, to_seat_all) if art.habitat == "water" else 1.25
     if relation == "in" and art.opening and art.height < 200:
         return size.width * (0.9 if item.face else 0.6) / place_box(art.opening, anchor).width
     if relation == "on" and item.face and anchor.box.height < 150:
@@ -136,22 +179,22 @@ def _growth_needed(relation: Relation, anchor: Piece, item: Piece, count: int) -
     if relation == "under" and art.name in word_set("things", "sheltering"):
         return min(size.height * 1.1 / _headroom(anchor), 1.6)
     if relation == "behind" and item.face:
-        return size.height * (2.35 if anchor.is_a_tree else 0.5) / anchor.box.height
+        return size.height * (2.35 if anchor.is_tree else 0.5) / anchor.box.height
     return 1
 
 
-def _fit(item: Piece, width: float, height: float) -> float:
+def _fit_scale(item: Piece, width: float, height: float) -> float:
     return min(1, width / item.box.width, height / item.box.height)
 
 
-def _middle(box: Box) -> float:
+def _centre_x(box: Box) -> float:
     return (box.left + box.right) / 2
 
 
 def _surface(anchor: Piece) -> Box:
     if anchor.spec.art and anchor.spec.art.surface:
         return place_box(anchor.spec.art.surface, anchor)
-    top = anchor.box.top * (0.6 if anchor.spec.art_name in word_set("things", "mounts") else 0.94)
+    top = anchor.box.top * (0.6 if anchor.spec.art_in("mounts") else 0.94)
     return Box(anchor.box.left * 0.7, top, anchor.box.right * (0.1 if anchor.face else 0.7), top)
 
 
@@ -161,7 +204,7 @@ def _headroom(anchor: Piece) -> float:
     return -_surface(anchor).top if art and art.surface and art.name != "swing" else anchor.box.height * 0.7
 
 
-def _held(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
+def _offset_held(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
     x, y = place_point(anchor.sprite.grip or (anchor.sprite.box.right, anchor.sprite.box.top / 2), anchor)
     width, height = item.box.width, item.box.height
     if item.spec.art_name in ("balloon", "kite"):
@@ -171,177 +214,107 @@ def _held(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
     if item.spec.art_name == "umbrella":
         return _Offset(x - 4, y + 12, 1.3, behind=True)
     most = max(anchor.box.height * 0.5, 45)
-    scale = _fit(item, most, most * 1.2)
-    return _Offset(x + width * scale * 0.22, min(y + height * scale * 0.42, 0), scale, escape=(0.7, 0.45))
+    scale = _fit_scale(item, most, most * 1.2)
+    return _Offset(x + width * scale * 0.22, min(y + height * scale * 0.42, 0), scale, slide=(0.7, 0.45))
 
 
-def _worn(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
+def _offset_worn(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
     face = anchor.face or anchor.box
-    return _Offset(_middle(face) - face.width * 0.1, face.top, face.width * 1.5 / item.box.width, escape=_UP)
+    return _Offset(_centre_x(face) - face.width * 0.1, face.top, face.width * 1.5 / item.box.width, slide=_UP)
 
 
-def _hugging(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
+def _offset_hugging(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
     return _Offset(anchor.box.right * 0.5 + item.box.width * 0.25, 4, flip=True)
 
 
-def _riding(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
+def _offset_riding(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
     if anchor.spec.art is None:
         # Where a drawing has its head is not known, so the rider sits just behind it and hides nothing.
-        return _Offset(
-            anchor.box.width * (-0.14 - spread * 0.4), anchor.box.top * 0.45, 0.85, behind=True, escape=_UP
-        )
+        x = anchor.box.width * (-0.14 - spread * 0.4)
+        return _Offset(x, anchor.box.top * 0.45, 0.85, behind=True, slide=_UP)
     seat = _surface(anchor)
     # One stands on a scooter or a skateboard, but sits astride anything higher.
-    legs = (
-        min(item.box.height * _LEG_FRACTION, -seat.top * 0.6)
-        if item.spec.pose == "ride" and seat.top < -40
-        else 0
-    )
-    return _Offset(_middle(seat) + item.box.width * (0.12 - spread * 1.3), seat.top + legs, escape=_BACK)
+    is_astride = item.spec.pose == "ride" and seat.top < -40
+    legs = min(item.box.height * _LEG_FRACTION, -seat.top * 0.6) if is_astride else 0
+    return _Offset(_centre_x(seat) + item.box.width * (0.12 - spread * 1.3), seat.top + legs, slide=_BACK)
 
 
-def _on(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
+def _offset_on(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
     if item.spec.pose == "climb":
-        return _Offset(
-            -item.box.width * (0.45 - spread * 2),
-            min(anchor.box.top + item.box.height, 0) * 0.4,
-            escape=_BACK,
-        )
+        y = min(anchor.box.top + item.box.height, 0) * 0.4
+        return _Offset(-item.box.width * (0.45 - spread * 2), y, slide=_BACK)
     art, surface = anchor.spec.art, _surface(anchor)
     if art and art.opening and art.category == "plant" and not item.face:
-        return _in(anchor, item, spread, count)  # Fruit hangs among the leaves.
-    scale = 1 if item.face else max(_fit(item, surface.width * 1.1 / count, item.box.height), 0.6)
+        return _offset_in(anchor, item, spread, count)  # Fruit hangs among the leaves.
+    scale = 1 if item.face else max(_fit_scale(item, surface.width * 1.1 / count, item.box.height), 0.6)
     room = max(surface.width, item.box.width * scale * count * (0.8 if item.face else 1.04))
     # A sleeper's own blanket lies over the bed's.
     sunk = item.box.height * 0.14 if item.spec.pose == "sleep" and item.spec.is_doll else 2
-    return _Offset(
-        _middle(surface) + spread * room, surface.top + sunk, scale, escape=_UP if count == 1 else _FORWARD
-    )
+    x = _centre_x(surface) + spread * room
+    return _Offset(x, surface.top + sunk, scale, slide=_UP if count == 1 else _FORWARD)
 
 
-def _in(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
+def _offset_in(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
     art = anchor.spec.art
     if art is None or art.opening is None:
         is_a_seat = art is not None and (art.surface is not None or art.height < 120)
-        return (_on if is_a_seat else _before)(anchor, item, spread, count)
+        return (_offset_on if is_a_seat else _offset_before)(anchor, item, spread, count)
     opening = place_box(art.opening, anchor)
-    x = _middle(opening) + spread * opening.width * (0.8 if art.habitat == "water" else 1)
+    x = _centre_x(opening) + spread * opening.width * (0.8 if art.habitat == "water" else 1)
     if art.name in word_set("things", "rimmed"):
         x -= opening.width * 0.26 if len(anchor.solid_parts) > 1 else 0
         y = min(opening.top + item.box.height * 0.55, -2)
-        return _Offset(
-            x,
-            y,
-            max(_fit(item, opening.width * 1.3, item.box.height), 0.6),
-            behind=True,
-            escape=_UP if spread <= 0 else (0.5, -0.5),
-        )
+        scale = max(_fit_scale(item, opening.width * 1.3, item.box.height), 0.6)
+        return _Offset(x, y, scale, behind=True, slide=_UP if spread <= 0 else (0.5, -0.5))
     if art.surface and item.face:
-        return _on(anchor, item, spread, count)
+        return _offset_on(anchor, item, spread, count)
     if art.category == "plant":
         return _Offset(x, opening.bottom - opening.height * (0.1 + abs(spread) * 0.2 + 0.3 * (count == 1)))
     is_flat = anchor.box.height < anchor.box.width * 0.45
-    scale = 1 if is_flat else _fit(item, opening.width / count * 1.3, opening.height * 1.15)
+    scale = 1 if is_flat else _fit_scale(item, opening.width / count * 1.3, opening.height * 1.15)
     return _Offset(x, opening.bottom, scale)
 
 
-def _under(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
-    if anchor.spec.art_name not in word_set("things", "sheltering"):
-        x = (
-            anchor.box.right
-            + item.box.width * (-0.2 if item.face else 0.15)
-            + spread * item.box.width * count
-        )
-        return _Offset(x, 0, _fit(item, item.box.width, max(anchor.box.height * 0.8, 60)), behind=True)
-    scale = max(_fit(item, item.box.width, _headroom(anchor) * 0.9), 0.55)
+def _offset_under(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
+    if not anchor.spec.art_in("sheltering"):
+        gap = item.box.width * (-0.2 if item.face else 0.15)
+        x = anchor.box.right + gap + spread * item.box.width * count
+        return _Offset(x, 0, _fit_scale(item, item.box.width, max(anchor.box.height * 0.8, 60)), behind=True)
+    scale = max(_fit_scale(item, item.box.width, _headroom(anchor) * 0.9), 0.55)
     return _Offset(anchor.box.width * (0.22 * (anchor.box.height > 200) + spread * 0.9), 4, scale)
 
 
-def _behind(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
+def _offset_behind(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
     if item.face is None:
         return _Offset(anchor.solid_parts[-1].right + spread * item.box.width * count, -6, behind=True)
     peeps_over = anchor.box.top > item.face.bottom - anchor.box.height * 0.45
     x = anchor.box.width * (spread * 0.9 + 0.1)
-    return _Offset(x, -8, 0.95, behind=True, escape=_UP if peeps_over else _FORWARD)
+    return _Offset(x, -8, 0.95, behind=True, slide=_UP if peeps_over else _FORWARD)
 
 
-def _before(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
+def _offset_before(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
     return _Offset(anchor.box.width * 0.2 + spread * item.box.width * count, 12)
 
 
-def _above(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
+def _offset_above(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
     return _Offset(spread * item.box.width * count * 1.1, anchor.box.top - 14)
 
 
-def _beside(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
+def _offset_beside(anchor: Piece, item: Piece, spread: float, count: int) -> _Offset:
     x = anchor.solid_parts[-1].right + item.box.width * (0.15 + (spread + 0.5) * count)
     return _Offset(x, 5, flip=item.face is not None and anchor.face is not None)
 
 
 _OFFSET_FUNCTIONS: dict[Relation, Callable[[Piece, Piece, float, int], _Offset]] = {
-    "held": _held,
-    "worn": _worn,
-    "hugging": _hugging,
-    "riding": _riding,
-    "on": _on,
-    "in": _in,
-    "under": _under,
-    "behind": _behind,
-    "before": _before,
-    "above": _above,
-    "beside": _beside,
+    "held": _offset_held,
+    "worn": _offset_worn,
+    "hugging": _offset_hugging,
+    "riding": _offset_riding,
+    "on": _offset_on,
+    "in": _offset_in,
+    "under": _offset_under,
+    "behind": _offset_behind,
+    "before": _offset_before,
+    "above": _offset_above,
+    "beside": _offset_beside,
 }
-
-
-# MERGED Figures that touch, put together so that they can be placed as one: a girl, her bicycle and her balloon.
-
-# Beside a child of 170, neither is drawn smaller than this, however small the real one is.
-_MIN_CHARACTER_SIZE, _MIN_THING_SIZE = 80, 40
-_MAX_GROWTH = 2.2
-_NUDGE = 3
-
-
-def build_cluster(
-    root: FigureSpec, specs: Sequence[FigureSpec], draw: Callable[[FigureSpec], Sprite]
-) -> Cluster:
-    """Return a role and all that is tied to it, facing right, with the role's feet at the origin."""
-    items = [
-        (spec, spec.link.relation, build_cluster(spec, specs, draw))
-        for spec in specs
-        if spec.link and spec.link.anchor is root
-    ]
-    own = {spec: next(piece for piece in pieces if piece.spec is spec) for spec, _, pieces in items}
-    anchor = Piece(root, draw(root))
-    if not root.pinned:
-        anchor = anchor.moved(0, 0, _base_scale(anchor))
-    if not (root.pinned or root.character):
-        # A box grows to take the child who hides in it, rather than the child shrinking.
-        needs = [_growth_needed(relation, anchor, own[spec], len(items)) for spec, relation, _ in items]
-        anchor = anchor.moved(0, 0, min(max([1, *needs]), _MAX_GROWTH))
-
-    cluster = [anchor]
-    for spec, relation, pieces in items:
-        alike = [other for other, how, _ in items if how == relation]
-        spot = _offset_for(
-            relation, anchor, own[spec], (alike.index(spec) + 0.5) / len(alike) - 0.5, len(alike)
-        )
-        item = [piece.moved(spot.x, spot.y, spot.scale, spot.flip) for piece in pieces]
-        # What is held aloft goes behind everything; a second passenger goes in front of the first.
-        layer = len(cluster) if not spot.behind else 0 if relation == "held" else cluster.index(anchor)
-        cluster = _insert(cluster, item, layer, spot.escape)
-    return cluster
-
-
-def _insert(cluster: Cluster, item: Cluster, layer: int, escape: Point) -> Cluster:
-    """Slip the guest in at a layer, sliding it until neither it nor anything else has its face hidden."""
-    back, front = cluster[:layer], cluster[layer:]
-    while hides_a_face(front, item) or hides_a_face(item, back):
-        item = [piece.moved(escape[0] * _NUDGE, escape[1] * _NUDGE) for piece in item]
-    return back + item + front
-
-
-def _base_scale(piece: Piece) -> float:
-    spec, extent = piece.spec, max(piece.box.width, piece.box.height)
-    if spec.art is None:
-        return 1
-    return max((_MIN_CHARACTER_SIZE if spec.character else _MIN_THING_SIZE) / extent, 1) * spec.size

@@ -1,4 +1,4 @@
-"""The face that each character wears on a page, and how they stand when the text gives them nothing to do."""
+"""Chooses each character's expression, and a pose for those whom the text gives no action."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,41 +18,38 @@ _IDLE_POSES = ("wave", "stand", "talk", "walk", "stand", "point")
 
 @dataclass(frozen=True)
 class Mood:
-    """How things stand at the end of a page."""
+    """The feelings at the end of a page."""
 
     stated: Mapping[str, str] = field(default_factory=dict)
     """Each character's feeling, by "@id"."""
     lingering: Mapping[str, str] = field(default_factory=dict)
-    """What is left of the feelings of the page before."""
+    """Negative feelings carried over from the page before."""
     tone: str = "calm"
     """One of glad, calm, puzzled and troubled."""
     is_the_end: bool = False
 
 
 def mood_of(sentences: Sequence[Sentence], before: Mood, *, is_last: bool) -> Mood:
+    """Return a page's mood, from its sentences and the mood of the page before."""
     stated: dict[str, str] = {}
     slight: dict[str, str] = {}
     tone = "calm"
     for sentence in sentences:
-        tone = _tone(sentence) or tone
+        tone = _sentence_tone(sentence) or tone
         for word, who, feeling in _feelings(sentence):
             # "Loved", "thanked" and "the shy crab" give way to "was afraid".
             is_slight = word.dep == "amod" or word.lemma in word_set("moods", "slight")
             (slight if is_slight else stated)[f"@{who}"] = feeling
-    has_turned = is_last or tone == "glad"
-    lingering = {
-        who: _CARRIED_OVER[was]
-        for who, was in before.stated.items()
-        if was in _CARRIED_OVER and not has_turned
-    }
+    is_resolved = is_last or tone == "glad"
+    carried = {} if is_resolved else before.stated
+    lingering = {who: _CARRIED_OVER[was] for who, was in carried.items() if was in _CARRIED_OVER}
     return Mood(slight | stated, lingering, tone, is_last)
 
 
 def apply_mood(specs: Sequence[FigureSpec], mood: Mood, page: int) -> None:
-    is_anyone_upset = any(
-        spec.pose in ("cry", "fall") for spec in specs
-    ) or not _CARRIED_OVER.keys().isdisjoint(mood.stated.values())
-    if is_anyone_upset and mood.tone == "calm":
+    is_upset = any(spec.pose in ("cry", "fall") for spec in specs)
+    is_upset = is_upset or any(feeling in _CARRIED_OVER for feeling in mood.stated.values())
+    if is_upset and mood.tone == "calm":
         mood = replace(mood, tone="puzzled")
     for spec in specs:
         if spec.character is None:
@@ -66,9 +63,9 @@ def apply_mood(specs: Sequence[FigureSpec], mood: Mood, page: int) -> None:
 
 
 def _expression(spec: FigureSpec, mood: Mood, *, is_lead: bool) -> str | None:
-    parts = sorted(spec.references)
-    stated = next((mood.stated[part] for part in parts if part in mood.stated), None)
-    lingering = next((mood.lingering[part] for part in parts if part in mood.lingering), None)
+    references = sorted(spec.references)
+    stated = next((mood.stated[part] for part in references if part in mood.stated), None)
+    lingering = next((mood.lingering[part] for part in references if part in mood.lingering), None)
     if spec.pose == "sleep":
         return "asleep"
     if spec.pose == "cry" and stated not in _GLAD:
@@ -98,22 +95,21 @@ def _idle_pose(spec: FigureSpec, mood: Mood, page: int, *, is_lead: bool) -> str
     return "stand" if spec.expression == "neutral" else _IDLE_POSES[page % len(_IDLE_POSES)]
 
 
-def _tone(sentence: Sentence) -> str | None:
+def _sentence_tone(sentence: Sentence) -> str | None:
     words = [word for word in words_in(sentence) if not is_negated(word) and not word.is_name]
     real = [form for word in words if not is_unreal(word) for form in (word.lemma, word.lower)]
     if any(word_index("feelings").get(word) in _GLAD or word in word_set("moods", "relief") for word in real):
         return "glad"
     if not word_set("moods", "trouble").isdisjoint(real):
         return "troubled"
-    failed = [
-        e for e in sentence.events if e.negated and e.mode == "happens" and (e.subject or "")[:1] == "@"
-    ]
+    failed = any(e.negated and e.mode == "happens" and (e.subject or "")[:1] == "@" for e in sentence.events)
     if failed and any(word.lemma in ("could", "can", "find") for word in words_in(sentence)):
         return "troubled"
     return "puzzled" if failed or (sentence.text.endswith("?") and not sentence.speakers) else None
 
 
 def _feelings(sentence: Sentence) -> Iterator[tuple[Word, str, str]]:
+    """Yield (word, character id, feeling) for each word of feeling that really applies."""
     feelings = word_index("feelings")
     for word in words_in(sentence):
         feeling = feelings.get(word.lower) or feelings.get(word.lemma)
@@ -124,15 +120,14 @@ def _feelings(sentence: Sentence) -> Iterator[tuple[Word, str, str]]:
             continue
         # "Had no fear" denies it, but "could not hide her fear" does not.
         is_kept = word.dep == "dobj" and word.head.lemma not in ("have", "feel", *word_set("moods", "ended"))
-        if not is_kept and is_negated(word) != (
-            word.head.lemma in word_set("moods", "ended") and word.dep != "conj"
-        ):
+        has_ended = word.head.lemma in word_set("moods", "ended") and word.dep != "conj"
+        if not is_kept and is_negated(word) != has_ended:
             feeling = _NEGATED.get(feeling, "neutral")
-        yield from ((word, who, feeling) for who in _experiencers(word) or _whose_tears(word, sentence))
+        yield from ((word, who, feeling) for who in _experiencers(word) or _owner_of_tears(word, sentence))
 
 
-def _whose_tears(word: Word, sentence: Sentence) -> list[str]:
-    """Tears well up and roll down by themselves, so they are given to whomever the sentence names first."""
+def _owner_of_tears(word: Word, sentence: Sentence) -> list[str]:
+    """Return the first character in the sentence, since "tears rolled down" names no experiencer."""
     if word.lower != "tears" or word.speech or word.lower_at(1) == "of":
         return []
     return [*sentence.speakers, *(mention.character for mention in sentence.mentions)][:1]
@@ -143,7 +138,6 @@ def _experiencers(word: Word) -> list[str]:
         return characters_at(victim)
     if word.dep == "amod":
         # "A happy girl" and "a happy face", but not "a sad song".
-        return characters_at(word.head) or (
-            subjects_of(word.head) if word.head.lemma in ("face", "voice") else []
-        )
+        is_expressive = word.head.lemma in ("face", "voice")
+        return characters_at(word.head) or (subjects_of(word.head) if is_expressive else [])
     return subjects_of(word)

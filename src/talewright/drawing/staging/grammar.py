@@ -1,4 +1,4 @@
-"""Questions about one word of a sentence: is it denied, is it real, and whom is it about?"""
+"""Dependency-parse tests: whether a word is negated, unreal or figurative, and whom it is about."""
 
 from collections.abc import Iterable, Iterator
 
@@ -11,11 +11,13 @@ from talewright.story import Event
 
 _NEGATIONS = frozenset(["not", "n't", "n’t", "never", "no", "neither", "nor"])
 _MODALS = frozenset(["will", "would", "shall", "should", "may", "might"])
-_SUPPOSING = frozenset(["if", "unless", "whether", "like", "than"])
-_IMAGINING = frozenset(
+_CONDITIONAL_MARKERS = frozenset(["if", "unless", "whether", "like", "than"])
+_IRREALIS_VERBS = frozenset(
     ["want", "wish", "hope", "dream", "imagine", "pretend", "long", "plan", "promise", "need"]
 )
-_WITHIN_A_CLAUSE = frozenset(["acomp", "attr", "xcomp", "advmod", "amod", "oprd", "pobj", "prep", "dobj"])
+_CLAUSE_INTERNAL_DEPS = frozenset(
+    ["acomp", "attr", "xcomp", "advmod", "amod", "oprd", "pobj", "prep", "dobj"]
+)
 
 
 def words_in(sentence: Sentence) -> list[Word]:
@@ -27,11 +29,8 @@ def visible_events(sentences: Iterable[Sentence]) -> list[Event]:
     seen: list[Event] = []
     for sentence in sentences:
         for before, event in zip((None, *sentence.events), sentence.events, strict=False):
-            is_begun = (
-                before in seen[-1:]
-                and before
-                and (before.verb == "try" or (before.verb, event.verb) == ("go", "sleep"))
-            )
+            verb = before.verb if before and before in seen[-1:] else None
+            is_begun = verb == "try" or (verb, event.verb) == ("go", "sleep")
             if not event.negated and (event.mode == "happens" or (event.mode == "wished" and is_begun)):
                 seen.append(event)
     return seen
@@ -40,30 +39,30 @@ def visible_events(sentences: Iterable[Sentence]) -> list[Event]:
 def is_negated(word: Word) -> bool:
     """Whether the word is under a negation, as "afraid" is in "did not have to be afraid"."""
     return any(
-        above.lower == "without"
-        or any(map(_is_nobody, above.children_by("nsubj")))
+        ancestor.lower == "without"
+        or any(map(_is_nobody, ancestor.children_by("nsubj")))
         or any(
             child.lower in _NEGATIONS or child.lower_at(-1) + child.lower == "nolonger"
-            for child in above.children_by("neg", "det", "advmod", "preconj", "amod")
+            for child in ancestor.children_by("neg", "det", "advmod", "preconj", "amod")
         )
-        for above in _within_its_clause(word)
+        for ancestor in _ancestors_in_clause(word)
     )
 
 
 def is_imagined(word: Word) -> bool:
     """Whether the word is only wished, dreamt, supposed, spoken about or compared with."""
     return any(
-        (above.dep == "prep" and above.lower in ("like", "as", "than", "about"))
-        or (above is not word and above.lemma in _IMAGINING)
-        or any(child.lemma in _SUPPOSING for child in above.children_by("mark"))
-        for above in _governors(word)
+        (ancestor.dep == "prep" and ancestor.lower in ("like", "as", "than", "about"))
+        or (ancestor is not word and ancestor.lemma in _IRREALIS_VERBS)
+        or any(child.lemma in _CONDITIONAL_MARKERS for child in ancestor.children_by("mark"))
+        for ancestor in _governors(word)
     )
 
 
 def is_unreal(word: Word) -> bool:
     """Whether the word is imagined, or belongs to what will or might be."""
     return is_imagined(word) or any(
-        child.lemma in _MODALS for above in _governors(word) for child in above.children_by("aux")
+        child.lemma in _MODALS for ancestor in _governors(word) for child in ancestor.children_by("aux")
     )
 
 
@@ -74,24 +73,21 @@ def characters_at(word: Word) -> list[str]:
 
 def subjects_of(word: Word) -> list[str]:
     """Return the ids of those whom a word is about: the noun that it describes, its owner or its subject."""
-    for above in (word, *word.ancestors()):
-        if above.dep in ("amod", "acl", "relcl") and above.head.is_noun:
-            return characters_at(above.head)
-        if subject := above.child("nsubj", "nsubjpass", *(["poss"] if above is word else [])):
+    for ancestor in (word, *word.ancestors()):
+        if ancestor.dep in ("amod", "acl", "relcl") and ancestor.head.is_noun:
+            return characters_at(ancestor.head)
+        if subject := ancestor.child("nsubj", "nsubjpass", *(["poss"] if ancestor is word else [])):
             owner = subject.child("poss")  # "Her heart was sad."
             return characters_at(subject) or (characters_at(owner) if owner else [])
     return []
 
 
 def _governors(word: Word) -> Iterator[Word]:
-    """Yield the word and those above it, as far as a clause that tells of the past by itself."""
-    for above in (word, *word.ancestors()):
-        yield above
-        if (
-            above.dep in ("conj", "ccomp", "advcl")
-            and above.tag == "VBD"
-            and above.head.lemma not in _IMAGINING
-        ):
+    """Yield the word and its ancestors, stopping at a clause that is in the past tense itself."""
+    for ancestor in (word, *word.ancestors()):
+        yield ancestor
+        is_past_clause = ancestor.dep in ("conj", "ccomp", "advcl") and ancestor.tag == "VBD"
+        if is_past_clause and ancestor.head.lemma not in _IRREALIS_VERBS:
             return
 
 
@@ -100,28 +96,26 @@ def _is_nobody(subject: Word) -> bool:
     return subject.lower in cues.NEGATIVE_PRONOUNS or any(article.lower in _NEGATIONS for article in articles)
 
 
-def _within_its_clause(word: Word) -> Iterator[Word]:
+def _ancestors_in_clause(word: Word) -> Iterator[Word]:
     yield word
-    while word.dep in _WITHIN_A_CLAUSE or (word.dep == "conj" and _shares_negation(word)):
+    while word.dep in _CLAUSE_INTERNAL_DEPS or (word.dep == "conj" and _shares_negation(word)):
         word = word.head
         yield word
 
 
 def _shares_negation(conjunct: Word) -> bool:
     """Whether it is the kite of "no ball or kite", rather than of "no ball, but a kite"."""
-    is_contrasted = any(joint.lower == "but" for joint in conjunct.head.children_by("cc"))
+    is_contrasted = any(conjunction.lower == "but" for conjunction in conjunct.head.children_by("cc"))
     return conjunct.tag == "JJ" or (conjunct.is_noun and not is_contrasted)
 
 
-# MERGED What the words name but nobody would see: the cats and dogs that it rains, the horse that Mia paints.
-
-
 def drop_figurative(reading: Reading) -> Reading:
-    """Return the reading with the nouns of idioms absent, and a picture in place of whatever is drawn."""
+    """Return the reading without the nouns of idioms, and with "picture" for what someone draws."""
     return reading.model_copy(update={"sentences": tuple(map(_literal_sentence, reading.sentences))})
 
 
 def is_figurative(word: Word) -> bool:
+    """Whether a noun is in an idiom ("raining cats and dogs") or only depicted ("painted a horse")."""
     return _is_in_an_idiom(word) or _depiction_of(word) is not None
 
 

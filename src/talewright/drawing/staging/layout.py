@@ -1,4 +1,8 @@
-"""The picture as it fills up. Nothing is let in that would cover a face or put one off the page."""
+"""Lays out a picture: how close the shot is, and where each cluster of figures goes.
+
+Each cluster gets a target position, and then the cheapest place near it, by distance, shrinking and
+overlap. A place that would hide a face or put one off the page is never taken.
+"""
 
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -7,20 +11,37 @@ from itertools import product
 from statistics import median
 from typing import NamedTuple
 
-from talewright.drawing.backgrounds.places import Backdrop
+from talewright.drawing.backgrounds.backdrop import Backdrop
 from talewright.drawing.geometry import Box, Sprite
 from talewright.drawing.staging.clusters import Cluster, Piece, bounding_box, build_cluster, hides_a_face
 from talewright.drawing.staging.specs import FigureSpec
-from talewright.drawing.staging.vocabulary import is_alive
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background
 
 _MARGIN = 6
 _X_OFFSETS = sorted(range(-660, 661, 22), key=abs)
 _SCALE_STEPS = (1, 0.85, 0.7, 0.55, 0.4)
+SHOTS = {"wide": 1.28, "middle": 1.55, "close": 1.85}
+"""The scale of a child in each shot."""
+_MOVING = ("walk", "run", "ride", "swim")
+_HEADROOM = 22
+_CLEARANCE = 35
+# Things of this size or more stand back, as scenery does.
+_BULKY = 125
+# The camera comes closer to anyone smaller than this.
+_SMALL = 135
+# How far position hints may move the scale from the one at which everything fits the shot.
+_SHRINK, _GROW = 0.72, 1.05
+
+
+@dataclass(frozen=True)
+class Framing:
+    shot: str
+    mirrored: bool = False
+    """Whether the leading figure faces left."""
 
 
 class _Target(NamedTuple):
-    """Where a cluster would best go: the middle of its width, and its feet."""
+    """A cluster's preferred position: the middle of its width, and its feet."""
 
     x: float
     y: float
@@ -38,6 +59,8 @@ class _Placed(NamedTuple):
 
 @dataclass
 class _Canvas:
+    """The clusters placed so far."""
+
     placed: list[_Placed] = field(default_factory=list)
 
     def pieces(self) -> list[Piece]:
@@ -45,16 +68,16 @@ class _Canvas:
         return [piece for each in sorted(self.placed, key=lambda each: each.depth) for piece in each.pieces]
 
     def pin(self, clusters: Sequence[Cluster]) -> None:
-        """Set down the user's figures, and then whatever is tied to them that hides no face."""
-        tied: list[_Placed] = []
+        """Place the user's pinned figures, and then whatever is linked to them that hides no face."""
+        linked: list[_Placed] = []
         for cluster in clusters:
-            own, figure = next((place, p.spec.pinned) for place, p in enumerate(cluster) if p.spec.pinned)
-            for place, piece in enumerate(cluster):
-                moved = [piece.moved(figure.x, figure.y, figure.scale, figure.flip)]
-                (self.placed if place == own else tied).append(
-                    _Placed(figure.y + (place - own) / 1000, moved, bounding_box(moved))
+            own, figure = next((index, p.spec.pinned) for index, p in enumerate(cluster) if p.spec.pinned)
+            for index, piece in enumerate(cluster):
+                pieces = [piece.transform(figure.x, figure.y, figure.scale, figure.flip)]
+                (self.placed if index == own else linked).append(
+                    _Placed(figure.y + (index - own) / 1000, pieces, bounding_box(pieces))
                 )
-        for each in tied:
+        for each in linked:
             if self.fits(each.pieces, each.depth):
                 self.placed.append(each)
 
@@ -69,29 +92,23 @@ class _Canvas:
             for other in self.placed
         )
 
-    def place(self, cluster: Cluster, target: _Target) -> bool:
-        """Put a cluster as near to its wish as there is room. Return whether there was any."""
-        size = bounding_box(piece.moved(0, 0, 1, target.flip) for piece in cluster)
-        middle = (size.left + size.right) / 2
+    def place(self, cluster: Cluster, target: _Target) -> None:
+        """Place a cluster as near to its target as there is room, or leave it out if there is none."""
+        left, top, right, bottom = bounding_box(piece.transform(0, 0, 1, target.flip) for piece in cluster)
+        middle = (left + right) / 2
         best: tuple[float, _Placed] | None = None
         for cost, x, y, scale in sorted(_candidates(target)):
             if best and cost >= best[0]:
                 break
             x -= middle * scale
-            box = Box(
-                x + size.left * scale,
-                y + size.top * scale,
-                x + size.right * scale,
-                y + size.bottom * scale,
-            )
+            box = Box(x + left * scale, y + top * scale, x + right * scale, y + bottom * scale)
             cost += self._overlap_cost(box, y)
             if best is None or cost < best[0]:
-                moved = [piece.moved(x, y, scale, target.flip) for piece in cluster]
-                if self.fits(moved, y):
-                    best = cost, _Placed(y, moved, box)
+                pieces = [piece.transform(x, y, scale, target.flip) for piece in cluster]
+                if self.fits(pieces, y):
+                    best = cost, _Placed(y, pieces, box)
         if best:
             self.placed.append(best[1])
-        return best is not None
 
     def _overlap_cost(self, box: Box, depth: float) -> float:
         area = box.width * box.height
@@ -108,54 +125,28 @@ class _Canvas:
 
 
 def _candidates(target: _Target) -> Iterator[tuple[float, float, float, float]]:
+    """Yield (cost, x, y, scale) for positions around the target."""
     zone = target.zone
     heights = {min(max(target.y, zone.top), zone.bottom), zone.top, (zone.top + zone.bottom) / 2, zone.bottom}
     across = [x for step in _X_OFFSETS if zone.left <= (x := target.x + step) <= zone.right]
     for x, y, shrink in product(across, heights, _SCALE_STEPS):
-        yield (
-            abs(x - target.x) / 260 + abs(y - target.y) / 160 + (1 - shrink) * 3,
-            x,
-            y,
-            target.scale * shrink,
-        )
+        cost = abs(x - target.x) / 260 + abs(y - target.y) / 160 + (1 - shrink) * 3
+        yield cost, x, y, target.scale * shrink
 
 
 def _is_on_page(box: Box) -> bool:
     return min(box.left, box.top, SCENE_WIDTH - box.right, SCENE_HEIGHT - box.bottom) >= _MARGIN
 
 
-# MERGED Composing a picture: how close the camera is, who stands where, and what goes behind and before them.
-
-SHOTS = {"wide": 1.28, "middle": 1.55, "close": 1.85}
-"""The scale of a child in each."""
-
-_MOVING = ("walk", "run", "ride", "swim")
-_HEADROOM = 22
-_CLEARANCE = 35
-# Things of this size or more stand back, as scenery does.
-_BULKY = 125
-# The camera comes closer to anyone smaller than this.
-_SMALL = 135
-# How far marks may take the scale from the one at which everything fits the shot.
-_SHRINK, _GROW = 0.72, 1.05
-
-
-@dataclass(frozen=True)
-class Framing:
-    shot: str
-    mirrored: bool = False
-    """Whether the leading figure faces left."""
-
-
 class _Group:
-    """A role with all that is tied to it."""
+    """A cluster, with the facts about it that layout needs."""
 
     def __init__(self, root: FigureSpec, pieces: Cluster) -> None:
         self.root, self.pieces = root, pieces
         self.box = bounding_box(pieces)
         self.specs = [piece.spec for piece in pieces]
         self.lead = next((spec for spec in self.specs if spec.character), root)
-        self.is_alive = bool(self.lead.character or (root.art and is_alive(root.art)))
+        self.is_alive = bool(self.lead.character or root.is_creature)
         self.is_scenery = max(piece.box.height for piece in pieces) >= 200
         self.is_bulky = max(self.box.height, self.box.width) >= _BULKY
 
@@ -166,6 +157,8 @@ class _Group:
 
 
 class Layout:
+    """Positions the figures of one picture. `row` holds the main ones, side by side."""
+
     def __init__(
         self,
         specs: Sequence[FigureSpec],
@@ -179,9 +172,9 @@ class Layout:
         groups.sort(key=lambda group: min(map(specs.index, group.specs)))
         self.pinned = [group for group in groups if group.root.pinned]
         self.groups = [group for group in groups if not group.root.pinned]
-        self._enlarge_a_small_hero()
-        self.row = self._row()
-        self.scale = self._scale()
+        self._enlarge_small_hero()
+        self.row = self._main_row()
+        self.scale = self._fit_scale()
         if hinted := [group.hinted_scale for group in self.groups if group.root.hint and group.is_alive]:
             self.scale = min(max(median(hinted), self.scale * _SHRINK), self.scale * _GROW)
 
@@ -192,7 +185,7 @@ class Layout:
         return background.replace(zoom=round(zoom, 2), pan=round(pan, 2))
 
     def arrange(self, background: Background) -> list[Piece]:
-        """Return the roles that there is room for, from back to front."""
+        """Return the pieces that there is room for, from back to front."""
         zones = _Zones(self.backdrop, background, self.rng)
         canvas = _Canvas()
         canvas.pin([group.pieces for group in self.pinned])
@@ -207,19 +200,17 @@ class Layout:
             canvas.place(group.pieces, self._nearby_target(group, canvas.pieces(), zones))
         return canvas.pieces()
 
-    def _enlarge_a_small_hero(self) -> None:
+    def _enlarge_small_hero(self) -> None:
         """Keep a fish in view beside a whale."""
         if self.groups and (hero := self.groups[0]).root.character and hero.root.art:
             largest = max(group.box.height for group in self.groups if group.is_alive)
             growth = min(max(largest * 0.55 / max(hero.box.width, hero.box.height), 1), 1.7)
-            self.groups[0] = _Group(hero.root, [piece.moved(0, 0, growth) for piece in hero.pieces])
+            self.groups[0] = _Group(hero.root, [piece.transform(0, 0, growth) for piece in hero.pieces])
 
-    def _row(self) -> list[_Group]:
+    def _main_row(self) -> list[_Group]:
         """Return what the picture is about, in order from the leading figure to those whom it faces."""
         people = [group for group in self.groups if group.lead.character]
-        things = [
-            group for group in self.groups if group not in people and group.root.medium not in ("sky", "wall")
-        ]
+        things = [g for g in self.groups if g not in people and g.root.medium not in ("sky", "wall")]
         things = [group for group in things if sum(other.root.art is group.root.art for other in things) == 1]
         if not people:
             return [] if self.pinned else sorted(things, key=lambda group: not group.is_alive)[:2]
@@ -227,27 +218,21 @@ class Layout:
             people += [group for group in things if group.is_alive][: 3 - len(people)]
         first, *others = people
         party = [group for group in others if group.lead.key == first.lead.key and len(people) > 2][:1]
-        others = sorted((u for u in others if u not in party), key=lambda u: first.lead.facing not in u.specs)
+        others = sorted((g for g in others if g not in party), key=lambda g: first.lead.facing not in g.specs)
         party += [others.pop() for _ in range(len(people) // 2 - 1 - len(party))]
-        near = [u for u in things if u not in people and u.root.medium == "ground" and not u.is_scenery]
+        near = [g for g in things if g not in people and g.root.medium == "ground" and not g.is_scenery]
         used = [group for group in near if any(person.lead.facing in group.specs for person in people)]
         return [*party, first, *(used or [group for group in near if not group.is_bulky])[:1], *others]
 
-    def _scale(self) -> float:
+    def _fit_scale(self) -> float:
         scale = SHOTS[self.framing.shot]
         subjects = self.row or self.groups
         if not subjects or self.pinned:
             return scale
         largest = max(max(group.box.height, group.box.width * 0.7) for group in subjects)
         scale *= min(max(_SMALL / largest, 1), 1.9)
-        tallest = max(
-            group.box.height if group.is_alive else group.pieces[0].box.height for group in subjects
-        )
-        clutter = sum(
-            group.box.width
-            for group in self.groups
-            if group not in self.row and group.root.medium == "ground"
-        )
+        tallest = max(g.box.height if g.is_alive else g.pieces[0].box.height for g in subjects)
+        clutter = sum(g.box.width for g in self.groups if g not in self.row and g.root.medium == "ground")
         width = sum(group.box.width for group in self.row) + clutter * (0.4 if self.row else 0.8)
         # A wide shot of someone tall must still look wider than a close one.
         room = (self.backdrop.ground[1] - _HEADROOM) * (SHOTS[self.framing.shot] / SHOTS["close"]) ** 0.5
@@ -263,25 +248,22 @@ class Layout:
         # Off centre, with more room ahead of the leading figure than behind it.
         x = spare * self.rng.uniform(*((0.16, 0.44) if len(widths) == 1 else (0.25, 0.65)))
         first = next(group for group in self.groups if group in self.row)
-        together = first.lead.chasing or all(
-            group.lead.pose in _MOVING for group in self.row if group.is_alive
-        )
+        together = first.lead.chasing or all(g.lead.pose in _MOVING for g in self.row if g.is_alive)
         targets = []
-        for place, (group, width) in enumerate(zip(self.row, widths, strict=True), -self.row.index(first)):
+        for index, (group, width) in enumerate(zip(self.row, widths, strict=True), -self.row.index(first)):
             # The lead stands in front, and the others a step back and a step forward by turns.
-            depth = (0.5 if place % 2 else 0.15) * self.rng.uniform(0.5, 1.3) if place else 0.06
+            depth = (0.5 if index % 2 else 0.15) * self.rng.uniform(0.5, 1.3) if index else 0.06
             depth = depth if group.is_alive or group.is_bulky else 0
-            faces_back = place > 0 and group.is_alive and not together
+            faces_back = index > 0 and group.is_alive and not together
             middle = SCENE_WIDTH - x - width / 2 if self.framing.mirrored else x + width / 2
             flip = faces_back != self.framing.mirrored and (group.is_alive or group.root.art_name != "clock")
-            targets.append(
-                zones.target(group, middle, depth, self.scale * (1 - 0.12 * depth), flip, is_main=True)
-            )
+            scale = self.scale * (1 - 0.12 * depth)
+            targets.append(zones.target(group, middle, depth, scale, flip, is_main=True))
             x += width + gap
         return targets
 
     def _hinted_target(self, group: _Group, zones: "_Zones", scale: float) -> _Target:
-        """Sizes come from the one scale of the picture, so that they stay true to each other."""
+        """Follow a hint's position and flip, but not its scale: one scale keeps sizes in proportion."""
         assert group.root.hint
         x, y, _, flip = group.root.hint
         depth = min(max((zones.front - y) / max(zones.front - zones.back, 1), 0), 1)
@@ -289,28 +271,26 @@ class Layout:
         return zones.target(group, x, depth, scale * (1 - 0.12 * depth), flip, is_main=group in self.row)
 
     def _nearby_target(self, group: _Group, placed: Sequence[Piece], zones: "_Zones") -> _Target:
-        """Wish for a place by its like or by whoever attends to it, or else where the picture is emptiest."""
-        twin = next((piece for piece in placed if piece.spec.art is group.root.art), None)
-        user = next((piece for piece in placed if piece.spec.facing in group.specs), None)
+        """Return a target beside the same art, or by whoever faces it, or else in the emptiest spot."""
+        same_art = next((piece for piece in placed if piece.spec.art is group.root.art), None)
+        viewer = next((piece for piece in placed if piece.spec.facing in group.specs), None)
         stands_back = group.is_bulky and bool(self.row or self.pinned)
         scale = min(self.scale, 1.6) * 0.85 if stands_back else min(self.scale, 2.2) * 0.92
         if group.root.hint:
             return self._hinted_target(group, zones, scale)
-        if twin and not stands_back:
-            x = twin.x + twin.box.width * self.rng.choice((-1.1, 1.1))
-        elif user:
-            x = user.x + (user.box.width / 2 + group.box.width * scale * 0.7 + 20) * (-1 if user.flip else 1)
+        if same_art and not stands_back:
+            x = same_art.x + same_art.box.width * self.rng.choice((-1.1, 1.1))
+        elif viewer:
+            x = viewer.x + (viewer.box.width / 2 + group.box.width * scale * 0.7 + 20) * (
+                -1 if viewer.flip else 1
+            )
         else:
             spots = [self.rng.uniform(90, SCENE_WIDTH - 90) for _ in range(8)]
-            x = max(
-                spots,
-                key=lambda spot: min((abs(spot - piece.x) for piece in placed), default=-abs(spot - 350)),
-            )
+            x = max(spots, key=lambda spot: min((abs(spot - p.x) for p in placed), default=-abs(spot - 350)))
         centre = sum(piece.x for piece in placed) / len(placed) if placed else SCENE_WIDTH / 2
         depth = 1 if stands_back else self.rng.uniform(0, 0.8)
-        return zones.target(
-            group, x, depth, scale * (1 - 0.1 * depth), group.is_alive and x > centre, is_main=False
-        )
+        flip = group.is_alive and x > centre
+        return zones.target(group, x, depth, scale * (1 - 0.1 * depth), flip, is_main=False)
 
 
 class _Zones:
@@ -324,7 +304,7 @@ class _Zones:
     def target(
         self, group: _Group, x: float, depth: float, scale: float, flip: bool, *, is_main: bool
     ) -> _Target:
-        """Return a wish in the unit's own element. Depth runs from 0 at the front to 1 at the back."""
+        """Return a target in the group's own medium. Depth runs from 0 at the front to 1 at the back."""
         medium, height = group.root.medium, group.box.height
         zone = Box(20, self.back, SCENE_WIDTH - 20, self.front)
         y = self.front - zone.height * depth
@@ -333,9 +313,8 @@ class _Zones:
             is_submerged = group.root.art is not None and group.root.art.face is not None
             scale = min(scale * 0.9, water.height * (1.15 if is_submerged else 2.8) / height)
             half = min(group.box.width * scale, water.width - 50) / 2
-            zone = Box(
-                water.left + half, water.bottom - water.height * 0.3, water.right - half, water.bottom - 4
-            )
+            top = water.bottom - water.height * 0.3
+            zone = Box(water.left + half, top, water.right - half, water.bottom - 4)
             y = zone.bottom
         elif medium != "ground":
             lowest: float = {"water": SCENE_HEIGHT - 60, "air": 280 if is_main else 215}.get(medium, 170)

@@ -1,4 +1,4 @@
-"""Staging: from what a story's text says to a scene for each page."""
+"""Stages a whole story, one page again, or a page whose text was edited."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -15,9 +15,9 @@ from talewright.reading.reader import read_pages
 from talewright.reading.records import Reading
 from talewright.story import Scene, Story
 
-__all__ = ["exclude_words", "stage_story"]
-
 _STRONG_FEELINGS = ("sad", "crying", "angry", "scared", "surprised", "laughing")
+# After an edit only this window of pages is read, so a long book takes no longer than a short one.
+_PAGES_READ, _PAGES_BEFORE = 4, 2
 
 
 def stage_story(
@@ -33,7 +33,7 @@ def stage_story(
 
     Args:
         story: Its cast may be empty. Pinned figures, and photographs used as backgrounds, are kept.
-        reading: That of the story's pages, read with the story's cast.
+        reading: The reading of its pages, made with the story's cast.
         assets: The book's own pictures, by file name.
         seed: Chooses the looks that are not set, and the compositions.
         only_page: The index of a page to arrange differently, leaving the others and the cover alone.
@@ -68,6 +68,7 @@ def stage_story(
 
 
 def exclude_words(specs: Sequence[FigureSpec], words: Sequence[str]) -> list[FigureSpec]:
+    """Return the specs without those whose label ends in one of the words, or such expressions."""
     unwanted = {*words, *(word.removesuffix("s") for word in words)}
     gone = [spec for spec in specs if spec.label.casefold().rpartition(" ")[2] in unwanted]
     for spec in specs:
@@ -78,7 +79,7 @@ def exclude_words(specs: Sequence[FigureSpec], words: Sequence[str]) -> list[Fig
 def _next_framing(
     before: Framing | None, specs: Sequence[FigureSpec], is_new_place: bool, rng: random.Random
 ) -> Framing:
-    """Show a new place from afar and a strong feeling from near, and never frame two pages running alike."""
+    """Choose a wide shot for a new place and a close one for a strong feeling, never twice in a row."""
     if is_new_place:
         shots = ["wide", "middle"]
     elif specs and specs[0].expression in _STRONG_FEELINGS:
@@ -87,8 +88,8 @@ def _next_framing(
         shots = rng.sample(list(SHOTS), 2)
     shot = shots[1] if before and before.shot == shots[0] else shots[0]
     # Mostly the hero faces right, the way that the pages turn. A crowd fills any shot, so it changes sides.
-    chance = 0 if before is None or before.mirrored else 1 if len(specs) > 2 else 0.6
-    return Framing(shot, mirrored=rng.random() < chance)
+    mirror_probability = 0 if before is None or before.mirrored else 1 if len(specs) > 2 else 0.6
+    return Framing(shot, mirrored=rng.random() < mirror_probability)
 
 
 def _redo_framing(scene: Scene, specs: Sequence[FigureSpec], seed: int) -> Framing:
@@ -99,43 +100,34 @@ def _redo_framing(scene: Scene, specs: Sequence[FigureSpec], seed: int) -> Frami
     return Framing(shots[seed % len(shots)], mirrored=is_seen and not old.mirrored)
 
 
-# MERGED One page's picture after its words have changed.
-# MERGED A few pages around it are planned with the old words and with the new, and the picture changes only where
-# MERGED the plans differ. So mending a comma moves nothing, and a long book takes no longer than a short one.
-
-_PAGES_READ, _PAGES_BEFORE = 4, 2
-
-
 class _PagePlan(NamedTuple):
     plan: StoryPlan
-    place: int
-    """Among the pages that were read."""
+    offset: int
+    """The page's index in the window of pages that were read."""
 
     @property
     def specs(self) -> Sequence[FigureSpec]:
-        return self.plan.specs[self.place]
+        return self.plan.specs[self.offset]
 
     @property
     def setting(self) -> Setting:
-        return self.plan.settings[self.place]
+        return self.plan.settings[self.offset]
 
     @property
     def arrangement(self) -> list[object]:
-        """All that decides where figures stand."""
+        """Everything that decides where the figures stand."""
         return [
-            (
-                spec.shows,
-                spec.pose,
-                spec.size,
-                spec.medium,
-                spec.link and (spec.link[0], spec.link.anchor.shows),
-            )
-            for spec in self.specs
+            (s.shows, s.pose, s.size, s.medium, s.link and (s.link.relation, s.link.anchor.shows))
+            for s in self.specs
         ]
 
 
 def update_page_text(story: Story, index: int, text: str, assets: Mapping[str, bytes], seed: int) -> Story:
-    """Return the story with new words on a page, and that page's picture, events and alt text to match."""
+    """Return the story with new text on a page, and that page's picture, events and alt text to match.
+
+    The page is planned with the old text and with the new, and the picture changes only where the plans
+    differ, so correcting a comma moves nothing.
+    """
     page, changed = story.pages[index], story.with_page(index, text=text)
     old, new = _plan_page(story, index, seed), _plan_page(changed, index, seed)
     shown = setting_of(page.scene.background) or new.setting
@@ -149,7 +141,7 @@ def update_page_text(story: Story, index: int, text: str, assets: Mapping[str, b
         rng = random.Random(f"{seed}/{page.id}")
         framing = framing_of(page.scene, new.specs)
         scene, alt = build_scene(page.scene, new.specs, setting, framing, cast, assets, rng)
-    page = page.replace(text=text, scene=scene, alt=alt, events=new.plan.events_on(new.place))
+    page = page.replace(text=text, scene=scene, alt=alt, events=new.plan.events_on(new.offset))
     pages = (*story.pages[:index], page, *story.pages[index + 1 :])
     return story.replace(cast=new.plan.extend_cast(story.cast, page), pages=pages)
 

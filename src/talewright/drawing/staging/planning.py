@@ -1,4 +1,4 @@
-"""What each page of a story should show, and where."""
+"""Plans what each page and the cover show: the setting, the characters and things, and what they do."""
 
 import re
 from collections import Counter
@@ -14,9 +14,21 @@ from talewright.drawing.staging.grammar import drop_figurative, words_in
 from talewright.drawing.staging.props import PropTracker
 from talewright.drawing.staging.setting import Setting, find_settings, setting_of
 from talewright.drawing.staging.specs import ORDINALS, FigureSpec
-from talewright.drawing.staging.vocabulary import art_for_noun, is_alive, title_words, word_set
+from talewright.drawing.staging.vocabulary import art_for_noun, is_alive, title_words
 from talewright.reading.records import CastMember, Mention, Reading, Sentence
 from talewright.story import Character, Event, Page, Story
+
+_MAX_CHARACTERS = 8
+# An owl's mother is the same picture as the owl, drawn larger; a puppy is a dog, drawn smaller.
+_ADULT_SIZE, _YOUNG_SIZE = 1.3, 0.78
+_EVERYONE = frozenset(["everyone", "everybody", "together"])
+_ADDRESSING = frozenset(["you", "your", "we", "us", "'s", "please"])
+_DEFAULT_CHILD = CastMember(id="child", name="the child", kind="child", named=False)
+# In German every noun looks like a name, so only the most frequent few are believed.
+_MAX_NAMES = 2
+_MAX_FREQUENT, _MAX_GIVEN = 3, 8
+_COVER_MOUNTS = ("bicycle", "scooter", "horse")
+_COVER_POSES = ("wave", "stand", "cheer", "stand")
 
 
 @dataclass(frozen=True)
@@ -42,7 +54,7 @@ class StoryPlan:
 
 
 def plan_story(story: Story, reading: Reading, seed: int, start: str | None = None) -> StoryPlan:
-    """`start` is as for `find_settings`."""
+    """Plan every page. `start` is the place reached by earlier pages, if `story` is only an excerpt."""
     if story.language.lower().partition("-")[0] != "en":
         reading = _names_only(story, reading)
     reading = drop_figurative(reading)
@@ -55,28 +67,20 @@ def plan_story(story: Story, reading: Reading, seed: int, start: str | None = No
     return StoryPlan(reading, cast_map, settings, _plan_pages(story, reading, cast_map, settings), found)
 
 
-# MERGED Who and what is on each page, and what they are doing.
-
-_MAX_CHARACTERS = 8
-# An owl's mother is the same picture as the owl, drawn larger; a puppy is a dog, drawn smaller.
-_ADULT_SIZE, _YOUNG_SIZE = 1.3, 0.78
-_EVERYONE = frozenset(["everyone", "everybody", "together"])
-
-
 def _plan_pages(
     story: Story, reading: Reading, cast_map: CastMap, settings: Sequence[Setting]
 ) -> list[list[FigureSpec]]:
-    """Return each page's roles, the most important first."""
-    table = PropTracker(cast_map, reading, title_words(story))
+    """Return each page's figure specs, the most important first."""
+    props = PropTracker(cast_map, reading, title_words(story))
     pages: list[list[FigureSpec]] = []
-    on_stage: list[str] = []
+    present: list[str] = []
     mood = Mood()
     for index, setting in enumerate(settings):
         sentences, backdrop = reading.on_page(index), BACKDROPS[setting.place]
         moved = index == 0 or setting.place != settings[index - 1].place
-        on_stage = _present_references(sentences, cast_map, on_stage, moved=moved)
-        people = _character_specs(on_stage, cast_map)
-        things = table.things_on(sentences, backdrop, people, moved=moved)
+        present = _present_references(sentences, cast_map, present, moved=moved)
+        people = _character_specs(present, cast_map)
+        things = props.things_on(sentences, backdrop, people, moved=moved)
         specs = apply_actions(people + things, sentences, backdrop)
         mood = mood_of(sentences, mood, is_last=index == len(settings) - 1)
         apply_mood(specs, mood, page=index)
@@ -87,7 +91,7 @@ def _plan_pages(
 def _present_references(
     sentences: Sequence[Sentence], cast_map: CastMap, before: list[str], *, moved: bool
 ) -> list[str]:
-    """Return those whom the page names or needs, by how much it is about them."""
+    """Return the references of the characters on a page, by how much it is about them."""
     weight: Counter[str] = Counter()
     for sentence in sentences:
         weight.update(f"@{speaker}" for speaker in sentence.speakers * 2)
@@ -95,24 +99,21 @@ def _present_references(
         events = [event for event in sentence.events if event.mode != "said"]
         active = active_references(events)
         weight.update(thing.name for thing in sentence.things if thing.present and thing.name in active)
-        weight.update(
-            e.subject for e in events if e.subject and (e.subject in weight or e.subject in ("he", "she"))
-        )
-    who = sorted((part for part in cast_map.characters if part in weight), key=lambda part: -weight[part])
+        subjects = (event.subject for event in events if event.subject)
+        weight.update(subject for subject in subjects if subject in weight or subject in ("he", "she"))
+    who = sorted((ref for ref in cast_map.characters if ref in weight), key=lambda ref: -weight[ref])
     words = [word for sentence in sentences for word in words_in(sentence)]
     if any(word.lower in _EVERYONE and not word.speech for word in words) and len(who) < 2:
-        who += [part for part in before if part not in who]
-    is_heard = any(
-        word.speech and word.lower in ("you", "your", "we", "us", "'s", "please") for word in words
-    )
-    if len(who) == 1 and is_heard and not moved:
-        who += [part for part in before if part not in who][:1]
+        who += [ref for ref in before if ref not in who]
+    has_listener = any(word.speech and word.lower in _ADDRESSING for word in words)
+    if len(who) == 1 and has_listener and not moved:
+        who += [ref for ref in before if ref not in who][:1]
     if not who and not _has_animals(sentences, cast_map):
-        who = [part for part in before if len(cast_map.characters[part]) < 3][:2]
+        who = [ref for ref in before if len(cast_map.characters[ref]) < 3][:2]
         has_things = any(
             art_for_noun(thing.name) for each in sentences for thing in each.things if thing.present
         )
-        who = who or [part for part in cast_map.characters if part.startswith("@") and not has_things][:1]
+        who = who or [ref for ref in cast_map.characters if ref.startswith("@") and not has_things][:1]
     return who
 
 
@@ -129,40 +130,38 @@ def _is_present(mention: Mention, sentence: Sentence) -> bool:
 def _has_animals(sentences: Sequence[Sentence], cast_map: CastMap) -> bool:
     nouns = [thing.name for sentence in sentences for thing in sentence.things if thing.present]
     mentioned = {f"@{mention.character}" for s in sentences for mention in s.mentions if mention.present}
-    nouns += [extra.kind or "" for part, extra in cast_map.props.items() if part in mentioned]
+    nouns += [prop.kind or "" for ref, prop in cast_map.props.items() if ref in mentioned]
     return any((art := art_for_noun(noun)) and is_alive(art) for noun in nouns)
 
 
 def _character_specs(who: Sequence[str], cast_map: CastMap) -> list[FigureSpec]:
-    parts = [(part, player, place) for part in who for place, player in enumerate(cast_map.characters[part])]
+    entries = [
+        (ref, character, index) for ref in who for index, character in enumerate(cast_map.characters[ref])
+    ]
     if not cast_map.characters:
         # The text is not understood, or names nobody: those given for it are all that is known.
-        parts = [(f"@{player.id}", player, 0) for player in cast_map.cast[:3]]
+        entries = [(f"@{character.id}", character, 0) for character in cast_map.cast[:3]]
     # Everyone who is named gets a place before a group gets its third.
-    parts.sort(key=lambda each: each[2] > 1)
+    entries.sort(key=lambda each: each[2] > 1)
     if drawing := first_drawing(cast_map.cast):
-        own = next((part for part, player, _ in parts if player is drawing), f"@{drawing.id}")
-        parts.insert(1, (own, drawing, 0))
+        own = next((ref for ref, character, _ in entries if character is drawing), f"@{drawing.id}")
+        entries.insert(1, (own, drawing, 0))
     specs: dict[str, FigureSpec] = {}
-    for part, player, _ in parts:
-        spec = specs.setdefault(player.id, FigureSpec.from_character(player, part))
-        spec.references |= {part}
-        if (person := person_traits(player.kind or "")) and person.age in ("adult", "elder"):
+    for ref, character, _ in entries:
+        spec = specs.setdefault(character.id, FigureSpec.from_character(character, ref))
+        spec.references |= {ref}
+        if (person := person_traits(character.kind or "")) and person.age in ("adult", "elder"):
             spec.size = _ADULT_SIZE
-        elif player.kind in YOUNG_ANIMALS:
+        elif character.kind in YOUNG_ANIMALS:
             spec.size = _YOUNG_SIZE
     return list(specs.values())[:_MAX_CHARACTERS]
 
 
-# MERGED What can be trusted in the reading of a text that is not English: who is named, and on which pages.
-
-_DEFAULT_CHILD = CastMember(id="child", name="the child", kind="child", named=False)
-# In German every noun looks like a name, so only the most frequent few are believed.
-_MAX_NAMES = 2
-
-
 def _names_only(story: Story, reading: Reading) -> Reading:
-    """Return a reading of the given cast, or else of the names that recur, or else of one child."""
+    """Return what can be trusted in the reading of a text that is not English: who is named on each page.
+
+    The cast is the given one, or else the names that recur, or else one child.
+    """
     words = Counter(re.findall(r"\w+", " ".join(page.text for page in story.pages)))
     recurring = [member for member in reading.cast if member.named and words[member.name] > 1]
     cast = (
@@ -172,23 +171,14 @@ def _names_only(story: Story, reading: Reading) -> Reading:
     )
     sentences = []
     for number, page in enumerate(story.pages):
-        named = [
-            member for member in cast if any(name in page.text for name in (member.name, *member.aliases))
-        ]
-        mentions = tuple(
-            Mention(character=member.id, start=0, end=0, form="name") for member in named or cast[:3]
-        )
+        named = [each for each in cast if any(name in page.text for name in (each.name, *each.aliases))]
+        mentions = tuple(Mention(character=m.id, start=0, end=0, form="name") for m in named or cast[:3])
         sentences.append(Sentence(text=page.text, page=number, mentions=mentions))
     return Reading(cast=tuple(cast), sentences=tuple(sentences))
 
 
-# MERGED The cover: the main characters, glad to be met, in the story's main place.
-
-_MAX_FREQUENT, _MAX_GIVEN = 3, 8
-_COVER_POSES = ("wave", "stand", "cheer", "stand")
-
-
 def cover_setting(settings: Sequence[Setting]) -> Setting:
+    """Return the story's main place, with its usual time and weather."""
     pages = Counter(setting.place for setting in settings)
     # Where the story starts and ends is its home, and a cover should be bright.
     pages.update([settings[0].place, settings[-1].place])
@@ -218,16 +208,12 @@ def cover_specs(
     if people and things and people[0].is_doll and things[0].art:
         hero, thing = people[0], things[0]
         hero.facing = thing
-        if thing.art_name in word_set("things", "hats") and thing.link_to("worn", hero):
+        if thing.art_in("hats") and thing.link_to("worn", hero):
             hero.pose = "wave"
-        elif (
-            thing.art_name in ("bicycle", "scooter", "horse")
-            and thing.size >= 1
-            and hero.link_to("riding", thing)
-        ):
+        elif thing.art_name in _COVER_MOUNTS and thing.size >= 1 and hero.link_to("riding", thing):
             hero.pose = "ride"
         elif things[0].art.holdable and things[0].art.height < 120 and thing.link_to("held", hero):
-            hero.pose = "wave" if thing.art_name in word_set("things", "aloft") else "carry"
+            hero.pose = "wave" if thing.art_in("aloft") else "carry"
     return people + things
 
 
@@ -236,25 +222,19 @@ def _main_characters(
 ) -> list[FigureSpec]:
     seen = Counter(spec.character.id for specs in pages for spec in specs if spec.character)
     most = max(seen.values(), default=0)
-    found = [
-        id for id, times in seen.most_common(_MAX_FREQUENT) if times * 2 >= most and times * 5 > len(pages)
-    ]
+    found = [id for id, n in seen.most_common(_MAX_FREQUENT) if n * 2 >= most and n * 5 > len(pages)]
     if found and not found[0].startswith(ORDINALS):
         found = [id for id in found if not id.startswith(ORDINALS)]
     # After a staging the story's cast holds everyone, and only its cover tells who was given.
     earlier = {figure.cast for figure in story.cover.figures if not figure.pinned}
-    staged = {figure.cast for page in story.pages for figure in page.scene.figures} if earlier else set()
-    given = [each.id for each in story.cast if each.id in earlier or each.id not in staged]
+    on_pages = {figure.cast for page in story.pages for figure in page.scene.figures} if earlier else set()
+    given = [each.id for each in story.cast if each.id in earlier or each.id not in on_pages]
     cast = {character.id: character for character in cast_map.cast}
-    specs = [
-        FigureSpec.from_character(cast[id], f"@{id}")
-        for id in dict.fromkeys([*found[:1], *given[:_MAX_GIVEN], *found])
-    ]
-    for place, spec in enumerate(specs):
-        spec.pose, spec.expression = (
-            _COVER_POSES[place % len(_COVER_POSES)] if spec.is_doll else None,
-            "happy",
-        )
+    ids = dict.fromkeys([*found[:1], *given[:_MAX_GIVEN], *found])
+    specs = [FigureSpec.from_character(cast[id], f"@{id}") for id in ids]
+    for index, spec in enumerate(specs):
+        spec.pose = _COVER_POSES[index % len(_COVER_POSES)] if spec.is_doll else None
+        spec.expression = "happy"
     return specs
 
 

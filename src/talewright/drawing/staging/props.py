@@ -1,11 +1,11 @@
-"""Which of the things that a page names are there to be seen. A lost one is not, until it turns up."""
+"""Chooses the things in each picture: which of those named are visible, how many, and in what colour."""
 
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from talewright.drawing.art import Art, get_art
-from talewright.drawing.backgrounds.places import Backdrop
+from talewright.drawing.backgrounds.backdrop import Backdrop
 from talewright.drawing.staging.action import pose_for
 from talewright.drawing.staging.casting import CastMap
 from talewright.drawing.staging.grammar import (
@@ -35,54 +35,56 @@ from talewright.story import Event
 
 _DEMONSTRATIVES = ("this", "these", "that", "those")
 _HEARSAY = frozenset(["if", "whether", "where", "said", "remembered", "remembers"])
+_MAX_KINDS, _MAX_PER_KIND = 8, 12
+_TOY_HEIGHT = 60
 
 
 class VisibleThing(NamedTuple):
     key: str
-    """As events name it."""
+    """Its name in events."""
     thing: Thing
     art: Art
 
 
 class VisibilityTracker:
-    """Goes through a book in order, remembering what has been seen and lost."""
+    """Tracks, page by page, which things have been seen, and which are lost and so must not be drawn."""
 
-    def __init__(self, extras: Mapping[str, CastMember]) -> None:
-        self.props = extras
+    def __init__(self, props: Mapping[str, CastMember]) -> None:
+        self.props = props
         self.seen: set[str] = set()
         self.lost: set[str] = set()
 
     def visible_things(self, sentences: Sequence[Sentence]) -> list[VisibleThing]:
         found: list[VisibleThing] = []
         for sentence in sentences:
-            flying_off = self._follow_losses(sentence)
-            found += [each for each in self._in(sentence) if each.art.name not in self.lost - flying_off]
+            flying_off = self._update_lost(sentence)
+            found += [
+                each for each in self._visible_in(sentence) if each.art.name not in self.lost - flying_off
+            ]
             self.seen.update(each.art.name for each in found)
         # "Why are bananas yellow?" puts no banana anywhere, but that is what its page is about.
-        topics = (
-            each for sentence in sentences for each in _topics(sentence) if each.art.name not in self.lost
-        )
-        return found or list(topics)
+        topics = (each for sentence in sentences for each in _topics(sentence))
+        return found or [each for each in topics if each.art.name not in self.lost]
 
-    def _in(self, sentence: Sentence) -> Iterator[VisibleThing]:
+    def _visible_in(self, sentence: Sentence) -> Iterator[VisibleThing]:
+        words = words_in(sentence)
         for thing in sentence.things:
             art = art_for_noun(thing.name)
-            if art and (
-                thing.present or (thing.in_speech and self._is_at_hand(words_in(sentence)[thing.token], art))
-            ):
+            if art and (thing.present or (thing.in_speech and self._is_shown(words[thing.token], art))):
                 yield VisibleThing(thing.name, thing, art)
         for mention in sentence.mentions:
             key = f"@{mention.character}"
-            extra = self.props.get(key)
-            if extra and extra.kind and mention.present and (art := art_for_noun(extra.kind)):
-                looks = extra.profile.described
-                yield VisibleThing(
-                    key, Thing(noun=extra.kind, name=extra.kind, count=extra.count, adjectives=looks), art
-                )
+            prop = self.props.get(key)
+            if prop and prop.kind and mention.present and (art := art_for_noun(prop.kind)):
+                looks = prop.profile.described
+                thing = Thing(noun=prop.kind, name=prop.kind, count=prop.count, adjectives=looks)
+                yield VisibleThing(key, thing, art)
 
-    def _is_at_hand(self, word: Word, art: Art) -> bool:
+    def _is_shown(self, word: Word, art: Art) -> bool:
         """Whether something that is only spoken of is there: "Look at this shell!"."""
-        if is_negated(word) or any(above.lower in ("like", "as", "where") for above in word.ancestors()):
+        if is_negated(word) or any(
+            ancestor.lower in ("like", "as", "where") for ancestor in word.ancestors()
+        ):
             return False
         if (article := word.child("det", "poss")) and (
             article.lower in _DEMONSTRATIVES or (art.name in self.seen and article.lower not in ("a", "an"))
@@ -91,13 +93,11 @@ class VisibilityTracker:
         verb = word.governing_verb()
         if verb is None:  # "A shell!"
             return True
-        is_shown = verb.lemma in word_set("verbs", "showing") or "here" in (
-            verb.lower_at(-1),
-            verb.lower_at(1),
-        )
+        neighbours = verb.lower_at(-1), verb.lower_at(1)
+        is_shown = verb.lemma in word_set("verbs", "showing") or "here" in neighbours
         return is_shown and verb.tag != "VBD" and not is_unreal(word) and word.head.lower != "for"
 
-    def _follow_losses(self, sentence: Sentence) -> set[str]:
+    def _update_lost(self, sentence: Sentence) -> set[str]:
         """Note what is lost and found, and return what is seen to fly away."""
         words = words_in(sentence)
         said = {word.lower for word in words}
@@ -105,23 +105,18 @@ class VisibilityTracker:
             has_verb_class("seeking", event) or (event.negated and event.verb == "find")
             for event in sentence.events
         )
+        leaving = {event.subject for event in visible_events([sentence]) if has_verb_class("leaving", event)}
         flying_off = set()
         for thing in sentence.things:
             word, art = words[thing.token], art_for_noun(thing.name)
             if art is None:
                 continue
-            is_a_landmark = word.dep == "pobj" and word.head.lower != "for"
-            if any(
-                e.subject == thing.name and has_verb_class("leaving", e) for e in visible_events([sentence])
-            ):
+            is_landmark = word.dep == "pobj" and word.head.lower != "for"
+            is_known = thing.owner or art.name in self.seen or not thing.present
+            if thing.name in leaving:
                 self.lost.add(art.name)
                 flying_off.add(art.name)
-                continue
-            if (
-                is_a_loss
-                and not is_a_landmark
-                and (thing.owner or art.name in self.seen or not thing.present)
-            ):
+            elif is_a_loss and is_known and not is_landmark:
                 if art.habitat == "air" and said & {"lost", "loses"} and art.name not in self.lost:
                     flying_off.add(art.name)
                 self.lost.add(art.name)
@@ -131,6 +126,7 @@ class VisibilityTracker:
 
 
 def _topics(sentence: Sentence) -> Iterator[VisibleThing]:
+    """Yield the things that a sentence is about, though it puts them nowhere."""
     things = {thing.token: thing for thing in sentence.things}
     for word in words_in(sentence):
         if not word.is_noun or word.speech or characters_at(word) or is_negated(word) or is_imagined(word):
@@ -150,22 +146,16 @@ def _is_elsewhere(word: Word) -> bool:
     if word.dep == "attr" and (subject := word.head.child("nsubj")) and characters_at(subject):
         return True
     return any(
-        above.lower in ("for", "of", "except") or above.lemma in ("say", "tell", "ask")
-        for above in word.ancestors()
+        ancestor.lower in ("for", "of", "except") or ancestor.lemma in ("say", "tell", "ask")
+        for ancestor in word.ancestors()
     )
 
 
-# MERGED The things in each picture. A thing keeps its colour, and the backdrop's own things are not doubled.
-
-_MAX_KINDS, _MAX_PER_KIND = 8, 12
-_TOY_HEIGHT = 60
-
-
 class PropTracker:
-    """Goes through a book in order, remembering what must carry over from page to page."""
+    """Makes each page's things, in page order. Colours, mounts and the story's main thing carry over."""
 
     def __init__(self, cast_map: CastMap, reading: Reading, title: Container[str]) -> None:
-        self.lookout = VisibilityTracker(cast_map.props)
+        self.visibility = VisibilityTracker(cast_map.props)
         self.last_page: list[FigureSpec] = []
         self.mount: FigureSpec | None = None
         named = [
@@ -175,9 +165,7 @@ class PropTracker:
             if (art := art_for_noun(thing.name))
         ]
         # A kite that is called red on page three was red on page one.
-        self.colours = {
-            art.name: colour for _, thing, art in named[::-1] if (colour := colour_in(thing.adjectives))
-        }
+        self.colours = {art.name: c for _, thing, art in named[::-1] if (c := colour_in(thing.adjectives))}
         self.titled = {
             art.name: FigureSpec(thing.name, thing.name, art=art)
             for _, thing, art in named
@@ -185,9 +173,7 @@ class PropTracker:
         }
         pages = Counter(name for _, name in {(page, art.name) for page, _, art in named})
         often = max(3, len({sentence.page for sentence in reading.sentences}) * 0.6)
-        self.central = {
-            name for name, times in pages.items() if times >= (2 if name in self.titled else often)
-        }
+        self.central = {name for name, n in pages.items() if n >= (2 if name in self.titled else often)}
 
     def things_on(
         self, sentences: Sequence[Sentence], backdrop: Backdrop, people: Sequence[FigureSpec], *, moved: bool
@@ -199,31 +185,25 @@ class PropTracker:
             used |= {name or "" for event in events for name in (event.subject, event.object)}
         visible_things = [
             _art_for_use(each, sentences, people)
-            for each in self.lookout.visible_things(sentences)
+            for each in self.visibility.visible_things(sentences)
             if not _is_shown_already(each.art, each.thing, people, events)
             and _belongs(each.art, each.thing, backdrop, is_used=each.key in used)
         ]
-        kinds = self._kinds(visible_things, backdrop, is_busy=len(visible_things) + len(people) > 4)
+        kinds = self._specs_by_kind(visible_things, backdrop, is_busy=len(visible_things) + len(people) > 4)
         kinds.sort(key=lambda specs: used.isdisjoint(specs[0].references))
         things = [spec for specs in kinds[:_MAX_KINDS] for spec in specs]
-        things += self._mounts(things, visible_events(sentences))
-        things += _tools(things, visible_events(sentences))
-        kept = [] if moved or not people else list(self._kept(things))[:1]
+        things += self._implied_mount(things, visible_events(sentences))
+        things += _implied_tools(things, visible_events(sentences))
+        kept = [] if moved or not people else list(self._carried_over(things))[:1]
         if not people and not things:
             kept = [spec.fresh_copy() for spec in list(self.titled.values())[:1] or self.last_page[:1]]
 
-        gone = {
-            art.name
-            for e in events
-            if has_verb_class("using_up", e) and (art := art_for_noun(e.object or ""))
-        }
-        self.last_page = [spec for spec in things if spec.art_name not in gone]
-        self.last_page += [
-            spec for spec in kept if not people or spec.art_name in word_set("things", "boats")
-        ]
+        gone = [art_for_noun(event.object or "") for event in events if has_verb_class("using_up", event)]
+        self.last_page = [spec for spec in things if not any(spec.art is art for art in gone)]
+        self.last_page += [spec for spec in kept if not people or spec.art_in("boats")]
         return things + kept
 
-    def _kinds(
+    def _specs_by_kind(
         self, visible_things: Sequence[VisibleThing], backdrop: Backdrop, *, is_busy: bool
     ) -> list[list[FigureSpec]]:
         """Return as many of each kind and colour as the page ever has at once."""
@@ -232,62 +212,55 @@ class PropTracker:
             if colour := colour_in(thing.adjectives):
                 self.colours[art.name] = colour
             colour = self.colours.get(art.name)
-            size = _TOY_HEIGHT / art.height if _is_a_toy(art, thing, backdrop) else size_in(thing.adjectives)
+            size = _TOY_HEIGHT / art.height if _is_toy(art, thing, backdrop) else size_in(thing.adjectives)
             specs = found.setdefault((art.name, colour), [])
-            more = _how_many(art, thing, is_busy=is_busy) - len(specs)
+            more = _count_to_draw(art, thing, is_busy=is_busy) - len(specs)
             specs += [FigureSpec(key, thing.name, art=art, colour=colour, size=size) for _ in range(more)]
             for spec in specs:
                 spec.references |= {key}
                 spec.owner = spec.owner or thing.owner
         return list(found.values())
 
-    def _kept(self, things: Sequence[FigureSpec]) -> Iterator[FigureSpec]:
+    def _carried_over(self, things: Sequence[FigureSpec]) -> Iterator[FigureSpec]:
         """Yield the thing that the story is about, for one page after the text last names it."""
         for spec in self.last_page if len(things) < 2 else ():
-            is_wanted = spec.art_name in self.central or spec.art_name in word_set("things", "boats")
-            if (
-                is_wanted
-                and spec.art_name not in self.lookout.lost
-                and all(t.art is not spec.art for t in things)
-            ):
-                again = spec.fresh_copy()
-                again.owner = (
-                    spec.link.anchor.key if spec.link and spec.link.relation in ("held", "worn") else None
-                )
-                yield again
+            is_wanted = spec.art_name in self.central or spec.art_in("boats")
+            is_lost = spec.art_name in self.visibility.lost
+            if is_wanted and not is_lost and all(thing.art is not spec.art for thing in things):
+                copy = spec.fresh_copy()
+                if spec.link and spec.link.relation in ("held", "worn"):
+                    copy.owner = spec.link.anchor.key
+                yield copy
 
-    def _mounts(self, things: Sequence[FigureSpec], events: Sequence[Event]) -> list[FigureSpec]:
+    def _implied_mount(self, things: Sequence[FigureSpec], events: Sequence[Event]) -> list[FigureSpec]:
         """Return what "he pedalled faster" is riding, or else note what could be ridden later."""
         if mount := next((spec for spec in things if spec.art and can_be_ridden(spec.art)), None):
             self.mount = mount
             return []
-        return (
-            [self.mount.fresh_copy()]
-            if self.mount and any(pose_for(event) == "ride" for event in events)
-            else []
-        )
+        is_ridden = any(pose_for(event) == "ride" for event in events)
+        return [self.mount.fresh_copy()] if self.mount and is_ridden else []
 
 
 def _art_for_use(
-    sighting: VisibleThing, sentences: Sequence[Sentence], people: Sequence[FigureSpec]
+    visible: VisibleThing, sentences: Sequence[Sentence], people: Sequence[FigureSpec]
 ) -> VisibleThing:
-    """Give a branch that is sat on its tree, and a bowl that is swum in its water."""
+    """Swap in a tree branch for a branch that is sat on, and a fishbowl for a bowl that is swum in."""
     items = {
         each.subject
         for sentence in sentences
         for each in sentence.placements
-        if each.landmark == sighting.key and each.relation in ("on", "in", "under")
+        if each.landmark == visible.key and each.relation in ("on", "in", "under")
     }
-    if items and sighting.art.name == "branch":
-        return sighting._replace(art=get_art("tree-branch"))
+    if items and visible.art.name == "branch":
+        return visible._replace(art=get_art("tree-branch"))
     swimmers = {event.subject for event in visible_events(sentences) if event.verb == "swim"}
     swimmers |= {spec.key for spec in people if spec.art_name == "fish"} | {"goldfish", "@goldfish"}
-    if sighting.art.name == "bowl" and items & swimmers:
-        return sighting._replace(art=get_art("fishbowl"))
-    return sighting
+    if visible.art.name == "bowl" and items & swimmers:
+        return visible._replace(art=get_art("fishbowl"))
+    return visible
 
 
-def _tools(things: Sequence[FigureSpec], events: Sequence[Event]) -> list[FigureSpec]:
+def _implied_tools(things: Sequence[FigureSpec], events: Sequence[Event]) -> list[FigureSpec]:
     tools = word_index("tools")
     used = {tools[form]: event.subject for event in events for form in verb_forms(event) if form in tools}
     return [
@@ -297,7 +270,7 @@ def _tools(things: Sequence[FigureSpec], events: Sequence[Event]) -> list[Figure
     ]
 
 
-def _how_many(art: Art, thing: Thing, *, is_busy: bool) -> int:
+def _count_to_draw(art: Art, thing: Thing, *, is_busy: bool) -> int:
     if thing.count:
         return min(thing.count, _MAX_PER_KIND)
     if art.category == "clothes" or art.name.endswith("s") or art.name in word_set("things", "heaps"):
@@ -307,11 +280,8 @@ def _how_many(art: Art, thing: Thing, *, is_busy: bool) -> int:
 
 def _belongs(art: Art, thing: Thing, backdrop: Backdrop, *, is_used: bool) -> bool:
     """Whether drawing a thing adds to the backdrop, and makes sense in it."""
-    if (
-        art.name in word_set("things", "in_the_sky")
-        or thing.count == 0
-        or (art.name, thing.count) == ("star", None)
-    ):
+    is_in_the_sky = art.name in word_set("things", "in_the_sky") or (art.name, thing.count) == ("star", None)
+    if is_in_the_sky or thing.count == 0:
         return False
     if thing.noun in backdrop.shows or (thing.name in backdrop.cues and art.category != "furniture"):
         return is_used and art.category in ("plant", "furniture") and art.name != "grass"
@@ -328,10 +298,9 @@ def _is_shown_already(art: Art, thing: Thing, people: Sequence[FigureSpec], even
     """Whether the thing is one of the characters, or is part of how one of them looks."""
     looks = [spec.character.look for spec in people if spec.character]
     if is_alive(art) or art.category in ("creature", "toy"):
-        is_one_of_them = any(spec.art is art for spec in people) or any(
-            x.get("species") == art.name for x in looks
-        )
-        if is_one_of_them and (thing.count == 1 or sum(spec.art is art for spec in people) > 1):
+        same_art = sum(spec.art is art for spec in people)
+        is_character = same_art or any(look.get("species") == art.name for look in looks)
+        if is_character and (thing.count == 1 or same_art > 1):
             return True
     part = "hat" if art.name in word_set("things", "hats") else art.name
     if any(look.get(part) not in (None, False, "none") for look in looks):
@@ -350,8 +319,7 @@ def _is_body_part(art: Art, thing: Thing, people: Sequence[FigureSpec]) -> bool:
     return owner is not None and owner.character is not None and "skin" not in owner.character.look
 
 
-def _is_a_toy(art: Art, thing: Thing, backdrop: Backdrop) -> bool:
+def _is_toy(art: Art, thing: Thing, backdrop: Backdrop) -> bool:
     is_said = thing.name.startswith(("toy ", "paper ")) or not {"toy", "stuffed"}.isdisjoint(thing.adjectives)
-    return art.height > 100 and (
-        is_said or (backdrop.indoor and art.category == "vehicle" and art.width > 190)
-    )
+    is_too_large = backdrop.indoor and art.category == "vehicle" and art.width > 190
+    return art.height > 100 and (is_said or is_too_large)

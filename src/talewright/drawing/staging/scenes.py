@@ -1,4 +1,4 @@
-"""From roles to a finished scene, around whatever the user has pinned."""
+"""Builds a scene from figure specs around the user's pinned figures, and describes and compares scenes."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -28,7 +28,7 @@ def build_scene(
     assets: Mapping[str, bytes],
     rng: random.Random,
 ) -> tuple[Scene, str]:
-    """Return the scene that replaces an old one, and its description."""
+    """Return the scene that replaces an old one, and its alt text."""
     is_photo = not old.background.art.startswith(BUILTIN_PREFIX)
     background = old.background
     if not is_photo and not background.pinned:
@@ -42,11 +42,11 @@ def build_scene(
         return sprite_of(spec.to_figure(), cast, assets)
 
     backdrop = BACKDROPS[_PHOTO_BACKDROP if is_photo else background.art.removeprefix(BUILTIN_PREFIX)]
-    composition = Layout(specs, backdrop, framing, draw, rng)
+    layout = Layout(specs, backdrop, framing, draw, rng)
     # A pinned figure was placed against the backdrop as it is framed.
-    if not is_photo and not background.pinned and not composition.pinned:
-        background = composition.frame(background)
-    pieces = composition.arrange(background)
+    if not is_photo and not background.pinned and not layout.pinned:
+        background = layout.frame(background)
+    pieces = layout.arrange(background)
     shown = [spec for spec in specs if any(piece.spec is spec for piece in pieces)]
     scene = old.replace(background=background, figures=_to_figures(pieces, old))
     return scene, alt_text(shown, background)
@@ -60,8 +60,8 @@ def framing_of(scene: Scene, specs: Sequence[FigureSpec]) -> Framing:
 
 
 def describe_scene(scene: Scene, cast: Sequence[Character]) -> str:
-    """Return the description of a scene that was changed by hand."""
-    specs = {figure.id: _spec_of(figure, cast) for figure in scene.figures}
+    """Return alt text for a scene from its figures alone, as after an edit by hand."""
+    specs = {figure.id: _spec_from_figure(figure, cast) for figure in scene.figures}
     for figure in scene.figures:
         _pin(specs[figure.id], figure)
     for figure in scene.figures:
@@ -70,8 +70,31 @@ def describe_scene(scene: Scene, cast: Sequence[Character]) -> str:
     return alt_text(list(specs.values()), scene.background)
 
 
+def has_same_content(one: Scene, other: Scene) -> bool:
+    """Whether two scenes have the same place, figures, poses and faces, however they are framed."""
+    settings = {(each.art, each.time, each.weather) for each in (one.background, other.background)}
+    return len(settings) == 1 and sorted(map(_content, one.figures)) == sorted(map(_content, other.figures))
+
+
+def is_same_picture(one: Scene, other: Scene) -> bool:
+    """Whether the content is the same, and no figure has flipped, moved 5% of the width or scaled 10%."""
+    if not has_same_content(one, other):
+        return False
+    if not one.figures:
+        first, second = one.background, other.background
+        shift = first.pan * (first.zoom - 1) - second.pan * (second.zoom - 1)
+        return abs(first.zoom - second.zoom) < 0.1 and abs(shift) < 0.1
+    before, after = (sorted(s.figures, key=lambda figure: (_content(figure), figure.x)) for s in (one, other))
+    return all(
+        a.flip == b.flip
+        and abs(complex(a.x - b.x, a.y - b.y)) < SCENE_WIDTH / 20
+        and 0.9 < a.scale / b.scale < 1.1
+        for a, b in zip(before, after, strict=True)
+    )
+
+
 def _add_pinned(specs: Sequence[FigureSpec], old: Scene, cast: Sequence[Character]) -> list[FigureSpec]:
-    """Let each pinned figure play its own role, or add a role for it. Whoever holds one stays put as well."""
+    """Match each pinned figure to a spec, or add one for it. A pinned figure's holder is pinned too."""
     holders = {figure.held_by for figure in old.figures if figure.pinned}
     specs = list(specs)
     for figure in old.figures:
@@ -79,12 +102,12 @@ def _add_pinned(specs: Sequence[FigureSpec], old: Scene, cast: Sequence[Characte
             continue
         spec = next((spec for spec in specs if not spec.pinned and spec.shows == figure.shows), None)
         if spec is None:
-            specs.append(spec := _spec_of(figure, cast))
+            specs.append(spec := _spec_from_figure(figure, cast))
         _pin(spec, figure)
     return specs
 
 
-def _spec_of(figure: Figure, cast: Sequence[Character]) -> FigureSpec:
+def _spec_from_figure(figure: Figure, cast: Sequence[Character]) -> FigureSpec:
     if character := next((each for each in cast if each.id == figure.cast), None):
         return FigureSpec.from_character(character, "")
     art = all_art().get((figure.art or "").removeprefix(BUILTIN_PREFIX))
@@ -98,15 +121,15 @@ def _pin(spec: FigureSpec, figure: Figure) -> None:
 
 def _to_figures(pieces: Sequence[Piece], old: Scene) -> tuple[Figure, ...]:
     taken = {piece.spec.pinned.id for piece in pieces if piece.spec.pinned}
-    # An id goes on meaning the same figure, since an edit that names it may be on its way.
-    loose = [figure for figure in old.figures if figure.id not in taken]
+    # Ids are reused for the same figures, since a pending edit may refer to one.
+    reusable = [figure for figure in old.figures if figure.id not in taken]
     fresh = (id for number in count(1) if (id := f"f{number}") not in {each.id for each in old.figures})
 
     def id_of(spec: FigureSpec) -> str:
         if spec.pinned:
             return spec.pinned.id
-        place = next((at for at, each in enumerate(loose) if each.shows == spec.shows), None)
-        return next(fresh) if place is None else loose.pop(place).id
+        index = next((i for i, each in enumerate(reusable) if each.shows == spec.shows), None)
+        return next(fresh) if index is None else reusable.pop(index).id
 
     ids = {piece.spec: id_of(piece.spec) for piece in pieces}
     # Pinned figures keep their order among themselves, whatever their depth.
@@ -131,29 +154,3 @@ def _to_figures(pieces: Sequence[Piece], old: Scene) -> tuple[Figure, ...]:
 
 def _content(figure: Figure) -> list[str]:
     return [each or "" for each in (figure.cast, figure.art, figure.pose, figure.expression, figure.colour)]
-
-
-def has_same_content(one: Scene, other: Scene) -> bool:
-    """Whether two scenes have the same place, figures, poses and faces, however they are framed."""
-    settings = {(each.art, each.time, each.weather) for each in (one.background, other.background)}
-    return len(settings) == 1 and sorted(map(_content, one.figures)) == sorted(map(_content, other.figures))
-
-
-def is_same_picture(one: Scene, other: Scene) -> bool:
-    """Whether, besides, no figure has turned, moved a twentieth of the page or grown by a tenth."""
-    if not has_same_content(one, other):
-        return False
-    if not one.figures:
-        shift = one.background.pan * (one.background.zoom - 1) - other.background.pan * (
-            other.background.zoom - 1
-        )
-        return abs(one.background.zoom - other.background.zoom) < 0.1 and abs(shift) < 0.1
-    before, after = (
-        sorted(scene.figures, key=lambda each: (_content(each), each.x)) for scene in (one, other)
-    )
-    return all(
-        a.flip == b.flip
-        and abs(complex(a.x - b.x, a.y - b.y)) < SCENE_WIDTH / 20
-        and 0.9 < a.scale / b.scale < 1.1
-        for a, b in zip(before, after, strict=True)
-    )

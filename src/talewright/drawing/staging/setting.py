@@ -1,4 +1,8 @@
-"""The time of day and the weather. Each lasts until the text ends it, or fades if it is forgotten."""
+"""Finds each page's place, time of day and weather.
+
+A place lasts until the text moves; talking or dreaming of another moves nobody. A time or a weather lasts
+until the text ends it, or for a few pages after it was last named.
+"""
 
 import re
 from collections import Counter
@@ -23,75 +27,11 @@ from talewright.story import Background, Character, Story
 
 _Pages = Sequence[Sequence[Sentence]]
 
-# How many pages each lasts after the last one to name it.
+# How many more pages each time and weather lasts after a page names it.
 _DURATION_PAGES = {
-    "morning": 1,
-    "evening": 2,
-    "night": 5,
-    "rain": 4,
-    "storm": 2,
-    "snow": 8,
-    "wind": 1,
-    "fog": 3,
-    "cloudy": 1,
-}
-
-
-def _times_of(pages: _Pages) -> list[str]:
-    return _track_condition(pages, "times", "day")
-
-
-def _weathers_of(pages: _Pages) -> list[str]:
-    return _track_condition(pages, "weathers", "clear")
-
-
-def _is_new_day(word: Word) -> bool:
-    return (
-        word.lemma in ("day", "morning")
-        and word.lower_at(-1) in ("one", "next", "following")
-        and not word.speech
-    )
-
-
-def _is_later_that_day(word: Word) -> bool:
-    return word.lemma in ("night", "evening") and word.lower_at(-1) == "that" and not word.speech
-
-
-def _track_condition(pages: _Pages, section: str, usual: str) -> list[str]:
-    current, left, found = usual, 0, []
-    for sentences in pages:
-        left -= 1
-        current = usual if left < 0 else current
-        for word in (word for sentence in sentences for word in words_in(sentence)):
-            if _is_new_day(word) and current != "snow":
-                current = usual
-            for current in _conditions_named(word, section, usual):
-                is_habit = word.lower_at(-1) in ("every", "each") or word.tag == "NNS"
-                left = max(left, 0) if is_habit else _DURATION_PAGES.get(current, 0)
-        found.append(current)
-    return found
-
-
-def _conditions_named(word: Word, section: str, usual: str) -> Iterator[str]:
-    condition = word_index(section).get(word.lower) or word_index(section).get(word.lemma)
-    if (
-        condition is None
-        or word.is_name
-        or is_unreal(word)
-        or word.lower_at(-1) in ("last", "tomorrow", "until", "before")
-    ):
-        return
-    if word.speech and word.lemma != "goodnight" and word.tag != "VBG":
-        return
-    if (word.lemma == "dark" and word.dep == "amod") or (word.lemma == "wind" and word.is_verb):
-        return
-    is_over = is_negated(word) or word.head.lemma in word_set("verbs", "ending")
-    if not is_over or section == "weathers":
-        yield usual if is_over else condition
-
-
-# MERGED Where each page happens. A place lasts until the text moves, and talking or dreaming moves nobody.
-
+    "morning": 1, "evening": 2, "night": 5,
+    "rain": 4, "storm": 2, "snow": 8, "wind": 1, "fog": 3, "cloudy": 1,
+}  # fmt: skip
 _AT, _TO = word_set("prepositions", "at"), word_set("prepositions", "to")
 _HOME = ("living-room", "kitchen", "bedroom", "bathroom")
 _NEAR_HOME = (*_HOME, "garden", "village", "street")
@@ -106,7 +46,7 @@ class Setting(NamedTuple):
 
 
 def setting_of(background: Background) -> Setting | None:
-    """Return None for a photograph."""
+    """Return a background's setting, or None for the user's own picture."""
     place = background.art.removeprefix(BUILTIN_PREFIX)
     return Setting(place, background.time, background.weather) if place in BACKDROPS else None
 
@@ -124,79 +64,115 @@ def find_settings(
     cast: Sequence[Character],
     start: str | None = None,
 ) -> list[Setting]:
-    """`start` is the place that earlier pages have led to, if these are not a story's first."""
+    """Return each page's setting. `start` is the place reached by earlier pages, for an excerpt."""
     pages = [reading.on_page(page) for page in range(len(story.pages))]
     places = _PlaceTracker(pages, story.premise or story.title, hero, cast).places(start)
     settings = []
-    for sentences, place, time, weather in zip(
-        pages, places, _times_of(pages), _weathers_of(pages), strict=True
-    ):
+    times, weathers = _track_condition(pages, "times", "day"), _track_condition(pages, "weathers", "clear")
+    for sentences, place, time, weather in zip(pages, places, times, weathers, strict=True):
         verbs = _verbs(sentences)
-        is_bedtime = (
-            place == "bedroom"
-            and time != "morning"
-            and any(verb in word_set("rooms", "bedroom") for verb in verbs)
-        )
+        is_bedtime = place == "bedroom" and time != "morning" and word_set("rooms", "bedroom") & set(verbs)
         settings.append(Setting(place, "night" if is_bedtime and "wake" not in verbs else time, weather))
     return settings
 
 
+def _is_new_day(word: Word) -> bool:
+    is_next = word.lower_at(-1) in ("one", "next", "following")
+    return word.lemma in ("day", "morning") and is_next and not word.speech
+
+
+def _is_later_that_day(word: Word) -> bool:
+    return word.lemma in ("night", "evening") and word.lower_at(-1) == "that" and not word.speech
+
+
+def _track_condition(pages: _Pages, section: str, default: str) -> list[str]:
+    """Return each page's time or weather, by the words in that section of words.toml."""
+    current, pages_left, found = default, 0, []
+    for sentences in pages:
+        pages_left -= 1
+        current = default if pages_left < 0 else current
+        for word in (word for sentence in sentences for word in words_in(sentence)):
+            if _is_new_day(word) and current != "snow":
+                current = default
+            for current in _conditions_named(word, section, default):
+                is_habit = word.lower_at(-1) in ("every", "each") or word.tag == "NNS"
+                pages_left = max(pages_left, 0) if is_habit else _DURATION_PAGES.get(current, 0)
+        found.append(current)
+    return found
+
+
+def _conditions_named(word: Word, section: str, default: str) -> Iterator[str]:
+    condition = word_index(section).get(word.lower) or word_index(section).get(word.lemma)
+    is_another_time = word.lower_at(-1) in ("last", "tomorrow", "until", "before")
+    if condition is None or word.is_name or is_another_time or is_unreal(word):
+        return
+    if word.speech and word.lemma != "goodnight" and word.tag != "VBG":
+        return
+    if (word.lemma == "dark" and word.dep == "amod") or (word.lemma == "wind" and word.is_verb):
+        return
+    is_over = is_negated(word) or word.head.lemma in word_set("verbs", "ending")
+    if not is_over or section == "weathers":
+        yield default if is_over else condition
+
+
 class _PlaceTracker:
+    """Follows the story from place to place, one sentence at a time."""
+
     def __init__(
         self, pages: _Pages, premise: str, hero: Character | None, cast: Sequence[Character]
     ) -> None:
         self.pages = pages
         self.habitat = hero and _home_of(hero)
         self.all_swim = bool(cast) and all(_home_of(each) in ("underwater", "beach") for each in cast)
-        self.is_in_a_bowl = any(map(_has_swimmer_in_vessel, pages[0] if pages else ()))
+        self.is_in_bowl = any(map(_has_swimmer_in_vessel, pages[0] if pages else ()))
         self.is_wild = self.habitat not in (None, "garden")
-        self.has_a_house = hero is None or not hero.art.startswith(BUILTIN_PREFIX) or not self.is_wild
+        self.has_house = hero is None or not hero.art.startswith(BUILTIN_PREFIX) or not self.is_wild
         self.outdoors = self.habitat or "garden"
-        self.here = self.before_bed = self._opening(_premise_words(premise))
+        self.current = self.before_bed = self._opening_place(_premise_words(premise))
         self.is_known = False
         """Whether the text has named a place yet."""
 
     def places(self, start: str | None) -> list[str]:
         if start:
-            self._go(start)
+            self._move_to(start)
             self.is_known = True
         return [self._place_of(sentences) for sentences in self.pages]
 
     def _place_of(self, sentences: Sequence[Sentence]) -> str:
         """Return the place where most of the page is spent, and move on to where it ends."""
-        stay = Counter[str]()
+        weights = Counter[str]()
         named = False
         for sentence in sentences:
-            moves = list(self._named(sentence))
+            moves = list(self._places_named(sentence))
             if not {*moves}.isdisjoint((*_WATERS, "underwater")):
-                self.is_in_a_bowl = False
+                self.is_in_bowl = False
             if moves and not named:
                 # What came before was on the way there, unless the page ends with going.
                 share = 0 if not self.is_known else 1 if sentence is sentences[-1] else 0.5
-                stay = Counter({self.here: int(stay[self.here] * share)})
+                weights = Counter({self.current: int(weights[self.current] * share)})
                 named = self.is_known = True
-            place = self._with_water(sentence, moves[-1] if moves else self.here)
-            if place == self.here and not named:
-                place = self._implied(sentence)
-            is_on_the_way = BACKDROPS[place].indoor and place != self.here and _has_large_vehicle(sentence)
-            stay["street" if is_on_the_way else place] += 2 if place == self.here else 3
-            self._go(place)
-        return max(reversed(stay), key=stay.__getitem__, default=self.here)
+            place = self._with_water(sentence, moves[-1] if moves else self.current)
+            if place == self.current and not named:
+                place = self._implied_place(sentence)
+            is_on_the_way = BACKDROPS[place].indoor and place != self.current and _has_large_vehicle(sentence)
+            weights["street" if is_on_the_way else place] += 2 if place == self.current else 3
+            self._move_to(place)
+        return max(reversed(weights), key=weights.__getitem__, default=self.current)
 
-    def _go(self, place: str) -> None:
-        self.here = place
+    def _move_to(self, place: str) -> None:
+        self.current = place
         if place not in ("bedroom", "bathroom"):
             self.before_bed = place
         if not BACKDROPS[place].indoor and BACKDROPS[place].medium == "air":
             self.outdoors = place
 
-    def _opening(self, premise: list[str]) -> str:
+    def _opening_place(self, premise: list[str]) -> str:
         """Guess where the story starts: the first page may yet overrule it."""
         names, hints = _place_names(), word_index("hints")
         for index, noun in enumerate(premise):
             if noun in names and not _AT.isdisjoint(premise[max(index - 3, 0) : index]):
-                return self._for_hero(names[noun], noun, premise[max(index - 2, 0)])
-        if self.is_in_a_bowl:
+                return self._adjust_for_hero(names[noun], noun, premise[max(index - 2, 0)])
+        if self.is_in_bowl:
             return "living-room"
         if self.habitat and self.is_wild:
             return self.habitat
@@ -204,58 +180,50 @@ class _PlaceTracker:
         for number, page in enumerate(self.pages):
             for word in (word for sentence in page for word in words_in(sentence) if not word.is_name):
                 # A place that they are later "in", and never went to, is likely where they were all along.
-                place = (
-                    names.get(word.lemma)
-                    if word.head.lower in _AT and _is_location(word)
-                    else hints.get(word.lemma)
-                )
+                is_there = word.head.lower in _AT and _is_location(word)
+                place = (names if is_there else hints).get(word.lemma)
                 if place and not is_unreal(word):
-                    votes[self._for_hero(place, word.lemma, "")] += 3 if number < 2 else 1
+                    votes[self._adjust_for_hero(place, word.lemma, "")] += 3 if number < 2 else 1
         best = max(votes, key=votes.__getitem__, default=None)
         return best if best and votes[best] > 2 else _FALLBACK_PLACES[len(self.pages) % len(_FALLBACK_PLACES)]
 
-    def _named(self, sentence: Sentence) -> Iterator[str]:
+    def _places_named(self, sentence: Sentence) -> Iterator[str]:
         names = _place_names()
         absent = {thing.token for thing in sentence.things if not thing.present}
         for word in words_in(sentence):
-            place = (
-                names.get(f"{word.lower_at(-1)} {word.lemma}")
-                or names.get(word.lower)
-                or names.get(word.lemma)
-            )
-            if (
-                word.lemma in ("outside", "outdoors")
-                and BACKDROPS[self.here].indoor
-                and word.head.lemma != "look"
-            ):
+            compound = f"{word.lower_at(-1)} {word.lemma}"
+            place = names.get(compound) or names.get(word.lower) or names.get(word.lemma)
+            is_going_out = word.lemma in ("outside", "outdoors") and word.head.lemma != "look"
+            if is_going_out and BACKDROPS[self.current].indoor:
                 place = self.outdoors
             if not place or word.speech or word.index in absent or not _is_location(word):
                 continue
             if word.lemma == "home" and (word.head.tag == "VBG" or word.head.lemma == "way"):
                 place = self.outdoors if self.is_known or self.is_wild else "street"  # Still on the way.
-            elif place == "living-room" and self.here in _HOME and word.lemma in ("home", "house", "room"):
-                place = self.here
+            elif place == "living-room" and self.current in _HOME and word.lemma in ("home", "house", "room"):
+                place = self.current
             elif place == "living-room" and word.head.lower in ("by", "near", "beside", "on", "over"):
                 place = "garden"
-            elif self.here == "underwater" and place in ("sea", "cave") and word.head.lower != "on":
-                place = self.here
-            yield self._for_hero(place, word.lemma, word.head.lower)
+            elif self.current == "underwater" and place in ("sea", "cave") and word.head.lower != "on":
+                place = self.current
+            yield self._adjust_for_hero(place, word.lemma, word.head.lower)
 
-    def _for_hero(self, place: str, word: str, preposition: str) -> str:
-        if self.is_in_a_bowl and place not in _WATERS:
+    def _adjust_for_hero(self, place: str, word: str, preposition: str) -> str:
+        """Adjust a named place to suit the hero: for a fish, the sea means under water."""
+        if self.is_in_bowl and place not in _WATERS:
             return place
         is_shared = place in ("pond", "river") and not self.all_swim
         if self.habitat == "underwater" and not is_shared and place not in ("space", "market"):
             return "underwater"
         if word in ("sea", "ocean"):
             return {"under": "underwater", "on": "sea", "across": "sea"}.get(preposition, "beach")
-        if place in _HOME and self.habitat and self.is_wild and (not self.has_a_house or word == "home"):
+        if place in _HOME and self.habitat and self.is_wild and (not self.has_house or word == "home"):
             return self.habitat
         return place
 
     def _with_water(self, sentence: Sentence, place: str) -> str:
         """Return the place, or one with water if the sentence needs some."""
-        if _has_swimmer_in_vessel(sentence) or (self.is_in_a_bowl and BACKDROPS[place].indoor):
+        if _has_swimmer_in_vessel(sentence) or (self.is_in_bowl and BACKDROPS[place].indoor):
             return "living-room" if place == "underwater" else place
         is_afloat = any(art.category == "vehicle" and art.habitat == "water" for art in _arts(sentence))
         if is_afloat and place in ("underwater", "beach") and self.habitat != "underwater":
@@ -265,27 +233,28 @@ class _PlaceTracker:
             return self.habitat if self.habitat in (*_WATERS, "underwater") else "river"
         return place
 
-    def _implied(self, sentence: Sentence) -> str:
+    def _implied_place(self, sentence: Sentence) -> str:
         """Return the place that what happens calls for, which is here if it can happen here."""
-        here, rooms = self.here, word_index("rooms")
-        if BACKDROPS[here].medium != "air":
-            return here
-        if here in ("clinic", "classroom", "library", "market") and any(
-            map(_is_later_that_day, words_in(sentence))
-        ):
-            here = "living-room"
+        current, rooms = self.current, word_index("rooms")
+        if BACKDROPS[current].medium != "air":
+            return current
+        closes_at_night = current in ("clinic", "classroom", "library", "market")
+        if closes_at_night and any(map(_is_later_that_day, words_in(sentence))):
+            current = "living-room"
         verbs, arts = _verbs([sentence]), _arts(sentence)
         room = next((rooms[word] for word in (*verbs, *(art.name for art in arts)) if word in rooms), None)
         if room == "bedroom" and any(placement.landmark != "bed" for placement in sentence.placements):
             room = None  # Asleep under a tree.
-        if room and self.has_a_house and (here in _NEAR_HOME or not (self.is_known or self.is_wild)):
-            return here if room == "living-room" and here in _HOME else room
+        if room and self.has_house and (current in _NEAR_HOME or not (self.is_known or self.is_wild)):
+            return current if room == "living-room" and current in _HOME else room
         is_open_air = any(art.name in word_set("things", "outdoors") for art in arts)
-        if BACKDROPS[here].indoor and (is_open_air or not word_set("verbs", "going_out").isdisjoint(verbs)):
+        if BACKDROPS[current].indoor and (
+            is_open_air or not word_set("verbs", "going_out").isdisjoint(verbs)
+        ):
             return self.outdoors
-        if here in ("bedroom", "bathroom") and any(map(_is_new_day, words_in(sentence))):
+        if current in ("bedroom", "bathroom") and any(map(_is_new_day, words_in(sentence))):
             return self.before_bed
-        return here
+        return current
 
 
 def _home_of(character: Character) -> str | None:
@@ -332,9 +301,8 @@ def _is_location(word: Word) -> bool:
             return head.head.lemma in word_set("things", "parts_of_places")
         return (head.lower in _AT or head.lower in _TO) and head.head.lemma not in ("look", "point")
     if word.dep == "dobj":
-        return head.lemma in word_set("verbs", "arriving") or (
-            head.lemma in ("find", "see") and word.lemma in _WATERS
-        )
+        finds_water = head.lemma in ("find", "see") and word.lemma in _WATERS
+        return finds_water or head.lemma in word_set("verbs", "arriving")
     if word.dep in ("advmod", "npadvmod", "prep"):
         return head.is_verb or head.tag == "RB"
     return word.dep in ("nsubj", "ROOT", "attr") and word.lemma not in word_set("things", "seen_from_afar")

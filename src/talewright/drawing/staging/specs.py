@@ -1,4 +1,4 @@
-"""What a picture should show, before anything has a position."""
+"""`FigureSpec`: what a figure in a picture should be and do, before it has a position."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from talewright.drawing.art import BUILTIN_PREFIX, Art, get_art
+from talewright.drawing.staging.vocabulary import is_alive, word_set
 from talewright.story import Character, Figure
 
 Relation = Literal[
@@ -17,12 +18,14 @@ ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
 
 
 class Link(NamedTuple):
+    """How a figure relates to another, its anchor: it is "held" by it, "on" it, and so on."""
+
     relation: Relation
     anchor: FigureSpec
 
 
 class PositionHint(NamedTuple):
-    """Where a figure is wanted, as a figure gives it."""
+    """A preferred position, in the same terms as a `Figure`'s."""
 
     x: float
     y: float
@@ -35,7 +38,7 @@ class FigureSpec:
     """One character or one thing."""
 
     key: str
-    """As events name it: "@mia" or "kite". The members of a group share theirs."""
+    """Its name in events: "@mia" or "kite". The members of a group share one."""
     label: str
     character: Character | None = None
     art: Art | None = None
@@ -48,7 +51,7 @@ class FigureSpec:
     """Where it is: ground, air, water, sky or wall."""
     link: Link | None = None
     facing: FigureSpec | None = None
-    """Whom or what it attends to."""
+    """The figure that it should face."""
     chasing: bool = False
     pinned: Figure | None = None
     """The figure that the user has placed for it."""
@@ -74,6 +77,11 @@ class FigureSpec:
         return self.character is not None and self.character.id.partition("-")[0] in ORDINALS
 
     @property
+    def is_creature(self) -> bool:
+        """Whether it is bundled art of something alive."""
+        return self.art is not None and is_alive(self.art)
+
+    @property
     def art_name(self) -> str:
         return self.art.name if self.art else ""
 
@@ -82,12 +90,16 @@ class FigureSpec:
         """As `Figure.shows`."""
         return f"@{self.character.id}" if self.character else BUILTIN_PREFIX + self.art_name
 
+    def art_in(self, word_list: str) -> bool:
+        """Whether its art is in this list of the [things] in words.toml."""
+        return self.art_name in word_set("things", word_list)
+
     def fresh_copy(self) -> FigureSpec:
-        """Return the same thing, for another picture."""
+        """Return a copy with the same art, colour and size, but no pose or links."""
         return FigureSpec(self.key, self.label, art=self.art, colour=self.colour, size=self.size)
 
     def link_to(self, relation: Relation, anchor: FigureSpec) -> bool:
-        """Attach it, unless it is attached already or would end up resting on itself."""
+        """Link it to an anchor, unless it has a link or this would make a cycle. Return whether it did."""
         below: FigureSpec | None = anchor
         while below is not None and below is not self:
             below = below.link.anchor if below.link else None
@@ -114,7 +126,7 @@ class FigureSpec:
 
 
 def remove_specs(gone: Collection[FigureSpec], specs: Sequence[FigureSpec]) -> list[FigureSpec]:
-    """Return the other roles, none of which rests on or attends to one that is gone."""
+    """Return the specs without those that are `gone`, and clear the links and facings to those."""
     for spec in specs:
         spec.link = None if spec.link and spec.link.anchor in gone else spec.link
         spec.facing = None if spec.facing in gone else spec.facing

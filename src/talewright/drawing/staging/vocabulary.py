@@ -1,4 +1,4 @@
-"""The word lists in words.toml."""
+"""The word lists in words.toml, and the lookup from a noun to its picture."""
 
 import re
 import tomllib
@@ -10,6 +10,9 @@ from talewright.drawing.art import Art, find_art, get_art
 from talewright.drawing.colours import COLOURS
 from talewright.reading.lexicon import hypernyms, noun_class
 from talewright.story import Event, Story
+
+_LIVING_CATEGORIES = ("animal", "creature")
+_DRAWABLE_CLASSES = ("animal", "plant", "food", "artifact")
 
 
 @cache
@@ -48,12 +51,6 @@ def _load_words() -> dict[str, dict[str, str]]:
     return tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
 
 
-# MERGED From the things that a page names to pictures of them.
-
-_ALIVE = ("animal", "creature")
-_PICTURED = ("animal", "plant", "food", "artifact")
-
-
 @lru_cache(maxsize=4096)
 def art_for_noun(name: str) -> Art | None:
     """Return the picture of a noun or compound, or of a near relative: a sparrow is drawn as a bird."""
@@ -69,15 +66,15 @@ def art_for_noun(name: str) -> Art | None:
     if kind is None and " " in name:
         # The dictionary lists the compounds that mean something new; the rest mean their last word.
         return art_for_noun(name.partition(" ")[2])
-    if kind not in _PICTURED:
+    if kind not in _DRAWABLE_CLASSES:
         return None
     general = word_set("things", "general")
     art = next((find_art(word) for word in hypernyms(name) if word in general), None)
-    return art if art and (art.category in _ALIVE) == (kind == "animal") else None
+    return art if art and (art.category in _LIVING_CATEGORIES) == (kind == "animal") else None
 
 
 def is_alive(art: Art) -> bool:
-    return art.category in _ALIVE and art.face is not None and art.name != "teddy-bear"
+    return art.category in _LIVING_CATEGORIES and art.face is not None and art.name != "teddy-bear"
 
 
 def can_be_ridden(art: Art) -> bool:

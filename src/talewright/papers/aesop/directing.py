@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from talewright.drawing.art import BUILTIN_PREFIX, all_art
-from talewright.drawing.backgrounds.places import Backdrop
+from talewright.drawing.backgrounds.backdrop import Backdrop
 from talewright.drawing.doll.figure import EXPRESSIONS, POSES
 from talewright.drawing.staging.action import medium_of
 from talewright.drawing.staging.feelings import Mood, mood_of

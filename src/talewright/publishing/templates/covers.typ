@@ -8,7 +8,7 @@
 #let card-height = inner-height - 2 * padding
 #let small-print = calc.max(7pt, 10 * unit)
 
-#let present(..parts) = parts.pos().filter(part => part != none)
+#let non-empty(..parts) = parts.pos().filter(part => part != none)
 
 // Centred lines, as large as fits in this share of a card's height, or none.
 #let display(passages, largest, share, width: card-width) = {
@@ -34,11 +34,11 @@
   body
 }))
 
-#let mount(book) = if book.colouring { rule(book) } else { 6 * unit + white }
+#let picture-border(book) = if book.colouring { rule(book) } else { 6 * unit + white }
 
 #let close-up(book, picture, share) = {
   let width = calc.min(share * card-height, 0.8 * card-width)
-  block(radius: 50%, stroke: mount(book), clip: true, drawing(picture, width))
+  block(radius: 50%, stroke: picture-border(book), clip: true, drawing(picture, width))
 }
 
 #let front-cover(book) = {
@@ -48,13 +48,13 @@
   headline(context {
     let title = display((book.title,), largest, share)
     let author = if book.author != none { display((book.author,), 24 * unit, 0.12) }
-    let words = present(title, author)
+    let words = non-empty(title, author)
     let room = card-height - words.map(part => height-of(part, card-width) + gap).sum(default: 0pt)
-    let picture = scene(book.cover, card-width, room, stroke: mount(book))
-    let parts = present(if title != none { heading(title) }, picture, author)
+    let picture = scene(book.cover, card-width, room, stroke: picture-border(book))
+    let parts = non-empty(if title != none { heading(title) }, picture, author)
     let lettering = book.palette.lettering
     stitched(book, book.palette.cover, lettering, text(rgb(lettering), stack(spacing: gap, ..parts)))
-    let left-over = present(if title == none { book.title }, if author == none { book.author })
+    let left-over = non-empty(if title == none { book.title }, if author == none { book.author })
     if on-paper and left-over != () { page(overflow(left-over)) }
   })
 }

@@ -1,4 +1,8 @@
-"""The illustrate job."""
+"""The illustrate job: do the pictures show who and what the text puts on each page, and nothing else?
+
+Pictures of the open storybooks are scored against illustrate_labels.json. With any other data, they are
+compared with that data's own pictures, by AESOP's metrics.
+"""
 
 import hashlib
 import json
@@ -27,6 +31,19 @@ from talewright.research.metrics.scores import Scores, ratio_scores
 from talewright.story import Character, Figure, Page, Scene, Story
 
 SPLITS = ("test", "validation")
+LOOKUP = "lookup"
+"""A baseline that lists a page's objects without placing them, so it can be scored but not drawn."""
+_DATA = "the folder that holds the storybooks' asp and pb folders"
+_NARRATOR = {"i", "we", "narrator"}
+_NOT_A_NAME = {"the", "mr", "mrs", "miss", "dr", "little", "big", "old"}
+_BY_AGE: dict[str, dict[str | None, str]] = {
+    "baby": {None: "baby child"},
+    "child": {None: "child", "she": "child girl", "he": "child boy"},
+    "adult": {None: "adult", "she": "adult woman", "he": "adult man"},
+    "elder": {None: "adult elder", "she": "adult elder woman", "he": "adult elder man"},
+}
+# A sparrow may be drawn as a bird, but nothing is rightly drawn as an "animal" or a "container".
+_MAX_HYPERNYMS = 3
 
 Names = list[str]
 """Words for one character or thing, any of which is right."""
@@ -34,6 +51,8 @@ Names = list[str]
 
 @dataclass(frozen=True)
 class Label:
+    """Who and what must be seen on one page, and what else may be."""
+
     file: str
     page: int
     hash: str
@@ -44,9 +63,7 @@ class Label:
 
     def page_in(self, story: Story) -> Page:
         """Find the page by its words, since a draft leaves out the pages that have none."""
-        pages = [
-            (number, page) for number, page in enumerate(story.pages, 1) if _hash(page.text) == self.hash
-        ]
+        pages = [(n, page) for n, page in enumerate(story.pages, 1) if _hash(page.text) == self.hash]
         if not pages:
             raise StoryError(
                 f"Page {self.page} of {self.file} is not the text that was labelled. "
@@ -65,7 +82,7 @@ def holds_labelled_books(folder: Path) -> bool:
 
 
 def is_labelled(story: Story) -> bool:
-    """Whether it is one of the books that have labelled pages, going by two of them."""
+    """Whether a story is one of the labelled books: two or more of its pages match their hashes."""
     return len({_hash(page.text) for page in story.pages} & _labelled_hashes()) > 1
 
 
@@ -86,9 +103,6 @@ def _hash(text: str) -> str:
     return hashlib.sha256(" ".join(re.findall(r"\w+", text.lower())).encode()).hexdigest()[:8]
 
 
-_DATA = "the folder that holds the storybooks' asp and pb folders"
-
-
 def score_labelled(request: EvalRequest) -> Scores:
     folder = request.require_data(_DATA)
     chosen = load_labels(request.split or SPLITS[0])[: request.limit]
@@ -100,31 +114,15 @@ def score_labelled(request: EvalRequest) -> Scores:
         draft = read_storybook(folder / file)
         story = illustrate(draft, read_pages([page.text for page in draft.pages]), {})
         pages = [(label, label.page_in(story).scene) for label in group]
-        verdicts = [compare_with_label(scene, story.cast, label) for label, scene in pages]
-        peopled = [verdict for verdict, (label, _) in zip(verdicts, pages, strict=True) if label.characters]
+        errors = [compare_with_label(scene, story.cast, label) for label, scene in pages]
+        with_characters = [error for error, (label, _) in zip(errors, pages, strict=True) if label.characters]
         things = sum(len(label.things) for label, _ in pages)
-        ratios["characters_shown"].append(
-            (sum(not each.missing_characters for each in peopled), len(peopled))
-        )
-        ratios["things_drawn"].append((things - sum(len(each.missing_things) for each in verdicts), things))
-        ratios["wrong_figures"].append(
-            (sum(len(each.wrong_figures) for each in verdicts), sum(len(scene.figures) for _, scene in pages))
-        )
+        complete = sum(not each.missing_characters for each in with_characters)
+        figures = sum(len(scene.figures) for _, scene in pages)
+        ratios["characters_shown"].append((complete, len(with_characters)))
+        ratios["things_drawn"].append((things - sum(len(each.missing_things) for each in errors), things))
+        ratios["wrong_figures"].append((sum(len(each.wrong_figures) for each in errors), figures))
     return ratio_scores(len(chosen), ratios)
-
-
-# MERGED Whether a picture shows what its label asks for, judged by what is drawn and not by what it is called.
-
-_NARRATOR = {"i", "we", "narrator"}
-_NOT_A_NAME = {"the", "mr", "mrs", "miss", "dr", "little", "big", "old"}
-_BY_AGE: dict[str, dict[str | None, str]] = {
-    "baby": {None: "baby child"},
-    "child": {None: "child", "she": "child girl", "he": "child boy"},
-    "adult": {None: "adult", "she": "adult woman", "he": "adult man"},
-    "elder": {None: "adult elder", "she": "adult elder woman", "he": "adult elder man"},
-}
-# A sparrow may be drawn as a bird, but nothing is rightly drawn as an "animal" or a "container".
-_MAX_HYPERNYMS = 3
 
 
 class PageErrors(NamedTuple):
@@ -134,6 +132,7 @@ class PageErrors(NamedTuple):
 
 
 def compare_with_label(scene: Scene, cast: Sequence[Character], label: Label) -> PageErrors:
+    """Return a scene's errors. A figure is judged by what is drawn, not by its own label."""
     by_id = {character.id: character for character in cast}
 
     def shows(figure: Figure, names: Names) -> bool:
@@ -171,24 +170,22 @@ def _is_art(art: str, names: Names) -> bool:
 
 
 def _is_character(character: Character, names: Names) -> bool:
-    """It must be the right one of the cast, and have the right body: a spider drawn as a boy is wrong."""
+    """Whether a character has the right name and the right body: a spider drawn as a boy is wrong."""
     kinds = [name for name in names if name.islower()]
     proper = _proper_words(names)
     own = {word for name in (character.name, *character.aliases) for word in _words(name)}
     is_named = bool(proper & own) or bool(_NARRATOR & own and _NARRATOR & {name.lower() for name in names})
-    is_someone_else = (
-        bool(proper) and character.name[0].isupper() and character.name.lower() != character.kind
-    )
+    is_someone_else = proper and character.name[0].isupper() and character.name.lower() != character.kind
     if not is_named and is_someone_else and not own & set(kinds):
         return False
 
     species = character.look.get("species")
-    beasts = [kind for kind in kinds if species_of(kind) or noun_class(kind) == "animal"]
+    animals = [kind for kind in kinds if species_of(kind) or noun_class(kind) == "animal"]
     is_human = character.art == "doll" and not species
-    if beasts and (not is_human or not any(map(person_traits, kinds))):
+    if animals and (not is_human or not any(map(person_traits, kinds))):
         if character.art != "doll":
-            return _is_art(character.art, beasts)
-        return bool(species) and any(species_of(kind) == species or kind == "animal" for kind in beasts)
+            return _is_art(character.art, animals)
+        return bool(species) and any(species_of(kind) == species or kind == "animal" for kind in animals)
     is_called = is_named or bool({character.kind, *own} & set(kinds))
     if not is_human:
         # A bear's mother may be labelled only "mother".
@@ -219,23 +216,19 @@ def _words(name: str) -> set[str]:
 
 
 def _max_matching(options: Sequence[Sequence[str]]) -> set[int]:
-    """Return the largest set of labels that can each be given a figure of their own."""
+    """Return the labels that a maximum bipartite matching gives a figure, by augmenting paths."""
     owner: dict[str, int] = {}
 
-    def seat(index: int, tried: set[str]) -> bool:
+    def augment(index: int, tried: set[str]) -> bool:
         for figure in options[index]:
             if figure not in tried:
                 tried.add(figure)
-                if figure not in owner or seat(owner[figure], tried):
+                if figure not in owner or augment(owner[figure], tried):
                     owner[figure] = index
                     return True
         return False
 
-    return {index for index in range(len(options)) if seat(index, set())}
-
-
-LOOKUP = "lookup"
-"""A baseline that lists a page's objects without placing them, so it can be scored but not drawn."""
+    return {index for index in range(len(options)) if augment(index, set())}
 
 
 def _score(request: EvalRequest) -> Scores:

@@ -5,7 +5,8 @@ from functools import partial
 from fastapi import APIRouter, Query, Request, Response
 
 from talewright.drawing.art import BUILTIN_PREFIX, search_art
-from talewright.drawing.backgrounds.places import BACKDROPS, TIMES, WEATHERS
+from talewright.drawing.backgrounds.backdrop import TIMES, WEATHERS
+from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.colours import COLOURS
 from talewright.drawing.doll.figure import EXPRESSIONS, POSES
 from talewright.drawing.given_cast import read_drawing
