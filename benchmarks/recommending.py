@@ -22,7 +22,7 @@ from talewright.papers.kprn.config import KprnSettings
 from talewright.papers.kprn.data import read_interactions
 from talewright.papers.kprn.model import Ranking, lessons, untrained
 from talewright.recommending.graph import ITEM, Fact, Graph
-from talewright.recommending.library import read_library
+from talewright.recommending.loading import read_library
 from talewright.research.training.run import disable_malloc_trim
 
 SETTINGS = KprnSettings()

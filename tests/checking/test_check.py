@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.checking import sequence as repeats
+from talewright.checking.sequence import find_repeated_pages
 from talewright.cli import app
-from talewright.research.jobs.faults.planting import FAULTS, plant
+from talewright.research.jobs.faults import FAULTS, plant
 
 KITE = (
     "Once upon a time there was a girl named Mia. She had a red kite.",
@@ -216,4 +216,4 @@ def test_a_planted_fault_leaves_the_pages_before_it_and_changes_its_own(fault):
 
 def test_a_repeat_is_found_whatever_its_case_spacing_and_marks():
     again = KITE[2].upper().replace(".", "!").replace(" ", "\n")
-    assert [each.page for each in repeats.find_repeated_pages([*KITE, again])] == [8]
+    assert [each.page for each in find_repeated_pages([*KITE, again])] == [8]

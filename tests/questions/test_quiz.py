@@ -12,9 +12,9 @@ from questions.park import FIRST, park_book, thing
 import talewright
 from talewright import StoryWarning
 from talewright.publishing import publish
+from talewright.questions.comprehension import comprehension_questions
+from talewright.questions.look_and_find import look_and_find_questions
 from talewright.questions.quiz import make_quiz
-from talewright.questions.quiz.comprehension import comprehension_questions
-from talewright.questions.quiz.look_and_find import look_and_find_questions
 from talewright.story import Page, Story
 
 

@@ -1,6 +1,5 @@
-"""One spelling for what may be typed in several ways, so that models see all forms alike."""
+"""A story as the checks see it: parsed, and embedded by models that are loaded once."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -18,104 +17,29 @@ from talewright.reading.reader import Analysis, analyse
 from talewright.reading.syntax.speech import STRAIGHT_QUOTES
 from talewright.runtime.embeddings import Embeddings, SentenceEmbedder
 from talewright.runtime.engines import open_scorer
-from talewright.runtime.engines.scoring import Scorer
 from talewright.story import Character
 
+LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+_CONTENT_TAGS = ("NN", "VB", "JJ")
 _STRAIGHT_QUOTES = str.maketrans(STRAIGHT_QUOTES)
 
 
-def normalise_text(text: str) -> str:
+def normalise_typography(text: str) -> str:
     """Return the text with one kind of each quotation mark, accent and space."""
     return " ".join(normalize("NFC", text).translate(_STRAIGHT_QUOTES).split())
 
 
-# MERGED Whether a small language model, reading up to each "he" or "she", expected that one or the other.
-
-DEFAULT_LOG_ODDS = 2
-
-_OPPOSITES = {
-    "he": ("she",),
-    "him": ("her",),
-    "his": ("her",),
-    "himself": ("herself",),
-    "she": ("he",),
-    "her": ("his", "him"),
-    "herself": ("himself",),
-}
-_PRONOUN = re.compile(rf"\b(?a:{'|'.join(_OPPOSITES)})\b", re.IGNORECASE)
-_CONTEXT_WORDS, _CHUNK_WORDS = 120, 200
-"""In words. A long story is read in stretches, each after the end of the one before."""
-_MAX_WORDS = 10_000
-_MAX_LOG_ODDS = 6
-
-
-class _PageWord(NamedTuple):
-    page: int
-    start: int
-    text: str
-
-
-class PronounOdds:
-    def __init__(self, scorer: Scorer) -> None:
-        self._scorer = scorer
-        self._known: dict[tuple[str, str], list[float]] = {}  # Versions of a story share most stretches.
-
-    def odds(self, pages: Sequence[str]) -> dict[tuple[int, int], float]:
-        """Return the log-odds of each pronoun against its opposite, by its page and its offset there.
-
-        Only the start of a very long story is read.
-        """
-        words = [
-            _PageWord(page, found.start(), normalise_text(found[0]))
-            for page, text in enumerate(pages)
-            for found in re.finditer(r"\S+", text)
-        ]
-        odds: dict[tuple[int, int], float] = {}
-        for first in range(0, min(len(words), _MAX_WORDS), _CHUNK_WORDS):
-            before, own = words[max(first - _CONTEXT_WORDS, 0) : first], words[first : first + _CHUNK_WORDS]
-            lead, text = ("".join(f" {word.text}" for word in part) for part in (before, own))
-            if (lead, text) not in self._known:
-                self._known[lead, text] = _score_chunk(lead, text, self._scorer)
-            places = [
-                (word.page, word.start + each.start())
-                for word in own
-                for each in _PRONOUN.finditer(word.text)
-            ]
-            odds |= dict(zip(places, self._known[lead, text], strict=True))
-        return odds
-
-
-def _score_chunk(lead: str, text: str, scorer: Scorer) -> list[float]:
-    """Every answer is one token, so the whole stretch is read once."""
-    parts, done, questions = [lead], 0, []
-    for found in _PRONOUN.finditer(text):
-        start = found.start() - (text[found.start() - 1] == " ")
-        parts.append(text[done:start])
-        done, space, word = start, text[start : found.start()], found[0].lower()
-        forms = (form.capitalize() if found[0][0].isupper() else form for form in (word, *_OPPOSITES[word]))
-        questions.append([(tuple(parts), space + form) for form in forms])
-    answers = iter(scorer.nll([each for asked in questions for each in asked]))
-    chances = ([-next(answers).nats for _ in asked] for asked in questions)
-    return [
-        float(np.clip(own - np.logaddexp.reduce(others), -_MAX_LOG_ODDS, _MAX_LOG_ODDS))
-        for own, *others in chances
-    ]
-
-
-# MERGED The two small pretrained models through which a story is read.
-
-LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-
 class CheckModels:
-    """Use it in a `with` block, which frees its memory."""
+    """A sentence embedder and a small language model. Use it in a `with` block, which frees their memory."""
 
     def __init__(self) -> None:
         with ExitStack() as models:
             self.embedder = models.enter_context(SentenceEmbedder())
             self.scorer = models.enter_context(open_scorer(LANGUAGE_MODEL))
             self._models = models.pop_all()
-        self.pronoun_odds = PronounOdds(self.scorer)
+        # By context and chunk of text. Drafts of one story share most of their chunks.
+        self.pronoun_odds_cache: dict[tuple[str, str], list[float]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -124,18 +48,13 @@ class CheckModels:
         self._models.close()
 
 
-# MERGED A story as the detectors see it.
-
-_CONTENT_TAGS = ("NN", "VB", "JJ")
-
-
 class Candidate(NamedTuple):
-    """Something that may be a fault: the evidence by name, and what to say if a detector believes it."""
+    """A possible fault: its features, and the finding to report if its detector classifies it as one."""
 
     features: Mapping[str, float]
     finding: Finding
     key: object
-    """It stays the same if the story is changed elsewhere."""
+    """Identifies it across versions of the story that differ elsewhere."""
 
 
 def is_content_word(word: Word) -> bool:
@@ -157,34 +76,39 @@ class AnalysedStory:
     @cached_property
     def sentence_embeddings(self) -> Embeddings:
         """A unit vector for each sentence."""
-        return self.models.embedder.of([normalise_text(line.text) for line in self.analysis.sents])
+        return self.models.embedder.of(
+            [normalise_typography(sentence.text) for sentence in self.analysis.sents]
+        )
 
     @cached_property
     def words(self) -> list[Word]:
-        return [word for line in self.analysis.sents for word in line.words]
+        return [word for sentence in self.analysis.sents for word in sentence.words]
 
     @cached_property
-    def lines_by_page(self) -> dict[int, list[ParsedSentence]]:
+    def sentences_by_page(self) -> dict[int, list[ParsedSentence]]:
         """The sentences of each page that has any."""
-        lines = defaultdict(list)
-        for line in self.analysis.sents:
-            lines[line.page].append(line)
-        return dict(lines)
+        sentences = defaultdict(list)
+        for sentence in self.analysis.sents:
+            sentences[sentence.page].append(sentence)
+        return dict(sentences)
 
     @cached_property
     def words_by_page(self) -> dict[int, list[Word]]:
         return {
-            page: [word for line in lines for word in line.words]
-            for page, lines in self.lines_by_page.items()
+            page: [word for sentence in sentences for word in sentence.words]
+            for page, sentences in self.sentences_by_page.items()
         }
 
     @cached_property
     def page_embeddings(self) -> Embeddings:
-        """A unit vector for each page of `lines_by_page`."""
+        """A unit vector for each page of `sentences_by_page`."""
         sums = np.array(
             [
-                sum(self.sentence_embeddings[line.index] * len(line.words) ** 0.5 for line in lines)
-                for lines in self.lines_by_page.values()
+                sum(
+                    self.sentence_embeddings[sentence.index] * len(sentence.words) ** 0.5
+                    for sentence in sentences
+                )
+                for sentences in self.sentences_by_page.values()
             ]
         )
         units: Embeddings = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-9)

@@ -1,6 +1,6 @@
-"""Whether a story has a story's shape: a want, an obstacle, a try, and an outcome of the hero's own making.
+"""The parts of a plot that a story lacks: a want, an obstacle, a try, and an outcome that the hero causes.
 
-It goes by what `read` finds, so it sees that a part is missing, not that one makes no sense.
+It relies on what `read` finds, so it detects that a part is missing, not that one makes no sense.
 """
 
 import re
@@ -27,7 +27,6 @@ _NON_ACTION_VERBS = (
     | cues.ATTITUDE_VERBS
     | {"smile", "realize", "learn"}
 )
-# Parts that only some have, and who has them.
 _BIRDS = (
     "bird hen chick chicken rooster duck duckling goose swan owl penguin parrot crow robin sparrow pigeon"
 )
@@ -43,13 +42,15 @@ _KINDS_WITHOUT_PART = {
 
 
 class Gap(NamedTuple):
+    """A missing part of the plot, a rescue by a stranger, or a body part that its owner cannot have."""
+
     page: int
-    """The first that would have to change, from 0."""
+    """The first page that would have to change, from 0."""
     kind: Kind
 
 
 def find_gaps(reading: Reading, pages: int) -> list[Gap]:
-    """A story needs three pages for its parts to be told apart."""
+    """Return none for a story of under three pages, whose parts cannot be told apart."""
     if pages < 3 or not reading.cast:
         return []
     opening, ending = (pages + 1) // 2, pages - max(2, pages // 3)
@@ -61,7 +62,7 @@ def find_gaps(reading: Reading, pages: int) -> list[Gap]:
     def acts(first: int, last: int) -> bool:
         return any(heroes & _agents(each) for each in reading.sentences if first <= each.page <= last)
 
-    wanted: list[tuple[Gap, object]] = [
+    requirements: list[tuple[Gap, object]] = [
         (Gap(0, "want"), _WANT_CUES.search(text_before(opening))),
         (Gap(1, "obstacle"), _OBSTACLE_CUES.search(text_before(max(ending, 2)))),
         (Gap(1, "try"), acts(1, max(ending - 1, 1))),
@@ -69,14 +70,14 @@ def find_gaps(reading: Reading, pages: int) -> list[Gap]:
         (Gap(1, "speech"), reading.quotes),
     ]
     return [
-        *(gap for gap, met in wanted if not met),
+        *(gap for gap, met in requirements if not met),
         *_rescues(reading, ending),
         *_impossible_body_parts(reading),
     ]
 
 
 def _heroes(reading: Reading) -> set[str]:
-    """Those whom the story opens with."""
+    """Return the ids of the main character and of those in the first sentence that has any."""
     first = next((each for each in reading.sentences if each.mentions), None)
     return {reading.cast[0].id} | {mention.character for mention in (first.mentions if first else ())}
 
@@ -94,8 +95,8 @@ def _agents(sentence: Sentence) -> set[str]:
 
 
 def _rescues(reading: Reading, ending: int) -> Iterator[Gap]:
-    """Yield where someone who has not been heard of steps in at the end."""
-    known = {each.character for line in reading.sentences if line.page < ending for each in line.mentions}
+    """Yield a gap wherever a character who has not appeared before acts in the ending."""
+    known = {each.character for sent in reading.sentences if sent.page < ending for each in sent.mentions}
     for sentence in reading.sentences:
         if sentence.page >= ending and (newcomers := _agents(sentence) - known):
             known |= newcomers

@@ -1,21 +1,34 @@
-"""The function behind `talewright check`."""
+"""`check`: run every check on a story, and score it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from talewright.checking import sequence as repeats
-from talewright.checking.checker import METHODS, Checker, coherence_score, shipped_detectors
+from talewright.checking import foreign
+from talewright.checking.analysis import AnalysedStory, CheckModels
+from talewright.checking.detectors import DetectorName, Detectors
+from talewright.checking.endings import NliModel, check_ending
 from talewright.checking.findings import Finding, Report
-from talewright.checking.fluency import DEFAULT_FLUENCY
+from talewright.checking.fluency import DEFAULT_FLUENCY, score_fluency
 from talewright.checking.hard_words import find_hard_words, find_unlisted_words
+from talewright.checking.sequence import find_misplaced_pages, find_repeated_pages
 from talewright.errors import StoryError, warn
 from talewright.files.drafts import read_draft
 from talewright.files.language import may_be_english
 from talewright.files.reading import StrPath
 from talewright.files.word_lists import read_word_list, split_words
 from talewright.reading.difficulty import check_age
-from talewright.story import Story
+from talewright.runtime.checkpoints import SHIPPED, read_config
+from talewright.story import Character, Story
+
+METHODS = ("continuity", "nli")
+"""The first is the default."""
+
+_FINDING_PENALTY = 0.25
+_TYPICAL_PAGES = 12
+_CONTRADICTION_PENALTY = 0.2
 
 
 def check(
@@ -55,19 +68,19 @@ def _build_report(
     names = [name for member in cast for name in (member.name, *member.aliases) if not name.islower()]
     findings: list[Finding]
     if may_be_english("\n".join(pages)):
-        with Checker(method, None if model is None else os.fspath(model)) as reader:
-            tale, findings, score = reader.check(pages, cast)
-        names += [word.text for word in tale.words if word.is_name]
+        with Checker(method, None if model is None else os.fspath(model)) as checker:
+            analysed, findings, score = checker.check(pages, cast)
+        names += [word.text for word in analysed.words if word.is_name]
         # A class's list says what it can read better than its age does.
         age = story.age if story and age is None and known is None else age
         if age is not None:
             findings += find_hard_words(
-                pages, _casefolded_words(names), age, shipped_detectors().words.percentages
+                pages, _casefolded_words(names), age, _shipped_detectors().words.percentages
             )
     else:
         warn("This text does not seem to be English, so only repeated pages and --words are checked.")
-        findings = list(repeats.find_repeated_pages(pages))
-        score = coherence_score(DEFAULT_FLUENCY, findings, len(pages))
+        findings = list(find_repeated_pages(pages))
+        score = _coherence_score(DEFAULT_FLUENCY, findings, len(pages))
     if known is not None:
         findings += find_unlisted_words(pages, _casefolded_words(names), known)
     findings.sort(key=lambda finding: finding.page)
@@ -84,3 +97,66 @@ def _resolve_method(name: str, model: StrPath | None) -> str:
 
 def _casefolded_words(names: Sequence[str]) -> set[str]:
     return {word.casefold() for word in split_words(" ".join(names))}
+
+
+class CheckResult(NamedTuple):
+    story: AnalysedStory
+    findings: list[Finding]
+    score: float
+
+
+def _coherence_score(fluency: float, findings: Sequence[Finding], pages: int) -> float:
+    """Each finding takes a quarter of what is left, or less in a long story."""
+    return fluency * (1 - _FINDING_PENALTY * min(1, _TYPICAL_PAGES / pages)) ** len(findings)
+
+
+class Checker(CheckModels):
+    """Finds continuity faults and scores any number of stories, with models that are loaded once."""
+
+    def __init__(self, method: str, model: str | None = None) -> None:
+        self._nli = NliModel(model) if method == "nli" else None
+        super().__init__()
+
+    def check(self, pages: Sequence[str], cast: Sequence[Character] = ()) -> CheckResult:
+        story = AnalysedStory.of(pages, self, cast)
+        findings, fluency = find_faults(story, _shipped_detectors()), score_fluency(story)
+        if self._nli:
+            contradiction, finding = check_ending(story, self._nli)
+            fluency *= 1 - _CONTRADICTION_PENALTY * contradiction
+            if finding and not any((each.page, each.kind) == (finding.page, "ending") for each in findings):
+                findings.append(finding)
+        return CheckResult(story, findings, _coherence_score(fluency, findings, len(pages)))
+
+
+@cache
+def _shipped_detectors() -> Detectors:
+    return read_config(Detectors, SHIPPED / "faults" / "continuity")
+
+
+def find_faults(story: AnalysedStory, detectors: Detectors, *, pronouns: bool = True) -> list[Finding]:
+    """Return the findings by page. A page that is faulty as a whole gets no findings about its words."""
+    whole_pages: dict[int, Finding] = {}
+    foreign_pages = [
+        candidate.finding for margin, candidate in detectors.score(story, "foreign") if margin > 0
+    ]
+    for finding in (*find_repeated_pages(story.pages), *foreign_pages, *find_misplaced_pages(story)):
+        whole_pages.setdefault(finding.page, finding)
+    faults = [each for each in _find_word_faults(story, detectors, pronouns) if each.page not in whole_pages]
+    return sorted([*whole_pages.values(), *faults], key=lambda finding: finding.page)
+
+
+def _find_word_faults(story: AnalysedStory, detectors: Detectors, pronouns: bool) -> Iterator[Finding]:
+    """The detectors compare pages, so in a story of one or two they are given its sentences as pages."""
+    original_page = list(range(len(story.pages)))
+    if len(story.sentences_by_page) < foreign.MIN_PAGES:
+        original_page = [sentence.page for sentence in story.analysis.sents]
+        story = AnalysedStory.of(
+            [sentence.text for sentence in story.analysis.sents], story.models, story.cast
+        )
+    detector_names: tuple[DetectorName, ...] = ("name", "pronoun") if pronouns else ("name",)
+    faults: dict[tuple[int, str], Finding] = {}
+    for detector_name in detector_names:
+        for margin, (_, finding, _) in detectors.score(story, detector_name):
+            if margin > 0:
+                faults.setdefault((finding.page, finding.words if detector_name == "name" else ""), finding)
+    return (each.model_copy(update={"page": original_page[each.page - 1] + 1}) for each in faults.values())

@@ -1,4 +1,4 @@
-"""The small networks that decide which suspects are faults, and what else was learnt from picture books."""
+"""The MLPs that classify candidate faults, as they are saved. They run in numpy, without torch."""
 
 import math
 from collections import defaultdict
@@ -16,51 +16,55 @@ from talewright.checking.analysis import AnalysedStory, Candidate
 DetectorName = Literal["name", "pronoun", "foreign"]
 DETECTOR_NAMES: tuple[DetectorName, ...] = ("name", "pronoun", "foreign")
 
-# A story far longer than any picture book is judged as a long one.
+# Features are clipped, so that a story far longer than any picture book is judged as a long one.
 _MAX_Z_SCORE = 3.5
 
 
 class StandardScaler(BaseModel, frozen=True, extra="forbid"):
-    """Turns evidence into numbers of like size."""
+    """Standardises named features to zero mean and unit variance."""
 
     features: tuple[str, ...]
     means: tuple[float, ...]
     stds: tuple[PositiveFloat, ...]
 
     @classmethod
-    def of(cls, rows: Sequence[Mapping[str, float]]) -> Self:
+    def fit(cls, rows: Sequence[Mapping[str, float]]) -> Self:
         table = np.array([list(row.values()) for row in rows], float)
-        means, spreads = table.mean(0).round(4), table.std(0).clip(min=0.1).round(4)
-        return cls(features=tuple(rows[0]), means=means.tolist(), stds=spreads.tolist())
+        means, stds = table.mean(0).round(4), table.std(0).clip(min=0.1).round(4)
+        return cls(features=tuple(rows[0]), means=means.tolist(), stds=stds.tolist())
 
-    def table(self, rows: Sequence[Mapping[str, float]]) -> NDArray[np.float64]:
+    def transform(self, rows: Sequence[Mapping[str, float]]) -> NDArray[np.float64]:
         values = np.array([[row[name] for name in self.features] for row in rows], float)
         standard: NDArray[np.float64] = (values.reshape(-1, len(self.features)) - self.means) / self.stds
         return standard.clip(-_MAX_Z_SCORE, _MAX_Z_SCORE)
 
 
 class Detector(BaseModel, frozen=True, extra="forbid"):
+    """An MLP with one hidden ReLU layer, and a threshold on its logit."""
+
     scaler: StandardScaler
     units: tuple[tuple[float, ...], ...]
-    """A hidden unit's weight for each piece of evidence, then its bias, then its say in the result."""
+    """For each hidden unit: a weight for each feature, then its bias, then its output weight."""
     threshold: float
 
     @model_validator(mode="after")
-    def _sizes_agree(self) -> Self:
+    def _check_sizes(self) -> Self:
         sizes = {*map(len, (self.scaler.features, self.scaler.means, self.scaler.stds))}
         if sizes != {len(unit) - 2 for unit in self.units} or len(sizes) > 1:
             raise ValueError("its weights do not match its evidence")
         return self
 
-    def margins(self, suspects: Sequence[Candidate]) -> list[float]:
-        """Above zero, a suspect is believed."""
+    def margins(self, candidates: Sequence[Candidate]) -> list[float]:
+        """Return each candidate's logit less the threshold. Above zero, it is a fault."""
         units = np.array(self.units)
-        hidden = self.scaler.table([each.features for each in suspects]) @ units[:, :-2].T + units[:, -2]
+        hidden = (
+            self.scaler.transform([each.features for each in candidates]) @ units[:, :-2].T + units[:, -2]
+        )
         return list((hidden.clip(min=0) @ units[:, -1] - self.threshold).tolist())
 
 
 class DocumentFrequencies(BaseModel, frozen=True, extra="forbid"):
-    """In how many books each word stands. Words that only one has are left out."""
+    """The number of training books that have each word. Words in only one book are left out."""
 
     books: PositiveInt
     counts: dict[str, PositiveInt]
@@ -81,16 +85,14 @@ class Detectors(BaseModel, frozen=True, extra="forbid"):
     foreign: Detector
     words: DocumentFrequencies
 
-    def score(self, story: AnalysedStory, detector_name: DetectorName) -> list[tuple[float, Candidate]]:
-        """Return the suspects with their margins, the likeliest first."""
-        found = find_candidates(story, detector_name, self.words)
-        weighed = zip(getattr(self, detector_name).margins(found), found, strict=True)
-        return sorted(weighed, key=lambda pair: -pair[0])
+    def score(self, story: AnalysedStory, name: DetectorName) -> list[tuple[float, Candidate]]:
+        """Return the candidates with their margins, the likeliest first."""
+        found = find_candidates(story, name, self.words)
+        scored = zip(getattr(self, name).margins(found), found, strict=True)
+        return sorted(scored, key=lambda pair: -pair[0])
 
 
-def find_candidates(
-    story: AnalysedStory, detector_name: DetectorName, words: DocumentFrequencies
-) -> list[Candidate]:
-    if detector_name == "foreign":
+def find_candidates(story: AnalysedStory, name: DetectorName, words: DocumentFrequencies) -> list[Candidate]:
+    if name == "foreign":
         return list(foreign.find_candidates(story, words.idf))
-    return list((names if detector_name == "name" else pronouns).find_candidates(story))
+    return list((names if name == "name" else pronouns).find_candidates(story))

@@ -1,15 +1,21 @@
-"""Whether one passage follows from another, by a model trained on natural language inference."""
+"""Whether a story's ending follows from the rest, by natural language inference or a language model."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from talewright.checking.analysis import AnalysedStory, normalise_text
+from talewright.checking.analysis import AnalysedStory, normalise_typography
 from talewright.checking.findings import Finding, excerpt, quote_excerpt
 from talewright.runtime.engines.scoring import Scorer
 from talewright.runtime.extras import require_models
 
 DEFAULT_NLI_MODEL = "facebook/bart-large-mnli"
+
+_CONTRADICTION_THRESHOLD = 0.9
+_PREMISE_WORDS = 80
+_MAX_ENDING_WORDS = 60
+# A page that only says "The End" is not the ending.
+_MIN_SENTENCE_WORDS = 3
 
 
 class NliScores(NamedTuple):
@@ -32,58 +38,46 @@ class NliModel:
         self._labels = [self._encoder.require_label(label) for label in ("entailment", "contradiction")]
 
     def predict(self, pairs: Sequence[tuple[str, str]]) -> list[NliScores]:
-        """Judge the second passage of each pair, given the first."""
+        """Score each (premise, hypothesis) pair."""
         from talewright.runtime.pretrained import encode_batched
 
         if not pairs:
             return []
-        chances = encode_batched(self._encoder, pairs).log_softmax(-1)
-        return [NliScores(*row) for row in chances[:, self._labels].tolist()]
+        log_probs = encode_batched(self._encoder, pairs).log_softmax(-1)
+        return [NliScores(*row) for row in log_probs[:, self._labels].tolist()]
 
 
-# MERGED Whether a story's ending follows from what led up to it, by an entailment model or a language model.
+def check_ending(story: AnalysedStory, nli: NliModel) -> tuple[float, Finding | None]:
+    """Return the probability that the ending contradicts the story, and a finding if that is high.
 
-_CONTRADICTION_THRESHOLD = 0.9
-_PREMISE_WORDS = 80
-_MAX_ENDING_WORDS = 60
-# A page that only says "The End" is not the ending.
-_MIN_SENTENCE_WORDS = 3
-
-
-class Contradiction(NamedTuple):
-    chance: float
-    """That the ending contradicts the story."""
-    finding: Finding | None
-
-
-def check_ending(story: AnalysedStory, entailment: NliModel) -> Contradiction:
-    """The ending is the last page, or in a story of one page or a long last page, the last sentence."""
-    lines = [line for line in story.analysis.sents if len(line.text.split()) >= _MIN_SENTENCE_WORDS]
-    if len(lines) < 2:
-        return Contradiction(0, None)
-    last = [line for line in lines if line.page == lines[-1].page]
-    if len(last) == len(lines) or sum(len(line.words) for line in last) > _MAX_ENDING_WORDS:
-        last = lines[-1:]
-    before: list[str] = []
-    for line in reversed(lines[: -len(last)]):
-        if len(before) < _PREMISE_WORDS:
-            before[:0] = line.text.split()
-    ending = " ".join(line.text for line in last)
-    (verdict,) = entailment.predict([(" ".join(before), ending)])
-    chance = math.exp(verdict.contradiction)
+    The ending is the last page, or the last sentence if that page is long or the only one.
+    """
+    sentences = [each for each in story.analysis.sents if len(each.text.split()) >= _MIN_SENTENCE_WORDS]
+    if len(sentences) < 2:
+        return 0, None
+    last = [each for each in sentences if each.page == sentences[-1].page]
+    if len(last) == len(sentences) or sum(len(each.words) for each in last) > _MAX_ENDING_WORDS:
+        last = sentences[-1:]
+    premise: list[str] = []
+    for each in reversed(sentences[: -len(last)]):
+        if len(premise) < _PREMISE_WORDS:
+            premise[:0] = each.text.split()
+    ending = " ".join(each.text for each in last)
+    (scores,) = nli.predict([(" ".join(premise), ending)])
+    probability = math.exp(scores.contradiction)
     fault = f"The ending, {quote_excerpt(ending)}, does not seem to follow from what comes before it."
     remedy = "Show what brings the change about, or end as the story leads."
     finding = Finding.on(last[0].page, "ending", excerpt(ending), fault, remedy)
-    return Contradiction(chance, finding if chance > _CONTRADICTION_THRESHOLD else None)
+    return probability, finding if probability > _CONTRADICTION_THRESHOLD else None
 
 
 def ending_pmi(pages: Sequence[str], scorer: Scorer) -> float:
-    """Return the nats a token by which the middle of a story makes its last page likelier.
+    """Return the pointwise mutual information of the middle pages and the last, in nats per token.
 
-    This is the cloze job's `lm` judge, less the ending's own likelihood, which would favour a stock phrase.
+    The last page's likelihood alone would favour a stock phrase.
     """
     if len(pages) < 3:
         return 0.0
-    first, *middle, last = (f" {normalise_text(page)}" for page in pages)
-    told, untold = scorer.nll([([first, *middle], last), ([first], last)])
-    return untold.mean - told.mean
+    first, *middle, last = (f" {normalise_typography(page)}" for page in pages)
+    with_middle, without_middle = scorer.nll([([first, *middle], last), ([first], last)])
+    return without_middle.mean - with_middle.mean

@@ -24,12 +24,13 @@ class Finding(BaseModel, frozen=True):
 
     @classmethod
     def on(cls, index: int, kind: Kind, words: str, fault: str, remedy: str) -> "Finding":
+        """Return a finding on the page with this index, which counts from 0."""
         return cls(page=index + 1, kind=kind, words=words, message=f"{fault} {remedy}", remedy=remedy)
 
 
 class Report(BaseModel, frozen=True):
     score: float
-    """How well the story holds together, from 0 to 1. The difficulty of its words plays no part."""
+    """The coherence of the story, from 0 to 1. The difficulty of its words plays no part."""
     findings: tuple[Finding, ...]
     method: str
 

@@ -8,7 +8,7 @@ from talewright.reading.difficulty import count_syllables, easier_words
 from talewright.reading.lexicon import POS_TAGS, base_form, frequency, is_common_word, noun_class
 from talewright.story.phrases import join_with_and
 
-# From each age on: the syllables at which a word is hard, unless so many children's books in 100 have it.
+# From each age on: the syllables that make a word hard, and the percentage of books that makes it familiar.
 _THRESHOLDS_BY_AGE = {0: (3, 1.0), 6: (3, 0.4), 8: (4, 0.4), 11: (5, 0.4)}
 _MIN_COMPOUND_PART = 3
 _FLUENT_AGE = 8
@@ -26,15 +26,15 @@ def _stems(word: str) -> set[str]:
 def _first_uses(
     pages: Sequence[str], names: Set[str], is_unknown: Callable[[str], bool]
 ) -> Iterator[tuple[int, list[str]]]:
-    """Yield each page's unknown words. A word is given once, where it first stands."""
-    passed = set(names)
+    """Yield each page's unknown words. Each word is given only at its first use."""
+    seen = set(names)
     for index, page in enumerate(pages):
         unknown = []
         for word in split_words(page):
             folded = word.casefold()
-            if passed.isdisjoint((folded, folded.removesuffix("'s"))) and is_unknown(folded):
+            if seen.isdisjoint((folded, folded.removesuffix("'s"))) and is_unknown(folded):
                 unknown.append(word)
-            passed.add(folded)
+            seen.add(folded)
         if unknown:
             yield index, unknown
 
@@ -47,39 +47,37 @@ def find_unlisted_words(pages: Sequence[str], names: Set[str], known: Set[str]) 
     for index, words in _first_uses(pages, names, lambda word: known.isdisjoint(_stems(word))):
         fault = f"{_quote_list(words)} {'is' if len(words) == 1 else 'are'} not on the word list."
         swaps = _suggest_easier(words, lambda easy: known >= set(easy.split()))
-        yield Finding.on(
-            index, "word-list", ", ".join(words), fault, f"{swaps}Teach what is new first, or reword it."
-        )
+        remedy = f"{swaps}Teach what is new first, or reword it."
+        yield Finding.on(index, "word-list", ", ".join(words), fault, remedy)
 
 
 def find_hard_words(
-    pages: Sequence[str], names: Set[str], age: int, share_of_books: Mapping[str, float]
+    pages: Sequence[str], names: Set[str], age: int, percentages: Mapping[str, float]
 ) -> Iterator[Finding]:
-    """`share_of_books` tells how many of 100 children's books have each word."""
-    length, common = _THRESHOLDS_BY_AGE[max(start for start in _THRESHOLDS_BY_AGE if start <= age)]
+    """`percentages` gives the percentage of children's books that have each word."""
+    hard_syllables, familiar_percentage = _THRESHOLDS_BY_AGE[
+        max(start for start in _THRESHOLDS_BY_AGE if start <= age)
+    ]
 
     def is_familiar(word: str) -> bool:
-        return any(share_of_books.get(stem, 0) >= common for stem in _stems(word))
+        return any(percentages.get(stem, 0) >= familiar_percentage for stem in _stems(word))
 
     def is_hard(word: str) -> bool:
         bare = min(_stems(word), key=len)
         cuts = range(_MIN_COMPOUND_PART + 1, len(bare) - _MIN_COMPOUND_PART)
         is_compound = any(is_familiar(bare[:cut]) and is_familiar(bare[cut:]) for cut in cuts)
-        is_noise = not (is_common_word(bare) or is_common_word(bare.removesuffix("ly")))
-        if is_noise or is_compound or is_familiar(word) or _is_picturable(bare):
+        is_nonword = not (is_common_word(bare) or is_common_word(bare.removesuffix("ly")))
+        if is_nonword or is_compound or is_familiar(word) or _is_picturable(bare):
             return False
-        is_met = any(stem in share_of_books for stem in (*_stems(word), base_form(word, "verb")))
-        return count_syllables(bare) >= length or (age < _FLUENT_AGE and not is_met and _is_bookish(bare))
+        is_in_books = any(stem in percentages for stem in (*_stems(word), base_form(word, "verb")))
+        return count_syllables(bare) >= hard_syllables or (
+            age < _FLUENT_AGE and not is_in_books and _is_literary(bare)
+        )
 
     for index, words in _first_uses(pages, names, is_hard):
         remedy = f"{_suggest_easier(words, bool)}Use simpler words, or let the story show what is meant."
-        yield Finding.on(
-            index,
-            "hard-word",
-            ", ".join(words),
-            f"{_quote_list(words)} may be too hard at age {age}.",
-            remedy,
-        )
+        fault = f"{_quote_list(words)} may be too hard at age {age}."
+        yield Finding.on(index, "hard-word", ", ".join(words), fault, remedy)
 
 
 def _commonest_pos(word: str) -> str:
@@ -91,8 +89,8 @@ def _is_picturable(word: str) -> bool:
     return _commonest_pos(word) == "noun" and noun_class(word) in ("animal", "food", "plant")
 
 
-def _is_bookish(word: str) -> bool:
-    """Of short words that picture books lack, a noun may be shown, and one like "soggy" guessed."""
+def _is_literary(word: str) -> bool:
+    """True for a verb or adjective that is not also a noun, which can be shown, or guessable like "soggy"."""
     return _commonest_pos(word) in ("verb", "adj") and not (frequency(word, "noun") or word[3:].endswith("y"))
 
 

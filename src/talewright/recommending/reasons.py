@@ -6,7 +6,7 @@ from itertools import pairwise
 from pydantic import BaseModel
 
 from talewright.recommending.graph import ITEM, READER, Graph
-from talewright.recommending.library.books import RELATIONS, Library
+from talewright.recommending.library import RELATIONS, Library
 
 
 class Reason(BaseModel, frozen=True):

@@ -12,9 +12,8 @@ from talewright.files.reading import StrPath, check_typed
 from talewright.papers.kprn import KPRN
 from talewright.papers.kprn.config import RankingSettings
 from talewright.recommending.graph import ITEM, FloatArray, Graph, IntArray, Read
-from talewright.recommending.library import read_library
-from talewright.recommending.library.books import Library, Volume
-from talewright.recommending.library.history import History, read_history
+from talewright.recommending.library import Library, Volume
+from talewright.recommending.loading import History, read_history, read_library
 from talewright.recommending.paths import NO_EDGE, Paths, PathSampler
 from talewright.recommending.rankers import RANKERS, mf_multiplier
 from talewright.recommending.reasons import Reason, explain_path, reader_label

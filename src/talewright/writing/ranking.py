@@ -17,7 +17,7 @@ from talewright.writing.cleanup import drop_repeats, flesch_kincaid_grade
 from talewright.writing.words import keyword_recall, split_words, word_list
 
 if TYPE_CHECKING:
-    from talewright.checking.checker import Checker
+    from talewright.checking.check import Checker
 
 _INTRODUCTION = re.compile(r"\b(?:named|called|name (?:was|is)) ([A-Z]\w+)")
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
@@ -113,7 +113,7 @@ class Critic(ExitStack):
 
     @cached_property
     def _reader(self) -> "Checker | None":
-        from talewright.checking.checker import METHODS, Checker
+        from talewright.checking.check import METHODS, Checker
 
         try:
             return self.enter_context(Checker(METHODS[0]))

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from talewright.errors import StoryError
 from talewright.files.data_files import line_error, read_lines
 from talewright.recommending.graph import ITEM, READER, Fact, Read
-from talewright.recommending.library import read_library
-from talewright.recommending.library.history import read_history
+from talewright.recommending.loading import read_history, read_library
 from talewright.research.splits import HELD_OUT_SHARE, is_held_out
 
 _RATINGS, _TRIPLES, _PATHS = "ratings_final.txt", "kg_final.txt", ".translated"

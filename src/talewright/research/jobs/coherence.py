@@ -1,8 +1,8 @@
-"""The coherence job: `check`'s score, and perplexity alone, against people's ratings."""
+"""The coherence job: the correlation of `check`'s score, or of perplexity alone, with people's ratings."""
 
 from collections.abc import Sequence
 
-from talewright.checking.checker import METHODS, Checker
+from talewright.checking.check import METHODS, Checker
 from talewright.errors import StoryError
 from talewright.files.drafts import parse_draft
 from talewright.research.datasets.ratings import read_rated_stories
@@ -19,12 +19,12 @@ def _score_stories(stories: Sequence[str], request: EvalRequest) -> list[float]:
     if request.method == "perplexity":
         with open_scorer(request.model or DEFAULT_WRITER) as scorer:
             return [-each.mean for each in scorer.nll([("", story) for story in stories])]
-    marks = []
-    with Checker(request.method, request.model) as reader, progress("Checking", len(stories)) as advance:
+    scores = []
+    with Checker(request.method, request.model) as checker, progress("Checking", len(stories)) as advance:
         for story in stories:
-            marks.append(reader.check(parse_draft(story).pages).score)
+            scores.append(checker.check(parse_draft(story).pages).score)
             advance(1)
-    return marks
+    return scores
 
 
 def _score(request: EvalRequest) -> Scores:
@@ -37,14 +37,14 @@ def _score(request: EvalRequest) -> Scores:
         raise StoryError(
             "A correlation needs stories with different ratings. Check --data, --split and --limit."
         )
-    marks = _score_stories([each.story for each in rated], request)
-    if len(set(marks)) < 2:
+    scores = _score_stories([each.story for each in rated], request)
+    if len(set(scores)) < 2:
         return Scores(len(rated), {"spearman": 0, "kendall_tau": 0})
     metrics = {
-        "spearman": float(spearmanr(marks, ratings).statistic),
-        "kendall_tau": float(kendalltau(marks, ratings).statistic),
+        "spearman": float(spearmanr(scores, ratings).statistic),
+        "kendall_tau": float(kendalltau(scores, ratings).statistic),
     }
-    interval = spearman_interval(marks, ratings)
+    interval = spearman_interval(scores, ratings)
     return Scores(len(rated), metrics, {"spearman": interval} if interval else {})
 
 

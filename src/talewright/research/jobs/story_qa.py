@@ -19,19 +19,19 @@ from talewright.story.fingerprints import fingerprint
 
 class _QaSettings(BaseSettings, frozen=True):
     context: Literal["marked", "story", "other"] = "marked"
-    """The sections that hold the answer, the whole story, or the whole of another, which does not tell."""
+    """The sections that hold the answer, the whole story, or another story, which lacks the answer."""
 
 
 def _score(request: EvalRequest) -> Scores:
     context = _QaSettings.from_overrides(request.settings).context
     found = read_fairytaleqa(request.require_data("FairytaleQA's folder"), request.split)
-    # So that a --limit takes from every tale.
+    # Sorted by hash, so that a --limit samples every tale.
     questions = sorted(found, key=lambda each: fingerprint(each.text))[: request.limit]
     tales = list(dict.fromkeys(each.tale for each in found))
-    following: dict[FairyTale, FairyTale] = dict(zip(tales, tales[1:] + tales[:1], strict=True))
+    next_tale: dict[FairyTale, FairyTale] = dict(zip(tales, tales[1:] + tales[:1], strict=True))
 
     def query(each: FairytaleQuestion) -> Query:
-        texts = {"marked": each.evidence, "story": each.tale.sections, "other": following[each.tale].sections}
+        texts = {"marked": each.evidence, "story": each.tale.sections, "other": next_tale[each.tale].sections}
         return Query(each.text, page_sentences(enumerate(texts[context], 1)))
 
     with reader_factory(request.method, request.model)() as reader:
@@ -42,9 +42,9 @@ def _score(request: EvalRequest) -> Scores:
             else reader.answers(queries)
         )
     ratios = sum_by_document(
-        (metric, question.tale.title, (mark, 1))
+        (metric, question.tale.title, (value, 1))
         for question, answer in zip(questions, answers, strict=True)
-        for metric, mark in _question_metrics(question, answer, context).items()
+        for metric, value in _question_metrics(question, answer, context).items()
     )
     return ratio_scores(len(questions), dict(sorted(ratios.items())))
 
@@ -57,18 +57,18 @@ def _answer_or_abstain(reader: Reader, query: Query) -> Answer:
 
 
 def _question_metrics(question: FairytaleQuestion, answer: Answer, context: str) -> dict[str, float]:
-    marks = {"not_told": float(not answer.evidence)}
+    metrics = {"not_told": float(not answer.evidence)}
     if context == "other":
-        return marks
+        return metrics
     scores = [token_f1(answer.answer, each) if answer.evidence else 0.0 for each in question.answers]
-    marks |= {"f1": max(scores), "f1_one_person": mean(scores)}
-    marks["f1_explicit" if question.is_explicit else "f1_implicit"] = max(scores)
+    metrics |= {"f1": max(scores), "f1_one_person": mean(scores)}
+    metrics["f1_explicit" if question.is_explicit else "f1_implicit"] = max(scores)
     if context == "story" and answer.evidence:
-        marks["evidence_marked"] = _is_in(answer.evidence, question.evidence)
-    return marks
+        metrics["evidence_marked"] = _any_in_sections(answer.evidence, question.evidence)
+    return metrics
 
 
-def _is_in(sentences: Sequence[str], sections: Sequence[str]) -> bool:
+def _any_in_sections(sentences: Sequence[str], sections: Sequence[str]) -> bool:
     return any(sentence in " ".join(section.split()) for sentence in sentences for section in sections)
 
 

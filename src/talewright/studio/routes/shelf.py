@@ -7,8 +7,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from talewright.errors import StoryError
-from talewright.recommending.library.stories import LibraryStory, book_key, build_library
 from talewright.recommending.recommender import YOU_LIKED, Recommendation, Recommender
+from talewright.recommending.stories import LibraryStory, book_key, build_library
 from talewright.story import Story
 from talewright.studio.shelf import Shelf
 from talewright.studio.state import Studio

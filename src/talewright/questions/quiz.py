@@ -8,9 +8,9 @@ from talewright.errors import StoryWarning as StoryWarning
 from talewright.errors import warn
 from talewright.files.books import Book
 from talewright.files.language import may_be_english
-from talewright.questions.quiz.comprehension import comprehension_questions
-from talewright.questions.quiz.items import QuizItem
-from talewright.questions.quiz.look_and_find import look_and_find_questions
+from talewright.questions.answers import QuizItem
+from talewright.questions.comprehension import comprehension_questions
+from talewright.questions.look_and_find import look_and_find_questions
 
 _COMPREHENSION_COUNT, _LOOK_AND_FIND_COUNT = 6, 4
 _MAX_PER_KIND = 2

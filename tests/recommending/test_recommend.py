@@ -13,7 +13,7 @@ from toy_library import write_table
 import talewright
 from talewright import StoryError, StoryWarning
 from talewright.papers.kprn.config import RankingSettings
-from talewright.recommending.library.books import parse_people
+from talewright.recommending.library import parse_people
 from talewright.recommending.paths import PathSampler
 from talewright.recommending.rankers import blend
 

@@ -15,7 +15,7 @@ from talewright.reading.corpus.loading import load_corpus
 from talewright.reading.lexicon import is_common_word, is_first_name, noun_class
 from talewright.reading.reader import read_pages, reader_version
 from talewright.reading.records import Reading
-from talewright.recommending.library.books import Library, Volume, make_fact, title_key, without_suffix
+from talewright.recommending.library import Library, Volume, make_fact, title_key, without_suffix
 from talewright.runtime import parser
 from talewright.runtime.memo import cached_map
 from talewright.story import Character

@@ -7,7 +7,7 @@ import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 
 from talewright.drawing.art import find_art
-from talewright.questions.quiz.items import QuizItem
+from talewright.questions.answers import QuizItem
 from talewright.reading import cues
 from talewright.reading.document import ParsedSentence, Word
 from talewright.reading.events import complements, participants

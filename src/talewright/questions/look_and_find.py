@@ -7,6 +7,7 @@ from itertools import permutations
 from talewright.drawing.geometry import Box
 from talewright.drawing.staging.vocabulary import word_set
 from talewright.files.books import Book
+from talewright.questions.answers import QuizItem
 from talewright.questions.figures import (
     PLAIN_COLOURS,
     RELATIONS,
@@ -16,7 +17,6 @@ from talewright.questions.figures import (
     gap,
 )
 from talewright.questions.pictures import SceneAnswerer
-from talewright.questions.quiz.items import QuizItem
 from talewright.reading import cues
 from talewright.reading.lexicon import lemmatise
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Scene

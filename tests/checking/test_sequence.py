@@ -1,4 +1,4 @@
-from talewright.checking import sequence as repeats
+from talewright.checking.sequence import find_repeated_pages
 
 SONG = (
     "I am the lion and I can eat you all, with hair or without hair, in the morning or late at night, "
@@ -8,7 +8,7 @@ FIRST, BETWEEN = "Lion woke up hungry.", "Hare hid in the grass."
 
 
 def pages_found(*pages):
-    return [each.page for each in repeats.find_repeated_pages(pages)]
+    return [each.page for each in find_repeated_pages(pages)]
 
 
 def test_a_page_that_comes_back_with_a_word_changed_is_a_repeat():
