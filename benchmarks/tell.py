@@ -55,7 +55,7 @@ from talewright.reading import read_pages
 story = load_book(Path(sys.argv[1])).story
 reading = read_pages([page.text for page in story.pages], story.cast)
 start = time.perf_counter()
-from talewright.drawing.staging import stage_story
+from talewright.drawing.staging.pipeline import stage_story
 from talewright.publishing import editions
 editions(Book(stage_story(story, reading)))
 print(time.perf_counter() - start)

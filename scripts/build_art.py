@@ -111,8 +111,8 @@ class Eye(NamedTuple):
     lid: str
 
 
-def patch(mask: np.ndarray, row: int, column: int) -> tuple[np.ndarray, ...]:
-    """Return the rows and columns of the mask's patch that holds a pixel."""
+def connected_region(mask: np.ndarray, row: int, column: int) -> tuple[np.ndarray, ...]:
+    """Return the rows and columns of the connected region of the mask that holds a pixel."""
     canvas = Image.fromarray(mask.astype(np.uint8)).copy()
     ImageDraw.floodfill(canvas, (int(column), int(row)), 2)
     return np.nonzero(np.asarray(canvas) == 2)
@@ -137,10 +137,14 @@ def eye_like_spots(pixels: np.ndarray) -> Iterator[Eye]:
     colourless = solid & (np.ptp(pixels[..., :3], axis=2) < 12)
     while dark.any():
         seed = np.argwhere(dark)[0]
-        spot = patch(dark, *seed)
+        spot = connected_region(dark, *seed)
         dark[spot] = False
         if pupil := as_eye(pixels, *spot, largest=14):
-            whole = as_eye(pixels, *patch(colourless, *seed), largest=20) if pupil.lid == "#ffffff" else None
+            whole = (
+                as_eye(pixels, *connected_region(colourless, *seed), largest=20)
+                if pupil.lid == "#ffffff"
+                else None
+            )
             yield whole or pupil
 
 
@@ -197,11 +201,11 @@ def build(row: Row, sources: dict[str, str]) -> dict[str, Any]:
     if "in" in row.traits:
         entry["opening"] = box(*numbers("in"))
 
-    def placed(x: float, y: float, size: float) -> list[float]:
+    def to_sprite_units(x: float, y: float, size: float) -> list[float]:
         return [round(value * scale, 1) for value in (x - (left + right) / 2, y - bottom, size)]
 
     if "mouth" in row.traits:
-        entry["mouth"] = placed(*numbers("mouth"))
+        entry["mouth"] = to_sprite_units(*numbers("mouth"))
     if "face" in row.traits:
         x, y = numbers("face")
         reach = (35 if row.category == "face" else 19) * min(width, height)
@@ -209,19 +213,19 @@ def build(row: Row, sources: dict[str, str]) -> dict[str, Any]:
         entry["face"] = box(max(x - dx, 0), max(y - dy, 0), min(x + dx, 100), min(y + dy, 100))
         if row.category != "face" and "eyeless" not in row.traits:
             near = left + (right - left) * x / 100, top + (bottom - top) * y / 100
-            entry["eyes"] = [[*placed(*eye[:3]), eye.lid] for eye in find_eyes(pixels, *near)]
+            entry["eyes"] = [[*to_sprite_units(*eye[:3]), eye.lid] for eye in find_eyes(pixels, *near)]
     return entry | {"svg": f'<g transform="translate({shift}) scale({scale:.4f})">{svg}</g>'}
 
 
 def main() -> None:
     rows, sources = list(read_catalogue()), read_sources()
-    claims = Counter(word for row in rows for word in {row.name.replace("-", " "), *row.words})
-    if repeated := [word for word, count in claims.items() if count > 1]:
+    word_counts = Counter(word for row in rows for word in {row.name.replace("-", " "), *row.words})
+    if repeated := [word for word, count in word_counts.items() if count > 1]:
         raise SystemExit(f"More than one row claims {', '.join(repeated)}. Give each word one picture.")
     # One line a picture keeps a change to the bundle readable.
     lines = [f'"{row.name}":{json.dumps(build(row, sources), separators=(",", ":"))}' for row in rows]
     BUNDLE.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8", newline="\n")
-    print(f"{len(rows)} pictures, {len(claims)} words, {BUNDLE.stat().st_size // 1000} kB")
+    print(f"{len(rows)} pictures, {len(word_counts)} words, {BUNDLE.stat().st_size // 1000} kB")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
-from publishing.printed import page_texts, squeezed
+from publishing.pdf_pages import page_texts, without_spaces
 from publishing.sample_books import MARKUP
 
 from talewright.cli.output import print_json, print_line, print_table
@@ -119,7 +119,7 @@ def test_pdf(typed):
     book = book_of(typed)
     pages = page_texts(publish([book], "pdf"))
     text = visible(book.story.title)
-    cover, dedication, page, back = map(squeezed, pages)
+    cover, dedication, page, back = map(without_spaces, pages)
     assert (cover, dedication, page) == (2 * text, text, f"{text}1")
     assert back.startswith(f"TheEnd{text}Made")
 
@@ -152,4 +152,4 @@ def test_the_terminal(typed):
     assert json.loads(as_json)["name"] == who.name
     if typed.isprintable():
         assert line == f"{typed}\n"
-        assert squeezed(table).count(squeezed(typed)) >= 2
+        assert without_spaces(table).count(without_spaces(typed)) >= 2

@@ -25,22 +25,22 @@ def reading_of(story: Story) -> Reading:
     return read_pages([page.text for page in story.pages], story.cast)
 
 
-def restaged(story: Story, **options) -> Story:
+def restage(story: Story, **options) -> Story:
     return stage_story(story, reading_of(story), **options)
 
 
 @cache
-def staged(*pages: str, cast: tuple[str, ...] = (), **details: str) -> Story:
-    return restaged(draft(*pages, cast=cast, **details))
+def stage_text(*pages: str, cast: tuple[str, ...] = (), **details: str) -> Story:
+    return restage(draft(*pages, cast=cast, **details))
 
 
-def all_of(story: Story, name: str, page: int = 0) -> list[Figure]:
+def figures_of(story: Story, name: str, page: int = 0) -> list[Figure]:
     """Return the figures of a character, by id, or of some built-in art."""
     return [each for each in story.pages[page].scene.figures if name in (each.cast, (each.art or "")[8:])]
 
 
-def the(story: Story, name: str, page: int = 0) -> Figure:
-    (figure,) = all_of(story, name, page)
+def figure_of(story: Story, name: str, page: int = 0) -> Figure:
+    (figure,) = figures_of(story, name, page)
     return figure
 
 

@@ -120,10 +120,10 @@ def test_a_photo_is_turned_upright_and_loses_its_exif() -> None:
 @pytest.mark.parametrize("colouring", [False, True])
 def test_an_svg_brings_no_script_and_no_other_file_into_the_scene(tmp_path: Path, colouring: bool) -> None:
     (tmp_path / "private.png").write_bytes(raster("PNG"))
-    nosy = vector(
+    hostile_svg = vector(
         f'<script>alert(1)</script><image width="60" height="100" xlink:href="{tmp_path}/private.png"/>'
     )
-    svg = with_hero(nosy, colouring=colouring)
+    svg = with_hero(hostile_svg, colouring=colouring)
     assert "<script" not in svg
     np.testing.assert_array_equal(in_typst(svg), in_typst(with_hero(vector(""), colouring=colouring)))
 

@@ -23,11 +23,11 @@ from talewright.story import Character
 LEFT, TOP = -260, -520
 
 
-def dressed(description: str) -> Character:
+def character_from(description: str) -> Character:
     return dress_cast([parse_character(f"Kim: {description}")], seed=1)[0]
 
 
-def wearing(**look: object) -> Character:
+def character_with(**look: object) -> Character:
     return Character.model_validate({"id": "kim", "name": "Kim", "look": look})
 
 
@@ -64,7 +64,8 @@ def test_there_are_fifteen_joints() -> None:
 
 def test_a_child_is_170_tall_and_people_grow_up() -> None:
     baby, child, adult, elder = (
-        draw_doll(wearing(age=age, hair="short")).box.height for age in ("baby", "child", "adult", "elder")
+        draw_doll(character_with(age=age, hair="short")).box.height
+        for age in ("baby", "child", "adult", "elder")
     )
     assert child == pytest.approx(170, abs=3)
     assert baby < 0.7 * child < child * 1.25 < elder < adult
@@ -72,7 +73,7 @@ def test_a_child_is_170_tall_and_people_grow_up() -> None:
 
 @pytest.mark.parametrize("who", ["girl, afro, dress", "old man, cane", "boy, wheelchair", "fox, hat", "baby"])
 def test_every_pose_is_its_own_picture_and_fills_its_box(who: str) -> None:
-    sprites = [draw_doll(dressed(who), pose, "neutral") for pose in POSES]
+    sprites = [draw_doll(character_from(who), pose, "neutral") for pose in POSES]
     for sprite in sprites:
         assert_box_fits(sprite)
     # In a wheelchair, to stand is to sit.
@@ -81,14 +82,14 @@ def test_every_pose_is_its_own_picture_and_fills_its_box(who: str) -> None:
 
 @pytest.mark.parametrize("species", parts_table("animals"))
 def test_every_animal_fills_its_box_and_shows_its_feelings_on_its_face(species: str) -> None:
-    animal = wearing(species=species)
+    animal = character_with(species=species)
     assert_box_fits(draw_doll(animal, "walk"))
     assert_the_face_holds_what_changes(animal, "stand", ("laughing", "scared", "crying"))
 
 
 @pytest.mark.parametrize("pose", POSES)
 def test_the_face_box_follows_the_head(pose: str) -> None:
-    assert_the_face_holds_what_changes(dressed("woman"), pose, ("laughing", "scared", "crying"))
+    assert_the_face_holds_what_changes(character_from("woman"), pose, ("laughing", "scared", "crying"))
 
 
 def assert_the_face_holds_what_changes(character: Character, pose: str, expressions: tuple[str, ...]) -> None:
@@ -102,7 +103,9 @@ def assert_the_face_holds_what_changes(character: Character, pose: str, expressi
 
 @pytest.mark.parametrize("who", ["girl, black skin", "old man, beard, glasses", "panda", "elephant", "robot"])
 def test_the_nine_expressions_can_be_told_apart(who: str) -> None:
-    faces = [pixels(draw_doll(dressed(who), "stand", expression)).astype(int) for expression in EXPRESSIONS]
+    faces = [
+        pixels(draw_doll(character_from(who), "stand", expression)).astype(int) for expression in EXPRESSIONS
+    ]
     for one, other in itertools.combinations(faces, 2):
         assert (np.abs(one - other).max(axis=-1) > 25).sum() > 40
 
@@ -111,7 +114,7 @@ def test_the_nine_expressions_can_be_told_apart(who: str) -> None:
 @pytest.mark.parametrize("wheelchair", [False, True])
 def test_the_grip_is_at_a_hand(age: str, wheelchair: bool) -> None:
     # Long sleeves and trousers leave only the hands and the head green.
-    doll = wearing(
+    doll = character_with(
         age=age, skin="green", top="jumper", top_colour="red", bottom="trousers", wheelchair=wheelchair
     )
     for pose in POSES:
@@ -124,37 +127,41 @@ def test_the_grip_is_at_a_hand(age: str, wheelchair: bool) -> None:
 
 
 def test_the_wheelchair_is_left_only_for_a_bed_water_or_a_saddle() -> None:
-    amina = dressed("girl, red dress, purple wheelchair")
+    amina = character_from("girl, red dress, purple wheelchair")
     without = [pose for pose in POSES if area_of(pixels(draw_doll(amina, pose)), COLOURS["purple"]) < 30]
     assert without == ["sleep", "swim", "ride"]
 
 
 def test_the_colours_asked_for_are_the_colours_drawn() -> None:
-    image = pixels(draw_doll(dressed("girl, brown skin, blue hair, yellow dress, green boots, pink hat")))
+    image = pixels(
+        draw_doll(character_from("girl, brown skin, blue hair, yellow dress, green boots, pink hat"))
+    )
     for code in (SKIN_TONES["brown"], *(COLOURS[word] for word in ("blue", "yellow", "green", "pink"))):
         assert area_of(image, code) > 150
 
 
 def test_a_head_scarf_covers_the_hair() -> None:
     for style in parts_table("hair"):
-        doll = wearing(hair=style, hair_colour="lilac", head_scarf=True)
+        doll = character_with(hair=style, hair_colour="lilac", head_scarf=True)
         assert area_of(pixels(draw_doll(doll)), COLOURS["lilac"]) == 0
 
 
 @pytest.mark.parametrize(("key", "name"), [("hair", "hair"), ("hat", "hats"), ("top", "tops")])
 def test_every_style_is_its_own_picture(key: str, name: str) -> None:
     styles = [style for style in parts_table(name) if style != "none"]
-    assert len({pixels(draw_doll(wearing(**{key: style}))).tobytes() for style in styles}) == len(styles)
+    assert len({pixels(draw_doll(character_with(**{key: style}))).tobytes() for style in styles}) == len(
+        styles
+    )
 
 
 def test_every_extra_shows() -> None:
-    plain = pixels(draw_doll(wearing(hair="cropped")))
+    plain = pixels(draw_doll(character_with(hair="cropped")))
     for extra in parts_table("extras"):
-        assert (pixels(draw_doll(wearing(hair="cropped", **{extra: True}))) != plain).any(), extra
+        assert (pixels(draw_doll(character_with(hair="cropped", **{extra: True}))) != plain).any(), extra
 
 
 def test_a_person_is_never_undressed() -> None:
-    bare = draw_doll(wearing(top="none", bottom="none", top_colour="red", bottom_colour="blue"))
+    bare = draw_doll(character_with(top="none", bottom="none", top_colour="red", bottom_colour="blue"))
     assert min(area_of(pixels(bare), COLOURS[colour]) for colour in ("red", "blue")) > 300
 
 
@@ -168,7 +175,7 @@ LOOKS = st.fixed_dictionaries(
 @settings(derandomize=True, deadline=None, max_examples=120)
 @given(LOOKS, st.sampled_from(POSES), st.sampled_from(EXPRESSIONS))
 def test_any_look_draws_in_any_pose(look: dict[str, object], pose: str, expression: str) -> None:
-    sprite = draw_doll(wearing(**look | {"size": "medium"}), pose, expression)
+    sprite = draw_doll(character_with(**look | {"size": "medium"}), pose, expression)
     assert_box_fits(sprite)
     assert sprite.face is not None
     assert sprite.box.overlap(sprite.face) > 0.95 * sprite.face.width * sprite.face.height
@@ -183,7 +190,7 @@ def test_an_empty_look_follows_the_kind() -> None:
 
 
 def test_unknown_keys_are_ignored() -> None:
-    assert draw_doll(wearing(aura={"glow": 3})) == draw_doll(wearing())
+    assert draw_doll(character_with(aura={"glow": 3})) == draw_doll(character_with())
 
 
 @pytest.mark.parametrize(
@@ -198,8 +205,8 @@ def test_unknown_keys_are_ignored() -> None:
         ({"species": "zog"}, None, None, "creature"),
     ],
 )
-def test_a_mistake_is_told_what_would_work(
+def test_an_error_lists_what_would_work(
     look: dict[str, object], pose: str | None, expression: str | None, would_work: str
 ) -> None:
     with pytest.raises(StoryError, match=f"Kim.*{would_work}"):
-        draw_doll(wearing(**look), pose, expression)
+        draw_doll(character_with(**look), pose, expression)

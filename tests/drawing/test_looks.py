@@ -95,7 +95,7 @@ def test_two_of_one_name_get_their_own_ids() -> None:
         ("Mia, girl, red hat", "needs a colon"),
     ],
 )
-def test_a_mistake_is_told_what_would_work(text: str, message: str) -> None:
+def test_an_error_lists_what_would_work(text: str, message: str) -> None:
     with pytest.raises(StoryError, match=message):
         parse_character(text)
 

@@ -1,7 +1,7 @@
 """Pictures that follow what a sentence means, where its nouns alone would mislead."""
 
 import pytest
-from drawing.stories import all_of, box, draft, places, reading_of, staged, the
+from drawing.stories import box, draft, figure_of, figures_of, places, reading_of, stage_text
 
 from talewright.drawing.art import get_art
 from talewright.drawing.backgrounds.places import BACKDROPS
@@ -18,7 +18,7 @@ from talewright.story import Background, Character
 ASSETS = {"rex.svg": b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 6 5"><path d="M0 0h6v5z"/></svg>'}
 
 
-def with_a_drawing(*pages):
+def stage_with_drawing(*pages):
     story = draft(*pages).replace(cast=(Character(id="rex", name="Rex", art="asset:rex.svg"),))
     return stage_story(story, reading_of(story), ASSETS)
 
@@ -28,20 +28,20 @@ def arts(story, page=0):
 
 
 def test_a_drawing_is_on_every_page():
-    story = with_a_drawing("Mia baked a cake in the kitchen.", "Tom ran to the park.", "Rex slept.")
-    assert [len(all_of(story, "rex", page)) for page in range(3)] == [1, 1, 1]
-    assert all_of(story, "mia")
+    story = stage_with_drawing("Mia baked a cake in the kitchen.", "Tom ran to the park.", "Rex slept.")
+    assert [len(figures_of(story, "rex", page)) for page in range(3)] == [1, 1, 1]
+    assert figures_of(story, "mia")
 
 
 def test_a_drawing_plays_a_hero_who_has_no_name():
-    story = with_a_drawing("The dinosaur slept.", "The dinosaur ran.")
+    story = stage_with_drawing("The dinosaur slept.", "The dinosaur ran.")
     assert [character.id for character in story.cast] == ["rex"]
-    assert [the(story, "rex", page).pose for page in range(2)] == ["sleep", "run"]
+    assert [figure_of(story, "rex", page).pose for page in range(2)] == ["sleep", "run"]
 
 
 def test_a_drawing_can_be_ridden():
-    story = with_a_drawing("Mia rode on Rex.")
-    mia, rex = the(story, "mia"), the(story, "rex")
+    story = stage_with_drawing("Mia rode on Rex.")
+    mia, rex = figure_of(story, "mia"), figure_of(story, "rex")
     assert mia.pose == "ride"
     assert mia.y < rex.y - 50
     assert abs(mia.x - rex.x) < 80
@@ -69,7 +69,7 @@ def test_a_drawing_can_be_ridden():
     ],
 )
 def test_what_is_denied_drawn_or_a_figure_of_speech_is_not_there(text, drawn):
-    story = staged(text)
+    story = stage_text(text)
     assert arts(story) == drawn
     assert {figure.cast for figure in story.pages[0].scene.figures} <= {None, "mia", "mom", "narrator"}
 
@@ -78,58 +78,58 @@ def test_what_is_denied_drawn_or_a_figure_of_speech_is_not_there(text, drawn):
     "text", ["A fish swam in a bowl on the table.", "Mia fed her goldfish. It swam in its bowl."]
 )
 def test_a_fish_in_a_bowl_is_indoors(text):
-    story = staged(text)
+    story = stage_text(text)
     assert BACKDROPS[places(story)[0]].indoor
-    bowl, fish = box(story, the(story, "fishbowl")), box(story, the(story, "fish"))
+    bowl, fish = box(story, figure_of(story, "fishbowl")), box(story, figure_of(story, "fish"))
     assert bowl.left < fish.left < fish.right < bowl.right
     assert bowl.top < fish.top < fish.bottom < bowl.bottom
 
 
 def test_a_fish_keeps_its_bowl_until_it_reaches_the_sea():
-    story = staged("A fish swam in a bowl.", "The fish was sad.", "The fish swam in the sea.")
+    story = stage_text("A fish swam in a bowl.", "The fish was sad.", "The fish swam in the sea.")
     assert places(story) == ["living-room", "living-room", "underwater"]
     assert ["fishbowl" in arts(story, page) for page in range(3)] == [True, True, False]
 
 
 def test_a_crow_perches_high_with_its_cheese_and_flies_clear_of_the_water():
-    story = staged(
+    story = stage_text(
         "A crow sat on a branch with a piece of cheese in her beak.", "She flew away over the river."
     )
-    crow = the(story, "crow")
-    assert crow.y < the(story, "tree-branch").y - 80
-    assert the(story, "cheese").held_by == crow.id
-    flying, scene = the(story, "crow", 1), story.pages[1].scene
+    crow = figure_of(story, "crow")
+    assert crow.y < figure_of(story, "tree-branch").y - 80
+    assert figure_of(story, "cheese").held_by == crow.id
+    flying, scene = figure_of(story, "crow", 1), story.pages[1].scene
     assert flying.y < BACKDROPS["river"].visible_water(scene.background).top - 25
     shapes = [sprite_of(flying.replace(pose=pose), story.cast).svg.count("<path") for pose in (None, "fly")]
     assert shapes[1] == shapes[0] + 2
 
 
 def test_brushing_teeth_is_not_eating():
-    story = staged("Oliver brushed his teeth.")
-    assert the(story, "toothbrush").held_by == the(story, "oliver").id
+    story = stage_text("Oliver brushed his teeth.")
+    assert figure_of(story, "toothbrush").held_by == figure_of(story, "oliver").id
     assert "eating" not in story.pages[0].alt
 
 
 def test_animals_that_hold_the_same_are_described_once():
-    roles = [FigureSpec(name, name, art=get_art(name)) for name in ("giraffe", "giraffe", "leaf", "leaf")]
-    for giraffe, leaf in zip(roles[:2], roles[2:], strict=True):
+    specs = [FigureSpec(name, name, art=get_art(name)) for name in ("giraffe", "giraffe", "leaf", "leaf")]
+    for giraffe, leaf in zip(specs[:2], specs[2:], strict=True):
         leaf.link_to("held", giraffe)
-    alt = alt_text(roles, Background(art="builtin:savanna"))
+    alt = alt_text(specs, Background(art="builtin:savanna"))
     assert alt == "On the savanna, there are two giraffes each holding a leaf."
 
 
 def test_a_hug_has_someone_in_it():
-    story = staged("The cat jumped on the bed. Oliver hugged her.")
-    oliver, cat = the(story, "oliver"), the(story, "cat")
+    story = stage_text("The cat jumped on the bed. Oliver hugged her.")
+    oliver, cat = figure_of(story, "oliver"), figure_of(story, "cat")
     assert box(story, oliver).overlap(box(story, cat))
     assert oliver.y > BACKDROPS["bedroom"].ground[0]
-    story = staged("Oliver had a cat. The cat jumped on the bed. Oliver hugged the cat.")
-    assert the(story, "cat").held_by == the(story, "oliver").id
+    story = stage_text("Oliver had a cat. The cat jumped on the bed. Oliver hugged the cat.")
+    assert figure_of(story, "cat").held_by == figure_of(story, "oliver").id
 
 
 def test_a_wheelchair_stays_beside_a_bench():
-    story = staged("Mia sat on a bench.", cast=("Mia: girl, wheelchair",))
-    assert the(story, "mia").y >= the(story, "bench").y
+    story = stage_text("Mia sat on a bench.", cast=("Mia: girl, wheelchair",))
+    assert figure_of(story, "mia").y >= figure_of(story, "bench").y
     assert "beside a bench" in story.pages[0].alt
 
 
@@ -149,7 +149,7 @@ def test_a_plural_that_the_parser_does_not_know_finds_its_picture():
 
 
 def test_a_lost_thing_that_is_only_remembered_stays_lost():
-    story = staged(
+    story = stage_text(
         "Mia had a kite.", "Her kite was gone.", '"I lost my kite!" A boy remembered seeing the kite.'
     )
     assert ["kite" in arts(story, page) for page in range(3)] == [True, False, False]
@@ -157,11 +157,11 @@ def test_a_lost_thing_that_is_only_remembered_stays_lost():
 
 @pytest.mark.parametrize("text", ['"Oh!" Mia said, tears welling up.', "Tears rolled down Mia's cheeks."])
 def test_tears_are_somebodys(text):
-    assert the(staged(text), "mia").expression == "crying"
+    assert figure_of(stage_text(text), "mia").expression == "crying"
 
 
 def test_a_small_hero_stays_large_among_bubbles():
-    story = staged("Once there was a crab named Claw on the beach. She danced on the bubbles.")
-    assert the(story, "claw").y > max(
-        figure.y for figure in all_of(story, "bubble") + all_of(story, "bubbles")
+    story = stage_text("Once there was a crab named Claw on the beach. She danced on the bubbles.")
+    assert figure_of(story, "claw").y > max(
+        figure.y for figure in figures_of(story, "bubble") + figures_of(story, "bubbles")
     )

@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 from commands import refusal, run
 from editing.kite import kite_book
-from publishing.printed import page_texts
+from publishing.pdf_pages import page_texts
 from saving import save_book
 from vision.sketches import encoded, random_photo
 

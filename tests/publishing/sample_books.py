@@ -42,7 +42,7 @@ def make_book(texts: Sequence[str] = TEXTS, *, alt: str = "", scene: Scene = SCE
     )
 
 
-def everywhere(text: str) -> Book:
+def book_filled_with(text: str) -> Book:
     """Return a book with this text in every field that is printed."""
     return make_book([text], alt=text, title=text, author=text, dedication=text, credits=[text])
 

@@ -3,7 +3,7 @@ from io import BytesIO
 import numpy as np
 import pypdfium2 as pdfium
 import pytest
-from publishing.printed import MM, half_texts, pixels
+from publishing.pdf_pages import MM, half_texts, pixels
 from publishing.sample_books import ARABIC, SCENE, make_book
 from pypdf import PdfReader
 

@@ -9,7 +9,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageChops
 from programs import program
-from publishing.sample_books import ARABIC, CHINESE, MARKUP, SCENE, TEXTS, everywhere, long_book, make_book
+from publishing.sample_books import (
+    ARABIC,
+    CHINESE,
+    MARKUP,
+    SCENE,
+    TEXTS,
+    book_filled_with,
+    long_book,
+    make_book,
+)
 
 from talewright import StoryWarning
 from talewright.drawing.backgrounds.places import BACKDROPS
@@ -53,7 +62,7 @@ def test_epubcheck_finds_nothing(tmp_path: Path) -> None:
     books = [
         make_book([ARABIC, CHINESE], language="no such tongue", title=" "),
         plain,
-        everywhere(f"\x00\x0c{MARKUP}\uffff"),
+        book_filled_with(f"\x00\x0c{MARKUP}\uffff"),
         long_book(),
         Book(Story(title="Places", language="pt_BR", cast=plain.story.cast, pages=places)),
     ]
@@ -116,6 +125,6 @@ def test_any_text_is_well_formed_and_keeps_its_visible_characters(text: str) -> 
     def visible(words: str) -> str:
         return "".join(letter for letter in words if letter.isprintable() and letter != " ")
 
-    _, pages = unpack(everywhere(f"a{text}"))
+    _, pages = unpack(book_filled_with(f"a{text}"))
     assert visible("".join(lines(pages[2]))) == f"a{visible(text)}1"
     assert visible(pages[2].find(".//{*}img").get("alt")) == f"a{visible(text)}"

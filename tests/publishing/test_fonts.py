@@ -7,7 +7,7 @@ import pytest
 import typst
 from fontTools.ttLib import TTFont
 from programs import lacking
-from publishing.printed import letters, page_texts
+from publishing.pdf_pages import letters, page_texts
 from publishing.sample_books import ARABIC, CHINESE, HANGUL, make_book
 
 from talewright import StoryWarning
@@ -16,7 +16,7 @@ from talewright.publishing.content import prepare_content
 from talewright.publishing.fonts import web_fonts
 
 
-def printed_in_full(*texts: str, **fields: Any) -> bytes:
+def print_without_warnings(*texts: str, **fields: Any) -> bytes:
     with warnings.catch_warnings():
         warnings.simplefilter("error", StoryWarning)
         return publish([make_book(texts, **fields)], "pdf")
@@ -44,7 +44,7 @@ def scans(monkeypatch: pytest.MonkeyPatch) -> list[bool]:
 
 
 def test_andika_alone_sets_latin_and_cyrillic_with_no_search(scans: list[bool]) -> None:
-    pdf = printed_in_full("Nguye\u0302\u0303n, Łukasz, Ọlá, Çağla, Маша\u200d\ufe0f")
+    pdf = print_without_warnings("Nguye\u0302\u0303n, Łukasz, Ọlá, Çağla, Маша\u200d\ufe0f")
     assert page_texts(pdf)[1].startswith("Nguyễn, Łukasz, Ọlá, Çağla, Маша")
     assert scans == [False]
 
@@ -66,7 +66,7 @@ def test_only_what_no_font_has_is_reported() -> None:
 @pytest.mark.usefixtures("noto")
 @pytest.mark.parametrize(("text", "font"), [(HANGUL, "CJKkr"), (CHINESE, "CJKsc"), (ARABIC, "NaskhArabic")])
 def test_each_script_is_printed_in_its_own_font(text: str, font: str) -> None:
-    pdf = printed_in_full(text)
+    pdf = print_without_warnings(text)
     page = pdfium.PdfDocument(pdf)[1]
     runs = page.get_objects([pdfium.raw.FPDF_PAGEOBJ_TEXT])
 
@@ -77,7 +77,7 @@ def test_each_script_is_printed_in_its_own_font(text: str, font: str) -> None:
 @pytest.mark.usefixtures("noto")
 def test_direction_follows_the_words_though_the_story_says_english() -> None:
     document = pdfium.PdfDocument(
-        printed_in_full(f"Mia {ARABIC}", "ليلى went to see the sea.", language="en")
+        print_without_warnings(f"Mia {ARABIC}", "ليلى went to see the sea.", language="en")
     )
     arabic, english = ({letter: box.left for letter, box in letters(document[page])} for page in (1, 2))
 

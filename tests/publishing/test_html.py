@@ -1,4 +1,4 @@
-"""The web page, in Chromium. It has no voices of its own, so the tests lend it some that they drive."""
+"""The web page, in Chromium. It has no voices of its own, so the tests install fake ones."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import Browser, Page, expect
-from publishing.printed import page_texts
-from publishing.sample_books import ARABIC, MARKUP, TEXTS, everywhere, long_book, make_book
+from publishing.pdf_pages import page_texts
+from publishing.sample_books import ARABIC, MARKUP, TEXTS, book_filled_with, long_book, make_book
 
 from talewright.files.books import Book
 from talewright.publishing import publish
@@ -71,7 +71,7 @@ def test_pictures_and_type_come_from_the_one_file(open_book: Opener) -> None:
 
 
 def test_markup_is_shown_as_typed(open_book: Opener) -> None:
-    page = open_book(everywhere(MARKUP))
+    page = open_book(book_filled_with(MARKUP))
     assert page.title() == page.locator(".story img").get_attribute("alt") == MARKUP
     assert page.locator("main").inner_text().count(MARKUP) == 5
     assert page.locator("script").count() == 1

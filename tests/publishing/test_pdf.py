@@ -7,8 +7,8 @@ import pypdfium2 as pdfium
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from publishing.printed import MM, letters, page_texts, pixels, pixels_without_words, squeezed
-from publishing.sample_books import MARKUP, TEXTS, everywhere, long_book, make_book, numbered_words
+from publishing.pdf_pages import MM, letters, page_texts, pixels, pixels_without_words, without_spaces
+from publishing.sample_books import MARKUP, TEXTS, book_filled_with, long_book, make_book, numbered_words
 from pypdf import PdfReader
 
 from talewright.publishing import publish
@@ -96,8 +96,8 @@ def test_title_language_and_alt_text_are_tagged() -> None:
 
 
 def test_markup_in_any_field_is_printed_as_typed() -> None:
-    pdf = publish([everywhere(f"\x00\x1b{MARKUP}\ufffe")], "pdf")
-    assert [squeezed(text).count(squeezed(MARKUP)) for text in page_texts(pdf)] == [2, 1, 1, 1]
+    pdf = publish([book_filled_with(f"\x00\x1b{MARKUP}\ufffe")], "pdf")
+    assert [without_spaces(text).count(without_spaces(MARKUP)) for text in page_texts(pdf)] == [2, 1, 1, 1]
 
 
 @pytest.mark.parametrize(("paper", "booklet"), [("a4", False), ("a5", False), ("letter", True), ("a5", True)])
@@ -109,13 +109,13 @@ def test_long_text_is_all_there_and_in_the_clear(paper: str, booklet: bool) -> N
     for stem, count in (("w", 2000), ("v", 150), ("d", 400), ("c", 400)):
         assert sorted(map(int, re.findall(rf"\b{stem}(\d+)", text))) == list(range(count))
     for whole in (book.story.title, book.story.author, book.story.pages[1].text):
-        assert squeezed(whole) in squeezed(text)
+        assert without_spaces(whole) in without_spaces(text)
     assert_nothing_clipped_or_covered(pdf)
 
 
 def test_a_title_too_long_for_any_cover_follows_it() -> None:
     title = numbered_words(1500, "T")
-    assert squeezed(title) in squeezed(
+    assert without_spaces(title) in without_spaces(
         "".join(page_texts(publish([make_book(TEXTS[:1], title=title)], "pdf")))
     )
 

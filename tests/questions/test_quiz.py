@@ -5,7 +5,7 @@ from io import BytesIO
 
 import pytest
 from editing.kite import kite_book
-from publishing.printed import half_texts, page_texts, squeezed
+from publishing.pdf_pages import half_texts, page_texts, without_spaces
 from publishing.sample_books import CHINESE, MARKUP, make_book
 from questions.park import FIRST, park_book, thing
 
@@ -102,10 +102,10 @@ def test_look_and_find_asks_only_what_can_be_seen():
 def test_questions_and_then_their_key_come_before_the_back_cover(tmp_path):
     story, quiz = kite_book().story, make_quiz(kite_book())
     talewright.export(story, tmp_path / "book.pdf", questions=True)
-    *_, questions, key, back = map(squeezed, page_texts((tmp_path / "book.pdf").read_bytes()))
+    *_, questions, key, back = map(without_spaces, page_texts((tmp_path / "book.pdf").read_bytes()))
     for number, each in enumerate(quiz.comprehension + quiz.looking, 1):
-        assert squeezed(f"{number}. {each.question}") in questions
-        assert squeezed(f"{number}. {each.key}") in key
+        assert without_spaces(f"{number}. {each.question}") in questions
+        assert without_spaces(f"{number}. {each.key}") in key
     assert "TheEnd" in back
     with pytest.warns(StoryWarning, match="Fold"):
         sides = half_texts(publish([kite_book()], "pdf", booklet=True, questions=True))

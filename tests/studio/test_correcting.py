@@ -8,7 +8,7 @@ import pypdfium2 as pdfium
 import pytest
 from editing.kite import PAGES, kite_book
 from playwright.sync_api import expect
-from publishing.printed import page_texts, pixels_without_words, squeezed
+from publishing.pdf_pages import page_texts, pixels_without_words, without_spaces
 from studio.gestures import (
     barriers,
     button,
@@ -32,7 +32,9 @@ NEW_WORDS = "Mia found a drum in the kitchen."
 
 
 def picture_with(text, pdf):
-    number = next(at for at, each in enumerate(page_texts(pdf)) if squeezed(text) in squeezed(each))
+    number = next(
+        at for at, each in enumerate(page_texts(pdf)) if without_spaces(text) in without_spaces(each)
+    )
     return pixels_without_words(pdfium.PdfDocument(pdf)[number])
 
 
@@ -62,7 +64,7 @@ def test_a_book_is_made_corrected_and_printed(visit, studio):
     expect(words(page)).to_have_value(NEW_WORDS)
     assert handle(page, "Mia").bounding_box() == pytest.approx(box, abs=1)
     pdf = download(page, "PDF")
-    assert squeezed(PAGES[2]) not in squeezed("".join(page_texts(pdf)))
+    assert without_spaces(PAGES[2]) not in without_spaces("".join(page_texts(pdf)))
     printed = picture_with(NEW_WORDS, pdf)
     for story, is_same in ((moved, True), (staged, False)):
         wanted = picture_with(NEW_WORDS, publish([Book(story)], "pdf", paper="letter"))

@@ -1,7 +1,7 @@
 """Asking about a book, and printing its questions, in Chromium."""
 
 from playwright.sync_api import expect
-from publishing.printed import page_texts
+from publishing.pdf_pages import page_texts
 from questions.park import park_book
 from studio.gestures import barriers, download, press
 

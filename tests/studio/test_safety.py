@@ -9,7 +9,7 @@ import psutil
 import pytest
 from commands import refusal, run
 from editing.kite import PAGES, kite_book
-from publishing.printed import page_texts
+from publishing.pdf_pages import page_texts
 from saving import save_book
 from studio.running import studio_on
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from editing.kite import PAGES, kite_book
 from playwright.sync_api import expect
 from programs import program
-from publishing.printed import page_texts
-from publishing.sample_books import MARKUP, everywhere
+from publishing.pdf_pages import page_texts
+from publishing.sample_books import MARKUP, book_filled_with
 from studio.gestures import (
     barriers,
     button,
@@ -123,7 +123,7 @@ def test_bad_input_is_named_and_what_was_typed_stays(visit):
 
 def test_markup_in_a_dropped_book_stays_text_on_every_screen(visit, studio):
     page = visit()
-    story = everywhere(MARKUP).story
+    story = book_filled_with(MARKUP).story
     drop(page.get_by_role("main"), "story.json", story_json(story))
     key = opened_book(page)
     assert studio.story(key) == story

@@ -5,7 +5,7 @@ import itertools
 import pytest
 import toy_stories
 from drawing.rasters import hidden_faces
-from drawing.stories import all_of, box, draft, places, reading_of, restaged, the
+from drawing.stories import box, draft, figure_of, figures_of, places, reading_of, restage
 from editing.kite import PAGES
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -41,7 +41,7 @@ def learned(story, **options):
 )
 def test_any_book_has_its_cast_in_view_and_no_picture_twice(pages, seed):
     story = draft(*(" ".join(page).strip() for page in [*pages, pages[-1]]), cast=("Mia: girl, curly hair",))
-    ours, by_rules = learned(story, seed=seed), restaged(story, seed=seed)
+    ours, by_rules = learned(story, seed=seed), restage(story, seed=seed)
     assert (ours.cast, ours.cover) == (by_rules.cast, by_rules.cover)
     for page, theirs in zip(ours.pages, by_rules.pages, strict=True):
         assert (page.text, page.events) == (theirs.text, theirs.events)
@@ -66,13 +66,13 @@ def test_what_the_text_says_outright_holds(seed):
         again = learned(again, seed=seed, only_page=page)
     for story in (whole, again):
         assert places(story) == ["beach"] * 4
-        assert all_of(story, "cake", 1) == all_of(story, "lion", 1) == []
-        assert (the(story, "mia", 1).expression, the(story, "mia", 1).pose) == ("angry", "fall")
-        balloons = [(each.colour, each.held_by) for each in all_of(story, "balloon", 2)]
-        assert balloons == [("red", the(story, "mia", 2).id)] * 3
-        left, right = sorted((the(story, who, 3) for who in ("mia", "tom")), key=lambda each: each.x)
+        assert figures_of(story, "cake", 1) == figures_of(story, "lion", 1) == []
+        assert (figure_of(story, "mia", 1).expression, figure_of(story, "mia", 1).pose) == ("angry", "fall")
+        balloons = [(each.colour, each.held_by) for each in figures_of(story, "balloon", 2)]
+        assert balloons == [("red", figure_of(story, "mia", 2).id)] * 3
+        left, right = sorted((figure_of(story, who, 3) for who in ("mia", "tom")), key=lambda each: each.x)
         assert (left.flip, right.flip) == (False, True)
-        assert 300 < box(story, the(story, "mia", 1)).bottom < 400
+        assert 300 < box(story, figure_of(story, "mia", 1)).bottom < 400
 
 
 def test_what_is_lost_stays_lost_what_is_named_is_drawn_and_fear_lingers():
@@ -83,27 +83,27 @@ def test_what_is_lost_stays_lost_what_is_named_is_drawn_and_fear_lingers():
         "Tom saw a cake, a drum, a lamp, a kite, an apple and a book.",
         "Tom went to the kitchen.",
     )
-    by_rules = restaged(story)
+    by_rules = restage(story)
     for ours in (learned(story), *(learned(by_rules, seed=page, only_page=page) for page in (1, 2, 3))):
-        assert all_of(ours, "ball", 1) == all_of(ours, "ball", 2) == []
-        assert [the(ours, "tom", page).expression for page in (1, 2, 3)] == ["sad", "scared", "scared"]
-        assert all(all_of(ours, name, 3) for name in ("cake", "drum", "lamp", "kite", "apple", "book"))
+        assert figures_of(ours, "ball", 1) == figures_of(ours, "ball", 2) == []
+        assert [figure_of(ours, "tom", page).expression for page in (1, 2, 3)] == ["sad", "scared", "scared"]
+        assert all(figures_of(ours, name, 3) for name in ("cake", "drum", "lamp", "kite", "apple", "book"))
         assert ours.pages[4].scene.background.zoom < 1.25
 
 
 def test_another_picture_keeps_corrections_and_carries_a_chosen_place_on():
-    story = restaged(draft(*PAGES))
+    story = restage(draft(*PAGES))
     for edit in (
         SetBackground(page="p3", art="builtin:farm"),
-        ChangeFigure(page="p4", figure=the(story, "tom", 3).id, x=90),
-        RemoveFigure(page="p4", figure=the(story, "ball", 3).id),
+        ChangeFigure(page="p4", figure=figure_of(story, "tom", 3).id, x=90),
+        RemoveFigure(page="p4", figure=figure_of(story, "ball", 3).id),
     ):
         story = edit.apply(Book(story))
     again = learned(story, seed=1, only_page=3)
     assert again.replace(pages=story.pages) == story
     assert [page for page in again.pages if page not in story.pages] == [again.pages[3]]
-    assert the(again, "tom", 3) == the(story, "tom", 3) and not all_of(again, "ball", 3)
-    assert (places(again)[3], places(restaged(story, only_page=3))[3]) == ("farm", "beach")
+    assert figure_of(again, "tom", 3) == figure_of(story, "tom", 3) and not figures_of(again, "ball", 3)
+    assert (places(again)[3], places(restage(story, only_page=3))[3]) == ("farm", "beach")
 
 
 def test_illustrate_and_redo_take_the_method(tmp_path):
@@ -122,7 +122,7 @@ def test_illustrate_and_redo_take_the_method(tmp_path):
 
 def test_it_learns_from_corrected_books_what_their_owner_always_adds(tmp_path):
     for number, pages in enumerate(toy_stories.STORIES[::8]):
-        story = restaged(draft(*pages).replace(title=f"Book {number}"))
+        story = restage(draft(*pages).replace(title=f"Book {number}"))
         for page in story.pages:
             story = AddFigure(page=page.id, art="builtin:cat").apply(Book(story))
         save_book(Book(story), tmp_path / "books" / str(number))
@@ -137,5 +137,10 @@ def test_it_learns_from_corrected_books_what_their_owner_always_adds(tmp_path):
         talewright.illustrate(file, model=tmp_path / "mine"),
         talewright.illustrate(file, method="aesop"),
     )
-    assert [len(all_of(story, "cat", page)) for story in (mine, shipped) for page in (0, 1)] == [1, 1, 0, 0]
-    assert all_of(mine, "ball", 1)
+    assert [len(figures_of(story, "cat", page)) for story in (mine, shipped) for page in (0, 1)] == [
+        1,
+        1,
+        0,
+        0,
+    ]
+    assert figures_of(mine, "ball", 1)

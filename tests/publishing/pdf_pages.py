@@ -24,7 +24,7 @@ def half_texts(pdf: bytes) -> list[tuple[str, str]]:
     return halves
 
 
-def squeezed(text: str) -> str:
+def without_spaces(text: str) -> str:
     return "".join(text.split())
 
 

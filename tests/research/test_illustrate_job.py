@@ -1,4 +1,4 @@
-"""The judges of a picture must themselves be able to find fault."""
+"""The illustrate job's scores and the checks on a picture, each shown to detect a wrong one."""
 
 import pytest
 from drawing.rasters import hidden_faces
@@ -19,28 +19,28 @@ def thing(art: str, label: str = "", x: float = 500, y: float = 380) -> Figure:
     return Figure(id=art, art=f"builtin:{art}", label=label, x=x, y=y)
 
 
-def verdict(figures, characters=(), things=(), allowed=()):
+def errors_in(figures, characters=(), things=(), allowed=()):
     label = Label("book.md", 1, "", "test", list(characters), list(things), list(allowed))
     return compare_with_label(Scene(figures=tuple(figures)), CAST, label)
 
 
 def test_a_right_picture_has_no_faults():
     figures = [MIA, Figure(id="rex", cast="rex", x=100, y=380), thing("bird"), thing("ball")]
-    assert verdict(figures, [["Mia", "girl"], ["puppy"]], [["sparrow"]], [["ball"]]) == ([], [], [])
+    assert errors_in(figures, [["Mia", "girl"], ["puppy"]], [["sparrow"]], [["ball"]]) == ([], [], [])
 
 
 def test_a_figure_is_judged_by_its_art_and_not_by_its_label():
     mislabelled = thing("carrot", label="kite")
-    assert verdict([mislabelled], things=[["kite"]]) == ([], [["kite"]], [mislabelled])
+    assert errors_in([mislabelled], things=[["kite"]]) == ([], [["kite"]], [mislabelled])
 
 
 def test_a_spider_drawn_as_a_boy_is_wrong():
     anansi = Figure(id="anansi", cast="anansi", x=100, y=380)
-    assert verdict([anansi], [["Anansi", "spider"]]) == ([["Anansi", "spider"]], [], [anansi])
+    assert errors_in([anansi], [["Anansi", "spider"]]) == ([["Anansi", "spider"]], [], [anansi])
 
 
 def test_one_figure_is_not_two_characters():
-    assert len(verdict([MIA], [["girl"], ["child"]]).missing_characters) == 1
+    assert len(errors_in([MIA], [["girl"], ["child"]]).missing_characters) == 1
 
 
 @pytest.mark.parametrize(
