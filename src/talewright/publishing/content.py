@@ -66,10 +66,10 @@ class Palette:
     tint: str
 
 
-COLOURING = Palette("#ffffff", "#222222", "#222222", "#ffffff")
-_NIGHT = Palette("#2f3577", "#ffe9a8", "#2f3577", "#eeeffa")
-_WATER = Palette("#12707f", "#fff8e3", "#0f6673", "#e7f5f6")
-_OTHERS = (
+_COLOURING_PALETTE = Palette("#ffffff", "#222222", "#222222", "#ffffff")
+_NIGHT_PALETTE = Palette("#2f3577", "#ffe9a8", "#2f3577", "#eeeffa")
+_WATER_PALETTE = Palette("#12707f", "#fff8e3", "#0f6673", "#e7f5f6")
+_OTHER_PALETTES = (
     Palette("#b8432f", "#fff8e3", "#a93b29", "#fdf0e8"),
     Palette("#34703f", "#fff8e3", "#2f6839", "#eef6e8"),
     Palette("#86397a", "#fff8e3", "#86397a", "#f9eef6"),
@@ -168,7 +168,7 @@ def prepare_content(book: Book, *, colouring: bool = False, questions: bool = Fa
         ending=passage("The End", language) if language.lower().partition("-")[0] == "en" else title,
         credits=passages("\n".join(story.credits), language) + passages("\n".join(_STANDARD_CREDITS), "en"),
         type_size=next((size for oldest, size in _TYPE_SIZES if age <= oldest), _ADULT_TYPE_SIZE),
-        palette=COLOURING if colouring else palette_for(story.cover.background),
+        palette=_COLOURING_PALETTE if colouring else palette_for(story.cover.background),
         colouring=colouring,
         quiz=_quiz_pages(book, colouring) if questions else (),
     )
@@ -254,13 +254,13 @@ def _make_passage(text: str, language: str, *, after_gap: bool = False) -> Passa
 
 
 def palette_for(cover: Background) -> Palette:
-    """Follow the cover's place, not the title, so that a book keeps its colours when it is renamed."""
+    """Choose colours by the cover's place, not the title, so that a renamed book keeps them."""
     place = backdrop_of(cover)
     if cover.time == "night" or (place and place.medium == "space"):
-        return _NIGHT
+        return _NIGHT_PALETTE
     if place and place.water:
-        return _WATER
-    return _OTHERS[zlib.crc32(cover.art.encode("utf-8")) % len(_OTHERS)]
+        return _WATER_PALETTE
+    return _OTHER_PALETTES[zlib.crc32(cover.art.encode("utf-8")) % len(_OTHER_PALETTES)]
 
 
 def draw_picture(book: Book, scene: Scene, alt: str = "", *, colouring: bool) -> Picture:

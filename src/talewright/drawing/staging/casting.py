@@ -64,6 +64,8 @@ def cast_story(story: Story, reading: Reading, seed: int) -> CastMap:
 
 
 class _CastBuilder:
+    """Gives each character and group of the text its cast members, existing or new."""
+
     def __init__(self, story: Story, reading: Reading) -> None:
         self.story, self.reading = story, reading
         mentions = [mention for sentence in reading.sentences for mention in sentence.mentions]
@@ -82,7 +84,7 @@ class _CastBuilder:
         given = {character.id for character in self.story.cast}
         self._assign_drawing_to_hero()
         # Individuals go first, so that a group can turn out to be some of them.
-        for reference, member in sorted(self.by_reference.items(), key=lambda ref: ref[1].count != 1):
+        for reference, member in sorted(self.by_reference.items(), key=lambda item: item[1].count != 1):
             if reference in self.ids:
                 continue
             if reference.startswith("@") and member.id in given:
@@ -265,11 +267,10 @@ class _KindResolver:
         look = look_from_words(self._description(member))
         art = art_for_noun(drawn) if drawn and not _is_person(drawn) else None
         traits = person_traits(kind or "") or person_traits(title_of(character.name) or "")
+        is_new_as_stated = is_new and drawn == kind
         if drawn is None or _is_person(drawn):
             look = {key: value for key, value in look.items() if key not in ("colour", "size")}
-        elif art and (
-            not species_of(drawn) or (is_new and drawn == kind and not self.is_personified(member))
-        ):
+        elif art and (not species_of(drawn) or (is_new_as_stated and not self.is_personified(member))):
             character = character.replace(art=BUILTIN_PREFIX + art.name)
             look = {key: value for key, value in look.items() if key == "colour"}
         elif traits and traits.age:

@@ -27,6 +27,7 @@ _BALLOON_OFFSETS = ((0.42, 0), (-0.36, 0.1), (1.15, -0.14), (0.12, 0.52), (0.95,
 # Beside a child of 170, neither is drawn smaller than this, however small the real one is.
 _MIN_CHARACTER_SIZE, _MIN_THING_SIZE = 80, 40
 _MAX_GROWTH = 2.2
+# The step by which an item slides off a face.
 _NUDGE = 3
 
 

@@ -24,6 +24,7 @@ SHOTS = {"wide": 1.28, "middle": 1.55, "close": 1.85}
 """The scale of a child in each shot."""
 _MOVING = ("walk", "run", "ride", "swim")
 _HEADROOM = 22
+# The gap between anything that flies and the water under it.
 _CLEARANCE = 35
 # Things of this size or more stand back, as scenery does.
 _BULKY = 125
