@@ -6,11 +6,11 @@ python benchmarks/clevr_programs.py CLEVR_v1.0
 import sys
 from pathlib import Path
 
-from talewright.papers.relation_network.data.clevr import SceneGraph, execute, read_clevr
+from talewright.papers.relation_network.clevr import SceneGraph, execute, read_clevr
 
 clevr = read_clevr(Path(sys.argv[1]), programs=True)
 agreed = [
-    execute(question.program, SceneGraph.of(scene)) == question.answer
+    execute(question.program, SceneGraph.from_scene(scene)) == question.answer
     for scene in clevr.scenes
     for question in clevr.questions.get(scene.image_filename, ())
 ]

@@ -1,4 +1,4 @@
-"""A training step of the relation module against the textbook's, which builds every pair whole.
+"""Time a Relation Network's training step against a naive one that concatenates every pair.
 
 python benchmarks/relations.py
 """
@@ -11,7 +11,7 @@ import torch
 from processes import timed
 
 from talewright.papers.relation_network.config import LayerSizes
-from talewright.papers.relation_network.model import RelationModule
+from talewright.papers.relation_network.model import RelationNetwork
 from talewright.research.training.run import disable_malloc_trim
 from talewright.runtime.hardware import has_bfloat16
 
@@ -26,8 +26,8 @@ LARGE = ("256,256,256,256", 26, 128, 32, 256, 256)
 ROUNDS = 7
 
 
-class Textbook(RelationModule):
-    def summed(self, objects, mask, question):
+class NaiveRelationNetwork(RelationNetwork):
+    def sum_g(self, objects, mask, question):
         shape = (-1, objects.shape[1], objects.shape[1], -1)
         parts = objects[:, :, None], objects[:, None], question[:, None, None]
         pairs = torch.cat([part.expand(shape) for part in parts], dim=3)
@@ -38,20 +38,25 @@ class Textbook(RelationModule):
         return pairs.sum((1, 2))
 
 
-def stepper(kind, case, halved=False):
-    g, width, asked, batch, fewest, most = case
+def make_step(network, case, bfloat16=False):
+    g, object_dim, question_dim, batch, min_objects, max_objects = case
     torch.manual_seed(0)
-    module = kind(LayerSizes(g=g), width, asked, 28, most)
+    module = network(LayerSizes(g=g), object_dim, question_dim, 28, max_objects)
     optimiser = torch.optim.AdamW(module.parameters(), 1e-4, fused=True)
     objects, question = (
-        torch.randn(batch, *shape, requires_grad=True) for shape in ((most, width), (asked,))
+        torch.randn(batch, *shape, requires_grad=True)
+        for shape in ((max_objects, object_dim), (question_dim,))
     )
-    mask = torch.arange(most) < torch.randint(fewest, most + 1, (batch, 1)) if fewest < most else None
+    mask = (
+        torch.arange(max_objects) < torch.randint(min_objects, max_objects + 1, (batch, 1))
+        if min_objects < max_objects
+        else None
+    )
     answers = torch.randint(28, (batch,))
 
     def step():
         start = time.perf_counter()
-        with torch.autocast("cpu", torch.bfloat16, enabled=halved):
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
             loss = torch.nn.functional.cross_entropy(module(objects, mask, question), answers)
         loss.backward()
         optimiser.step()
@@ -64,23 +69,23 @@ def stepper(kind, case, halved=False):
 def main():
     disable_malloc_trim()
     if sys.argv[1:] == ["large"]:
-        stepper(RelationModule, LARGE)()
+        make_step(RelationNetwork, LARGE)()
         return
-    if sys.argv[1:] == ["large-textbook"]:
-        stepper(Textbook, (*LARGE[:3], LARGE[3] // 8, *LARGE[4:]))()
+    if sys.argv[1:] == ["large-naive"]:
+        make_step(NaiveRelationNetwork, (*LARGE[:3], LARGE[3] // 8, *LARGE[4:]))()
         return
     # A child's peak counts its parent's size, so these go first.
     print(f"256 objects, a batch of 32: {timed(__file__, 'large')[1]:.2f} GB")
-    print(f"The textbook, on an eighth of that batch: {timed(__file__, 'large-textbook')[1]:.2f} GB")
+    print(f"Naive, on an eighth of that batch: {timed(__file__, 'large-naive')[1]:.2f} GB")
     for name, case in CASES.items():
-        steps = {"textbook": stepper(Textbook, case), "float32": stepper(RelationModule, case)}
+        steps = {"naive": make_step(NaiveRelationNetwork, case), "float32": make_step(RelationNetwork, case)}
         if has_bfloat16(torch.device("cpu")):
-            steps["bfloat16"] = stepper(RelationModule, case, halved=True)
-            steps["textbook in bfloat16"] = stepper(Textbook, case, halved=True)
+            steps["bfloat16"] = make_step(RelationNetwork, case, bfloat16=True)
+            steps["naive in bfloat16"] = make_step(NaiveRelationNetwork, case, bfloat16=True)
         rounds = [[step() for step in steps.values()] for _ in range(ROUNDS + 1)][1:]
         base, *others = map(statistics.median, zip(*rounds, strict=True))
-        ratios = [f"{kind} {base / each:.2f}x" for kind, each in zip([*steps][1:], others, strict=True)]
-        print(f"{name}: textbook {base * 1000:.0f} ms; {', '.join(ratios)}")
+        ratios = [f"{network} {base / each:.2f}x" for network, each in zip([*steps][1:], others, strict=True)]
+        print(f"{name}: naive {base * 1000:.0f} ms; {', '.join(ratios)}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Copy trained models into the package, with their weights in float16, which halves them, and a shorter log.
+"""Copy trained models into the package, with their weights in float16 and without their training logs.
 
 python scripts/ship_weights.py DIR...
 """
@@ -9,19 +9,19 @@ from pathlib import Path
 
 from safetensors.numpy import load_file, save_file
 
-from talewright.research.training.run import LOG_FILE
-from talewright.runtime.checkpoints import SHIPPED, WEIGHTS_FILE, read_checkpoint
-
-MOST_STEPS_LOGGED = 500
+from talewright.research.training.run import LOG_FILE, PLOT_FILE
+from talewright.runtime.checkpoints import MANIFEST, SHIPPED, WEIGHTS_FILE, read_checkpoint
 
 for folder in map(Path, sys.argv[1:]):
     checkpoint = read_checkpoint(folder) or sys.exit(f"{folder} holds no checkpoint.")
     shipped = SHIPPED / checkpoint.recipe.job / checkpoint.recipe.method
-    shutil.copytree(folder, shipped, dirs_exist_ok=True)
-    halved = {name: each.astype("float16") for name, each in load_file(folder / WEIGHTS_FILE).items()}
-    save_file(halved, shipped / WEIGHTS_FILE)
-    shutil.copymode(folder / WEIGHTS_FILE, shipped / WEIGHTS_FILE)
-    lines = (folder / LOG_FILE).read_text(encoding="utf-8").splitlines(keepends=True)
-    every = len(lines) // MOST_STEPS_LOGGED + 1
-    kept = (line for number, line in enumerate(lines) if not number % every or '"validation"' in line)
-    (shipped / LOG_FILE).write_text("".join(kept), encoding="utf-8")
+    shipped.mkdir(parents=True, exist_ok=True)
+    files = tuple(name for name in checkpoint.files if name not in (LOG_FILE, PLOT_FILE))
+    for name in files:
+        shutil.copy(folder / name, shipped)
+    manifest = checkpoint.model_copy(update={"files": files}).model_dump_json(indent=1)
+    (shipped / MANIFEST).write_text(manifest, encoding="utf-8")
+    if WEIGHTS_FILE in files:
+        float16 = {name: each.astype("float16") for name, each in load_file(folder / WEIGHTS_FILE).items()}
+        save_file(float16, shipped / WEIGHTS_FILE)
+        shutil.copymode(folder / WEIGHTS_FILE, shipped / WEIGHTS_FILE)

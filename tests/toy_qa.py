@@ -13,58 +13,58 @@ SCOPES = {
     "sort-of-clevr": {"limit": 20},
     "physics": {"limit": 300},
 }
-"""What of each job to score."""
-PAINTS = {"red": (173, 35, 35), "blue": (42, 75, 215), "green": (29, 105, 20)}
+"""The arguments of `evaluate` for each of the Relation Network's jobs."""
+COLOURS = {"red": (173, 35, 35), "blue": (42, 75, 215), "green": (29, 105, 20)}
 
 
 def write_babi(folder):
-    chance = random.Random(0)
+    rng = random.Random(0)
     (folder / "en-10k").mkdir(parents=True)
     for split, count in (("train", 700), ("test", 40)):
         lines = []
         for _ in range(count):
-            (name, other), room = chance.sample(PEOPLE, 2), chance.choice(ROOMS)
-            told = chance.sample([f"{name} went to the {room}.", f"{other} took the milk."], 2)
-            lines += [f"1 {told[0]}", f"2 {told[1]}", f"3 Where is {name}? \t{room}\t1"]
+            (name, other), room = rng.sample(PEOPLE, 2), rng.choice(ROOMS)
+            sentences = rng.sample([f"{name} went to the {room}.", f"{other} took the milk."], 2)
+            lines += [f"1 {sentences[0]}", f"2 {sentences[1]}", f"3 Where is {name}? \t{room}\t1"]
         (folder / f"en-10k/qa1_where_{split}.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
     return folder
 
 
-def clevr_scene(split, number, things):
-    """Each thing is its size, colour, material, shape, x and y."""
-    ways = {"left": (4, -1), "right": (4, 1), "front": (5, -1), "behind": (5, 1)}
+def clevr_scene(split, number, objects):
+    """Each object is its size, colour, material, shape, x and y."""
+    directions = {"left": (4, -1), "right": (4, 1), "front": (5, -1), "behind": (5, 1)}
     return {
         "split": split,
         "image_filename": f"CLEVR_{split}_{number:06}.png",
         "objects": [
             dict(zip(("size", "color", "material", "shape"), each, strict=False))
             | {"3d_coords": [*each[4:], 0.7]}
-            for each in things
+            for each in objects
         ],
         "relationships": {
-            way: [
-                [n for n, other in enumerate(things) if sign * (other[axis] - one[axis]) > 0]
-                for one in things
+            direction: [
+                [n for n, other in enumerate(objects) if sign * (other[axis] - one[axis]) > 0]
+                for one in objects
             ]
-            for way, (axis, sign) in ways.items()
+            for direction, (axis, sign) in directions.items()
         },
     }
 
 
 def write_clevr(folder):
     """Every picture is the colour of its sphere."""
-    chance = random.Random(0)
+    rng = random.Random(0)
     for split, count in (("train", 30), ("val", 9)):
         scenes, questions = [], []
         for name in ("scenes", "questions", f"images/{split}"):
             (folder / name).mkdir(parents=True, exist_ok=True)
         for number in range(count):
-            colour = list(PAINTS)[number % 3]
+            colour = list(COLOURS)[number % 3]
             kinds = [("small", colour, "metal", "sphere"), ("large", "gray", "rubber", "cube")]
-            things = [(*each, chance.uniform(-3, 3), chance.uniform(-3, 3)) for each in kinds]
-            scenes.append(clevr_scene(split, number, things))
+            objects = [(*each, rng.uniform(-3, 3), rng.uniform(-3, 3)) for each in kinds]
+            scenes.append(clevr_scene(split, number, objects))
             file = scenes[-1]["image_filename"]
-            Image.new("RGBA", (48, 32), PAINTS[colour]).save(folder / "images" / split / file)
+            Image.new("RGBA", (48, 32), COLOURS[colour]).save(folder / "images" / split / file)
             for question, answer in (("What color is the ball?", colour), ("Is there a cube?", "yes")):
                 questions.append({"image_filename": file, "question": question, "answer": answer})
         for name, records in (("scenes", scenes), ("questions", questions)):

@@ -5,7 +5,7 @@ import tiny
 
 
 @pytest.fixture(autouse=True)
-def no_sweeping(monkeypatch):
+def no_garbage_collection(monkeypatch):
     """Accelerate collects garbage after each stage, which takes longer than these stages do."""
     monkeypatch.setattr(gc, "collect", lambda: 0)
 

@@ -1,4 +1,4 @@
-"""The loop, on a method with a count and two gradient stages whose right answers are known."""
+"""The training loop, on a method with a count and two linear regressions whose answers are known."""
 
 import json
 import random
@@ -10,7 +10,6 @@ from safetensors.torch import load_file, save_file
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.research import catalog as jobs
 from talewright.research.training import loop
 from talewright.research.training import run as runs
 from talewright.research.training.learners import Learner, Settings
@@ -18,7 +17,7 @@ from talewright.research.training.objective import Objective
 from talewright.runtime.checkpoints import Recipe, read_checkpoint
 
 
-class LineSettings(Settings, frozen=True):
+class LinearSettings(Settings, frozen=True):
     PAPER = {"epochs": 7, "batch_size": 3}  # noqa: RUF012
 
     learning_rate: float = 0.1
@@ -27,8 +26,8 @@ class LineSettings(Settings, frozen=True):
     validation_slope: float = 3
 
 
-class Line(Objective):
-    watch = staticmethod(lambda: None)
+class LinearModel(Objective):
+    on_step = staticmethod(lambda: None)
 
     def __init__(self, dropout):
         super().__init__()
@@ -37,25 +36,27 @@ class Line(Objective):
 
     def forward(self, examples):
         if self.training:
-            self.watch()
+            self.on_step()
             self.seen += len(examples)
         x, y = torch.tensor(examples).T
         return (self.slope * self.dropout(x) - y).square().sum()
 
 
 @dataclass(frozen=True)
-class Lines(Learner):
+class LinearLearner(Learner):
     def fit(self, data, settings, run):
         xs = [float(word) for word in data.read_text(encoding="utf-8").split()]
         run.register_data(len(xs), map(str, xs), repr(xs))
         model = {"count": torch.tensor(len(xs))}
-        keep = run.checkpointer(model)
+        on_best = run.checkpointer(model)
         for stage, sign in (("up", 1), ("down", -1)):
-            line = Line(settings.dropout)
+            line = LinearModel(settings.dropout)
             model |= {stage: line.slope.data, f"{stage} seen": line.seen}
             training, validation = [(x, sign * 3 * x) for x in xs], [(1.0, sign * settings.validation_slope)]
             share = 0.5 if stage == "up" else 1
-            loop.train_loop(run, stage, line, training, validation, settings, time_share=share, on_best=keep)
+            loop.train_loop(
+                run, stage, line, training, validation, settings, time_share=share, on_best=on_best
+            )
         return model
 
     def save(self, model, folder):
@@ -65,13 +66,13 @@ class Lines(Learner):
         return {name: float(value) for name, value in load_file(folder / "lines.safetensors").items()}
 
 
-LINES = Lines("lines", "slopes", LineSettings)
+LEARNER = LinearLearner("lines", "slopes", LinearSettings)
 
 
 @pytest.fixture
 def train(tmp_path, monkeypatch):
-    monkeypatch.setattr(jobs, "all_learners", lambda: [LINES])
-    monkeypatch.setattr(runs, "plot_lines", lambda *_: None)  # It would take most of the time.
+    monkeypatch.setattr("talewright.research.train.all_learners", lambda: [LEARNER])
+    monkeypatch.setattr(runs, "plot_losses", lambda *_: None)  # It would take most of the time.
     data = tmp_path / "xs.txt"
     data.write_text(" ".join(str(x / 10) for x in range(5, 15)), encoding="utf-8")
 
@@ -84,14 +85,14 @@ def train(tmp_path, monkeypatch):
 
 def at_step(monkeypatch, step, action):
     steps = iter(range(1, 10**6))
-    monkeypatch.setattr(Line, "watch", staticmethod(lambda: next(steps) == step and action()))
+    monkeypatch.setattr(LinearModel, "on_step", staticmethod(lambda: next(steps) == step and action()))
 
 
 def interrupt():
     raise KeyboardInterrupt
 
 
-def log(folder):
+def read_log(folder):
     return [json.loads(line) for line in (folder / "log.jsonl").read_text(encoding="utf-8").splitlines()]
 
 
@@ -101,7 +102,7 @@ def contents(folder):
 
 def test_each_stage_finds_its_answer(train, tmp_path):
     result = train(epochs=25, patience=25, learning_rate=0.2)
-    model = LINES.load(tmp_path / "out")
+    model = LEARNER.load(tmp_path / "out")
     assert (model["count"], model["up"], model["down"]) == pytest.approx((10, 3, -3), abs=0.05)
     assert (result.steps, result.weights, result.examples, result.ending) == (2 * 25 * 3, 2, 10, "finished")
     assert {file.name for file in (tmp_path / "out").iterdir()} == {
@@ -120,16 +121,20 @@ def test_a_weight_that_two_stages_train_counts_once(tmp_path):
 
 def test_early_stopping_keeps_the_best_weights_not_the_last(train, tmp_path):
     result = train(epochs=50, patience=2, validation_slope=1)
-    losses = [e["loss"] for e in log(tmp_path / "out") if (e["stage"], e["split"]) == ("up", "validation")]
+    losses = [
+        e["loss"] for e in read_log(tmp_path / "out") if (e["stage"], e["split"]) == ("up", "validation")
+    ]
     assert result.ending == "stopped early"
     assert losses.index(min(losses)) == len(losses) - 3
-    assert (LINES.load(tmp_path / "out")["up"] - 1) ** 2 == pytest.approx(min(losses), rel=1e-4)
+    assert (LEARNER.load(tmp_path / "out")["up"] - 1) ** 2 == pytest.approx(min(losses), rel=1e-4)
 
 
-def test_the_rate_rises_holds_and_falls(train, tmp_path):
+def test_the_learning_rate_warms_up_holds_and_decays(train, tmp_path):
     train(steps=10, warmup_steps=1, decay=0.4, learning_rate=0.2)
     rates = [
-        e["learning_rate"] for e in log(tmp_path / "out") if (e["stage"], e["split"]) == ("up", "training")
+        e["learning_rate"]
+        for e in read_log(tmp_path / "out")
+        if (e["stage"], e["split"]) == ("up", "training")
     ]
     assert rates == pytest.approx([0.1, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2, 0.15, 0.1, 0.05])
 
@@ -137,9 +142,9 @@ def test_the_rate_rises_holds_and_falls(train, tmp_path):
 def test_the_stages_share_a_budget_of_minutes(train, tmp_path, monkeypatch, capsys):
     now = [0.0]
     monkeypatch.setattr(runs.time, "monotonic", lambda: now[0])
-    monkeypatch.setattr(Line, "watch", staticmethod(lambda: now.__setitem__(0, now[0] + 10)))
+    monkeypatch.setattr(LinearModel, "on_step", staticmethod(lambda: now.__setitem__(0, now[0] + 10)))
     result = train(minutes=2, epochs=100)
-    steps = [entry for entry in log(tmp_path / "out") if entry["split"] == "training"]
+    steps = [entry for entry in read_log(tmp_path / "out") if entry["split"] == "training"]
     assert [entry["stage"] for entry in steps] == ["up"] * 6 + ["down"] * 6
     assert steps[-1]["learning_rate"] < steps[-2]["learning_rate"] < 0.1
     assert (result.ending, result.seconds) == ("out of time", 120)
@@ -149,11 +154,11 @@ def test_the_stages_share_a_budget_of_minutes(train, tmp_path, monkeypatch, caps
 def test_a_seed_decides_the_weights(train, tmp_path):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
         train(name, seed=seed, dropout=0.3)
-    assert LINES.load(tmp_path / "a") == LINES.load(tmp_path / "b") != LINES.load(tmp_path / "c")
+    assert LEARNER.load(tmp_path / "a") == LEARNER.load(tmp_path / "b") != LEARNER.load(tmp_path / "c")
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_a_run_broken_anywhere_resumes_to_the_same_weights_and_log(seed, train, tmp_path, monkeypatch):
+def test_a_run_interrupted_anywhere_resumes_to_the_same_weights_and_log(seed, train, tmp_path, monkeypatch):
     settings = {"dropout": 0.3, "epochs": 4, "validate_every": 2, "seed": seed}
     train("whole", **settings)
     for step in random.Random(seed).choices(range(1, 13), k=2):
@@ -162,8 +167,10 @@ def test_a_run_broken_anywhere_resumes_to_the_same_weights_and_log(seed, train, 
             train(resume=True, **settings)
     at_step(monkeypatch, 0, interrupt)
     result = train(resume=True, **settings)
-    assert LINES.load(tmp_path / "out") == LINES.load(tmp_path / "whole")
-    assert [e["loss"] for e in log(tmp_path / "out")] == [e["loss"] for e in log(tmp_path / "whole")]
+    assert LEARNER.load(tmp_path / "out") == LEARNER.load(tmp_path / "whole")
+    assert [e["loss"] for e in read_log(tmp_path / "out")] == [
+        e["loss"] for e in read_log(tmp_path / "whole")
+    ]
     at_step(monkeypatch, 1, interrupt)
     assert train(resume=True, **settings) == result
 
@@ -217,7 +224,7 @@ def test_files_that_are_not_a_checkpoints_are_never_replaced(name, option, train
     assert contents(tmp_path / "out") == {name: b"mine"}
 
 
-def test_a_download_is_no_part_of_the_time(tmp_path, monkeypatch):
+def test_a_download_does_not_count_against_the_budget(tmp_path, monkeypatch):
     now = [5.0]
     monkeypatch.setattr(runs.time, "monotonic", lambda: now[0])
     run = runs.Run(Recipe(job="", method="", data="", seed=0, settings={}), tmp_path, 1, started=0)
@@ -232,8 +239,8 @@ def test_two_runs_cannot_share_a_folder(train, monkeypatch):
         train()
 
 
-def test_settings_go_over_the_preset_which_goes_over_the_defaults():
-    chosen = LineSettings.from_overrides({"batch_size": "5", "preset": "paper"})
+def test_settings_override_the_preset_which_overrides_the_defaults():
+    chosen = LinearSettings.from_overrides({"batch_size": "5", "preset": "paper"})
     assert (chosen.batch_size, chosen.epochs, chosen.learning_rate) == (5, 7, 0.1)
 
 

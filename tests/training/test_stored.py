@@ -18,18 +18,18 @@ WRITE_DATA = {
     **dict.fromkeys(("cloze", "order", "next-event", "realise", "continue"), toy_stories.write_cloze),
     **dict.fromkeys(("illustrate", "infill-text"), write_aesop),
     # Pictures are known by their bytes, which another version of Pillow might write differently.
-    **dict.fromkeys(("classify", "caption"), lambda place: shutil.copytree(STORED / "photos", place)),
-    **dict.fromkeys(("detect", "localise"), lambda place: shutil.copytree(STORED / "farms", place)),
+    **dict.fromkeys(("classify", "caption"), lambda path: shutil.copytree(STORED / "photos", path)),
+    **dict.fromkeys(("detect", "localise"), lambda path: shutil.copytree(STORED / "farms", path)),
     "faults": toy_stories.write_books,
     "dialogue": toy_stories.write_dialogues,
     "babi": toy_qa.write_babi,
     "recommend": toy_library.write_recbole,
     "clevr": toy_qa.write_clevr,
-    **dict.fromkeys(("sort-of-clevr", "physics"), lambda place: None),
+    **dict.fromkeys(("sort-of-clevr", "physics"), lambda path: None),
 }
-NAMESAKES = {("next-event", "counts"): "event-counts"}
-NAMESAKES |= {(job, "overfeat"): f"{job}-overfeat" for job in ("classify", "localise", "detect")}
-NAMESAKES |= {
+FOLDER_NAMES = {("next-event", "counts"): "event-counts"}
+FOLDER_NAMES |= {(job, "overfeat"): f"{job}-overfeat" for job in ("classify", "localise", "detect")}
+FOLDER_NAMES |= {
     (job, name): f"{job}-{name}"
     for job in ("illustrate", "infill-text")
     for name in ("aesop", "unimodal", "one-to-one", "pixel")
@@ -41,13 +41,13 @@ NAMESAKES |= {
 )
 def test_a_stored_model_scores_as_it_did(learner, tmp_path, monkeypatch):
     monkeypatch.chdir(STORED)  # Those that were tuned name their encoder by a path from here.
-    name = NAMESAKES.get((learner.job, learner.name), learner.name)
+    name = FOLDER_NAMES.get((learner.job, learner.name), learner.name)
     name = f"{learner.job}-{name}" if learner.job in toy_qa.SCOPES else name
-    wanted = json.loads((STORED / "scores.json").read_text(encoding="utf-8"))[name]
+    expected = json.loads((STORED / "scores.json").read_text(encoding="utf-8"))[name]
     folder = shutil.copytree(name, tmp_path / "model")
-    data = WRITE_DATA[learner.job](tmp_path / wanted["data"])
+    data = WRITE_DATA[learner.job](tmp_path / expected["data"])
     scored = talewright.evaluate(learner.job, data=data, model=folder, **toy_qa.SCOPES.get(learner.job, {}))
-    assert (scored.method, scored.left_out) == (learner.name, wanted["left_out"])
-    assert {name: scored.metrics[name] for name in wanted["metrics"]} == pytest.approx(
-        wanted["metrics"], 1e-3
+    assert (scored.method, scored.left_out) == (learner.name, expected["left_out"])
+    assert {name: scored.metrics[name] for name in expected["metrics"]} == pytest.approx(
+        expected["metrics"], 1e-3
     )

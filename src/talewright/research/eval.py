@@ -1,4 +1,4 @@
-"""MERGED: write this docstring."""
+"""`evaluate`: check a request, resolve its method and model, and call the job's scoring function."""
 
 import math
 import time
@@ -13,11 +13,7 @@ from talewright.errors import StoryError
 from talewright.files.reading import StrPath
 from talewright.research.catalog import TUNING_JOB, all_jobs, all_learners, check_takes_data, with_library
 from talewright.research.job import EvalRequest, Job
-from talewright.runtime.checkpoints import (
-    check_trained_by,
-    read_checkpoint,
-    shipped_folder,
-)
+from talewright.runtime.checkpoints import check_trained_by, read_checkpoint, shipped_folder
 
 
 class EvalResult(BaseModel, frozen=True):
@@ -60,10 +56,10 @@ def evaluate(
         plots: A folder for the detect job's curves and analyses.
         library: For the recommend job: the books that a history in `data` is about.
     """
-    chosen = next((known for known in all_jobs() if known.name == job), None)
-    if chosen is None:
+    definition = next((each for each in all_jobs() if each.name == job), None)
+    if definition is None:
         raise StoryError(
-            f'There is no job called "{job}". Choose from: {", ".join(known.name for known in all_jobs())}.'
+            f'There is no job called "{job}". Choose from: {", ".join(each.name for each in all_jobs())}.'
         )
     request = EvalRequest(
         job,
@@ -75,10 +71,10 @@ def evaluate(
         settings=with_library(settings, library, job),
         plots=None if plots is None else Path(plots),
     )
-    request = _with_checkpoint(request, chosen)
-    _check(request, chosen)
+    request = _resolve_model(request, definition)
+    _check_request(request, definition)
     started = time.perf_counter()
-    scores = chosen.score(request)
+    scores = definition.score(request)
     if scores.left_out and not scores.examples:
         raise StoryError(
             f"The model was trained on all {scores.left_out} examples. Give --data that it has not seen."
@@ -101,15 +97,15 @@ def evaluate(
     )
 
 
-def _is_trained(request: EvalRequest) -> bool:
+def _has_learner(request: EvalRequest) -> bool:
     return any((each.job, each.name) == (request.job, request.method) for each in all_learners())
 
 
-def _with_checkpoint(request: EvalRequest, job: Job) -> EvalRequest:
-    """Find the trial's model, the real name of its method, and what it was trained on."""
+def _resolve_model(request: EvalRequest, job: Job) -> EvalRequest:
+    """Fill in the request's model, the real name of its method, and what the model was trained on."""
     if request.model is None and request.method == "default":
         request = replace(request, method=job.methods[0])
-    if request.model is None and request.method not in job.model_optional and _is_trained(request):
+    if request.model is None and request.method not in job.model_optional and _has_learner(request):
         request = replace(request, model=str(shipped_folder(request.job, request.method)))
     checkpoint = None if request.model is None else read_checkpoint(Path(request.model))
     if checkpoint and checkpoint.recipe.job == request.job:
@@ -127,7 +123,7 @@ def _with_checkpoint(request: EvalRequest, job: Job) -> EvalRequest:
     return replace(request, method=(request.model and job.infer_method(request.model)) or job.methods[0])
 
 
-def _check(request: EvalRequest, job: Job) -> None:
+def _check_request(request: EvalRequest, job: Job) -> None:
     if request.method not in job.methods:
         raise StoryError(
             f'The {job.name} job has no method "{request.method}". '
@@ -136,7 +132,7 @@ def _check(request: EvalRequest, job: Job) -> None:
     if request.split is not None and request.split not in job.splits:
         remedy = f"Choose from: {', '.join(job.splits)}." if job.splits else "Leave --split out."
         raise StoryError(f'The {job.name} job has no split "{request.split}". {remedy}')
-    if request.model is not None and request.method not in job.takes_model and not _is_trained(request):
+    if request.model is not None and request.method not in job.takes_model and not _has_learner(request):
         raise StoryError(
             f"The {job.name} job's method {request.method} has no choice of model. Leave --model out."
         )

@@ -1,4 +1,4 @@
-"""What a verb declares so that `eval` can score it. Each verb keeps a list of these, called JOBS."""
+"""What `eval` needs in order to score a job. A module lists its jobs in `JOBS`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class EvalRequest:
     """Fingerprints of the examples that the model has seen, which may not be scored."""
     settings: Mapping[str, object] = field(default_factory=dict)
     plots: Path | None = None
-    """The folder to draw in."""
+    """The folder to write plots to."""
 
     def require_data(self, what: str) -> Path:
         """Return the data's path. `what` completes "Give --data ..."."""
@@ -46,6 +46,8 @@ class EvalRequest:
 
 @dataclass(frozen=True)
 class Job:
+    """A task, the methods that can do it, and the one function that scores them all."""
+
     name: str
     methods: tuple[str, ...]
     """The first is the one that "default" stands for."""
@@ -55,10 +57,10 @@ class Job:
     takes_model: tuple[str, ...] = ()
     """The methods that take --model though they are not trained."""
     model_optional: tuple[str, ...] = ()
-    """The trained methods that need no --model: they come pretrained, or learn from --data in a moment."""
+    """The trained methods that need no --model: they come pretrained, or are fitted to --data on the spot."""
     models_of: str | None = None
     """Another job whose trained models this one can score."""
     infer_method: Callable[[str], str | None] = lambda model: None
-    """Tells the method of a model that was trained by another library, or for another job."""
+    """Returns the method of a model that was trained by another library, or for another job."""
     takes_settings: bool = False
     has_plots: bool = False

@@ -9,27 +9,27 @@ from talewright.story.fingerprints import fingerprint
 Example = TypeVar("Example")
 
 HELD_OUT_SHARE = 0.2
-_FEWEST = 5
+_MIN_EXAMPLES = 5
 _VALIDATION_SHARE = 0.05
 
 
 def is_held_out(name: str, share: float) -> bool:
-    """Whether the name falls in the share, from 0 to 1, that is only ever scored."""
+    """Return whether the name's hash falls in the first `share`, from 0 to 1, of all hashes."""
     return int(fingerprint(name), 16) < share * 2**64
 
 
 def split_for_training(
-    examples: Iterable[Example], name: Callable[[Example], str], held_out: float, most_for_validation: int
+    examples: Iterable[Example], name: Callable[[Example], str], held_out: float, max_validation: int
 ) -> tuple[list[Example], list[Example]]:
-    """Return those to train on and those to validate on, each name once. The held-out share is in neither."""
+    """Return the training and validation sets, deduplicated by name. The held-out share is in neither."""
     by_hash = {fingerprint(name(each)): each for each in examples if not is_held_out(name(each), held_out)}
-    if len(by_hash) < _FEWEST:
+    if len(by_hash) < _MIN_EXAMPLES:
         raise StoryError(
-            f"Training needs at least {_FEWEST} different examples besides those held out, and this data has "
-            f"{len(by_hash)}. Give more."
+            f"Training needs at least {_MIN_EXAMPLES} different examples besides those held out, and this "
+            f"data has {len(by_hash)}. Give more."
         )
     used = [by_hash[key] for key in sorted(by_hash)]
-    count = min(max(round(_VALIDATION_SHARE * len(used)), 1), most_for_validation)
+    count = min(max(round(_VALIDATION_SHARE * len(used)), 1), max_validation)
     return used[count:], used[:count]
 
 

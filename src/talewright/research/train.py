@@ -1,4 +1,4 @@
-"""MERGED: write this docstring."""
+"""`train` and `tune`: check the arguments, find the method's `Learner`, and fit it within a `Run`."""
 
 import math
 import time
@@ -11,10 +11,7 @@ from talewright.errors import StoryError
 from talewright.files.reading import StrPath
 from talewright.research.catalog import TUNING_JOB, all_learners, check_takes_data, with_library
 from talewright.research.training.learners import Learner
-from talewright.runtime.checkpoints import (
-    Recipe,
-    TrainResult,
-)
+from talewright.runtime.checkpoints import Recipe, TrainResult
 from talewright.runtime.extras import require_models
 
 _SAMPLE_TOKENS = 70
@@ -39,8 +36,8 @@ def train(
     job that generates its own.
     """
     started = time.monotonic()
-    learner, source = _learner(method, job), Path(data or "")
-    chosen = learner.settings.from_overrides(with_library(settings, library, learner.job))
+    learner, source = _find_learner(method, job), Path(data or "")
+    parsed = learner.settings.from_overrides(with_library(settings, library, learner.job))
     if minutes is not None and not 0 < minutes < math.inf:
         raise StoryError(f"Nothing can be learnt in {minutes:g} minutes. Give --minutes above 0.")
     if not 0 <= seed < 2**32:
@@ -55,9 +52,9 @@ def train(
     from talewright.research.training.run import Run
 
     name = "" if learner.generates_data else source.resolve().name
-    recipe = Recipe(job=learner.job, method=learner.name, data=name, seed=seed, settings=chosen.model_dump())
+    recipe = Recipe(job=learner.job, method=learner.name, data=name, seed=seed, settings=parsed.model_dump())
     run = Run(recipe, Path(output), minutes, started)
-    return run.train(lambda: learner.fit(source, chosen, run), learner.save, resume=resume, force=force)
+    return run.train(lambda: learner.fit(source, parsed, run), learner.save, resume=resume, force=force)
 
 
 def tune(
@@ -72,8 +69,8 @@ def tune(
     resume: bool = False,
     force: bool = False,
 ) -> TrainResult:
-    """Teach a writer the voice of some stories, for `tell(adapter=output)`. Samples show the change."""
-    chosen = {
+    """Fine-tune a writer on stories, for `tell(adapter=output)`. The result has samples before and after."""
+    overrides = {
         "sample_tokens": _SAMPLE_TOKENS,
         **({"writer": fspath(writer)} if writer else {}),
         **(settings or {}),
@@ -84,14 +81,15 @@ def tune(
         output,
         job=TUNING_JOB,
         minutes=minutes,
-        settings=chosen,
+        settings=overrides,
         seed=seed,
         resume=resume,
         force=force,
     )
 
 
-def _learner(method: str, job: str | None) -> Learner[Any, Any]:
+def _find_learner(method: str, job: str | None) -> Learner[Any, Any]:
+    """Without a job, a method's name stands for the first job that has it."""
     candidates = [each for each in all_learners() if job in (None, each.job)]
     if not candidates:
         jobs = dict.fromkeys(each.job for each in all_learners())

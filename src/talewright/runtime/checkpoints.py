@@ -1,4 +1,8 @@
-"""A trained model's folder: the method's own files, checkpoint.json and a card, all replaced at once."""
+"""Reading and atomically writing a checkpoint: the folder that holds a trained model.
+
+checkpoint.json is its manifest and README.md its model card. The other files are the method's own, most often
+model.json (the config) and model.safetensors. Nothing here imports torch until weights are read or written.
+"""
 
 import os
 import shlex
@@ -15,7 +19,7 @@ from safetensors import SafetensorError
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.atomic import writing_to
 from talewright.files.reading import StrPath, check_format, read_json
-from talewright.runtime.migrations import Renames, renames_from
+from talewright.runtime.migrations import Migration, format_1_migration
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -23,12 +27,15 @@ if TYPE_CHECKING:
 FORMAT = 2
 MANIFEST = "checkpoint.json"
 CARD = "README.md"
+CONFIG_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"
 SHIPPED = Path(__file__).parents[1] / "weights"
 """Holds JOB/METHOD for each model that comes with the package."""
 
-_BEING_WRITTEN, _WRITTEN = ".saving", ".saved"
+_SCRATCH_DIR, _COMMITTED_DIR = ".saving", ".saved"
 _RESTORE = "Restore it from a copy, or train again."
+_RETRAIN = "Give a folder that `talewright train` made for this method, or train it again."
 
+Config = TypeVar("Config", bound=BaseModel)
 StopReason = Literal["finished", "stopped early", "out of time", "unfinished"]
 
 
@@ -40,7 +47,7 @@ class TrainResult(BaseModel, frozen=True):
     examples: int
     steps: int
     weights: int
-    """How many were trained."""
+    """The number of trained parameters."""
     metrics: dict[str, float]
     ending: StopReason
     seconds: float
@@ -48,7 +55,7 @@ class TrainResult(BaseModel, frozen=True):
 
 
 class Recipe(BaseModel, frozen=True):
-    """All that decides a run's result, but for its time budget."""
+    """Everything that determines a run's result, except its time budget."""
 
     job: str
     method: str
@@ -59,15 +66,18 @@ class Recipe(BaseModel, frozen=True):
 
 
 class Checkpoint(BaseModel, frozen=True):
+    """The contents of checkpoint.json."""
+
     format: int = FORMAT
     recipe: Recipe
     result: TrainResult
     trained_on: tuple[str, ...]
-    """A fingerprint of each example that was learnt from or validated on."""
+    """A fingerprint of each example that was trained or validated on."""
     files: tuple[Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$")], ...] = ()
 
 
 def shipped_folder(job: str, method: str) -> Path:
+    """Return the checkpoint that comes with the package, or say how to train one."""
     if not (folder := SHIPPED / job / method).is_dir():
         raise StoryError(
             f"Talewright ships no weights for {method}. Make some with `talewright train "
@@ -78,55 +88,63 @@ def shipped_folder(job: str, method: str) -> Path:
 
 def has_checkpoint(folder: Path) -> bool:
     with writing_to(folder):
-        _move_in(folder)
+        _finish_save(folder)
     return os.path.exists(folder / MANIFEST)  # noqa: PTH110 (never raises)
 
 
 def read_checkpoint(folder: Path) -> Checkpoint | None:
-    """Return what a folder says of its training, or None if Talewright did not train what is in it."""
+    """Return the folder's manifest, or None if it has none. Warns if the run has not finished."""
+    checkpoint = _read_manifest(folder)
+    if checkpoint and checkpoint.result.ending == "unfinished":
+        message = f"{folder} is from a run that has not finished. If it was stopped, go on with --resume."
+        warnings.warn(message, StoryWarning, stacklevel=1)
+    return checkpoint
+
+
+def _read_manifest(folder: Path) -> Checkpoint | None:
     if not has_checkpoint(folder):
         return None
     file = folder / MANIFEST
     data = read_json(file, _RESTORE)
     check_format(data, file, FORMAT)
     try:
-        checkpoint = Checkpoint.model_validate(data)
+        return Checkpoint.model_validate(data)
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        raise StoryError(f"{file} is damaged: at {place}, {fault['msg']}. {_RESTORE}") from error
-    if checkpoint.result.ending == "unfinished":
-        message = f"{folder} is from a run that has not finished. If it was stopped, go on with --resume."
-        warnings.warn(message, StoryWarning, stacklevel=1)
-    return checkpoint
+        first = error.errors()[0]
+        location = ".".join(map(str, first["loc"]))
+        raise StoryError(f"{file} is damaged: at {location}, {first['msg']}. {_RESTORE}") from error
 
 
 def require_checkpoint(
     folder: Path, jobs: Container[str], refusal: str, methods: Container[str] | None = None
 ) -> Checkpoint:
-    """Return the folder's checkpoint if it is for one of the jobs, and by one of any methods given."""
-    found = read_checkpoint(folder)
-    if found and found.recipe.job in jobs and (methods is None or found.recipe.method in methods):
-        return found
+    """Return the folder's manifest, or raise `refusal` if it is not for one of these jobs and methods."""
+    checkpoint = read_checkpoint(folder)
+    if (
+        checkpoint
+        and checkpoint.recipe.job in jobs
+        and (methods is None or checkpoint.recipe.method in methods)
+    ):
+        return checkpoint
     raise StoryError(refusal)
 
 
-def check_trained_by(model: StrPath, method: str, asked: str) -> None:
+def check_trained_by(model: StrPath, method: str, requested: str) -> None:
     """Refuse a --method that is not the one that trained the --model."""
-    if asked not in ("default", method):
-        raise StoryError(f"{model} was trained by {method}, not {asked}. Leave --method out.")
+    if requested not in ("default", method):
+        raise StoryError(f"{model} was trained by {method}, not {requested}. Leave --method out.")
 
 
 def write_checkpoint(folder: Path, checkpoint: Checkpoint, save: Callable[[Path], None]) -> None:
     """Replace the folder's checkpoint with the files that `save` writes into the folder that it is given."""
-    scratch = folder / _BEING_WRITTEN
+    scratch = folder / _SCRATCH_DIR
     try:
         with saving_to(folder):
-            _move_in(folder)
+            _finish_save(folder)
             shutil.rmtree(scratch, ignore_errors=True)
             scratch.mkdir(parents=True)
             save(scratch)
-            (scratch / CARD).write_text(_card(checkpoint), encoding="utf-8")
+            (scratch / CARD).write_text(_model_card(checkpoint), encoding="utf-8")
             listed = checkpoint.model_copy(update={"files": tuple(sorted(f.name for f in scratch.iterdir()))})
             (scratch / MANIFEST).write_text(listed.model_dump_json(indent=1), encoding="utf-8")
             for file in scratch.iterdir():
@@ -134,15 +152,15 @@ def write_checkpoint(folder: Path, checkpoint: Checkpoint, save: Callable[[Path]
                 with file.open("rb+") as written:
                     os.fsync(written.fileno())
             # The one step that commits. If a kill follows it, the next reader finishes the move.
-            scratch.rename(folder / _WRITTEN)
-            _move_in(folder)
+            scratch.rename(folder / _COMMITTED_DIR)
+            _finish_save(folder)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
 @contextmanager
 def saving_to(folder: Path) -> Iterator[None]:
-    """As `writing_to`, for safetensors too, which reports a full disk by an error of its own."""
+    """Like `writing_to`, but also catches the error by which safetensors reports a full disk."""
     with writing_to(folder):
         try:
             yield
@@ -150,26 +168,27 @@ def saving_to(folder: Path) -> Iterator[None]:
             raise OSError(str(error)) from error
 
 
-def _move_in(folder: Path) -> None:
-    written = folder / _WRITTEN
+def _finish_save(folder: Path) -> None:
+    """Move any committed save into the folder, manifest last, and delete the files that it supersedes."""
+    written = folder / _COMMITTED_DIR
     if not os.path.isdir(written):  # noqa: PTH112 (never raises)
         return
-    with suppress(FileNotFoundError):  # A reader and the writer may both be at it.
-        for name in _files_of(folder) - _files_of(written) if _files_of(written) else ():
+    with suppress(FileNotFoundError):  # A reader and the writer may both be doing this.
+        for name in _listed_files(folder) - _listed_files(written) if _listed_files(written) else ():
             (folder / name).unlink(missing_ok=True)
         for file in sorted(written.iterdir(), key=lambda file: file.name == MANIFEST):
             file.replace(folder / file.name)
         written.rmdir()
 
 
-def _files_of(folder: Path) -> set[str]:
+def _listed_files(folder: Path) -> set[str]:
     try:
         return set(Checkpoint.model_validate_json((folder / MANIFEST).read_bytes()).files)
     except (OSError, ValidationError):
         return set()
 
 
-def _card(checkpoint: Checkpoint) -> str:
+def _model_card(checkpoint: Checkpoint) -> str:
     recipe, result = checkpoint.recipe, checkpoint.result
     command = ["talewright", "train", recipe.method, "--job", recipe.job]
     command += ["--data", recipe.data] if recipe.data else []
@@ -188,43 +207,37 @@ def _card(checkpoint: Checkpoint) -> str:
     )
 
 
-# MERGED The files of a model of our own: model.json and model.safetensors, read strictly.
-
-CONFIG_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"
-
-_RETRAIN = "Give a folder that `talewright train` made for this method, or train it again."
-
-Config = TypeVar("Config", bound=BaseModel)
-
-
 @contextmanager
 def report_model_errors(folder: Path) -> Iterator[None]:
+    """Turn any failure to rebuild a model from its files into a StoryError."""
     try:
         yield
     except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
         reason = " ".join(str(error).split())[:160]
         if isinstance(error, ValidationError):
-            fault = error.errors()[0]
-            reason = f"at {'.'.join(map(str, fault['loc'])) or 'the top'} of {CONFIG_FILE}, {fault['msg']}"
+            first = error.errors()[0]
+            reason = f"at {'.'.join(map(str, first['loc'])) or 'the top'} of {CONFIG_FILE}, {first['msg']}"
         raise StoryError(
             f"{folder} is damaged or holds another kind of model: {reason}. {_RETRAIN}"
         ) from error
 
 
-def _renames(folder: Path) -> Renames:
-    if (checkpoint := read_checkpoint(folder)) is None:
-        return Renames()
-    return renames_from(checkpoint.format, checkpoint.recipe.job, checkpoint.recipe.method)
+def _migration(folder: Path) -> Migration:
+    checkpoint = _read_manifest(folder)
+    if checkpoint is None or checkpoint.format == FORMAT:
+        return Migration()
+    return format_1_migration(checkpoint.recipe.job, checkpoint.recipe.method)
 
 
 def write_config(config: BaseModel, folder: Path) -> None:
     (folder / CONFIG_FILE).write_text(config.model_dump_json(), encoding="utf-8")
 
 
-def read_config(kind: type[Config], folder: Path) -> Config:
+def read_config(config_class: type[Config], folder: Path) -> Config:
+    """Parse model.json, whichever format it was saved in."""
     data = read_json(folder / CONFIG_FILE, _RETRAIN)
     with report_model_errors(folder):
-        return kind.model_validate(_renames(folder).of_config(data))
+        return config_class.model_validate(_migration(folder).rename_config(data))
 
 
 def write_weights(weights: Mapping[str, "Tensor"], folder: Path) -> None:
@@ -234,14 +247,14 @@ def write_weights(weights: Mapping[str, "Tensor"], folder: Path) -> None:
 
 
 def read_weights(weights: Mapping[str, "Tensor"], folder: Path) -> None:
-    """Fill the weights from a file that holds just those, in just their shapes."""
+    """Load model.safetensors into `weights`, in place. Names and shapes must match exactly."""
     from safetensors.torch import load_file
 
     with report_model_errors(folder):
-        saved = _renames(folder).of_weights(load_file(folder / WEIGHTS_FILE))
+        saved = _migration(folder).rename_weights(load_file(folder / WEIGHTS_FILE))
         shapes = [{(name, each.shape) for name, each in side.items()} for side in (saved, weights)]
-        if odd := shapes[0] ^ shapes[1]:
-            raise ValueError(f"the weight {min(odd)[0]} is missing, spare or of another size")
+        if mismatched := shapes[0] ^ shapes[1]:
+            raise ValueError(f"the weight {min(mismatched)[0]} is missing, spare or of another size")
         for name, weight in weights.items():
             if not saved[name].isfinite().all():
                 raise ValueError(f"the weight {name} is not finite")

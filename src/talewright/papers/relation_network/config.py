@@ -1,4 +1,4 @@
-"""The sizes and settings of each task. They need no torch."""
+"""Layer sizes, and each task's training settings with the paper's values."""
 
 from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
@@ -8,39 +8,41 @@ from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, Positiv
 from talewright.research.training.learners import Settings
 
 Widths = Annotated[str, Field(pattern=r"^[1-9]\d{0,3}(,[1-9]\d{0,3})*$", coerce_numbers_to_str=True)]
-"""Of some layers, as in "256,256,128"."""
+"""Layer widths as --set takes them: "256,256,128"."""
 Method = Literal["rn", "mlp", "rn-states", "mlp-states", "rn-pixels", "question-only"]
 
 
-def _listed(widths: str) -> list[int]:
+def _parse_widths(widths: str) -> list[int]:
     return [int(width) for width in widths.split(",")]
 
 
 class LayerSizes(BaseModel, frozen=True, extra="forbid"):
     g: Widths = "256,256,256,256"
     f: Widths = "256,256"
-    """Its hidden layers."""
+    """f's hidden layers. The task sets the width of its output layer."""
     dropout: float = Field(default=0, ge=0, lt=1)
     """Before f's last layer."""
     kernels: Widths = "24,24,24,24"
+    """The output channels of each convolution."""
     word_width: PositiveInt = 32
     lstm: PositiveInt = 32
+    """The sizes of a word embedding and of the LSTM's state."""
 
     @property
     def g_widths(self) -> list[int]:
-        return _listed(self.g)
+        return _parse_widths(self.g)
 
     @property
     def f_widths(self) -> list[int]:
-        return _listed(self.f)
+        return _parse_widths(self.f)
 
     @property
-    def kernel_counts(self) -> list[int]:
-        return _listed(self.kernels)
+    def channels(self) -> list[int]:
+        return _parse_widths(self.kernels)
 
 
 class RelationNetworkConfig(BaseModel, frozen=True, extra="forbid"):
-    """All that rebuilds a network but for its weights."""
+    """The contents of model.json."""
 
     method: Method
     layers: LayerSizes
@@ -48,11 +50,12 @@ class RelationNetworkConfig(BaseModel, frozen=True, extra="forbid"):
     answers: tuple[str, ...] = ()
 
     @property
-    def is_flat(self) -> bool:
+    def is_baseline(self) -> bool:
         return not self.method.startswith("rn")
 
 
-_ADAM: Mapping[str, object] = {
+# What `preset=paper` has in common across the tasks: plain Adam, and no curriculum.
+_PAPER_TRAINING: Mapping[str, object] = {
     "muon": False,
     "small_steps": 0,
     "batch_size": 64,
@@ -63,11 +66,11 @@ _ADAM: Mapping[str, object] = {
 
 class RelationSettings(Settings, LayerSizes, frozen=True):
     muon: bool = True
-    """Train the hidden matrices by Muon. If not, by Adam, as the paper does."""
+    """Train the hidden matrices with Muon. The paper uses Adam throughout."""
     small_steps: NonNegativeInt = 0
-    """Steps on sets of about three objects, before the rest. Not for bAbI, whose stories begin short."""
+    """Steps of the curriculum on sets of about three objects. bAbI ignores it: its stories begin short."""
     bfloat16: bool = True
-    """Where the processor has it."""
+    """Train under bfloat16 autocast, if the hardware supports it."""
     learning_rate: PositiveFloat = 3e-3
     weight_decay: NonNegativeFloat = 0.03
     batch_size: PositiveInt = 256
@@ -75,9 +78,9 @@ class RelationSettings(Settings, LayerSizes, frozen=True):
     decay: float = Field(default=0.6, ge=0, le=1)
     validate_every: PositiveInt = 1000
     patience: PositiveInt = 1000
-    """These networks stay level for long, and then learn to relate."""
+    """In effect no early stopping: the loss has a long plateau before relations are learnt."""
 
-    def describe(
+    def to_config(
         self, method: str, words: tuple[str, ...] = (), answers: tuple[str, ...] = ()
     ) -> RelationNetworkConfig:
         layers = {name: getattr(self, name) for name in LayerSizes.model_fields}
@@ -88,7 +91,7 @@ class RelationSettings(Settings, LayerSizes, frozen=True):
 
 class SortOfClevrSettings(RelationSettings, frozen=True):
     PAPER: ClassVar[Mapping[str, object]] = {
-        **_ADAM,
+        **_PAPER_TRAINING,
         "kernels": "32,64,128,256",
         "g": "2000,2000,2000,2000",
         "f": "2000,1000,500,100",
@@ -107,7 +110,7 @@ class SortOfClevrSettings(RelationSettings, frozen=True):
     scenes: PositiveInt = 220_000
     relational: PositiveInt = 4
     plain: PositiveInt = 1
-    """A scene has so many questions of each kind. A batch is counted in scenes."""
+    """The relational and non-relational questions in each scene. A batch is counted in scenes."""
     batch_size: PositiveInt = 32
     epochs: PositiveInt = 1
 
@@ -122,7 +125,7 @@ class SortOfClevrStatesSettings(SortOfClevrSettings, frozen=True):
 
 class BabiSettings(RelationSettings, frozen=True):
     PAPER: ClassVar[Mapping[str, object]] = {
-        **_ADAM,
+        **_PAPER_TRAINING,
         "g": "256,256,256,256",
         "f": "256,512",
         "lstm": 32,
@@ -137,7 +140,7 @@ class BabiSettings(RelationSettings, frozen=True):
 
 class ClevrSettings(RelationSettings, frozen=True):
     PAPER: ClassVar[Mapping[str, object]] = {
-        **_ADAM,
+        **_PAPER_TRAINING,
         "g": "512,512,512,512",
         "f": "512,1024",
         "lstm": 256,
@@ -152,15 +155,15 @@ class ClevrSettings(RelationSettings, frozen=True):
     learning_rate: PositiveFloat = 5e-3
     small_steps: NonNegativeInt = 4000
     generated: NonNegativeInt = 1_000_000
-    """Questions to make up about the training scenes, besides those that are published."""
+    """Questions to generate about the training scenes, besides those that are published."""
     only_fit: bool = False
-    """Learn every split's questions, and validate on the same. It shows only that they can be fitted."""
+    """Train and validate on every split's questions, as a check that the network can overfit them."""
     epochs: PositiveInt = 5
 
 
 class ClevrPixelsSettings(ClevrSettings, frozen=True):
     PAPER: ClassVar[Mapping[str, object]] = {
-        **_ADAM,
+        **_PAPER_TRAINING,
         "g": "256,256,256,256",
         "dropout": 0.5,
         "learning_rate": 2.5e-4,
@@ -179,7 +182,7 @@ class ClevrPixelsSettings(ClevrSettings, frozen=True):
 
 class PhysicsSettings(RelationSettings, frozen=True):
     PAPER: ClassVar[Mapping[str, object]] = {
-        **_ADAM,
+        **_PAPER_TRAINING,
         "g": "1000,1000,1000,500",
         "f": "500,100",
         "learning_rate": 1e-4,

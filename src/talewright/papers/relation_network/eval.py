@@ -1,4 +1,4 @@
-"""The four tasks, as `train` and `eval` know them."""
+"""The learners and jobs of the four tasks, and how each task is scored."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -9,156 +9,160 @@ from typing import Any
 
 import numpy as np
 
-from talewright.papers.relation_network import config as settings
-from talewright.papers.relation_network.data import babi as babi_data
-from talewright.papers.relation_network.data import sort_of_clevr
-from talewright.papers.relation_network.data.babi import read_babi
-from talewright.papers.relation_network.data.clevr import read_clevr
-from talewright.papers.relation_network.data.clevr_questions import generate_questions, published_questions
-from talewright.papers.relation_network.data.physics import BALLS, FIRST, SECOND, simulate
+from talewright.papers.relation_network import babi, sort_of_clevr
+from talewright.papers.relation_network.clevr import read_clevr
+from talewright.papers.relation_network.clevr_questions import generate_questions, published_questions
+from talewright.papers.relation_network.config import (
+    BabiSettings,
+    ClevrPixelsSettings,
+    ClevrSettings,
+    PhysicsSettings,
+    RelationNetworkConfig,
+    RelationSettings,
+    SortOfClevrSettings,
+    SortOfClevrStatesSettings,
+)
+from talewright.papers.relation_network.physics import BALLS, FIRST, SECOND, simulate
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Ratio, Scores, ratio_scores, sum_by_document
 from talewright.research.training.learners import NetworkLearner
 
-_PASS_MARK = 0.95
+_BABI_PASS_ACCURACY = 0.95
 _TEST_SCENES, _TEST_QUESTIONS = 1000, 10_000
-_SPLITS = ("test", "validation")
+_GENERATED_JOBS, _GENERATED_SPLITS = ("sort-of-clevr", "physics"), ("test", "validation")
 
 
-def _learners(
-    job: str, home: str, methods: dict[str, Any], *, generates_data: bool = False
-) -> list[NetworkLearner[Any]]:
-    return [
-        NetworkLearner(name, job, chosen, f"{__package__}.{home}", generates_data=generates_data)
-        for name, chosen in methods.items()
-    ]
+class _Learner(NetworkLearner[Any]):
+    """model.json does not name the task, so the learner's job chooses the network."""
+
+    def build(self, config: RelationNetworkConfig) -> Any:
+        from talewright.papers.relation_network.tasks import NETWORKS
+
+        return NETWORKS[self.job](config)
 
 
+_SETTINGS: dict[str, dict[str, type[RelationSettings]]] = {
+    "babi": {"rn": BabiSettings, "mlp": BabiSettings},
+    "sort-of-clevr": {
+        **dict.fromkeys(("rn", "mlp"), SortOfClevrSettings),
+        **dict.fromkeys(("rn-states", "mlp-states"), SortOfClevrStatesSettings),
+    },
+    "clevr": {
+        **dict.fromkeys(("rn", "mlp", "question-only"), ClevrSettings),
+        "rn-pixels": ClevrPixelsSettings,
+    },
+    "physics": {"rn": PhysicsSettings, "mlp": PhysicsSettings},
+}
 LEARNERS = [
-    *_learners("babi", "babi", dict.fromkeys(("rn", "mlp"), settings.BabiSettings)),
-    *_learners(
-        "sort-of-clevr",
-        "sort_of_clevr.model",
-        dict.fromkeys(("rn", "mlp"), settings.SortOfClevrSettings)
-        | dict.fromkeys(("rn-states", "mlp-states"), settings.SortOfClevrStatesSettings),
-        generates_data=True,
-    ),
-    *_learners(
-        "clevr",
-        "clevr.model",
-        dict.fromkeys(("rn", "mlp", "question-only"), settings.ClevrSettings)
-        | {"rn-pixels": settings.ClevrPixelsSettings},
-    ),
-    *_learners(
-        "physics",
-        "physics.model",
-        dict.fromkeys(("rn", "mlp"), settings.PhysicsSettings),
-        generates_data=True,
-    ),
+    _Learner(
+        method,
+        job,
+        settings,
+        f"{__package__}.train",
+        RelationNetworkConfig,
+        generates_data=job in _GENERATED_JOBS,
+    )
+    for job, methods in _SETTINGS.items()
+    for method, settings in methods.items()
 ]
 
 
-def open_network(job: str, method: str, folder: Path) -> Any:
+def load_network(job: str, method: str, folder: Path) -> Any:
     return next(each for each in LEARNERS if (each.job, each.name) == (job, method)).load(folder)
 
 
-def _network(trial: EvalRequest) -> Any:
-    return open_network(trial.job, trial.method, Path(str(trial.model)))
+def _network(request: EvalRequest) -> Any:
+    return load_network(request.job, request.method, Path(str(request.model)))
 
 
-def _unseen_chance(trial: EvalRequest) -> np.random.Generator:
-    """Return a stream of numbers that no --seed of `train` gives."""
-    return np.random.default_rng(2**32 + _SPLITS.index(trial.split or "test"))
+def _test_rng(request: EvalRequest) -> np.random.Generator:
+    """Seed it outside the range of `train --seed`, so that no test scene has been trained on."""
+    return np.random.default_rng(2**32 + _GENERATED_SPLITS.index(request.split or "test"))
 
 
-def _accuracies(marks: Iterable[tuple[object, Sequence[str], bool]]) -> dict[str, list[Ratio]]:
-    """Each question has its document, the metrics that it counts for, and whether it was answered right."""
-    each = ((name, document, (right, 1)) for document, names, right in marks for name in ("accuracy", *names))
-    return dict(sorted(sum_by_document(each).items()))
+def _accuracies(results: Iterable[tuple[object, Sequence[str], bool]]) -> dict[str, list[Ratio]]:
+    """Each result is a question's document, the metrics besides `accuracy` that count it, and its success."""
+    rows = ((name, doc, (correct, 1)) for doc, names, correct in results for name in ("accuracy", *names))
+    return dict(sorted(sum_by_document(rows).items()))
 
 
-def _answers(network: Any, questions: Sequence[Any]) -> list[str]:
-    return (
-        [network.config.answers[best] for best in network.predict(questions).argmax(1)] if questions else []
-    )
+def _predict_answers(network: Any, examples: Sequence[Any]) -> list[str]:
+    return [network.config.answers[best] for best in network.predict(examples).argmax(1)] if examples else []
 
 
-def _score_sort(trial: EvalRequest) -> Scores:
-    count, network = trial.limit or _TEST_SCENES, _network(trial)
-    network.scenes = scenes = sort_of_clevr.generate(count, _unseen_chance(trial))
-    right = network.predict(range(count)).argmax(1).numpy().reshape(count, -1) == scenes.answers
-    groups = [
+def _score_sort_of_clevr(request: EvalRequest) -> Scores:
+    count, network = request.limit or _TEST_SCENES, _network(request)
+    network.scenes = scenes = sort_of_clevr.generate(count, _test_rng(request))
+    correct = network.predict(range(count)).argmax(1).numpy().reshape(count, -1) == scenes.answers
+    metrics = [
         ("relational" if kind in sort_of_clevr.RELATIONAL else "non_relational", kind)
         for kind in sort_of_clevr.KINDS
     ]
-    marks = ((place[0], groups[kind], bool(right[place])) for place, kind in np.ndenumerate(scenes.kinds))
-    return ratio_scores(right.size, _accuracies(marks))
+    results = (
+        (index[0], metrics[kind], bool(correct[index])) for index, kind in np.ndenumerate(scenes.kinds)
+    )
+    return ratio_scores(correct.size, _accuracies(results))
 
 
-def _score_babi(trial: EvalRequest) -> Scores:
-    parts = read_babi(trial.require_data("the folder of bAbI's tasks"))
-    splits = {part.split for part in parts}
-    split = trial.split or next((each for each in ("test", "valid") if each in splits), None)
-    found = [
-        each for part in parts if split in (None, part.split) for each in babi_data.with_split_keys(part)
-    ]
-    # The tasks take turns, so that --limit leaves none out.
-    turns = sorted(enumerate(found), key=lambda each: (each[0] % 1000, each[0]))
-    chosen, left_out = trial.select([each for _, each in turns], lambda each: each[0])
-    questions = [question for _, question in chosen]
-    marks = [
+def _score_babi(request: EvalRequest) -> Scores:
+    files = babi.read_babi(request.require_data("the folder of bAbI's tasks"))
+    splits = {file.split for file in files}
+    split = request.split or next((each for each in ("test", "valid") if each in splits), None)
+    keyed = [each for file in files if split in (None, file.split) for each in babi.with_split_keys(file)]
+    # A task has 1,000 test questions. Interleave the tasks, so that --limit leaves none out.
+    interleaved = [keyed[index] for index in sorted(range(len(keyed)), key=lambda index: index % 1000)]
+    selected, left_out = request.select(interleaved, lambda each: each[0])
+    questions = [question for _, question in selected]
+    results = [
         (each.story[:2], [f"task_{each.task:02}"], answer == each.answer)
-        for each, answer in zip(questions, _answers(_network(trial), questions), strict=True)
+        for each, answer in zip(questions, _predict_answers(_network(request), questions), strict=True)
     ]
-    scores = ratio_scores(len(questions), _accuracies(marks))
+    scores = ratio_scores(len(questions), _accuracies(results))
     tasks = [value for name, value in scores.metrics.items() if name != "accuracy"]
     summary = {
-        "tasks_passed": sum(value >= _PASS_MARK for value in tasks),
-        "past_window": sum(len(each.story) > babi_data.WINDOW for each in questions) / max(len(questions), 1),
+        "tasks_passed": sum(value >= _BABI_PASS_ACCURACY for value in tasks),
+        "past_window": sum(len(each.story) > babi.WINDOW for each in questions) / max(len(questions), 1),
     }
     return replace(scores, metrics={**scores.metrics, **summary}, left_out=left_out)
 
 
-def _score_clevr(trial: EvalRequest) -> Scores:
-    clevr, network = read_clevr(trial.require_data("CLEVR's folder")), _network(trial)
-    found = [scene for scene in clevr.scenes if not scene.split.startswith("train")]
-    if trial.method == "rn-pixels":
-        found = [scene for scene in found if clevr.image(scene).exists()]
-    scenes, left_out = replace(trial, limit=None).select(found, lambda scene: scene.image_filename)
-    if trial.split == "published":
-        asked = published_questions(clevr, scenes)[: trial.limit]
+def _score_clevr(request: EvalRequest) -> Scores:
+    clevr, network = read_clevr(request.require_data("CLEVR's folder")), _network(request)
+    scenes = [scene for scene in clevr.scenes if not scene.split.startswith("train")]
+    if request.method == "rn-pixels":
+        scenes = [scene for scene in scenes if clevr.image(scene).exists()]
+    scenes, left_out = replace(request, limit=None).select(scenes, lambda scene: scene.image_filename)
+    if request.split == "published":
+        questions = published_questions(clevr, scenes)[: request.limit]
     else:
-        made_up = generate_questions(scenes, random.Random("test"))
-        asked = list(islice(made_up, trial.limit or _TEST_QUESTIONS)) if scenes else []
-    marks = [
+        generator = generate_questions(scenes, random.Random("test"))
+        questions = list(islice(generator, request.limit or _TEST_QUESTIONS)) if scenes else []
+    answers = _predict_answers(network, network.encode(clevr, questions))
+    results = [
         (each.scene.image_filename, [each.kind] if each.kind else [], answer == each.answer)
-        for each, answer in zip(asked, _answers(network, network.examples(clevr, asked)), strict=True)
+        for each, answer in zip(questions, answers, strict=True)
     ]
-    return ratio_scores(len(asked), _accuracies(marks), left_out)
+    return ratio_scores(len(questions), _accuracies(results), left_out)
 
 
-def _score_physics(trial: EvalRequest) -> Scores:
-    count, network = trial.limit or _TEST_SCENES, _network(trial)
-    network.scenes = scenes = simulate(count, _unseen_chance(trial))
-    of_links, of_systems = np.split(network.predict(range(count)).numpy(), [BALLS**2], axis=1)
-    table = of_links.reshape(count, BALLS, BALLS)
-    found, wanted = table[:, FIRST, SECOND] + table[:, SECOND, FIRST] > 0, scenes.links[:, FIRST, SECOND] > 0
-    ones = np.ones(count)
+def _score_physics(request: EvalRequest) -> Scores:
+    count, network = request.limit or _TEST_SCENES, _network(request)
+    network.scenes = scenes = simulate(count, _test_rng(request))
+    link_logits, count_logits = np.split(network.predict(range(count)).numpy(), [BALLS**2], axis=1)
+    link_logits = link_logits.reshape(count, BALLS, BALLS)
+    predicted = link_logits[:, FIRST, SECOND] + link_logits[:, SECOND, FIRST] > 0  # (scenes, unordered pairs)
+    gold, ones = scenes.links[:, FIRST, SECOND] > 0, np.ones(count)
     ratios = {
-        "f1": (2 * (found & wanted).sum(1), found.sum(1) + wanted.sum(1)),
-        "all_links": ((found == wanted).all(1), ones),
-        "counting": (of_systems.argmax(1) + 1 == scenes.systems, ones),
+        "f1": (2 * (predicted & gold).sum(1), predicted.sum(1) + gold.sum(1)),
+        "all_links": ((predicted == gold).all(1), ones),
+        "counting": (count_logits.argmax(1) + 1 == scenes.systems, ones),
     }
     return ratio_scores(count, {name: np.stack(parts, axis=1).tolist() for name, parts in ratios.items()})
 
 
-def _methods(job: str) -> tuple[str, ...]:
-    return tuple(each.name for each in LEARNERS if each.job == job)
-
-
 JOBS = [
-    Job("babi", _methods("babi"), _score_babi, ("test", "valid", "train")),
-    Job("sort-of-clevr", _methods("sort-of-clevr"), _score_sort, _SPLITS),
-    Job("clevr", _methods("clevr"), _score_clevr, ("generated", "published")),
-    Job("physics", _methods("physics"), _score_physics, _SPLITS),
+    Job("babi", tuple(_SETTINGS["babi"]), _score_babi, ("test", "valid", "train")),
+    Job("sort-of-clevr", tuple(_SETTINGS["sort-of-clevr"]), _score_sort_of_clevr, _GENERATED_SPLITS),
+    Job("clevr", tuple(_SETTINGS["clevr"]), _score_clevr, ("generated", "published")),
+    Job("physics", tuple(_SETTINGS["physics"]), _score_physics, _GENERATED_SPLITS),
 ]

@@ -1,6 +1,11 @@
-"""f(sum of g(object i, object j, question) over all ordered pairs), and the MLP that it is compared with."""
+"""Santoro et al., "A simple neural network module for relational reasoning", NeurIPS 2017.
 
-from bisect import bisect_left
+    RN(O, q) = f(sum over all i, j of g(o_i, o_j, q))
+
+O is a set of objects o_i, q is a question embedding, and f and g are ReLU MLPs. An object is a row of state,
+a cell of a CNN's last feature map, or a sentence encoded by an LSTM. tasks.py wires them up for each task.
+"""
+
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -9,95 +14,121 @@ from torch import Tensor, nn
 
 from talewright.papers.relation_network.config import LayerSizes
 from talewright.papers.relation_network.pair_sum import sum_over_pairs
+from talewright.research.layers.vocabulary import PAD
 
 
-class RelationModule(nn.Module):
-    """The order of the objects changes nothing, and nor does padding, which costs nothing either."""
+class RelationNetwork(nn.Module):
+    """The output is invariant to the order of the objects and to padding, which costs no compute."""
 
-    def __init__(self, layers: LayerSizes, width: int, question: int, outputs: int, usual: int) -> None:
-        """`width` is an object's, and `usual` is about how many there are."""
+    def __init__(
+        self, sizes: LayerSizes, object_dim: int, question_dim: int, num_outputs: int, typical_objects: int
+    ) -> None:
         super().__init__()
-        self._parts, self._usual = (width, width, question), usual
-        self.g = nn.ModuleList(_linear(*sizes) for sizes in pairwise([sum(self._parts), *layers.g_widths]))
-        self.f = _mlp([layers.g_widths[-1], *layers.f_widths, outputs], layers.dropout)
+        self._input_dims = (object_dim, object_dim, question_dim)
+        self._typical_objects = typical_objects
+        self.g = nn.ModuleList(
+            _kaiming_linear(*dims) for dims in pairwise([sum(self._input_dims), *sizes.g_widths])
+        )
+        self.f = mlp([sizes.g_widths[-1], *sizes.f_widths, num_outputs], sizes.dropout)
 
-    def forward(self, objects: Tensor, mask: Tensor | None, question: Tensor) -> Tensor:
-        """Return (examples, outputs) logits.
+    def forward(self, objects: Tensor, mask: Tensor | None, q: Tensor) -> Tensor:
+        """Return (batch, num_outputs) logits.
 
         Args:
-            objects: (examples, objects, width).
-            mask: (examples, objects), False at padding, which may be anywhere.
-            question: (examples, its width), which may be 0.
+            objects: (batch, objects, object_dim).
+            mask: (batch, objects), False at padding, which may be anywhere.
+            q: (batch, question_dim). A task with no question has a question_dim of 0.
         """
-        # A constant factor could be part of f's first layer. Apart, it keeps a large set's sum in range.
-        logits: Tensor = self.f(self.summed(objects, mask, question) / self._usual**1.5)
+        # f's first layer could absorb this constant. Dividing by it keeps a large set's sum in range.
+        logits: Tensor = self.f(self.sum_g(objects, mask, q) / self._typical_objects**1.5)
         return logits
 
-    def summed(self, objects: Tensor, mask: Tensor | None, question: Tensor) -> Tensor:
-        entry, *layers = (each for each in self.g if isinstance(each, nn.Linear))
-        # The first layer is linear in a pair's parts, so it is applied to each object and not to each pair.
-        of_first, of_second, of_question = entry.weight.split_with_sizes(self._parts, dim=1)
-        asked = nn.functional.linear(question, of_question, entry.bias)
+    def sum_g(self, objects: Tensor, mask: Tensor | None, q: Tensor) -> Tensor:
+        """Return the sum of g(o_i, o_j, q) over all ordered pairs, i = j included, as (batch, width)."""
+        first, *rest = (layer for layer in self.g if isinstance(layer, nn.Linear))
+        # W [o_i; o_j; q] = W_i o_i + W_j o_j + W_q q, so the first layer runs once per object, not per pair.
+        w_i, w_j, w_q = first.weight.split_with_sizes(self._input_dims, dim=1)
+        h_q = nn.functional.linear(q, w_q, first.bias)
         if mask is None:
-            return sum_over_pairs(objects @ of_first.T + asked[:, None], objects @ of_second.T, layers)
-        # Sets of one size go together, so that no pair has padding in it.
+            return sum_over_pairs(objects @ w_i.T + h_q[:, None], objects @ w_j.T, rest)
+
+        # Group the examples by their number of objects, so that no pair includes padding.
         counts, order = mask.sum(1).sort(stable=True)
-        real = objects[order][mask[order]]
-        sizes, examples = (each.tolist() for each in torch.unique_consecutive(counts, return_counts=True))
-        rows = [size * count for size, count in zip(sizes, examples, strict=True)]
-        parts = (
-            (real @ of_first.T).split_with_sizes(rows),
-            (real @ of_second.T).split_with_sizes(rows),
-            asked[order].split_with_sizes(examples),
+        packed = objects[order][mask[order]]  # (objects in the batch, object_dim)
+        set_sizes, group_sizes = (t.tolist() for t in torch.unique_consecutive(counts, return_counts=True))
+        rows = [n * examples for n, examples in zip(set_sizes, group_sizes, strict=True)]
+        groups = zip(
+            set_sizes,
+            (packed @ w_i.T).split_with_sizes(rows),
+            (packed @ w_j.T).split_with_sizes(rows),
+            h_q[order].split_with_sizes(group_sizes),
+            strict=True,
         )
         sums = [
-            sum_over_pairs(
-                first.view(len(own), size, -1) + own[:, None], second.view(len(own), size, -1), layers
-            )
-            if size
-            else objects.new_zeros(len(own), [entry, *layers][-1].out_features)
-            for size, first, second, own in zip(sizes, *parts, strict=True)
+            sum_over_pairs(h_i.view(len(h), n, -1) + h[:, None], h_j.view(len(h), n, -1), rest)
+            if n
+            else objects.new_zeros(len(h), [first, *rest][-1].out_features)
+            for n, h_i, h_j, h in groups
         ]
         return torch.cat(sums)[order.argsort()]
 
 
-class FlatMlp(nn.Module):
-    """Reads all the objects side by side, with as many layers and weights as the relation module."""
+class ImageEncoder(nn.Module):
+    """A CNN. Each cell of its last feature map, tagged with its coordinates, is an object."""
 
-    def __init__(self, layers: LayerSizes, width: int, question: int, outputs: int, most: int) -> None:
+    def __init__(self, channels: list[int], image_size: int) -> None:
         super().__init__()
-        self._most = most
-        hidden = [*layers.g_widths, *layers.f_widths]
+        self.layers, side = nn.Sequential(), image_size
+        for in_channels, out_channels in pairwise([3, *channels]):
+            convolution = nn.Conv2d(in_channels, out_channels, 3, stride=2, padding=1, bias=False)
+            self.layers.extend([convolution, nn.BatchNorm2d(out_channels), nn.ReLU(inplace=True)])
+            side = (side + 1) // 2
+        self.num_objects, self.object_dim = side**2, channels[-1] + 2
+        axis = torch.linspace(-2, 2, side)
+        self.coordinates: Tensor
+        self.register_buffer("coordinates", torch.cartesian_prod(axis, axis), persistent=False)
 
-        def sizes(each: int) -> list[int]:
-            return [most * width + question, *[each] * len(hidden), outputs]
-
-        wanted = _weights([2 * width + question, *hidden, outputs])
-        fitting = bisect_left(range(max(hidden) + 1), wanted, 1, key=lambda each: _weights(sizes(each)))
-        self.f = _mlp(sizes(fitting), layers.dropout)
-
-    def forward(self, objects: Tensor, mask: Tensor | None, question: Tensor) -> Tensor:
-        if mask is not None:
-            objects = objects.masked_fill(~mask[..., None], 0)
-        filled = nn.functional.pad(objects, (0, 0, 0, self._most - objects.shape[1]))
-        logits: Tensor = self.f(torch.cat([filled.flatten(1), question], dim=1))
-        return logits
+    def forward(self, images: Tensor) -> Tensor:
+        """Turn (batch, height, width, 3) values from 0 to 255 into (batch, num_objects, object_dim)."""
+        cells = self.layers(1 - images.permute(0, 3, 1, 2) / 255).flatten(2).transpose(1, 2)
+        return torch.cat([cells, self.coordinates.expand(len(cells), -1, -1).to(cells.dtype)], dim=2)
 
 
-def _weights(sizes: Sequence[int]) -> int:
-    return sum((before + 1) * after for before, after in pairwise(sizes))
+class SentenceEncoder(nn.Module):
+    """An LSTM whose final state is the embedding of a question or sentence."""
+
+    def __init__(self, vocab_size: int, embedding_dim: int, hidden_dim: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(vocab_size, embedding_dim, padding_idx=PAD)
+        self.lstm = nn.LSTM(embedding_dim, hidden_dim, batch_first=True)
+        # Forget gates start open, or a long question's first words are lost before they can be learnt from.
+        biases = self.lstm.get_parameter("bias_hh_l0").detach().view(4, -1)  # input, forget, cell, output
+        forget_bias = torch.linspace(1, 4, hidden_dim)
+        biases[0], biases[1] = -0.3 * forget_bias, forget_bias
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        """Turn (batch, length) ids, padded at the end, into (batch, hidden_dim)."""
+        lengths, order = (tokens != PAD).sum(1).clamp(min=1).sort()
+        # A packed sequence takes torch's slow LSTM path. Buckets by length waste almost as little.
+        buckets = max(len(tokens) // 64, 1) if tokens.shape[1] > 16 else 1
+        states = [
+            self.lstm(self.embedding(tokens[rows, : int(ends[-1])]))[0][torch.arange(len(rows)), ends - 1]
+            for rows, ends in zip(order.chunk(buckets), lengths.chunk(buckets), strict=True)
+        ]
+        return torch.cat(states)[order.argsort()]
 
 
-def _linear(inputs: int, outputs: int) -> nn.Linear:
-    """torch's own start shrinks a signal at each ReLU, and seven of them leave nothing to learn from."""
-    layer = nn.Linear(inputs, outputs)
+def mlp(dims: Sequence[int], dropout: float) -> nn.Sequential:
+    """Return a ReLU MLP with dropout before its last layer. `dims` runs from the input to the output."""
+    hidden = [layer for pair in pairwise(dims[:-1]) for layer in (_kaiming_linear(*pair), nn.ReLU())]
+    last = nn.Linear(dims[-2], dims[-1])
+    nn.init.normal_(last.weight, std=0.01)
+    return nn.Sequential(*hidden, nn.Dropout(dropout), last)
+
+
+def _kaiming_linear(in_features: int, out_features: int) -> nn.Linear:
+    # torch's default initialisation shrinks activations at each ReLU, and after seven almost none are left.
+    layer = nn.Linear(in_features, out_features)
     nn.init.kaiming_normal_(layer.weight)
     nn.init.zeros_(layer.bias)
     return layer
-
-
-def _mlp(sizes: Sequence[int], dropout: float) -> nn.Sequential:
-    hidden = [part for each in pairwise(sizes[:-1]) for part in (_linear(*each), nn.ReLU())]
-    last = nn.Linear(sizes[-2], sizes[-1])
-    nn.init.normal_(last.weight, std=0.01)
-    return nn.Sequential(*hidden, nn.Dropout(dropout), last)

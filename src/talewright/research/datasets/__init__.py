@@ -1,1 +1,1 @@
-"""A parser for each public data format."""
+"""A reader for each public data format. Each takes the files as their makers publish them."""

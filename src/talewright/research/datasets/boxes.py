@@ -1,4 +1,4 @@
-"""Pictures with a box round each thing, as VOC's XML or COCO's JSON."""
+"""Object detection data sets, as PASCAL VOC's XML or COCO's JSON."""
 
 import math
 import mmap
@@ -24,9 +24,9 @@ from talewright.vision.boxes import Annotation, Box
 from talewright.vision.pictures import Picture
 
 # Not VOC's lists for each class, such as cat_train.txt.
-_LIST = re.compile(r"trainval|train(ing)?|val(id(ation)?)?|dev|test(ing)?", re.IGNORECASE)
-_HEAD = 4096
-_MOST_NAMED = 20
+_SPLIT_LIST = re.compile(r"trainval|train(ing)?|val(id(ation)?)?|dev|test(ing)?", re.IGNORECASE)
+_HEAD_BYTES = 4096
+_MAX_WARNINGS = 20
 
 
 class AnnotatedImage(NamedTuple):
@@ -39,6 +39,7 @@ class AnnotatedImage(NamedTuple):
 
 
 def box_files(data: Path) -> list[Path]:
+    """Return the annotation files, all of one format."""
     if not data.is_dir():
         return [data] if {".xml", ".json"} & set(map(str.lower, data.suffixes)) else []
     files = list_files(data)
@@ -46,17 +47,17 @@ def box_files(data: Path) -> list[Path]:
 
 
 def _is_voc(file: Path) -> bool:
-    """Cameras leave XML files of their own. An empty file is a damaged one, and has to be named."""
+    """Cameras write XML too, so look inside. An empty file counts, so that it is reported as damaged."""
     if file.suffix.lower() != ".xml":
         return False
     with suppress(OSError), file.open("rb") as content:
-        head = content.read(_HEAD).replace(b"\0", b"")
+        head = content.read(_HEAD_BYTES).replace(b"\0", b"")
         return bool(re.search(rb"<annotation\b", head)) or not head.strip()
     return True
 
 
 def _is_coco(file: Path) -> bool:
-    """Each labelling tool has a name of its own for the file."""
+    """Look inside, because each labelling tool names the file differently."""
     if file.suffix.lower() != ".json":
         return False
     with (
@@ -72,26 +73,26 @@ def read_boxes(data: Path) -> dict[str, list[AnnotatedImage]]:
     """Return the pictures of each split. Labels that differ only in case or spacing are one label."""
     if not (files := box_files(data)):
         raise StoryError(f"{data} holds no boxes. Give a folder with VOC's XML or COCO's JSON.")
-    album, splits = PictureIndex(data), dict[str, list[AnnotatedImage]]()
-    listed = _listed(data, files) if files[0].suffix.lower() == ".xml" else None
+    index, splits = PictureIndex(data), dict[str, list[AnnotatedImage]]()
+    listed = _voc_splits(data, files) if files[0].suffix.lower() == ".xml" else None
     for file in files:
         split = split_from_path(file.parent, data)
         if file.suffix.lower() != ".xml":
-            splits.setdefault(split_from_path(file, data), []).extend(_coco(file, album))
+            splits.setdefault(split_from_path(file, data), []).extend(_read_coco_boxes(file, index))
         elif listed is None or file in listed:
-            splits.setdefault(listed[file] if listed else split, []).append(_voc(file, album, split))
+            splits.setdefault(listed[file] if listed else split, []).append(_read_voc(file, index, split))
     spellings: dict[str, str] = {}
-    return {name: [_spelt_alike(each, spellings) for each in part] for name, part in splits.items()}
+    return {name: [_unify_labels(each, spellings) for each in part] for name, part in splits.items()}
 
 
-def _listed(data: Path, files: Sequence[Path]) -> dict[Path, str] | None:
-    """Return the split that VOC's lists give each file, if there are any, and say what does not pair up."""
+def _voc_splits(data: Path, files: Sequence[Path]) -> dict[Path, str] | None:
+    """Return the split that VOC's lists give each file, if there are any, and warn of any mismatch."""
     splits = {}
     # trainval.txt comes first, so that the lists of its two parts overrule it.
     for file in sorted(
         data.glob("**/ImageSets/Main/*.txt"), key=lambda file: file.stem.lower() != "trainval"
     ):
-        if _LIST.fullmatch(file.stem):
+        if _SPLIT_LIST.fullmatch(file.stem):
             split = "train" if file.stem.lower() == "trainval" else split_from_name(file.stem)
             for line in filter(None, map(str.strip, read_lines(file))):
                 name = PureWindowsPath(line)
@@ -100,9 +101,10 @@ def _listed(data: Path, files: Sequence[Path]) -> dict[Path, str] | None:
         file: next((e for e in ((file.parent.name, file.stem), ("", file.stem)) if e in splits), None)
         for file in files
     }
-    if lost := sorted(splits.keys() - set(names.values())):
+    if missing := sorted(splits.keys() - set(names.values())):
         warn(
-            f"{data} lists {len(lost):,} pictures that have no XML, such as {lost[0][1]}. They are left out."
+            f"{data} lists {len(missing):,} pictures that have no XML, such as {missing[0][1]}. "
+            "They are left out."
         )
     if splits and (unlisted := [file for file, name in names.items() if not name]):
         warn(
@@ -111,66 +113,70 @@ def _listed(data: Path, files: Sequence[Path]) -> dict[Path, str] | None:
     return {file: splits[name] for file, name in names.items() if name} if splits else None
 
 
-def _spelt_alike(boxed: AnnotatedImage, spellings: dict[str, str]) -> AnnotatedImage:
-    labels = (unicodedata.normalize("NFC", " ".join(each.label.split())) for each in boxed.objects)
-    things = (
-        thing._replace(label=spellings.setdefault(label.casefold().replace("’", "'"), label))
-        for thing, label in zip(boxed.objects, labels, strict=True)
+def _unify_labels(example: AnnotatedImage, spellings: dict[str, str]) -> AnnotatedImage:
+    labels = (unicodedata.normalize("NFC", " ".join(each.label.split())) for each in example.objects)
+    objects = (
+        obj._replace(label=spellings.setdefault(label.casefold().replace("’", "'"), label))
+        for obj, label in zip(example.objects, labels, strict=True)
     )
-    return boxed._replace(objects=tuple(things))
+    return example._replace(objects=tuple(objects))
 
 
-def _coco(file: Path, album: PictureIndex) -> Iterator[AnnotatedImage]:
+def _read_coco_boxes(file: Path, index: PictureIndex) -> Iterator[AnnotatedImage]:
     coco = read_coco(file)
     names = {each.id: each.name for each in coco.categories}
-    things: dict[object, list[Annotation]] = {}
+    objects: dict[object, list[Annotation]] = {}
     for each in coco.annotations:
         if each.bbox is not None and each.category_id is not None:
             left, top, width, height = each.bbox or (0, 0, 0, 0)
             box = left, top, left + width, top + height
-            thing = Annotation(names[each.category_id], box, is_difficult=each.iscrowd, is_crowd=each.iscrowd)
-            things.setdefault(each.image_id, []).append(thing)
-    pictures = coco.pictures(album, file)
+            obj = Annotation(names[each.category_id], box, is_difficult=each.iscrowd, is_crowd=each.iscrowd)
+            objects.setdefault(each.image_id, []).append(obj)
+    pictures = coco.pictures(index, file)
     for image in coco.images:
-        yield _boxed(pictures[image.id], things.get(image.id, []), file, (image.width, image.height))
+        yield _annotated_image(
+            pictures[image.id], objects.get(image.id, []), file, (image.width, image.height)
+        )
 
 
-def _voc(file: Path, album: PictureIndex, split: str) -> AnnotatedImage:
+def _read_voc(file: Path, index: PictureIndex, split: str) -> AnnotatedImage:
     try:
         root = ElementTree.parse(file).getroot()
-        things = list(map(_voc_thing, root.findall("object")))
+        objects = list(map(_voc_object, root.findall("object")))
     except (OSError, ValueError, LookupError, ElementTree.ParseError) as error:
         raise StoryError(
             f"{file} is not VOC's XML: {error}. Save it again from the labelling tool."
         ) from error
     # Its own name comes first, since the one inside is often that on the labeller's machine.
-    picture = album.find(file.stem, root.findtext("filename", "").strip(), near=file, split=split)
+    picture = index.find(file.stem, root.findtext("filename", "").strip(), near=file, split=split)
     size = (root.findtext(f"size/{side}", "").strip() for side in ("width", "height"))
-    return _boxed(picture, things, file, tuple(int(each) if each.isdecimal() else None for each in size))
+    return _annotated_image(
+        picture, objects, file, tuple(int(each) if each.isdecimal() else None for each in size)
+    )
 
 
-def _voc_thing(element: ElementTree.Element) -> Annotation:
-    """VOC counts pixels from 1, and a box holds its last."""
+def _voc_object(element: ElementTree.Element) -> Annotation:
+    """VOC counts pixels from 1, and its right and bottom edges are inclusive."""
     left, top, right, bottom = (
         float(element.findtext(f"bndbox/{edge}", "")) for edge in ("xmin", "ymin", "xmax", "ymax")
     )
     label = element.findtext("name", "").strip()
     if not label or not math.isfinite(left + top + right + bottom):
         raise ValueError("an object has no name or no place")
-    is_hard, is_truncated = (
+    is_difficult, is_truncated = (
         element.findtext(flag, "").strip().lower() in ("1", "true") for flag in ("difficult", "truncated")
     )
     # A click with no drag, which would otherwise be a box of one pixel.
     corner = (left, top) if left == right or top == bottom else (left - 1, top - 1)
     box = max(corner[0], 0), max(corner[1], 0), right, bottom
-    return Annotation(label, box, is_difficult=is_hard, is_truncated=is_truncated)
+    return Annotation(label, box, is_difficult=is_difficult, is_truncated=is_truncated)
 
 
-def _boxed(
-    picture: Picture, things: list[Annotation], file: Path, size: tuple[float | None, ...]
+def _annotated_image(
+    picture: Picture, objects: list[Annotation], file: Path, size: tuple[float | None, ...]
 ) -> AnnotatedImage:
-    kept = tuple(each for each in things if _has_area(each.box))
-    if len(kept) < len(things):
+    kept = tuple(each for each in objects if _has_area(each.box))
+    if len(kept) < len(objects):
         warn(f"{file} has an empty box for {picture.file.name}, which is left out.")
     return AnnotatedImage(picture, kept, file, size)
 
@@ -180,26 +186,26 @@ def _has_area(box: Box) -> bool:
 
 
 def clip_annotations(examples: Sequence[AnnotatedImage]) -> list[AnnotatedImage]:
-    """Cut each box to its picture, which must be readable, and say which boxes and sizes do not fit."""
-    fitted, faults = [], []
+    """Clip each box to its picture, which must be readable, and warn of boxes and sizes that do not fit."""
+    clipped, problems = [], []
     for each in examples:
         (width, height), name = each.picture.size, each.picture.file.name
-        things = [thing for thing in (_cut(t, width, height) for t in each.objects) if _has_area(thing.box)]
+        objects = [obj for obj in (_clip(t, width, height) for t in each.objects) if _has_area(obj.box)]
         if each.stated_size and all(each.stated_size) and each.stated_size != (width, height):
-            faults.append(
+            problems.append(
                 f"{each.source} says that {name} is {' x '.join(f'{side:g}' for side in each.stated_size)}, "
                 f"but it is {width} x {height}. If it was turned or scaled since, its boxes are misplaced."
             )
-        if len(things) < len(each.objects):
-            faults.append(f"{each.source} has a box that lies off {name}, which is left out.")
-        fitted.append(each._replace(objects=tuple(things)))
-    for fault in faults[:_MOST_NAMED]:
-        warn(fault)
-    if faults[_MOST_NAMED:]:
-        warn(f"{len(faults[_MOST_NAMED:]):,} more boxes or sizes do not fit their pictures.")
-    return fitted
+        if len(objects) < len(each.objects):
+            problems.append(f"{each.source} has a box that lies off {name}, which is left out.")
+        clipped.append(each._replace(objects=tuple(objects)))
+    for problem in problems[:_MAX_WARNINGS]:
+        warn(problem)
+    if problems[_MAX_WARNINGS:]:
+        warn(f"{len(problems[_MAX_WARNINGS:]):,} more boxes or sizes do not fit their pictures.")
+    return clipped
 
 
-def _cut(thing: Annotation, width: int, height: int) -> Annotation:
-    left, top, right, bottom = thing.box
-    return thing._replace(box=(max(left, 0), max(top, 0), min(right, width), min(bottom, height)))
+def _clip(obj: Annotation, width: int, height: int) -> Annotation:
+    left, top, right, bottom = obj.box
+    return obj._replace(box=(max(left, 0), max(top, 0), min(right, width), min(bottom, height)))

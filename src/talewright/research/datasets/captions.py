@@ -38,10 +38,10 @@ class CaptionedImage(NamedTuple):
 
 def read_captions(data: Path) -> dict[str, list[CaptionedImage]]:
     """Return the pictures of each split. `data` is the set's folder, or one file of captions in it."""
-    album = PictureIndex(data)
+    index = PictureIndex(data)
     splits: dict[str, dict[Picture, list[str]]] = {}
     for file in _caption_files(data):
-        for split, picture, caption in _rows(file, album, split_from_path(file, data)):
+        for split, picture, caption in _rows(file, index, split_from_path(file, data)):
             if text := _SPACE_BEFORE_MARK.sub("", " ".join(caption.split())):
                 splits.setdefault(split, {}).setdefault(picture, []).append(text)
     if not splits:
@@ -65,28 +65,28 @@ def _caption_files(data: Path) -> list[Path]:
 
 
 def _has_captions(table: Path) -> bool:
-    """Other tables may lie in the folder."""
+    """Tell a table of captions from any other table in the folder."""
     with suppress(StoryError):
-        return _is_conceptual(table) or bool(_table(table))
+        return _is_conceptual(table) or bool(_read_caption_table(table))
     return "caption" in table.name.lower() or split_from_name(table.name) != UNSPLIT
 
 
-def _rows(file: Path, album: PictureIndex, split: str) -> Iterator[_Row]:
+def _rows(file: Path, index: PictureIndex, split: str) -> Iterator[_Row]:
     if _TOKEN_FILE.search(file.name):
-        yield from _flickr(file, album)
+        yield from _flickr_rows(file, index)
     elif ".json" in file.suffixes:
         coco = read_coco(file)
-        pictures = coco.pictures(album, file)
+        pictures = coco.pictures(index, file)
         yield from ((split, pictures[each.image_id], each.caption) for each in coco.annotations)
     elif _is_conceptual(file):
-        yield from _conceptual(file, album, split)
+        yield from _conceptual_rows(file, index, split)
     else:
-        for row in _table(file):
-            own = split_from_name(row["split"]) if row.get("split") else split
-            yield own, album.find(row["image"], near=file, split=own), row["caption"]
+        for row in _read_caption_table(file):
+            row_split = split_from_name(row["split"]) if row.get("split") else split
+            yield row_split, index.find(row["image"], near=file, split=row_split), row["caption"]
 
 
-def _table(file: Path) -> list[Record]:
+def _read_caption_table(file: Path) -> list[Record]:
     if is_table(file):
         return read_table(file, _COLUMNS)
     return parse_table("\n".join(read_lines(file)), [_COLUMNS], str(file))[1]
@@ -98,28 +98,28 @@ def _is_conceptual(file: Path) -> bool:
     )
 
 
-def _flickr(file: Path, album: PictureIndex) -> Iterator[_Row]:
+def _flickr_rows(file: Path, index: PictureIndex) -> Iterator[_Row]:
     listed = {
         name.strip(): split_from_name(listing.name)
         for listing in sorted(file.parent.glob("*Images.txt"))
         for name in read_lines(listing)
     }
     for number, line in enumerate(read_lines(file), 1):
-        if found := _TOKEN_LINE.fullmatch(line.strip()):
-            if found[1] in listed or not listed:
-                yield listed.get(found[1], UNSPLIT), album.find(found[1], near=file), found[2]
+        if match := _TOKEN_LINE.fullmatch(line.strip()):
+            if match[1] in listed or not listed:
+                yield listed.get(match[1], UNSPLIT), index.find(match[1], near=file), match[2]
         elif line.strip():
             raise line_error(file, number, "a picture's name, #, a number, a tab and a caption")
 
 
-def _conceptual(file: Path, album: PictureIndex, split: str) -> Iterator[_Row]:
-    """The set gives only addresses. A picture is known by its row, from 0, or by the end of its address."""
+def _conceptual_rows(file: Path, index: PictureIndex, split: str) -> Iterator[_Row]:
+    """The set gives only URLs. A picture's file is named by its row, from 0, or by the end of its URL."""
     folders = {split_from_name(each.name): each for each in file.parent.glob("*/")}
     if split != UNSPLIT and folders.keys() - {UNSPLIT}:
         if split not in folders:  # Its pictures were not fetched, and another split's have the same numbers.
             return
-        album = PictureIndex(folders[split])
+        index = PictureIndex(folders[split])
     for row, line in enumerate(filter(str.strip, read_lines(file))):
-        if not (found := _CONCEPTUAL_LINE.match(line)):
+        if not (match := _CONCEPTUAL_LINE.match(line)):
             raise line_error(file, row + 1, "a caption, a tab and a picture's address")
-        yield split, album.find(f"{row}.jpg", urlsplit(found[2].strip()).path), found[1]
+        yield split, index.find(f"{row}.jpg", urlsplit(match[2].strip()).path), match[1]

@@ -46,20 +46,20 @@ class Coco(BaseModel):
     annotations: list[_Annotation]
     categories: list[_Category] = []
 
-    def pictures(self, album: PictureIndex, file: Path) -> dict[Id, Picture]:
-        return {each.id: album.find(each.file_name, near=file) for each in self.images}
+    def pictures(self, index: PictureIndex, file: Path) -> dict[Id, Picture]:
+        return {each.id: index.find(each.file_name, near=file) for each in self.images}
 
 
 def coco_files(files: Iterable[Path], kind: str) -> list[Path]:
-    """Return those such as captions_val2017.json."""
+    """Return the JSON files whose names start with `kind`, such as captions_val2017.json."""
     return [file for file in files if file.name.lower().startswith(kind) and ".json" in file.suffixes]
 
 
 def read_coco(file: Path) -> Coco:
     coco = read_records(file, Coco, "COCO's JSON", unused={"segmentation", "keypoints", "area"})
-    images, kinds = {each.id for each in coco.images}, {None, *(each.id for each in coco.categories)}
+    images, categories = {each.id for each in coco.images}, {None, *(each.id for each in coco.categories)}
     for each in coco.annotations:
-        if each.image_id not in images or each.category_id not in kinds:
+        if each.image_id not in images or each.category_id not in categories:
             raise StoryError(
                 f"{file} has an annotation of image {each.image_id} whose image or category it does not "
                 "list. Export or download it again."

@@ -18,11 +18,13 @@ _MINI_IMAGENET = ("train.csv", "val.csv", "test.csv")
 
 
 def read_labelled(data: Path) -> dict[str, list[LabelledImage]]:
-    """Return the pictures of each split. In a set with boxes, each box is a picture."""
+    """Return the pictures of each split. In a detection data set, each box is cropped as a picture."""
     splits: dict[str, list[LabelledImage]] = {}
     tables = [data / name for name in _MINI_IMAGENET if (data / name).is_file()]
-    is_boxed = not tables and box_files(data)
-    for split, example in _crops(data) if is_boxed else _listed(tables) if tables else _in_folders(data):
+    has_boxes = not tables and box_files(data)
+    for split, example in (
+        _from_boxes(data) if has_boxes else _from_tables(tables) if tables else _from_folders(data)
+    ):
         splits.setdefault(split, []).append(example)
     if not splits:
         raise StoryError(
@@ -31,25 +33,25 @@ def read_labelled(data: Path) -> dict[str, list[LabelledImage]]:
     return splits
 
 
-def _crops(data: Path) -> Iterator[tuple[str, LabelledImage]]:
+def _from_boxes(data: Path) -> Iterator[tuple[str, LabelledImage]]:
     for split, part in read_boxes(data).items():
-        for boxed in part:
-            for thing in boxed.objects:
-                if not thing.is_difficult:
-                    yield split, LabelledImage(Picture(boxed.picture.file, thing.box), thing.label)
+        for annotated in part:
+            for obj in annotated.objects:
+                if not obj.is_difficult:
+                    yield split, LabelledImage(Picture(annotated.picture.file, obj.box), obj.label)
 
 
-def _listed(tables: list[Path]) -> Iterator[tuple[str, LabelledImage]]:
-    album = PictureIndex(tables[0].parent)
+def _from_tables(tables: list[Path]) -> Iterator[tuple[str, LabelledImage]]:
+    index = PictureIndex(tables[0].parent)
     for table in tables:
         for row in read_table(table, ("filename", "label")):
             yield (
                 split_from_name(table.name),
-                LabelledImage(album.find(row["filename"], near=table), row["label"]),
+                LabelledImage(index.find(row["filename"], near=table), row["label"]),
             )
 
 
-def _in_folders(data: Path) -> Iterator[tuple[str, LabelledImage]]:
+def _from_folders(data: Path) -> Iterator[tuple[str, LabelledImage]]:
     files = {file: file.relative_to(data).parts[:-1] for file in list_files(data)}
     parts = _split_folders(files)
     for file, folders in files.items():
@@ -65,7 +67,7 @@ def _in_folders(data: Path) -> Iterator[tuple[str, LabelledImage]]:
 
 
 def _split_folders(files: Mapping[Path, tuple[str, ...]]) -> set[tuple[str, ...]]:
-    """A folder of trains is a label. It is a split if it has labels below it, or is beside one that has."""
+    """Return the folders that are splits. "train" is a label unless it, or a sibling split, holds labels."""
     named = {
         f[:at]
         for f in set(files.values())
@@ -78,5 +80,5 @@ def _split_folders(files: Mapping[Path, tuple[str, ...]]) -> set[tuple[str, ...]
         for at in range(1, len(folders) + bool(_SYNSET.match(file.name)))
     }
     siblings = Counter(each[:-1] for each in named)
-    homes = {e[:-1] for e in named & above_labels if siblings[e[:-1]] > 1 or _SPLIT_FOLDER.fullmatch(e[-1])}
-    return {each for each in named if each[:-1] in homes}
+    parents = {e[:-1] for e in named & above_labels if siblings[e[:-1]] > 1 or _SPLIT_FOLDER.fullmatch(e[-1])}
+    return {each for each in named if each[:-1] in parents}

@@ -1,4 +1,4 @@
-"""MERGED: write this docstring."""
+"""What image data sets share: finding the file that an annotation names, and finding the splits."""
 
 import os
 import re
@@ -11,23 +11,23 @@ from talewright.files.photos import is_photo
 from talewright.vision.pictures import Example, Picture
 
 SPLITS = ("train", "validation", "test", "held-out", "all")
-
 UNSPLIT = "all"
+"""The split of an example whose data set names none."""
 
 _SPLIT_NAMES = {"train": "train|training", "validation": "val|valid|validation|dev", "test": "test|testing"}
 
 
 def list_files(folder: Path) -> list[Path]:
-    """Return all but the hidden files and the copies that a Mac adds to an archive. Links are followed."""
+    """List files recursively, following links, except hidden ones and an archive's __MACOSX copies."""
     files: list[Path] = []
-    for place, folders, names in os.walk(folder, followlinks=True):
-        above = {each.resolve() for each in (Path(place), *Path(place).parents)}
+    for path, folders, names in os.walk(folder, followlinks=True):
+        ancestors = {each.resolve() for each in (Path(path), *Path(path).parents)}
         folders[:] = [
             name
             for name in folders
-            if not name.startswith((".", "__MACOSX")) and Path(place, name).resolve() not in above
+            if not name.startswith((".", "__MACOSX")) and Path(path, name).resolve() not in ancestors
         ]
-        files += (Path(place, name) for name in names if not name.startswith("."))
+        files += (Path(path, name) for name in names if not name.startswith("."))
     return sorted(files)
 
 
@@ -46,11 +46,11 @@ class PictureIndex:
             self._files.setdefault(_key(file.stem), []).append(file)
 
     def find(self, *names: str, near: Path | None = None, split: str = UNSPLIT) -> Picture:
-        """Return the picture of the first name that has one, or else a picture that cannot be read.
+        """Return the picture of the first name that has one, or else one whose file does not exist.
 
         Args:
-            near: The file that names it. Of namesakes, the one nearest to that is meant.
-            split: A picture in another split's folder is not the one.
+            near: The file that names it. Of several with that name, the one nearest to it is chosen.
+            split: A picture in another split's folder is never chosen.
         """
         for name in names:
             path = PureWindowsPath(name)
@@ -62,18 +62,18 @@ class PictureIndex:
                 and (split == UNSPLIT or split_from_path(file.parent, self._top) in (split, UNSPLIT))
             ]
             if found:
-                return Picture(found[0] if len(found) == 1 else _meant(found, path, near))
-        return Picture((near.parent if near else self._folder).joinpath(*_relative(names[0])))
+                return Picture(found[0] if len(found) == 1 else _disambiguate(found, path, near))
+        return Picture((near.parent if near else self._folder).joinpath(*_safe_parts(names[0])))
 
 
-def _meant(namesakes: Sequence[Path], name: PureWindowsPath, near: Path | None) -> Path:
-    def fit(file: Path) -> tuple[int, int, bool]:
+def _disambiguate(candidates: Sequence[Path], name: PureWindowsPath, near: Path | None) -> Path:
+    def closeness(file: Path) -> tuple[int, int, bool]:
         stated = os.path.commonprefix([file.parts[-2::-1], name.parts[-2::-1]])  # noqa: RUF071
         shared = os.path.commonprefix([file.parts, near.parts if near else ()])  # noqa: RUF071
         return len(stated), len(shared), file.suffix.lower() == name.suffix.lower()
 
-    best, second, *_ = sorted(namesakes, key=fit, reverse=True)
-    if fit(best) == fit(second) and Picture(best).name != Picture(second).name:
+    best, second, *_ = sorted(candidates, key=closeness, reverse=True)
+    if closeness(best) == closeness(second) and Picture(best).name != Picture(second).name:
         raise StoryError(
             f'{near or "The data"} names "{name.name}", which could be {best} or {second}. '
             "Name its folder too, or rename one of them."
@@ -81,32 +81,32 @@ def _meant(namesakes: Sequence[Path], name: PureWindowsPath, near: Path | None) 
     return best
 
 
-def _relative(name: str) -> tuple[str, ...]:
+def _safe_parts(name: str) -> tuple[str, ...]:
     path = PureWindowsPath(name)
     return (path.name,) if path.anchor or ".." in path.parts else path.parts
 
 
 def _key(stem: str) -> str:
-    """COCO's number finds its picture, whichever year's name that has."""
+    """Normalise a file's stem, so that 42 and COCO_val2014_000000000042 have the same key."""
     return re.sub(r"^(coco_[a-z]+\d+_)?0*(?=\d+$)", "", unicodedata.normalize("NFC", stem).casefold())
 
 
 def split_from_name(name: str) -> str:
-    """Return the split that a file's or folder's name tells of, as in captions_val2017.json."""
+    """Return the split in a file's or folder's name, as in captions_val2017.json."""
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)
     named = (split for split, names in _SPLIT_NAMES.items() for w in words if re.fullmatch(names, w.lower()))
     return next(named, UNSPLIT)
 
 
-def split_from_path(place: Path, top: Path) -> str:
+def split_from_path(path: Path, top: Path) -> str:
     """Return the split that is named nearest to a file or folder, on the way up to `top`."""
-    names = place.relative_to(top).parts if place.is_relative_to(top) and place != top else (place.name,)
-    named = (split_from_name(name) for name in reversed(names) if place != top or not place.is_dir())
+    names = path.relative_to(top).parts if path.is_relative_to(top) and path != top else (path.name,)
+    named = (split_from_name(name) for name in reversed(names) if path != top or not path.is_dir())
     return next((split for split in named if split != UNSPLIT), UNSPLIT)
 
 
 def eval_examples(splits: Mapping[str, Sequence[Example]], split: str | None) -> list[Example]:
-    """Unless a split is asked for, that is test, else validation, else all."""
+    """Return the split's examples: by default those of test, else of validation, else all."""
     if split is None:
         split = next((name for name in ("test", "validation") if name in splits), UNSPLIT)
     if split in (UNSPLIT, "held-out"):
@@ -118,7 +118,7 @@ def eval_examples(splits: Mapping[str, Sequence[Example]], split: str | None) ->
 
 
 def train_examples(splits: Mapping[str, Sequence[Example]], held_out: float) -> tuple[list[Example], float]:
-    """Return the examples to learn from, and the share to hold out: none, if the set has a part to score."""
+    """Return the training examples, and the share to hold out: 0 if there is a test or validation split."""
     scored = {"test", "validation"} & splits.keys()
     if scored and (rest := [each for name, part in splits.items() if name not in scored for each in part]):
         return rest, 0

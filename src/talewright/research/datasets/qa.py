@@ -1,4 +1,4 @@
-"""Questions about pictures, as VQA v2 (Goyal et al. 2017) and OK-VQA (Marino et al. 2019) publish them."""
+"""Questions about pictures (VQA v2 and OK-VQA), and about stories (FairytaleQA)."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -22,14 +22,14 @@ from talewright.research.datasets.picture_sets import PictureIndex, split_from_n
 from talewright.research.metrics.text import normalise_answer, vqa_accuracies
 from talewright.vision.pictures import Picture
 
-_FORM = "VQA's JSON"
+_FORMAT = "VQA's JSON"
 
 
 class VqaQuestion(NamedTuple):
     picture: Picture
     text: str
     answer_scores: Mapping[str, float]
-    """What each answer scores, in its normal form."""
+    """The VQA accuracy of each normalised answer."""
     answer_type: str | None = None
     """yes/no, number or other."""
 
@@ -38,14 +38,14 @@ class VqaQuestion(NamedTuple):
         return max(self.answer_scores, key=self.answer_scores.__getitem__, default="")
 
 
-class _Asked(BaseModel):
+class _Question(BaseModel):
     question_id: int
     image_id: int
     question: str
 
 
 class _Questions(BaseModel):
-    questions: list[_Asked]
+    questions: list[_Question]
 
 
 class _Answer(BaseModel):
@@ -62,8 +62,8 @@ class _Annotations(BaseModel):
     annotations: list[_Annotation]
 
 
-class _SoftlyScored(BaseModel):
-    """As LXMERT's copies have them."""
+class _LxmertQuestion(BaseModel):
+    """A question with soft scores, as in LXMERT's copies of the sets."""
 
     sent: str
     img_id: str
@@ -72,7 +72,7 @@ class _SoftlyScored(BaseModel):
 
 def read_vqa(data: Path) -> dict[str, list[VqaQuestion]]:
     """Return the questions of each split that has answers. `data` is the set's folder or a file in it."""
-    folder, album = data if data.is_dir() else data.parent, PictureIndex(data)
+    folder, index = data if data.is_dir() else data.parent, PictureIndex(data)
     found = sorted(folder.glob("*.json*")) or sorted(folder.glob("*/*.json*"))
     files = [file for file in found if not file.name.startswith(".")]
     splits: dict[str, list[VqaQuestion]] = {}
@@ -80,11 +80,11 @@ def read_vqa(data: Path) -> dict[str, list[VqaQuestion]]:
         name = file.name.replace("OpenEnded_", "").partition("_questions")[0] + "_annotations"
         answers = next((each for each in files if each.name.startswith(name)), None)
         if answers and data in (folder, file, answers):
-            splits.setdefault(split_from_name(file.name), []).extend(_official(file, answers, album))
+            splits.setdefault(split_from_name(file.name), []).extend(_read_official(file, answers, index))
     if not splits:
         for file in files:
             if file.name.partition(".")[0] in ("train", "val", "valid", "minival", "test"):
-                splits[split_from_name(file.name)] = list(_softly_scored(file, album))
+                splits[split_from_name(file.name)] = list(_read_lxmert(file, index))
     if not splits:
         raise StoryError(
             f"{data} holds no questions with answers. Give a folder with VQA's or OK-VQA's files, such as "
@@ -93,26 +93,25 @@ def read_vqa(data: Path) -> dict[str, list[VqaQuestion]]:
     return splits
 
 
-def _official(questions: Path, answers: Path, album: PictureIndex) -> Iterator[VqaQuestion]:
-    annotated = {each.question_id: each for each in read_records(answers, _Annotations, _FORM).annotations}
-    for asked in read_records(questions, _Questions, _FORM).questions:
-        if not (found := annotated.get(asked.question_id)):
-            raise StoryError(f"{answers} has no answer to question {asked.question_id}. Get the set again.")
+def _read_official(questions: Path, answers: Path, index: PictureIndex) -> Iterator[VqaQuestion]:
+    annotated = {each.question_id: each for each in read_records(answers, _Annotations, _FORMAT).annotations}
+    for question in read_records(questions, _Questions, _FORMAT).questions:
+        if not (found := annotated.get(question.question_id)):
+            raise StoryError(
+                f"{answers} has no answer to question {question.question_id}. Get the set again."
+            )
         answer_scores = vqa_accuracies([each.answer for each in found.answers])
         yield VqaQuestion(
-            album.find(f"{asked.image_id:012}.jpg"), asked.question, answer_scores, found.answer_type
+            index.find(f"{question.image_id:012}.jpg"), question.question, answer_scores, found.answer_type
         )
 
 
-def _softly_scored(file: Path, album: PictureIndex) -> Iterator[VqaQuestion]:
-    for each in read_records(file, RootModel[list[_SoftlyScored]], _FORM).root:
-        rising = sorted(each.label.items(), key=lambda pair: pair[1])
+def _read_lxmert(file: Path, index: PictureIndex) -> Iterator[VqaQuestion]:
+    for each in read_records(file, RootModel[list[_LxmertQuestion]], _FORMAT).root:
+        by_score = sorted(each.label.items(), key=lambda pair: pair[1])
         yield VqaQuestion(
-            album.find(each.img_id), each.sent, {normalise_answer(text): n for text, n in rising}
+            index.find(each.img_id), each.sent, {normalise_answer(text): n for text, n in by_score}
         )
-
-
-# MERGED FairytaleQA (Xu et al., ACL 2022): for each tale a table of sections and one of questions, by split.
 
 
 class FairytaleQuestion(NamedTuple):
@@ -126,7 +125,7 @@ class FairytaleQuestion(NamedTuple):
 
 
 def read_fairytaleqa(data: Path, split: str | None) -> list[FairytaleQuestion]:
-    """Read a split, or else the test questions, or else those for validation."""
+    """Return a split's questions: by default those of test, else of validation."""
     folders = {
         FAIRYTALEQA_SPLITS.get(each.name): each
         for each in sorted(data.glob("**/questions/*"))
@@ -135,14 +134,14 @@ def read_fairytaleqa(data: Path, split: str | None) -> list[FairytaleQuestion]:
     for name in [split] if split else ["test", "validation"]:
         if name in folders:
             files = sorted(folders[name].glob("[!.]*-questions.csv*"))
-            return [question for file in files for question in _questions(file)]
+            return [question for file in files for question in _read_tale_questions(file)]
     raise StoryError(
         f"{data} holds no {split or 'test or validation'} questions of FairytaleQA. "
         f"Give the folder that has `questions` and `{FAIRYTALEQA_FOLDER}` in it."
     )
 
 
-def _questions(file: Path) -> Iterator[FairytaleQuestion]:
+def _read_tale_questions(file: Path) -> Iterator[FairytaleQuestion]:
     source = (
         file.parents[2] / FAIRYTALEQA_FOLDER / file.parent.name / file.name.replace("-questions.", "-story.")
     )

@@ -13,7 +13,7 @@ from talewright.errors import StoryError
 from talewright.files.data_files import line_error, read_lines
 from talewright.files.tables import is_table, read_table
 
-_STAND_INS = {"[MALE]": "Tom", "[FEMALE]": "Anna", "[NEUTRAL]": "Sam"}
+_PLACEHOLDER_NAMES = {"[MALE]": "Tom", "[FEMALE]": "Anna", "[NEUTRAL]": "Sam"}
 _UNION_FILES = ("ant_data.txt", "*/ant_data.txt", "*/*/ant_data.txt", "*/*/*/ant_data.txt")
 
 
@@ -37,20 +37,22 @@ def read_rated_stories(path: Path) -> list[RatedStory]:
             raise StoryError(f"{path} holds no ant_data.txt of UNION's. Give --data the file of ratings.")
         path = min(files, key=lambda file: "ROCStories" not in file.parts)
     if is_table(path):
-        return _hanna(path)
-    return list(_deltascore(path) if ".jsonl" in path.suffixes else _union(path))
+        return _read_hanna(path)
+    return list(_read_deltascore(path) if ".jsonl" in path.suffixes else _read_union(path))
 
 
 def detokenise(tokenised: str) -> str:
     """Put back the names, capitals and spacing that the corpus took out."""
-    text = re.sub(r"\[(?:MALE|FEMALE|NEUTRAL)\]", lambda found: _STAND_INS[found[0]], tokenised.strip())
+    text = re.sub(
+        r"\[(?:MALE|FEMALE|NEUTRAL)\]", lambda match: _PLACEHOLDER_NAMES[match[0]], tokenised.strip()
+    )
     text = re.sub(r"`` ?| ?''", '"', re.sub(r"(?<=[!?])(?=\w)", " ", text))
     text = re.sub(r" (?=[,.!?;:]|n't\b|'(?:s|m|d|re|ve|ll)\b)", "", text)
-    return re.sub(r"(?:^|(?<=[.!?] ))[a-z]|\bi\b", lambda found: found[0].upper(), text)
+    return re.sub(r"(?:^|(?<=[.!?] ))[a-z]|\bi\b", lambda match: match[0].upper(), text)
 
 
-def _union(path: Path) -> Iterator[RatedStory]:
-    # In ant_data_all.txt a number names a kind of fault, and 0 is none.
+def _read_union(path: Path) -> Iterator[RatedStory]:
+    # In ant_data_all.txt a vote is the number of an error type, and 0 means none.
     good, allowed = ("0", "012345") if "_all" in path.name else ("1", "01")
     for number, line in enumerate(read_lines(path), 1):
         if not line.strip():
@@ -62,7 +64,7 @@ def _union(path: Path) -> Iterator[RatedStory]:
         yield RatedStory(detokenise(parts[1]), votes.count(good) / len(votes))
 
 
-def _deltascore(path: Path) -> Iterator[RatedStory]:
+def _read_deltascore(path: Path) -> Iterator[RatedStory]:
     for number, line in enumerate(read_lines(path), 1):
         if not line.strip():
             continue
@@ -73,7 +75,7 @@ def _deltascore(path: Path) -> Iterator[RatedStory]:
         yield RatedStory(detokenise(f"{row.title} {row.story}"), row.coherence)
 
 
-def _hanna(path: Path) -> list[RatedStory]:
+def _read_hanna(path: Path) -> list[RatedStory]:
     """A story has a row for each rater, or one with their mean."""
     ratings = defaultdict(list)
     for row in read_table(path, ("Story", "Coherence")):

@@ -1,4 +1,4 @@
-"""A corpus as stories of several sentences, for the methods that learn from stories alone."""
+"""Story corpora as sequences of sentences, and the tables of the Story Cloze Test."""
 
 import re
 from collections import defaultdict
@@ -24,18 +24,24 @@ if TYPE_CHECKING:
     from talewright.research.training.run import Run
 
 Sentences = tuple[str, ...]
+Ratings = Mapping[tuple[str, int], list[int]]
+"""The raters' scores, by story id and the index of the ending."""
 
-_MOST_FOR_VALIDATION = 500
+_MAX_VALIDATION = 500
+_VALIDATION_NAME = re.compile(r"(?<![a-z])(val|dev)", re.IGNORECASE)
 
 
 def story_key(story: CorpusStory) -> str:
-    """A draft goes by its title, since books come in versions. In a table many stories share a title."""
+    """Return the text that is hashed to assign a story to a split.
+
+    For a draft it is the title, since books come in versions. In a table, many stories share a title.
+    """
     is_row = story.pages == (" ".join(story.sentences),) and len(story.sentences) in (4, 5)
     return normalise_text(" ".join(story.sentences[:4]) if is_row or not story.title else story.title)
 
 
 def story_sentences(story: CorpusStory) -> Sentences:
-    """A Story Cloze row is a story too, with its right ending."""
+    """Return the story's sentences. A Story Cloze row ends with its right ending."""
     pair = story.pair
     ending = (pair.endings[pair.right],) if pair and pair.right is not None else ()
     return (*filter(None, story.sentences), *ending)
@@ -46,31 +52,23 @@ def read_stories(path: Path) -> list[CorpusStory]:
     corpus.warn_of_unread()
     for story in corpus.stories:
         if story.pair and story.pair.answer is not None and story.pair.right is None:
-            read_cloze(find_cloze_table(path, ("validation", "test")))  # It names the row.
+            read_cloze(find_cloze_table(path, ("validation", "test")))  # Raises an error that names the row.
     if not (stories := [story for story in corpus.stories if len(story_sentences(story)) > 1]):
         raise StoryError(f"No story in {path} has two sentences. Give longer ones.")
     return stories
 
 
 def prepare_stories(path: Path, held_out: float, run: "Run") -> tuple[list[Sentences], list[Sentences]]:
-    """Return the stories to train on and those to validate on, having told the run."""
-    parts = split_for_training(read_stories(path), story_key, held_out, _MOST_FOR_VALIDATION)
+    """Return the training and validation stories, and register them with the run."""
+    parts = split_for_training(read_stories(path), story_key, held_out, _MAX_VALIDATION)
     training, validation = ([story_sentences(story) for story in part] for part in parts)
     names = (fingerprint(story_key(story)) for part in parts for story in part)
     run.register_data(len(training), names, repr(training + validation))
     return training, validation
 
 
-# MERGED The Story Cloze Test (Mostafazadeh et al., NAACL 2016): four sentences, a right ending and a wrong one.
-
-_VALIDATION = re.compile(r"(?<![a-z])(val|dev)", re.IGNORECASE)
-
-Ratings = Mapping[tuple[str, int], list[int]]
-"""The raters' scores, by story id and the index of the ending."""
-
-
 def read_cloze(path: Path) -> list[ClozeStory]:
-    """Read a table in which every row is whole and names its right ending."""
+    """Read a table in which every row is complete and names its right ending."""
     layout, rows = read_table_as(path, CLOZE_LAYOUTS[:2])
     stories = parse_story_cloze(rows)
     for row, story in zip(rows, stories, strict=True):
@@ -90,7 +88,9 @@ def find_cloze_table(path: Path, splits: Iterable[str]) -> Path:
     tables = sorted(file for file in path.iterdir() if is_table(file) and file.name[0] not in ".~")
     for split in splits:
         # Every published name starts with "cloze_test", so "test" in a name says nothing.
-        named = [file for file in tables if bool(_VALIDATION.search(file.name)) == (split == "validation")]
+        named = [
+            file for file in tables if bool(_VALIDATION_NAME.search(file.name)) == (split == "validation")
+        ]
         if len(named) > 1:
             raise StoryError(f"{path} holds {named[0].name} and {named[1].name}. Give --data one of them.")
         if named:

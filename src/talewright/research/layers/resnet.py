@@ -1,4 +1,4 @@
-"""A pretrained ResNet, which turns pictures into grids of features."""
+"""A frozen pretrained ResNet that turns images into feature maps."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -31,16 +31,16 @@ class ResNetBackbone:
     def load(cls, name: str) -> Self:
         folder = checkpoint_folder(name)
         options = {}
-        if shape := TIMM_RESNET_CONFIGS.get(
+        if architecture := TIMM_RESNET_CONFIGS.get(
             str(read_json(folder / "config.json", _REMEDY).get("architecture"))
         ):
-            options = {"config": transformers.ResNetConfig(**shape), "key_mapping": timm_key_mapping()}
+            options = {"config": transformers.ResNetConfig(**architecture), "key_mapping": timm_key_mapping()}
         with report_load_errors(name, "a ResNet", _REMEDY):
             network = load_strict(transformers.ResNetModel, folder, **options)
         return cls(network.to(best_device()))
 
     @torch.no_grad()
-    def features(self, pictures: Sequence[Image.Image]) -> Tensor:
-        """Return (pictures, width, rows, columns), for pictures of one size."""
-        grids: Tensor = self.network(to_pixel_values(pictures).to(self.network.device)).last_hidden_state
-        return grids.cpu()
+    def features(self, images: Sequence[Image.Image]) -> Tensor:
+        """Return (batch, channels, rows, columns), for images of one size."""
+        feature_maps: Tensor = self.network(to_pixel_values(images).to(self.network.device)).last_hidden_state
+        return feature_maps.cpu()

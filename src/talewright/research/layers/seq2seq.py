@@ -1,4 +1,7 @@
-"""The one LSTM encoder and decoder, of which several papers' models are settings."""
+"""An LSTM encoder-decoder with attention and copying, and beam search and sampling for it.
+
+event2event, event2sentence and the character paper's models are all configurations of it.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -12,7 +15,11 @@ from talewright.research.layers.config import LSTMConfig
 from talewright.research.layers.functional import pad_batch
 from talewright.research.layers.vocabulary import BOS, EOS, MASK, PAD, UNK
 
-_NEVER = 1e-30
+_MIN_PROBABILITY = 1e-30
+_NEVER_GENERATED = [PAD, UNK, BOS, MASK]
+
+LogitBias = Callable[[int], Tensor]
+"""Given the step, what to add to the log-probabilities: (vocab,) or (batch, vocab). -inf forbids a token."""
 
 
 class Seq2SeqExample(NamedTuple):
@@ -24,23 +31,21 @@ class Seq2SeqExample(NamedTuple):
 
 class EncoderOutput(NamedTuple):
     tokens: Tensor
-    """(rows, length)"""
+    """(batch, length)"""
     states: Tensor
-    """(rows, length, width)"""
+    """(batch, length, width)"""
     final_state: Tensor
-    """(rows, width): the state after the last token."""
+    """(batch, width): the state after the last token."""
     condition: Tensor
-    """(rows, any width): what the decoder is given at every step."""
+    """(batch, any width): what the decoder is given at every step."""
 
     def select(self, index: Tensor) -> "EncoderOutput":
         return EncoderOutput(*(part[index] for part in self))
 
 
 class DecoderState(NamedTuple):
-    """Where the decoder stands."""
-
     hidden: Tensor
-    """(layers, rows, width), as is `cell`."""
+    """(layers, batch, width), as is `cell`."""
     cell: Tensor
 
     def select(self, index: Tensor) -> "DecoderState":
@@ -48,24 +53,24 @@ class DecoderState(NamedTuple):
 
 
 class Seq2Seq(nn.Module):
-    """One table of vectors serves the source, the target and the output layer."""
+    """The source, the target and the output layer share one embedding matrix."""
 
-    def __init__(self, words: int, shape: LSTMConfig, condition_width: int = 0) -> None:
+    def __init__(self, vocab_size: int, config: LSTMConfig, condition_width: int = 0) -> None:
         super().__init__()
-        self.config, width = shape, shape.width
-        between = shape.dropout if shape.layers > 1 else 0
-        self.embedding = nn.Embedding(words, width)
+        self.config, width = config, config.width
+        layer_dropout = config.dropout if config.layers > 1 else 0
+        self.embedding = nn.Embedding(vocab_size, width)
         nn.init.normal_(self.embedding.weight, std=width**-0.5)
-        self.output_bias = nn.Parameter(torch.zeros(words))
-        self.encoder = nn.LSTM(width, width, shape.layers, batch_first=True, dropout=between)
+        self.output_bias = nn.Parameter(torch.zeros(vocab_size))
+        self.encoder = nn.LSTM(width, width, config.layers, batch_first=True, dropout=layer_dropout)
         self.decoder = nn.LSTM(
-            width + condition_width, width, shape.layers, batch_first=True, dropout=between
+            width + condition_width, width, config.layers, batch_first=True, dropout=layer_dropout
         )
-        self.bridge = nn.Linear(width, shape.layers * width)
-        self.query = nn.Linear(width, width, bias=False) if shape.attention else None
-        self.output = nn.Linear((1 + shape.attention) * width + condition_width, width)
-        self.gate = nn.Linear(width, 1) if shape.attention and shape.copies else None
-        self.dropout = nn.Dropout(shape.dropout)
+        self.bridge = nn.Linear(width, config.layers * width)
+        self.query = nn.Linear(width, width, bias=False) if config.attention else None
+        self.output = nn.Linear((1 + config.attention) * width + condition_width, width)
+        self.gate = nn.Linear(width, 1) if config.attention and config.copies else None
+        self.dropout = nn.Dropout(config.dropout)
 
     @property
     def device(self) -> torch.device:
@@ -78,43 +83,46 @@ class Seq2Seq(nn.Module):
     def encode(self, sources: Sequence[Sequence[int]]) -> EncoderOutput:
         tokens = pad_batch([[*source, EOS] for source in sources], self.device)
         states, _ = self.encoder(self.embed(tokens))
-        summary = states[range(len(sources)), [len(source) for source in sources]]
-        return EncoderOutput(tokens, states, summary, summary[:, :0])
+        final_state = states[range(len(sources)), [len(source) for source in sources]]
+        return EncoderOutput(tokens, states, final_state, final_state[:, :0])
 
     def nll(self, examples: Sequence[Seq2SeqExample], encoded: EncoderOutput | None = None) -> Tensor:
-        """Return -log p of each target's tokens and its end: (rows, longest + 1), with 0 after the end."""
+        """Return -log p of each target's tokens and its EOS: (batch, longest + 1), with 0 at padding."""
         encoded = encoded or self.encode([each.source for each in examples])
-        given = pad_batch([[BOS, *each.prefix, *each.target] for each in examples], self.device)
-        wanted = pad_batch([[*each.target, EOS] for each in examples], self.device)
-        states, _ = self.decoder(self._inputs(given, encoded), self._start(encoded))
+        inputs = pad_batch([[BOS, *each.prefix, *each.target] for each in examples], self.device)
+        targets = pad_batch([[*each.target, EOS] for each in examples], self.device)
+        states, _ = self.decoder(self._decoder_inputs(inputs, encoded), self._initial_state(encoded))
         starts = torch.tensor([len(each.prefix) for each in examples], device=self.device)
-        places = starts[:, None] + torch.arange(wanted.shape[1], device=self.device)
-        places = places.clamp(max=given.shape[1] - 1)[..., None].expand(-1, -1, states.shape[2])
-        features, attention = self._features(states.gather(1, places), encoded)
-        real = wanted != PAD
-        nats = cross_entropy(self._logits(features[real]), wanted[real], reduction="none")
+        positions = starts[:, None] + torch.arange(targets.shape[1], device=self.device)
+        positions = positions.clamp(max=inputs.shape[1] - 1)[..., None].expand(-1, -1, states.shape[2])
+        features, attention = self._features(states.gather(1, positions), encoded)
+        is_token = targets != PAD
+        nll = cross_entropy(self._logits(features[is_token]), targets[is_token], reduction="none")
         if self.gate is not None:
-            copied = (attention * (encoded.tokens[:, None] == wanted[..., None])).sum(-1)[real]
-            nats = -_mixed(self.gate(features[real])[:, 0], -nats, copied)
-        return nats.new_zeros(wanted.shape).masked_scatter(real, nats)
+            copied = (attention * (encoded.tokens[:, None] == targets[..., None])).sum(-1)[is_token]
+            nll = -_pointer_generator(self.gate(features[is_token])[:, 0], -nll, copied)
+        return nll.new_zeros(targets.shape).masked_scatter(is_token, nll)
 
     def prefill(
         self, encoded: EncoderOutput, prefixes: Sequence[Sequence[int]]
     ) -> tuple[Tensor, DecoderState]:
-        """Return the log-probabilities of each row's first token after its prefix, (rows, words)."""
-        given = pad_batch([[BOS, *prefix] for prefix in prefixes], self.device)
+        """Return the log-probabilities of each row's first token after its prefix, (batch, vocab)."""
+        inputs = pad_batch([[BOS, *prefix] for prefix in prefixes], self.device)
         lengths = torch.tensor([len(prefix) + 1 for prefix in prefixes])
-        packed = pack_padded_sequence(self._inputs(given, encoded), lengths, True, enforce_sorted=False)
-        _, (hidden, cell) = self.decoder(packed, self._start(encoded))
-        return self._next_tokens(hidden[-1], encoded), DecoderState(hidden, cell)
+        packed = pack_padded_sequence(
+            self._decoder_inputs(inputs, encoded), lengths, True, enforce_sorted=False
+        )
+        _, (hidden, cell) = self.decoder(packed, self._initial_state(encoded))
+        return self._next_log_probs(hidden[-1], encoded), DecoderState(hidden, cell)
 
     def step(
-        self, encoded: EncoderOutput, progress: DecoderState, tokens: Tensor
+        self, encoded: EncoderOutput, state: DecoderState, tokens: Tensor
     ) -> tuple[Tensor, DecoderState]:
-        _, (hidden, cell) = self.decoder(self._inputs(tokens[:, None], encoded), tuple(progress))
-        return self._next_tokens(hidden[-1], encoded), DecoderState(hidden, cell)
+        """Feed each row one token, and return the log-probabilities of the next."""
+        _, (hidden, cell) = self.decoder(self._decoder_inputs(tokens[:, None], encoded), tuple(state))
+        return self._next_log_probs(hidden[-1], encoded), DecoderState(hidden, cell)
 
-    def _start(self, encoded: EncoderOutput) -> tuple[Tensor, Tensor]:
+    def _initial_state(self, encoded: EncoderOutput) -> tuple[Tensor, Tensor]:
         cell = (
             self.bridge(encoded.final_state)
             .unflatten(1, (self.config.layers, -1))
@@ -123,52 +131,47 @@ class Seq2Seq(nn.Module):
         )
         return cell.tanh(), cell
 
-    def _inputs(self, tokens: Tensor, encoded: EncoderOutput) -> Tensor:
+    def _decoder_inputs(self, tokens: Tensor, encoded: EncoderOutput) -> Tensor:
         return torch.cat([self.embed(tokens), encoded.condition[:, None].expand(-1, tokens.shape[1], -1)], -1)
 
     def _features(self, states: Tensor, encoded: EncoderOutput) -> tuple[Tensor, Tensor]:
+        """Return the output layer's input, (batch, steps, width), and attention, (batch, steps, length)."""
         parts = [states, encoded.condition[:, None].expand(-1, states.shape[1], -1)]
         attention = states[..., :0]
         if self.query is not None:
-            fits = self.query(states) @ encoded.states.mT
-            attention = fits.masked_fill(encoded.tokens[:, None] == PAD, -torch.inf).softmax(-1)
+            scores = self.query(states) @ encoded.states.mT
+            attention = scores.masked_fill(encoded.tokens[:, None] == PAD, -torch.inf).softmax(-1)
             parts.append(attention @ encoded.states)
         return self.output(self.dropout(torch.cat(parts, -1))).tanh(), attention
 
     def _logits(self, features: Tensor) -> Tensor:
         return linear(features, self.embedding.weight, self.output_bias)
 
-    def _next_tokens(self, states: Tensor, encoded: EncoderOutput) -> Tensor:
+    def _next_log_probs(self, states: Tensor, encoded: EncoderOutput) -> Tensor:
         features, attention = (each[:, 0] for each in self._features(states[:, None], encoded))
-        written = self._logits(features).log_softmax(-1)
+        generated = self._logits(features).log_softmax(-1)
         if self.gate is None:
-            return written
+            return generated
         # Only the source's tokens can be copied, so the rest need no sum.
         gate, tokens = self.gate(features), encoded.tokens
         copied = (attention[:, None] * (tokens[:, None] == tokens[..., None])).sum(-1)
-        return (logsigmoid(gate) + written).scatter(
-            1, tokens, _mixed(gate, written.gather(1, tokens), copied)
+        return (logsigmoid(gate) + generated).scatter(
+            1, tokens, _pointer_generator(gate, generated.gather(1, tokens), copied)
         )
 
 
-def _mixed(gate: Tensor, written: Tensor, copied: Tensor) -> Tensor:
-    """Return log p, from the log p of writing a token and the p of copying it (See et al., ACL 2017)."""
-    return torch.logaddexp(logsigmoid(gate) + written, logsigmoid(-gate) + copied.clamp(min=_NEVER).log())
-
-
-# MERGED Writing with a seq2seq, many rows at once: by beam search, or by chance.
-
-LogitBias = Callable[[int], Tensor]
-"""For a step, what to add to the log-probabilities: (words), or (rows, words). -inf forbids a token."""
-
-_UNWRITTEN = [PAD, UNK, BOS, MASK]
+def _pointer_generator(gate: Tensor, generated: Tensor, copied: Tensor) -> Tensor:
+    """Mix log p(generating a token) with p(copying it), and return log p (See et al., ACL 2017)."""
+    return torch.logaddexp(
+        logsigmoid(gate) + generated, logsigmoid(-gate) + copied.clamp(min=_MIN_PROBABILITY).log()
+    )
 
 
 class Hypothesis(NamedTuple):
     tokens: list[int]
-    """Without the end."""
+    """Without EOS."""
     score: float
-    """The log-probability, with what the leaning added."""
+    """The log-probability, including any logit bias."""
 
 
 @torch.inference_mode()
@@ -181,34 +184,39 @@ def beam_search(
     max_len: int,
     logit_bias: LogitBias | None = None,
 ) -> list[list[Hypothesis]]:
-    """Return up to `beam_size` versions for each row, the likeliest first. A beam of 1 is greedy."""
-    rows, device = len(prefixes), model.device
-    chances, progress = model.prefill(encoded, prefixes)
-    scores = torch.zeros(rows, 1, device=device)
-    written = torch.zeros(rows, 1, 0, dtype=torch.long, device=device)
-    over = torch.zeros(rows, 1, dtype=torch.bool, device=device)
-    every_row = torch.arange(rows, device=device)[:, None]
-    # Only the versions that have not ended go through the model.
-    owners = every_row[:, 0]
+    """Return up to `beam_size` hypotheses for each row, best first. A beam of 1 is greedy."""
+    batch, device = len(prefixes), model.device
+    log_probs, state = model.prefill(encoded, prefixes)
+    # These three are (batch, beams, ...), with one beam at first.
+    scores = torch.zeros(batch, 1, device=device)
+    sequences = torch.zeros(batch, 1, 0, dtype=torch.long, device=device)
+    finished = torch.zeros(batch, 1, dtype=torch.bool, device=device)
+    batch_index = torch.arange(batch, device=device)[:, None]
+    # Only unfinished hypotheses go through the model.
+    source_rows = batch_index[:, 0]
     for step in range(max_len):
-        best, tokens = _leant(chances, logit_bias, step, owners).topk(min(beam_size, chances.shape[1]))
-        gains = best.new_full((*over.shape, best.shape[1]), -torch.inf)
-        gains[..., 0] = 0
-        options = torch.full_like(gains, EOS, dtype=torch.long)
-        gains[~over], options[~over] = best, tokens
-        totals = (scores[..., None] + gains).flatten(1)
-        scores, picks = totals.topk(min(beam_size, totals.shape[1]))
-        parents, chosen = picks // best.shape[1], options.flatten(1).gather(1, picks)
-        written = torch.cat([written[every_row, parents], chosen[..., None]], -1)
-        places = ((~over).flatten().cumsum(0) - 1).view_as(over).gather(1, parents)
-        over = (chosen == EOS) | scores.isinf()
-        if over.all():
+        best, tokens = _apply_bias(log_probs, logit_bias, step, source_rows).topk(
+            min(beam_size, log_probs.shape[1])
+        )
+        increments = best.new_full((*finished.shape, best.shape[1]), -torch.inf)
+        increments[..., 0] = 0  # A finished hypothesis has one continuation, EOS, at no cost.
+        candidates = torch.full_like(increments, EOS, dtype=torch.long)
+        increments[~finished], candidates[~finished] = best, tokens
+        totals = (scores[..., None] + increments).flatten(1)
+        scores, top = totals.topk(min(beam_size, totals.shape[1]))
+        parents, chosen = top // best.shape[1], candidates.flatten(1).gather(1, top)
+        sequences = torch.cat([sequences[batch_index, parents], chosen[..., None]], -1)
+        parent_rows = ((~finished).flatten().cumsum(0) - 1).view_as(finished).gather(1, parents)
+        finished = (chosen == EOS) | scores.isinf()
+        if finished.all():
             break
-        owners = every_row.expand_as(over)[~over]
-        chances, progress = model.step(encoded.select(owners), progress.select(places[~over]), chosen[~over])
+        source_rows = batch_index.expand_as(finished)[~finished]
+        log_probs, state = model.step(
+            encoded.select(source_rows), state.select(parent_rows[~finished]), chosen[~finished]
+        )
     return [
-        [_until_end(*each) for each in zip(versions, marks, strict=True) if each[1] > -torch.inf]
-        for versions, marks in zip(written.tolist(), scores.tolist(), strict=True)
+        [_to_hypothesis(*each) for each in zip(beam, beam_scores, strict=True) if each[1] > -torch.inf]
+        for beam, beam_scores in zip(sequences.tolist(), scores.tolist(), strict=True)
     ]
 
 
@@ -223,33 +231,35 @@ def sample(
     temperature: float = 1.0,
     logit_bias: LogitBias | None = None,
 ) -> list[Hypothesis]:
-    """Return one version for each row."""
-    chance = torch.Generator().manual_seed(seed)
-    owners = torch.arange(len(prefixes), device=model.device)
-    chances, progress = model.prefill(encoded, prefixes)
-    scores, over = torch.zeros_like(chances[:, 0]), torch.zeros_like(owners, dtype=torch.bool)
+    """Sample one hypothesis for each row."""
+    generator = torch.Generator().manual_seed(seed)
+    source_rows = torch.arange(len(prefixes), device=model.device)
+    log_probs, state = model.prefill(encoded, prefixes)
+    scores, finished = torch.zeros_like(log_probs[:, 0]), torch.zeros_like(source_rows, dtype=torch.bool)
     steps: list[Tensor] = []
     for step in range(max_len):
         if step:
-            chances, progress = model.step(encoded, progress, steps[-1])
-        chances = _leant(chances, logit_bias, step, owners)
-        below = (chances / temperature).softmax(-1).cumsum(-1)
-        draws = torch.rand(len(owners), 1, generator=chance).to(model.device) * below[:, -1:]
-        steps.append(torch.searchsorted(below, draws, right=True)[:, 0].clamp(max=below.shape[1] - 1))
-        scores += chances[owners, steps[-1]].masked_fill(over, 0)
-        over |= steps[-1] == EOS
-        if over.all():
+            log_probs, state = model.step(encoded, state, steps[-1])
+        log_probs = _apply_bias(log_probs, logit_bias, step, source_rows)
+        cdf = (log_probs / temperature).softmax(-1).cumsum(-1)
+        draws = torch.rand(len(source_rows), 1, generator=generator).to(model.device) * cdf[:, -1:]
+        steps.append(torch.searchsorted(cdf, draws, right=True)[:, 0].clamp(max=cdf.shape[1] - 1))
+        scores += log_probs[source_rows, steps[-1]].masked_fill(finished, 0)
+        finished |= steps[-1] == EOS
+        if finished.all():
             break
-    return [_until_end(*each) for each in zip(torch.stack(steps, 1).tolist(), scores.tolist(), strict=True)]
+    return [
+        _to_hypothesis(*each) for each in zip(torch.stack(steps, 1).tolist(), scores.tolist(), strict=True)
+    ]
 
 
-def _leant(chances: Tensor, logit_bias: LogitBias | None, step: int, owners: Tensor) -> Tensor:
+def _apply_bias(log_probs: Tensor, logit_bias: LogitBias | None, step: int, source_rows: Tensor) -> Tensor:
     if logit_bias:
-        extra = logit_bias(step).to(chances.device)
-        chances += extra if extra.dim() == 1 else extra[owners]
-    chances[:, _UNWRITTEN] = -torch.inf
-    return chances
+        bias = logit_bias(step).to(log_probs.device)
+        log_probs += bias if bias.dim() == 1 else bias[source_rows]
+    log_probs[:, _NEVER_GENERATED] = -torch.inf
+    return log_probs
 
 
-def _until_end(tokens: list[int], score: float) -> Hypothesis:
+def _to_hypothesis(tokens: list[int], score: float) -> Hypothesis:
     return Hypothesis(tokens[: tokens.index(EOS)] if EOS in tokens else tokens, score)

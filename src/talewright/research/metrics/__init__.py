@@ -1,1 +1,1 @@
-"""Scores, their intervals, and splits of data."""
+"""Metrics and their confidence intervals. None of them needs torch."""

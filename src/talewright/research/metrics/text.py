@@ -1,4 +1,4 @@
-"""How much of their wording written texts share with their references."""
+"""Text metrics: BLEU, NIST, METEOR, ROUGE-L and CIDEr-D; VQA accuracy and SQuAD's token F1."""
 
 import math
 import re
@@ -12,110 +12,109 @@ Words = Sequence[str]
 
 TEXT_METRIC_LIBRARIES = ("sacrebleu", "nltk")
 _NIST_ORDER = 5
+# The constants of the COCO caption evaluation.
+_ROUGE_BETA, _CIDER_ORDER, _CIDER_SIGMA, _CIDER_SCALE = 1.2, 4, 6.0, 10.0
 
 
-def bleu_and_nist(written: Sequence[Words], references: Sequence[Words]) -> dict[str, float]:
-    """Return BLEU-4, from 0 to 1, and NIST-5, each over the whole set with one reference a text."""
+def bleu_and_nist(hypotheses: Sequence[Words], references: Sequence[Words]) -> dict[str, float]:
+    """Return BLEU-4, from 0 to 1, and NIST-5, at corpus level with one reference for each text."""
     from nltk.translate.nist_score import corpus_nist
 
     # NLTK divides by the count of each order's n-grams, which may be none.
-    order = min(_NIST_ORDER, max(map(len, written)))
-    nist = corpus_nist([[list(words)] for words in references], [*map(list, written)], order) if order else 0
-    return {"bleu": bleu(written, references), "nist": float(nist)}
+    order = min(_NIST_ORDER, max(map(len, hypotheses)))
+    nist = (
+        corpus_nist([[list(words)] for words in references], [*map(list, hypotheses)], order) if order else 0
+    )
+    return {"bleu": bleu(hypotheses, references), "nist": float(nist)}
 
 
-def bleu(written: Sequence[Words], references: Sequence[Words], order: int = 4) -> float:
-    return multi_reference_bleu(written, [[each] for each in references], order)
+def bleu(hypotheses: Sequence[Words], references: Sequence[Words], order: int = 4) -> float:
+    return multi_reference_bleu(hypotheses, [[each] for each in references], order)
 
 
 def multi_reference_bleu(
-    written: Sequence[Words], references: Sequence[Sequence[Words]], order: int = 4
+    hypotheses: Sequence[Words], references: Sequence[Sequence[Words]], order: int = 4
 ) -> float:
-    """Each text has any number of references."""
+    """Return corpus BLEU, from 0 to 1. Each text may have any number of references."""
     from sacrebleu.metrics.bleu import BLEU
 
-    theirs: list[Any] = list(zip_longest(*([" ".join(words) for words in each] for each in references)))
+    streams: list[Any] = list(zip_longest(*([" ".join(words) for words in each] for each in references)))
     scorer = BLEU(tokenize="none", force=True, max_ngram_order=order)
-    return float(scorer.corpus_score([" ".join(words) for words in written], theirs).score) / 100
-
-
-# MERGED The measures of captioning: how near a written text is to its references, each worked out text by text.
-
-# The constants of the COCO caption evaluation.
-_RECALL_WEIGHT, _CIDER_ORDER, _CIDER_SIGMA, _CIDER_SCALE = 1.2, 4, 6.0, 10.0
-
-_Grams = Counter[tuple[str, ...]]
+    return float(scorer.corpus_score([" ".join(words) for words in hypotheses], streams).score) / 100
 
 
 class _NoSynonyms:
+    """An empty stand-in for NLTK's WordNet."""
+
     def synsets(self, word: str) -> list[object]:
         return []
 
 
-def meteor(written: Words, references: Sequence[Words]) -> float:
-    """By whole words and stems. Synonyms would need all of WordNet."""
+def meteor(hypothesis: Words, references: Sequence[Words]) -> float:
+    """Match exact words and stems only: matching synonyms would need a download of WordNet."""
     from nltk.translate.meteor_score import meteor_score
 
-    return float(meteor_score(references, written, wordnet=_NoSynonyms()))
+    return float(meteor_score(references, hypothesis, wordnet=_NoSynonyms()))
 
 
-def rouge_l(written: Words, references: Sequence[Words]) -> float:
-    shared = [_longest_common(written, reference) for reference in references]
+def rouge_l(hypothesis: Words, references: Sequence[Words]) -> float:
+    shared = [_lcs_length(hypothesis, reference) for reference in references]
     if not any(shared):
         return 0.0
-    precision = max(shared) / len(written)
+    precision = max(shared) / len(hypothesis)
     recall = max(count / max(len(words), 1) for count, words in zip(shared, references, strict=True))
-    return (1 + _RECALL_WEIGHT**2) * precision * recall / (recall + _RECALL_WEIGHT**2 * precision)
+    return (1 + _ROUGE_BETA**2) * precision * recall / (recall + _ROUGE_BETA**2 * precision)
 
 
-def cider_d(written: Sequence[Words], references: Sequence[Sequence[Words]]) -> list[float]:
-    """Return CIDEr-D (Vedantam et al. 2015), from 0 to 10. Rarity is judged by these references alone."""
+def cider_d(hypotheses: Sequence[Words], references: Sequence[Sequence[Words]]) -> list[float]:
+    """Return CIDEr-D (Vedantam et al. 2015), from 0 to 10. IDF comes from these references alone."""
     orders = range(1, _CIDER_ORDER + 1)
-    holding = Counter(
+    document_frequency = Counter(
         gram
         for texts in references
-        for gram in {g for text in texts for n in orders for g in _grams(text, n)}
+        for gram in {g for text in texts for n in orders for g in _ngrams(text, n)}
     )
 
-    def weighted(words: Words, order: int) -> dict[tuple[str, ...], float]:
-        grams = _grams(words, order)
-        return {gram: grams[gram] * math.log(len(references) / max(holding[gram], 1)) for gram in grams}
+    def tf_idf(words: Words, order: int) -> dict[tuple[str, ...], float]:
+        grams = _ngrams(words, order)
+        return {
+            gram: grams[gram] * math.log(len(references) / max(document_frequency[gram], 1)) for gram in grams
+        }
 
-    def likeness(one: Words, other: Words, order: int) -> float:
-        ours, theirs = weighted(one, order), weighted(other, order)
-        shared = sum(min(ours[gram], theirs[gram]) * theirs[gram] for gram in ours.keys() & theirs.keys())
-        lengths = math.hypot(*ours.values()) * math.hypot(*theirs.values())
-        return lengths and shared / lengths * math.exp(
-            -((len(one) - len(other)) ** 2) / (2 * _CIDER_SIGMA**2)
-        )
+    def similarity(one: Words, other: Words, order: int) -> float:
+        predicted, gold = tf_idf(one, order), tf_idf(other, order)
+        shared = sum(min(predicted[gram], gold[gram]) * gold[gram] for gram in predicted.keys() & gold.keys())
+        norms = math.hypot(*predicted.values()) * math.hypot(*gold.values())
+        length_penalty = math.exp(-((len(one) - len(other)) ** 2) / (2 * _CIDER_SIGMA**2))
+        return norms and shared / norms * length_penalty
 
     return [
         _CIDER_SCALE
-        * sum(likeness(text, each, n) for each in texts for n in orders)
+        * sum(similarity(text, each, n) for each in texts for n in orders)
         / len(texts)
         / len(orders)
-        for text, texts in zip(written, references, strict=True)
+        for text, texts in zip(hypotheses, references, strict=True)
     ]
 
 
-def _grams(words: Words, order: int) -> _Grams:
+def _ngrams(words: Words, order: int) -> Counter[tuple[str, ...]]:
     return Counter(tuple(words[first : first + order]) for first in range(len(words) - order + 1))
 
 
-def _longest_common(one: Words, other: Words) -> int:
+def _lcs_length(one: Words, other: Words) -> int:
+    """Return the length of the longest common subsequence."""
     lengths = [0] * (len(other) + 1)
     for word in one:
         before = lengths[:]
-        for place, theirs in enumerate(other):
-            lengths[place + 1] = (
-                before[place] + 1 if word == theirs else max(before[place + 1], lengths[place])
+        for index, other_word in enumerate(other):
+            lengths[index + 1] = (
+                before[index] + 1 if word == other_word else max(before[index + 1], lengths[index])
             )
     return lengths[-1]
 
 
-# MERGED VQA's accuracy (Antol et al. 2015) and SQuAD's token F1, each with its normal form for answers.
-
-_MARKS = ';/[]"{}()=+\\_-><@`,?!'
+# Answer normalisation, as in VQA's official evaluation (Antol et al. 2015).
+_PUNCTUATION = ';/[]"{}()=+\\_-><@`,?!'
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _CONTRACTIONS = """
     ain't aren't can't could've couldn't couldn't've didn't doesn't don't hadn't hadn't've hasn't haven't he'd
@@ -127,7 +126,7 @@ _CONTRACTIONS = """
     who'd who'd've who'll who's who've why'll why're why's won't would've wouldn't wouldn't've y'all y'all'll
     y'all'd've you'd you'd've you'll you're you've
 """
-_SPELLINGS = (
+_NORMAL_FORMS = (
     {name: str(number) for number, name in enumerate(_NUMBERS)}
     | {"none": "0", "a": "", "an": "", "the": ""}
     | {
@@ -136,7 +135,7 @@ _SPELLINGS = (
         for mark in re.finditer("'", word)
     }
 )
-_AGREEING = 3
+_FULL_CREDIT_VOTES = 3
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
@@ -144,24 +143,28 @@ def normalise_answer(answer: str) -> str:
     text = " ".join(answer.lower().split())
     # A mark that stands by a space anywhere is deleted everywhere, as are all in an answer with "1,000".
     has_thousands = re.search(r"\d,\d", text)
-    swaps = {ord(m): "" if has_thousands or f"{m} " in text or f" {m}" in text else " " for m in _MARKS}
+    swaps = {ord(m): "" if has_thousands or f"{m} " in text or f" {m}" in text else " " for m in _PUNCTUATION}
     words = re.sub(r"\.(?!\d)", "", text.translate(swaps)).split()
-    return " ".join(filter(None, (_SPELLINGS.get(word, word) for word in words)))
+    return " ".join(filter(None, (_NORMAL_FORMS.get(word, word) for word in words)))
 
 
 def vqa_accuracies(answers: Sequence[str]) -> dict[str, float]:
     """Return what each answer scores: 1 if three people gave it, averaged over leaving each person out."""
-    people = len(answers)
+    annotators = len(answers)
     return {
-        answer: (count * min((count - 1) / _AGREEING, 1) + (people - count) * min(count / _AGREEING, 1))
-        / people
+        answer: (
+            count * min((count - 1) / _FULL_CREDIT_VOTES, 1)
+            + (annotators - count) * min(count / _FULL_CREDIT_VOTES, 1)
+        )
+        / annotators
         for answer, count in Counter(map(normalise_answer, answers)).most_common()
     }
 
 
-def token_f1(answer: str, wanted: str) -> float:
-    ours, theirs = (
+def token_f1(answer: str, reference: str) -> float:
+    """Return SQuAD's F1 over tokens, ignoring case, punctuation and articles."""
+    predicted, gold = (
         Counter(re.sub(r"\b(a|an|the)\b", " ", text.lower().translate(_NO_PUNCTUATION)).split())
-        for text in (answer, wanted)
+        for text in (answer, reference)
     )
-    return 2 * (ours & theirs).total() / max(ours.total() + theirs.total(), 1)
+    return 2 * (predicted & gold).total() / max(predicted.total() + gold.total(), 1)

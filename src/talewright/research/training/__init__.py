@@ -1,1 +1,1 @@
-"""The one way to train: settings, a run and its folder, and the loop that every gradient stage calls."""
+"""Training: a `Learner` fits a method within a `Run`, and hands each `Objective` to `train_loop`."""

@@ -1,4 +1,4 @@
-"""Typed settings. Each method extends those of the loop, and lists its paper's values."""
+"""What `train` needs in order to run a method: its settings and its `Learner`. Loads without torch."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -26,8 +26,10 @@ if TYPE_CHECKING:
 
 
 class Settings(BaseSettings, frozen=True):
+    """The training loop's settings. Each method subclasses them to add its own."""
+
     BETAS: ClassVar[tuple[float, float]] = (0.9, 0.999)
-    """Adam's."""
+    """Adam's beta1 and beta2."""
 
     learning_rate: PositiveFloat = 1e-3
     batch_size: PositiveInt = 32
@@ -37,19 +39,17 @@ class Settings(BaseSettings, frozen=True):
     """If not 0, the length of the run, in place of `epochs`."""
     warmup_steps: NonNegativeInt = 3
     decay: float = Field(default=0.4, ge=0, le=1)
-    """The last share of the run, over which the learning rate falls to nothing."""
+    """The final fraction of the run, over which the learning rate falls linearly to zero."""
     weight_decay: NonNegativeFloat = 0.0
     clip: PositiveFloat = 1.0
-    """The longest that a step's gradient may be."""
+    """The maximum gradient norm."""
     validate_every: PositiveInt = 100
     """Steps between validations. Each epoch ends with one too."""
     patience: PositiveInt = 3
-    """Stop after this many validations that bring no new best."""
+    """Stop after this many validations without improvement."""
     held_out: float = Field(default=HELD_OUT_SHARE, ge=0, lt=1)
     """The share of unsplit data that is kept for `eval`."""
 
-
-# MERGED What a verb declares so that `train` can run it. Each verb keeps a list of these, called LEARNERS.
 
 Model = TypeVar("Model")
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -57,7 +57,7 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 
 @dataclass(frozen=True)
 class Learner(ABC, Generic[Model, SettingsT]):
-    """A method that is trained. It imports torch only when it is called."""
+    """A trainable method. A module lists these in `LEARNERS`, so torch is imported only in their methods."""
 
     name: str
     job: str
@@ -67,7 +67,7 @@ class Learner(ABC, Generic[Model, SettingsT]):
 
     @abstractmethod
     def fit(self, data: Path, settings: SettingsT, run: "Run") -> Model:
-        """Tell `run.register_data` which examples will be used, then learn. Gradient stages call `descend`."""
+        """Call `run.register_data`, then train. Each gradient-descent stage is one call of `train_loop`."""
 
     @abstractmethod
     def save(self, model: Model, folder: Path) -> None:
@@ -77,39 +77,38 @@ class Learner(ABC, Generic[Model, SettingsT]):
     def load(self, folder: Path) -> Model: ...
 
 
-# MERGED A learner whose model is a torch module that a description and its weights rebuild.
-
-
 @dataclass(frozen=True)
 class NetworkLearner(Learner[Any, SettingsT]):
-    module: str
-    """The module that has `fit(data, settings, run)`, `Config` and `build(description)`.
+    """A learner whose model is a torch module, saved as its `config` attribute and its trained weights."""
 
-    What `fit` and `build` return has a `config`. Only the weights that it trains are saved.
-    """
+    module: str
+    """The dotted name of a module with `fit(data, settings, run)` and `build(config)`."""
     config: type[BaseModel] | None = None  # TRANSITIONAL: required once no module's `Config` is relied on.
-    """What model.json holds."""
+    """The schema of model.json."""
 
     def fit(self, data: Path, settings: SettingsT, run: "Run") -> Any:
         return import_module(self.module).fit(data, settings, run)
 
+    def build(self, config: Any) -> Any:
+        """Return the network with fresh weights."""
+        return import_module(self.module).build(config)
+
     def save(self, model: Any, folder: Path) -> None:
         write_config(model.config, folder)
-        write_weights(_trained(model), folder)
+        write_weights(_saved_tensors(model), folder)
 
     def load(self, folder: Path) -> Any:
         require_models(f"The method {self.name}")
         from talewright.runtime.hardware import best_device
 
-        module = import_module(self.module)
-        config = read_config(self.config or module.Config, folder)
+        config = read_config(self.config or import_module(self.module).Config, folder)
         with report_model_errors(folder):
-            model = module.build(config)
-        read_weights(_trained(model), folder)
+            model = self.build(config)
+        read_weights(_saved_tensors(model), folder)
         return model.to(best_device()).eval()
 
 
-def _trained(model: Any) -> dict[str, "Tensor"]:
-    """Return the weights that take a gradient, and any running statistics."""
+def _saved_tensors(model: Any) -> dict[str, "Tensor"]:
+    """Return the trainable parameters and batch norm's running statistics."""
     statistics = {name: buffer for name, buffer in model.named_buffers() if ".running_" in name}
     return {name: weight for name, weight in model.named_parameters() if weight.requires_grad} | statistics

@@ -1,55 +1,46 @@
-"""Muon (Jordan et al. 2024) for some matrices and AdamW for the other weights, as one optimiser.
+"""`torch.optim.Muon` for some weights and AdamW for the rest, behind one optimiser."""
 
-torch's own Muon takes nothing but matrices, and works in bfloat16 even on a processor that only emulates it.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from talewright.runtime.hardware import has_bfloat16
 
-_MOMENTUM = 0.95
-_QUINTIC, _ROUNDS = (3.4445, -4.7750, 2.0315), 5
-# An AdamW step is about this large, entry for entry, so one learning rate serves both (Liu et al. 2025).
-_ADAMW_SIZE = 0.2
-
 
 class MuonAdamW(torch.optim.AdamW):
-    def __init__(self, weights: Sequence[Tensor], matrices: Sequence[Tensor], **options: Any) -> None:
-        super().__init__(weights, **options)
-        self._matrices = matrices
+    """`muon_params` are among `params`. Both algorithms take this optimiser's rate, decay and state."""
 
-    @torch.no_grad()
+    def __init__(self, params: Sequence[Tensor], muon_params: Sequence[Tensor], **options: Any) -> None:
+        super().__init__(params, **options)
+        self._muon_params = muon_params
+
     def step(self, closure: None = None) -> None:  # type: ignore[override]
-        group = self.param_groups[0]
-        for matrix in self._matrices:
-            if matrix.grad is None:
-                continue
-            state = self.state[matrix]
-            if not state:
-                # AdamW looks for a step in every state that it loads.
-                state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
-            state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
-            direction = _orthogonal(matrix.grad.lerp(state["momentum"], _MOMENTUM).flatten(1))
-            matrix.mul_(1 - group["lr"] * group["weight_decay"])
-            size = group["lr"] * _ADAMW_SIZE * max(direction.shape) ** 0.5
-            matrix.sub_(direction.reshape(matrix.shape), alpha=size)
-            matrix.grad = None  # So AdamW passes it by.
+        if params := [param for param in self._muon_params if param.grad is not None]:
+            self._muon_step(params)
         super().step()
 
+    def _muon_step(self, params: Sequence[Tensor]) -> None:
+        # Muon takes only matrices, so it is given 2-D views, which flatten convolution kernels.
+        views = [param.detach().view(len(param), -1) for param in params]
+        lr, weight_decay = (self.param_groups[0][key] for key in ("lr", "weight_decay"))
+        muon = torch.optim.Muon(views, lr, weight_decay, adjust_lr_fn="match_rms_adamw")
+        for param, view in zip(params, views, strict=True):
+            assert param.grad is not None
+            view.grad, param.grad = param.grad.flatten(1), None  # AdamW skips a weight with no gradient.
+            muon.state[view] = self.state[param]
+            self.state[param].setdefault("step", torch.zeros(()))  # AdamW's `load_state_dict` requires one.
+        with nullcontext() if has_bfloat16(params[0].device) else _KeepFloat32():
+            muon.step()
 
-def _orthogonal(matrix: Tensor) -> Tensor:
-    """Bring every singular value near to 1, by Newton-Schulz iteration."""
-    is_tall = len(matrix) > matrix.shape[1]
-    wide = matrix.T if is_tall else matrix
-    wide = (wide / wide.norm().clamp(min=1e-7)).to(
-        torch.bfloat16 if has_bfloat16(wide.device) else wide.dtype
-    )
-    first, third, fifth = _QUINTIC
-    for _ in range(_ROUNDS):
-        gram = wide @ wide.T
-        wide = torch.addmm(wide, torch.addmm(gram, gram, gram, beta=third, alpha=fifth), wide, beta=first)
-    return wide.T if is_tall else wide
+
+class _KeepFloat32(TorchFunctionMode):
+    """Undo Muon's cast to bfloat16, which makes its step over 20 times slower on a CPU that emulates it."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        return args[0].clone() if func is Tensor.bfloat16 else func(*args, **kwargs or {})

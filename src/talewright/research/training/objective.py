@@ -1,4 +1,4 @@
-"""What the loop asks of a model."""
+"""The interface between a model and the training loop."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -14,18 +14,18 @@ class Objective(torch.nn.Module, ABC, Generic[Example]):
 
     @abstractmethod
     def forward(self, examples: Sequence[Example]) -> torch.Tensor:
-        """Return the loss as a sum, so that a batch gives the same however it is shared out."""
+        """Return the summed loss, so that the result does not depend on how a batch is split up."""
 
     def num_terms(self, example: Example) -> int:
-        """Return how many terms an example adds to that sum."""
+        """Return how many terms, such as tokens, an example adds to that sum."""
         return 1
 
     def cost(self, example: Example) -> float:
-        """Return the time that an example takes, in any unit."""
+        """Return an example's relative compute cost, from which the run's duration is estimated."""
         return 1
 
     def micro_batches(self, examples: Sequence[Example]) -> Iterable[Sequence[Example]]:
-        """Part the examples into the groups that go through the model together."""
+        """Split a batch into the groups that take one forward pass each; their gradients are accumulated."""
         return [examples]
 
     def muon_params(self) -> Sequence[torch.Tensor]:

@@ -1,4 +1,4 @@
-"""One run of `train`: its processes, its clock, its log and its folder."""
+"""One run of `train`: its processes, time budget, log and output folder."""
 
 import ctypes
 import json
@@ -7,7 +7,7 @@ import platform
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -35,19 +35,19 @@ from talewright.story.fingerprints import fingerprint
 
 LOG_FILE, PLOT_FILE = "log.jsonl", "loss.png"
 START_AGAIN = "--force in place of --resume to start again"
-_UNFINISHED = ".unfinished"
+_STATE_DIR = ".unfinished"
 # Without a checkpoint beside them these are not ours to replace, even with --force.
-_OTHERS_FILES = (CARD, LOG_FILE, PLOT_FILE, "config.json", "adapter_config.json")
+_FOREIGN_FILES = (CARD, LOG_FILE, PLOT_FILE, "config.json", "adapter_config.json")
 
 Model = TypeVar("Model")
 
 
-class _AlreadyOver(Exception):
-    """There is nothing left to resume."""
+class _AlreadyFinished(Exception):
+    """--resume was given for a run that has already finished."""
 
 
 class LogEntry(NamedTuple):
-    """A line of the log."""
+    """A line of log.jsonl."""
 
     stage: str
     step: int
@@ -58,7 +58,7 @@ class LogEntry(NamedTuple):
 
 
 def disable_malloc_trim() -> None:
-    """glibc would give a step's activations back to the system, and fault them in again for the next."""
+    """Stop glibc returning each step's activations to the system, only to page-fault them in again."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
@@ -66,8 +66,10 @@ def disable_malloc_trim() -> None:
 
 
 class Run:
+    """What a learner's `fit` is given. It may add its own `metrics` and `samples` to the result."""
+
     def __init__(self, recipe: Recipe, folder: Path, minutes: float | None, started: float) -> None:
-        """`started` is when the user began to wait, by `time.monotonic`."""
+        """`started` is the `time.monotonic()` from which `minutes` are counted."""
         self.recipe, self.folder = recipe, folder
         self.budget = float("inf") if minutes is None else 60 * minutes
         self.started = started
@@ -80,7 +82,7 @@ class Run:
             raise StoryError(
                 "Each process has to hold the whole model. Run `accelerate config` for plain DDP."
             )
-        self.state_dir = folder / _UNFINISHED
+        self.state_dir = folder / _STATE_DIR
         self.log: list[LogEntry] = []
         self.num_params = 0
         self.ending: StopReason = "finished"
@@ -89,7 +91,7 @@ class Run:
         self._trained_on: tuple[str, ...] = ()
         self._examples = 0
         self._resuming = False
-        self._over: Checkpoint | None = None
+        self._finished: Checkpoint | None = None
         self._save: Callable[[Any, Path], None] | None = None
         self._counted: set[torch.Tensor] = set()
         set_seed(recipe.seed)
@@ -97,22 +99,23 @@ class Run:
 
     @property
     def is_main(self) -> bool:
-        """Whether this is the one process that writes and speaks."""
+        """Whether this is the one process that writes files and prints."""
         return bool(self.accelerator.is_main_process)
 
     def train(
         self, fit: Callable[[], Model], save: Callable[[Model, Path], None], *, resume: bool, force: bool
     ) -> TrainResult:
+        """Lock the output folder, call `fit`, and save the model that it returns."""
         self._save = save
         self._check_folder(resume=resume, force=force)
         self.accelerator.wait_for_everyone()
         try:
-            with self._holding_folder() if self.is_main else nullcontext():
+            with self._lock_folder() if self.is_main else nullcontext():
                 return self.save_checkpoint(partial(save, fit()), final=True)
-        except _AlreadyOver:
-            assert self._over
+        except _AlreadyFinished:
+            assert self._finished
             self.print(f"The run in {self.folder} is over already. Give {START_AGAIN}.")
-            return self._over.result
+            return self._finished.result
         except torch.OutOfMemoryError as error:
             raise StoryError(
                 "The GPU is out of memory. Start again with --force and a lower batch_size."
@@ -120,12 +123,12 @@ class Run:
 
     def _check_folder(self, *, resume: bool, force: bool) -> None:
         exists, has_begun = has_checkpoint(self.folder), self._has_state()
-        if not exists and (others := [n for n in _OTHERS_FILES if os.path.lexists(self.folder / n)]):
+        if not exists and (others := [n for n in _FOREIGN_FILES if os.path.lexists(self.folder / n)]):
             raise StoryError(f"{self.folder} holds a {others[0]} of its own. Choose an empty or new folder.")
         if resume and has_begun:
             self._resuming = True
         elif resume and exists:
-            self._over = read_checkpoint(self.folder)
+            self._finished = read_checkpoint(self.folder)
         elif (exists or has_begun) and not force:
             remedy = "--resume to go on with it, or " if has_begun else ""
             raise StoryError(
@@ -137,8 +140,8 @@ class Run:
         return os.path.isdir(self.state_dir) and any(self.state_dir.glob("*.safetensors"))  # noqa: PTH112
 
     @contextmanager
-    def _holding_folder(self) -> Iterator[None]:
-        """Keep other runs out, and leave nothing behind if there is nothing to go on from."""
+    def _lock_folder(self) -> Iterator[None]:
+        """Hold the folder's lock. On exit, clean up unless there is state to resume from."""
         lock = FileLock(self.folder / ".lock", timeout=0)
         with writing_to(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -157,7 +160,7 @@ class Run:
                 self.folder.rmdir()
 
     def register_data(self, examples: int, fingerprints: Iterable[str], content: str) -> None:
-        """Record what will be learnt from or validated on.
+        """Record the training and validation data. Every `fit` calls this before it trains.
 
         Args:
             fingerprints: Those of the examples that `eval` must leave out.
@@ -166,12 +169,14 @@ class Run:
         self._examples, self._trained_on = examples, tuple(sorted(set(fingerprints)))
         identity = self.recipe.model_dump() | {"content": fingerprint(content)}
         file = self.state_dir / "run.json"
-        if self._over:
-            self._check_same(self._over.recipe.model_dump(), self._over.trained_on == self._trained_on)
-            raise _AlreadyOver
+        if self._finished:
+            self._check_resumable(
+                self._finished.recipe.model_dump(), self._finished.trained_on == self._trained_on
+            )
+            raise _AlreadyFinished
         if self._resuming:
             saved = read_json(file, f"Give {START_AGAIN}.")
-            self._check_same(saved, saved.get("content") == identity["content"])
+            self._check_resumable(saved, saved.get("content") == identity["content"])
         elif self.is_main:
             shutil.rmtree(self.state_dir, ignore_errors=True)
             write_bytes(file, json.dumps(identity).encode())
@@ -179,14 +184,14 @@ class Run:
 
     @contextmanager
     def downloading(self) -> Iterator[None]:
-        """Let one process on each machine go first, with the clock stopped."""
+        """Let one process on each machine go first. The time spent does not count against the budget."""
         start = self.elapsed()
         with self.accelerator.local_main_process_first():
             yield
         self.started += self.elapsed() - start
 
     def elapsed(self) -> float:
-        """Return the time used, the same in every process so that all decide alike."""
+        """Return the seconds used, averaged over the processes so that all stop at the same step."""
         used = torch.tensor(time.monotonic() - self.started, device=self.accelerator.device)
         return float(self.accelerator.reduce(used, "mean"))
 
@@ -194,25 +199,25 @@ class Run:
         if self.is_main:
             print(text, file=sys.stderr, flush=True)
 
-    def record(self, entry: LogEntry) -> None:
+    def append_log(self, entry: LogEntry) -> None:
         self.log.append(entry)
         if self.is_main:
             with writing_to(self.folder), (self.state_dir / LOG_FILE).open("a", encoding="utf-8") as file:
                 file.write(json.dumps(entry._asdict()) + "\n")
 
     def count_params(self, weights: Iterable[torch.Tensor]) -> None:
-        """Add to the weights that are trained. One that several stages train counts once."""
+        """Add to the count of trained parameters. One that several stages train counts once."""
         new = set(weights) - self._counted
         self._counted |= new
         self.num_params += sum(weight.numel() for weight in new)
 
     def checkpointer(self, model: object) -> Callable[[], TrainResult]:
-        """Return what `descend` takes as `keep`, for the model that `fit` will return."""
+        """Return an `on_best` callback for `train_loop` that saves the model that `fit` will return."""
         assert self._save, "only a run that is training has a way to save"
         return partial(self.save_checkpoint, partial(self._save, model))
 
     def save_checkpoint(self, save: Callable[[Path], None], *, final: bool = False) -> TrainResult:
-        """Make the folder's checkpoint of the model as it now stands."""
+        """Write the folder's checkpoint from the model's current weights."""
         result = TrainResult(
             job=self.recipe.job,
             method=self.recipe.method,
@@ -241,20 +246,18 @@ class Run:
         (folder / LOG_FILE).write_text(
             "".join(json.dumps(e._asdict()) + "\n" for e in self.log), encoding="utf-8"
         )
-        panels: dict[str, dict[str, list[tuple[float, float]]]] = {}
-        for entry in self.log:
-            panels.setdefault(entry.stage, {}).setdefault(entry.split, []).append((entry.step, entry.loss))
-        if panels:
-            plot_lines(folder / PLOT_FILE, panels, "step", "loss")
+        if self.log:
+            plot_losses(self.log, folder / PLOT_FILE)
 
-    def _check_same(self, saved: dict[str, Any], same_data: bool) -> None:
-        def flat(recipe: dict[str, Any]) -> dict[str, Any]:
-            return {key: recipe.get(key) for key in ("method", "job", "seed")} | {
-                **recipe.get("settings", {})
-            }
+    def _check_resumable(self, saved: dict[str, Any], same_data: bool) -> None:
+        """Refuse to resume a run that had another method, seed, setting or data."""
 
-        before = flat(saved)
-        for key, value in flat(self.recipe.model_dump()).items():
+        def flatten(recipe: dict[str, Any]) -> dict[str, Any]:
+            identity = {key: recipe.get(key) for key in ("method", "job", "seed")}
+            return {**identity, **recipe.get("settings", {})}
+
+        before = flatten(saved)
+        for key, value in flatten(self.recipe.model_dump()).items():
             if before.get(key, value) != value:
                 raise StoryError(
                     f"The run in {self.folder} began with {key} {before[key]}, not {value}. "
@@ -266,20 +269,17 @@ class Run:
             )
 
 
-# MERGED Plots, as files.
-
-Lines = Mapping[str, Sequence[tuple[float, float]]]
-"""Each line's name and its points."""
-
-
-def plot_lines(file: Path, panels: Mapping[str, Lines], across: str, up: str) -> None:
-    """Draw one titled panel for each set of lines, in the format that the file's name ends in."""
+def plot_losses(log: Iterable[LogEntry], file: Path) -> None:
+    """Plot training and validation loss against the step, with a panel for each stage."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(6, 3.5 * len(panels)), layout="constrained")
-    for row, (title, lines) in enumerate(panels.items(), 1):
-        axes = figure.add_subplot(len(panels), 1, row, title=title, xlabel=across, ylabel=up)
-        for name, points in lines.items():
-            axes.plot([x for x, _ in points], [y for _, y in points], marker=".", label=name)
+    stages: dict[str, dict[str, list[LogEntry]]] = {}
+    for entry in log:
+        stages.setdefault(entry.stage, {}).setdefault(entry.split, []).append(entry)
+    figure = Figure(figsize=(6, 3.5 * len(stages)), layout="constrained")
+    for row, (stage, splits) in enumerate(stages.items(), 1):
+        axes = figure.add_subplot(len(stages), 1, row, title=stage, xlabel="step", ylabel="loss")
+        for split, entries in splits.items():
+            axes.plot([e.step for e in entries], [e.loss for e in entries], marker=".", label=split)
         axes.legend()
     figure.savefig(file)

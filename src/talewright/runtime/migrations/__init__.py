@@ -1,6 +1,6 @@
-"""Reading checkpoints of format 1, whose weights and model.json keys have other names.
+"""Migration of format 1 checkpoints, whose weights and model.json keys have older names.
 
-The folder on disk is never changed. Each TOML file here lists renames for some methods:
+Names are translated as a checkpoint loads; its folder is never changed. Each TOML file here lists renames:
 
     [[rename]]
     methods = ["classify/swin", "detect/*"]  # JOB/METHOD patterns
@@ -15,6 +15,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cache
 from importlib.resources import files
 from typing import Any, TypeVar
 
@@ -22,37 +23,40 @@ Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
-class Renames:
+class Migration:
+    """Old names mapped to new ones. The default renames nothing."""
+
     weights: dict[str, str] = field(default_factory=dict)
     config: dict[str, str] = field(default_factory=dict)
 
-    def of_weights(self, weights: Mapping[str, Value]) -> dict[str, Value]:
+    def rename_weights(self, weights: Mapping[str, Value]) -> dict[str, Value]:
         if not self.weights:
             return dict(weights)
         longest_first = "|".join(map(re.escape, sorted(self.weights, key=len, reverse=True)))
         pattern = re.compile(rf"(?<![^.])(?:{longest_first})(?![^.])")
         return {pattern.sub(lambda old: self.weights[old[0]], name): each for name, each in weights.items()}
 
-    def of_config(self, data: Any, path: str = "") -> Any:
+    def rename_config(self, data: Any, path: str = "") -> Any:
+        """Return parsed JSON with its keys renamed. `path` is the old dotted path down to `data`."""
         if not any(old.startswith(path) for old in self.config):
             return data
         if isinstance(data, list):
-            return [self.of_config(each, path) for each in data]
+            return [self.rename_config(each, path) for each in data]
         if not isinstance(data, dict):
             return data
         return {
-            self.config.get(path + key, key): self.of_config(value, f"{path}{key}.")
+            self.config.get(path + key, key): self.rename_config(value, f"{path}{key}.")
             for key, value in data.items()
         }
 
 
-def renames_from(format: int, job: str, method: str) -> Renames:
-    """Return the renames that bring a checkpoint of this format up to date."""
-    renames = Renames()
-    tables = [file for file in files(__package__).iterdir() if file.name.endswith(".toml")]
-    for file in tables if format == 1 else ():
+@cache
+def format_1_migration(job: str, method: str) -> Migration:
+    """Collect the renames that apply to one method."""
+    migration = Migration()
+    for file in (file for file in files(__package__).iterdir() if file.name.endswith(".toml")):
         for entry in tomllib.loads(file.read_text(encoding="utf-8"))["rename"]:
             if any(fnmatchcase(f"{job}/{method}", pattern) for pattern in entry["methods"]):
-                renames.weights.update(entry.get("weights", {}))
-                renames.config.update(entry.get("config", {}))
-    return renames
+                migration.weights.update(entry.get("weights", {}))
+                migration.config.update(entry.get("config", {}))
+    return migration

@@ -1,4 +1,7 @@
-"""CLEVR (Johnson et al. 2017), and CLOSURE (Bahdanau et al. 2019), which asks more of the same scenes."""
+"""CLEVR's files (Johnson et al. 2017), and an executor for its functional programs.
+
+CLOSURE (Bahdanau et al. 2019) has more questions about the same scenes, in the same format.
+"""
 
 import operator
 from collections import defaultdict
@@ -39,17 +42,19 @@ class Scene(BaseModel, frozen=True):
     split: str
     objects: list[ClevrObject] = Field(min_length=1, max_length=MAX_OBJECTS)
     relationships: dict[Literal["left", "right", "front", "behind"], list[list[int]]] = Field(min_length=4)
-    """For each object, those that lie that way from it."""
+    """For each direction and object, the indices of the objects that lie in that direction from it."""
 
 
 class Step(NamedTuple):
+    """A node of a functional program. `inputs` are the indices of earlier steps."""
+
     function: str
     inputs: tuple[int, ...] = ()
     value_inputs: tuple[str, ...] = ()
 
 
 def format_answer(answer: object) -> str:
-    """CLEVR's generator leaves answers as numbers and truth values; its release spells them."""
+    """CLEVR's generator gives answers as numbers and booleans; its release gives strings."""
     return ("no", "yes")[answer] if isinstance(answer, bool) else str(answer)
 
 
@@ -77,7 +82,7 @@ class Clevr(NamedTuple):
 
 
 def read_clevr(data: Path, *, programs: bool = False) -> Clevr:
-    """Read the scenes and questions in a folder's folders. The full set's programs would fill the memory."""
+    """Read the JSON files in the subfolders. Programs are optional: the full set's would fill memory."""
     scenes: dict[str, Scene] = {}
     questions = defaultdict(list)
     for file in sorted(data.glob("*/[!.]*.json*")):
@@ -93,8 +98,6 @@ def read_clevr(data: Path, *, programs: bool = False) -> Clevr:
     return Clevr(data, list(scenes.values()), dict(questions))
 
 
-# MERGED The executor of CLEVR's functional programs.
-
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "count": len,
     "exist": bool,
@@ -106,8 +109,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-class IllPosed(ValueError):
-    """The program speaks of "the" thing where there is none, or several."""
+class IllPosedError(ValueError):
+    """The program refers to "the" object where there is none, or several."""
 
 
 class SceneGraph(NamedTuple):
@@ -117,56 +120,58 @@ class SceneGraph(NamedTuple):
     relationships: Mapping[Any, list[list[int]]]
 
     @classmethod
-    def of(cls, scene: Scene, most: int = MAX_OBJECTS) -> Self:
-        things = [{name: getattr(thing, name) for name in ATTRIBUTES} for thing in scene.objects[:most]]
-        lying = {
-            way: [[n for n in row if n < most] for row in rows] for way, rows in scene.relationships.items()
+    def from_scene(cls, scene: Scene, max_objects: int = MAX_OBJECTS) -> Self:
+        """Keep only the scene's first `max_objects` objects."""
+        objects = [{name: getattr(obj, name) for name in ATTRIBUTES} for obj in scene.objects[:max_objects]]
+        relationships = {
+            direction: [[n for n in row if n < max_objects] for row in rows]
+            for direction, rows in scene.relationships.items()
         }
-        return cls(things, lying)
+        return cls(objects, relationships)
 
 
 class Executor:
-    """A program that is run as it is written. Things are numbers, and sets of them are lists."""
+    """Runs a program one step at a time. An object is its index, and a set of objects is a list."""
 
     def __init__(self, graph: SceneGraph) -> None:
         self.graph = graph
         self.steps: list[Step] = []
         self.values: list[Any] = []
 
-    def add(self, function: str, inputs: tuple[int, ...] = (), given: tuple[str, ...] = ()) -> int:
-        """Run one more step, and return its number."""
-        self.values.append(self._value(function, [self.values[step] for step in inputs], given))
-        self.steps.append(Step(function, inputs, given))
+    def add(self, function: str, inputs: tuple[int, ...] = (), value_inputs: tuple[str, ...] = ()) -> int:
+        """Run one more step, and return its index."""
+        self.values.append(self._apply(function, [self.values[step] for step in inputs], value_inputs))
+        self.steps.append(Step(function, inputs, value_inputs))
         return len(self.steps) - 1
 
     @property
     def answer(self) -> str:
         return format_answer(self.values[-1])
 
-    def _value(self, function: str, inputs: list[Any], given: tuple[str, ...]) -> Any:
-        things = self.graph.objects
+    def _apply(self, function: str, inputs: list[Any], value_inputs: tuple[str, ...]) -> Any:
+        objects = self.graph.objects
         verb, _, attribute = function.partition("_")
         match verb:
             case "filter":
-                return [each for each in inputs[0] if things[each][attribute] == given[0]]
+                return [each for each in inputs[0] if objects[each][attribute] == value_inputs[0]]
             case "scene":
-                return list(range(len(things)))
+                return list(range(len(objects)))
             case "unique":
                 if len(inputs[0]) != 1:
-                    raise IllPosed
+                    raise IllPosedError
                 return inputs[0][0]
             case "relate":
-                return self.graph.relationships[given[0]][inputs[0]]
+                return self.graph.relationships[value_inputs[0]][inputs[0]]
             case "same":
-                own = things[inputs[0]][attribute]
-                return [n for n, thing in enumerate(things) if thing[attribute] == own and n != inputs[0]]
+                value = objects[inputs[0]][attribute]
+                return [n for n, obj in enumerate(objects) if obj[attribute] == value and n != inputs[0]]
             case "query":
-                return things[inputs[0]][attribute]
+                return objects[inputs[0]][attribute]
         return _FUNCTIONS[function](*inputs)
 
 
 def execute(program: Iterable[Step], graph: SceneGraph) -> str:
-    execution = Executor(graph)
+    executor = Executor(graph)
     for step in program:
-        execution.add(*step)
-    return execution.answer
+        executor.add(*step)
+    return executor.answer

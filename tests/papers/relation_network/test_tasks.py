@@ -16,50 +16,57 @@ from toy_qa import clevr_scene, write_babi, write_clevr
 
 import talewright
 from talewright import StoryError
-from talewright.papers.relation_network.data import physics as simulation
-from talewright.papers.relation_network.data import sort_of_clevr as sort
-from talewright.papers.relation_network.data.babi import BabiQuestion, read_babi
-from talewright.papers.relation_network.data.clevr import (
-    IllPosed,
+from talewright.papers.relation_network import physics, sort_of_clevr
+from talewright.papers.relation_network.babi import BabiQuestion, read_babi
+from talewright.papers.relation_network.clevr import (
+    IllPosedError,
     Scene,
     SceneGraph,
     Step,
     execute,
     read_clevr,
 )
-from talewright.papers.relation_network.data.clevr_questions import (
+from talewright.papers.relation_network.clevr_questions import (
     KINDS,
     QuestionGenerator,
     generate_questions,
 )
 from talewright.research.training import loop
 
-THINGS = [
+OBJECTS = [
     ("small", "red", "metal", "sphere", -2, 0),
     ("large", "blue", "rubber", "cube", 0, 1),
     ("small", "blue", "metal", "cube", 1, -1),
     ("large", "green", "metal", "cylinder", 2, 2),
     ("small", "gray", "rubber", "sphere", 3, -2),
 ]
-SCENE = Scene.model_validate(clevr_scene("val", 0, THINGS))
+SCENE = Scene.model_validate(clevr_scene("val", 0, OBJECTS))
 
 
 def test_sort_of_clevr_has_the_answers_that_its_pictures_show():
-    scenes = sort.generate(60, np.random.default_rng(0))
-    rows = zip(sort.render(scenes), sort.question_bits(scenes), scenes.answers, scenes.centres, strict=True)
+    scenes = sort_of_clevr.generate(60, np.random.default_rng(0))
+    rows = zip(
+        sort_of_clevr.render(scenes),
+        sort_of_clevr.question_bits(scenes),
+        scenes.answers,
+        scenes.centres,
+        strict=True,
+    )
     checked = Counter()
     for picture, questions, answers, centres in rows:
-        dots = [np.argwhere((picture == colour).all(2)) for colour in sort.COLOURS.values()]
-        if not {len(each) for each in dots} <= {81, 121}:
+        pixels = [np.argwhere((picture == colour).all(2)) for colour in sort_of_clevr.COLOURS.values()]
+        if not {len(each) for each in pixels} <= {81, 121}:
             continue  # One is partly hidden.
-        places = [each.mean(0)[::-1] for each in dots]
-        assert np.array(places).tolist() == centres.tolist()
-        shapes = ["square" if len(each) == 121 else "circle" for each in dots]
+        positions = [each.mean(0)[::-1] for each in pixels]
+        assert np.array(positions).tolist() == centres.tolist()
+        shapes = ["square" if len(each) == 121 else "circle" for each in pixels]
         assert questions[:, 6:8].sum(0).tolist() == [10, 10]
         for bits, answer in zip(questions, answers, strict=True):
             one, kind = bits[:6].argmax(), int(3 * bits[7] + bits[8:].argmax())
-            others = sorted(set(range(6)) - {one}, key=lambda n: round(math.dist(places[n], places[one]), 6))
-            sides = ["yes" if each < 37.5 else "no" for each in places[one]]
+            others = sorted(
+                set(range(6)) - {one}, key=lambda n: round(math.dist(positions[n], positions[one]), 6)
+            )
+            sides = ["yes" if each < 37.5 else "no" for each in positions[one]]
             wanted = [
                 shapes[one],
                 *sides,
@@ -67,19 +74,19 @@ def test_sort_of_clevr_has_the_answers_that_its_pictures_show():
                 shapes[others[-1]],
                 str(shapes.count(shapes[one])),
             ]
-            assert sort.ANSWERS[answer] == wanted[kind]
+            assert sort_of_clevr.ANSWERS[answer] == wanted[kind]
             checked[kind] += 1
     assert min(checked[kind] for kind in range(6)) > 50
 
 
 def test_rods_keep_their_length_springs_swing_and_systems_are_the_linked_groups():
-    tracks, links, systems = simulation.simulate(120, np.random.default_rng(0))
+    tracks, links, systems = physics.simulate(120, np.random.default_rng(0))
     assert [connected_components(each)[0] for each in links] == systems.tolist()
     assert set(systems) == set(range(1, 11))
     assert abs(tracks - 0.5).max() < 0.55
     swings = np.linalg.norm(tracks[:, :, None] - tracks[:, None], axis=-1).std(-1)
-    rods, springs = (swings[links == kind] for kind in (simulation.ROD, simulation.SPRING))
-    loose = swings[(links == simulation.NONE) & ~np.eye(10, dtype=bool)]
+    rods, springs = (swings[links == kind] for kind in (physics.ROD, physics.SPRING))
+    loose = swings[(links == physics.NONE) & ~np.eye(10, dtype=bool)]
     assert rods.max() < 0.01 < np.median(springs) < np.median(loose) / 3
 
 
@@ -114,13 +121,13 @@ def program(text):
         ),
     ],
 )
-def test_programs_give_the_answers_worked_out_by_eye(steps, answer):
-    assert execute(program(steps), SceneGraph.of(SCENE)) == answer
+def test_programs_give_the_answers_that_the_scene_shows(steps, answer):
+    assert execute(program(steps), SceneGraph.from_scene(SCENE)) == answer
 
 
-def test_the_one_of_two_is_refused():
-    with pytest.raises(IllPosed):
-        execute(program("scene filter_color:blue unique"), SceneGraph.of(SCENE))
+def test_an_ambiguous_reference_is_ill_posed():
+    with pytest.raises(IllPosedError):
+        execute(program("scene filter_color:blue unique"), SceneGraph.from_scene(SCENE))
 
 
 def test_a_question_has_a_word_for_each_step_of_its_program():
@@ -134,18 +141,18 @@ def test_a_question_has_a_word_for_each_step_of_its_program():
     }
     rng, written = random.Random(0), Counter()
     for _ in range(1500):
-        writer, kind = QuestionGenerator(SceneGraph.of(SCENE), rng), rng.choice(list(KINDS))
+        generator, kind = QuestionGenerator(SceneGraph.from_scene(SCENE), rng), rng.choice(list(KINDS))
         try:
-            text = writer.write(
+            text = generator.generate(
                 kind, {"comparison": "size", "compare_integer": "less_than"}.get(kind, "count")
             )
-        except IllPosed:
+        except IllPosedError:
             continue
         written[kind] += 1
-        for value, count in Counter(value for step in writer.steps for value in step.value_inputs).items():
+        for value, count in Counter(value for step in generator.steps for value in step.value_inputs).items():
             assert text.count(f" {value}") + text.count(f" {spellings.get(value, '#')}") == count, text
         if kind.endswith("hop"):
-            assert sum(step.function == "relate" for step in writer.steps) == list(KINDS).index(kind)
+            assert sum(step.function == "relate" for step in generator.steps) == list(KINDS).index(kind)
     assert written.keys() == KINDS.keys()
 
 
@@ -175,7 +182,7 @@ def test_clevrs_own_spellings_of_programs_and_answers_are_read(tmp_path):
     clevr = read_clevr(data, programs=True)
     found = clevr.questions["CLEVR_val_000000.png"][2:]
     assert [each.answer for each in found] == ["2", "no"]
-    assert execute(found[0].program, SceneGraph.of(clevr.scenes[-9])) == "2"
+    assert execute(found[0].program, SceneGraph.from_scene(clevr.scenes[-9])) == "2"
 
 
 def test_babi_is_read_once_from_a_release_that_has_it_several_times(tmp_path):
@@ -203,14 +210,14 @@ def test_babi_is_read_once_from_a_release_that_has_it_several_times(tmp_path):
         read_babi(file)
 
 
-def test_what_was_learnt_is_not_scored(tmp_path):
+def test_training_examples_are_not_scored(tmp_path):
     data, brief = write_babi(tmp_path / "babi"), {"steps": 3, "g": "8", "f": "8", "warmup_steps": 0}
     talewright.train("rn", data, tmp_path / "rn", settings=brief)
     with pytest.raises(StoryError, match="trained on all 700"):
         talewright.evaluate("babi", data=data, split="train", model=tmp_path / "rn")
 
 
-def test_a_run_that_breaks_off_resumes_to_the_same_weights(tmp_path, monkeypatch):
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     settings = {"g": "16,16", "f": "16", "scenes": 64, "batch_size": 16, "small_steps": 3, "steps": 6}
     settings |= {"validate_every": 2, "warmup_steps": 0}
 
@@ -218,28 +225,28 @@ def test_a_run_that_breaks_off_resumes_to_the_same_weights(tmp_path, monkeypatch
         talewright.train("rn", None, tmp_path / name, job="physics", settings=settings, **options)
         return load_file(tmp_path / name / "model.safetensors")
 
-    def breaking(step, done, chosen, rate=loop.lr_multiplier):
+    def interrupting(step, done, chosen, rate=loop.lr_multiplier):
         if step == 5:
             raise KeyboardInterrupt
         return rate(step, done, chosen)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "lr_multiplier", breaking)
+        patch.setattr(loop, "lr_multiplier", interrupting)
         train("broken")
     torch.testing.assert_close(train("broken", resume=True), train("whole"), atol=0, rtol=0)
 
 
 @pytest.mark.parametrize(
-    ("job", "method", "limit", "least"),
+    ("job", "method", "limit", "floors"),
     [
         ("sort-of-clevr", "rn", 25, {"relational": 0.85, "non_relational": 0.98}),
         ("sort-of-clevr", "rn-states", 50, {"relational": 0.92, "non_relational": 0.98}),
         ("physics", "rn", 200, {"f1": 0.9, "counting": 0.8}),
     ],
 )
-def test_the_shipped_weights_reach_their_marks(job, method, limit, least):
+def test_the_shipped_weights_reach_their_score_floors(job, method, limit, floors):
     metrics = talewright.evaluate(job, method, limit=limit).metrics
-    assert all(metrics[name] >= least[name] for name in least), metrics
+    assert all(metrics[name] >= floors[name] for name in floors), metrics
 
 
 def test_data_is_asked_for_where_it_is_needed_and_only_there(tmp_path):

@@ -14,6 +14,10 @@ _FILE = re.compile(r"qa(\d+)_(?:.*_)?(train|valid|test)\.txt(?:\.gz)?", re.IGNOR
 _LINE = re.compile(r"(\d+) ([^\t]*\S) *(?:\t([^\t]+)(?:\t[\d ]*)?)?")
 _ENGLISH_FOLDERS = ("en-10k", "en-valid-10k", "en", "en-valid")
 """The release's folders, the largest first. Its others are in Hindi or scrambled."""
+_VALIDATION_SHARE = 0.03
+
+WINDOW = 20
+"""The number of sentences before a question that the network reads."""
 
 
 class BabiQuestion(NamedTuple):
@@ -26,14 +30,13 @@ class BabiQuestion(NamedTuple):
 
 
 class BabiFile(NamedTuple):
-    """A file."""
-
     split: str | None
+    """One of train, valid and test, if the file's name tells."""
     questions: list[BabiQuestion]
 
 
 def read_babi(data: Path) -> list[BabiFile]:
-    """Read a file, a folder of them, or the release, of whose versions of a task the largest is taken."""
+    """Read a file, a folder of them, or the whole release, taking the largest version of each task."""
     if not data.is_dir():
         return [_read_file(data)]
     folders = [
@@ -43,7 +46,7 @@ def read_babi(data: Path) -> list[BabiFile]:
     files: dict[tuple[int, str | None], Path] = {}
     for file in (file for folder in folders for file in sorted(folder.glob("*"))):
         task, split = _parse_file_name(file)
-        # A valid file was cut from the training file of the folder that has none.
+        # en-valid-10k's validation questions are a part of en-10k's training file.
         is_repeat = split == "valid" and files.get((task, "train"), file).parent != file.parent
         if split and not is_repeat:
             files.setdefault((task, split), file)
@@ -78,23 +81,15 @@ def _parse_questions(file: Path, task: int) -> Iterator[BabiQuestion]:
             story += (found[2],)
 
 
-# MERGED Which of bAbI's questions are learnt from, and which are scored.
+def with_split_keys(file: BabiFile) -> Iterator[tuple[str, BabiQuestion]]:
+    """Pair each question with the key by which it is held out, or recognised as trained on.
 
-WINDOW = 20
-"""The network reads so many sentences before a question."""
-
-_VALIDATION_SHARE = 0.03
-
-
-def with_split_keys(part: BabiFile) -> Iterator[tuple[str, BabiQuestion]]:
-    """Give each question the name by which it is held out or known to have been learnt.
-
-    A published split goes by one name. bAbI's generator repeats some short stories from split to split, and
-    the published scores count them.
+    A published split has one key: bAbI's generator repeats some short stories from split to split, and the
+    published scores count them.
     """
-    whole = f"{part.split} {len(part.questions)} {part.questions[:50]}"
-    for question in part.questions:
-        yield whole if part.split else " ".join(question.story[:2]), question
+    file_key = f"{file.split} {len(file.questions)} {file.questions[:50]}"
+    for question in file.questions:
+        yield file_key if file.split else " ".join(question.story[:2]), question
 
 
 def load_training_splits(
@@ -103,14 +98,14 @@ def load_training_splits(
     """Return the questions to train on, those to validate on, and the fingerprints of both."""
     used = [
         (name, question)
-        for part in read_babi(data)
-        for name, question in with_split_keys(part)
-        if part.split != "test" and (part.split or not is_held_out(name, held_out))
+        for file in read_babi(data)
+        for name, question in with_split_keys(file)
+        if file.split != "test" and (file.split or not is_held_out(name, held_out))
     ]
     training, validation = list[BabiQuestion](), list[BabiQuestion]()
     for _, question in used:
-        is_apart = is_held_out(f"validation {question.story[:2]}", _VALIDATION_SHARE)
-        (validation if is_apart else training).append(question)
+        is_validation = is_held_out(f"validation {question.story[:2]}", _VALIDATION_SHARE)
+        (validation if is_validation else training).append(question)
     if not (training and validation):
         raise StoryError(
             f"{data} has {len(used)} questions outside its test files, which is too few to train on. "

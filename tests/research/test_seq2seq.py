@@ -17,31 +17,31 @@ EXAMPLES = [
     Seq2SeqExample([], [6]),
     Seq2SeqExample([7], [5, 5, 6, 7], [7, 7, 5]),
 ]
-SHAPES = {"copying": {}, "attentive": {"copies": False}, "plain": {"attention": False, "layers": 2}}
+CONFIGS = {"copying": {}, "attentive": {"copies": False}, "plain": {"attention": False, "layers": 2}}
 
 
-@pytest.fixture(params=SHAPES)
+@pytest.fixture(params=CONFIGS)
 def model(request):
     torch.manual_seed(3)
-    model = Seq2Seq(WORDS[-1] + 1, LSTMConfig(width=8, **SHAPES[request.param])).eval().requires_grad_(False)
+    model = Seq2Seq(WORDS[-1] + 1, LSTMConfig(width=8, **CONFIGS[request.param])).eval().requires_grad_(False)
     for weight in model.parameters():
-        weight *= 3  # So that the tokens' chances differ widely.
+        weight *= 3  # So that the tokens' probabilities differ widely.
     return model
 
 
-def log_chance(model, example, target):
+def log_prob(model, example, target):
     return -float(model.nll([example._replace(target=target)]).sum())
 
 
-def test_a_batch_is_scored_as_its_rows_are_written_token_by_token(model):
+def test_a_batch_is_scored_as_its_rows_are_decoded_token_by_token(model):
     for row, example in zip(model.nll(EXAMPLES), EXAMPLES, strict=True):
-        encoded, wanted = model.encode([example.source]), torch.zeros_like(row)
-        chances, progress = model.prefill(encoded, [example.prefix])
+        encoded, expected = model.encode([example.source]), torch.zeros_like(row)
+        log_probs, state = model.prefill(encoded, [example.prefix])
         for at, token in enumerate([*example.target, EOS]):
-            assert float(chances.exp().sum()) == pytest.approx(1, abs=1e-5)
-            wanted[at] = -chances[0, token]
-            chances, progress = model.step(encoded, progress, torch.tensor([token]))
-        torch.testing.assert_close(row, wanted, atol=1e-4, rtol=0)
+            assert float(log_probs.exp().sum()) == pytest.approx(1, abs=1e-5)
+            expected[at] = -log_probs[0, token]
+            log_probs, state = model.step(encoded, state, torch.tensor([token]))
+        torch.testing.assert_close(row, expected, atol=1e-4, rtol=0)
 
 
 def test_a_wide_beam_finds_what_trying_every_sentence_does(model):
@@ -55,14 +55,14 @@ def test_a_wide_beam_finds_what_trying_every_sentence_does(model):
         max_len=4,
         logit_bias=lambda step: must_end if step == 3 else torch.zeros_like(must_end),
     )
-    for versions, example in zip(found, EXAMPLES, strict=True):
-        assert sorted(each.tokens for each in versions) == sorted(sentences)
-        wanted = [log_chance(model, example, each.tokens) for each in versions]
-        assert [each.score for each in versions] == pytest.approx(wanted, abs=1e-4)
-        assert wanted == pytest.approx(sorted(wanted, reverse=True), abs=1e-4)
+    for hypotheses, example in zip(found, EXAMPLES, strict=True):
+        assert sorted(each.tokens for each in hypotheses) == sorted(sentences)
+        expected = [log_prob(model, example, each.tokens) for each in hypotheses]
+        assert [each.score for each in hypotheses] == pytest.approx(expected, abs=1e-4)
+        assert expected == pytest.approx(sorted(expected, reverse=True), abs=1e-4)
 
 
-def test_tokens_are_drawn_as_often_as_their_chances_say(model):
+def test_tokens_are_sampled_in_proportion_to_their_probabilities(model):
     draws, forbidden = 4000, torch.zeros(WORDS[-1] + 1).index_fill(0, torch.tensor([EOS, 6]), -torch.inf)
     drawn = sample(
         model, model.encode([[5, 7]] * draws), [[]] * draws, seed=1, max_len=1, logit_bias=lambda _: forbidden

@@ -1,1 +1,0 @@
-"""CLEVR (Johnson et al. 2017), from states and from pixels."""

@@ -1,1 +1,0 @@
-"""Balls that move in a box, some tied by springs and rods that cannot be seen."""
