@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -105,6 +106,7 @@ def test_a_migration_renames_whole_parts_by_their_old_names():
     migration = Migration(
         weights={"ask": "qkv", "block.mix": "block.proj", "a": "b", "b": "a"},
         config={"shape": "sizes", "shape.wide": "width", "rows.n": "count"},
+        settings={"n": "size"},
     )
     weights = dict.fromkeys(["0.ask.weight", "0.task.weight", "block.mix.bias", "mix.bias", "a.b"])
     expected = ["0.qkv.weight", "0.task.weight", "block.proj.bias", "mix.bias", "b.a"]
@@ -112,6 +114,7 @@ def test_a_migration_renames_whole_parts_by_their_old_names():
     config = {"shape": {"wide": 8, "n": 1}, "wide": 2, "rows": [{"n": 3}]}
     expected = {"sizes": {"width": 8, "n": 1}, "wide": 2, "rows": [{"count": 3}]}
     assert migration.rename_config(config) == expected
+    assert migration.rename_settings({"n": 1, "wide": 2}) == {"size": 1, "wide": 2}
 
 
 def test_format_1_loads_unchanged_on_disk_and_round_trips_as_format_2(tmp_path):
@@ -142,5 +145,8 @@ def test_a_shipped_checkpoint_loads_and_holds_no_training_log(folder):
     key = checkpoint.recipe.job, checkpoint.recipe.method
     learner = next(each for each in all_learners() if (each.job, each.name) == key)
     learner.load(folder)
-    # The card's command must still run.
-    learner.settings.from_overrides(checkpoint.recipe.settings)
+    card = (folder / "README.md").read_text(encoding="utf-8")
+    command = dict(re.findall(r"--set (\w+)=(\S*)", card))
+    assert learner.settings.from_overrides(command) == learner.settings.from_overrides(
+        checkpoint.recipe.settings
+    )

@@ -108,11 +108,14 @@ def _read_manifest(folder: Path) -> Checkpoint | None:
     data = read_json(file, _RESTORE)
     check_format(data, file, FORMAT)
     try:
-        return Checkpoint.model_validate(data)
+        checkpoint = Checkpoint.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
         location = ".".join(map(str, first["loc"]))
         raise StoryError(f"{file} is damaged: at {location}, {first['msg']}. {_RESTORE}") from error
+    settings = _migration(checkpoint).rename_settings(checkpoint.recipe.settings)
+    recipe = checkpoint.recipe.model_copy(update={"settings": settings})
+    return checkpoint.model_copy(update={"recipe": recipe})
 
 
 def require_checkpoint(
@@ -222,8 +225,7 @@ def report_model_errors(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _migration(folder: Path) -> Migration:
-    checkpoint = _read_manifest(folder)
+def _migration(checkpoint: Checkpoint | None) -> Migration:
     if checkpoint is None or checkpoint.format == FORMAT:
         return Migration()
     return format_1_migration(checkpoint.recipe.job, checkpoint.recipe.method)
@@ -237,7 +239,7 @@ def read_config(config_class: type[Config], folder: Path) -> Config:
     """Parse model.json, whichever format it was saved in."""
     data = read_json(folder / CONFIG_FILE, _RETRAIN)
     with report_model_errors(folder):
-        return config_class.model_validate(_migration(folder).rename_config(data))
+        return config_class.model_validate(_migration(_read_manifest(folder)).rename_config(data))
 
 
 def write_weights(weights: Mapping[str, "Tensor"], folder: Path) -> None:
@@ -251,7 +253,7 @@ def read_weights(weights: Mapping[str, "Tensor"], folder: Path) -> None:
     from safetensors.torch import load_file
 
     with report_model_errors(folder):
-        saved = _migration(folder).rename_weights(load_file(folder / WEIGHTS_FILE))
+        saved = _migration(_read_manifest(folder)).rename_weights(load_file(folder / WEIGHTS_FILE))
         shapes = [{(name, each.shape) for name, each in side.items()} for side in (saved, weights)]
         if mismatched := shapes[0] ^ shapes[1]:
             raise ValueError(f"the weight {min(mismatched)[0]} is missing, spare or of another size")

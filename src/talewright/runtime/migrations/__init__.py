@@ -1,4 +1,4 @@
-"""Migration of format 1 checkpoints, whose weights and model.json keys have older names.
+"""Migration of format 1 checkpoints, whose weights, model.json keys and settings have older names.
 
 Names are translated as a checkpoint loads; its folder is never changed. Each TOML file here lists renames:
 
@@ -6,6 +6,7 @@ Names are translated as a checkpoint loads; its folder is never changed. Each TO
     methods = ["classify/swin", "detect/*"]  # JOB/METHOD patterns
     weights = { "attention.ask" = "attn.qkv" }  # A run of dotted parts anywhere in a weight's name
     config = { "shape.widening" = "mlp_ratio" }  # A key's old path from the top, and its new name
+    settings = { fewest = "min_count" }  # A --set key, as checkpoint.json records it
 
 Patterns are matched against the old names, so their order does not matter. Lists add nothing to a path.
 """
@@ -28,6 +29,7 @@ class Migration:
 
     weights: dict[str, str] = field(default_factory=dict)
     config: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, str] = field(default_factory=dict)
 
     def rename_weights(self, weights: Mapping[str, Value]) -> dict[str, Value]:
         if not self.weights:
@@ -49,6 +51,9 @@ class Migration:
             for key, value in data.items()
         }
 
+    def rename_settings(self, settings: Mapping[str, Value]) -> dict[str, Value]:
+        return {self.settings.get(key, key): value for key, value in settings.items()}
+
 
 @cache
 def format_1_migration(job: str, method: str) -> Migration:
@@ -59,4 +64,5 @@ def format_1_migration(job: str, method: str) -> Migration:
             if any(fnmatchcase(f"{job}/{method}", pattern) for pattern in entry["methods"]):
                 migration.weights.update(entry.get("weights", {}))
                 migration.config.update(entry.get("config", {}))
+                migration.settings.update(entry.get("settings", {}))
     return migration
