@@ -13,7 +13,7 @@ from statistics import fmean
 from processes import timed
 
 import talewright
-from talewright.book.batch_rows import parse_cast
+from talewright.book.request import parse_cast
 from talewright.files.books import books_in
 from talewright.files.tables import read_table
 from talewright.runtime.model_files import DEFAULT_WRITER

@@ -1,4 +1,4 @@
-"""What the product says to its user when something is wrong."""
+"""The errors and warnings that users see."""
 
 import sys
 import warnings

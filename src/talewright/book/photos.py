@@ -33,18 +33,18 @@ def photos_with_beats(
     pictures: Photos, pages: int | None, beats: Sequence[str]
 ) -> tuple[list[PagePhoto], list[str]]:
     """Return the photos that can be read, and their beats."""
-    prints = load_page_photos(pictures, LEFT_OUT)
-    if pages not in (None, len(prints)):
-        raise StoryError(f"Each photo makes a page, and there are {len(prints)}. Leave --pages out.")
-    if beats and len(beats) != len(prints):
-        raise StoryError(f"There are {len(beats)} beats for {len(prints)} photos. Give one beat a photo.")
-    kept = [beat for beat, photo in zip(beats, prints, strict=False) if photo]
-    return [photo for photo in prints if photo], kept
+    photos = load_page_photos(pictures, LEFT_OUT)
+    if pages not in (None, len(photos)):
+        raise StoryError(f"Each photo makes a page, and there are {len(photos)}. Leave --pages out.")
+    if beats and len(beats) != len(photos):
+        raise StoryError(f"There are {len(beats)} beats for {len(photos)} photos. Give one beat a photo.")
+    kept = [beat for beat, photo in zip(beats, photos, strict=False) if photo]
+    return [photo for photo in photos if photo], kept
 
 
-def caption_photos(prints: Sequence[PagePhoto], captioner: StrPath | None) -> list[str]:
+def caption_photos(photos: Sequence[PagePhoto], captioner: StrPath | None) -> list[str]:
     require_models("Looking at photos")
-    pictures = [Picture(Path(each.name), content=each.content) for each in prints]
+    pictures = [Picture(Path(each.name), content=each.content) for each in photos]
     name = None if captioner is None else fspath(captioner)
     is_method = name in (*CAPTIONERS, *DETECTORS)
     captions = load_captioner(*((str(name), None) if is_method else ("default", name))).caption(pictures)

@@ -1,28 +1,65 @@
 """`tell`: from a premise, or from photos, to a book."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from talewright.book.photos import Photos, caption_photos, photos_with_beats
+from talewright.book.request import BookRequest, make_request
 from talewright.book.saving import claim_output, save_new_book
 from talewright.book.steps import as_tuple, make_pages, stage_book
-from talewright.drawing.given_cast import read_cast
 from talewright.drawing.illustrators import add_photos
 from talewright.errors import StoryError
 from talewright.files.albums import PagePhoto
+from talewright.files.book_folder import BookFolder
 from talewright.files.books import Book
 from talewright.files.language import warn_if_not_english
 from talewright.files.reading import StrPath, check_typed
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
-from talewright.suggesting.story import choose_story_planner, plan_story
-from talewright.writing.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief, resolve_seed
+from talewright.writing.brief import DEFAULT_AGE, resolve_seed
 from talewright.writing.methods import Manuscript, choose_method, write_story
 from talewright.writing.page_by_page import premise_topic
+
+
+class WrittenStory(NamedTuple):
+    """A story that has its words, and no pictures yet."""
+
+    request: BookRequest
+    manuscript: Manuscript
+    made_with: dict[str, JsonValue]
+    photos: Sequence[PagePhoto] = ()
+    captions: Sequence[str] = ()
+
+
+@dataclass
+class _Writer:
+    """The writer that was asked for. A planner may never open it."""
+
+    name: StrPath | None
+    server_model: str | None
+    adapter: StrPath | None
+    quick: bool
+    made_with: dict[str, JsonValue] = field(default_factory=dict)
+
+    def open(self) -> Engine:
+        engine = open_engine(self.name, self.server_model, load_parser, self.adapter)
+        self.made_with["writer"] = engine.name
+        return engine
+
+    def write(self, request: BookRequest, method: str, captions: Sequence[str] = ()) -> WrittenStory:
+        warn_if_not_english(request.brief.premise)
+        with closing(self.open()) as engine:
+            manuscript = write_story(
+                engine, request.brief, method, quick=self.quick, title=request.title, captions=captions
+            )
+        return WrittenStory(request, manuscript, self.made_with | {"method": method, "quick": self.quick})
 
 
 def tell(
@@ -52,80 +89,77 @@ def tell(
 
     The arguments are those of `talewright tell`. Without a seed one is drawn, and kept in `made_with`.
     """
-    check_typed(title=[title], author=[author], dedication=[dedication])
-    seed = resolve_seed(seed)
-    photos: list[PagePhoto] = []
-    if pictures:
-        if method != "default" or planner is not None or realiser is not None:
-            raise StoryError(
-                "A story from photos has a method of its own. Leave out --method, --planner and --realiser."
-            )
-        check_typed(premise=[premise])
-        claim_output(output, force)
-        photos, beats = photos_with_beats(pictures, pages, as_tuple(beats))
-    if captioner is not None and (beats or not photos):
-        raise StoryError("--captioner is for --pictures that have no beats. Leave it out.")
-    subject = premise_topic(premise) if photos else premise
-    brief, drawings = brief_for(subject, len(photos) or pages, age, cast, beats, seed)
-    made_with: dict[str, JsonValue] = {}
-
-    def open_writer() -> Engine:
-        engine = open_engine(writer, writer_model, load_parser, adapter)
-        made_with["writer"] = engine.name
-        return engine
-
-    pair = None
-    if planner is None and realiser is None:
-        method = "photos" if photos else choose_method(method, brief, writer, adapter)
-    else:
-        pair = choose_story_planner(
-            planner, realiser, brief, method, has_writer=bool(writer or writer_model or adapter)
+    is_planned = planner is not None or realiser is not None
+    if pictures and (method != "default" or is_planned):
+        raise StoryError(
+            "A story from photos has a method of its own. Leave out --method, --planner and --realiser."
         )
+    if captioner is not None and (beats or not pictures):
+        raise StoryError("--captioner is for --pictures that have no beats. Leave it out.")
     folder = claim_output(output, force)
-    warn_if_not_english(premise)
-    captions = caption_photos(photos, captioner) if photos and not beats else list(beats if photos else ())
-    if pair:
-        written = plan_story(pair, brief, title, open_writer)
-        made_with |= pair.methods
+    chosen = _Writer(writer, writer_model, adapter, quick)
+    request = partial(
+        make_request,
+        pages=pages,
+        age=age,
+        cast=cast,
+        beats=beats,
+        seed=resolve_seed(seed),
+        title=title,
+        author=author,
+        dedication=dedication,
+    )
+    if pictures:
+        check_typed(premise=[premise])
+        photos, beats = photos_with_beats(pictures, pages, as_tuple(beats))
+        written = _from_photos(
+            request(premise_topic(premise), pages=len(photos), beats=beats), chosen, photos, captioner
+        )
+    elif is_planned:
+        written = _from_planner(request(premise), chosen, method, planner, realiser)
     else:
-        with closing(open_writer()) as engine:
-            written = write_story(engine, brief, method, quick=quick, title=title, captions=captions)
-        made_with |= {"method": method, "quick": quick}
-    story = story_of(written, brief, made_with, adapter).replace(
-        premise=premise or None, author=author, dedication=dedication
-    )
-    return save_new_book(
-        stage_book(add_photos(Book(story, drawings), photos, captions), seed), folder, "tell"
-    )
+        written = _from_premise(request(premise), chosen, method)
+    return finish_book(written, premise, adapter, folder)
 
 
-def story_of(
-    written: Manuscript, brief: Brief, made_with: Mapping[str, JsonValue], adapter: StrPath | None
+def _from_premise(request: BookRequest, writer: _Writer, method: str) -> WrittenStory:
+    return writer.write(request, choose_method(method, request.brief, writer.name, writer.adapter))
+
+
+def _from_photos(
+    request: BookRequest, writer: _Writer, photos: Sequence[PagePhoto], captioner: StrPath | None
+) -> WrittenStory:
+    captions = list(request.brief.beats) or caption_photos(photos, captioner)
+    return writer.write(request, "photos", captions)._replace(photos=photos, captions=captions)
+
+
+def _from_planner(
+    request: BookRequest, writer: _Writer, method: str, planner: StrPath | None, realiser: StrPath | None
+) -> WrittenStory:
+    from talewright.suggesting.story import choose_story_planner, plan_story
+
+    has_writer = bool(writer.name or writer.server_model or writer.adapter)
+    choice = choose_story_planner(planner, realiser, request.brief, method, has_writer=has_writer)
+    warn_if_not_english(request.brief.premise)
+    manuscript = plan_story(choice, request.brief, request.title, writer.open)
+    return WrittenStory(request, manuscript, writer.made_with | choice.methods)
+
+
+def finish_book(
+    written: WrittenStory, premise: str, adapter: StrPath | None, folder: BookFolder | None
 ) -> Story:
+    """Give a written story its pictures, and save it if there is a folder."""
+    request, manuscript, brief = written.request, written.manuscript, written.request.brief
     tuned = {} if adapter is None else {"adapter": Path(adapter).resolve().name}
-    return Story(
-        title=written.title,
-        premise=brief.premise,
+    story = Story(
+        title=manuscript.title,
+        premise=premise or None,
         age=brief.age,
+        author=request.author,
+        dedication=request.dedication,
         cast=brief.cast,
-        pages=make_pages(written.pages, written.beats),
-        made_with={**made_with, **tuned, "seed": brief.seed},
+        pages=make_pages(manuscript.pages, manuscript.beats),
+        made_with={**written.made_with, **tuned, "seed": brief.seed},
     )
-
-
-def brief_for(
-    premise: str,
-    pages: int | None,
-    age: int,
-    cast: Sequence[str],
-    beats: Sequence[str],
-    seed: int,
-    folder: Path = Path(),
-) -> tuple[Brief, dict[str, bytes]]:
-    """Return what `tell` is asked for and the cast's drawings, or refuse it, with no model loaded."""
-    check_typed(premise=[premise], beat=as_tuple(beats), character=as_tuple(cast))
-    characters, drawings = read_cast(as_tuple(cast), folder=folder)
-    pages = (len(as_tuple(beats)) or DEFAULT_PAGES) if pages is None else pages
-    brief = Brief(premise, pages, age, characters, as_tuple(beats), seed)
-    brief.check()
-    return brief, drawings
+    book = add_photos(Book(story, request.drawings), written.photos, written.captions)
+    return save_new_book(stage_book(book, brief.seed), folder, "tell")

@@ -12,7 +12,7 @@ from talewright.reading import cues
 from talewright.reading.document import ParsedSentence
 from talewright.reading.lexicon import is_common_word
 from talewright.runtime.engines.scoring import TextNLL
-from talewright.story.fingerprints import normalise_text
+from talewright.story.fingerprints import text_key
 
 DEFAULT_FLUENCY = 0.5
 """For a text that cannot be scored."""
@@ -29,7 +29,7 @@ _SIGMOID_MIDPOINT = -3.5
 
 def score_fluency(story: AnalysedStory) -> float:
     """Return a value from 0 to 1. A long story is judged by passages from all over it."""
-    sents = [sent for sent in story.analysis.sents if normalise_text(sent.text) != "the end"]
+    sents = [sent for sent in story.analysis.sents if text_key(sent.text) != "the end"]
     if not (sents := [sent for sent in sents if any(word.text.isalpha() for word in sent.words)]):
         return DEFAULT_FLUENCY
     count = min(math.ceil(len(sents) / _PASSAGE_SENTENCES), _MAX_PASSAGES)

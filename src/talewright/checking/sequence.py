@@ -9,7 +9,7 @@ from talewright.checking.analysis import AnalysedStory
 from talewright.checking.findings import Finding, excerpt, quote_excerpt
 from talewright.reading.document import Word
 from talewright.reading.syntax import nouns
-from talewright.story.fingerprints import normalise_text
+from talewright.story.fingerprints import text_key
 
 _MIN_WORDS = 3
 _MIN_REFRAIN_PAGES = 3
@@ -32,7 +32,7 @@ _STORYTELLING = re.compile(r"\b(?:story|stories|tale|read|reads|began to tell)\b
 
 def find_repeated_pages(pages: Sequence[str]) -> Iterator[Finding]:
     """Yield the pages that repeat an earlier one, except refrains and pages that follow a pattern."""
-    texts = [normalise_text(page) for page in pages]
+    texts = [text_key(page) for page in pages]
     counts = Counter(texts)
     bigrams = [set(pairwise(text.split())) for text in texts]
 

@@ -11,11 +11,13 @@ from typer.core import TyperGroup
 
 from talewright.cli import make, research, understand
 from talewright.cli.corpus import corpus
-from talewright.cli.make import cutout
+from talewright.cli.make import cutout as cutout
 from talewright.cli.options import PicturesCommand
 from talewright.cli.output import escape_controls
 from talewright.cli.read import read
-from talewright.cli.understand import ask, recommend, suggest
+from talewright.cli.understand import ask as ask
+from talewright.cli.understand import recommend as recommend
+from talewright.cli.understand import suggest as suggest
 from talewright.errors import StoryError, StoryWarning
 
 _INTERRUPTED = 130
@@ -27,7 +29,7 @@ _GROUPS = {
 }
 
 
-class _Grouped(TyperGroup):
+class _SectionedGroup(TyperGroup):
     def format_commands(self, context: Any, formatter: Any) -> None:
         widest = max(map(len, self.commands))
         for heading, names in _GROUPS.items():
@@ -39,7 +41,7 @@ class _Grouped(TyperGroup):
 
 # Plain help, because loading Rich to draw boxes round it doubles the wait.
 app = typer.Typer(
-    cls=_Grouped,
+    cls=_SectionedGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -60,14 +62,14 @@ for command in (
     make.personalise,
     make.export,
     make.studio,
-    cutout,
+    make.cutout,
     research.tune,
     read,
     understand.check,
-    suggest,
+    understand.suggest,
     understand.see,
-    ask,
-    recommend,
+    understand.ask,
+    understand.recommend,
     research.train,
 ):
     app.command(cls=PicturesCommand if command in (make.tell, make.illustrate) else None)(command)

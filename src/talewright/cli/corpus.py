@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import talewright
+from talewright.cli.options import Json
 from talewright.cli.output import print_json, print_line, print_table
 
 if TYPE_CHECKING:
@@ -22,13 +23,12 @@ CorpusPath = Annotated[
         metavar="PATH", help="A ROCStories or Story Cloze table, AESOP's JSON, or a folder of drafts."
     ),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 
 @corpus.command()
 def stats(
     path: CorpusPath,
-    as_json: AsJson = False,
+    as_json: Json = False,
     top: Annotated[int, typer.Option(min=1, help="How many events and title n-grams to list.")] = 50,
 ) -> None:
     """Count sentence lengths by position, the commonest events, and title n-grams."""
@@ -42,7 +42,7 @@ def stats(
 @corpus.command()
 def lint(
     path: CorpusPath,
-    as_json: AsJson = False,
+    as_json: Json = False,
     ratings: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Raters' scores: InputStoryid, ending, score.")
     ] = None,

@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
 from typer import Argument, Option
 
 import talewright
@@ -295,19 +294,17 @@ def _show_saved(book: Path) -> None:
 
 
 def cutout(
-    picture: Annotated[Path, typer.Argument(help="A photo or scan: JPEG, PNG, WebP or HEIC.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.svg", help="Where to save it.")],
+    picture: Annotated[Path, Argument(help="A photo or scan: JPEG, PNG, WebP or HEIC.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.svg", help="Where to save it.")],
     thing: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A real thing to lift out, such as teddy.")
+        str | None, Option(metavar="NAME", help="A real thing to lift out, such as teddy.")
     ] = None,
     box: Annotated[
-        str | None, typer.Option(metavar="LEFT,TOP,RIGHT,BOTTOM", help="Or where the thing is, in pixels.")
+        str | None, Option(metavar="LEFT,TOP,RIGHT,BOTTOM", help="Or where the thing is, in pixels.")
     ] = None,
-    method: Annotated[
-        str, typer.Option(metavar="NAME", help="What outlines a thing: sam or grabcut.")
-    ] = "default",
-    model: Annotated[str | None, typer.Option(metavar="DIR", help="A detector that you trained.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    method: Annotated[str, Option(metavar="NAME", help="What outlines a thing: sam or grabcut.")] = "default",
+    model: Annotated[str | None, Option(metavar="DIR", help="A detector that you trained.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Cut a drawing out of its paper, or a thing out of a photo, as a figure for a book."""
     from talewright.files.atomic import write_bytes, writing_to

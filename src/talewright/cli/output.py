@@ -1,4 +1,4 @@
-"""Users' text, made safe to show."""
+"""Results on stdout: tables for people, and JSON for programs."""
 
 import json
 import re

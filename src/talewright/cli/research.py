@@ -1,14 +1,13 @@
-"""The commands that train."""
+"""The commands that train and score: tune, train and eval."""
 
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Argument, Option
 
 import talewright
-from talewright.cli.options import Force
+from talewright.cli.options import Force, Json
 from talewright.cli.output import print_json, print_line
 from talewright.errors import StoryError
 
@@ -70,7 +69,7 @@ def train(
     seed: Seed = 0,
     resume: Resume = False,
     force: Force = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Train a method, and save a checkpoint for `eval`."""
     result = talewright.train(
@@ -121,27 +120,23 @@ def _show(result: "TrainResult", folder: Path) -> None:
 
 
 def evaluate(
-    job: Annotated[str, typer.Argument(help="What to score, such as tell, illustrate or speakers.")],
-    method: Annotated[str, typer.Option(help="Which of the job's methods.")] = "default",
-    data: Annotated[Path | None, typer.Option(help="A data set, as its makers publish it.")] = None,
-    split: Annotated[str | None, typer.Option(help="The part of the data to score.")] = None,
-    limit: Annotated[int | None, typer.Option(help="The most examples to score.")] = None,
-    model: Annotated[
-        str | None, typer.Option(help="A trained model's folder, or the writer to score.")
-    ] = None,
+    job: Annotated[str, Argument(help="What to score, such as tell, illustrate or speakers.")],
+    method: Annotated[str, Option(help="Which of the job's methods.")] = "default",
+    data: Annotated[Path | None, Option(help="A data set, as its makers publish it.")] = None,
+    split: Annotated[str | None, Option(help="The part of the data to score.")] = None,
+    limit: Annotated[int | None, Option(help="The most examples to score.")] = None,
+    model: Annotated[str | None, Option(help="A trained model's folder, or the writer to score.")] = None,
     changes: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="A setting of the job or method. Repeatable."),
+        Option("--set", metavar="KEY=VALUE", help="A setting of the job or method. Repeatable."),
     ] = None,
     plots: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="For detect: a folder for its curves and analyses.")
+        Path | None, Option(metavar="DIR", help="For detect: a folder for its curves and analyses.")
     ] = None,
     library: Library = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Score a method at a job, with confidence intervals."""
-    import talewright
-
     result = talewright.evaluate(
         job,
         method,

@@ -1,4 +1,4 @@
-"""The command of a second reader: `check`."""
+"""The commands that look at a story or a photo: check, suggest, ask, see and recommend."""
 
 from pathlib import Path
 from typing import Annotated

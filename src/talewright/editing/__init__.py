@@ -1,4 +1,4 @@
-"""Corrections to a book. Each is a record that turns one book into another, so undo is cheap."""
+"""Corrections to a book. Each is a record whose `apply` turns a book into a new story."""
 
 from typing import Annotated
 

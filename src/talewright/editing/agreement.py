@@ -18,7 +18,7 @@ _OWNED_AFTER_A_PREPOSITION = ("back", "very")
 
 
 def form_of(word: Word, pronouns: str) -> str:
-    """Return the name of one of `Forms`. "Her" and "his" are two each."""
+    """Return the name of one of `Forms`. "Her" and "his" can each be two of them."""
     forms = [name for name, form in PRONOUN_FORMS[pronouns]._asdict().items() if form == word.lower]
     if len(forms) < 2:
         return forms[0] if forms else "reflexive"

@@ -1,4 +1,4 @@
-"""What all edits share."""
+"""The base class of edits, and their helpers."""
 
 from abc import abstractmethod
 from collections.abc import Sequence

@@ -1,6 +1,7 @@
-"""Which words of a text stand for one character, and where that is in doubt.
+"""Which words of a text refer to one character, and which are ambiguous.
 
-The reader settles most. It is overruled where the hero, or the last sentence's subject, is the safer guess.
+Coreference from `reading` settles most. It is overruled where the hero, or the last sentence's subject,
+is the safer guess.
 """
 
 from functools import cached_property
@@ -113,7 +114,7 @@ class CharacterMentions:
         )
 
     def _has_distant_antecedent(self, pronoun: Word) -> bool:
-        """Whether the other whom the reader chose is not on this page, and was named before they were."""
+        """Whether the resolved antecedent is on an earlier page, and before this character's last mention."""
 
         def last_named(*entities: Entity | None) -> tuple[int, int]:
             mentions = (word for each in entities if each for word in each.mentions if not word.is_pronoun)
@@ -133,7 +134,7 @@ class CharacterMentions:
 
     @cached_property
     def _own_entities(self) -> set[Entity]:
-        """The reader may take "her son" or "the girl" for one more character."""
+        """Coreference may take "her son" or "the girl" for one more character."""
         if not self._entity:
             return set()
         others = {word.entity for word in self.words if word.entity} - {self._entity}
@@ -164,7 +165,7 @@ def _position(word: Word) -> tuple[int, int]:
 
 
 def _is_named_between(topic: Word, pronoun: Word) -> bool:
-    """Whether the one whom the reader chose for a pronoun has come up since the topic."""
+    """Whether the pronoun's resolved antecedent is mentioned between the topic and the pronoun."""
     mentions = pronoun.entity.mentions if pronoun.entity else []
     return any(
         _position(topic) < _position(each) < _position(pronoun) for each in mentions if not each.is_pronoun

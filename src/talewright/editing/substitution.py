@@ -1,4 +1,4 @@
-"""A character's part in a text: every word that must change if someone else plays it."""
+"""Replacing a character's name, pronouns and gendered nouns in a text, with the verbs that agree."""
 
 import re
 from collections import defaultdict
@@ -73,7 +73,7 @@ def _name_for(found: re.Match[str], old: Character, name: str) -> str:
 
 
 class Substituter:
-    """The texts are parsed once at most, however many play the part, and not at all for most new names."""
+    """The texts are parsed at most once for a whole class, and not at all for most changes of name."""
 
     def __init__(self, texts: Sequence[str], cast: Sequence[Character], who: Character) -> None:
         self._texts, self._cast, self._who = texts, cast, who

@@ -1,4 +1,4 @@
-"""The photos that a user names: files, or folders of them. One that cannot be read costs only itself."""
+"""The photos that a user names: files, or folders of them. One that cannot be read is skipped."""
 
 import io
 import os

@@ -1,11 +1,11 @@
-"""MERGED: write this docstring."""
+"""Keys by which a checkpoint records the texts that it was trained on."""
 
 import hashlib
 import re
 
 
-def normalise_text(text: str) -> str:
-    """Return a name for a text that case, spacing and punctuation do not change."""
+def text_key(text: str) -> str:
+    """Return a key for a text that case, spacing and punctuation do not change."""
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 

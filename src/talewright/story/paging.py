@@ -59,7 +59,7 @@ def cut_into_pages(text: str, count: int | None = None) -> list[str]:
 
 
 def _cut_cost(before: str, after: str, sentence: Sentence) -> float:
-    """How much a page turn here jars. A cost of 1 is as bad as a page of twice the even length."""
+    """Return the cost of a page turn here. A cost of 1 is as bad as a page of twice the even length."""
     if sentence.continues_quotation:
         return 4.0
     cost = 0.0 if sentence.opens_paragraph else 0.6

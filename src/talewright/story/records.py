@@ -1,4 +1,4 @@
-"""A story as data. Records are frozen: editing makes a new one, so undo is cheap."""
+"""A story as data. Records are frozen: editing makes a new one."""
 
 import operator
 import re

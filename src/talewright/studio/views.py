@@ -20,7 +20,7 @@ def scene_of(story: Story, page: str | None) -> Scene:
 
 
 def scene_hash(scene: Scene, story: Story) -> str:
-    """It changes whenever the picture does, so the browser fetches only what an edit has touched."""
+    """Return a hash of all that the picture shows, so that the browser fetches only those that changed."""
     shown = {figure.cast for figure in scene.figures}
     return _hash(scene, *(each for each in story.cast if each.id in shown))
 

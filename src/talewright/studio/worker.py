@@ -25,7 +25,7 @@ _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 
 @contextmanager
 def collect_notes() -> Iterator[list[str]]:
-    """Yield a list that, after the block, holds what the library had to say to the user."""
+    """Yield a list that, after the block, holds the message of each `StoryWarning`."""
     notes: list[str] = []
     with warnings.catch_warnings(record=True, action="ignore") as caught:
         warnings.simplefilter("always", StoryWarning)
@@ -34,7 +34,7 @@ def collect_notes() -> Iterator[list[str]]:
 
 
 class Worker:
-    """It takes calls in turn. Its process starts with the first, and again after one is cancelled."""
+    """Runs calls one at a time. Its process starts with the first, and again after one is cancelled."""
 
     def __init__(self) -> None:
         self._lock = asyncio.Lock()

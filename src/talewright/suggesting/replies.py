@@ -12,7 +12,7 @@ from talewright.reading.records import CastMember, Reading
 from talewright.runtime.engines import Engine, Request
 from talewright.runtime.progress import progress
 from talewright.story import Event
-from talewright.story.fingerprints import normalise_text
+from talewright.story.fingerprints import text_key
 from talewright.suggesting.steps import MAX_SUGGESTIONS, Suggestion
 from talewright.writing.cast import NamePlaceholders, require_member
 from talewright.writing.prompts import story_tail
@@ -70,12 +70,12 @@ def _seeds(seed: int) -> list[int]:
 
 def select_replies(lines: Iterable[str], reading: Reading, story: str, who: CastMember) -> list[Suggestion]:
     """Keep whole sentences that are new and fit for a child. A line that hails its own speaker comes last."""
-    said = {normalise_text(quote.text) for quote in reading.quotes} | {""}
+    said = {text_key(quote.text) for quote in reading.quotes} | {""}
     kept = []
     for line in lines:
         whole = re.match(r".*[.!?…]", re.sub(r",$", ".", line.strip()))
-        if whole and normalise_text(whole[0]) not in said and not find_unfit(whole[0], story):
-            said.add(normalise_text(whole[0]))
+        if whole and text_key(whole[0]) not in said and not find_unfit(whole[0], story):
+            said.add(text_key(whole[0]))
             kept.append(whole[0])
     if not kept:
         raise StoryError("No new line that is fit for a child came of it. Try another --seed.")

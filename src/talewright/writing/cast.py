@@ -9,7 +9,7 @@ from typing import TypeVar
 from talewright.drawing.looks.kinds import art_for_kind, person_traits, species_of
 from talewright.errors import StoryError
 from talewright.story import Character
-from talewright.story.fingerprints import normalise_text
+from talewright.story.fingerprints import text_key
 from talewright.story.sentences import find_sentences
 from talewright.writing.brief import MAX_CAST, Brief
 from talewright.writing.words import split_words, word_list
@@ -68,7 +68,7 @@ def mentions_name(name: str, text: str) -> bool:
 
 def find_member(cast: Sequence[Member], name: str) -> Member | None:
     def bare(text: str) -> str:
-        return normalise_text(unicodedata.normalize("NFC", text)).removeprefix("the ")
+        return text_key(unicodedata.normalize("NFC", text)).removeprefix("the ")
 
     return next((each for each in cast if bare(name) in map(bare, (each.id, each.name, *each.aliases))), None)
 

@@ -20,7 +20,7 @@ from talewright.reading.corpus.loading import load_corpus
 from talewright.research.job import EvalRequest
 from talewright.research.jobs.illustrate import is_labelled
 from talewright.research.splits import HELD_OUT_SHARE, is_held_out, split_for_training
-from talewright.story.fingerprints import fingerprint, normalise_text
+from talewright.story.fingerprints import fingerprint, text_key
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run
@@ -109,10 +109,10 @@ def _books(path: Path) -> list[_Story[Book]]:
     corpus = load_corpus(path)
     corpus.warn_of_unread()
     books = ((entry.split, staged_set.book_of(entry, path)) for entry in corpus.stories)
-    stories = [_Story(normalise_text(book.story.title), split, book) for split, book in books]
+    stories = [_Story(text_key(book.story.title), split, book) for split, book in books]
 
     def marks(each: _Story[Book]) -> set[str]:
-        return {each.name, normalise_text(" ".join(page.text for page in each.source.story.pages))}
+        return {each.name, text_key(" ".join(page.text for page in each.source.story.pages))}
 
     # Beside its book a draft is left out, or the rules' pictures would contradict the corrections.
     finished = {mark for each in stories if has_pictures(each.source.story) for mark in marks(each)}

@@ -14,7 +14,7 @@ from talewright.files.books import Book
 from talewright.papers.aesop.panels import FARTHEST, Board, Item, Panel, Picture, Word
 from talewright.reading.records import Sentence
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Character, Figure, Scene
-from talewright.story.fingerprints import normalise_text
+from talewright.story.fingerprints import text_key
 
 PLACE_PREFIX = "place:"
 
@@ -38,7 +38,7 @@ def board_of(book: Book, plan: StoryPlan) -> Board:
     ]
     ranked = dict.fromkeys([*(each.id for players in company.characters.values() for each in players), *cast])
     names = {f"@{id}": (cast[id].name, *cast[id].aliases) for id in ranked}
-    return Board(normalise_text(story.title), "ours", panels, names, lambda: book)
+    return Board(text_key(story.title), "ours", panels, names, lambda: book)
 
 
 def picture_of(scene: Scene, cast: dict[str, Character]) -> Picture:

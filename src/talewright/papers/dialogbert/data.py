@@ -9,7 +9,7 @@ from talewright.papers.dialogbert.dailydialog import Dialogue, find_splits, read
 from talewright.papers.dialogbert.settings import CountSettings
 from talewright.research.layers.vocabulary import EOS, Vocabulary, split_words
 from talewright.research.splits import split_for_training
-from talewright.story.fingerprints import fingerprint, normalise_text
+from talewright.story.fingerprints import fingerprint, text_key
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run
@@ -40,7 +40,7 @@ class Lessons(NamedTuple):
 
 def name_of(dialogue: Dialogue) -> str:
     # Copies of one dialogue differ in their spaces too.
-    return normalise_text(" ".join(dialogue)).replace(" ", "")
+    return text_key(" ".join(dialogue)).replace(" ", "")
 
 
 def with_replies(path: Path) -> list[Dialogue]:

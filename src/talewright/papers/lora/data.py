@@ -9,7 +9,7 @@ from talewright.errors import StoryError
 from talewright.reading.corpus.loading import load_corpus
 from talewright.research.splits import is_held_out
 from talewright.runtime.language_model import LanguageModel
-from talewright.story.fingerprints import fingerprint, normalise_text
+from talewright.story.fingerprints import fingerprint, text_key
 from talewright.story.paging import split_sentences
 from talewright.writing.brief import Brief
 from talewright.writing.prompts import story_prompt
@@ -30,7 +30,7 @@ class StoryExample:
 
     @property
     def fingerprints(self) -> set[str]:
-        return {fingerprint(self.name), fingerprint(normalise_text(self.text))}
+        return {fingerprint(self.name), fingerprint(text_key(self.text))}
 
 
 def read_stories(path: Path) -> list[StoryExample]:
@@ -40,10 +40,10 @@ def read_stories(path: Path) -> list[StoryExample]:
     samples = {}
     for story in corpus.stories:
         text = "\n\n".join(story.pages).strip()
-        if words := normalise_text(text):
+        if words := text_key(text):
             premise = story.title or split_sentences(text)[0][:200]
             samples[words] = StoryExample(
-                normalise_text(story.title or "") or words, story_prompt(Brief(premise)), text
+                text_key(story.title or "") or words, story_prompt(Brief(premise)), text
             )
     return sorted(samples.values(), key=lambda sample: (fingerprint(sample.name), sample.text))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from talewright.reading.corpus.formats import ClozeStory
-from talewright.story.fingerprints import normalise_text
+from talewright.story.fingerprints import text_key
 
 Stories = Sequence[ClozeStory]
 Marks = Sequence[Sequence[float]]
@@ -11,7 +11,7 @@ Marks = Sequence[Sequence[float]]
 
 
 def name_of(story: ClozeStory) -> str:
-    return normalise_text(context_of(story))
+    return text_key(context_of(story))
 
 
 def context_of(story: ClozeStory) -> str:

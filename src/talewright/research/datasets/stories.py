@@ -18,7 +18,7 @@ from talewright.reading.corpus.formats import (
 )
 from talewright.reading.corpus.loading import CorpusStory, load_corpus
 from talewright.research.splits import split_for_training
-from talewright.story.fingerprints import fingerprint, normalise_text
+from talewright.story.fingerprints import fingerprint, text_key
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run
@@ -37,7 +37,7 @@ def story_key(story: CorpusStory) -> str:
     For a draft it is the title, since books come in versions. In a table, many stories share a title.
     """
     is_row = story.pages == (" ".join(story.sentences),) and len(story.sentences) in (4, 5)
-    return normalise_text(" ".join(story.sentences[:4]) if is_row or not story.title else story.title)
+    return text_key(" ".join(story.sentences[:4]) if is_row or not story.title else story.title)
 
 
 def story_sentences(story: CorpusStory) -> Sentences:

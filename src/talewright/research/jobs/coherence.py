@@ -12,7 +12,7 @@ from talewright.research.splits import HALVES, is_in_half
 from talewright.runtime.engines import open_scorer
 from talewright.runtime.model_files import DEFAULT_WRITER
 from talewright.runtime.progress import progress
-from talewright.story.fingerprints import normalise_text
+from talewright.story.fingerprints import text_key
 
 
 def _score_stories(stories: Sequence[str], request: EvalRequest) -> list[float]:
@@ -31,7 +31,7 @@ def _score(request: EvalRequest) -> Scores:
     from scipy.stats import kendalltau, spearmanr
 
     rated = read_rated_stories(request.require_data("a file of rated stories, such as UNION's ant_data.txt"))
-    rated = [each for each in rated if is_in_half(normalise_text(each.story), request.split)][: request.limit]
+    rated = [each for each in rated if is_in_half(text_key(each.story), request.split)][: request.limit]
     ratings = [each.rating for each in rated]
     if len(set(ratings)) < 2:
         raise StoryError(

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 
-from talewright.book.batch_rows import checked_brief
+from talewright.book.request import request_from_row
+from talewright.errors import StoryError
 from talewright.files.tables import read_table
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Scores, ratio_scores
@@ -42,12 +43,16 @@ def _repeats(page: str, earlier: Sequence[str]) -> bool:
 
 
 def _score(request: EvalRequest) -> Scores:
-    rows = read_table(
-        request.require_data("a table with the columns premise, cast, age and pages"), ["premise"]
-    )
+    table = request.require_data("a table with the columns premise, cast, age and pages")
+    rows = read_table(table, ["premise"])
     half = len(rows) // 2
     chosen = {"development": rows[:half], "held-out": rows[half:]}.get(request.split or "", rows)
-    briefs = [checked_brief(row) for row in chosen[: request.limit]]
+    briefs = []
+    for row in chosen[: request.limit]:
+        try:
+            briefs.append(request_from_row(row, table).brief)
+        except StoryError as error:
+            raise StoryError(f"Row {row.row}: {error}") from error
     tuned = request.model is not None and is_adapter(request.model)
     engine = open_engine(adapter=request.model) if tuned else open_engine(request.model)
     with closing(engine), Critic() as critic:

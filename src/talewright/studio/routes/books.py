@@ -1,4 +1,4 @@
-"""The shelf, and correcting, checking, questioning and printing a book."""
+"""Correcting, checking, questioning and printing a book."""
 
 from functools import partial
 from typing import Literal
@@ -16,7 +16,6 @@ from talewright.publishing import publish
 from talewright.questions.asking import ask_book
 from talewright.questions.readers import reader_factory
 from talewright.story import Story
-from talewright.studio.routes.shelf import _card
 from talewright.studio.state import Studio
 from talewright.studio.tasks import Task
 from talewright.studio.views import View, book_view, scene_of, stage_view
@@ -67,18 +66,6 @@ class _Redrawn(Change):
         missing = {figure.cast for figure in page.scene.figures} - {each.id for each in story.cast}
         story = story.replace(cast=(*story.cast, *(each for each in self.drawn.cast if each.id in missing)))
         return story.with_page(index_of(self.page, story.pages, "page"), scene=page.scene, alt=page.alt)
-
-
-@router.get("/shelf")
-async def shelf(studio: Studio) -> View:
-    sets = ((key, studio.shelf.books(key)) for key in studio.shelf.sets())
-    return {
-        "folder": str(studio.shelf.root),
-        "books": [_card(studio.shelf, key) for key in studio.shelf.books()],
-        "sets": [
-            _card(studio.shelf, books[0]) | {"key": key, "count": len(books)} for key, books in sets if books
-        ],
-    }
 
 
 @router.get("/book")

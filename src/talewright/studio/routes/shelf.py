@@ -1,4 +1,4 @@
-"""What to read next from the shelf."""
+"""The list of books on the shelf, and what to read next."""
 
 from contextlib import suppress
 from functools import partial
@@ -21,6 +21,18 @@ _SHOWN = 3
 
 class LikedForm(BaseModel):
     liked: list[str] = Field(min_length=1)
+
+
+@router.get("/shelf")
+async def shelf(studio: Studio) -> View:
+    sets = ((key, studio.shelf.books(key)) for key in studio.shelf.sets())
+    return {
+        "folder": str(studio.shelf.root),
+        "books": [_card(studio.shelf, key) for key in studio.shelf.books()],
+        "sets": [
+            _card(studio.shelf, books[0]) | {"key": key, "count": len(books)} for key, books in sets if books
+        ],
+    }
 
 
 @router.post("/read-next")

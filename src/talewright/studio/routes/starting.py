@@ -9,7 +9,8 @@ from pydantic import BaseModel, JsonValue
 
 from talewright.book.illustrating import illustrate_draft
 from talewright.book.photos import split_for_photos
-from talewright.book.telling import brief_for, tell
+from talewright.book.request import make_request
+from talewright.book.telling import tell
 from talewright.drawing.given_cast import has_drawing_file
 from talewright.errors import StoryError
 from talewright.files.albums import PagePhoto
@@ -48,10 +49,10 @@ async def from_premise(studio: Studio, form: PremiseForm) -> Task:
         raise StoryError(
             "Describe the characters in words here. A drawing can be added once the book is made."
         )
-    photos = _prints(studio, form.pictures)
+    photos = _uploaded_photos(studio, form.pictures)
     premise = form.premise or (DEFAULT_PREMISE if photos else "")
     with collect_notes():  # They are given with the book.
-        brief_for(premise, len(photos) or form.pages, form.age, form.cast, form.beats, seed=0)
+        make_request(premise, pages=len(photos) or form.pages, age=form.age, cast=form.cast, beats=form.beats)
     if photos and not form.beats:
         require_models("Looking at photos")
     return _start(studio, studio.writer, premise, partial(_tell, form, photos, studio.writer_options))
@@ -62,14 +63,14 @@ def _tell(form: PremiseForm, photos: list[PagePhoto], writer_options: WriterOpti
     return Book(story, {each.name: each.content for each in photos})
 
 
-def _prints(studio: StudioState, arts: list[str]) -> list[PagePhoto]:
+def _uploaded_photos(studio: StudioState, arts: list[str]) -> list[PagePhoto]:
     return [PagePhoto(studio.uploaded(art)) for art in arts]
 
 
 @router.post("/illustrate")
 async def from_text(studio: Studio, form: TextForm) -> Task:
     draft, _ = await studio.publisher.call(partial(parse_draft, form.text))
-    if photos := _prints(studio, form.pictures):
+    if photos := _uploaded_photos(studio, form.pictures):
         with collect_notes():
             split_for_photos(draft, len(photos))
     make = partial(illustrate_draft, draft, "My Story", photos)

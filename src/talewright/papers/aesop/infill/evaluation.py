@@ -20,7 +20,7 @@ from talewright.research.metrics.scores import Ratio, Scores
 from talewright.research.metrics.text import TEXT_METRIC_LIBRARIES, Words, bleu, cider_d, meteor, rouge_l
 from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.extras import require_models
-from talewright.story.fingerprints import normalise_text
+from talewright.story.fingerprints import text_key
 from talewright.writing.context import CANDIDATES
 from talewright.writing.from_picture import fullest_first, is_named_in, main_figures, tries_for
 
@@ -137,4 +137,4 @@ def _verb_diversity(texts: Sequence[str]) -> dict[str, float]:
 
 def _words(text: str) -> list[str]:
     """Without punctuation, as captions are scored."""
-    return normalise_text(text).split()
+    return text_key(text).split()

@@ -8,7 +8,7 @@ from talewright.research.job import EvalRequest
 from talewright.research.jobs.vision.examples import by_photo, chosen
 from talewright.research.metrics.scores import Scores
 from talewright.research.metrics.text import cider_d, meteor, multi_reference_bleu, rouge_l
-from talewright.story.fingerprints import normalise_text
+from talewright.story.fingerprints import text_key
 from talewright.vision.methods import load_captioner
 
 
@@ -20,8 +20,8 @@ def score(request: EvalRequest) -> Scores:
     captioner, pictures = load_captioner(request.method, request.model), [each.picture for each in examples]
     if isinstance(captioner, FrozenCaptioner):
         captioner.model.eye.study(pictures)
-    written = [normalise_text(text).split() for text in captioner.caption(pictures)]
-    references = [[normalise_text(text).split() for text in each.captions] for each in examples]
+    written = [text_key(text).split() for text in captioner.caption(pictures)]
+    references = [[text_key(text).split() for text in each.captions] for each in examples]
     values = {
         "cider": cider_d(written, references),
         "meteor": list(map(meteor, written, references)),

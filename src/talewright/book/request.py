@@ -1,0 +1,89 @@
+"""What a user asks `tell` for, from arguments or from a table's row, checked before any model is loaded."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from talewright.book.steps import as_tuple
+from talewright.drawing.given_cast import read_cast
+from talewright.errors import StoryError
+from talewright.files.reading import check_typed
+from talewright.files.tables import Record
+from talewright.writing.brief import DEFAULT_AGE, DEFAULT_PAGES, Brief
+
+# As typed ("5 years"), or as a spreadsheet saves it ("5.0").
+_WHOLE_NUMBER = re.compile(r"(\d{1,18})(?:[.,]0+)?(?: ?(?:pages?|years?(?: old)?|yrs?))?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class BookRequest:
+    brief: Brief
+    drawings: dict[str, bytes]
+    """The cast's drawings, by their names as assets."""
+    title: str | None
+    author: str | None
+    dedication: str | None
+
+
+def make_request(
+    premise: str,
+    *,
+    pages: int | None = None,
+    age: int = DEFAULT_AGE,
+    cast: Sequence[str] = (),
+    beats: Sequence[str] = (),
+    seed: int = 0,
+    title: str | None = None,
+    author: str | None = None,
+    dedication: str | None = None,
+    folder: Path = Path(),
+) -> BookRequest:
+    """The arguments are those of `tell`. The cast's drawings are named from `folder`."""
+    cast, beats = as_tuple(cast), as_tuple(beats)
+    check_typed(title=[title], author=[author], dedication=[dedication])
+    check_typed(premise=[premise], beat=beats, character=cast)
+    characters, drawings = read_cast(cast, folder=folder)
+    pages = (len(beats) or DEFAULT_PAGES) if pages is None else pages
+    brief = Brief(premise, pages, age, characters, beats, seed)
+    brief.check()
+    return BookRequest(brief, drawings, title, author, dedication)
+
+
+def request_from_row(row: Record, table: Path, seed: int = 0, cast: Sequence[str] = ()) -> BookRequest:
+    """`seed` and `cast` stand in for empty cells."""
+    if row.fault:
+        raise row.fault
+    pages, age, own_seed = (_parse_number(row, column) for column in ("pages", "age", "seed"))
+    own_cast = parse_cast(row)
+    return make_request(
+        row["premise"],
+        pages=pages,
+        age=DEFAULT_AGE if age is None else age,
+        cast=own_cast or cast,
+        seed=seed if own_seed is None else own_seed,
+        title=row.get("title") or None,
+        author=row.get("author") or None,
+        dedication=row.get("dedication") or None,
+        folder=table.parent if own_cast else Path(),
+    )
+
+
+def _parse_number(row: Record, column: str) -> int | None:
+    """Return None for an empty cell."""
+    if not (cell := row.get(column)):
+        return None
+    if number := _WHOLE_NUMBER.fullmatch(cell):
+        return int(number[1])
+    raise StoryError(f'The {column} column has "{cell[:40]}". Give a whole number, or leave it empty.')
+
+
+def parse_cast(row: Record) -> list[str]:
+    cast = [each.strip() for each in re.split(r"[;\n]", row.get("cast", "")) if each.strip()]
+    for each in cast:
+        if "," in re.split("[:：=]", each)[0]:
+            raise StoryError(
+                f'The cast column has "{each[:40]}". Put ; between characters, and a colon after a name, '
+                'as in "Mia: girl, curly hair; Tom".'
+            )
+    return cast
