@@ -155,7 +155,7 @@ class _ActionResolver:
                 target.pose = agent.pose
 
     def _hug(self, agent: FigureSpec, target: FigureSpec) -> None:
-        if target.is_creature and target.art.height * target.size <= _MAX_HELD_HEIGHT:
+        if target.art and target.is_creature and target.art.height * target.size <= _MAX_HELD_HEIGHT:
             if not self._held_by(agent) and target.link_to("held", agent):
                 target.pose = None
         elif target.character or target.is_creature:
