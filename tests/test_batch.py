@@ -202,8 +202,9 @@ def test_after_a_kill_it_goes_on_where_it_stopped(tmp_path):
     )
     shutil.rmtree(shelf / half_saved, ignore_errors=True)
     (shelf / half_saved).mkdir()
-    for name in ("book.pdf", ".0a1b2c3d.partial"):
-        (shelf / half_saved / name).write_bytes(b"cut off")
+    (shelf / half_saved / ".0a1b2c3d.partial").write_bytes(b"cut off")
+    for edition in list(next(iter(finished)).parent.glob("*.epub")):
+        edition.rename(shelf / half_saved / edition.name)
 
     result = finish(start(*command))
     assert result.returncode == 2
@@ -211,4 +212,5 @@ def test_after_a_kill_it_goes_on_where_it_stopped(tmp_path):
     assert result.stdout.count("(made before)") == len(finished)
     assert {file: file.stat().st_mtime_ns for file in finished} == finished
     assert [len(talewright.load(folder).pages) for folder in sorted(shelf.iterdir())] == [1, 2, 2]
-    assert all(file.stat().st_size > 100 for file in shelf.glob("*/*"))
+    whole = ["book.epub", "book.html", "book.pdf", "story.json"]
+    assert [sorted(file.name for file in folder.iterdir()) for folder in shelf.iterdir()] == [whole] * 3

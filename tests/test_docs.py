@@ -14,7 +14,7 @@ from typer.main import get_command
 from talewright.cli import app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 CLI: Any = get_command(app)
 INVOCATION = re.compile(r"\s*(?:\$ )?(?:talewright|python3 bootstrap\.py|.* -m talewright) ([a-z].*)")
 FLAG = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")

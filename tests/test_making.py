@@ -152,14 +152,22 @@ def test_ctrl_c_stops_at_once_and_leaves_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_full_disk_leaves_the_old_book_whole(book):
-    talewright.illustrate(book, book, force=True)
-    before = contents(book)
-    small_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))"
+def test_a_full_disk_keeps_the_old_book_whole_or_saves_the_story_alone(book):
     pytest.importorskip("resource")
-    result = run("redo", book, "--page", 1, "--picture", before=small_disk, PYTHONDONTWRITEBYTECODE=1)
-    assert "Cannot write to" in refusal(result)
+    talewright.illustrate(book, book, force=True)
+    before, old = contents(book), talewright.load(book)
+
+    def redo_within(size):
+        limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))"
+        return run("redo", book, "--page", 1, "--picture", before=limit, PYTHONDONTWRITEBYTECODE=1)
+
+    assert "Cannot write to" in refusal(redo_within(3_000))
     assert contents(book) == before
+    result = redo_within(30_000)
+    assert (result.returncode, "The story is saved, but not book.pdf" in result.stderr) == (0, True)
+    assert "book.pdf" not in result.stdout
+    assert talewright.load(book) != old
+    assert not [*book.glob("*.pdf"), *book.glob(".*")]
 
 
 def test_illustrate_leaves_the_words_untouched(tmp_path):
@@ -213,6 +221,16 @@ def test_help_imports_no_heavy_library():
     result = run("--help", before=f"sys.modules.update(dict.fromkeys({heavy}))")
     assert result.returncode == 0
     assert all(word in result.stdout for word in ("Make", "tell", "illustrate", "redo", "export"))
+
+
+def test_making_a_book_imports_no_paper_and_no_research(small_gguf, tmp_path):
+    report = "import atexit; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    result = run(
+        "tell", "A crab", "--writer", small_gguf, "--quick", "--pages", 1, "-o", tmp_path, before=report
+    )
+    packages = {name.split(".")[1] for name in result.stderr.split() if name.startswith("talewright.")}
+    assert (result.returncode, "writing" in packages) == (0, True)
+    assert not packages & {"papers", "research", "studio", "recommending"}
 
 
 @pytest.mark.parametrize("given", ["Rex={}", "Rex: dinosaur, he={}", "Rex = {}: dinosaur, he"])

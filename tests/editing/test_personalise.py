@@ -1,3 +1,5 @@
+import re
+
 import openpyxl
 import pytest
 from commands import refusal, run
@@ -8,6 +10,7 @@ from vision.sketches import encoded, random_photo
 
 import talewright
 from talewright import StoryError, StoryWarning
+from talewright.files.books import Book, load_book
 from talewright.files.class_lists import Child, match_drawings, parse_class_list, read_class_list
 
 ROWS = [
@@ -166,3 +169,72 @@ def test_a_kind_or_a_rank_stays_with_the_part(before, after, personalise):
     title, *pages = before.split(" | ")
     (story,) = personalise("name,pronouns\nAmir,he", kite_book(tuple(pages), title))
     assert " | ".join([story.title, *(page.text for page in story.pages)]) == after
+
+
+def test_a_copy_holds_nothing_of_the_first_child(tmp_path):
+    (draft := tmp_path / "Ottilie.txt").write_text(
+        "Page 1: Ottilie would not eat. Ottilie's dog barked.\nPage 2: Ottilie's mum gave Ottilie a pea.",
+        encoding="utf-8",
+    )
+    (photo := tmp_path / "home.jpg").write_bytes(encoded(random_photo(1, (80, 60))[0]))
+    with pytest.warns(StoryWarning, match="photos end"):
+        talewright.illustrate(
+            draft,
+            first := tmp_path / "book",
+            cast=["Ottilie: girl, hearing aid, wheelchair"],
+            author="Ottilie's dad",
+            dedication="For my daughter, who is so fussy",
+            pictures=[photo],
+        )
+    book = load_book(first)
+    story = book.story.replace(premise="my daughter won't eat vegetables", credits=("Drawn by Ottilie, 6",))
+    story = story.with_page(
+        1, plan="She refuses vegetables.", scene=story.pages[1].scene.replace(left_out=("@ottilie",))
+    )
+    save_book(Book(story, book.assets), first)
+    (table := tmp_path / "class.csv").write_text("name,pronouns\nAmir,he", encoding="utf-8")
+
+    with (
+        pytest.warns(StoryWarning, match="photos may show"),
+        pytest.warns(StoryWarning, match="author, dedic"),
+    ):
+        (copy,) = talewright.personalise(first, table, tmp_path / "set")
+    saved = "".join(
+        (tmp_path / "set/amir" / name).read_text(encoding="utf-8") for name in ("story.json", "book.html")
+    )
+    private = ("ottilie", "vegetables", "fussy", "hearing_aid", "wheelchair", "asset:")
+    assert [word for word in private if word in saved.lower()] == []
+    assert not (tmp_path / "set/amir/assets").exists()
+    assert "amir" in [figure.cast for figure in copy.pages[0].scene.figures]
+    assert copy.pages[1].scene.left_out == ("@amir",)
+    assert copy.pages[0].events[0].subject == "@amir"
+
+    with pytest.warns(StoryWarning):
+        (kept,) = talewright.personalise(first, table, tmp_path / "set", keep_photos=True, force=True)
+    assert kept.pages[0].scene == story.pages[0].scene
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("For Mia, from Ms Reed", "For Amir, from Ms Reed"),
+        ("For Class 2", "For Class 2"),
+        ("For Ottilie", None),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::talewright.StoryWarning")
+def test_a_dedication_stays_unless_it_is_to_someone_else(before, after, personalise):
+    (story,) = personalise("name,pronouns\nAmir,he", Book(kite_book().story.replace(dedication=before)))
+    assert story.dedication == after
+
+
+def test_an_aid_that_the_words_speak_of_stays_with_the_part(personalise):
+    story = kite_book(("Mia raced down the hill in her wheelchair.",)).story
+    story = story.replace(cast=(story.cast[0].replace(look=story.cast[0].look | {"wheelchair": True}),))
+    assert personalise("name,pronouns\nZoë,she", Book(story))[0].cast[0].look["wheelchair"]
+
+
+def test_a_copy_of_a_copy_forgets_the_child_in_another_part(personalise):
+    story = kite_book().story
+    (copy,) = personalise("name,pronouns\nAmir,he", Book(story.replace(made_with={"for": "Tom"})))
+    assert not re.search(r"(?i)\btom\b", copy.model_dump_json())

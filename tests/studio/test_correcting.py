@@ -249,3 +249,25 @@ def test_words_for_a_page_that_another_tab_removed_bring_it_back(visit, studio):
     saved(page)
     expect(words(page)).to_have_value("Mia had a drum.")
     assert [each.text for each in studio.story(key).pages] == [PAGES[0], "Mia had a drum.", *PAGES[2:]]
+
+
+def test_words_typed_over_an_old_version_are_not_saved_unasked(visit, studio):
+    page, held = visit(f"book={(key := studio.add())}"), []
+    page.route("**/api/edit?*", lambda route: held.append(route), times=1)
+    words(page).fill("Mia had a hat.")
+    turn_to(page, 2)
+    expect(words(page)).to_have_value(PAGES[1])
+    words(page).fill("Mia had a drum.")
+    studio.edit(key, {"do": "words", "page": "p2", "text": "Mia had a bell."})
+    held[0].continue_()  # Its answer brings the newer version, while the drum is still unsaved.
+    message = page.get_by_role("dialog", name="Changed elsewhere")
+    expect(message.get_by_role("blockquote")).to_have_text(["Mia had a bell.", "Mia had a drum."])
+    press(page, "Drop my change")
+    expect(words(page)).to_have_value("Mia had a bell.")
+    assert [each.text for each in studio.story(key).pages[:2]] == ["Mia had a hat.", "Mia had a bell."]
+
+
+def test_the_key_leaves_the_address_bar_and_the_place_stays(visit, studio):
+    page = visit(f"book={(key := studio.add())}&page=p2")
+    assert page.url == f"{studio.url}/#book={key}&page=p2"
+    assert page.evaluate("document.cookie") == ""
