@@ -18,13 +18,13 @@ _OWNED_AFTER_A_PREPOSITION = ("back", "very")
 
 
 def form_of(word: Word, pronouns: str) -> str:
-    """Return the name of one of `Forms`. "Her" and "his" can each be two of them."""
+    """Return the name of one of `PronounForms`. "Her" and "his" can each be two of them."""
     forms = [name for name, form in PRONOUN_FORMS[pronouns]._asdict().items() if form == word.lower]
     if len(forms) < 2:
         return forms[0] if forms else "reflexive"
     if "subject" in forms:
         return "subject" if word.dep in SUBJECT_DEPS else "object"
-    return "owner" if _owns(word) else next(form for form in forms if form != "owner")
+    return "possessive" if _owns(word) else next(form for form in forms if form != "possessive")
 
 
 def _owns(word: Word) -> bool:
