@@ -35,11 +35,11 @@ def cpu_seconds(work: Callable[[Pages], object], pages: Pages) -> float:
 
 def read_every_book(books: dict[Path, Pages]) -> tuple[int, Counter[str]]:
     """Return how many books failed, and the time that each reader took on a sample of them."""
-    peers: dict[str, Callable[[Pages], object]] = {
+    baselines: dict[str, Callable[[Pages], object]] = {
         "spaCy": lambda pages: list(load_full_parser().pipe(pages)),
         "spaCy's tagger and parser alone": lambda pages: list(load_parser().pipe(pages)),
     }
-    for work in (read_pages, *peers.values()):
+    for work in (read_pages, *baselines.values()):
         work(WARM_UP)
     failures, seconds = 0, Counter[str]()
     for number, (path, pages) in enumerate(books.items()):
@@ -51,12 +51,12 @@ def read_every_book(books: dict[Path, Pages]) -> tuple[int, Counter[str]]:
             continue
         if number % COMPARE_EVERY == 1:
             seconds.update(
-                {"reading": ours} | {name: cpu_seconds(work, pages) for name, work in peers.items()}
+                {"reading": ours} | {name: cpu_seconds(work, pages) for name, work in baselines.items()}
             )
     return failures, seconds
 
 
-def novel(pages: Pages, words: int) -> Pages:
+def join_into_novel(pages: Pages, words: int) -> Pages:
     """Join pages into one long text of so many words, on a single page."""
     taken, count = [], 0
     for page in pages:
@@ -86,8 +86,8 @@ def main(storybooks: Path, fables: Path) -> None:
     books = {path: read_draft(path).pages for path in paths}
     # Before this process grows: on Linux a child's peak starts from its parent's.
     pages = [page for book in list(books.values())[::-1] for page in book]
-    long, peak = in_fresh_process(novel(pages, NOVEL_WORDS))
-    short, _ = in_fresh_process(novel(pages[::10], NOVEL_WORDS // 10))
+    long, peak = in_fresh_process(join_into_novel(pages, NOVEL_WORDS))
+    short, _ = in_fresh_process(join_into_novel(pages[::10], NOVEL_WORDS // 10))
     failures, seconds = read_every_book(books)
     ours = seconds.pop("reading")
     rows = [

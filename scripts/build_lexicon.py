@@ -63,8 +63,8 @@ class Nouns:
         lemma = self.synsets[offset].lemmas[0].lower()
         return f"{lemma}.n.{self.senses[lemma].index(offset) + 1:02d}"
 
-    def lineage(self, offset: str | None) -> list[str]:
-        return [offset, *self.lineage(self.synsets[offset].parent)] if offset else []
+    def hypernym_path(self, offset: str | None) -> list[str]:
+        return [offset, *self.hypernym_path(self.synsets[offset].parent)] if offset else []
 
     def noun_class(self, offset: str) -> str:
         """WordNet files its topmost nouns together; "animal" itself belongs with the animals."""
@@ -78,22 +78,22 @@ class Nouns:
         # "Kitty" the name comes after "kitty" the word.
         kinds.sort(key=lambda offset: lemma not in self.synsets[offset].lemmas)
         if lemma in self.story_senses:
-            if found := self.under(kinds, self.story_senses[lemma]):
+            if found := self.first_hyponym(kinds, self.story_senses[lemma]):
                 return found
             raise SystemExit(f'No sense of "{lemma}" is a kind of "{self.story_senses[lemma]}".')
         if not kinds:
             return None
         # WordNet's counts come from newspapers, where trout is a dish and a mango is a tree.
-        if self.under(kinds[:1], "meat", "seafood", "fish.n.02", "animal_material"):
-            return self.under(kinds, "animal") or kinds[0]
-        if self.under(kinds[:1], "plant"):
-            return self.under(kinds, "edible_fruit", "vegetable", "edible_nut") or kinds[0]
+        if self.first_hyponym(kinds[:1], "meat", "seafood", "fish.n.02", "animal_material"):
+            return self.first_hyponym(kinds, "animal") or kinds[0]
+        if self.first_hyponym(kinds[:1], "plant"):
+            return self.first_hyponym(kinds, "edible_fruit", "vegetable", "edible_nut") or kinds[0]
         return kinds[0]
 
-    def under(self, offsets: list[str], *ancestors: str) -> str | None:
+    def first_hyponym(self, offsets: list[str], *ancestors: str) -> str | None:
         """The first of the senses that is a kind of one of these, given as "animal" or "fish.n.02"."""
         for offset in offsets:
-            names = [self.name(step) for step in self.lineage(offset)]
+            names = [self.name(step) for step in self.hypernym_path(offset)]
             if any(name in ancestors or name.rsplit(".", 2)[0] in ancestors for name in names):
                 return offset
         return None
@@ -103,7 +103,7 @@ class Nouns:
         chosen = {
             lemma: sense for lemma in self.senses if WORD.fullmatch(lemma) and (sense := self.sense(lemma))
         }
-        above = sorted({step for sense in chosen.values() for step in self.lineage(sense)[1:]})
+        above = sorted({step for sense in chosen.values() for step in self.hypernym_path(sense)[1:]})
         row: dict[str | None, int | str] = {None: "", **{offset: at for at, offset in enumerate(above)}}
         nouns = [
             f"{lemma.replace('_', ' ')}\t{self.noun_class(sense)}\t{row[self.synsets[sense].parent]}"
@@ -122,7 +122,7 @@ def verb_table(wordnet: Path, verbnet: Path, story_classes: dict[str, str]) -> l
         for member in root.iter("MEMBER"):
             verb = member.attrib["name"].replace("_", " ")
             ranks = [rank[key] for key in member.get("wn", "").split() if key in rank]
-            # On a tie, the class named after the verb is its home.
+            # On a tie, take the class named after the verb.
             choices[verb].append((min(ranks, default=99), not name.startswith(f"{verb}-"), name))
     classes = {verb: min(options)[2] for verb, options in choices.items()}
     for verb, wanted in story_classes.items():

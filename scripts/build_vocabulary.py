@@ -1,4 +1,4 @@
-"""Build read/data/vocabulary.json.gz: English words, their irregular forms, and well-known names.
+"""Build reading/data/vocabulary.json.gz: English words, their irregular forms, and well-known names.
 
 Usage: python scripts/build_vocabulary.py NLTK_DATA
 
@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 TARGET = Path(__file__).parents[1] / "src/talewright/reading/data/vocabulary.json.gz"
-PARTS = {"1": "noun", "2": "verb", "3": "adj", "4": "adv", "5": "adj"}
+POS_BY_SYNSET_TYPE = {"1": "noun", "2": "verb", "3": "adj", "4": "adv", "5": "adj"}
 TYPES = ("PERSON", "DATE", "LOC", "NORP", "ORG")
 # WordNet's lexicographer files.
 PERSON, GROUP, LOCATION, NATURAL_OBJECT, TIME = 18, 14, 15, 17, 28
@@ -33,15 +33,15 @@ def common_words(wordnet: Path) -> dict[str, dict[str, int]]:
     counts: Counter[tuple[str, str]] = Counter()
     for key, _, count in rows(wordnet / "cntlist.rev"):
         word, _, sense = key.partition("%")
-        counts[PARTS[sense[0]], word] += int(count)
+        counts[POS_BY_SYNSET_TYPE[sense[0]], word] += int(count)
     return {
-        part: {
-            word: counts[part, word]
-            for row in rows(wordnet / f"data.{part}")
+        pos: {
+            word: counts[pos, word]
+            for row in rows(wordnet / f"data.{pos}")
             for word in spellings(row)
             if word.isalpha() and word.islower()
         }
-        for part in ("noun", "verb", "adj", "adv")
+        for pos in ("noun", "verb", "adj", "adv")
     }
 
 
@@ -85,8 +85,8 @@ def main(corpora: Path) -> None:
     table = {
         "words": words,
         "irregular": {
-            part: {row[0]: row[1] for row in rows(wordnet / f"{part}.exc") if row[1] in words[part]}
-            for part in words
+            pos: {row[0]: row[1] for row in rows(wordnet / f"{pos}.exc") if row[1] in words[pos]}
+            for pos in words
         },
         "proper_names": proper_names(wordnet),
         "first_names": first_names(corpora / "names"),

@@ -32,11 +32,11 @@ def read(request: pytest.FixtureRequest, tmp_path: Path) -> Callable[[str], Draf
     return read_saved
 
 
-def labelled(label: str) -> str:
+def with_labels(label: str) -> str:
     return TOP + "".join(label.format(number) + page + "\n\n" for number, page in enumerate(PAGES, 1))
 
 
-def wrapped(text: str, width: int) -> str:
+def wrap(text: str, width: int) -> str:
     return "\n".join(textwrap.fill(line, width) for line in text.split("\n"))
 
 
@@ -50,7 +50,7 @@ def wrapped(text: str, width: int) -> str:
     ],
 )
 def test_every_way_of_marking_pages_gives_the_same_book(read: Callable[[str], Draft], label: str) -> None:
-    assert read(labelled(label)) == CLEAN
+    assert read(with_labels(label)) == CLEAN
 
 
 SAVED_AS: dict[str, Callable[[str], str]] = {
@@ -62,15 +62,15 @@ SAVED_AS: dict[str, Callable[[str], str]] = {
     "blank lines": lambda text: "\n\n" + text.replace("\n", "\n\n"),
     "no blank lines": lambda text: text.replace("\n\n", "\n"),
     "stray spaces": lambda text: text.replace("\n", "  \n    ").replace(". ", ".  "),
-    "wrapped and double spaced": lambda text: wrapped(text, 40).replace("\n", "\n\n"),
-    **{f"wrapped at {width}": lambda text, width=width: wrapped(text, width) for width in range(24, 90, 3)},
+    "wrapped and double spaced": lambda text: wrap(text, 40).replace("\n", "\n\n"),
+    **{f"wrapped at {width}": lambda text, width=width: wrap(text, width) for width in range(24, 90, 3)},
 }
 
 
 @pytest.mark.parametrize("change", SAVED_AS)
 @pytest.mark.parametrize("label", ["Page {}: ", "##\n", ""])
 def test_how_a_file_was_saved_does_not_matter(label: str, change: str) -> None:
-    assert parse_draft(SAVED_AS[change](labelled(label))) == CLEAN
+    assert parse_draft(SAVED_AS[change](with_labels(label))) == CLEAN
 
 
 def test_labels_may_be_spelt_out_or_run_on() -> None:
@@ -111,7 +111,7 @@ def test_verse_keeps_its_lines(read: Callable[[str], Draft], verse: str) -> None
 
 def test_verse_and_wrapped_prose_can_share_a_book() -> None:
     verse = "Fly, kite, fly,\nUp in the sky!"
-    assert parse_draft(f"##\n{wrapped(PAGES[0], 50)}\n##\n{verse}").pages == (PAGES[0], verse)
+    assert parse_draft(f"##\n{wrap(PAGES[0], 50)}\n##\n{verse}").pages == (PAGES[0], verse)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_a_subheading_or_pause_inside_a_marked_page_does_not_turn_it() -> None:
     ],
 )
 def test_credits_are_kept_as_credits(read: Callable[[str], Draft], ending: str, credits: str) -> None:
-    draft = read(labelled("##\n") + ending)
+    draft = read(with_labels("##\n") + ending)
     assert (draft.pages, draft.credits) == (PAGES, tuple(credits.split("|")))
 
 

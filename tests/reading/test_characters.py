@@ -7,8 +7,10 @@ from talewright.reading.records import Reading
 from talewright.story import Character
 
 
-def doers(reading: Reading, verb: str) -> list[str | None]:
-    return [event.subject for line in reading.sentences for event in line.events if event.verb == verb]
+def subjects_of(reading: Reading, verb: str) -> list[str | None]:
+    return [
+        event.subject for sentence in reading.sentences for event in sentence.events if event.verb == verb
+    ]
 
 
 def kinds(text: str) -> dict[str, str | None]:
@@ -26,7 +28,7 @@ def kinds(text: str) -> dict[str, str | None]:
     ],
 )
 def test_a_pronoun_goes_to_someone_known_to_have_it(text: str, runner: str) -> None:
-    assert doers(read_pages([text], [Character(id="민준", name="민준", kind="boy")]), "run") == [runner]
+    assert subjects_of(read_pages([text], [Character(id="민준", name="민준", kind="boy")]), "run") == [runner]
 
 
 def test_accents_do_not_hide_a_first_name() -> None:
@@ -75,12 +77,12 @@ def test_whoever_is_answered_as_a_parent_is_that_parent(text: str, cast: set[str
 @pytest.mark.parametrize("ending", ["They all baked.", "All of them baked.", "They were all baking."])
 def test_they_all_are_everyone_there(ending: str) -> None:
     reading = read_pages(["Mia ran in. Grandma smiled. Tom and Ben came.", ending])
-    assert set(doers(reading, "bake")) == {"@mia", "@grandma", "@tom", "@ben"}
+    assert set(subjects_of(reading, "bake")) == {"@mia", "@grandma", "@tom", "@ben"}
 
 
 def test_they_all_may_be_a_plural_just_mentioned() -> None:
     reading = read_pages(["Mia ran in. Tom sat. Ben came. The ducks swam up. They all quacked."])
-    assert doers(reading, "quack") == ["@ducks"]
+    assert subjects_of(reading, "quack") == ["@ducks"]
 
 
 @pytest.mark.parametrize(
@@ -99,13 +101,13 @@ def test_they_all_may_be_a_plural_just_mentioned() -> None:
     ],
 )
 def test_who_does_it(text: str, verb: str, subjects: list[str]) -> None:
-    assert doers(read_pages([text]), verb) == subjects
+    assert subjects_of(read_pages([text]), verb) == subjects
 
 
 def test_a_teddy_bear_is_a_thing() -> None:
     reading = read_pages(["Tom hugged his teddy bear. He put his teddy bear on the bed."])
     assert [member.id for member in reading.cast] == ["tom"]
-    assert [line.events[0].object for line in reading.sentences] == ["teddy bear"] * 2
+    assert [sentence.events[0].object for sentence in reading.sentences] == ["teddy bear"] * 2
 
 
 @pytest.mark.parametrize(
@@ -170,4 +172,4 @@ def test_a_mother_animal_is_the_mother(text: str) -> None:
 )
 def test_a_feeling_that_is_witnessed_is_anothers(seen: str, pronoun: str) -> None:
     reading = read_pages([f'Mia cried. A lifeguard {seen}. "Do not worry," {pronoun} said.'])
-    assert doers(reading, "say") == ["@lifeguard"]
+    assert subjects_of(reading, "say") == ["@lifeguard"]

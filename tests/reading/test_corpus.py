@@ -184,7 +184,7 @@ def test_the_commands_print_and_exit_by_their_findings(roc: Path) -> None:
     assert (code, json.loads(shown)["by_rule"]) == (1, {"title": 1})
 
 
-def told(path):
+def load_summary(path):
     return [(story.title, story.pages, story.split) for story in load_corpus(path).stories]
 
 
@@ -200,7 +200,7 @@ def test_the_cmu_corpus_is_read_with_its_titles_and_without_markup(tmp_path):
     for name, text in files.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
     wanted = [("The Map", ("Ann finds a map. She digs.",), None), (None, ("Bo sails.",), None)]
-    assert told(tmp_path) == told(tmp_path / "plot_summaries.txt") == wanted
+    assert load_summary(tmp_path) == load_summary(tmp_path / "plot_summaries.txt") == wanted
     (tmp_path / "plot_summaries.txt").write_text("23\tAnn digs.\nBo sails.\n", encoding="utf-8")
     with pytest.raises(StoryError, match="Line 2"):
         load_corpus(tmp_path)
@@ -215,7 +215,9 @@ def test_the_cmu_corpus_is_read_with_its_titles_and_without_markup(tmp_path):
     ],
 )
 def test_a_table_of_plots_is_read(rows, title, tmp_path):
-    assert told(toy_stories.write_table(tmp_path / "plots.csv", rows)) == [(title, ("Ann digs.",), None)]
+    assert load_summary(toy_stories.write_table(tmp_path / "plots.csv", rows)) == [
+        (title, ("Ann digs.",), None)
+    ]
 
 
 def test_fairy_tales_keep_their_split_and_their_questions_are_passed_over(tmp_path):
@@ -226,5 +228,5 @@ def test_fairy_tales_keep_their_split_and_their_questions_are_passed_over(tmp_pa
     toy_stories.write_table(
         tmp_path / "questions/val/the-sly-fox-questions.csv", [["question"], ["Who ran?"]]
     )
-    assert told(tmp_path) == [("The sly fox", ("A fox ran.\n\nIt hid.", "It slept."), "validation")]
+    assert load_summary(tmp_path) == [("The sly fox", ("A fox ran.\n\nIt hid.", "It slept."), "validation")]
     assert not load_corpus(tmp_path).unread

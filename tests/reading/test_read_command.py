@@ -119,24 +119,3 @@ def test_a_bad_file_gets_one_message(draft: Path) -> None:
     assert (result.returncode, result.stdout, len(said)) == (2, "", 1)
     assert "is empty" in said[0]
     assert "thinc" not in result.stderr, "it should be refused before the parser is loaded"
-
-
-@pytest.mark.parametrize(
-    "first",
-    [
-        "import talewright; read = talewright.read",
-        "from talewright import read",
-        "from talewright.read.lexicon import noun_class; from talewright import read",
-        "import talewright.read.corpus; read = talewright.read",
-    ],
-)
-def test_read_is_a_function_and_a_package_whatever_came_first(first: str) -> None:
-    check = """
-import inspect, talewright.read.records
-from talewright.read import read_pages
-from talewright.read.lexicon import noun_class
-assert read is talewright.read and talewright.read.records.Reading and noun_class("crab") == "animal"
-assert "split_and_prune" in inspect.signature(read).parameters
-talewright.read("missing.txt")
-"""
-    assert "StoryError: There is no file or folder named missing.txt" in python("-c", first + check).stderr

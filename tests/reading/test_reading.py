@@ -11,7 +11,7 @@ from talewright.reading.records import Reading
 from talewright.story import Character
 
 
-def told(reading: Reading) -> list[str]:
+def event_strings(reading: Reading) -> list[str]:
     """Each event in a few words: "not @tom eat pea", "@mia fly (wished)"."""
     return [
         "not " * event.negated
@@ -48,7 +48,7 @@ def cast_of(reading: Reading) -> dict[str, str | None]:
     ],
 )
 def test_sentences_that_mislead_the_stock_parser(text: str, events: list[str]) -> None:
-    assert told(read_pages([text])) == events
+    assert event_strings(read_pages([text])) == events
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_sentences_that_mislead_the_stock_parser(text: str, events: list[str]) -
     ],
 )
 def test_voice_negation_and_mode(text: str, events: list[str]) -> None:
-    assert told(read_pages([text])) == events
+    assert event_strings(read_pages([text])) == events
 
 
 def test_a_name_a_noun_and_a_pronoun_are_one_character() -> None:
@@ -125,14 +125,17 @@ def test_given_characters_are_kept_and_found_by_name_and_kind() -> None:
     )
     absent = Character(id="mia", name="Grandpa Joe")
     reading = read_pages(["A little crab hid. Pebble rolls the ball to Mia."], [absent, hero])
-    assert told(reading) == ["@h hide", "@h roll ball to @mia-2"]
+    assert event_strings(reading) == ["@h hide", "@h roll ball to @mia-2"]
     assert [member.id for member in reading.cast] == ["h", "mia-2", "mia"]
     assert reading.cast[0].character == hero
 
 
 def test_a_group_noun_finds_the_given_characters() -> None:
     cast = [Character(id=name.lower(), name=name, kind="girl") for name in ("Asha", "Nila")]
-    assert told(read_pages(["Two sisters found a mango."], cast)) == ["@asha find mango", "@nila find mango"]
+    assert event_strings(read_pages(["Two sisters found a mango."], cast)) == [
+        "@asha find mango",
+        "@nila find mango",
+    ]
 
 
 @pytest.mark.parametrize("marks", ['""', "“”", "‘’", "''", "«»"])
@@ -164,7 +167,7 @@ def test_speech_as_people_write_it(text: str, speakers: list[str]) -> None:
 
 def test_the_narrator_takes_the_name_that_others_call() -> None:
     reading = read_pages(['I ran home.\n\n"Come in, Watson," said Holmes.\n\nI sat down.'])
-    assert {"@watson run home", "@watson sit down"} <= set(told(reading))
+    assert {"@watson run home", "@watson sit down"} <= set(event_strings(reading))
 
 
 @pytest.mark.parametrize(
@@ -198,15 +201,10 @@ def test_things_have_number_colour_owner_and_place() -> None:
     assert (second.things[0].count, second.things[0].adjectives) == (3, ("red",))
 
 
-def test_the_span_has_the_texts_own_words() -> None:
-    sentence = read_pages(["Little Bear flies to Paris."]).sentences[0]
-    assert sentence.span.text == sentence.text
-    assert [(token.lemma_, token.ent_type_) for token in sentence.span][:4] == [
-        ("Little Bear", "PERSON"),
-        ("fly", ""),
-        ("to", ""),
-        ("Paris", "LOC"),
-    ]
+def test_a_name_is_one_word_with_its_type() -> None:
+    words = read_pages(["Little Bear flies to Paris."]).sentences[0].words
+    assert [word.lemma for word in words] == ["Little Bear", "fly", "to", "Paris", "."]
+    assert [word.name_type for word in words] == ["PERSON", "", "", "LOC", ""]
 
 
 def test_the_dump_keeps_internals_out() -> None:
@@ -218,42 +216,9 @@ def test_the_dump_keeps_internals_out() -> None:
 
 
 PIECES = (
-    *(
-        "Mia",
-        "Mr.",
-        "Little",
-        "Bear",
-        "THE",
-        "the",
-        "a",
-        "crab",
-        "sisters",
-        "named",
-        "said",
-        "was",
-        "and",
-        "of",
-    ),
-    *(
-        "she",
-        "they",
-        "their",
-        "I",
-        "you",
-        "who",
-        "not",
-        "one",
-        "hugs",
-        "민준",
-        "'s",
-        '"',
-        "“",
-        "”",
-        "'",
-        "—",
-        "-",
-    ),
-    *(",", ".", "?", ":", "\n", "\n\n", "***", "_", "²", "\u200b", "😀"),
+    *("Mia", "Mr.", "Little", "Bear", "THE", "the", "a", "crab", "sisters", "named", "said", "was", "and"),
+    *("of", "she", "they", "their", "I", "you", "who", "not", "one", "hugs", "민준", "'s", '"', "“", "”"),
+    *("'", "—", "-", ",", ".", "?", ":", "\n", "\n\n", "***", "_", "²", "\u200b", "😀"),
 )
 PAGES = st.lists(
     st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from([" ", " ", ""])), max_size=40), max_size=3
@@ -268,7 +233,7 @@ def test_any_text_keeps_its_words_and_refers_only_to_its_cast(pieces: list[list[
     assert "".join("".join(s.text for s in reading.sentences).split()) == "".join("".join(pages).split())
     ids = [f"@{member.id}" for member in reading.cast]
     assert len(set(ids)) == len(ids)
-    used = {word for event in told(reading) for word in event.split() if word.startswith("@")}
+    used = {word for event in event_strings(reading) for word in event.split() if word.startswith("@")}
     assert used | {quote.speaker for quote in reading.quotes if quote.speaker} <= set(ids)
     for sentence in reading.sentences:
-        assert all(0 <= mention.start < mention.end <= len(sentence.span) for mention in sentence.mentions)
+        assert all(0 <= mention.start < mention.end <= len(sentence.words) for mention in sentence.mentions)

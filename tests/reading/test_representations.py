@@ -1,4 +1,5 @@
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -111,29 +112,7 @@ def test_renaming_the_cast_changes_nothing(kind: RepresentationKind, split: bool
 
 
 WORDS = st.sampled_from(
-    [
-        *[
-            "Mia",
-            "Ben",
-            "she",
-            "who",
-            "and",
-            "or",
-            "but",
-            "when",
-            "to",
-            "not",
-            "in",
-            "the",
-            "dog",
-            "ran",
-            "run",
-            "happy",
-        ],
-        ",",
-        '"',
-        ".",
-    ]
+    re.findall(r"\S+", 'Mia Ben she who and or but when to not in the dog ran run happy , " .')
 )
 
 
@@ -151,8 +130,8 @@ KITCHEN = ["bread", "oven", "flour", "butter", "knead", "bake", "dough", "sugar"
 
 
 def two_genres() -> list[str]:
-    dice = random.Random(0)
-    return [f"They {' '.join(dice.choices(words, k=30))}." for words in [SEA, KITCHEN] * 6]
+    rng = random.Random(0)
+    return [f"They {' '.join(rng.choices(words, k=30))}." for words in [SEA, KITCHEN] * 6]
 
 
 def test_stories_of_a_kind_share_a_genre_whatever_the_corpus_order() -> None:

@@ -23,7 +23,7 @@ _MIN_ENGLISH_SHARE = 0.08
 # Counts of different words, without names.
 _MIN_WORDS, _LONG_TEXT_WORDS = 4, 15
 _MIN_PROBABILITY = 0.9
-# The classifier does not know which language of a script is the most widely read, and a few words seldom tell.
+# A few words seldom tell the languages of one script apart, so the most widely read is favoured.
 _PRIOR_WEIGHTS = {"ru": 10, "hi": 10, "ar": 10, "zh": 10}
 
 

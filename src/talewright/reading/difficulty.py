@@ -1,4 +1,4 @@
-"""How hard a word is, and for whom."""
+"""Reading ages, syllable counts and easier synonyms."""
 
 import re
 import tomllib
@@ -18,6 +18,7 @@ def check_age(age: int) -> None:
 
 
 def count_syllables(word: str) -> int:
+    """Estimate the syllables of a lower-case word from its spelling."""
     spoken = re.sub(r"(?<=[^aeiouy])e(?=ly$|ful|less|ment|one$|thing|times?$|where|body)", "", word)
     spoken = re.sub(r"['’]s$", "", spoken)
     count = len(re.findall(r"[aeiouy]+", spoken))

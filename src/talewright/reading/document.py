@@ -1,19 +1,13 @@
-"""The working form of a text: words in trees, which reading mends and annotates in place."""
+"""The mutable objects that reading annotates: words in dependency trees, sentences, speech and entities."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from talewright.reading.lexicon import lemmatise
-from talewright.runtime.parser import load_parser
 from talewright.story import Character
-
-if TYPE_CHECKING:
-    from spacy.tokens import Span
-
 
 SUBJECT_DEPS = ("nsubj", "nsubjpass")
 
@@ -35,9 +29,10 @@ class Word:
         self.index = len(sent.words)
         self.lower = self.lemma = text.lower()
         self.parser_text = text
-        """What the parser is shown in its place."""
+        """The text given to the parser: a placeholder, if the real word would mislead it."""
         self.is_name = False
         self.name_type = ""
+        """The entity type of a name: PERSON, LOC, DATE, NORP, ORG or MISC."""
         self.tag = self.dep = ""
         self.head = self
         self.children: list[Word] = []
@@ -67,7 +62,7 @@ class Word:
         return self.sent.words[index] if 0 <= index < len(self.sent.words) else None
 
     def lower_at(self, step: int) -> str:
-        """Return the word so many places away in lower case, or "" beyond the sentence."""
+        """Return the word `step` places away in lower case, or "" outside the sentence."""
         word = self.neighbour(step)
         return word.lower if word else ""
 
@@ -87,7 +82,7 @@ class Word:
         return words
 
     def first_conjunct(self) -> Word:
-        """Return the word that carries this one's role: "Tom" for "Mia" in "Tom and Mia"."""
+        """Return the conjunct that holds the dependency label: "Tom" for "Mia" in "Tom and Mia"."""
         word = self
         while word.dep == "conj" and word.head.is_verb == self.is_verb:
             word = word.head
@@ -106,7 +101,7 @@ class Word:
         self.tag, self.lemma = tag, lemmatise(self.lower, tag)
 
     def attach(self, head: Word, dep: str) -> None:
-        """Move this word under another, or make it a root by giving itself."""
+        """Make `head` the parent of this word. A word attached to itself is a root."""
         if self.head is not self:
             self.head.children.remove(self)
         self.head, self.dep = head, dep
@@ -117,7 +112,7 @@ class Word:
 
 @dataclass(eq=False, slots=True)
 class ParsedSentence:
-    """One sentence."""
+    """A sentence with its words. `start` is its offset in the page; the other numbers count from 0."""
 
     text: str
     start: int
@@ -129,7 +124,7 @@ class ParsedSentence:
 
 @dataclass(eq=False, slots=True)
 class Speech:
-    """One stretch of direct speech, marks included."""
+    """One span of direct speech. `start` and `end` include its quotation marks, and `text` does not."""
 
     text: str
     start: int
@@ -139,11 +134,10 @@ class Speech:
     listener: Entity | None = None
 
 
-# MERGED Whoever and whatever a text refers to, while it is being read.
-
-
 @dataclass(eq=False, slots=True)
 class Entity:
+    """A coreference cluster: one character, group or thing, with its mentions."""
+
     kind: str | None = None
     """The noun for it: "girl", "crab", "kite"."""
     kind_is_guessed: bool = False
@@ -152,21 +146,23 @@ class Entity:
     human: bool = False
     names: Counter[str] = field(default_factory=Counter)
     pronoun: str | None = None
-    """As the text or the user has settled it."""
+    """The subject pronoun, from the text or the user."""
     likely_pronoun: str | None = None
-    """As a first name suggests; the text may overrule it."""
+    """The pronoun that its first name suggests; the text may overrule it."""
     count: int | None = 1
     members: tuple[Entity, ...] = ()
-    """Those that it stands for, if it is a group of characters or has turned out to be someone else."""
+    """A group's members, or the one entity that this was merged into."""
     owner: Entity | None = None
     nouns: list[str] = field(default_factory=list)
     adjectives: Counter[str] = field(default_factory=Counter)
     mentions: list[Word] = field(default_factory=list)
     given: Character | None = None
+    """Its entry in the cast that the caller supplied."""
     is_narrator: bool = False
     speaks: bool = False
     salience: float = 0.0
     last_seen: int = 0
+    """The `DiscourseState.now` of its last mention."""
     id: str | None = None
     """Set, like `name`, once it is in the cast."""
     name: str = ""
@@ -175,7 +171,7 @@ class Entity:
         return [one for member in self.members for one in member.individuals()] if self.members else [self]
 
     def merge(self, other: Entity) -> None:
-        """Take over an entity that has turned out to be this one."""
+        """Absorb an entity that has turned out to be this one."""
         for word in other.mentions:
             word.entity = self
         self.mentions = [*other.mentions, *self.mentions]
@@ -188,45 +184,6 @@ class Entity:
         self.names += other.names
         self.nouns += other.nouns
         self.adjectives += other.adjectives
-        self.salience, self.last_seen = (
-            max(self.salience, other.salience),
-            max(self.last_seen, other.last_seen),
-        )
+        self.salience = max(self.salience, other.salience)
+        self.last_seen = max(self.last_seen, other.last_seen)
         other.mentions, other.members, other.salience = [], (self,), 0.0
-
-
-# MERGED A sentence's working form as a spaCy span, for code that wants spaCy's own interface.
-
-# Penn Treebank tags, by how they start, as universal parts of speech.
-_UNIVERSAL_POS = {
-    **{"NNP": "PROPN", "NN": "NOUN", "VB": "VERB", "MD": "AUX", "JJ": "ADJ", "RB": "ADV", "WRB": "ADV"},
-    **{"PRP": "PRON", "WP": "PRON", "WDT": "PRON", "EX": "PRON", "DT": "DET", "PDT": "DET", "IN": "ADP"},
-    **{"RP": "ADP", "CC": "CCONJ", "CD": "NUM", "TO": "PART", "POS": "PART", "UH": "INTJ"},
-}
-
-
-def to_span(sent: ParsedSentence) -> Span:
-    from spacy.tokens import Doc
-
-    words, text = sent.words, sent.text
-    doc = Doc(
-        load_parser().vocab,
-        words=[" ".join(text[word.start - sent.start : word.end - sent.start].split()) for word in words],
-        spaces=[text[word.end - sent.start : word.end - sent.start + 1].isspace() for word in words],
-        tags=[word.tag for word in words],
-        pos=[_universal_pos(word) for word in words],
-        lemmas=[word.lemma for word in words],
-        heads=[word.head.index for word in words],
-        deps=[word.dep for word in words],
-        ents=[f"B-{word.name_type}" if word.name_type else "O" for word in words],
-    )
-    return doc[:]
-
-
-def _universal_pos(word: Word) -> str:
-    if word.is_verb and (word.dep in ("aux", "auxpass") or word.lemma == "be"):
-        return "AUX"
-    if word.dep == "mark":
-        return "SCONJ"
-    unlisted = "X" if word.text[0].isalnum() else "PUNCT"
-    return next((part for start, part in _UNIVERSAL_POS.items() if word.tag.startswith(start)), unlisted)

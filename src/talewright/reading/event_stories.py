@@ -1,6 +1,6 @@
-"""A story boiled down for the models that plan: tokens, from which each of the paper's forms follows.
+"""Stories as token sequences and events: the input of the planning models.
 
-A character is "<CHAR>k" throughout, where k is their place in the cast. Sentences with speech are left out.
+A character is "<CHAR>k" throughout, where k is their index in the cast. Sentences with speech are left out.
 """
 
 import re
@@ -19,23 +19,23 @@ from talewright.runtime.memo import cached_map
 
 Tokens = tuple[str, ...]
 TokenForm = Literal["words", "numbered", "generalised"]
-CUTS: tuple[Granularity, ...] = get_args(Granularity)
+GRANULARITIES: tuple[Granularity, ...] = get_args(Granularity)
 
 EMPTY_SLOT = "∅"
 CHARACTER_PREFIX = "<CHAR>"
 
 _TOKEN = re.compile(r"<[A-Z]+>\d*|[\w'.-]*\w\.n\.\d\d|'s\b|\w+(?:-\w+)*(?:'(?!s\b)\w+)?|[^\w\s\"“”]")
-_MOST_EVENTS = 4
+_MAX_EVENTS = 4
 
 
 class EventSentence(NamedTuple):
-    """A sentence or clause that has an event."""
+    """A sentence or clause that has at least one event, as text and as tokens."""
 
     text: str
     numbered: Tokens
     generalised: Tokens
     events: tuple[Tokens, ...]
-    """Subject, verb, object and modifier."""
+    """Each is subject, verb, object and modifier, with numbered characters."""
     generalised_events: tuple[Tokens, ...]
 
 
@@ -52,54 +52,56 @@ class EventStory(BaseModel, frozen=True):
     cast: tuple[CastEntry, ...]
     sentences: tuple[EventSentence, ...]
     things: dict[str, str] = {}
-    """The story's own words for each token of a thing or place, the last mentioned last."""
+    """The full name of each thing or place by its token, in order of last mention."""
     past: bool = True
     """Whether it is mostly told in the past tense."""
 
-    def tokens(self, telling: EventSentence, form: TokenForm) -> Tokens:
+    def tokens(self, sentence: EventSentence, form: TokenForm) -> Tokens:
         if form == "words":
-            return tokenise(telling.text)
-        return telling.numbered if form == "numbered" else telling.generalised
+            return tokenise(sentence.text)
+        return sentence.numbered if form == "numbered" else sentence.generalised
 
-    def events(self, telling: EventSentence, form: TokenForm) -> tuple[Tokens, ...]:
+    def events(self, sentence: EventSentence, form: TokenForm) -> tuple[Tokens, ...]:
         if form == "generalised":
-            return telling.generalised_events
+            return sentence.generalised_events
         if form == "numbered":
-            return telling.events
-        return tuple(tuple(map(self._named, event)) for event in telling.events)
+            return sentence.events
+        return tuple(tuple(map(self._name_token, event)) for event in sentence.events)
 
-    def _named(self, token: str) -> str:
-        place = character_index(token)
-        return token if place is None else head_token(self.cast[place].name)
+    def _name_token(self, token: str) -> str:
+        index = character_index(token)
+        return token if index is None else head_token(self.cast[index].name)
 
 
-def to_event_story(reading: Reading, cut: Granularity, title: str = "") -> EventStory:
-    units = [unit for _, unit in text_units(reading, cut) if _is_told(unit, cut)]
-    words, numbered, general = (
+def to_event_story(reading: Reading, granularity: Granularity, title: str = "") -> EventStory:
+    units = [unit for _, unit in text_units(reading, granularity) if _is_narrated(unit, granularity)]
+    words, numbered, generalised = (
         EventEncoder.of(reading, kind, units) for kind in ("words", "numbered", "generalised")
     )
-    numbered.numbers = general.numbers = {f"@{member.id}": place for place, member in enumerate(reading.cast)}
+    numbered.numbers = generalised.numbers = {
+        f"@{member.id}": index for index, member in enumerate(reading.cast)
+    }
     sentences = (
         EventSentence(
             words.text(unit),
             tokenise(numbered.text(unit)),
-            tokenise(general.text(unit)),
+            tokenise(generalised.text(unit)),
             _event_tokens(numbered.events(unit)),
-            _event_tokens(general.events(unit)),
+            _event_tokens(generalised.events(unit)),
         )
         for unit in units
     )
     tags = Counter(word.tag for unit in units for word in unit.words)
     return EventStory(
         title=title,
-        cast=tuple(map(_role_of, reading.cast)),
+        cast=tuple(map(_cast_entry, reading.cast)),
         sentences=tuple(sentences),
         things=_things(reading, words.types),
         past=tags["VBD"] >= tags["VBZ"] + tags["VBP"],
     )
 
 
-def _role_of(member: CastMember) -> CastEntry:
+def _cast_entry(member: CastMember) -> CastEntry:
     kind = tokenise(member.kind or ("" if member.named else head_token(member.name)))
     described = tuple(dict.fromkeys(tokenise(" ".join(member.profile.described))))
     return CastEntry(member.name, member.pronouns, member.count != 1, kind, described)
@@ -125,47 +127,51 @@ def head_token(phrase: str) -> str:
 
 
 def character_index(token: str) -> int | None:
-    """Return a character's number, or None for any other token."""
+    """Return k for "<CHAR>k", or None for any other token."""
     number = token.removeprefix(CHARACTER_PREFIX)
     return int(number) if number != token and number.isdigit() else None
 
 
-def renumber_characters(tokens: Iterable[str], met: list[str]) -> Tokens:
-    """Number the characters in the order in which they come, going on from `met`, which gains them."""
+def renumber_characters(tokens: Iterable[str], seen: list[str]) -> Tokens:
+    """Number the characters in order of appearance, continuing from `seen`, which is extended."""
     result = []
     for token in tokens:
-        if token.startswith(CHARACTER_PREFIX) and token not in met:
-            met.append(token)
+        if token.startswith(CHARACTER_PREFIX) and token not in seen:
+            seen.append(token)
         result.append(
-            f"{CHARACTER_PREFIX}{met.index(token)}" if token.startswith(CHARACTER_PREFIX) else token
+            f"{CHARACTER_PREFIX}{seen.index(token)}" if token.startswith(CHARACTER_PREFIX) else token
         )
     return tuple(result)
 
 
-def _is_told(unit: TextUnit, cut: Granularity) -> bool:
+def _is_narrated(unit: TextUnit, granularity: Granularity) -> bool:
     if not unit.events or any(word.speech for word in unit.words[0].sent.words):
         return False
-    # "Mia thought", cut from what she thought, is no model for a sentence.
+    # "Mia thought", split from what she thought, is not a usable sentence.
     complements = (other for word in unit.words for other in word.children_by("ccomp"))
-    return cut != "clauses" or all(other in unit.words for other in complements)
+    return granularity != "clauses" or all(other in unit.words for other in complements)
 
 
 def _event_tokens(events: Sequence[Sequence[str | None]]) -> tuple[Tokens, ...]:
-    return tuple(tuple(head_token(slot or EMPTY_SLOT) for slot in event) for event in events[:_MOST_EVENTS])
+    return tuple(tuple(head_token(slot or EMPTY_SLOT) for slot in event) for event in events[:_MAX_EVENTS])
 
 
-# MERGED A corpus as outlines. Each story is read once, on whichever core is free, and then comes from the cache.
-
-
-def to_event_stories(stories: Sequence[CorpusStory], cut: Granularity) -> list[EventStory]:
-    parser.model_location()  # Fetched here, so that the processes do not each show it.
+def to_event_stories(stories: Sequence[CorpusStory], granularity: Granularity) -> list[EventStory]:
+    """Convert a corpus. Stories are parsed in parallel, and the results are cached on disk."""
+    parser.model_location()  # Fetched here, so that the workers do not each show a progress bar.
     texts = [(story.title or "", story.pages) for story in stories]
-    results = cached_map(_outlined, texts, name="outlines", version=reader_version(), label="Finding events")
-    return [EventStory.model_validate_json(each.split("\n")[CUTS.index(cut)]) for each in results]
+    results = cached_map(
+        _read_as_json, texts, name="outlines", version=reader_version(), label="Finding events"
+    )
+    return [
+        EventStory.model_validate_json(each.split("\n")[GRANULARITIES.index(granularity)]) for each in results
+    ]
 
 
-def _outlined(story: tuple[str, Sequence[str]]) -> str:
-    """Return a line of JSON for each cut, since parsing takes far longer than cutting."""
+def _read_as_json(story: tuple[str, Sequence[str]]) -> str:
+    """Return a line of JSON for each granularity, since parsing takes far longer than splitting."""
     title, pages = story
     reading = read_pages(pages)
-    return "\n".join(to_event_story(reading, cut, title).model_dump_json() for cut in CUTS)
+    return "\n".join(
+        to_event_story(reading, granularity, title).model_dump_json() for granularity in GRANULARITIES
+    )

@@ -36,7 +36,7 @@ def _noun_for(entity: Entity, word: Word) -> str:
 
 
 def first_noun(entity: Entity) -> Word | None:
-    """Return the noun that brought the entity in, which its pronouns stand for."""
+    """Return the noun that introduced the entity."""
     return next((word for word in entity.mentions[:5] if word.is_noun), None)
 
 
@@ -47,6 +47,7 @@ def complements(clause: Clause) -> list[Word]:
 
 
 def events_of(clause: Clause) -> Iterator[Event]:
+    """Yield an event for each combination of the clause's subjects, objects and modifiers."""
     verb = clause.verb
     if verb.lower == "going" and verb.child("xcomp"):
         return
@@ -56,10 +57,10 @@ def events_of(clause: Clause) -> Iterator[Event]:
     else:
         action, objects = verb.lemma, _all_references(clause.objects) or _complement_words(clause)
     preposition, modifiers = modifier_of(clause)
-    if clause.passive and (gift := verb.child("dobj")):  # "Tom was given a kite."
-        objects, preposition, modifiers = _all_references(gift.with_conjuncts()), "to", clause.objects
-    gap: list[str | None] = [None]
-    combinations = product(subjects or gap, objects or gap, _all_references(modifiers) or gap)
+    if clause.passive and (theme := verb.child("dobj")):  # "Tom was given a kite."
+        objects, preposition, modifiers = _all_references(theme.with_conjuncts()), "to", clause.objects
+    empty: list[str | None] = [None]
+    combinations = product(subjects or empty, objects or empty, _all_references(modifiers) or empty)
     for subject, target, modifier in islice(combinations, _MAX_EVENTS_PER_CLAUSE):
         yield Event(
             subject=subject,
@@ -91,11 +92,11 @@ def _complement_words(clause: Clause) -> list[str]:
 
 
 def modifier_of(clause: Clause) -> tuple[str | None, list[Word]]:
-    """Return the preposition and its objects: the receiver, else a place or thing, else another verb."""
+    """Return the modifier's preposition and words: the recipient, else a place or thing, else a verb."""
     verb = clause.verb
-    if receiver := verb.child("dative"):
-        target = receiver.child("pobj")
-        return (receiver.lower, target.with_conjuncts()) if target else ("to", receiver.with_conjuncts())
+    if recipient := verb.child("dative"):
+        target = recipient.child("pobj")
+        return (recipient.lower, target.with_conjuncts()) if target else ("to", recipient.with_conjuncts())
     phrases = [phrase for phrase in prepositional_phrases(verb) if phrase[1].lemma != "time"]
     for complement in verb.children_by("acomp"):
         phrases = [*prepositional_phrases(complement), *phrases]
@@ -123,10 +124,8 @@ def prepositional_phrases(head: Word) -> Iterator[tuple[str, Word]]:
             preposition, target = word.lower, word.child("pobj")
             if target is None and (inner := word.child("prep")):
                 is_compound = inner.lower == "of" or word.lower in ("next", "close")
-                preposition, target = (
-                    f"{word.lower} {inner.lower}" if is_compound else inner.lower,
-                    inner.child("pobj"),
-                )
+                preposition = f"{word.lower} {inner.lower}" if is_compound else inner.lower
+                target = inner.child("pobj")
             if (
                 target
                 and target.lower in ("top", "front")

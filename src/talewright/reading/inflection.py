@@ -1,4 +1,4 @@
-"""The words of English that change with pronouns, number and tense."""
+"""English inflection: pronoun forms, gendered nouns, verb agreement and tense."""
 
 from typing import NamedTuple
 
@@ -95,7 +95,7 @@ def present_participle(verb: str) -> str:
     return next((form for form in irregular_forms(verb, "verb") if form.endswith("ing")), regular)
 
 
-def match_case(model: str, word: str) -> str:
-    if model.isupper() and len(model) > 1:
+def match_case(original: str, word: str) -> str:
+    if original.isupper() and len(original) > 1:
         return word.upper()
-    return word[:1].upper() + word[1:] if model[:1].isupper() else word
+    return word[:1].upper() + word[1:] if original[:1].isupper() else word

@@ -1,7 +1,7 @@
-"""What kind of thing a noun is, from WordNet, and what kind of act a verb is, from VerbNet.
+"""Word look-ups: WordNet and VerbNet classes, lemmas, frequencies, and proper names.
 
-Each word has one sense: its most frequent, or the one that it has in stories. Give words in their
-dictionary form. scripts/build_lexicon.py makes the tables.
+A word has one class: that of its most frequent sense, or of its sense in stories. Look classes up by
+lemma. scripts/build_lexicon.py and scripts/build_vocabulary.py make the tables.
 """
 
 import gzip
@@ -13,6 +13,28 @@ from typing import Any, Literal
 
 from talewright.story.phrases import strip_accents
 
+Pos = Literal["noun", "verb", "adj", "adv"]
+POS_TAGS: tuple[Pos, ...] = ("noun", "verb", "adj", "adv")
+
+_SUFFIX_RULES: dict[Pos, tuple[tuple[str, str], ...]] = {
+    "noun": (
+        *(("s", ""), ("ies", "y"), ("ses", "s"), ("xes", "x"), ("zes", "z"), ("ches", "ch"), ("shes", "sh")),
+        *(("oes", "o"), ("men", "man")),
+    ),
+    "verb": (
+        *(("s", ""), ("ies", "y"), ("es", ""), ("ied", "y")),
+        *(("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")),
+    ),
+    "adj": (("er", ""), ("est", ""), ("er", "e"), ("est", "e")),
+    "adv": (),
+}
+# Their singular means something else.
+_ALWAYS_PLURAL = frozenset(
+    ["glasses", "clothes", "shorts", "pants", "trousers", "jeans", "scissors", "pyjamas", "pajamas", "woods"]
+)
+_CONTRACTIONS = {"'s": "be", "'m": "be", "'re": "be", "'ve": "have", "'d": "would", "'ll": "will"}
+_CONTRACTIONS |= {"ca": "can", "wo": "will", "sha": "shall", "n't": "not"}
+
 
 def hypernyms(noun: str) -> tuple[str, ...]:
     """Return what the noun is a kind of, nearest first: "wolf" gives canine, carnivore, ..., entity."""
@@ -20,7 +42,7 @@ def hypernyms(noun: str) -> tuple[str, ...]:
 
 
 def hypernym_synsets(noun: str) -> tuple[str, ...]:
-    """Return the same by WordNet's own names, such as "canine.n.02"."""
+    """Return the hypernyms as synset names, such as "canine.n.02"."""
     entry = _look_up("nouns", noun)
     row = entry[1] if entry else ""
     synsets = []
@@ -55,7 +77,7 @@ def _synsets() -> list[str]:
 
 @lru_cache(maxsize=20_000)
 def _look_up(table: str, word: str) -> tuple[str, ...]:
-    """Search the sorted text: making a dict of it would cost every book more than all its look-ups."""
+    """Binary search in the sorted text: building a dict would cost more than all of a book's look-ups."""
     text, key = _table(table), word.lower().replace("_", " ").replace("’", "'") + "\t"
 
     def line_at(position: int) -> str:
@@ -64,31 +86,6 @@ def _look_up(table: str, word: str) -> tuple[str, ...]:
 
     line = line_at(bisect_left(range(len(text)), key, key=line_at))
     return tuple(line.split("\t")[1:]) if line.startswith(key) else ()
-
-
-# MERGED What a word can be, out of context: its parts of speech, its dictionary form, and whether it is a name.
-
-Pos = Literal["noun", "verb", "adj", "adv"]
-POS_TAGS: tuple[Pos, ...] = ("noun", "verb", "adj", "adv")
-
-_SUFFIX_RULES: dict[Pos, tuple[tuple[str, str], ...]] = {
-    "noun": (
-        *(("s", ""), ("ies", "y"), ("ses", "s"), ("xes", "x"), ("zes", "z"), ("ches", "ch"), ("shes", "sh")),
-        *(("oes", "o"), ("men", "man")),
-    ),
-    "verb": (
-        *(("s", ""), ("ies", "y"), ("es", ""), ("ied", "y")),
-        *(("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")),
-    ),
-    "adj": (("er", ""), ("est", ""), ("er", "e"), ("est", "e")),
-    "adv": (),
-}
-# Their singular means something else.
-_ALWAYS_PLURAL = frozenset(
-    ["glasses", "clothes", "shorts", "pants", "trousers", "jeans", "scissors", "pyjamas", "pajamas", "woods"]
-)
-_CONTRACTIONS = {"'s": "be", "'m": "be", "'re": "be", "'ve": "have", "'d": "would", "'ll": "will"}
-_CONTRACTIONS |= {"ca": "can", "wo": "will", "sha": "shall", "n't": "not"}
 
 
 @cache
@@ -100,7 +97,7 @@ def _vocabulary() -> dict[str, Any]:
 
 @lru_cache(maxsize=100_000)
 def base_form(word: str, pos: Pos) -> str | None:
-    """Return the word that this lower-case one inflects, if there is one: "hugs" gives "hug"."""
+    """Return the lemma of an inflected lower-case word ("hug" for "hugs"), or None if it is not inflected."""
     if irregular := _vocabulary()["irregular"][pos].get(word):
         return str(irregular)
     counts = _vocabulary()["words"][pos]
@@ -111,7 +108,7 @@ def base_form(word: str, pos: Pos) -> str | None:
 
 
 def irregular_forms(word: str, pos: Pos) -> list[str]:
-    """Return those that no rule makes: "hopped" and "hopping" for "hop"."""
+    """Return the inflections that no suffix rule makes: "hopped" and "hopping" for "hop"."""
     return _irregular_by_word(pos).get(word, [])
 
 
@@ -135,13 +132,14 @@ def is_lemma(word: str, pos: Pos) -> bool:
 
 @lru_cache(maxsize=100_000)
 def frequency(word: str, pos: Pos) -> int:
-    """How common the word is as this part of speech, inflected or not; 0 if it cannot be one."""
+    """Return 1 + WordNet's count of the word or its lemma as this part of speech; 0 if it cannot be one."""
     counts = _vocabulary()["words"][pos]
     return int(max(counts.get(word, -1), counts.get(base_form(word, pos), -1))) + 1
 
 
 @lru_cache(maxsize=100_000)
 def is_common_word(word: str) -> bool:
+    """Whether the word, or each part of a hyphenated one, is in the dictionary in lower case."""
     return all(any(frequency(piece, pos) for pos in POS_TAGS) for piece in word.split("-"))
 
 

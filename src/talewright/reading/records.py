@@ -4,16 +4,12 @@ Wherever a record points at someone or something, "@id" is one of the cast and a
 noun in its dictionary form ("kite", "teddy bear"), as in events.
 """
 
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 
-from talewright.reading.document import ParsedSentence, to_span
+from talewright.reading.document import ParsedSentence, Word
 from talewright.story import Character, Event
-
-if TYPE_CHECKING:
-    from spacy.tokens import Span
 
 
 class Record(BaseModel):
@@ -21,7 +17,7 @@ class Record(BaseModel):
 
 
 class Profile(Record):
-    """A character in words, the most frequent first."""
+    """The verbs and descriptions that the text applies to a character, the most frequent first."""
 
     does: tuple[str, ...] = ()
     undergoes: tuple[str, ...] = ()
@@ -52,7 +48,7 @@ class Mention(Record):
     """The character's id, without "@"."""
     start: int
     end: int
-    """The words are `sentence.span[start:end]`."""
+    """The words are `sentence.words[start:end]`."""
     form: Literal["name", "noun", "pronoun"]
     in_speech: bool = False
     present: bool = True
@@ -74,7 +70,7 @@ class Thing(Record):
     """False if it is denied, a figure of speech, or only wished for or talked about."""
     in_speech: bool = False
     token: int = 0
-    """The head is `sentence.span[token]`."""
+    """The head is `sentence.words[token]`."""
 
 
 class Placement(Record):
@@ -97,11 +93,10 @@ class Sentence(Record):
     """The ids of those who speak in it."""
     parsed: InstanceOf[ParsedSentence] | None = Field(default=None, exclude=True, repr=False)
 
-    @cached_property
-    def span(self) -> "Span":
-        """The parse, in the text's own words. A name is one token; a character's has the type PERSON."""
-        assert self.parsed, "only a sentence that was read has a parse"
-        return to_span(self.parsed)
+    @property
+    def words(self) -> list[Word]:
+        """The parsed words, in which a name is one word. Empty if the record was not made by reading."""
+        return self.parsed.words if self.parsed else []
 
 
 class Quote(Record):
@@ -122,7 +117,7 @@ class ChainEvent(Record):
 
 
 class Chain(Record):
-    """All that happens to one character, in the order of telling."""
+    """A narrative chain: one character's events, in the order of the text."""
 
     character: str
     """Always "@id"."""

@@ -110,13 +110,11 @@ def text_units(reading: Reading, granularity: Granularity) -> Iterator[tuple[int
     """Yield each sentence or clause with the index of its sentence."""
     for index, sentence in enumerate(reading.sentences):
         assert sentence.parsed, "only a sentence that was read has a parse"
-        whole = TextUnit(sentence.parsed.words, sentence.events)
-        for unit in (
-            [whole]
-            if granularity == "sentences"
-            else split_clauses(sentence.parsed, prune=granularity == "pruned")
-        ):
-            yield index, unit
+        if granularity == "sentences":
+            yield index, TextUnit(sentence.words, sentence.events)
+        else:
+            for unit in split_clauses(sentence.parsed, prune=granularity == "pruned"):
+                yield index, unit
 
 
 def _is_other_name(word: Word) -> bool:

@@ -1,4 +1,4 @@
-"""What a sentence puts before the eye: who and what is there, and where."""
+"""What a picture of a sentence would show: the characters and things that are present, and where they are."""
 
 from collections.abc import Iterator, Mapping
 
@@ -88,7 +88,7 @@ def _predicated_adjectives(word: Word, clauses: Mapping[Word, Clause]) -> list[s
 
 
 def is_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
-    """Whether what a phrase refers to is really there, in the scene that its sentence tells of."""
+    """Whether the referent is in the scene, and not negated, wished for, reported or used in a simile."""
     role = word.first_conjunct()
     clause = enclosing_clause(role, clauses)
     for above in (role, *role.ancestors()):
@@ -154,11 +154,11 @@ def _is_marked_absent(word: Word) -> bool:
 
 
 def _is_attempted(clause: Clause) -> bool:
-    """Whether a clause is a try or a purpose, whose things are at hand, and not a mere wish."""
-    step: Clause | None = clause
-    while step and step.mode == "wished":
-        step = step.parent
-    return step is not None and step.verb.lemma not in cues.ATTITUDE_VERBS
+    """Whether a "wished" clause is an attempt or a purpose, whose objects are present, and not a wish."""
+    ancestor: Clause | None = clause
+    while ancestor and ancestor.mode == "wished":
+        ancestor = ancestor.parent
+    return ancestor is not None and ancestor.verb.lemma not in cues.ATTITUDE_VERBS
 
 
 def find_placements(sent: ParsedSentence, clauses: Mapping[Word, Clause]) -> Iterator[Placement]:
@@ -182,7 +182,7 @@ def find_placements(sent: ParsedSentence, clauses: Mapping[Word, Clause]) -> Ite
 
 
 def _placement_subjects(head: Word, preposition: str, clauses: Mapping[Word, Clause]) -> list[Word]:
-    """Return what a phrase of place under this word tells the place of."""
+    """Return the words whose location is given by a prepositional phrase under `head`."""
     clause = clauses.get(head)
     if clause is None:
         return [head] if head.is_noun else []

@@ -82,7 +82,7 @@ def _extract_facts(story: tuple[str, Sequence[str], Sequence[Character]]) -> str
     """Return JSON: the relation, name and share of each fact."""
     title, pages, cast = story
     reading = read_pages(pages, cast)
-    words = Counter(token.lemma_.lower() for sentence in reading.sentences for token in sentence.span)
+    words = Counter(word.lemma.lower() for sentence in reading.sentences for word in sentence.words)
     titled = {
         form
         for word in fold_text(title).split()

@@ -1,4 +1,8 @@
-"""A draft as people save it: plain text, Markdown, Word or a book folder."""
+"""Reading a draft: plain text, Markdown, Word or a book folder.
+
+Each format becomes a list of lines (lines.py, markdown.py, word.py). matter.py takes off the title and
+credits, and pages.py splits the rest into pages and joins wrapped lines.
+"""
 
 import os
 from dataclasses import dataclass, field
@@ -8,8 +12,8 @@ from talewright.errors import StoryError, warn
 from talewright.files import limits
 from talewright.files.books import Book, load_book
 from talewright.files.drafts.lines import Line, plain_text_lines
-from talewright.files.drafts.matter import take_matter
-from talewright.files.drafts.pages import find_labels, split_at_marks, unwrap
+from talewright.files.drafts.matter import split_matter
+from talewright.files.drafts.pages import find_labels, split_at_page_marks, unwrap
 from talewright.files.reading import decode, read_bytes
 from talewright.story.paging import cut_into_pages
 
@@ -21,7 +25,7 @@ _SAVE_AS_UTF8 = "Open it in your editor, choose Save As with UTF-8 encoding, and
 
 @dataclass(frozen=True)
 class Draft:
-    """A story's words. In a page, a blank line parts paragraphs and a single line break parts verses."""
+    """A story's text. In a page, blank lines separate paragraphs; single line breaks are verse."""
 
     title: str | None
     author: str | None
@@ -30,7 +34,7 @@ class Draft:
     book: Book | None = None
     """The whole book, if the draft was one."""
     unpaged: str = field(default="", compare=False)
-    """All its text, if it does not say where its pages turn."""
+    """The whole text, if the draft has no page marks."""
 
 
 def read_draft(path: str | os.PathLike[str]) -> Draft:
@@ -82,8 +86,8 @@ def _read_lines(path: Path, suffix: str) -> list[Line]:
 
 
 def _assemble(lines: list[Line], name: str) -> Draft:
-    matter = take_matter(find_labels(lines))
-    marked = split_at_marks(matter.body)
+    matter = split_matter(find_labels(lines))
+    marked = split_at_page_marks(matter.body)
     if not marked and matter.title and matter.credits:
         warn(f"{name} is a book without words, so only its title is read.")
         marked = [[Line(matter.title)]]
@@ -94,6 +98,6 @@ def _assemble(lines: list[Line], name: str) -> Draft:
         raise StoryError(f"{name} has {len(marked)} pages; the limit is {limits.PAGES}. {_SHORTEN}")
     pages, unpaged = unwrap(marked), ""
     # A break after the title, or before the credits, says nothing of where the story's pages turn.
-    if len(pages) == 1 and not any(line.names_page for line in matter.body):
+    if len(pages) == 1 and not any(line.is_page_marker for line in matter.body):
         pages, unpaged = cut_into_pages(pages[0]), pages[0]
     return Draft(matter.title, matter.author, tuple(pages), tuple(matter.credits), unpaged=unpaged)

@@ -1,4 +1,4 @@
-"""The one shape that every kind of draft is first read into: a list of lines."""
+"""`Line`, the form that every format of draft is read into, and the reader for plain text."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ _RULE = re.compile(
     r"(?:[-*_~] ?){3,}+|(?:[—–] ?){2,}+|\\(?:newpage|pagebreak)|[\[(<-]* ?page ?break ?[\])>-]*", re.I
 )
 _UNDERLINE = re.compile(r"={3,}")
-_UNSEEN = re.compile("[\ufeff\u200b\x1a]")
+_INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 # French sets a no-break space inside guillemets and before some stops; any other came from pasting.
 _SPACES = re.compile(r"(?:[ \t]|(?<!«)\xa0(?![»!?:;]))+")
 _LINE_END = re.compile("\r\n|[\r\n\v\x85\u2028\u2029]")
@@ -25,18 +25,18 @@ class Line:
     kind: Kind = "text"
     """A "break" is a page break with no words; a "label" stands where "Page 3" stood."""
     gap: Gap = "paragraph"
-    """What parts it from the line before. A "soft" break may be only the editor's wrapping."""
+    """The break before it. A "soft" break may be only the editor's wrapping."""
     level: int = 0
     """A heading's depth: 1 for a title."""
-    dropped: int = 0
-    """How many characters of label or markup also stood on the line when it was wrapped."""
+    removed_width: int = 0
+    """The length of any label or markup removed from it, which counted when the line was wrapped."""
 
     @property
     def width(self) -> int:
-        return len(self.text) + self.dropped
+        return len(self.text) + self.removed_width
 
     @property
-    def names_page(self) -> bool:
+    def is_page_marker(self) -> bool:
         """Whether the line is there only to open a page: a label, or a bare `##`."""
         return self.kind == "label" or (self.kind == "heading" and not self.text)
 
@@ -47,7 +47,7 @@ PAGE_LABEL = Line(kind="label")
 
 def normalise_text(text: str) -> str:
     """Remove the differences that cannot be seen: how accents are stored, and stray spaces."""
-    return _SPACES.sub(" ", unicodedata.normalize("NFC", _UNSEEN.sub("", text))).strip()
+    return _SPACES.sub(" ", unicodedata.normalize("NFC", _INVISIBLE.sub("", text))).strip()
 
 
 def is_rule(text: str) -> bool:
@@ -59,8 +59,8 @@ def plain_text_lines(text: str) -> list[Line]:
     """Return the lines of plain text or Markdown, with `#` headings, rules and form feeds recognised."""
     lines: list[Line] = []
     gap: Gap = "paragraph"
-    for typed in _LINE_END.split(text.replace("\f", "\n---\n")):
-        words = normalise_text(typed)
+    for raw in _LINE_END.split(text.replace("\f", "\n---\n")):
+        words = normalise_text(raw)
         if heading := _HEADING.fullmatch(words):
             title = (heading[2] or "").removesuffix(f" {heading[1]}")
             lines.append(Line(title, "heading", level=len(heading[1])))

@@ -1,4 +1,4 @@
-"""Markdown drafts. Emphasis and links are markup; HTML, maths and everything else are the writer's words."""
+"""Markdown drafts. Emphasis and links are markup; HTML, maths and everything else are kept as text."""
 
 import re
 from collections.abc import Iterator
@@ -35,28 +35,28 @@ def _without_markup(paragraph: list[Line]) -> Iterator[Line]:
         yield from paragraph
         return
     gap = paragraph[0].gap
-    texts = _words(_INLINE.parseInline(source)[0].children or []).split("\n")
+    texts = _plain_text(_INLINE.parseInline(source)[0].children or []).split("\n")
     for line, text in zip(paragraph, texts, strict=False):  # A link that spans lines leaves fewer.
         words = text.removesuffix("\0").strip()
         if words or line.kind != "text":
-            yield replace(line, text=words, gap=gap, dropped=len(line.text) - len(words))
+            yield replace(line, text=words, gap=gap, removed_width=len(line.text) - len(words))
             gap = "hard" if text.endswith("\0") else "soft"
 
 
-def _words(tokens: list[Token]) -> str:
+def _plain_text(tokens: list[Token]) -> str:
     """Return the words, with a NUL (which the parser never passes on) before each forced line break."""
     parts: list[str] = []
     in_word: list[bool] = []
-    address = ""
+    url = ""
     for token in tokens:
         if token.type == "text":
             parts.append(token.content)
         elif token.type == "hardbreak":
             parts.append("\0\n")
         elif token.type == "link_open":
-            address = str(token.attrs["href"])
-        elif token.type == "link_close" and address and parts[-1:] != [address]:
-            parts.append(f" ({address})")
+            url = str(token.attrs["href"])
+        elif token.type == "link_close" and url and parts[-1:] != [url]:
+            parts.append(f" ({url})")
         elif token.type in ("em_open", "strong_open"):
             # The stars of 2*3*4 are not emphasis.
             in_word.append(bool(parts) and parts[-1][-1:].isalnum())

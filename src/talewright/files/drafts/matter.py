@@ -1,4 +1,4 @@
-"""What stands around a story: its title and by-line on top, and its credits at the end."""
+"""Front and back matter: the title and by-line above a story, and the credits below it."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from talewright.files.drafts.lines import Line
 from talewright.story.sentences import OPENERS, ends_sentence
 
-_LONGEST_TITLE = 90
+_MAX_TITLE_LENGTH = 90
 _TITLE = re.compile(r"title ?: ?(.+)", re.IGNORECASE)
 _BY_LINE = re.compile(
     r"(?:(?:(?:a story|story|written|retold|words|text|written and illustrated) )?by:?"
@@ -35,7 +35,7 @@ _LICENCE = re.compile(
 _CREDITS_HEADING = re.compile(
     r"(?:credits|acknowledge?ments|attribution|licen[cs]e|copyright):?", re.IGNORECASE
 )
-_SMALL_WORDS = frozenset(
+_LOWER_CASE_IN_TITLES = frozenset(
     {"a", "an", "and", "the", "of", "in", "on", "at", "to", "for", "with", "from", "by", "is", "or", "&"}
     | {"de", "del", "da", "van", "von", "der", "bin", "al", "la", "age", "aged"}
 )
@@ -50,11 +50,11 @@ class Matter:
     credits: list[str] = field(default_factory=list)
 
 
-def take_matter(lines: list[Line]) -> Matter:
-    """Part the story's own lines from those around it."""
+def split_matter(lines: list[Line]) -> Matter:
+    """Separate the story's lines from its title, author and credits."""
     matter = Matter(lines)
     _take_gutenberg_wrapper(matter)
-    _take_top(matter)
+    _take_front_matter(matter)
     _take_credits(matter)
     if matter.author is None:
         names = (found[1] for credit in matter.credits if (found := _BY_LINE.fullmatch(credit)))
@@ -74,7 +74,7 @@ def _take_gutenberg_wrapper(matter: Matter) -> None:
     matter.credits = _credit_texts(header + footer)
 
 
-def _take_top(matter: Matter) -> None:
+def _take_front_matter(matter: Matter) -> None:
     lines = matter.body
     taken = 0
     for index, line in enumerate(lines):
@@ -108,19 +108,19 @@ def _is_title(line: Line, rest: list[Line]) -> bool:
         # The first of several like headings opens a section, unless nothing stands under it.
         has_peers = any(other.kind == "heading" and other.level <= line.level for other in rest)
         return not has_peers or rest[0].kind != "text" or _is_credit(rest[0].text)
-    if not rest or len(line.text) > _LONGEST_TITLE or line.text[-1] in ",;:":
+    if not rest or len(line.text) > _MAX_TITLE_LENGTH or line.text[-1] in ",;:":
         return False
     after = rest[0]
-    if after.names_page:
-        return not line.text.endswith(".") or _is_capitalised(line.text) or len(line.text.split()) <= 6
+    if after.is_page_marker:
+        return not line.text.endswith(".") or _is_title_case(line.text) or len(line.text.split()) <= 6
     if (by_line := _BY_LINE.fullmatch(after.text)) and _is_name(by_line[1]):
         return len(rest) > 1
     if after.text[:1].islower():
         return False
     if ends_sentence(line.text):
         spoken = line.text[0] in OPENERS or line.text.endswith((".", "…", "。"))
-        return not spoken and " " in line.text and _is_capitalised(line.text) and after.gap == "paragraph"
-    if after.gap == "paragraph" or _is_capitalised(line.text):
+        return not spoken and " " in line.text and _is_title_case(line.text) and after.gap == "paragraph"
+    if after.gap == "paragraph" or _is_title_case(line.text):
         return len(line.text.split()) <= 12
     return len(line.text) < 0.5 * len(after.text)
 
@@ -134,18 +134,18 @@ def _names_author(line: Line, name: str, following: Line | None) -> bool:
 
 def _is_dedication(line: Line, following: Line | None) -> bool:
     """Tell "For Grandma" from "For years the fox had waited", by the by-line or first page mark after it."""
-    if following is None or not _DEDICATION.match(line.text) or len(line.text) > _LONGEST_TITLE:
+    if following is None or not _DEDICATION.match(line.text) or len(line.text) > _MAX_TITLE_LENGTH:
         return False
     by_line = _BY_LINE.fullmatch(following.text)
-    return following.names_page or bool(by_line and _is_name(by_line[1]))
+    return following.is_page_marker or bool(by_line and _is_name(by_line[1]))
 
 
-def _is_capitalised(text: str) -> bool:
-    return not any(word[0].islower() and word not in _SMALL_WORDS for word in text.split())
+def _is_title_case(text: str) -> bool:
+    return not any(word[0].islower() and word not in _LOWER_CASE_IN_TITLES for word in text.split())
 
 
 def _is_name(text: str) -> bool:
-    return len(text) <= _LONGEST_TITLE and _is_capitalised(text) and not text.endswith(("!", "?"))
+    return len(text) <= _MAX_TITLE_LENGTH and _is_title_case(text) and not text.endswith(("!", "?"))
 
 
 def _is_credit(text: str) -> bool:
@@ -177,9 +177,8 @@ def _take_credits(matter: Matter) -> None:
             break
         if line.kind != "text":
             opening = lines[index + 1 : index + 3]
-            if len(opening) == 2 and all(
-                map(is_credit, opening)
-            ):  # A section of credits, with a blurb after.
+            # A section of credits may have a blurb after it.
+            if len(opening) == 2 and all(map(is_credit, opening)):
                 start = min(start, index + 1)
             if not all_credits:
                 break

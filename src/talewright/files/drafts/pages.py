@@ -1,4 +1,4 @@
-"""The marks by which a writer says where a page starts."""
+"""From a draft's lines to its pages: finding page marks, and joining hard-wrapped lines."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -22,14 +22,23 @@ _LABEL = re.compile(
 _LABEL_IN_LINE = re.compile(r"(?<=[.!?\"”’»]) (?=(?:Page|PAGE) \d+:)")
 _NUMBERED = re.compile(r"[\[(-]? ?(\d{1,3})(?:[.):\]](?: |$)|(?: ?-)?$)")
 
+# Verse is seldom as wide as this, and wrapped prose seldom narrower.
+_PROSE_WIDTH = 55
+# Lines wrapped in a proportional typeface differ in their count of letters.
+_NEARLY_FULL = 0.8
+_UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_RHYME = re.compile(r"[aeiouy]+[^aeiouy ]*e?$")
+_LIST_ITEM = re.compile(r"(?:[-*+•–—]|\d{1,3}[.)]) ")
+_ENDS_MID_PHRASE = re.compile(r"\b(?:a|an|the|and|of|to|with|for|at|said|asked|his|their|Mrs?\.|Dr\.)$")
+
 
 def find_labels(lines: list[Line]) -> list[Line]:
     """Return the lines with each "Page 3:", or each of a run of bare numbers, made a label of its own."""
-    labelled = list(_with_labels(lines))
-    return labelled if any(line.kind == "label" for line in labelled) else _with_numbers(lines)
+    labelled = list(_split_labels(lines))
+    return labelled if any(line.kind == "label" for line in labelled) else _split_page_numbers(lines)
 
 
-def split_at_marks(lines: list[Line]) -> list[list[Line]]:
+def split_at_page_marks(lines: list[Line]) -> list[list[Line]]:
     """Return the lines of each marked page. A heading's words stay, at the top of their page."""
     starts_page = _page_marks(lines)
     pages: list[list[Line]] = [[]]
@@ -43,15 +52,15 @@ def split_at_marks(lines: list[Line]) -> list[list[Line]]:
 
 
 def _page_marks(lines: list[Line]) -> Callable[[Line], bool]:
-    """Where the writer opens every page by name, a subheading or a row of stars is only a pause."""
+    """Return the test for a line that starts a page. Labels and bare headings overrule other marks."""
     if sum(line.kind == "label" for line in lines) > 1:
         return lambda line: line.kind == "label"
-    if level := max((line.level for line in lines if line.names_page), default=0):
+    if level := max((line.level for line in lines if line.is_page_marker), default=0):
         return lambda line: line.kind == "label" or 0 < line.level <= level
     return lambda line: line.kind != "text"
 
 
-def _with_labels(lines: list[Line]) -> Iterator[Line]:
+def _split_labels(lines: list[Line]) -> Iterator[Line]:
     previous, seen = "", False
     for line in lines:
         wrapped = line.gap == "soft" and line.text[:1].islower() and not ends_sentence(previous)
@@ -64,7 +73,7 @@ def _with_labels(lines: list[Line]) -> Iterator[Line]:
             seen = True
             yield PAGE_LABEL
             if text[length:]:
-                yield Line(text[length:], dropped=line.dropped + length)
+                yield Line(text[length:], removed_width=line.removed_width + length)
         previous = line.text
 
 
@@ -78,7 +87,7 @@ def _label_length(text: str) -> int:
     return label.end() if stands_apart or (following in OPENERS and label[0].endswith(" ")) else 0
 
 
-def _with_numbers(lines: list[Line]) -> list[Line]:
+def _split_page_numbers(lines: list[Line]) -> list[Line]:
     """Take 1, 2, 3 as page numbers only if they start at the top and no other marks compete with them."""
     numbers = {index: found for index, line in enumerate(lines) if (found := _NUMBERED.match(line.text))}
     in_order = [int(found[1]) for found in numbers.values()] == list(range(1, len(numbers) + 1))
@@ -94,18 +103,8 @@ def _with_numbers(lines: list[Line]) -> list[Line]:
             continue
         result.append(PAGE_LABEL)
         if words := line.text[numbers[index].end() :]:
-            result.append(Line(words, dropped=line.width - len(words)))
+            result.append(Line(words, removed_width=line.width - len(words)))
     return result
-
-
-# Verse is seldom as wide as this, and wrapped prose seldom narrower.
-_PROSE_WIDTH = 55
-# Lines wrapped in a proportional typeface differ in their count of letters.
-_NEARLY_FULL = 0.8
-_UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
-_RHYME = re.compile(r"[aeiouy]+[^aeiouy ]*e?$")
-_LIST_ITEM = re.compile(r"(?:[-*+•–—]|\d{1,3}[.)]) ")
-_LEADS_ON = re.compile(r"\b(?:a|an|the|and|of|to|with|for|at|said|asked|his|their|Mrs?\.|Dr\.)$")
 
 
 def unwrap(pages: Sequence[Sequence[Line]]) -> list[str]:
@@ -141,7 +140,7 @@ def _breaks_phrase(line: str, after: str) -> bool:
         return True
     has_no_case = after[0].isalpha() and not after[0].isupper() and not after[0].islower()
     return line[-1].isalnum() and (
-        len(line) >= (20 if has_no_case else _PROSE_WIDTH) or bool(_LEADS_ON.search(line[-8:]))
+        len(line) >= (20 if has_no_case else _PROSE_WIDTH) or bool(_ENDS_MID_PHRASE.search(line[-8:]))
     )
 
 
@@ -157,41 +156,41 @@ def _wrap_width(blocks: Sequence[Sequence[Line]]) -> int | None:
     return lengths[round(0.95 * (len(lengths) - 1))] if lengths else None
 
 
-def _fills(line: Line, after: Line, width: float) -> bool:
+def _fills_width(line: Line, after: Line, width: float) -> bool:
     """Whether the next line's first word would not have fitted on this one."""
     first_word = after.text[0] if _UNSPACED.match(after.text) else after.text.partition(" ")[0]
     return line.width + 1 + len(first_word) > width
 
 
 def _is_verse(block: Sequence[Line], width: int | None) -> bool:
-    running = [(line, after) for line, after in pairwise(block) if not ends_sentence(line.text)]
-    if not running:
+    continued = [(line, after) for line, after in pairwise(block) if not ends_sentence(line.text)]
+    if not continued:
         return False
-    wrapped = width is not None and all(_fills(line, after, width) for line, after in running)
-    paused = sum(line.text[-1] in ",;:—，、" for line, _ in running) / len(running)
-    if not any(after.text.lstrip(OPENERS)[:1].islower() for _, after in running):
-        return not wrapped or (paused == 1 and len(running) >= 3)
+    wrapped = width is not None and all(_fills_width(line, after, width) for line, after in continued)
+    pause_share = sum(line.text[-1] in ",;:—，、" for line, _ in continued) / len(continued)
+    if not any(after.text.lstrip(OPENERS)[:1].islower() for _, after in continued):
+        return not wrapped or (pause_share == 1 and len(continued) >= 3)
     if len(block) < 4 or max(line.width for line in block) >= _PROSE_WIDTH:
         return False
-    # Verse in lower case gives itself away by breaking where the voice pauses, or by rhyming.
-    if len(running) >= (3 if wrapped else 2) and paused >= (1 if wrapped else 0.75):
+    # Verse in lower case is recognised by lines that end at punctuation, or by rhyme.
+    if len(continued) >= (3 if wrapped else 2) and pause_share >= (1 if wrapped else 0.75):
         return True
     sounds = [_RHYME.search(line.text[-12:].rstrip(CLOSERS + ".,;:!?")) for line in block]
     endings = [sound[0] if sound else index for index, sound in enumerate(sounds)]
     rhymes = sum(ending in endings[index + 1 : index + 3] for index, ending in enumerate(endings))
-    return rhymes >= len(block) / 2 and not any(_LEADS_ON.search(line.text[-8:]) for line in block)
+    return rhymes >= len(block) / 2 and not any(_ENDS_MID_PHRASE.search(line.text[-8:]) for line in block)
 
 
 def _join(block: Sequence[Line], width: int | None) -> str:
     verse = _is_verse(block, width)
     parts = [block[0].text]
     for line, after in pairwise(block):
-        parts += ["\n" if verse or after.gap == "hard" else _joint(line, after, width), after.text]
+        parts += ["\n" if verse or after.gap == "hard" else _separator(line, after, width), after.text]
     return "".join(parts)
 
 
-def _joint(line: Line, after: Line, width: int | None) -> str:
-    """Return what stands for a line break in prose: a space, or the break that the writer meant."""
+def _separator(line: Line, after: Line, width: int | None) -> str:
+    """Return what replaces a line break in prose: a space, nothing, or a line or paragraph break."""
     space = "" if _UNSPACED.match(line.text[-1]) and _UNSPACED.match(after.text) else " "
     if line.text[-1] in "-–—" and line.text[-2:-1].isalpha() and after.text[0].isalpha():
         space = ""  # Wrapping breaks "well-known" after its hyphen.
@@ -200,6 +199,6 @@ def _joint(line: Line, after: Line, width: int | None) -> str:
     if _LIST_ITEM.match(after.text) and _LIST_ITEM.match(line.text):
         return "\n"
     if ends_sentence(line.text):
-        return space if width and _fills(line, after, width) else "\n\n"
-    wrapped = width and _fills(line, after, _NEARLY_FULL * width)
-    return space if wrapped or _LEADS_ON.search(line.text[-8:]) else "\n"
+        return space if width and _fills_width(line, after, width) else "\n\n"
+    wrapped = width and _fills_width(line, after, _NEARLY_FULL * width)
+    return space if wrapped or _ENDS_MID_PHRASE.search(line.text[-8:]) else "\n"

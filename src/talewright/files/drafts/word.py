@@ -1,4 +1,4 @@
-"""Word drafts: what a reader sees on the page, in order."""
+"""Word drafts: the visible text, in order, with tracked changes accepted."""
 
 import io
 import re
@@ -22,7 +22,7 @@ _PARAGRAPH, _TABLE, _ROW, _CELL, _TEXT, _BREAK, _BOX, _RUN = map(
     qn, ("w:p", "w:tbl", "w:tr", "w:tc", "w:t", "w:br", "w:txbxContent", "w:r")
 )
 _CHARACTERS = {qn("w:tab"): " ", qn("w:ptab"): " ", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
-_NOT_SHOWN = {
+_HIDDEN = {
     *map(qn, ("w:del", "w:moveFrom", "w:pPr", "w:rt")),
     "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",  # Repeats each text box.
 }
@@ -33,10 +33,10 @@ _TEXT_COLUMN = re.compile(r"(?:(?:story|page) )?(?:text|words)|story", re.IGNORE
 def word_lines(content: bytes, path: Path) -> list[Line]:
     remedy = "Open it in Word and save it again as .docx, or save its text as .txt."
     with opening_office(content, path, "a Word file", remedy):
-        return _Walk(path, docx.Document(io.BytesIO(content))).lines()
+        return _DocumentReader(path, docx.Document(io.BytesIO(content))).lines()
 
 
-class _Walk:
+class _DocumentReader:
     def __init__(self, path: Path, document: Any) -> None:
         self.path = path
         self.body = document.element.body
@@ -57,7 +57,7 @@ class _Walk:
         return lines
 
     def _blocks(self, parent: Element) -> Iterator[Line]:
-        for block in _find(parent, _PARAGRAPH, _TABLE):
+        for block in _find_visible(parent, _PARAGRAPH, _TABLE):
             yield from self._paragraph(block) if block.tag == _PARAGRAPH else self._table(block)
 
     def _paragraph(self, paragraph: Element) -> Iterator[Line]:
@@ -76,7 +76,7 @@ class _Walk:
             if number:
                 yield PAGE_BREAK
             yield from _lines(page, int(heading[1] or 0) + 1 if heading else 0)
-        for box in _find(paragraph, _BOX):
+        for box in _find_visible(paragraph, _BOX):
             yield from self._blocks(box)
         if properties is not None and properties.sectPr is not None:
             following = next(self.later_sections, None)
@@ -85,7 +85,10 @@ class _Walk:
 
     def _table(self, table: Element) -> Iterator[Line]:
         """Read a storyboard, whose rows are pages, or else a table that only lays text out."""
-        rows = [[list(self._blocks(cell)) for cell in _find(row, _CELL)] for row in _find(table, _ROW)]
+        rows = [
+            [list(self._blocks(cell)) for cell in _find_visible(row, _CELL)]
+            for row in _find_visible(table, _ROW)
+        ]
         labels = [" ".join(line.text for line in cell) for cell in rows[0]] if rows else []
         column = next((index for index, label in enumerate(labels) if _TEXT_COLUMN.fullmatch(label)), None)
         if column is not None and len(rows) > 1:
@@ -99,20 +102,20 @@ class _Walk:
                 yield from cell
 
 
-def _find(parent: Element, *tags: str) -> Iterator[Element]:
+def _find_visible(parent: Element, *tags: str) -> Iterator[Element]:
     """Yield the outermost elements of these kinds that a reader would see."""
     for child in parent:
         if child.tag in tags:
             yield child
-        elif child.tag not in _NOT_SHOWN and child.tag != _BOX:
-            yield from _find(child, *tags)
+        elif child.tag not in _HIDDEN and child.tag != _BOX:
+            yield from _find_visible(child, *tags)
 
 
 def _characters(paragraph: Element) -> Iterator[str]:
-    for run in _find(paragraph, _RUN):
+    for run in _find_visible(paragraph, _RUN):
         if run.rPr is not None and run.rPr.vanish is not None and run.rPr.vanish.val:
             continue
-        for element in _find(run, _TEXT, _BREAK, *_CHARACTERS):
+        for element in _find_visible(run, _TEXT, _BREAK, *_CHARACTERS):
             if element.tag == _TEXT:
                 yield element.text or ""
             elif element.tag == _BREAK:

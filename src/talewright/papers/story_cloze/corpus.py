@@ -229,7 +229,7 @@ def _beings(sentence: Sentence) -> set[str]:
     for mention in sentence.mentions:
         nouns.add(f"@{mention.character}")
         if mention.form != "pronoun":
-            nouns.add(sentence.span[mention.end - 1].lemma_.lower())
+            nouns.add(sentence.words[mention.end - 1].lemma.lower())
     return nouns
 
 

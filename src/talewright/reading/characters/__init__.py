@@ -1,1 +1,1 @@
-"""From names, nouns and pronouns to the cast, and who of them speaks."""
+"""Name clustering, coreference, speaker attribution and the choice of cast."""

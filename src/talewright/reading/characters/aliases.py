@@ -1,4 +1,4 @@
-"""The forms that one person's name takes: with titles, in part, by initial and as a pet name."""
+"""Name clustering: grouping full names, titles, initials and pet names by the character that they name."""
 
 import re
 from collections import defaultdict
@@ -43,6 +43,8 @@ _PET_NAMES = """
 _PET_NAMES_BY_NAME = {
     full: pets.split(",") for full, pets in (entry.split(":") for entry in _PET_NAMES.split())
 }
+# In more words than this, a character is seldom named just once and in passing.
+_LONG_TEXT_WORDS = 800
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Name:
         return usual_pronoun(self.words[0].title()) if self.words else None
 
     def shortens(self, fuller: "Name") -> bool:
+        """Whether this is a shorter form of the other name: "Holmes" of "Mr. Sherlock Holmes"."""
         if len(self.words) == 1 and cues.KIN.get(self.words[0], self.words[0]) in fuller.titles:
             return not self.titles  # "Mama" for "Mama Bear".
         if not self._is_part_of(fuller):
@@ -111,14 +114,8 @@ def _titles_compatible(titles: frozenset[str], others: frozenset[str]) -> bool:
     return any(not _COMPATIBLE_TITLES.get(title, set()).isdisjoint(others) for title in titles)
 
 
-# MERGED Which names are characters' names, and which of them belong to the same character.
-
-# In more words than this, a character is seldom named just once and in passing.
-_LONG_TEXT_WORDS = 800
-
-
 def cluster_names(sents: list[ParsedSentence], cast: Sequence[Character]) -> list[Entity]:
-    """Tie each name of a character to their entity, type the other names, and return the entities."""
+    """Return an entity for each given or named character, and set `entity` or `name_type` on each name."""
     uses: defaultdict[str, list[Word]] = defaultdict(list)
     for sent in sents:
         for word in sent.words:
@@ -129,23 +126,23 @@ def cluster_names(sents: list[ParsedSentence], cast: Sequence[Character]) -> lis
     for character, entity in zip(cast, entities, strict=True):
         for text in (character.name, *character.aliases):
             if is_proper_name(text):
-                _index(by_word, Name.of(text), entity)
-    # The fullest first, so that each shorter form finds the one that it shortens.
+                _index_name(by_word, Name.of(text), entity)
     is_long = sum(len(sent.words) for sent in sents) > _LONG_TEXT_WORDS
+    # The fullest first, so that each shorter form finds the one that it shortens.
     for text in sorted(uses, key=lambda text: _name_length(text, uses[text]), reverse=True):
         name, words = Name.of(text), uses[text]
         bearer = _match_name(name, words, by_word[name.words[-1]][-50:]) if name.words else None
         bearer = bearer or (_match_alias(name, words, entities) if name.words else None)
-        is_many = is_family(words[0])
-        is_slip = text.endswith("s") and text[:-1] in uses and not is_many  # "Inyangs" for "Inyang's".
-        if bearer is None and name.words and not is_slip and _is_character(name, words, is_long):
-            bearer = Entity(is_animate=True, count=None if is_many else 1)
+        is_plural = is_family(words[0])
+        is_typo = text.endswith("s") and text[:-1] in uses and not is_plural  # "Inyangs" for "Inyang's".
+        if bearer is None and name.words and not is_typo and _is_character(name, words, is_long):
+            bearer = Entity(is_animate=True, count=None if is_plural else 1)
             entities.append(bearer)
         if bearer is None:
-            _type_other_name(words)
+            _set_non_person_type(words)
             continue
         _update_from_name(bearer, name)
-        _index(by_word, name, bearer)
+        _index_name(by_word, name, bearer)
         bearer.names[text] += len(words)
         for word in words:
             word.entity, word.name_type = bearer, "PERSON"
@@ -168,7 +165,7 @@ def _is_character(name: Name, words: list[Word], is_long: bool) -> bool:
 
 
 def _match_alias(name: Name, words: list[Word], entities: list[Entity]) -> Entity | None:
-    """Return the bearer of a title set beside their name, or of a pet name such as "Georgy"."""
+    """Return the entity for a title in apposition to its name, or for a pet name such as "Georgy"."""
     for word in words:
         if (
             name.titles & {"lord", "lady"}
@@ -179,24 +176,24 @@ def _match_alias(name: Name, words: list[Word], entities: list[Entity]) -> Entit
             return word.head.entity
     if name.titles:
         return None
-    beside = {
+    nearby = {
         other.entity for word in words for other in word.sent.words[max(word.index - 20, 0) : word.index + 20]
     }
     for entity in entities[-50:]:
         # Two names that the narration keeps using are two people: a story may have a Jack and a John.
         is_formal = entity.names.total() <= 2 and all(" " in text for text in entity.names)
-        is_free = entity not in beside and (is_formal or all(word.speech for word in words))
+        is_free = entity not in nearby and (is_formal or all(word.speech for word in words))
         if is_free and any(name.is_pet_name_for(Name.of(text)) for text in entity.names):
             return entity
     return None
 
 
-def _type_other_name(words: list[Word]) -> None:
+def _set_non_person_type(words: list[Word]) -> None:
     is_place = any(map(is_locative, words)) or may_be_place(words[0].lemma)
     for word in words:
         if word.name_type or is_place or not frequency(word.lower, "noun"):
             word.name_type = word.name_type or ("LOC" if is_place else "MISC")
-        else:  # The capital in a fable's "bunches of Grapes" was only a flourish.
+        else:  # A capitalised common noun, as in a fable's "bunches of Grapes".
             word.is_name = False
             word.retag("NNS" if base_form(word.lower, "noun") else "NN")
 
@@ -217,7 +214,7 @@ def _given_entity(character: Character) -> Entity:
     )
 
 
-def _index(by_word: defaultdict[str, list[tuple[Name, Entity]]], name: Name, entity: Entity) -> None:
+def _index_name(by_word: defaultdict[str, list[tuple[Name, Entity]]], name: Name, entity: Entity) -> None:
     kin = [
         word
         for word, kind in cues.KIN.items()
@@ -228,7 +225,7 @@ def _index(by_word: defaultdict[str, list[tuple[Name, Entity]]], name: Name, ent
 
 
 def _match_name(name: Name, words: list[Word], known: list[tuple[Name, Entity]]) -> Entity | None:
-    """Return the character whom this is another name for."""
+    """Return the known entity that has this name or a fuller form of it."""
     kin = cues.KIN.get(" ".join(name.words))
     for other, entity in known:
         if other == name or (kin and kin == cues.KIN.get(" ".join(other.words))):

@@ -1,4 +1,4 @@
-"""What a reader has in mind at each point: who and what has been mentioned, and how prominently."""
+"""Choosing the antecedent of a pronoun or noun phrase, by agreement and salience."""
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable
@@ -8,16 +8,21 @@ from talewright.reading.characters.evidence import is_vocative
 from talewright.reading.document import SUBJECT_DEPS, Entity, Word
 from talewright.reading.lexicon import hypernyms
 from talewright.reading.syntax import nouns
-from talewright.reading.syntax.nouns import semantic_head
 
+# Salience is multiplied by _DECAY at each sentence. A new mention adds _CARRY_OVER of the old value.
 _DECAY = 0.7
 _CARRY_OVER = 0.25
 _SPEECH_WEIGHT = 0.15
-# Only so many are kept in mind, which keeps the time linear in the text.
+# Limits on the candidates that are kept, so that time is linear in the length of the text.
 _MAX_ANIMATE, _MAX_INANIMATE, _MAX_PER_NOUN = 16, 10, 6
+_MAX_GROUP_SIZE = 20
+# Someone who has not been mentioned for more sentences than this is no longer one of "them all".
+_MAX_ABSENCE = 15
 
 
 class DiscourseState:
+    """The entities mentioned recently, with their salience. `now` counts sentences of narration."""
+
     def __init__(self) -> None:
         self.now = 0
         self.animate: dict[Entity, None] = {}
@@ -31,7 +36,7 @@ class DiscourseState:
         return max(entities, key=self.salience, default=None)
 
     def with_noun(self, noun: str) -> list[Entity]:
-        """Return those for whom this noun has been used."""
+        """Return the entities for which this noun has been used, the latest last."""
         return [entity.members[0] if len(entity.members) == 1 else entity for entity in self._by_noun[noun]]
 
     def add_noun(self, entity: Entity, noun: str) -> None:
@@ -48,7 +53,7 @@ class DiscourseState:
             self._by_noun[noun].remove(entity)
 
     def update(self, entity: Entity, word: Word, share: float = 1) -> None:
-        """Bring an entity to mind, as far as the word's place in its sentence does."""
+        """Raise the entity's salience for a mention, by the mention's grammatical role."""
         before = self.salience(entity)
         entity.salience = max(before, share * _role_weight(word, entity) + _CARRY_OVER * before)
         entity.last_seen = self.now
@@ -64,7 +69,7 @@ def _role_weight(word: Word, entity: Entity) -> float:
     role = word.first_conjunct()
     if role.dep == "appos":
         role = role.head
-    elif role.head.lower == "of" and semantic_head(role.head.head) is role:
+    elif role.head.lower == "of" and nouns.semantic_head(role.head.head) is role:
         role = role.head.head
     if role.dep in SUBJECT_DEPS or (role.dep == "attr" and role.head.child("expl")):
         weight = 0.7 if role.head.dep in ("relcl", "ccomp") else 1.0
@@ -72,17 +77,10 @@ def _role_weight(word: Word, entity: Entity) -> float:
         weight = 0.55 if entity.is_animate else 0.9
     else:
         weight = 0.4 if role.dep == "poss" else 0.35
-    # Of two alike, the later is the nearer.
+    # Ties go to the later word.
     return (weight + 0.002 * min(word.index, 50)) * (
         _SPEECH_WEIGHT if word.speech and entity.is_animate else 1
     )
-
-
-# MERGED Who "he", "she", "it" and "they" are.
-
-_MAX_GROUP_SIZE = 20
-# Someone who has not been mentioned for more sentences than this is no longer one of "them all".
-_MAX_ABSENCE = 15
 
 
 def resolve_pronoun(word: Word, pronoun: str, state: DiscourseState) -> Entity | None:
@@ -91,34 +89,39 @@ def resolve_pronoun(word: Word, pronoun: str, state: DiscourseState) -> Entity |
         return None
     verb = word.governing_verb()
     subject = _subject_of(verb) if verb else None
-    own = subject.entity if subject and subject is not word.first_conjunct() else None
-    is_their_own = pronoun == "they" and (word.dep == "poss" or word.lower.endswith("selves"))
-    if subject and own and is_their_own and subject.child("conj"):
+    subject_entity = subject.entity if subject and subject is not word.first_conjunct() else None
+    is_bound = pronoun == "they" and (word.dep == "poss" or word.lower.endswith("selves"))
+    if subject and subject_entity and is_bound and subject.child("conj"):
         return make_group([partner.entity for partner in subject.with_conjuncts() if partner.entity])
-    if own and word.lower.endswith(("self", "selves")):
-        return own
+    if subject_entity and word.lower.endswith(("self", "selves")):
+        return subject_entity
     candidates = [*state.animate, *(state.inanimate if pronoun in ("it", "they") else ())]
     if pronoun == "they" and (pair := _salient_pair(state)):
         candidates.append(pair)
     scores = {
-        entity: fit * state.salience(entity) * _topicality(entity, word)
+        entity: agreement * state.salience(entity) * _topicality(entity, word)
         for entity in candidates
-        if (fit := _agreement(entity, word, pronoun))
+        if (agreement := _agreement(entity, word, pronoun))
     }
-    if own in scores and own:
-        scores[own] *= _binding_weight(word, verb)
+    if subject_entity in scores and subject_entity:
+        scores[subject_entity] *= _binding_weight(word, verb)
     if pronoun in ("he", "she") and not word.speech:
-        _prefer_known(scores, pronoun, own)
+        _prefer_known(scores, pronoun, subject_entity)
     best = max(scores, key=scores.__getitem__, default=None)
     if pronoun == "they" and _is_all(word) and (best is None or (best.is_animate and best.members)):
-        best = _all_present(state, but=own if own and not own.members else None) or best
+        best = (
+            _all_present(
+                state, excluding=subject_entity if subject_entity and not subject_entity.members else None
+            )
+            or best
+        )
         if best:
             return best
     return best if best and scores[best] > 0 else _cataphor_target(word, pronoun)
 
 
-def _prefer_known(scores: dict[Entity, float], pronoun: str, own: Entity | None) -> None:
-    """After "Priya gives Ben a ball", "he" is Ben: nothing says that Priya is "he"."""
+def _prefer_known(scores: dict[Entity, float], pronoun: str, subject_entity: Entity | None) -> None:
+    """Favour entities whose pronoun is known: after "Priya gives Ben a ball", "he" is Ben."""
     known = [
         entity.last_seen
         for entity, score in scores.items()
@@ -126,7 +129,7 @@ def _prefer_known(scores: dict[Entity, float], pronoun: str, own: Entity | None)
     ]
     for entity in scores:
         is_unknown = not (entity.pronoun or entity.likely_pronoun)
-        if is_unknown and entity is not own and entity.last_seen <= max(known, default=-1):
+        if is_unknown and entity is not subject_entity and entity.last_seen <= max(known, default=-1):
             scores[entity] *= 0.3
 
 
@@ -138,13 +141,13 @@ def _is_all(word: Word) -> bool:
     return after == "all" or (word.lower_at(-2), word.lower_at(-1)) == ("all", "of")
 
 
-def _all_present(state: DiscourseState, but: Entity | None) -> Entity | None:
-    """Return all whom the narration has lately shown, if they are more than a pair."""
+def _all_present(state: DiscourseState, excluding: Entity | None) -> Entity | None:
+    """Return a group of the characters in the recent narration, if there are more than two."""
     present = [
         entity
         for entity in state.animate
         if state.now - entity.last_seen <= _MAX_ABSENCE
-        and not (entity.members or entity.is_narrator or entity is but)
+        and not (entity.members or entity.is_narrator or entity is excluding)
         and any(not word.speech and word.dep != "poss" for word in entity.mentions[-10:])
         and (entity.names or entity.given or any(word.dep in SUBJECT_DEPS for word in entity.mentions[-10:]))
     ]
@@ -152,13 +155,10 @@ def _all_present(state: DiscourseState, but: Entity | None) -> Entity | None:
 
 
 def _topicality(entity: Entity, pronoun: Word) -> float:
-    """In speech, a pronoun means someone just spoken of rather than someone standing by."""
+    """Return a weight that favours, for a pronoun in speech, someone just mentioned in speech."""
     last = entity.mentions[-1] if entity.is_animate and entity.mentions and pronoun.speech else None
-    return (
-        8
-        if last and last.speech and pronoun.sent.index - last.sent.index < 4 and not is_vocative(last)
-        else 1
-    )
+    is_topic = last and last.speech and pronoun.sent.index - last.sent.index < 4 and not is_vocative(last)
+    return 8 if is_topic else 1
 
 
 def make_group(parts: list[Entity]) -> Entity:
@@ -178,7 +178,7 @@ def _subject_of(verb: Word) -> Word | None:
 
 
 def _binding_weight(word: Word, verb: Word | None) -> float:
-    """In "Tom hugs him" he is not Tom; in "Tom hugs his dog" and "with him" he probably is."""
+    """Return the weight of the clause's subject as antecedent: 0 in "Tom hugs him", 3 in "hugs his dog"."""
     role = word.first_conjunct()
     if word.dep == "poss" and _is_witnessed(word.head):
         return 0.05
@@ -199,7 +199,7 @@ def _agreement(entity: Entity, word: Word, pronoun: str) -> float:
     """How well the pronoun suits the entity, from 0 (not at all) to 1."""
     if entity.is_narrator or any(member.is_narrator for member in entity.members):
         return 0
-    role = word.head.head if word.head.lower == "of" and semantic_head(word.head.head) is word else word
+    role = word.head.head if word.head.lower == "of" and nouns.semantic_head(word.head.head) is word else word
     is_agent = role.dep == "nsubj" and (
         role.head.lemma in cues.MENTAL_VERBS or role.head.lemma in cues.ACTION_VERBS
     )
@@ -257,11 +257,8 @@ def _cataphor_target(word: Word, pronoun: str) -> Entity | None:
     return None
 
 
-# MERGED Which character, already known, a noun phrase such as "the crab" or "her mother" refers to.
-
-
 def resolve_noun(word: Word, noun: str, state: DiscourseState, given: list[Entity]) -> Entity | None:
-    """Return whom the phrase headed by this word means, or None if it brings in someone new."""
+    """Return the known entity that a phrase such as "the crab" refers to, or None if it is a new one."""
     adjectives, count, article = nouns.adjectives_of(word), nouns.count_of(word), nouns.article_of(word)
     possessor = word.child("poss")
     taken = {other.entity for other in (*_co_arguments(word), possessor) if other}
@@ -272,26 +269,26 @@ def resolve_noun(word: Word, noun: str, state: DiscourseState, given: list[Entit
         )
         return agrees and entity not in taken and not _has_other_owner(entity, word)
 
-    alike = list(filter(fits, state.with_noun(noun)))
+    same_noun = list(filter(fits, state.with_noun(noun)))
     is_other = any(child.lower == "other" for child in word.children)
-    if is_other and article != "another" and len(alike) > 1:
-        return sorted(alike, key=state.salience)[-2]
+    if is_other and article != "another" and len(same_noun) > 1:
+        return sorted(same_noun, key=state.salience)[-2]
     if is_other or not (nouns.is_definite(word) or (not article and count in (1, None))):
         if word.speech or word.head.lower in ("like", "as") or article == "no":
             return None
-        unmet = (entity for entity in alike if entity.given and not entity.mentions)
-        return next(unmet, None) or _given_group(noun, count, given)
+        unmentioned = (entity for entity in same_noun if entity.given and not entity.mentions)
+        return next(unmentioned, None) or _given_group(noun, count, given)
     if word.child("relcl") or not cues.ORDINALS.isdisjoint(adjectives):
-        # Someone long known needs no singling out, so this is a newcomer.
-        alike = [one for one in alike if state.now - one.last_seen < 12 or not one.mentions]
-    if alike:
-        return max(alike, key=lambda one: (len(one.adjectives.keys() & adjectives), state.salience(one)))
+        # A relative clause or an ordinal seldom refers to someone last mentioned long ago.
+        same_noun = [one for one in same_noun if state.now - one.last_seen < 12 or not one.mentions]
+    if same_noun:
+        return max(same_noun, key=lambda one: (len(one.adjectives.keys() & adjectives), state.salience(one)))
     if count != 1 and article:
         return _given_group(noun, count, given) or (None if possessor else _peer_group(word, noun, state))
     if possessor or article != "the":
         return None
     recent = (one for one in state.animate if state.now - one.last_seen <= 8)
-    return state.most_salient(one for one in recent if fits(one) and _could_be_called(one, noun))
+    return state.most_salient(one for one in recent if fits(one) and _noun_fits(one, noun))
 
 
 def _given_group(noun: str, count: int | None, given: list[Entity]) -> Entity | None:
@@ -326,7 +323,7 @@ def _gender_agrees(noun: str, entity: Entity) -> bool:
     return len({nouns.pronoun_of(noun), entity.pronoun or entity.likely_pronoun} - {None}) < 2
 
 
-def _could_be_called(entity: Entity, noun: str) -> bool:
+def _noun_fits(entity: Entity, noun: str) -> bool:
     """Whether a noun not yet used for someone may be: "the bird" for a goose, "the girl" for Mia."""
     if entity.is_narrator or not _gender_agrees(noun, entity):
         return False

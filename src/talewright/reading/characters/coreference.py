@@ -1,10 +1,15 @@
-"""One pass through the text that ties each noun and pronoun to the entity that it refers to."""
+"""Coreference resolution: one pass that links each noun and pronoun to an entity."""
 
 from collections.abc import Iterable
 
 from talewright.reading import cues
-from talewright.reading.characters import antecedents as pronouns
-from talewright.reading.characters.antecedents import DiscourseState, adjectives_conflict, resolve_noun
+from talewright.reading.characters.antecedents import (
+    DiscourseState,
+    adjectives_conflict,
+    make_group,
+    resolve_noun,
+    resolve_pronoun,
+)
 from talewright.reading.characters.evidence import descriptor_nouns, is_vocative
 from talewright.reading.document import SUBJECT_DEPS, Entity, ParsedSentence, Word
 from talewright.reading.lexicon import hypernyms, noun_class
@@ -74,23 +79,25 @@ class CorefResolver:
             # "She was called Coral", "they named him Rex", "I am Sam".
             bearer = verb.child("dobj") or subject
         if bearer:
-            options: Iterable[Entity | None] = [bearer.entity]
+            candidates: Iterable[Entity | None] = [bearer.entity]
         elif entity.nouns:
-            options = self._state.with_noun(entity.nouns[0])[::-1]
-            options = [
-                one for one in options if one and not adjectives_conflict(entity.adjectives, one.adjectives)
+            candidates = self._state.with_noun(entity.nouns[0])[::-1]
+            candidates = [
+                one
+                for one in candidates
+                if one and not adjectives_conflict(entity.adjectives, one.adjectives)
             ]
         else:
             is_lone_subject = name.dep == "nsubj" and not name.speech and not name.child("conj", "appos")
-            options = [introduced] if is_lone_subject else []
-        for option in options:
+            candidates = [introduced] if is_lone_subject else []
+        for candidate in candidates:
             if (
-                option
-                and option is not entity
-                and _is_nameless_individual(option)
-                and _pronouns_agree(option, entity)
+                candidate
+                and candidate is not entity
+                and _is_nameless_individual(candidate)
+                and _pronouns_agree(candidate, entity)
             ):
-                return option
+                return candidate
         return None
 
     def _merge(self, entity: Entity, other: Entity) -> None:
@@ -109,7 +116,7 @@ class CorefResolver:
             if self._narrator is None:
                 self._narrator = self._add(Entity(is_animate=True, is_narrator=True))
             self._link(word, self._narrator if pronoun == "I" else self._narrator_group())
-        elif entity := pronouns.resolve_pronoun(word, pronoun, self._state):
+        elif entity := resolve_pronoun(word, pronoun, self._state):
             is_settled = entity.pronoun in ("he", "she") or (entity.given and entity.pronoun)
             if (
                 entity.count == 1
@@ -123,7 +130,7 @@ class CorefResolver:
     def _narrator_group(self) -> Entity:
         assert self._narrator
         groups = (entity for entity in self._state.animate if self._narrator in entity.members)
-        return self._state.most_salient(groups) or pronouns.make_group([self._narrator])
+        return self._state.most_salient(groups) or make_group([self._narrator])
 
     def _resolve_relative(self, word: Word) -> None:
         clause = next((above for above in word.ancestors() if above.dep == "relcl"), None)
@@ -135,18 +142,18 @@ class CorefResolver:
         members = list(dict.fromkeys(word.entity for word in first.with_conjuncts() if word.entity))
         if len(members) < 2:
             return
-        together = pronouns.make_group(members)
-        self._state.update(together, first)
+        group = make_group(members)
+        self._state.update(group, first)
         # "Two sisters, Asha and Nila", "two sisters named ...", "their names were ...", "... were sisters".
         label = next(descriptor_nouns(first), None) if first.is_name else None
         subject = first.head.child(*SUBJECT_DEPS)
         if label is None and subject and subject.lemma == "name":
             label = subject.child("poss")
-        if label and label.entity and label.entity.count != 1 and together.is_animate:
+        if label and label.entity and label.entity.count != 1 and group.is_animate:
             self._set_members(label.entity, members)
 
     def _set_members(self, plural: Entity, members: list[Entity]) -> None:
-        listed = pronouns.make_group(members).members
+        listed = make_group(members).members
         if plural in listed or plural.members:
             return
         plural.members = listed
@@ -192,7 +199,7 @@ class CorefResolver:
         self._link(word, entity)
 
     def _predicated_of(self, word: Word) -> Entity | None:
-        """Return whom the noun only describes: "Coral was a crab", "her grandpa, an old man"."""
+        """Return the entity that the noun describes: "Coral was a crab", "her grandpa, an old man"."""
         if (
             word.dep == "appos"
             and not word.speech
@@ -216,7 +223,7 @@ class CorefResolver:
         return entity
 
     def _correct_kind(self, entity: Entity, noun: str) -> None:
-        """Believe the text over the name: "a dog called Bear" is no bear."""
+        """Replace a kind guessed from the name by the one that the text states: "a dog called Bear"."""
         if entity.kind and entity.kind_is_guessed and _contradicts_name(noun, entity):
             if not nouns.is_person(entity.kind):  # King Leo, a lion, is still "the king".
                 self._state.remove_noun(entity, entity.kind)
@@ -259,7 +266,7 @@ def _pronouns_agree(one: Entity, other: Entity) -> bool:
 
 
 def _contradicts_name(noun: str, entity: Entity) -> bool:
-    """Little Bear may be called "an animal", "a cub", "a doctor" or "a good boy" and still be a bear."""
+    """Whether the noun rules out the guessed kind. "Animal", "cub" and "doctor" do not, for Little Bear."""
     kind = entity.kind or ""
     if noun == kind or not nouns.is_animate(noun) or noun in cues.ROLE_NOUNS | cues.GENERIC_ANIMALS:
         return False
@@ -270,7 +277,7 @@ def _contradicts_name(noun: str, entity: Entity) -> bool:
 
 
 def _is_better_kind(noun: str, entity: Entity) -> bool:
-    """A kind such as "crab" or "girl" is kept; "friend" gives way to one."""
+    """Whether the noun should replace the entity's kind: "crab" replaces "friend", but not the reverse."""
     if (entity.given and entity.given.kind) or noun == entity.kind:
         return False
     if entity.kind is None:

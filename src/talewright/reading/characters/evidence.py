@@ -1,4 +1,4 @@
-"""What a name's spelling and surroundings say about whether it is a character's."""
+"""Evidence, from spelling and context, of whether a name is a character's."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -20,10 +20,12 @@ from talewright.reading.syntax.names import is_sentence_initial, is_speaker_labe
 
 _PLACE_ENDINGS = ("shire", "land", "ville", "burg", "borough", "bury", "pur", "abad", "stan", "moor")
 _NAMING_VERBS = ("name", "call", "christen", "nickname")
+# After these, "at" leads to a person and not a place.
+_AT_A_PERSON = ("look", "stare", "glance", "wave", "angry")
 
 
 def person_score(parts: tuple[str, ...], uses: list[Word]) -> float:
-    """Weigh a name by its lower-case words and all its uses. Above zero, it is a character's."""
+    """Score a name from its lower-case words and its mentions. Above zero, it is a character's."""
     return _prior_score(parts, uses[0]) + sum(map(_mention_score, uses))
 
 
@@ -60,7 +62,7 @@ def is_form_of_address(parts: tuple[str, ...], uses: list[Word]) -> bool:
 
 
 def is_incidental(parts: tuple[str, ...], uses: list[Word]) -> bool:
-    """Whether a capital may be only a flourish or a sentence's start: "Begone", "Charity", "Fairies"."""
+    """Whether a rare capitalised word is probably no name: "Begone", "Charity", "Fairies"."""
     if " ".join(parts) in cues.PERSONIFICATIONS and len(uses) < 5:
         return not any(any(descriptor_nouns(word)) for word in uses)
     if len(uses) > 2 or any(_mention_score(word) >= 2 for word in uses):
@@ -116,13 +118,9 @@ def _mention_score(word: Word) -> float:
         return -1.25
     if role.dep == "nsubj" and role.head.lemma != "be":
         verb = role.head.lemma
-        return (
-            4
-            if verb in cues.MENTAL_VERBS or verb in cues.REPORTING_VERBS
-            else 2
-            if verb in cues.ACTION_VERBS
-            else 1
-        )
+        if verb in cues.MENTAL_VERBS or verb in cues.REPORTING_VERBS:
+            return 4
+        return 2 if verb in cues.ACTION_VERBS else 1
     if is_locative(word) or (role.dep == "poss" and role.head.name_type == "LOC"):
         return -1.5
     if role.dep in ("poss", "dative") or role.head.dep in ("agent", "dative") or is_vocative(word):
@@ -144,18 +142,13 @@ def _is_naming_verb(verb: Word) -> bool:
 
 
 def is_locative(word: Word) -> bool:
+    """Whether the word is the object of a preposition of place: "in Paris", "flew to Paris"."""
     role = word.first_conjunct()
     preposition, governor = role.head.lower, role.head.head.lemma
     if role.dep != "pobj":
         return False
     if preposition == "at":
-        return governor not in cues.SPEECH_VERBS and governor not in (
-            "look",
-            "stare",
-            "glance",
-            "wave",
-            "angry",
-        )
+        return governor not in cues.SPEECH_VERBS and governor not in _AT_A_PERSON
     if preposition == "of":
         return governor in cues.PLACE_NOUNS or governor.lower() in cues.RULERS
     return preposition in cues.PLACE_PREPOSITIONS or (

@@ -1,4 +1,4 @@
-"""Who says each stretch of speech, and so who "I" and "you" are in it."""
+"""Speaker attribution: from speech tags ("said the crab"), else from nearby action or turn-taking."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -13,6 +13,80 @@ from talewright.reading.syntax.names import is_speaker_label
 
 # After more sentences of narration than this, a conversation is over.
 _MAX_GAP = 4
+
+
+def find_speech_tags(
+    speeches: list[Speech], sents: list[ParsedSentence], clauses: Mapping[Word, Clause]
+) -> dict[Speech, Clause]:
+    """Return the tag of each speech that has one."""
+    tags = {}
+    for speech in speeches:
+        before, after = _narration_before(speech, sents), _narration_after(speech, sents, clauses)
+        leading, trailing = (
+            [clauses[word] for word in words if word in clauses and clauses[word].subjects]
+            for words in (before, after)
+        )
+        # In «"Hello," said Tom, and Mia said, "Hi"» the narration serves both: each takes its nearer end.
+        if tag := _choose_tag(leading, trailing, introduces=bool(before) and before[-1].text != "."):
+            tags[speech] = tag
+    return tags
+
+
+def _choose_tag(leading: list[Clause], trailing: list[Clause], introduces: bool) -> Clause | None:
+    if trailing and trailing[0].verb.lemma == "hear":  # "Mary heard her say."
+        trailing = trailing[1:] or trailing
+    speaking = [clause for clause in leading if clause.verb.lemma in cues.SPEECH_VERBS]
+    is_followed = bool(trailing) and trailing[0].verb.lemma in cues.SPEECH_VERBS
+    if speaking and introduces and (not is_followed or _leads_into_speech(speaking[-1])):
+        main = [clause for clause in speaking if clause.verb.dep not in ("relcl", "xcomp", "ccomp")]
+        return (main or speaking)[-1]
+    if is_followed:
+        return trailing[0]
+    main = [clause for clause in leading if clause.verb.first_conjunct().dep == "ROOT"]
+    return main[-1] if main else next(iter(trailing), None)
+
+
+def _leads_into_speech(clause: Clause) -> bool:
+    return any(word.speech for word in clause.verb.sent.words[clause.verb.index : clause.verb.index + 6])
+
+
+def _narration(edge: Word, step: int) -> list[Word]:
+    """Return the narration that adjoins this end of a speech within its sentence, in the text's order."""
+    words = []
+    while (word := edge.neighbour(step)) and not word.speech:
+        words.append(edge := word)
+    return words[::step]
+
+
+def _narration_before(speech: Speech, sents: list[ParsedSentence]) -> list[Word]:
+    first = speech.words[0]
+    previous = sents[first.sent.index - 1].words if first.index == 0 and first.sent.index else []
+    if previous and previous[-1].text in (",", ":") and not previous[-1].speech:
+        return [*_narration(previous[-1], -1), previous[-1]]
+    return _narration(first, -1)
+
+
+def _narration_after(
+    speech: Speech, sents: list[ParsedSentence], clauses: Mapping[Word, Clause]
+) -> list[Word]:
+    last = speech.words[-1]
+    if last is not last.sent.words[-1]:
+        return _narration(last, 1)
+    following = sents[last.sent.index + 1 : last.sent.index + 2]
+    is_detached_tag = (
+        following and following[0].paragraph == last.sent.paragraph and _is_only_a_tag(following[0], clauses)
+    )
+    return following[0].words if is_detached_tag else []
+
+
+def _is_only_a_tag(sent: ParsedSentence, clauses: Mapping[Word, Clause]) -> bool:
+    """True for the second sentence of «"Hello." Tom said.»"""
+    verbs = [word for word in sent.words[:7] if word in clauses]
+    if len(verbs) > 1 and verbs[0].lemma == "hear":
+        del verbs[0]
+    if not verbs or any(word.speech for word in sent.words) or sent.words[-1].text in (",", ":"):
+        return False
+    return verbs[0].lemma in cues.REPORTING_VERBS and not verbs[0].child("ccomp", "xcomp")
 
 
 @dataclass(eq=False)
@@ -38,15 +112,17 @@ def attribute_speakers(
     _name_narrator(speeches, tags, sents)
     # Where each speaker gets a new paragraph, sharing one means sharing a speaker.
     opening = sum(_opens_paragraph(speech, sents) for speech in speeches)
-    is_laid_out = opening > 1 and len({sent.paragraph for sent in sents}) > sents[-1].page + 1
-    for turns in _conversations([_make_turn(speech, tags.get(speech)) for speech in speeches], is_laid_out):
-        for asking, answer in pairwise(turns):
-            _recognise_parent(asking, answer)
+    paragraph_per_speaker = opening > 1 and len({sent.paragraph for sent in sents}) > sents[-1].page + 1
+    for turns in _conversations(
+        [_make_turn(speech, tags.get(speech)) for speech in speeches], paragraph_per_speaker
+    ):
+        for question, answer in pairwise(turns):
+            _recognise_parent(question, answer)
         for index, turn in enumerate(turns):
             if turn.speaker is None and not (turn.tag and turn.tag.subjects[0].lower in cues.INDEFINITES):
                 actor = _actor_nearby(turn.speeches[0], sents, clauses)
-                is_free = actor and actor not in turn.addressed
-                turn.speaker = actor if is_free else _next_speaker(turns, index, sents)
+                is_eligible = actor and actor not in turn.addressed
+                turn.speaker = actor if is_eligible else _next_speaker(turns, index, sents)
         for index, turn in enumerate(turns):
             _assign_turn(turn, [*turns[max(index - 1, 0) : index], *turns[index + 1 : index + 2]], sents)
 
@@ -81,7 +157,7 @@ def _vocatives(speech: Speech) -> Iterator[Entity]:
 def _name_narrator(
     speeches: list[Speech], tags: Mapping[Speech, Clause], sents: list[ParsedSentence]
 ) -> None:
-    """A name that others call out, and that the narration never uses, is the narrator's."""
+    """Give the narrator the name that others address them by, if the narration never uses it."""
     narrator = next(
         (word.entity for sent in sents for word in sent.words if word.lower == "i" and word.entity), None
     )
@@ -99,11 +175,11 @@ def _name_narrator(
             return
 
 
-def _recognise_parent(asking: _Turn, answer: _Turn) -> None:
-    """When Mr. Okafor asks and the answer is "..., Dad!", he is Dad."""
-    adult = asking.speaker
+def _recognise_parent(question: _Turn, answer: _Turn) -> None:
+    """Merge Mr. Okafor with "Dad" when he asks a question and the answer is "..., Dad!"."""
+    adult = question.speaker
     if not (
-        adult and adult.human and adult.kind in cues.ADULT_KINDS and asking.speeches[-1].text.endswith("?")
+        adult and adult.human and adult.kind in cues.ADULT_KINDS and question.speeches[-1].text.endswith("?")
     ):
         return
     said = [word for speech in answer.speeches for word in speech.words]
@@ -117,7 +193,7 @@ def _recognise_parent(asking: _Turn, answer: _Turn) -> None:
             answer.addressed[index] = adult
 
 
-def _conversations(parts: list[_Turn], is_laid_out: bool) -> list[list[_Turn]]:
+def _conversations(parts: list[_Turn], paragraph_per_speaker: bool) -> list[list[_Turn]]:
     """Join the speeches into turns, and the turns into conversations."""
     conversations = [parts[:1]]
     for index, (previous, part) in enumerate(pairwise(parts)):
@@ -126,7 +202,9 @@ def _conversations(parts: list[_Turn], is_laid_out: bool) -> list[list[_Turn]]:
         if first.sent.index - last.sent.index > _MAX_GAP + 1:
             conversations.append([part])
         elif _continues_turn(turn, part, bool(previous.tag)) and (
-            is_laid_out or last.sent is first.sent or not _is_reply(turn, part, parts[index + 2 : index + 3])
+            paragraph_per_speaker
+            or last.sent is first.sent
+            or not _is_reply(turn, part, parts[index + 2 : index + 3])
         ):
             turn.speeches += part.speeches
             turn.speaker = turn.speaker or part.speaker
@@ -247,80 +325,3 @@ def _assign_turn(turn: _Turn, neighbours: list[_Turn], sents: list[ParsedSentenc
             if entity := turn.speaker if person in ("I", "we") else listener if person == "you" else None:
                 word.entity = entity
                 entity.mentions.append(word)
-
-
-# MERGED Speech tags: the clauses, such as "said the crab", that tell who speaks.
-
-
-def find_speech_tags(
-    speeches: list[Speech], sents: list[ParsedSentence], clauses: Mapping[Word, Clause]
-) -> dict[Speech, Clause]:
-    """Return the tag of each speech that has one."""
-    tags = {}
-    for speech in speeches:
-        before, after = _narration_before(speech, sents), _narration_after(speech, sents, clauses)
-        leading, trailing = (
-            [clauses[word] for word in words if word in clauses and clauses[word].subjects]
-            for words in (before, after)
-        )
-        # In «"Hello," said Tom, and Mia said, "Hi"» the narration serves both: each takes its nearer end.
-        if tag := _choose_tag(leading, trailing, introduces=bool(before) and before[-1].text != "."):
-            tags[speech] = tag
-    return tags
-
-
-def _choose_tag(leading: list[Clause], trailing: list[Clause], introduces: bool) -> Clause | None:
-    if trailing and trailing[0].verb.lemma == "hear":  # "Mary heard her say."
-        trailing = trailing[1:] or trailing
-    speaking = [clause for clause in leading if clause.verb.lemma in cues.SPEECH_VERBS]
-    is_followed = bool(trailing) and trailing[0].verb.lemma in cues.SPEECH_VERBS
-    if speaking and introduces and (not is_followed or _leads_into_speech(speaking[-1])):
-        main = [clause for clause in speaking if clause.verb.dep not in ("relcl", "xcomp", "ccomp")]
-        return (main or speaking)[-1]
-    if is_followed:
-        return trailing[0]
-    main = [clause for clause in leading if clause.verb.first_conjunct().dep == "ROOT"]
-    return main[-1] if main else next(iter(trailing), None)
-
-
-def _leads_into_speech(clause: Clause) -> bool:
-    return any(word.speech for word in clause.verb.sent.words[clause.verb.index : clause.verb.index + 6])
-
-
-def _narration(edge: Word, step: int) -> list[Word]:
-    """Return the narration that adjoins this end of a speech within its sentence, in the text's order."""
-    words = []
-    while (word := edge.neighbour(step)) and not word.speech:
-        words.append(edge := word)
-    return words[::step]
-
-
-def _narration_before(speech: Speech, sents: list[ParsedSentence]) -> list[Word]:
-    first = speech.words[0]
-    previous = sents[first.sent.index - 1].words if first.index == 0 and first.sent.index else []
-    if previous and previous[-1].text in (",", ":") and not previous[-1].speech:
-        return [*_narration(previous[-1], -1), previous[-1]]
-    return _narration(first, -1)
-
-
-def _narration_after(
-    speech: Speech, sents: list[ParsedSentence], clauses: Mapping[Word, Clause]
-) -> list[Word]:
-    last = speech.words[-1]
-    if last is not last.sent.words[-1]:
-        return _narration(last, 1)
-    following = sents[last.sent.index + 1 : last.sent.index + 2]
-    is_stray = (
-        following and following[0].paragraph == last.sent.paragraph and _is_only_a_tag(following[0], clauses)
-    )
-    return following[0].words if is_stray else []
-
-
-def _is_only_a_tag(sent: ParsedSentence, clauses: Mapping[Word, Clause]) -> bool:
-    """True for the second sentence of «"Hello." Tom said.»"""
-    verbs = [word for word in sent.words[:7] if word in clauses]
-    if len(verbs) > 1 and verbs[0].lemma == "hear":
-        del verbs[0]
-    if not verbs or any(word.speech for word in sent.words) or sent.words[-1].text in (",", ":"):
-        return False
-    return verbs[0].lemma in cues.REPORTING_VERBS and not verbs[0].child("ccomp", "xcomp")

@@ -28,11 +28,11 @@ JOINTS = (
 # The toddlers have eight parts: no hair, knees, feet or elbows. Each joint takes the angle of its limb.
 _TODDLER_PARTS = (0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 6, 7)
 _SPLIT_FILE = re.compile(r"(.*)(train|test)\.json(?:\.gz)?", re.IGNORECASE)
-_OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*\[\s*\{.*?"(?:storyid|image_data)"\s*:', re.DOTALL)
-_OPENING_BYTES = 16_000
+_HEADER = re.compile(rb'(?:\xef\xbb\xbf)?\s*\[\s*\{.*?"(?:storyid|image_data)"\s*:', re.DOTALL)
+_HEADER_BYTES = 16_000
 _FOLDER_DEPTH = 4
-_GIVE = "Give AESOP's train.json or test.json, or the folder that holds them."
-_MEND = "Mend it there, or get the data set again."
+_PATH_REMEDY = "Give AESOP's train.json or test.json, or the folder that holds them."
+_DATA_REMEDY = "Mend it there, or get the data set again."
 # What the file calls each of our fields, where that differs.
 _PUBLISHED_KEYS = {
     "kind": "objclass",
@@ -82,39 +82,39 @@ class AesopStory(BaseModel, frozen=True):
 
 
 def is_aesop(path: Path) -> bool:
-    """Whether this is a list of AESOP's stories, or a folder that holds one. Only its opening is read."""
+    """Whether this is a list of AESOP's stories, or a folder that holds one. Only its start is read."""
     if os.path.isdir(path):  # noqa: PTH112 (never raises)
-        return any(map(_opens_like_aesop, _files_in(path)))
-    return _opens_like_aesop(path)
+        return any(map(_has_aesop_header, _find_split_files(path)))
+    return _has_aesop_header(path)
 
 
 def read_aesop(path: Path) -> list[AesopStory]:
     """Return the stories of a file, or those of a folder with its training stories first."""
-    files = _files_in(path) if os.path.isdir(path) else [path]  # noqa: PTH112
+    files = _find_split_files(path) if os.path.isdir(path) else [path]  # noqa: PTH112
     if not files:
-        raise StoryError(f"{path} holds no train.json or test.json. {_GIVE}")
+        raise StoryError(f"{path} holds no train.json or test.json. {_PATH_REMEDY}")
     return [story for file in files for story in _read_file(file)]
 
 
-def _opens_like_aesop(file: Path) -> bool:
+def _has_aesop_header(file: Path) -> bool:
     if file.name == STORY_FILE or not file.name.lower().endswith((".json", ".json.gz")):
         return False
     try:
         with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as opened:
-            return bool(_OPENING.match(opened.read(_OPENING_BYTES)))
+            return bool(_HEADER.match(opened.read(_HEADER_BYTES)))
     except (OSError, EOFError, zlib.error):
         return False
 
 
-def _files_in(top: Path) -> list[Path]:
+def _find_split_files(top: Path) -> list[Path]:
     """Return the topmost files only: the release repeats ten stories in a sample folder below them."""
     level = [top]
     for _ in range(_FOLDER_DEPTH):
         listings = [listing for folder in level for listing in _listing(folder)]
         files = [file for folder, _, names in listings for file in split_files(folder, names)]
-        # A damaged file beside a sound one is kept, so that it is reported and not passed over.
-        if sound := {file.parent for file in files if _opens_like_aesop(file)}:
-            return [file for file in files if file.parent in sound]
+        # A damaged file beside a valid one is kept, so that it is reported and not passed over.
+        if valid := {file.parent for file in files if _has_aesop_header(file)}:
+            return [file for file in files if file.parent in valid]
         if files and level == [top]:
             return files
         level = [folder / name for folder, subfolders, _ in listings for name in subfolders]
@@ -124,8 +124,8 @@ def _files_in(top: Path) -> list[Path]:
 def _listing(folder: Path) -> list[tuple[Path, list[str], list[str]]]:
     """Return the folder with its subfolders and files; nothing for a book, or where it cannot be read."""
     _, subfolders, names = next(os.walk(folder), ("", [], []))
-    seen = [sorted(name for name in kind if not name.startswith(".")) for kind in (subfolders, names)]
-    return [] if STORY_FILE in names else [(folder, seen[0], seen[1])]
+    visible = [sorted(name for name in kind if not name.startswith(".")) for kind in (subfolders, names)]
+    return [] if STORY_FILE in names else [(folder, visible[0], visible[1])]
 
 
 def split_files(folder: Path, names: list[str]) -> list[Path]:
@@ -140,28 +140,34 @@ def _read_file(file: Path) -> list[AesopStory]:
     try:
         data = from_json("\n".join(read_lines(file)))
     except ValueError as error:
-        raise StoryError(f"{file} is cut off, damaged or not JSON: {error}. {_GIVE}") from error
+        raise StoryError(f"{file} is cut off, damaged or not JSON: {error}. {_PATH_REMEDY}") from error
     first = data[0] if isinstance(data, list) and data else data
     if isinstance(first, dict) and {"availableObject", "scene", "story"} & {*first} and "text" not in first:
-        raise StoryError(f"{file} is what AESOP's editor saved for one story, not a list of stories. {_GIVE}")
+        raise StoryError(
+            f"{file} is what AESOP's editor saved for one story, not a list of stories. {_PATH_REMEDY}"
+        )
     if not isinstance(data, list) or not data:
-        raise StoryError(f"{file} does not hold a list of stories. {_GIVE}")
+        raise StoryError(f"{file} does not hold a list of stories. {_PATH_REMEDY}")
     named = _SPLIT_FILE.fullmatch(file.name)
     split = named[2].lower() if named and not named[1] else None
-    return [_story(raw, number, file, split) for number, raw in enumerate(data, 1)]
+    return [_parse_story(raw, number, file, split) for number, raw in enumerate(data, 1)]
 
 
-def _story(raw: Any, number: int, file: Path, split: str | None) -> AesopStory:
+def _parse_story(raw: Any, number: int, file: Path, split: str | None) -> AesopStory:
     if not isinstance(raw, dict) or not isinstance(raw.get("storyid"), str | int) or raw["storyid"] == "":
-        raise StoryError(f'{file}, entry {number}: this is not a story with a "storyid". {_GIVE}')
+        raise StoryError(f'{file}, entry {number}: this is not a story with a "storyid". {_PATH_REMEDY}')
     place = f"{file}, story {raw['storyid']}"
     columns = {key: raw.get(key) for key in ("bg", "image_data", "text")}
     for key, column in columns.items():
         if not isinstance(column, list) or len(column) != PANELS:
-            found = f"has {len(column)} entries" if isinstance(column, list) else _shown(column)
-            raise StoryError(f'{place}: "{key}" {found}, and needs one for each of {PANELS} panels. {_MEND}')
+            found = f"has {len(column)} entries" if isinstance(column, list) else _describe_value(column)
+            raise StoryError(
+                f'{place}: "{key}" {found}, and needs one for each of {PANELS} panels. {_DATA_REMEDY}'
+            )
     panels = [
-        _panel(raw["bg"][index], raw["image_data"][index], raw["text"][index], f"{place}, panel {index + 1}")
+        _parse_panel(
+            raw["bg"][index], raw["image_data"][index], raw["text"][index], f"{place}, panel {index + 1}"
+        )
         for index in range(PANELS)
     ]
     themes = raw.get("theme") or ()
@@ -176,26 +182,28 @@ def _story(raw: Any, number: int, file: Path, split: str | None) -> AesopStory:
             }
         )
     except ValidationError as error:
-        raise _malformed(place, error) from error
+        raise _field_error(place, error) from error
 
 
-def _panel(background: Any, objects: Any, text: Any, place: str) -> AesopPanel:
+def _parse_panel(background: Any, objects: Any, text: Any, place: str) -> AesopPanel:
     objects = [] if objects is None else objects
     if not isinstance(objects, list) or not all(isinstance(raw, dict) for raw in objects):
-        raise StoryError(f'{place}: "image_data" {_shown(objects)}, not a list of objects. {_MEND}')
+        raise StoryError(
+            f'{place}: "image_data" {_describe_value(objects)}, not a list of objects. {_DATA_REMEDY}'
+        )
     try:
         return AesopPanel.model_validate(
-            {"background": background, "clips": [*map(_fields, objects)], "text": text or ""}
+            {"background": background, "clips": [*map(_clip_fields, objects)], "text": text or ""}
         )
     except ValidationError as error:
         path = error.errors()[0]["loc"]
         if path[0] == "clips":
             name = objects[int(path[1])].get("name")
             place += f", object {int(path[1]) + 1}" + (f" ({name})" if name else "")
-        raise _malformed(place, error) from error
+        raise _field_error(place, error) from error
 
 
-def _fields(raw: dict[str, Any]) -> dict[str, Any]:
+def _clip_fields(raw: dict[str, Any]) -> dict[str, Any]:
     kind, pose = raw.get("objclass"), raw.get("pose")
     if isinstance(pose, list) and len(pose) == len(set(_TODDLER_PARTS)):
         pose = [pose[part] for part in _TODDLER_PARTS]
@@ -210,18 +218,18 @@ def _fields(raw: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _malformed(place: str, error: ValidationError) -> StoryError:
+def _field_error(place: str, error: ValidationError) -> StoryError:
     fault = error.errors()[0]
     field = next(part for part in reversed(fault["loc"]) if isinstance(part, str))
     if fault["type"] == "missing" or fault["input"] is None:
-        problem = _shown(None)
+        problem = _describe_value(None)
     elif fault["type"] in ("too_short", "too_long"):
         problem = f"has {len(fault['input'])} angles, and a person has {len(JOINTS)}, or a toddler 8"
     else:
         wanted = re.sub(r"^\w+ should|, (unable|got) .*", "", fault["msg"]).replace("tuple", "list")
-        problem = f"{_shown(fault['input'])}, and should{wanted}"
-    return StoryError(f'{place}: "{_PUBLISHED_KEYS.get(field, field)}" {problem}. {_MEND}')
+        problem = f"{_describe_value(fault['input'])}, and should{wanted}"
+    return StoryError(f'{place}: "{_PUBLISHED_KEYS.get(field, field)}" {problem}. {_DATA_REMEDY}')
 
 
-def _shown(value: object) -> str:
+def _describe_value(value: object) -> str:
     return "is missing" if value is None else f"is {reprlib.repr(value)}"

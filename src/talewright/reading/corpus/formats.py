@@ -1,4 +1,4 @@
-"""ROCStories (Mostafazadeh et al., NAACL 2016): titled stories of five sentences, one to a row."""
+"""Parsers for published data sets of stories. A layout is the columns by which a table is recognised."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,36 +8,19 @@ from typing import NamedTuple
 
 from talewright.files.data_files import line_error, read_lines
 
-_SENTENCES = tuple(f"sentence{number}" for number in range(1, 6))
+# ROCStories (Mostafazadeh et al., NAACL 2016): titled stories of five sentences, one to a row.
+
+ROCSTORIES_SENTENCES = tuple(f"sentence{number}" for number in range(1, 6))
 # Copies of the corpus often lack its ids or its titles.
 ROCSTORIES_LAYOUTS = (
-    ("storyid", "storytitle", *_SENTENCES),
-    ("storytitle", *_SENTENCES),
-    ("storyid", *_SENTENCES),
-    _SENTENCES,
+    ("storyid", "storytitle", *ROCSTORIES_SENTENCES),
+    ("storytitle", *ROCSTORIES_SENTENCES),
+    ("storyid", *ROCSTORIES_SENTENCES),
+    ROCSTORIES_SENTENCES,
 )
 
 
-@dataclass(frozen=True)
-class RocStory:
-    id: str
-    """Its `storyid`, or else its place in the table, as "story 3"."""
-    title: str
-    sentences: tuple[str, ...]
-
-
-def parse_rocstories(rows: Iterable[Mapping[str, str]]) -> list[RocStory]:
-    return [
-        RocStory(
-            row.get("storyid") or f"story {number}",
-            row.get("storytitle", ""),
-            tuple(row[column] for column in _SENTENCES),
-        )
-        for number, row in enumerate(rows, 1)
-    ]
-
-
-# MERGED Film plots: the CMU Movie Summary Corpus (Bamman et al., ACL 2013), and tables with a plot to a row.
+# Film plots: the CMU Movie Summary Corpus (Bamman et al., ACL 2013), and tables with a plot to a row.
 
 CMU_SUMMARY_FILES = ("plot_summaries.txt", "plot_summaries.txt.gz")
 _METADATA = ("movie.metadata.tsv", "movie.metadata.tsv.gz")
@@ -89,12 +72,11 @@ def _strip_markup(text: str) -> str:
     return " ".join(_MARKUP.sub("", text).split())
 
 
+# The Story Cloze Test: four sentences and two endings.
+
 CLOZE_ID, CLOZE_ANSWER = "InputStoryid", "AnswerRightEnding"
-
 _CONTEXT = tuple(f"InputSentence{number}" for number in range(1, 5))
-
 _ENDINGS = ("RandomFifthSentenceQuiz1", "RandomFifthSentenceQuiz2")
-
 # A test set is published without its answers.
 CLOZE_LAYOUTS = (
     (CLOZE_ID, *_CONTEXT, *_ENDINGS, CLOZE_ANSWER),
@@ -139,11 +121,11 @@ def parse_integer(cell: str) -> int | None:
     return int(number) if number.is_integer() else None
 
 
+# FairytaleQA: a table for each tale, with a section to a row.
+
 FAIRYTALEQA_FOLDER = "section-stories"
 """The folder of the tales. Those beside it hold questions, and the same tales again."""
-
 FAIRYTALEQA_LAYOUT = ("section", "text")
-
 FAIRYTALEQA_SPLITS = {"train": "train", "val": "validation", "test": "test"}
 
 

@@ -1,7 +1,7 @@
-"""A corpus from a table, a draft, or a folder of either."""
+"""Loading a corpus from a table, a draft, a published data set, or a folder of those."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,8 +21,6 @@ _OTHER_DRAFTS = (".doc", ".odt", ".rtf", ".pages")
 
 @dataclass(frozen=True)
 class CorpusStory:
-    """One story of a corpus."""
-
     id: str
     title: str | None
     """None where the format has no titles."""
@@ -31,10 +29,10 @@ class CorpusStory:
     """A table's cells, or a draft's sentences. A Story Cloze pair has its context here."""
     pair: ClozeStory | None = None
     split: str | None = None
-    """Where its makers name one: train, validation or test."""
+    """The published split, if any: train, validation or test."""
     author: str = ""
     cast: tuple[Character, ...] = ()
-    """A book's own."""
+    """The cast in story.json, if the story is a book."""
 
 
 @dataclass
@@ -51,7 +49,7 @@ class Corpus:
 def load_corpus(path: Path, *, tables: bool = True) -> Corpus:
     """Read every story. In a folder, a file that cannot be read is noted and the rest are still read.
 
-    Without `tables`, those in a folder are passed over.
+    If `tables` is false, the tables in a folder are skipped.
     """
     corpus = Corpus()
     if not os.path.isdir(path) or (path / STORY_FILE).exists():  # noqa: PTH112 (never raises)
@@ -107,11 +105,8 @@ def _read_source(source: Path, name: str) -> list[CorpusStory]:
         return [_from_aesop(story) for story in aesop.read_aesop(source)]
     if not is_table(source):
         draft = drafts.read_draft(source)
-        title, author, cast = (
-            draft.title or "",
-            draft.author or "",
-            draft.book.story.cast if draft.book else (),
-        )
+        title, author = draft.title or "", draft.author or ""
+        cast = draft.book.story.cast if draft.book else ()
         return [CorpusStory(name, title, draft.pages, _sentences(draft.pages), author=author, cast=cast)]
     layouts = (
         *formats.ROCSTORIES_LAYOUTS,
@@ -128,10 +123,13 @@ def _read_source(source: Path, name: str) -> list[CorpusStory]:
     if layout in formats.CLOZE_LAYOUTS:
         pairs = formats.parse_story_cloze(rows)
         return [CorpusStory(pair.id, None, (" ".join(pair.context),), pair.context, pair) for pair in pairs]
-    stories = formats.parse_rocstories(rows)
-    return [
-        CorpusStory(story.id, story.title, (" ".join(story.sentences),), story.sentences) for story in stories
-    ]
+    return [_from_rocstories(row, number) for number, row in enumerate(rows, 1)]
+
+
+def _from_rocstories(row: Mapping[str, str], number: int) -> CorpusStory:
+    sentences = tuple(row[column] for column in formats.ROCSTORIES_SENTENCES)
+    story_id = row.get("storyid") or f"story {number}"
+    return CorpusStory(story_id, row.get("storytitle", ""), (" ".join(sentences),), sentences)
 
 
 def _from_aesop(story: aesop.AesopStory) -> CorpusStory:

@@ -1,1 +1,1 @@
-"""From text to words, trees and clauses."""
+"""From text to words, dependency trees and clauses. parsing.py runs the steps."""

@@ -1,4 +1,4 @@
-"""Who does what to whom in each clause, and whether it happens."""
+"""Clauses: each verb's arguments, voice, negation and mode (happens, wished or said)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ _CONDITIONALS = frozenset(["if", "unless", "whether", "lest"])
 
 @dataclass(eq=False, slots=True)
 class Clause:
-    """A verb with its arguments. In a passive, the subjects are the doers and the objects are the done-to."""
+    """A verb with its arguments. In a passive, `subjects` are the agents and `objects` the patients."""
 
     verb: Word
     parent: "Clause | None"
@@ -40,12 +40,12 @@ class Clause:
 def find_clauses(sent: ParsedSentence) -> dict[Word, Clause]:
     """Return each verb's clause, in the order of the text."""
     clauses: dict[Word, Clause] = {}
-    waiting: list[tuple[Word, Clause | None]] = [(word, None) for word in sent.words if word.head is word]
-    while waiting:
-        word, clause = waiting.pop()
+    stack: list[tuple[Word, Clause | None]] = [(word, None) for word in sent.words if word.head is word]
+    while stack:
+        word, clause = stack.pop()
         if word.is_verb and _heads_clause(word):
             clause = clauses[word] = _build_clause(word, clause)
-        waiting += [(child, clause) for child in word.children if child.children or child.is_verb]
+        stack += [(child, clause) for child in word.children if child.children or child.is_verb]
     return dict(sorted(clauses.items(), key=lambda item: item[0].index))
 
 
@@ -63,15 +63,15 @@ def _heads_clause(verb: Word) -> bool:
 
 def _build_clause(verb: Word, parent: Clause | None) -> Clause:
     clause = Clause(verb, parent)
-    shares = (
+    shares_subject = (
         verb.dep == "conj"
         and parent is not None
         and verb.head is parent.verb
         and not verb.child(*SUBJECT_DEPS)
     )
-    _find_arguments(clause, parent if shares else None)
-    clause.negated = _is_negated(clause, parent if shares else None)
-    clause.mode = _mode(clause, shares)
+    _find_arguments(clause, parent if shares_subject else None)
+    clause.negated = _is_negated(clause, parent if shares_subject else None)
+    clause.mode = _mode(clause, shares_subject)
     return clause
 
 
@@ -82,13 +82,13 @@ def _arguments(head: Word, *deps: str) -> list[Word]:
 
 def _find_arguments(clause: Clause, sibling: Clause | None) -> None:
     verb = clause.verb
-    topics = _arguments(verb, *SUBJECT_DEPS)
-    if not topics and sibling:
-        topics, clause.explicit_subject = sibling.surface_subjects, sibling.explicit_subject
-    elif not topics:
-        topics, clause.explicit_subject = _implicit_subjects(clause), False
+    surface_subjects = _arguments(verb, *SUBJECT_DEPS)
+    if not surface_subjects and sibling:
+        surface_subjects, clause.explicit_subject = sibling.surface_subjects, sibling.explicit_subject
+    elif not surface_subjects:
+        surface_subjects, clause.explicit_subject = _implicit_subjects(clause), False
     if verb.lemma in ("seem", "appear") and verb.lower_at(-1) == "it" and verb.child("ccomp", "advcl"):
-        topics, clause.explicit_subject = [], False
+        surface_subjects, clause.explicit_subject = [], False
     objects = _arguments(verb, "dobj")
     agent = None if verb.child("nsubj") and not verb.child("auxpass") else verb.child("agent")
     is_bare_participle = verb.tag == "VBN" and not objects and not verb.child("aux")
@@ -101,9 +101,9 @@ def _find_arguments(clause: Clause, sibling: Clause | None) -> None:
     if clause.passive and verb.lemma in cues.EMOTION_VERBS and not agent:
         clause.passive, clause.is_state = False, True
     if clause.passive:
-        clause.subjects, clause.objects = _arguments(agent, "pobj") if agent else [], topics
+        clause.subjects, clause.objects = _arguments(agent, "pobj") if agent else [], surface_subjects
     else:
-        clause.subjects, clause.objects = topics, objects
+        clause.subjects, clause.objects = surface_subjects, objects
 
 
 def _implicit_subjects(clause: Clause) -> list[Word]:
@@ -149,8 +149,10 @@ def _is_negated(clause: Clause, sibling: Clause | None) -> bool:
 def is_negated_noun(noun: Word) -> bool:
     """Whether the phrase is "nobody", "no cake" or "neither Tom nor Mia"."""
     first = noun.first_conjunct()
-    denials = first.children_by("det", "preconj")
-    return noun.lower in cues.NEGATIVE_PRONOUNS or any(word.lower in ("no", "neither") for word in denials)
+    determiners = first.children_by("det", "preconj")
+    return noun.lower in cues.NEGATIVE_PRONOUNS or any(
+        word.lower in ("no", "neither") for word in determiners
+    )
 
 
 def _mode(clause: Clause, shares_subject: bool) -> Mode:
@@ -169,10 +171,10 @@ def _inherited_mode(clause: Clause, parent: Clause, shares_subject: bool) -> Mod
         is_finite = verb.tag in ("VBD", "VBZ") and parent.verb.tag in ("VB", "VBG")
         return "happens" if is_clause_of_its_own or is_finite else parent.mode
     if parent.mode != "happens":
-        stands_apart = verb.dep == "relcl" or (
+        is_independent = verb.dep == "relcl" or (
             verb.dep in ("advcl", "ccomp") and verb.index < parent.verb.index
         )
-        return "happens" if stands_apart and parent.mode == "wished" else parent.mode
+        return "happens" if is_independent and parent.mode == "wished" else parent.mode
     if verb.dep in _COMPLEMENT_DEPS:
         if governor in cues.REPORTING_VERBS and verb.tag != "VBG":
             return "said"
@@ -185,8 +187,8 @@ def _inherited_mode(clause: Clause, parent: Clause, shares_subject: bool) -> Mod
     if _is_infinitive(verb):
         is_reaction = verb.head.lower in ("happy", "glad", "able", "unable", "sorry") or parent.is_state
         is_future = parent.verb.lower == "going"
-        is_done = governor in cues.IMPLICATIVE_VERBS | cues.REFUSAL_VERBS and verb.dep in _COMPLEMENT_DEPS
-        return "happens" if (is_done or is_reaction) and not is_future else "wished"
+        is_implied = governor in cues.IMPLICATIVE_VERBS | cues.REFUSAL_VERBS and verb.dep in _COMPLEMENT_DEPS
+        return "happens" if (is_implied or is_reaction) and not is_future else "wished"
     return "happens"
 
 

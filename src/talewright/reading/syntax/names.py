@@ -1,19 +1,35 @@
-"""What a word's neighbours say about its capital, before there is a parse."""
+"""Finding names before parsing, from how the whole text uses capitals.
+
+A capital inside a sentence marks a name, unless an article shows it to be a common noun, as in a fable's
+"the Fox". A word that opens a sentence needs other evidence.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from talewright.reading import cues
-from talewright.reading import lexicon as vocabulary
 from talewright.reading.document import ParsedSentence, Word
-from talewright.reading.lexicon import base_form, frequency, is_common_word, is_first_name, noun_class
+from talewright.reading.lexicon import (
+    base_form,
+    frequency,
+    is_common_word,
+    is_first_name,
+    is_lemma,
+    noun_class,
+    proper_name_type,
+)
 from talewright.reading.syntax.nouns import is_animate, names_a_kind
 from talewright.story import Character
 
 _BOUNDARY_MARKS = frozenset(['"', "'", ":", "!", "?", ".", "...", "…", "(", "—", "--", "–", "―"])
 _SINGULAR_AUXILIARIES = cues.AUXILIARIES - {"'s", "are", "were", "have", "do"}
-DETERMINERS = cues.ARTICLES | cues.POSSESSIVES | {"two", "three", "these", "those"}
+_DETERMINERS = cues.ARTICLES | cues.POSSESSIVES | {"two", "three", "these", "those"}
+_PARTICLES = cues.word_set("van von de da du del della der bin ibn al la le")
+_STOP_WORD_NAMES = frozenset(["will", "may"])
+_CLAUSE_OPENERS = frozenset(
+    ["", ",", '"', "but", "then", "so", "when", "while", "because", "now", "if", "as", "day", "morning"]
+)
 
 
 def is_capitalised(word: Word) -> bool:
@@ -22,7 +38,7 @@ def is_capitalised(word: Word) -> bool:
     return first.isalpha() and not first.islower()
 
 
-def is_function_word(word: Word) -> bool:
+def _is_function_word(word: Word) -> bool:
     from spacy.lang.en.stop_words import STOP_WORDS
 
     return word.lower in STOP_WORDS or word.lower in cues.EXTRA_STOP_WORDS
@@ -46,19 +62,19 @@ def is_sentence_initial(word: Word) -> bool:
     return "\n" in word.sent.text[before.end - word.sent.start : word.start - word.sent.start]
 
 
-def is_heading(sent: ParsedSentence) -> bool:
+def _is_heading(sent: ParsedSentence) -> bool:
     words = [word for word in sent.words if word.text.isalpha() and len(word.text) > 3]
     capitals = len(words) > 1 and all(word.text[0].isupper() for word in words)
-    return capitals and (sent.text[-1].isalnum() or sum(map(is_function_word, words[1:])) > 0)
+    return capitals and (sent.text[-1].isalnum() or sum(map(_is_function_word, words[1:])) > 0)
 
 
-def follows_article(word: Word) -> bool:
+def _follows_article(word: Word) -> bool:
     """Whether an article or possessive leads up to the word, perhaps through adjectives or other capitals."""
     for step in range(1, 5):
         before = word.neighbour(-step)
         if before is None:
             return False
-        if before.lower in DETERMINERS:
+        if before.lower in _DETERMINERS:
             return before.lower != "no" and (before.lower not in ("her", "two", "three") or step == 1)
         is_adjective = frequency(before.lower, "adj") > frequency(before.lower, "noun")
         if not (is_adjective and not before.lower.endswith("ed")) and not (
@@ -68,8 +84,8 @@ def follows_article(word: Word) -> bool:
     return False
 
 
-def skip_adverb(word: Word) -> Word:
-    """Return the word after which its verb would come: "never" for "Mike" in "Mike never liked it"."""
+def _skip_adverb(word: Word) -> Word:
+    """Return the adverb after the word, if any, else the word: "never" for "Mike never liked it"."""
     following = word.neighbour(1)
     if following is None or not following.text.islower():
         return word
@@ -88,12 +104,12 @@ def is_speaker_label(word: Word) -> bool:
     return is_name and first is not None and first.speech is not None
 
 
-def verb_follows(word: Word) -> bool:
-    return skip_adverb(word).lower_at(1) in _SINGULAR_AUXILIARIES or inflected_verb_follows(word)
+def _verb_follows(word: Word) -> bool:
+    return _skip_adverb(word).lower_at(1) in _SINGULAR_AUXILIARIES or _inflected_verb_follows(word)
 
 
-def inflected_verb_follows(word: Word) -> bool:
-    following = skip_adverb(word).neighbour(1)
+def _inflected_verb_follows(word: Word) -> bool:
+    following = _skip_adverb(word).neighbour(1)
     if following is None or not following.text.islower() or following.lower.endswith("ing"):
         return False
     return base_form(following.lower, "verb") is not None
@@ -105,22 +121,9 @@ def is_proper_name(text: str) -> bool:
     return bool(words) and words[0].lower() not in cues.ARTICLES | cues.POSSESSIVES and "'s " not in text
 
 
-# MERGED Finding names before parsing, from how the whole text uses capitals.
-# MERGED A capital inside a sentence proves a name, unless an article shows it to be a fable's "the Fox". A capital
-# MERGED that opens a sentence proves nothing, so there the word needs other evidence.
-
-_PARTICLES = frozenset(
-    ["van", "von", "de", "da", "du", "del", "della", "der", "bin", "ibn", "al", "la", "le"]
-)
-_STOP_WORD_NAMES = frozenset(["will", "may"])
-_CLAUSE_OPENERS = frozenset(
-    ["", ",", '"', "but", "then", "so", "when", "while", "because", "now", "if", "as", "day", "morning"]
-)
-
-
 @dataclass
 class _Usage:
-    """How the text uses each word."""
+    """Counts, over the whole text, of the contexts in which each word is capitalised."""
 
     given: set[str]
     named: set[str] = field(default_factory=set)
@@ -130,7 +133,7 @@ class _Usage:
     opens_as_subject: Counter[str] = field(default_factory=Counter)
 
     def is_common_noun(self, word: Word) -> bool:
-        """Whether a capital is only a flourish, as in "the Fox" and "bunches of Grapes"."""
+        """Whether the word is a capitalised common noun, as in "the Fox" and "bunches of Grapes"."""
         return (
             self.after_article[word.text] > self.bare[word.text]
             and word.text not in self.given
@@ -139,7 +142,7 @@ class _Usage:
 
 
 def mark_names(sents: list[ParsedSentence], cast: Sequence[Character]) -> None:
-    """Make each name one word, and give the parser stand-ins for names and needless capitals."""
+    """Merge each name into one word, and set `parser_text` for names and capitalised common words."""
     given = {
         word[0].upper() + word[1:]
         for character in cast
@@ -155,27 +158,27 @@ def mark_names(sents: list[ParsedSentence], cast: Sequence[Character]) -> None:
 def _count_usage(sents: list[ParsedSentence], given: set[str]) -> _Usage:
     usage = _Usage(given)
     for sent in sents:
-        heading = is_heading(sent)
+        heading = _is_heading(sent)
         for word in sent.words:
             if not is_capitalised(word):
                 usage.lower_case.add(word.text)
-            elif follows_article(word):
+            elif _follows_article(word):
                 usage.after_article[word.text] += 1
             elif is_speaker_label(word) or not (heading or is_sentence_initial(word) or word.text.isupper()):
                 usage.bare[word.text] += 1
                 usage.named.add(word.text)
-            elif verb_follows(word):
+            elif _verb_follows(word):
                 usage.opens_as_subject[word.text] += 1
     return usage
 
 
 def _mark_sentence(sent: ParsedSentence, usage: _Usage) -> None:
-    heading = is_heading(sent)
+    heading = _is_heading(sent)
     runs = {run[0].index: run for run in _name_runs(sent.words, usage, heading)}
     words, index = [], 0
     while index < len(sent.words):
         word, run = sent.words[index], runs.get(index)
-        if run and not _is_decorative(run, usage):
+        if run and not _is_capitalised_common_phrase(run, usage):
             word = _merge_run(run)
             index += len(run)
         else:
@@ -190,7 +193,7 @@ def _mark_sentence(sent: ParsedSentence, usage: _Usage) -> None:
     for word in words:
         if word.is_name:
             word.parser_text = _placeholder(word)
-        elif word.lower == "teddy" and word.lower_at(1) in ("bear", "bears"):  # Else it bears something.
+        elif word.lower == "teddy" and word.lower_at(1) in ("bear", "bears"):  # Else "bear" is a verb.
             bear = words[word.index + 1]
             word.parser_text, bear.parser_text = "rag", bear.lower.replace("bear", "doll")
 
@@ -238,10 +241,10 @@ def _may_be_name(word: Word, usage: _Usage, heading: bool) -> bool:
     text, lower = word.text, word.lower
     spelling = text.title() if text.isupper() else text
     following = word.neighbour(1)
-    if is_function_word(word):
+    if _is_function_word(word):
         is_inside = not (is_sentence_initial(word) or heading or text.isupper())
-        return lower in _STOP_WORD_NAMES and (is_inside or inflected_verb_follows(word))
-    if vocabulary.proper_name_type(text) == "DATE" and not (is_first_name(text) and verb_follows(word)):
+        return lower in _STOP_WORD_NAMES and (is_inside or _inflected_verb_follows(word))
+    if proper_name_type(text) == "DATE" and not (is_first_name(text) and _verb_follows(word)):
         return spelling in usage.given
     if lower in ("said", "cried", "asked") and following and is_capitalised(following):
         return spelling in usage.given
@@ -269,7 +272,7 @@ def _reads_as_common(word: Word, heading: bool) -> bool:
         return heading and not is_first_name(word.text.title())
     if word.lower in cues.NICKNAME_ADJECTIVES:
         return True
-    if following.lower in DETERMINERS or following.lower in ("me", "him", "it", "us", "them", "you"):
+    if following.lower in _DETERMINERS or following.lower in ("me", "him", "it", "us", "them", "you"):
         after = word.lower_at(2)
         return frequency(word.lower, "verb") > 0 and not (following.lower == "the" and is_animate(after))
     return False
@@ -282,16 +285,16 @@ def _could_be_unknown_name(word: Word, usage: _Usage) -> bool:
         return True
     has_no_vowel = word.lower.isascii() and set(word.lower).isdisjoint("aeiouy")
     is_drawn_out = has_no_vowel or any(letter * 3 in word.lower for letter in word.lower)
-    is_noise = word.lower_at(1) in ("!", "", "...", "…", word.lower) or word.lower_at(2) == word.lower
-    return not (word.text.isupper() or is_drawn_out or is_noise)
+    is_sound_effect = word.lower_at(1) in ("!", "", "...", "…", word.lower) or word.lower_at(2) == word.lower
+    return not (word.text.isupper() or is_drawn_out or is_sound_effect)
 
 
 def _acts_as_name(word: Word, usage: _Usage) -> bool:
     """Whether an ordinary word that opens a sentence, and is never a name elsewhere, is one here."""
-    lower, following = word.lower, skip_adverb(word).neighbour(1)
+    lower, following = word.lower, _skip_adverb(word).neighbour(1)
     if following is None:
         return False
-    if is_capitalised(following) and not is_function_word(following):
+    if is_capitalised(following) and not _is_function_word(following):
         is_modifier = frequency(lower, "verb") <= frequency(lower, "noun") + frequency(lower, "adj")
         is_opener = (
             frequency(lower, "adv") > 0 or noun_class(lower) == "time" or lower.endswith(("ing", "ed"))
@@ -309,7 +312,7 @@ def _acts_as_name(word: Word, usage: _Usage) -> bool:
     if following.lower == "and":
         partner = word.neighbour(2)
         return partner is not None and (
-            is_capitalised(partner) or (is_someone and partner.lower in DETERMINERS)
+            is_capitalised(partner) or (is_someone and partner.lower in _DETERMINERS)
         )
     if following.lower == "the":
         return is_animate(word.lower_at(2)) and frequency(lower, "verb") < 2 + frequency(lower, "noun")
@@ -318,12 +321,12 @@ def _acts_as_name(word: Word, usage: _Usage) -> bool:
             word.lower_at(2) in ("a", "an", "the", "who", "his", "her", "my") or word.speech is not None
         )
         return lower in cues.KIN or (is_someone and (following.lower == "'s" or is_described))
-    if not verb_follows(word):
+    if not _verb_follows(word):
         is_subject_elsewhere = usage.opens_as_subject[word.text] > 0 and lower not in usage.lower_case
         return is_first_name(word.text) and is_subject_elsewhere and not _reads_as_common(word, False)
-    if vocabulary.is_lemma(lower, "verb") and frequency(lower, "verb") > 10 * (1 + frequency(lower, "noun")):
+    if is_lemma(lower, "verb") and frequency(lower, "verb") > 10 * (1 + frequency(lower, "noun")):
         # "Chase butterflies" is an order, but "Chase throws a ball" is not.
-        return is_someone and (following.lower[-1] != "s" or word.lower_at(2) in DETERMINERS)
+        return is_someone and (following.lower[-1] != "s" or word.lower_at(2) in _DETERMINERS)
     if is_someone:
         return True
     is_only_capitalised = lower not in usage.lower_case
@@ -331,24 +334,24 @@ def _acts_as_name(word: Word, usage: _Usage) -> bool:
     repeats = usage.opens_as_subject[word.text] > 1 and is_only_capitalised
     # "Button rolls away" would need an article if it were a button.
     lacks_article = noun_class(lower) == "artifact" and lower not in cues.MASS_NOUNS and is_only_capitalised
-    if lacks_article and following.lower not in cues.AUXILIARIES and _reads_as_verb(following):
+    if lacks_article and following.lower not in cues.AUXILIARIES and _is_mostly_verb(following):
         return True
     return verb in cues.MENTAL_VERBS or (is_countable and (repeats or verb in cues.ACTION_VERBS))
 
 
-def _is_decorative(run: list[Word], usage: _Usage) -> bool:
+def _is_capitalised_common_phrase(run: list[Word], usage: _Usage) -> bool:
     first, last = run[0], run[-1]
     if len({word.lower for word in run if word.text != "-"}) < len(run) - 2 and last.text not in usage.given:
         return True  # "Bam Bam Boom Boom Boom".
     if len(run) == 1 and last.lower.rstrip(".") in cues.FORMS_OF_ADDRESS and last.text not in usage.given:
         return True
     if not all(is_common_word(word.lower) or word.text == "-" for word in run):
-        return last.lower in cues.KIN and len(run) == 1 and follows_article(first)
+        return last.lower in cues.KIN and len(run) == 1 and _follows_article(first)
     if last.text in usage.given or (len(run) > 1 and first.lower in cues.TITLES):
         return False
-    if follows_article(first):
+    if _follows_article(first):
         is_called = (
-            first.lower_at(-1) not in DETERMINERS
+            first.lower_at(-1) not in _DETERMINERS
             and (is_first_name(first.text) or usage.bare[last.text])
             and not names_a_kind(last.lower)
         )
@@ -367,28 +370,29 @@ def _merge_run(run: list[Word]) -> Word:
 
 
 def _type_by_spelling(name: str, words: list[str]) -> str:
-    # The dictionary would make a constellation of Little Bear.
+    # WordNet lists Little Bear as a constellation.
     if is_first_name(name) or names_a_kind(words[-1]) or words[0] in cues.HONORIFICS:
         return ""
     if len(words) > 1 and (words[-1] in cues.PLACE_NOUNS or words[0] in cues.PLACE_PREFIXES):
         return "LOC"
     if len(words) > 1 and words[-1] in cues.INSTITUTIONS:
         return "ORG"
-    return vocabulary.proper_name_type(name.title() if name.isupper() else name) or ""
+    return proper_name_type(name.title() if name.isupper() else name) or ""
 
 
 def _placeholder(name: Word) -> str:
+    """Return a word that the parser handles well, to be parsed in place of the name."""
     if name.name_type == "LOC":
         return "London"
     if name.name_type:
         return name.text
     # A pronoun cannot be taken for part of a compound, as the name is in "John hugs Mary".
-    if name.lower_at(-1) in _CLAUSE_OPENERS - {","} and inflected_verb_follows(name):
+    if name.lower_at(-1) in _CLAUSE_OPENERS - {","} and _inflected_verb_follows(name):
         return "She" if is_sentence_initial(name) else "she"
     return "Mary"
 
 
-def _reads_as_verb(word: Word) -> bool:
+def _is_mostly_verb(word: Word) -> bool:
     return frequency(word.lower, "verb") > frequency(word.lower, "noun")
 
 

@@ -1,4 +1,4 @@
-"""What a noun phrase says of itself: its compound, number, adjectives and article."""
+"""Properties of a noun phrase: animacy, compound, number, adjectives and article."""
 
 from functools import lru_cache
 
@@ -6,24 +6,7 @@ from talewright.reading import cues
 from talewright.reading.document import Word
 from talewright.reading.lexicon import frequency, is_first_name, noun_class
 
-_NOT_DESCRIPTIVE = frozenset(
-    [
-        "other",
-        "own",
-        "same",
-        "such",
-        "many",
-        "few",
-        "several",
-        "more",
-        "much",
-        "next",
-        "only",
-        "about",
-        "able",
-        "sure",
-    ]
-)
+_NOT_DESCRIPTIVE = cues.word_set("other own same such many few several more much next only about able sure")
 
 
 @lru_cache(maxsize=50_000)
@@ -123,7 +106,7 @@ def adjectives_of(noun: Word) -> list[str]:
 
 
 def full_adjective(word: Word) -> str:
-    """Return the word with what belongs to its front: "red-haired", "six years old"."""
+    """Return the word with the modifiers that are part of it: "red-haired", "six years old"."""
     if word.lower == "old" and word.lower_at(-1) in ("year", "years", "months"):
         return f"{word.lower_at(-2)} {word.lower_at(-1)} old"
     first = word

@@ -1,4 +1,4 @@
-"""From pages to trees. The parser is shown easy stand-ins for the words that would mislead it."""
+"""Dependency parsing with spaCy. Words that would mislead the parser are replaced by placeholders."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,13 +25,13 @@ _NEEDS_SPACES = re.compile(r'"|—|--+|(?<=\w)[!?;](?=\w)|[^\s"]{60}')
 
 
 def parse(pages: Sequence[str], cast: Sequence[Character]) -> tuple[list[ParsedSentence], list[Speech]]:
-    """Return the sentences, parsed and mended, and the speech in them."""
+    """Return the parsed and repaired sentences, and the direct speech in them."""
     sents: list[ParsedSentence] = []
     speeches: list[Speech] = []
     for number, page in enumerate(pages):
-        spoken = find_speech(page)
-        _add_sentences(sents, page, number, spoken)
-        speeches += spoken
+        page_speeches = find_speech(page)
+        _add_sentences(sents, page, number, page_speeches)
+        speeches += page_speeches
     mark_names(sents, cast)
     for sent in sents:
         for word in sent.words:
@@ -53,8 +53,8 @@ def _add_sentences(sents: list[ParsedSentence], page: str, number: int, speeches
                 letters[edge] = '"'
     plain = "".join(letters)
     tokenise = load_parser().tokenizer
-    ahead = iter(speeches)
-    upcoming = next(ahead, None)
+    remaining = iter(speeches)
+    upcoming = next(remaining, None)
     for sentence in find_sentences(page):
         paragraph = sents[-1].paragraph + sentence.opens_paragraph if sents else 0
         sent = ParsedSentence(
@@ -67,7 +67,7 @@ def _add_sentences(sents: list[ParsedSentence], page: str, number: int, speeches
             text = token.text
             position = plain.find(text, position)
             while upcoming and upcoming.end <= position:
-                upcoming = next(ahead, None)
+                upcoming = next(remaining, None)
             inside = upcoming if upcoming and upcoming.start <= position else None
             sent.words.append(Word(text, position, sent, inside))
             position += len(text)
@@ -84,7 +84,7 @@ def _segments(sent: ParsedSentence) -> Iterator[list[Word]]:
 
 
 def _strip_delimiters(words: list[Word], speech: Speech) -> list[Word]:
-    """Make speech look like a sentence of its own: the parser would wait for a tag that it cannot see."""
+    """Remove the quotation marks and end with a full stop, so that speech parses as a whole sentence."""
     marks = [
         word
         for word in words
@@ -111,8 +111,8 @@ def _run_parser(segments: list[list[Word]]) -> None:
         groups[-1] += segment
         starts[-1] += [True] + [None] * (len(segment) - 1)
     docs = (
-        Doc(parser.vocab, [word.parser_text for word in group], _spaces(group), sent_starts=firsts)
-        for group, firsts in zip(groups, starts, strict=True)
+        Doc(parser.vocab, [word.parser_text for word in group], _spaces(group), sent_starts=sent_starts)
+        for group, sent_starts in zip(groups, starts, strict=True)
     )
     for group, doc in zip(groups, parser.pipe(docs, batch_size=_BATCH_SIZE), strict=True):
         for word in group:

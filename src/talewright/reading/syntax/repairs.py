@@ -1,4 +1,4 @@
-"""Mending the faults that the parser, trained on news, makes in stories."""
+"""Rules that correct the errors which the parser, trained on news, makes on stories."""
 
 from itertools import pairwise
 
@@ -9,7 +9,7 @@ from talewright.reading.syntax.nouns import is_animate
 
 _FINITE = ("VBD", "VBZ", "VBP", "MD")
 _INSIDE_NOUN_PHRASE = ("det", "amod", "compound", "poss", "case", "nummod", "nmod", "advmod", "punct")
-_PHRASAL_TAGS = (
+_PHRASAL_SPEECH_VERBS = (
     "went on",
     "put in",
     "broke in",
@@ -19,25 +19,12 @@ _PHRASAL_TAGS = (
     "called back",
     "piped up",
 )
-_TAKES_SMALL_CLAUSE = (
-    "let",
-    "help",
-    "make",
-    "get",
-    "see",
-    "hear",
-    "watch",
-    "find",
-    "want",
-    "ask",
-    "allow",
-    "keep",
-)
+_TAKES_SMALL_CLAUSE = cues.word_set("let help make get see hear watch find want ask allow keep")
 _STARTS_OBJECT = cues.ARTICLES | cues.POSSESSIVES | {"him", "them", "me", "us", "it"}
 
 
 def substitute_verb(segment: list[Word]) -> bool:
-    """Where a sentence came out with no verb, give its likeliest one a plain stand-in for a second parse.
+    """If a segment parsed with no verb, give its likeliest verb a placeholder. Return whether to reparse.
 
     "The dog barks." is otherwise read as a noun phrase.
     """
@@ -76,6 +63,7 @@ def _placeholder_verb(before: Word, word: Word, last: Word) -> str | None:
 
 
 def repair_tree(segment: list[Word]) -> None:
+    """Correct the tags, then the noun phrases, then the arguments of verbs, in place."""
     for word in segment:
         if word.is_name:
             word.tag = "JJ" if word.name_type == "NORP" and word.dep in ("amod", "acomp") else "NNP"
@@ -161,7 +149,7 @@ def _fix_speech_tag(segment: list[Word]) -> None:
     verb = words[0]
     if (
         words[1].lower in ("on", "in", "out", "back", "up")
-        and f"{verb.lower} {words[1].lower}" in _PHRASAL_TAGS
+        and f"{verb.lower} {words[1].lower}" in _PHRASAL_SPEECH_VERBS
     ):
         del words[1]
     stem = base_form(verb.lower, "verb") or verb.lower
@@ -170,7 +158,7 @@ def _fix_speech_tag(segment: list[Word]) -> None:
     speaker = _head_of_phrase(words[1:])
     if speaker is None or stem in ("be", "have"):
         return
-    strays = [
+    misattached = [
         child for child in speaker.children if child.index < verb.index or child.dep in ("acl", "advcl")
     ]
     verb.attach(verb, "ROOT")
@@ -178,9 +166,9 @@ def _fix_speech_tag(segment: list[Word]) -> None:
     if speaker.dep in SUBJECT_DEPS and speaker.head is not verb:
         speaker.head.attach(verb, "conj")
     speaker.attach(verb, "nsubj")
-    for stray in strays:
-        if stray is not verb and stray.lower not in ("named", "called"):
-            stray.attach(verb, "advcl" if stray.is_verb else stray.dep)
+    for child in misattached:
+        if child is not verb and child.lower not in ("named", "called"):
+            child.attach(verb, "advcl" if child.is_verb else child.dep)
     for word in words[1:]:
         if word.index < speaker.index and word.head is verb:
             word.attach(speaker, "det" if word.tag == "DT" else "amod")
@@ -239,19 +227,12 @@ def _fix_subject_as_compound(verb: Word) -> None:
 
 
 def _fix_dative(verb: Word) -> None:
-    """In "gave her three balloons" the balloons are not yet hers."""
-    gift = verb.child("dobj") if verb.lemma in ("give", "hand", "offer") else None
-    her = gift.child("poss") if gift else None
-    if (
-        (
-            her
-            and her.lower == "her"
-            and not any(child.lower in ("to", "away", "back") for child in verb.children)
-        )
-        and not verb.child("dative")
-        and gift
-        and not is_animate(gift.lemma)
-    ):
+    """Make "her" the indirect object, not a possessive, in "gave her three balloons"."""
+    theme = verb.child("dobj") if verb.lemma in ("give", "hand", "offer") else None
+    her = theme.child("poss") if theme else None
+    if not (theme and her and her.lower == "her") or verb.child("dative") or is_animate(theme.lemma):
+        return
+    if not any(child.lower in ("to", "away", "back") for child in verb.children):
         her.tag = "PRP"
         her.attach(verb, "dative")
 
@@ -274,11 +255,8 @@ def _raise_object(verb: Word) -> None:
         inner.dep = "xcomp" if inner.is_verb else "oprd"
 
 
-# MERGED Mending noun phrases that the parser has split, run together or made too long.
-
-
 def _fix_split_compound(last: Word) -> None:
-    """Rejoin "teddy bear" where the teddy was taken to be bearing something."""
+    """Rejoin a compound such as "teddy bear" whose last word was tagged as a verb."""
     first = last.neighbour(-1)
     if not (first and first.tag == "NN" and noun_class(f"{first.lower} {last.lower}")) or last.dep == "ROOT":
         return
@@ -302,7 +280,7 @@ def _fix_compound(first: Word) -> None:
 
 
 def _fix_naming(called: Word) -> None:
-    """In "A girl called Bunny runs" the girl calls nobody."""
+    """Make "called" a participle, and "runs" the main verb, in "A girl called Bunny runs"."""
     bearer, name, verb = called.neighbour(-1), called.neighbour(1), called.neighbour(2)
     if not (called.lower in ("called", "named") and bearer and name and verb and name.is_name):
         return
@@ -317,7 +295,7 @@ def _fix_naming(called: Word) -> None:
 
 
 def _fix_conjoined_verb(word: Word) -> None:
-    """In "Rose sits in her wheelchair and waves" she does not sit in waves."""
+    """Make "waves" a verb, not a second noun, in "Rose sits in her wheelchair and waves"."""
     first, stem = word.head, base_form(word.lower, "verb")
     verb = word.governing_verb()
     if not (verb and stem in cues.GESTURE_VERBS and word.lower_at(-1) == "and" and word.lower.endswith("s")):
@@ -349,8 +327,8 @@ def _fix_conjunct_as_modifier(first: Word) -> None:
         return
     for child in [child for child in second.children if child.index < first.index]:
         child.attach(first, child.dep)
-    for quality in first.children_by("conj"):
-        quality.attach(second, "amod")
+    for adjective in first.children_by("conj"):
+        adjective.attach(second, "amod")
     first.attach(first if second.head is second else second.head, second.dep)
     second.attach(first, "conj")
     first.retag("NN")

@@ -1,4 +1,4 @@
-"""Where direct speech starts and ends, even when the marks are mixed or one is missing."""
+"""Finding direct speech: in quotation marks (even mixed or unbalanced), after a dash, or in a script."""
 
 import re
 from collections.abc import Iterator
@@ -29,6 +29,14 @@ _FIRST_STOP = re.compile(r"[.!?]+")
 _MAX_DASH_SPEECH = 400
 _PARAGRAPH_END = re.compile(r"(?<!\s)(?:[^\S\n]*+\n[^\S\n]*+\n|\s*+\Z)|\Z")
 _LAST_WORD = re.compile(r"([^\W\d]+) ?\Z")
+# The speaker's name in a script: "Rita: Hello!".
+_LABEL = re.compile(
+    r"(?:^|(?<=[.!?…] ))(?P<name>(?:(?:Mrs?|Ms|Dr)\. )?[^\W\d_][\w-]{0,30}(?: [^\W\d_][\w-]{0,30}){0,2}): +",
+    re.MULTILINE,
+)
+_LINE_END = re.compile(r"(?<=[.!?…]) *+\n|\n *+\n")
+# These label a credit or the narration.
+_NOT_SPEAKERS = cues.word_set("narrator author writer illustrator translator editor publisher reader page")
 
 
 def find_speech(page: str) -> list[Speech]:
@@ -105,7 +113,7 @@ def _is_closing_mark(page: str, at: int) -> bool:
 
 
 def _follows_speech_verb(page: str, at: int) -> bool:
-    """Whether a speech verb leads up to this mark, as in the slip «Tom said," Hello"»."""
+    """Whether a speech verb leads up to this mark, as in the typo «Tom said," Hello"»."""
     return page[at - 1] == "," and _is_speech_verb(_word_before(page, at - 1))
 
 
@@ -124,19 +132,6 @@ def _word_before(page: str, at: int) -> str:
 
 def _is_speech_verb(word: str) -> bool:
     return (base_form(word, "verb") or word) in cues.SPEECH_VERBS
-
-
-# MERGED Speech set out as in a play: "Rita: Hello!".
-
-_LABEL = re.compile(
-    r"(?:^|(?<=[.!?…] ))(?P<name>(?:(?:Mrs?|Ms|Dr)\. )?[^\W\d_][\w-]{0,30}(?: [^\W\d_][\w-]{0,30}){0,2}): +",
-    re.MULTILINE,
-)
-_LINE_END = re.compile(r"(?<=[.!?…]) *+\n|\n *+\n")
-# These label a credit or the narration.
-_NOT_SPEAKERS = frozenset(
-    ["narrator", "author", "writer", "illustrator", "translator", "editor", "publisher", "reader", "page"]
-)
 
 
 def _script_speeches(page: str) -> Iterator[tuple[int, int]]:

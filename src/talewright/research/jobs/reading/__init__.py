@@ -1,4 +1,4 @@
-"""Reading's jobs. Half of any data set, by a hash of each document's name, was never looked at."""
+"""The jobs that score reading: `triples` on a treebank, and `triggers`, `cast` and `speakers` on LitBank."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
@@ -12,21 +12,21 @@ from talewright.research.splits import HALVES
 def _job(
     name: str,
     methods: Iterable[str],
-    tally: Callable[[EvalRequest], Iterable[MatchCounts]],
+    count_matches: Callable[[EvalRequest], Iterable[MatchCounts]],
     summarise: Callable[[Sequence[MatchCounts]], Scores] = f1_scores,
-    parts: tuple[str, ...] = (),
+    splits: tuple[str, ...] = (),
 ) -> Job:
     return Job(
         name,
         tuple(methods),
-        lambda request: summarise(list(islice(tally(request), request.limit))),
-        HALVES + parts,
+        lambda request: summarise(list(islice(count_matches(request), request.limit))),
+        HALVES + splits,
     )
 
 
 JOBS = [
-    _job("triples", triples.METHODS, triples.tally, parts=triples.TREEBANK_SPLITS),
-    _job("triggers", novels.TRIGGER_METHODS, novels.tally_triggers),
-    _job("cast", novels.CAST_METHODS, novels.tally_cast),
-    _job("speakers", novels.SPEAKER_METHODS, novels.tally_speakers, accuracy_scores),
+    _job("triples", triples.METHODS, triples.count_triples, splits=triples.TREEBANK_SPLITS),
+    _job("triggers", novels.TRIGGER_METHODS, novels.count_triggers),
+    _job("cast", novels.CAST_METHODS, novels.count_cast),
+    _job("speakers", novels.SPEAKER_METHODS, novels.count_speakers, accuracy_scores),
 ]

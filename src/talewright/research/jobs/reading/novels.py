@@ -1,4 +1,4 @@
-"""The half of the documents that the rules were developed on, and the half that is only scored."""
+"""Scoring the cast, the speakers and event triggers against the annotations of LitBank's novels."""
 
 import re
 from collections import Counter, defaultdict
@@ -17,12 +17,6 @@ from talewright.research.metrics.scores import MatchCounts
 from talewright.research.splits import is_in_half
 from talewright.runtime.parser import load_full_parser
 
-
-def litbank_documents(request: EvalRequest, layer: litbank.Layer) -> tuple[Path, list[str]]:
-    root = request.require_data("LitBank's folder")
-    return root, [name for name in litbank.list_documents(root, layer) if is_in_half(name, request.split)]
-
-
 # A character, as the offset of the last letter of each word or name that stands for them.
 Offsets = list[int]
 
@@ -32,13 +26,18 @@ class Attribution(NamedTuple):
     speaker: Offsets
 
 
-def tally_cast(request: EvalRequest) -> Iterator[MatchCounts]:
-    """Yield a tally for each document.
+def _list_documents(request: EvalRequest, layer: litbank.Layer) -> tuple[Path, list[str]]:
+    root = request.require_data("LitBank's folder")
+    return root, [name for name in litbank.list_documents(root, layer) if is_in_half(name, request.split)]
+
+
+def count_cast(request: EvalRequest) -> Iterator[MatchCounts]:
+    """Yield the match counts for each document.
 
     A character is right if one of their names lies in a name of a gold character whom no other has claimed,
     so splitting one in two costs precision, and merging two costs recall.
     """
-    root, documents = litbank_documents(request, "coref")
+    root, documents = _list_documents(request, "coref")
     for document in documents:
         passage, mentions = litbank.read_mentions(root, document)
         names = [mention for mention in mentions if mention.is_person and mention.is_name]
@@ -46,13 +45,15 @@ def tally_cast(request: EvalRequest) -> Iterator[MatchCounts]:
         wanted = len(unclaimed)
         cast = CAST_METHODS[request.method](passage.text)
         for offsets in sorted(cast, key=len, reverse=True):
-            unclaimed.discard(_identify(offsets, [name for name in names if name.entity in unclaimed]) or "")
+            unclaimed.discard(
+                _gold_entity(offsets, [name for name in names if name.entity in unclaimed]) or ""
+            )
         yield MatchCounts(document, wanted - len(unclaimed), len(cast), wanted)
 
 
-def tally_speakers(request: EvalRequest) -> Iterator[MatchCounts]:
-    """Yield a tally for each gold quotation. One that is not found, or is given no speaker, is wrong."""
-    root, documents = litbank_documents(request, "quotations")
+def count_speakers(request: EvalRequest) -> Iterator[MatchCounts]:
+    """Yield the match counts for each gold quotation. One that is missed or has no speaker is wrong."""
+    root, documents = _list_documents(request, "quotations")
     for document in documents:
         passage, quotes = litbank.read_quotes(root, document)
         annotated, mentions = litbank.read_mentions(root, document)
@@ -62,7 +63,9 @@ def tally_speakers(request: EvalRequest) -> Iterator[MatchCounts]:
         for quote in quotes:
             best = max(found, key=lambda one: _overlap(one.range, quote.range), default=None)
             speaker = (
-                _identify(best.speaker, mentions) if best and _overlap(best.range, quote.range) > 0 else None
+                _gold_entity(best.speaker, mentions)
+                if best and _overlap(best.range, quote.range) > 0
+                else None
             )
             yield MatchCounts(document, int(speaker == quote.speaker))
 
@@ -71,8 +74,8 @@ def _overlap(one: Span, other: Span) -> int:
     return min(one[1], other[1]) - max(one[0], other[0])
 
 
-def _identify(offsets: Offsets, mentions: Sequence[GoldMention]) -> str | None:
-    """Return the gold entity that most of the places refer to, each by the smallest mention around it."""
+def _gold_entity(offsets: Offsets, mentions: Sequence[GoldMention]) -> str | None:
+    """Return the gold entity that most offsets refer to, each by the smallest mention around it."""
     votes: Counter[str] = Counter()
     for offset in offsets:
         if around := [mention for mention in mentions if mention.range[0] <= offset < mention.range[1]]:
@@ -81,7 +84,7 @@ def _identify(offsets: Offsets, mentions: Sequence[GoldMention]) -> str | None:
 
 
 def _offsets(entity: Entity) -> Offsets:
-    """Return what a reader of the cast would know them by: their names, else their nouns, else "I"."""
+    """Return the offsets that identify the entity: its names, else its nouns, else the narrator's "I"."""
     names = [word for word in entity.mentions if word.is_name]
     nouns = [word for word in entity.mentions if word.is_noun]
     return [word.end - 1 for word in names or nouns or (entity.mentions if entity.is_narrator else ())]
@@ -103,7 +106,7 @@ def speakers_by_turn_taking(text: str) -> list[Attribution]:
 def naive_cast(text: str) -> list[Offsets]:
     """Each different string that stock spaCy calls a person."""
     cast = defaultdict(list)
-    for name, offset in _stock_people(text):
+    for name, offset in _spacy_people(text):
         cast[name].append(offset)
     return list(cast.values())
 
@@ -112,7 +115,7 @@ def naive_speakers(text: str) -> list[Attribution]:
     """The nearest person that stock spaCy finds outside quotation marks."""
     quotes = [match.span() for match in re.finditer(r'“[^“”]*”|"[^"]*"|‘[^‘]*?’(?!\w)', text)]
     people = [
-        offset for _, offset in _stock_people(text) if not any(start <= offset < end for start, end in quotes)
+        offset for _, offset in _spacy_people(text) if not any(start <= offset < end for start, end in quotes)
     ]
     return [
         Attribution((start, end), sorted(people, key=lambda offset: max(start - offset, offset - end))[:1])
@@ -120,7 +123,7 @@ def naive_speakers(text: str) -> list[Attribution]:
     ]
 
 
-def _stock_people(text: str) -> list[tuple[str, int]]:
+def _spacy_people(text: str) -> list[tuple[str, int]]:
     names = (entity for entity in load_full_parser()(text).ents if entity.label_ == "PERSON")
     bare = (name[:-1] if name[-1].tag_ == "POS" and len(name) > 1 else name for name in names)
     return [(name.text, name.end_char - 1) for name in bare]
@@ -136,11 +139,11 @@ SPEAKER_METHODS: dict[str, Callable[[str], list[Attribution]]] = {
 }
 
 
-def tally_triggers(request: EvalRequest) -> Iterator[MatchCounts]:
-    """Yield a tally for each sentence. A token counts as found if a trigger starts anywhere in it."""
-    root, documents = litbank_documents(request, "events")
+def count_triggers(request: EvalRequest) -> Iterator[MatchCounts]:
+    """Yield the match counts for each sentence. A token is found if a trigger starts in it."""
+    root, documents = _list_documents(request, "events")
     if request.method == "logistic":
-        documents = _without_training(documents, is_asked_for=request.split is not None)
+        documents = _exclude_training_documents(documents, split_is_given=request.split is not None)
     for document in documents:
         passage, wanted = litbank.read_events(root, document)
         starts = TRIGGER_METHODS[request.method](passage.text)
@@ -149,21 +152,13 @@ def tally_triggers(request: EvalRequest) -> Iterator[MatchCounts]:
             yield MatchCounts(document, len(found & wanted), len(found), len(wanted.intersection(sentence)))
 
 
-def _without_training(documents: list[str], is_asked_for: bool) -> list[str]:
+def _exclude_training_documents(documents: list[str], split_is_given: bool) -> list[str]:
     """Leave out what the model was trained on, unless a split asks for it; either way, say so."""
     unseen = [name for name in documents if name not in load_model()["card"]["trained_on"]]
     if seen := len(documents) - len(unseen):
-        fate = "so this score flatters it" if is_asked_for else "and they are left out"
-        warn(f"The model was trained on {seen} of these documents, {fate}.")
-    return documents if is_asked_for else unseen
-
-
-def by_model(text: str) -> set[int]:
-    return {word.start for word in triggers_by_model(analyse([text]))}
-
-
-def by_rule(text: str) -> set[int]:
-    return {word.start for word in triggers_by_rule(analyse([text]))}
+        consequence = "so this score flatters it" if split_is_given else "and they are left out"
+        warn(f"The model was trained on {seen} of these documents, {consequence}.")
+    return documents if split_is_given else unseen
 
 
 def naive_triggers(text: str) -> set[int]:
@@ -172,7 +167,7 @@ def naive_triggers(text: str) -> set[int]:
 
 
 TRIGGER_METHODS: dict[str, Callable[[str], set[int]]] = {
-    "logistic": by_model,
-    "realis-rule": by_rule,
+    "logistic": lambda text: {word.start for word in triggers_by_model(analyse([text]))},
+    "realis-rule": lambda text: {word.start for word in triggers_by_rule(analyse([text]))},
     "naive": naive_triggers,
 }

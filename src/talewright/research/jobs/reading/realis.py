@@ -1,7 +1,8 @@
-"""Which words mark something that happens at one moment of the story, as against states, habits and wishes.
+"""Realis event triggers: words for something that really happens, unlike states, habits and wishes.
 
-A rule decides from the clause alone. A small logistic model weighs that rule with the verb's kind, the
-sentences around it, and nouns such as "a cry". scripts/train_realis.py fits it.
+`triggers_by_rule` decides from the clause alone. `triggers_by_model` is a logistic regression over that
+rule, the word's class and the sentences around it. scripts/train_realis.py fits realis.json, whose keys
+are the feature names here.
 """
 
 import json
@@ -23,9 +24,9 @@ _CONTEXT_SENTENCES = 3
 
 
 class _SentenceStats(NamedTuple):
-    """What a sentence shows of whether its passage is a scene or a summary."""
+    """Counts that tell a scene, which has events and speech, from a summary."""
 
-    moments: int
+    past_events: int
     clauses: int
     has_speech: bool
     habits: int
@@ -59,13 +60,14 @@ def _is_realis(clause: Clause | None) -> bool:
 
 def candidates(analysis: Analysis) -> Iterator[tuple[Word, Features]]:
     """Yield each verb and each noun that could be an event, with its features."""
-    paces = [_sentence_stats(sent, analysis) for sent in analysis.sents]
-    for sent, own in zip(analysis.sents, paces, strict=True):
-        near = paces[max(sent.index - _CONTEXT_SENTENCES, 0) : sent.index + _CONTEXT_SENTENCES + 1]
+    sentence_stats = [_sentence_stats(sent, analysis) for sent in analysis.sents]
+    for sent, own in zip(analysis.sents, sentence_stats, strict=True):
+        window = sentence_stats[max(sent.index - _CONTEXT_SENTENCES, 0) : sent.index + _CONTEXT_SENTENCES + 1]
         context = {
-            "moments near": sum(pace.moments for pace in near) / (1 + sum(pace.clauses for pace in near)),
-            "speech near": sum(pace.has_speech for pace in near) / len(near),
-            "habits near": min(sum(pace.habits for pace in near), 5) / 5,
+            "moments near": sum(stats.past_events for stats in window)
+            / (1 + sum(stats.clauses for stats in window)),
+            "speech near": sum(stats.has_speech for stats in window) / len(window),
+            "habits near": min(sum(stats.habits for stats in window), 5) / 5,
             "habit here": min(own.habits, 1),
             "speech here": float(own.has_speech),
             "length": min(len(sent.words), 80) / 80,
@@ -83,14 +85,15 @@ def _may_be_event(word: Word) -> bool:
 
 
 def _sentence_stats(sent: ParsedSentence, analysis: Analysis) -> _SentenceStats:
-    told = [word for word in sent.words if not word.speech]
-    clauses = [analysis.clauses[word] for word in told if word in analysis.clauses]
+    narration = [word for word in sent.words if not word.speech]
+    clauses = [analysis.clauses[word] for word in narration if word in analysis.clauses]
     return _SentenceStats(
-        moments=sum(_is_realis(clause) and clause.verb.tag == "VBD" for clause in clauses),
+        past_events=sum(_is_realis(clause) and clause.verb.tag == "VBD" for clause in clauses),
         clauses=len(clauses),
-        has_speech=len(told) < len(sent.words),
+        has_speech=len(narration) < len(sent.words),
         habits=sum(
-            word.lower in cues.HABITUAL_WORDS or word.lower in ("would", "used", "years") for word in told
+            word.lower in cues.HABITUAL_WORDS or word.lower in ("would", "used", "years")
+            for word in narration
         ),
     )
 

@@ -22,8 +22,8 @@ Triple = tuple[str | None, str, str | None]
 TREEBANK_SPLITS = ("train", "dev", "test")
 
 
-def tally(request: EvalRequest) -> Iterator[MatchCounts]:
-    """Yield a tally for each sentence."""
+def count_triples(request: EvalRequest) -> Iterator[MatchCounts]:
+    """Yield the match counts for each sentence."""
     path = request.require_data("a Universal Dependencies treebank")
     all_trees = read_treebank(path, request.split if request.split in TREEBANK_SPLITS else None)
     for document, group in groupby(all_trees, key=lambda tree: tree.document):
@@ -37,28 +37,32 @@ def tally(request: EvalRequest) -> Iterator[MatchCounts]:
 
 def gold_triples(tree: Tree) -> Iterator[Triple]:
     nodes = {node.id: node for node in tree.tokens}
-    under: defaultdict[tuple[int, str], list[Token]] = defaultdict(list)
+    children: defaultdict[tuple[int, str], list[Token]] = defaultdict(list)
     for node in tree.tokens:
-        under[node.head, node.deprel].append(node)
+        children[node.head, node.deprel].append(node)
 
     def arguments(head: Token, relation: str) -> list[str | None]:
-        heads = [one for first in under[head.id, relation] for one in (first, *under[first.id, "conj"])]
-        return [[one, *under[one.id, "flat"], *under[one.id, "flat:name"]][-1].form.lower() for one in heads]
+        heads = [one for first in children[head.id, relation] for one in (first, *children[first.id, "conj"])]
+        return [
+            [one, *children[one.id, "flat"], *children[one.id, "flat:name"]][-1].form.lower() for one in heads
+        ]
 
     for verb in tree.tokens:
         if verb.upos != "VERB" or verb.lemma == "be":
             continue
-        has_own = under[verb.id, "nsubj"] or under[verb.id, "nsubj:pass"]
-        holder = nodes.get(verb.head, verb) if verb.deprel == "conj" and not has_own else verb
-        topics = arguments(holder, "nsubj") or arguments(holder, "nsubj:pass")
+        has_own = children[verb.id, "nsubj"] or children[verb.id, "nsubj:pass"]
+        subject_head = nodes.get(verb.head, verb) if verb.deprel == "conj" and not has_own else verb
+        surface_subjects = arguments(subject_head, "nsubj") or arguments(subject_head, "nsubj:pass")
         shares_passive = (
-            under[holder.id, "nsubj:pass"] and not under[verb.id, "obj"] and not under[verb.id, "aux"]
+            children[subject_head.id, "nsubj:pass"]
+            and not children[verb.id, "obj"]
+            and not children[verb.id, "aux"]
         )
-        if under[verb.id, "nsubj:pass"] or under[verb.id, "aux:pass"] or shares_passive:
-            subjects, objects = arguments(verb, "obl:agent"), topics
+        if children[verb.id, "nsubj:pass"] or children[verb.id, "aux:pass"] or shares_passive:
+            subjects, objects = arguments(verb, "obl:agent"), surface_subjects
         else:
-            subjects, objects = topics, arguments(verb, "obj")
-        if topics:
+            subjects, objects = surface_subjects, arguments(verb, "obj")
+        if surface_subjects:
             yield from product(subjects or [None], [verb.form.lower()], objects or [None])
 
 
