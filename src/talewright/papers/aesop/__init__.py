@@ -1,27 +1,16 @@
-"""AESOP (Ravi et al., ICCV 2021): learning a page's picture from the story, and its text from the picture."""
+"""AESOP (Ravi et al., ICCV 2021): predict a panel's picture, or its text, from the rest of a story.
 
-from typing import Any
-
-from talewright.drawing.illustrators import ILLUSTRATE
-from talewright.papers.aesop.settings import AesopSettings
-from talewright.research.training.learners import Learner, NetworkLearner
-
-__all__ = ["ILLUSTRATE", "INFILL_TEXT", "LEARNERS", "LOOKUP", "learner_of"]
-
-INFILL_TEXT = "infill-text"
-LOOKUP = "lookup"
-"""A baseline that is only scored, since it places nothing."""
-
-_HOME = f"{__name__}.model"
-
-LEARNERS: list[Learner[Any, Any]] = [
-    *(
-        NetworkLearner(name, ILLUSTRATE, AesopSettings, _HOME)
-        for name in ("aesop", "unimodal", "one-to-one", "pixel")
-    ),
-    *(NetworkLearner(name, INFILL_TEXT, AesopSettings, _HOME) for name in ("aesop", "one-to-one", "pixel")),
-]
-
-
-def learner_of(job: str, method: str) -> Learner[Any, Any]:
-    return next(each for each in LEARNERS if (each.job, each.name) == (job, method))
+config.py      settings, what model.json holds, and the methods that can be trained
+panels.py      a story as panels of words and objects, and a book converted to that form
+data.py        loading and splitting the published stories, drafts and books
+tokenizer.py   panels to token ids and back, and what each variant of the model may see
+model.py       the encoder, the decoders, Illustrator and Writer
+train.py       building vocabularies, and training
+baselines.py   the baselines that are not trained
+gpt2.py        the text-only baseline: GPT-2, fine-tuned to infill
+metrics.py     scene similarity and the other measures of a picture or a text
+eval.py        scoring on the illustrate and infill-text jobs
+inference.py   illustrating a maker's book with a trained model
+clip_art.py    AESOP's clip art mapped to our art and dolls, by clip_art.toml
+clip_books.py  the published stories laid out as our books
+"""

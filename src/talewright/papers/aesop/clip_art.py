@@ -1,30 +1,77 @@
-"""AESOP's published stories in our own art."""
+"""AESOP's clip art mapped to ours: the nouns and art for each piece, and a posed doll for each person."""
 
+import math
 import re
+import tomllib
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
 
-from talewright.drawing.art import BUILTIN_PREFIX, get_art
-from talewright.drawing.backgrounds.places import BACKDROPS
-from talewright.drawing.staging.scenes import describe_scene
-from talewright.errors import warn
-from talewright.papers.aesop.clip_layout import can_show, lay_out
-from talewright.papers.aesop.clip_people import cast_of
-from talewright.papers.aesop.clip_table import clip_table
-from talewright.reading.corpus.aesop import AesopPanel, AesopStory
-from talewright.story import SCENE_WIDTH, Background, Character, Figure, Page, Scene, Story
-from talewright.story.phrases import join_with_and
+from pydantic import JsonValue
 
-BACKGROUNDS: Mapping[int, str] = MappingProxyType({1: "kitchen", 2: "living-room", 3: "park", 4: "beach"})
-CREDITS = (
-    "Words and layout from AESOP, by Ravi, Kafle, Cohen, Brandt and Kapadia (ICCV 2021).",
-    "Under the Adobe Research License: for non-commercial research only.",
-)
+from talewright.drawing.doll.figure import draw_doll
+from talewright.drawing.doll.poses import POSE_TABLE, Arm, ArmToHead
+from talewright.drawing.geometry import Sprite
+from talewright.drawing.looks.dressing import dress_cast
+from talewright.reading.corpus.aesop import JOINTS, AesopStory, Clip
+from talewright.reading.lexicon import is_common_word, usual_pronoun
+from talewright.story import Character
 
-_ANY_PLACE = "park"
-_ON_THE_COVER = 3
-_COVER_POSES = ("wave", "stand", "cheer")
+BACKGROUNDS: Mapping[int, str] = {1: "kitchen", 2: "living-room", 3: "park", 4: "beach"}
+
+_LOOK_BY_AGE: dict[str, dict[str, JsonValue]] = {
+    "old": {"age": "elder"},
+    "young": {"age": "adult", "size": "small"},
+    "boy": {"age": "child"},
+    "girl": {"age": "child"},
+    "baby": {"age": "baby"},
+}
+# The other poses need a prop or a partner, or are recognised by the torso and not by the limbs.
+_UPRIGHT_POSES = ("stand", "walk", "run", "wave", "reach", "carry", "jump", "point", "talk", "think", "cheer")
+# Few of their people are posed with care, so a dramatic pose must be clearly the nearest.
+_POSE_PENALTY = {"run": 0.3, "jump": 0.3}
+_HAND_TO_HEAD = (45, 160)
+
+Limb = tuple[float, float]
+"""The angles of the upper and the lower bone."""
+
+
+class Person(NamedTuple):
+    kind: str
+    pronouns: str
+    skin: str
+    hip: float
+    leg: float
+    names: tuple[str, ...] = ()
+
+
+class Thing(NamedTuple):
+    nouns: tuple[str, ...]
+    art: str | None = None
+    size: float = 1
+    colour: str | None = None
+
+
+class ClipTable(NamedTuple):
+    """The contents of clip_art.toml, which explains each field."""
+
+    expressions: tuple[str, ...]
+    people: dict[str, Person]
+    things: dict[str, Thing]
+
+
+@cache
+def clip_table() -> ClipTable:
+    table = tomllib.loads(files(__package__).joinpath("clip_art.toml").read_text(encoding="utf-8"))
+    for entry in (*table["people"].values(), *table["things"].values()):
+        entry.update({key: tuple(entry[key].split(", ")) for key in ("names", "nouns") if key in entry})
+    return ClipTable(
+        tuple(table["expressions"]),
+        {name: Person(**entry) for name, entry in table["people"].items()},
+        {name: Thing(**entry) for name, entry in table["things"].items()},
+    )
 
 
 def nouns_for(name: str) -> tuple[str, ...]:
@@ -38,64 +85,119 @@ def nouns_for(name: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys([" ".join(words), words[-1]])) if words else ("thing",)
 
 
-def as_book(story: AesopStory) -> Story:
-    """Return the story as a book. What our art cannot show is left out, with one warning."""
-    dolls = cast_of(story)
-    cast = tuple(dolls.values())
-    scenes = [_scene(panel, dolls) for panel in story.panels]
-    pages = tuple(
-        Page(id=f"p{number}", text=panel.text.strip(), alt=describe_scene(scene, cast), scene=scene)
-        for number, (panel, scene) in enumerate(zip(story.panels, scenes, strict=True), 1)
-    )
-    if missing := not_shown(story):
-        warn(
-            f"AESOP story {story.id} is shown without {join_with_and(missing)}, for want of a picture. "
-            "You can add your own in the studio."
+class Limbs(NamedTuple):
+    """A person's angles in degrees, as our poses have them: 0 hangs down and 90 points forward."""
+
+    lean: float
+    legs: tuple[Limb, Limb]
+    arms: tuple[Limb, Limb]
+
+
+def limbs_of(person: Clip) -> Limbs:
+    # Unflipped they face left, where clockwise is forward.
+    sign = -1 if person.flip else 1
+    turns = (sign * math.degrees(math.remainder(angle, math.tau)) for angle in person.angles or [0] * 15)
+    joint = dict(zip(JOINTS, turns, strict=True))
+
+    def pair(limb: str) -> tuple[Limb, Limb]:
+        right, left = (
+            (joint[f"{side}{limb}Top"], joint[f"{side}{limb}Bottom"]) for side in ("Right", "Left")
         )
-    book = Story(
-        title=" ".join(story.title.split()) or f"Story {story.id}",
-        credits=CREDITS,
-        cast=cast,
-        cover=_cover(scenes, cast),
-        pages=pages,
-        made_with={"source": "aesop", "storyid": story.id},
+        return right, left
+
+    return Limbs(-joint["Torso"], pair("Leg"), pair("Arm"))
+
+
+def nearest_pose(limbs: Limbs, *, by_a_seat: bool = False, by_water: bool = False) -> str:
+    """Return the name of our pose that is most like these angles."""
+    thighs, shins = zip(*limbs.legs, strict=True)
+    if abs(limbs.lean) > 115:
+        return "jump"  # A cartwheel or a handstand.
+    if abs(limbs.lean) > 55 and sum(math.cos(math.radians(thigh)) for thigh in thighs) < 1.2:
+        return "sleep" if limbs.lean < 0 else "swim" if by_water else "fall"
+    if min(thighs) > (20 if by_a_seat else 50) and min(shins) > -45:
+        return "sit"
+    if max(shins) < -60 and max(thighs) < 50:
+        return "kneel"
+    return min(_UPRIGHT_POSES, key=lambda name: _pose_distance(limbs, name) + _POSE_PENALTY.get(name, 0))
+
+
+@cache
+def doll_sprite(doll: str, pose: str) -> Sprite:
+    return draw_doll(_dolls()[doll], pose)
+
+
+def expression_of(person: Clip) -> str:
+    names, number = clip_table().expressions, person.expression or 0
+    return names[number] if number < len(names) else "neutral"
+
+
+def build_cast(story: AesopStory) -> dict[str, Character]:
+    """Return the story's people by the name of their clip art, those most often seen first."""
+    people = clip_table().people
+    seen = Counter(clip.name for panel in story.panels for clip in panel.clips if clip.name in people)
+    dolls = [doll for doll, _ in seen.most_common()]
+    names = _assign_names(story, dolls)
+    cast = {}
+    for doll in dolls:
+        kind = people[doll].kind
+        if doll not in names:
+            names[doll] = f"{'another' if f'the {kind}' in names.values() else 'the'} {kind}"
+        cast[doll] = _dolls()[doll].replace(name=names[doll])
+    return cast
+
+
+def _assign_names(story: AesopStory, dolls: list[str]) -> dict[str, str]:
+    """Give each doll its usual name if the text uses it, or else a name in the text that fits no other."""
+    people = clip_table().people
+    words = dict.fromkeys(re.findall(r"\b[A-Z][a-z]+", " ".join(panel.text for panel in story.panels)))
+    names = {doll: name for doll in dolls for name in reversed(people[doll].names) if name in words}
+    taken = {name for doll in names for name in people[doll].names}
+    for pronoun in ("he", "she"):
+        nameless = [doll for doll in dolls if doll not in names and people[doll].pronouns == pronoun]
+        spare = [word for word in words if nameless and word not in taken and _is_name(word, pronoun, story)]
+        if len(nameless) == len(spare) == 1:
+            names[nameless[0]] = spare[0]
+    return names
+
+
+def _is_name(word: str, pronoun: str, story: AesopStory) -> bool:
+    if usual_pronoun(word) != pronoun:
+        return False
+    # "Will" and "Hope" may only be opening a sentence.
+    within = re.compile(rf"[a-z,] {word}\b")
+    return not is_common_word(word.lower()) or any(within.search(panel.text) for panel in story.panels)
+
+
+@cache
+def _dolls() -> dict[str, Character]:
+    """Return all twenty, dressed together so that no two are alike and each is the same in every story."""
+    people = clip_table().people
+    cast = (
+        Character(id=doll.lower(), name=doll, kind=person.kind, pronouns=person.pronouns, look=_look(person))
+        for doll, person in people.items()
     )
-    return book.replace(themes=list(story.themes))
+    return dict(zip(people, dress_cast(cast, seed=0), strict=True))
 
 
-def not_shown(story: AesopStory) -> list[str]:
-    """Return the clip art and backgrounds that `as_book` leaves out, by their names in the file."""
-    clips = (clip.name for panel in story.panels for clip in panel.clips if not can_show(clip))
-    numbers = (panel.background for panel in story.panels if panel.background not in BACKGROUNDS)
-    return list(dict.fromkeys([*clips, *(f"background {number}" for number in numbers)]))
+def _look(person: Person) -> dict[str, JsonValue]:
+    look = {"skin": person.skin, **_LOOK_BY_AGE.get(person.kind.split()[0], {"age": "adult"})}
+    return look if person.skin == "light" or look["age"] == "elder" else look | {"hair_colour": "black"}
 
 
-def _scene(panel: AesopPanel, dolls: Mapping[str, Character]) -> Scene:
-    place = BACKGROUNDS.get(panel.background, _ANY_PLACE)
-    # Their sky is always blue, so a moon is the only way to say that it is night.
-    sky = [clip.name for clip in panel.clips if clip.name in ("sun", "moon")]
-    time = "night" if sky == ["moon"] else "day"
-    background = Background(art=BUILTIN_PREFIX + place, time=time)
-    return Scene(background=background, figures=lay_out(panel.clips, place, dolls))
+def _pose_distance(limbs: Limbs, name: str) -> float:
+    """Return the sum of cosine distances between the bones and those of a pose. Legs count double."""
+    pose = POSE_TABLE[name]
 
+    def bones(arm: Arm | ArmToHead) -> Limb:
+        return _HAND_TO_HEAD if isinstance(arm, ArmToHead) else (arm.upper, arm.lower)
 
-def _cover(scenes: Sequence[Scene], cast: Sequence[Character]) -> Scene:
-    """Line up the main people and an animal in the main place. With neither, use the fullest page."""
-    stars = [
-        Figure(id="f", cast=each.id, label=each.name, x=0, y=0, scale=1.25, pose=pose, expression="happy")
-        for each, pose in zip(cast[:_ON_THE_COVER], _COVER_POSES, strict=False)
-    ]
-    figures = [figure for scene in scenes for figure in scene.figures if figure.art]
-    arts = ((figure, get_art(str(figure.art).removeprefix(BUILTIN_PREFIX))) for figure in figures)
-    pets = [figure for figure, art in arts if art.category == "animal" and art.habitat == "ground"]
-    stars += [pet.replace(scale=round(pet.scale * 1.25, 3), held_by=None) for pet in pets[:1]]
-    if not stars:
-        return max(scenes, key=lambda scene: len(scene.figures))
-    place = Counter(scene.background.art for scene in scenes).most_common(1)[0][0]
-    y = BACKDROPS[place.removeprefix(BUILTIN_PREFIX)].ground[1] - 6
-    spots = [SCENE_WIDTH / 2 + 145 * (number - (len(stars) - 1) / 2) for number in range(len(stars))]
-    row = tuple(
-        star.replace(id=f"f{number}", x=x, y=y, flip=x > SCENE_WIDTH / 2)
-        for number, (star, x) in enumerate(zip(stars, spots, strict=True), 1)
-    )
-    return Scene(background=Background(art=place), figures=row)
+    def limb_distance(pair: tuple[Limb, Limb], near: Limb, far: Limb) -> float:
+        # Either side may be the near one.
+        return min(
+            sum(1 - math.cos(math.radians(a - b)) for a, b in zip((*one, *other), (*near, *far), strict=True))
+            for one, other in (pair, pair[::-1])
+        )
+
+    legs = limb_distance(limbs.legs, pose.near_leg[:2], pose.far_leg[:2])
+    return 2 * legs + limb_distance(limbs.arms, bones(pose.near_arm), bones(pose.far_arm))

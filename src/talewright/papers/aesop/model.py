@@ -1,121 +1,604 @@
-"""Building and training any of AESOP's networks."""
+"""Ravi, Kafle, Cohen, Brandt and Kapadia, "AESOP: Abstract Encoding of Stories, Objects, and Pictures",
+ICCV 2021.
 
-from collections import Counter
+A story is three panels, each a text and a picture of placed objects. One picture or one text is masked.
+
+    objects -> ObjectEmbedding -> BiGRU -+                        +-> TokenDecoder: the next object or word
+                                         +- cross-modal attention +
+    words   -> word embedding  -> BiGRU -+                        +-> AttributeDecoder: an object's attributes
+
+Illustrator predicts the masked picture with both decoders, and Writer the masked text with the first.
+Not in the paper: links from words to objects, the copy mechanism, and classifying x into columns.
+
+Shapes: B windows, S source tokens, T target tokens, P tokens that can be copied, V vocabulary, D width.
+"""
+
+import io
+import random
+from abc import abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
+from functools import cached_property
+from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import torch
+from PIL import Image
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, linear, scaled_dot_product_attention
+from torch.nn.utils.rnn import pad_sequence
 
-from talewright.drawing.art import BUILTIN_PREFIX, all_art
-from talewright.drawing.backgrounds.backdrop import TIMES, WEATHERS
-from talewright.drawing.backgrounds.places import BACKDROPS
-from talewright.drawing.doll.figure import EXPRESSIONS, POSES
-from talewright.errors import StoryError
-from talewright.papers.aesop import ILLUSTRATE, learner_of
-from talewright.papers.aesop.data import Lessons, stories_to_learn
-from talewright.papers.aesop.from_books import PLACE_PREFIX
-from talewright.papers.aesop.illustrator import Illustrator
-from talewright.papers.aesop.network import PanelNetwork
-from talewright.papers.aesop.numbering import NAME, PLURAL, SLOTS
-from talewright.papers.aesop.panels import every_page
-from talewright.papers.aesop.settings import AesopSettings, AesopShape, Config
-from talewright.papers.aesop.writer import Writer
+from talewright.drawing.render import render_scene
+from talewright.papers.aesop.config import AesopConfig, NetworkConfig
+from talewright.papers.aesop.panels import (
+    MASK_POSITIONS,
+    PLACE_PREFIX,
+    WINDOW_SIZE,
+    PanelStory,
+    Picture,
+    Window,
+    window_at,
+)
+from talewright.papers.aesop.tokenizer import (
+    CAST_SLOTS,
+    GEOMETRY_DIM,
+    GRID_COLUMNS,
+    GRID_ROWS,
+    NAME,
+    EncoderInput,
+    ObjectToken,
+    Slots,
+    Tokenizer,
+)
+from talewright.research.layers.functional import pad_batch, sample_top_p
 from talewright.research.layers.resnet import ResNetBackbone
-from talewright.research.layers.vocabulary import Vocabulary
-from talewright.research.layers.word_vectors import init_from_word_vectors
-from talewright.research.training.loop import train_loop
-from talewright.research.training.run import Run
-from talewright.runtime.checkpoints import SHIPPED, require_checkpoint
+from talewright.research.layers.vocabulary import BOS, EOS, MASK, PAD, UNK
+from talewright.research.training.objective import Objective
+from talewright.runtime.extras import require_models
+from talewright.runtime.progress import batches
 
-__all__ = ["Config", "build", "fit"]
+_INFERENCE_BATCH = 64
+_NEG_INF = -1e9  # Finite, so that a fully masked row gives no NaN.
+_RESNET_STRIDE = 32
+# The copy mechanism tells apart objects that were already predicted 0, 1, 2, and 3 or more times.
+_COUNT_BINS = 4
+# x, y and depth vary far less than flip, which is 0 or 1.
+_GEOMETRY_LOSS_WEIGHTS = (4.0, 10.0, 10.0, 1.0)
+# Positions and poses are mostly noise, and must not outweigh which objects are in the picture.
+_ATTRIBUTE_LOSS_WEIGHT = 0.5
+# An object skipped in the drawing order is unlikely ever after, so ending must be clearly the likelier.
+_END_ODDS = 2
+_OBJECT_TEMPERATURE, _POSE_TEMPERATURE, _COLUMN_TEMPERATURE = 0.4, 0.6, 0.8
+_TOP_P, _MAX_TEXT_TOKENS = 0.8, 60
 
-_PAPERS_MOST_OBJECTS, _MOST_OBJECTS = 15, 30
+
+class ObjectBatch(NamedTuple):
+    """ObjectTokens as padded tensors: `geometry` is (B, S, 4), and the others (B, S)."""
+
+    ids: Tensor
+    nouns: Tensor
+    geometry: Tensor
+    poses: Tensor
+    expressions: Tensor
+
+    @classmethod
+    def collate(cls, rows: Sequence[Sequence[ObjectToken]], device: torch.device) -> Self:
+        longest = max(map(len, rows))
+        padded = [each for row in rows for each in (*row, *[ObjectToken(PAD)] * (longest - len(row)))]
+        columns = (torch.tensor(column, device=device) for column in zip(*padded, strict=True))
+        return cls(*(torch.unflatten(column, 0, (len(rows), longest)) for column in columns))
 
 
-def build(config: Config) -> PanelNetwork:
-    return (Illustrator if config.makes == "picture" else Writer)(config)
+class Modality(NamedTuple):
+    """The sequence of objects, or that of words."""
+
+    states: Tensor  # (B, S, D)
+    mask: Tensor  # (B, S), False at padding
 
 
-def fit(data: Path, settings: AesopSettings, run: Run) -> PanelNetwork:
-    earlier, seen = _earlier(settings.start, run) if settings.start else (None, ())
-    if earlier and not _keeps_sizes(settings, earlier.config.shape):
-        raise StoryError(
-            "A model keeps the sizes of the one that it starts from. Leave them, or start, out of --set."
+class Memory(NamedTuple):
+    """The encoder's output."""
+
+    modalities: tuple[Modality, ...]  # The objects, and then the words if this variant reads them
+    final_state: Tensor  # (B, modalities * D)
+    copy_states: Tensor  # (B, P, D): at each object, and at each word that is linked to one
+    copy_ids: Tensor  # (B, P): that object's id, or PAD
+
+    def select(self, rows: Tensor) -> "Memory":
+        modalities = tuple(Modality(states[rows], mask[rows]) for states, mask in self.modalities)
+        return Memory(modalities, self.final_state[rows], self.copy_states[rows], self.copy_ids[rows])
+
+
+class Attention(nn.Module):
+    """Single-head attention, with the states as both keys and values."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(width, width, bias=False)
+
+    def forward(self, queries: Tensor, states: Tensor, mask: Tensor) -> Tensor:
+        """(B, T, D), (B, S, D), and (B, S) or (B, T, S) -> (B, T, D). A fully masked query gets zeros."""
+        mask = mask if mask.dim() == 3 else mask[:, None]
+        return scaled_dot_product_attention(self.query(queries), states, states, mask)
+
+
+class ObjectEmbedding(nn.Module):
+    """LN(id + noun) + LN(W [x, y, depth, flip]) + LN(pose + expression). The text shares `words`."""
+
+    def __init__(self, tokenizer: Tokenizer, width: int) -> None:
+        super().__init__()
+        self.words = nn.Embedding(len(tokenizer.words), width)
+        self.ids = nn.Embedding(len(tokenizer.objects), width)
+        self.geometry = nn.Linear(GEOMETRY_DIM, width)
+        self.poses = nn.Embedding(len(tokenizer.poses), width)
+        self.expressions = nn.Embedding(len(tokenizer.expressions), width)
+        self.identity_norm, self.geometry_norm, self.pose_norm = (nn.LayerNorm(width) for _ in range(3))
+        for table in (self.words, self.ids, self.poses, self.expressions):
+            nn.init.normal_(table.weight, std=width**-0.5)
+        nouns = [PAD] * (MASK + 1) + tokenizer.words.to_ids(tokenizer.config.objects.values())
+        self.default_nouns: Tensor
+        self.register_buffer("default_nouns", torch.tensor(nouns), persistent=False)
+
+    def output_weight(self) -> Tensor:
+        """Return id + noun for every object, (V, D), to which the decoder's output layer is tied."""
+        weight: Tensor = self.ids.weight + self.words(self.default_nouns)
+        return weight
+
+    def identity(self, ids: Tensor, nouns: Tensor | None = None) -> Tensor:
+        """Return the first term, (B, S, D)."""
+        nouns = self.default_nouns[ids] if nouns is None else nouns
+        x: Tensor = self.identity_norm(self.ids(ids) + self.words(nouns))
+        return x
+
+    def attributes(self, objects: ObjectBatch) -> Tensor:
+        """Return the sum of the other two terms, (B, S, D)."""
+        pose = self.poses(objects.poses) + self.expressions(objects.expressions)
+        x: Tensor = self.geometry_norm(self.geometry(objects.geometry)) + self.pose_norm(pose)
+        return x
+
+
+class PixelFeatures:
+    """For the `pixel` variant: a frozen ResNet's feature map of each picture, computed once for a story."""
+
+    def __init__(self, backbone: str) -> None:
+        require_models("The method pixel", ("resvg_py",))
+        self._name = backbone
+        self._cache: WeakKeyDictionary[PanelStory, Tensor] = WeakKeyDictionary()
+
+    @cached_property
+    def backbone(self) -> ResNetBackbone:
+        return ResNetBackbone.load(self._name)
+
+    def of_story(self, story: PanelStory) -> Tensor:
+        """Return (pages, cells, channels)."""
+        import resvg_py
+
+        if story not in self._cache:
+            book, images = story.to_book(), []
+            size = GRID_COLUMNS * _RESNET_STRIDE, GRID_ROWS * _RESNET_STRIDE
+            for page in book.story.pages:
+                svg = render_scene(page.scene, book.story.cast, book.assets)
+                png = resvg_py.svg_to_bytes(svg_string=svg, width=size[0], skip_system_fonts=True)
+                images.append(Image.open(io.BytesIO(png)).resize(size))
+            self._cache[story] = self.backbone.features(images).flatten(2).mT.half()
+        return self._cache[story]
+
+    def of_windows(self, windows: Sequence[Window], tokenizer: Tokenizer) -> Tensor:
+        """Return (B, S, channels), aligned with the object tokens: zeros at [MASK] and [SEP]."""
+        zeros, rows = torch.zeros(1, self.backbone.width), []
+        for window in windows:
+            parts = []
+            for _, page, _, picture in tokenizer.visible_panels(window):
+                parts += [self.of_story(window.story)[page].float() if picture else zeros, zeros]
+            rows.append(torch.cat(parts))
+        return pad_sequence(rows, batch_first=True)
+
+
+class BiGRU(nn.Module):
+    """A bidirectional GRU. Rows are reversed by indexing, as packing is several times slower on a CPU."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.forward_gru, self.backward_gru = (nn.GRU(width, width // 2, batch_first=True) for _ in range(2))
+
+    def forward(self, x: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the states, (B, S, D), and the two directions' final states, (B, D)."""
+        rows, last = torch.arange(len(x), device=x.device), mask.sum(1) - 1
+        positions = torch.arange(x.shape[1], device=x.device)
+        reverse = torch.where(mask, last[:, None] - positions, positions)[..., None]
+        forward, _ = self.forward_gru(x)
+        backward, _ = self.backward_gru(x.take_along_dim(reverse, 1))
+        final = torch.cat([forward[rows, last], backward[rows, last]], -1)
+        return torch.cat([forward, backward.take_along_dim(reverse, 1)], -1), final
+
+
+class StoryEncoder(nn.Module):
+    """A BiGRU for each modality, and then attention from each modality to the other."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        super().__init__()
+        config, width = tokenizer.config, tokenizer.config.network.width
+        self.embed = ObjectEmbedding(tokenizer, width)
+        self.panel_embed = nn.Embedding(2 * WINDOW_SIZE - 1, width)
+        self.pixel_proj = nn.Linear(config.pixel_dim, width) if config.pixel_dim else None
+        self.word_norm = nn.LayerNorm(width)
+        self.num_modalities = 1 if config.variant == "unimodal" else 2
+        self.grus = nn.ModuleList(BiGRU(width) for _ in range(self.num_modalities))
+        directions = 2 if config.variant in ("aesop", "pixel") else 0
+        self.cross_attn = nn.ModuleList(Attention(width) for _ in range(directions))
+        self.cross_proj = nn.ModuleList(nn.Linear(2 * width, width) for _ in range(directions))
+        self.dropout = nn.Dropout(config.network.dropout)
+        self.token_dropout = 0.0
+
+    @property
+    def device(self) -> torch.device:
+        return self.panel_embed.weight.device
+
+    def forward(self, batch: Sequence[EncoderInput], pixel_features: Tensor | None = None) -> Memory:
+        objects = ObjectBatch.collate([each.objects for each in batch], self.device)
+        link_indices, link_ids = (
+            pad_batch([[link[side] for link in each.links] or [PAD] for each in batch], self.device)
+            for side in (0, 1)
         )
-    lessons = stories_to_learn(data, settings.held_out, run, earlier.config if earlier else None, seen)
-    model = earlier or _new(lessons, settings, run)
-    if model.pixels:
-        model.pixels.look_at([*lessons.training, *lessons.validation])
-    model.page_words, model.encoder.forgetting = settings.page_words, settings.forgetting
-    training, validation = every_page(lessons.training), every_page(lessons.validation)
-    train_loop(run, "panels", model, training, validation, settings, on_best=run.checkpointer(model))
-    model.page_words = None
-    return model
+        inputs = [self._embed_objects(batch, objects, pixel_features)]
+        if self.num_modalities > 1:
+            inputs.append(self._embed_words(batch, link_indices, link_ids))
+
+        encoded, finals = [], []
+        for gru, (x, mask) in zip(self.grus, inputs, strict=True):
+            states, final = gru(self.dropout(x), mask)
+            encoded.append(Modality(states, mask))
+            finals.append(final)
+        if self.cross_attn:
+            layers = zip(encoded, encoded[::-1], self.cross_attn, self.cross_proj, strict=True)
+            encoded = [
+                Modality(x + proj(torch.cat([x, attn(x, *other)], -1)), mask)
+                for (x, mask), other, attn, proj in layers
+            ]
+
+        copy_states, copy_ids = encoded[0].states, objects.ids * (objects.ids > MASK)
+        if self.num_modalities > 1:
+            at_links = encoded[1].states.take_along_dim(link_indices[..., None], 1)
+            copy_states, copy_ids = torch.cat([copy_states, at_links], 1), torch.cat([copy_ids, link_ids], 1)
+        return Memory(tuple(encoded), torch.cat(finals, -1), copy_states, copy_ids)
+
+    def drop_tokens(self, tokens: Tensor) -> Tensor:
+        """In training, replace a share of the tokens that are not special by [UNK]."""
+        if not self.training:
+            return tokens
+        dropped = torch.rand(tokens.shape, device=self.device) < self.token_dropout
+        return tokens.masked_fill(dropped & (tokens > MASK), UNK)
+
+    def _embed_objects(
+        self, batch: Sequence[EncoderInput], objects: ObjectBatch, pixel_features: Tensor | None
+    ) -> Modality:
+        x = self.embed.identity(self.drop_tokens(objects.ids), self.drop_tokens(objects.nouns))
+        x = x + self.embed.attributes(objects)
+        if self.pixel_proj is not None and pixel_features is not None:
+            x = x + self.pixel_proj(pixel_features.to(self.device))
+        panels = self.panel_embed(pad_batch([each.object_panels for each in batch], self.device))
+        return Modality(x + panels, objects.ids != PAD)
+
+    def _embed_words(self, batch: Sequence[EncoderInput], link_indices: Tensor, link_ids: Tensor) -> Modality:
+        """Each word's embedding has those of its linked objects added."""
+        words = pad_batch([each.words for each in batch], self.device)
+        x = self.word_norm(self.embed.words(self.drop_tokens(words)))
+        linked = self.embed.identity(self.drop_tokens(link_ids)) * (link_ids != PAD)[..., None]
+        x = x.scatter_add(1, link_indices[..., None].expand_as(linked), linked)
+        panels = self.panel_embed(pad_batch([each.word_panels for each in batch], self.device))
+        return Modality(x + panels, words != PAD)
 
 
-def _earlier(start: str, run: Run) -> tuple[PanelNetwork, Sequence[str]]:
-    job, method = run.recipe.job, run.recipe.method
-    folder = SHIPPED / job / method if start == "shipped" else Path(start)
-    refusal = f"There is no {method} model for the {job} job at {start}. Mend start in --set."
-    checkpoint = require_checkpoint(folder, [job], refusal, [method])
-    if folder.resolve() == run.folder.resolve():
-        raise StoryError(
-            f"{run.folder} is the model to start from, which has to stay. Choose another folder."
+class AttentionGRU(nn.Module):
+    """A decoder GRU that starts from the encoders' final states, and attends to each modality."""
+
+    def __init__(self, config: NetworkConfig, num_modalities: int) -> None:
+        super().__init__()
+        width = config.width
+        self.init_state = nn.Linear(num_modalities * width, width)
+        self.gru = nn.GRU(width, width, batch_first=True)
+        self.attentions = nn.ModuleList(Attention(width) for _ in range(num_modalities))
+        self.out_proj = nn.Linear((1 + num_modalities) * width, width)
+        self.dropout = nn.Dropout(config.dropout)
+
+    def forward(self, x: Tensor, memory: Memory, state: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Return the outputs, (B, T, D), and the state to continue from, (1, B, D)."""
+        start = self.init_state(memory.final_state).tanh()[None] if state is None else state
+        hidden, last = self.gru(self.dropout(x), start)
+        contexts = [
+            attn(hidden, *each) for attn, each in zip(self.attentions, memory.modalities, strict=True)
+        ]
+        return self.out_proj(self.dropout(torch.cat([hidden, *contexts], -1))).tanh(), last
+
+
+class TokenDecoder(nn.Module):
+    """The paper's object decoder, which Writer runs over words.
+
+    With `copies`, one softmax covers the V tokens and the P sources, and an object's probabilities are summed.
+    """
+
+    def __init__(self, config: NetworkConfig, num_modalities: int, size: int, object_offset: int) -> None:
+        super().__init__()
+        self.rnn = AttentionGRU(config, num_modalities)
+        self.bias = nn.Parameter(torch.zeros(size))
+        self.pointer = nn.Linear(config.width, config.width + _COUNT_BINS) if config.copies else None
+        self.object_offset = object_offset  # Where the objects start in the output vocabulary
+
+    def nll(self, x: Tensor, targets: Tensor, memory: Memory, weight: Tensor) -> Tensor:
+        """Return -log p of each target, (B, T), with 0 at padding. `weight` is the output layer's, (V, D)."""
+        hidden, _ = self.rnn(x, memory, None)
+        mask = targets != PAD
+        logits = linear(hidden[mask], weight, self.bias)
+        target_logit, log_total = logits.take_along_dim(targets[mask][:, None], 1)[:, 0], logits.logsumexp(-1)
+        if self.pointer is not None:
+            matches = self._match_sources(targets, memory)
+            copy_logits = self._copy_logits(hidden, matches.cumsum(1) - matches.long(), memory)[mask]
+            target_copies = copy_logits.masked_fill(~matches[mask], _NEG_INF)
+            target_logit = target_logit.logaddexp(target_copies.logsumexp(-1))
+            log_total = log_total.logaddexp(copy_logits.logsumexp(-1))
+        return log_total.new_zeros(targets.shape).masked_scatter(mask, log_total - target_logit)
+
+    def step(
+        self, x: Tensor, prefix: Tensor, memory: Memory, weight: Tensor, state: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """Return the next token's probabilities, (B, V), and the state. `x` embeds the end of `prefix`."""
+        hidden, state = self.rnn(x, memory, state)
+        logits = linear(hidden[:, 0], weight, self.bias)
+        if self.pointer is None:
+            return logits.softmax(-1), state
+        counts = self._match_sources(prefix, memory).sum(1, keepdim=True)
+        logits = torch.cat([logits, self._copy_logits(hidden, counts, memory)[:, 0]], -1)
+        generated, copied = logits.softmax(-1).tensor_split([len(weight)], -1)
+        return generated.scatter_add(1, memory.copy_ids + self.object_offset, copied), state
+
+    def _match_sources(self, tokens: Tensor, memory: Memory) -> Tensor:
+        """Return (B, T, P): whether copying each source would give each token."""
+        ids = memory.copy_ids[:, None]
+        return (tokens[..., None] == ids + self.object_offset) & (ids != PAD)
+
+    def _copy_logits(self, hidden: Tensor, counts: Tensor, memory: Memory) -> Tensor:
+        """Return (B, T, P), from each source's state and how often its object was already predicted."""
+        assert self.pointer is not None
+        query, count_bias = self.pointer(hidden).tensor_split([hidden.shape[-1]], -1)
+        logits: Tensor = query @ memory.copy_states.mT * hidden.shape[-1] ** -0.25
+        logits += _COUNT_BINS * count_bias.gather(-1, counts.clamp(max=_COUNT_BINS - 1))
+        return logits.masked_fill(memory.copy_ids[:, None] == PAD, _NEG_INF)
+
+
+class AttributeOutput(NamedTuple):
+    geometry: Tensor  # (B, T, 4), regressed
+    pose_logits: Tensor
+    expression_logits: Tensor
+    column_logits: Tensor  # (B, T, 2 * columns): class 2 * column + flip
+
+    def loss(self, targets: ObjectBatch) -> Tensor:
+        """Return the geometry's squared error plus each cross-entropy, (B, T)."""
+        loss = (self.geometry - targets.geometry).square() @ self.geometry.new_tensor(_GEOMETRY_LOSS_WEIGHTS)
+        classified = [(self.pose_logits, targets.poses), (self.expression_logits, targets.expressions)]
+        if columns := self.column_logits.shape[-1] // 2:
+            column = (targets.geometry[..., 0] * columns).long().clamp(max=columns - 1)
+            classified.append((self.column_logits, 2 * column + targets.geometry[..., 3].long()))
+        for logits, labels in classified:
+            loss = loss + cross_entropy(logits.mT, labels, reduction="none")
+        return loss
+
+    def sample(
+        self, ids: Tensor, column_rng: torch.Generator | None, pose_rng: torch.Generator | None
+    ) -> ObjectBatch:
+        """Return the objects with their attributes: sampled, or the likeliest where there is no generator."""
+        geometry = self.geometry.clamp(0, 1)
+        geometry[..., 3] = geometry[..., 3].round()
+        if columns := self.column_logits.shape[-1] // 2:
+            choice = _sample(self.column_logits, _COLUMN_TEMPERATURE, column_rng)
+            # Regression alone predicts the mean position, which puts everyone in the middle.
+            column = choice // 2
+            geometry[..., 0] = geometry[..., 0].clamp((column + 0.2) / columns, (column + 0.8) / columns)
+            geometry[..., 3] = choice % 2
+        special = torch.arange(UNK, MASK + 1, device=ids.device)
+        poses, expressions = (
+            _sample(logits.index_fill(-1, special, -torch.inf), _POSE_TEMPERATURE, pose_rng)
+            for logits in (self.pose_logits, self.expression_logits)
         )
-    return learner_of(job, method).load(folder), checkpoint.trained_on
+        return ObjectBatch(ids, ids, geometry, poses, expressions)
 
 
-def _keeps_sizes(settings: AesopSettings, kept: AesopShape) -> bool:
-    """One by one, since a model may have been saved when a default was different."""
-    fields = AesopShape.model_fields.items()
-    return all(getattr(settings, name) in (field.default, getattr(kept, name)) for name, field in fields)
+class AttributeDecoder(nn.Module):
+    """Predicts each object's position, depth, flip, pose and expression."""
+
+    def __init__(self, tokenizer: Tokenizer, num_modalities: int) -> None:
+        super().__init__()
+        config = tokenizer.config.network
+        self.rnn = AttentionGRU(config, num_modalities)
+        self.copy_attn = Attention(config.width) if config.copies else None
+        self.mlp = nn.Sequential(nn.Linear((2 + config.copies) * config.width, config.width), nn.ReLU())
+        self.sizes = [GEOMETRY_DIM, len(tokenizer.poses), len(tokenizer.expressions), 2 * config.columns]
+        self.head = nn.Linear(config.width, sum(self.sizes))
+
+    def forward(
+        self, ids: Tensor, identity: Tensor, previous: Tensor, memory: Memory, state: Tensor | None
+    ) -> tuple[AttributeOutput, Tensor]:
+        """`identity` embeds `ids`, and `previous` the attributes of the object before each: (B, T, D)."""
+        hidden, state = self.rnn(identity + previous, memory, state)
+        features = [hidden, identity]
+        if self.copy_attn is not None:
+            same_object = ids[..., None] == memory.copy_ids[:, None]
+            features.append(self.copy_attn(hidden, memory.copy_states, same_object))
+        return AttributeOutput(*self.head(self.mlp(torch.cat(features, -1))).split(self.sizes, -1)), state
 
 
-def _new(lessons: Lessons, settings: AesopSettings, run: Run) -> PanelNetwork:
-    panels = [panel for board in lessons.training for panel in board.panels]
-    items = [item for panel in panels for item in (panel.picture.background, *panel.picture.items)]
-    poses, expressions = {item.pose for item in items}, {item.expression for item in items}
-    art = lessons.training[0].art
-    if art == "ours":
-        # All that can be drawn, so that a model can go on to learn what a user adds.
-        objects = dict.fromkeys(SLOTS, NAME) | {PLACE_PREFIX + name: name for name in BACKDROPS}
-        objects |= {BUILTIN_PREFIX + name: (*each.words, name)[0] for name, each in all_art().items()}
-        poses, expressions = {*poses, *POSES, *TIMES}, {*expressions, *EXPRESSIONS, *WEATHERS}
-    else:
-        objects = {
-            item.id: item.noun or item.id.removeprefix(PLACE_PREFIX) for item in sorted(items, key=str)
-        }
-    counted = [word.text for panel in panels for word in panel.words if word.part != "name"]
-    counted += [item.noun.rpartition(" ")[2] for item in items if item.noun]
-    words = Vocabulary.from_tokens(counted, settings.words).words if run.recipe.method != "unimodal" else ()
-    with run.downloading():
-        pixel_width = ResNetBackbone.load(settings.trunk).width if run.recipe.method == "pixel" else 0
-    config = Config.model_validate(
-        {
-            "shape": settings.shape,
-            "makes": "picture" if run.recipe.job == ILLUSTRATE else "text",
-            "design": run.recipe.method,
-            "art": art,
-            "words": tuple(dict.fromkeys([NAME, PLURAL, *words])),
-            "objects": {id: noun.rpartition(" ")[2] for id, noun in objects.items()},
-            "poses": sorted(filter(None, poses)),
-            "expressions": sorted(filter(None, expressions)),
-            "most_objects": min(
-                max(_PAPERS_MOST_OBJECTS, *(len(panel.picture.items) for panel in panels)), _MOST_OBJECTS
-            ),
-            "centres": lessons.centres,
-            "pixel_width": pixel_width,
-        }
-    )
-    model = build(config)
-    vocabulary = model.numbering.words
-    if settings.vectors and words:
-        with run.downloading():
-            init_from_word_vectors(
-                model.encoder.vectors.words.weight, vocabulary.decode(range(len(vocabulary)))
+class AesopModel(Objective[Window]):
+    """The encoder and the training objective, which Illustrator and Writer share."""
+
+    def __init__(self, config: AesopConfig) -> None:
+        super().__init__()
+        self.config, self.tokenizer = config, Tokenizer(config)
+        self.encoder = StoryEncoder(self.tokenizer)
+        self.pixel_features = PixelFeatures(config.network.trunk) if config.variant == "pixel" else None
+        self.max_words: int | None = None  # Truncates the masked panel's text, in training only
+
+    @abstractmethod
+    def losses(self, windows: Sequence[Window]) -> Tensor:
+        """Return the loss of each window's masked part, (B,)."""
+
+    def forward(self, examples: Sequence[Window]) -> Tensor:
+        if self.training:
+            rng = random.Random(int(torch.randint(2**31, ())))
+            examples = [window_at(each.story, each.masked, rng.choice(MASK_POSITIONS)) for each in examples]
+        return self.losses(examples).sum()
+
+    @torch.inference_mode()
+    def eval_losses(self, windows: Sequence[Window]) -> list[float]:
+        return [loss for batch in batches(windows, _INFERENCE_BATCH) for loss in self.losses(batch).tolist()]
+
+    def encode(self, windows: Sequence[Window]) -> tuple[Memory, list[Slots]]:
+        """Return the encoder's output, and each window's cast slots."""
+        inputs = [self.tokenizer.encode_window(window, self.max_words) for window in windows]
+        features = self.pixel_features.of_windows(windows, self.tokenizer) if self.pixel_features else None
+        return self.encoder(inputs, features), [each.slots for each in inputs]
+
+
+class Illustrator(AesopModel):
+    """Predicts the masked picture: the background, and then each object from back to front."""
+
+    def __init__(self, config: AesopConfig) -> None:
+        super().__init__(config)
+        num_modalities, objects = self.encoder.num_modalities, self.tokenizer.objects
+        self.token_decoder = TokenDecoder(config.network, num_modalities, len(objects), object_offset=0)
+        self.attribute_decoder = AttributeDecoder(self.tokenizer, num_modalities)
+        self._background_ids = objects.to_ids(id for id in objects.words if id.startswith(PLACE_PREFIX))
+        self._cast_ids = objects.to_ids(CAST_SLOTS)
+
+    def num_terms(self, example: Window) -> int:
+        return len(example.target.picture.objects) + 2  # With the background and [SEP]
+
+    def losses(self, windows: Sequence[Window]) -> Tensor:
+        memory, slots = self.encode(windows)
+        pictures = map(self.tokenizer.encode_picture, (window.target.picture for window in windows), slots)
+        rows = [[ObjectToken(BOS), *picture, ObjectToken(EOS)] for picture in pictures]
+        objects, embed = ObjectBatch.collate(rows, self.encoder.device), self.encoder.embed
+        targets = ObjectBatch(*(field[:, 1:] for field in objects))
+        identity = embed.identity(self.encoder.drop_tokens(objects.ids))
+        previous = embed.attributes(objects)[:, :-1]
+        object_loss = self.token_decoder.nll(identity[:, :-1], targets.ids, memory, embed.output_weight())
+        attributes, _ = self.attribute_decoder(targets.ids, identity[:, 1:], previous, memory, None)
+        attribute_loss = attributes.loss(targets) * ((targets.ids != PAD) & (targets.ids != EOS))
+        losses: Tensor = (object_loss + _ATTRIBUTE_LOSS_WEIGHT * attribute_loss).sum(1)
+        return losses
+
+    @torch.inference_mode()
+    def generate(
+        self, windows: Sequence[Window], seed: int | None = None, *, sample_all: bool = False
+    ) -> list[Picture]:
+        """Decode greedily. With a seed, columns are sampled; with `sample_all`, objects and poses too."""
+        rng = None if seed is None else torch.Generator().manual_seed(seed % 2**63)
+        return [
+            picture
+            for batch in batches(windows, _INFERENCE_BATCH)
+            for picture in self._generate_batch(batch, rng, rng if sample_all else None)
+        ]
+
+    def _generate_batch(
+        self, windows: Sequence[Window], column_rng: torch.Generator | None, rng: torch.Generator | None
+    ) -> list[Picture]:
+        memory, slots = self.encode(windows)
+        embed, weight = self.encoder.embed, self.encoder.embed.output_weight()
+        last = ObjectBatch.collate([[ObjectToken(BOS)]] * len(windows), self.encoder.device)
+        steps, prefix, token_state, attribute_state = [], last.ids, None, None
+        backgrounds, foregrounds = self._allowed_ids(slots)
+        for step in range(self.config.max_objects + 1):
+            x = embed.identity(last.ids)
+            probs, token_state = self.token_decoder.step(x, prefix, memory, weight, token_state)
+            allowed = (foregrounds if step else backgrounds).clone()
+            # A character appears only once in a picture.
+            allowed[:, self._cast_ids] &= (prefix[..., None] != prefix.new_tensor(self._cast_ids)).all(1)
+            ids = _sample((probs + 1e-30).log().masked_fill(~allowed, -torch.inf), _OBJECT_TEMPERATURE, rng)
+            if step:
+                ids[probs[:, EOS] > _END_ODDS * (probs * allowed).sum(1)] = EOS
+            ids = ids[:, None]
+            prefix = torch.cat([prefix, ids], 1)
+            if (prefix == EOS).any(1).all():
+                break
+            attributes, attribute_state = self.attribute_decoder(
+                ids, embed.identity(ids), embed.attributes(last), memory, attribute_state
             )
-    if isinstance(model, Writer):
-        counts = Counter(vocabulary.to_ids(counted))
-        seen = torch.tensor([counts[number] + 0.5 for number in range(len(model.chooser.bias))])
-        model.chooser.bias.data.copy_((seen / seen.mean()).log())
-    return model
+            last = attributes.sample(ids, column_rng, rng)
+            steps.append(last)
+        fields = [torch.cat(parts, 1).tolist() for parts in zip(*steps, strict=True)]
+        rows = (map(ObjectToken, *row) for row in zip(*fields, strict=True))
+        return list(map(self.tokenizer.decode_picture, rows, slots))
+
+    def _allowed_ids(self, slots: Sequence[Slots]) -> tuple[Tensor, Tensor]:
+        """Return two (B, V) masks: the backgrounds, and the other objects except unused cast slots."""
+        shape = len(slots), len(self.tokenizer.objects)
+        backgrounds = torch.zeros(shape, dtype=torch.bool, device=self.encoder.device)
+        backgrounds[:, self._background_ids] = True
+        foregrounds = ~backgrounds
+        foregrounds[:, : MASK + 1] = False
+        for row, used in enumerate(slots):
+            foregrounds[row, self._cast_ids[len(used) :]] = False
+        return backgrounds, foregrounds
+
+
+class Writer(AesopModel):
+    """Predicts the masked text, in a vocabulary of the words followed by the objects."""
+
+    def __init__(self, config: AesopConfig) -> None:
+        super().__init__(config)
+        words = len(self.tokenizer.words)
+        size = words + len(self.tokenizer.objects)
+        self.token_decoder = TokenDecoder(config.network, self.encoder.num_modalities, size, words)
+
+    def num_terms(self, example: Window) -> int:
+        return len(example.target.words[: self.max_words]) + 1
+
+    def losses(self, windows: Sequence[Window]) -> Tensor:
+        memory, slots = self.encode(windows)
+        texts = map(self.tokenizer.encode_text, windows, slots)
+        tokens = pad_batch([[BOS, *[*text, EOS][: self.max_words]] for text in texts], self.encoder.device)
+        weight = self._output_weight()
+        x = self.encoder.word_norm(weight[self.encoder.drop_tokens(tokens[:, :-1])])
+        return self.token_decoder.nll(x, tokens[:, 1:], memory, weight).sum(1)
+
+    @torch.inference_mode()
+    def generate(self, windows: Sequence[Window], count: int, seed: int) -> list[list[str]]:
+        """Return `count` texts for each window, by nucleus sampling."""
+        rng = torch.Generator().manual_seed(seed % 2**63)
+        groups = batches(windows, max(_INFERENCE_BATCH // count, 1))
+        texts = [text for batch in groups for text in self._generate_batch(batch, count, rng)]
+        return list(map(list, batches(texts, count)))
+
+    def _output_weight(self) -> Tensor:
+        return torch.cat([self.encoder.embed.words.weight, self.encoder.embed.output_weight()])
+
+    def _generate_batch(self, windows: Sequence[Window], count: int, rng: torch.Generator) -> list[str]:
+        memory, slots = self.encode(windows)
+        weight, state, device = self._output_weight(), None, self.encoder.device
+        names = list(map(self.tokenizer.object_names, windows, slots))
+        allowed = torch.zeros(len(windows), len(weight), device=device)
+        allowed[:, MASK + 1 : len(self.tokenizer.words)] = allowed[:, EOS] = 1
+        allowed[:, self.tokenizer.words.to_ids([NAME])] = 0
+        for row, object_tokens in enumerate(names):
+            allowed[row, list(object_tokens)] = 1
+        window_of = torch.arange(len(windows), device=device).repeat_interleave(count)
+        tokens = torch.full((len(window_of), 1 + _MAX_TEXT_TOKENS), EOS, device=device)
+        tokens[:, 0] = BOS
+        # Finished rows leave the batch.
+        rows, memory = torch.arange(len(window_of), device=device), memory.select(window_of)
+        for step in range(1, 1 + _MAX_TEXT_TOKENS):
+            x = self.encoder.word_norm(weight[tokens[rows, step - 1 : step]])
+            probs, state = self.token_decoder.step(x, tokens[rows, :step], memory, weight, state)
+            tokens[rows, step] = sample_top_p(probs * allowed[window_of[rows]], _TOP_P, rng)
+            if not (active := tokens[rows, step] != EOS).all():
+                rows, memory, state = rows[active], memory.select(active), state[:, active]
+            if not len(rows):
+                break
+        return [
+            self.tokenizer.decode_text(ids[1:], names[i // count]) for i, ids in enumerate(tokens.tolist())
+        ]
+
+
+def _sample(logits: Tensor, temperature: float, rng: torch.Generator | None) -> Tensor:
+    """Sample by the Gumbel-max trick, or take the argmax if there is no generator."""
+    if rng is None:
+        return logits.argmax(-1)
+    noise = torch.empty(logits.shape).exponential_(generator=rng).log().to(logits.device)
+    return (logits / temperature - noise).argmax(-1)
