@@ -1,4 +1,4 @@
-"""The baselines that need no training and no torch. Unimodal, One-to-one and Pixel are variants in model.py."""
+"""The baselines that need no training or torch. Unimodal, One-to-one and Pixel are variants in model.py."""
 
 import random
 from collections.abc import Sequence

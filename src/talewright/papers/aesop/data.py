@@ -35,13 +35,13 @@ from talewright.reading.corpus.aesop import AesopPanel, AesopStory, Clip, is_aes
 from talewright.reading.corpus.loading import CorpusStory, load_corpus
 from talewright.reading.reader import read_pages, reader_version
 from talewright.research.job import EvalRequest
-from talewright.research.jobs.illustrate.storybooks import is_labelled
+from talewright.research.jobs.illustrate import is_labelled
 from talewright.research.layers.vocabulary import split_words
-from talewright.research.splits import HELD_OUT, is_held_out, split_for_training
+from talewright.research.splits import HELD_OUT_SHARE, is_held_out, split_for_training
 from talewright.runtime import parser
 from talewright.runtime.memo import cached_map
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Page, Scene, Story
-from talewright.story.fingerprints import fingerprint, plain_words
+from talewright.story.fingerprints import fingerprint, normalise_text
 from talewright.story.phrases import plural_of
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ def load_eval_data(
     stories, left_out = _select(entries, request)
     if in_our_art or (config and config.art == "ours"):
         return _books_to_panels([Book(convert_story(story)) for story in stories]), left_out
-    centroids = config.pose_centroids if config else _training_centroids(entries, HELD_OUT)
+    centroids = config.pose_centroids if config else _training_centroids(entries, HELD_OUT_SHARE)
     ids = config.objects if config else {clip.identity for clip in _clips(each.source for each in entries)}
     return published_to_panels(stories, centroids, ids), left_out
 
@@ -156,7 +156,7 @@ def _select(entries: Sequence[_Entry[Source]], request: EvalRequest) -> tuple[li
     splits = {each.split for each in entries}
     split = request.split or next((name for name in ("test", "validation") if name in splits), None)
     if split == "held-out":
-        entries = [each for each in entries if each.is_held_out(HELD_OUT)]
+        entries = [each for each in entries if each.is_held_out(HELD_OUT_SHARE)]
     elif split not in (None, "all"):
         entries = [each for each in entries if each.split == split]
     # Sorted by hash, so that --limit samples the whole corpus.
@@ -172,10 +172,10 @@ def _read_books(path: Path) -> list[_Entry[Book]]:
     corpus = load_corpus(path)
     corpus.warn_of_unread()
     books = ((story.split, _load_book_or_draft(story, path)) for story in corpus.stories)
-    entries = [_Entry(plain_words(book.story.title), split, book) for split, book in books]
+    entries = [_Entry(normalise_text(book.story.title), split, book) for split, book in books]
 
     def keys(each: _Entry[Book]) -> set[str]:
-        return {each.name, plain_words(" ".join(page.text for page in each.source.story.pages))}
+        return {each.name, normalise_text(" ".join(page.text for page in each.source.story.pages))}
 
     # A draft with the title or text of a book is dropped: the rules' pictures would contradict the book's.
     finished = {key for each in entries if _has_pictures(each.source.story) for key in keys(each)}

@@ -12,7 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from talewright.drawing.art import BUILTIN_PREFIX, all_art
-from talewright.drawing.backgrounds.places import BACKDROPS, Backdrop
+from talewright.drawing.backgrounds.places import BACKDROPS
+from talewright.drawing.backgrounds.backdrop import Backdrop
 from talewright.drawing.doll.figure import EXPRESSIONS, POSES
 from talewright.drawing.staging.action import medium_of
 from talewright.drawing.staging.feelings import Mood, mood_of
@@ -23,7 +24,7 @@ from talewright.drawing.staging.props import VisibilityTracker
 from talewright.drawing.staging.scenes import build_scene
 from talewright.drawing.staging.setting import Setting, setting_of
 from talewright.drawing.staging.specs import FigureSpec, PositionHint, remove_specs
-from talewright.drawing.staging.vocabulary import art_for, is_alive
+from talewright.drawing.staging.vocabulary import art_for_noun, is_alive
 from talewright.errors import StoryError
 from talewright.files.books import Book
 from talewright.papers.aesop.baselines import PictureModel, load_picture_model
@@ -40,7 +41,7 @@ from talewright.papers.aesop.panels import (
 )
 from talewright.reading.records import Reading
 from talewright.research.job import EvalRequest
-from talewright.research.jobs.illustrate.faults import is_same_picture
+from talewright.drawing.staging.scenes import is_same_picture
 from talewright.research.metrics.scores import Scores
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Story
 
@@ -173,7 +174,7 @@ def _absent_ids(plan: StoryPlan, index: int) -> Iterator[str]:
     yield from (BUILTIN_PREFIX + name for name in tracker.lost)
     for sentence in plan.reading.on_page(index):
         for thing in sentence.things:
-            if (not thing.present or thing.count == 0) and (art := art_for(thing.name)):
+            if (not thing.present or thing.count == 0) and (art := art_for_noun(thing.name)):
                 yield BUILTIN_PREFIX + art.name
         for mention in (mention for mention in sentence.mentions if not mention.present):
             yield from (f"@{each.id}" for each in plan.cast_map.characters.get(f"@{mention.character}", ()))

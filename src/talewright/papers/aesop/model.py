@@ -49,7 +49,7 @@ from talewright.papers.aesop.tokenizer import (
     Slots,
     Tokenizer,
 )
-from talewright.research.layers.functional import pad_batch, sample_top_p
+from talewright.research.layers.functional import pad_batch
 from talewright.research.layers.resnet import ResNetBackbone
 from talewright.research.layers.vocabulary import BOS, EOS, MASK, PAD, UNK
 from talewright.research.training.objective import Objective
@@ -313,7 +313,7 @@ class AttentionGRU(nn.Module):
 class TokenDecoder(nn.Module):
     """The paper's object decoder, which Writer runs over words.
 
-    With `copies`, one softmax covers the V tokens and the P sources, and an object's probabilities are summed.
+    With `copies`, one softmax covers the V tokens and the P sources, summed for each object.
     """
 
     def __init__(self, config: NetworkConfig, num_modalities: int, size: int, object_offset: int) -> None:
@@ -602,3 +602,18 @@ def _sample(logits: Tensor, temperature: float, rng: torch.Generator | None) -> 
         return logits.argmax(-1)
     noise = torch.empty(logits.shape).exponential_(generator=rng).log().to(logits.device)
     return (logits / temperature - noise).argmax(-1)
+
+
+def sample_top_p(probs: Tensor, top_p: float, rng: torch.Generator) -> Tensor:
+    """Nucleus sampling (Holtzman et al. 2020) of a token for each row of `probs`, which need not sum to 1."""
+    cumulative = probs.cumsum(-1)
+    tokens = torch.zeros(len(probs), dtype=torch.long, device=probs.device)
+    # Rejecting draws outside the nucleus avoids sorting the vocabulary.
+    rows = torch.arange(len(probs), device=probs.device)
+    while len(rows):
+        totals = cumulative[rows, -1]
+        draws = (1 - torch.rand(len(rows), generator=rng).to(probs.device)) * totals
+        tokens[rows] = torch.searchsorted(cumulative[rows], draws[:, None])[:, 0].clamp(max=probs.shape[1] - 1)
+        likelier = probs[rows] > probs[rows, tokens[rows]][:, None]
+        rows = rows[(probs[rows] * likelier).sum(-1) > top_p * totals]
+    return tokens

@@ -11,11 +11,11 @@ from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.staging.casting import CastMap
 from talewright.drawing.staging.grammar import words_in
 from talewright.drawing.staging.planning import StoryPlan
-from talewright.drawing.staging.vocabulary import art_for
+from talewright.drawing.staging.vocabulary import art_for_noun
 from talewright.files.books import Book
 from talewright.reading.records import Sentence
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Character, Figure, Scene
-from talewright.story.fingerprints import plain_words
+from talewright.story.fingerprints import normalise_text
 from talewright.writing.from_picture import CastNames, FigureLabel, label_figure
 
 WINDOW_SIZE = 3
@@ -147,7 +147,7 @@ def book_to_panels(book: Book, plan: StoryPlan) -> PanelStory:
     ]
     ranked = dict.fromkeys([*(each.id for group in cast_map.characters.values() for each in group), *cast])
     names = {f"@{id}": (cast[id].name, *cast[id].aliases) for id in ranked}
-    return PanelStory(plain_words(book.story.title), "ours", panels, names, lambda: book)
+    return PanelStory(normalise_text(book.story.title), "ours", panels, names, lambda: book)
 
 
 def scene_to_picture(scene: Scene, cast: Mapping[str, Character]) -> Picture:
@@ -207,7 +207,7 @@ def _find_referents(sentence: Sentence, cast_map: CastMap) -> dict[int, tuple[st
         prop = cast_map.props.get(reference)
         if characters := cast_map.characters.get(reference):
             found.setdefault(index, []).extend(f"@{character.id}" for character in characters)
-        elif art := art_for((prop.kind or prop.name) if prop else reference):
+        elif art := art_for_noun((prop.kind or prop.name) if prop else reference):
             found.setdefault(index, []).append(BUILTIN_PREFIX + art.name)
     return {index: tuple(dict.fromkeys(ids)) for index, ids in found.items()}
 

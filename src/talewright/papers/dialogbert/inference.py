@@ -1,11 +1,5 @@
-"""MERGED: write this docstring."""
+"""What `suggest --reply` loads through the registry."""
 
-from pathlib import Path
+from talewright.papers.dialogbert.eval import load_model as load_dialogue_model
 
-from talewright.papers.dialogbert import LEARNERS
-from talewright.papers.dialogbert.speaker import Speaker
-
-
-def load_dialogue_model(method: str, folder: Path) -> Speaker:
-    speaker: Speaker = next(each for each in LEARNERS if each.name == method).load(folder)
-    return speaker
+__all__ = ["load_dialogue_model"]
