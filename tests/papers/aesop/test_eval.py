@@ -16,15 +16,14 @@ from toy_aesop import angles, clip, made_up_stories, write_aesop, write_stories
 import talewright
 from talewright.editing.scenes import AddFigure
 from talewright.files.books import Book
-from talewright.papers.aesop.data import stories_to_score
-from talewright.papers.aesop.from_published import boards_of, pose_clusters
-from talewright.papers.aesop.panels import Item, Picture
-from talewright.papers.aesop.similarity import object_iou, scene_similarity
+from talewright.papers.aesop.data import cluster_poses, load_eval_data, published_to_panels
+from talewright.papers.aesop.metrics import object_iou, scene_similarity
+from talewright.papers.aesop.panels import Picture, SceneObject
 from talewright.reading.corpus.aesop import read_aesop
 from talewright.research.job import EvalRequest
 
-items = st.builds(
-    Item,
+objects = st.builds(
+    SceneObject,
     st.sampled_from("abcd"),
     x=st.floats(0, 1),
     y=st.floats(0, 1),
@@ -33,7 +32,7 @@ items = st.builds(
     pose=st.sampled_from(["sit", "run"]),
     expression=st.none(),
 )
-pictures = st.builds(Picture, st.just(Item("park")), st.lists(items, max_size=5).map(tuple))
+pictures = st.builds(Picture, st.just(SceneObject("park")), st.lists(objects, max_size=5).map(tuple))
 
 
 def one_story(tmp_path, *panels, backgrounds=(3, 3, 3)):
@@ -41,7 +40,7 @@ def one_story(tmp_path, *panels, backgrounds=(3, 3, 3)):
     return write_stories(tmp_path / "one.json", [story])
 
 
-def test_repeat_on_a_panel_that_is_worked_out_by_hand(tmp_path):
+def test_repeat_matches_a_worked_calculation(tmp_path):
     tree = clip("tree", "largeObject", x=600, y=100)
     standing = clip("Doll06", "human", x=100, y=200, expression=5)
     sitting = standing | {"x": 310, "y": 360, "flip": 1, "expression": 6, "pose": angles(1.5, 0, 0.3, 1.2)}
@@ -71,12 +70,14 @@ def test_repeat_on_the_ten_real_stories():
     )
 
     stories = read_aesop(path)
-    board = next(each for each in boards_of(stories, pose_clusters(stories)) if each.name.endswith("4518"))
+    converted = next(
+        each for each in published_to_panels(stories, cluster_poses(stories)) if each.name.endswith("4518")
+    )
     # All eight objects stay, and three move. The boy changes his face, but only lifts his arms a little,
     # which is the same pose. Three pairs change their order across, and four down.
-    by_hand = (8 * 5 - (0.160057 + 0.239062 + 0.468341) - 1) / 8 - (3 + 4) / (8 * 7)
-    assert scene_similarity(*(panel.picture for panel in board.panels[1:])) == pytest.approx(
-        by_hand, abs=1e-5
+    expected = (8 * 5 - (0.160057 + 0.239062 + 0.468341) - 1) / 8 - (3 + 4) / (8 * 7)
+    assert scene_similarity(*(panel.picture for panel in converted.panels[1:])) == pytest.approx(
+        expected, abs=1e-5
     )
 
 
@@ -93,8 +94,8 @@ def test_angles_that_differ_by_a_whole_turn_are_one_pose(tmp_path):
         clip("Doll06", "human", pose=angles(0, 0, arm, arm)) for arm in (3.14, -3.14, 0.5) for _ in range(2)
     ]
     stories = read_aesop(one_story(tmp_path, people[:2], people[2:4], people[4:]))
-    [board] = boards_of(stories, pose_clusters(read_aesop(write_aesop(tmp_path / "many.json"))))
-    up, also_up, down = (panel.picture.items[0].pose for panel in board.panels)
+    [converted] = published_to_panels(stories, cluster_poses(read_aesop(write_aesop(tmp_path / "many.json"))))
+    up, also_up, down = (panel.picture.objects[0].pose for panel in converted.panels)
     assert up == also_up != down
 
 
@@ -125,7 +126,7 @@ def test_odd_panels_are_learnt_from_and_scored(job, tmp_path):
         talewright.illustrate(books / "0.md", model=tmp_path / "model")
 
 
-def test_the_shipped_illustrator_beats_copying_and_not_reading(tmp_path):
+def test_the_shipped_illustrator_beats_repeat_and_unimodal(tmp_path):
     things = ["drum", "apple", "candle", "cake", "umbrella", "guitar", "banana", "bucket"]
     for number in range(4):
         pages = [f"Zanele saw {'an' if t[0] in 'au' else 'a'} {t}." for t in things[number : number + 5]]
@@ -172,8 +173,12 @@ def test_the_rules_are_scored_on_corrected_books_and_never_against_themselves(tm
 
 def test_a_masked_picture_does_not_tell_what_its_words_mean(tmp_path):
     story = made_up_stories(1)[0] | {"text": ["A day.", "A night.", "An apple and a cup."]}
-    model = SimpleNamespace(art="published", centres=(), objects={"apple--0": "apple", "apple--1": "apple"})
+    model = SimpleNamespace(
+        art="published", pose_centroids=(), objects={"apple--0": "apple", "apple--1": "apple"}
+    )
     for last in ([], [clip("apple"), clip("cup")]):
         data = write_stories(tmp_path / "one.json", [story | {"image_data": [[], [], last]}])
-        [board], _ = stories_to_score(EvalRequest("illustrate", "aesop", data), model)
-        assert [word.means for word in board.panels[2].words if word.means] == [("apple--0", "apple--1")]
+        [converted], _ = load_eval_data(EvalRequest("illustrate", "aesop", data), model)
+        assert [word.referents for word in converted.panels[2].words if word.referents] == [
+            ("apple--0", "apple--1")
+        ]

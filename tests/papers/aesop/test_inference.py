@@ -30,7 +30,7 @@ SENTENCES = [
 ]
 
 
-def learned(story, **options):
+def illustrate_with_aesop(story, **options):
     return choose_illustrator("aesop")[1](story, reading_of(story), {}, **options)
 
 
@@ -41,7 +41,7 @@ def learned(story, **options):
 )
 def test_any_book_has_its_cast_in_view_and_no_picture_twice(pages, seed):
     story = draft(*(" ".join(page).strip() for page in [*pages, pages[-1]]), cast=("Mia: girl, curly hair",))
-    ours, by_rules = learned(story, seed=seed), restage(story, seed=seed)
+    ours, by_rules = illustrate_with_aesop(story, seed=seed), restage(story, seed=seed)
     assert (ours.cast, ours.cover) == (by_rules.cast, by_rules.cover)
     for page, theirs in zip(ours.pages, by_rules.pages, strict=True):
         assert (page.text, page.events) == (theirs.text, theirs.events)
@@ -61,9 +61,9 @@ def test_what_the_text_says_outright_holds(seed):
         "Mia held three red balloons.",
         '"Hello," said Tom. "Hello, Tom," said Mia.',
     )
-    whole = again = learned(story, seed=seed)
+    whole = again = illustrate_with_aesop(story, seed=seed)
     for page in range(4):
-        again = learned(again, seed=seed, only_page=page)
+        again = illustrate_with_aesop(again, seed=seed, only_page=page)
     for story in (whole, again):
         assert places(story) == ["beach"] * 4
         assert figures_of(story, "cake", 1) == figures_of(story, "lion", 1) == []
@@ -84,7 +84,10 @@ def test_what_is_lost_stays_lost_what_is_named_is_drawn_and_fear_lingers():
         "Tom went to the kitchen.",
     )
     by_rules = restage(story)
-    for ours in (learned(story), *(learned(by_rules, seed=page, only_page=page) for page in (1, 2, 3))):
+    for ours in (
+        illustrate_with_aesop(story),
+        *(illustrate_with_aesop(by_rules, seed=page, only_page=page) for page in (1, 2, 3)),
+    ):
         assert figures_of(ours, "ball", 1) == figures_of(ours, "ball", 2) == []
         assert [figure_of(ours, "tom", page).expression for page in (1, 2, 3)] == ["sad", "scared", "scared"]
         assert all(figures_of(ours, name, 3) for name in ("cake", "drum", "lamp", "kite", "apple", "book"))
@@ -99,7 +102,7 @@ def test_another_picture_keeps_corrections_and_carries_a_chosen_place_on():
         RemoveFigure(page="p4", figure=figure_of(story, "ball", 3).id),
     ):
         story = edit.apply(Book(story))
-    again = learned(story, seed=1, only_page=3)
+    again = illustrate_with_aesop(story, seed=1, only_page=3)
     assert again.replace(pages=story.pages) == story
     assert [page for page in again.pages if page not in story.pages] == [again.pages[3]]
     assert figure_of(again, "tom", 3) == figure_of(story, "tom", 3) and not figures_of(again, "ball", 3)
@@ -126,10 +129,10 @@ def test_it_learns_from_corrected_books_what_their_owner_always_adds(tmp_path):
         for page in story.pages:
             story = AddFigure(page=page.id, art="builtin:cat").apply(Book(story))
         save_book(Book(story), tmp_path / "books" / str(number))
-    lesson = {"start": "shipped", "held_out": 0, "steps": 25, "batch_size": 8, "warmup_steps": 0}
+    overrides = {"start": "shipped", "held_out": 0, "steps": 25, "batch_size": 8, "warmup_steps": 0}
     with pytest.raises(talewright.StoryError, match="keeps the sizes"):
-        talewright.train("aesop", tmp_path / "books", tmp_path / "mine", settings=lesson | {"width": 32})
-    talewright.train("aesop", tmp_path / "books", tmp_path / "mine", settings=lesson)
+        talewright.train("aesop", tmp_path / "books", tmp_path / "mine", settings=overrides | {"width": 32})
+    talewright.train("aesop", tmp_path / "books", tmp_path / "mine", settings=overrides)
     file = toy_stories.write_draft(
         tmp_path / "new.md", ["Once Omar wanted a ball.", "Then Omar found the ball."]
     )

@@ -6,10 +6,11 @@ from editing.kite import PAGES, kite_book
 from scripted import Scripted
 
 import talewright
-from talewright.papers.aesop.panels import Item, Picture
+from talewright.papers.aesop.metrics import naming_ratios
+from talewright.papers.aesop.panels import Panel, PanelStory, Picture, SceneObject, window_at
 from talewright.story import Scene
 from talewright.suggesting.revising import write_page_from_picture
-from talewright.writing.from_picture import is_named_in, main_figures, texts_from_picture
+from talewright.writing.from_picture import FigureLabel, is_named_in, texts_from_picture
 
 CAST = {
     "@zoe": ("Zoë",),
@@ -31,17 +32,25 @@ CAST = {
     ],
 )
 def test_what_counts_as_naming(id, noun, naming, not_naming):
-    assert naming is None or is_named_in(naming, Item(id, noun), CAST)
-    assert not is_named_in(not_naming, Item(id, noun), CAST)
+    assert naming is None or is_named_in(naming, FigureLabel(id, noun), CAST)
+    assert not is_named_in(not_naming, FigureLabel(id, noun), CAST)
 
 
-def test_the_main_figures_are_those_in_front():
-    items = tuple(map(Item, ["@crab", "tree", "@zoe", "kite"]))
-    assert main_figures(Picture(Item("park"), items), CAST) == items[2:]
-    assert main_figures(Picture(Item("park")), CAST) == (None, None)
+@pytest.mark.parametrize(
+    ("ids", "text", "ratio"),
+    [
+        (["@crab", "tree", "@zoe", "kite"], "Zoë had a kite.", (1, 1)),
+        (["@crab", "tree", "@zoe", "kite"], "The crab had a tree.", (0, 1)),
+        ([], "Zoë had a kite.", (0, 0)),
+    ],
+)
+def test_naming_is_scored_on_the_figures_in_front(ids, text, ratio):
+    picture = Picture(SceneObject("park"), tuple(SceneObject(id, id) for id in ids))
+    story = PanelStory("story", "ours", [Panel("", (), picture)], CAST, kite_book)
+    assert list(naming_ratios(window_at(story, 0), text).values()) == [ratio] * 3
 
 
-def test_the_writer_is_told_the_picture_and_its_fullest_fit_text_comes_first():
+def test_the_writer_is_given_the_picture_and_the_text_that_names_most_comes_first():
     replies = [
         " smiled.",
         " kicked the ball. This sentence is short. It ro",

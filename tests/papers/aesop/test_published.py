@@ -17,9 +17,8 @@ from talewright.drawing.geometry import place_box
 from talewright.drawing.render import render_scene, sprite_of
 from talewright.errors import StoryError, StoryWarning
 from talewright.files.books import books_in, load_book
-from talewright.papers.aesop.clip_art import BACKGROUNDS, as_book, nouns_for
-from talewright.papers.aesop.clip_books import save_as_books
-from talewright.papers.aesop.clip_table import clip_table
+from talewright.papers.aesop.clip_art import BACKGROUNDS, clip_table, nouns_for
+from talewright.papers.aesop.clip_books import convert_story, save_as_books
 from talewright.reading.corpus.aesop import is_aesop, read_aesop
 from talewright.reading.corpus.loading import load_corpus
 
@@ -39,7 +38,7 @@ def story_with(tmp_path):
 
 
 def figures(story):
-    return as_book(story).pages[1].scene.figures
+    return convert_story(story).pages[1].scene.figures
 
 
 def test_everything_in_a_story_is_read(story_with):
@@ -178,7 +177,7 @@ def test_what_cannot_be_shown_is_read_and_left_out_with_one_warning(story_with):
 
 def test_empty_and_crowded_panels_are_kept(story_with):
     crowd = [clip("apple", x=30 * number) for number in range(22)]
-    book = as_book(story_with(image_data=[[], crowd, None]))
+    book = convert_story(story_with(image_data=[[], crowd, None]))
     assert [len(page.scene.figures) for page in book.pages] == [0, 22, 0]
     assert all(page.alt for page in book.pages)
 
@@ -249,9 +248,9 @@ def test_people_sit_on_seats_and_hold_things_and_food_is_on_the_table(story_with
 
 def test_people_are_called_what_the_text_calls_them(story_with):
     dolls = [clip(name, "human") for name in ("Doll01", "Doll04", "Doll03", "Doll05")]
-    book = as_book(story_with(*dolls, text=["Steve met Susan.", "It rained.", ""]))
+    book = convert_story(story_with(*dolls, text=["Steve met Susan.", "It rained.", ""]))
     assert [each.name for each in book.cast] == ["Steve", "Susan", "the man", "another man"]
-    assert as_book(story_with(dolls[1])).cast[0].look == book.cast[1].look
+    assert convert_story(story_with(dolls[1])).cast[0].look == book.cast[1].look
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -270,8 +269,8 @@ def test_any_story_can_be_drawn_with_every_face_in_view(story_with, seed):
         panels = [[anything() for _ in range(rng.randint(0, 20))] for _ in range(3)]
         story = story_with(image_data=panels, bg=rng.choices([*BACKGROUNDS], k=3))
         with warnings.catch_warnings(action="ignore"):
-            book = as_book(story)
-            assert book == as_book(story)
+            book = convert_story(story)
+            assert book == convert_story(story)
         for page, panel in zip(book.pages, panels, strict=True):
             drawable = [
                 each for each in panel if each["name"] in table.people or table.things[each["name"]].art

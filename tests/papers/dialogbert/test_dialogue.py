@@ -12,13 +12,12 @@ from commands import SMALL_WRITER, refusal, run
 
 import talewright
 from talewright import StoryError
-from talewright.papers.dialogbert.counts import Bigrams, Counts
-from talewright.papers.dialogbert.data import Exchange, Lessons, exchanges
-from talewright.papers.dialogbert.dialogbert.model import DialogBert
-from talewright.papers.dialogbert.dialogbert.training import DialogueLoss, Task, corrupt
-from talewright.papers.dialogbert.evaluation import with_wrong_contexts
-from talewright.papers.dialogbert.settings import DialogBertSettings
-from talewright.research.layers.config import Config, Shape
+from talewright.papers.dialogbert.baselines import BigramModel
+from talewright.papers.dialogbert.config import DialogBertConfig, DialogBertSettings, TransformerConfig
+from talewright.papers.dialogbert.data import Exchange, TrainingData, to_exchanges
+from talewright.papers.dialogbert.eval import with_wrong_contexts
+from talewright.papers.dialogbert.model import DialogBert
+from talewright.papers.dialogbert.train import DialogBertLoss, Example, corrupt
 from talewright.research.layers.vocabulary import BOS, EOS, MASK, Vocabulary, split_words
 from talewright.research.metrics.text import bleu_and_nist
 from talewright.writing.words import join_words
@@ -31,13 +30,15 @@ STORY = 'Mia met a fox in the wood.\n\n"Where are you going?" asked Mia.\n\n"To 
 def model():
     torch.manual_seed(0)
     words = Vocabulary.from_texts([line for each in DIALOGUES for line in each], 100).words
-    return DialogBert(Config(shape=Shape(width=16, utterances=3), words=words)).eval()
+    return DialogBert(
+        DialogBertConfig(transformer=TransformerConfig(width=16, utterances=3), words=words)
+    ).eval()
 
 
 def test_a_batch_scores_and_writes_as_one_at_a_time(model):
-    asked = exchanges([DIALOGUES[0], ("Hi", "A longer reply with words that are new .", "It")])
-    contexts, seeds = [each.context for each in asked], [5, 6, 7, 8, 9]
-    assert model.surprises(asked) == pytest.approx([model.surprises([each])[0] for each in asked], abs=1e-3)
+    exchanges = to_exchanges([DIALOGUES[0], ("Hi", "A longer reply with words that are new .", "It")])
+    contexts, seeds = [each.context for each in exchanges], [5, 6, 7, 8, 9]
+    assert model.nll(exchanges) == pytest.approx([model.nll([each])[0] for each in exchanges], abs=1e-3)
     assert model.generate(contexts) == [model.generate([each])[0] for each in contexts]
     sampled = model.generate(contexts, seeds)
     assert sampled == [model.generate([each], [seed])[0] for each, seed in zip(contexts, seeds, strict=True)]
@@ -45,67 +46,71 @@ def test_a_batch_scores_and_writes_as_one_at_a_time(model):
 
 
 def test_the_decoder_cannot_see_ahead(model):
-    """Only then do the chances of all replies of one length add up to one."""
+    """Only then do the probabilities of all replies of one length add up to one."""
     size = len(model.vocabulary)
     with torch.no_grad():
-        states, mask = model.encoder.read([["I want a hat"]], model.vocabulary)
-        first = model.reply_losses(states, mask, [[7]])
-        both = model.reply_losses(
+        states, mask = model.encoder([["I want a hat"]], model.vocabulary)
+        first = model.reply_nll(states, mask, [[7]])
+        both = model.reply_nll(
             states.expand(size - 1, -1, -1), mask.expand(size - 1, -1), [[7, word] for word in range(1, size)]
         )
-        padding = model._logits(model._decode(torch.tensor([[BOS, 7]]), states, mask))[0, 1].softmax(0)[0]
+        padding = model.logits(model.decode(torch.tensor([[BOS, 7]]), states, mask))[0, 1].softmax(0)[0]
     assert float((first - both).exp().sum() + padding) == pytest.approx(1, abs=1e-4)
 
 
 def test_contexts_are_shuffled_masked_and_replaced_at_the_papers_rates():
-    chance, seen = random.Random(0), Counter()
+    rng, seen = random.Random(0), Counter()
     for _ in range(5000):
-        task = Task([0, 1, 2, 3], 4)
-        corrupt(task, 1000, DialogBertSettings(), chance)
-        if task.true_places:
-            assert (task.context, task.hidden) == (task.true_places, None)
+        example = Example([0, 1, 2, 3], 4)
+        corrupt(example, 1000, DialogBertSettings(), rng)
+        if example.true_positions:
+            assert (example.context, example.mur_target) == (example.true_positions, None)
             seen["shuffled"] += 1
         else:
-            place, original = task.hidden
-            assert original == place
-            seen[{1000: "masked", original: "kept"}.get(task.context[place], "replaced")] += 1
+            position, original = example.mur_target
+            assert original == position
+            seen[{1000: "masked", original: "kept"}.get(example.context[position], "replaced")] += 1
     wanted = {"shuffled": 0.4, "masked": 0.48, "replaced": 0.06, "kept": 0.06}
     assert {kind: count / 5000 for kind, count in seen.items()} == pytest.approx(wanted, abs=0.02)
 
 
-@pytest.mark.parametrize(("removed", "head"), [("mur", "regress"), ("duor", "dorn")])
+@pytest.mark.parametrize(("removed", "head"), [("mur", "mur_head"), ("duor", "dorn")])
 def test_an_ablation_removes_its_loss_and_no_other(removed, head, model):
     batch = [[model.vocabulary.encode(line) for line in each] for each in DIALOGUES[:12]]
-    DialogueLoss(model, DialogBertSettings(**{removed: 0})).train()(batch).backward()
-    untaught = {name.split(".")[0] for name, weight in model.named_parameters() if weight.grad is None}
-    assert untaught == {head}
+    DialogBertLoss(model, DialogBertSettings(**{removed: 0})).train()(batch).backward()
+    without_gradient = {
+        name.split(".")[0] for name, weight in model.named_parameters() if weight.grad is None
+    }
+    assert without_gradient == {head}
 
 
-def test_regression_aims_at_the_hidden_vector_without_moving_it(model):
-    said = [[5, 6], [7], [8, 9]]
-    losses = DialogueLoss(model, DialogBertSettings()).means(said, [Task([0, 3], 2, hidden=(1, 1))])
-    vectors = model.encoder.utterances([*said, [MASK]])
-    states, _ = model.encoder.contexts(vectors, [[0, 3]])
-    torch.testing.assert_close(losses["mur"], ((model.regress(states[0, 1]) - vectors[1]) ** 2).mean())
+def test_regression_targets_the_masked_vector_without_moving_it(model):
+    utterances = [[5, 6], [7], [8, 9]]
+    losses = DialogBertLoss(model, DialogBertSettings()).weighted_losses(
+        utterances, [Example([0, 3], 2, mur_target=(1, 1))]
+    )
+    vectors = model.encoder.encode_utterances([*utterances, [MASK]])
+    states, _ = model.encoder.encode_contexts(vectors, [[0, 3]])
+    torch.testing.assert_close(losses["mur"], ((model.mur_head(states[0, 1]) - vectors[1]) ** 2).mean())
     losses["mur"].backward()
-    assert model.encoder.words.weight.grad[[5, 7]].any(1).tolist() == [True, False]
+    assert model.encoder.word_embed.weight.grad[[5, 7]].any(1).tolist() == [True, False]
 
 
 def test_bigrams_are_kneser_ney():
     vocabulary = Vocabulary(["a", "b"])
-    bigrams = Bigrams(Counts.of(Lessons([("x", "a b"), ("x", "a a"), ("x", "a b")], [], vocabulary)))
+    bigrams = BigramModel.from_data(TrainingData([("x", "a b"), ("x", "a a"), ("x", "a b")], [], vocabulary))
     a, b = vocabulary.encode("a b")
     # "a" is followed 4 times by 3 different words. "b" follows 1; with one added to each of 7, the sum is 12.
-    assert bigrams.chances_after(a)[b] == pytest.approx((2 - 0.75) / 4 + 0.75 * 3 / 4 * 2 / 12)
-    assert [bigrams.chances_after(word).sum() for word in range(7)] == pytest.approx([1] * 7)
-    wanted = -math.log(bigrams.chances_after(BOS)[b] * bigrams.chances_after(b)[EOS])
-    assert bigrams.surprises([Exchange(("x",), "B")]) == [pytest.approx(wanted)]
+    assert bigrams.ngrams.probs((a,))[b] == pytest.approx((2 - 0.75) / 4 + 0.75 * 3 / 4 * 2 / 12)
+    assert [bigrams.ngrams.probs((word,)).sum() for word in range(7)] == pytest.approx([1] * 7)
+    wanted = -math.log(bigrams.ngrams.probs((BOS,))[b] * bigrams.ngrams.probs((b,))[EOS])
+    assert bigrams.nll([Exchange(("x",), "B")]) == [pytest.approx(wanted)]
 
 
 def test_a_wrong_context_is_never_the_replys_own():
     dialogues = [(f"{number} a", f"{number} b", f"{number} c") for number in range(5)]
     wrong = with_wrong_contexts(dialogues)
-    assert [each.reply for each in wrong] == [each.reply for each in exchanges(dialogues)]
+    assert [each.reply for each in wrong] == [each.reply for each in to_exchanges(dialogues)]
     assert all(each.context[0][0] != each.reply[0] for each in wrong)
 
 

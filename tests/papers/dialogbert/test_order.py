@@ -7,16 +7,16 @@ from hypothesis import strategies as st
 from scipy.stats import entropy, kendalltau
 
 import talewright
-from talewright.papers.dialogbert.dorn import Dorn, ranking_loss
+from talewright.papers.dialogbert.model import DORN, ranking_loss
 from talewright.research.metrics.ranking import order_ratios
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.integers(2, 7).flatmap(lambda count: st.tuples(*[st.permutations(range(count))] * 2)))
 def test_tau_is_scipys(pair):
-    places, ranks = pair
-    ((tau, _),) = order_ratios([places], [ranks])["kendall_tau"]
-    assert tau == pytest.approx(kendalltau(places, [-rank for rank in ranks]).statistic)
+    positions, ranks = pair
+    ((tau, _),) = order_ratios([positions], [ranks])["kendall_tau"]
+    assert tau == pytest.approx(kendalltau(positions, [-rank for rank in ranks]).statistic)
 
 
 def test_equal_scores_earn_nothing_but_the_shuffle():
@@ -25,16 +25,16 @@ def test_equal_scores_earn_nothing_but_the_shuffle():
 
 def test_dorn_and_its_loss_are_the_papers_formulas_and_ignore_padding():
     torch.manual_seed(0)
-    dorn, states = Dorn(4), 5 * torch.randn(2, 5, 4)
-    places = torch.tensor([[4, 0, 2, 1, 3], [1, 2, 0, 0, 0]])
+    dorn, states = DORN(4), 5 * torch.randn(2, 5, 4)
+    positions = torch.tensor([[4, 0, 2, 1, 3], [1, 2, 0, 0, 0]])
     mask = torch.arange(5) < torch.tensor([[5], [3]])
     with torch.no_grad():
         scores = dorn(states, mask)
-        losses = ranking_loss(scores, places, mask)
+        losses = ranking_loss(scores, positions, mask)
         for row, count in enumerate((5, 3)):
-            projected = [dorn.project.weight @ state for state in states[row, :count]]
+            projected = [dorn.proj.weight @ state for state in states[row, :count]]
             wanted = torch.stack([sum(one @ other for other in projected) / count for one in projected])
-            targets = (count - 1 - places[row, :count]) / (count - 1)
+            targets = (count - 1 - positions[row, :count]) / (count - 1)
             torch.testing.assert_close(scores[row, :count], wanted, atol=1e-4, rtol=0)
             assert losses[row] == pytest.approx(entropy(targets.softmax(0), wanted.softmax(0)), abs=1e-4)
 

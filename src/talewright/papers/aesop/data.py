@@ -41,7 +41,7 @@ from talewright.research.splits import HELD_OUT_SHARE, is_held_out, split_for_tr
 from talewright.runtime import parser
 from talewright.runtime.memo import cached_map
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Page, Scene, Story
-from talewright.story.fingerprints import fingerprint, normalise_text
+from talewright.story.fingerprints import fingerprint, text_key
 from talewright.story.phrases import plural_of
 
 if TYPE_CHECKING:
@@ -172,10 +172,10 @@ def _read_books(path: Path) -> list[_Entry[Book]]:
     corpus = load_corpus(path)
     corpus.warn_of_unread()
     books = ((story.split, _load_book_or_draft(story, path)) for story in corpus.stories)
-    entries = [_Entry(normalise_text(book.story.title), split, book) for split, book in books]
+    entries = [_Entry(text_key(book.story.title), split, book) for split, book in books]
 
     def keys(each: _Entry[Book]) -> set[str]:
-        return {each.name, normalise_text(" ".join(page.text for page in each.source.story.pages))}
+        return {each.name, text_key(" ".join(page.text for page in each.source.story.pages))}
 
     # A draft with the title or text of a book is dropped: the rules' pictures would contradict the book's.
     finished = {key for each in entries if _has_pictures(each.source.story) for key in keys(each)}

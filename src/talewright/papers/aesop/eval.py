@@ -27,7 +27,7 @@ from talewright.research.metrics.text import TEXT_METRIC_LIBRARIES, bleu, cider_
 from talewright.runtime.engines import open_engine
 from talewright.runtime.extras import require_models
 from talewright.runtime.progress import batches
-from talewright.story.fingerprints import fingerprint, normalise_text
+from talewright.story.fingerprints import fingerprint, text_key
 from talewright.writing.context import CANDIDATES
 from talewright.writing.from_picture import rank_by_coverage
 
@@ -140,7 +140,7 @@ def _with_wrong_picture(window: Window) -> Window:
 
 def _words(text: str) -> list[str]:
     """Return the words without punctuation, as captions are scored."""
-    return normalise_text(text).split()
+    return text_key(text).split()
 
 
 def _full_windows(stories: Sequence[PanelStory], limit: int | None) -> list[Window]:

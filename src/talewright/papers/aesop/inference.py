@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from talewright.drawing.art import BUILTIN_PREFIX, all_art
-from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.backgrounds.backdrop import Backdrop
+from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.doll.figure import EXPRESSIONS, POSES
 from talewright.drawing.staging.action import medium_of
 from talewright.drawing.staging.feelings import Mood, mood_of
@@ -21,7 +21,7 @@ from talewright.drawing.staging.layout import Framing
 from talewright.drawing.staging.pipeline import exclude_words, stage_story
 from talewright.drawing.staging.planning import StoryPlan, plan_story
 from talewright.drawing.staging.props import VisibilityTracker
-from talewright.drawing.staging.scenes import build_scene
+from talewright.drawing.staging.scenes import build_scene, is_same_picture
 from talewright.drawing.staging.setting import Setting, setting_of
 from talewright.drawing.staging.specs import FigureSpec, PositionHint, remove_specs
 from talewright.drawing.staging.vocabulary import art_for_noun, is_alive
@@ -41,7 +41,6 @@ from talewright.papers.aesop.panels import (
 )
 from talewright.reading.records import Reading
 from talewright.research.job import EvalRequest
-from talewright.drawing.staging.scenes import is_same_picture
 from talewright.research.metrics.scores import Scores
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Story
 

@@ -613,7 +613,9 @@ def sample_top_p(probs: Tensor, top_p: float, rng: torch.Generator) -> Tensor:
     while len(rows):
         totals = cumulative[rows, -1]
         draws = (1 - torch.rand(len(rows), generator=rng).to(probs.device)) * totals
-        tokens[rows] = torch.searchsorted(cumulative[rows], draws[:, None])[:, 0].clamp(max=probs.shape[1] - 1)
+        tokens[rows] = torch.searchsorted(cumulative[rows], draws[:, None])[:, 0].clamp(
+            max=probs.shape[1] - 1
+        )
         likelier = probs[rows] > probs[rows, tokens[rows]][:, None]
         rows = rows[(probs[rows] * likelier).sum(-1) > top_p * totals]
     return tokens

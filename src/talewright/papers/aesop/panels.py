@@ -15,7 +15,7 @@ from talewright.drawing.staging.vocabulary import art_for_noun
 from talewright.files.books import Book
 from talewright.reading.records import Sentence
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Character, Figure, Scene
-from talewright.story.fingerprints import normalise_text
+from talewright.story.fingerprints import text_key
 from talewright.writing.from_picture import CastNames, FigureLabel, label_figure
 
 WINDOW_SIZE = 3
@@ -147,7 +147,7 @@ def book_to_panels(book: Book, plan: StoryPlan) -> PanelStory:
     ]
     ranked = dict.fromkeys([*(each.id for group in cast_map.characters.values() for each in group), *cast])
     names = {f"@{id}": (cast[id].name, *cast[id].aliases) for id in ranked}
-    return PanelStory(normalise_text(book.story.title), "ours", panels, names, lambda: book)
+    return PanelStory(text_key(book.story.title), "ours", panels, names, lambda: book)
 
 
 def scene_to_picture(scene: Scene, cast: Mapping[str, Character]) -> Picture:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from talewright.papers.aesop.config import AesopConfig
 from talewright.papers.aesop.panels import MAX_DEPTH, WINDOW_SIZE, Picture, SceneObject, Window, Word
 from talewright.research.layers.vocabulary import EOS, MASK, PAD, UNK, Vocabulary
-from talewright.writing.words import join_words
 from talewright.story.phrases import plural_of
+from talewright.writing.words import join_words
 
 CAST_SLOTS = tuple(f"@{number}" for number in range(16))
 NAME = "<name>"

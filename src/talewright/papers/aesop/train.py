@@ -7,8 +7,8 @@ from pathlib import Path
 import torch
 
 from talewright.drawing.art import BUILTIN_PREFIX, all_art
-from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.backgrounds.backdrop import TIMES, WEATHERS
+from talewright.drawing.backgrounds.places import BACKDROPS
 from talewright.drawing.doll.figure import EXPRESSIONS, POSES
 from talewright.drawing.illustrators import ILLUSTRATE
 from talewright.errors import StoryError

@@ -109,7 +109,9 @@ class PromptedWriter:
         for context, reply in exchanges:
             text = _detokenize(reply)
             has_room_to_end = first_words(text, MAX_REPLY_TOKENS - 1) == text
-            queries.append((_script(context), f" {first_words(text, MAX_REPLY_TOKENS)}" + "\n" * has_room_to_end))
+            queries.append(
+                (_script(context), f" {first_words(text, MAX_REPLY_TOKENS)}" + "\n" * has_room_to_end)
+            )
         with open_scorer(self._writer) as scorer:
             return [each.nats for each in scorer.nll(queries)]
 

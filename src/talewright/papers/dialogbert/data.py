@@ -121,4 +121,4 @@ def _find_splits(path: Path) -> dict[str, Path]:
 
 def _dialogue_key(dialogue: Dialogue) -> str:
     # Copies of one dialogue differ in their spaces too.
-    return normalise_text(" ".join(dialogue)).replace(" ", "")
+    return text_key(" ".join(dialogue)).replace(" ", "")

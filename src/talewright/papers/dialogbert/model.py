@@ -184,7 +184,9 @@ class DialogBert(nn.Module):
     @torch.inference_mode()
     def order_scores(self, contexts: Sequence[Sequence[str]]) -> list[list[float]]:
         """Return DORN's score for each utterance of each context."""
-        return [s for _, h, mask in self._encode_batches(contexts) for s in self.dorn.unpadded_scores(h, mask)]
+        return [
+            s for _, h, mask in self._encode_batches(contexts) for s in self.dorn.unpadded_scores(h, mask)
+        ]
 
     def _encode_batches(self, contexts: Sequence[Sequence[str]]) -> Iterator[tuple[slice, Tensor, Tensor]]:
         """Yield each batch's rows, h and mask. A context that is too long keeps its last utterances."""

@@ -99,7 +99,9 @@ class DialogBertLoss(Objective[EncodedDialogue]):
         if rows := [row for row, each in enumerate(examples) if each.true_positions]:
             true_positions = pad_batch([examples[row].true_positions for row in rows], h.device)
             h, mask = (each[rows, : true_positions.shape[1]] for each in (h, mask))
-            losses["duor"] = self.settings.duor * ranking_loss(model.dorn(h, mask), true_positions, mask).mean()
+            losses["duor"] = (
+                self.settings.duor * ranking_loss(model.dorn(h, mask), true_positions, mask).mean()
+            )
         return losses
 
 
