@@ -1,6 +1,6 @@
 """Training DialogBERT on NUG + λ₀ MUR + λ₁ DUOR, and its encoder and DORN alone on stories.
 
-NUG is next utterance generation, MUR masked utterance regression, and DUOR distributed utterance order ranking.
+NUG: next utterance generation. MUR: masked utterance regression. DUOR: distributed utterance order ranking.
 """
 
 import random
