@@ -14,11 +14,11 @@ SMALL_KPRN |= {"learning_rate": 0.03}
 
 
 def reads(readers=60):
-    chance = random.Random(5)
+    rng = random.Random(5)
     return [
         (f"Child {reader}", book)
         for reader in range(readers)
-        for book in chance.sample(range(15 * (reader % 6), 15 * (reader % 6) + 15), 7)
+        for book in rng.sample(range(15 * (reader % 6), 15 * (reader % 6) + 15), 7)
     ]
 
 

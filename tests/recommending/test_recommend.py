@@ -2,20 +2,20 @@
 
 import json
 import random
-from itertools import pairwise
 
 import openpyxl
 import pytest
 import toy_library
 from commands import refusal, run
 from toy_library import write_table
+from typer.testing import CliRunner
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.papers.kprn.config import RankingSettings
-from talewright.recommending.library import parse_people
+from talewright.cli import app
+from talewright.recommending.loading import parse_people
 from talewright.recommending.paths import PathSampler
-from talewright.recommending.rankers import blend
+from talewright.recommending.rankers import RankerSettings, blend
 
 HEADER = ("Title", "Author", "Tags", "Year")
 ROWS = [
@@ -216,12 +216,74 @@ def test_a_history_links_books_by_their_readers(books, tmp_path):
     history = write_table(tmp_path / "loans.csv", [*loans, ("Ava", "Moon")])
     with pytest.warns(StoryWarning, match='1 of the 4 rows .* Row 6: 2 books are called "Moon"'):
         first = talewright.recommend(books, history=history, reader="ava")[0]
-    assert first.reasons[0].text == "Ava read Nan's Hat, which was read by Ben, who also read this book."
-    assert first.reasons[0].path == ("Nan's Hat", "read by", "Ben", "read", ROWS[2][0])
-    with pytest.raises(StoryError, match=r'a reader called "Eva".* "Ava"'):
+    assert (
+        first.reasons[0].text
+        == "Ava read Nan's Hat, which was read by 1 other reader who also read this book."
+    )
+    assert first.reasons[0].path == ("Nan's Hat", "read by", "1 other reader", "read", ROWS[2][0])
+    with pytest.raises(StoryError, match='a reader called "Eva"'):
         talewright.recommend(books, history=write_table(history, loans), reader="Eva")
     with pytest.raises(StoryError, match="None of the books"):
         talewright.recommend(books, "Home Again", history=write_table(history, [loans[0], ("Ben", "Emma")]))
+
+
+CLASSMATES = ("Benedikta", "Caspian", "Dagny", "Evadne")
+
+
+@pytest.fixture
+def loans(tmp_path):
+    """Ava and three classmates read A and B. Evadne read A and disliked B."""
+    rows = [(name, title, "") for name in ("Ava", *CLASSMATES[:3]) for title in "AB"]
+    rows += [("Evadne", "A", ""), ("Evadne", "B", 1), ("Caspian", "C", ""), ("Evadne", "D", "")]
+    return write_table(tmp_path / "loans.csv", [("Reader", "Title", "Rating"), *rows])
+
+
+def test_paths_through_different_readers_are_one_reason_with_their_number(loans):
+    found = {book.title: book.reasons for book in talewright.recommend(loans, "A", history=loans)}
+    (reason,) = found["B"]
+    assert reason.text == "You liked A, which was read by 4 other readers who also read this book."
+    assert reason.path == ("A", "read by", "4 other readers", "read", "B")
+    assert reason.weight == pytest.approx(1, abs=1e-3)
+
+
+def test_the_asker_is_not_counted_among_the_other_readers(loans):
+    found = talewright.recommend(loans, history=loans, reader="Ava")
+    paths = {reason.path for book in found for reason in book.reasons}
+    assert ("B", "read by", "3 other readers", "read", "A", "read by", "1 other reader", "read", "D") in paths
+
+
+@pytest.mark.parametrize("method", ["blend", "walk", "ease", "mf", "popular"])
+@pytest.mark.parametrize("options", [("--reader", "Ava"), ("--liked", "A")])
+@pytest.mark.parametrize("form", [(), ("--json",)])
+def test_no_classmate_is_named_in_any_output(method, options, form, loans):
+    arguments = ["--library", str(loans), "--history", str(loans), "--method", method, *options, *form]
+    result = CliRunner().invoke(app, ["recommend", *arguments])
+    assert result.exit_code == 0 and "other reader" in result.stdout
+    assert [name for name in CLASSMATES if name in result.output] == []
+
+
+@pytest.mark.parametrize(
+    ("row", "reader", "cause"),
+    [
+        ("", "Caspien", "a reader called"),
+        ("Dagny,C,5,extra", "Ava", "row 14 has more cells"),
+        ("Dagny,Emma,", "Ava", "could not be used"),
+    ],
+)
+@pytest.mark.filterwarnings("error::talewright.StoryWarning")
+def test_no_classmate_is_named_in_any_message(row, reader, cause, loans, tmp_path):
+    history = tmp_path / "history.csv"
+    history.write_text(f"{loans.read_text(encoding='utf-8')}{row}\n", encoding="utf-8")
+    with pytest.raises((StoryError, StoryWarning), match=cause) as raised:
+        talewright.recommend(loans, history=history, reader=reader)
+    assert [name for name in CLASSMATES if name in str(raised.value)] == []
+
+
+def test_the_pupils_in_a_table_of_loans_are_not_taken_for_authors(tmp_path):
+    rows = [("Pupil Id", "First Name", "Last Name", "Title"), *((7, "Dagny", "Oru", title) for title in "AB")]
+    table = write_table(tmp_path / "loans.csv", rows)
+    (book,) = talewright.recommend(table, "A", history=table)
+    assert "Dagny" not in book.model_dump_json()
 
 
 def test_a_history_may_name_books_by_their_ids(tmp_path):
@@ -238,9 +300,9 @@ def test_every_reason_is_a_path_in_the_tables_and_no_liked_book_comes_back(metho
     )
     edges = {(b["Title"], key.lower(), b[key]) for b in toy_library.BOOKS for key in ("Author", "Theme")}
     edges |= {(tail, f"{relation} of", head) for head, relation, tail in edges}
+    readers = {book["Title"]: set() for book in toy_library.BOOKS}
     for name, number in toy_library.reads():
-        title = toy_library.BOOKS[number]["Title"]
-        edges |= {(name, "read", title), (title, "read by", name)}
+        readers[toy_library.BOOKS[number]["Title"]].add(name)
     liked = [book["Title"] for book in random.Random(method).sample(toy_library.BOOKS, 3)]
     found = talewright.recommend(books, liked, history=history, method=method, count=200)
     assert len({book.title for book in found} - set(liked)) == len(found) > 60
@@ -249,7 +311,12 @@ def test_every_reason_is_a_path_in_the_tables_and_no_liked_book_comes_back(metho
         for reason in book.reasons:
             names, relations = reason.path[::2], reason.path[1::2]
             assert names[0] in liked and names[-1] == book.title
-            assert {(a, r, b) for (a, b), r in zip(pairwise(names), relations, strict=True)} <= edges
+            for step, relation in enumerate(relations):
+                if relation == "read by":
+                    count = len(readers[names[step]] & readers[names[step + 2]])
+                    assert count and names[step + 1] == f"{count} other reader{'s' * (count > 1)}"
+                elif relation != "read":
+                    assert (names[step], relation, names[step + 1]) in edges
             assert all(name in reason.text for name in names[:-1])
 
 
@@ -279,8 +346,10 @@ def test_the_blend_walks_once_and_scores_as_it_does_in_eval(tmp_path, monkeypatc
         toy_library.write_catalogue(tmp_path / "b.csv"),
         toy_library.write_history(tmp_path / "h.csv"),
     )
-    walked, chances = [], PathSampler.reach_probs
-    monkeypatch.setattr(PathSampler, "chances", lambda *given: walked.append(given) or chances(*given))
+    walked, reach_probs = [], PathSampler.reach_probs
+    monkeypatch.setattr(
+        PathSampler, "reach_probs", lambda *given: walked.append(given) or reach_probs(*given)
+    )
     [best] = talewright.recommend(books, "Book of boats 3", history=history, count=1)
     [(sampler, you, items, _)] = walked
-    assert best.score == pytest.approx(blend(sampler.graph, RankingSettings())(you, items).max(), rel=1e-3)
+    assert best.score == pytest.approx(blend(sampler.graph, RankerSettings())(you, items).max(), rel=1e-3)

@@ -1,4 +1,4 @@
-"""MERGED: write this docstring."""
+"""Readers, items and facts as one knowledge graph, in which every edge has an inverse."""
 
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -13,7 +13,12 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
+IntArray = NDArray[np.int64]
+FloatArray = NDArray[np.float64]
+
 ITEM, READER = "item", "reader"
+READ, READ_BY = 0, 1
+"""The relation codes from a reader to an item, and back."""
 
 Entity = tuple[str, str]
 """A type and a name."""
@@ -27,92 +32,90 @@ class Fact(NamedTuple):
     relation: str
     tail: Entity
     strength: float = 1.0
-    """How much it says of its ends, beside their other facts."""
-
-
-# MERGED Readers, items and facts as one graph, in which every edge has an inverse.
-
-IntArray = NDArray[np.int64]
-FloatArray = NDArray[np.float64]
-
-READS = "reads"
+    """The edge's weight in a random walk."""
 
 
 class Graph:
     """Entities are numbered in the order of their names, the items first, whatever order they came in.
 
-    Edges are numbered by the entity that they leave. Relation 2n is `relation_names[n]`, 2n + 1 is its
-    inverse, and 0 leads from a reader to an item.
+    Edges are sorted by source, and `sources`, `targets`, `relations` and `inverses` are indexed by edge.
+    Relation code 2n is `relation_names[n]`, and 2n + 1 is its inverse.
     """
 
     def __init__(self, items: Iterable[str], reads: Collection[Read], facts: Collection[Fact]) -> None:
         readers, read = (list(map(itemgetter(column), reads)) for column in range(2))
         heads, relations, tails, strengths = (list(map(itemgetter(column), facts)) for column in range(4))
         self.entities: list[Entity] = [(ITEM, name) for name in sorted(items)]
-        self.items = len(self.entities)
+        self.num_items = len(self.entities)
         self.entities += sorted(
             {(READER, name) for name in set(readers)}.union(heads, tails) - {*self.entities}
         )
         self.ids = {entity: number for number, entity in enumerate(self.entities)}
-        self.relation_names = [READS, *sorted(set(relations))]
+        self.relation_names = ["reads", *sorted(set(relations))]
 
-        def numbered(kind: str, names: Iterable[str], entities: Iterable[Entity]) -> IntArray:
+        def entity_ids(kind: str, names: Iterable[str], entities: Iterable[Entity]) -> IntArray:
             both = chain(((kind, name) for name in names), entities)
             return np.fromiter(map(self.ids.__getitem__, both), np.int64)
 
         codes = {name: 2 * number for number, name in enumerate(self.relation_names) if number}
-        self._link(
-            numbered(READER, readers, heads),
-            np.fromiter(chain([0] * len(reads), map(codes.__getitem__, relations)), np.int64),
-            numbered(ITEM, read, tails),
+        self._build_edges(
+            entity_ids(READER, readers, heads),
+            np.fromiter(chain([READ] * len(reads), map(codes.__getitem__, relations)), np.int64),
+            entity_ids(ITEM, read, tails),
             np.concatenate([np.ones(len(reads)), strengths]),
         )
 
-    def _link(self, heads: IntArray, relations: IntArray, tails: IntArray, strengths: FloatArray) -> None:
+    def _build_edges(
+        self, heads: IntArray, relations: IntArray, tails: IntArray, strengths: FloatArray
+    ) -> None:
         count = len(self.entities)
         sources, targets = np.concatenate([heads, tails]), np.concatenate([tails, heads])
         relations, strengths = np.concatenate([relations, relations + 1]), np.tile(strengths, 2)
         # A fact that only one entity has leads nowhere, and would waste the walks that reach it.
         neighbours = np.bincount(np.unique(sources * count + targets) // max(count, 1), minlength=count)
-        leads_on = (neighbours > 1) | (np.arange(count) < self.items)
+        is_linking = (neighbours > 1) | (np.arange(count) < self.num_items)
         kept = np.flatnonzero(
-            (relations < 2) | (leads_on[sources] & leads_on[targets] & (sources != targets))
+            (relations <= READ_BY) | (is_linking[sources] & is_linking[targets] & (sources != targets))
         )
         kept = kept[np.lexsort((relations[kept], sources[kept] * count + targets[kept]))]
         self.sources, self.targets, self.relations = sources[kept], targets[kept], relations[kept]
-        places = np.zeros(len(sources), np.int64)
-        places[kept] = np.arange(len(kept))
-        self.inverses: IntArray = places[(kept + len(heads)) % max(len(sources), 1)]
+        new_index = np.zeros(len(sources), np.int64)
+        new_index[kept] = np.arange(len(kept))
+        self.inverses: IntArray = new_index[(kept + len(heads)) % max(len(sources), 1)]
         self.degrees: IntArray = np.bincount(self.sources, minlength=count)
         self.starts: IntArray = np.cumsum(self.degrees) - self.degrees
-        self.reads: IntArray = np.bincount(self.sources[self.relations < 2], minlength=count)
+        self.reads: IntArray = np.bincount(self.sources[self.relations <= READ_BY], minlength=count)
         """How many readers an item has, or items a reader."""
         totals = np.bincount(self.sources, strengths[kept], minlength=count)
         self.edge_probs: FloatArray = strengths[kept] / totals[self.sources]
-        """That a random walk takes the edge, once it is at its source."""
+        """The probability that a random walk at its source takes the edge."""
 
     def reader(self, name: str) -> int | None:
-        """Return None for one who has read nothing."""
+        """Return the reader's entity, or None if they have read nothing."""
         return self.ids.get((READER, name))
 
     def edges_from(self, entity: int) -> IntArray:
         return np.arange(self.starts[entity], self.starts[entity] + self.degrees[entity])
 
-    def read_by(self, reader: int | None) -> IntArray:
+    def items_of(self, reader: int | None) -> IntArray:
         edges = np.zeros(0, np.int64) if reader is None else self.edges_from(reader)
-        return self.targets[edges].compress(self.relations[edges] == 0)
+        return self.targets[edges].compress(self.relations[edges] == READ)
+
+    def readers_of(self, item: int) -> IntArray:
+        edges = self.edges_from(item)
+        return self.targets[edges].compress(self.relations[edges] == READ_BY)
 
     @cached_property
     def matrix(self) -> "csr_array":
         """(entities, items): 1 where a reader has read an item."""
         from scipy.sparse import csr_array
 
-        read = self.relations == 0
+        read = self.relations == READ
         cells = (self.sources[read], self.targets[read])
-        return csr_array((np.ones(read.sum(), np.float32), cells), shape=(len(self.entities), self.items))
+        return csr_array((np.ones(read.sum(), np.float32), cells), shape=(len(self.entities), self.num_items))
 
 
 def expand_counts(counts: IntArray) -> tuple[IntArray, IntArray]:
-    """For counts [2, 3], return whose each place is, [0, 0, 1, 1, 1], and its rank there, [0, 1, 0, 1, 2]."""
-    owners = np.arange(len(counts)).repeat(counts)
-    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+    """For counts [2, 3], return each element's group, [0, 0, 1, 1, 1], and its rank, [0, 1, 0, 1, 2]."""
+    groups = np.arange(len(counts)).repeat(counts)
+    return groups, np.arange(len(groups)) - (counts.cumsum() - counts)[groups]

@@ -1,4 +1,4 @@
-"""The kinds of fact that a library holds: how much each counts, and how it is said."""
+"""A library: its books, the facts about each, and finding a book by its title as people type it."""
 
 import re
 from collections import defaultdict
@@ -11,14 +11,25 @@ from talewright.errors import StoryError
 from talewright.recommending.graph import ITEM, Fact
 from talewright.story.phrases import fold_text
 
+_ARTICLE = re.compile(r"^(?:the|an?) (?=.)")
+_TRAILING_ARTICLE = re.compile(r",\s*(?:the|an?)\s*$", re.IGNORECASE)
+_SUFFIX = re.compile(r"(?<=\S)\s*[(\[][^(\[]*[)\]]$")
+_EDITION_SUBTITLE = re.compile(
+    r"(?<=\S):\s+(?:an? (?:novel|memoir|story)|[\w ']{1,40} edition)$", re.IGNORECASE
+)
+_SERIES = re.compile(r"\(([^()#]*?),? ?(?:#|\b(?:book|vol\.?|volume) )(\d{1,4})([^()]*)\)$", re.IGNORECASE)
+_BETWEEN_INITIALS = re.compile(r"(?<=\b\w) (?=\w\b)")
+_MAX_SUGGESTIONS = 5
+_MIN_ISBN_LENGTH = 8
+
 
 class Relation(NamedTuple):
     tail: str
     """The type of entity that it leads to."""
     strength: float
-    """Beside a reader of the book, who counts 1."""
+    """Its edges' weight in a random walk, where an edge to a reader weighs 1."""
     wording: str
-    """Follows a book's title or "which". {also} is left out where there is nothing for it to add to."""
+    """Follows a book's title or "which". {also} is empty in a reason that names a third book."""
 
 
 RELATIONS = {
@@ -47,19 +58,8 @@ def make_fact(book: str, relation: str, name: str, share: float = 1) -> Fact:
     return Fact((ITEM, book), relation, (kind.tail, name), kind.strength * share)
 
 
-# MERGED The parts of a title, and what does not count in comparing two.
-
-_ARTICLE = re.compile(r"^(?:the|an?) (?=.)")
-_TRAILING_ARTICLE = re.compile(r",\s*(?:the|an?)\s*$", re.IGNORECASE)
-_SUFFIX = re.compile(r"(?<=\S)\s*[(\[][^(\[]*[)\]]$")
-_EDITION_SUBTITLE = re.compile(
-    r"(?<=\S):\s+(?:an? (?:novel|memoir|story)|[\w ']{1,40} edition)$", re.IGNORECASE
-)
-_SERIES = re.compile(r"\(([^()#]*?),? ?(?:#|\b(?:book|vol\.?|volume) )(\d{1,4})([^()]*)\)$", re.IGNORECASE)
-
-
 def title_key(title: str) -> str:
-    """Return what letter case, accents, punctuation, "&" and a leading "The" do not change."""
+    """Return a key that ignores letter case, accents, punctuation, "&" and a leading "The"."""
     words = fold_text(_TRAILING_ARTICLE.sub("", title).replace("&", " and ")).replace("'", "")
     return _ARTICLE.sub("", words) or title
 
@@ -77,62 +77,15 @@ def parse_series(title: str) -> tuple[str, str] | None:
     return found[1].strip() or without_suffix(title), "" if found[3].startswith(("-", "–", ".")) else found[2]
 
 
-# MERGED The people in a catalogue's author column, however it writes their names.
-
-BLANKS = {"", "n a", "na", "no", "none", "null", "nan", "tbc", "unknown", "various", "anonymous", "anon"}
-"""What people type, folded, in place of leaving a cell empty."""
-
-_NAME_SEPARATOR = re.compile(r"[|;\n]|(?<=\w\w)/| [/&] | and ")
-_NAME_NOTES = re.compile(r"\([^()]*\)|,?\s*\b\d{4}\s*[-–]\s*(?:\d{4})?|,(?=\s*[JS]r\b)")
-_BETWEEN_INITIALS = re.compile(r"(?<=\b\w) (?=\w\b)")
-
-
-def parse_people(cells: Iterable[str]) -> dict[str, list[str]]:
-    """Return the names in each cell, first name first.
-
-    "Plato, Desmond Lee" is two people and "Milne, Alan Alexander" one, so the whole column decides.
-    """
-    parts = {
-        cell: [_split_names(part) for part in _NAME_SEPARATOR.split(_NAME_NOTES.sub("", cell))]
-        for cell in set(cells)
-    }
-    firsts = [names[0] for cell in parts.values() for names in cell if len(names) == 2]
-    surname_first = sum(" " not in name for name in firsts) > len(firsts) / 2
-    return {cell: _join_names(groups, surname_first) for cell, groups in parts.items()}
-
-
-def person_key(name: str) -> str:
-    """The same for "J.K. Rowling", "JK Rowling" and "Rowling J. K."."""
-    return " ".join(sorted(_BETWEEN_INITIALS.sub("", fold_text(name)).split()))
-
-
-def _split_names(part: str) -> list[str]:
-    return [name for name in map(" ".join, map(str.split, part.split(","))) if fold_text(name) not in BLANKS]
-
-
-def _join_names(groups: list[list[str]], surname_first: bool) -> list[str]:
-    people = []
-    for names in groups:
-        is_one = len(names) == 2 and (surname_first or " " not in "".join(names))
-        people += [" ".join(reversed(names))] if is_one else names
-    if len(groups) == len(people) == 2 and " " not in people[0] and " " in people[1]:
-        people[0] += " " + people[1].rpartition(" ")[2]  # Janet and Allan Ahlberg.
-    return people
-
-
-# MERGED A library: its books, what is known of each, and how to find one by a title as people type it.
-
-_MAX_SUGGESTIONS = 5
-_MIN_ISBN_LENGTH = 8
-
-
 class Volume(NamedTuple):
+    """A book in a library."""
+
     key: str
     """Its name in the graph: the title's own words, and after "|" whatever tells it from its namesakes."""
     title: str
     author: str = ""
-    handles: tuple[str, ...] = ()
-    """What else it goes by: an id, an ISBN, a file's name."""
+    ids: tuple[str, ...] = ()
+    """Its ISBNs, catalogue ids or file names."""
     ratings_count: int = 0
     """How many have rated it. Only breaks ties."""
 
@@ -144,13 +97,13 @@ class Library:
         facts: Iterable[Fact],
         fallback_facts: Callable[[], list[Fact]] = list,
     ) -> None:
-        """`fallback_facts` gives the facts that say too little to be a reason while there is any other."""
+        """`fallback_facts` gives weak facts, such as the decade, for when no other links any book."""
         self.volumes = {volume.key: volume for volume in sorted(volumes)}
         self.facts, self.fallback_facts = list(facts), fallback_facts
         self._by_title = self._index(lambda volume: [volume.key.partition("|")[0]])
 
     def matches(self, typed: str) -> list[Volume]:
-        """Return the books that fit best. Exactly one is a find."""
+        """Return the books that match a title or an id best. There may be several, or none."""
         title, by, author = (typed := " ".join(typed.split())).rpartition(" by ")
         return (
             self._with_title(typed)
@@ -159,8 +112,8 @@ class Library:
             or self._without_subtitle(title_key(typed))
         )
 
-    def with_id(self, handle: str) -> list[Volume]:
-        return self._by_id.get(_normalise_id(handle), [])
+    def with_id(self, book_id: str) -> list[Volume]:
+        return self._by_id.get(_normalise_id(book_id), [])
 
     def find(self, typed: str) -> Volume:
         if len(found := self.matches(typed)) != 1:
@@ -201,16 +154,20 @@ class Library:
 
     def _without_subtitle(self, key: str) -> list[Volume]:
         """If other titles begin with "Harry Potter" too, it does not mean "Harry Potter: Film Wizardry"."""
-        begun = [v for v in self._by_first_word.get(key.partition(" ")[0], []) if v.key.startswith(f"{key} ")]
-        return begun if all(title_key(volume.title.partition(":")[0]) == key for volume in begun) else []
+        prefixed = [
+            v for v in self._by_first_word.get(key.partition(" ")[0], []) if v.key.startswith(f"{key} ")
+        ]
+        return (
+            prefixed if all(title_key(volume.title.partition(":")[0]) == key for volume in prefixed) else []
+        )
 
     def _nearest(self, typed: str) -> list[Volume]:
         """Titles that hold the words come first, then those that are spelt alike, or begin alike."""
         key = title_key(without_suffix(typed.strip()))
         words = len(key.split())
         forms = self._index(lambda v: {(t := v.key.partition("|")[0]), " ".join(t.split()[:words])})
-        holding = [v for title, same in self._by_title.items() if f" {key} " in f" {title} " for v in same]
-        groups = [holding, *(forms[form] for form in get_close_matches(key, forms, _MAX_SUGGESTIONS))]
+        containing = [v for title, same in self._by_title.items() if f" {key} " in f" {title} " for v in same]
+        groups = [containing, *(forms[form] for form in get_close_matches(key, forms, _MAX_SUGGESTIONS))]
         ordered = (v for group in groups for v in sorted(group, key=lambda v: (-v.ratings_count, len(v.key))))
         return list(dict.fromkeys(ordered))[:_MAX_SUGGESTIONS]
 
@@ -234,16 +191,21 @@ class Library:
 
     @cached_property
     def _by_id(self) -> dict[str, list[Volume]]:
-        return self._index(lambda volume: set(map(_normalise_id, volume.handles)) - {""})
+        return self._index(lambda volume: set(map(_normalise_id, volume.ids)) - {""})
+
+
+def person_key(name: str) -> str:
+    """Return the same key for "J.K. Rowling", "JK Rowling" and "Rowling J. K."."""
+    return " ".join(sorted(_BETWEEN_INITIALS.sub("", fold_text(name)).split()))
 
 
 def by_author(volumes: Sequence[Volume], author: str) -> list[Volume]:
-    """A surname is enough."""
+    """Return the books by this author. A surname is enough."""
     words = set(person_key(author).split())
     return [volume for volume in volumes if words and words <= set(person_key(volume.author).split())]
 
 
-def _normalise_id(handle: str) -> str:
+def _normalise_id(book_id: str) -> str:
     """Goodreads writes an ISBN as ="0439023483", and spreadsheets drop its first zeros."""
-    bare = handle.strip('="[] ').casefold()
+    bare = book_id.strip('="[] ').casefold()
     return (bare.replace("-", "").lstrip("0") or bare) if bare[:1].isdigit() else bare

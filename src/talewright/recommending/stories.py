@@ -1,4 +1,4 @@
-"""A library from the stories themselves: reading them gives their characters, places and themes."""
+"""A library built from the text of stories, whose characters, things, places and themes are its facts."""
 
 import hashlib
 import json
@@ -25,8 +25,9 @@ _SUBJECTS = Path(__file__).with_name("subjects.toml")
 _CONCRETE_CLASSES = ("animal", "artifact", "food", "plant", "object")
 _MAX_FACTS = {"character": 2, "name": 3, "kind": 5, "thing": 4, "scene": 2, "theme": 4}
 _TITLE_WEIGHT = 5
-"""As many mentions as a word in the title is worth."""
+"""The number of mentions that a word in the title counts as."""
 _FULL_WEIGHT = 8
+"""The number of mentions at which a fact has its full strength."""
 
 
 class LibraryStory(NamedTuple):
@@ -34,7 +35,7 @@ class LibraryStory(NamedTuple):
     title: str
     pages: Sequence[str]
     author: str = ""
-    handle: str = ""
+    id: str = ""
     cast: Sequence[Character] = ()
 
 
@@ -46,33 +47,33 @@ def read_stories(folder: Path) -> Library:
     return build_library(
         [
             LibraryStory(
-                book_key(title, title_key(title)), title, story.pages, story.author, story.id, story.cast
+                book_key(title, title_key(title)), title, each.pages, each.author, each.id, each.cast
             )
-            for title, story in zip(titles, corpus.stories, strict=True)
+            for title, each in zip(titles, corpus.stories, strict=True)
         ]
     )
 
 
-def book_key(title: str, telling_apart: str) -> str:
-    return f"{title_key(without_suffix(title))}|{telling_apart}"
+def book_key(title: str, disambiguator: str) -> str:
+    return f"{title_key(without_suffix(title))}|{disambiguator}"
 
 
-def build_library(tales: Sequence[LibraryStory]) -> Library:
-    parser.model_location()  # Fetched here, so that the processes do not each show it.
+def build_library(stories: Sequence[LibraryStory]) -> Library:
+    parser.model_location()  # Fetched here, so that the worker processes do not each fetch it.
     version = (
         reader_version() + hashlib.sha256(_SUBJECTS.read_bytes() + Path(__file__).read_bytes()).hexdigest()
     )
-    texts = [(tale.title, tuple(tale.pages), tuple(tale.cast)) for tale in tales]
+    texts = [(story.title, tuple(story.pages), tuple(story.cast)) for story in stories]
     found = cached_map(_extract_facts, texts, name="subjects", version=version, label="Reading the stories")
     shares: dict[tuple[str, str, str], float] = {}
     versions, spellings = defaultdict(list), dict[str, str]()
-    for tale, subjects in zip(tales, map(json.loads, found), strict=True):
-        versions[tale.key].append(tale)
-        for relation, name, share in [*subjects, *([("author", tale.author, 0.3)] if tale.author else [])]:
-            fact = (tale.key, relation, spellings.setdefault(fold_text(name), name))
+    for story, subjects in zip(stories, map(json.loads, found), strict=True):
+        versions[story.key].append(story)
+        for relation, name, share in [*subjects, *([("author", story.author, 0.3)] if story.author else [])]:
+            fact = (story.key, relation, spellings.setdefault(fold_text(name), name))
             shares[fact] = max(share, shares.get(fact, 0))
     volumes = [
-        Volume(key, same[0].title, same[0].author, tuple(tale.handle for tale in same))
+        Volume(key, same[0].title, same[0].author, tuple(story.id for story in same))
         for key, same in versions.items()
     ]
     return Library(volumes, [make_fact(*fact, share) for fact, share in shares.items()])
@@ -83,16 +84,16 @@ def _extract_facts(story: tuple[str, Sequence[str], Sequence[Character]]) -> str
     title, pages, cast = story
     reading = read_pages(pages, cast)
     words = Counter(word.lemma.lower() for sentence in reading.sentences for word in sentence.words)
-    titled = {
+    title_words = {
         form
         for word in fold_text(title).split()
         for form in (word, word.removesuffix("'s").removesuffix("s"))
     }
     weights: dict[str, Counter[str]] = defaultdict(Counter)
     for relation, name, weight in [
-        *_cast_facts(reading, titled),
-        *_thing_facts(reading, titled),
-        *_topic_facts(words, titled),
+        *_cast_facts(reading, title_words),
+        *_thing_facts(reading, title_words),
+        *_topic_facts(words, title_words),
     ]:
         weights[relation][name] += weight
     for name in weights["kind"]:
@@ -100,41 +101,43 @@ def _extract_facts(story: tuple[str, Sequence[str], Sequence[Character]]) -> str
     return json.dumps(
         [
             (relation, name, min(weight / _FULL_WEIGHT, 1))
-            for relation, most in _MAX_FACTS.items()
-            for name, weight in weights[relation].most_common(most)
+            for relation, limit in _MAX_FACTS.items()
+            for name, weight in weights[relation].most_common(limit)
         ]
     )
 
 
-def _cast_facts(reading: Reading, titled: set[str]) -> Iterator[tuple[str, str, int]]:
+def _cast_facts(reading: Reading, title_words: set[str]) -> Iterator[tuple[str, str, int]]:
     mentions = Counter(mention.character for sentence in reading.sentences for mention in sentence.mentions)
     for member in reading.cast:
         name = member.name.lower()
-        weight = mentions[member.id] + _TITLE_WEIGHT * bool(titled & {*fold_text(name).split(), member.kind})
+        weight = mentions[member.id] + _TITLE_WEIGHT * bool(
+            title_words & {*fold_text(name).split(), member.kind}
+        )
         if weight < 2:
             continue
         # Hare is only a hare, and Amma anyone's mother.
-        is_own = member.named and name not in {member.kind, *_too_common()}
-        if is_own and (is_first_name(member.name) or not is_common_word(name)):
-            is_hero = member is reading.cast[0] or fold_text(name) in titled
+        is_proper_name = member.named and name not in {member.kind, *_too_common()}
+        if is_proper_name and (is_first_name(member.name) or not is_common_word(name)):
+            is_hero = member is reading.cast[0] or fold_text(name) in title_words
             yield "character" if is_hero else "name", member.name, weight
         if member.kind and member.kind not in _too_common():
             yield "kind", _with_article(member.kind), weight
 
 
-def _thing_facts(reading: Reading, titled: set[str]) -> Iterator[tuple[str, str, int]]:
-    no_things = _too_common().union(*_subject_lists()["places"].values())
+def _thing_facts(reading: Reading, title_words: set[str]) -> Iterator[tuple[str, str, int]]:
+    excluded = _too_common().union(*_subject_lists()["places"].values())
     nouns = Counter(thing.name.lower() for sentence in reading.sentences for thing in sentence.things)
     for noun, count in nouns.items():
-        weight = count + _TITLE_WEIGHT * (noun in titled)
-        if weight > 2 and noun_class(noun) in _CONCRETE_CLASSES and noun not in no_things:
+        weight = count + _TITLE_WEIGHT * (noun in title_words)
+        if weight > 2 and noun_class(noun) in _CONCRETE_CLASSES and noun not in excluded:
             yield "thing", _with_article(noun), weight
 
 
-def _topic_facts(words: Counter[str], titled: set[str]) -> Iterator[tuple[str, str, int]]:
+def _topic_facts(words: Counter[str], title_words: set[str]) -> Iterator[tuple[str, str, int]]:
     for relation, section in (("theme", "themes"), ("scene", "places")):
         for name, cues in _subject_lists()[section].items():
-            used, in_title = [words[cue] for cue in cues if words[cue]], not titled.isdisjoint(cues)
+            used, in_title = [words[cue] for cue in cues if words[cue]], not title_words.isdisjoint(cues)
             is_clear = len(used) > 1 and sum(used) > 2 if relation == "theme" else sum(used) > 1
             if in_title or is_clear:
                 yield relation, name, sum(min(count, 3) for count in used) + _TITLE_WEIGHT * in_title

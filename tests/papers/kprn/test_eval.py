@@ -11,11 +11,11 @@ from sklearn.metrics import ndcg_score
 
 import talewright
 from talewright import StoryError
-from talewright.papers.kprn.config import RankingSettings
 from talewright.papers.kprn.data import read_interactions, split_reads
-from talewright.papers.kprn.eval import cases
-from talewright.recommending import rankers as baselines
+from talewright.papers.kprn.eval import make_cases
+from talewright.recommending import rankers
 from talewright.recommending.graph import ITEM, Fact, Graph
+from talewright.recommending.rankers import RankerSettings
 from talewright.research.metrics.ranking import hit_and_ndcg
 
 
@@ -90,27 +90,27 @@ def test_a_damaged_set_is_refused_with_the_cause(files, cause, tmp_path):
 @pytest.mark.parametrize("seed", range(10))
 def test_ndcg_is_scikit_learns_with_ties_and_without(seed):
     scores = np.random.default_rng(seed).integers([6, 1000][seed % 2], size=20).astype(float)
-    wanted = [ndcg_score([np.arange(20) == 0], [scores], k=k) for k in range(1, 16)]
-    assert hit_and_ndcg(scores[0], scores[1:])[1] == pytest.approx(wanted)
+    expected = [ndcg_score([np.arange(20) == 0], [scores], k=k) for k in range(1, 16)]
+    assert hit_and_ndcg(scores[0], scores[1:])[1] == pytest.approx(expected)
 
 
 def test_a_tie_counts_as_the_mean_of_every_way_to_break_it():
     ranks = [2 + order.index("right") for order in permutations(["right", "a", "b"])]
-    wanted = [np.mean([rank <= k for rank in ranks]) for k in range(1, 16)]
-    assert hit_and_ndcg(1, np.array([2.0, 1, 1, 0]))[0] == pytest.approx(wanted)
+    expected = [np.mean([rank <= k for rank in ranks]) for k in range(1, 16)]
+    assert hit_and_ndcg(1, np.array([2.0, 1, 1, 0]))[0] == pytest.approx(expected)
 
 
 def test_negatives_are_never_read_and_do_not_depend_on_what_else_is_scored():
     reads = [(f"u{n % 7}", str(n)) for n in range(140)]
     graph, held_out = Graph(map(str, range(160)), reads[:100], []), reads[100:]
-    first = next(cases(graph, held_out, held_out))
+    first = next(make_cases(graph, held_out, held_out))
     own = {item for reader, item in reads if reader == "u0"}
     for negatives in first.negatives:
         names = {graph.entities[item][1] for item in negatives}
         assert len(names) == 100 and not names & own
     assert len(first.never_read) == 160 - len(own)
     last = max(read for read in held_out if read[0] == "u0")
-    assert next(cases(graph, [last], held_out)).negatives[0].tolist() == first.negatives[-1].tolist()
+    assert next(make_cases(graph, [last], held_out)).negatives[0].tolist() == first.negatives[-1].tolist()
 
 
 def test_ease_is_a_ridge_regression_for_each_item(films):
@@ -119,32 +119,32 @@ def test_ease_is_a_ridge_regression_for_each_item(films):
     table, reader, items = (
         graph.matrix.toarray().astype(float),
         graph.reader("Child 4"),
-        np.arange(graph.items),
+        np.arange(graph.num_items),
     )
-    wanted = [
+    expected = [
         Ridge(alpha=5, fit_intercept=False).fit(others, table[:, item]).predict(others[[reader]])[0]
         for item in items
         for others in [np.delete(table, item, axis=1)]
     ]
-    assert baselines.ease(graph, RankingSettings(ridge=5))(reader, items) == pytest.approx(wanted, abs=1e-5)
+    assert rankers.ease(graph, RankerSettings(ridge=5))(reader, items) == pytest.approx(expected, abs=1e-5)
 
 
 def test_mf_without_confidence_shrinks_the_singular_values(films):
     data = read_interactions(films)
     graph = Graph(data.items, data.reads, [])
     left, values, right = np.linalg.svd(graph.matrix.toarray(), full_matrices=False)
-    wanted = (left[:, :6] * (values[:6] - 4)) @ right[:6]
-    rank = baselines.mf(graph, RankingSettings(factors=6, confidence=0, penalty=4))
+    expected = (left[:, :6] * (values[:6] - 4)) @ right[:6]
+    rank = rankers.mf(graph, RankerSettings(factors=6, confidence=0, penalty=4))
     reader = graph.reader("Child 4")
-    assert rank(reader, np.arange(graph.items)) == pytest.approx(wanted[reader], abs=0.01)
+    assert rank(reader, np.arange(graph.num_items)) == pytest.approx(expected[reader], abs=0.01)
 
 
 @pytest.mark.parametrize("method", ["default", "walk", "ease", "mf"])
 def test_each_method_finds_the_tastes_that_popularity_cannot(method, films):
     result = talewright.evaluate("recommend", method, films, settings={"penalty": 3})
-    by_chance = talewright.evaluate("recommend", "popular", films)
-    assert result.examples == by_chance.examples
-    assert result.metrics["hit@10"] > 0.7 > 0.25 > by_chance.metrics["hit@10"]
+    popular = talewright.evaluate("recommend", "popular", films)
+    assert result.examples == popular.examples
+    assert result.metrics["hit@10"] > 0.7 > 0.25 > popular.metrics["hit@10"]
     for ending in ("", "_all"):
         hits = [result.metrics[f"hit@{k}{ending}"] for k in range(1, 16)]
         assert hits == sorted(hits) and hits[0] == result.metrics[f"ndcg@1{ending}"]

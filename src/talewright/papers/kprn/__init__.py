@@ -1,6 +1,11 @@
-"""KPRN (Wang et al., AAAI 2019): an LSTM reads each path from a reader to an item, and scores it."""
+"""KPRN (Wang et al., AAAI 2019): recommendation by an LSTM over the paths from a reader to an item.
 
-from talewright.papers.kprn.config import KprnSettings
-from talewright.research.training.learners import NetworkLearner
+config.py      the settings, and what model.json holds
+model.py       the network, and the scorer that feeds it a graph's paths
+data.py        readers of published data sets, and the split
+train.py       negative sampling and the loss
+eval.py        the `recommend` job: hit@K and NDCG@K
+inference.py   loading a model for `talewright recommend`
 
-KPRN = NetworkLearner("kprn", "recommend", KprnSettings, "talewright.papers.kprn.model")
+The graph, the path sampler and the baselines need no training, and are in `talewright.recommending`.
+"""

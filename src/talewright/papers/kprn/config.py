@@ -1,40 +1,15 @@
-"""The settings of the recommenders. They were chosen on the validation split."""
+"""KPRN's settings, which were chosen on the validation split, and its saved config."""
 
 from collections.abc import Mapping
 from typing import ClassVar, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from talewright.research.training.learners import Settings
-from talewright.runtime.settings import BaseSettings
-
-
-class Source(BaseSettings, frozen=True):
-    library: str = ""
-    """The catalogue or folder of stories, where the data is a table of who read what."""
-    longest: int = Field(default=6, ge=3, le=6)
-    """Entities in a path."""
-    fading: float = Field(default=0.3, gt=0, le=1)
-    """What each further edge leaves of a path's weight."""
+from talewright.recommending.rankers import PathSettings
+from talewright.research.training.learners import NetworkLearner, Settings
 
 
-class RankingSettings(Source, frozen=True):
-    all_items: bool = True
-    """Rank among all the items too, which for KPRN takes most of the time."""
-    walks: PositiveInt = 30_000
-    paths: PositiveInt = 32
-    """Drawn for each pair, for KPRN."""
-    taste: NonNegativeFloat = 12
-    """How much MF counts in the blend."""
-    ridge: PositiveFloat = 300
-    """EASE's."""
-    factors: PositiveInt = 32
-    """This and the next two are MF's."""
-    confidence: NonNegativeFloat = 2
-    penalty: PositiveFloat = 20
-
-
-class KprnSettings(Settings, Source, frozen=True):
+class KprnSettings(Settings, PathSettings, frozen=True):
     PAPER: ClassVar[Mapping[str, object]] = {
         "entity_width": 64,
         "type_width": 32,
@@ -49,27 +24,29 @@ class KprnSettings(Settings, Source, frozen=True):
         "learning_rate": 1e-3,
     }
 
+    library: str = ""
+    """The catalogue or folder of stories, where the data is a table of who read what."""
     entity_width: PositiveInt = 48
     type_width: PositiveInt = 8
     relation_width: PositiveInt = 8
     width: PositiveInt = 48
-    """The LSTM's."""
+    """The LSTM's hidden size."""
     relations: bool = True
     """False gives the paper's KPRN-r."""
     pooling: Literal["weighted", "mean"] = "weighted"
     gamma: PositiveFloat = 1
     affinity: bool = True
-    """Add a product of the item's embedding and those of all that the reader has read."""
+    """Add the dot product of the item's embedding and an embedding of the reader's history."""
     counts: bool = True
-    """Tell the network how many reads and facts each entity has."""
+    """Add each entity's numbers of reads and facts to its embedding."""
     fewest_edges: NonNegativeInt = 10
     """An entity with fewer has no embedding of its own."""
     forgetting: float = Field(default=0.05, ge=0, lt=1)
-    """The chance that a training step takes an entity for one that it has never seen."""
+    """Entity dropout: the probability that a training step treats an entity as unknown."""
     walks: PositiveInt = 6_000
-    """For an example of ten items. A smaller one takes its share."""
+    """Random walks for an example of ten items, and proportionally fewer for a smaller one."""
     paths: PositiveInt = 12
-    """Drawn for each pair."""
+    """Sampled for each pair of reader and item."""
     negatives: PositiveInt = 4
     muon: bool = True
     learning_rate: PositiveFloat = 1e-2
@@ -81,3 +58,18 @@ class KprnSettings(Settings, Source, frozen=True):
     weight_decay: NonNegativeFloat = 0.4
     validate_every: PositiveInt = 1_000
     patience: PositiveInt = 20
+
+
+class KprnConfig(BaseModel, frozen=True):
+    """The settings, and the vocabularies of the three embeddings. Entities are hashed."""
+
+    settings: KprnSettings
+    entities: tuple[str, ...]
+    types: tuple[str, ...]
+    relations: tuple[str, ...]
+
+
+KPRN_LEARNER = NetworkLearner(
+    "kprn", "recommend", KprnSettings, "talewright.papers.kprn.train", config=KprnConfig
+)
+LEARNERS = [KPRN_LEARNER]

@@ -1,4 +1,4 @@
-"""Who used which item, and facts about the items: RecBole's files, RippleNet's, and KPRN's path files."""
+"""Interactions and item facts from RecBole's, RippleNet's or KPRN's files or a history, and their split."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -12,6 +12,7 @@ from talewright.recommending.graph import ITEM, READER, Fact, Read
 from talewright.recommending.loading import read_history, read_library
 from talewright.research.splits import HELD_OUT_SHARE, is_held_out
 
+_VALIDATION_SHARE = 0.05
 _RATINGS, _TRIPLES, _PATHS = "ratings_final.txt", "kg_final.txt", ".translated"
 _PATH_FORMAT = "a user, an item, their paths and a label, with tabs between"
 _ID = re.compile(r"([^\W\d]+)\d+")
@@ -23,43 +24,64 @@ class Interactions:
     """All that can be recommended, read or not."""
     reads: Collection[Read]
     facts: Collection[Fact]
-    tested: Collection[Read] = ()
-    """Those of the reads that the makers set aside, if they did."""
+    test_reads: Collection[Read] = ()
+    """The reads in the data set's own test split, if it has one."""
 
 
-def is_published(data: Path) -> bool:
-    """Whether it is for `read_interactions`, and not a table of one's own."""
-    return (
-        data.is_dir()
-        or _uncompressed_name(data) in (_RATINGS, _TRIPLES)
-        or _uncompressed_name(data).endswith((".inter", _PATHS))
-    )
+class Split(NamedTuple):
+    training: list[Read]
+    validation: list[Read]
+    test: list[Read]
+
+
+def read_key(read: Read) -> str:
+    return "\t".join(read)
+
+
+def split_reads(data: Interactions, held_out: float = HELD_OUT_SHARE) -> Split:
+    """Keep the data set's test split, or hold out a share by a hash of the reader and the item."""
+    split, test_reads = Split([], [], []), set(data.test_reads)
+    for read in sorted(data.reads):
+        if read in test_reads if test_reads else is_held_out(read_key(read), held_out):
+            split.test.append(read)
+        elif is_held_out(f"validation\t{read_key(read)}", _VALIDATION_SHARE):
+            split.validation.append(read)
+        else:
+            split.training.append(read)
+    return split
+
+
+def read_data(data: Path, library: str) -> Interactions:
+    """Read a published set, or a table of who read what with the library that it is about."""
+    name = _uncompressed_name(data)
+    if not (data.is_dir() or name in (_RATINGS, _TRIPLES) or name.endswith((".inter", _PATHS))):
+        books, history = read_history(data, read_library(Path(library)) if library else None)
+        return Interactions(books.volumes, history.reads, books.facts)
+    if library:
+        raise StoryError(f"{data} comes with its own facts. Leave --library out.")
+    return read_interactions(data)
 
 
 def read_interactions(data: Path) -> Interactions:
-    """Read a data set from its folder, the folder above that, or its main file."""
+    """Read a published data set from its folder, the folder above that, or its main file."""
     near = sorted([*data.glob("*"), *data.glob("*/*")] if data.is_dir() else data.parent.glob("*"))
 
-    def found(ending: str) -> list[Path]:
-        return [
-            file for file in (near if data.is_dir() else [data]) if _uncompressed_name(file).endswith(ending)
-        ]
+    names = {file: _uncompressed_name(file) for file in (*near, data)}
 
-    def beside(file: Path, name: str) -> Path | None:
-        return next(
-            (each for each in near if (each.parent, _uncompressed_name(each)) == (file.parent, name)), None
-        )
+    def find(suffix: str) -> list[Path]:
+        return [file for file in (near if data.is_dir() else [data]) if names[file].endswith(suffix)]
 
-    if atomic := found(".inter"):
-        if len(atomic) > 1:
-            raise StoryError(f"{data} holds {len(atomic)} .inter files. Give one of them.")
-        stem = _uncompressed_name(atomic[0]).removesuffix("inter")
-        return _read_recbole(
-            atomic[0], *(beside(atomic[0], stem + ending) for ending in ("item", "link", "kg"))
-        )
-    if ratings := found(_RATINGS):
-        return _read_ripplenet(ratings[0], beside(ratings[0], _TRIPLES))
-    if paths := found(_PATHS):
+    def sibling(file: Path, name: str) -> Path | None:
+        return next((each for each in near if (each.parent, names[each]) == (file.parent, name)), None)
+
+    if inter := find(".inter"):
+        if len(inter) > 1:
+            raise StoryError(f"{data} holds {len(inter)} .inter files. Give one of them.")
+        stem = names[inter[0]].removesuffix("inter")
+        return _read_recbole(inter[0], *(sibling(inter[0], stem + each) for each in ("item", "link", "kg")))
+    if ratings := find(_RATINGS):
+        return _read_ripplenet(ratings[0], sibling(ratings[0], _TRIPLES))
+    if paths := find(_PATHS):
         return _read_path_files(paths)
     raise StoryError(
         f"{data} holds no .inter file, {_RATINGS} or {_PATHS} files. Give the folder of a RecBole, "
@@ -105,8 +127,8 @@ def _read_atomic_file(file: Path | None, *required: str) -> tuple[dict[str, str]
 
 def _read_recbole(inter: Path, item: Path | None, link: Path | None, kg: Path | None) -> Interactions:
     reads = {(row["user_id"], row["item_id"]) for row in _read_atomic_file(inter, "user_id", "item_id")[1]}
-    types, described = _read_atomic_file(item, "item_id")
-    items = {name for _, name in reads} | {row["item_id"] for row in described}
+    types, item_rows = _read_atomic_file(item, "item_id")
+    items = {name for _, name in reads} | {row["item_id"] for row in item_rows}
     links = _read_atomic_file(link, "item_id", "entity_id")[1]
     columns = ("head_id", "relation_id", "tail_id")
     facts = _infer_types(
@@ -115,7 +137,7 @@ def _read_recbole(inter: Path, item: Path | None, link: Path | None, kg: Path | 
     )
     for field, kind in types.items():
         if kind.startswith("token") and field != "item_id" and "title" not in field:
-            for row in described:
+            for row in item_rows:
                 values = row.get(field, "").split() if kind == "token_seq" else [row.get(field, "")]
                 facts |= {Fact((ITEM, row["item_id"]), field, (field, value)) for value in values if value}
     return Interactions(items, reads, facts)
@@ -128,28 +150,28 @@ def _read_ripplenet(ratings: Path, triples: Path | None) -> Interactions:
         if label not in ("0", "1"):
             raise line_error(ratings, number, form)
         items.add(item)
-        if label == "1":  # The rest are the makers' own negatives.
+        if label == "1":  # The rest are the data set's own negatives.
             reads.add((reader, item))
     rows = _read_rows(triples, 3, "a head, a relation and a tail, with tabs between") if triples else ()
     return Interactions(items, reads, _infer_types((row for _, row in rows), {item: item for item in items}))
 
 
 def _read_path_files(files: list[Path]) -> Interactions:
-    """Take the paths apart into their edges: as released, many pass through the edge to be predicted."""
+    """Keep only the paths' edges: as released, many pass through the edge to be predicted."""
     items: set[str] = set()
     reads: set[Read] = set()
-    tested: set[Read] = set()
+    test_reads: set[Read] = set()
     facts: set[Fact] = set()
     for file in files:
         for number, (reader, item, paths, label) in _read_rows(file, 4, _PATH_FORMAT):
             walks = [[reader, *path.split("-"), item] for path in paths.split("###") if path]
             ids = [reader, item, *(step for walk in walks for step in walk)]
-            is_sound = all(map(_ID.fullmatch, ids)) and all(len(walk) % 2 for walk in walks)
-            if not is_sound or label not in ("1", "0", "-1"):
+            is_valid = all(map(_ID.fullmatch, ids)) and all(len(walk) % 2 for walk in walks)
+            if not is_valid or label not in ("1", "0", "-1"):
                 raise line_error(file, number, _PATH_FORMAT)
             items.add(item)
             if label == "1":
-                (tested if "test" in file.name.lower() else reads).add((reader, item))
+                (test_reads if "test" in file.name.lower() else reads).add((reader, item))
             types = {_id_prefix(reader): READER, _id_prefix(item): ITEM}
             for walk in walks:
                 entities = [(types.get(_id_prefix(name), _id_prefix(name)), name) for name in walk[::2]]
@@ -159,50 +181,8 @@ def _read_path_files(files: list[Path]) -> Interactions:
                         reads.add((head[1], tail[1]) if head[0] == READER else (tail[1], head[1]))
                     else:
                         facts.add(Fact(head, relation, tail))
-    return Interactions(items, reads | tested, facts, tested)
+    return Interactions(items, reads | test_reads, facts, test_reads)
 
 
 def _id_prefix(name: str) -> str:
     return name.rstrip("0123456789")
-
-
-# MERGED The data of `train` and `eval`, and its one split.
-
-_VALIDATION_SHARE = 0.05
-
-
-class Split(NamedTuple):
-    training: list[Read]
-    validation: list[Read]
-    test: list[Read]
-
-
-def read_data(data: Path, library: str) -> Interactions:
-    """Read a published set, or a table of who read what with the library that it is about."""
-    if not is_published(data):
-        return read_lendings(data, Path(library) if library else None)
-    if library:
-        raise StoryError(f"{data} comes with its own facts. Leave --library out.")
-    return read_interactions(data)
-
-
-def read_key(read: Read) -> str:
-    return "\t".join(read)
-
-
-def split_reads(data: Interactions, held_out: float = HELD_OUT_SHARE) -> Split:
-    """Keep the makers' test part, or hold out a share by a hash of the reader and the item."""
-    split, tested = Split([], [], []), set(data.tested)
-    for read in sorted(data.reads):
-        if read in tested if tested else is_held_out(read_key(read), held_out):
-            split.test.append(read)
-        elif is_held_out(f"validation\t{read_key(read)}", _VALIDATION_SHARE):
-            split.validation.append(read)
-        else:
-            split.training.append(read)
-    return split
-
-
-def read_lendings(history: Path, library: Path | None) -> Interactions:
-    books, lent = read_history(history, read_library(library) if library else None)
-    return Interactions(books.volumes, lent.reads, books.facts)

@@ -1,133 +1,224 @@
-"""KPRN as it is saved, and its training."""
+"""KPRN: Xiang Wang, Dingxian Wang, Canran Xu, Xiangnan He, Yixin Cao and Tat-Seng Chua, "Explainable
+Reasoning over Knowledge Graphs for Recommendation", AAAI 2019.
 
-import math
+For a user (here a reader) u, an item i, and paths p_1 ... p_K between them:
+
+    x_l  = e_l ⊕ e'_l ⊕ r_l              step l of a path: entity, entity type, outgoing relation
+    p_k  = LSTM(x_1 ... x_L)             the last hidden state
+    s_k  = W_2ᵀ ReLU(W_1ᵀ p_k)           the path's score
+    ŷ_ui = σ(log Σ_k exp(s_k / γ))       weighted pooling; softmax(s / γ) is the explanation
+
+`KPRN` is the network. `GraphScorer` samples a graph's paths and turns them into its inputs.
+"""
+
 from collections.abc import Sequence
-from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from pydantic import BaseModel
-from torch import Tensor
+from torch import Tensor, nn
 
-from talewright.errors import StoryError
-from talewright.papers.kprn.config import KprnSettings
-from talewright.papers.kprn.data import read_data, read_key, split_reads
-from talewright.papers.kprn.network import PathNetwork
-from talewright.papers.kprn.reasoning import Pairs, Reasoner, entity_key
-from talewright.recommending.graph import ITEM, Graph, IntArray, Read
-from talewright.research.training.loop import train_loop
-from talewright.research.training.objective import Objective
-from talewright.research.training.run import Run
+from talewright.papers.kprn.config import KprnConfig
+from talewright.recommending.graph import Entity, FloatArray, Graph, IntArray
+from talewright.recommending.paths import NO_EDGE, Paths, PathSampler
+from talewright.runtime.hardware import has_bfloat16
 from talewright.story.fingerprints import fingerprint
 
-_MOST_AT_ONCE = 10
-_LARGEST_SHARE = 0.2
-_FEWEST_READS = 20
+UNKNOWN = 0
+"""The embedding row of an entity, type or relation that has none of its own."""
+NULL_RELATION = 1
+"""The embedding row of r_L, since no relation leaves a path's last entity."""
+
+_PATH_BATCH_SIZE = 2048
+_FIRST_PASS_PATHS, _RERANKED_ITEMS = 2, 300
 
 
-class Config(BaseModel, frozen=True):
-    settings: KprnSettings
-    entities: tuple[str, ...]
-    types: tuple[str, ...]
-    relations: tuple[str, ...]
+class PathBatch(NamedTuple):
+    """Paths of one length L."""
+
+    entities: Tensor  # (L, paths)
+    types: Tensor  # (L, paths)
+    relations: Tensor  # (L, paths)
+    log_degrees: Tensor  # (L, paths, 2): log(1 + n) for each entity's reads and facts. Not in the paper.
 
 
-class Kprn(PathNetwork):
-    def __init__(self, config: Config) -> None:
-        entities, types, relations = config.entities, config.types, config.relations
-        super().__init__(len(entities) + 1, len(types) + 1, 2 * len(relations) + 2, config.settings)
-        self.config = config
-
-    def on(self, graph: Graph, walks: int, draws: int) -> Reasoner:
-        return Reasoner(self, graph, walks, draws)
-
-
-build = Kprn
-
-
-class Lesson(NamedTuple):
-    """Some of a reader's items, which are hidden together so that they can share the reader's walks."""
-
-    reader: int | None
-    items: IntArray
-
-
-class Ranking(Objective[Lesson]):
-    def __init__(self, model: Kprn, graph: Graph) -> None:
+class KPRN(nn.Module):
+    def __init__(self, config: KprnConfig) -> None:
         super().__init__()
-        self.model, self._graph = model, graph
-        self._reasoner = model.on(graph, model.settings.walks, model.settings.paths)
+        self.config, self.settings = config, (settings := config.settings)
+        entity_dim, relation_dim = settings.entity_width, settings.relation_width * settings.relations
+        self.entity_embed = nn.Embedding(len(config.entities) + 1, entity_dim)
+        self.type_embed = nn.Embedding(len(config.types) + 1, settings.type_width)
+        relation_rows = 2 * len(config.relations) + 2  # Each with its inverse, UNKNOWN and NULL_RELATION.
+        self.relation_embed = nn.Embedding(relation_rows, relation_dim) if settings.relations else None
+        self.degree_proj = nn.Linear(2, entity_dim, bias=False) if settings.counts else None
+        self.lstm = nn.LSTM(entity_dim + settings.type_width + relation_dim, settings.width)
+        self.w1 = nn.Linear(settings.width, settings.width, bias=False)
+        self.w2 = nn.Linear(settings.width, 1, bias=False)
+        # The logit of a pair with no path is a + b log(1 + the item's readers). The paper defines none.
+        self.no_path = nn.Parameter(torch.tensor([-5.0, 1.0]))
+        zeros = torch.zeros_like(self.entity_embed.weight)
+        self.history_embed = nn.Parameter(zeros) if settings.affinity else None
+        nn.init.normal_(self.entity_embed.weight, std=0.1)
+        # Every s_k starts at 0, so training starts from the plain random walk.
+        nn.init.zeros_(self.w2.weight)
 
-    def forward(self, examples: Sequence[Lesson]) -> Tensor:
-        return self.loss(examples, [self.sample(lesson) for lesson in examples])
+    def forward(self, paths: PathBatch) -> Tensor:
+        """Return s: (paths,)."""
+        e = self.entity_embed(paths.entities)
+        parts = [e + self.degree_proj(paths.log_degrees) if self.degree_proj else e]
+        parts.append(self.type_embed(paths.types))
+        if self.relation_embed:
+            parts.append(self.relation_embed(paths.relations))
+        with torch.autocast(e.device.type, torch.bfloat16, enabled=self.training and has_bfloat16(e.device)):
+            _, (p, _) = self.lstm(torch.cat(parts, dim=-1))  # (1, paths, width)
+        s: Tensor = self.w2(self.w1(p[0].float()).relu()).squeeze(-1)
+        return s
 
-    def sample(self, lesson: Lesson) -> Pairs:
-        """Return the lesson's items and then their negatives, afresh in training and alike in validation."""
-        random = np.random.default_rng(int(torch.randint(2**62, ())) if self.training else lesson.items)
-        read = np.union1d(self._graph.read_by(lesson.reader), lesson.items)
-        count = self.model.settings.negatives * len(lesson.items) * (len(read) < self._graph.items)
-        # The nth unread item, found without listing them all.
-        places = random.integers(max(self._graph.items - len(read), 1), size=count)
-        negatives = places + np.searchsorted(read - np.arange(len(read)), places, side="right")
-        items, effort = np.concatenate([lesson.items, negatives]), len(lesson.items) / _MOST_AT_ONCE
-        return self._reasoner.sample(lesson.reader, items, random, effort)
+    def pool(self, s: Tensor, weights: Tensor, pair_ids: Tensor, item_reads: Tensor) -> tuple[Tensor, Tensor]:
+        """Return each pair's logit, (pairs,), and each path's share of its pair, (paths,).
 
-    def loss(self, lessons: Sequence[Lesson], batch: Sequence[Pairs]) -> Tensor:
-        logits, _ = self._reasoner.judge(batch)
-        labels = [np.arange(len(p.items)) < len(e.items) for e, p in zip(lessons, batch, strict=True)]
-        wanted = torch.from_numpy(np.concatenate(labels)).to(logits)
-        return torch.nn.functional.binary_cross_entropy_with_logits(logits, wanted, reduction="sum")
+        Args:
+            weights: (paths,) how many paths each sampled one stands for.
+            pair_ids: (paths,) the pair that each belongs to.
+            item_reads: (pairs,) the item's number of readers.
+        """
+        no_path = self.no_path[0] + self.no_path[1] * item_reads.log1p()
+        zeros = torch.zeros_like(no_path)
+        if self.settings.pooling == "mean":
+            shares = weights / zeros.index_add(0, pair_ids, weights)[pair_ids]
+            return zeros.index_add(0, pair_ids, shares * s) + no_path.index_fill(0, pair_ids, 0), shares
+        # A log-sum-exp for each pair, stabilised by the pair's maximum.
+        logs = s / self.settings.gamma + weights.log()
+        maxima = zeros.scatter_reduce(0, pair_ids, logs.detach(), "amax", include_self=False)
+        terms = (logs - maxima[pair_ids]).exp()
+        sums = zeros.index_add(0, pair_ids, terms)
+        pooled = torch.where(sums > 0, maxima + sums.clamp(min=1).log(), -torch.inf)
+        return torch.logaddexp(pooled, no_path), terms / sums[pair_ids]
 
-    def num_terms(self, example: Lesson) -> int:
-        return len(example.items) * (1 + self.model.settings.negatives)
+    def affinity(self, history: Tensor, lengths: Tensor, reader_ids: Tensor, items: Tensor) -> Tensor:
+        """Return the dot product of each pair's item and its reader's history: (pairs,). Not in the paper.
 
-    def cost(self, example: Lesson) -> float:
-        return len(example.items)
-
-    def muon_params(self) -> Sequence[Tensor]:
-        matrices = [weight for weight in self.model.lstm.parameters() if weight.ndim == 2]
-        return [*matrices, self.model.hidden.weight] if self.model.settings.muon else ()
-
-
-def untrained(graph: Graph, settings: KprnSettings) -> Kprn:
-    common = np.flatnonzero(graph.degrees >= max(settings.fewest_edges, 1))
-    return Kprn(
-        Config(
-            settings=settings.model_copy(update={"library": ""}),
-            entities=tuple(entity_key(graph.entities[number]) for number in common),
-            types=tuple(sorted({kind for kind, _ in graph.entities})),
-            relations=tuple(graph.relation_names),
+        Args:
+            history: The items that each reader has read, concatenated, `lengths` of each.
+            reader_ids: (pairs,) an index into `lengths`.
+        """
+        if self.history_embed is None:
+            return torch.zeros(len(items), device=items.device)
+        starts = lengths.cumsum(0) - lengths
+        sums = nn.functional.embedding_bag(
+            history, self.history_embed, starts, mode="sum", padding_idx=UNKNOWN
         )
-    )
+        readers = sums * lengths.clamp(min=1).rsqrt().unsqueeze(1)  # (readers, entity_width)
+        return torch.einsum("pw,pw->p", readers[reader_ids], self.entity_embed(items))
 
 
-def lessons(graph: Graph, reads: Sequence[Read]) -> list[Lesson]:
-    """Part each reader's items into groups small enough that most of what they read stays in sight."""
-    made = []
-    for name, group in groupby(sorted(reads), lambda read: read[0]):
-        shuffled = sorted(group, key=lambda read: fingerprint(f"lesson\t{read_key(read)}"))
-        items, reader = np.array([graph.ids[ITEM, item] for _, item in shuffled]), graph.reader(name)
-        size = min(_MOST_AT_ONCE, max(1, int(_LARGEST_SHARE * len(graph.read_by(reader)))))
-        made += [Lesson(reader, part) for part in np.array_split(items, math.ceil(len(items) / size))]
-    return made
+class ReaderPairs(NamedTuple):
+    """One reader paired with some items, and the paths between. The edges being predicted are left out."""
+
+    paths: Paths
+    items: IntArray
+    item_reads: IntArray
+    history: IntArray
 
 
-def fit(path: Path, settings: KprnSettings, run: Run) -> Kprn:
-    data = read_data(path, settings.library)
-    training, validation, _ = split_reads(data, settings.held_out)
-    used = [read_key(read) for read in training + validation]
-    if len(used) < _FEWEST_READS:
-        raise StoryError(
-            f"Training needs at least {_FEWEST_READS} reads besides those held out, and {path} has "
-            f"{len(used)}. Give a longer history; `recommend --history` uses a short one without training."
-        )
-    run.register_data(len(used), map(fingerprint, used), repr((used, sorted(data.facts))))
-    if not validation:
-        validation = [training.pop()]
-    graph = Graph(data.items, training, data.facts)
-    model = untrained(graph, settings)
-    examples = lessons(graph, training), lessons(graph, validation)
-    train_loop(run, "paths", Ranking(model, graph), *examples, settings, on_best=run.checkpointer(model))
-    return model
+def entity_key(entity: Entity) -> str:
+    """Return a hash, so that a checkpoint does not list children's names."""
+    return fingerprint("\t".join(entity))
+
+
+class GraphScorer:
+    """Applies a model to a graph, which need not be the one that it was trained on."""
+
+    def __init__(self, model: KPRN, graph: Graph, walks: int, paths_per_pair: int) -> None:
+        self._model, self._graph, self._paths_per_pair = model, graph, paths_per_pair
+        config, settings = model.config, model.settings
+        self._sampler = PathSampler(graph, walks=walks, max_entities=settings.longest, decay=settings.fading)
+        # The embedding row of each of the graph's entities, its type, and each relation code.
+        self._entity_rows = _lookup([entity_key(entity) for entity in graph.entities], config.entities)
+        self._type_rows = _lookup([kind for kind, _ in graph.entities], config.types)
+        forward = 2 * _lookup(graph.relation_names, config.relations)
+        inverse = np.where(forward == UNKNOWN, UNKNOWN, forward + 1)
+        self._relation_rows = np.stack([forward, inverse], 1).ravel()
+        degrees = np.stack([graph.reads, graph.degrees - graph.reads], 1)
+        self._log_degrees = np.log1p(degrees, dtype=np.float32)
+
+    def sample(
+        self,
+        reader: int | None,
+        items: IntArray,
+        rng: np.random.Generator,
+        walk_share: float = 1,
+        draws: int = 0,
+    ) -> ReaderPairs:
+        """Sample paths as if the reader had read none of the items. `draws` overrides `paths_per_pair`."""
+        history = self._graph.items_of(reader)
+        matches = items[:, None] == history
+        is_read = matches.any(axis=1)
+        draws = draws or self._paths_per_pair
+        paths = self._sampler.paths(reader, items, draws, rng, items[is_read], walk_share)
+        return ReaderPairs(paths, items, self._graph.reads[items] - is_read, history[~matches.any(axis=0)])
+
+    def score(self, batch: Sequence[ReaderPairs]) -> tuple[Tensor, Tensor]:
+        """Return each pair's logit, and each path's share of its pair."""
+        model, rows = self._model, self._entity_rows
+        if model.training:  # Entity dropout: the dropped ones become UNKNOWN.
+            rows = rows * (torch.rand(len(rows)).numpy() >= model.settings.forgetting)
+        edges, weights, pair_ids = map(np.concatenate, zip(*(pairs.paths for pairs in batch), strict=True))
+        items, item_reads, history = map(np.concatenate, zip(*(pairs[1:] for pairs in batch), strict=True))
+        sizes = [(len(pairs.history), len(pairs.items), len(pairs.paths.edges)) for pairs in batch]
+        lengths, num_pairs, num_paths = np.array(sizes).T
+        pair_ids += np.repeat(np.cumsum(num_pairs) - num_pairs, num_paths)
+        reader_ids = np.repeat(np.arange(len(batch)), num_pairs)
+        s = self._score_paths(edges, rows, np.stack([lengths[reader_ids], item_reads])[:, pair_ids])
+        # Scaled as if there were one walk for each item, so that the weights are counts of paths.
+        path_counts = (weights * self._graph.num_items).astype(np.float32)
+        logits, shares = model.pool(s, *self._tensors(path_counts, pair_ids, item_reads))
+        return logits + model.affinity(
+            *self._tensors(rows[history], lengths, reader_ids, rows[items])
+        ), shares
+
+    @torch.no_grad()
+    def explain(self, reader: int | None, items: IntArray, draws: int = 0) -> tuple[FloatArray, Paths]:
+        """Return each item's logit, and its paths with their shares as their weights."""
+        pairs = self.sample(reader, items, np.random.default_rng(0), draws=draws)
+        logits, shares = (each.cpu().double().numpy() for each in self.score([pairs]))
+        return logits, pairs.paths._replace(weights=shares)
+
+    def rank(self, reader: int | None, items: IntArray) -> FloatArray:
+        return self.explain(reader, items)[0]
+
+    def rank_two_stage(self, reader: int | None, items: IntArray) -> FloatArray:
+        """Score every item from a few paths, then rescore the best from the full number."""
+        scores = self.explain(reader, items, _FIRST_PASS_PATHS)[0]
+        best = np.argsort(-scores)[:_RERANKED_ITEMS]
+        scores[best] = self.rank(reader, items[best])
+        return scores
+
+    def _score_paths(self, edges: IntArray, rows: IntArray, end_reads: IntArray) -> Tensor:
+        """Return s, batching paths by length. `end_reads` is (2, paths): the reads at each end."""
+        lengths = (edges != NO_EDGE).sum(axis=1)
+        s = self._model.no_path.new_zeros(len(edges))
+        for length in np.unique(lengths):
+            group = np.flatnonzero(lengths == length)
+            for part in np.split(group, range(_PATH_BATCH_SIZE, len(group), _PATH_BATCH_SIZE)):
+                s[part] = self._model(self._path_batch(edges[part, :length].T, rows, end_reads[:, part]))
+        return s
+
+    def _path_batch(self, edges: IntArray, rows: IntArray, end_reads: IntArray) -> PathBatch:
+        """`edges` is (L - 1, paths)."""
+        graph = self._graph
+        entities = np.concatenate([graph.sources[edges[:1]], graph.targets[edges]])
+        last = np.full_like(edges[:1], NULL_RELATION)
+        relations = np.concatenate([self._relation_rows[graph.relations[edges]], last])
+        log_degrees = self._log_degrees[entities]
+        log_degrees[[0, -1], :, 0] = np.log1p(end_reads)  # The graph's own counts would leak the label.
+        return PathBatch(*self._tensors(rows[entities], self._type_rows[entities], relations, log_degrees))
+
+    def _tensors(self, *arrays: np.ndarray) -> list[Tensor]:
+        return [torch.from_numpy(array).to(self._model.no_path.device) for array in arrays]
+
+
+def _lookup(names: Sequence[str], vocabulary: Sequence[str]) -> IntArray:
+    rows = {name: row for row, name in enumerate(vocabulary, 1)}
+    return np.array([rows.get(name, UNKNOWN) for name in names])

@@ -53,9 +53,9 @@ def _library_story(key: str, story: Story) -> LibraryStory:
 
 
 def _recommend(library: list[LibraryStory], liked: list[str]) -> list[tuple[str, Recommendation]]:
-    enjoyed = {story.key: YOU_LIKED for story in library if story.handle in liked}
+    enjoyed = {story.key: YOU_LIKED for story in library if story.id in liked}
     return [
-        (volume.handles[0], book)
+        (volume.ids[0], book)
         for volume, book in Recommender(build_library(library), enjoyed).suggest(_SHOWN)
     ]
 
