@@ -66,13 +66,11 @@ def save_as_books(
     if unknown := [id for id in ids if _strip_zeros(id) not in known]:
         example = next(iter(stories.values())).id
         raise StoryError(f'{path} has no story "{unknown[0]}". Give a "storyid" from it, such as {example}.')
-    names = [name for name, story in stories.items() if not wanted or _strip_zeros(story.id) in wanted][
-        :limit
-    ]
-    folders = {name: BookFolder(output / name).claim(force=force) for name in names}
-    for name in track("Saving books", names):
+    names = [name for name, story in stories.items() if not wanted or _strip_zeros(story.id) in wanted]
+    folders = {name: BookFolder(output / name).claim(force=force) for name in names[:limit]}
+    for name in track("Saving books", list(folders)):
         folders[name].create(Book(convert_story(stories[name])), "corpus books")
-    return [output / name for name in names]
+    return [output / name for name in folders]
 
 
 def _strip_zeros(id: str) -> str:
@@ -270,9 +268,8 @@ def _place_person(
         expression="asleep" if pose == "sleep" else expression_of(clip),
     )
     box = Box(clip.x - half_width, clip.y, clip.x + half_width, bottom)
-    return _Placement(
-        clip, figure, box, sprite=sprite, hands=_hand_positions(clip, limbs, person.leg * shrink)
-    )
+    hands = _hand_positions(clip, limbs, person.leg * shrink)
+    return _Placement(clip, figure, box, sprite=sprite, hands=hands)
 
 
 def _move_along(start: Point, degrees: float, length: float, person: Clip) -> Point:

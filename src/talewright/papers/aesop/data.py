@@ -43,6 +43,7 @@ from talewright.runtime.memo import cached_map
 from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Page, Scene, Story
 from talewright.story.fingerprints import fingerprint, text_key
 from talewright.story.phrases import plural_of
+from talewright.writing import from_picture
 
 if TYPE_CHECKING:
     from talewright.research.training.run import Run
@@ -226,7 +227,7 @@ def _stage_book(story_json: str) -> str:
 @cache
 def _version() -> str:
     """Return a hash of the code and art that a cache entry depends on."""
-    files = [Path(__file__), Path(__file__).with_name("panels.py")]
+    files = [Path(__file__), Path(__file__).with_name("panels.py"), Path(from_picture.__file__)]
     files += [file for file in Path(drawing.__file__).parent.rglob("*.*") if file.suffix != ".pyc"]
     return (
         hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest() + reader_version()
