@@ -19,7 +19,7 @@ from talewright.cli import app
 from talewright.papers.lora import train as fitting
 from talewright.papers.lora import train as frozen
 from talewright.papers.lora.config import TuningLearner
-from talewright.papers.lora.data import StoryExample, read_stories, split_passages, split_stories
+from talewright.papers.lora.data import Sample, read_stories, split_passages, split_stories
 from talewright.runtime.adapters import CONFIG_FILE, WEIGHTS_FILE, read_adapter
 from talewright.runtime.engines import open_engine
 from talewright.runtime.language_model import LanguageModel
@@ -101,7 +101,7 @@ def test_passages_score_each_token_once(seed, writers):
     chance, model = random.Random(seed), LanguageModel.load(writers["gpt2"], "tiny")
     text = " ".join(chance.choices([*tiny.ANIMALS, "<end>", "Zoë"], k=chance.randint(1, 300)))
     most = chance.randint(16, 80)
-    cut = list(split_passages(model, StoryExample("name", "prompt", text), most))
+    cut = list(split_passages(model, Sample("name", "prompt", text), most))
     scored = [token for passage in cut for token in passage.reply[-passage.scored :]]
     assert model.tokenizer.decode(scored[:-1]) == text
     assert scored.index(model.tokenizer.eos_token_id) == len(scored) - 1

@@ -118,7 +118,9 @@ def test_the_ending_judge_prefers_an_ending_that_the_middle_leads_to(critic):
     cake = ["Mia mixed eggs and flour in a bowl.", "She put the tin in the oven.", "The cake was delicious."]
     kite = ["Mia tied a string to two sticks.", "She ran up the windy hill.", "The kite flew high."]
     for (*middle, ending), other in ((cake, kite[-1]), (kite, cake[-1])):
-        right, wrong = (ending_pmi([first, *middle, last], critic._reader.scorer) for last in (ending, other))
+        right, wrong = (
+            ending_pmi([first, *middle, last], critic._checker.scorer) for last in (ending, other)
+        )
         assert right > wrong + 0.5
 
 

@@ -1,1 +1,1 @@
-"""What models need to run: downloads, the cache and the text engine."""
+"""Running models: downloads, the cache, text engines, pretrained networks and saved checkpoints."""

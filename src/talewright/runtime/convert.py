@@ -1,4 +1,4 @@
-"""From a SmolLM2 checkpoint to the GGUF file that llama.cpp runs, with no torch."""
+"""Converting a SmolLM2 checkpoint or a LoRA adapter to llama.cpp's GGUF format, without torch."""
 
 import hashlib
 import json
@@ -22,20 +22,32 @@ from talewright.runtime.model_files import cache_folder, gguf_load_error
 from talewright.runtime.progress import progress
 
 Locate = Callable[[str], Path]
-"""Gives the path of one of a checkpoint's files, fetching it if need be."""
+"""Returns the path of one of a checkpoint's files, downloading it if necessary."""
+
+_HEAD_COUNT_KEYS = {"attn_q": "llama.attention.head_count", "attn_k": "llama.attention.head_count_kv"}
+
+_BLOCK_SIZE = 32
+_BLOCKS_PER_CHUNK = 4096  # Small enough to stay in the CPU's cache.
+# The 16 values that an IQ4_NL weight can take, as multiples of its block's scale.
+_LEVELS = np.array(gguf.quants.IQ4_NL.kvalues, dtype=np.float32)
+# The nearest level to each half step from -128 to 128: a look-up is far quicker than a search.
+_NEAREST_LEVEL = np.abs((np.arange(512) + 0.5)[:, None] / 2 - 128 - _LEVELS).argmin(axis=1).astype(np.uint8)
+_NEAREST_VALUE = _LEVELS[_NEAREST_LEVEL]
+# Values to try mapping a block's largest weight to. Each block keeps the one with the least squared error.
+_PEAKS = (-127, -134, -120, 113, 120)
 
 
 def is_convertible(locate: Locate) -> bool:
-    """Tell whether the model is a plain Llama with SmolLM's tokeniser, which is all that `convert_llama` knows."""
+    """Return whether `convert_llama` supports the model: a plain Llama with SmolLM's tokeniser."""
     config = _read_json(locate("config.json"))
     extras = ("rope_scaling", "attention_bias", "mlp_bias")
     if config.get("model_type") != "llama" or "rope_theta" not in config or any(map(config.get, extras)):
         return False
-    splitters = (_read_json(locate("tokenizer.json")).get("pre_tokenizer") or {}).get("pretokenizers", [])
-    template = _read_json(locate("tokenizer_config.json")).get("chat_template")
-    return [splitter["type"] for splitter in splitters] == ["Digits", "ByteLevel"] and isinstance(
-        template, str
+    pre_tokenizers = (_read_json(locate("tokenizer.json")).get("pre_tokenizer") or {}).get(
+        "pretokenizers", []
     )
+    template = _read_json(locate("tokenizer_config.json")).get("chat_template")
+    return isinstance(template, str) and [each["type"] for each in pre_tokenizers] == ["Digits", "ByteLevel"]
 
 
 def convert_llama(locate: Locate, target: Path, precision: Precision = Precision.IQ4_NL) -> None:
@@ -43,12 +55,10 @@ def convert_llama(locate: Locate, target: Path, precision: Precision = Precision
     config = _read_json(locate("config.json"))
     writer = gguf.GGUFWriter(target, "llama")
     _write_architecture(writer, config)
-    _write_tokenizer(
-        writer, config, _read_json(locate("tokenizer.json")), _read_json(locate("tokenizer_config.json"))
-    )
+    _write_tokenizer(writer, config, locate)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     with (
-        _reading(checkpoint := locate("model.safetensors")),
+        _report_read_errors(checkpoint := locate("model.safetensors")),
         safe_open(checkpoint, framework="numpy") as weights,
     ):
         keys = weights.keys()
@@ -78,7 +88,7 @@ def write_gguf(writer: gguf.GGUFWriter) -> None:
 def _precision_of(name: str, tensor: NDArray[np.float32], precision: Precision) -> Precision:
     if tensor.ndim == 1:
         return Precision.F32
-    # The word table also scores every next word, so errors in it cost the most.
+    # The embedding matrix is also the output layer, so errors in it cost the most.
     if not name.startswith("blk.") and precision != Precision.F16:
         return Precision.Q8_0
     return precision
@@ -101,74 +111,58 @@ def _write_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
 
-def _write_tokenizer(
-    writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any], settings: dict[str, Any]
-) -> None:
+def _write_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], locate: Locate) -> None:
+    tokenizer = _read_json(locate("tokenizer.json"))
     special = {token["id"]: token["content"] for token in tokenizer["added_tokens"]}
-    spelling = {index: token for token, index in tokenizer["model"]["vocab"].items()} | special
+    vocabulary = {index: token for token, index in tokenizer["model"]["vocab"].items()} | special
     indices = range(config["vocab_size"])
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
-    writer.add_token_list([spelling.get(index, f"[unused {index}]") for index in indices])
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if i in special else gguf.TokenType.NORMAL for i in indices]
-    )
-    writer.add_token_merges(
-        [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
-    )
+    writer.add_token_list([vocabulary.get(index, f"[unused {index}]") for index in indices])
+    types, merges = gguf.TokenType, tokenizer["model"]["merges"]
+    writer.add_token_types([types.CONTROL if index in special else types.NORMAL for index in indices])
+    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(settings["chat_template"])
+    writer.add_chat_template(_read_json(locate("tokenizer_config.json"))["chat_template"])
 
 
 def _read_json(path: Path) -> Any:
-    with _reading(path):
+    with _report_read_errors(path):
         return json.loads(path.read_text(encoding="utf-8"))
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _report_read_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, SafetensorError) as error:
         raise StoryError(f"The model's file {path} is missing or damaged. Fetch the model again.") from error
 
 
-# MERGED Rounding weights to few bits.
-
-_BLOCK = 32
-_BLOCKS_AT_ONCE = 4096  # Small enough to stay in the processor's cache.
-# The 16 values that an IQ4_NL weight can take, as multiples of its block's scale.
-_LEVELS = np.array(gguf.quants.IQ4_NL.kvalues, dtype=np.float32)
-# The nearest level to each half step from -128 to 128: a look-up is far quicker than a search.
-_NEAREST_LEVEL = np.abs((np.arange(512) + 0.5)[:, None] / 2 - 128 - _LEVELS).argmin(axis=1).astype(np.uint8)
-_NEAREST_VALUE = _LEVELS[_NEAREST_LEVEL]
-# Where a block's largest weight may land among the levels; each block keeps what fits it best.
-_PEAKS = (-127, -134, -120, 113, 120)
-
-
 def quantise(weight: NDArray[np.float32], precision: Precision) -> NDArray[Any]:
     """Return the weight as GGUF stores it. The gguf package can read IQ4_NL but not write it."""
     if precision != Precision.IQ4_NL:
         return gguf.quantize(weight, precision)
-    blocks = weight.reshape(-1, _BLOCK)
-    starts = range(0, len(blocks), _BLOCKS_AT_ONCE)
+    blocks = weight.reshape(-1, _BLOCK_SIZE)
+    chunks = np.split(blocks, range(_BLOCKS_PER_CHUNK, len(blocks), _BLOCKS_PER_CHUNK))
     with ThreadPoolExecutor(thread_count()) as threads:
-        packed = list(threads.map(_pack, (blocks[start : start + _BLOCKS_AT_ONCE] for start in starts)))
+        packed = list(threads.map(_pack_iq4_nl, chunks))
     return np.concatenate(packed).reshape(len(weight), -1)
 
 
-def _pack(blocks: NDArray[np.float32]) -> NDArray[np.uint8]:
+def _pack_iq4_nl(blocks: NDArray[np.float32]) -> NDArray[np.uint8]:
+    """Quantise (blocks, 32) weights to (blocks, 18) bytes: a float16 scale, and 4 bits for each weight."""
     largest = np.take_along_axis(blocks, np.abs(blocks).argmax(axis=1, keepdims=True), axis=1)
     unit = blocks / np.where(largest == 0, 1, largest)
     fits, scales, slots = [], [], []
     for peak in _PEAKS:
         slot = (unit * (2 * peak) + 256).clip(0, 511).astype(np.int16)
         values = _NEAREST_VALUE.take(slot)
-        agreement = np.einsum("bi,bi->b", values, blocks)
-        scale = agreement / np.einsum("bi,bi->b", values, values)  # Least squares.
-        fits.append(scale * agreement)
+        dot = np.einsum("bi,bi->b", values, blocks)
+        scale = dot / np.einsum("bi,bi->b", values, values)  # Least squares.
+        fits.append(scale * dot)
         scales.append(scale)
         slots.append(slot)
     best = np.argmax(fits, axis=0), np.arange(len(blocks))
@@ -177,13 +171,8 @@ def _pack(blocks: NDArray[np.float32]) -> NDArray[np.uint8]:
     return np.concatenate([scale_bytes, levels[:, :16] | levels[:, 16:] << 4], axis=1)
 
 
-# MERGED A LoRA adapter as the GGUF file that llama.cpp applies beside the quantised weights.
-
-_HEAD_COUNTS = {"attn_q": "llama.attention.head_count", "attn_k": "llama.attention.head_count_kv"}
-
-
 def convert_adapter(adapter: Adapter, model: Path) -> Path:
-    """Return the adapter's GGUF file for this model, making it the first time."""
+    """Return a LoRA adapter's GGUF file for this model, converting it on first use."""
     identity = hashlib.sha256(f"{model.resolve()} {model.stat().st_mtime_ns}".encode())
     for name in (CONFIG_FILE, WEIGHTS_FILE):
         identity.update((adapter.folder / name).read_bytes())
@@ -199,25 +188,25 @@ def _write_adapter(adapter: Adapter, model: Path, target: Path) -> None:
         base = gguf.GGUFReader(model)
     except (ValueError, IndexError) as error:
         raise gguf_load_error(model) from error
-    facts = {name: field.contents() for name, field in base.fields.items() if "tokenizer" not in name}
-    if facts.get("general.architecture") != "llama":
-        raise adapter.refusal(
+    metadata = {name: field.contents() for name, field in base.fields.items() if "tokenizer" not in name}
+    if metadata.get("general.architecture") != "llama":
+        raise adapter.error(
             f"cannot be put on {model.name}, which is not a Llama",
             "Give --writer the model's name or folder in place of its GGUF file.",
         )
     shapes = {tensor.name: tuple(map(int, reversed(tensor.shape))) for tensor in base.tensors}
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, facts["llama.block_count"])
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, metadata["llama.block_count"])
     writer = gguf.GGUFWriter(target, "llama")
     writer.add_type(gguf.GGUFType.ADAPTER)
     writer.add_string(gguf.Keys.Adapter.TYPE, "lora")
     # With an alpha of 0 llama.cpp applies no scale of its own, so each layer can carry its own in B.
     writer.add_float32(gguf.Keys.Adapter.LORA_ALPHA, 0)
-    for layer, (down, up, scale) in adapter.layers.items():
+    for layer, (lora_a, lora_b, scale) in adapter.layers.items():
         name = names.get_name(layer) or ""
-        if shapes.get(f"{name}.weight") != (len(up), down.shape[1]):
-            raise adapter.misfit(f"has {layer}, which matches no layer of the writer")
-        if heads := _HEAD_COUNTS.get(name.rpartition(".")[2]):
-            up = pair_rotary_halves(up, facts.get(heads, facts[_HEAD_COUNTS["attn_q"]]))
-        writer.add_tensor(f"{name}.weight.lora_a", down.astype(np.float32))
-        writer.add_tensor(f"{name}.weight.lora_b", (scale * up).astype(np.float32))
+        if shapes.get(f"{name}.weight") != (len(lora_b), lora_a.shape[1]):
+            raise adapter.mismatch_error(f"has {layer}, which matches no layer of the writer")
+        if heads := _HEAD_COUNT_KEYS.get(name.rpartition(".")[2]):
+            lora_b = pair_rotary_halves(lora_b, metadata.get(heads, metadata[_HEAD_COUNT_KEYS["attn_q"]]))
+        writer.add_tensor(f"{name}.weight.lora_a", lora_a.astype(np.float32))
+        writer.add_tensor(f"{name}.weight.lora_b", (scale * lora_b).astype(np.float32))
     write_gguf(writer)

@@ -1,4 +1,8 @@
-"""Files from the model hub. Each is fetched once; a download that was cut off goes on where it stopped."""
+"""Downloads from the Hugging Face hub.
+
+huggingface_hub does everything but the transfer in `fetch`. Its own downloads go to a temporary file with a
+random name, so a later run starts again from byte 0; the default writer is 3.4 GB, and ours resume.
+"""
 
 import hashlib
 import os
@@ -28,11 +32,16 @@ from huggingface_hub.errors import (
 )
 from huggingface_hub.utils import build_hf_headers, validate_repo_id  # type: ignore[attr-defined]
 
+_CHECKPOINT_FILES = [
+    *("config.json", "generation_config.json", "*processor_config.json", "model*.safetensors*"),
+    *("*token*", "vocab.*", "merges.txt", "chat_template.json", "*.jinja"),
+]
 _SHA256_DIGITS = 64
-_UNKNOWN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+_UNKNOWN_MODEL_STATUSES = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
 
 def download_folder(model: str) -> Path:
+    """Return where `fetch` keeps a model's files, which are deleted once the model is converted."""
     _check_name(model)
     return cache_folder() / "downloads" / model.replace("/", "--")
 
@@ -41,99 +50,92 @@ def _check_name(model: str) -> None:
     try:
         validate_repo_id(model)
     except HFValidationError as error:
-        raise _unknown(model) from error
+        raise _unknown_model_error(model) from error
 
 
 def fetch(model: str, name: str) -> Path:
-    """Return one file of a model: from our cache, else from the hub's own cache, else from the hub."""
+    """Return one file of a model, from our cache or huggingface_hub's, or else by a resumable download."""
     target = download_folder(model) / name
     if target.exists():
         return target
     if isinstance(cached := hub.try_to_load_from_cache(model, name), str):
         return Path(cached)
-    with _reaching_hub(model):
+    with _report_hub_errors(model):
         url = hub.hf_hub_url(model, name)
-        about = hub.get_hf_file_metadata(url, timeout=30)
+        metadata = hub.get_hf_file_metadata(url, timeout=30)
     with writing_to(target.parent):
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
             if not target.exists():
-                _download(model, url, about, target)
+                _download(model, url, metadata, target)
     return target
 
 
 def fetch_checkpoint(model: str) -> Path:
-    """Return a folder with all that transformers needs of a model."""
+    """Return a folder in huggingface_hub's cache with the model's config, tokeniser and safetensors."""
     _check_name(model)
-    wanted = [
-        "config.json",
-        "generation_config.json",
-        "*processor_config.json",
-        "chat_template.json",
-        "*token*",
-        "vocab.*",
-        "merges.txt",
-        "*.jinja",
-        "model*.safetensors*",
-    ]
-    snapshot = partial(hub.snapshot_download, model, allow_patterns=wanted, ignore_patterns=["*/*"])
+    snapshot = partial(
+        hub.snapshot_download, model, allow_patterns=_CHECKPOINT_FILES, ignore_patterns=["*/*"]
+    )
     with suppress(LocalEntryNotFoundError):
         if any((folder := Path(snapshot(local_files_only=True))).glob("*.safetensors")):
             return folder
-    with _reaching_hub(model):
+    with _report_hub_errors(model):
         return Path(snapshot())
 
 
-def _download(model: str, url: str, about: hub.HfFileMetadata, target: Path) -> None:
-    # huggingface_hub starts again from nothing after an interruption, which is dear with gigabytes.
-    version = hashlib.sha256(str(about.etag).encode()).hexdigest()[:12]
+def _download(model: str, url: str, metadata: hub.HfFileMetadata, target: Path) -> None:
+    # The ETag is in the name, so that a file that has changed on the hub is not resumed.
+    version = hashlib.sha256(str(metadata.etag).encode()).hexdigest()[:12]
     unfinished = target.with_name(f"{target.name}.{version}.partial")
-    with unfinished.open("ab") as file, progress(f"Downloading {model} (once)", about.size) as advance:
-        if file.tell() != about.size:
+    with unfinished.open("ab") as file, progress(f"Downloading {model} (once)", metadata.size) as advance:
+        if file.tell() != metadata.size:
             headers = build_hf_headers() | {"Range": f"bytes={file.tell()}-", "Accept-Encoding": "identity"}
             try:
-                with httpx2.stream(
-                    "GET", url, headers=headers, follow_redirects=True, timeout=300
-                ) as response:
-                    response.raise_for_status()
-                    if response.status_code != HTTPStatus.PARTIAL_CONTENT:
+                with httpx2.stream("GET", url, headers=headers, follow_redirects=True, timeout=300) as reply:
+                    reply.raise_for_status()
+                    if reply.status_code != HTTPStatus.PARTIAL_CONTENT:
                         file.truncate(file.seek(0))
                     advance(file.tell())
-                    for chunk in response.iter_bytes():
+                    for chunk in reply.iter_bytes():
                         advance(file.write(chunk))
             except httpx2.HTTPError as error:
-                raise _unreachable(model) from error
-    if not _is_intact(unfinished, about):
+                raise _unreachable_error(model) from error
+    if not _is_intact(unfinished, metadata):
         unfinished.unlink()
         raise StoryError(f"The download of {model} arrived damaged. Run the command again.")
     unfinished.replace(target)
 
 
-def _is_intact(path: Path, about: hub.HfFileMetadata) -> bool:
-    if len(about.etag or "") != _SHA256_DIGITS:  # The hub gives a checksum only for large files.
-        return about.size in (None, path.stat().st_size)
+def _is_intact(path: Path, metadata: hub.HfFileMetadata) -> bool:
+    if len(metadata.etag or "") != _SHA256_DIGITS:  # The hub gives a checksum only for large files.
+        return metadata.size in (None, path.stat().st_size)
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == about.etag
+        return hashlib.file_digest(file, "sha256").hexdigest() == metadata.etag
 
 
 @contextmanager
-def _reaching_hub(model: str) -> Iterator[None]:
+def _report_hub_errors(model: str) -> Iterator[None]:
     try:
         yield
     except HfHubHTTPError as error:
-        raise (_unknown if error.response.status_code in _UNKNOWN else _unreachable)(model) from error
+        raise (
+            _unknown_model_error
+            if error.response.status_code in _UNKNOWN_MODEL_STATUSES
+            else _unreachable_error
+        )(model) from error
     except (httpx2.HTTPError, OfflineModeIsEnabled, LocalEntryNotFoundError) as error:
-        raise _unreachable(model) from error
+        raise _unreachable_error(model) from error
 
 
-def _unknown(model: str) -> StoryError:
+def _unknown_model_error(model: str) -> StoryError:
     return StoryError(
         f'There is no model "{model}" that you may download, and no such file. Give the name of a model on '
         "huggingface.co or its folder. A writer may also be a .gguf file or a server's URL."
     )
 
 
-def _unreachable(model: str) -> StoryError:
+def _unreachable_error(model: str) -> StoryError:
     return StoryError(
         f"{model} has to be downloaded once, and the model hub cannot be reached. Connect to the internet "
         "and run the command again: the download goes on where it stopped."

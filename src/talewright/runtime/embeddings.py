@@ -1,4 +1,4 @@
-"""A vector for what a passage is about, from MiniLM on llama.cpp, so that it needs no torch."""
+"""Sentence embeddings from MiniLM, run on llama.cpp so that they need no torch."""
 
 import json
 import shutil
@@ -19,20 +19,20 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 Embeddings = NDArray[np.float32]
 
-_POSITIONS = 512
-# A token is at least a character, so a piece always fits.
-_PIECE = _POSITIONS - 12
+_CONTEXT_TOKENS = 512
+# A token is at least one character, so a chunk always fits the context.
+_CHUNK_CHARS = _CONTEXT_TOKENS - 12
 
 
 class SentenceEmbedder:
-    """Use it in a `with` block, which frees its memory."""
+    """Embeds texts, and caches the results. Use it in a `with` block, which frees the model."""
 
     def __init__(self) -> None:
-        settings = server_params(_gguf_path())
-        settings.n_ctx = settings.n_batch = settings.n_ubatch = _POSITIONS
-        settings.n_parallel, settings.embedding = 1, True
-        self._server = start_server(settings)
-        self._known: dict[str, Embeddings] = {}
+        params = server_params(_gguf_path())
+        params.n_ctx = params.n_batch = params.n_ubatch = _CONTEXT_TOKENS
+        params.n_parallel, params.embedding = 1, True
+        self._server = start_server(params)
+        self._cache: dict[str, Embeddings] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -41,15 +41,15 @@ class SentenceEmbedder:
         vars(self).pop("_server", None)
 
     def embed(self, texts: Sequence[str]) -> Embeddings:
-        """Return unit vectors, [texts, width]."""
+        """Return unit vectors: (texts, width). A long text gets the length-weighted mean of its chunks."""
         for text in texts:
-            if text not in self._known:
-                self._known[text] = self._embed(text)
-        return np.array([self._known[text] for text in texts])
+            if text not in self._cache:
+                self._cache[text] = self._embed(text)
+        return np.array([self._cache[text] for text in texts])
 
     def _embed(self, text: str) -> Embeddings:
-        # The spelling of a token such as [SEP] is only text here.
-        pieces = wrap(normalize("NFD", text.replace("[", "(")), _PIECE) or ["."]
+        # Without its bracket, "[SEP]" in a user's text is not read as a special token.
+        pieces = wrap(normalize("NFD", text.replace("[", "(")), _CHUNK_CHARS) or ["."]
         reply = self._server.handle_embeddings({"input": pieces})
         if "data" not in reply:
             raise StoryError(f"llama.cpp could not run {MODEL}. Delete {_gguf_path()}, and try again.")
@@ -90,7 +90,7 @@ def _convert(target: Path) -> None:
     pieces = fetch(MODEL, "vocab.txt").read_text(encoding="utf-8").removesuffix("\n").split("\n")
     special = {"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"}
     writer.add_tokenizer_model("bert")
-    # WordPiece marks the pieces that go on a word; llama.cpp marks those that start one.
+    # WordPiece marks the tokens that continue a word; llama.cpp marks those that start one.
     writer.add_token_list(
         [each if each in special else each[2:] if each.startswith("##") else f"▁{each}" for each in pieces]
     )

@@ -1,4 +1,4 @@
-"""The check for what the plain install leaves out."""
+"""The check that the optional `models` extra is installed."""
 
 from importlib.util import find_spec
 
@@ -8,7 +8,7 @@ _MODELS = ("torch", "transformers", "accelerate", "matplotlib")
 
 
 def require_models(what: str, libraries: tuple[str, ...] = _MODELS) -> None:
-    """Give the install line unless the models extra is there. `what` is the subject of "needs"."""
+    """Raise, with the install command, if a library is missing. `what` is the subject of "needs"."""
     if missing := [library for library in libraries if not find_spec(library)]:
         raise StoryError(
             f"{what} needs {' and '.join(missing[:2])}, which the plain install leaves out. "

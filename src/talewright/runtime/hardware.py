@@ -1,54 +1,56 @@
-"""MERGED: write this docstring."""
+"""What this machine offers: cores, huge pages, an accelerator and bfloat16."""
 
 import ctypes
 import mmap
 import os
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import psutil
-import torch
+
+if TYPE_CHECKING:  # The llama.cpp engines import this module, and the plain install has no torch.
+    import torch
+
+_MAPS = Path("/proc/self/maps")
+_MIN_MAPPING_BYTES = 2**26
+_ANONYMOUS_MAPPING_FIELDS = 5
+_MADV_COLLAPSE = 25
 
 
 def thread_count() -> int:
-    """One thread for each physical core that this process may use: more only get in each other's way."""
+    """Return the number of physical cores that this process may use. More threads than that are slower."""
     cores = psutil.cpu_count(logical=False) or 1
     return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores
 
 
-# MERGED Huge pages for a model's weights and its memory of the text, all of which are read for every token.
-# MERGED Most Linux systems give them only on request, and llama.cpp makes none.
-
-_MAPS = Path("/proc/self/maps")
-_LARGE_BYTES = 2**26
-_FIELDS_WITH_NO_FILE = 5
-_MADV_COLLAPSE = 25
-
-
 def request_huge_pages(*, in_use: bool = False) -> None:
-    """Ask for each large block that the process has allocated. The system may say no.
+    """Advise Linux to back this process's large anonymous mappings with huge pages.
 
-    Memory that is `in_use` has to be moved, which Linux can do from 6.1 on.
+    The weights and the KV cache are read for every token. Most systems give huge pages only on request,
+    and llama.cpp does not ask. Memory that is already `in_use` has to be moved, which needs Linux 6.1.
     """
     if not (hasattr(mmap, "MADV_HUGEPAGE") and _MAPS.exists()):
         return
     for fields in map(bytes.split, _MAPS.read_bytes().splitlines()):
         start, end = (int(address, 16) for address in fields[0].split(b"-"))
-        if len(fields) == _FIELDS_WITH_NO_FILE and end - start >= _LARGE_BYTES:
+        if len(fields) == _ANONYMOUS_MAPPING_FIELDS and end - start >= _MIN_MAPPING_BYTES:
             advice = _MADV_COLLAPSE if in_use else mmap.MADV_HUGEPAGE
             ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), advice)
 
 
-# MERGED Whether bfloat16 is worth using. Where it is only emulated, it is many times slower than float32.
-
-
 @cache
-def has_bfloat16(device: torch.device) -> bool:
+def has_bfloat16(device: "torch.device") -> bool:
+    """Return whether the device has native bfloat16. Emulated, it is many times slower than float32."""
+    import torch
+
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    # torch has no public way to ask this of a processor.
+    # torch has no public way to ask this of a CPU.
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def best_device() -> torch.device:
+def best_device() -> "torch.device":
+    import torch
+
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")

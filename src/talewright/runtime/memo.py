@@ -1,4 +1,4 @@
-"""Slow work on many texts or pictures: shared among the cores, and kept in the cache for the next time."""
+"""On-disk memoisation of slow work on many texts or pictures."""
 
 import hashlib
 import sqlite3
@@ -20,29 +20,29 @@ from talewright.runtime.progress import progress
 
 Item = TypeVar("Item")
 
-# A process takes seconds to start, which less text than this does not win back.
-_CHARACTERS_A_PROCESS = 100_000
-_SAVED_AT_ONCE = 50
+# A worker process takes seconds to start, so less text than this is not worth one.
+_CHARS_PER_PROCESS = 100_000
+_COMMIT_EVERY = 50
 
 
 def cached_map(
     work: Callable[[Item], str], items: Sequence[Item], *, name: str, version: str, label: str
 ) -> list[str]:
-    """Return `work(item)` for each item, which is known by its `repr`.
+    """Return `work(item)` for each item, cached by its `repr`. Cache misses are computed in parallel.
 
     Args:
         work: A function that another process can import.
-        name: That of its file in the cache.
+        name: The cache file's name.
         version: Any text that changes when `work` does. Results of another version are dropped.
     """
 
-    def on_all_cores(missing: list[Item]) -> Iterator[bytes]:
-        processes = min(cpu_count(), 1 + len(repr(missing)) // _CHARACTERS_A_PROCESS)
+    def parallel_map(missing: list[Item]) -> Iterator[bytes]:
+        processes = min(cpu_count(), 1 + len(repr(missing)) // _CHARS_PER_PROCESS)
         results = Parallel(processes, return_as="generator")(map(delayed(work), missing))
         return (zlib.compress(result.encode()) for result in results)
 
-    with _using(cache_folder() / f"{name}.sqlite"):
-        packed = cached_batch_map(on_all_cores, items, repr, name=name, version=version, label=label)
+    with _report_cache_errors(cache_folder() / f"{name}.sqlite"):
+        packed = cached_batch_map(parallel_map, items, repr, name=name, version=version, label=label)
         return [zlib.decompress(each).decode() for each in packed]
 
 
@@ -55,12 +55,12 @@ def cached_batch_map(
     version: str,
     label: str,
 ) -> list[bytes]:
-    """As `cached_map`, where `work` is given all the items that are missing, and yields a result for each."""
+    """Like `cached_map`, but `work` takes all the uncached items together, and yields a result for each."""
     keys = [hashlib.sha256(key(item).encode()).digest() for item in items]
     file = cache_folder() / f"{name}.sqlite"
     with writing_to(file.parent):
         file.parent.mkdir(parents=True, exist_ok=True)
-    with _using(file), closing(sqlite3.connect(file, timeout=60)) as store:
+    with _report_cache_errors(file), closing(sqlite3.connect(file, timeout=60)) as store:
         with store:
             store.execute(
                 "CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, version TEXT, value BLOB)"
@@ -71,7 +71,7 @@ def cached_batch_map(
         missing = {each: item for each, item in zip(keys, items, strict=True) if each not in results}
         done = zip(missing, work(list(missing.values())), strict=True)
         with progress(label, len(missing), hidden=not missing) as advance:
-            while batch := dict(islice(done, _SAVED_AT_ONCE)):
+            while batch := dict(islice(done, _COMMIT_EVERY)):
                 with store:
                     rows = [(each, version, value) for each, value in batch.items()]
                     store.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", rows)
@@ -81,30 +81,26 @@ def cached_batch_map(
 
 
 @contextmanager
-def _using(file: Path) -> Iterator[None]:
+def _report_cache_errors(file: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, zlib.error) as error:
         raise StoryError(f"Cannot use the cache {file}: {error}. Delete it, or free some space.") from error
 
 
-# MERGED Arrays that are slow to work out and too many for the memory: a file for each in the cache.
-
-_ROOM = 4 * 2**30
-
-
 class ArrayCache:
-    def __init__(self, name: str, max_bytes: int = _ROOM) -> None:
-        """Those used longest ago are dropped now, down to `max_bytes` bytes. None is dropped while it is open."""
+    """An LRU cache of arrays too large for memory together, a file each. It evicts only when it is opened."""
+
+    def __init__(self, name: str, max_bytes: int = 4 * 2**30) -> None:
         self._folder = cache_folder() / name
-        with suppress(OSError):  # Another run may be at it too.
+        with suppress(OSError):  # Another process may be evicting too.
             files = [(file.stat(), file) for file in self._folder.glob("*.npy")]
-            for facts, file in sorted(files, key=lambda each: -each[0].st_mtime_ns):
-                if (max_bytes := max_bytes - facts.st_size) < 0:
+            for stat, file in sorted(files, key=lambda each: -each[0].st_mtime_ns):
+                if (max_bytes := max_bytes - stat.st_size) < 0:
                     file.unlink()
 
     def get(self, key: str, work: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-        """Return what `work` does. The key holds all that the result depends on."""
+        """Return the cached array, or else `work()`. The key must hold all that the result depends on."""
         file = self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npy"
         with suppress(OSError, ValueError, EOFError):
             array: NDArray[Any] = np.load(file)

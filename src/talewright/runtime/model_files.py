@@ -1,10 +1,12 @@
-"""MERGED: write this docstring."""
+"""Where a model's files are: resolving a name, path or URL, and the cache of converted models."""
+
+# os.path's functions never raise. Path's do, for a name that is too long or an unknown "~name".
+# ruff: noqa: PTH111, PTH112, PTH113
 
 import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -12,88 +14,82 @@ from platformdirs import user_cache_path
 from talewright.errors import StoryError
 from talewright.files.atomic import replacing, writing_to
 
-if TYPE_CHECKING:
-    pass
-
-
 DEFAULT_WRITER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
-def checkpoint_folder(writer: str) -> Path:
-    """Return the folder of a model's own weights, as tuning needs them, fetching them if need be."""
-    from talewright.runtime.downloads import fetch_checkpoint
-
-    path = _expand_user(writer)
-    if is_url(writer) or path.suffix.lower() == ".gguf":
-        raise StoryError(
-            f"{writer} is a server or a GGUF file, and this needs a model's own weights. "
-            "Give the model's name on huggingface.co, or its folder."
-        )
-    return _require_model_folder(path.resolve()) if os.path.isdir(path) else fetch_checkpoint(writer)  # noqa: PTH112
+def is_url(model: str) -> bool:
+    return model.lower().startswith(("http://", "https://"))
 
 
-def display_name(writer: str) -> str:
-    path = _expand_user(writer)
-    if os.path.isdir(path):  # noqa: PTH112
-        return path.resolve().name
-    return path.name if os.path.isfile(path) else writer  # noqa: PTH113
+def is_adapter(folder: str | Path) -> bool:
+    return os.path.isfile(Path(folder, "adapter_config.json"))
+
+
+def local_file(model: str) -> Path | None:
+    """Return the file that `model` names, or None if it names no file."""
+    return Path(path) if os.path.isfile(path := os.path.expanduser(model)) else None
+
+
+def local_folder(model: str) -> Path | None:
+    """Return the absolute path of the folder that `model` names, or None if it names no folder."""
+    return path.resolve() if os.path.isdir(path := Path(os.path.expanduser(model))) else None
+
+
+def display_name(model: str) -> str:
+    """Return the model's name without its directory, which could be private."""
+    path = local_folder(model) or local_file(model)
+    return path.name if path else model
 
 
 def canonical_name(model: str) -> str:
-    """Return what finds the model from any working folder: its name on the hub, or its whole path."""
-    path = _expand_user(model)
-    return str(path.resolve()) if os.path.isdir(path) else model  # noqa: PTH112
+    """Return a name that works from any directory: the model's hub id, or its absolute path."""
+    return str(local_folder(model) or model)
 
 
-def is_url(writer: str) -> bool:
-    return writer.lower().startswith(("http://", "https://"))
+def checkpoint_folder(model: str) -> Path:
+    """Return the folder of a model's unquantised weights, downloading them if necessary."""
+    from talewright.runtime.downloads import fetch_checkpoint
+
+    if is_url(model) or Path(model).suffix.lower() == ".gguf":
+        raise StoryError(
+            f"{model} is a server or a GGUF file, and this needs a model's own weights. "
+            "Give the model's name on huggingface.co, or its folder."
+        )
+    return require_model_folder(folder) if (folder := local_folder(model)) else fetch_checkpoint(model)
 
 
-def _expand_user(writer: str) -> Path:
-    return Path(os.path.expanduser(writer))  # noqa: PTH111  Path's own raises for an unknown "~name".
-
-
-def _require_model_folder(folder: Path) -> Path:
+def require_model_folder(folder: Path) -> Path:
     if not (folder / "config.json").is_file():
-        remedy = "Check the path."
-        if is_adapter(folder):
-            remedy = "It is an adapter: give it as --adapter."
+        remedy = "It is an adapter: give it as --adapter." if is_adapter(folder) else "Check the path."
         raise StoryError(f"{folder} has no config.json, so it is not a model. {remedy}")
     return folder
-
-
-def is_adapter(place: str | Path) -> bool:
-    return os.path.isfile(Path(place, "adapter_config.json"))  # noqa: PTH113
 
 
 def gguf_load_error(path: Path) -> StoryError:
     return StoryError(f"llama.cpp cannot load {path}. Check that it is a whole GGUF file of a chat model.")
 
 
-if TYPE_CHECKING:
-    pass
-
-
 def cache_folder() -> Path:
     return Path(os.environ.get("TALEWRIGHT_CACHE") or user_cache_path("talewright", appauthor=False))
 
 
-def is_cached(model: str) -> bool:
-    """Tell whether a model from the hub is ready to run with no download."""
-    return converted_path(model).exists()
-
-
 def converted_path(model: str) -> Path:
+    """Return the cache's path for the model's GGUF file, which may not exist yet."""
     return cache_folder() / "writers" / f"{hashlib.sha256(model.encode()).hexdigest()[:16]}.gguf"
 
 
-def create_once(target: Path, make: Callable[[Path], None]) -> None:
-    """Have one process write a file of the cache, whole or not at all."""
+def is_cached(model: str) -> bool:
+    """Return whether a model from the hub is converted already, and so needs no download."""
+    return converted_path(model).exists()
+
+
+def create_once(target: Path, write: Callable[[Path], None]) -> None:
+    """Create a cache file atomically, under a lock so that only one process does the work."""
     with writing_to(target.parent):
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(target.with_name("converting.lock")):
             if not target.exists():
-                for left_by_a_kill in target.parent.glob(".*.partial"):
-                    left_by_a_kill.unlink()
+                for stale in target.parent.glob(".*.partial"):
+                    stale.unlink()
                 with replacing(target) as scratch:
-                    make(scratch)
+                    write(scratch)

@@ -1,8 +1,9 @@
-"""spaCy's English models: fetching them once, and loading them quickly."""
+"""Downloading and loading spaCy's English models, which conda-forge publishes and PyPI does not."""
 
 import asyncio
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -44,10 +45,9 @@ def load_full_parser() -> "Language":
 
 @cache
 def load_word_vectors() -> "Language":
-    """Return a model that only splits a text into words and looks up their vectors."""
-    return _load(
-        ["tok2vec", "tagger", "parser", "ner", "senter", "attribute_ruler", "lemmatizer"], WITH_VECTORS
-    )
+    """Return a model with only its tokeniser and word vectors."""
+    components = ["tok2vec", "tagger", "parser", "ner", "senter", "attribute_ruler", "lemmatizer"]
+    return _load(exclude=components, model=WITH_VECTORS)
 
 
 def _load(exclude: list[str], model: str = MODEL) -> "Language":
@@ -78,8 +78,6 @@ def model_location(model: str = MODEL) -> str | Path:
 
 
 def _fetch(model: str, scratch: Path) -> None:
-    from concurrent.futures import ThreadPoolExecutor
-
     # A thread of its own, because a notebook or a server already runs an event loop in this one.
     with progress(f"Fetching {_DESCRIPTIONS[model]} (once)"), ThreadPoolExecutor(1) as thread:
         try:

@@ -1,4 +1,4 @@
-"""Progress: as bars on stderr, and to whoever watches."""
+"""Progress bars on stderr, callbacks that follow them, and iteration in batches."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,12 +8,13 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+Item = TypeVar("Item")
 Watcher = Callable[[str, float | None], None]
-"""Is told what is being done, and what share of it is finished if that is known."""
+"""Called with a bar's label and the fraction done, or None if its total is unknown."""
 
 watchers: list[Watcher] = []
 bars_hidden = ContextVar("bars_hidden", default=False)
-"""Set by a thread that does one part of a task that has a bar of its own."""
+"""Set in worker threads whose parent task already shows a bar."""
 
 
 @contextmanager
@@ -22,19 +23,10 @@ def progress(
 ) -> Iterator[Callable[[float], None]]:
     """Show a bar while the block runs, and yield a function that advances it."""
     console = Console(stderr=True)
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-    )
-    with Progress(
-        *columns,
-        console=console,
-        transient=True,
-        refresh_per_second=4,
-        disable=hidden or bars_hidden.get() or not console.is_terminal,
-    ) as bar:
+    text = TextColumn("{task.description}", markup=False)
+    columns = (text, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    disable = hidden or bars_hidden.get() or not console.is_terminal
+    with Progress(*columns, console=console, transient=True, refresh_per_second=4, disable=disable) as bar:
         task = bar.add_task(label, total=total)
 
         def advance(amount: float) -> None:
@@ -46,18 +38,13 @@ def progress(
         yield advance
 
 
-# MERGED Going through many items: a few at a time, or with a progress bar.
-
-Item = TypeVar("Item")
-
-
 def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
-    """Cut the items into slices. The last may be shorter."""
+    """Return consecutive slices of `size` items. The last may be shorter."""
     return [items[first : first + size] for first in range(0, len(items), size)]
 
 
 def track(label: str, items: Collection[Item], *, hidden: bool = False) -> Iterator[Item]:
-    """Yield each item. It counts as done when the next is asked for."""
+    """Iterate with a progress bar."""
     with progress(label, len(items), hidden=hidden) as advance:
         for item in items:
             yield item

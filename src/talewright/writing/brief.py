@@ -1,4 +1,4 @@
-"""What the user asked for."""
+"""The user's request for a story, and its validation."""
 
 import random
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ MAX_CAST = 12
 
 @dataclass(frozen=True)
 class Brief:
+    """Everything that the writer is told about one book."""
+
     premise: str
     pages: int = DEFAULT_PAGES
     age: int = DEFAULT_AGE

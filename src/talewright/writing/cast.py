@@ -1,4 +1,4 @@
-"""Names that the model can spell, swapped back for the user's own when the writing is done."""
+"""The cast in generated text: placeholder names, finding mentions, and correcting pronouns."""
 
 import re
 import unicodedata
@@ -22,15 +22,22 @@ _SPARE_NAMES = {
     "he": "Theo Otto Milo Hugo Ezra Levi Omar Arlo Felix Jonah Rafi Ivan",
     None: "Remy Kai Quinn Ari Jules Noor Sasha Toni Blair Devon Eli Frankie",
 }
+_FORMS = {"he": ("he", "him", "his", "himself"), "she": ("she", "her", "hers", "herself")}
+_SUBJECT_FORM = {form: subject for subject, forms in _FORMS.items() for form in forms}
+_GENDERED = re.compile(rf"\b(?:{'|'.join(_SUBJECT_FORM)})\b", re.IGNORECASE)
+_SPEECH = re.compile(r'"[^"]*"|“[^”]*”')
+_REFLEXIVE = {"he": "himself", "she": "herself", "they": "themself", "it": "itself"}
 
 
 @dataclass(frozen=True)
 class NamePlaceholders:
-    for_name: Mapping[str, str]
+    """Names that the model can spell, which replace the user's own until the text is finished."""
+
+    by_name: Mapping[str, str]
 
     @classmethod
     def choose(cls, cast: Iterable[Character], premise: str) -> "NamePlaceholders":
-        """Give Zoë the stand-in Zoe, and a name in another script, or of symbols, a plain one."""
+        """Map Zoë to Zoe, and a name in another script, or of symbols, to a spare name."""
         pronouns = {character.name: character.pronouns for character in cast}
         accented = [word for word in re.findall(r"\w+", premise) if word.istitle() and not word.isascii()]
         chosen: dict[str, str] = {}
@@ -45,11 +52,11 @@ class NamePlaceholders:
         return cls(chosen)
 
     def substitute(self, text: str) -> str:
-        # A chat template's own marks, such as <|im_end|>, must not work when a user types them.
-        return _swap(text, self.for_name).replace("<|", "< |")
+        # Special tokens such as <|im_end|> must stay plain text when a user types them.
+        return _swap(text, self.by_name).replace("<|", "< |")
 
     def restore(self, text: str) -> str:
-        return _swap(text, {stand_in: name for name, stand_in in self.for_name.items()})
+        return _swap(text, {placeholder: name for name, placeholder in self.by_name.items()})
 
 
 def unused_name(pronouns: str | None, text: str) -> str:
@@ -67,10 +74,12 @@ def mentions_name(name: str, text: str) -> bool:
 
 
 def find_member(cast: Sequence[Member], name: str) -> Member | None:
-    def bare(text: str) -> str:
+    """Return the character with this id, name or alias, ignoring case, punctuation and a leading "the"."""
+
+    def key(text: str) -> str:
         return text_key(unicodedata.normalize("NFC", text)).removeprefix("the ")
 
-    return next((each for each in cast if bare(name) in map(bare, (each.id, each.name, *each.aliases))), None)
+    return next((each for each in cast if key(name) in map(key, (each.id, each.name, *each.aliases))), None)
 
 
 def require_member(cast: Sequence[Member], name: str, more_help: str = "") -> Member:
@@ -98,27 +107,13 @@ def _without_accents(name: str) -> str:
 
 
 def substitute_brief(brief: Brief, placeholders: NamePlaceholders) -> Brief:
-    return replace(
-        brief,
-        premise=placeholders.substitute(brief.premise),
-        beats=tuple(map(placeholders.substitute, brief.beats)),
-        cast=tuple(
-            character.replace(name=placeholders.substitute(character.name)) for character in brief.cast
-        ),
-    )
-
-
-# MERGED Keeping the model to the pronouns that the user gave.
-
-_FORMS = {"he": ("he", "him", "his", "himself"), "she": ("she", "her", "hers", "herself")}
-_SUBJECT_FORM = {form: subject for subject, forms in _FORMS.items() for form in forms}
-_GENDERED = re.compile(rf"\b(?:{'|'.join(_SUBJECT_FORM)})\b", re.IGNORECASE)
-_SPEECH = re.compile(r'"[^"]*"|“[^”]*”')
-_REFLEXIVE = {"he": "himself", "she": "herself", "they": "themself", "it": "itself"}
+    swap = placeholders.substitute
+    cast = tuple(character.replace(name=swap(character.name)) for character in brief.cast)
+    return replace(brief, premise=swap(brief.premise), beats=tuple(map(swap, brief.beats)), cast=cast)
 
 
 def unused_pronouns(cast: Sequence[Character], premise: str) -> list[str]:
-    """Return the forms of "he" and "she" to shun, where the model's habit would misgender someone."""
+    """Return the forms of "he" and "she" to suppress, if the model is likely to misgender someone."""
     if not any(has_unexpected_pronouns(character) for character in cast):
         return []
     people = [person_traits(word) for word in split_words(premise) if word not in {c.kind for c in cast}]
@@ -127,7 +122,7 @@ def unused_pronouns(cast: Sequence[Character], premise: str) -> list[str]:
 
 
 def has_unexpected_pronouns(character: Character) -> bool:
-    """Tell whether the model could not guess the pronouns from the character's kind."""
+    """Return whether the pronouns differ from those that the character's kind suggests."""
     person = person_traits(character.kind or "")
     return character.pronouns not in (None, person.pronouns if person else None)
 
@@ -135,23 +130,22 @@ def has_unexpected_pronouns(character: Character) -> bool:
 def find_wrong_pronouns(text: str, cast: Sequence[Character]) -> Iterator[tuple[re.Match[str], Character]]:
     """Yield each "he" or "she" that can only mean one of the cast, whose pronouns it is not."""
     narration = _SPEECH.sub(lambda speech: " " * len(speech[0]), text)
+
+    def named_in(start: int, end: int) -> list[Character]:
+        return [each for each in cast if mentions_name(each.name, narration[start:end])]
+
     latest: list[Character] = []
     for sentence in find_sentences(text):
         for pronoun in _GENDERED.finditer(narration, sentence.start, sentence.end):
-            named = [
-                each for each in cast if mentions_name(each.name, narration[sentence.start : pronoun.start()])
-            ]
-            meant = (named or latest)[:1]
+            named = named_in(sentence.start, pronoun.start()) or latest
             subject = _SUBJECT_FORM[pronoun[0].lower()]
-            if meant and meant[0].pronouns and not _fits_anyone(subject, text[: sentence.end], cast):
-                yield pronoun, meant[0]
-        latest = [
-            each for each in cast if mentions_name(each.name, narration[sentence.start : sentence.end])
-        ] or latest
+            if named and named[0].pronouns and not _has_antecedent(subject, text[: sentence.end], cast):
+                yield pronoun, named[0]
+        latest = named_in(sentence.start, sentence.end) or latest
 
 
 def fix_pronouns(text: str, cast: Sequence[Character], before: str = "") -> str:
-    """Put the name in place of a wrong pronoun: unlike another pronoun, it leaves the verbs right."""
+    """Replace each wrong pronoun with the name, which, unlike "they", keeps the verb's agreement."""
     start = len(before) + 2
     text = f"{before}\n\n{text}"
     for pronoun, character in reversed(list(find_wrong_pronouns(text, cast))):
@@ -159,25 +153,22 @@ def fix_pronouns(text: str, cast: Sequence[Character], before: str = "") -> str:
             break
         form, rest = pronoun[0].lower(), text[pronoun.end() :]
         following = re.match(r" (\w+)", rest)
-        owns = form in ("his", "hers") or (
-            form == "her" and following and following[1] not in word_list("after_her")
-        )
+        precedes_noun = following and following[1] not in word_list("after_her")
+        is_possessive = form in ("his", "hers") or (form == "her" and precedes_noun)
         if form.endswith("self"):
             right = _REFLEXIVE.get(character.pronouns or "", character.name)
         else:
-            right = f"{character.name}'s" if owns else character.name
+            right = f"{character.name}'s" if is_possessive else character.name
         text = text[: pronoun.start()] + right + rest
     return text[start:]
 
 
-def _fits_anyone(subject: str, text: str, cast: Sequence[Character]) -> bool:
-    """Tell whether anyone met so far could be the "he" or "she"."""
+def _has_antecedent(subject: str, text: str, cast: Sequence[Character]) -> bool:
+    """Return whether anyone in the text, of the cast or not, could be the "he" or "she"."""
     met = [character for character in cast if mentions_name(character.name, text)]
     if any(character.pronouns in (None, subject) for character in met):
         return True
-    known = {
-        word for character in cast for word in split_words(f"{character.name} {character.kind or 'child'}")
-    }
+    known = {word for each in cast for word in split_words(f"{each.name} {each.kind or 'child'}")}
     names = {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", text)}
     for word in set(re.findall(r"[a-z]+", text.lower())) - known:
         if person := person_traits(word):

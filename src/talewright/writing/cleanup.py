@@ -1,4 +1,4 @@
-"""From a model's reply to the story alone, in whole sentences."""
+"""Post-processing generated text: removing markup, morals and repeats, and lowering the reading grade."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -47,24 +47,22 @@ def is_complete(sentence: str) -> bool:
     return _COMPLETE_SENTENCE.search(sentence) is not None
 
 
-def filter_sentences(text: str, wanted: Callable[[str], bool]) -> str:
-    """Return the text with only the wanted sentences, in their paragraphs."""
-    paragraphs = (" ".join(filter(wanted, split_sentences(paragraph))) for paragraph in text.split("\n\n"))
+def filter_sentences(text: str, keep: Callable[[str], bool]) -> str:
+    """Return the text with only the sentences that pass `keep`, in their paragraphs."""
+    paragraphs = (" ".join(filter(keep, split_sentences(paragraph))) for paragraph in text.split("\n\n"))
     return _close_quotes("\n\n".join(filter(None, paragraphs)))
 
 
 def _close_quotes(text: str) -> str:
-    def closed(paragraph: str) -> str:
+    def balance(paragraph: str) -> str:
         if paragraph.count('"') % 2 == 0 or not is_complete(paragraph):
             return paragraph
         return paragraph[:-1] if paragraph.endswith('"') else f'{paragraph}"'
 
-    return "\n\n".join(map(closed, text.strip().split("\n\n")))
+    return "\n\n".join(map(balance, text.strip().split("\n\n")))
 
 
-# MERGED Ending a story where it ends, before the writer explains it.
-
-_SPEECH_MARK = re.compile('["“”]')
+_QUOTE_MARK = re.compile('["“”]')
 _MORAL = re.compile(
     r"""
     \b(?:learn(?:ed|t)|taught\ \w+)
@@ -78,22 +76,22 @@ _MORAL = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_LAST_WORD = re.compile(r"(?:And |So,? )?(?:from (?:that \w+|then) on|ever since)\b", re.IGNORECASE)
-_SUMMING_UP = re.compile(
+_CLOSING_FORMULA = re.compile(r"(?:And |So,? )?(?:from (?:that \w+|then) on|ever since)\b", re.IGNORECASE)
+_PRAISE = re.compile(
     r"[^,]*\bknew (?:that |s?he |they )|(?:And )?\w+ (?:was|were) (?:an?|the) (?:\w+,? ){1,4}\w+[.!]"
 )
-# Earlier than this, someone who learns a thing may yet act on it.
+# A moral is looked for only in this last part. Earlier, someone who learns a thing may yet act on it.
 _ENDING_SHARE = 0.4
 
 
 def find_moral(story: str) -> int | None:
     """Return where a closing lesson starts, or where a sentence such as "From that day on..." ends."""
     for sentence in find_sentences(story):
-        told = story[sentence.start : sentence.end]
-        if _is_late(sentence.start, story):
-            if _MORAL.search(told):
+        text = story[sentence.start : sentence.end]
+        if _is_in_ending(sentence.start, story):
+            if _MORAL.search(text):
                 return sentence.start
-            if _LAST_WORD.match(told):
+            if _CLOSING_FORMULA.match(text):
                 return sentence.end
     return None
 
@@ -103,37 +101,32 @@ def strip_moral(story: str) -> str:
     story = clean_reply(story[: find_moral(story)])
     for sentence in reversed(list(find_sentences(story))):
         text = story[sentence.start : sentence.end]
-        if not (_is_late(sentence.start, story) and _SUMMING_UP.match(text)):
+        if not (_is_in_ending(sentence.start, story) and _PRAISE.match(text)):
             return story[: sentence.end]
     return story
 
 
-def _is_late(place: int, story: str) -> bool:
-    """While anyone has yet to speak, the story is still going on."""
-    return place > (1 - _ENDING_SHARE) * len(story) and not _SPEECH_MARK.search(story, place)
+def _is_in_ending(offset: int, story: str) -> bool:
+    """Return whether the offset is near the story's end, with no speech after it."""
+    return offset > (1 - _ENDING_SHARE) * len(story) and not _QUOTE_MARK.search(story, offset)
 
 
-_FRESH_START = re.compile(r"\b(?:Once upon a time|Once there|[Tt]here (?:once )?lived)\b")
-
+_RESTART = re.compile(r"\b(?:Once upon a time|Once there|[Tt]here (?:once )?lived)\b")
 _REPEAT_OVERLAP = 0.8
-
 _MIN_REPEAT_WORDS = 4
 
 
 def drop_repeats(story: str, before: str = "") -> str:
-    """Drop each sentence that says an earlier one again, starts the story again, or quotes the prompt."""
-    said = split_sentences(before)
+    """Drop each sentence that repeats an earlier one, restarts the story, or quotes the prompt."""
+    seen = split_sentences(before)
 
     def is_new(sentence: str) -> bool:
-        if said and (
-            _is_repeat(sentence, said) or _FRESH_START.search(sentence) or "happy ending" in sentence
-        ):
+        if seen and (_is_repeat(sentence, seen) or _RESTART.search(sentence) or "happy ending" in sentence):
             return False
-        said.append(sentence)
+        seen.append(sentence)
         return True
 
-    kept = filter_sentences(story, is_new)
-    return _drop_reintroductions(kept, before)
+    return _drop_reintroductions(filter_sentences(story, is_new), before)
 
 
 def _is_repeat(sentence: str, earlier: Sequence[str]) -> bool:
@@ -152,11 +145,11 @@ def _drop_reintroductions(story: str, before: str) -> str:
     return re.sub(r"\b[Aa]n? (?:[a-z-]+,? ){1,4}(?:named|called) ([A-Z]\w+)", shorten, story)
 
 
-# Graders count syllables differently, so a text is eased until it is safely under its limit.
-_MARGIN = 0.5
-_SHORTEST_CLAUSE = 4
-# Only where a new subject surely follows: "cats, dogs, and the mice" is a list, and so is "Al and I".
-_JOIN = re.compile(
+# Tools count syllables differently, so a text is simplified until it is this far under its grade limit.
+_GRADE_MARGIN = 0.5
+_MIN_CLAUSE_WORDS = 4
+# Where a sentence may be split: only before a new subject, not in a list such as "cats, dogs, and the mice".
+_CLAUSE_BOUNDARY = re.compile(
     r"""
     ,\s+and(?=\ (?:he|she|they|we|I|there|it\ was|soon|together,?\ (?:they|we))\b)
     | ,\s+and(?P<if_first_comma>)
@@ -167,33 +160,32 @@ _JOIN = re.compile(
     """,
     re.VERBOSE,
 )
-_WAITS_FOR_MAIN_CLAUSE = re.compile(
+_SUBORDINATE_CLAUSE = re.compile(
     r"\W*(?:\w+,? )?(?:when|if|as|although|though|while|because|since)\b[^,]*$", re.I
 )
 
 
 def flesch_kincaid_grade(text: str) -> float:
-    """Return the Flesch-Kincaid grade."""
     words = split_words(text)
     if not words:
         return 0.0
-    words_a_sentence = len(words) / len(split_sentences(text))
-    return 0.39 * words_a_sentence + 11.8 * sum(map(count_syllables, words)) / len(words) - 15.59
+    words_per_sentence = len(words) / len(split_sentences(text))
+    return 0.39 * words_per_sentence + 11.8 * sum(map(count_syllables, words)) / len(words) - 15.59
 
 
 def simplify(text: str, max_grade: float, keep: str = "") -> str:
     """Swap hard words, then split the longest sentences, until the grade is met. Words in `keep` stay."""
-    if flesch_kincaid_grade(text) > max_grade - _MARGIN:
-        text = _with_easier_words(text, set(split_words(keep)))
+    if flesch_kincaid_grade(text) > max_grade - _GRADE_MARGIN:
+        text = _swap_hard_words(text, set(split_words(keep)))
     for sentence in sorted(split_sentences(text), key=len, reverse=True):
-        if (shorter := _split(sentence)) != sentence:
-            if flesch_kincaid_grade(text) <= max_grade - _MARGIN:
+        if (shorter := _split_clauses(sentence)) != sentence:
+            if flesch_kincaid_grade(text) <= max_grade - _GRADE_MARGIN:
                 break
             text = text.replace(sentence, shorter, 1)
     return text
 
 
-def _with_easier_words(text: str, kept: set[str]) -> str:
+def _swap_hard_words(text: str, kept: set[str]) -> str:
     easier = {hard: easy for hard, easy in easier_words().items() if hard not in kept and easy not in kept}
 
     def swap(match: re.Match[str]) -> str:
@@ -210,15 +202,16 @@ def _with_easier_words(text: str, kept: set[str]) -> str:
     return re.sub(pattern, swap, text, flags=re.IGNORECASE)
 
 
-def _split(sentence: str) -> str:
-    for join in _JOIN.finditer(sentence):
+def _split_clauses(sentence: str) -> str:
+    """Return a compound sentence as several, or unchanged if no split is safe."""
+    for join in _CLAUSE_BOUNDARY.finditer(sentence):
         first, second = sentence[: join.start()], sentence[join.end() :].lstrip()
         in_speech = len(re.findall('["“”]', first)) % 2
-        too_short = min(len(split_words(first)), len(split_words(second))) < _SHORTEST_CLAUSE
+        too_short = min(len(split_words(first)), len(split_words(second))) < _MIN_CLAUSE_WORDS
         ends_a_list = join["if_first_comma"] is not None and "," in first
-        unfinished = sentence.endswith("?") or _WAITS_FOR_MAIN_CLAUSE.match(first)
+        unfinished = sentence.endswith("?") or _SUBORDINATE_CLAUSE.match(first)
         if in_speech or too_short or ends_a_list or unfinished:
             continue
         rest = f"{join['kept']} {second}" if join["kept"] else second
-        return f"{first}. {_split(rest[0].upper() + rest[1:])}"
+        return f"{first}. {_split_clauses(rest[0].upper() + rest[1:])}"
     return sentence

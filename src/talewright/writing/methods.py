@@ -1,4 +1,4 @@
-"""Which method writes a book."""
+"""`write_story`: choosing a method, running it, and the steps that all methods share, such as the title."""
 
 import os
 import re
@@ -17,7 +17,6 @@ from talewright.writing.cast import NamePlaceholders, mentions_name, substitute_
 from talewright.writing.context import WritingContext
 from talewright.writing.drafting import write_arc, write_draft, write_one_shot
 from talewright.writing.page_by_page import plan_beats, write_from_beats, write_from_captions
-from talewright.writing.prompts import introduce_others
 from talewright.writing.ranking import Critic
 from talewright.writing.rewriting import replace_unfit_pages
 from talewright.writing.words import content_words, keyword_recall, word_list
@@ -25,13 +24,14 @@ from talewright.writing.words import content_words, keyword_recall, word_list
 METHODS = ("arc", "draft", "plan", "one-shot")
 
 # The plots of troubles.toml are for young children.
-_OLDEST_FOR_ARC = 10
+_MAX_ARC_AGE = 10
+_MAX_TITLE_WORDS = 9
 
 
 def choose_method(
     name: str, brief: Brief, writer: StrPath | None = None, adapter: StrPath | None = None
 ) -> str:
-    """Return the real name of the method asked for."""
+    """Validate the method's name, and resolve "default" for this brief and writer."""
     check_method(name)
     if brief.beats and name not in ("plan", "default"):
         raise StoryError("Only the plan method follows beats. Leave out --method, or the beats.")
@@ -39,9 +39,9 @@ def choose_method(
         return name
     if brief.beats:
         return "plan"
-    # Another writer may plot better by itself, and an adapter has learnt to answer the request of `draft`.
-    is_usual = adapter is None and os.fspath(writer or DEFAULT_WRITER) == DEFAULT_WRITER
-    return "arc" if is_usual and brief.age <= _OLDEST_FOR_ARC else "draft"
+    # Another writer may plot better by itself, and an adapter was trained on the prompt of `draft`.
+    is_default_writer = adapter is None and os.fspath(writer or DEFAULT_WRITER) == DEFAULT_WRITER
+    return "arc" if is_default_writer and brief.age <= _MAX_ARC_AGE else "draft"
 
 
 def check_method(name: str) -> None:
@@ -51,6 +51,8 @@ def check_method(name: str) -> None:
 
 @dataclass(frozen=True)
 class Manuscript:
+    """A story's text, before it is illustrated."""
+
     title: str
     pages: tuple[str, ...]
     beats: tuple[str, ...]
@@ -67,7 +69,7 @@ def write_story(
     captions: Sequence[str] = (),
     critic: Critic | None = None,
 ) -> Manuscript:
-    """With `captions`, each page is about one of them, whatever the method. Books may share a `critic`."""
+    """Write a story. With `captions`, each page is about one, whatever the method. `critic` may be shared."""
     placeholders = NamePlaceholders.choose(brief.cast, brief.premise)
     context = WritingContext(engine, substitute_brief(brief, placeholders), quick=quick)
     beats: list[str] = []
@@ -90,28 +92,17 @@ def write_story(
 
 
 def _add_missing_cast(pages: list[str], brief: Brief) -> list[str]:
-    """Mending and the screen drop sentences, and may drop someone's only one. Then page 1 brings them in."""
+    """Introduce on page 1 any character whose only sentence was dropped by the clean-up or the screen."""
     missing = [each for each in brief.cast if not mentions_name(each.name, " ".join(pages))]
-    return [f"{pages[0]} {introduce_others(missing)}", *pages[1:]] if missing else pages
-
-
-# MERGED A title for a story that has been written.
-
-_MAX_TITLE_WORDS = 9
+    return [f"{pages[0]} {prompts.introduce_others(missing)}", *pages[1:]] if missing else pages
 
 
 def choose_title(context: WritingContext, story: str) -> str:
-    title = context.generate_title(story).strip(' .*_"“”')
-    fits = (
-        0 < len(title.split()) <= _MAX_TITLE_WORDS
-        and content_words(title)
-        and not re.search(r"[<>{}\[\]#*|]", title)
-    )
-    if (
-        fits
-        and keyword_recall(title, f"{context.brief.premise} {story}") >= 0.3
-        and not find_unfit(title, context.brief.user_text)
-    ):
+    """Return the model's title if it is short, on topic and fit for a child, or else one from the premise."""
+    brief, title = context.brief, context.generate_title(story).strip(' .*_"“”')
+    is_plain = len(title.split()) <= _MAX_TITLE_WORDS and not re.search(r"[<>{}\[\]#*|]", title)
+    on_topic = content_words(title) and keyword_recall(title, f"{brief.premise} {story}") >= 0.3
+    if is_plain and on_topic and not find_unfit(title, brief.user_text):
         return title
     return title_from_premise(context.brief.premise)
 

@@ -1,4 +1,4 @@
-"""The method that plans a beat for each page, then writes the pages in order."""
+"""The methods that write one page at a time: from a plan of beats, or from photos' captions."""
 
 import re
 from collections.abc import Sequence
@@ -14,8 +14,18 @@ from talewright.writing.context import WritingContext
 from talewright.writing.ranking import is_resolved
 from talewright.writing.words import keyword_recall, split_words
 
-_PAGE_WINDOW = 8
-_STEPS_AT_ONCE = 12
+DEFAULT_PREMISE = "Our day"
+
+# How many earlier pages a prompt shows. The window moves in whole steps, so that pages share a cached prefix.
+_BEAT_WINDOW, _PHOTO_WINDOW = 8, 6
+_STEPS_PER_REQUEST = 12
+_PHOTO_SENTENCES = 3
+_TRANSITIONS = ("Next,", "Then", "After that,", "Later,", "Soon")
+_PHOTO_AVOID = ("photo", "picture", "image", "named", "background")
+_PROMPT_LEAK = re.compile(r"\b(?:photo(?:graph)?s?|images?|pages?|sentences?|year-old)\b", re.IGNORECASE)
+_INSTRUCTION = re.compile(
+    r"^(?:please )?(?:make|write|create) (?:me |us )?an? (?:\w+ ){0,2}(?:of|about|from) ", re.I
+)
 
 
 def plan_beats(context: WritingContext) -> list[str]:
@@ -28,21 +38,21 @@ def plan_beats(context: WritingContext) -> list[str]:
     )
     beats = [prompts.as_sentence(brief.premise)]
     while (missing := brief.pages - len(beats)) > 0:
-        numbered = [f"{number}. {beat}" for number, beat in enumerate(beats, 1)][-_STEPS_AT_ONCE:]
-        steps = min(missing, _STEPS_AT_ONCE)
+        numbered = [f"{number}. {beat}" for number, beat in enumerate(beats, 1)][-_STEPS_PER_REQUEST:]
+        steps = min(missing, _STEPS_PER_REQUEST)
         opening = "\n".join([*numbered, f"{len(beats) + 1}."])
         stop = ("\n\n", f"\n{len(beats) + steps + 1}.")
         replies = context.generate(
             "Planning", prompt, opening, 32 * steps, count=context.candidates, stop=stop
         )
-        plans = [_steps(reply.removeprefix(opening), brief.premise)[:steps] for reply in replies]
+        plans = [_parse_steps(reply.removeprefix(opening), brief.premise)[:steps] for reply in replies]
         best = max(plans, key=lambda plan: (len(plan), keyword_recall(brief.premise, " ".join(plan))))
         beats += best or ["The story goes on."]
     return beats
 
 
 def write_from_beats(context: WritingContext, beats: list[str]) -> list[str]:
-    """Write each page after those before it, so that nobody is introduced twice."""
+    """Write each page as a continuation of those before it, so that nobody is introduced twice."""
     pages: list[str] = []
     for beat in beats:
         page = _write_beat_page(context, beats, pages, "" if pages else prompts.story_opening(context.brief))
@@ -54,16 +64,15 @@ def write_from_beats(context: WritingContext, beats: list[str]) -> list[str]:
     return pages
 
 
-def _steps(reply: str, premise: str) -> list[str]:
+def _parse_steps(reply: str, premise: str) -> list[str]:
     steps = (clean_reply(re.sub(r"^\s*\d+\.", "", line)) for line in reply.splitlines())
     return [step for step in steps if step and not find_unfit(step, premise)]
 
 
 def _write_beat_page(context: WritingContext, beats: list[str], pages: list[str], start: str) -> str:
     brief, index = context.brief, len(pages)
-    # The window moves in whole steps, so that most pages share their prompt with the page before.
-    first = max(0, index - 2) // _PAGE_WINDOW * _PAGE_WINDOW
-    outline = list(enumerate(beats, 1))[first : first + _PAGE_WINDOW + 4]
+    first = max(0, index - 2) // _BEAT_WINDOW * _BEAT_WINDOW
+    outline = list(enumerate(beats, 1))[first : first + _BEAT_WINDOW + 4]
     prompt = (
         f"Write a picture book for a {brief.age}-year-old about this: {prompts.describe_premise(brief)}\n\n"
         + "".join(f"Page {number} is about: {beat}\n" for number, beat in outline)
@@ -71,57 +80,37 @@ def _write_beat_page(context: WritingContext, beats: list[str], pages: list[str]
     )
     so_far = "".join(f"Page {number}: {text}\n\n" for number, text in list(enumerate(pages, 1))[first:])
     tokens = round(2 * brief.words_per_page * prompts.TOKENS_PER_WORD)
-    label = f"Writing page {index + 1}"
-    told = "\n\n".join(pages)
+    label, so_far = f"Writing page {index + 1}", f"{so_far}Page {index + 1}:"
+    earlier = "\n\n".join(pages)
     replies = context.continue_story(
-        label,
-        prompt,
-        f"{so_far}Page {index + 1}:",
-        start,
-        tokens,
-        count=context.candidates,
-        gap=" ",
-        stop=("\n",),
+        label, prompt, so_far, start, tokens, count=context.candidates, gap=" ", stop=("\n",)
     )
-    texts = [text for reply in replies if (text := drop_repeats(reply, before=told))]
+    texts = [text for reply in replies if (text := drop_repeats(reply, before=earlier))]
 
-    def merit(text: str) -> tuple[bool, bool, float]:
+    def score(text: str) -> tuple[bool, bool, float]:
         cast_met = bool(pages) or has_cast(text, brief)
         fullness = min(len(split_sentences(text)), 3) / 6
         return cast_met, not find_unfit(text, brief.user_text), keyword_recall(beats[index], text) + fullness
 
-    best = fix_pronouns(max(texts, key=merit, default=""), brief.cast, before=told)
+    best = fix_pronouns(max(texts, key=score, default=""), brief.cast, before=earlier)
     return simplify(best, brief.max_grade, keep=prompts.describe_premise(brief))
-
-
-# MERGED One story along a row of photos: each page tells what its photo shows, and follows from the last.
-
-DEFAULT_PREMISE = "Our day"
-
-_SCENE_WINDOW = 6
-_SENTENCES = 3
-_TURNS = ("Next,", "Then", "After that,", "Later,", "Soon")
-_SHUNNED = ("photo", "picture", "image", "named", "background")
-_TALK_OF_THE_TASK = re.compile(r"\b(?:photo(?:graph)?s?|images?|pages?|sentences?|year-old)\b", re.IGNORECASE)
-_ORDER = re.compile(
-    r"^(?:please )?(?:make|write|create) (?:me |us )?an? (?:\w+ ){0,2}(?:of|about|from) ", re.I
-)
 
 
 def premise_topic(premise: str) -> str:
     """Return "our day at the zoo" for "Make a book of our day at the zoo"."""
-    return _ORDER.sub("", premise.strip()) or DEFAULT_PREMISE
+    return _INSTRUCTION.sub("", premise.strip()) or DEFAULT_PREMISE
 
 
 def write_from_captions(context: WritingContext, captions: Sequence[str]) -> list[str]:
+    """Write a page for each caption, which tells what its photo shows and follows from the page before."""
     pages: list[str] = []
     for _ in captions:
         pages.append(_write_photo_page(context, captions, pages))
     return pages
 
 
-def _teller(brief: Brief) -> str | None:
-    """Return who does the seeing, unless that is someone in the premise."""
+def _subject(brief: Brief) -> str | None:
+    """Return the pages' subject: the cast, or "we" or "I" for a premise in the first person, or None."""
     if brief.cast:
         return join_with_and([each.name for each in brief.cast[:3]])
     words = set(split_words(brief.premise))
@@ -129,48 +118,51 @@ def _teller(brief: Brief) -> str | None:
 
 
 def _write_photo_page(context: WritingContext, captions: Sequence[str], pages: Sequence[str]) -> str:
-    brief, index, teller = context.brief, len(pages), _teller(context.brief)
+    brief, index, subject = context.brief, len(pages), _subject(context.brief)
     caption, is_last = prompts.as_sentence(captions[index]), index == len(captions) - 1
     prompt = (
         f"Write a story for a {brief.age}-year-old about this: {prompts.describe_premise(brief)}\n\n"
         "For each scene, tell the next part of the story in three short sentences with easy words, in the "
         "past tense. Keep to what is in the scene. Include dialogue. The last scene has a happy ending."
     )
-    # The window moves in whole steps, so that most pages share their start with the page before.
-    first = max(0, index - 2) // _SCENE_WINDOW * _SCENE_WINDOW
+    first = max(0, index - 2) // _PHOTO_WINDOW * _PHOTO_WINDOW
     so_far = "".join(
         f"Scene {at + 1}: {prompts.as_sentence(captions[at])}\nStory: {pages[at]}\n\n"
         for at in range(first, index)
     )
     heading = "Last scene" if is_last and index else f"Scene {index + 1}"
-    turn = "One day," if not index else "At last," if is_last else _TURNS[(index - 1) % len(_TURNS)]
+    transition = (
+        "One day," if not index else "At last," if is_last else _TRANSITIONS[(index - 1) % len(_TRANSITIONS)]
+    )
     replies = context.continue_story(
         f"Writing page {index + 1}",
         prompt,
         f"{so_far}{heading}: {caption}\nStory:",
-        f"{turn} {teller}" if teller and (index in (0, len(captions) - 1) or not brief.cast) else turn,
+        f"{transition} {subject}"
+        if subject and (index in (0, len(captions) - 1) or not brief.cast)
+        else transition,
         round(1.6 * brief.words_per_page * prompts.TOKENS_PER_WORD),
         count=context.candidates,
         gap=" ",
         stop=("\n",),
-        avoid=_SHUNNED,
+        avoid=_PHOTO_AVOID,
     )
-    told = "\n\n".join(pages)
+    earlier = "\n\n".join(pages)
 
-    def finished(reply: str) -> str:
-        story = filter_sentences(reply, lambda sentence: not _TALK_OF_THE_TASK.search(sentence))
-        return " ".join(split_sentences(drop_repeats(story, before=told))[: _SENTENCES + is_last])
+    def trim(reply: str) -> str:
+        story = filter_sentences(reply, lambda sentence: not _PROMPT_LEAK.search(sentence))
+        return " ".join(split_sentences(drop_repeats(story, before=earlier))[: _PHOTO_SENTENCES + is_last])
 
-    def merit(text: str) -> float:
-        kept = keyword_recall(caption, text)
+    def score(text: str) -> float:
+        recall = keyword_recall(caption, text)
         return (
-            2 * (kept > 0)
-            + min(kept, 0.7)
-            + min(len(split_sentences(text)), _SENTENCES) / 4
+            2 * (recall > 0)
+            + min(recall, 0.7)
+            + min(len(split_sentences(text)), _PHOTO_SENTENCES) / 4
             + (0.7 if is_last else -0.1) * is_resolved(text)
             + 0.5 * (not index) * keyword_recall(brief.premise, text)
         )
 
-    texts = [text for text in map(finished, replies) if text and not find_unfit(text, brief.user_text)]
-    best = fix_pronouns(max(texts, key=merit, default=caption), brief.cast, before=told)
+    texts = [text for text in map(trim, replies) if text and not find_unfit(text, brief.user_text)]
+    best = fix_pronouns(max(texts, key=score, default=caption), brief.cast, before=earlier)
     return simplify(best, brief.max_grade, keep=f"{prompts.describe_premise(brief)} {caption}")

@@ -1,4 +1,4 @@
-"""What the model is asked. The wording is plain: a small model copies examples and echoes any jargon."""
+"""The writer's prompts. Their wording is plain, because a small model copies examples and echoes jargon."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from talewright.writing.cast import has_unexpected_pronouns
 FIRST_WORDS = "Once there"
 TOKENS_PER_WORD = 1.35
 
-# Given more room than its plot needs, the writer pads, and padding is where it slips.
+# Asked for more words than its plot needs, the writer pads, and it makes most mistakes in padding.
 _ARC_LENGTH_RATIO, _ARC_WORDS_PER_PAGE = 0.8, 24
 _TAIL_CHARS = 2000
 _PRONOUN_SETS = {"he": "he/him", "she": "she/her", "they": "they/them", "it": "it/its"}
@@ -72,7 +72,7 @@ def introduce_others(characters: Sequence[Character]) -> str:
 
 
 def story_tail(story: str) -> str:
-    """Return as much of a story's end as the writer needs to go on from."""
+    """Return the end of a story, short enough to be the context for a continuation."""
     return story if len(story) <= _TAIL_CHARS else story[-_TAIL_CHARS:].partition(" ")[2]
 
 

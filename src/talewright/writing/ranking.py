@@ -1,4 +1,4 @@
-"""What is wrong with a draft, weighed so that the best of several can be chosen."""
+"""Costs for choosing among drafts: quick heuristics, and a critic that uses `read` and `check`."""
 
 import re
 from collections import Counter
@@ -24,16 +24,24 @@ _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
 _PROMPT_LEAK = re.compile(r"\b(?:hero|character|dialogue|sentence|paragraph|solution|ending|year-old)s?\b")
 _NEGATION = re.compile(r"\b(?:no|not|never|even|when(?:ever)?)\b|n['’]t\b", re.IGNORECASE)
 
+_GAP_COSTS = {"want": 1, "obstacle": 1, "try": 1, "act": 1, "rescue": 1, "speech": 3, "body": 3}
+# Set so that each of these terms varies among one book's drafts about as much as `heuristic_cost` does.
+_COHERENCE_WEIGHT, _ENDING_WEIGHT = 40, 4
+# A small model most often writes nonsense in speech.
+_FREE_QUOTES, _EXTRA_QUOTE_COST = 4, 0.5
+# About as many pages as one draft can fill. For a longer book the draft is still reviewed as this many.
+_MAX_REVIEW_PAGES = 8
+
 
 def heuristic_cost(story: str, brief: Brief, *, finished: bool) -> float:
-    """Return the sum of a draft's faults; 0 is as good as these checks can tell."""
+    """Return a weighted sum of a draft's faults. 0 means that none was found."""
     sentences, words = split_sentences(story), split_words(story)
     if not sentences:
         return float("inf")
     wanted_words = brief.pages * brief.words_per_page
-    runs = Counter(zip(words, words[1:], words[2:], words[3:], strict=False))
-    too_hard = flesch_kincaid_grade(story) - brief.max_grade
-    speeches = len(re.findall(r'"[^"]+"|“', story))
+    four_grams = Counter(zip(words, words[1:], words[2:], words[3:], strict=False))
+    over_grade = flesch_kincaid_grade(story) - brief.max_grade
+    quotes = len(re.findall(r'"[^"]+"|“', story))
     return sum(
         (
             20 * len(find_unfit(story, brief.user_text)),
@@ -46,73 +54,62 @@ def heuristic_cost(story: str, brief: Brief, *, finished: bool) -> float:
             2 * (1 - keyword_recall(brief.premise, story[len(story) // 2 :])),
             1.5 * (not finished),
             0.7 * (len(sentences) - len(split_sentences(drop_repeats(story)))),
-            15 * (runs.total() - len(runs)) / len(words),
-            2.0 * (too_hard > 0) + max(0, too_hard),
+            15 * (four_grams.total() - len(four_grams)) / len(words),
+            2.0 * (over_grade > 0) + max(0, over_grade),
             0.5 * max(0, 2 * brief.pages - len(sentences)),
             2.0 * abs(len(words) - wanted_words) / max(len(words), wanted_words),
             3 * _is_own_friend(story),
             0.6 * len(_PROMPT_LEAK.findall(story)),
-            0.5 * max(0, 2 - speeches),
+            0.5 * max(0, 2 - quotes),
             0.7 * max(0, len(set(_INTRODUCTION.findall(story))) - max(2, len(brief.cast))),
         )
     )
 
 
 def _is_own_friend(story: str) -> bool:
-    """A small model is apt to give the friend the hero's name."""
+    """Return whether the hero's friend has the hero's name, a common mistake of small models."""
     hero = _INTRODUCTION.search(story)
     return bool(hero and re.search(rf"\b[Hh](?:is|er) (?:\w+ )?friend,? (?:named )?{hero[1]}\b", story))
 
 
 def is_resolved(story: str) -> bool:
-    """Tell whether the last lines leave things put right."""
+    """Return whether the last two sentences have a word of resolution, and the last has none of trouble."""
     last_two = split_sentences(story)[-2:]
     last = " ".join(last_two[-1:])
     troubled = word_list("unsettled").intersection(split_words(last)) and not _NEGATION.search(last)
     return bool(word_list("settled").intersection(split_words(" ".join(last_two)))) and not troubled
 
 
-# MERGED What `read`, `check` and the ending judge make of a draft.
-
-_COST_OF_A_GAP = {"want": 1, "obstacle": 1, "try": 1, "act": 1, "rescue": 1, "speech": 3, "body": 3}
-# On the scale of `faults.weigh`: among drafts of one book, each of the three then varies about as much.
-_WORTH_OF_FLOW, _WORTH_OF_SUPPORT = 40, 4
-# Speech is where a small model most often talks nonsense.
-_ENOUGH_SPEECHES, _COST_OF_MORE_SPEECH = 4, 0.5
-# A longer draft is judged in fuller pages: this is about all that one draft can fill.
-_MOST_PAGES = 8
-
-
 class Review(NamedTuple):
     cost: float
-    sound: str | None = None
-    """The story up to its first page that is worth writing again, if it has one."""
+    good_prefix: str | None = None
+    """The pages before the first flawed one, to regenerate from. None if no page after the first is."""
 
 
 class Critic(ExitStack):
-    """Use it in a `with` block. Its models are loaded when first needed, and serve any number of books."""
+    """Reviews drafts' structure and coherence. Use it in a `with` block; it loads its models on first use."""
 
     def review(self, story: str, brief: Brief) -> Review:
         from talewright.checking.endings import ending_pmi
 
-        if not (count := min(brief.pages, _MOST_PAGES, len(split_sentences(story)))):
+        if not (count := min(brief.pages, _MAX_REVIEW_PAGES, len(split_sentences(story)))):
             return Review(0)
         pages = cut_into_pages(story, count)
         reading = read_pages(pages, brief.cast)
         gaps = find_gaps(reading, count)
-        cost = _COST_OF_MORE_SPEECH * max(0, len(reading.quotes) - _ENOUGH_SPEECHES)
-        cost += sum(_COST_OF_A_GAP[gap.kind] for gap in gaps)
+        cost = _EXTRA_QUOTE_COST * max(0, len(reading.quotes) - _FREE_QUOTES)
+        cost += sum(_GAP_COSTS[gap.kind] for gap in gaps)
         flawed = [gap.page for gap in gaps if gap.kind in ("rescue", "body")]
-        if self._reader:
-            opinion = self._reader.check(pages, brief.cast)
-            cost -= _WORTH_OF_FLOW * opinion.score  # Each finding has lowered it already.
-            cost -= _WORTH_OF_SUPPORT * ending_pmi(pages, self._reader.scorer)
-            flawed += [finding.page - 1 for finding in opinion.findings]
+        if self._checker:
+            report = self._checker.check(pages, brief.cast)
+            cost -= _COHERENCE_WEIGHT * report.score  # Each finding has lowered it already.
+            cost -= _ENDING_WEIGHT * ending_pmi(pages, self._checker.scorer)
+            flawed += [finding.page - 1 for finding in report.findings]
         first = min(filter(None, flawed), default=None)
         return Review(cost, None if first is None else "\n\n".join(pages[:first]))
 
     @cached_property
-    def _reader(self) -> "Checker | None":
+    def _checker(self) -> "Checker | None":
         from talewright.checking.check import METHODS, Checker
 
         try:

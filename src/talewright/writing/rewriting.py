@@ -1,4 +1,4 @@
-"""Writing one page again: because the user asked, or because it is not fit for a child."""
+"""Rewriting one page, because the user asked or because it is unfit for a child."""
 
 import re
 from collections.abc import Sequence
@@ -22,8 +22,8 @@ from talewright.writing.words import (
 )
 
 _ROUNDS = 3
-_PAGES_IN_MIND = 6
-_ECHO_OF_TASK = re.compile(
+_CONTEXT_PAGES = 6
+_PROMPT_LEAK = re.compile(
     r"\b(?:rewrit\w+|short sentences|new words|year-old|same characters|change it like"
     r"|part of a story|this scene)\b",
     re.IGNORECASE,
@@ -41,16 +41,25 @@ def parse_note(note: str) -> tuple[str, list[str]]:
     return _UNWANTED.sub("", note), add_synonyms(unwanted)
 
 
-def _rewrite(
-    context: WritingContext, pages: Sequence[str], index: int, note: str = "", photo: str = ""
+def rewrite_page(
+    engine: Engine, brief: Brief, pages: Sequence[str], index: int, note: str, photo: str = ""
 ) -> list[str]:
     """Return new versions of a page, best first. The same things happen, but for what the note changes.
 
     `photo` is the caption of the page's photo, if it has one.
     """
+    placeholders = NamePlaceholders.choose(brief.cast, brief.premise)
+    context = WritingContext(engine, substitute_brief(brief, placeholders))
+    note, photo, *texts = map(placeholders.substitute, (note, photo, *pages))
+    return [placeholders.restore(text) for text in _sample_rewrites(context, texts, index, note, photo)]
+
+
+def _sample_rewrites(
+    context: WritingContext, pages: list[str], index: int, note: str, photo: str
+) -> list[str]:
     brief, old = context.brief, pages[index]
     wanted, unwanted = parse_note(note)
-    told = "\n\n".join(pages[:index])
+    earlier = "\n\n".join(pages[:index])
     prompt = (
         f"Here is part of a story for a {brief.age}-year-old:\n\n{old or prompts.describe_premise(brief)}\n\n"
         f"Rewrite it in new words, in about {max(len(split_sentences(old)), 2)} short sentences. "
@@ -61,7 +70,7 @@ def _rewrite(
     names = [character.name for character in brief.cast if mentions_name(character.name, old)]
     tokens = round((min(len(split_words(old)), 300) * 1.4 + 30) * prompts.TOKENS_PER_WORD)
 
-    def merit(text: str) -> float:
+    def score(text: str) -> float:
         stems = set(map(stem, split_words(text)))
         return (
             3 * all(mentions_name(name, text) for name in names)
@@ -76,27 +85,23 @@ def _rewrite(
         replies = context.continue_story(
             "Writing the page", prompt, "", "", tokens, count=CANDIDATES, avoid=unwanted
         )
-        stories = (filter_sentences(reply, lambda text: not _ECHO_OF_TASK.search(text)) for reply in replies)
-        texts = (drop_repeats(story, before=told) for story in stories)
-        fresh = [
-            text
-            for text in texts
-            if text and text != old and not find_unfit(text, f"{brief.user_text} {note}")
-        ]
-        if fresh:
-            ranked = sorted(fresh, key=merit, reverse=True)
-            mended = (fix_pronouns(text, brief.cast, before=told) for text in ranked)
+        stories = (filter_sentences(reply, lambda text: not _PROMPT_LEAK.search(text)) for reply in replies)
+        texts = (drop_repeats(story, before=earlier) for story in stories)
+        user_text = f"{brief.user_text} {note}"
+        if fresh := [text for text in texts if text and text != old and not find_unfit(text, user_text)]:
+            ranked = sorted(fresh, key=score, reverse=True)
+            corrected = (fix_pronouns(text, brief.cast, before=earlier) for text in ranked)
             keep = f"{prompts.describe_premise(brief)} {note}"
-            return list(dict.fromkeys(simplify(text, brief.max_grade, keep=keep) for text in mended))
+            return list(dict.fromkeys(simplify(text, brief.max_grade, keep=keep) for text in corrected))
     raise StoryError(f"The writer found no fit new words for page {index + 1}. Try another --note or --seed.")
 
 
 def replace_unfit_pages(context: WritingContext, pages: Sequence[str]) -> list[str]:
-    """Return the pages with each unfit one written again."""
+    """Return the pages, with each one that fails the screen regenerated."""
     fit = list(pages)
     for index, page in enumerate(fit):
         if kinds := find_unfit(page, context.brief.user_text):
-            fit[index] = _fit_page(context, fit[:index], page)
+            fit[index] = _regenerate_unfit(context, fit[:index], page)
             if not fit[index]:
                 raise StoryError(
                     f"The writer kept putting {kinds[0]} into page {index + 1}, which is unfit for a child. "
@@ -105,13 +110,13 @@ def replace_unfit_pages(context: WritingContext, pages: Sequence[str]) -> list[s
     return fit
 
 
-def _fit_page(context: WritingContext, before: list[str], page: str) -> str:
-    """Go on from the last fit sentence, so that the model does not see what it should not repeat."""
+def _regenerate_unfit(context: WritingContext, before: list[str], page: str) -> str:
+    """Regenerate from the last fit sentence, so that the model never sees the unfit one; or else drop it."""
     brief, sentences = context.brief, split_sentences(page)
     first_unfit = next((at for at, text in enumerate(sentences) if find_unfit(text, brief.user_text)), 0)
     kept = " ".join(sentences[:first_unfit])
     prompt = f"{prompts.story_prompt(brief)} Everyone is gentle and stays safe."
-    so_far = "\n\n".join([*before[-_PAGES_IN_MIND:], kept]).strip()
+    so_far = "\n\n".join([*before[-_CONTEXT_PAGES:], kept]).strip()
     start = "" if so_far else prompts.story_opening(brief, naming_cast=True)
     names = [character.name for character in brief.cast if mentions_name(character.name, page)]
     for _ in range(_ROUNDS):
@@ -124,19 +129,3 @@ def _fit_page(context: WritingContext, before: list[str], page: str) -> str:
             if new and keeps_cast and not find_unfit(text, brief.user_text):
                 return simplify(text, brief.max_grade, keep=prompts.describe_premise(brief))
     return filter_sentences(page, lambda sentence: not find_unfit(sentence, brief.user_text))
-
-
-def rewrite_page(
-    engine: Engine, brief: Brief, pages: Sequence[str], index: int, note: str, photo: str = ""
-) -> list[str]:
-    """Return new versions of a page, the best first."""
-    placeholders = NamePlaceholders.choose(brief.cast, brief.premise)
-    context = WritingContext(engine, substitute_brief(brief, placeholders))
-    versions = _rewrite(
-        context,
-        [placeholders.substitute(page) for page in pages],
-        index,
-        placeholders.substitute(note),
-        placeholders.substitute(photo),
-    )
-    return [placeholders.restore(text) for text in versions]

@@ -1,18 +1,9 @@
-"""Each way of tuning, with its laptop settings and those of its paper."""
-
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
+"""Each method's settings. The defaults suit a laptop, and `PAPER` holds the published ones."""
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from talewright.papers.lora.data import read_stories, split_stories
-from talewright.research.training.learners import Learner, Settings
+from talewright.research.training.learners import Settings
 from talewright.runtime.model_files import DEFAULT_WRITER, canonical_name
-
-if TYPE_CHECKING:
-    from talewright.research.training.run import Run
-    from talewright.runtime.language_model import LanguageModel
 
 PASSAGE_TOKENS = 448
 
@@ -23,13 +14,13 @@ class TuningSettings(Settings, frozen=True):
     writer: str = DEFAULT_WRITER
     batch_size: PositiveInt = 2
     passage_tokens: int = Field(default=PASSAGE_TOKENS, ge=16)
-    """A longer story is learnt in passages of this length."""
+    """A longer story is split into passages of at most this length."""
     sample_tokens: NonNegativeInt = 0
-    """The length of the sample that is written before and after."""
+    """The length of the samples that are generated before and after training; 0 for none."""
 
     @field_validator("writer")
     @classmethod
-    def _as_found_from_anywhere(cls, writer: str) -> str:
+    def _canonicalise(cls, writer: str) -> str:
         return canonical_name(writer)
 
 
@@ -50,9 +41,9 @@ class LoraSettings(TuningSettings, frozen=True):
     alpha: PositiveFloat = 8
     dropout: float = Field(default=0, ge=0, lt=1)
     targets: str = "all"
-    """all, query-value, or the endings of layers' names, with commas between."""
+    """all, query-value, or comma-separated suffixes of layer names."""
     untuned: float = Field(default=0, ge=0, le=0.7)
-    """The share of the blocks, from the input up, that take no LoRA, and so no backward pass."""
+    """The fraction of the blocks, from the input up, that get no LoRA and so need no backward pass."""
     learning_rate: PositiveFloat = 1.5e-3
 
 
@@ -68,9 +59,9 @@ class PrefixSettings(TuningSettings, frozen=True):
 
     tokens: int = Field(default=16, ge=1, le=512)
     hidden: int = Field(default=128, ge=0, le=8192)
-    """The width of the MLP that makes the prefix during training; 0 for none."""
+    """The width of the MLP that reparameterises the prefix during training; 0 for none."""
     encoder_prefix: bool = False
-    """Give an encoder-decoder's encoder a prefix too. PEFT has no place for it, and would pass it over."""
+    """Give an encoder-decoder's encoder a prefix too. PEFT ignores that part of the adapter."""
     learning_rate: PositiveFloat = 1e-3
 
 
@@ -85,33 +76,3 @@ class FullSettings(TuningSettings, frozen=True):
     PAPER = _GPT2_MEDIUM | {"learning_rate": 5e-5, "batch_size": 10, "epochs": 5}
 
     learning_rate: PositiveFloat = 5e-5
-
-
-_JOB = "perplexity"
-
-
-@dataclass(frozen=True)
-class TuningLearner(Learner["LanguageModel", TuningSettings]):
-    def fit(self, data: Path, settings: TuningSettings, run: "Run") -> "LanguageModel":
-        training, validation = split_stories(read_stories(data), settings.held_out, data)
-        from talewright.papers.lora.train import fit
-
-        return fit(training, validation, settings, run)
-
-    def save(self, model: "LanguageModel", folder: Path) -> None:
-        from talewright.papers.lora.inference import save_tuned
-
-        save_tuned(model, folder)
-
-    def load(self, folder: Path) -> "LanguageModel":
-        from talewright.papers.lora.inference import load_writer
-
-        return load_writer(self.name, str(folder))
-
-
-LEARNERS = [
-    TuningLearner("lora", _JOB, LoraSettings),
-    TuningLearner("prefix", _JOB, PrefixSettings),
-    TuningLearner("prompt", _JOB, PromptSettings),
-    TuningLearner("full", _JOB, FullSettings),
-]

@@ -1,186 +1,226 @@
-"""LoRA (Hu et al. 2021): h = Wx + (alpha / r) B A dropout(x), with W frozen."""
+"""LoRA, prefix tuning and prompt tuning: three ways to adapt a frozen transformer with few weights.
+
+Hu et al., "LoRA: Low-Rank Adaptation of Large Language Models", ICLR 2022 (arXiv 2106.09685).
+Li and Liang, "Prefix-Tuning: Optimizing Continuous Prompts for Generation", ACL 2021 (arXiv 2101.00190).
+
+- LoRA: a linear layer with frozen weight W (d, k) computes h = Wx + (alpha / r) B A dropout(x), where
+  A (r, k) starts random and B (d, r) at zero.
+- Prefix tuning: every attention layer sees trained keys and values P before those of the text.
+- Prompt tuning, a baseline: trained embeddings precede the text, at the input only.
+"""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout, linear
-from transformers import DynamicCache
+from torch.nn import functional as F
+from transformers import DynamicCache, EncoderDecoderCache
 from transformers.pytorch_utils import Conv1D
 
 from talewright.errors import StoryError
-from talewright.papers.lora.train import HalfStoredLinear
 
 _QUERY_AND_VALUE = ("q_proj", "v_proj", "q", "v", "c_attn", "query_key_value", "qkv_proj")
+_KEY_AND_VALUE = ("k", "v", "k_proj", "v_proj")
 
 
 class LoraLayer(nn.Module):
-    """A linear layer, or GPT-2's transposed one, with an update of low rank beside it."""
+    """A frozen linear layer, or GPT-2's transposed one, plus the update scale * B A. `scale` is alpha / r."""
 
-    def __init__(self, base: nn.Linear | Conv1D, rank: int, scale: float, dropout: float = 0) -> None:
+    def __init__(
+        self,
+        base: nn.Linear | Conv1D,
+        r: int,
+        scale: float,
+        dropout: float = 0,
+        dtype: torch.dtype | None = None,
+    ) -> None:
         super().__init__()
         self.base, self.scale, self.dropout = base, scale, dropout
         self.is_transposed = isinstance(base, Conv1D)
         self.is_merged = False
-        outputs, inputs = reversed(base.weight.shape) if self.is_transposed else base.weight.shape
-        bound = 1 / math.sqrt(inputs)
-        dtype = torch.float32 if isinstance(base, HalfStoredLinear) else base.weight.dtype
-        self.down = nn.Parameter(base.weight.new_empty(rank, inputs, dtype=dtype).uniform_(-bound, bound))
-        self.up = nn.Parameter(base.weight.new_zeros(outputs, rank, dtype=dtype))
+        d, k = reversed(base.weight.shape) if self.is_transposed else base.weight.shape
+        bound = 1 / math.sqrt(k)
+        self.lora_A = nn.Parameter(base.weight.new_empty(r, k, dtype=dtype).uniform_(-bound, bound))
+        self.lora_B = nn.Parameter(base.weight.new_zeros(d, r, dtype=dtype))
 
     @property
     def weight(self) -> Tensor:
-        """Some models look at a layer's weight for its dtype."""
+        """W. Some models read a layer's dtype from this."""
         return self.base.weight
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = self.base(inputs)
+    def forward(self, x: Tensor) -> Tensor:
+        """Map (..., k) to (..., d)."""
+        h: Tensor = self.base(x)
         if self.is_merged:
-            return outputs
-        # Scaled at its narrowest, and added in the same pass that widens it.
-        narrow = linear(dropout(inputs, self.dropout, self.training), self.down) * self.scale
-        return torch.addmm(outputs.flatten(0, -2), narrow.flatten(0, -2), self.up.T).view(outputs.shape)
-
-    def merge(self) -> None:
-        """Add the update to the base weight, so that it costs nothing to run."""
-        self._set_merged(True)
-
-    def unmerge(self) -> None:
-        self._set_merged(False)
+            return h
+        # Scaling is cheapest at width r, and addmm fuses the product by B with the sum.
+        ax = F.linear(F.dropout(x, self.dropout, self.training), self.lora_A) * self.scale  # (..., r)
+        return torch.addmm(h.flatten(0, -2), ax.flatten(0, -2), self.lora_B.T).view(h.shape)
 
     @torch.no_grad()
-    def _set_merged(self, merged: bool) -> None:
-        if merged != self.is_merged:
-            update = self.up @ self.down
-            sign = 1 if merged else -1
-            self.base.weight.add_(update.T if self.is_transposed else update, alpha=sign * self.scale)
-            self.is_merged = merged
+    def merge(self) -> None:
+        """Add the update to W, so that it costs nothing at inference."""
+        if not self.is_merged:
+            update = self.lora_B @ self.lora_A
+            self.base.weight.add_(update.T if self.is_transposed else update, alpha=self.scale)
+            self.is_merged = True
 
 
-def linear_layers(model: nn.Module) -> dict[str, nn.Linear | Conv1D]:
-    return {name: layer for name, layer in model.named_modules() if isinstance(layer, nn.Linear | Conv1D)}
+def linear_layers(network: nn.Module) -> dict[str, nn.Linear | Conv1D]:
+    return {name: layer for name, layer in network.named_modules() if isinstance(layer, nn.Linear | Conv1D)}
 
 
 def add_lora(
-    model: nn.Module,
-    targets: Sequence[str],
-    rank: int,
-    alpha: float,
-    dropout: float = 0,
-    first_block: int = 0,
+    network: Any, targets: Sequence[str], rank: int, alpha: float, dropout: float = 0, first_block: int = 0
 ) -> dict[str, LoraLayer]:
-    """Freeze the model, and put LoRA on each linear layer whose name ends in a target.
+    """Freeze the network, and wrap each linear layer whose name ends in a target, from `first_block` up.
 
-    The target "all" is every linear layer but the one that scores words, and "query-value" is the paper's
-    choice, with the keys too where a model fuses all three.
+    The target "all" is every linear layer but the LM head. "query-value" is the paper's choice, and
+    includes the keys where a model fuses all three.
     """
-    head = getattr(model, "get_output_embeddings", lambda: None)()
-    layers = {name: layer for name, layer in linear_layers(model).items() if layer is not head}
+    head = network.get_output_embeddings()
+    layers = {name: layer for name, layer in linear_layers(network).items() if layer is not head}
     if unknown := [target for target in targets if not any(_is_target(name, target) for name in layers)]:
-        endings = sorted({name.rpartition(".")[2] for name in layers})
+        suffixes = sorted({name.rpartition(".")[2] for name in layers})
         raise StoryError(
             f'No linear layer of the model is called "{unknown[0]}". '
-            f"Set targets to all, to query-value, or to some of: {', '.join(endings)}."
+            f"Set targets to all, to query-value, or to some of: {', '.join(suffixes)}."
         )
-    chosen = [
-        name
-        for name in layers
-        if any(_is_target(name, target) for target in targets) and not _is_below(name, first_block)
-    ]
-    model.requires_grad_(False)
-    added = {name: LoraLayer(layers[name], rank, alpha / rank, dropout) for name in chosen}
-    for name, layer in added.items():
-        model.set_submodule(name, layer)
+    network.requires_grad_(False)
+    dtype = network.get_input_embeddings().weight.dtype  # That of the activations: W may be stored narrower.
+    added = {}
+    for name, layer in layers.items():
+        block = next((int(part) for part in name.split(".") if part.isdigit()), first_block)
+        if block >= first_block and any(_is_target(name, target) for target in targets):
+            added[name] = LoraLayer(layer, rank, alpha / rank, dropout, dtype)
+            network.set_submodule(name, added[name])
     return added
 
 
-def _is_below(layer: str, block: int) -> bool:
-    return next((int(part) for part in layer.split(".") if part.isdigit()), block) < block
-
-
 def _is_target(layer: str, target: str) -> bool:
-    endings = _QUERY_AND_VALUE if target == "query-value" else (target,)
-    return target == "all" or any(f".{layer}".endswith(f".{ending}") for ending in endings)
+    suffixes = _QUERY_AND_VALUE if target == "query-value" else (target,)
+    return target == "all" or any(f".{layer}".endswith(f".{suffix}") for suffix in suffixes)
 
 
-# MERGED Trained vectors that stand before the text: a prefix (Li and Liang 2021) or a soft prompt.
+class Prefix(nn.Module):
+    """The matrix P: (tokens, layers * 2 * heads * head_dim), each layer's keys and then its values.
 
-_KEYS_AND_VALUES = ("k", "v", "k_proj", "v_proj")
+    With a `hidden` size it is reparameterised as P + MLP(P'), which the paper found more stable to train.
+    P then stays at its initial value, and the MLP's output starts at zero.
+    """
 
-
-class Vectors(nn.Module):
-    """A table [tokens, width], trained directly or, as the paper found steadier, through an MLP."""
-
-    def __init__(self, start: Tensor, hidden: int = 0) -> None:
+    def __init__(self, initial: Tensor, hidden: int = 0) -> None:
         super().__init__()
-        self.table = nn.Parameter(start.detach().clone(), requires_grad=not hidden)
-        self.change: nn.Module | None = None
+        self.P = nn.Parameter(initial.detach().clone(), requires_grad=not hidden)
+        self.mlp: nn.Module | None = None
         if hidden:
-            self.codes = nn.Parameter(torch.randn(len(start), hidden))
-            last = nn.Linear(hidden, start.shape[1], bias=False)
-            nn.init.zeros_(last.weight)
-            self.change = nn.Sequential(nn.Linear(hidden, hidden), nn.Tanh(), last)
+            self.P_prime = nn.Parameter(torch.randn(len(initial), hidden))
+            fc2 = nn.Linear(hidden, initial.shape[1], bias=False)
+            nn.init.zeros_(fc2.weight)
+            self.mlp = nn.Sequential(nn.Linear(hidden, hidden), nn.Tanh(), fc2)
 
     def forward(self) -> Tensor:
-        table: Tensor = self.table
-        return table + self.change(self.codes) if self.change else table
+        matrix: Tensor = self.P
+        return matrix + self.mlp(self.P_prime) if self.mlp else matrix
 
 
-def activations(model: Any, words: Tensor) -> tuple[Tensor, int, int]:
-    """Return the decoder's keys and values for some words, as a prefix, and its counts of layers and heads.
+class PrefixTuning(nn.Module):
+    """A decoder prefix, and optionally an encoder prefix, initialised from the activations of `token_ids`."""
 
-    A prefix is [tokens, layers * 2 * heads * head width], as PEFT lays it out.
-    """
-    decoding = {"decoder_input_ids": words[None]} if model.config.is_encoder_decoder else {}
-    cache = getattr(model(input_ids=words[None], use_cache=True, **decoding), "cache", None)
-    layers = getattr(getattr(cache, "self_attention_cache", cache), "layers", [])
-    pairs = [getattr(layer, half, None) for layer in layers for half in ("keys", "values")]
-    if not pairs or any(half is None or half.shape != layers[0].keys.shape for half in pairs):
-        raise StoryError("This model's layers do not all attend alike, so it takes no prefix. Use lora.")
-    stacked = torch.cat(pairs)  # type: ignore[arg-type]
-    return stacked.permute(2, 0, 1, 3).flatten(1), len(layers), stacked.shape[1]
+    def __init__(self, network: Any, token_ids: Tensor, hidden: int = 0, *, encoder: bool = False) -> None:
+        super().__init__()
+        kv = _decoder_kv(network, token_ids)  # (layers * 2, heads, tokens, head_dim)
+        self.num_layers, self.num_heads = len(kv) // 2, kv.shape[1]
+        self.prefix = Prefix(kv.permute(2, 0, 1, 3).flatten(1), hidden)
+        self.encoder_prefix: Prefix | None = None
+        if encoder and network.config.is_encoder_decoder:
+            self.encoder_prefix = Prefix(_encoder_kv(network.get_encoder(), token_ids), hidden)
 
+    def __len__(self) -> int:
+        return len(self.prefix.P)
 
-def as_cache(prefix: Tensor, layers: int, heads: int, batch: int) -> DynamicCache:
-    cache = DynamicCache()
-    for index, pair in enumerate(prefix.view(len(prefix), layers, 2, heads, -1).permute(1, 2, 3, 0, 4)):
-        keys, values = pair[:, None].expand(-1, batch, -1, -1, -1)
-        cache.update(keys, values, index)
-    return cache
+    def kv_cache(self, network: Any, batch_size: int) -> Any:
+        """Return the prefix as the KV cache that the decoder starts from."""
+        cache = DynamicCache()
+        prefix = self.prefix().to(network.dtype).view(len(self), self.num_layers, 2, self.num_heads, -1)
+        for layer, kv in enumerate(prefix.permute(1, 2, 3, 0, 4)):
+            keys, values = kv[:, None].expand(-1, batch_size, -1, -1, -1)  # (batch, heads, tokens, head_dim)
+            cache.update(keys, values, layer)
+        return EncoderDecoderCache(cache, DynamicCache()) if network.config.is_encoder_decoder else cache
 
+    def encode(self, encoder: Any, embeddings: Tensor, mask: Tensor) -> tuple[Any, Tensor]:
+        """Run the encoder. It takes no cache, so hooks put its prefix at dummy leading positions."""
+        if self.encoder_prefix is None:
+            return encoder(inputs_embeds=embeddings, attention_mask=mask), mask
 
-def encoder_activations(encoder: Any, words: Tensor) -> Tensor:
-    """Return the encoder's keys and values for some words, as a prefix."""
-    seen: list[Tensor] = []
-    with ExitStack() as hooks:
-        for projection in _projections(encoder):
-            hooks.enter_context(
-                projection.register_forward_hook(lambda _, __, output: seen.append(output[0]))
+        def overwrite(vectors: Tensor, _: nn.Module, __: object, output: Tensor) -> Tensor:
+            return torch.cat([vectors.to(output).expand(len(output), -1, -1), output[:, len(self) :]], dim=1)
+
+        projections = _kv_projections(encoder)
+        with ExitStack() as hooks:
+            for layer, vectors in zip(
+                projections, self.encoder_prefix().chunk(len(projections), 1), strict=True
+            ):
+                hooks.enter_context(layer.register_forward_hook(partial(overwrite, vectors)))
+            outputs = encoder(
+                inputs_embeds=F.pad(embeddings, (0, 0, len(self), 0)),
+                attention_mask=F.pad(mask, (len(self), 0), value=1),
             )
-        encoder(input_ids=words[None])
-    return torch.cat(seen, dim=1)
+        outputs["last_hidden_state"] = outputs.last_hidden_state[:, len(self) :]
+        return outputs, mask
 
 
-@contextmanager
-def with_encoder_prefix(encoder: Any, prefix: Tensor) -> Iterator[None]:
-    """Give the first places of the input these keys and values at every layer: an encoder takes no cache."""
+def _decoder_kv(network: Any, token_ids: Tensor) -> Tensor:
+    """Return the decoder's self-attention keys and values: (layers * 2, heads, tokens, head_dim)."""
+    decoder_inputs = {"decoder_input_ids": token_ids[None]} if network.config.is_encoder_decoder else {}
+    cache = getattr(network(input_ids=token_ids[None], use_cache=True, **decoder_inputs), "cache", None)
+    layers = getattr(getattr(cache, "self_attention_cache", cache), "layers", [])
+    kv: list[Any] = [getattr(layer, name, None) for layer in layers for name in ("keys", "values")]
+    if not kv or any(each is None or each.shape != layers[0].keys.shape for each in kv):
+        raise StoryError("This model's layers do not all attend alike, so it takes no prefix. Use lora.")
+    return torch.cat(kv)
 
-    def overwrite(vectors: Tensor, _: nn.Module, __: object, output: Tensor) -> Tensor:
-        return torch.cat([vectors.to(output).expand(len(output), -1, -1), output[:, len(vectors) :]], dim=1)
 
-    projections = _projections(encoder)
+def _encoder_kv(encoder: Any, token_ids: Tensor) -> Tensor:
+    """Return the encoder's keys and values: (tokens, layers * 2 * heads * head_dim)."""
+    kv: list[Tensor] = []
     with ExitStack() as hooks:
-        for projection, vectors in zip(projections, prefix.chunk(len(projections), dim=1), strict=True):
-            hooks.enter_context(projection.register_forward_hook(partial(overwrite, vectors)))
-        yield
+        for layer in _kv_projections(encoder):
+            hooks.enter_context(layer.register_forward_hook(lambda _, __, output: kv.append(output[0])))
+        encoder(input_ids=token_ids[None])
+    return torch.cat(kv, dim=1)
 
 
-def _projections(encoder: nn.Module) -> list[nn.Module]:
-    found = [layer for name, layer in encoder.named_modules() if name.rpartition(".")[2] in _KEYS_AND_VALUES]
+def _kv_projections(encoder: nn.Module) -> list[nn.Module]:
+    found = [layer for name, layer in encoder.named_modules() if name.rpartition(".")[2] in _KEY_AND_VALUE]
     if not found:
         raise StoryError("This model's encoder is of a kind that takes no prefix. Set encoder_prefix=false.")
     return found
+
+
+class PromptTuning(nn.Module):
+    """A soft prompt, (tokens, hidden), initialised from the embeddings of `token_ids`."""
+
+    def __init__(self, network: Any, token_ids: Tensor) -> None:
+        super().__init__()
+        self.soft_prompt = nn.Parameter(network.get_input_embeddings()(token_ids).detach().clone())
+
+    def __len__(self) -> int:
+        return len(self.soft_prompt)
+
+    def kv_cache(self, network: Any, batch_size: int) -> Any:
+        """Return a causal model's KV cache of the soft prompt, computed once for the whole batch."""
+        if network.config.is_encoder_decoder:
+            return None
+        cache = network.base_model(inputs_embeds=self.soft_prompt[None], use_cache=True).cache
+        cache.batch_repeat_interleave(batch_size)
+        return cache
+
+    def encode(self, encoder: Any, embeddings: Tensor, mask: Tensor) -> tuple[Any, Tensor]:
+        embeddings = torch.cat([self.soft_prompt.expand(len(embeddings), -1, -1), embeddings], dim=1)
+        mask = F.pad(mask, (len(self), 0), value=1)
+        return encoder(inputs_embeds=embeddings, attention_mask=mask), mask

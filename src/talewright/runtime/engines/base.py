@@ -1,4 +1,4 @@
-"""The text engine's interface."""
+"""The `Engine` interface, and running many tasks on one engine so that their requests share batches."""
 
 from abc import ABC, abstractmethod
 from collections import deque
@@ -8,42 +8,45 @@ from dataclasses import dataclass, field
 from itertools import islice
 from queue import SimpleQueue
 from threading import Thread
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from talewright.errors import StoryError
 from talewright.runtime.progress import bars_hidden
 
-# Every back end samples alike, so that a story is as good on one as on another.
+# llama.cpp and transformers apply top-k and min-p. A server uses its own defaults.
 TOP_K = 40
 MIN_P = 0.05
-# Small models fall into loops. A token that would repeat a run of more than ECHO_FREE tokens
-# loses ECHO_COST, times ECHO_GROWTH for each token more: llama.cpp's "DRY" rule.
+# Only llama.cpp has the DRY penalty, which keeps small models out of loops: a token that would extend a
+# repeat of n >= DRY_ALLOWED_LENGTH tokens loses DRY_MULTIPLIER * DRY_BASE ** (n - DRY_ALLOWED_LENGTH).
 DRY_ALLOWED_LENGTH = 3
 DRY_MULTIPLIER = 0.8
 DRY_BASE = 1.75
 
 CONTEXT_TOKENS = 3072
 BATCH_SIZE = 8
-"""The most sequences that are written at once for one book."""
+"""The most sequences that are decoded at once for one book."""
 WIDE_BATCH_SIZE = 16
-"""The same for many books. More are no faster on a CPU, since each looks through the memory of all."""
+"""The same for many books. More are no faster on a CPU, since each attends over the whole KV cache."""
 _TOKENS_PER_STORY = 512
 
 Advance = Callable[[float], None]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Request:
+    """One reply to generate, with its sampling parameters."""
+
     prompt: str
     prefill: str = ""
-    """The words that the reply starts with, for the model to carry on from."""
+    """The start of the reply, which the model continues."""
     seed: int = 0
     max_tokens: int = 300
     temperature: float = 0.7
-    """0 takes the likeliest token every time."""
+    """0 is greedy decoding."""
     stop: tuple[str, ...] = ()
     logit_bias: Mapping[str, float] = field(default_factory=dict)
-    """What to add to the logit of each text that is one token. Servers go without."""
+    """What to add to the logit of each text that is one token. It is not sent to servers."""
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -57,7 +60,7 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Call:
-    """Requests whose replies are wanted together."""
+    """The arguments of one `Engine.generate` call, and its future result."""
 
     requests: Sequence[Request]
     advance: Advance = lambda share: None
@@ -65,34 +68,32 @@ class Call:
 
 
 class Engine(ABC):
-    """A chat model that is ready to write. Close it to free its memory."""
+    """A loaded chat model. Close it to free its memory."""
 
     name: str
     """The model, as a book records it: never a whole path or URL, which could be private."""
-
     batch_size = BATCH_SIZE
-    """How many sequences it writes at once."""
 
     @abstractmethod
     def generate(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
-        """Return each request's reply, its opening included, writing them side by side.
+        """Return each request's reply, including its prefill.
 
-        `advance` is called with shares of the work, which add up to at most 1.
+        `advance` is called with fractions of the work, which add up to at most 1.
         """
 
     def serve(self, calls: deque[Call]) -> Iterator[Call]:
-        """Take calls as there is room, and yield each once it is answered. More may be added meanwhile."""
+        """Answer queued calls, and yield each as it finishes. The caller may queue more meanwhile."""
         while calls:
-            together = [calls.popleft() for _ in range(len(calls))]
+            batch = [calls.popleft() for _ in range(len(calls))]
             try:
-                replies = iter(self.generate([request for call in together for request in call.requests]))
+                replies = iter(self.generate([request for call in batch for request in call.requests]))
             except StoryError:
-                for call in together:  # So that only the one at fault fails.
+                for call in batch:  # Retry singly, so that only the call at fault fails.
                     self.run_call(call)
             else:
-                for call in together:
+                for call in batch:
                     call.replies.set_result(list(islice(replies, len(call.requests))))
-            yield from together
+            yield from batch
 
     def run_call(self, call: Call) -> None:
         try:
@@ -105,13 +106,12 @@ class Engine(ABC):
 
 
 def kv_cache_size(batch_size: int) -> int:
-    """Return how many tokens a local engine keeps in mind, over all its sequences."""
-    # The drafts of one book share their prompt, and many books do not.
+    """Return the size of llama.cpp's KV cache in tokens, over all sequences."""
+    # The drafts of one book share their prompt; different books do not.
     return CONTEXT_TOKENS if batch_size == BATCH_SIZE else batch_size * _TOKENS_PER_STORY
 
 
 def common_prefix_length(one: Sequence[int], other: Sequence[int]) -> int:
-    """Return the length of the prefix that both have."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
@@ -122,94 +122,88 @@ def context_overflow_error() -> StoryError:
     )
 
 
-Result = TypeVar("Result")
+def serve_in_threads(
+    engine: Engine, calls: deque[Call], fits: Callable[[Sequence[Call]], bool]
+) -> Iterator[Call]:
+    """Implement `Engine.serve` for a back end that batches concurrent requests by itself."""
+    running: list[Call] = []
+    finished: SimpleQueue[Call] = SimpleQueue()
+    while calls or running:
+        while calls and (not running or fits([*running, calls[0]])):
+            running.append(call := calls.popleft())
+            call.replies.add_done_callback(lambda _, call=call: finished.put(call))  # type: ignore[misc]
+            Thread(target=engine.run_call, args=(call,), daemon=True).start()
+        running.remove(call := finished.get())
+        yield call
 
 
 def run_batched(
     engine: Engine, tasks: Iterable[Callable[[Engine], Result]], at_once: int
 ) -> Iterator[tuple[int, Future[Result]]]:
-    """Run the tasks, and yield each one's place and outcome as it ends.
+    """Run up to `at_once` tasks concurrently, and yield each one's index and outcome as it ends.
 
-    Each is written as if it had the engine to itself. It has a thread, but they take turns with each other
-    and with the caller, so nothing that they use need be safe for threads.
+    A task is ordinary blocking code with a thread of its own. Only one of the tasks and the caller runs
+    at any moment, so nothing that they use need be thread-safe.
     """
-    unstarted = enumerate(tasks)
+    pending = enumerate(tasks)
     calls: deque[Call] = deque()
-    seats: dict[Call, tuple[int, _EngineProxy, Future[Result]]] = {}
+    blocked: dict[Call, tuple[int, _EngineProxy[Result]]] = {}
 
-    def take_turn(
-        place: int, seat: _EngineProxy, outcome: Future[Result]
-    ) -> Iterator[tuple[int, Future[Result]]]:
-        if call := seat.next_call():
+    def resume(index: int, proxy: _EngineProxy[Result]) -> Iterator[tuple[int, Future[Result]]]:
+        if call := proxy.next_call():
             calls.append(call)
-            seats[call] = place, seat, outcome
+            blocked[call] = index, proxy
         else:
-            yield place, outcome
+            yield index, proxy.outcome
 
-    def fill_seats() -> Iterator[tuple[int, Future[Result]]]:
-        while len(seats) < at_once and (numbered := next(unstarted, None)):
-            seat, outcome = _EngineProxy(engine.name), Future[Result]()
-            Thread(target=seat.run, args=(numbered[1], outcome), daemon=True).start()
-            yield from take_turn(numbered[0], seat, outcome)
+    def start_pending() -> Iterator[tuple[int, Future[Result]]]:
+        while len(blocked) < at_once and (item := next(pending, None)):
+            yield from resume(item[0], _EngineProxy(engine.name, item[1]))
 
     try:
-        yield from fill_seats()
+        yield from start_pending()
         for answered in engine.serve(calls):
-            yield from take_turn(*seats.pop(answered))
-            yield from fill_seats()
+            yield from resume(*blocked.pop(answered))
+            yield from start_pending()
     finally:
-        for _, seat, _ in seats.values():
-            seat.dismiss()
+        for _, proxy in blocked.values():
+            proxy.cancel()
 
 
-class _EngineProxy(Engine):
-    """What a task has in place of the engine."""
+class _EngineProxy(Engine, Generic[Result]):
+    """Runs one task in a thread, as its engine, and passes its calls to `run_batched`."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self._may_go_on: SimpleQueue[bool] = SimpleQueue()
+    def __init__(self, name: str, task: Callable[[Engine], Result]) -> None:
+        self.name, self.outcome = name, Future[Result]()
+        self._resume: SimpleQueue[bool] = SimpleQueue()
         self._calls: SimpleQueue[Call | None] = SimpleQueue()
-
-    def run(self, task: Callable[[Engine], Result], outcome: Future[Result]) -> None:
-        bars_hidden.set(True)
-        try:
-            self._await_turn()
-            outcome.set_result(task(self))
-        except BaseException as error:
-            outcome.set_exception(error)
-        self._calls.put(None)
+        Thread(target=self._run, args=(task,), daemon=True).start()
 
     def next_call(self) -> Call | None:
-        """Let the task run until it needs the engine, or ends."""
-        self._may_go_on.put(True)
+        """Run the task until it calls `generate`. Return None if it ends instead."""
+        self._resume.put(True)
         return self._calls.get()
-
-    def dismiss(self) -> None:
-        self._may_go_on.put(False)
 
     def generate(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
         self._calls.put(call := Call(requests, advance))
-        self._await_turn()
+        self._wait()
         return call.replies.result()
 
+    def cancel(self) -> None:
+        self._resume.put(False)
+
     def close(self) -> None:
-        """The engine is its owner's to close."""
+        """Do nothing: the real engine is shared."""
 
-    def _await_turn(self) -> None:
-        if not self._may_go_on.get():
+    def _run(self, task: Callable[[Engine], Result]) -> None:
+        bars_hidden.set(True)
+        try:
+            self._wait()
+            self.outcome.set_result(task(self))
+        except BaseException as error:
+            self.outcome.set_exception(error)
+        self._calls.put(None)
+
+    def _wait(self) -> None:
+        if not self._resume.get():
             raise SystemExit
-
-
-def serve_in_threads(
-    engine: Engine, calls: deque[Call], can_hold: Callable[[Sequence[Call]], bool]
-) -> Iterator[Call]:
-    """`Engine.serve` for an engine that makes batches of whatever it is asked at the same time."""
-    held: list[Call] = []
-    answered: SimpleQueue[Call] = SimpleQueue()
-    while calls or held:
-        while calls and (not held or can_hold([*held, calls[0]])):
-            held.append(call := calls.popleft())
-            call.replies.add_done_callback(lambda _, call=call: answered.put(call))  # type: ignore[misc]
-            Thread(target=engine.run_call, args=(call,), daemon=True).start()
-        held.remove(call := answered.get())
-        yield call

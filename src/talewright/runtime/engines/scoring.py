@@ -1,4 +1,4 @@
-"""How likely a language model finds a text after another."""
+"""The `Scorer` interface: the negative log-likelihood of a text, given a context."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -13,10 +13,8 @@ from talewright.runtime.engines.base import common_prefix_length
 from talewright.runtime.progress import progress
 
 MAX_TOKENS = 1024
-"""The most tokens that are read together. A context loses its start to fit, and a text its end."""
+"""The most tokens in one prefix tree. To fit, a context is truncated on the left, and a text on the right."""
 MAX_BRANCHES = 64
-"""The most different texts that are read together."""
-
 _SOFT_MAX_TOKENS = 256
 
 
@@ -31,7 +29,7 @@ class TextNLL(NamedTuple):
 
 
 class PrefixTree:
-    """Rows of tokens with their common beginnings merged, so that each is read once. Parents come first."""
+    """A trie of token sequences, so that a shared prefix is evaluated once. Parents precede children."""
 
     def __init__(self) -> None:
         self.tokens: list[int] = []
@@ -54,22 +52,22 @@ class PrefixTree:
 
 
 class Scorer(ABC):
-    """Use it in a `with` block, which frees its memory."""
+    """A causal language model that scores text. Use it in a `with` block, which frees its memory."""
 
     max_length = MAX_TOKENS
 
     @abstractmethod
     def encode(self, text: str) -> list[int]:
-        """Return the tokens of a user's text, in which a token's own spelling is only text."""
+        """Tokenise a user's text. Special tokens in it are treated as plain text."""
 
     @property
     @abstractmethod
-    def start(self) -> int | None:
-        """The token that the model's tokeniser puts before every document, if it puts one."""
+    def bos_token(self) -> int | None:
+        """The token that the tokeniser puts before every document, if any."""
 
     @abstractmethod
     def logits(self, tree: PrefixTree, nodes: Sequence[int]) -> Iterator[NDArray[np.float32]]:
-        """Yield the scores of the token after each of the nodes, which are in rising order."""
+        """Yield the next-token logits at each of the nodes, which are in ascending order."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -80,61 +78,53 @@ class Scorer(ABC):
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def nll(self, questions: Sequence[tuple[str | Sequence[str], str]]) -> list[TextNLL]:
+    def nll(self, pairs: Sequence[tuple[str | Sequence[str], str]]) -> list[TextNLL]:
         """Score the text of each (context, text), as plain prose with no chat template.
 
         A context may be in parts, which are encoded one by one. Each part and text must bring its own
         leading space or line break.
         """
         encode = cache(self.encode)
-        start = encode("\n")[-1] if self.start is None else self.start
+        bos = encode("\n")[-1] if self.bos_token is None else self.bos_token
         rows, lengths = [], []
-        for context, text in questions:
-            before = [
-                token
-                for part in ([context] if isinstance(context, str) else context)
-                for token in encode(part)
-            ]
-            wanted = encode(text)[: self.max_length // 2]
-            rows.append([start, *(before + wanted)[1 - self.max_length :]])
-            lengths.append(len(wanted))
+        for context, text in pairs:
+            parts = [context] if isinstance(context, str) else context
+            targets = encode(text)[: self.max_length // 2]
+            tokens = [token for part in parts for token in encode(part)] + targets
+            rows.append([bos, *tokens[1 - self.max_length :]])
+            lengths.append(len(targets))
         nats = [0.0] * len(rows)
-        asked = sorted(
-            (index for index in range(len(rows)) if lengths[index]), key=lambda index: rows[index][:-1]
-        )
-        with progress("Reading", len(asked)) as advance:
-            for group in _group_rows(asked, rows, self.max_length):
-                tree, answers = PrefixTree(), dict[int, list[tuple[int, int]]]()
+        order = sorted((index for index, length in enumerate(lengths) if length), key=lambda i: rows[i][:-1])
+        with progress("Reading", len(order)) as advance:
+            for group in _group_rows(order, rows, self.max_length):
+                tree, targets_at = PrefixTree(), dict[int, list[tuple[int, int]]]()
                 for index in group:
-                    # The last token scores nothing, so it is not read.
+                    # A row's last token predicts nothing, so it stays out of the tree.
                     path, count = tree.add(rows[index][:-1]), lengths[index]
                     for node, token in zip(path[-count:], rows[index][-count:], strict=True):
-                        answers.setdefault(node, []).append((index, token))
-                nodes = sorted(answers)
-                for node, scores in zip(nodes, self.logits(tree, nodes), strict=True):
-                    top = scores.max()
-                    total = top + np.log(np.exp(scores - top).sum())
-                    for index, token in answers[node]:
-                        nats[index] += float(total - scores[token])
+                        targets_at.setdefault(node, []).append((index, token))
+                nodes = sorted(targets_at)
+                for node, logits in zip(nodes, self.logits(tree, nodes), strict=True):
+                    top = logits.max()
+                    log_sum_exp = top + np.log(np.exp(logits - top).sum())
+                    for index, token in targets_at[node]:
+                        nats[index] += float(log_sum_exp - logits[token])
                 advance(len(group))
         return [TextNLL(*each) for each in zip(nats, lengths, strict=True)]
 
 
-def _group_rows(order: list[int], rows: list[list[int]], room: int) -> Iterator[list[int]]:
-    """Attention costs the square of a tree's size, so a tree ends early where the next row shares little."""
+def _group_rows(order: list[int], rows: list[list[int]], max_length: int) -> Iterator[list[int]]:
+    """Group sorted rows into trees. Attention is quadratic, so a tree ends early if a row shares little."""
     group: list[int] = []
     size = 0
-    for before, index in pairwise([-1, *order]):
+    for previous, index in pairwise([-1, *order]):
         length = len(rows[index]) - 1
-        shared = common_prefix_length(rows[before][:-1], rows[index][:-1]) if group else 0
-        limit = room if 2 * shared > length else _SOFT_MAX_TOKENS
-        if group and (size + length - shared > min(limit, room) or len(group) == MAX_BRANCHES):
+        shared = common_prefix_length(rows[previous][:-1], rows[index][:-1]) if group else 0
+        limit = max_length if 2 * shared > length else _SOFT_MAX_TOKENS
+        if group and (size + length - shared > min(limit, max_length) or len(group) == MAX_BRANCHES):
             yield group
             group, size, shared = [], 0, 0
         group.append(index)
         size += length - shared
     if group:
         yield group
-
-
-# MERGED A language model as a reader: one interface over llama.cpp and transformers.

@@ -1,29 +1,29 @@
-"""transformers, for the architectures and adapters that are not converted for llama.cpp."""
+"""Generation and scoring on transformers, for architectures and adapters that llama.cpp does not get."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self, cast
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from talewright import registry
 from talewright.errors import StoryError
-from talewright.papers.lora.inference import load_tuned
 from talewright.runtime.adapters import Adapter
-from talewright.runtime.engines.base import (
-    BATCH_SIZE,
-    MIN_P,
-    TOP_K,
-    Advance,
-    Engine,
-    Request,
-    context_overflow_error,
-)
+from talewright.runtime.engines import base
+from talewright.runtime.engines.base import Advance, Engine, Request
 from talewright.runtime.engines.scoring import MAX_TOKENS, PrefixTree, Scorer
 from talewright.runtime.hardware import best_device
 from talewright.runtime.language_model import LanguageModel
 from talewright.runtime.model_files import checkpoint_folder
+from talewright.runtime.progress import batches
+
+
+class _AdapterLoader(Protocol):
+    """The `inference` module of the paper that implements an adapter's method."""
+
+    def load_tuned(self, folder: Path, name: str, adapter: Adapter) -> LanguageModel: ...
 
 
 class TransformersEngine(Engine):
@@ -32,44 +32,48 @@ class TransformersEngine(Engine):
 
     @classmethod
     def load(cls, folder: Path, name: str, adapter: Adapter | None = None) -> Self:
-        return cls(load_tuned(folder, name, adapter).to(best_device()), name)
+        if adapter:
+            loader = cast(_AdapterLoader, registry.load("perplexity", adapter.kind))
+            model = loader.load_tuned(folder, name, adapter)
+        else:
+            model = LanguageModel.load(folder, name)
+        return cls(model.eval().to(best_device()), name)
 
     def close(self) -> None:
         vars(self).pop("_model", None)
 
     def generate(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
         total = sum(request.max_tokens for request in requests)
-        size = 1 if self._model.is_encoder_decoder else BATCH_SIZE
-        groups = [requests[start : start + size] for start in range(0, len(requests), size)]
-        return [text for group in groups for text in self._write_together(group, advance, 1 / total)]
+        groups = batches(requests, 1 if self._model.is_encoder_decoder else base.BATCH_SIZE)
+        return [text for group in groups for text in self._generate_batch(group, advance, 1 / total)]
 
     @torch.no_grad()
-    def _write_together(self, requests: Sequence[Request], advance: Advance, share: float) -> list[str]:
-        asked = [self._model.encode_prompt(request.prompt, request.prefill) for request in requests]
+    def _generate_batch(self, requests: Sequence[Request], advance: Advance, share: float) -> list[str]:
+        encoded = [self._model.encode_prompt(request.prompt, request.prefill) for request in requests]
         longest = max(request.max_tokens for request in requests)
-        if max(len(prompt) + len(opening) for prompt, opening in asked) + longest > self._model.max_length:
-            raise context_overflow_error()
-        inputs, start = self._model.generation_inputs(asked)
+        if max(len(prompt) + len(prefill) for prompt, prefill in encoded) + longest > self._model.max_length:
+            raise base.context_overflow_error()
+        inputs, start = self._model.generation_inputs(encoded)
         samplers = [_Sampler(request, self._tokenizer) for request in requests]
 
-        def written(tokens: torch.Tensor, request: Request) -> str:
+        def decode(tokens: torch.Tensor, request: Request) -> str:
             # Decoded with the token before it, since some tokenisers drop a text's first space.
             known = tokens[start - 1 : start] if request.prefill else tokens[:0]
             reply = torch.cat([known, tokens[start:][: request.max_tokens]])
             before, whole = self._tokenizer.batch_decode([known, reply], skip_special_tokens=True)
             return str(whole.removeprefix(before))
 
-        def finished(rows: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        def is_done(rows: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
             done = [
                 len(row) - start >= request.max_tokens
-                or any(stop in written(row, request) for stop in request.stop)
+                or any(stop in decode(row, request) for stop in request.stop)
                 for row, request in zip(rows, requests, strict=True)
             ]
             advance(share * done.count(False))
             return torch.tensor(done, device=rows.device)
 
-        # `generate` has one source of chance for a whole batch, so each row's own sampler picks for it.
-        def choose(rows: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        # `generate` has one RNG for the whole batch, so it decodes greedily after each row's own sampler.
+        def sample(rows: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
             return torch.stack([sampler(row) for sampler, row in zip(samplers, scores, strict=True)])
 
         rows = self._model.network.generate(
@@ -80,39 +84,35 @@ class TransformersEngine(Engine):
             use_cache=True,
             max_new_tokens=longest,
             pad_token_id=self._tokenizer.eos_token_id,
-            logits_processor=[choose],
-            stopping_criteria=[finished],
+            logits_processor=[sample],
+            stopping_criteria=[is_done],
         )
         return [
-            request.prefill + request.truncate_at_stop(written(row, request))
+            request.prefill + request.truncate_at_stop(decode(row, request))
             for row, request in zip(rows, requests, strict=True)
         ]
 
 
 class _Sampler:
-    """Adds noise to one row's scores, so that taking the highest is a draw from them (the Gumbel trick)."""
+    """Seeded top-k and min-p sampling by the Gumbel-max trick: the argmax of its output is a sample."""
 
     def __init__(self, request: Request, tokenizer: Any) -> None:
         self._temperature = request.temperature
         self._generator = torch.Generator().manual_seed(request.seed)
-        leanings = [
-            (tokenizer.encode(text, add_special_tokens=False), bias)
-            for text, bias in request.logit_bias.items()
-        ]
-        self._biases = {tokens[0]: bias for tokens, bias in leanings if len(tokens) == 1}
+        ids = {text: tokenizer.encode(text, add_special_tokens=False) for text in request.logit_bias}
+        self._biases = {
+            ids[text][0]: bias for text, bias in request.logit_bias.items() if len(ids[text]) == 1
+        }
 
     def __call__(self, scores: torch.Tensor) -> torch.Tensor:
         for token, bias in self._biases.items():
             scores[token] += bias
-        best, tokens = scores.topk(TOP_K)
-        # Drawn for tokens, not for ranks: 16-bit scores often tie, and rounding then decides their order.
-        noise = -torch.empty(len(scores)).exponential_(generator=self._generator).log()
-        noise = noise.to(scores.device)[tokens]
-        drawn = (best + self._temperature * noise).masked_fill((best - best[0]).exp() < MIN_P, -torch.inf)
-        return torch.full_like(scores, -torch.inf).scatter(0, tokens, drawn)
-
-
-# MERGED Scoring on transformers, for the architectures that are not converted for llama.cpp.
+        top, tokens = scores.topk(base.TOP_K)
+        # Noise is drawn per token, not per rank: 16-bit logits often tie, and rounding then sets their order.
+        gumbel = -torch.empty(len(scores)).exponential_(generator=self._generator).log()
+        noisy = top + self._temperature * gumbel.to(scores.device)[tokens]
+        noisy = noisy.masked_fill((top - top[0]).exp() < base.MIN_P, -torch.inf)
+        return torch.full_like(scores, -torch.inf).scatter(0, tokens, noisy)
 
 
 class TransformersScorer(Scorer):
@@ -131,15 +131,15 @@ class TransformersScorer(Scorer):
         return self._model.encode(text)
 
     @property
-    def start(self) -> int | None:
+    def bos_token(self) -> int | None:
         return next(iter(self._model.tokenizer.encode("")), None)
 
     @torch.inference_mode()
     def logits(self, tree: PrefixTree, nodes: Sequence[int]) -> Iterator[NDArray[np.float32]]:
-        network, left = self._model.network, set(nodes)
-        # Branches are in the order of their nodes, so what each adds comes after all that is given already.
+        network, remaining = self._model.network, set(nodes)
+        # Each branch's new nodes follow all earlier nodes, so the logits come out in ascending order.
         for branch in tree.branches:
             tokens = torch.tensor([[tree.tokens[node] for node in branch]], device=network.device)
-            places = [place for place, node in enumerate(branch) if node in left]
-            left.difference_update(branch)
-            yield from network(tokens, use_cache=False).logits[0, places].cpu().numpy()
+            positions = [position for position, node in enumerate(branch) if node in remaining]
+            remaining.difference_update(branch)
+            yield from network(tokens, use_cache=False).logits[0, positions].cpu().numpy()

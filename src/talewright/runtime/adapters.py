@@ -1,4 +1,4 @@
-"""What tuning adds to a writer: LoRA, a prefix, a soft prompt, or whole new weights."""
+"""Reading and validating adapters in PEFT's format (LoRA, prefix or prompt tuning), without torch."""
 
 import math
 import os
@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, FiniteFloat, PositiveInt, ValidationError
@@ -17,11 +16,10 @@ from safetensors import SafetensorError, safe_open
 from talewright.errors import StoryError
 from talewright.files.reading import read_json
 from talewright.runtime.checkpoints import read_checkpoint
-
-# MERGED Adapters in PEFT's format, read and checked with no torch.
+from talewright.runtime.model_files import DEFAULT_WRITER
 
 CONFIG_FILE, WEIGHTS_FILE = "adapter_config.json", "adapter_model.safetensors"
-LORA_KEY = "base_model.model.{layer}.lora_{half}.weight"
+LORA_KEY = "base_model.model.{layer}.lora_{matrix}.weight"
 PROMPT_KEY, ENCODER_PREFIX_KEY = "prompt_embeddings", "encoder_prompt_embeddings"
 
 Kind = Literal["lora", "prefix", "prompt", "full"]
@@ -32,11 +30,14 @@ _PICKLES = (".bin", ".pt", ".pth", ".pkl", ".ckpt")
 # Each of these makes PEFT compute something other than plain LoRA from the same tensors.
 _VARIANTS = ("use_dora", "use_qalora", "use_bdlora", "alora_invocation_tokens", "layer_replication")
 _VARIANTS_BY_INIT = ("pissa", "olora", "corda", "loftq", "lora_ga", "astra")
+_GIVE_FOLDER = "Give the folder that `talewright tune` or PEFT saved."
 _RESTORE = "Restore it from a copy, or tune again."
 _MERGE = "Merge it into its model with PEFT, and give that folder as --writer."
 
 
 class PeftConfig(BaseModel, extra="allow"):
+    """The fields of adapter_config.json that affect inference."""
+
     peft_type: str
     base_model_name_or_path: str | None = None
     target_modules: list[str] | re.Pattern[str] | None = None
@@ -48,86 +49,76 @@ class PeftConfig(BaseModel, extra="allow"):
     num_virtual_tokens: PositiveInt | None = None
 
     def describes(self, layer: str, rank: int) -> bool:
-        """Tell whether PEFT would put an update of this rank on the layer."""
+        """Return whether PEFT would put an update of this rank on the layer."""
         targets = self.target_modules
-        if isinstance(targets, list) and not any(f".{layer}".endswith(f".{end}") for end in targets):
-            return False
-        if (
-            isinstance(targets, re.Pattern)
-            and targets.pattern != "all-linear"
-            and not targets.fullmatch(layer)
-        ):
-            return False
-        return _for_layer(layer, self.rank_pattern, self.r or rank) == rank
+        if isinstance(targets, re.Pattern):
+            is_target = targets.pattern == "all-linear" or bool(targets.fullmatch(layer))
+        else:
+            is_target = targets is None or any(f".{layer}".endswith(f".{end}") for end in targets)
+        return is_target and _for_layer(layer, self.rank_pattern, self.r or rank) == rank
 
     def scale(self, layer: str, rank: int) -> float:
         alpha = _for_layer(layer, self.alpha_pattern, self.lora_alpha)
         return alpha / (math.sqrt(rank) if self.use_rslora else rank)
 
 
-def _for_layer(layer: str, exceptions: Mapping[re.Pattern[str], float] | None, usual: float) -> float:
-    pairs = (exceptions or {}).items()
-    return next((value for end, value in pairs if re.fullmatch(rf"(.*\.)?({end.pattern})", layer)), usual)
+def _for_layer(layer: str, overrides: Mapping[re.Pattern[str], float] | None, default: float) -> float:
+    pairs = (overrides or {}).items()
+    return next((value for end, value in pairs if re.fullmatch(rf"(.*\.)?({end.pattern})", layer)), default)
 
 
 class LoraWeights(NamedTuple):
-    down: NDArray[Any]
-    """A, [rank, inputs]."""
-    up: NDArray[Any]
-    """B, [outputs, rank]."""
+    lora_a: NDArray[Any]  # (rank, in_features)
+    lora_b: NDArray[Any]  # (out_features, rank)
     scale: float
 
 
 @dataclass(frozen=True)
 class Adapter:
+    """A tuned writer's folder. For the kind "full" that holds a whole model, and no tensors are kept here."""
+
     folder: Path
     kind: Kind
     base: str | None
-    """The model that it was tuned from, if it says."""
+    """The model that it was tuned from, if recorded."""
     layers: Mapping[str, LoraWeights]
     prompts: Mapping[str, NDArray[Any]]
 
-    def refusal(self, cause: str, remedy: str) -> StoryError:
+    def error(self, cause: str, remedy: str) -> StoryError:
         return StoryError(f"The adapter {self.folder} {cause}. {remedy}")
 
-    def misfit(self, cause: str) -> StoryError:
-        return self.refusal(cause, "Give --writer the model that it was tuned from.")
+    def mismatch_error(self, cause: str) -> StoryError:
+        return self.error(cause, "Give --writer the model that it was tuned from.")
 
-    def writer(self, default: str) -> str:
-        """Return the model to put it on when the user names none."""
-        if (
-            self.kind != "full"
-            and self.base
-            and Path(self.base).is_absolute()
-            and not Path(self.base).exists()
-        ):
-            raise self.refusal(
-                f"was tuned from {self.base}, which is not there",
+    def base_model(self) -> str:
+        """Return the model to apply it to when the user names none."""
+        base = self.base or DEFAULT_WRITER
+        if self.kind != "full" and Path(base).is_absolute() and not Path(base).exists():
+            raise self.error(
+                f"was tuned from {base}, which is not there",
                 f"Put the model's new place in its {CONFIG_FILE}, as base_model_name_or_path.",
             )
-        return self.base or default
+        return base
 
     def check_base(self, writer: str) -> None:
-        """Refuse a writer that goes by another name. Models of one shape would take each other's adapters."""
+        """Refuse a writer of another name: shapes alone cannot tell two models of one architecture apart."""
         if not self.base:
             return
         wanted, given = _model_name(self.base), _model_name(writer)
         quantised = rf"{re.escape(wanted)}(?:[-_.](?:i?q\d|b?f\d)\w*)?\.gguf"
         if given != wanted and not re.fullmatch(quantised, given):
-            raise self.refusal(
+            raise self.error(
                 f"was tuned from {self.base}, and the writer is {writer}",
                 "Leave out --writer, or tune again with this one.",
             )
 
 
-def read_adapter(place: str | os.PathLike[str]) -> Adapter:
+def read_adapter(path: str | os.PathLike[str]) -> Adapter:
     """Read the folder of a tuned writer, refusing one that is damaged or would change nothing."""
-    folder = Path(place)
+    folder = Path(path)
     if not os.path.isdir(folder):  # noqa: PTH112 (never raises)
         what = "a pickle, which could run code" if folder.suffix in _PICKLES else "not a folder here"
-        raise StoryError(
-            f"The adapter {place} is {what}. Give the folder that `talewright tune` or PEFT saved."
-        )
+        raise StoryError(f"The adapter {path} is {what}. {_GIVE_FOLDER}")
     checkpoint = read_checkpoint(folder)
     if checkpoint and checkpoint.recipe.method == "full":
         for name in (name for name in checkpoint.files if name.endswith(".safetensors")):
@@ -139,9 +130,7 @@ def read_adapter(place: str | os.PathLike[str]) -> Adapter:
             f"Save it as {WEIGHTS_FILE}."
         )
     if not (folder / CONFIG_FILE).exists():
-        raise StoryError(
-            f"{folder} has no {CONFIG_FILE}. Give the folder that `talewright tune` or PEFT saved."
-        )
+        raise StoryError(f"{folder} has no {CONFIG_FILE}. {_GIVE_FOLDER}")
     config = _read_config(folder)
     kind, tensors = PEFT_TYPES[config.peft_type], _read_tensors(folder / WEIGHTS_FILE)
     if kind == "lora":
@@ -155,12 +144,12 @@ def read_adapter(place: str | os.PathLike[str]) -> Adapter:
             raise StoryError(f"The adapter {folder} lacks some of the layers that were tuned. {_RESTORE}")
         return Adapter(folder, kind, config.base_model_name_or_path, layers, {})
     known = {PROMPT_KEY, ENCODER_PREFIX_KEY} if kind == "prefix" else {PROMPT_KEY}
-    whole = all(
+    complete = all(
         _is_matrix(each) and len(each) >= (config.num_virtual_tokens or 0) for each in tensors.values()
     )
-    if PROMPT_KEY not in tensors or tensors.keys() - known or not whole:
+    if PROMPT_KEY not in tensors or tensors.keys() - known or not complete:
         raise StoryError(f"The adapter {folder} does not hold the weights of {kind} tuning. {_RESTORE}")
-    # For an encoder-decoder PEFT saves a second soft prompt, which it does not use when it writes.
+    # For an encoder-decoder PEFT saves a second soft prompt, which it does not use in generation.
     prompts = {name: vectors[: config.num_virtual_tokens] for name, vectors in tensors.items()}
     return Adapter(folder, kind, config.base_model_name_or_path, {}, prompts)
 
@@ -173,10 +162,10 @@ def _read_config(folder: Path) -> PeftConfig:
         raise StoryError(
             f"{folder / CONFIG_FILE} is damaged: at {fault['loc'][0]}, {fault['msg']}. {_RESTORE}"
         ) from error
-    others = config.model_extra or {}
-    start = str(others.get("init_lora_weights"))
-    unknown = [name for name in _VARIANTS if others.get(name)]
-    unknown += [start] * start.startswith(_VARIANTS_BY_INIT)
+    extra = config.model_extra or {}
+    init = str(extra.get("init_lora_weights"))
+    unknown = [name for name in _VARIANTS if extra.get(name)]
+    unknown += [init] * init.startswith(_VARIANTS_BY_INIT)
     unknown += [f'the peft_type "{config.peft_type}"'] * (config.peft_type not in PEFT_TYPES)
     if unknown:
         raise StoryError(
@@ -213,22 +202,16 @@ def _pair_lora_weights(
                 f"The adapter {folder} holds {key}, which is not LoRA on a linear layer. {_MERGE}"
             )
         layer = match[1]
-        down, up = (tensors.get(LORA_KEY.format(layer=layer, half=half)) for half in "AB")
-        if (
-            down is None
-            or up is None
-            or not _is_matrix(down)
-            or not _is_matrix(up)
-            or len(down) != up.shape[1]
-        ):
+        a, b = (tensors.get(LORA_KEY.format(layer=layer, matrix=matrix)) for matrix in "AB")
+        if a is None or b is None or not (_is_matrix(a) and _is_matrix(b)) or len(a) != b.shape[1]:
             raise StoryError(f"The adapter {folder} has halves for {layer} that do not pair up. {_RESTORE}")
-        if not config.describes(layer, len(down)):
+        if not config.describes(layer, len(a)):
             raise StoryError(
-                f"The adapter {folder} holds {layer} at rank {len(down)}, which matches no layer that its "
+                f"The adapter {folder} holds {layer} at rank {len(a)}, which matches no layer that its "
                 f"{CONFIG_FILE} names. {_RESTORE}"
             )
-        layers[layer] = LoraWeights(down, up, config.scale(layer, len(down)))
-    if not any(each.scale and each.up.any() and each.down.any() for each in layers.values()):
+        layers[layer] = LoraWeights(a, b, config.scale(layer, len(a)))
+    if not any(scale and a.any() and b.any() for a, b, scale in layers.values()):
         raise StoryError(
             f"The adapter {folder} would change no layer: it is empty or untrained. Tune it first."
         )
@@ -239,8 +222,8 @@ def _is_matrix(tensor: NDArray[Any]) -> bool:
     return tensor.ndim == 2 and tensor.size > 0
 
 
-def _model_name(place: str) -> str:
+def _model_name(path: str) -> str:
     """Return a model's name without its owner or folder, so that a copy of it counts as the same."""
-    cached = re.search(r"models--.+?--([^/\\]+)[/\\]snapshots", place)
-    whole = os.path.realpath(place) if os.path.isdir(place) else place  # noqa: PTH112
-    return (cached[1] if cached else re.split(r"[/\\]", whole.rstrip("/\\"))[-1]).casefold()
+    cached = re.search(r"models--.+?--([^/\\]+)[/\\]snapshots", path)
+    resolved = os.path.realpath(path) if os.path.isdir(path) else path  # noqa: PTH112
+    return (cached[1] if cached else re.split(r"[/\\]", resolved.rstrip("/\\"))[-1]).casefold()
