@@ -18,7 +18,7 @@ from talewright.files.books import books_in
 from talewright.files.tables import read_table
 from talewright.runtime.model_files import DEFAULT_WRITER
 
-AIMS = {"quick": 0.45, "default": 0.85}
+MODES = ("quick", "default")
 
 
 def mean_words(shelf: Path) -> float:
@@ -31,7 +31,7 @@ def compare(mode: str, premises: Path, shelf: Path, writer: str, every: int) -> 
     tell = ["-m", "talewright", "tell", "--force", "--writer", writer, *(["--quick"] * (mode == "quick"))]
     timed(*tell, "A cat", "--pages", 1, "-o", shelf / "warm-up")
     together, memory = timed(*tell, "--batch", premises, "--seed", 0, "-o", shelf / "batch")
-    print(f"{mode}: the batch took {together:.0f} s in {memory:.2f} GB (under 6)", flush=True)
+    print(f"{mode}: the batch took {together:.0f} s in {memory:.2f} GB", flush=True)
     singles, rows = [], read_table(premises, ["premise"])
     for place, row in list(enumerate(rows))[::every]:
         asked = [row["premise"], "--age", row["age"], "--pages", row["pages"], "--seed", place]
@@ -43,19 +43,19 @@ def compare(mode: str, premises: Path, shelf: Path, writer: str, every: int) -> 
     )
     for way in ("batch", "single"):
         print(f"{mode}: {mean_words(shelf / way):.0f} words a book ({way})")
-    print(f"{mode}: batch / single runs = {shared / alone:.2f} (at most {AIMS[mode]})", flush=True)
+    print(f"{mode}: batch / single runs = {shared / alone:.2f}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--premises", type=Path, default=Path(__file__).with_name("premises.csv"))
-    parser.add_argument("--only", choices=AIMS)
+    parser.add_argument("--only", choices=MODES)
     parser.add_argument("--every", type=int, default=1, help="Time a single run for only every Nth row.")
     parser.add_argument("--keep", type=Path, help="Leave the books in this folder.")
     parser.add_argument("--writer", default=DEFAULT_WRITER)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for mode in [options.only] if options.only else AIMS:
+        for mode in [options.only] if options.only else MODES:
             shelf = (options.keep or Path(scratch)) / mode
             compare(mode, options.premises, shelf, options.writer, options.every)
 

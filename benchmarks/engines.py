@@ -23,7 +23,7 @@ from talewright.runtime.hardware import thread_count
 from talewright.runtime.model_files import DEFAULT_WRITER
 
 PRECISIONS = (Precision.Q8_0, Precision.Q4_0, Precision.IQ4_NL)
-BOOKS, TOKENS_A_BOOK, TOKENS_WRITTEN = 8, 160, 40
+BOOKS, TOKENS_PER_BOOK, TOKENS_WRITTEN = 8, 160, 40
 CHAT = b"<|im_start|>user\nTell a story.<|im_end|>\n<|im_start|>assistant\n"
 
 
@@ -31,18 +31,18 @@ def perplexity(path: Path, texts: list[str]) -> float:
     threads = thread_count()
     model = llama_cpp.Llama(str(path), logits_all=True, n_threads_batch=threads, verbose=False)
     start = model.tokenize(CHAT, add_bos=False, special=True)
-    surprises = []
+    nlls = []
     for text in texts:
-        tokens = model.tokenize(text.encode(), add_bos=False)[:TOKENS_A_BOOK]
+        tokens = model.tokenize(text.encode(), add_bos=False)[:TOKENS_PER_BOOK]
         model.reset()
         model.eval(start + tokens)
         scores = model.logits_to_logprobs(model.scores[len(start) - 1 : len(start) - 1 + len(tokens)])
-        surprises += list(-scores[np.arange(len(tokens)), tokens])
+        nlls += list(-scores[np.arange(len(tokens)), tokens])
     model.close()
-    return float(np.exp(np.mean(surprises)))
+    return float(np.exp(np.mean(nlls)))
 
 
-def tokens_a_second(engine: Engine, sequences: int) -> float:
+def tokens_per_second(engine: Engine, sequences: int) -> float:
     requests = [Request("Tell a very long story.", "Once", seed, TOKENS_WRITTEN) for seed in range(sequences)]
     engine.generate(requests)
     start = time.perf_counter()
@@ -69,7 +69,7 @@ def main() -> None:
             )
             for binding in (NativeEngine, PortableEngine)[: 1 if precision == Precision.Q8_0 else 2]:
                 with closing(binding(path, precision.name)) as engine:
-                    one, four = tokens_a_second(engine, 1), tokens_a_second(engine, 4)
+                    one, four = tokens_per_second(engine, 1), tokens_per_second(engine, 4)
                 print(
                     f"  {binding.__name__}: {one:.1f} tokens a second, {four:.1f} for four",
                     flush=True,

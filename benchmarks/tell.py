@@ -79,13 +79,13 @@ def one_round(premise: str, seed: int, writer: str, checkpoint: Path, folder: Pa
         "tokens in the book": tokens(),
         "book, s": book,
         "transformers, s": transformers,
-        "book / transformers (at most 0.33)": book / transformers,
+        "book / transformers": book / transformers,
         "quick book, s": quick,
         "llama.cpp, s": llama_cpp,
-        "quick book / llama.cpp (at most 1.3)": quick / llama_cpp,
-        "drawing and publishing / book (under 0.1)": pictures / book,
-        "peak memory, GB (under 3)": memory,
-        "--help, s (at most 0.3)": median(timed("-m", "talewright", "--help")[0] for _ in range(5)),
+        "quick book / llama.cpp": quick / llama_cpp,
+        "drawing and publishing / book": pictures / book,
+        "peak memory, GB": memory,
+        "--help, s": median(timed("-m", "talewright", "--help")[0] for _ in range(5)),
     }
 
 

@@ -51,13 +51,13 @@ def small_writer() -> LanguageModel:
     return LanguageModel.load(checkpoint_folder(SMALL_WRITER), SMALL_WRITER, torch.float32)
 
 
-def labelled(passage: Passage) -> dict[str, list[int]]:
+def to_features(passage: Passage) -> dict[str, list[int]]:
     tokens = passage.prompt + passage.reply
     labels = [-100] * (len(tokens) - passage.scored) + tokens[-passage.scored :]
     return {"input_ids": tokens, "attention_mask": [1] * len(tokens), "labels": labels}
 
 
-def side_by_side(*actions: Callable[[], object]) -> list[float]:
+def median_seconds(*actions: Callable[[], object]) -> list[float]:
     """Return each action's median seconds. They take turns, after a round to warm up."""
 
     def seconds(action: Callable[[], object]) -> float:
@@ -81,17 +81,17 @@ def step(stories: Path, scratch: Path) -> None:
         for each in split_passages(model, story, SETTINGS.passage_tokens)
     ]
     passage = sorted(cut, key=lambda each: each.length)[len(cut) // 2]
-    inputs = {name: torch.tensor([row]) for name, row in labelled(passage).items()}
+    inputs = {name: torch.tensor([row]) for name, row in to_features(passage).items()}
 
     def stepper(module: torch.nn.Module, loss: Callable[[], torch.Tensor]) -> Callable[[], object]:
         optimiser = torch.optim.AdamW([w for w in module.train().parameters() if w.requires_grad], fused=True)
         return lambda: (loss().backward(), optimiser.step(), optimiser.zero_grad())
 
-    ours, theirs = side_by_side(
+    ours, theirs = median_seconds(
         stepper(model, lambda: model.nll(*zip(passage, strict=True)).sum()),
         stepper(peer, lambda: peer(**inputs).loss),
     )
-    print(f"step / PEFT's (at most 1): {ours / theirs:.2f} ({ours:.2f} s and {theirs:.2f} s)")
+    print(f"step / PEFT's: {ours / theirs:.2f} ({ours:.2f} s and {theirs:.2f} s)")
 
 
 def whole(stories: Path, scratch: Path) -> None:
@@ -102,7 +102,7 @@ def whole(stories: Path, scratch: Path) -> None:
     ]
     tokens = sum(passage.scored for passage in parts[0])
     (file := scratch / "passages.json").write_text(
-        json.dumps([list(map(labelled, part)) for part in parts]), encoding="utf-8"
+        json.dumps([list(map(to_features, part)) for part in parts]), encoding="utf-8"
     )
 
     def train(method: str) -> tuple[float, float]:
@@ -114,21 +114,21 @@ def whole(stories: Path, scratch: Path) -> None:
     places = (checkpoint_folder(SMALL_WRITER), file, scratch / "peer")
     theirs, peak = timed("-c", TRAINER, *places, SETTINGS.batch_size, SETTINGS.rank, int(SETTINGS.alpha))
     print(f"Trainer: {tokens / theirs:.0f} a second, {peak:.2f} GB")
-    print(f"tokens a second / the Trainer's (at least 1.3): {theirs / ours:.2f}", flush=True)
+    print(f"tokens a second / the Trainer's: {theirs / ours:.2f}", flush=True)
     _, full = train("full")
-    print(f"memory / full tuning's (at most 0.6): {memory / full:.2f} ({memory:.2f} GB and {full:.2f} GB)")
+    print(f"memory / full tuning's: {memory / full:.2f} ({memory:.2f} GB and {full:.2f} GB)")
 
 
 def default(stories: Path, scratch: Path) -> None:
     """Every step takes the same memory but for its passages' length, so three steps stand for the run."""
     _, memory = timed("-m", "talewright", "tune", stories, "-o", scratch / "voice", "--set", "steps=3")
-    print(f"tuning the default writer, GB (under 12): {memory:.2f}", flush=True)
+    print(f"tuning the default writer, GB: {memory:.2f}", flush=True)
     with closing(open_engine()) as plain, closing(open_engine(adapter=scratch / "voice")) as tuned:
         endless = {"<|im_end|>": -100.0}
         drafts = [
             Request("Tell a story.", "Once", seed, TOKENS_WRITTEN, logit_bias=endless) for seed in range(4)
         ]
-        without, with_lora = side_by_side(partial(plain.generate, drafts), partial(tuned.generate, drafts))
+        without, with_lora = median_seconds(partial(plain.generate, drafts), partial(tuned.generate, drafts))
     print(f"writing with LoRA / without: {with_lora / without:.2f} ({with_lora:.1f} s and {without:.1f} s)")
 
 

@@ -1,4 +1,6 @@
 import importlib.util
+import subprocess
+import sys
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -13,8 +15,8 @@ from programs import lacking
 from talewright import StoryError
 from talewright.runtime.convert import convert_llama, quantise
 from talewright.runtime.downloads import fetch_checkpoint
-from talewright.runtime.engines import BATCH_SIZE, Request, open_engine
-from talewright.runtime.engines.base import WIDE_BATCH_SIZE, run_batched
+from talewright.runtime.engines import Request, open_engine
+from talewright.runtime.engines.base import BATCH_SIZE, WIDE_BATCH_SIZE, run_batched
 from talewright.runtime.engines.portable import PortableEngine
 
 CRAB = Request("Tell a story about a crab.", "Once there", max_tokens=16)
@@ -38,7 +40,7 @@ def checkpoint():
 
 
 @pytest.fixture(scope="module")
-def unrounded_gguf(checkpoint, tmp_path_factory):
+def f16_gguf(checkpoint, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "f16.gguf"
     convert_llama(checkpoint.joinpath, path, Precision.F16)
     return path
@@ -49,11 +51,11 @@ def engine(request, small_gguf, checkpoint):
     if request.param == "transformers":
         from talewright.runtime.engines.transformers import TransformersEngine
 
-        opened = TransformersEngine.load(checkpoint, "transformers")
+        engine = TransformersEngine.load(checkpoint, "transformers")
     else:
-        opened = {"native": native, "portable": portable}[request.param](small_gguf)
-    with closing(opened):
-        yield opened
+        engine = {"native": native, "portable": portable}[request.param](small_gguf)
+    with closing(engine):
+        yield engine
 
 
 def test_a_seed_repeats_and_other_seeds_differ(engine):
@@ -74,8 +76,8 @@ def test_replies_keep_their_order_and_their_own_stops(engine):
     assert 0 < sum(shares) <= 1
 
 
-@pytest.mark.parametrize("opened", [native, portable])
-def test_tasks_that_join_and_leave_a_batch_do_not_disturb_each_other(opened, small_gguf):
+@pytest.mark.parametrize("load_engine", [native, portable])
+def test_tasks_that_join_and_leave_a_batch_do_not_disturb_each_other(load_engine, small_gguf):
     def count_to(last, engine):
         if last == 6:
             return engine.generate([Request("crab " * 9000)])
@@ -88,7 +90,7 @@ def test_tasks_that_join_and_leave_a_batch_do_not_disturb_each_other(opened, sma
         return ", ".join(map(str, range(1, last + 1)))
 
     lasts = (8, 4, 6, 5, 7, 4, 8, 5)
-    with closing(opened(small_gguf, WIDE_BATCH_SIZE)) as engine:
+    with closing(load_engine(small_gguf, WIDE_BATCH_SIZE)) as engine:
         outcomes = dict(run_batched(engine, [partial(count_to, last) for last in lasts], 7))
     assert "more text than the writer" in str(outcomes.pop(2).exception())
     assert {place: outcome.result() for place, outcome in outcomes.items()} == {
@@ -98,7 +100,7 @@ def test_tasks_that_join_and_leave_a_batch_do_not_disturb_each_other(opened, sma
     }
 
 
-def test_leanings_steer_the_choice_of_words(engine):
+def test_a_logit_bias_steers_the_choice_of_words(engine):
     request = replace(CRAB, temperature=0, max_tokens=1)
     assert engine.generate([replace(request, logit_bias={" swam": 50})]) == ["Once there swam"]
     assert engine.generate([request]) != ["Once there swam"]
@@ -109,8 +111,8 @@ def test_too_much_text_is_refused(engine):
         engine.generate([Request("crab " * 9000)])
 
 
-@pytest.mark.parametrize("opened", [native, portable])
-def test_a_converted_model_writes_what_transformers_does(opened, unrounded_gguf, checkpoint):
+@pytest.mark.parametrize("load_engine", [native, portable])
+def test_a_converted_model_writes_what_transformers_does(load_engine, f16_gguf, checkpoint):
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -126,19 +128,19 @@ def test_a_converted_model_writes_what_transformers_does(opened, unrounded_gguf,
         written = model.generate(tokens, do_sample=False, max_new_tokens=10)[0, tokens.shape[1] :]
         expected.append(request.prefill + tokenizer.decode(written))
 
-    with closing(opened(unrounded_gguf)) as engine:
+    with closing(load_engine(f16_gguf)) as engine:
         assert engine.generate(requests) == expected
         assert engine.generate(requests[::-1]) == expected[::-1]
 
 
 def test_lora_changes_what_llama_cpp_writes_as_it_does_on_transformers(
-    unrounded_gguf, checkpoint, tmp_path, monkeypatch
+    f16_gguf, checkpoint, tmp_path, monkeypatch
 ):
     import torch
 
     from talewright.papers.lora.inference import save_tuned
     from talewright.papers.lora.model import add_lora
-    from talewright.runtime import engines as choice
+    from talewright.runtime import engines
     from talewright.runtime.engines.transformers import TransformersEngine
     from talewright.runtime.language_model import LanguageModel
 
@@ -147,20 +149,20 @@ def test_lora_changes_what_llama_cpp_writes_as_it_does_on_transformers(
     torch.manual_seed(0)
     for name, layer in add_lora(model.network, ["all"], rank=2, alpha=5).items():
         # Queries and keys are stored in another order there, so they are changed the most.
-        layer.up.data.normal_(std=0.4 if name.endswith(("q_proj", "k_proj")) else 0.03)
+        layer.lora_B.data.normal_(std=0.4 if name.endswith(("q_proj", "k_proj")) else 0.03)
     tuned = TransformersEngine(model.eval(), "tuned").generate([request])
     assert tuned != plain
     save_tuned(model, tmp_path)
     monkeypatch.setenv("TALEWRIGHT_CACHE", str(tmp_path))
     for _ in ("as installed", "with no compiler"):
-        with closing(open_engine(unrounded_gguf, adapter=tmp_path)) as engine:
+        with closing(open_engine(f16_gguf, adapter=tmp_path)) as engine:
             assert not isinstance(engine, TransformersEngine)
             assert engine.generate([request]) == tuned
-        monkeypatch.setattr(choice, "find_spec", lambda name: None)
+        monkeypatch.setattr(engines, "find_spec", lambda name: None)
 
 
-@pytest.mark.parametrize("opened", [native, portable])
-def test_a_gguf_file_is_prompted_with_its_own_template(opened, small_gguf, tmp_path):
+@pytest.mark.parametrize("load_engine", [native, portable])
+def test_a_gguf_file_is_prompted_with_its_own_template(load_engine, small_gguf, tmp_path):
     from gguf.scripts.gguf_new_metadata import MetadataDetails, copy_with_new_metadata
 
     template = (
@@ -169,17 +171,17 @@ def test_a_gguf_file_is_prompted_with_its_own_template(opened, small_gguf, tmp_p
     path = tmp_path / "days.gguf"
     changes = {gguf.Keys.Tokenizer.CHAT_TEMPLATE: MetadataDetails(gguf.GGUFValueType.STRING, template)}
     copy_with_new_metadata(gguf.GGUFReader(small_gguf), gguf.GGUFWriter(path, "llama"), changes, [])
-    with closing(opened(path)) as engine:
+    with closing(load_engine(path)) as engine:
         [reply] = engine.generate([Request("Monday, Tuesday", temperature=0, max_tokens=1)])
     assert reply.strip() == "Saturday"
 
 
-@pytest.mark.parametrize("opened", [native, portable])
+@pytest.mark.parametrize("load_engine", [native, portable])
 @pytest.mark.parametrize("length", [0, 5_000_000])
-def test_a_cut_off_gguf_file_is_refused_quietly(opened, length, small_gguf, tmp_path, capfd):
+def test_a_cut_off_gguf_file_is_refused_quietly(load_engine, length, small_gguf, tmp_path, capfd):
     (tmp_path / "cut.gguf").write_bytes(small_gguf.read_bytes()[:length])
     with pytest.raises(StoryError, match=r"cannot load .*cut\.gguf"):
-        opened(tmp_path / "cut.gguf")
+        load_engine(tmp_path / "cut.gguf")
     assert capfd.readouterr() == ("", "")
 
 
@@ -197,8 +199,16 @@ def test_another_architecture_runs_on_transformers(checkpoint, tmp_path):
     assert len(reply) > len(CRAB.prefill) + CRAB.max_tokens
 
 
+def test_the_llama_cpp_engines_and_the_list_of_tuning_methods_import_no_torch():
+    modules = ("runtime.engines.portable", "runtime.convert", "writing.methods", "papers.lora.eval")
+    imports = "".join(f"import talewright.{module}; " for module in modules)
+    subprocess.run(
+        [sys.executable, "-c", f"{imports}import sys; assert 'torch' not in sys.modules"], check=True
+    )
+
+
 @pytest.mark.parametrize("seed", range(3))
-def test_our_four_bits_are_closer_than_the_plain_four_bits(seed):
+def test_iq4_nl_has_less_error_than_q4_0(seed):
     weight = np.random.default_rng(seed).standard_t(6, size=(300, 256)).astype(np.float32)
     weight[0] = 0
 

@@ -13,7 +13,7 @@ def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("TALEWRIGHT_CACHE", str(tmp_path))
 
 
-def remembered(work, items, version="1"):
+def cached_map(work, items, version="1"):
     return memo.cached_map(work, items, name="test", version=version, label="Working")
 
 
@@ -24,16 +24,16 @@ def test_only_what_is_new_is_worked_on():
         done.append(text)
         return text.upper()
 
-    assert remembered(shout, ["a", "é", "a"]) == ["A", "É", "A"]
-    assert remembered(shout, ["c", "é"]) == ["C", "É"]
-    assert remembered(shout, ["c"], version="2") == ["C"]
+    assert cached_map(shout, ["a", "é", "a"]) == ["A", "É", "A"]
+    assert cached_map(shout, ["c", "é"]) == ["C", "É"]
+    assert cached_map(shout, ["c"], version="2") == ["C"]
     assert done == ["a", "é", "c", "c"]
 
 
 def test_much_text_goes_to_other_processes_and_comes_back_in_order(monkeypatch):
     monkeypatch.setattr(memo, "cpu_count", lambda: 2)
     texts = [f"{number} {'x' * 5000}" for number in range(60)]
-    results = [each.split() for each in remembered(lambda text: f"{text[:2]} {os.getpid()}", texts)]
+    results = [each.split() for each in cached_map(lambda text: f"{text[:2]} {os.getpid()}", texts)]
     assert [int(number) for number, _ in results] == list(range(60))
     assert str(os.getpid()) not in {process for _, process in results}
 
@@ -41,4 +41,4 @@ def test_much_text_goes_to_other_processes_and_comes_back_in_order(monkeypatch):
 def test_a_damaged_cache_is_named(tmp_path):
     (tmp_path / "test.sqlite").write_bytes(b"not a database" * 100)
     with pytest.raises(StoryError, match=r"test\.sqlite.*Delete it"):
-        remembered(str.upper, ["a"])
+        cached_map(str.upper, ["a"])

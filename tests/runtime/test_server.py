@@ -8,7 +8,7 @@ import xllamacpp
 from servers import dead_url, serving
 
 import talewright
-from talewright import StoryError
+from talewright import StoryError, StoryWarning
 from talewright.runtime.engines import Request, open_engine, server
 from talewright.runtime.hardware import thread_count
 
@@ -27,12 +27,16 @@ def llama_server(small_gguf):
 
 @pytest.mark.parametrize("ending", ["", "/", "/v1", "/v1/chat/completions"])
 def test_a_real_server_answers_at_any_usual_form_of_its_url(llama_server, ending):
-    with closing(open_engine(llama_server + ending)) as engine:
+    with (
+        pytest.warns(StoryWarning, match="Using small"),
+        closing(open_engine(llama_server + ending)) as engine,
+    ):
         [reply] = engine.generate([Request("What is the capital of France?", temperature=0, max_tokens=12)])
     assert "Paris" in reply
     assert engine.name == "small"
 
 
+@pytest.mark.filterwarnings("ignore:Using small")
 def test_a_real_server_writes_a_book(llama_server):
     story = talewright.tell(
         "A hen wants to see the sea", writer=llama_server, pages=2, cast=["Zoë: hen"], seed=1, quick=True
@@ -98,6 +102,85 @@ def test_the_user_chooses_among_several_models():
     with (
         serving(lambda handler: handler.reply(listing)) as url,
         pytest.raises(StoryError, match=r"llama, gemma.*--writer-model"),
+    ):
+        open_engine(url)
+
+
+def mock_ollama(model, paths, tags=None, tags_status=200):
+    """Serve one model, and record each request's path. `tags` is the body of /api/tags."""
+
+    def answer(handler):
+        paths.append(handler.path)
+        handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
+        if handler.path.endswith("/api/tags"):
+            return handler.reply(tags or listed(model), tags_status)
+        body = {"data": [{"id": model}], "choices": [{"message": {"content": "Yes."}}]}
+        return handler.reply(json.dumps(body).encode())
+
+    return serving(answer)
+
+
+def listed(model, **fields):
+    return json.dumps({"models": [{"name": model, "model": model, **fields}]}).encode()
+
+
+REMOTE = {"remote_model": "big:120b", "remote_host": "another-computer"}
+
+
+@pytest.mark.parametrize("root", ["", "/ollama"])
+@pytest.mark.parametrize(
+    ("model", "tags"),
+    [
+        ("big:120b-cloud", None),
+        ("big:cloud", None),
+        ("Big-CLOUD:latest", None),
+        ("renamed:latest", listed("renamed:latest", **REMOTE)),
+        ("renamed", listed("Renamed:latest", **REMOTE)),
+    ],
+)
+def test_a_remote_model_is_never_picked_and_gets_no_text(model, tags, root, tmp_path):
+    paths = []
+    with (
+        mock_ollama(model, paths, tags) as url,
+        pytest.raises(StoryError, match=f"runs on another computer.*--writer-model {model}"),
+    ):
+        talewright.tell("A hen", tmp_path / "book", writer=f"{url}{root}/v1")
+    assert set(paths) <= {f"{root}/v1/models", f"{root}/api/tags"}
+    assert not (tmp_path / "book").exists()
+
+
+@pytest.mark.filterwarnings("error::talewright.StoryWarning")
+def test_a_remote_model_is_used_when_the_user_names_it():
+    paths = []
+    with mock_ollama("big:cloud", paths) as url, closing(open_engine(url, "big:cloud")) as engine:
+        assert engine.generate([Request("Well?")]) == ["Yes."]
+    assert paths == ["/v1/chat/completions"]
+
+
+@pytest.mark.parametrize(
+    ("tags", "status"),
+    [
+        (None, 200),
+        (listed("cloudy:1b", remote_host=""), 200),
+        (b'{"detail": "Not Found"}', 404),
+        (b"<html>A web page</html>", 200),
+        (b'{"models": null}', 200),
+    ],
+)
+def test_the_only_local_model_is_picked_and_named(tags, status):
+    with (
+        mock_ollama("cloudy:1b", [], tags, status) as url,
+        pytest.warns(StoryWarning, match=f"Using cloudy:1b, the only model at {url}"),
+        closing(open_engine(url)) as engine,
+    ):
+        assert engine.name == "cloudy:1b"
+
+
+@pytest.mark.parametrize("status", [429, 500, 503])
+def test_no_model_is_picked_when_the_server_fails_to_say_where_it_runs(status):
+    with (
+        mock_ollama("renamed", [], b"{}", status) as url,
+        pytest.raises(StoryError, match=r"did not say whether.*--writer-model"),
     ):
         open_engine(url)
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scripted import Scripted
 
 from talewright import StoryError, StoryWarning
-from talewright.checking import analysis as senses
+from talewright.checking import analysis
 from talewright.checking.arc import find_gaps
 from talewright.checking.endings import ending_pmi
 from talewright.checking.unfit import find_unfit
@@ -139,7 +139,7 @@ def test_a_stranger_who_saves_the_day_is_written_out(critic):
 
 
 def test_a_book_is_still_made_where_the_critics_models_cannot_be_had(monkeypatch, tmp_path):
-    monkeypatch.setattr(senses, "LANGUAGE_MODEL", str(tmp_path / "missing.gguf"))
+    monkeypatch.setattr(analysis, "LANGUAGE_MODEL", str(tmp_path / "missing.gguf"))
     engine = Scripted([reply(*PAGES[:3], RESCUE), reply(*PAGES)])
     with pytest.warns(StoryWarning, match="without the models of `check`"):
         assert write_story(engine, CRAB, "arc", title="Sal").pages == PAGES
@@ -183,7 +183,7 @@ def test_only_the_end_of_a_story_is_ever_dropped(parts):
     [
         (CRAB, {}, "arc"),
         (Brief("A crab", age=14), {}, "draft"),
-        (CRAB, {"writer": "http://localhost:8000/v1"}, "draft"),
+        (CRAB, {"writer": "another-writer.gguf"}, "draft"),
         (CRAB, {"adapter": "voice"}, "draft"),
         (Brief("A crab", 1, beats=("It swims",)), {}, "plan"),
     ],

@@ -18,7 +18,7 @@ GOOD = (
     ' was a shy crab named Sal. Sal was afraid of the waves. "They are too big," she said. A fish swam by.'
     ' "Come with me," said the fish. Sal put one claw in. The waves only tickled. Sal was happy.'
 )
-ASTRAY = " was a goat. He had a ball. He lost it. He was sad. He looked. He found it. He was happy."
+OFF_TOPIC = " was a goat. He had a ball. He lost it. He was sad. He looked. He found it. He was happy."
 CRAB = Brief("A shy crab is afraid of the waves", pages=3)
 
 
@@ -53,7 +53,7 @@ def test_the_users_beats_are_followed_and_kept(small):
 
 @pytest.mark.parametrize("place", range(4))
 def test_the_draft_that_keeps_the_premise_is_chosen(place):
-    drafts = [ASTRAY, GOOD + " Sal ran into the road.", GOOD.partition(" A fish")[0] + " Then she"]
+    drafts = [OFF_TOPIC, GOOD + " Sal ran into the road.", GOOD.partition(" A fish")[0] + " Then she"]
     drafts.insert(place, GOOD)
     written = write_story(Scripted(drafts, ["Brave Sal"]), CRAB, "draft")
     assert " ".join(written.pages) == "Once there" + GOOD
@@ -65,7 +65,7 @@ HARD = GOOD.replace(
 )
 
 
-@pytest.mark.parametrize(("second", "chosen"), [(GOOD, GOOD), (ASTRAY, HARD)])
+@pytest.mark.parametrize(("second", "chosen"), [(GOOD, GOOD), (OFF_TOPIC, HARD)])
 def test_drafts_that_are_all_too_hard_get_a_second_batch(second, chosen):
     engine = Scripted([HARD], [second])
     assert " ".join(write_story(engine, CRAB, "draft").pages) == "Once there" + chosen
@@ -114,13 +114,13 @@ def test_a_title_that_is_unfit_gives_way_to_the_premise():
 
 
 def test_the_age_sets_the_length_asked_for():
-    def room(age):
+    def max_tokens(age):
         engine = Scripted([GOOD])
         write_story(engine, Brief(CRAB.premise, 6, age), "draft")
         assert f"{age}-year-old" in engine.requests[0].prompt
         return engine.requests[0].max_tokens
 
-    assert room(3) < room(9)
+    assert max_tokens(3) < max_tokens(9)
 
 
 @pytest.mark.parametrize(

@@ -151,5 +151,5 @@ def _worded(ideas: Iterator[Idea], realiser: Realiser, memory: Memory, seed: int
 def is_clumsy(text: str) -> bool:
     """Whether it breaks off, or says a word twice."""
     words = [word for word in tokenise(text) if word.isalpha()]
-    telling = [word for word in words if word not in word_list("small")]
+    telling = [word for word in words if word not in word_list("stop_words")]
     return not words or words[-1] in word_list("no_last_word") or len({*telling}) < len(telling)

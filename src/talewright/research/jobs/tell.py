@@ -1,4 +1,4 @@
-"""The tell job: do the books have the pages, premise, cast and reading level that were asked for?"""
+"""The `tell` job: whether books have the pages, premise, cast and reading grade that were asked for."""
 
 import re
 from collections.abc import Sequence
@@ -19,27 +19,27 @@ from talewright.writing.words import bigram_overlap, keyword_recall
 
 _WHOLE_SENTENCES = re.compile(r"""\W*[^\Wa-z].*[.!?]["”']?""", re.DOTALL)
 _INTRODUCTION = re.compile(r"\b(?:named|called) ([A-Z]\w+)(?!['’\w])")
-_REPEAT = 0.6
-_PREMISE_KEPT = 2 / 3
+_REPEAT_OVERLAP = 0.6
+_MIN_PREMISE_RECALL = 2 / 3
 
 
 def book_metrics(pages: Sequence[str], brief: Brief) -> dict[str, tuple[float, float]]:
-    """Return each metric's part for one book, as how many out of how many."""
+    """Return each metric's numerator and denominator for one book."""
     text = "\n\n".join(pages)
     whole = len(pages) == brief.pages and all(map(_WHOLE_SENTENCES.fullmatch, pages))
     return {
         "pages_whole": (whole, 1),
-        "premise_kept": (keyword_recall(brief.premise, text) >= _PREMISE_KEPT, 1),
+        "premise_kept": (keyword_recall(brief.premise, text) >= _MIN_PREMISE_RECALL, 1),
         "cast_present": (all(character.name in text for character in brief.cast), 1),
-        "pages_repeated": (sum(_repeats(page, pages[:at]) for at, page in enumerate(pages)), len(pages)),
+        "pages_repeated": (sum(_is_repeat(page, pages[:at]) for at, page in enumerate(pages)), len(pages)),
         "grade_met": (flesch_kincaid_grade(text) <= brief.max_grade, 1),
     }
 
 
-def _repeats(page: str, earlier: Sequence[str]) -> bool:
+def _is_repeat(page: str, earlier: Sequence[str]) -> bool:
     known = set(re.findall(r"\w+", " ".join(earlier)))
     introduces_again = known.intersection(_INTRODUCTION.findall(page))
-    return bool(introduces_again) or any(bigram_overlap(page, other) >= _REPEAT for other in earlier)
+    return bool(introduces_again) or any(bigram_overlap(page, other) >= _REPEAT_OVERLAP for other in earlier)
 
 
 def _score(request: EvalRequest) -> Scores:
@@ -63,13 +63,5 @@ def _score(request: EvalRequest) -> Scores:
     return ratio_scores(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})
 
 
-JOBS = [
-    Job(
-        "tell",
-        METHODS,
-        _score,
-        ("held-out", "development", "all"),
-        takes_model=METHODS,
-        infer_method=lambda model: "draft",
-    )
-]
+_SPLITS = ("held-out", "development", "all")
+JOBS = [Job("tell", METHODS, _score, _SPLITS, takes_model=METHODS, infer_method=lambda model: "draft")]

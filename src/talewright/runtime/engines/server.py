@@ -193,7 +193,7 @@ class ServerEngine(Engine):
         except httpx2.ReadTimeout as error:
             raise self._timeout_error() from error
         except httpx2.HTTPError as error:
-            # One that has never answered is more likely a wrong URL, which is not worth waiting for.
+            # A server that has never answered probably has a wrong URL, which is not worth retrying.
             raise (_OutageError if self._last_token_time else StoryError)(
                 f"Cannot talk to the server at {self._origin}: {error}. Check that it is running, and its URL."
             ) from error

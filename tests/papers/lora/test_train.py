@@ -11,15 +11,15 @@ import tiny
 import torch
 from commands import FIXTURES, SMALL_WRITER
 from safetensors.numpy import load_file, save_file
+from servers import dead_url
 from typer.testing import CliRunner
 
 import talewright
 from talewright import StoryError, StoryWarning
 from talewright.cli import app
-from talewright.papers.lora import train as fitting
-from talewright.papers.lora import train as frozen
-from talewright.papers.lora.config import TuningLearner
+from talewright.papers.lora import train
 from talewright.papers.lora.data import Sample, read_stories, split_passages, split_stories
+from talewright.papers.lora.eval import TuningLearner
 from talewright.runtime.adapters import CONFIG_FILE, WEIGHTS_FILE, read_adapter
 from talewright.runtime.engines import open_engine
 from talewright.runtime.language_model import LanguageModel
@@ -58,8 +58,10 @@ def test_training_leaves_the_base_weights_as_they_were(
     assert result.metrics["validation_loss"] < result.metrics["validation_loss_before"]
 
 
-@pytest.mark.parametrize(("method", "rounds"), [("lora", False), ("lora", True), ("prompt", False)])
-def test_a_large_writer_stays_in_16_bits_and_learns_the_same(method, rounds, stories, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("method", "autocast"), [("lora", False), ("lora", True), ("prompt", False)])
+def test_a_large_writer_stays_in_16_bits_and_learns_the_same(
+    method, autocast, stories, tmp_path, monkeypatch
+):
     from transformers import AutoModelForCausalLM
 
     config = tiny.network("llama").config
@@ -69,11 +71,11 @@ def test_a_large_writer_stays_in_16_bits_and_learns_the_same(method, rounds, sto
     trained, settings = [], {"writer": str(tmp_path / "writer"), "steps": 2}
     monkeypatch.setattr(TuningLearner, "save", lambda _, model, folder: trained.append(model))
     wide = talewright.train(method, stories, tmp_path / "wide", settings=settings)
-    monkeypatch.setattr(fitting, "_LARGE_BYTES", 0)
-    monkeypatch.setattr(frozen, "_WEIGHTS_AT_ONCE", 0)
-    monkeypatch.setattr(fitting, "has_bfloat16", lambda: rounds)
+    monkeypatch.setattr(train, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(train, "_UPCAST_BLOCK_WEIGHTS", 0)
+    monkeypatch.setattr(train, "has_bfloat16", lambda device: autocast)
     narrow = talewright.train(method, stories, tmp_path / "narrow", settings=settings)
-    assert narrow.metrics == pytest.approx(wide.metrics, rel=5e-3 if rounds else None, abs=1e-4)
+    assert narrow.metrics == pytest.approx(wide.metrics, rel=5e-3 if autocast else None, abs=1e-4)
     assert narrow.metrics["validation_loss"] < narrow.metrics["validation_loss_before"] - 1e-3
     assert wide.metrics["validation_loss"] < wide.metrics["validation_loss_before"] - 1e-3
     sizes = [sum(weight.nbytes for weight in model.parameters()) for model in trained]
@@ -98,9 +100,9 @@ def test_perplexity_is_what_transformers_own_loss_gives(architecture, stories, w
 
 @pytest.mark.parametrize("seed", range(5))
 def test_passages_score_each_token_once(seed, writers):
-    chance, model = random.Random(seed), LanguageModel.load(writers["gpt2"], "tiny")
-    text = " ".join(chance.choices([*tiny.ANIMALS, "<end>", "Zoë"], k=chance.randint(1, 300)))
-    most = chance.randint(16, 80)
+    rng, model = random.Random(seed), LanguageModel.load(writers["gpt2"], "tiny")
+    text = " ".join(rng.choices([*tiny.ANIMALS, "<end>", "Zoë"], k=rng.randint(1, 300)))
+    most = rng.randint(16, 80)
     cut = list(split_passages(model, Sample("name", "prompt", text), most))
     scored = [token for passage in cut for token in passage.reply[-passage.scored :]]
     assert model.tokenizer.decode(scored[:-1]) == text
@@ -208,7 +210,7 @@ def cut(name):
 
 
 @pytest.mark.parametrize(
-    ("kind", "spoil", "message"),
+    ("kind", "corrupt", "message"),
     [
         ("lora", change_config(base_model_name_or_path="someone/other"), "tuned from someone/other"),
         ("lora", change_config(target_modules=["nothing"]), "matches no layer"),
@@ -235,8 +237,8 @@ def cut(name):
         ("full", cut("model.safetensors"), "cut off"),
     ],
 )
-def test_a_bad_adapter_is_refused_by_name(kind, spoil, message, tmp_path):
-    spoil(folder := shutil.copytree(STORED / kind, tmp_path / "my-voice"))
+def test_a_bad_adapter_is_refused_by_name(kind, corrupt, message, tmp_path):
+    corrupt(folder := shutil.copytree(STORED / kind, tmp_path / "my-voice"))
     with pytest.raises(StoryError, match=f"my-voice.*{message}"):
         talewright.tell("A hen", tmp_path / "book", writer=STORED / "full", adapter=folder)
     assert not (tmp_path / "book").exists()
@@ -251,7 +253,8 @@ def test_an_adapter_of_another_shape_is_refused_on_llama_cpp_too(small_gguf, tmp
 
 
 def test_an_adapter_and_a_url_do_not_mix():
-    with pytest.raises(StoryError, match="lora cannot be sent to a server"):
-        open_engine("http://127.0.0.1:1/v1", adapter=STORED / "lora")
-    with pytest.raises(StoryError, match=r"https://example\.invalid/voice is not a folder"):
-        read_adapter("https://example.invalid/voice")
+    with dead_url() as url:
+        with pytest.raises(StoryError, match="lora cannot be sent to a server"):
+            open_engine(url, adapter=STORED / "lora")
+        with pytest.raises(StoryError, match=f"{url}/voice is not a folder"):
+            read_adapter(f"{url}/voice")

@@ -19,12 +19,12 @@ from talewright.runtime.language_model import LanguageModel, token_nll
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:peft", "ignore::FutureWarning")
 
 PROMPT, REPLY = [5, 80, 31, 7, 200], [44, 9, 120, 61]
-OURS = {
+OUR_SETTINGS = {
     "lora": LoraSettings(rank=3, alpha=7),
     "prefix": PrefixSettings(tokens=3, hidden=8),
     "prompt": PromptSettings(tokens=3),
 }
-THEIRS = {
+PEFT_CONFIGS = {
     "lora": lambda task: peft.LoraConfig(task, r=3, lora_alpha=7, target_modules="all-linear"),
     "prefix": lambda task: peft.PrefixTuningConfig(task, num_virtual_tokens=3, prefix_projection=True),
     "prompt": lambda task: peft.PromptTuningConfig(task, num_virtual_tokens=3, num_transformer_submodules=1),
@@ -35,7 +35,7 @@ def load(folder):
     return LanguageModel.load(folder, folder.name, torch.float64)
 
 
-def as_if_trained(model):
+def perturb_trainable(model):
     torch.manual_seed(1)
     for weight in model.parameters():
         if weight.requires_grad:
@@ -43,11 +43,11 @@ def as_if_trained(model):
     return model.eval()
 
 
-def ours(model):
+def our_logits(model):
     return model.eval().logits([PROMPT], [REPLY], len(REPLY))
 
 
-def theirs(model):
+def peft_logits(model):
     if model.config.is_encoder_decoder:
         inputs = {"input_ids": [PROMPT], "decoder_input_ids": [[0, *REPLY[:-1]]]}
     else:
@@ -67,28 +67,28 @@ def assert_differ(one, other):
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-@pytest.mark.parametrize("kind", OURS)
+@pytest.mark.parametrize("kind", OUR_SETTINGS)
 def test_peft_computes_what_we_do_from_our_files(kind, architecture, writers, tmp_path):
     model = load(writers[architecture])
-    plain = ours(model)
-    add_adapter(model, OURS[kind])
-    save_tuned(as_if_trained(model), tmp_path)
+    plain = our_logits(model)
+    add_adapter(model, OUR_SETTINGS[kind])
+    save_tuned(perturb_trainable(model), tmp_path)
     peer = peft.PeftModel.from_pretrained(load(writers[architecture]).network, tmp_path)
     # PEFT reads a prefix or a soft prompt into float32.
-    assert_same(ours(model), theirs(peer), 1e-11 if kind == "lora" else 1e-5)
-    assert_differ(ours(model), plain)
+    assert_same(our_logits(model), peft_logits(peer), 1e-11 if kind == "lora" else 1e-5)
+    assert_differ(our_logits(model), plain)
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-@pytest.mark.parametrize("kind", THEIRS)
+@pytest.mark.parametrize("kind", PEFT_CONFIGS)
 def test_we_compute_what_peft_does_from_its_files(kind, architecture, writers, tmp_path):
     model = load(writers[architecture])
-    config = THEIRS[kind](None)
+    config = PEFT_CONFIGS[kind](None)
     config.task_type = "SEQ_2_SEQ_LM" if model.is_encoder_decoder else "CAUSAL_LM"
-    peer = as_if_trained(peft.get_peft_model(load(writers[architecture]).network, config).double())
+    peer = perturb_trainable(peft.get_peft_model(load(writers[architecture]).network, config).double())
     peer.save_pretrained(tmp_path)
     attach_adapter(model, read_adapter(tmp_path))
-    assert_same(ours(model), theirs(peer))
+    assert_same(our_logits(model), peft_logits(peer))
 
 
 @pytest.mark.parametrize(
@@ -101,32 +101,27 @@ def test_we_compute_what_peft_does_from_its_files(kind, architecture, writers, t
         ("t5", {}),
     ],
 )
-def test_merging_changes_nothing_and_unmerging_restores_the_base(architecture, options, writers, tmp_path):
+def test_merging_gives_pefts_weights_and_changes_no_logits(architecture, options, writers, tmp_path):
     model = load(writers[architecture])
     config = peft.LoraConfig(r=3, lora_alpha=7, **options)
-    peer = as_if_trained(peft.get_peft_model(load(writers[architecture]).network, config))
+    peer = perturb_trainable(peft.get_peft_model(load(writers[architecture]).network, config))
     peer.save_pretrained(tmp_path)
     layers = attach_adapter(model, read_adapter(tmp_path))
-    before = {name: layer.weight.clone() for name, layer in layers.items()}
-    assert_same(ours(model), theirs(peer))
+    assert_same(our_logits(model), peft_logits(peer))
     merged = peer.merge_and_unload()
     for name, layer in layers.items():
         layer.merge()
         layer.merge()
         assert_same(layer.weight, merged.get_submodule(name).weight)
-    assert_same(ours(model), theirs(merged))
-    for name, layer in layers.items():
-        layer.unmerge()
-        assert_same(layer.weight, before[name])
-    assert_same(ours(model), theirs(merged))
+    assert_same(our_logits(model), peft_logits(merged))
 
 
 def test_dropout_touches_only_the_update_and_only_in_training():
     torch.manual_seed(0)
     layer, inputs = LoraLayer(torch.nn.Linear(6, 5), 2, 3.5, dropout=0.5).double(), torch.randn(4, 6).double()
     assert_same(layer(inputs), layer.base(inputs))
-    layer.up.data.normal_()
-    expected = layer.base(inputs) + 3.5 * inputs @ (layer.up @ layer.down).T
+    layer.lora_B.data.normal_()
+    expected = layer.base(inputs) + 3.5 * inputs @ (layer.lora_B @ layer.lora_A).T
     assert_differ(layer(inputs), expected)
     assert_same(layer.eval()(inputs), expected)
 
@@ -144,23 +139,27 @@ def test_targets_are_whole_parts_of_a_name(writers):
 def test_an_encoder_prefix_reaches_every_layer_and_is_saved(architecture, writers, tmp_path):
     model = load(writers[architecture])
     add_prefix(model, 3, 0)
-    decoder_only = ours(model)
+    decoder_only = our_logits(model)
     add_prefix(model, 3, 0, encoder=True)
-    assert_differ(ours(model), decoder_only)
-    ours(model).sum().backward()
-    assert model.encoder_prefix.table.grad.view(3, 4, -1).abs().amax(2).min() > 0  # Each key and value.
-    save_tuned(as_if_trained(model), tmp_path)
+    assert_differ(our_logits(model), decoder_only)
+    our_logits(model).sum().backward()
+    assert (
+        model.virtual_tokens.encoder_prefix.P.grad.view(3, 4, -1).abs().amax(2).min() > 0
+    )  # Each key and value.
+    save_tuned(perturb_trainable(model), tmp_path)
     again = load(writers[architecture])
     attach_adapter(again, read_adapter(tmp_path))
-    assert_same(ours(again), ours(model))
+    assert_same(our_logits(again), our_logits(model))
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-@pytest.mark.parametrize("kind", OURS)
+@pytest.mark.parametrize("kind", OUR_SETTINGS)
 def test_a_padded_batch_scores_and_writes_as_each_row_does_alone(kind, architecture, writers):
     model = load(writers[architecture])
-    add_adapter(model, PrefixSettings(tokens=3, encoder_prefix=True) if kind == "prefix" else OURS[kind])
-    as_if_trained(model)
+    add_adapter(
+        model, PrefixSettings(tokens=3, encoder_prefix=True) if kind == "prefix" else OUR_SETTINGS[kind]
+    )
+    perturb_trainable(model)
     prompts, replies, counts = [PROMPT, PROMPT[:2], PROMPT[1:]], [REPLY[:2], REPLY * 2, REPLY], [2, 3, 1]
     alone = [
         cross_entropy(
@@ -180,7 +179,7 @@ def test_a_padded_batch_scores_and_writes_as_each_row_does_alone(kind, architect
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_surprise_and_its_gradient_are_torchs_cross_entropy(seed):
+def test_token_nll_and_its_gradient_are_torchs_cross_entropy(seed):
     torch.manual_seed(seed)
     logits = (torch.randn(3, 4, 50, dtype=torch.float64) * 10**seed).requires_grad_()
     wanted, weights = torch.randint(50, (3, 4)), torch.randn(3, 4)

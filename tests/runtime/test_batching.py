@@ -14,7 +14,7 @@ from talewright.runtime.engines import Engine, Request
 from talewright.runtime.engines.base import run_batched, serve_in_threads
 
 
-class Shouting(Engine):
+class UppercaseEngine(Engine):
     name = "shouting"
 
     def __init__(self):
@@ -30,12 +30,12 @@ class Shouting(Engine):
         pass
 
 
-class ShoutingInThreads(Shouting):
+class ThreadedUppercaseEngine(UppercaseEngine):
     def serve(self, calls):
         return serve_in_threads(self, calls, lambda held: len(held) <= 3)
 
 
-def talk(calls, engine):
+def make_calls(calls, engine):
     return [engine.generate([Request(prompt) for prompt in prompts]) for prompts in calls]
 
 
@@ -45,10 +45,10 @@ def talk(calls, engine):
         st.lists(st.lists(st.sampled_from(["a", "b", "c", "d", "bad"]), max_size=3), max_size=3), max_size=7
     ),
     st.integers(1, 5),
-    st.sampled_from([Shouting, ShoutingInThreads]),
+    st.sampled_from([UppercaseEngine, ThreadedUppercaseEngine]),
 )
 def test_each_task_gets_what_it_would_alone(tasks, at_once, kind):
-    ended = list(run_batched(kind(), [partial(talk, calls) for calls in tasks], at_once))
+    ended = list(run_batched(kind(), [partial(make_calls, calls) for calls in tasks], at_once))
     assert sorted(place for place, _ in ended) == list(range(len(tasks)))
     for place, outcome in ended:
         if any("bad" in prompts for prompts in tasks[place]):
@@ -58,8 +58,8 @@ def test_each_task_gets_what_it_would_alone(tasks, at_once, kind):
 
 
 def test_the_requests_of_several_tasks_make_one_batch():
-    engine = Shouting()
-    list(run_batched(engine, [partial(talk, [["a", "b"], ["c"]])] * 3, 3))
+    engine = UppercaseEngine()
+    list(run_batched(engine, [partial(make_calls, [["a", "b"], ["c"]])] * 3, 3))
     assert engine.batches == [6, 3]
 
 
@@ -74,14 +74,14 @@ def test_tasks_take_turns():
             inside.pop()
             engine.generate([Request("a")])
 
-    list(run_batched(ShoutingInThreads(), [task] * 4, 4))
+    list(run_batched(ThreadedUppercaseEngine(), [task] * 4, 4))
     assert most == [1] * 12
 
 
-@pytest.mark.parametrize("kind", [Shouting, ShoutingInThreads])
+@pytest.mark.parametrize("kind", [UppercaseEngine, ThreadedUppercaseEngine])
 def test_stopping_early_leaves_no_thread_behind(kind):
     before = set(threading.enumerate())
-    tasks = [partial(talk, [["a"]] * count) for count in (1, 50, 50)]
+    tasks = [partial(make_calls, [["a"]] * count) for count in (1, 50, 50)]
     with closing(run_batched(kind(), tasks, 3)) as outcomes:
         assert next(outcomes)[0] == 0
     for thread in set(threading.enumerate()) - before:

@@ -48,11 +48,11 @@ def test_grade_matches_the_formula_worked_out():
         ("He continued to dig.", None),
     ],
 )
-def test_easing_keeps_the_sense(hard, easy):
+def test_simplify_keeps_the_sense(hard, easy):
     assert simplify(hard, max_grade=-5) == (easy or hard)
 
 
-def test_easing_leaves_easy_text_and_the_premises_words():
+def test_simplify_leaves_easy_text_and_the_premises_words():
     text = "Tom ran to the door, but it was shut tight."
     assert simplify(text, max_grade=3) == text
     assert (
@@ -70,7 +70,7 @@ def test_easing_leaves_easy_text_and_the_premises_words():
         '1. Bo ran. "Wait!" said Al.\n(A dog)\nSo, if you run, think of Bo.',
     ],
 )
-def test_tidy_leaves_only_the_story(reply):
+def test_clean_reply_leaves_only_the_story(reply):
     assert clean_reply(reply) in (
         'Bo ran. "Wait!" said Al.',
         'Bo ran. "Wait!" said Al. Then Bo said, "I will not."',
@@ -83,7 +83,7 @@ def test_tidy_leaves_only_the_story(reply):
         st.sampled_from(["Bo", " ran", ".", "!", '"', "\n", "\n\n", " ", "*", ",", "The End", "1."])
     ).map("".join)
 )
-def test_tidy_ends_on_a_whole_sentence_with_its_quotes_closed(reply):
+def test_clean_reply_ends_on_a_whole_sentence_with_its_quotes_closed(reply):
     for paragraph in filter(None, clean_reply(reply).split("\n\n")):
         assert paragraph.rstrip('"')[-1] in ".!"
         assert paragraph.count('"') % 2 == 0
@@ -136,10 +136,10 @@ def test_a_wrong_pronoun_gives_way_to_the_name(pronouns, text, right):
 )
 def test_any_name_reaches_the_model_plain_and_comes_back_as_typed(name):
     placeholders = NamePlaceholders.choose([Character(id="a", name=name)], "")
-    stand_in = placeholders.substitute(name)
-    assert stand_in.isascii()
-    assert stand_in[0].isupper()
-    assert placeholders.restore(f"({stand_in})") == f"({name})"
+    placeholder = placeholders.substitute(name)
+    assert placeholder.isascii()
+    assert placeholder[0].isupper()
+    assert placeholders.restore(f"({placeholder})") == f"({name})"
 
 
 def test_names_that_differ_only_in_accents_stay_apart():
