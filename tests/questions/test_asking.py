@@ -31,15 +31,15 @@ def reader():
         yield opened
 
 
-def draft(folder, text):
+def write_draft(folder, text):
     (folder / "draft.txt").write_text(text, encoding="utf-8")
     return folder / "draft.txt"
 
 
 def test_answers_come_with_the_sentence_that_shows_them(reader):
-    lines = page_sentences(enumerate(PAGES, 1))
+    sentences = page_sentences(enumerate(PAGES, 1))
     questions = ["Where did Tom find the kite?", "Who is the king of France?", "What colour was Tom's hat?"]
-    found, *untold = reader.answers([Query(each, lines) for each in questions])
+    found, *untold = reader.answers([Query(each, sentences) for each in questions])
     assert (found.answer, found.evidence, found.pages) == (
         "under a tree",
         ("Tom found the kite under a tree.",),
@@ -50,8 +50,8 @@ def test_answers_come_with_the_sentence_that_shows_them(reader):
 
 @pytest.mark.parametrize("name", ["Zoë", "Zoe\u0308", "Søren", "민준"])
 def test_a_name_comes_back_as_it_is_spelt(reader, name):
-    lines = page_sentences([(1, f"Tom ate a pear. {name} found a hat.")])
-    assert reader.answers([Query("Who found a hat?", lines)])[0].answer == name
+    sentences = page_sentences([(1, f"Tom ate a pear. {name} found a hat.")])
+    assert reader.answers([Query("Who found a hat?", sentences)])[0].answer == name
 
 
 @pytest.mark.parametrize("place", range(3))
@@ -64,8 +64,8 @@ def test_a_story_far_longer_than_the_window_is_searched_to_its_end(reader, place
 
 
 def test_what_is_read_fits_its_room_even_without_full_stops():
-    lines = page_sentences([(1, "and on " * 3000 + "came the yak " + "and on " * 3000)])
-    text = " ".join(line.text for line in retrieve("Who is the yak?", lines, 1900))
+    sentences = page_sentences([(1, "and on " * 3000 + "came the yak " + "and on " * 3000)])
+    text = " ".join(line.text for line in retrieve("Who is the yak?", sentences, 1900))
     assert "yak" in text
     assert len(text) <= 1900
 
@@ -76,24 +76,24 @@ def test_a_question_about_the_end_is_put_to_the_end():
 
 
 def test_the_words_answer_where_the_pictures_show_nothing(reader):
-    class Kept:
+    class OpenReader:
         __enter__, __exit__ = (lambda self: reader), (lambda *error: None)
 
     book = park_book(texts=("Zoë ran.", "A frog was in the tree."))
-    assert "frog" in ask_book(book, "What is in the tree?", None, Kept).answer
-    assert ask_book(book, "Where was the frog?", 1, Kept).evidence == ()
+    assert "frog" in ask_book(book, "What is in the tree?", None, OpenReader).answer
+    assert ask_book(book, "Where was the frog?", 1, OpenReader).evidence == ()
 
 
 def test_the_writer_can_be_the_reader(small_gguf, tmp_path):
     found = talewright.ask(
-        draft(tmp_path, PAGES[2]), "Where did Tom find the kite?", method="lm", model=small_gguf
+        write_draft(tmp_path, PAGES[2]), "Where did Tom find the kite?", method="lm", model=small_gguf
     )
     assert "tree" in found.answer
     assert found.evidence == ("Tom found the kite under a tree.",)
 
 
 def test_the_babi_network_follows_a_thing_through_two_sentences(tmp_path):
-    file = draft(tmp_path, MOVES)
+    file = write_draft(tmp_path, MOVES)
     found = talewright.ask(file, "where is the milk", method="rn")
     assert found.answer == "garden"
     assert "Mary journeyed to the garden." in found.evidence
@@ -116,7 +116,7 @@ def test_the_babi_network_follows_a_thing_through_two_sentences(tmp_path):
 )
 def test_what_cannot_be_answered_gets_its_reason(text, question, options, message, tmp_path):
     with pytest.raises(StoryError, match=message):
-        talewright.ask(draft(tmp_path, text), question, **options)
+        talewright.ask(write_draft(tmp_path, text), question, **options)
 
 
 def test_the_plain_install_answers_about_pictures_and_says_what_words_need(tmp_path):

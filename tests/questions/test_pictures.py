@@ -11,7 +11,7 @@ from talewright.questions.pictures import answer_from_pictures
 from talewright.questions.scope import find_scope
 
 
-def shown(question, book=None, page=None):
+def ask_pictures(question, book=None, page=None):
     book = book or park_book()
     return answer_from_pictures(book, find_scope(question, len(book.story.pages), page, has_cover=True))
 
@@ -59,7 +59,7 @@ def shown(question, book=None, page=None):
     ],
 )
 def test_a_page_answers_from_its_figures(question, answer):
-    found = shown(question, page=1).answer
+    found = ask_pictures(question, page=1).answer
     assert (found.answer, set(found.pages)) == (answer, {1})
 
 
@@ -78,12 +78,12 @@ def test_a_page_answers_from_its_figures(question, answer):
     ],
 )
 def test_the_question_may_name_its_page_or_leave_it_open(question, answer, pages):
-    found = shown(question).answer
+    found = ask_pictures(question).answer
     assert (found.answer, set(found.pages)) == (answer, pages)
 
 
 def test_the_evidence_is_the_figures():
-    assert shown("How many birds are left of the tree?").answer.evidence == (
+    assert ask_pictures("How many birds are left of the tree?").answer.evidence == (
         "the bird (bird1) at 60, 90",
         "the bird (bird2) at 150, 70",
         "the tree (tree) at 350, 340",
@@ -106,30 +106,30 @@ def test_the_evidence_is_the_figures():
     ],
 )
 def test_what_the_scene_does_not_hold_is_left_to_the_words(question):
-    assert shown(question) is None
+    assert ask_pictures(question) is None
 
 
 def test_a_photo_is_not_taken_for_an_empty_scene():
-    assert shown("How many dogs are there on page 1?", park_book([()], whole=True)) is None
+    assert ask_pictures("How many dogs are there on page 1?", park_book([()], whole=True)) is None
 
 
 def test_a_thing_is_on_a_table_only_if_it_touches_it():
     table = thing("table", 300, 380)
     top = 380 + get_art("table").surface.top
     book = park_book([(thing("duck", 290, top), table, thing("cup", 310, top), thing("cat", 300, 385))])
-    assert shown("What is on the table?", book).answer.answer == "the cup"
+    assert ask_pictures("What is on the table?", book).answer.answer == "the cup"
 
 
 def test_the_words_go_before_a_picture_that_has_no_room_for_all():
     finals = [
-        shown("How many birds are there?", park_book(texts=[f"{n} birds sang."])).is_final
+        ask_pictures("How many birds are there?", park_book(texts=[f"{n} birds sang."])).is_final
         for n in ("Three", "Nine")
     ]
     assert finals == [True, False]
 
 
 def test_the_words_go_before_a_picture_that_shows_nothing_there():
-    assert not shown("What is in the tree?").is_final
+    assert not ask_pictures("What is in the tree?").is_final
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_the_words_go_before_a_picture_that_shows_nothing_there():
 )
 def test_a_page_that_is_not_there_is_named(question, page):
     with pytest.raises(StoryError, match=r"no page -?\d+: the story has pages 1 to 2"):
-        shown(question, page=page)
+        ask_pictures(question, page=page)
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
@@ -155,11 +155,12 @@ def test_counts_follow_the_places_in_any_order_of_drawing(places, rng):
     birds = [thing("bird", x, 100).replace(id=f"b{n}") for n, x in enumerate(places)]
     book = park_book([rng.sample([FIRST[0], *birds], len(birds) + 1)])
     counts = [
-        shown(f"How many birds are {side} of the tree?", book).answer.answer for side in ("left", "right")
+        ask_pictures(f"How many birds are {side} of the tree?", book).answer.answer
+        for side in ("left", "right")
     ]
     assert counts == [str(sum(x < 350 for x in places)), str(sum(x > 350 for x in places))]
 
 
 def test_a_question_about_the_words_measures_no_figure(monkeypatch):
     monkeypatch.setattr("talewright.questions.figures.place_figures", lambda *_: pytest.fail("measured"))
-    assert shown("Why did Tom go home?") is None
+    assert ask_pictures("Why did Tom go home?") is None

@@ -18,7 +18,7 @@ from talewright.questions.quiz import make_quiz
 from talewright.story import Page, Story
 
 
-def asked(text):
+def questions_for(text):
     texts = f"Tom was a boy. Mia was a girl. {text}".split(" | ")
     story = Story(title="T", pages=[Page(id=f"p{n}", text=each) for n, each in enumerate(texts)])
     return {
@@ -43,7 +43,7 @@ def asked(text):
     ],
 )
 def test_a_stated_fact_becomes_a_question(text, question, answer):
-    assert asked(text)[question] == answer
+    assert questions_for(text)[question] == answer
 
 
 @pytest.mark.parametrize(
@@ -61,11 +61,11 @@ def test_a_stated_fact_becomes_a_question(text, question, answer):
     ],
 )
 def test_what_is_denied_doubtful_or_true_of_two_is_not_asked(text):
-    assert not [question for question in asked(text) if question != "Who met Ana?"]
+    assert not [question for question in questions_for(text) if question != "Who met Ana?"]
 
 
 def test_of_two_finds_on_a_page_only_the_finder_is_asked_for():
-    assert asked("Mia found a kite. Mia found a ball.") == {
+    assert questions_for("Mia found a kite. Mia found a ball.") == {
         "Who found a kite?": "Mia",
         "Who found a ball?": "Mia",
     }
@@ -83,7 +83,7 @@ def test_every_answer_is_on_the_page_that_the_key_names():
 
 
 def test_look_and_find_asks_only_what_can_be_seen():
-    def looking(figures, **options):
+    def look_and_find(figures, **options):
         found = look_and_find_questions(park_book([figures]), **{"colouring": False} | options)
         return {each.question.removeprefix("Look at page 1. "): each.answer for each in found}
 
@@ -93,10 +93,10 @@ def test_look_and_find_asks_only_what_can_be_seen():
         "Who is holding the ball?": "Zoë",
         "Is Zoë to the left or the right of Tom?": "to the left",
     }
-    assert wanted.items() <= looking(FIRST).items()
-    assert "What colour is the kite?" not in looking(FIRST, colouring=True)
+    assert wanted.items() <= look_and_find(FIRST).items()
+    assert "What colour is the kite?" not in look_and_find(FIRST, colouring=True)
     for bird in (thing("bird", 350, 200), thing("bird", 900, 200)):  # Behind the tree, and off the page.
-        assert "How many birds can you see?" not in looking((bird, *FIRST))
+        assert "How many birds can you see?" not in look_and_find((bird, *FIRST))
 
 
 def test_questions_and_then_their_key_come_before_the_back_cover(tmp_path):

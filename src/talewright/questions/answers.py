@@ -1,11 +1,9 @@
-"""What `ask` gives."""
+"""The results: an answer from `ask`, and a quiz question with its answer."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from pydantic import BaseModel
-
-from talewright.questions.retrieval import keywords
 
 
 class Answer(BaseModel, frozen=True):
@@ -20,6 +18,7 @@ NOT_TOLD = Answer(answer="The story does not tell.", evidence=())
 
 
 def make_answer(answer: str, evidence: Sequence[tuple[int, str]]) -> Answer:
+    """`evidence` holds pairs of a page number and a text."""
     return Answer(
         answer=answer, evidence=tuple(text for _, text in evidence), pages=tuple(page for page, _ in evidence)
     )
@@ -33,25 +32,13 @@ class QuizItem(NamedTuple):
     kind: str
     priority: float
     sentence: str = ""
-    """The one that gives the answer, unless a picture does."""
+    """The sentence that gives the answer, unless a picture does."""
     things: tuple[str, ...] = ()
-    """Those that a picture is asked about."""
+    """The things in the picture that it asks about."""
 
     @property
     def key(self) -> str:
+        """Its line in the answer key."""
         answer = self.answer[:1].upper() + self.answer[1:].removesuffix(".")
         where = f"Page {self.page}" if self.kind == "order" else f"Page {self.page}: {self.sentence}"
         return f"{answer}. ({where})" if self.sentence else f"{answer}."
-
-    def clashes_with(self, other: "QuizItem") -> bool:
-        is_repeat = (self.sentence, self.things) == (other.sentence, other.things) or (
-            self.kind,
-            self.answer,
-        ) == (other.kind, other.answer)
-        return is_repeat or self._gives_away(other) or other._gives_away(self)
-
-    def _gives_away(self, other: "QuizItem") -> bool:
-        answer, told = set(keywords(other.answer)), set(keywords(self.question))
-        # Names are in most questions, and tell nothing of who did some other thing.
-        is_telling = other.kind.split()[0] not in ("who", "side") and bool(answer) and answer <= told
-        return is_telling or (bool(other.sentence) and other.sentence.removesuffix(".") in self.question)

@@ -1,4 +1,4 @@
-"""`ask`: an answer, with what it rests on."""
+"""`ask`: answer from a book's pictures, from a story's text, or from a photo."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from talewright.questions.scope import COVER, find_scope
 from talewright.runtime.extras import require_models
 
 _DOCUMENT_SUFFIXES = (".doc", ".odt", ".rtf", ".pages", ".pdf", ".epub", ".html")
-"""Not read, but the reader of drafts says how to save them."""
+"""Unsupported, but `read_draft` gives a message that says how to convert them."""
 
 
 def ask(
@@ -65,17 +65,19 @@ def _ask_story(
     scope = find_scope(question, len(pages), page, has_cover=book is not None)
     if not any(letter.isalnum() for letter in scope.question):
         raise StoryError('The question names a page and nothing else. Ask one, as in "Who is on page 2?"')
-    shown = answer_from_pictures(book, scope) if book else None
-    if shown and shown.is_final:
-        return shown.answer
+    from_pictures = answer_from_pictures(book, scope) if book else None
+    if from_pictures and from_pictures.is_final:
+        return from_pictures.answer
     numbers = scope.pages or range(1, len(pages) + 1)
-    if not (lines := page_sentences((number, pages[number - 1]) for number in numbers if number != COVER)):
-        return shown.answer if shown else NOT_TOLD
+    if not (
+        sentences := page_sentences((number, pages[number - 1]) for number in numbers if number != COVER)
+    ):
+        return from_pictures.answer if from_pictures else NOT_TOLD
     if not may_be_english("\n".join(pages)):
         warn("This story does not seem to be English, so the answer may well be wrong.")
     with open_reader() as reader:
-        [told] = reader.answers([Query(scope.question, lines)])
-    return shown.answer if shown and not told.evidence else told
+        [from_text] = reader.answers([Query(scope.question, sentences)])
+    return from_pictures.answer if from_pictures and not from_text.evidence else from_text
 
 
 def _ask_photo(file: Path, question: str, method: str, model: str | None) -> Answer:
@@ -91,7 +93,7 @@ def _ask_photo(file: Path, question: str, method: str, model: str | None) -> Ans
 
 
 def _is_photo(path: Path) -> bool:
-    """A photo is known by its content, so it may have any name that is not a story's."""
+    """A photo's format is detected from its content, so it may have any suffix but a story's."""
     from talewright.files.drafts import SUFFIXES
 
     return os.path.isfile(path) and path.suffix.lower() not in (*SUFFIXES, ".json", *_DOCUMENT_SUFFIXES)  # noqa: PTH113

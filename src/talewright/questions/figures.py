@@ -1,4 +1,7 @@
-"""A scene's figures as a reader sees them: what each is called, its colour and its box."""
+"""A scene's figures: their names, colours and boxes, the spatial relations between them, and lookup by noun.
+
+Left and right are those of someone looking at the picture.
+"""
 
 import math
 import re
@@ -18,35 +21,54 @@ from talewright.story import SCENE_HEIGHT, SCENE_WIDTH, Background, Character, F
 from talewright.story.phrases import count_phrase, fold_text, join_with_and, plural_of
 
 PLAIN_COLOURS = tuple(COLOURS)[: tuple(COLOURS).index("grey") + 1]
-_HYPERNYMS = (
-    "animal",
-    "bird",
-    "fish",
-    "insect",
-    "dog",
-    "flower",
-    "tree",
-    "vegetable",
-    "vehicle",
-    "boat",
-    "toy",
-)
+_HYPERNYMS = "animal bird fish insect dog flower tree vegetable vehicle boat toy".split()  # noqa: SIM905
 _PEOPLE = {
     ("child", "she"): "girl",
     ("child", "he"): "boy",
     ("adult", "she"): "woman",
     ("adult", "he"): "man",
 }
+_MAX_NEXT_TO_GAP = 60
+"""The widest gap, in scene units, between two things that are next to each other."""
+_TOUCH_TOLERANCE = 12
+_NEVER_IN_BACKDROP = ("thing", "object", "figure", "character", "person", "people", "child", "girl", "boy")
+_DRAWABLE_GROUPS = ("animal", "toy")
+
+# What backdrops have painted on them. These are not figures, so they cannot be counted or measured.
+_IN_ANY_BACKDROP = "sun moon cloud star tree plant leaf lightning"
+_INDOORS = "book clock picture lamp jar door window"
+_OUTDOORS = "flower bush rock stone hill mountain fence house door window snow"
+_BACKDROP_DETAILS = {
+    "bedroom": "bed pillow blanket cupboard",
+    "kitchen": "fridge stove pot saucepan",
+    "living-room": "sofa pillow cushion",
+    "classroom": "table desk flag",
+    "bathroom": "bathtub shower mat bubble",
+    "clinic": "bed pillow heart",
+    "street": "lamp",
+    "village": "pot fruit orange palm",
+    "market": "pot fruit flag apple orange banana vegetable",
+    "castle": "flag",
+    "park": "bench lamp",
+    "garden": "apple fruit",
+    "forest": "mushroom",
+    "jungle": "palm coconut",
+    "beach": "umbrella shell starfish palm coconut",
+    "underwater": "fish starfish bubble",
+    "cave": "crystal gem",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class PlacedFigure:
+    """A figure with its character or art, and its bounding box in the scene."""
+
     figure: Figure
     character: Character | None
     art: Art | None
     box: Box
     depth: int
-    """Its place from back to front."""
+    """Its index in drawing order, from back to front."""
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -117,21 +139,14 @@ def plain_colour(colour: str) -> str:
 
 def place_figures(scene: Scene, book: Book) -> list[PlacedFigure]:
     cast = {character.id: character for character in book.story.cast}
-    seen = []
+    placed = []
     for depth, figure in enumerate(scene.figures):
         character = cast.get(figure.cast or "")
         name = character.art if character else str(figure.art)
         art = get_art(name.removeprefix(BUILTIN_PREFIX)) if name.startswith(BUILTIN_PREFIX) else None
         box = place_box(sprite_of(figure, book.story.cast, book.assets).box, figure)
-        seen.append(PlacedFigure(figure, character, art, box, depth))
-    return seen
-
-
-# MERGED Where one figure is beside another. Left and right are the reader's.
-
-_MAX_NEXT_TO_GAP = 60
-"""The widest gap, in scene units, between two things that are next to each other."""
-_TOUCH_TOLERANCE = 12
+        placed.append(PlacedFigure(figure, character, art, box, depth))
+    return placed
 
 
 def distance(one: PlacedFigure, other: PlacedFigure) -> float:
@@ -144,7 +159,7 @@ def gap(one: PlacedFigure, other: PlacedFigure) -> float:
 
 
 def _is_on(one: PlacedFigure, other: PlacedFigure) -> bool:
-    """On or in. One that is merely far behind has its foot at the same height, but is drawn long before."""
+    """On or in. A figure far behind can have its foot at the same height, so depth is checked too."""
     box, foot, art = other.box, one.figure, other.art
     if foot.held_by or not box.left < foot.x < box.right or one.depth < other.depth - 6:
         return False
@@ -153,10 +168,8 @@ def _is_on(one: PlacedFigure, other: PlacedFigure) -> bool:
         if opening.top - _TOUCH_TOLERANCE <= foot.y <= min(opening.bottom + _TOUCH_TOLERANCE, box.bottom - 1):
             return True
     if art and art.surface:
-        return (
-            one.depth > other.depth
-            and abs(foot.y - place_box(art.surface, other.figure).top) <= _TOUCH_TOLERANCE
-        )
+        surface = place_box(art.surface, other.figure)
+        return one.depth > other.depth and abs(foot.y - surface.top) <= _TOUCH_TOLERANCE
     return one.depth > other.depth and box.top - _TOUCH_TOLERANCE <= foot.y < other.centre[1]
 
 
@@ -167,11 +180,8 @@ def _is_under(one: PlacedFigure, other: PlacedFigure) -> bool:
 
 def _wears(one: PlacedFigure, other: PlacedFigure) -> bool:
     is_up = other.figure.y < one.centre[1] and one.box.left < other.figure.x < one.box.right
-    return (
-        other.figure.held_by == one.figure.id
-        and bool(other.art and other.art.category == "clothes")
-        and is_up
-    )
+    is_clothes = bool(other.art and other.art.category == "clothes")
+    return other.figure.held_by == one.figure.id and is_clothes and is_up
 
 
 def _holds(one: PlacedFigure, other: PlacedFigure) -> bool:
@@ -202,7 +212,6 @@ REGIONS: dict[str, Callable[[PlacedFigure], bool]] = {
     "on the right": lambda one: one.figure.x > SCENE_WIDTH / 2,
     "in the sky": lambda one: one.figure.y < SCENE_HEIGHT / 2,
 }
-"""Of the picture."""
 SUPERLATIVES: dict[str, Callable[[PlacedFigure], float]] = {
     "leftmost": lambda one: -one.figure.x,
     "rightmost": lambda one: one.figure.x,
@@ -215,62 +224,33 @@ SUPERLATIVES: dict[str, Callable[[PlacedFigure], float]] = {
 }
 
 
-# MERGED What a backdrop may have painted on it, which has no figures to count or measure.
-
-_IN_ANY_BACKDROP = "sun moon cloud star tree plant leaf lightning"
-_INDOORS = "book clock picture lamp jar door window"
-_OUTDOORS = "flower bush rock stone hill mountain fence house door window snow"
-_BACKDROP_DETAILS = {
-    "bedroom": "bed pillow blanket cupboard",
-    "kitchen": "fridge stove pot saucepan",
-    "living-room": "sofa pillow cushion",
-    "classroom": "table desk flag",
-    "bathroom": "bathtub shower mat bubble",
-    "clinic": "bed pillow heart",
-    "street": "lamp",
-    "village": "pot fruit orange palm",
-    "market": "pot fruit flag apple orange banana vegetable",
-    "castle": "flag",
-    "park": "bench lamp",
-    "garden": "apple fruit",
-    "forest": "mushroom",
-    "jungle": "palm coconut",
-    "beach": "umbrella shell starfish palm coconut",
-    "underwater": "fish starfish bubble",
-    "cave": "crystal gem",
-}
-
-
 def backdrop_may_show(noun: str, background: Background) -> bool:
     place = background.art.removeprefix(BUILTIN_PREFIX)
     if place not in BACKDROPS:
         return True  # A photo.
-    details = f"{_IN_ANY_BACKDROP} {_INDOORS if BACKDROPS[place].indoor else _OUTDOORS} {_BACKDROP_DETAILS.get(place, '')}"
+    common = _INDOORS if BACKDROPS[place].indoor else _OUTDOORS
+    details = f"{_IN_ANY_BACKDROP} {common} {_BACKDROP_DETAILS.get(place, '')}"
     return noun in BACKDROPS[place].shows or noun.rpartition(" ")[2] in details.split()
 
 
-# MERGED Which of a picture's figures some words mean, and the words for some figures.
-
-_NEVER_IN_BACKDROP = ("thing", "object", "figure", "character", "person", "people", "child", "girl", "boy")
-_DRAWABLE_GROUPS = ("animal", "toy")
-
-
 class NotShown(Exception):
-    """The scene's data cannot say."""
+    """The scene's data cannot answer the question."""
 
 
 class FigureIndex:
+    """Finds the figures of a scene that a noun phrase refers to."""
+
     def __init__(self, scene: Scene, book: Book) -> None:
         self._scene, self._book = scene, book
         self._cast = [fold_text(name) for each in book.story.cast for name in (each.name, *each.aliases)]
 
     @cached_property
     def figures(self) -> list[PlacedFigure]:
-        """To measure a figure is to draw it, which a question about the words should not wait for."""
+        """Lazy, because measuring a figure renders it, which a question about the text does not need."""
         return place_figures(self._scene, self._book)
 
     def find(self, words: str) -> list[PlacedFigure]:
-        """Return the figures, which may be none, of a noun that could be nothing but a figure."""
+        """Return the matching figures, or none. Raise NotShown if it may be shown other than as a figure."""
         is_any = bool(re.match("(?:an?|any) ", words))
         words = re.sub(r"^(?:the|a|an|any|some|other) ", "", words)
         # "A rose" is not Rose.
@@ -292,11 +272,8 @@ class FigureIndex:
         if noun in ("girl", "boy") and not all(each and each.pronouns in ("he", "she") for each in people):
             raise NotShown
         is_drawable = noun in _DRAWABLE_GROUPS or (" " not in words and find_art(noun))
-        if (
-            words in self._cast
-            or noun in _NEVER_IN_BACKDROP
-            or (is_drawable and not self.may_be_in_backdrop(words))
-        ):
+        is_only_figure = words in self._cast or noun in _NEVER_IN_BACKDROP
+        if is_only_figure or (is_drawable and not self.may_be_in_backdrop(words)):
             return []
         raise NotShown
 

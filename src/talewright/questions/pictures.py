@@ -1,4 +1,7 @@
-"""The many ways to put a question about a picture, brought to one."""
+"""Answers from a book's pictures, computed from the scenes' data with no model.
+
+A question is rewritten to a standard wording, and matched against patterns that each have a method.
+"""
 
 import re
 from collections.abc import Callable, Container, Iterable, Sequence
@@ -35,7 +38,8 @@ _REWRITES = {
     r"^(?:on )?(?:which|what) pages? (?:has|have|shows?|is|are)(?: there)?": "which page has",
     rf"(?:(?:to|on|at) the )?{_LEFT_OR_RIGHT}(?: hand)?(?: side)? (?:of|from)": r"\1 of",
     rf"(?:to|on) ((?:\w+ )?\w+)'s {_LEFT_OR_RIGHT}": r"\2 of \1",
-    rf"(?:the )?(?:farthest|furthest) (?:(?:to|on) the )?{_LEFT_OR_RIGHT}|on the far {_LEFT_OR_RIGHT}": r"\1\2most",
+    rf"(?:the )?(?:farthest|furthest) (?:(?:to|on) the )?{_LEFT_OR_RIGHT}"
+    rf"|on the far {_LEFT_OR_RIGHT}": r"\1\2most",
     rf"(?:on|to|at) the {_LEFT_OR_RIGHT}(?: hand)?(?: side)?": r"on the \1",
     r"(?:the )?(?:nearest|closest|nearer|closer)(?: to)?": "nearest",
     r"(?:the )?f[au]rthe(?:st|r)(?: away)?(?: from)?": "farthest",
@@ -51,18 +55,8 @@ _REWRITES = {
     r"^who (?:has|holds)": "who is holding",
     r"(is|are) (?:standing|sitting|flying|lying)(?= \w)": r"\1",
 }
-
-
-def normalise_question(question: str) -> str:
-    words = fold_text(question)
-    for spelling, usual in _REWRITES.items():
-        words = " ".join(re.sub(rf"\b(?:{spelling})\b", usual, words).split())
-    return words
-
-
-# MERGED One picture's answer to a question. Each form of question is a pattern and a method.
-
 _WHERE = rf"(?P<where>{'|'.join(REGIONS)}|(?:{'|'.join(RELATIONS)}|between) .+)"
+_COMPARATIVE = "(?P<direction>tall|short|bigg|small|high|low)er"
 _WHO = r"(?:(?P<who>who|what|which)(?: (?P<kind>.+?))? (?:is|are)(?: there)?)"
 _SIDE = "(?:on )?(?:the )?(?:left|right)"
 _CLOTHES = {
@@ -71,6 +65,14 @@ _CLOTHES = {
     **dict.fromkeys(("trousers", "shorts", "skirt"), "bottom_colour"),
     "shoes": "shoes_colour",
 }
+_VISUAL_WORDS = re.compile(r"\b(left|right|above|below|between|middle|see|page)\b", re.IGNORECASE)
+
+
+def _normalise_question(question: str) -> str:
+    words = fold_text(question)
+    for spelling, usual in _REWRITES.items():
+        words = " ".join(re.sub(rf"\b(?:{spelling})\b", usual, words).split())
+    return words
 
 
 class SceneAnswer(NamedTuple):
@@ -81,19 +83,21 @@ class SceneAnswer(NamedTuple):
 
 
 class SceneAnswerer(FigureIndex):
+    """Answers questions about one scene."""
+
     def answer(self, question: str, *, is_explicit: bool = False) -> SceneAnswer | None:
         """Return None if this is no question about a picture, or names what this one does not show.
 
         Args:
-            is_meant: The picture was asked for, so it may answer what the words would otherwise.
+            is_explicit: The question names a picture or page, so more forms count as about the picture.
         """
         forms: dict[str, Callable[..., SceneAnswer]] = {
             rf"how many (?P<kind>.+?)(?: (?:are|is))?(?: there)?(?: {_WHERE})?": self._count,
-            r"(?:are|is) there (?P<way>more|fewer) (?P<kind>.+) than (?P<other>.+)": self._compare,
+            r"(?:are|is) there (?P<direction>more|fewer) (?P<kind>.+) than (?P<other>.+)": self._compare,
             rf"(?:are there|is there|which page has) (?P<kind>.+?)(?: {_WHERE})?": self._exists,
-            rf"{_WHO} (?P<way>nearest|farthest) (?P<other>.+)": self._by_distance,
-            rf"{_WHO}(?: the)? (?P<way>{'|'.join(SUPERLATIVES)})(?: (?P<noun>.+))?": self._superlative,
-            r"(?:who|which) is (?P<way>tall|short|bigg|small|high|low)er (?P<choice>.+ or .+)": self._comparative,
+            rf"{_WHO} (?P<direction>nearest|farthest) (?P<other>.+)": self._by_distance,
+            rf"{_WHO}(?: the)? (?P<direction>{'|'.join(SUPERLATIVES)})(?: (?P<noun>.+))?": self._superlative,
+            rf"(?:who|which) is {_COMPARATIVE} (?P<choice>.+ or .+)": self._comparative,
             rf"{_WHO} {_WHERE}": self._list,
             r"what (?:is|are) (?P<kind>.+) holding": self._held,
             rf"what colour (?:is|are) (?P<kind>.+)'s (?P<part>{'|'.join(_CLOTHES)})": self._clothes_colour,
@@ -109,7 +113,7 @@ class SceneAnswerer(FigureIndex):
                 r"where (?:is|are) (?P<kind>.+)": self._place,
                 r"how (?:does|do|is) (?P<kind>.+) (?:look|feel|feeling)": self._expression,
             }
-        words, is_photo = normalise_question(question), self._scene.background.whole
+        words, is_photo = _normalise_question(question), self._scene.background.whole
         for form, method in forms.items():
             if not is_photo and (found := re.fullmatch(form, words)):
                 with suppress(NotShown):
@@ -119,37 +123,41 @@ class SceneAnswerer(FigureIndex):
     def _for_each(self, names: Sequence[str], find: Callable[..., SceneAnswer]) -> SceneAnswer:
         """Answer for each figure that "the tree" might mean, and say so if it matters which."""
         choices = [self.require(name) for name in names]
-        findings = [find(*chosen) for chosen in product(*choices)]
-        answers = dict.fromkeys(each.answer for each in findings)
-        shown = dict.fromkeys(each for some in [*(f.figures for f in findings), *choices] for each in some)
-        doubt = f", depending on which {max(choices, key=len)[0].noun}" if len(answers) > 1 else ""
+        results = [find(*chosen) for chosen in product(*choices)]
+        answers = dict.fromkeys(each.answer for each in results)
+        shown = dict.fromkeys(each for some in [*(f.figures for f in results), *choices] for each in some)
+        caveat = f", depending on which {max(choices, key=len)[0].noun}" if len(answers) > 1 else ""
         return SceneAnswer(
-            " or ".join(answers) + doubt, list(shown), any(each.is_positive for each in findings)
+            " or ".join(answers) + caveat, list(shown), any(each.is_positive for each in results)
         )
 
     def _filter_by_place(
-        self, figures: Sequence[PlacedFigure], where: str | None, say: Callable[[list[PlacedFigure]], str]
+        self,
+        figures: Sequence[PlacedFigure],
+        where: str | None,
+        describe: Callable[[list[PlacedFigure]], str],
     ) -> SceneAnswer:
-        def those(fits: Callable[[PlacedFigure], bool], others: Sequence[PlacedFigure] = ()) -> SceneAnswer:
+        def select(fits: Callable[[PlacedFigure], bool], others: Sequence[PlacedFigure] = ()) -> SceneAnswer:
             found = [each for each in figures if each not in others and fits(each)]
-            return SceneAnswer(say(found), [*found, *others], bool(found))
+            return SceneAnswer(describe(found), [*found, *others], bool(found))
 
         if where is None or where in REGIONS:
-            return those(REGIONS[where] if where else lambda one: True)
+            return select(REGIONS[where] if where else lambda one: True)
         relation = next(each for each in (*RELATIONS, "between") if where.startswith(f"{each} "))
         names = where.removeprefix(f"{relation} ").split(" and ")
         if relation == "between" and len(names) == 2:
             return self._for_each(
-                names, lambda a, b: those(lambda c: (a.figure.x - c.figure.x) * (c.figure.x - b.figure.x) > 0)
+                names,
+                lambda a, b: select(lambda c: (a.figure.x - c.figure.x) * (c.figure.x - b.figure.x) > 0),
             )
-        # A doll's own clothes are no figures.
+        # A doll's own clothes are not figures.
         if relation == "between" or (relation == "wearing" and not self.find(names[0])):
             raise NotShown
         holds = RELATIONS[relation]
         if len(names) > 1 or re.match(r"(?:an?|any|some) |.*[^s]s$", names[0]):
             others = [each for name in names for each in self.find(name)]
-            return those(lambda one: any(holds(one, other) for other in others), others)
-        return self._for_each(names, lambda other: those(lambda one: holds(one, other), [other]))
+            return select(lambda one: any(holds(one, other) for other in others), others)
+        return self._for_each(names, lambda other: select(lambda one: holds(one, other), [other]))
 
     def _candidates(self, who: str, kind: str | None) -> list[PlacedFigure]:
         return self.find(kind or {"who": "character", "what": "thing", "which": "figure"}[who])
@@ -158,10 +166,10 @@ class SceneAnswerer(FigureIndex):
         more = ", besides any in the background" if self.may_be_in_backdrop(kind) and not where else ""
         return self._filter_by_place(self.find(kind), where, lambda found: f"{len(found)}{more}")
 
-    def _compare(self, way: str, kind: str, other: str) -> SceneAnswer:
+    def _compare(self, direction: str, kind: str, other: str) -> SceneAnswer:
         first, second = self.find(kind), self.find(other)
-        is_so = len(first) > len(second) if way == "more" else len(first) < len(second)
-        return SceneAnswer(_yes_no(is_so), first + second, bool(first and second))
+        is_true = len(first) > len(second) if direction == "more" else len(first) < len(second)
+        return SceneAnswer(_yes_no(is_true), first + second, bool(first and second))
 
     def _exists(self, kind: str, where: str | None = None) -> SceneAnswer:
         groups = [self.find(each) for each in kind.split(" and ")]
@@ -196,10 +204,12 @@ class SceneAnswerer(FigureIndex):
     def _held(self, kind: str) -> SceneAnswer:
         return self._list("what", where=f"held by {kind}")
 
-    def _by_distance(self, who: str, way: str, other: str, kind: str | None = None) -> SceneAnswer:
+    def _by_distance(self, who: str, direction: str, other: str, kind: str | None = None) -> SceneAnswer:
         def find(anchor: PlacedFigure) -> SceneAnswer:
             others = [each for each in figures if each is not anchor]
-            return _argmax(others, lambda each: distance(each, anchor) * (-1 if way == "nearest" else 1))
+            return _argmax(
+                others, lambda each: distance(each, anchor) * (-1 if direction == "nearest" else 1)
+            )
 
         figures = self._candidates(who, kind)
         if " or " not in other:
@@ -212,12 +222,12 @@ class SceneAnswerer(FigureIndex):
         raise NotShown
 
     def _superlative(
-        self, who: str, way: str, kind: str | None = None, noun: str | None = None
+        self, who: str, direction: str, kind: str | None = None, noun: str | None = None
     ) -> SceneAnswer:
-        return _argmax(self._candidates(who, kind or noun), SUPERLATIVES[way])
+        return _argmax(self._candidates(who, kind or noun), SUPERLATIVES[direction])
 
-    def _comparative(self, way: str, choice: str) -> SceneAnswer:
-        return _argmax(self._among(choice), SUPERLATIVES[f"{way}est"])
+    def _comparative(self, direction: str, choice: str) -> SceneAnswer:
+        return _argmax(self._among(choice), SUPERLATIVES[f"{direction}est"])
 
     def _among(self, choice: str) -> list[PlacedFigure]:
         return [each for name in choice.split(" or ") for each in self.require(name)]
@@ -251,8 +261,8 @@ class SceneAnswerer(FigureIndex):
             (each for each in self.figures if each not in figures), key=lambda e: distance(one, e)
         )
         for relation, other in product(("held by", "on", "under", "next to"), others):
-            is_borne = other.figure.held_by == one.figure.id or RELATIONS["on"](other, one)
-            if not is_borne and all(RELATIONS[relation](each, other) for each in figures):
+            is_carried = other.figure.held_by == one.figure.id or RELATIONS["on"](other, one)
+            if not is_carried and all(RELATIONS[relation](each, other) for each in figures):
                 is_in = (
                     relation == "on" and other.art and other.art.opening and one.figure.y > other.box.top + 4
                 )
@@ -262,8 +272,8 @@ class SceneAnswerer(FigureIndex):
         return SceneAnswer(parts, figures)
 
 
-def _yes_no(is_so: bool) -> str:
-    return "yes" if is_so else "no"
+def _yes_no(is_true: bool) -> str:
+    return "yes" if is_true else "no"
 
 
 def _join_values(values: Iterable[object]) -> str:
@@ -273,55 +283,50 @@ def _join_values(values: Iterable[object]) -> str:
     return join_with_and(list(map(str, different)))
 
 
-def _argmax(figures: Sequence[PlacedFigure], merit: Callable[[PlacedFigure], float]) -> SceneAnswer:
+def _argmax(figures: Sequence[PlacedFigure], key: Callable[[PlacedFigure], float]) -> SceneAnswer:
     if not figures:
         raise NotShown
-    most = max(map(merit, figures))
-    best = [each for each in figures if merit(each) == most]
+    most = max(map(key, figures))
+    best = [each for each in figures if key(each) == most]
     return SceneAnswer(describe_figures(best), best)
-
-
-# MERGED The answer of all the pictures that a question may be about.
-
-_VISUAL_WORDS = re.compile(r"\b(left|right|above|below|between|middle|see|page)\b", re.IGNORECASE)
 
 
 class PictureAnswer(NamedTuple):
     answer: Answer
     is_final: bool
-    """If not, the words come first: a picture need not show all that is in the box."""
+    """If not, the text is asked first, since a picture need not show everything that the story says."""
 
 
 def answer_from_pictures(book: Book, scope: Scope) -> PictureAnswer | None:
-    """Return None if the pictures cannot say."""
+    """Combine the answers of the pages in scope. Return None if none of them can answer."""
     scenes = [book.story.cover, *(page.scene for page in book.story.pages)]
     is_explicit = scope.names_picture or bool(scope.pages)
     pictures = {
         number: SceneAnswerer(scenes[number], book) for number in scope.pages or range(1, len(scenes))
     }
-    findings = {
-        number: finding
+    results = {
+        number: result
         for number, picture in pictures.items()
         # Of a whole book, the pages that show none of the things are not what was asked about.
-        if (finding := picture.answer(scope.question, is_explicit=is_explicit))
-        and (finding.figures or is_explicit)
+        if (result := picture.answer(scope.question, is_explicit=is_explicit))
+        and (result.figures or is_explicit)
     }
-    positive = {number: each for number, each in findings.items() if each.is_positive}
-    if not (found := findings if scope.pages else positive or findings):
+    positive = {number: each for number, each in results.items() if each.is_positive}
+    if not (found := results if scope.pages else positive or results):
         return None
     pages: dict[str, list[int]] = {}
-    for number, finding in found.items():
-        pages.setdefault(finding.answer, []).append(number)
-    if normalise_question(scope.question).startswith("which page has") and positive:
+    for number, result in found.items():
+        pages.setdefault(result.answer, []).append(number)
+    if _normalise_question(scope.question).startswith("which page has") and positive:
         pages = {_format_pages(list(positive)): []}
-    is_alike = not any(pages.values()) or len({each.answer for each in findings.values()}) == 1
+    is_alike = not any(pages.values()) or len({each.answer for each in results.values()}) == 1
     parts = [
         answer if is_alike else f"{answer} on {_format_pages(numbers)}" for answer, numbers in pages.items()
     ]
     evidence = [
         (number, text)
-        for number, finding in found.items()
-        for text in [str(each) for each in finding.figures or pictures[number].figures] or ["no figures"]
+        for number, result in found.items()
+        for text in [str(each) for each in result.figures or pictures[number].figures] or ["no figures"]
     ]
     is_sure = bool(positive) and not _text_gives_other_count(book, scope.question, pages)
     is_final = is_explicit or is_sure or bool(_VISUAL_WORDS.search(scope.question))
@@ -329,12 +334,12 @@ def answer_from_pictures(book: Book, scope: Scope) -> PictureAnswer | None:
 
 
 def _text_gives_other_count(book: Book, question: str, answers: Container[str]) -> bool:
-    """A picture of twenty ducks may have room for twelve."""
-    if not (asked := re.match(r"how many (\w+)", normalise_question(question))):
+    """Whether the text has another number for the thing: a picture of twenty ducks may show twelve."""
+    if not (asked := re.match(r"how many (\w+)", _normalise_question(question))):
         return False
     text = fold_text(" ".join(page.text for page in book.story.pages))
-    told = re.findall(rf"\b(\d+|{'|'.join(NUMBERS)}) (?:\w+ )?{asked[1]}\b", text)
-    return bool(told) and not any(str(NUMBERS.get(word, word)) in answers for word in told)
+    numbers = re.findall(rf"\b(\d+|{'|'.join(NUMBERS)}) (?:\w+ )?{asked[1]}\b", text)
+    return bool(numbers) and not any(str(NUMBERS.get(word, word)) in answers for word in numbers)
 
 
 def _format_pages(numbers: list[int]) -> str:

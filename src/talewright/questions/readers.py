@@ -1,4 +1,4 @@
-"""The models that read a passage and answer a question about it."""
+"""Reading comprehension models: Flan-T5, the writer with a few-shot prompt, and the Relation Network."""
 
 import re
 from abc import ABC, abstractmethod
@@ -32,29 +32,18 @@ Answer: she feared thieves
 Question: What did Ada's brother eat?
 Answer: {_UNANSWERABLE}"""
 _T5_PROMPT = f'Read this and answer the question. If the question is {_UNANSWERABLE}, say "{_UNANSWERABLE}".'
-_SUBSTITUTE_NAMES = (
-    "Robin",
-    "Casey",
-    "Morgan",
-    "Jordan",
-    "Taylor",
-    "Jamie",
-    "Riley",
-    "Avery",
-    "Quinn",
-    "Drew",
-)
+_SUBSTITUTE_NAMES = "Robin Casey Morgan Jordan Taylor Jamie Riley Avery Quinn Drew"
 _WORD = re.compile(r"[\w\u0300-\u036f]+")
 _MAX_ANSWER_TOKENS, _BATCH_SIZE = 40, 8
 
 
 class Query(NamedTuple):
     question: str
-    lines: Sequence[PageSentence]
+    sentences: Sequence[PageSentence]
 
 
 class Reader(ABC):
-    """Use it in a `with` block, which frees its memory."""
+    """Answers questions from sentences. Use it in a `with` block, which frees its memory."""
 
     def __enter__(self) -> Self:
         return self
@@ -71,31 +60,29 @@ class _PromptedReader(Reader):
     """Characters of story in a prompt: about 450 of the 512 tokens that T5 was trained on."""
 
     @abstractmethod
-    def _generate(self, asked: Sequence[tuple[str, str]]) -> list[str]:
+    def _generate(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
         """Reply to each question about its passage."""
 
     def answers(self, queries: Sequence[Query]) -> list[Answer]:
-        read = [
-            Query(question, retrieve(question, lines, self.MAX_CONTEXT_CHARS)) for question, lines in queries
+        retrieved = [
+            Query(question, retrieve(question, sentences, self.MAX_CONTEXT_CHARS))
+            for question, sentences in queries
         ]
-        asked = [(question, " ".join(line.text for line in lines)) for question, lines in read]
-        distinct = sorted(dict.fromkeys(asked), key=lambda each: (len(each[1]), each[1]))
+        pairs = [(question, " ".join(each.text for each in sentences)) for question, sentences in retrieved]
+        distinct = sorted(dict.fromkeys(pairs), key=lambda each: (len(each[1]), each[1]))
         replies: dict[tuple[str, str], str] = {}
         for batch in track("Reading", batches(distinct, _BATCH_SIZE)):
             replies.update(zip(batch, self._generate(batch), strict=True))
         return [
-            NOT_TOLD if asks_about_unmentioned(*whole) else _attach_evidence(replies[key].strip(), query)
-            for key, query, whole in zip(asked, read, queries, strict=True)
+            NOT_TOLD if asks_about_unmentioned(*original) else _attach_evidence(replies[key].strip(), query)
+            for key, query, original in zip(pairs, retrieved, queries, strict=True)
         ]
 
 
 def _attach_evidence(reply: str, query: Query) -> Answer:
-    evidence = find_evidence(query.question, reply, query.lines)
-    return (
-        make_answer(reply, evidence)
-        if evidence and reply and _UNANSWERABLE not in reply.lower()
-        else NOT_TOLD
-    )
+    evidence = find_evidence(query.question, reply, query.sentences)
+    is_answered = evidence and reply and _UNANSWERABLE not in reply.lower()
+    return make_answer(reply, evidence) if is_answered else NOT_TOLD
 
 
 class _T5Reader(_PromptedReader):
@@ -108,35 +95,36 @@ class _T5Reader(_PromptedReader):
         from talewright.runtime.pretrained import OFFLINE, load_strict, report_load_errors
 
         folder, device = checkpoint_folder(name), best_device()
-        with report_load_errors(
-            name, "a T5 model", f"Choose one such as {DEFAULT_T5}, with safetensors weights."
-        ):
+        remedy = f"Choose one such as {DEFAULT_T5}, with safetensors weights."
+        with report_load_errors(name, "a T5 model", remedy):
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(
                 folder, split_special_tokens=True, **OFFLINE
             )
             network = load_strict(transformers.AutoModelForSeq2SeqLM, folder)
         self._model = network.to(device, torch.bfloat16 if has_bfloat16(device) else torch.float32)
 
-    def _generate(self, asked: Sequence[tuple[str, str]]) -> list[str]:
-        swaps = [self._substitutes(f"{question} {passage}") for question, passage in asked]
+    def _generate(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
+        swaps = [self._substitutes(f"{question} {passage}") for question, passage in pairs]
         prompts = [
             _replace_words(f"{_T5_PROMPT}\n\n{passage}\n\n{question}", each)
-            for (question, passage), each in zip(asked, swaps, strict=True)
+            for (question, passage), each in zip(pairs, swaps, strict=True)
         ]
         inputs = self._tokenizer(prompts, padding=True, return_tensors="pt").to(self._model.device)
-        written = self._model.generate(**inputs, max_new_tokens=_MAX_ANSWER_TOKENS, do_sample=False)
-        replies = self._tokenizer.batch_decode(written, skip_special_tokens=True)
+        output_ids = self._model.generate(**inputs, max_new_tokens=_MAX_ANSWER_TOKENS, do_sample=False)
+        replies = self._tokenizer.batch_decode(output_ids, skip_special_tokens=True)
         return [
             _replace_words(reply, {new: old for old, new in each.items()})
             for reply, each in zip(replies, swaps, strict=True)
         ]
 
     def _substitutes(self, text: str) -> dict[str, str]:
-        """T5 has no token for many letters, and would make "Zo" of Zoë."""
+        """Return ASCII replacements for the words that T5 cannot tokenise. It would make "Zo" of Zoë."""
         words = [word for word in dict.fromkeys(_WORD.findall(text)) if not word.isascii()]
-        lost = [word for word in words if self._tokenizer.unk_token_id in self._tokenizer(word).input_ids]
-        spare = (name for name in _SUBSTITUTE_NAMES if name not in text)
-        plain = {word: match_case(word, fold_text(word)) for word in lost}
+        untokenisable = [
+            word for word in words if self._tokenizer.unk_token_id in self._tokenizer(word).input_ids
+        ]
+        spare = (name for name in _SUBSTITUTE_NAMES.split() if name not in text)
+        plain = {word: match_case(word, fold_text(word)) for word in untokenisable}
         return {word: bare if bare.isascii() else next(spare, word) for word, bare in plain.items()}
 
 
@@ -151,7 +139,7 @@ class _LmReader(_PromptedReader):
     def __exit__(self, *error: object) -> None:
         self._engine.close()
 
-    def _generate(self, asked: Sequence[tuple[str, str]]) -> list[str]:
+    def _generate(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
         requests = [
             Request(
                 f"{_FEW_SHOT_PROMPT}\n\nStory: {passage}\nQuestion: {question}",
@@ -160,13 +148,13 @@ class _LmReader(_PromptedReader):
                 temperature=0,
                 stop=("\n",),
             )
-            for question, passage in asked
+            for question, passage in pairs
         ]
         return [reply.removeprefix("Answer:") for reply in self._engine.generate(requests)]
 
 
 def reader_factory(method: str, model: str | None = None, served: str | None = None) -> Callable[[], Reader]:
-    """Return what opens the reader, which a question about a picture never needs.
+    """Return a function that loads the reader, which a question about a picture never needs.
 
     Args:
         served: The model's name, where `model` is a server's address.

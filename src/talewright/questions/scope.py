@@ -18,7 +18,8 @@ _PAGE_REFERENCE = rf"(?:pages?|pictures?|pg\.?|p\.) ?(?:number |#)?{_NUMBER}"
 _PREPOSITION = r"\b(?:look at|on|in|of|for|at|does) "
 # In "give Page 5 apples" and "Who drew the first picture?" no page is meant.
 _PAGES = re.compile(
-    rf"(?:{_PREPOSITION}|^|, |\((?=p))(?:{_PAGE_REFERENCE}(?:(?:,| and| or| to|-) ?(?:{_PAGE_REFERENCE}|{_NUMBER}))*"
+    rf"(?:{_PREPOSITION}|^|, |\((?=p))(?:{_PAGE_REFERENCE}"
+    rf"(?:(?:,| and| or| to|-) ?(?:{_PAGE_REFERENCE}|{_NUMBER}))*"
     rf"|the (?:\d{{1,30}}(?:st|nd|rd|th)|last|final|{'|'.join(_ORDINALS)}) (?:page|picture)\b"
     r"|the (?:front )?cover\b(?! of (?!the book)))[,:.)]?",
     re.IGNORECASE | re.ASCII,
@@ -35,7 +36,7 @@ class Scope(NamedTuple):
 
 
 def find_scope(question: str, count: int, page: int | None, *, has_cover: bool) -> Scope:
-    """`page` is one that was chosen apart from the question. The question's own go before it."""
+    """`count` is the story's number of pages. Pages that the question names override `page`, from --page."""
     found = [each for each in _PAGES.findall(question) if has_cover or "cover" not in each.lower()]
     given = [] if page is None else [page]
     named = [number for words in found for number in _parse_pages(words.lower(), count)]
@@ -46,10 +47,10 @@ def find_scope(question: str, count: int, page: int | None, *, has_cover: bool) 
     rest = question
     for words in found:
         rest = rest.replace(words, " does the story " if words.lower().startswith("does") else " ")
-    said = " ".join(found).lower()
-    names_picture = bool(_PICTURE.search(rest) or re.search("picture|cover", said))
+    references = " ".join(found).lower()
+    names_picture = bool(_PICTURE.search(rest) or re.search("picture|cover", references))
     rest = " ".join(_PICTURE.sub(" ", rest).split()).replace(" ?", "?")
-    chosen = {*named, *[COVER] * ("cover" in said)} or given
+    chosen = {*named, *[COVER] * ("cover" in references)} or given
     return Scope(rest[:1].upper() + rest[1:], tuple(sorted(chosen)), names_picture)
 
 
@@ -57,8 +58,10 @@ def _parse_pages(words: str, count: int) -> list[int]:
     if re.search("last|final", words):
         return [count]
     is_range = re.search(r" to |\d-", words)
-    spelt = re.findall(rf"(?:(?<!\d)-)?\d+|\b(?:{_WORD})(?:[ -](?:{_WORD}))*\b", words)
-    numbers = [int(each) if each[-1].isdigit() else _parse_number(re.split("[ -]", each)) for each in spelt]
+    numerals = re.findall(rf"(?:(?<!\d)-)?\d+|\b(?:{_WORD})(?:[ -](?:{_WORD}))*\b", words)
+    numbers = [
+        int(each) if each[-1].isdigit() else _parse_number(re.split("[ -]", each)) for each in numerals
+    ]
     return [*numbers, *range(numbers[0], min(numbers[-1], count))] if is_range else numbers
 
 

@@ -35,7 +35,7 @@ class RelationNetworkReader(Reader):
         return [self._answer(query) for query in queries]
 
     def _answer(self, query: Query) -> Answer:
-        story = tuple(_strip_punctuation(line.text) + "." for line in query.lines)
+        story = tuple(_strip_punctuation(line.text) + "." for line in query.sentences)
         question = _strip_punctuation(query.question) + "?"
         self._check_input(story, question)
         story_words = set(split_words(" ".join(story)))
@@ -49,7 +49,7 @@ class RelationNetworkReader(Reader):
         log_odds = logits[:, best] - logits[:, [n for n in range(logits.shape[1]) if n != best]].logsumexp(1)
         drops = (log_odds[0] - log_odds[1:]).tolist()
         top = sorted(range(len(story)), key=lambda index: -drops[index])[:_MAX_EVIDENCE]
-        evidence = [query.lines[index] for index in sorted(top) if drops[index] >= drops[top[0]] / 2 > 0]
+        evidence = [query.sentences[index] for index in sorted(top) if drops[index] >= drops[top[0]] / 2 > 0]
         answer = ", ".join(
             _DIRECTIONS.get(word, word) for word in self._network.config.answers[best].split(",")
         )
