@@ -15,7 +15,7 @@ import pytest
 from commands import finish, refusal, run, start
 from editing.kite import PAGES, kite_book
 from PIL import Image
-from publishing.printed import page_texts
+from publishing.pdf_pages import page_texts
 from saving import save_book
 
 import talewright
