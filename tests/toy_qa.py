@@ -51,10 +51,10 @@ def clevr_scene(split, number, objects):
     }
 
 
-def write_clevr(folder):
+def write_clevr(folder, train_scenes=30):
     """Every picture is the colour of its sphere."""
     rng = random.Random(0)
-    for split, count in (("train", 30), ("val", 9)):
+    for split, count in (("train", train_scenes), ("val", 9)):
         scenes, questions = [], []
         for name in ("scenes", "questions", f"images/{split}"):
             (folder / name).mkdir(parents=True, exist_ok=True)
