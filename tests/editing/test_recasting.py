@@ -11,7 +11,7 @@ MUM = Character(id="mum", name="Mum", kind="mother", pronouns="she")
 
 
 def recast(text, name, pronouns, who=MIA):
-    return Substituter([text], [who, MUM], who).played_by(who.replace(name=name, pronouns=pronouns))[0]
+    return Substituter([text], [who, MUM], who).substitute(who.replace(name=name, pronouns=pronouns))[0]
 
 
 # Each row is for Mia (she), Amir (he) and Sam (they).
