@@ -251,7 +251,7 @@ SPATIAL_RELATIONS = {
         "beside": "beside near by alongside against next",
     }.items()
     for preposition in prepositions.split()
-}
+} | {"in front of": "before"}
 DIRECTIONS = word_set("home away back outside inside upstairs downstairs indoors outdoors down up out")
 INDEFINITES = NEGATIVE_PRONOUNS | word_set(
     "something anything everything other others someone anyone everyone somebody anybody everybody"

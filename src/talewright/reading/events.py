@@ -104,14 +104,9 @@ def modifier_of(clause: Clause) -> tuple[str | None, list[Word]]:
     if phrases:
         return phrases[0][0], phrases[0][1].with_conjuncts()
     particle = verb.child("prt")
-    other = verb.child("xcomp", "ccomp") or next(
-        (
-            child
-            for child in verb.children
-            if child.lower in cues.DIRECTIONS and child.dep in ("advmod", "npadvmod")
-        ),
-        None,
-    )
+    adverbs = verb.children_by("advmod", "npadvmod")
+    direction = next((word for word in adverbs if word.lower in cues.DIRECTIONS), None)
+    other = verb.child("xcomp", "ccomp") or direction
     return particle.lower if particle else None, [other] if other else []
 
 
@@ -126,12 +121,8 @@ def prepositional_phrases(head: Word) -> Iterator[tuple[str, Word]]:
                 is_compound = inner.lower == "of" or word.lower in ("next", "close")
                 preposition = f"{word.lower} {inner.lower}" if is_compound else inner.lower
                 target = inner.child("pobj")
-            if (
-                target
-                and target.lower in ("top", "front")
-                and (of := target.child("prep"))
-                and of.lower == "of"
-            ):
+            of = target.child("prep") if target and target.lower in ("top", "front") else None
+            if target and of and of.lower == "of":
                 preposition, target = "on" if target.lower == "top" else "in front of", of.child("pobj")
             if target:
                 yield preposition, target

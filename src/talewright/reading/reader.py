@@ -113,9 +113,8 @@ def analyse(pages: Sequence[str], cast: Sequence[Character] = ()) -> Analysis:
     tags = find_speech_tags(speeches, sents, clauses)
     named = cluster_names(sents, cast)
     kinds = {noun for entity in named for noun in entity.nouns}
-    resolver = CorefResolver(
-        named, frozenset(kinds | _personified_nouns(clauses.values(), set(tags.values())))
-    )
+    personified = _personified_nouns(clauses.values(), set(tags.values()))
+    resolver = CorefResolver(named, frozenset(kinds | personified))
     for sent in sents:
         resolver.resolve(sent)
     attribute_speakers(speeches, tags, sents, clauses)
@@ -134,12 +133,8 @@ def _personified_nouns(clauses: Iterable[Clause], tags: set[Clause]) -> set[str]
         for word in clause.subjects:
             is_moody = any(child.lower in cues.EMOTION_ADJECTIVES for child in word.children)
             acts = (feels or is_moody or verb.lemma in cues.MENTAL_VERBS) and word.tag == "NN"
-            if (
-                word.is_noun
-                and not word.is_name
-                and (acts or speaks)
-                and noun_class(word.lemma) in (*cues.PERSONIFIABLE_CLASSES, None)
-            ):
+            is_thing = noun_class(word.lemma) in (*cues.PERSONIFIABLE_CLASSES, None)
+            if word.is_noun and not word.is_name and is_thing and (acts or speaks):
                 nouns.add(word.lemma)
     return nouns - cues.INDEFINITES
 

@@ -50,7 +50,6 @@ class Mention(Record):
     end: int
     """The words are `sentence.words[start:end]`."""
     form: Literal["name", "noun", "pronoun"]
-    in_speech: bool = False
     present: bool = True
     """False if they are only talked about, thought of or missed here."""
 

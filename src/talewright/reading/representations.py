@@ -208,11 +208,8 @@ class EventEncoder:
             return " and ".join(map(self._character, characters)) + ("'s" if word.tag == "PRP$" else "")
         if self.generalises and _is_other_name(word):
             return f"<{word.name_type}>"
-        if (
-            self.generalises
-            and word.is_noun
-            and (general := generalise_noun(full_noun(word))) != full_noun(word)
-        ):
+        noun = full_noun(word) if self.generalises and word.is_noun else None
+        if noun and (general := generalise_noun(noun)) != noun:
             return general
         sent = word.sent
         return " ".join(sent.text[word.start - sent.start : word.end - sent.start].split())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from talewright.reading import cues
+from talewright.reading.cues import SPATIAL_RELATIONS
 from talewright.reading.document import ParsedSentence, Word
 from talewright.reading.events import first_noun, participants, prepositional_phrases, references
 from talewright.reading.lexicon import noun_class
@@ -25,7 +26,6 @@ def find_mentions(sent: ParsedSentence, clauses: Mapping[Word, Clause]) -> Itera
                 - (len(nouns.full_noun(word).split()) - 1 if word.is_noun and not word.is_name else 0),
                 end=word.index + 1,
                 form="name" if word.is_name else "noun" if word.is_noun else "pronoun",
-                in_speech=word.speech is not None,
                 present=_is_character_present(word, clauses),
             )
 
@@ -44,19 +44,15 @@ def _is_character_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
         clause is not None and role in clause.surface_subjects and clause.verb.first_conjunct().dep == "ROOT"
     )
     # "Tom will stay at home" is still about Tom.
-    return bool(is_topic and clause and clause.mode == "wished" and word.tag != "NN") or is_present(
-        word, clauses
-    )
+    is_future_topic = is_topic and clause is not None and clause.mode == "wished" and word.tag != "NN"
+    return is_future_topic or is_present(word, clauses)
 
 
 def find_things(sent: ParsedSentence, clauses: Mapping[Word, Clause]) -> Iterator[Thing]:
     for word in sent.words:
         entity = word.entity
-        if (
-            word.is_name
-            or nouns.semantic_head(word) is not word
-            or (entity and (entity.id or entity.members))
-        ):
+        is_character_or_group = entity and (entity.id or entity.members)
+        if word.is_name or is_character_or_group or nouns.semantic_head(word) is not word:
             continue
         if nouns.heads_phrase(word) and word.lower not in cues.INDEFINITES and word.lower != "time":
             noun: Word | None = word
@@ -105,12 +101,8 @@ def is_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
     if role.dep == "pobj" and role.head.lower == "of" and role.head.head.is_noun and not is_known:
         return is_present(role.head.head, clauses)  # Whoever wants "a set of balls" has none.
     verb = clause.verb
-    if (
-        verb.dep in ("relcl", "acl")
-        and verb.head.is_noun
-        and not is_present(verb.head, clauses)
-        and not is_known
-    ):
+    modifies_noun = verb.dep in ("relcl", "acl") and verb.head.is_noun
+    if modifies_noun and not is_known and not is_present(verb.head, clauses):
         return False
     if any(child.dep == "mark" and child.lower in ("like", "than") for child in verb.children):
         return False
@@ -122,15 +114,9 @@ def is_present(word: Word, clauses: Mapping[Word, Clause]) -> bool:
         return is_known and _is_attempted(clause)
     if role in clause.surface_subjects:
         complement = verb.child("acomp")
-        is_gone = verb.lower in ("gone", "missing") or (
-            complement and complement.lower in ("gone", "missing")
-        )
-        return not (
-            is_gone
-            or (
-                clause.negated and (verb.child("expl") or verb.lemma == "come" or verb.lower_at(2) == "there")
-            )
-        )
+        is_gone = any(part and part.lower in ("gone", "missing") for part in (verb, complement))
+        asserts_presence = verb.child("expl") or verb.lemma == "come" or verb.lower_at(2) == "there"
+        return not (is_gone or (clause.negated and asserts_presence))
     if role.dep == "attr" and not verb.child("expl"):
         subject = verb.child("nsubj")
         return not clause.negated and not (subject and participants([subject]))
@@ -166,11 +152,7 @@ def find_placements(sent: ParsedSentence, clauses: Mapping[Word, Clause]) -> Ite
         if head.speech or not head.children:
             continue
         for preposition, landmark in prepositional_phrases(head):
-            relation = (
-                "before"
-                if preposition == "in front of"
-                else cues.SPATIAL_RELATIONS.get(preposition.split()[0])
-            )
+            relation = SPATIAL_RELATIONS.get(preposition) or SPATIAL_RELATIONS.get(preposition.split()[0])
             if relation is None or not _is_concrete(landmark) or not is_present(landmark, clauses):
                 continue
             for placed in _placement_subjects(head, preposition, clauses):

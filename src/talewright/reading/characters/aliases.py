@@ -167,12 +167,8 @@ def _is_character(name: Name, words: list[Word], is_long: bool) -> bool:
 def _match_alias(name: Name, words: list[Word], entities: list[Entity]) -> Entity | None:
     """Return the entity for a title in apposition to its name, or for a pet name such as "Georgy"."""
     for word in words:
-        if (
-            name.titles & {"lord", "lady"}
-            and word.dep == "appos"
-            and word.head.entity
-            and not word.child("conj")
-        ):
+        is_apposed = word.dep == "appos" and not word.child("conj")
+        if name.titles & {"lord", "lady"} and is_apposed and word.head.entity:
             return word.head.entity
     if name.titles:
         return None
@@ -215,11 +211,8 @@ def _given_entity(character: Character) -> Entity:
 
 
 def _index_name(by_word: defaultdict[str, list[tuple[Name, Entity]]], name: Name, entity: Entity) -> None:
-    kin = [
-        word
-        for word, kind in cues.KIN.items()
-        if kind in name.titles or cues.KIN.get(" ".join(name.words)) == kind
-    ]
+    own_kind = cues.KIN.get(" ".join(name.words))
+    kin = [word for word, kind in cues.KIN.items() if kind in name.titles or kind == own_kind]
     for word in dict.fromkeys((*name.words, *name.titles, *kin)):
         by_word[word].append((name, entity))
 

@@ -109,12 +109,8 @@ def resolve_pronoun(word: Word, pronoun: str, state: DiscourseState) -> Entity |
         _prefer_known(scores, pronoun, subject_entity)
     best = max(scores, key=scores.__getitem__, default=None)
     if pronoun == "they" and _is_all(word) and (best is None or (best.is_animate and best.members)):
-        best = (
-            _all_present(
-                state, excluding=subject_entity if subject_entity and not subject_entity.members else None
-            )
-            or best
-        )
+        lone_subject = subject_entity if subject_entity and not subject_entity.members else None
+        best = _all_present(state, excluding=lone_subject) or best
         if best:
             return best
     return best if best and scores[best] > 0 else _cataphor_target(word, pronoun)

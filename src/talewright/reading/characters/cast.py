@@ -67,11 +67,8 @@ def _is_character(entity: Entity, clauses: Mapping[Word, Clause]) -> bool:
 
 def _is_asserted(word: Word, clauses: Mapping[Word, Clause]) -> bool:
     """Whether the narration asserts that this mention exists: it is not negated, compared or wished for."""
-    if (
-        word.speech
-        or is_negated_noun(word)
-        or (word.first_conjunct().head.lower in ("like", "as", "than") and word.dep == "pobj")
-    ):
+    is_simile = word.dep == "pobj" and word.first_conjunct().head.lower in ("like", "as", "than")
+    if word.speech or is_negated_noun(word) or is_simile:
         return False
     if not word.is_noun or nouns.is_definite(word):
         return True
@@ -149,17 +146,11 @@ def cast_members(
             if nouns.heads_phrase(word) and not word.speech and _is_part_of_look(word.lemma):
                 for entity in participants(_wearers(word, clauses)):
                     described[entity].update(_look_phrases(word))
-    return tuple(
-        _cast_member(
-            entity,
-            Profile(
-                does=_by_frequency(does[entity]),
-                undergoes=_by_frequency(undergoes[entity]),
-                described=_by_frequency(described[entity]),
-            ),
-        )
-        for entity in cast
-    )
+    members = []
+    for entity in cast:
+        did, underwent, was = (_by_frequency(counts[entity]) for counts in (does, undergoes, described))
+        members.append(_cast_member(entity, Profile(does=did, undergoes=underwent, described=was)))
+    return tuple(members)
 
 
 def _by_frequency(counts: Counter[str]) -> tuple[str, ...]:
@@ -247,10 +238,7 @@ def _look_phrases(thing: Word) -> list[str]:
         adjectives += [
             word.lower for first in thing.head.children_by("acomp") for word in first.with_conjuncts()
         ]
-    if (
-        not adjectives
-        and noun_class(thing.lemma) == "body"
-        and thing.lemma not in ("beard", "moustache", *_WORN_NOUNS)
-    ):
+    is_distinctive = noun_class(thing.lemma) != "body" or thing.lemma in ("beard", "moustache", *_WORN_NOUNS)
+    if not (adjectives or is_distinctive):
         return []
     return [" ".join([*adjectives, *nouns.full_noun(thing).split()[:-1], thing.lower])]

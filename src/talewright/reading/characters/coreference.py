@@ -1,6 +1,6 @@
 """Coreference resolution: one pass that links each noun and pronoun to an entity."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from talewright.reading import cues
 from talewright.reading.characters.antecedents import (
@@ -79,24 +79,17 @@ class CorefResolver:
             # "She was called Coral", "they named him Rex", "I am Sam".
             bearer = verb.child("dobj") or subject
         if bearer:
-            candidates: Iterable[Entity | None] = [bearer.entity]
+            candidates: Sequence[Entity | None] = [bearer.entity]
         elif entity.nouns:
-            candidates = self._state.with_noun(entity.nouns[0])[::-1]
+            same_noun = self._state.with_noun(entity.nouns[0])[::-1]
             candidates = [
-                one
-                for one in candidates
-                if one and not adjectives_conflict(entity.adjectives, one.adjectives)
+                one for one in same_noun if not adjectives_conflict(entity.adjectives, one.adjectives)
             ]
         else:
             is_lone_subject = name.dep == "nsubj" and not name.speech and not name.child("conj", "appos")
             candidates = [introduced] if is_lone_subject else []
         for candidate in candidates:
-            if (
-                candidate
-                and candidate is not entity
-                and _is_nameless_individual(candidate)
-                and _pronouns_agree(candidate, entity)
-            ):
+            if candidate and candidate is not entity and _can_be_named(candidate, entity):
                 return candidate
         return None
 
@@ -118,12 +111,8 @@ class CorefResolver:
             self._link(word, self._narrator if pronoun == "I" else self._narrator_group())
         elif entity := resolve_pronoun(word, pronoun, self._state):
             is_settled = entity.pronoun in ("he", "she") or (entity.given and entity.pronoun)
-            if (
-                entity.count == 1
-                and entity.is_animate
-                and pronoun != "they"
-                and not (word.speech or is_settled)
-            ):
+            is_individual = entity.count == 1 and entity.is_animate
+            if is_individual and pronoun != "they" and not (word.speech or is_settled):
                 entity.pronoun = pronoun
             self._link(word, entity)
 
@@ -200,12 +189,8 @@ class CorefResolver:
 
     def _predicated_of(self, word: Word) -> Entity | None:
         """Return the entity that the noun describes: "Coral was a crab", "her grandpa, an old man"."""
-        if (
-            word.dep == "appos"
-            and not word.speech
-            and nouns.is_animate(word.lemma)
-            and not word.child("conj")
-        ):
+        is_apposed = word.dep == "appos" and not word.child("conj")
+        if is_apposed and not word.speech and nouns.is_animate(word.lemma):
             described = word.head.entity
             return described if described and described.is_animate and nouns.article_of(word) else None
         verb = word.first_conjunct().head
@@ -255,14 +240,10 @@ class CorefResolver:
         return entity
 
 
-def _is_nameless_individual(entity: Entity) -> bool:
-    return (
-        not (entity.names or entity.given or entity.members) and entity.count == 1 and bool(entity.mentions)
-    )
-
-
-def _pronouns_agree(one: Entity, other: Entity) -> bool:
-    return len({one.pronoun, other.pronoun} - {None, "it"}) < 2
+def _can_be_named(entity: Entity, named: Entity) -> bool:
+    """Whether `entity` is one nameless individual whose pronoun agrees with that of `named`."""
+    is_nameless = bool(entity.mentions) and not (entity.names or entity.given or entity.members)
+    return is_nameless and entity.count == 1 and len({entity.pronoun, named.pronoun} - {None, "it"}) < 2
 
 
 def _contradicts_name(noun: str, entity: Entity) -> bool:

@@ -37,11 +37,8 @@ def _prior_score(parts: tuple[str, ...], word: Word) -> float:
         return -1.5
     if may_be_place(word.lemma):
         return -0.5
-    if (
-        nouns.article_of(word) == "the"
-        and nouns.is_person(base_form(last, "noun") or "")
-        and not is_family(word)
-    ):
+    is_plural_person = nouns.is_person(base_form(last, "noun") or "")
+    if is_plural_person and nouns.article_of(word) == "the" and not is_family(word):
         return -2  # "The Puritans".
     is_ordinary = all(map(is_common_word, parts))
     if is_first_name(first.title()):
@@ -85,24 +82,16 @@ def is_saint_eponym(name: Word) -> bool:
 def is_family(name: Word) -> bool:
     """True for "the Vances"."""
     is_surname = name.lemma.endswith("s") and " " not in name.lemma and not is_common_word(name.lower)
-    return (
-        is_surname
-        and nouns.article_of(name) == "the"
-        and not (name.name_type or name.lemma.endswith(("ss", "us")))
-    )
+    is_excluded = name.name_type or name.lemma.endswith(("ss", "us"))
+    return is_surname and nouns.article_of(name) == "the" and not is_excluded
 
 
 def _mention_score(word: Word) -> float:
     if is_speaker_label(word):
         return 4
     before = word.neighbour(-1)
-    if (
-        word.speech
-        and before
-        and before.lower == "by"
-        and is_sentence_initial(before)
-        and word.lower_at(1) in ("!", ",")
-    ):
+    follows_by = before and before.lower == "by" and is_sentence_initial(before)
+    if word.speech and follows_by and word.lower_at(1) in ("!", ","):
         return -2  # "By George!"
     for noun in descriptor_nouns(word):
         if noun.lemma in cues.PLACE_NOUNS:
@@ -159,11 +148,8 @@ def is_locative(word: Word) -> bool:
 
 def is_vocative(word: Word) -> bool:
     """Whether someone is being called by this word, as in "Come here, Tom"."""
-    if (
-        not word.speech
-        or word.dep in ("poss", "conj")
-        or (word.dep == "pobj" and word.head.index == word.index - 1)
-    ):
+    follows_preposition = word.dep == "pobj" and word.head.index == word.index - 1
+    if not word.speech or word.dep in ("poss", "conj") or follows_preposition:
         return False
     step = -1
     while (
@@ -179,12 +165,8 @@ def is_vocative(word: Word) -> bool:
 def descriptor_nouns(name: Word) -> Iterator[Word]:
     """Yield the nouns that a name is tied to: "a crab named Coral", "Coral the crab", "her friend Coral"."""
     head = name.head
-    if (
-        head.lemma in _NAMING_VERBS
-        and name.dep not in SUBJECT_DEPS
-        and head.dep in ("acl", "relcl")
-        and head.head.is_noun
-    ):
+    modifies_noun = head.dep in ("acl", "relcl") and head.head.is_noun
+    if head.lemma in _NAMING_VERBS and name.dep not in SUBJECT_DEPS and modifies_noun:
         yield head.head
     elif name.lower_at(-1) in ("named", "called"):
         before = name.neighbour(-3 if name.lower_at(-2) == "," else -2)
@@ -196,11 +178,8 @@ def descriptor_nouns(name: Word) -> Iterator[Word]:
     apposed += [child for child in name.children_by("compound", "nmod") if child.index == name.index - 1]
     for noun in apposed:
         # The parser sees apposition in many lists, so the noun has to suit a name.
-        if (
-            noun.is_noun
-            and not noun.is_name
-            and (nouns.is_animate(noun.lemma) or noun.lemma in cues.PLACE_NOUNS)
-        ):
+        is_common_noun = noun.is_noun and not noun.is_name
+        if is_common_noun and (nouns.is_animate(noun.lemma) or noun.lemma in cues.PLACE_NOUNS):
             yield noun
     if name.lower_at(1) == "the" and name.dep not in ("dobj", "dative", "pobj"):
         phrase = takewhile(

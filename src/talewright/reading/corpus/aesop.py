@@ -164,12 +164,8 @@ def _parse_story(raw: Any, number: int, file: Path, split: str | None) -> AesopS
             raise StoryError(
                 f'{place}: "{key}" {found}, and needs one for each of {PANELS} panels. {_DATA_REMEDY}'
             )
-    panels = [
-        _parse_panel(
-            raw["bg"][index], raw["image_data"][index], raw["text"][index], f"{place}, panel {index + 1}"
-        )
-        for index in range(PANELS)
-    ]
+    rows = zip(raw["bg"], raw["image_data"], raw["text"], strict=True)
+    panels = [_parse_panel(*row, f"{place}, panel {index}") for index, row in enumerate(rows, 1)]
     themes = raw.get("theme") or ()
     try:
         return AesopStory.model_validate(

@@ -128,6 +128,8 @@ FAIRYTALEQA_FOLDER = "section-stories"
 FAIRYTALEQA_LAYOUT = ("section", "text")
 FAIRYTALEQA_SPLITS = {"train": "train", "val": "validation", "test": "test"}
 
+LAYOUTS = (*ROCSTORIES_LAYOUTS, *CLOZE_LAYOUTS, *PLOT_LAYOUTS, FAIRYTALEQA_LAYOUT)
+
 
 class FairyTale(NamedTuple):
     title: str

@@ -108,13 +108,7 @@ def _read_source(source: Path, name: str) -> list[CorpusStory]:
         title, author = draft.title or "", draft.author or ""
         cast = draft.book.story.cast if draft.book else ()
         return [CorpusStory(name, title, draft.pages, _sentences(draft.pages), author=author, cast=cast)]
-    layouts = (
-        *formats.ROCSTORIES_LAYOUTS,
-        *formats.CLOZE_LAYOUTS,
-        *formats.PLOT_LAYOUTS,
-        formats.FAIRYTALEQA_LAYOUT,
-    )
-    layout, rows = read_table_as(source, layouts)
+    layout, rows = read_table_as(source, formats.LAYOUTS)
     if layout in formats.PLOT_LAYOUTS:
         return _from_plots(formats.parse_plots(layout, rows, name))
     if layout == formats.FAIRYTALEQA_LAYOUT:

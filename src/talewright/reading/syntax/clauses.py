@@ -63,12 +63,8 @@ def _heads_clause(verb: Word) -> bool:
 
 def _build_clause(verb: Word, parent: Clause | None) -> Clause:
     clause = Clause(verb, parent)
-    shares_subject = (
-        verb.dep == "conj"
-        and parent is not None
-        and verb.head is parent.verb
-        and not verb.child(*SUBJECT_DEPS)
-    )
+    is_conjoined = verb.dep == "conj" and parent is not None and verb.head is parent.verb
+    shares_subject = is_conjoined and not verb.child(*SUBJECT_DEPS)
     _find_arguments(clause, parent if shares_subject else None)
     clause.negated = _is_negated(clause, parent if shares_subject else None)
     clause.mode = _mode(clause, shares_subject)

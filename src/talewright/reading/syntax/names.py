@@ -134,11 +134,8 @@ class _Usage:
 
     def is_common_noun(self, word: Word) -> bool:
         """Whether the word is a capitalised common noun, as in "the Fox" and "bunches of Grapes"."""
-        return (
-            self.after_article[word.text] > self.bare[word.text]
-            and word.text not in self.given
-            and is_common_word(word.lower)
-        )
+        usually_has_article = self.after_article[word.text] > self.bare[word.text]
+        return usually_has_article and word.text not in self.given and is_common_word(word.lower)
 
 
 def mark_names(sents: list[ParsedSentence], cast: Sequence[Character]) -> None:
@@ -202,12 +199,8 @@ def _name_runs(words: list[Word], usage: _Usage, heading: bool) -> Iterator[list
     """Yield each unbroken run of words that may belong to a name."""
     run: list[Word] = []
     for word in words:
-        if (
-            run
-            and len(word.text) > 2
-            and len(run[-1].text) > 3
-            and word.text.isupper() != run[-1].text.isupper()
-        ):
+        changes_case = run and word.text.isupper() != run[-1].text.isupper()
+        if changes_case and len(word.text) > 2 and len(run[-1].text) > 3:
             yield run  # A heading in capitals has run into the text.
             run = []
         if (run and _continues_name(run, word)) or (
@@ -252,11 +245,8 @@ def _may_be_name(word: Word, usage: _Usage, heading: bool) -> bool:
         return bool(following and is_capitalised(following))
     if is_speaker_label(word) or not (heading or is_sentence_initial(word) or text.isupper()):
         return True
-    if (
-        lower.rstrip(".") in cues.TITLES | cues.NICKNAME_ADJECTIVES
-        and following
-        and is_capitalised(following)
-    ):
+    is_title = lower.rstrip(".") in cues.TITLES or lower.rstrip(".") in cues.NICKNAME_ADJECTIVES
+    if is_title and following and is_capitalised(following):
         return not heading or lower.rstrip(".") in cues.HONORIFICS
     if spelling in usage.named or spelling in usage.given:
         return not (is_common_word(lower) and _reads_as_common(word, heading))

@@ -11,11 +11,8 @@ _NOT_DESCRIPTIVE = cues.word_set("other own same such many few several more much
 
 @lru_cache(maxsize=50_000)
 def is_person(noun: str) -> bool:
-    return (
-        noun in cues.KIN
-        or noun in ("people", "police")
-        or (noun_class(noun) == "person" and _may_be_animate(noun))
-    )
+    is_listed = noun in cues.KIN or noun in ("people", "police")
+    return is_listed or (noun_class(noun) == "person" and _may_be_animate(noun))
 
 
 @lru_cache(maxsize=50_000)
@@ -93,9 +90,7 @@ def count_of(noun: Word) -> int | None:
 
 def adjectives_of(noun: Word) -> list[str]:
     modifiers = [
-        child
-        for child in noun.children
-        if child.dep == "amod" or (child.dep == "compound" and child.tag == "JJ")
+        word for word in noun.children_by("amod", "compound") if word.dep == "amod" or word.tag == "JJ"
     ]
     words = [
         word for modifier in modifiers for word in (*modifier.children_by("amod"), *modifier.with_conjuncts())

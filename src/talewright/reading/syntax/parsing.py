@@ -85,11 +85,8 @@ def _segments(sent: ParsedSentence) -> Iterator[list[Word]]:
 
 def _strip_delimiters(words: list[Word], speech: Speech) -> list[Word]:
     """Remove the quotation marks and end with a full stop, so that speech parses as a whole sentence."""
-    marks = [
-        word
-        for word in words
-        if word in (speech.words[0], speech.words[-1]) and word.text in _SPEECH_DELIMITERS
-    ]
+    ends = (speech.words[0], speech.words[-1])
+    marks = [word for word in words if word in ends and word.text in _SPEECH_DELIMITERS]
     for mark in marks:
         mark.tag, mark.dep = "``" if mark is speech.words[0] else "''", "punct"
     inside = [word for word in words if word not in marks]

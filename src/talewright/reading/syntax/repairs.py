@@ -1,5 +1,6 @@
 """Rules that correct the errors which the parser, trained on news, makes on stories."""
 
+import re
 from itertools import pairwise
 
 from talewright.reading import cues
@@ -9,16 +10,7 @@ from talewright.reading.syntax.nouns import is_animate
 
 _FINITE = ("VBD", "VBZ", "VBP", "MD")
 _INSIDE_NOUN_PHRASE = ("det", "amod", "compound", "poss", "case", "nummod", "nmod", "advmod", "punct")
-_PHRASAL_SPEECH_VERBS = (
-    "went on",
-    "put in",
-    "broke in",
-    "chimed in",
-    "called out",
-    "cried out",
-    "called back",
-    "piped up",
-)
+_PHRASAL_SPEECH_VERB = re.compile(r"went on|(?:put|broke|chimed) in|called (?:out|back)|cried out|piped up")
 _TAKES_SMALL_CLAUSE = cues.word_set("let help make get see hear watch find want ask allow keep")
 _STARTS_OBJECT = cues.ARTICLES | cues.POSSESSIVES | {"him", "them", "me", "us", "it"}
 
@@ -147,10 +139,7 @@ def _fix_speech_tag(segment: list[Word]) -> None:
     if len(words) < 2 or words[0].is_name:
         return
     verb = words[0]
-    if (
-        words[1].lower in ("on", "in", "out", "back", "up")
-        and f"{verb.lower} {words[1].lower}" in _PHRASAL_SPEECH_VERBS
-    ):
+    if _PHRASAL_SPEECH_VERB.fullmatch(f"{verb.lower} {words[1].lower}"):
         del words[1]
     stem = base_form(verb.lower, "verb") or verb.lower
     if verb.lower.endswith("ing") or not (stem in cues.SPEECH_VERBS or verb.tag in ("VBD", "VBZ")):
@@ -211,11 +200,8 @@ def _fix_subject_as_compound(verb: Word) -> None:
     noun = verb.neighbour(-1)
     if noun is None or noun.head is not verb or noun.dep not in ("compound", "amod", "nmod", "npadvmod"):
         return
-    if (
-        verb.child(*SUBJECT_DEPS)
-        or not (noun.is_noun or frequency(noun.lower, "noun"))
-        or verb.tag not in _FINITE
-    ):
+    may_be_noun = noun.is_noun or frequency(noun.lower, "noun")
+    if verb.child(*SUBJECT_DEPS) or not may_be_noun or verb.tag not in _FINITE:
         return
     if verb.dep != "ROOT" and not noun.is_name:
         return
@@ -315,12 +301,7 @@ def _fix_conjoined_verb(word: Word) -> None:
 def _fix_conjunct_as_modifier(first: Word) -> None:
     """Make two things of "a green hijab and red shoes", where "hijab and red" was taken to describe shoes."""
     second = first.head
-    if (
-        frequency(first.lower, "adj")
-        or first.is_name
-        or not frequency(first.lower, "noun")
-        or not second.is_noun
-    ):
+    if first.is_name or not _is_only_a_noun(first) or not second.is_noun:
         return
     article = second.child("det")
     if not (article and article.lower in ("a", "an") and second.tag == "NNS") and first.tag != "JJ":

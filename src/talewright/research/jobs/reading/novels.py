@@ -62,11 +62,8 @@ def count_speakers(request: EvalRequest) -> Iterator[MatchCounts]:
         found = SPEAKER_METHODS[request.method](passage.text) if quotes else []
         for quote in quotes:
             best = max(found, key=lambda one: _overlap(one.range, quote.range), default=None)
-            speaker = (
-                _gold_entity(best.speaker, mentions)
-                if best and _overlap(best.range, quote.range) > 0
-                else None
-            )
+            is_found = best and _overlap(best.range, quote.range) > 0
+            speaker = _gold_entity(best.speaker, mentions) if best and is_found else None
             yield MatchCounts(document, int(speaker == quote.speaker))
 
 
