@@ -15,12 +15,11 @@ from gguf import GGMLQuantizationType as Precision
 
 from talewright.files.drafts import read_draft
 from talewright.runtime.convert import convert_llama
-from talewright.runtime.downloads import fetch
 from talewright.runtime.engines import Engine, Request
 from talewright.runtime.engines.native import NativeEngine
 from talewright.runtime.engines.portable import PortableEngine
 from talewright.runtime.hardware import thread_count
-from talewright.runtime.model_files import DEFAULT_WRITER
+from talewright.runtime.model_files import DEFAULT_WRITER, fetch_file
 
 PRECISIONS = (Precision.Q8_0, Precision.Q4_0, Precision.IQ4_NL)
 BOOKS, TOKENS_PER_BOOK, TOKENS_WRITTEN = 8, 160, 40
@@ -62,7 +61,7 @@ def main() -> None:
         for precision in PRECISIONS:
             path = (options.keep or Path(scratch)) / f"{precision.name}.gguf"
             if not path.exists():
-                convert_llama(lambda name: fetch(options.writer, name), path, precision)
+                convert_llama(lambda name: fetch_file(options.writer, name), path, precision)
             print(
                 f"{precision.name}: {path.stat().st_size / 1e9:.2f} GB, "
                 f"perplexity {perplexity(path, texts):.2f}"

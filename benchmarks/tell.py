@@ -51,13 +51,13 @@ PICTURES = """
 import sys, time
 from pathlib import Path
 from talewright.files.books import Book, load_book
-from talewright.reading import read_pages
+from talewright.reading.reader import read_pages
 story = load_book(Path(sys.argv[1])).story
 reading = read_pages([page.text for page in story.pages], story.cast)
 start = time.perf_counter()
 from talewright.drawing.staging.pipeline import stage_story
-from talewright.publishing import editions
-editions(Book(stage_story(story, reading)))
+from talewright.publishing import build_editions
+build_editions(Book(stage_story(story, reading)))
 print(time.perf_counter() - start)
 """
 

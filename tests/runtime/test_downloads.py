@@ -6,7 +6,7 @@ from huggingface_hub import constants
 from servers import dead_url, serving
 
 from talewright import StoryError
-from talewright.runtime.downloads import fetch
+from talewright.runtime.model_files import fetch_file
 
 CONTENT = random.Random(0).randbytes(300_000)
 
@@ -41,23 +41,23 @@ def test_a_cut_off_download_goes_on_and_is_then_never_fetched_again(use_hub, ran
     with hub(starts, cut_first=True, ranges=ranges) as url:
         use_hub(url)
         with pytest.raises(StoryError, match="goes on where it stopped"):
-            fetch("some/model", "model.safetensors")
-        assert fetch("some/model", "model.safetensors").read_bytes() == CONTENT
+            fetch_file("some/model", "model.safetensors")
+        assert fetch_file("some/model", "model.safetensors").read_bytes() == CONTENT
     assert starts == [0, 100_000]
-    assert fetch("some/model", "model.safetensors").read_bytes() == CONTENT
+    assert fetch_file("some/model", "model.safetensors").read_bytes() == CONTENT
 
 
 def test_a_damaged_download_is_not_kept(use_hub, tmp_path):
     with hub([], content=CONTENT[::-1]) as url, pytest.raises(StoryError, match="damaged"):
         use_hub(url)
-        fetch("some/model", "model.safetensors")
+        fetch_file("some/model", "model.safetensors")
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and file.stat().st_size]
 
 
 def test_an_unknown_model_is_told_from_no_network(use_hub):
     with serving(lambda handler: handler.reply(b"", 404)) as url, pytest.raises(StoryError, match="no model"):
         use_hub(url)
-        fetch("some/model", "config.json")
+        fetch_file("some/model", "config.json")
     with dead_url() as url, pytest.raises(StoryError, match="cannot be reached"):
         use_hub(url)
-        fetch("some/model", "config.json")
+        fetch_file("some/model", "config.json")

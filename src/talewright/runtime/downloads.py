@@ -17,7 +17,6 @@ from filelock import FileLock
 
 from talewright.errors import StoryError
 from talewright.files.atomic import writing_to
-from talewright.runtime.model_files import cache_folder
 from talewright.runtime.progress import progress
 
 # Read when huggingface_hub is imported.
@@ -40,12 +39,6 @@ _SHA256_DIGITS = 64
 _UNKNOWN_MODEL_STATUSES = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
 
-def download_folder(model: str) -> Path:
-    """Return where `fetch` keeps a model's files, which are deleted once the model is converted."""
-    _check_name(model)
-    return cache_folder() / "downloads" / model.replace("/", "--")
-
-
 def _check_name(model: str) -> None:
     try:
         validate_repo_id(model)
@@ -53,9 +46,10 @@ def _check_name(model: str) -> None:
         raise _unknown_model_error(model) from error
 
 
-def fetch(model: str, name: str) -> Path:
-    """Return one file of a model, from our cache or huggingface_hub's, or else by a resumable download."""
-    target = download_folder(model) / name
+def fetch(model: str, name: str, folder: Path) -> Path:
+    """Return one file of a model, from `folder` or huggingface_hub's cache, or else download it there."""
+    _check_name(model)
+    target = folder / name
     if target.exists():
         return target
     if isinstance(cached := hub.try_to_load_from_cache(model, name), str):

@@ -1,7 +1,6 @@
 """Sentence embeddings from MiniLM, run on llama.cpp so that they need no torch."""
 
 import json
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from textwrap import wrap
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from talewright.errors import StoryError
 from talewright.runtime.engines.portable import server_params, start_server
-from talewright.runtime.model_files import converted_path, create_once
+from talewright.runtime.model_files import converted_path, create_once, delete_download, fetch_file
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -61,10 +60,8 @@ class SentenceEmbedder:
 def _gguf_path() -> Path:
     target = converted_path(MODEL)
     if not target.exists():
-        from talewright.runtime.downloads import download_folder
-
         create_once(target, _convert)
-        shutil.rmtree(download_folder(MODEL), ignore_errors=True)
+        delete_download(MODEL)
     return target
 
 
@@ -73,9 +70,8 @@ def _convert(target: Path) -> None:
     from safetensors.numpy import load_file
 
     from talewright.runtime.convert import write_gguf
-    from talewright.runtime.downloads import fetch
 
-    config = json.loads(fetch(MODEL, "config.json").read_bytes())
+    config = json.loads(fetch_file(MODEL, "config.json").read_bytes())
     writer = gguf.GGUFWriter(target, "bert")
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
@@ -87,7 +83,7 @@ def _convert(target: Path) -> None:
     writer.add_pooling_type(gguf.PoolingType.MEAN)
     writer.add_token_type_count(config["type_vocab_size"])
 
-    pieces = fetch(MODEL, "vocab.txt").read_text(encoding="utf-8").removesuffix("\n").split("\n")
+    pieces = fetch_file(MODEL, "vocab.txt").read_text(encoding="utf-8").removesuffix("\n").split("\n")
     special = {"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"}
     writer.add_tokenizer_model("bert")
     # WordPiece marks the tokens that continue a word; llama.cpp marks those that start one.
@@ -99,7 +95,7 @@ def _convert(target: Path) -> None:
     )
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
-    for key, tensor in load_file(fetch(MODEL, "model.safetensors")).items():
+    for key, tensor in load_file(fetch_file(MODEL, "model.safetensors")).items():
         if not key.startswith("pooler") and (name := names.get_name(key, try_suffixes=(".weight", ".bias"))):
             writer.add_tensor(name, tensor)
     write_gguf(writer)

@@ -5,6 +5,7 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -81,6 +82,21 @@ def converted_path(model: str) -> Path:
 def is_cached(model: str) -> bool:
     """Return whether a model from the hub is converted already, and so needs no download."""
     return converted_path(model).exists()
+
+
+def fetch_file(model: str, name: str) -> Path:
+    """Return one file of a model on the hub, for conversion. It is kept until `delete_download`."""
+    from talewright.runtime.downloads import fetch
+
+    return fetch(model, name, _download_folder(model))
+
+
+def delete_download(model: str) -> None:
+    shutil.rmtree(_download_folder(model), ignore_errors=True)
+
+
+def _download_folder(model: str) -> Path:
+    return cache_folder() / "downloads" / model.replace("/", "--")
 
 
 def create_once(target: Path, write: Callable[[Path], None]) -> None:

@@ -5,7 +5,6 @@ This file chooses the back end. `base` defines `Engine`, and `scoring` defines `
 """
 
 import os
-import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -128,11 +127,9 @@ def _gguf_file(model: str) -> Path | None:
     if Path(model).suffix.lower() == ".gguf":
         raise StoryError(f"There is no file {model}. Check the path.")
     if not (target := model_files.converted_path(model)).exists():
-        from talewright.runtime.downloads import download_folder, fetch
-
-        if not _try_convert(partial(fetch, model), target):
+        if not _try_convert(partial(model_files.fetch_file, model), target):
             return None
-        shutil.rmtree(download_folder(model), ignore_errors=True)
+        model_files.delete_download(model)
     return target
 
 

@@ -195,7 +195,8 @@ class ServerEngine(Engine):
         except httpx2.HTTPError as error:
             # A server that has never answered probably has a wrong URL, which is not worth retrying.
             raise (_OutageError if self._last_token_time else StoryError)(
-                f"Cannot talk to the server at {self._origin}: {error}. Check that it is running, and its URL."
+                f"Cannot talk to the server at {self._origin}: {error}. "
+                "Check that it is running, and its URL."
             ) from error
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise StoryError(
