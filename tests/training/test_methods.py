@@ -1,11 +1,12 @@
 """Every method that `train` knows, from data to score."""
 
 import json
-import math
 import shlex
 import subprocess
 import sys
 import time
+from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 import tiny
@@ -39,93 +40,128 @@ def test_more_tuning_lowers_perplexity(method, stories, writers, tmp_path):
     assert low < scores[1].metrics["perplexity"] < high
 
 
-@pytest.fixture(scope="session")
-def lessons(stories, writers, tmp_path_factory):
-    """For each method: data, settings, and a metric with the range that only learning could bring it into."""
-    folder = tmp_path_factory.mktemp("lessons")
+class Case(NamedTuple):
+    """What to train a method on, and a range of a metric that an untrained model falls well outside."""
+
+    data: Path | None
+    settings: dict
+    metric: str
+    lowest: float
+    highest: float = 1
+    limit: int | None = None
+
+
+def story_cases(folder, stories, writers):
     cloze, books = toy_stories.write_cloze(folder / "cloze.csv"), toy_stories.write_books(folder / "books")
     dialogues = toy_stories.write_dialogues(folder / "dialogues.txt")
     encoder = str(tiny.write_encoder(folder / "encoder", toy_stories.WORDS))
-    picker = {"encoder": encoder, "layers": 0, "steps": 25, "learning_rate": 0.01}
-    small = {"width": 32, "layers": 1, "warmup_steps": 2, "learning_rate": 0.01, "batch_size": 16}
-    right = ("accuracy", 0.9, 1)
-    tuning = (stories, {"writer": str(writers["llama"]), "steps": 1}, "perplexity", 1, math.inf)
+    bert = {"encoder": encoder, "layers": 0, "steps": 25, "learning_rate": 0.01}
+    transformer = {"width": 32, "layers": 1, "warmup_steps": 2, "learning_rate": 0.01, "batch_size": 16}
     lstm = {"width": 32, "steps": 60, "warmup_steps": 2, "learning_rate": 0.02, "vectors": False}
-    continuing = {each.name: (cloze, lstm, "perplexity", 1, 2) for each in LEARNERS if each.job == "continue"}
+    tuning = {"writer": str(writers["llama"]), "steps": 20, "learning_rate": 0.03, "patience": 99}
+    return {
+        # Untuned, this writer's perplexity is 460.
+        **{
+            name: Case(stories, tuning, "perplexity", 1, highest)
+            for name, highest in {"full": 3, "lora": 50, "prefix": 180, "prompt": 330}.items()
+        },
+        **{each.name: Case(cloze, lstm, "perplexity", 1, 2) for each in LEARNERS if each.job == "continue"},
+        "event2event": Case(cloze, lstm | {"vectors": True}, "perplexity", 1, 1.5),
+        ("next-event", "counts"): Case(cloze, {}, "perplexity", 1, 1.5),
+        "event2sentence": Case(cloze, lstm, "kept", 0.9),
+        **dict.fromkeys(("tuned", "ending-only"), Case(cloze, bert, "accuracy", 0.9)),
+        "dssm": Case(cloze, {"hidden": 32, "width": 16, "steps": 30, "learning_rate": 0.01}, "accuracy", 0.9),
+        **dict.fromkeys(("chains-stories", "chains-other"), Case(cloze, {}, "accuracy", 0.9)),
+        "dorn": Case(cloze, transformer | {"steps": 60}, "kendall_tau", 0.8),
+        "dialogbert": Case(dialogues, transformer | {"steps": 120}, "perplexity", 1, 1.2),
+        ("dialogue", "counts"): Case(dialogues, {}, "perplexity", 1.3, 3),
+        "continuity": Case(books, {"epochs": 30}, "found_pronoun", 0.7),
+        "kprn": Case(toy_library.write_recbole(folder / "films"), toy_library.SMALL_KPRN, "hit@10_all", 0.85),
+    }
+
+
+def aesop_cases(folder, writers):
     panels = write_aesop(folder / "aesop.json", 60)
     gru = {"width": 16, "steps": 40, "batch_size": 16, "warmup_steps": 2, "learning_rate": 0.03, "dropout": 0}
     gru |= {"vectors": False, "forgetting": 0, "trunk": str(tiny.write_trunk(folder / "trunk"))}
-    infilling = {"writer": str(writers["gpt2"]), "steps": 20, "learning_rate": 0.01}
+    gpt2 = {"writer": str(writers["gpt2"]), "steps": 20, "learning_rate": 0.01}
+    return {
+        ("illustrate", "aesop"): Case(panels, gru, "iou", 0.7),
+        # These two are denied part of the input, so a higher score would be a leak.
+        **{("illustrate", name): Case(panels, gru, "iou", 0.4, 0.8) for name in ("unimodal", "one-to-one")},
+        ("illustrate", "pixel"): Case(panels, gru, "iou", 0.4),
+        **{("infill-text", n): Case(panels, gru, "rouge_l", 0.5) for n in ("aesop", "one-to-one", "pixel")},
+        ("infill-text", "unimodal"): Case(panels, gpt2, "swapped_panels", 0.6),
+    }
+
+
+def vision_cases(folder):
     photos, swin = toy_images.write_labelled(folder / "photos"), str(tiny.write_swin(folder / "swin"))
-    eyes = {"writer": str(tiny.write_echo(folder / "echo")), "encoder": swin, "dropout": 0}
-    eyes |= {"steps": 60, "learning_rate": 0.01, "patience": 99}
-    farms, windows = toy_images.write_voc(folder / "farms"), toy_images.SMALL_OVERFEAT
-    babi, clevr = toy_qa.write_babi(folder / "babi"), toy_qa.write_clevr(folder / "clevr")
-    relating = {"g": "32,32", "f": "32", "lstm": 16, "kernels": "8,8,8,8", "batch_size": 32, "steps": 40}
-    relating |= {"warmup_steps": 2, "learning_rate": 0.03, "small_steps": 0}
-    sorting = relating | {"scenes": 400, "steps": 30, "small_steps": 2, "batch_size": 8, "g": "48,48"}
-    asking = relating | {"generated": 0, "steps": 25, "batch_size": 56, "kernels": "4,4,4,4,4"}
+    frozen = {"writer": str(tiny.write_echo(folder / "echo")), "encoder": swin, "dropout": 0}
+    frozen |= {"steps": 60, "learning_rate": 0.01, "patience": 99}
+    farms, overfeat = toy_images.write_voc(folder / "farms"), toy_images.SMALL_OVERFEAT
+    return {
+        "swin": Case(
+            photos, {"start": swin, "steps": 80, "learning_rate": 0.03, "stages": 2}, "accuracy", 0.9
+        ),
+        **dict.fromkeys(("frozen", "lm-tuned", "from-scratch"), Case(photos, frozen, "rouge_l", 0.8)),
+        # It learns a caption's form, but cannot know what is in the picture.
+        "blind": Case(photos, frozen, "rouge_l", 0.4, 0.8),
+        "rcnn": Case(farms, toy_images.SMALL_RCNN, "map50", 0.8),
+        ("detect", "overfeat"): Case(farms, overfeat, "map50", 0.8),
+        ("localise", "overfeat"): Case(farms, overfeat, "top5", 0.7),
+        ("classify", "overfeat"): Case(
+            photos, overfeat | {"batch_size": 16, "narrowing": 32}, "accuracy", 0.9
+        ),
+    }
+
+
+def relation_network_cases(folder):
+    babi, clevr = toy_qa.write_babi(folder / "babi"), toy_qa.write_clevr(folder / "clevr", train_scenes=150)
+    small = {"g": "32,32", "f": "32", "lstm": 16, "batch_size": 32, "warmup_steps": 2, "small_steps": 0}
+    on_babi = small | {"steps": 40, "learning_rate": 0.03}
+    # At a higher rate, or with fewer scenes to validate on, rn-pixels passes or fails by rounding, and so by
+    # the number of threads.
+    on_clevr = small | {"generated": 0, "kernels": "8,8,8,8,8", "steps": 60, "batch_size": 24}
+    generated = small | {"scenes": 4000, "learning_rate": 0.01}
+    states = generated | {"g": "48,48", "f": "48", "plain": 1, "relational": 6, "steps": 300}
+    pixels = generated | {"g": "24,24", "kernels": "12,12,12,12,12", "plain": 9, "relational": 1}
+    pixels |= {"small_steps": 150, "steps": 130, "batch_size": 16, "learning_rate": 0.02}
+    physics = generated | {"g": "96,48", "f": "128", "scenes": 2000, "small_steps": 20, "steps": 150}
+    physics |= {"batch_size": 64}
+    return {
+        **{("babi", name): Case(babi, on_babi, "accuracy", 0.9) for name in ("rn", "mlp")},
+        **{("clevr", name): Case(clevr, on_clevr, "accuracy", 0.9) for name in ("rn", "mlp", "rn-pixels")},
+        "question-only": Case(clevr, on_clevr, "accuracy", 0.6, 0.7),
+        # Without the scene, the best scores are 0.47 overall, 0.5 on `top`, and 0.1 on `counting`. Each
+        # bound is at least five standard errors higher.
+        **dict.fromkeys(("rn-states", "mlp-states"), Case(None, states, "accuracy", 0.56, limit=100)),
+        **{("sort-of-clevr", name): Case(None, pixels, "top", 0.56, limit=600) for name in ("rn", "mlp")},
+        ("physics", "rn"): Case(None, physics, "counting", 0.25, limit=1000),
+        ("physics", "mlp"): Case(None, physics, "counting", 0.16, limit=1000),
+    }
+
+
+@pytest.fixture(scope="session")
+def cases(stories, writers, tmp_path_factory):
+    """By (job, method), or by the method alone where that is enough."""
+    folder = tmp_path_factory.mktemp("cases")
     return (
-        dict.fromkeys(("lora", "prefix", "prompt", "full"), tuning)
-        | continuing
-        | {
-            ("illustrate", "aesop"): (panels, gru, "iou", 0.7, 1),
-            ("illustrate", "unimodal"): (panels, gru, "iou", 0.4, 0.8),
-            ("illustrate", "one-to-one"): (panels, gru, "iou", 0.4, 0.8),
-            ("illustrate", "pixel"): (panels, gru, "iou", 0.4, 1),
-            **{
-                ("infill-text", name): (panels, gru, "rouge_l", 0.5, 1)
-                for name in ("aesop", "one-to-one", "pixel")
-            },
-            ("infill-text", "unimodal"): (panels, infilling, "swapped_panels", 0.6, 1),
-            "swin": (photos, {"start": swin, "steps": 80, "learning_rate": 0.03, "stages": 2}, *right),
-            **dict.fromkeys(("frozen", "lm-tuned", "from-scratch"), (photos, eyes, "rouge_l", 0.8, 1)),
-            "rcnn": (farms, toy_images.SMALL_RCNN, "map50", 0.8, 1),
-            ("detect", "overfeat"): (farms, windows, "map50", 0.8, 1),
-            ("localise", "overfeat"): (farms, windows, "top5", 0.7, 1),
-            ("classify", "overfeat"): (photos, windows | {"batch_size": 16, "narrowing": 32}, *right),
-            "blind": (photos, eyes, "distinct", 0.05, 0.2),
-            "event2event": (cloze, lstm | {"vectors": True}, "perplexity", 1, 1.5),
-            ("next-event", "counts"): (cloze, {}, "perplexity", 1, 1.5),
-            "event2sentence": (cloze, lstm, "kept", 0.9, 1),
-            "tuned": (cloze, picker, *right),
-            "ending-only": (cloze, picker, *right),
-            "dssm": (cloze, {"hidden": 32, "width": 16, "steps": 30, "learning_rate": 0.01}, *right),
-            "chains-stories": (cloze, {}, *right),
-            "chains-other": (cloze, {}, *right),
-            "dorn": (cloze, small | {"steps": 60}, "kendall_tau", 0.8, 1),
-            "continuity": (books, {"epochs": 30}, "found_pronoun", 0.7, 1),
-            "counts": (dialogues, {}, "perplexity", 1.3, 3),
-            **{("babi", name): (babi, relating, *right) for name in ("rn", "mlp")},
-            **{
-                ("sort-of-clevr", name): (None, sorting, "accuracy", 0.33, 1)
-                for name in ("rn", "mlp", "rn-states", "mlp-states")
-            },
-            **{("clevr", name): (clevr, asking, *right) for name in ("rn", "mlp", "rn-pixels")},
-            "question-only": (clevr, asking, "accuracy", 0.6, 0.7),
-            **{("physics", name): (None, sorting, "all_links", 0.05, 0.2) for name in ("rn", "mlp")},
-            "kprn": (
-                toy_library.write_recbole(folder / "films"),
-                toy_library.SMALL_KPRN,
-                "hit@10_all",
-                0.85,
-                1,
-            ),
-            "dialogbert": (dialogues, small | {"steps": 120}, "perplexity", 1, 1.2),
-        }
+        story_cases(folder, stories, writers)
+        | aesop_cases(folder, writers)
+        | vision_cases(folder)
+        | relation_network_cases(folder)
     )
 
 
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: f"{learner.job}-{learner.name}")
-def test_a_method_trains_reloads_and_is_scored(learner, lessons, tmp_path):
-    data, settings, metric, lowest, highest = (
-        lessons.get((learner.job, learner.name)) or lessons[learner.name]
-    )
+def test_a_method_trains_reloads_and_is_scored(learner, cases, tmp_path):
+    case = cases.get((learner.job, learner.name)) or cases[learner.name]
     folder = tmp_path / "model"
-    trained = talewright.train(learner.name, data, folder, job=learner.job, settings=settings)
-    scope = toy_qa.SCOPES.get(learner.job, {})
-    scored = talewright.evaluate(learner.job, learner.name, data, model=folder, **scope)
-    assert lowest <= scored.metrics[metric] <= highest
+    trained = talewright.train(learner.name, case.data, folder, job=learner.job, settings=case.settings)
+    scope = toy_qa.SCOPES.get(learner.job, {}) | {"limit": case.limit}
+    scored = talewright.evaluate(learner.job, learner.name, case.data, model=folder, **scope)
+    assert case.lowest <= scored.metrics[case.metric] <= case.highest
     # These jobs have splits of their own, so there is nothing to leave out.
     is_split = learner.job in (*toy_qa.SCOPES, "recommend")
     assert is_split or scored.left_out >= trained.examples > scored.examples > 0
@@ -144,8 +180,8 @@ def test_a_method_trains_reloads_and_is_scored(learner, lessons, tmp_path):
 
     card = (folder / "README.md").read_text(encoding="utf-8")
     command = shlex.split(next(line for line in card.splitlines() if "talewright train" in line))
-    told = dict(word.split("=", 1) for word in command if "=" in word)
-    assert learner.settings.from_overrides(told).model_dump() == checkpoint.recipe.settings
+    overrides = dict(word.split("=", 1) for word in command if "=" in word)
+    assert learner.settings.from_overrides(overrides).model_dump() == checkpoint.recipe.settings
     assert (
         learner.settings.from_overrides({"preset": "paper"}) != learner.settings()
         or learner.name == "continuity"
@@ -161,7 +197,7 @@ def weights(folder):
     return load_file(folder / "adapter_model.safetensors")
 
 
-def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(stories, writers, tmp_path):
+def test_a_killed_run_resumes_to_the_weights_of_an_uninterrupted_one(stories, writers, tmp_path):
     settings = {"writer": str(writers["gpt2"]), "steps": 12, "validate_every": 4, "dropout": 0.1}
     with start(*arguments(stories, tmp_path / "killed", settings)) as process:
         while not (tmp_path / "killed/checkpoint.json").exists():

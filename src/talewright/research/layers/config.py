@@ -1,4 +1,4 @@
-"""The sizes of the shared networks. They need no torch, so settings can name them."""
+"""The config of `Seq2Seq`. It is apart from the network so that settings can extend it without torch."""
 
 from pydantic import BaseModel, Field, PositiveInt
 
@@ -9,9 +9,9 @@ class LSTMConfig(BaseModel, frozen=True, extra="forbid"):
     dropout: float = Field(default=0.2, ge=0, lt=1)
     attention: bool = True
     copies: bool = True
-    """Whether a token may be copied from where the attention is."""
+    """Whether the decoder can copy source tokens, as a pointer-generator."""
 
     @property
     def lstm_config(self) -> "LSTMConfig":
-        """These sizes alone, out of any settings that extend them."""
+        """These fields alone, from a subclass that also holds training settings."""
         return LSTMConfig(**{name: getattr(self, name) for name in LSTMConfig.model_fields})

@@ -1,4 +1,4 @@
-"""Rows of unlike length as one tensor."""
+"""Padding sequences of token ids into a batch."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from talewright.research.layers.vocabulary import PAD
 
 
 def pad_batch(rows: Sequence[Sequence[int]], device: torch.device, pad_id: int = PAD) -> Tensor:
-    width = max(map(len, rows))
-    filled = [[*row, *[pad_id] * (width - len(row))] for row in rows]
-    return torch.tensor(filled, dtype=torch.long, device=device)
+    """Return (batch, longest), padded on the right."""
+    length = max(map(len, rows))
+    padded = [[*row, *[pad_id] * (length - len(row))] for row in rows]
+    return torch.tensor(padded, dtype=torch.long, device=device)
