@@ -279,6 +279,13 @@ def test_no_classmate_is_named_in_any_message(row, reader, cause, loans, tmp_pat
     assert [name for name in CLASSMATES if name in str(raised.value)] == []
 
 
+def test_a_broken_table_of_loans_names_nobody_when_it_is_the_library_too(tmp_path):
+    table = write_table(tmp_path / "loans.csv", [("Name", "Title"), ("Ava", "A"), ("Dagny", "B", "extra")])
+    with pytest.raises(StoryError, match="row 3 has more cells") as raised:
+        talewright.recommend(table, "A", history=table)
+    assert "Dagny" not in str(raised.value)
+
+
 def test_the_pupils_in_a_table_of_loans_are_not_taken_for_authors(tmp_path):
     rows = [("Pupil Id", "First Name", "Last Name", "Title"), *((7, "Dagny", "Oru", title) for title in "AB")]
     table = write_table(tmp_path / "loans.csv", rows)

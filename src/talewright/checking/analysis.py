@@ -76,9 +76,7 @@ class AnalysedStory:
     @cached_property
     def sentence_embeddings(self) -> Embeddings:
         """A unit vector for each sentence."""
-        return self.models.embedder.of(
-            [normalise_typography(sentence.text) for sentence in self.analysis.sents]
-        )
+        return self.models.embedder.embed([normalise_typography(each.text) for each in self.analysis.sents])
 
     @cached_property
     def words(self) -> list[Word]:
@@ -94,22 +92,13 @@ class AnalysedStory:
 
     @cached_property
     def words_by_page(self) -> dict[int, list[Word]]:
-        return {
-            page: [word for sentence in sentences for word in sentence.words]
-            for page, sentences in self.sentences_by_page.items()
-        }
+        pages = self.sentences_by_page.items()
+        return {page: [word for sent in sents for word in sent.words] for page, sents in pages}
 
     @cached_property
     def page_embeddings(self) -> Embeddings:
-        """A unit vector for each page of `sentences_by_page`."""
-        sums = np.array(
-            [
-                sum(
-                    self.sentence_embeddings[sentence.index] * len(sentence.words) ** 0.5
-                    for sentence in sentences
-                )
-                for sentences in self.sentences_by_page.values()
-            ]
-        )
+        """A unit vector for each page of `sentences_by_page`, with longer sentences weighing more."""
+        rows, pages = self.sentence_embeddings, self.sentences_by_page.values()
+        sums = np.array([sum(rows[sent.index] * len(sent.words) ** 0.5 for sent in page) for page in pages])
         units: Embeddings = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-9)
         return units

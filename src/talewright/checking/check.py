@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from talewright.checking import foreign
 from talewright.checking.analysis import AnalysedStory, CheckModels
-from talewright.checking.detectors import DetectorName, Detectors
+from talewright.checking.detectors import Detectors
 from talewright.checking.endings import NliModel, check_ending
 from talewright.checking.findings import Finding, Report
 from talewright.checking.fluency import DEFAULT_FLUENCY, score_fluency
@@ -74,9 +74,8 @@ def _build_report(
         # A class's list says what it can read better than its age does.
         age = story.age if story and age is None and known is None else age
         if age is not None:
-            findings += find_hard_words(
-                pages, _casefolded_words(names), age, _shipped_detectors().words.percentages
-            )
+            percentages = _shipped_detectors().words.percentages
+            findings += find_hard_words(pages, _casefolded_words(names), age, percentages)
     else:
         warn("This text does not seem to be English, so only repeated pages and --words are checked.")
         findings = list(find_repeated_pages(pages))
@@ -136,9 +135,7 @@ def _shipped_detectors() -> Detectors:
 def find_faults(story: AnalysedStory, detectors: Detectors, *, pronouns: bool = True) -> list[Finding]:
     """Return the findings by page. A page that is faulty as a whole gets no findings about its words."""
     whole_pages: dict[int, Finding] = {}
-    foreign_pages = [
-        candidate.finding for margin, candidate in detectors.score(story, "foreign") if margin > 0
-    ]
+    foreign_pages = detectors.detect(story, "foreign")
     for finding in (*find_repeated_pages(story.pages), *foreign_pages, *find_misplaced_pages(story)):
         whole_pages.setdefault(finding.page, finding)
     faults = [each for each in _find_word_faults(story, detectors, pronouns) if each.page not in whole_pages]
@@ -150,13 +147,11 @@ def _find_word_faults(story: AnalysedStory, detectors: Detectors, pronouns: bool
     original_page = list(range(len(story.pages)))
     if len(story.sentences_by_page) < foreign.MIN_PAGES:
         original_page = [sentence.page for sentence in story.analysis.sents]
-        story = AnalysedStory.of(
-            [sentence.text for sentence in story.analysis.sents], story.models, story.cast
-        )
-    detector_names: tuple[DetectorName, ...] = ("name", "pronoun") if pronouns else ("name",)
+        story = AnalysedStory.of([each.text for each in story.analysis.sents], story.models, story.cast)
+    # At most one finding on a page for each name, and one for its pronouns.
     faults: dict[tuple[int, str], Finding] = {}
-    for detector_name in detector_names:
-        for margin, (_, finding, _) in detectors.score(story, detector_name):
-            if margin > 0:
-                faults.setdefault((finding.page, finding.words if detector_name == "name" else ""), finding)
+    for finding in detectors.detect(story, "name"):
+        faults.setdefault((finding.page, finding.words), finding)
+    for finding in detectors.detect(story, "pronoun") if pronouns else ():
+        faults.setdefault((finding.page, ""), finding)
     return (each.model_copy(update={"page": original_page[each.page - 1] + 1}) for each in faults.values())

@@ -24,6 +24,7 @@ class StandardScaler(BaseModel, frozen=True, extra="forbid"):
     """Standardises named features to zero mean and unit variance."""
 
     features: tuple[str, ...]
+    """Saved models look features up by these names, so the names in the code must not change."""
     means: tuple[float, ...]
     stds: tuple[PositiveFloat, ...]
 
@@ -85,11 +86,11 @@ class Detectors(BaseModel, frozen=True, extra="forbid"):
     foreign: Detector
     words: DocumentFrequencies
 
-    def score(self, story: AnalysedStory, name: DetectorName) -> list[tuple[float, Candidate]]:
-        """Return the candidates with their margins, the likeliest first."""
-        found = find_candidates(story, name, self.words)
-        scored = zip(getattr(self, name).margins(found), found, strict=True)
-        return sorted(scored, key=lambda pair: -pair[0])
+    def detect(self, story: AnalysedStory, name: DetectorName) -> list[Finding]:
+        """Return the findings of the candidates above one detector's threshold, the likeliest first."""
+        candidates = find_candidates(story, name, self.words)
+        scored = zip(getattr(self, name).margins(candidates), candidates, strict=True)
+        return [each.finding for margin, each in sorted(scored, key=lambda pair: -pair[0]) if margin > 0]
 
 
 def find_candidates(story: AnalysedStory, name: DetectorName, words: DocumentFrequencies) -> list[Candidate]:

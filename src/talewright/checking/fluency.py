@@ -61,9 +61,8 @@ def _substitute_names(passage: Sequence[ParsedSentence]) -> Iterator[str]:
             entity = word.entity
             if word.is_name and entity and not (entity.kind_is_guessed and is_common_word(word.lower)):
                 if word.text not in substitutes:
-                    substitutes[word.text] = next(
-                        common_names.get(entity.pronoun or entity.likely_pronoun, common_names[None])
-                    )
+                    pronoun = entity.pronoun or entity.likely_pronoun
+                    substitutes[word.text] = next(common_names.get(pronoun, common_names[None]))
                 text += sent.text[done : word.start - sent.start] + substitutes[word.text]
                 done = word.end - sent.start
         yield normalise_typography(text + sent.text[done:])[:_MAX_SENTENCE_CHARS]

@@ -26,7 +26,7 @@ def find_candidates(story: AnalysedStory, idf: Mapping[str, float]) -> Iterator[
     for row, page in enumerate(pages):
         is_last, text = row == len(pages) - 1, story.pages[page]
         features = {"first": row == 0, "last": is_last, "pages": log(len(pages))}
-        features |= _entity_features(story, row)
+        features |= _entity_features(story, page)
         for name, values in page_features.items():
             # What is odd depends on the book: the pages of a counting book have little in common.
             others = np.delete(values, row)
@@ -51,19 +51,14 @@ def _embedding_features(story: AnalysedStory) -> dict[str, FloatArray]:
     np.fill_diagonal(similarity, 0)
     rest = pages.sum(0) - pages
     sentence_pages = np.array([sentence.page for sentence in story.analysis.sents])
-    best, typical = [], []
-    for page in story.sentences_by_page:
-        nearest = (
-            story.sentence_embeddings[sentence_pages == page]
-            @ story.sentence_embeddings[sentence_pages != page].T
-        ).max(1)
-        best.append(nearest.max())
-        typical.append(nearest.mean())
+    vectors, masks = story.sentence_embeddings, [sentence_pages == page for page in story.sentences_by_page]
+    # For each page, each of its sentences' similarity to the nearest sentence on another page.
+    nearest = [(vectors[mask] @ vectors[~mask].T).max(1) for mask in masks]
     return {
         "near_page": similarity.max(1),
         "near_all": (pages * rest).sum(1) / np.linalg.norm(rest, axis=1).clip(min=1e-9),
-        "near_sentence": np.array(best),
-        "near_sentences": np.array(typical),
+        "near_sentence": np.array([each.max() for each in nearest]),
+        "near_sentences": np.array([each.mean() for each in nearest]),
         **{f"near_{side}": values for side, values in _neighbour_similarities(similarity).items()},
     }
 
@@ -76,27 +71,26 @@ def _lexical_features(story: AnalysedStory, idf: Mapping[str, float]) -> dict[st
     topic_counts, name_counts, bigram_counts = (
         Counter(each for page in kind for each in page) for kind in (topics, names, bigrams)
     )
-    shared = [[idf[lemma] for lemma in page if topic_counts[lemma] > 1] for page in topics]
-    total_idf = np.array([sum(idf[lemma] for lemma in page) + 3 for page in topics])
     other_pages = len(words) - 1
-    return {
-        "shared": np.array([sum(each) for each in shared]) / total_idf,
-        "shared_total": np.log1p([sum(each) for each in shared]),
-        "shared_rarity": np.array([max(each, default=0) for each in shared]),
-        "shared_widely": np.array(
-            [
-                max(((topic_counts[lemma] - 1) * idf[lemma] / other_pages for lemma in page), default=0)
-                for page in topics
-            ]
-        ),
-        "shared_pairs": np.array(
-            [sum(bigram_counts[bigram] > 1 for bigram in page) / (len(page) + 1) for page in bigrams]
-        ),
-        "known_names": np.array(
-            [max((name_counts[name] - 1 for name in page), default=0) / other_pages for page in names]
-        ),
-        "lone_names": np.log1p([sum(name_counts[name] == 1 for name in page) for page in names]),
-    }
+
+    def page_features(lemmas: set[str], names: set[str], bigrams: set[tuple[str, str]]) -> dict[str, float]:
+        shared = [idf[lemma] for lemma in lemmas if topic_counts[lemma] > 1]
+        spread = ((topic_counts[lemma] - 1) * idf[lemma] / other_pages for lemma in lemmas)
+        return {
+            "shared": sum(shared) / (sum(idf[lemma] for lemma in lemmas) + 3),
+            "shared_total": log1p(sum(shared)),
+            "shared_rarity": max(shared, default=0),
+            "shared_widely": max(spread, default=0),
+            "shared_pairs": sum(bigram_counts[bigram] > 1 for bigram in bigrams) / (len(bigrams) + 1),
+            "known_names": max((name_counts[name] - 1 for name in names), default=0) / other_pages,
+            "lone_names": log1p(sum(name_counts[name] == 1 for name in names)),
+        }
+
+    return _columns(list(map(page_features, topics, names, bigrams)))
+
+
+def _columns(rows: Sequence[Mapping[str, float]]) -> dict[str, FloatArray]:
+    return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
 
 
 def _style_features(story: AnalysedStory) -> dict[str, FloatArray]:
@@ -114,8 +108,7 @@ def _style_features(story: AnalysedStory) -> dict[str, FloatArray]:
             "she": "she" in persons,
         }
 
-    table = [page_style(words) for words in story.words_by_page.values()]
-    style = {name: np.array([row[name] for row in table], float) for name in table[0]}
+    style = _columns([page_style(words) for words in story.words_by_page.values()])
     others_mean = {name: (values.sum() - values) / (len(values) - 1) for name, values in style.items()}
     return style | {
         "odd_length": abs(style["length"] - others_mean["length"]),
@@ -123,18 +116,13 @@ def _style_features(story: AnalysedStory) -> dict[str, FloatArray]:
     }
 
 
-def _entity_features(story: AnalysedStory, row: int) -> dict[str, float]:
+def _entity_features(story: AnalysedStory, page: int) -> dict[str, float]:
     """Count the characters and things that the page treats as known, though no other page has them."""
-    page = list(story.words_by_page)[row]
-    words = story.words_by_page[page]
-    lone = [
-        word
-        for word in words
-        if word.entity
-        and word.is_noun
-        and word.entity.mentions
-        and word.entity.mentions[0].sent.page == page == word.entity.mentions[-1].sent.page
-    ]
+    lone = []
+    for word in story.words_by_page[page]:
+        mentions = word.entity.mentions if word.entity and word.is_noun else []
+        if mentions and mentions[0].sent.page == page == mentions[-1].sent.page:
+            lone.append(word)
     return {
         "lone_beings": log1p(len({word.entity for word in lone if word.entity and word.entity.is_animate})),
         "lone_subjects": log1p(sum(word.dep == "nsubj" for word in lone)),

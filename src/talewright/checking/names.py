@@ -56,16 +56,12 @@ class _NameUses:
         return all(map(is_common_word, self.text.lower().split())) and not is_first_name(self.text)
 
     @cached_property
-    def context_words(self) -> set[tuple[str, str]]:
-        """The content words next to it, and those that it depends on."""
+    def context_words(self) -> set[tuple[int, str]]:
+        """The content words before it (0), after it (1), and that it depends on (2)."""
         return {
             (place, word.lemma)
             for use in self.uses
-            for place, word in [
-                ("before", use.neighbour(-1)),
-                ("after", use.neighbour(1)),
-                ("head", use.head),
-            ]
+            for place, word in enumerate([use.neighbour(-1), use.neighbour(1), use.head])
             if word and word is not use and is_content_word(word)
         }
 
@@ -110,11 +106,8 @@ def _likeliest_original(new: _NameUses, names: list[_NameUses]) -> _NameUses | N
     def score(name: _NameUses) -> float:
         similarity = name.similarity(new)
         is_near = page - 1 in name.pages or page + 1 in name.pages
-        apart = (
-            (page not in name.pages)
-            + (not name.sentence_ids & new.sentence_ids)
-            + name.pages.keys().isdisjoint(new.pages)
-        )
+        apart = (page not in name.pages) + name.sentence_ids.isdisjoint(new.sentence_ids)
+        apart += name.pages.keys().isdisjoint(new.pages)
         alike = name.subject_share + (name.likely_pronoun == new.likely_pronoun)
         return log1p(len(name.pages)) + 0.5 * (is_near + apart + alike) + 3 * similarity * (similarity > 0.6)
 

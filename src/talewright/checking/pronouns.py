@@ -252,6 +252,7 @@ def find_candidates(story: AnalysedStory) -> Iterator[Candidate]:
         meant = max(saliences, key=lambda key: saliences[key] * (1 - probs[key]), default=None)
         before = uses[number - 1] if number else None
         after = uses[number + 1] if number + 1 < len(uses) else None
+        follows, precedes = (each if each and each.pronoun == other else None for each in (before, after))
         best = partial(_max_salience, saliences, probs)
         expected = sum(saliences[key] * probs[key] for key in saliences) / (sum(saliences.values()) + 0.01)
         features = {
@@ -275,20 +276,16 @@ def find_candidates(story: AnalysedStory) -> Iterator[Candidate]:
             "other_pages": log1p(pages_with[other]),
             "same_beside": sum((pronoun, page + step) in on_page for step in (-1, 1)),
             "other_beside": sum((other, page + step) in on_page for step in (-1, 1)),
-            "follows_other": bool(before and before.pronoun == other),
-            "follows_other_unchanged": bool(
-                before and before.pronoun == other and before.antecedents.keys() == saliences.keys()
-            ),
-            "precedes_other": bool(after and after.pronoun == other),
+            "follows_other": bool(follows),
+            "follows_other_unchanged": bool(follows and follows.antecedents.keys() == saliences.keys()),
+            "precedes_other": bool(precedes),
             "first_of_book": before is None,
             "in_speech": bool(word.speech),
             "subject": word.dep in SUBJECT_DEPS,
             "own": word.dep == "poss" or word.lower.endswith("self"),
             "unresolved": word.entity is None,
             "resolved_afar": _sentences_since_named(word),
-            "precedes_other_unchanged": bool(
-                after and after.pronoun == other and after.antecedents.keys() == saliences.keys()
-            ),
+            "precedes_other_unchanged": bool(precedes and precedes.antecedents.keys() == saliences.keys()),
         } | mention_counts.features(use)
         is_clear = meant is not None and genders.probability(meant, other, page) > 0.6
         finding = _finding(word, other, genders.labels[meant] if meant and is_clear else None)

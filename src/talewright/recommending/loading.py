@@ -1,7 +1,7 @@
 """Reading a user's catalogue and history from tables.
 
 A catalogue has a row for each book: one's own list, or a Goodreads or LibraryThing export. A history has a
-reader and a book in each row. No message may quote a reader's name from it, because children see them.
+reader and a book in each row. No message may quote a reader's name from it, since children see messages.
 """
 
 import os
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from talewright.errors import StoryError, warn
-from talewright.files.tables import Record, column_key, read_table_as, read_table_with_faults
+from talewright.files.tables import Record, column_key, read_table_with_faults
 from talewright.recommending.graph import ITEM, Fact, Read
 from talewright.recommending.library import (
     RELATIONS,
@@ -76,11 +76,25 @@ def read_library(path: Path) -> Library:
         from talewright.recommending.stories import read_stories  # It imports the parser.
 
         return read_stories(path)
-    layout, rows = read_table_as(path, [[title] for title in _TITLE_COLUMNS])
+    layout, rows = _read_table(path, [[title] for title in _TITLE_COLUMNS])
     library = _build_catalogue(rows, layout[0])
     if not library.volumes:
         raise StoryError(f"{path} lists no books. Put a title in each row under the header.")
     return library
+
+
+def _read_table(path: Path, layouts: Sequence[Sequence[str]]) -> tuple[Sequence[str], list[Record]]:
+    layout, rows = read_table_with_faults(path, layouts)
+    for row in rows:
+        if row.fault and _find_columns(rows, (*_READER_COLUMNS, "name", "who")):
+            # The row's own error quotes its first cell, which may be a child's name.
+            raise StoryError(
+                f"In {path}, row {row.row} has more cells than the header. "
+                "Put double quotes around any cell that holds a comma or semicolon."
+            )
+        if row.fault:
+            raise row.fault
+    return layout, rows
 
 
 def _find_columns(rows: Sequence[Record], names: Sequence[str]) -> list[str]:
@@ -235,12 +249,7 @@ class History(NamedTuple):
 
 def read_history(path: Path, library: Library | None) -> tuple[Library, History]:
     """With no library, the table's own titles and other columns make one."""
-    (reader_column, book_column), rows = read_table_with_faults(path, _HISTORY_LAYOUTS)
-    if broken := [row.row for row in rows if row.fault]:  # The row's own error would quote its first cell.
-        raise StoryError(
-            f"In {path}, row {broken[0]} has more cells than the header. "
-            "Put double quotes around any cell that holds a comma or semicolon."
-        )
+    (reader_column, book_column), rows = _read_table(path, _HISTORY_LAYOUTS)
     books = library or _build_catalogue(rows, book_column)
     id_columns, ratings = _find_columns(rows, _ID_COLUMNS), _find_columns(rows, ["rating", "stars"])[:1]
     rows = [row for row in rows if any(row[column] for column in (book_column, *id_columns))]

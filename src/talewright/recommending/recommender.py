@@ -70,23 +70,18 @@ class Recommender:
         self._ratings_counts = np.array([volume.ratings_count for volume in self._volumes])
 
     def suggest(
-        self,
-        count: int,
-        method: str = "blend",
-        model: Path | None = None,
-        disliked_keys: Collection[str] = (),
+        self, count: int, method: str = "blend", model: Path | None = None, disliked: Collection[str] = ()
     ) -> list[tuple[Volume, Recommendation]]:
+        """Return the best books, leaving out every edition of the liked ones and the `disliked` keys."""
         graph, library = self._graph, self._library
-        known = (
-            same for key in (*self._liked, *disliked_keys) for same in library.editions(library.volumes[key])
-        )
+        known = (same for key in (*self._liked, *disliked) for same in library.editions(library.volumes[key]))
         items = np.delete(np.arange(graph.num_items), [graph.ids[ITEM, volume.key] for volume in known])
         probs = self._sampler.reach_probs(self._you, items, np.random.default_rng(0))
         items, scores = items[probs > 0], probs[probs > 0]
         if model:
             items = items[self._top(items, scores, max(_SHORTLIST, count))]
             scores, paths = self._score_with_kprn(model, items)
-            best = path_indices = self._top(items, scores, count)
+            best = path_ids = self._top(items, scores, count)
         else:
             if self._has_history and method == "blend":  # With no history, the blend is the walk.
                 scores = scores * mf_multiplier(graph, _SETTINGS)(self._you, items)
@@ -94,9 +89,9 @@ class Recommender:
                 scores = RANKERS[method](graph, _SETTINGS)(self._you, items)
             best = self._top(items, scores, count)
             paths = self._sampler.paths(self._you, items[best], _REASON_DRAWS, np.random.default_rng(0))
-            path_indices = np.arange(len(best))
+            path_ids = np.arange(len(best))
         found = []
-        for index, path_index in zip(best, path_indices, strict=True):
+        for index, path_index in zip(best, path_ids, strict=True):
             own = paths.item_index == path_index
             if reasons := explain_paths(paths.edges[own], paths.weights[own], self._liked, graph, library):
                 volume, score = self._volumes[items[index]], float(f"{scores[index]:.4g}")
@@ -160,13 +155,13 @@ def recommend(
     name = loans.find_reader(reader) if reader else None
     label = f"Reader {name}" if name and name.isdecimal() else name
     liked_keys = {key: f"{label} read" for each, key in loans.reads if each == name} | liked_keys
-    disliked_keys = [key for each, key in loans.disliked if each == name]
+    disliked = [key for each, key in loans.disliked if each == name]
     others = [read for read in loans.reads if read[0] != name]
     found = Recommender(books, liked_keys, others).suggest(
-        count, method, Path(model) if model else None, disliked_keys
+        count, method, Path(model) if model else None, disliked
     )
     if not found:
-        found = Recommender(books, liked_keys, fallback=True).suggest(count, disliked_keys=disliked_keys)
+        found = Recommender(books, liked_keys, fallback=True).suggest(count, disliked=disliked)
         shared = "These share only a decade or a publisher" if found else "No other book shares anything"
         warn(f"{shared} with what was liked. {_REMEDY}")
     return [book for _, book in found]

@@ -56,9 +56,8 @@ def make_cases(graph: Graph, scored: list[Read], held_out: list[Read]) -> Iterat
         rngs = (np.random.default_rng(int(fingerprint(read_key(read)), 16)) for read in reads)
         count = min(_NEGATIVES, len(never_read))
         negatives = [rng.choice(never_read, count, replace=False) for rng in rngs]
-        yield ReaderCase(
-            reader, np.array([graph.ids[ITEM, item] for _, item in reads]), never_read, negatives
-        )
+        positives = np.array([graph.ids[ITEM, item] for _, item in reads])
+        yield ReaderCase(reader, positives, never_read, negatives)
 
 
 def _score(request: EvalRequest) -> Scores:
@@ -87,9 +86,8 @@ def _score(request: EvalRequest) -> Scores:
     results: dict[str, list[FloatArray]] = defaultdict(list)
     with progress("Ranking", len(scored)) as advance:
         for case in make_cases(graph, scored, held_out):
-            for suffix, rows in _score_reader(
-                case, graph, rank, rank_all if settings.all_items else None
-            ).items():
+            by_suffix = _score_reader(case, graph, rank, rank_all if settings.all_items else None)
+            for suffix, rows in by_suffix.items():
                 if rows:
                     results[suffix].append(np.array(rows))
             advance(len(case.positives))
@@ -100,25 +98,22 @@ def _score_reader(
     case: ReaderCase, graph: Graph, rank: Ranker, rank_all: Ranker | None
 ) -> dict[str, list[FloatArray]]:
     """Return (2, MAX_K) hits and NDCGs for each positive, by the suffix of their metrics' names."""
-    items = np.unique(np.concatenate([case.positives, *case.negatives]))
+    reader, positives, never_read, negatives = case
+    items = np.unique(np.concatenate([positives, *negatives]))
     scores = np.zeros(graph.num_items)
-    scores[items] = rank(case.reader, items)
-    sampled = [
-        hit_and_ndcg(scores[i], scores[n]) for i, n in zip(case.positives, case.negatives, strict=True)
-    ]
+    scores[items] = rank(reader, items)
+    sampled = [hit_and_ndcg(scores[i], scores[n]) for i, n in zip(positives, negatives, strict=True)]
     if rank_all:
-        items = np.union1d(case.positives, case.never_read)
-        scores[items] = rank_all(case.reader, items)
-    others, books = scores[case.never_read], len(graph.items_of(case.reader))
+        items = np.union1d(positives, never_read)
+        scores[items] = rank_all(reader, items)
+    others, books = scores[never_read], len(graph.items_of(reader))
     return {
         "": sampled,
-        "_all": [hit_and_ndcg(scores[item], others) for item in case.positives if rank_all],
+        "_all": [hit_and_ndcg(scores[item], others) for item in positives if rank_all],
         "_new_readers": sampled if not books else [],
         "_few_books": sampled if 0 < books <= _FEW_BOOKS else [],
         "_many_books": sampled if books > _FEW_BOOKS else [],
-        "_unread_books": [
-            result for i, result in zip(case.positives, sampled, strict=True) if not graph.reads[i]
-        ],
+        "_unread_books": [result for i, result in zip(positives, sampled, strict=True) if not graph.reads[i]],
     }
 
 
@@ -130,9 +125,8 @@ def _aggregate(results: dict[str, list[FloatArray]], examples: int) -> Scores:
         for row, metric in enumerate(("hit", "ndcg")):
             for cutoff in range(1, MAX_K + 1) if is_all_reads else [_MAIN_CUTOFF]:
                 metrics[f"{metric}@{cutoff}{suffix}"] = float(all_reads[:, row, cutoff - 1].mean())
-            ratios[f"{metric}@{_MAIN_CUTOFF}{suffix}"] = [
-                (r[:, row, _MAIN_CUTOFF - 1].sum(), len(r)) for r in readers
-            ]
+            sums = [(each[:, row, _MAIN_CUTOFF - 1].sum(), len(each)) for each in readers]
+            ratios[f"{metric}@{_MAIN_CUTOFF}{suffix}"] = sums
         if not is_all_reads:
             metrics[f"share{suffix}"] = len(all_reads) / examples
     return Scores(examples, metrics, ratio_scores(examples, ratios).intervals)
