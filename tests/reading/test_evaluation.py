@@ -113,7 +113,7 @@ def test_documents_that_the_model_was_trained_on_are_left_out(tmp_path: Path) ->
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"job": "triple"}, "Choose from: triples"),
+        ({"job": "triple"}, "Choose from: .*triples"),
         ({"method": "best"}, "Choose from: default, clause-rules, naive"),
         ({"data": None}, "Give --data"),
         ({"data": "nowhere"}, "no file or folder at nowhere"),
