@@ -16,7 +16,7 @@ from toy_aesop import angles, clip, made_up_stories, write_aesop, write_stories
 import talewright
 from talewright.editing.scenes import AddFigure
 from talewright.files.books import Book
-from talewright.papers.aesop.data import cluster_poses, load_eval_data, published_to_panels
+from talewright.papers.aesop.data import _version, cluster_poses, load_eval_data, published_to_panels
 from talewright.papers.aesop.metrics import object_iou, scene_similarity
 from talewright.papers.aesop.panels import Picture, SceneObject
 from talewright.reading.corpus.aesop import read_aesop
@@ -182,3 +182,12 @@ def test_a_masked_picture_does_not_tell_what_its_words_mean(tmp_path):
         assert [word.referents for word in converted.panels[2].words if word.referents] == [
             ("apple--0", "apple--1")
         ]
+
+
+def test_a_change_to_the_drawing_package_invalidates_the_cache_of_staged_books(tmp_path, monkeypatch):
+    monkeypatch.setattr("talewright.drawing.__file__", str(tmp_path / "__init__.py"))
+    versions = set()
+    for art in ("<svg/>", "<svg><g/></svg>"):
+        (tmp_path / "hen.svg").write_text(art, encoding="utf-8")
+        versions.add(_version.__wrapped__())
+    assert len(versions) == 2

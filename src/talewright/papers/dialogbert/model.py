@@ -46,8 +46,8 @@ class TransformerEncoder(nn.Module):
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         for layer in self.layers:
             x = layer(x, src_key_padding_mask=~mask)
-        x = self.norm(x)
-        return x
+        states: Tensor = self.norm(x)
+        return states
 
 
 class HierarchicalEncoder(nn.Module):
@@ -193,7 +193,8 @@ class DialogBert(nn.Module):
         for first in range(0, len(contexts), _INFERENCE_BATCH):
             rows = slice(first, first + _INFERENCE_BATCH)
             recent = [context[-self.config.transformer.utterances :] or [""] for context in contexts[rows]]
-            yield rows, *self.encoder(recent, self.vocabulary)
+            h, mask = self.encoder(recent, self.vocabulary)
+            yield rows, h, mask
 
     def _generate_batch(self, h: Tensor, mask: Tensor, seeds: Sequence[int] | None) -> list[list[int]]:
         replies: list[list[int]] = [[] for _ in h]
