@@ -86,12 +86,14 @@ def aesop_cases(folder, writers):
     gru |= {"vectors": False, "forgetting": 0, "trunk": str(tiny.write_trunk(folder / "trunk"))}
     gpt2 = {"writer": str(writers["gpt2"]), "steps": 20, "learning_rate": 0.01}
     return {
-        ("illustrate", "aesop"): Case(panels, gru, "iou", 0.7),
-        # These two are denied part of the input, so a higher score would be a leak.
-        **{("illustrate", name): Case(panels, gru, "iou", 0.4, 0.8) for name in ("unimodal", "one-to-one")},
-        ("illustrate", "pixel"): Case(panels, gru, "iou", 0.4),
+        ("illustrate", "aesop"): Case(panels, gru, "iou", 0.8),
+        # Untrained, all four score about 0.45. These two are denied part of the input, so cannot score 0.8.
+        ("illustrate", "unimodal"): Case(panels, gru, "iou", 0.6, 0.8),
+        ("illustrate", "one-to-one"): Case(panels, gru, "iou", 0.54, 0.8),
+        ("illustrate", "pixel"): Case(panels, gru, "iou", 0.6),
         **{("infill-text", n): Case(panels, gru, "rouge_l", 0.5) for n in ("aesop", "one-to-one", "pixel")},
-        ("infill-text", "unimodal"): Case(panels, gpt2, "swapped_panels", 0.6),
+        # This writer is too small to write a page. Its loss starts at 6.6.
+        ("infill-text", "unimodal"): Case(panels, gpt2, "validation_loss", 0, 6.1),
     }
 
 
@@ -105,8 +107,8 @@ def vision_cases(folder):
             photos, {"start": swin, "steps": 80, "learning_rate": 0.03, "stages": 2}, "accuracy", 0.9
         ),
         **dict.fromkeys(("frozen", "lm-tuned", "from-scratch"), Case(photos, frozen, "rouge_l", 0.8)),
-        # It learns a caption's form, but cannot know what is in the picture.
-        "blind": Case(photos, frozen, "rouge_l", 0.4, 0.8),
+        # From 3.1 it learns a caption's form, but it cannot know which of three animals is in the picture.
+        "blind": Case(photos, frozen, "validation_loss", 0.4, 0.8),
         "rcnn": Case(farms, toy_images.SMALL_RCNN, "map50", 0.8),
         ("detect", "overfeat"): Case(farms, overfeat, "map50", 0.8),
         ("localise", "overfeat"): Case(farms, overfeat, "top5", 0.7),
@@ -161,7 +163,7 @@ def test_a_method_trains_reloads_and_is_scored(learner, cases, tmp_path):
     trained = talewright.train(learner.name, case.data, folder, job=learner.job, settings=case.settings)
     scope = toy_qa.SCOPES.get(learner.job, {}) | {"limit": case.limit}
     scored = talewright.evaluate(learner.job, learner.name, case.data, model=folder, **scope)
-    assert case.lowest <= scored.metrics[case.metric] <= case.highest
+    assert case.lowest <= (trained.metrics | scored.metrics)[case.metric] <= case.highest
     # These jobs have splits of their own, so there is nothing to leave out.
     is_split = learner.job in (*toy_qa.SCOPES, "recommend")
     assert is_split or scored.left_out >= trained.examples > scored.examples > 0
