@@ -12,6 +12,7 @@ from pydantic import BaseModel, PositiveFloat, PositiveInt, model_validator
 
 from talewright.checking import foreign, names, pronouns
 from talewright.checking.analysis import AnalysedStory, Candidate
+from talewright.checking.findings import Finding
 
 DetectorName = Literal["name", "pronoun", "foreign"]
 DETECTOR_NAMES: tuple[DetectorName, ...] = ("name", "pronoun", "foreign")
