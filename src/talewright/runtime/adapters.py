@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import ml_dtypes  # noqa: F401  Registers bfloat16 with NumPy, so that safetensors can read it.
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, FiniteFloat, PositiveInt, ValidationError

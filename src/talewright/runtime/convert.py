@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import gguf
+import ml_dtypes  # noqa: F401  Registers bfloat16 with NumPy, so that safetensors can read it.
 import numpy as np
 from gguf import GGMLQuantizationType as Precision
 from numpy.typing import NDArray

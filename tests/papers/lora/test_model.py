@@ -1,5 +1,8 @@
 """Our adapters against PEFT's, in float64."""
 
+import subprocess
+import sys
+
 import peft
 import pytest
 import torch
@@ -114,6 +117,17 @@ def test_merging_gives_pefts_weights_and_changes_no_logits(architecture, options
         layer.merge()
         assert_same(layer.weight, merged.get_submodule(name).weight)
     assert_same(our_logits(model), peft_logits(merged))
+
+
+def test_a_bfloat16_adapter_is_read_without_torch(writers, tmp_path):
+    model = LanguageModel.load(writers["llama"], "tiny", torch.bfloat16)
+    add_lora(model.network, ["all"], 2, 4)
+    save_tuned(perturb_trainable(model), tmp_path)
+    script = (
+        "import sys; from talewright.runtime.adapters import read_adapter; "
+        "assert read_adapter(sys.argv[1]).layers and 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
 
 
 def test_dropout_touches_only_the_update_and_only_in_training():
