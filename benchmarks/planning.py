@@ -1,4 +1,4 @@
-"""How soon the shipped models suggest beside the writer; and finding a corpus's events, cold and cached.
+"""The speed of `suggest` by each method, and of extracting a corpus's events, cold and cached.
 
 python benchmarks/planning.py CORPUS [--stories N] [--writer MODEL]
 
@@ -11,18 +11,21 @@ import tempfile
 import time
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from processes import timed
 
 import talewright
+from talewright.reading.reader import read_pages
 from talewright.runtime.engines import open_engine
 from talewright.runtime.model_files import DEFAULT_WRITER, cache_folder
-from talewright.suggesting.api import offers, remember
-from talewright.suggesting.planners import choose_pair, load_planners
+from talewright.suggesting.memory import StoryMemory
+from talewright.suggesting.planners import choose_planner, load_planner
+from talewright.suggesting.steps import MAX_SUGGESTIONS, next_steps
 
 BOOKS = sorted(file.parent for file in (Path(__file__).parents[1] / "examples").glob("*/story.json"))
-OUTLINE = """import sys, pathlib
+EXTRACT_EVENTS = """import sys, pathlib
 from talewright.reading.corpus import loading
 from talewright.reading.representations import outlines
 stories = loading.load_corpus(pathlib.Path(sys.argv[1])).stories
@@ -31,40 +34,45 @@ outlines.outlines_of(stories[: int(sys.argv[2])], "clauses")"""
 
 def loaded_seconds(method: str, drafts: Sequence[Sequence[str]], writer: str) -> float:
     """Return the mean time for three steps. Reading the draft is counted, and loading the models is not."""
-    with load_planners(choose_pair(method, None), partial(open_engine, writer)) as models:
-        offers(*models, *remember(["Mia found a kite."], (), "", None)[:2], 0)
+    with load_planner(choose_planner(method, None), partial(open_engine, writer)) as models:
+
+        def suggest(pages: Sequence[str], seed: int) -> None:
+            memory = StoryMemory.from_reading(read_pages(pages))
+            list(islice(next_steps(*models, memory, None, seed), MAX_SUGGESTIONS))
+
+        suggest(["Mia found a kite."], 0)
         start = time.perf_counter()
         for pages in drafts:
-            offers(*models, *remember(pages, (), "", None)[:2], 1)
+            suggest(pages, 1)
         return (time.perf_counter() - start) / len(drafts)
 
 
-def suggesting(writer: str) -> None:
+def time_suggest(writer: str) -> None:
     books = [[page.text for page in talewright.load(book).pages] for book in BOOKS]
     drafts = [pages[:length] for pages in books for length in (2, 4)]
     times = {}
     for method in ("lm", "event2event", "character"):
-        loaded, own = loaded_seconds(method, drafts, writer), ["--writer", writer] * (method == "lm")
-        whole, _ = timed("-m", "talewright", "suggest", BOOKS[0], "--method", method, "--seed", 1, *own)
+        loaded, flags = loaded_seconds(method, drafts, writer), ["--writer", writer] * (method == "lm")
+        whole, _ = timed("-m", "talewright", "suggest", BOOKS[0], "--method", method, "--seed", 1, *flags)
         times[method] = loaded, whole
         print(
-            f"{method}: {loaded:.2f} s loaded, {times['lm'][0] / loaded:.1f} times as fast (at least 10); "
+            f"{method}: {loaded:.2f} s loaded, {times['lm'][0] / loaded:.1f} times as fast; "
             f"{whole:.1f} s as a command, {times['lm'][1] / whole:.1f} times"
         )
 
 
-def finding_events(corpus: Path, stories: int) -> None:
+def time_event_extraction(corpus: Path, stories: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         models = [each for each in cache_folder().iterdir() if each.is_dir()]
         for each in models:
             Path(folder, each.name).symlink_to(each)
         os.environ |= {"TALEWRIGHT_CACHE": folder, "LOKY_MAX_CPU_COUNT": "1"}
-        alone, _ = timed("-c", OUTLINE, corpus, stories)
+        alone, _ = timed("-c", EXTRACT_EVENTS, corpus, stories)
         del os.environ["LOKY_MAX_CPU_COUNT"]
         Path(folder, "outlines.sqlite").unlink()
         print(f"events, one process: {alone:.1f} s")
         for title in ("every core", "cached"):
-            seconds, _ = timed("-c", OUTLINE, corpus, stories)
+            seconds, _ = timed("-c", EXTRACT_EVENTS, corpus, stories)
             print(f"events, {title}: {seconds:.1f} s, {alone / seconds:.1f} times as fast")
 
 
@@ -74,8 +82,8 @@ def main() -> None:
     parser.add_argument("--stories", type=int, default=300)
     parser.add_argument("--writer", default=DEFAULT_WRITER)
     options = parser.parse_args()
-    suggesting(options.writer)
-    finding_events(options.corpus, options.stories)
+    time_suggest(options.writer)
+    time_event_extraction(options.corpus, options.stories)
 
 
 if __name__ == "__main__":

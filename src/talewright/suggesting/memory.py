@@ -1,10 +1,15 @@
-"""What a story has had so far, by which numbered characters and general nouns become its own again."""
+"""The story so far, and the conversion between its sentences and a model's tokens.
+
+Models read and write placeholders: "<CHAR>0" for a character, and in the generalised form a WordNet or
+VerbNet class for a word. The memory fills them with the story's own names, pronouns and things.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from typing import Self
 
 from talewright.reading.event_stories import (
     CHARACTER_PREFIX,
@@ -28,10 +33,11 @@ from talewright.writing.words import join_words
 
 _NARRATOR = "the narrator"
 _FIRST_PERSON = PronounForms("I", "me", "my", "mine", "myself")
-_WITH_I = {"is": "am", "are": "am", "were": "was"}
+_FIRST_PERSON_BE = {"is": "am", "are": "am", "were": "was"}
 _PLACEHOLDER = re.compile(rf"{EMPTY_SLOT}|\[[A-Z]+\]|<[A-Z]+>.*|.*\.n\.\d\d|[a-z_]+-\d.*")
-_NEW_CLAUSE = (",", "and", "but", "that", "then", "so", "when", "what", "where", "as")
+_CLAUSE_OPENERS = (",", "and", "but", "that", "then", "so", "when", "what", "where", "as")
 _DETERMINERS = ("the", *(forms.possessive for forms in PRONOUN_FORMS.values()))
+# WordNet lists these as verbs, but after a subject they are modals or adverbs.
 _NO_TENSE = ("can", "will", "still", "even", "well", "back", "further", "better", "last", "down", "up", "out")
 # "With him" is right for the subject too, where "to him" would be someone else.
 _NOT_REFLEXIVE_AFTER = ("with", "behind", "around", "beside", "before", "near")
@@ -39,108 +45,108 @@ _TAKES_AN = re.compile(r"[aeio]|u(?!ni|s[eu])|hour|honest", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Memory:
-    outline: EventStory
+class StoryMemory:
+    story: EventStory
     cast: tuple[Character, ...]
-    """In the order of the outline's."""
+    """In the order of `story.cast`."""
     text: str
 
     @classmethod
-    def of_reading(cls, reading: Reading, title: str = "") -> "Memory":
+    def from_reading(cls, reading: Reading, title: str = "") -> Self:
         cast = tuple(member.character for member in reading.cast)
-        return cls(
-            to_event_story(reading, "clauses", title), cast, " ".join(s.text for s in reading.sentences)
-        )
+        text = " ".join(sentence.text for sentence in reading.sentences)
+        return cls(to_event_story(reading, "clauses", title), cast, text)
 
     @classmethod
-    def of_outline(cls, outline: EventStory, tellings: int | None = None) -> "Memory":
-        """Remember only its first so many tellings."""
+    def from_story(cls, story: EventStory, length: int | None = None) -> Self:
+        """Return the memory of the story's first `length` sentences."""
         cast = tuple(
             Character(
-                id=f"c{place}", name=role.name, kind=" ".join(role.kind) or None, pronouns=role.pronouns
+                id=f"c{index}", name=each.name, kind=" ".join(each.kind) or None, pronouns=each.pronouns
             )
-            for place, role in enumerate(outline.cast)
+            for index, each in enumerate(story.cast)
         )
-        told = outline.sentences[:tellings]
-        text = " ".join(_as_sentence(telling.text) for telling in told)
-        return cls(outline.model_copy(update={"tellings": told}), cast, text)
+        sentences = story.sentences[:length]
+        text = " ".join(_punctuate(sentence.text) for sentence in sentences)
+        return cls(story.model_copy(update={"sentences": sentences}), cast, text)
 
     @cached_property
     def characters(self) -> list[str]:
-        """Their tokens: first whoever acted last, and then the others by how lately they were met."""
-        lately = (token for telling in reversed(self.outline.sentences) for token in telling.numbered)
-        acted = (telling.events[0][0] for telling in self.outline.sentences[-1:])
-        everyone = (f"{CHARACTER_PREFIX}{place}" for place in range(len(self.cast)))
-        return list(dict.fromkeys(t for t in (*acted, *lately, *everyone) if character_index(t) is not None))
+        """The cast's tokens: first whoever acted last, then the others by their latest mention."""
+        last_subject = (sentence.events[0][0] for sentence in self.story.sentences[-1:])
+        mentioned = (token for sentence in reversed(self.story.sentences) for token in sentence.numbered)
+        everyone = (f"{CHARACTER_PREFIX}{index}" for index in range(len(self.cast)))
+        tokens = dict.fromkeys((*last_subject, *mentioned, *everyone))
+        return [token for token in tokens if character_index(token) is not None]
 
     @cached_property
-    def own_words(self) -> dict[str, str]:
-        """For each general noun or type of name, the last thing of that kind in the story."""
-        own = {generalise_noun(name): token for token, name in self.outline.things.items()}
-        for telling in self.outline.sentences:
-            for general, event in zip(telling.generalised_events, telling.events, strict=True):
-                own |= {kind: word for kind, word in zip(general, event, strict=True) if kind[0] == "<"}
-        return own
+    def words_by_class(self) -> dict[str, str]:
+        """For each WordNet class or type of name, the story's last thing of that kind."""
+        words = {generalise_noun(name): token for token, name in self.story.things.items()}
+        for sentence in self.story.sentences:
+            for general, event in zip(sentence.generalised_events, sentence.events, strict=True):
+                words |= {kind: word for kind, word in zip(general, event, strict=True) if kind[0] == "<"}
+        return words
 
-    def role(self, token: str) -> CastEntry | None:
-        place = character_index(token)
-        return self.outline.cast[place] if place is not None and place < len(self.cast) else None
+    def cast_entry(self, token: str) -> CastEntry | None:
+        """Return the character that a token stands for, if any."""
+        index = character_index(token)
+        return self.story.cast[index] if index is not None and index < len(self.cast) else None
 
-    def telling_of(self, event: Tokens) -> EventSentence:
-        """Return an event that has no sentence yet, in each of its forms."""
+    def name_of(self, token: str) -> str:
+        """Return a character's name, or a thing as the story calls it."""
+        entry = self.cast_entry(token)
+        return entry.name if entry else self.story.things.get(token, token)
+
+    def event_sentence(self, event: Tokens) -> EventSentence:
+        """Return a sentence that has no text yet, with the event in its numbered and generalised forms."""
         subject, verb, *others = event
-        general = (self._general(subject), verb_class(verb) or verb, *map(self._general, others))
+        general = (self._generalise(subject), verb_class(verb) or verb, *map(self._generalise, others))
         return EventSentence("", (), (), (event,), (general,))
 
-    def refilled(self, tokens: Tokens, usual: Mapping[str, str]) -> Tokens | None:
-        """Put the story's things for general nouns, or else the usual ones. None if a placeholder is left."""
-        named = {
-            head_token(role.name): f"{CHARACTER_PREFIX}{at}" for at, role in enumerate(self.outline.cast)
+    def fill_classes(self, tokens: Tokens, default_words: Mapping[str, str]) -> Tokens | None:
+        """Replace each class by the story's word for it, or its default. None if a placeholder is left."""
+        characters = {
+            head_token(entry.name): f"{CHARACTER_PREFIX}{index}"
+            for index, entry in enumerate(self.story.cast)
         }
-        words = (self.own_words.get(token) or usual.get(token, token) for token in tokens)
-        filled = tuple(named.get(word, word) for word in words)
-        return (
-            None if any(map(self._is_unfilled, (word for word in filled if word != EMPTY_SLOT))) else filled
-        )
+        words = (self.words_by_class.get(token) or default_words.get(token, token) for token in tokens)
+        filled = tuple(characters.get(word, word) for word in words)
+        return None if any(self._is_unfilled(word) for word in filled if word != EMPTY_SLOT) else filled
 
-    def spelled(self, token: str) -> str:
-        """Return a character's name, or a thing as the story calls it."""
-        role = self.role(token)
-        return role.name if role else self.outline.things.get(token, token)
-
-    def sentence(self, tokens: Tokens) -> str | None:
-        """Return it as a person would type it, or None if it holds a placeholder."""
+    def detokenise(self, tokens: Tokens) -> str | None:
+        """Return the sentence with names, pronouns and verb agreement, or None if it holds a placeholder."""
         if not tokens or any(map(self._is_unfilled, tokens)):
             return None
-        tokens = tuple(token for token, _ in groupby(tokens))  # A model that copies is apt to stutter.
-        words = [word for word in self._words(tokens) if word]
-        for at, (word, following) in enumerate(zip(words, words[1:], strict=False)):  # noqa: RUF007
-            # A name may bring its own first word: "the fox", "her grandmother".
-            brought = following.partition(" ")[0] if " " in following else ""
-            if word == brought or (word in ("a", "an", "the") and brought in _DETERMINERS):
-                words[at] = ""
+        tokens = tuple(token for token, _ in groupby(tokens))  # A copy mechanism often repeats a token.
+        words = [word for word in self._surface_words(tokens) if word]
+        for index, (word, following) in enumerate(zip(words, words[1:], strict=False)):  # noqa: RUF007
+            # A name may have its own determiner: "the fox", "her grandmother".
+            first = following.partition(" ")[0] if " " in following else ""
+            if word == first or (word in ("a", "an", "the") and first in _DETERMINERS):
+                words[index] = ""
             elif word in ("a", "an"):
-                words[at] = "an" if _TAKES_AN.match(following) else "a"
-        return _as_sentence(join_words(filter(None, words)).replace(" 's", "'s"))
+                words[index] = "an" if _TAKES_AN.match(following) else "a"
+        return _punctuate(join_words(filter(None, words)).replace(" 's", "'s"))
 
-    def events_in(self, sentence: str) -> list[tuple[Event, Tokens]]:
-        """Return what `read` sees in one sentence, each event as a record and as tokens."""
-        words = set(tokenise(sentence))
+    def extract_events(self, text: str) -> list[tuple[Event, Tokens]]:
+        """Parse one sentence, and return each event as a record and as tokens."""
+        words = set(tokenise(text))
         present = [each for each in self.cast if each.name == _NARRATOR or words & {*tokenise(each.name)}]
-        reading = read_pages([sentence], present)
+        reading = read_pages([text], present)
         known = {
-            f"@{each.id}": f"{CHARACTER_PREFIX}{place}"
-            for place, each in enumerate(self.cast)
+            f"@{each.id}": f"{CHARACTER_PREFIX}{index}"
+            for index, each in enumerate(self.cast)
             if each in present
         }
         new = {f"@{each.id}": head_token(each.name) for each in reading.cast if f"@{each.id}" not in known}
-        # Given as cast, "the ants" are taken for one ant, and are not known again in the plural.
-        for each in (each for each in present if each.name.islower()):
-            if (head := head_token(each.name)) in words:
+        # The reader takes a given cast's "the ants" for one ant, and so misses the plural mention.
+        for each in present:
+            if each.name.islower() and (head := head_token(each.name)) in words:
                 new |= {key: f"@{each.id}" for key, word in new.items() if word == head}
                 new[base_form(head, "noun") or head] = f"@{each.id}"
         found = []
-        for event in (event for each in reading.sentences for event in each.events):
+        for event in (event for sentence in reading.sentences for event in sentence.events):
             slots = {slot: getattr(event, slot) for slot in ("subject", "verb", "object", "modifier")}
             slots = {slot: new.get(value, value) for slot, value in slots.items()}
             tokens = tuple(known.get(value) or head_token(value or EMPTY_SLOT) for value in slots.values())
@@ -148,85 +154,80 @@ class Memory:
         return found
 
     def _is_unfilled(self, token: str) -> bool:
-        return bool(_PLACEHOLDER.fullmatch(token)) and not self.role(token)
+        return bool(_PLACEHOLDER.fullmatch(token)) and not self.cast_entry(token)
 
-    def _general(self, token: str) -> str:
-        if token == EMPTY_SLOT or self.role(token):
+    def _generalise(self, token: str) -> str:
+        if token == EMPTY_SLOT or self.cast_entry(token):
             return token
         if frequency(token, "noun") >= max(frequency(token, "verb"), frequency(token, "adj")):
             return generalise_noun(token)
         return (frequency(token, "verb") > frequency(token, "adj") and verb_class(token)) or token
 
-    def _words(self, tokens: Tokens) -> Iterator[str]:
-        subject = next((token for token in tokens if self.role(token)), None)
-        doer: CastEntry | None = None
-        for at, token in enumerate(tokens):
-            before, after = tokens[at - 1] if at else ",", tokens[at + 1] if at + 1 < len(tokens) else ""
-            role = self.role(token)
-            if role:
-                forms = self._forms(role, tokens[:at], token)
-                yield (
-                    _form(forms, before, after, token == subject) if forms else self._name(role, tokens[:at])
-                )
-            elif (
-                token == "'s"
-                and (owner := self.role(before))
-                and self._forms(owner, tokens[: at - 1], before)
-            ):
-                continue
-            elif doer:
-                yield _agreeing(token, doer, self.outline.past)
+    def _surface_words(self, tokens: Tokens) -> Iterator[str]:
+        """Yield a name or pronoun for each character, and make the verb after a subject agree with it."""
+        main_subject = next((token for token in tokens if self.cast_entry(token)), None)
+        subject: CastEntry | None = None
+        for index, token in enumerate(tokens):
+            before = tokens[index - 1] if index else ","
+            after = tokens[index + 1] if index + 1 < len(tokens) else ""
+            if entry := self.cast_entry(token):
+                if forms := self._pronouns(token, tokens[:index]):
+                    yield _pronoun_case(forms, before, after, token == main_subject)
+                else:
+                    yield self._name_after(entry, tokens[:index])
+            elif token == "'s" and self._pronouns(before, tokens[: index - 1]):
+                continue  # The pronoun was possessive already.
+            elif subject:
+                yield _inflect(token, subject, self.story.past)
             else:
-                name = self.spelled(token)
+                name = self.name_of(token)
                 yield token if before in name.lower().split()[:-1] else name
-            doer = role if before in _NEW_CLAUSE else None
-            if role and at == 2 and before == "and" and self.role(tokens[0]):
-                doer = CastEntry("both", is_group=True)
+            subject = entry if before in _CLAUSE_OPENERS else None
+            if entry and index == 2 and before == "and" and self.cast_entry(tokens[0]):
+                subject = CastEntry("both", is_group=True)
 
-    def _name(self, role: CastEntry, earlier: Sequence[str]) -> str:
-        """Return "her grandmother" for "Mia's grandmother", if Mia is the only one who has been named."""
-        owner, _, owned = role.name.partition("'s ")
-        named = {each for token in earlier if (each := self.role(token))}
+    def _name_after(self, entry: CastEntry, earlier: Sequence[str]) -> str:
+        """Return the name, or "her grandmother" for "Mia's grandmother" if only Mia has been named."""
+        owner, _, relative = entry.name.partition("'s ")
+        named = {each for token in earlier if (each := self.cast_entry(token))}
         if len(named) == 1 and (other := named.pop()).name == owner and other.pronouns in PRONOUN_FORMS:
-            return f"{PRONOUN_FORMS[other.pronouns].possessive} {owned}"
-        return role.name
+            return f"{PRONOUN_FORMS[other.pronouns].possessive} {relative}"
+        return entry.name
 
-    def _forms(self, role: CastEntry, earlier: Sequence[str], token: str) -> PronounForms | None:
-        """Return the pronouns to use here, or None for the name."""
-        if role.name == _NARRATOR:
+    def _pronouns(self, token: str, earlier: Sequence[str]) -> PronounForms | None:
+        """Return a character's pronouns if one would be unambiguous after the earlier tokens."""
+        if not (entry := self.cast_entry(token)):
+            return None
+        if entry.name == _NARRATOR:
             return _FIRST_PERSON
-        others = (self.role(each) for each in earlier if each != token)
-        is_clear = token in earlier and not any(each and each.pronouns == role.pronouns for each in others)
-        unsaid = (
-            "they" if role.is_group else "it" if role.name.startswith("the ") and _is_animal(role) else ""
-        )
-        return PRONOUN_FORMS.get(role.pronouns or unsaid) if is_clear else None
+        others = (self.cast_entry(each) for each in earlier if each != token)
+        if token not in earlier or any(each and each.pronouns == entry.pronouns for each in others):
+            return None
+        is_animal = entry.name.startswith("the ") and "animal" in hypernyms(head_token(entry.name))
+        return PRONOUN_FORMS.get(entry.pronouns or ("they" if entry.is_group else "it" if is_animal else ""))
 
 
-def _form(forms: PronounForms, before: str, after: str, is_subject: bool) -> str:
+def _pronoun_case(forms: PronounForms, before: str, after: str, is_subject: bool) -> str:
     if after == "'s":
         return forms.possessive
-    if before in _NEW_CLAUSE or (is_subject and after and base_form(after, "verb")):
+    if before in _CLAUSE_OPENERS or (is_subject and after and base_form(after, "verb")):
         return forms.subject
     return forms.reflexive if is_subject and before not in _NOT_REFLEXIVE_AFTER else forms.object
 
 
-def _is_animal(role: CastEntry) -> bool:
-    return "animal" in hypernyms(head_token(role.name))
-
-
-def _agreeing(verb: str, doer: CastEntry, past: bool) -> str:
-    bare = base_form(verb, "verb") or verb
-    if verb not in _NO_TENSE and frequency(bare, "verb") and not verb.endswith("ing"):
-        is_past = verb not in (bare, singular_verb(bare), "am", "are")
-        verb = singular_verb(bare) if not past else verb if is_past else past_tense(bare)
-    if doer.name == _NARRATOR:
-        return _WITH_I.get(verb) or (verb if verb == "was" else plural_verb(verb))
-    if doer.is_group or (doer.name.islower() and base_form(head_token(doer.name), "noun")):
+def _inflect(verb: str, subject: CastEntry, past: bool) -> str:
+    """Return the verb in the story's tense, agreeing with its subject."""
+    lemma = base_form(verb, "verb") or verb
+    if verb not in _NO_TENSE and frequency(lemma, "verb") and not verb.endswith("ing"):
+        is_past = verb not in (lemma, singular_verb(lemma), "am", "are")
+        verb = singular_verb(lemma) if not past else verb if is_past else past_tense(lemma)
+    if subject.name == _NARRATOR:
+        return _FIRST_PERSON_BE.get(verb) or (verb if verb == "was" else plural_verb(verb))
+    if subject.is_group or (subject.name.islower() and base_form(head_token(subject.name), "noun")):
         return plural_verb(verb)
     return {"am": "is", "are": "is", "were": "was"}.get(verb, verb)
 
 
-def _as_sentence(text: str) -> str:
+def _punctuate(text: str) -> str:
     text = text.strip(" ,;:-")
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")

@@ -1,4 +1,4 @@
-"""The writer as a planner and as a realiser, with no training."""
+"""The planners and realisers that a user can name: trained models, through the registry, and the writer."""
 
 import os
 import random
@@ -18,69 +18,142 @@ from talewright.reading.inflection import past_tense, singular_verb
 from talewright.runtime.checkpoints import SHIPPED, require_checkpoint
 from talewright.runtime.engines import Engine, Request
 from talewright.runtime.progress import progress
-from talewright.suggesting.memory import Memory
-from talewright.suggesting.steps import Idea, Planner, Realiser, keeps
+from talewright.suggesting.memory import StoryMemory
+from talewright.suggesting.steps import Candidate, Planner, Realiser, same_event
 from talewright.writing.cast import NamePlaceholders
 from talewright.writing.context import CANDIDATES
 from talewright.writing.prompts import story_tail
 
-# With two tokens for each word allowed, a sentence that was cut short is too long to be offered.
-_WORDS, _TOKENS = 18, 36
-# After what reads as an ending the writer says nothing more, unless it is given a word to go on from.
+LM = "lm"
+
+_JOBS = {"planner": ("next-event", "continue"), "realiser": ("realise",)}
+
+
+class ModelChoice(NamedTuple):
+    method: str
+    job: str = ""
+    folder: Path | None = None
+    """None for the writer."""
+
+
+class PlannerChoice(NamedTuple):
+    planner: ModelChoice
+    realiser: ModelChoice | None
+    """None where the planner writes its own sentences."""
+
+    @property
+    def uses_writer(self) -> bool:
+        return ModelChoice(LM) in self
+
+    @property
+    def methods(self) -> dict[str, str]:
+        """The names to record in a book's `made_with`."""
+        return {role: choice.method for role, choice in self._asdict().items() if choice}
+
+
+def choose_planner(planner: StrPath, realiser: StrPath | None) -> PlannerChoice:
+    """Resolve each from a method's name or a trained model's folder, without loading it."""
+    chosen = _choose_model("planner", planner)
+    if realiser is None and chosen.job == "next-event":
+        realiser = "default"
+    return PlannerChoice(chosen, None if realiser is None else _choose_model("realiser", realiser))
+
+
+def _choose_model(role: str, wanted: StrPath) -> ModelChoice:
+    papers = registry.PAPERS.values()
+    job_of = {method: job for job in _JOBS[role] for paper in papers for method in paper.get(job, ())}
+    name = next(iter(job_of)) if wanted == "default" else wanted
+    if name == LM:
+        return ModelChoice(LM)
+    if isinstance(name, str) and name in job_of:
+        if not (folder := SHIPPED / job_of[name] / name).is_dir():
+            raise StoryError(
+                f"Talewright ships no weights for {name}. Make some with `talewright train {name} "
+                f"--job {job_of[name]} --data PATH -o DIR`, and give that folder."
+            )
+        return ModelChoice(name, job_of[name], folder)
+    if not os.path.isdir(name):  # noqa: PTH112 (never raises)
+        shipped = [method for method, job in job_of.items() if (SHIPPED / job / method).is_dir()]
+        raise StoryError(
+            f'There is no {role} "{name}". Choose {", ".join(shipped)}, {LM}, or a trained model\'s folder.'
+        )
+    refusal = f"{name} holds no trained {role}. Give a folder made by: {', '.join(job_of)}."
+    recipe = require_checkpoint(Path(name), _JOBS[role], refusal, job_of).recipe
+    return ModelChoice(recipe.method, recipe.job, Path(name))
+
+
+@contextmanager
+def load_planner(
+    choice: PlannerChoice, open_writer: Callable[[], Engine]
+) -> Iterator[tuple[Planner, Realiser | None]]:
+    """Load both models. The writer is opened at most once, and closed on exit."""
+    with ExitStack() as engines:
+        writer = cache(lambda: LMPlanner(engines.enter_context(closing(open_writer()))))
+        method, job, folder = choice.planner
+        planner = registry.load(job, method).load_planner(method, folder) if folder else writer()
+        realiser = None
+        if choice.realiser:
+            method, job, folder = choice.realiser
+            realiser = registry.load(job, method).load_realiser(method, folder) if folder else writer()
+        yield planner, realiser
+
+
+# With two tokens for each word allowed, a sentence that hit the token limit fails the word limit.
+_MAX_WORDS, _MAX_TOKENS = 18, 36
+# After what reads as an ending the writer generates nothing, unless a new sentence is begun for it.
 _OPENERS = ("", "Then", "", "The next day,", "Later,")
 _STOPS = (".", "!", "?", "\n")
 _NO_SPEECH = dict.fromkeys(('"', ' "', "“", " “", " said", " asked"), -100.0)
 _NOT_NARRATION = re.compile(r'[<>\[\]*#"“”]')
 
 
-class Prompted(Planner, Realiser):
-    at_once = 1
+class LMPlanner(Planner, Realiser):
+    """The method `lm`: the writer, prompted to plan or to word an event."""
+
+    batch_size = 1
 
     def __init__(self, engine: Engine, candidates: int = CANDIDATES) -> None:
         self._engine, self._candidates = engine, candidates
 
-    def ideas(self, memory: Memory, who: str | None, seed: int) -> Iterator[Idea]:
+    def propose(self, memory: StoryMemory, actor: str | None, seed: int) -> Iterator[Candidate]:
         prompt = "Write a story for young children, in short sentences and without dialogue."
-        start = (who and memory.sentence((who,))) or ""
+        name = (actor and memory.detokenise((actor,))) or ""
         seeds = random.Random(seed).sample(range(2**31), len(_OPENERS))
         for opener, each in zip(_OPENERS, seeds, strict=True):
-            opening = start.rstrip(".") or opener
-            for text in self._asked(prompt, f"{story_tail(memory.text)} ", opening, memory, each):
-                yield Idea(texts=[text])
+            start = name.rstrip(".") or opener
+            for text in self._generate(prompt, f"{story_tail(memory.text)} ", start, memory, each):
+                yield Candidate(texts=[text])
 
-    def sentences(self, tellings: Sequence[EventSentence], memory: Memory, seed: int) -> list[list[str]]:
-        return [self._worded(telling.events[0], memory, seed) for telling in tellings]
+    def realise(self, sentences: Sequence[EventSentence], memory: StoryMemory, seed: int) -> list[list[str]]:
+        return [self._realise_event(sentence.events[0], memory, seed) for sentence in sentences]
 
-    def _worded(self, event: Tokens, memory: Memory, seed: int) -> list[str]:
-        """It is given the subject and the verb to go on from, so that only the object can go astray."""
+    def _realise_event(self, event: Tokens, memory: StoryMemory, seed: int) -> list[str]:
+        """The subject and the verb are prefilled, so that only the object can go wrong."""
         subject, verb, *others = event
-        told = past_tense(verb) if memory.outline.past else singular_verb(verb)
-        doer = (
-            (subject,)
-            if memory.role(subject)
-            else ("someone",)
-            if subject == EMPTY_SLOT
-            else ("the", subject)
-        )
-        start = (memory.sentence((*doer, told)) or "").rstrip(".")
-        words = ", ".join(memory.spelled(token) for token in (verb, *others) if token != EMPTY_SLOT)
+        inflected = past_tense(verb) if memory.story.past else singular_verb(verb)
+        if memory.cast_entry(subject):
+            phrase: Tokens = (subject,)
+        else:
+            phrase = ("someone",) if subject == EMPTY_SLOT else ("the", subject)
+        start = (memory.detokenise((*phrase, inflected)) or "").rstrip(".")
+        words = ", ".join(memory.name_of(token) for token in (verb, *others) if token != EMPTY_SLOT)
         prompt = (
             f"Here is a children's story so far.\n\n{story_tail(memory.text)}\n\n"
             f"Write its next sentence. Keep it short, and use these words in this order: {words}."
         )
-        texts = self._asked(prompt, "", start, memory, seed)
         return sorted(
-            texts, key=lambda text: not any(keeps(event, each) for _, each in memory.events_in(text))
+            self._generate(prompt, "", start, memory, seed),
+            key=lambda text: not any(same_event(event, each) for _, each in memory.extract_events(text)),
         )
 
-    def _asked(self, prompt: str, so_far: str, start: str, memory: Memory, seed: int) -> list[str]:
+    def _generate(self, prompt: str, context: str, start: str, memory: StoryMemory, seed: int) -> list[str]:
+        """Return the distinct sentences of narration that follow `context` and begin with `start`."""
         placeholders = NamePlaceholders.choose([each for each in memory.cast if not each.name.islower()], "")
-        so_far = placeholders.substitute(so_far)
-        opening = (so_far + placeholders.substitute(start)).rstrip()
+        context = placeholders.substitute(context)
         request = Request(
             placeholders.substitute(prompt),
-            opening,
-            max_tokens=_TOKENS,
+            (context + placeholders.substitute(start)).rstrip(),
+            max_tokens=_MAX_TOKENS,
             temperature=0.8,
             stop=_STOPS,
             logit_bias=_NO_SPEECH,
@@ -88,86 +161,11 @@ class Prompted(Planner, Realiser):
         seeds = random.Random(seed).sample(range(2**31), self._candidates)
         with progress("Writing", 1) as advance:
             replies = self._engine.generate([replace(request, seed=each) for each in seeds], advance)
-        texts = (placeholders.restore(reply.removeprefix(so_far.rstrip())).strip(" ,;:") for reply in replies)
+        texts = (placeholders.restore(each.removeprefix(context.rstrip())).strip(" ,;:") for each in replies)
         return [
             f"{text}."
             for text in dict.fromkeys(texts)
-            if text != start.strip(",") and len(text.split()) <= _WORDS and not _NOT_NARRATION.search(text)
+            if text != start.strip(",")
+            and len(text.split()) <= _MAX_WORDS
+            and not _NOT_NARRATION.search(text)
         ]
-
-
-WRITER = "lm"
-
-_JOBS = {"planner": ("next-event", "continue"), "realiser": ("realise",)}
-_JOB_OF = {
-    method: job
-    for job in (*_JOBS["planner"], *_JOBS["realiser"])
-    for paper in registry.PAPERS.values()
-    for method in paper.get(job, ())
-}
-
-
-class Choice(NamedTuple):
-    method: str
-    folder: Path | None = None
-    """None for the writer."""
-
-
-class Pair(NamedTuple):
-    planner: Choice
-    realiser: Choice | None
-    """None where the planner writes its own sentences."""
-
-    @property
-    def uses_writer(self) -> bool:
-        return Choice(WRITER) in self
-
-    @property
-    def methods(self) -> dict[str, str]:
-        return {role: choice.method for role, choice in self._asdict().items() if choice}
-
-
-def choose_pair(planner: StrPath, realiser: StrPath | None) -> Pair:
-    """Each is a method's name or a trained model's folder. Nothing is loaded yet."""
-    chosen = choose("planner", planner)
-    needs_words = _JOB_OF.get(chosen.method) == "next-event"
-    realiser = "default" if realiser is None and needs_words else realiser
-    return Pair(chosen, None if realiser is None else choose("realiser", realiser))
-
-
-def choose(part: str, wanted: StrPath) -> Choice:
-    jobs = {method: job for method, job in _JOB_OF.items() if job in _JOBS[part]}
-    name = next(iter(jobs)) if wanted == "default" else wanted
-    if name == WRITER:
-        return Choice(WRITER)
-    if isinstance(name, str) and name in jobs:
-        if not (shipped := SHIPPED / jobs[name] / name).is_dir():
-            raise StoryError(
-                f"Talewright ships no weights for {name}. Make some with `talewright train {name} "
-                f"--job {jobs[name]} --data PATH -o DIR`, and give that folder."
-            )
-        return Choice(name, shipped)
-    if not os.path.isdir(name):  # noqa: PTH112 (never raises)
-        ready = [each for each in jobs if (SHIPPED / jobs[each] / each).is_dir()]
-        raise StoryError(
-            f'There is no {part} "{name}". Choose {", ".join(ready)}, {WRITER}, or a trained model\'s folder.'
-        )
-    refusal = f"{name} holds no trained {part}. Give a folder made by: {', '.join(jobs)}."
-    return Choice(require_checkpoint(Path(name), _JOBS[part], refusal, jobs).recipe.method, Path(name))
-
-
-@contextmanager
-def load_planners(pair: Pair, open_writer: Callable[[], Engine]) -> Iterator[tuple[Planner, Realiser | None]]:
-    with ExitStack() as engines:
-        writer = cache(lambda: Prompted(engines.enter_context(closing(open_writer()))))
-        planner, realiser = (
-            each
-            and (
-                registry.load(_JOB_OF[each.method], each.method).load_model(each.method, each.folder)
-                if each.folder
-                else writer()
-            )
-            for each in pair
-        )
-        assert planner
-        yield planner, realiser

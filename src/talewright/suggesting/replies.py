@@ -1,4 +1,4 @@
-"""What a character might say next in a story."""
+"""`suggest --reply`: what a character might say next."""
 
 import random
 import re
@@ -29,23 +29,25 @@ class DialogueModel(Protocol):
 
 
 def next_speaker(reading: Reading, name: str | None) -> CastMember:
-    """Return the one named, or else whoever is owed a turn: not the last to speak, but the one before."""
+    """Return the one named, or else the most recent speaker other than the last."""
     if not reading.cast:
         raise StoryError("Nobody in this story could speak. Bring in a character, and try again.")
     if name is not None:
         return require_member(reading.cast, name)
     by_id = {f"@{member.id}": member for member in reading.cast}
-    spoke = [quote.speaker for quote in reversed(reading.quotes) if quote.speaker]
-    able = [key for key, member in by_id.items() if member.count == 1]
-    return by_id[next((key for key in (*spoke, *able) if key not in spoke[:1]), next(iter(by_id)))]
+    speakers = [quote.speaker for quote in reversed(reading.quotes) if quote.speaker]
+    individuals = [key for key, member in by_id.items() if member.count == 1]
+    return by_id[
+        next((key for key in (*speakers, *individuals) if key not in speakers[:1]), next(iter(by_id)))
+    ]
 
 
 def replies_from_writer(
-    engine: Engine, reading: Reading, story: str, who: CastMember, seed: int
+    engine: Engine, reading: Reading, story: str, speaker: CastMember, seed: int
 ) -> list[str]:
-    """The writer reads the narration too, and goes on from the story's last words."""
+    """Sample lines from the writer, which continues the story's text, narration included."""
     placeholders = NamePlaceholders.choose([member for member in reading.cast if member.named], "")
-    name = placeholders.substitute(who.name)
+    name = placeholders.substitute(speaker.name)
     request = Request(
         "Write a story for young children, with short and natural dialogue.",
         f'{placeholders.substitute(story_tail(story))}\n\n{name[0].upper()}{name[1:]} said, "',
@@ -58,18 +60,20 @@ def replies_from_writer(
     return [placeholders.restore(text.removeprefix(request.prefill)) for text in texts]
 
 
-def replies_from_model(speaker: DialogueModel, reading: Reading, seed: int) -> list[str]:
-    """A dialogue model reads only what was said, or if nothing was, the last sentence."""
+def replies_from_model(model: DialogueModel, reading: Reading, seed: int) -> list[str]:
+    """Sample lines from a dialogue model, given the story's speech or, without any, its last sentence."""
     context = [quote.text for quote in reading.quotes] or [reading.sentences[-1].text]
-    return speaker.generate([context] * _CANDIDATES, _seeds(seed))
+    return model.generate([context] * _CANDIDATES, _seeds(seed))
 
 
 def _seeds(seed: int) -> list[int]:
     return random.Random(seed).sample(range(2**31), _CANDIDATES)
 
 
-def select_replies(lines: Iterable[str], reading: Reading, story: str, who: CastMember) -> list[Suggestion]:
-    """Keep whole sentences that are new and fit for a child. A line that hails its own speaker comes last."""
+def select_replies(
+    lines: Iterable[str], reading: Reading, story: str, speaker: CastMember
+) -> list[Suggestion]:
+    """Keep whole sentences that are new and fit for a child. A line that names its speaker comes last."""
     said = {text_key(quote.text) for quote in reading.quotes} | {""}
     kept = []
     for line in lines:
@@ -79,6 +83,6 @@ def select_replies(lines: Iterable[str], reading: Reading, story: str, who: Cast
             kept.append(whole[0])
     if not kept:
         raise StoryError("No new line that is fit for a child came of it. Try another --seed.")
-    kept.sort(key=lambda line: who.name in line)
-    event = Event(subject=f"@{who.id}", verb="say")
-    return [Suggestion(event=event, text=line, speaker=who.name) for line in kept[:MAX_SUGGESTIONS]]
+    kept.sort(key=lambda line: speaker.name in line)
+    event = Event(subject=f"@{speaker.id}", verb="say")
+    return [Suggestion(event=event, text=line, speaker=speaker.name) for line in kept[:MAX_SUGGESTIONS]]

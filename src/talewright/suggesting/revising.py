@@ -1,4 +1,4 @@
-"""Words to offer for one page of a finished book."""
+"""Suggestions for one page of a finished book: a rewrite, words for its picture, or the next step."""
 
 import warnings
 from contextlib import closing
@@ -10,8 +10,8 @@ from talewright.runtime.engines import Engine, open_engine
 from talewright.runtime.model_files import is_cached
 from talewright.runtime.parser import load_parser
 from talewright.story import Story
-from talewright.suggesting.api import pair_for, steps_after
-from talewright.suggesting.planners import WRITER
+from talewright.suggesting.api import choose_step_planner, suggest_steps
+from talewright.suggesting.planners import LM
 from talewright.suggesting.steps import Suggestion
 from talewright.writing.brief import DEFAULT_AGE, Brief, resolve_seed
 from talewright.writing.from_picture import texts_from_picture
@@ -27,7 +27,7 @@ def rewrite_book_page(
     writer_model: str | None = None,
     adapter: StrPath | None = None,
 ) -> list[str]:
-    """Return new versions of a page, the best first, by the book's own writer if that is at hand."""
+    """Return new versions of a page, the best first, by the book's own writer if that is cached."""
     premise = story.premise or story.title
     brief = Brief(premise, age=story.age or DEFAULT_AGE, cast=story.cast, seed=resolve_seed(seed))
     with closing(open_book_writer(story, writer, writer_model, adapter)) as engine:
@@ -38,7 +38,7 @@ def rewrite_book_page(
 def write_page_from_picture(
     story: Story, index: int, *, writer: StrPath | None, writer_model: str | None, adapter: StrPath | None
 ) -> list[str]:
-    """Return texts for a page that tell of its picture, the best first. Its own words are not looked at."""
+    """Return texts that describe a page's picture, the best first. The page's own text is ignored."""
     scene = story.pages[index].scene
     if not (scene.figures or scene.background.caption):
         raise StoryError(
@@ -64,14 +64,15 @@ def suggest_after_page(
 ) -> list[Suggestion]:
     """Return what could happen next if the book ended with this page."""
     pages = [each.text for each in story.pages[: index + 1]]
-    pair = pair_for(character, realiser=WRITER if by_writer else None)
+    choice = choose_step_planner(character, realiser=LM if by_writer else None)
     open_writer = partial(open_book_writer, story, writer, writer_model, adapter)
-    return steps_after(pages, story.cast, story.title, character, pair, resolve_seed(None), open_writer)
+    return suggest_steps(pages, story.cast, story.title, character, choice, resolve_seed(None), open_writer)
 
 
 def open_book_writer(
     story: Story, writer: StrPath | None, writer_model: str | None, adapter: StrPath | None
 ) -> Engine:
+    """Open the writer that was asked for, or else the one that wrote the book if it needs no download."""
     made_by = str(story.made_with.get("writer"))
     if adapter is None:
         writer = writer or (made_by if is_cached(made_by) else None)

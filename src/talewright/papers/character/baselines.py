@@ -1,93 +1,69 @@
-"""The paper's baselines. Each is the shared seq2seq, shown a turn in another way."""
+"""The paper's baselines. Each is the shared seq2seq, with a turn laid out in another way.
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+conditional-lm  the decoder reads the title and the context
+seq2seq         the encoder reads the title, and the decoder the context
+incremental     the encoder reads both
+plan-and-write  predicts a keyword, then writes as `incremental` does with that keyword (Yao et al., 2019)
+events          predicts an event from the last, then writes from that event alone (Martin et al., 2018)
+"""
 
-from talewright.papers.character.continuer import Config, Continuer
-from talewright.papers.character.turns import LONGEST, Turn, tokens_in, turns_of
-from talewright.papers.event2event.corpus import stories_to_learn
-from talewright.papers.event2event.lessons import ENDING, NEVER, Lesson, vocabulary_of
-from talewright.papers.event2event.settings import ContinueSettings
-from talewright.papers.event2event.variants import SLOTS
+from collections.abc import Sequence
+
+from talewright.papers.character.config import ContinueConfig
+from talewright.papers.character.data import MAX_SENTENCE_TOKENS, Turn
 from talewright.reading.event_stories import EMPTY_SLOT, Tokens
-from talewright.research.training.run import Run
-from talewright.suggesting.memory import Memory
-from talewright.suggesting.steps import Idea
+from talewright.research.datasets.event_stories import EVENT_SLOTS, TokenExample
+from talewright.research.token_seq2seq import TokenSeq2Seq
 
-_PLAN, _WRITE = "<PLAN>", "<WRITE>"
-_PLAN_LENGTHS = {"plan-and-write": 1, "events": SLOTS}
-_DRAWS = 32
+# One network does both stages, and these tokens tell it which.
+PLAN, WRITE = "<PLAN>", "<WRITE>"
 
 
-class Baseline(Continuer):
-    def __init__(self, config: Config) -> None:
-        super().__init__(config)
+class Baseline(TokenSeq2Seq):
+    def __init__(self, config: ContinueConfig) -> None:
+        super().__init__(config.words, config.lstm)
         self.config = config
-        self._plan_length = _PLAN_LENGTHS.get(config.design, 0)
+        self.plan_length = {"plan-and-write": 1, "events": EVENT_SLOTS}.get(config.method, 0)
 
-    def planning(self, turn: Turn) -> Lesson:
-        if self.config.design == "events":
-            return Lesson((*turn.last_event, _PLAN), turn.event)
-        return Lesson((*turn.title, *map(self._keyword, turn.before), _PLAN), (self._keyword(turn.sentence),))
+    def plan_example(self, turn: Turn) -> TokenExample:
+        if self.config.method == "events":
+            return TokenExample((*turn.last_event, PLAN), turn.event)
+        keywords = map(self._keyword, turn.history)
+        return TokenExample((*turn.title, *keywords, PLAN), (self._keyword(turn.sentence),))
 
-    def writing(self, turn: Turn, plan: Tokens) -> Lesson:
-        match self.config.design:
+    def write_example(self, turn: Turn, plan: Tokens) -> TokenExample:
+        match self.config.method:
             case "conditional-lm":
-                return Lesson((), turn.sentence, (*turn.title, _WRITE, *turn.context, _WRITE))
+                return TokenExample((), turn.sentence, prefix=(*turn.title, WRITE, *turn.context, WRITE))
             case "seq2seq":
-                return Lesson(turn.title, turn.sentence, (*turn.context, _WRITE))
+                return TokenExample(turn.title, turn.sentence, prefix=(*turn.context, WRITE))
             case "events":
-                return Lesson((turn.title[0], *plan, _WRITE), turn.sentence)
-        return Lesson((*turn.title, _WRITE, *turn.context, *plan), turn.sentence)
+                return TokenExample((turn.title[0], *plan, WRITE), turn.sentence)
+        return TokenExample((*turn.title, WRITE, *turn.context, *plan), turn.sentence)
 
-    def lessons(self, turn: Turn) -> list[Lesson]:
-        if not self._plan_length:
-            return [self.writing(turn, ())]
-        planning = self.planning(turn)
-        return [planning, self.writing(turn, planning.target)]
+    def examples(self, turn: Turn) -> list[TokenExample]:
+        """Return the turn's planning example, if the method plans, and its writing example."""
+        if not self.plan_length:
+            return [self.write_example(turn, ())]
+        plan = self.plan_example(turn)
+        return [plan, self.write_example(turn, plan.target)]
 
-    def turn_surprises(self, turns: Sequence[Turn]) -> list[tuple[float, float]]:
-        stages = [self.surprises(stage) for stage in zip(*map(self.lessons, turns), strict=True)]
+    def turn_nll(self, turns: Sequence[Turn]) -> list[tuple[float, float]]:
+        """Return -log p of each turn's plan, without its end token, and of its sentence given that plan."""
+        stages = [self.token_nll(stage) for stage in zip(*map(self.examples, turns), strict=True)]
         return [
             (sum(sum(plan[:-1]) for plan in plans), sum(words)) for *plans, words in zip(*stages, strict=True)
         ]
 
-    def continuations(self, turns: Sequence[Turn]) -> list[Tokens]:
+    def greedy(self, turns: Sequence[Turn]) -> list[Tokens]:
+        """Return each turn's likeliest sentence for its likeliest plan."""
         plans: list[Tokens] = [()] * len(turns)
-        if self._plan_length:
-            plans = [each[0] for each in self.likeliest([*map(self.planning, turns)], self._plan_length)]
-        return [each[0] for each in self.likeliest([*map(self.writing, turns, plans)], LONGEST)]
-
-    def ideas(self, memory: Memory, who: str | None, seed: int) -> Iterator[Idea]:
-        turn = self.turn_for(memory, who)
-        wishes, plans = self.wishes(turn, memory), [Tokens()] * _DRAWS
-        if self._plan_length:
-            steps = [{**wishes, EMPTY_SLOT: 0, ENDING: NEVER}] * self._plan_length
-            plans = [plan for plan, _ in self.drawn([self.planning(turn)] * _DRAWS, steps, seed)]
-        drawn = self.drawn([self.writing(turn, plan) for plan in plans], [wishes] * LONGEST, seed)
-        drawn.sort(key=lambda each: -each[1] / (len(each[0]) + 1))
-        return (Idea(texts=[text]) for text in self.texts([tokens for tokens, _ in drawn], turn, memory))
+        if self.plan_length:
+            plans = [beam[0] for beam in self.beam_search([*map(self.plan_example, turns)], self.plan_length)]
+        beams = self.beam_search([*map(self.write_example, turns, plans)], MAX_SENTENCE_TOKENS)
+        return [beam[0] for beam in beams]
 
     def _keyword(self, sentence: Tokens) -> str:
-        """Return its rarest word that the model knows."""
+        """Return the sentence's rarest word that is in the vocabulary."""
         known = (token for token in sentence if token in self.vocabulary and token.isalpha())
         return max(known, key=lambda token: self.vocabulary.to_ids([token]), default=EMPTY_SLOT)
-
-
-build = Baseline
-
-
-def fit(data: Path, settings: ContinueSettings, run: Run) -> Baseline:
-    stories = stories_to_learn(data, settings.cut, settings.held_out, run)
-    words = vocabulary_of(tokens_in(stories.training), settings.words, (_PLAN, _WRITE)).words
-    sizes = {"shape": settings.lstm_config, "cut": settings.cut, "context": settings.context}
-    model = Baseline(Config.model_validate({"words": words, "design": run.recipe.method, **sizes}))
-    training, validation = (
-        [each for story in part for turn in turns_of(story, settings.context) for each in model.lessons(turn)]
-        for part in (stories.training, stories.validation)
-    )
-    model.learn(training, validation, settings, run)
-    return model
-
-
-__all__ = ["Config", "build", "fit"]

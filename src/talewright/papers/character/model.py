@@ -1,91 +1,185 @@
-"""The character model's training: both losses at once."""
+"""Liu et al., "A Character-Centric Neural Model for Automated Story Generation", AAAI 2020.
 
-from collections import Counter
+Each sentence is written in two steps, from a character vector C and the story so far:
+
+    S = LSTM(title, context)                 the context encoder      (B, d)
+    P(verb) = softmax(MLP([C; S]))           the action predictor     (B, verbs)
+    P(sentence) = decoder(S, [C; verb])      the sentence generator   (B, T, vocabulary)
+
+B is the batch, d the LSTM's width and c the width of C. The encoder and the decoder are the LSTMs of
+`research/layers/seq2seq.py`, and the decoder is fed [C; verb] at every step.
+"""
+
 from collections.abc import Sequence
-from pathlib import Path
+from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, embedding_bag, linear, normalize
 
-from talewright.papers.character.network import STRANGER, Acquaintance, Act, Config
-from talewright.papers.character.planner import CharacterPlanner
-from talewright.papers.character.turns import Profile, Turn, tokens_in, turns_of
-from talewright.papers.event2event.corpus import require_examples, stories_to_learn
-from talewright.papers.event2event.lessons import vocabulary_of
-from talewright.papers.event2event.settings import CharacterSettings
-from talewright.reading.event_stories import EventStory, character_index
-from talewright.research.training.loop import train_loop
-from talewright.research.training.objective import Objective
-from talewright.research.training.run import Run
+from talewright.papers.character.config import CharacterConfig
+from talewright.papers.character.data import MAX_SENTENCE_TOKENS, Profile, Turn
+from talewright.reading.event_stories import Tokens
+from talewright.research.datasets.event_stories import TokenBias, TokenExample
+from talewright.research.layers.functional import pad_batch
+from talewright.research.layers.seq2seq import EncoderOutput, Seq2SeqExample
+from talewright.research.layers.vocabulary import PAD, UNK
+from talewright.research.token_seq2seq import EVAL_BATCH_SIZE, TokenSeq2Seq
+from talewright.runtime.progress import batches
 
-# Everyone in a new story is a stranger, so an acquaintance is often shown as one.
-_AS_STRANGER = 0.5
-# The verb is one term beside a sentence's many, and would be drowned by them.
-_VERB_WEIGHT = 3
+NEW_CHARACTER = 0
+"""The id of a character who has no trained embedding."""
 
-
-class TurnLoss(Objective[Act]):
-    def __init__(self, model: CharacterPlanner, faceless: float) -> None:
-        super().__init__()
-        self.model, self.faceless = model, faceless
-
-    def num_terms(self, example: Act) -> int:
-        return len(example.example.target) + 1 + _VERB_WEIGHT
-
-    def forward(self, examples: Sequence[Act]) -> Tensor:
-        shown = None
-        if self.training:
-            strange, withheld = torch.rand(2, len(examples))
-            examples = [
-                act._replace(who=STRANGER) if draw < _AS_STRANGER else act
-                for act, draw in zip(examples, strange.tolist(), strict=True)
-            ]
-            shown = (withheld >= self.faceless).to(self.model.network.device)
-        verbs, words = self.model.losses(examples, shown)
-        return _VERB_WEIGHT * verbs.sum() + words.sum()
+# Pseudo-counts, which shrink a short profile's means towards zero.
+_PRIOR_WORDS, _PRIOR_VERBS = 2, 10
+# The predictor overfits its training characters, and is overconfident of a new one unless C is scaled down.
+_INFERENCE_SCALE = 0.4
 
 
-build = CharacterPlanner
+class TurnExample(NamedTuple):
+    """A turn as ids. Verbs index `CharacterModel.verbs`, and words the vocabulary."""
+
+    text: Seq2SeqExample
+    profile: tuple[list[int], ...]
+    past_verbs: list[int]
+    verb: int
+    character: int = NEW_CHARACTER
+    """The position in `config.characters`, from 1."""
 
 
-def fit(data: Path, settings: CharacterSettings, run: Run) -> CharacterPlanner:
-    stories = stories_to_learn(data, settings.cut, settings.held_out, run)
-    turns, checks = (
-        [
-            ((at, turn.met[0]), turn)
-            for at, story in enumerate(part)
-            for turn in turns_of(story, settings.context)
-        ]
-        for part in (stories.training, stories.validation)
-    )
-    require_examples(turns, checks)
-    vocabulary = vocabulary_of(tokens_in(stories.training), settings.words)
-    verbs = Counter(turn.verb for _, turn in turns if turn.verb in vocabulary)
-    require_examples([*verbs])
-    busiest = [key for key, _ in Counter(key for key, _ in turns).most_common(settings.characters)]
-    last_turns = dict(turns)
-    config = Config.model_validate(
-        settings.model_dump(include={"cut", "context", "character_width"})
-        | {
-            "words": vocabulary.words,
-            "shape": settings.lstm_config,
-            "design": run.recipe.method,
-            "verbs": dict(verbs.most_common()),
-            "other_verbs": len(turns) - verbs.total(),
-            "acquaintances": [_acquaintance(stories.training[key[0]], last_turns[key]) for key in busiest],
-        }
-    )
-    model, places = CharacterPlanner(config), {key: place for place, key in enumerate(busiest, 1)}
-    acts = [model.act(turn, places.get(key, STRANGER)) for key, turn in turns]
-    model.prime([act.example.target for act in acts], settings, run)
-    objective, validation = TurnLoss(model, settings.faceless), [model.act(turn) for _, turn in checks]
-    train_loop(run, "turns", objective, acts, validation, settings, on_best=run.checkpointer(model))
-    return model
+class CharacterModel(TokenSeq2Seq):
+    """The methods `character` and, with C and the habit logits zeroed, its ablation `no-character`."""
+
+    verb_tokens: Tensor
+    verb_prior: Tensor
+
+    def __init__(self, config: CharacterConfig) -> None:
+        d, c = config.lstm.width, config.character_width
+        super().__init__(config.words, config.lstm, condition_width=c + d)
+        self.config, self.uses_character = config, config.method == "character"
+        self.verbs = ("[UNK]", *config.verbs)
+        self._verb_ids = {verb: index for index, verb in enumerate(self.verbs)}
+        counts = torch.tensor([config.unknown_verbs, *config.verbs.values()]) + 0.5
+        self.register_buffer(
+            "verb_tokens", torch.tensor(self.vocabulary.to_ids(self.verbs)), persistent=False
+        )
+        self.register_buffer("verb_prior", counts / counts.sum(), persistent=False)
+        self.profile_proj = nn.Linear(len(Profile._fields) * d, c, bias=False)
+        self.character_embedding = nn.Embedding(1 + len(config.characters), c, padding_idx=NEW_CHARACTER)
+        nn.init.zeros_(self.character_embedding.weight)
+        self.action_mlp = nn.Sequential(nn.Linear(c + d, d), nn.Tanh())
+        self.action_bias = nn.Parameter(self.verb_prior.log())
+        self.habit_weights = nn.Parameter(torch.full((2,), 0.5))
+
+    def example(self, turn: Turn, character: int = NEW_CHARACTER) -> TurnExample:
+        *past_verbs, verb = (self._verb_ids.get(each, 0) for each in (*turn.profile.does, turn.verb))
+        return TurnExample(
+            self.to_ids(_text(turn)), self._profile_ids(turn.profile), past_verbs, verb, character
+        )
+
+    def embed_characters(self, profiles: Sequence[Sequence[list[int]]], ids: Sequence[int]) -> Tensor:
+        """Return C, (B, c): the projected mean word vector of each part of a profile, plus an embedding."""
+        seq2seq = self.seq2seq
+        parts = pad_batch([[PAD, *part] for profile in profiles for part in profile], seq2seq.device)
+        sums = embedding_bag(parts, seq2seq.embedding.weight, mode="sum", padding_idx=PAD)  # (3B, d)
+        means = sums * seq2seq.config.width**0.5 / ((parts != PAD).sum(1, keepdim=True) + _PRIOR_WORDS)
+        vectors: Tensor = self.profile_proj(seq2seq.dropout(means.view(len(profiles), -1)))
+        vectors = vectors + self.character_embedding(torch.tensor(ids, device=seq2seq.device))
+        return vectors * self.uses_character
+
+    def encode(self, batch: Sequence[TurnExample]) -> tuple[Tensor, EncoderOutput]:
+        """Return C, and the context encoder's output, whose final state is S."""
+        characters = self.embed_characters(
+            [each.profile for each in batch], [each.character for each in batch]
+        )
+        return characters, self.seq2seq.encode([each.text.source for each in batch])
+
+    def action_logits(self, characters: Tensor, context: Tensor) -> Tensor:
+        """Return MLP([C; S]), (B, verbs). The output layer is tied to the verbs' word embeddings."""
+        characters = characters if self.training else _INFERENCE_SCALE * characters
+        hidden = self.action_mlp(torch.cat([characters, self.seq2seq.dropout(context)], -1))
+        return linear(hidden, self.seq2seq.embedding(self.verb_tokens), self.action_bias)
+
+    def habit_logits(self, batch: Sequence[TurnExample]) -> Tensor:
+        """Return a term to add to the action logits, (B, verbs). It is not in the paper.
+
+        It favours what the character has done more often than others do, and what followed their latest verb
+        before. A mean of word vectors is too coarse to carry either.
+        """
+        past = pad_batch([[0, *each.past_verbs[::-1]] for each in batch], self.seq2seq.device, pad_id=0)
+        known, zeros = (past > 0).float(), self.verb_prior.new_zeros(len(batch), len(self.verbs))
+        frequency = zeros.scatter_add(1, past, known) / (known.sum(1, keepdim=True) + _PRIOR_VERBS)
+        bigrams = zeros.scatter_add(1, past[:, :-1], known[:, :-1] * (past[:, 1:] == past[:, 1:2]))
+        features = torch.stack([frequency / self.verb_prior, bigrams], -1).log1p()  # (B, verbs, 2)
+        return features @ self.habit_weights * self.uses_character
+
+    def condition(self, encoded: EncoderOutput, characters: Tensor, verbs: Tensor) -> EncoderOutput:
+        """Attach [C; verb], (B, c + d), for the decoder to read at every step."""
+        verb_vectors = self.seq2seq.embed(self.verb_tokens[verbs])
+        return encoded._replace(condition=torch.cat([characters, verb_vectors], -1))
+
+    def forward(self, batch: Sequence[TurnExample], keep: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Return -log P(verb) and -log P(sentence | verb), each (B,). `keep` is 0 to withhold a character."""
+        characters, encoded = self.encode(batch)
+        habits = self.habit_logits(batch)
+        if keep is not None:
+            characters, habits = characters * keep[:, None], habits * keep[:, None]
+        verbs = torch.tensor([each.verb for each in batch], device=self.seq2seq.device)
+        logits = self.action_logits(characters, encoded.final_state) + habits
+        words = self.seq2seq.nll([each.text for each in batch], self.condition(encoded, characters, verbs))
+        return cross_entropy(logits, verbs, reduction="none"), words.sum(1)
+
+    @torch.inference_mode()
+    def turn_nll(self, turns: Sequence[Turn]) -> list[tuple[float, float]]:
+        """Return -log p of each turn's verb, and of its sentence given that verb."""
+        losses = (self([*map(self.example, batch)]) for batch in batches(turns, EVAL_BATCH_SIZE))
+        return [pair for verbs, words in losses for pair in zip(verbs.tolist(), words.tolist(), strict=True)]
+
+    @torch.inference_mode()
+    def action_log_probs(self, turns: Sequence[Turn]) -> tuple[Tensor, Tensor]:
+        """Return log P(verb) with the character and without, each (B, verbs)."""
+        batch = [*map(self.example, turns)]
+        characters, encoded = self.encode(batch)
+        logits = self.action_logits(characters, encoded.final_state) + self.habit_logits(batch)
+        return logits.log_softmax(-1), self.action_logits(0 * characters, encoded.final_state).log_softmax(-1)
+
+    @torch.inference_mode()
+    def generate(
+        self,
+        turns: Sequence[Turn],
+        verbs: Sequence[int],
+        beam_size: int = 1,
+        biases: Sequence[TokenBias] | None = None,
+        step_biases: Sequence[TokenBias] = (),
+    ) -> list[list[Tokens]]:
+        """Return a beam of sentences for each turn and its verb. The rest is as in `beam_search`."""
+        characters, encoded = self.encode([*map(self.example, turns)])
+        encoded = self.condition(encoded, characters, torch.tensor(verbs, device=characters.device))
+        return self.beam_search(
+            [*map(_text, turns)],
+            MAX_SENTENCE_TOKENS,
+            beam_size=beam_size,
+            biases=biases,
+            step_biases=step_biases,
+            encoded=encoded,
+        )
+
+    def greedy(self, turns: Sequence[Turn]) -> list[Tokens]:
+        """Return each turn's likeliest sentence for its likeliest known verb."""
+        verbs = self.action_log_probs(turns)[0][:, 1:].argmax(-1) + 1
+        return [beam[0] for beam in self.generate(turns, verbs.tolist())]
+
+    @torch.inference_mode()
+    def similarities(self, profile: Profile) -> list[float]:
+        """Return the cosine of a new character with each training character, after centring on their mean."""
+        profiles = [profile, *(each.profile for each in self.config.characters)]
+        vectors = self.embed_characters([*map(self._profile_ids, profiles)], range(len(profiles)))
+        vectors = normalize(vectors - vectors[1:].mean(0))
+        return (vectors[1:] @ vectors[0]).tolist()
+
+    def _profile_ids(self, profile: Profile) -> tuple[list[int], ...]:
+        return tuple([token for token in self.vocabulary.to_ids(part) if token != UNK] for part in profile)
 
 
-def _acquaintance(story: EventStory, last: Turn) -> Acquaintance:
-    profile = Profile(*(tuple(dict.fromkeys(part)) for part in last.profile))
-    return Acquaintance(story.cast[character_index(last.met[0]) or 0].name, story.title, profile)
-
-
-__all__ = ["Config", "build", "fit"]
+def _text(turn: Turn) -> TokenExample:
+    return TokenExample((*turn.title, ".", *turn.context), turn.sentence)

@@ -1,6 +1,8 @@
-"""The config of `Seq2Seq`. It is apart from the network so that settings can extend it without torch."""
+"""The config and the settings of `Seq2Seq`, apart from the network so that they load without torch."""
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from talewright.research.training.learners import Settings
 
 
 class LSTMConfig(BaseModel, frozen=True, extra="forbid"):
@@ -15,3 +17,17 @@ class LSTMConfig(BaseModel, frozen=True, extra="forbid"):
     def lstm_config(self) -> "LSTMConfig":
         """These fields alone, from a subclass that also holds training settings."""
         return LSTMConfig(**{name: getattr(self, name) for name in LSTMConfig.model_fields})
+
+
+class Seq2SeqSettings(Settings, LSTMConfig, frozen=True):
+    words: PositiveInt = 5000
+    """The size of the vocabulary."""
+    vectors: bool = True
+    """Whether word embeddings start from spaCy's vectors."""
+    learning_rate: PositiveFloat = 4e-3
+    batch_size: PositiveInt = 64
+    epochs: PositiveInt = 4
+    warmup_steps: NonNegativeInt = 50
+    weight_decay: NonNegativeFloat = 0.05
+    clip: PositiveFloat = 5
+    validate_every: PositiveInt = 2000

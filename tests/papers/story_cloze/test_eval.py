@@ -1,3 +1,5 @@
+"""The cloze jobs, with the baselines that need no training."""
+
 import json
 import math
 
@@ -8,13 +10,13 @@ from commands import SMALL_WRITER, refusal, run
 
 import talewright
 from talewright import StoryError
-from talewright.papers.story_cloze.chains import ChainCounts, chains_in
-from talewright.papers.story_cloze.dssm import trigrams_of
-from talewright.papers.story_cloze.narrative import rank_of
+from talewright.papers.story_cloze.baselines import ChainCounts, narrative_chains
+from talewright.papers.story_cloze.eval import event_rank
+from talewright.papers.story_cloze.model import letter_trigrams
 
 ROWS = list(toy_stories.cloze_rows())[:9]
 # Each right ending is likelier, nearer in meaning and in mood, and has the commoner verb.
-PLAIN = [
+EASY = [
     [
         *(
             "a",
@@ -46,8 +48,8 @@ def score(method, data, **options):
     "method",
     ["frequency", "ngram", "word-vectors", "sentence-vectors", "sentiment-full", "sentiment-last", "lm"],
 )
-def test_a_method_solves_plain_cases_whichever_ending_comes_first(method, tmp_path):
-    table = toy_stories.write_table(tmp_path / "cloze.csv", [toy_stories.HEADER, *PLAIN])
+def test_a_method_solves_easy_cases_whichever_ending_comes_first(method, tmp_path):
+    table = toy_stories.write_table(tmp_path / "cloze.csv", [toy_stories.HEADER, *EASY])
     result = score(method, table, model=SMALL_WRITER if method == "lm" else None)
     assert (result.method, result.examples, result.metrics["accuracy"]) == (method, 2, 1)
     assert result.metrics["ties"] == 0
@@ -107,7 +109,7 @@ def test_a_missing_column_or_bad_label_is_named_with_its_row(rows, message, tmp_
 
 
 def test_in_the_plain_install_the_writer_and_the_shipped_chains_work_and_nli_gives_the_install_line(tmp_path):
-    table = toy_stories.write_table(tmp_path / "cloze.csv", [toy_stories.HEADER, *PLAIN])
+    table = toy_stories.write_table(tmp_path / "cloze.csv", [toy_stories.HEADER, *EASY])
     plain = "sys.modules.update(torch=None, llama_cpp=None)"
     for method in (["lm", "--model", SMALL_WRITER], ["chains-other"]):
         result = run("eval", "cloze", "--data", table, "--json", "--method", *method, before=plain)
@@ -117,16 +119,18 @@ def test_in_the_plain_install_the_writer_and_the_shipped_chains_work_and_nli_giv
 
 def test_a_chain_follows_one_character_through_pronouns():
     story = ("Anna ordered a cake.", "She paid.", "A waiter thanked her.")
-    assert chains_in(story) == [["order subject", "pay subject", "thank object"]]
+    assert narrative_chains(story) == [["order subject", "pay subject", "thank object"]]
 
 
 def test_pmi_is_the_papers_and_pairs_seen_once_are_dropped():
-    counts = ChainCounts.count([["order", "pay"]] * 2 + [["run", "fall"]] * 3 + [["order", "run"]], fewest=2)
+    counts = ChainCounts.from_chains(
+        [["order", "pay"]] * 2 + [["run", "fall"]] * 3 + [["order", "run"]], min_count=2
+    )
     # Of 12 ordered pairs, 2 are (order, pay), 3 start with order and 2 end with pay.
     assert counts.pmi["order"] == {"pay": pytest.approx(math.log((2 / 12) / (3 / 12 * 2 / 12)))}
-    assert rank_of("pay", ["order"], counts, "pmi") == 1
-    assert rank_of("pay", ["order"], counts, "frequency") == 3
-    assert rank_of("swim", ["order"], counts, "pmi") == 4
+    assert event_rank("pay", ["order"], counts, "pmi") == 1
+    assert event_rank("pay", ["order"], counts, "frequency") == 3
+    assert event_rank("swim", ["order"], counts, "pmi") == 4
 
 
 def test_the_narrative_cloze_finds_hidden_events_of_stories_like_those_counted(tmp_path):
@@ -138,4 +142,4 @@ def test_the_narrative_cloze_finds_hidden_events_of_stories_like_those_counted(t
 
 
 def test_words_are_hashed_into_letter_trigrams():
-    assert trigrams_of("Good") == ["#go", "goo", "ood", "od#"]
+    assert letter_trigrams("Good") == ["#go", "goo", "ood", "od#"]

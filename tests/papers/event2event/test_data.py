@@ -1,19 +1,17 @@
-"""What each model is shown of a story, and how it is scored."""
+"""The pairs that each variant makes of a story, and the count baseline."""
 
 import math
 import random
 
 import pytest
 
-from talewright.papers.character.turns import turns_of
-from talewright.papers.event2event.corpus import Stories
-from talewright.papers.event2event.counts import EventCounts
-from talewright.papers.event2event.evaluation import unigram_perplexity
-from talewright.papers.event2event.lessons import Lesson, swapped, with_stand_ins
-from talewright.papers.event2event.settings import EventCountSettings
-from talewright.papers.event2event.variants import VARIANTS, lessons_of
+from talewright.papers.event2event.baselines import EventCounts
+from talewright.papers.event2event.config import VARIANTS, NextEventSettings
+from talewright.papers.event2event.data import event_pairs
 from talewright.reading.event_stories import to_event_story
 from talewright.reading.reader import read_pages
+from talewright.research.datasets.event_stories import TokenExample, mask_unknown, substitute
+from talewright.research.jobs.planning import unigram_perplexity
 
 STORY = "Mia found a kite. Tom hugged Mia. Tom dropped the kite, but Mia laughed. Mia thanked Tom."
 
@@ -24,8 +22,8 @@ def story():
 
 
 def pairs(story, name, **changes):
-    lessons = lessons_of(story, VARIANTS[name]._replace(**changes), {"kite": {7: 0.9, 2: 0.1}})
-    return [(" ".join(each.source), " ".join(each.target)) for each in lessons]
+    examples = event_pairs(story, VARIANTS[name]._replace(**changes), {"kite": {7: 0.9, 2: 0.1}})
+    return [(" ".join(each.source), " ".join(each.target)) for each in examples]
 
 
 @pytest.mark.parametrize(
@@ -62,38 +60,27 @@ def test_the_generalised_variants_differ_in_pairing_and_numbering(story, name):
     assert not any({"kite", "find"} & {*source.split()} for source, _ in pairs(story, name))
 
 
-def test_a_profile_holds_nothing_that_is_still_to_come():
-    text = "Mia found a kite. Tom hugged Mia. Mia laughed. Mia was brave. Mia ran."
-    turns = [
-        turn for turn in turns_of(to_event_story(read_pages([text]), "clauses"), 32) if turn.verb != "hug"
-    ]
-    assert [turn.verb for turn in turns] == ["find", "laugh", "be", "run"]
-    assert [turn.profile.does for turn in turns[:3]] == [(), ("find",), ("find", "laugh")]
-    assert [turn.profile.undergoes for turn in turns[:2]] == [(), ("hug",)]
-    assert ["brave" in turn.profile.described for turn in turns] == [False, False, False, True]
-
-
-def test_stand_ins_give_back_the_words_that_they_stood_for():
-    chance, known = random.Random(1), {"the", "dog", "saw"}
+def test_masking_unknown_words_is_reversible():
+    rng, known = random.Random(1), {"the", "dog", "saw"}
     words = [*known, "zorp", "zorped", "zorps", "yodel", "yodelling", "wring", "wrung", "quokka", "quokkas"]
     for _ in range(300):
-        lesson = Lesson(tuple(chance.sample(words, 4)), tuple(chance.choices(words, k=6)))
-        hidden, meanings = with_stand_ins(lesson, known.__contains__)
-        assert all(token in known or token.startswith("<WORD>") for token in hidden.source)
-        assert Lesson(*(swapped(part, meanings) for part in hidden)) == lesson
+        example = TokenExample(tuple(rng.sample(words, 4)), tuple(rng.choices(words, k=6)))
+        masked, replacements = mask_unknown(example, known.__contains__)
+        assert all(token in known or token.startswith("<WORD>") for token in masked.source)
+        assert TokenExample(*(substitute(part, replacements) for part in masked)) == example
 
 
 def test_counts_are_smoothed_by_kneser_ney():
     story = to_event_story(
         read_pages(["Mia ran. Mia sang. Mia ran. Mia sang. Mia ran. Mia ran."]), "sentences"
     )
-    model = EventCounts.learn(Stories([story], [], []), EventCountSettings(variant="numbered"))
-    lesson = Lesson(("<CHAR>0", "run", "∅", "∅"), ("<CHAR>0", "sing", "∅", "∅"))
+    model = EventCounts.from_stories([story], NextEventSettings(variant="numbered"))
+    example = TokenExample(("<CHAR>0", "run", "∅", "∅"), ("<CHAR>0", "sing", "∅", "∅"))
     # "run" is followed by "sing" twice and by itself once. "sing" follows one verb, and "run" two.
     in_slot = (0.25 + 0.75 * 2 / len(model.vocabulary)) / 2
     after_subject = (0.25 + 0.75 * 2 * in_slot) / 3
-    assert math.exp(-model.surprises([lesson])[0][1]) == pytest.approx((1.25 + 0.75 * 2 * after_subject) / 3)
-    for context, _ in model.steps(lesson):
+    assert math.exp(-model.token_nll([example])[0][1]) == pytest.approx((1.25 + 0.75 * 2 * after_subject) / 3)
+    for context, _ in model.contexts(example):
         assert model.ngrams.probs(context).sum() == pytest.approx(1)
 
 

@@ -1,4 +1,4 @@
-"""How numbered characters and general nouns become a story's own again."""
+"""Filling a model's placeholders with the story's own names and things."""
 
 import random
 import re
@@ -7,7 +7,7 @@ import pytest
 
 from talewright.reading.reader import read_pages
 from talewright.reading.representations import generalise_noun
-from talewright.suggesting.memory import Memory
+from talewright.suggesting.memory import StoryMemory
 
 STORY = "Mia was a girl. She had a kite. Her brother Tom came to Paris. He found a teddy bear."
 MIA, TOM = "<CHAR>0", "<CHAR>1"
@@ -15,7 +15,7 @@ MIA, TOM = "<CHAR>0", "<CHAR>1"
 
 @pytest.fixture(scope="module")
 def memory():
-    return Memory.of_reading(read_pages([STORY]))
+    return StoryMemory.from_reading(read_pages([STORY]))
 
 
 @pytest.mark.parametrize(
@@ -34,8 +34,8 @@ def memory():
         (f"{MIA} ate a apple with an friend", "Mia ate an apple with a friend."),
     ],
 )
-def test_tokens_are_spelled_as_a_person_would(memory, tokens, sentence):
-    assert memory.sentence(tuple(tokens.split())) == sentence
+def test_tokens_become_a_grammatical_sentence(memory, tokens, sentence):
+    assert memory.detokenise(tuple(tokens.split())) == sentence
 
 
 @pytest.mark.parametrize(
@@ -51,45 +51,45 @@ def test_tokens_are_spelled_as_a_person_would(memory, tokens, sentence):
     ],
 )
 def test_a_sentence_takes_the_storys_tense_and_pronouns(story, tokens, sentence):
-    assert Memory.of_reading(read_pages([story])).sentence(tuple(tokens.split())) == sentence
+    assert StoryMemory.from_reading(read_pages([story])).detokenise(tuple(tokens.split())) == sentence
 
 
 @pytest.mark.parametrize("who", ["The ants", "The children", "The fox", "Mia"])
-def test_a_character_is_known_again_in_a_new_sentence(who):
-    memory = Memory.of_reading(read_pages([f"{who} found a crumb. {who} laughed."]))
-    ((event, tokens),) = memory.events_in(f"{who} went to the nest.")
+def test_a_character_is_recognised_in_a_new_sentence(who):
+    memory = StoryMemory.from_reading(read_pages([f"{who} found a crumb. {who} laughed."]))
+    ((event, tokens),) = memory.extract_events(f"{who} went to the nest.")
     assert (event.subject, tokens) == (f"@{memory.cast[0].id}", ("<CHAR>0", "go", "∅", "nest"))
 
 
 def test_a_group_stays_plural_when_it_is_given_as_cast():
     story = ["Two frogs want to swim. They jump."]
-    memory = Memory.of_reading(read_pages(story, Memory.of_reading(read_pages(story)).cast))
-    assert memory.sentence(("<CHAR>0", "goes", "home")) == "The frogs go home."
+    memory = StoryMemory.from_reading(read_pages(story, StoryMemory.from_reading(read_pages(story)).cast))
+    assert memory.detokenise(("<CHAR>0", "goes", "home")) == "The frogs go home."
 
 
-def test_a_general_noun_is_the_storys_own_thing_before_the_usual_one(memory):
+def test_a_general_noun_is_the_storys_own_thing_before_the_default(memory):
     toy, fruit = generalise_noun("kite"), generalise_noun("apple")
-    usual = {toy: "ball", fruit: "pear"}
-    assert memory.refilled((TOM, "give", toy, fruit), usual) == (
+    defaults = {toy: "ball", fruit: "pear"}
+    assert memory.fill_classes((TOM, "give", toy, fruit), defaults) == (
         TOM,
         "give",
         "bear",
         "pear",
     )  # The later toy.
-    assert memory.refilled((TOM, "give", toy, fruit), {}) is None
+    assert memory.fill_classes((TOM, "give", toy, fruit), {}) is None
 
 
 def test_whoever_acted_last_comes_first(memory):
-    assert [memory.spelled(token) for token in memory.characters] == ["Tom", "Mia"]
+    assert [memory.name_of(token) for token in memory.characters] == ["Tom", "Mia"]
 
 
 def test_no_placeholder_survives_in_a_sentence(memory):
-    chance = random.Random(2)
+    rng = random.Random(2)
     fillable = [MIA, TOM, "the", "a", "kite", "saw", "'s", ",", "and", "bear", generalise_noun("kite")]
     empty = ["<CHAR>5", "<WORD>0+ed", "<LOCATION>0", "[UNK]", "∅", "feline.n.01", "get-13.5.1", "<PAST>"]
     for _ in range(500):
-        tokens = (MIA, *chance.choices(fillable, k=4), *chance.sample(empty, chance.randrange(2)))
-        refilled = memory.refilled(tokens, {})
-        sentence = refilled and memory.sentence(refilled)
+        tokens = (MIA, *rng.choices(fillable, k=4), *rng.sample(empty, rng.randrange(2)))
+        filled = memory.fill_classes(tokens, {})
+        sentence = filled and memory.detokenise(filled)
         assert (sentence is None) == (tokens[-1] in empty), tokens
         assert not re.search(r"[<>\[\]∅\d_]", sentence or "")

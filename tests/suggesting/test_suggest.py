@@ -13,8 +13,9 @@ import talewright
 from talewright import StoryError, StoryWarning
 from talewright.reading.reader import read_pages
 from talewright.runtime.checkpoints import SHIPPED
-from talewright.suggesting.api import offers, remember
-from talewright.suggesting.planners import Prompted
+from talewright.suggesting.memory import StoryMemory
+from talewright.suggesting.planners import LMPlanner
+from talewright.suggesting.steps import next_steps
 
 PLACEHOLDER = re.compile(r"[<>\[\]∅_]|\.n\.\d|\w-\d")
 ODD_DRAFTS = [
@@ -31,37 +32,39 @@ def draft(tmp_path):
     return toy_stories.write_draft(tmp_path / "kite.md", PAGES[:4])
 
 
-def test_three_different_steps_are_offered_and_each_sentence_tells_its_event(draft):
-    offered = json.loads(run("suggest", draft, "--seed", 1, "--json").stdout)
-    assert [set(each) for each in offered] == [{"event", "text"}] * 3
-    assert len({each["event"]["verb"] for each in offered}) == 3
-    for each in offered:
-        told = read_pages([*PAGES[:4], each["text"]]).sentences[-1].events
+def test_three_different_steps_are_suggested_and_each_sentence_tells_its_event(draft):
+    suggestions = json.loads(run("suggest", draft, "--seed", 1, "--json").stdout)
+    assert [set(each) for each in suggestions] == [{"event", "text"}] * 3
+    assert len({each["event"]["verb"] for each in suggestions}) == 3
+    for each in suggestions:
+        events = read_pages([*PAGES[:4], each["text"]]).sentences[-1].events
         assert each["event"]["subject"] in ("@mia", "@tom")
-        assert (each["event"]["subject"], each["event"]["verb"]) in [(e.subject, e.verb) for e in told]
-    assert [each.text for each in talewright.suggest(draft, seed=1)] == [each["text"] for each in offered]
-    assert [each.text for each in talewright.suggest(draft, seed=2)] != [each["text"] for each in offered]
+        assert (each["event"]["subject"], each["event"]["verb"]) in [(e.subject, e.verb) for e in events]
+    assert [each.text for each in talewright.suggest(draft, seed=1)] == [each["text"] for each in suggestions]
+    assert [each.text for each in talewright.suggest(draft, seed=2)] != [each["text"] for each in suggestions]
 
 
 @pytest.mark.parametrize("method", ["event2event", "character"])
 @pytest.mark.parametrize("text", ODD_DRAFTS)
 def test_an_odd_draft_gets_plain_sentences(text, method, tmp_path):
-    offered = talewright.suggest(toy_stories.write_draft(tmp_path / "odd.md", [text]), method=method, seed=1)
-    assert len(offered) == 3
-    for each in offered:
+    suggestions = talewright.suggest(
+        toy_stories.write_draft(tmp_path / "odd.md", [text]), method=method, seed=1
+    )
+    assert len(suggestions) == 3
+    for each in suggestions:
         assert re.fullmatch(r"[A-Z].* .*[.!?]", each.text)
         assert not PLACEHOLDER.search(each.text + "".join(filter(None, [each.event.object, each.event.verb])))
 
 
 def test_two_unlike_characters_do_different_things_in_one_story(draft):
-    wolf, baby = (
+    wolf, girl = (
         talewright.suggest(draft, character=f"Rex: {description}", seed=1)
         for description in ("a fierce hungry wolf", "a shy little girl")
     )
-    assert {each.event.subject for each in (*wolf, *baby)} == {"@rex"}
-    assert {each.event.verb for each in wolf} != {each.event.verb for each in baby}
-    assert wolf[0].character.actions != baby[0].character.actions
-    assert not {*wolf[0].character.neighbours} & {*baby[0].character.neighbours}
+    assert {each.event.subject for each in (*wolf, *girl)} == {"@rex"}
+    assert {each.event.verb for each in wolf} != {each.event.verb for each in girl}
+    assert wolf[0].character.actions != girl[0].character.actions
+    assert not {*wolf[0].character.neighbours} & {*girl[0].character.neighbours}
     assert all(each.event.verb in each.why.lower() for each in wolf)
 
 
@@ -88,12 +91,12 @@ def test_what_cannot_be_answered_is_explained(draft, tmp_path):
 
 @pytest.mark.parametrize("choice", [{"method": "lm"}, {"realiser": "lm"}], ids=str)
 def test_the_writer_can_plan_or_word(draft, choice, small_gguf):
-    offered = talewright.suggest(draft, character="Mia", writer=SMALL_WRITER, seed=1, **choice)
-    assert len({each.event.verb for each in offered}) == len(offered) > 1
-    assert all(each.event.subject == "@mia" and each.text.startswith("Mia ") for each in offered)
+    suggestions = talewright.suggest(draft, character="Mia", writer=SMALL_WRITER, seed=1, **choice)
+    assert len({each.event.verb for each in suggestions}) == len(suggestions) > 1
+    assert all(each.event.subject == "@mia" and each.text.startswith("Mia ") for each in suggestions)
 
 
-class Finished(Scripted):
+class StopsAtAnEnding(Scripted):
     """Says nothing after an ending unless a new sentence has been begun, as the default writer does."""
 
     def generate(self, requests, advance=None):
@@ -103,9 +106,9 @@ class Finished(Scripted):
 
 def test_the_writer_goes_on_from_an_ending_in_whole_sentences():
     cut_short = " Mia ran to the big old red barn by the green hill where her two best friends kept a good"
-    writer = Prompted(Finished([' Mia laughed and said, "Hi!"', cut_short, " Mia baked a cake"]), 3)
-    memory, *_ = remember(["Mia found her kite, and never lost it again."], (), "", None)
-    assert [each.text for each in offers(writer, None, memory, None, 1)] == ["Then Mia baked a cake."]
+    writer = LMPlanner(StopsAtAnEnding([' Mia laughed and said, "Hi!"', cut_short, " Mia baked a cake"]), 3)
+    memory = StoryMemory.from_reading(read_pages(["Mia found her kite, and never lost it again."]))
+    assert [each.text for each in next_steps(writer, None, memory, None, 1)] == ["Then Mia baked a cake."]
 
 
 @pytest.mark.parametrize("planner", ["event2event", "character"])
