@@ -34,6 +34,7 @@ Answer: {_UNANSWERABLE}"""
 _T5_PROMPT = f'Read this and answer the question. If the question is {_UNANSWERABLE}, say "{_UNANSWERABLE}".'
 _SUBSTITUTE_NAMES = "Robin Casey Morgan Jordan Taylor Jamie Riley Avery Quinn Drew"
 _WORD = re.compile(r"[\w\u0300-\u036f]+")
+_MAX_CONTEXT_CHARS = 1900  # About 450 of the 512 tokens that T5 was trained on.
 _MAX_ANSWER_TOKENS, _BATCH_SIZE = 40, 8
 
 
@@ -56,18 +57,14 @@ class Reader(ABC):
 
 
 class _PromptedReader(Reader):
-    MAX_CONTEXT_CHARS = 1900
-    """Characters of story in a prompt: about 450 of the 512 tokens that T5 was trained on."""
+    """A language model that is prompted with the retrieved sentences and the question."""
 
     @abstractmethod
     def _generate(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
         """Reply to each question about its passage."""
 
     def answers(self, queries: Sequence[Query]) -> list[Answer]:
-        retrieved = [
-            Query(question, retrieve(question, sentences, self.MAX_CONTEXT_CHARS))
-            for question, sentences in queries
-        ]
+        retrieved = [each._replace(sentences=retrieve(*each, _MAX_CONTEXT_CHARS)) for each in queries]
         pairs = [(question, " ".join(each.text for each in sentences)) for question, sentences in retrieved]
         distinct = sorted(dict.fromkeys(pairs), key=lambda each: (len(each[1]), each[1]))
         replies: dict[tuple[str, str], str] = {}
@@ -120,11 +117,9 @@ class _T5Reader(_PromptedReader):
     def _substitutes(self, text: str) -> dict[str, str]:
         """Return ASCII replacements for the words that T5 cannot tokenise. It would make "Zo" of Zoë."""
         words = [word for word in dict.fromkeys(_WORD.findall(text)) if not word.isascii()]
-        untokenisable = [
-            word for word in words if self._tokenizer.unk_token_id in self._tokenizer(word).input_ids
-        ]
+        unknown = [word for word in words if self._tokenizer.unk_token_id in self._tokenizer(word).input_ids]
         spare = (name for name in _SUBSTITUTE_NAMES.split() if name not in text)
-        plain = {word: match_case(word, fold_text(word)) for word in untokenisable}
+        plain = {word: match_case(word, fold_text(word)) for word in unknown}
         return {word: bare if bare.isascii() else next(spare, word) for word, bare in plain.items()}
 
 

@@ -43,15 +43,12 @@ def read_stories(folder: Path) -> Library:
     """Stories of one title are versions of one book."""
     corpus = load_corpus(folder, tables=False)
     corpus.warn_of_unread()
-    titles = [story.title or re.sub(r"[_-]+", " ", Path(story.id).stem) for story in corpus.stories]
-    return build_library(
-        [
-            LibraryStory(
-                book_key(title, title_key(title)), title, each.pages, each.author, each.id, each.cast
-            )
-            for title, each in zip(titles, corpus.stories, strict=True)
-        ]
-    )
+    stories = []
+    for each in corpus.stories:
+        title = each.title or re.sub(r"[_-]+", " ", Path(each.id).stem)
+        key = book_key(title, title_key(title))
+        stories.append(LibraryStory(key, title, each.pages, each.author, each.id, each.cast))
+    return build_library(stories)
 
 
 def book_key(title: str, disambiguator: str) -> str:
@@ -60,9 +57,8 @@ def book_key(title: str, disambiguator: str) -> str:
 
 def build_library(stories: Sequence[LibraryStory]) -> Library:
     parser.model_location()  # Fetched here, so that the worker processes do not each fetch it.
-    version = (
-        reader_version() + hashlib.sha256(_SUBJECTS.read_bytes() + Path(__file__).read_bytes()).hexdigest()
-    )
+    source = _SUBJECTS.read_bytes() + Path(__file__).read_bytes()
+    version = reader_version() + hashlib.sha256(source).hexdigest()
     texts = [(story.title, tuple(story.pages), tuple(story.cast)) for story in stories]
     found = cached_map(_extract_facts, texts, name="subjects", version=version, label="Reading the stories")
     shares: dict[tuple[str, str, str], float] = {}
