@@ -26,10 +26,10 @@ from talewright.suggesting.steps import MAX_SUGGESTIONS, next_steps
 
 BOOKS = sorted(file.parent for file in (Path(__file__).parents[1] / "examples").glob("*/story.json"))
 EXTRACT_EVENTS = """import sys, pathlib
-from talewright.reading.corpus import loading
-from talewright.reading.representations import outlines
-stories = loading.load_corpus(pathlib.Path(sys.argv[1])).stories
-outlines.outlines_of(stories[: int(sys.argv[2])], "clauses")"""
+from talewright.reading.corpus.loading import load_corpus
+from talewright.reading.event_stories import to_event_stories
+stories = load_corpus(pathlib.Path(sys.argv[1])).stories
+to_event_stories(stories[: int(sys.argv[2])], "clauses")"""
 
 
 def loaded_seconds(method: str, drafts: Sequence[Sequence[str]], writer: str) -> float:
