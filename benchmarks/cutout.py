@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from vision.sketches import child, encoded, iou, monster, random_photo
+from vision.sketches import child, encode, iou, monster, random_photo
 
 from talewright import StoryWarning, cutout
 from talewright.files.photos import read_photo
@@ -44,9 +44,9 @@ def speed(path):
     for name, conditions in TIMED.items():
         photo = random_photo(1, size=(4032, 3024), **conditions)[0]
         files = {
-            "JPEG": encoded(photo),
-            "PNG": encoded(photo, "PNG", compress_level=1),
-            "greyscale PNG": encoded(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), "PNG", compress_level=1),
+            "JPEG": encode(photo),
+            "PNG": encode(photo, "PNG", compress_level=1),
+            "greyscale PNG": encode(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), "PNG", compress_level=1),
         }
         for kind, content in files.items():
             path.write_bytes(content)
@@ -60,14 +60,14 @@ def speed(path):
 
 
 def found_mask(path, photo):
-    path.write_bytes(encoded(photo))
+    path.write_bytes(encode(photo))
     try:
         return cv2.resize(find_figure(read_photo(path)).mask, photo.shape[1::-1])
     except NoDrawing:
         return np.zeros(photo.shape[:2], np.uint8)
 
 
-def thresholded(photo):
+def otsu_mask(photo):
     """The textbook recipe: Otsu's threshold, then all contours filled."""
     ink = cv2.threshold(
         cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), 0, 255, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU
@@ -84,9 +84,9 @@ def quality(path, seeds):
     scores = {"cutout": [], "threshold and fill": []}
     for seed in seeds:
         photo, truth, _ = random_photo(seed)
-        for pairs, mask in zip(scores.values(), (found_mask(path, photo), thresholded(photo)), strict=True):
+        for pairs, mask in zip(scores.values(), (found_mask(path, photo), otsu_mask(photo)), strict=True):
             pairs.append((iou(mask, truth), iou(box(mask), box(truth))))
-    print(f"{len(seeds)} made-up photos")
+    print(f"{len(seeds)} synthetic photos")
     for name, pairs in scores.items():
         good = np.mean(np.min(pairs, axis=1) > 0.9)
         print(

@@ -2,7 +2,7 @@
 
 python benchmarks/swin.py PICTURES [--model NAME] [--limit N] [--batch N]
 
-Pictures are decoded beforehand, and the contenders take turns on each batch.
+Pictures are decoded beforehand, and the models take turns on each batch.
 """
 
 import argparse
@@ -15,10 +15,10 @@ import torch
 import transformers
 
 from talewright.files.photos import is_photo
+from talewright.papers.swin.config import DEFAULT_SWIN
 from talewright.papers.swin.hub import read_pretrained
-from talewright.papers.swin.network import Swin
-from talewright.papers.swin.quick import QuickSwin
-from talewright.papers.swin.settings import DEFAULT_SWIN
+from talewright.papers.swin.model import Swin
+from talewright.papers.swin.quantisation import QuantisedSwin
 from talewright.research.datasets.picture_sets import list_files
 from talewright.runtime.model_files import checkpoint_folder
 from talewright.runtime.pixels import resize_square, to_pixel_values
@@ -26,7 +26,7 @@ from talewright.vision.labels import imagenet_classes
 from talewright.vision.pictures import Picture
 
 
-def least_seconds(network: Callable[[torch.Tensor], object], side: int, tries: int) -> float:
+def min_seconds(network: Callable[[torch.Tensor], object], side: int, tries: int) -> float:
     pixels, times = torch.randn(1, 3, side, side), []
     for _ in range(tries):
         start = time.perf_counter()
@@ -35,17 +35,21 @@ def least_seconds(network: Callable[[torch.Tensor], object], side: int, tries: i
     return min(times)
 
 
-def race(name: str, files: list[Path], batch: int) -> None:
-    folder, exact = checkpoint_folder(name), read_pretrained(name).network()
-    theirs = transformers.AutoModelForImageClassification.from_pretrained(folder)
+def compare_with_transformers(name: str, files: list[Path], batch: int) -> None:
+    folder, float_model = checkpoint_folder(name), read_pretrained(name).build()
+    reference = transformers.AutoModelForImageClassification.from_pretrained(folder)
     processor = transformers.ViTImageProcessorPil.from_pretrained(folder)
-    contenders = {"transformers": lambda x: theirs(x).logits, "float32": exact, "default": QuickSwin(exact)}
-    seconds, logits = Counter[str](), {each: [] for each in contenders}
+    models = {
+        "transformers": lambda x: reference(x).logits,
+        "float32": float_model,
+        "default": QuantisedSwin(float_model),
+    }
+    seconds, logits = Counter[str](), {each: [] for each in models}
     for first in range(0, len(files), batch):
-        pictures = [Picture(file).load(2 * exact.shape.side) for file in files[first : first + batch]]
-        ours = to_pixel_values([resize_square(each, exact.shape.side) for each in pictures])
+        pictures = [Picture(file).load(2 * float_model.image_size) for file in files[first : first + batch]]
+        ours = to_pixel_values([resize_square(each, float_model.image_size) for each in pictures])
         published = processor(pictures, return_tensors="pt").pixel_values
-        for each, network in contenders.items():
+        for each, network in models.items():
             pixels = published if each == "transformers" else ours
             if not first:
                 network(pixels)
@@ -54,26 +58,26 @@ def race(name: str, files: list[Path], batch: int) -> None:
             seconds[each] += time.perf_counter() - start
 
     synsets = {synset: number for number, synset in enumerate(imagenet_classes())}
-    right = torch.tensor([synsets.get(file.name[:9], synsets.get(file.parent.name, -1)) for file in files])
-    peer = torch.cat(logits["transformers"])
-    for each in contenders:
+    targets = torch.tensor([synsets.get(file.name[:9], synsets.get(file.parent.name, -1)) for file in files])
+    reference_logits = torch.cat(logits["transformers"])
+    for each in models:
         own = torch.cat(logits[each])
         top = own.argmax(1)
         print(
             f"{each:12} {1000 * seconds[each] / len(files):4.0f} ms a picture, "
             f"{seconds['transformers'] / seconds[each]:.2f} times as fast, "
-            f"the same top-1 on {(top == peer.argmax(1)).float().mean():.1%}, "
-            f"logits within {(own - peer).abs().max():.1e}"
-            + (f", top-1 {(top == right).float().mean():.3f}" if right.min() >= 0 else "")
+            f"the same top-1 on {(top == reference_logits.argmax(1)).float().mean():.1%}, "
+            f"logits within {(own - reference_logits).abs().max():.1e}"
+            + (f", top-1 {(top == targets).float().mean():.3f}" if targets.min() >= 0 else "")
         )
 
 
-def growth(name: str) -> None:
-    windows = read_pretrained(name).network()
-    side, classes = windows.shape.side, windows.head.out_features
-    whole = Swin(windows.shape.changed(attention="global", positions="absolute"), classes).eval()
-    for label, network, tries in (("windows", windows, 7), ("global attention", whole, 3)):
-        small, large = (least_seconds(network, each, tries) for each in (side, 2 * side))
+def time_scaling(name: str) -> None:
+    windows = read_pretrained(name).build()
+    side, classes = windows.image_size, windows.head.out_features
+    global_model = Swin(windows.config.replace(attention="global", positions="absolute"), classes).eval()
+    for label, network, tries in (("windows", windows, 7), ("global attention", global_model, 3)):
+        small, large = (min_seconds(network, each, tries) for each in (side, 2 * side))
         print(f"{label}: {small:.3f} s at {side}, {large:.3f} s at {2 * side}: {large / small:.1f} times")
 
 
@@ -85,8 +89,10 @@ def main() -> None:
     parser.add_argument("--limit", type=int, default=200)
     parser.add_argument("--batch", type=int, default=8)
     options = parser.parse_args()
-    race(options.model, list(filter(is_photo, list_files(options.pictures)))[: options.limit], options.batch)
-    growth(options.model)
+    compare_with_transformers(
+        options.model, list(filter(is_photo, list_files(options.pictures)))[: options.limit], options.batch
+    )
+    time_scaling(options.model)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 TABLE = Path(__file__).parents[1] / "src/talewright/vision/imagenet.tsv"
-NOTICE = "# ILSVRC 2012's classes. Numbers and names are WordNet 3.0's: see read/data/lexicon.NOTICE.\n"
+NOTICE = "# ILSVRC 2012's classes. Numbers and names are WordNet 3.0's: see reading/data/lexicon.NOTICE.\n"
 
 
 def main(wheel: str) -> None:

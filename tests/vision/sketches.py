@@ -1,4 +1,4 @@
-"""Made-up photos of children's drawings, each with the mask that a cut-out should have."""
+"""Synthetic photos of children's drawings, each with the mask that a cut-out should have."""
 
 import io
 from dataclasses import dataclass, field
@@ -193,7 +193,7 @@ def photograph(rng, sheet, mask, table=None, shadow=None, lamp=False, size=(1600
 
 
 def random_photo(seed, size=(1600, 1200), blank=False, **fixed):
-    """Return a photo, its mask and its conditions, which are drawn by chance where they are not fixed."""
+    """Return a photo, its mask and its conditions, which are random where they are not fixed."""
     rng = np.random.default_rng(seed)
     choices = {
         "subject": SUBJECTS,
@@ -219,7 +219,7 @@ def random_photo(seed, size=(1600, 1200), blank=False, **fixed):
     return *photograph(rng, sheet, sketch.mask, size=size, **setting), chosen
 
 
-def encoded(pixels, kind="JPEG", **options):
+def encode(pixels, kind="JPEG", **options):
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, kind, **({"quality": 90} | options))
     return file.getvalue()

@@ -26,28 +26,28 @@ LABELS = ("cat", "dog", "kite")
 A, B, FAR = (0, 0, 10, 10), (20, 0, 30, 10), (50, 50, 60, 60)
 
 
-def crowded(seed, crowds):
-    """Things that overlap, and detections that are near them, doubled, mislabelled or astray."""
-    chance, found, marked = random.Random(seed), [], []
+def random_detections(seed, crowds):
+    """Objects that overlap, and detections that are near them, doubled, mislabelled or astray."""
+    rng, found, ground_truth = random.Random(seed), [], []
 
     def box(near=None):
-        left, top = chance.uniform(0, 30), chance.uniform(0, 30)
-        anywhere = left, top, left + chance.uniform(15, 40), top + chance.uniform(15, 40)
-        return tuple(edge + chance.uniform(-6, 6) for edge in near) if near else anywhere
+        left, top = rng.uniform(0, 30), rng.uniform(0, 30)
+        anywhere = left, top, left + rng.uniform(15, 40), top + rng.uniform(15, 40)
+        return tuple(edge + rng.uniform(-6, 6) for edge in near) if near else anywhere
 
     for _ in range(12):
-        hard = [chance.random() < 0.2 for _ in range(chance.randint(0, 8))]
-        things = [Annotation(chance.choice(LABELS), box(), each, each and crowds) for each in hard]
-        guesses = [(each.label, box(each.box)) for each in things for _ in range(chance.randint(0, 2))]
-        guesses += [(chance.choice(LABELS), box()) for _ in range(chance.randint(0, 3))]
-        found.append([Detection(*each, chance.random()) for each in guesses])
-        marked.append(things)
-    return found, marked
+        hard = [rng.random() < 0.2 for _ in range(rng.randint(0, 8))]
+        objects = [Annotation(rng.choice(LABELS), box(), each, each and crowds) for each in hard]
+        predictions = [(each.label, box(each.box)) for each in objects for _ in range(rng.randint(0, 2))]
+        predictions += [(rng.choice(LABELS), box()) for _ in range(rng.randint(0, 3))]
+        found.append([Detection(*each, rng.random()) for each in predictions])
+        ground_truth.append(objects)
+    return found, ground_truth
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_cocos_rules_give_what_pycocotools_does(seed):
-    found, marked = crowded(seed, crowds=seed % 2 == 0)
+    found, ground_truth = random_detections(seed, crowds=seed % 2 == 0)
 
     def record(picture, each):
         left, top, right, bottom = each.box
@@ -55,43 +55,47 @@ def test_cocos_rules_give_what_pycocotools_does(seed):
         return {"image_id": picture, "category_id": LABELS.index(each.label), "bbox": box}
 
     # It has no flag for "difficult", but treats a thing of an impossible area just so.
-    things = [
+    objects = [
         record(at, each) | {"iscrowd": each.is_crowd, "area": -1 if each.is_difficult else 1}
-        for at, own in enumerate(marked)
+        for at, own in enumerate(ground_truth)
         for each in own
     ]
     truth = COCO()
     truth.dataset = {
         "info": {},
-        "images": [{"id": at} for at in range(len(marked))],
+        "images": [{"id": at} for at in range(len(ground_truth))],
         "categories": [{"id": at} for at in range(len(LABELS))],
-        "annotations": [each | {"id": at} for at, each in enumerate(things, 1)],
+        "annotations": [each | {"id": at} for at, each in enumerate(objects, 1)],
     }
     with contextlib.redirect_stdout(io.StringIO()):
         truth.createIndex()
-        guesses = [record(at, each) | {"score": each.score} for at, own in enumerate(found) for each in own]
-        peer = COCOeval(truth, truth.loadRes(guesses), "bbox")
+        predictions = [
+            record(at, each) | {"score": each.score} for at, own in enumerate(found) for each in own
+        ]
+        peer = COCOeval(truth, truth.loadRes(predictions), "bbox")
         peer.evaluate(), peer.accumulate(), peer.summarize()
-    assert detection_scores(found, marked).metrics["map50_coco"] == pytest.approx(peer.stats[1], abs=1e-9)
+    assert detection_scores(found, ground_truth).metrics["map50_coco"] == pytest.approx(
+        peer.stats[1], abs=1e-9
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_vocs_rules_give_what_mean_average_precision_does(seed):
-    found, marked = crowded(seed, crowds=False)
+    found, ground_truth = random_detections(seed, crowds=False)
     # It mixes up which things are difficult, so that rule is checked by the tests above and below.
-    marked = [[each._replace(is_difficult=False) for each in things] for things in marked]
+    ground_truth = [[each._replace(is_difficult=False) for each in objects] for objects in ground_truth]
     peer = MetricBuilder.build_evaluation_metric("map_2d", num_classes=len(LABELS))
 
     def row(each, *more):
         # It counts a box's last pixel too.
         return [*np.subtract(each.box, (0, 0, 1, 1)), LABELS.index(each.label), *more]
 
-    for guesses, things in zip(found, marked, strict=True):
+    for predictions, objects in zip(found, ground_truth, strict=True):
         peer.add(
-            np.reshape([row(each, each.score) for each in guesses], (-1, 6)),
-            np.reshape([row(each, 0, 0) for each in things], (-1, 7)),
+            np.reshape([row(each, each.score) for each in predictions], (-1, 6)),
+            np.reshape([row(each, 0, 0) for each in objects], (-1, 7)),
         )
-    theirs, ours = peer.value(iou_thresholds=0.5)[0.5], detection_scores(found, marked)
+    theirs, ours = peer.value(iou_thresholds=0.5)[0.5], detection_scores(found, ground_truth)
     for at, label in enumerate(LABELS):
         assert ours.metrics[f"ap50_{label}"] == pytest.approx(theirs[at]["ap"], abs=1e-6)
     assert ours.metrics["map50"] == pytest.approx(np.mean([ours.metrics[f"ap50_{e}"] for e in LABELS]))
@@ -100,18 +104,18 @@ def test_vocs_rules_give_what_mean_average_precision_does(seed):
 
 
 @pytest.mark.parametrize(
-    ("boxes", "wanted"),
+    ("boxes", "expected"),
     [([A], 1), ([B, B, A], 1), ([FAR, A], 0.5), ([A, A], 1), ([B], 0), ([], 0), ([(0, 0, 10, 5)], 1)],
 )
-def test_a_difficult_thing_is_neither_wanted_nor_wrong(boxes, wanted):
+def test_a_difficult_thing_is_neither_wanted_nor_wrong(boxes, expected):
     found = [Detection("cat", box, 1 - at / 10) for at, box in enumerate(boxes)]
-    things = [
+    objects = [
         Annotation("cat", A),
         Annotation("cat", B, is_difficult=True),
         Annotation("dog", FAR, is_difficult=True),
     ]
-    assert detection_scores([found], [things]).metrics == dict.fromkeys(
-        ("map50", "map50_coco", "ap50_cat"), wanted
+    assert detection_scores([found], [objects]).metrics == dict.fromkeys(
+        ("map50", "map50_coco", "ap50_cat"), expected
     ) | ({"map50_coco": 0.5} if boxes == [B, B, A] else {})
 
 
@@ -122,14 +126,14 @@ def test_a_detection_in_a_picture_of_nothing_is_wrong():
 
 def test_false_positives_are_sorted_into_kinds_and_precision_is_normalised():
     sofa, second = (40, 0, 50, 10), (0, 20, 10, 30)
-    marked = [
+    ground_truth = [
         [Annotation("cat", A), Annotation("dog", B), Annotation("sofa", sofa), Annotation("cat", second)]
     ]
     boxes = [A, A, (6, 0, 16, 10), B, sofa, FAR, second]
     ranking = match_detections(
-        [[Detection("cat", box, 1 - at / 10) for at, box in enumerate(boxes)]], marked
+        [[Detection("cat", box, 1 - at / 10) for at, box in enumerate(boxes)]], ground_truth
     )["cat"]
-    assert false_positive_types("cat", ranking, marked, are_similar) == [
+    assert false_positive_types("cat", ranking, ground_truth, are_similar) == [
         "localisation",
         *FALSE_POSITIVE_TYPES,
     ]
@@ -151,9 +155,9 @@ def test_vocs_similar_classes_are_hoiems(group):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_suppression_drops_just_what_a_better_kept_box_covers(seed):
-    chance = np.random.default_rng(seed)
-    corners, scores = chance.uniform(0, 40, (60, 2)), chance.random(60)
-    boxes = np.hstack([corners, corners + chance.uniform(5, 30, (60, 2))])
+    rng = np.random.default_rng(seed)
+    corners, scores = rng.uniform(0, 40, (60, 2)), rng.random(60)
+    boxes = np.hstack([corners, corners + rng.uniform(5, 30, (60, 2))])
     kept = nms(boxes, scores, 0.3, 60)
     covered = ((box_iou(boxes, boxes[kept]) > 0.3) & (scores[kept] > scores[:, None])).any(1)
     assert sorted(kept) == np.flatnonzero(~covered).tolist()

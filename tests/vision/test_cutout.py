@@ -1,3 +1,5 @@
+"""Cutting drawings out of synthetic photos, whose true masks are known."""
+
 import base64
 import io
 import re
@@ -12,7 +14,7 @@ import resvg_py
 import typst
 from PIL import Image
 from vision import sketches
-from vision.sketches import FAINT_PENCIL, PEN, PENCIL, Sketch, encoded, iou, random_photo
+from vision.sketches import FAINT_PENCIL, PEN, PENCIL, Sketch, encode, iou, random_photo
 
 import talewright
 from talewright import StoryError, StoryWarning
@@ -24,7 +26,7 @@ PLAIN = {"pen": PEN, "crayon": False, "gaps": False, "ruling": None, "table": No
          "lamp": False, "scan": False}  # fmt: skip
 
 
-def rendered(svg):
+def render(svg):
     return np.asarray(Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_string=svg)))).convert("RGBA"))
 
 
@@ -43,7 +45,7 @@ def ring():
 @pytest.fixture
 def cut(tmp_path):
     def cut(pixels, kind="PNG", **options):
-        (tmp_path / "drawing").write_bytes(encoded(pixels, kind, **options))
+        (tmp_path / "drawing").write_bytes(encode(pixels, kind, **options))
         return talewright.cutout(tmp_path / "drawing")
 
     return cut
@@ -70,13 +72,13 @@ def test_mask_matches_what_was_drawn(subject, trouble):
 
 @pytest.mark.parametrize(("colour", "width"), [(RED, 100), (PEN, 10), (PENCIL, 2), ((250, 230, 90), 40)])
 def test_ring_keeps_its_hole_and_is_tightly_cropped(cut, colour, width):
-    figure = rendered(cut(cv2.circle(page(), (400, 300), 150, colour, width)))
+    figure = render(cut(cv2.circle(page(), (400, 300), 150, colour, width)))
     assert at(figure, 0.5, 0.5)[3] == at(figure, 0.05, 0.05)[3] == 0
     np.testing.assert_allclose(figure.shape[:2], 300 + width, atol=8)
 
 
 def test_uncoloured_doughnut_is_white_around_its_hole(cut):
-    figure = rendered(cut(cv2.circle(cv2.circle(page(), (400, 300), 200, PEN, 3), (400, 300), 80, PEN, 3)))
+    figure = render(cut(cv2.circle(cv2.circle(page(), (400, 300), 200, PEN, 3), (400, 300), 80, PEN, 3)))
     assert at(figure, 0.5, 0.5)[3] == 0
     assert at(figure, 0.15, 0.5).min() > 250
 
@@ -86,7 +88,7 @@ def test_uncoloured_face_stays_white_though_its_outline_is_broken(cut, gap):
     drawing = cv2.ellipse(page(), (400, 300), (200, 200), 0, gap, 360, PENCIL, 3)
     for centre in ((330, 250), (470, 250), (400, 400)):
         cv2.circle(drawing, centre, 10, PENCIL, -1)
-    assert at(rendered(cut(drawing)), 0.5, 0.5).min() > 250
+    assert at(render(cut(drawing)), 0.5, 0.5).min() > 250
 
 
 def test_gap_under_an_arm_is_open_but_eyes_are_not():
@@ -103,7 +105,7 @@ def test_gap_under_an_arm_is_open_but_eyes_are_not():
 def test_colours_survive_a_warm_lamp_and_uneven_light(cut):
     drawing = cv2.circle(page((255, 255, 255)), (400, 300), 150, RED, 100)
     photo = drawing * np.linspace(0.95, 0.5, 800)[:, None] * (1, 0.85, 0.6)
-    figure = rendered(cut(photo.astype(np.uint8), "JPEG"))
+    figure = render(cut(photo.astype(np.uint8), "JPEG"))
     for across in (0.12, 0.88):
         np.testing.assert_allclose(at(figure, across, 0.5), (*RED, 255), atol=20)
 
@@ -113,20 +115,20 @@ def test_bold_ruling_in_a_small_photo_is_removed(cut):
     for y in range(20, 600, 30):
         cv2.line(drawing, (0, y), (800, y), (120, 150, 210), 2)
     drawing[:, [300, 304]] = (230, 90, 100)  # A double margin, through the ring.
-    figure = rendered(cut(cv2.circle(drawing, (400, 300), 150, RED, 100), "JPEG", quality=75))
+    figure = render(cut(cv2.circle(drawing, (400, 300), 150, RED, 100), "JPEG", quality=75))
     np.testing.assert_allclose(figure.shape[:2], 400, atol=8)
     assert not figure[150:250, 150:250, 3].any()
 
 
 def test_faint_pencil_is_darkened_to_print(cut):
-    figure = rendered(
+    figure = render(
         cut(cv2.circle(cv2.circle(page(), (400, 300), 200, (205,) * 3, 2), (300, 250), 9, (205,) * 3))
     )
     assert figure[figure[..., 3] == 255][:, 0].min() < 170
 
 
 def test_transparent_picture_keeps_its_own_shape_and_its_white(cut):
-    figure = rendered(cut(cv2.circle(page((0, 0, 0, 0)), (400, 300), 150, (255,) * 4, 100)))
+    figure = render(cut(cv2.circle(page((0, 0, 0, 0)), (400, 300), 150, (255,) * 4, 100)))
     assert at(figure, 0.12, 0.5).min() > 250
     assert at(figure, 0.5, 0.5)[3] == 0
 
@@ -155,7 +157,7 @@ def test_typst_and_resvg_agree_on_a_cut_out_inside_a_scene(cut):
         b"#set page(width: 200pt, height: 200pt, margin: 0pt)\n#image(bytes(sys.inputs.svg), width: 100%)"
     )
     png = typst.compile(source, format="png", ppi=72, sys_inputs={"svg": scene}, ignore_system_fonts=True)
-    printed, shown = np.asarray(Image.open(io.BytesIO(png)).convert("RGBA")), rendered(scene)
+    printed, shown = np.asarray(Image.open(io.BytesIO(png)).convert("RGBA")), render(scene)
     np.testing.assert_allclose(
         [at(printed, 0.5, 0.5), at(printed, 0.12, 0.5)], [(0, 51, 102, 255), (*RED, 255)], atol=15
     )
@@ -195,7 +197,7 @@ def test_command_writes_once_and_replaces_only_when_forced(tmp_path):
         return subprocess.run(command, capture_output=True, encoding="utf-8", cwd=source, check=False)
 
     photo, output = tmp_path / "ring.jpg", tmp_path / "ring.svg"
-    photo.write_bytes(encoded(ring()))
+    photo.write_bytes(encode(ring()))
     output.write_text("mine", encoding="utf-8")
     for arguments, remedy in (([photo, "-o", output], "--force"), ([photo, "-o", photo, "--force"], ".svg"),
                               ([output, "-o", output, "--force"], "JPEG")):  # fmt: skip

@@ -27,9 +27,9 @@ from talewright.editing.pages import AddPage, Redraw, SetWords
 from talewright.editing.scenes import AddFigure, SetBackground
 from talewright.files.albums import photo_files, read_page_photo
 from talewright.files.books import Book, load_book
-from talewright.papers.swin.settings import DEFAULT_SWIN
+from talewright.papers.swin.config import DEFAULT_SWIN
 from talewright.story import Character
-from talewright.vision.methods import DEFAULT_VLM
+from talewright.vision.vlm import DEFAULT_VLM
 from talewright.writing.brief import Brief
 from talewright.writing.methods import write_story
 from talewright.writing.rewriting import rewrite_page
@@ -83,11 +83,11 @@ def test_every_form_of_a_photo_is_seen_alike_and_bad_files_are_named(forms, tmp_
     (tmp_path / "notes.jpg").write_text("Not a picture", encoding="utf-8")
     bad = [cut_off(tmp_path / "cut.jpg"), tmp_path / "notes.jpg", tmp_path / "lost.jpg"]
     result = run("see", bad[0], forms, *bad[1:], "--method", "swin", "--json")
-    sights = json.loads(result.stdout)
-    assert [each["file"] for each in sights] == [str(file) for file in sorted(forms.iterdir())]
-    assert {each["objects"][0]["label"] for each in sights} == {"military uniform"}
-    assert set(sights[0]) == {"file", "caption", "objects"}
-    assert set(sights[0]["objects"][0]) == {"label", "score", "box"}
+    results = json.loads(result.stdout)
+    assert [each["file"] for each in results] == [str(file) for file in sorted(forms.iterdir())]
+    assert {each["objects"][0]["label"] for each in results} == {"military uniform"}
+    assert set(results[0]) == {"file", "caption", "objects"}
+    assert set(results[0]["objects"][0]) == {"label", "score", "box"}
     assert [file.name in line for file, line in zip(bad, result.stderr.splitlines(), strict=True)] == [
         True
     ] * 3
@@ -139,8 +139,8 @@ def test_a_taught_name_is_known_in_a_new_photo_and_not_in_another(tmp_path):
 
     (*blooms, bloom), (*towers, tower) = views(FLOWER), views(TEMPLE)
     taught = {"Zoë's dahlia": blooms, "Tower": towers}
-    sights = talewright.see([bloom, tower, OFFICER], teach=taught, method="swin")
-    assert [each.objects[0].label for each in sights] == [*taught, "military uniform"]
+    results = talewright.see([bloom, tower, OFFICER], teach=taught, method="swin")
+    assert [each.objects[0].label for each in results] == [*taught, "military uniform"]
     alone = talewright.see([tower, bloom], teach={"Tower": towers[0]}, method="swin")
     assert [each.objects[0].label == "Tower" for each in alone] == [True, False]
 

@@ -12,8 +12,8 @@ from talewright.files.drafts import Draft
 from talewright.files.reading import StrPath
 from talewright.runtime.extras import require_models
 from talewright.story.paging import cut_into_pages, split_sentences
-from talewright.vision.labels import detect_objects, extend_caption
-from talewright.vision.methods import CAPTIONERS, DETECTORS, load_captioner, load_detector
+from talewright.vision.labels import extend_caption
+from talewright.vision.methods import CAPTIONERS, DETECTORS, detect_objects, load_captioner, load_detector
 from talewright.vision.pictures import Picture
 
 Photos = StrPath | Sequence[StrPath] | Sequence[PagePhoto]

@@ -1,4 +1,4 @@
-"""Boxes round things, and how they overlap."""
+"""Bounding boxes: annotations, detections, IoU and non-maximum suppression."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -13,14 +13,17 @@ Boxes = Floats
 """(boxes, 4), each as a `Box`."""
 Indices = NDArray[np.intp]
 
+MAX_DETECTIONS = 100
+"""For one image."""
+
 
 class Annotation(NamedTuple):
-    """What someone has marked in a picture."""
+    """A ground-truth object."""
 
     label: str
     box: Box
     is_difficult: bool = False
-    """VOC's "difficult", or a crowd. To find it is neither right nor wrong."""
+    """VOC's "difficult", or a crowd. Detecting it is neither a true nor a false positive."""
     is_crowd: bool = False
     is_truncated: bool = False
 
@@ -31,8 +34,8 @@ class Detection(NamedTuple):
     score: float
 
 
-def stack_boxes(things: Iterable[Annotation | Detection]) -> Boxes:
-    return np.array([each.box for each in things], float).reshape(-1, 4)
+def stack_boxes(objects: Iterable[Annotation | Detection]) -> Boxes:
+    return np.array([each.box for each in objects], float).reshape(-1, 4)
 
 
 def box_sizes(boxes: Boxes) -> Floats:
@@ -43,13 +46,17 @@ def box_centres(boxes: Boxes) -> Floats:
     return (boxes[:, :2] + boxes[:, 2:]) / 2
 
 
+def box_area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
 def box_areas(boxes: Boxes) -> Floats:
     return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
 
 
-def boxes_from_centres(middles: Floats, lengths: Floats | float) -> Boxes:
+def boxes_from_centres(centres: Floats, sizes: Floats | float) -> Boxes:
     """The inverse of `box_centres` and `box_sizes`."""
-    return np.hstack([middles - lengths / 2, middles + lengths / 2])
+    return np.hstack([centres - sizes / 2, centres + sizes / 2])
 
 
 def clip_boxes(boxes: Boxes, size: tuple[int, int]) -> Boxes:
@@ -60,31 +67,43 @@ def flip_boxes(boxes: Boxes, width: float) -> Boxes:
     return np.asarray(boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (width, 0, width, 0))
 
 
-def intersection_areas(these: Boxes, those: Boxes) -> Floats:
-    """Return (these, those)."""
+def intersection_areas(a: Boxes, b: Boxes) -> Floats:
+    """Return (a, b)."""
     width, height = (
-        np.minimum(these[:, None, at + 2], those[:, at + 2]) - np.maximum(these[:, None, at], those[:, at])
-        for at in (0, 1)
+        np.minimum(a[:, None, axis + 2], b[:, axis + 2]) - np.maximum(a[:, None, axis], b[:, axis])
+        for axis in (0, 1)
     )
     return np.asarray(np.maximum(width, 0) * np.maximum(height, 0))
 
 
-def box_iou(these: Boxes, those: Boxes) -> Floats:
-    """Return intersection over union, (these, those)."""
-    shared = intersection_areas(these, those)
-    return np.asarray(shared / np.maximum(box_areas(these)[:, None] + box_areas(those) - shared, 1e-12))
+def box_iou(a: Boxes, b: Boxes) -> Floats:
+    """Return intersection over union, (a, b)."""
+    intersections = intersection_areas(a, b)
+    return np.asarray(intersections / np.maximum(box_areas(a)[:, None] + box_areas(b) - intersections, 1e-12))
 
 
-def best_iou(these: Boxes, those: Boxes) -> tuple[Floats, Indices]:
-    """Return each of these boxes' greatest overlap, and which of those has it: 0 and 0 if there are none."""
-    table = box_iou(these, those) if len(those) else np.zeros((len(these), 1))
-    return table.max(1), table.argmax(1)
+def best_iou(a: Boxes, b: Boxes) -> tuple[Floats, Indices]:
+    """Return for each box of `a` its highest IoU with `b`, and that box's index: 0 and 0 if `b` is empty."""
+    ious = box_iou(a, b) if len(b) else np.zeros((len(a), 1))
+    return ious.max(1), ious.argmax(1)
 
 
-def nms(boxes: Boxes, scores: Floats, most_overlap: float, most: int) -> Indices:
-    """Non-maximum suppression: return the best boxes first, without any that overlaps a better one."""
-    left, kept = np.argsort(-scores, kind="stable"), list[int]()
-    while len(left) and len(kept) < most:
-        kept.append(left[0])
-        left = left[1:][box_iou(boxes[left[:1]], boxes[left[1:]])[0] <= most_overlap]
-    return np.array(kept, np.intp)
+def nms(boxes: Boxes, scores: Floats, iou_threshold: float, max_boxes: int) -> Indices:
+    """Non-maximum suppression: return the indices of the boxes to keep, best first."""
+    remaining, keep = np.argsort(-scores, kind="stable"), list[int]()
+    while len(remaining) and len(keep) < max_boxes:
+        keep.append(remaining[0])
+        remaining = remaining[1:][box_iou(boxes[remaining[:1]], boxes[remaining[1:]])[0] <= iou_threshold]
+    return np.array(keep, np.intp)
+
+
+def to_detections(label: str, boxes: Boxes, scores: Floats, size: tuple[int, int]) -> list[Detection]:
+    """Return one class's detections, clipped to an image of this size, without those that are then empty."""
+    boxes = clip_boxes(boxes, size)
+    keep = box_areas(boxes) > 0
+    rows = zip(boxes[keep].tolist(), scores[keep].tolist(), strict=True)
+    return [Detection(label, tuple(box), score) for box, score in rows]
+
+
+def top_detections(detections: list[Detection]) -> list[Detection]:
+    return sorted(detections, key=lambda each: -each.score)[:MAX_DETECTIONS]

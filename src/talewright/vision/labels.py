@@ -1,4 +1,4 @@
-"""Things that were found, in words: which one a word means, and how to tell of them."""
+"""Class labels and words: which label a user's word means, and captions from labels and detections."""
 
 import re
 from collections import Counter
@@ -6,26 +6,19 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import chain, pairwise
-from typing import Protocol
-
-import numpy as np
 
 from talewright.reading.lexicon import hypernyms, noun_class
-from talewright.runtime.progress import track
 from talewright.story.phrases import count_phrase, join_with_and, plural_of
-from talewright.vision.boxes import Detection, box_areas, nms, stack_boxes
+from talewright.vision.boxes import Detection, box_area
 from talewright.vision.pictures import Picture
 
-SCORE_THRESHOLD = 0.5
-"""The score from which a detection is shown."""
-
-_SAME_PLACE = 0.7
-_MOST_TOLD = 3
-_SMALLEST_TOLD = 0.01
-_WHEREABOUTS = re.compile(r"\s(?:on|in|at|by|with|under|near|behind|beside|next to|from)\s")
-_FAMILIES = {"animal", "conveyance", "furniture", "food", "equipment", "home appliance", "tableware"}
-# VOC's names for COCO's things, and children's.
-_OTHER_NAMES = {
+_MAX_ADDED_LABELS = 3
+_MIN_ADDED_AREA = 0.01
+"""As a share of the photo's area."""
+_PREPOSITION = re.compile(r"\s(?:on|in|at|by|with|under|near|behind|beside|next to|from)\s")
+_SUPERCATEGORIES = {"animal", "conveyance", "furniture", "food", "equipment", "home appliance", "tableware"}
+# COCO's labels, with VOC's names and children's words for them.
+_SYNONYMS = {
     "airplane": "aeroplane plane",
     "bicycle": "bike",
     "boat": "ship",
@@ -47,19 +40,11 @@ _OTHER_NAMES = {
     "truck": "lorry van",
     "tv": "tvmonitor television telly",
 }
-_USUAL_NAMES = {
-    other: usual
-    for usual, others in _OTHER_NAMES.items()
-    for other in (*others.split(), usual.replace(" ", ""))
+_CANONICAL_LABELS = {
+    other: canonical
+    for canonical, others in _SYNONYMS.items()
+    for other in (*others.split(), canonical.replace(" ", ""))
 }
-
-
-class Detector(Protocol):
-    @property
-    def labels(self) -> Sequence[str]: ...
-
-    def find(self, picture: Picture) -> list[Detection]:
-        """Return all that may be there, the likeliest first, in the pixels of the upright file."""
 
 
 def normalise_label(label: str) -> str:
@@ -69,36 +54,36 @@ def normalise_label(label: str) -> str:
 
 def canonical_label(label: str) -> str:
     """Return the same for "sofa" and "couch" too."""
-    return _USUAL_NAMES.get(normalise_label(label), normalise_label(label))
+    return _CANONICAL_LABELS.get(normalise_label(label), normalise_label(label))
 
 
 def are_similar(one: str, other: str) -> bool:
-    """Whether both are living things, vehicles, furniture, food, or the like, by WordNet."""
-    return bool(_families(one) & _families(other))
+    """Whether both are animals or people, vehicles, furniture, food, or the like, by WordNet."""
+    return bool(_supercategories(one) & _supercategories(other))
 
 
-def _families(label: str) -> set[str]:
+def _supercategories(label: str) -> set[str]:
     names = (label, canonical_label(label), _last_word(label))
     known = next((name for name in names if noun_class(name)), label)
-    broad = "animal" if noun_class(known) == "person" else noun_class(known)
-    return _FAMILIES & {*hypernyms(known), broad}
+    category = "animal" if noun_class(known) == "person" else noun_class(known)
+    return _SUPERCATEGORIES & {*hypernyms(known), category}
 
 
 def match_labels(words: str, labels: Collection[str]) -> list[str]:
     """Return the labels that fit best: "my teddy" is a teddy bear, a puppy a dog, and a girl a person."""
-    tokens = re.findall(r"\w+", _WHEREABOUTS.split(words.casefold())[0])
-    # "red ball" and "Mia's teddy bear" end with what they are.
-    endings = [words, *(" ".join(tokens[at:]) for at in range(len(tokens)))]
-    names = [form for e in endings for form in (e, e.removesuffix("s"), e.removesuffix("es"), plural_of(e))]
-    kinds = [kind for each in names for kind in (*hypernyms(each), noun_class(each) or each)]
-    tries = chain(
+    tokens = re.findall(r"\w+", _PREPOSITION.split(words.casefold())[0])
+    # The head noun comes last, as in "red ball" and "Mia's teddy bear".
+    suffixes = [words, *(" ".join(tokens[i:]) for i in range(len(tokens)))]
+    names = [form for e in suffixes for form in (e, e.removesuffix("s"), e.removesuffix("es"), plural_of(e))]
+    categories = [kind for each in names for kind in (*hypernyms(each), noun_class(each) or each)]
+    candidates = chain(
         ((name, key) for name in names for key in (normalise_label, canonical_label)),
         ((name, lambda label: canonical_label(_last_word(label))) for name in names if " " not in name),
-        ((kind, canonical_label) for kind in kinds),
+        ((kind, canonical_label) for kind in categories),
     )
-    for name, key in tries:
-        if meant := [label for label in labels if key(label) == key(name)]:
-            return meant
+    for name, key in candidates:
+        if matches := [label for label in labels if key(label) == key(name)]:
+            return matches
     return []
 
 
@@ -106,61 +91,41 @@ def _last_word(label: str) -> str:
     return re.split(r"[\s_]", label)[-1]
 
 
-def detect_objects(detector: Detector, pictures: Sequence[Picture]) -> list[list[Detection]]:
-    """Return what to show a person: the likely things, with one label for each."""
-    shown = []
-    for picture in track("Finding things", pictures):
-        found = [each for each in detector.find(picture) if each.score >= SCORE_THRESHOLD]
-        scores = np.array([each.score for each in found])
-        shown.append([found[at] for at in nms(stack_boxes(found), scores, _SAME_PLACE, len(found))])
-    return shown
-
-
-def _listed(found: Sequence[Detection], most: int) -> str:
+def _list_objects(detections: Sequence[Detection], max_labels: int) -> str:
     """Return "two dogs and a kite", with whatever fills most of the picture first."""
-    room = Counter[str]()
-    for each, area in zip(found, box_areas(stack_boxes(found)), strict=True):
-        room[each.label] += round(area)
-    counts = Counter(each.label for each in found)
-    return join_with_and(
-        [count_phrase(label.replace("_", " "), counts[label]) for label, _ in room.most_common(most)]
-    )
+    areas, counts = Counter[str](), Counter(each.label for each in detections)
+    for each in detections:
+        areas[each.label] += round(box_area(each.box))
+    labels = [label for label, _ in areas.most_common(max_labels)]
+    return join_with_and([count_phrase(label.replace("_", " "), counts[label]) for label in labels])
 
 
-def caption_detections(found: Sequence[Detection]) -> str:
-    words = _listed(found, 2 * _MOST_TOLD)
-    return f"{words[0].upper()}{words[1:]}." if found else ""
+def caption_label(label: str) -> str:
+    return f"{'An' if label[:1] in 'aeiouAEIOU' else 'A'} {label}."
 
 
-def extend_caption(caption: str, picture: Picture, found: Sequence[Detection]) -> str:
-    """Add the larger things that a caption has missed. People are not added: a story has its own cast."""
-    words, labels = re.findall(r"\w+", caption), {each.label for each in found}
+def caption_detections(detections: Sequence[Detection]) -> str:
+    words = _list_objects(detections, 2 * _MAX_ADDED_LABELS)
+    return f"{words[0].upper()}{words[1:]}." if detections else ""
+
+
+def extend_caption(caption: str, picture: Picture, detections: Sequence[Detection]) -> str:
+    """Add the larger objects that a caption has missed. People are not added: a story has its own cast."""
+    words, labels = re.findall(r"\w+", caption), {each.label for each in detections}
     pairs = map(" ".join, pairwise(["", *words]))
-    told = {"person", *(label for pair in pairs for label in match_labels(pair, labels))}
-    least = _SMALLEST_TOLD * picture.size[0] * picture.size[1]
-    missed = [e for e, area in zip(found, box_areas(stack_boxes(found)), strict=True) if area >= least]
-    if not (missed := [each for each in missed if each.label not in told]):
+    mentioned = {"person", *(label for pair in pairs for label in match_labels(pair, labels))}
+    min_area = _MIN_ADDED_AREA * picture.size[0] * picture.size[1]
+    missed = [each for each in detections if box_area(each.box) >= min_area and each.label not in mentioned]
+    if not missed:
         return caption
-    return (
-        f"{caption.rstrip('.!?')}, with {_listed(missed, _MOST_TOLD)}."
-        if caption
-        else caption_detections(missed)
-    )
-
-
-class ThingCaptioner:
-    """Says only what a detector finds."""
-
-    def __init__(self, detector: Detector) -> None:
-        self._detector = detector
-
-    def caption(self, pictures: Sequence[Picture]) -> list[str]:
-        return list(map(caption_detections, detect_objects(self._detector, pictures)))
+    if not caption:
+        return caption_detections(missed)
+    return f"{caption.rstrip('.!?')}, with {_list_objects(missed, _MAX_ADDED_LABELS)}."
 
 
 @cache
 def imagenet_classes() -> dict[str, str]:
-    """Return the name of each of the thousand synsets, in the order that pretrained models number them."""
+    """Return the name of each of ImageNet's 1,000 synsets, in the order of pretrained models' classes."""
     lines = files("talewright.vision").joinpath("imagenet.tsv").read_text(encoding="utf-8").splitlines()
     return dict(line.split("\t") for line in lines if not line.startswith("#"))
 

@@ -1,4 +1,4 @@
-"""Masks from OpenCV contours and COCO polygons."""
+"""Masks from OpenCV contours (Suzuki and Abe 1985) and COCO polygons."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Number
@@ -13,8 +13,8 @@ from talewright.files import limits
 
 Points = NDArray[np.float64]
 
-_FARTHEST = 1_000_000
-_WHAT_WORKS = (
+_MAX_COORDINATE = 1_000_000
+_REMEDY = (
     "Give a list of contours, each shaped (n, 1, 2) or (n, 2), or of COCO polygons [x1, y1, x2, y2, ...]."
 )
 
@@ -33,13 +33,13 @@ def mask_from_contours(contours: Any, shape: Sequence[int], filled: bool = True)
         shape: (height, width), or an image's (height, width, channels).
         filled: False draws outlines, one pixel wide.
     """
-    mask = np.zeros(_size(shape), np.uint8)
-    parts = [part for part in _split(_plain(contours)) if part.size]
+    mask = np.zeros(_check_shape(shape), np.uint8)
+    parts = [part for part in _split_contours(_to_lists(contours)) if part.size]
     flat = all(part.ndim == 1 for part in parts)
     if not flat and any(part.ndim == 1 for part in parts):
-        raise StoryError(f"Flat polygons and lists of points are mixed in these contours. {_WHAT_WORKS}")
+        raise StoryError(f"Flat polygons and lists of points are mixed in these contours. {_REMEDY}")
     between_pixels = flat or any((part % 1).any() for part in parts)
-    outlines = list({part.tobytes(): _points(part) for part in parts}.values())
+    outlines = list({part.tobytes(): _to_points(part) for part in parts}.values())
 
     # How many contours surround each pixel. Larger ones go first, so that a hole finds its parent there.
     depth = np.zeros(mask.shape, np.int32)
@@ -92,8 +92,8 @@ def _area(points: Points) -> float:
     return cv2.contourArea(points.astype(np.float32))
 
 
-def _size(shape: Any) -> tuple[int, int]:
-    sides = _plain(shape)
+def _check_shape(shape: Any) -> tuple[int, int]:
+    sides = _to_lists(shape)
     if not (
         isinstance(sides, list)
         and len(sides) in (2, 3)
@@ -110,7 +110,7 @@ def _size(shape: Any) -> tuple[int, int]:
     return sides[0], sides[1]
 
 
-def _plain(value: Any) -> Any:
+def _to_lists(value: Any) -> Any:
     """Turn arrays and tuples into lists. Object arrays, which OpenCV refuses, may hold further arrays."""
     if hasattr(value, "tolist"):
         nested = getattr(value, "dtype", None) == np.object_
@@ -118,19 +118,19 @@ def _plain(value: Any) -> Any:
         if not nested:
             return value
     if isinstance(value, Mapping):
-        raise StoryError(f"A dictionary, such as a COCO run-length mask, has no contours. {_WHAT_WORKS}")
+        raise StoryError(f"A dictionary, such as a COCO run-length mask, has no contours. {_REMEDY}")
     if hasattr(value, "__iter__") and not isinstance(value, str | bytes):
-        return [_plain(item) for item in value]
+        return [_to_lists(item) for item in value]
     return value
 
 
-def _split(contours: Any) -> list[Points]:
-    """Tell one contour from a list of them."""
+def _split_contours(contours: Any) -> list[Points]:
+    """Return a list of contours, given one contour or several."""
     if not isinstance(contours, list):
-        raise StoryError(f"A value of type {type(contours).__name__} is not a contour. {_WHAT_WORKS}")
+        raise StoryError(f"A value of type {type(contours).__name__} is not a contour. {_REMEDY}")
     if all(isinstance(item, Number) for item in contours) or all(map(_is_point, contours)):
-        return [_numbers(contours)]
-    return [_numbers(contour) for contour in contours]
+        return [_to_array(contours)]
+    return [_to_array(contour) for contour in contours]
 
 
 def _is_point(item: Any) -> bool:
@@ -139,23 +139,23 @@ def _is_point(item: Any) -> bool:
     return isinstance(item, list) and len(item) == 2 and isinstance(item[0], Number)
 
 
-def _numbers(contour: Any) -> Points:
+def _to_array(contour: Any) -> Points:
     try:
         given = np.array(contour)
         if given.dtype.kind not in "iufO" or given.ndim == 0:
             raise TypeError
         numbers = given.astype(np.float64)
     except (TypeError, ValueError, OverflowError) as error:
-        raise StoryError(f"A contour holds something other than (x, y) numbers. {_WHAT_WORKS}") from error
-    if not (np.abs(numbers) <= _FARTHEST).all():
+        raise StoryError(f"A contour holds something other than (x, y) numbers. {_REMEDY}") from error
+    if not (np.abs(numbers) <= _MAX_COORDINATE).all():
         raise StoryError(
-            f"A contour has a coordinate that is missing, infinite or beyond {_FARTHEST:,}. "
+            f"A contour has a coordinate that is missing, infinite or beyond {_MAX_COORDINATE:,}. "
             "Remove that point, and give positions in pixels."
         )
     return numbers
 
 
-def _points(part: Points) -> Points:
+def _to_points(part: Points) -> Points:
     if part.shape[1:] not in ((), (2,), (1, 2)) or part.size % 2:
-        raise StoryError(f"A contour shaped {part.shape} does not divide into (x, y) points. {_WHAT_WORKS}")
+        raise StoryError(f"A contour shaped {part.shape} does not divide into (x, y) points. {_REMEDY}")
     return part.reshape(-1, 2)

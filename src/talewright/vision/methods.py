@@ -1,54 +1,50 @@
-"""The methods of seeing, and how each is opened. Nothing here imports torch until it is called."""
+"""The methods that caption, classify and detect, and their loaders. Torch is imported only to load one."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+import numpy as np
+
+from talewright import registry
 from talewright.errors import StoryError
 from talewright.files.reading import read_json
-from talewright.papers.frozen.settings import FrozenSettings, ScratchSettings
-from talewright.papers.overfeat.settings import ClassifyingSettings, OverfeatChoices, OverfeatSettings
-from talewright.papers.rcnn.settings import RcnnChoices, RcnnSettings
-from talewright.papers.swin.settings import DEFAULT_SWIN, SwinSettings
-from talewright.research.training.learners import NetworkLearner
-from talewright.runtime.checkpoints import read_checkpoint, shipped_folder
+from talewright.runtime.checkpoints import read_checkpoint
 from talewright.runtime.model_files import checkpoint_folder
-from talewright.vision.labels import Detector, ThingCaptioner, class_name
+from talewright.runtime.progress import track
+from talewright.vision.boxes import Detection, nms, stack_boxes
+from talewright.vision.labels import caption_detections, caption_label, class_name
 from talewright.vision.pictures import Picture
 
 if TYPE_CHECKING:
-    from talewright.papers.frozen.model import Frozen
-    from talewright.papers.overfeat.model import Overfeat
-    from talewright.papers.rcnn.model import Rcnn
-    from talewright.papers.swin.classifier import Classifier
+    from torch import Tensor
 
-DEFAULT_DETR = "facebook/detr-resnet-50"
-DEFAULT_VLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
 FROZEN_METHODS = ("frozen", "blind", "lm-tuned", "from-scratch")
+# In each of these, the first is the default.
+ANSWERERS = ("vlm", *FROZEN_METHODS)
 CAPTIONERS = ("vlm", "swin", *FROZEN_METHODS)
 CLASSIFIERS = ("swin", "overfeat")
 DETECTORS = ("detr", "rcnn", "overfeat")
-"""In each, the first is the default."""
 
-SWIN_LEARNER = NetworkLearner("swin", "classify", SwinSettings, "talewright.papers.swin.training")
-RCNN_LEARNER = NetworkLearner("rcnn", "detect", RcnnSettings, "talewright.papers.rcnn.training")
-OVERFEAT_LEARNERS = [
-    NetworkLearner("overfeat", job, settings, "talewright.papers.overfeat.training")
-    for job, settings in (
-        ("detect", OverfeatSettings),
-        ("localise", OverfeatSettings),
-        ("classify", ClassifyingSettings),
-    )
-]
-FROZEN_LEARNERS = {
-    name: NetworkLearner(
-        name,
-        "caption",
-        ScratchSettings if name == "from-scratch" else FrozenSettings,
-        "talewright.papers.frozen.training",
-    )
-    for name in FROZEN_METHODS
-}
+SCORE_THRESHOLD = 0.5
+"""The lowest score of a detection that is shown. Every detector is calibrated for it."""
+_DUPLICATE_IOU = 0.7
+
+
+class Classifier(Protocol):
+    @property
+    def labels(self) -> Sequence[str]: ...
+
+    def predict_proba(self, pictures: Sequence[Picture]) -> "Tensor":
+        """Return (pictures, labels) probabilities."""
+
+
+class Detector(Protocol):
+    @property
+    def labels(self) -> Sequence[str]: ...
+
+    def detect(self, picture: Picture) -> list[Detection]:
+        """Return detections at any score, best first, in the pixels of the upright file."""
 
 
 class Captioner(Protocol):
@@ -59,19 +55,90 @@ class Answerer(Captioner, Protocol):
     def answer(self, picture: Picture, question: str) -> str: ...
 
 
-class LabelCaptioner:
-    """Says only what a classifier takes the picture for."""
+class ClassifierCaptioner:
+    """Captions a picture with a classifier's top label."""
 
-    def __init__(self, classifier: "Classifier | Overfeat") -> None:
+    def __init__(self, classifier: Classifier) -> None:
         self._classifier = classifier
 
     def caption(self, pictures: Sequence[Picture]) -> list[str]:
-        labels = self._classifier.labels
-        return [naming(class_name(labels[int(row.argmax())])) for row in self._classifier.chances(pictures)]
+        best = self._classifier.predict_proba(pictures).argmax(1).tolist()
+        return [caption_label(class_name(self._classifier.labels[i])) for i in best]
 
 
-def naming(label: str) -> str:
-    return f"{'An' if label[:1] in 'aeiouAEIOU' else 'A'} {label}."
+class DetectorCaptioner:
+    """Captions a picture with a list of the objects that a detector finds."""
+
+    def __init__(self, detector: Detector) -> None:
+        self._detector = detector
+
+    def caption(self, pictures: Sequence[Picture]) -> list[str]:
+        return list(map(caption_detections, detect_objects(self._detector, pictures)))
+
+
+def detect_objects(detector: Detector, pictures: Sequence[Picture]) -> list[list[Detection]]:
+    """Return the detections to show a user: the confident ones, with one label for each object."""
+    results = []
+    for picture in track("Finding things", pictures):
+        confident = [each for each in detector.detect(picture) if each.score >= SCORE_THRESHOLD]
+        scores = np.array([each.score for each in confident])
+        keep = nms(stack_boxes(confident), scores, _DUPLICATE_IOU, len(confident))
+        results.append([confident[i] for i in keep])
+    return results
+
+
+def load_classifier(
+    method: str, model: str | None, settings: Mapping[str, object] | None = None
+) -> Classifier:
+    if method == "default":
+        method = "overfeat" if trained_method(model) == "overfeat" else "swin"
+    if method == "swin":
+        resolve_method(method, model, ["swin"])  # Refuses a folder that another method trained.
+    classifier: Classifier = registry.load("classify", method).load_classifier(model, settings or {})
+    return classifier
+
+
+def load_detector(method: str, model: str | None, settings: Mapping[str, object] | None = None) -> Detector:
+    method = resolve_method(method, model, DETECTORS)
+    if method == "detr":
+        refuse_settings(method, settings)
+        from talewright.vision.detr import DEFAULT_DETR, DETR
+
+        return DETR(model or DEFAULT_DETR)
+    detector: Detector = registry.load("detect", method).load_detector(model, settings or {})
+    return detector
+
+
+def load_answerer(method: str, model: str | None) -> Answerer:
+    method = resolve_method(method, model, ANSWERERS)
+    if method == "vlm":
+        from talewright.vision.vlm import DEFAULT_VLM, VLM
+
+        return VLM(model or DEFAULT_VLM)
+    answerer: Answerer = registry.load("caption", method).load_answerer(method, model)
+    return answerer
+
+
+def load_captioner(method: str, model: str | None) -> Captioner:
+    """Load any vision model as a captioner. With "default", the kind of `model` decides the method."""
+    if method in DETECTORS or (method == "default" and is_detector(model)):
+        return DetectorCaptioner(load_detector(method, model))
+    if (method == "default" and is_classifier(model)) or resolve_method(method, model, CAPTIONERS) == "swin":
+        return ClassifierCaptioner(load_classifier("default", model))
+    return load_answerer(method, model)
+
+
+def resolve_method(method: str, model: str | None, choices: Sequence[str]) -> str:
+    """Return the method's real name, checking that it is among the choices and agrees with the model."""
+    if method not in ("default", *choices):
+        raise StoryError(f'There is no method "{method}" for this. Choose from: {", ".join(choices)}.')
+    trained = trained_method(model)
+    if trained and (trained not in choices or method not in ("default", trained)):
+        needed = " or ".join(choices[:2]) if method == "default" else method
+        raise StoryError(f"{model} was trained by {trained}, and this needs {needed}. Give another model.")
+    if model is not None and method in (*FROZEN_METHODS, "rcnn", "overfeat") and not trained:
+        raise StoryError(f"{model} is not a folder that `talewright train {method}` made. Check the path.")
+    return trained or (choices[0] if method == "default" else method)
 
 
 def trained_method(model: str | None) -> str | None:
@@ -85,100 +152,24 @@ def trained_method(model: str | None) -> str | None:
     return checkpoint.recipe.method if checkpoint else None
 
 
-def method_for(method: str, model: str | None, known: Sequence[str]) -> str:
-    """Return the real name of the method asked for."""
-    if method not in ("default", *known):
-        raise StoryError(f'There is no method "{method}" for this. Choose from: {", ".join(known)}.')
-    trained = trained_method(model)
-    if trained and (trained not in known or method not in ("default", trained)):
-        wanted = " or ".join(known[:2]) if method == "default" else method
-        raise StoryError(f"{model} was trained by {trained}, and this needs {wanted}. Give another model.")
-    if model is not None and method in (*FROZEN_METHODS, *DETECTORS[1:]) and not trained:
-        raise StoryError(f"{model} is not a folder that `talewright train {method}` made. Check the path.")
-    return trained or (known[0] if method == "default" else method)
-
-
-def load_swin(model: str | None) -> "Classifier":
-    from talewright.papers.swin.classifier import Classifier
-
-    if method_for("swin", model, ["swin"]) == trained_method(model):
-        classifier: Classifier = SWIN_LEARNER.load(Path(str(model)))
-        return classifier
-    return Classifier.pretrained(model or DEFAULT_SWIN)
-
-
-def open_frozen(method: str, model: str | None) -> "Frozen":
-    method = method_for(method, model, FROZEN_METHODS)
-    folder = shipped_folder("caption", method) if model is None else Path(model)
-    frozen: Frozen = FROZEN_LEARNERS[method].load(folder)
-    return frozen
-
-
-def load_answerer(method: str, model: str | None) -> Answerer:
-    if method_for(method, model, ("vlm", *FROZEN_METHODS)) == "vlm":
-        from talewright.vision.vlm import Vlm
-
-        return Vlm(model or DEFAULT_VLM)
-    from talewright.papers.frozen.replying import FrozenCaptioner
-
-    return FrozenCaptioner(open_frozen(method, model))
-
-
-def open_overfeat(model: str | None, settings: Mapping[str, object]) -> "Overfeat":
-    folder = shipped_folder("detect", "overfeat") if model is None else Path(model)
-    choices = OverfeatChoices.from_overrides(settings)
-    overfeat: Overfeat = OVERFEAT_LEARNERS[0].load(folder)
-    overfeat.choose(choices)
-    return overfeat
-
-
-def load_detector(method: str, model: str | None, settings: Mapping[str, object] | None = None) -> Detector:
-    method = method_for(method, model, DETECTORS)
-    if method == "overfeat":
-        if model is not None and not finds_boxes(model):
-            raise StoryError(f"{model} was trained to label whole pictures. Train it with --job detect.")
-        return open_overfeat(model, settings or {})
-    if method == "rcnn":
-        choices = RcnnChoices.from_overrides(settings or {})
-        rcnn: Rcnn = RCNN_LEARNER.load(shipped_folder("detect", method) if model is None else Path(model))
-        rcnn.choose(choices)
-        return rcnn
-    refuse_settings(method, settings)
-    from talewright.vision.detr import Detr
-
-    return Detr(model or DEFAULT_DETR)
-
-
 def refuse_settings(method: str, settings: Mapping[str, object] | None) -> None:
     if settings:
         raise StoryError(f"The method {method} has no settings. Leave --set out.")
 
 
-def _kind_on_the_hub(model: str) -> object:
-    return read_json(checkpoint_folder(model) / "config.json", "Choose another model.").get("model_type")
-
-
 def is_swin(model: str | None) -> bool:
-    return model is not None and (trained_method(model) or _kind_on_the_hub(model)) == "swin"
+    return model is not None and (trained_method(model) or _hub_model_type(model)) == "swin"
 
 
-def finds_boxes(model: str | None) -> bool:
+def is_classifier(model: str | None) -> bool:
+    return is_swin(model) or (trained_method(model) == "overfeat" and not is_detector(model))
+
+
+def is_detector(model: str | None) -> bool:
     if model is not None and (checkpoint := read_checkpoint(Path(model))):
         return checkpoint.recipe.job in ("localise", "detect")
-    return model is not None and _kind_on_the_hub(model) == "detr"
+    return model is not None and _hub_model_type(model) == "detr"
 
 
-def open_labeller(model: str | None) -> "Classifier | Overfeat":
-    return open_overfeat(model, {}) if trained_method(model) == "overfeat" else load_swin(model)
-
-
-def labels_pictures(model: str | None) -> bool:
-    return is_swin(model) or (trained_method(model) == "overfeat" and not finds_boxes(model))
-
-
-def load_captioner(method: str, model: str | None) -> Captioner:
-    if method in DETECTORS or (method == "default" and finds_boxes(model)):
-        return ThingCaptioner(load_detector(method, model))
-    if (method == "default" and labels_pictures(model)) or method_for(method, model, CAPTIONERS) == "swin":
-        return LabelCaptioner(open_labeller(model))
-    return load_answerer(method, model)
+def _hub_model_type(model: str) -> object:
+    return read_json(checkpoint_folder(model) / "config.json", "Choose another model.").get("model_type")

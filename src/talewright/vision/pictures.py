@@ -1,4 +1,4 @@
-"""What the sets of pictures have in common: a picture or a box of one, and the parts of a published set."""
+"""A photo, or a crop of one, that is decoded on demand, and its resizing for a network."""
 
 import hashlib
 import io
@@ -20,59 +20,64 @@ from talewright.vision.boxes import Box, Floats
 
 Example = TypeVar("Example")
 
+_MAX_SIDE_RATIO = 4
+"""Bounds the longer side in `resize_to_area`, or a thin strip could be scaled to any length."""
+
 
 @dataclass(frozen=True)
 class Picture:
     file: Path
     box: Box | None = None
+    """The crop, if any."""
     content: bytes | None = field(default=None, repr=False)
-    """That of the file, if it is in hand already."""
+    """The file's bytes, if they have been read already."""
 
     @cached_property
-    def name(self) -> str:
-        """Follows from the file's contents, so a copy under another name is known for the same."""
+    def digest(self) -> str:
+        """The file's SHA-256, which identifies a photo whatever it is called. If unreadable, its path."""
         with suppress(OSError), self.file.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
         return str(self.file)
 
-    def load(self, enough: int) -> Image.Image:
-        """Return it upright in RGB. `enough` is the pixels needed along its longer side."""
+    def load(self, min_side: int) -> Image.Image:
+        """Return it upright in RGB. A large file may be decoded smaller, down to this longer side."""
         if self.box is None:
-            return self._photo(enough).on_white()
+            return self._decode(min_side).on_white()
         left, top, right, bottom = map(round, self.box)
-        return self._photo(None).on_white().crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+        return self._decode(None).on_white().crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
     @cached_property
     def size(self) -> tuple[int, int]:
         """The whole file's width and height, upright. Boxes are in these pixels."""
-        return self._photo(32).full_size
+        return self._decode(32).full_size
 
-    def _photo(self, enough: int | None) -> Photo:
+    def _decode(self, min_side: int | None) -> Photo:
         if self.content is None:
-            return read_photo(self.file, enough)
-        return decode_photo(io.BytesIO(self.content), self.file, enough)
+            return read_photo(self.file, min_side)
+        return decode_photo(io.BytesIO(self.content), self.file, min_side)
+
+
+class LabelledImage(NamedTuple):
+    picture: Picture
+    label: str
 
 
 def drop_unreadable(examples: Sequence[Example], picture: Callable[[Example], Picture]) -> list[Example]:
-    """Leave out the examples whose pictures are missing or damaged, and say which those are."""
+    """Leave out the examples whose pictures are missing or damaged, with a warning for each."""
     files = dict.fromkeys(picture(each).file for each in examples)
     with progress("Opening the pictures", len(files)) as advance:
 
-        def opens(file: Path) -> Path:
+        def check(file: Path) -> Path:
             advance(1)
             read_photo(file, 32)
             return file
 
-        sound = set(read_each(opens, files))
-    return [each for each in examples if picture(each).file in sound]
-
-
-_LONGEST = 4
-"""Times a view's size. A strip of a picture would otherwise be scaled to any length."""
+        readable = set(read_each(check, files))
+    return [each for each in examples if picture(each).file in readable]
 
 
 def mean_side(picture: Picture) -> float:
-    """Return the side of a square of the same area, so that a size costs the same whatever the shape."""
+    """Return the side of a square of the same area, which measures cost whatever the aspect ratio."""
     return math.sqrt(math.prod(picture.size))
 
 
@@ -81,16 +86,12 @@ def load_scaled(picture: Picture, size: float) -> Image.Image:
 
 
 def resize_to_area(image: Image.Image, size: float) -> Image.Image:
-    factor = min(size / math.sqrt(image.width * image.height), _LONGEST * size / max(image.size))
+    """Resize to the area of a square of side `size`, keeping the aspect ratio."""
+    factor = min(size / math.sqrt(image.width * image.height), _MAX_SIDE_RATIO * size / max(image.size))
     width, height = (max(round(side * factor), 1) for side in image.size)
     return image.resize((width, height), Image.Resampling.BILINEAR)
 
 
-def box_scale(picture: Picture, view: Image.Image) -> Floats:
-    """Return what to multiply the file's boxes by, for those of the view."""
-    return np.tile(np.divide(view.size, picture.size), 2)
-
-
-class LabelledImage(NamedTuple):
-    picture: Picture
-    label: str
+def box_scale(picture: Picture, image: Image.Image) -> Floats:
+    """Return the four factors that take a box from the file's pixels to those of its resized image."""
+    return np.tile(np.divide(image.size, picture.size), 2)

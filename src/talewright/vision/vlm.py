@@ -1,4 +1,4 @@
-"""A pretrained model of pictures and words, from the hub: it captions and answers with no training."""
+"""A pretrained vision-language model from the hub: the default for captions and questions about photos."""
 
 import re
 from collections.abc import Sequence
@@ -12,11 +12,12 @@ from talewright.runtime.model_files import checkpoint_folder
 from talewright.runtime.pretrained import OFFLINE, load_strict, report_load_errors
 from talewright.runtime.progress import track
 from talewright.story.paging import split_sentences
-from talewright.vision.methods import DEFAULT_VLM
 from talewright.vision.pictures import Picture
 
-_CAPTION = "Provide a short caption for this image."
-_BRIEFLY = "\nGive a very brief answer."
+DEFAULT_VLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
+
+_CAPTION_PROMPT = "Provide a short caption for this image."
+_ANSWER_SUFFIX = "\nGive a very brief answer."
 _CAPTION_TOKENS, _ANSWER_TOKENS = 40, 24
 _PREAMBLE = re.compile(
     r"^(?:In (?:this|the) (?:image|picture|photo),? (?:(?:we|I) can see|there (?:is|are))"
@@ -25,7 +26,7 @@ _PREAMBLE = re.compile(
 )
 
 
-class Vlm:
+class VLM:
     def __init__(self, name: str) -> None:
         folder = checkpoint_folder(name)
         remedy = f"Choose one such as {DEFAULT_VLM}, or a folder that `talewright train` made."
@@ -35,42 +36,46 @@ class Vlm:
             self._processor = transformers.AutoProcessor.from_pretrained(folder, **OFFLINE)
             network = load_strict(transformers.AutoModelForImageTextToText, folder)
         self._network = network.to(best_device())
-        self._side: int = network.config.vision_config.image_size
-        self._last_seen: tuple[Picture, Any] | None = None
+        self._image_size: int = network.config.vision_config.image_size
+        self._last_encoded: tuple[Picture, Any] | None = None
+        """The last picture and its features, since `ask` both answers about a photo and captions it."""
 
     def caption(self, pictures: Sequence[Picture]) -> list[str]:
         captions = []
         for picture in track("Looking at the photos", pictures):
-            said = split_sentences(self._reply(picture, _CAPTION, _CAPTION_TOKENS))
-            caption = _PREAMBLE.sub("", said[0] if said else "")
+            sentences = split_sentences(self._generate(picture, _CAPTION_PROMPT, _CAPTION_TOKENS))
+            caption = _PREAMBLE.sub("", sentences[0] if sentences else "")
             captions.append(caption[:1].upper() + caption[1:])
         return captions
 
     def answer(self, picture: Picture, question: str) -> str:
-        return self._reply(picture, question + _BRIEFLY, _ANSWER_TOKENS)
+        return self._generate(picture, question + _ANSWER_SUFFIX, _ANSWER_TOKENS)
 
     @torch.inference_mode()
-    def _reply(self, picture: Picture, request: str, tokens: int) -> str:
+    def _generate(self, picture: Picture, prompt: str, max_tokens: int) -> str:
         # The processor would take "<image>" in a user's question for a second picture.
-        content = [{"type": "image"}, {"type": "text", "text": request.replace("<", "< ")}]
+        content = [{"type": "image"}, {"type": "text", "text": prompt.replace("<", "< ")}]
         chat = self._processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
         # Cutting a photo into tiles would show finer detail, at up to seventeen times the cost.
         inputs = self._processor(
             text=chat,
-            images=[picture.load(self._side)],
-            size={"longest_edge": self._side},
+            images=[picture.load(self._image_size)],
+            size={"longest_edge": self._image_size},
             do_image_splitting=False,
             return_tensors="pt",
         ).to(self._network.device)
         pixels = inputs.pop("pixel_values"), inputs.pop("pixel_attention_mask")
-        if not self._last_seen or self._last_seen[0] != picture:
-            self._last_seen = picture, self._network.get_image_features(*pixels)
-        written = self._network.generate(
-            **inputs, mm_encoder_outputs={"image": self._last_seen[1]}, max_new_tokens=tokens, do_sample=False
+        if not self._last_encoded or self._last_encoded[0] != picture:
+            self._last_encoded = picture, self._network.get_image_features(*pixels)
+        output_ids = self._network.generate(
+            **inputs,
+            mm_encoder_outputs={"image": self._last_encoded[1]},
+            max_new_tokens=max_tokens,
+            do_sample=False,
         )
-        said: str = self._processor.decode(
-            written[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True
+        reply: str = self._processor.decode(
+            output_ids[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True
         )
-        return " ".join(said.split())
+        return " ".join(reply.split())

@@ -1,127 +1,225 @@
-"""The model: an eye, a linear map to a few tokens, and a language model that reads them among its words."""
+"""Tsimpoukelli et al., "Multimodal Few-Shot Learning with Frozen Language Models", NeurIPS 2021.
 
+A vision encoder v_phi and a linear map turn an image x into n embeddings of the language model's width D:
+
+    image -> (encoder dim,) -> visual prefix (n, D)
+
+The language model reads a prefix wherever its image stands among the text. Training maximises
+sum_l log p(y_l | prefix(x), y_<l) over captions y. Gradients pass through the language model, and update
+only the vision side.
+"""
+
+import math
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
 
 import torch
 import transformers
-from pydantic import BaseModel, PositiveInt
+from PIL import Image
 from torch import Tensor, nn
-from torch.nn.functional import linear
+from torch.nn.functional import avg_pool2d, conv2d, layer_norm, linear, relu
 from torch.nn.utils.rnn import pad_sequence
 
 from talewright.errors import StoryError
-from talewright.papers.frozen.eyes import LearningEye, PretrainedEye
-from talewright.papers.frozen.prompts import END, Prompt, pictures_in
-from talewright.papers.frozen.settings import NF_RESNETS
+from talewright.papers.frozen.config import NF_RESNETS, FrozenConfig
+from talewright.papers.frozen.data import END, CaptionExample, Prompt, prompt_pictures
 from talewright.research.training.objective import Objective
 from talewright.runtime.language_model import LanguageModel, token_nll
 from talewright.runtime.model_files import checkpoint_folder
+from talewright.runtime.pixels import resize_square, to_pixel_values
 from talewright.runtime.progress import batches
+from talewright.vision.features import ImageEmbedder
 from talewright.vision.pictures import Picture
 
-_LONGEST_CAPTION = 48
-_CAPTIONS_AT_ONCE = 8
-# The linear map learns best at many times the rate that a ResNet or a language model can bear.
-_PACE = 16
-# Adam moves one bias no faster than each of the many weights beside it. Unless it is hurried, the features
-# have to say "a caption comes next", and for an unfamiliar picture they do not.
-_BIAS_PACE = 32
+_MAX_CAPTION_TOKENS = 48
+_MICRO_BATCH_SIZE = 8
+# The projection learns best at many times the rate that a ResNet or a language model can bear. Under Adam,
+# storing a weight smaller and multiplying its output has that effect.
+_PROJ_LR_MULTIPLIER = 16
+# Adam moves one bias no faster than each of the many weights beside it. Without this, the image features
+# must signal "a caption comes next", and for an unfamiliar image they do not.
+_BIAS_LR_MULTIPLIER = 32
+_BLACK = Image.new("RGB", (1, 1))
+
+_RELU_GAIN = math.sqrt(2 / (1 - 1 / math.pi))
+"""NF-ResNet's gamma, which restores a unit Gaussian's variance after a ReLU."""
+_ALPHA = 0.2
+"""NF-ResNet's scale for each residual branch."""
+_EXPANSION = 4
 
 
-class Config(BaseModel, frozen=True, extra="forbid"):
-    writer: str
-    encoder: str
-    side: PositiveInt
-    tokens: PositiveInt
-    dropout: float
-    blind: bool
-    language: Literal["frozen", "tuned", "new"]
-
-
-class Lesson(NamedTuple):
-    picture: Picture
-    caption: str
-
-
-class Frozen(Objective[Lesson]):
-    def __init__(self, config: Config) -> None:
+class Frozen(Objective[CaptionExample]):
+    def __init__(self, config: FrozenConfig) -> None:
         super().__init__()
-        self.config, name = config, config.writer
-        self.language = LanguageModel.load(checkpoint_folder(name), name, torch.float32)
-        if self.language.is_encoder_decoder:
+        self.config, name, from_scratch = config, config.language_model, config.lm_mode == "new"
+        self.lm = LanguageModel.load(checkpoint_folder(name), name, torch.float32)
+        if self.lm.is_encoder_decoder:
             raise StoryError(f"{name} is an encoder-decoder. Choose a model such as GPT-2 or SmolLM2.")
-        lm_config = self.language.network.config
-        if config.language == "new":
-            self.language.network = transformers.AutoModelForCausalLM.from_config(
-                lm_config, dtype=torch.float32
-            )
-        self.language.requires_grad_(config.language != "frozen")
-        self.eye = (
-            LearningEye(config.encoder, config.side, config.blind)
-            if config.encoder in NF_RESNETS
-            else PretrainedEye(config.encoder, config.blind)
+        lm_config = self.lm.network.config
+        if from_scratch:
+            self.lm.network = transformers.AutoModelForCausalLM.from_config(lm_config, dtype=torch.float32)
+        self.lm.requires_grad_(config.lm_mode != "frozen")
+        self.vision_encoder = (
+            NFResNetEncoder(config) if config.encoder in NF_RESNETS else PretrainedEncoder(config)
         )
-        words = self.language.network.get_input_embeddings().weight
-        self.project = nn.Linear(self.eye.width, config.tokens * words.shape[1])
-        self.project.weight.detach().div_(_PACE)
-        self.project.bias.detach().zero_()
-        # The prefix is in units of the words' own size, so one learning rate suits any language model.
-        is_new = config.language == "new"
-        self._scale = _PACE * float(lm_config.initializer_range if is_new else words.detach().std())
+        embeddings = self.lm.network.get_input_embeddings().weight
+        self.proj = nn.Linear(self.vision_encoder.dim, config.prefix_length * embeddings.shape[1])
+        self.proj.weight.detach().div_(_PROJ_LR_MULTIPLIER)
+        self.proj.bias.detach().zero_()
+        # The prefix is in units of the token embeddings' size, so one learning rate suits any language model.
+        embedding_std = lm_config.initializer_range if from_scratch else embeddings.detach().std()
+        self._prefix_scale = _PROJ_LR_MULTIPLIER * float(embedding_std)
         self.dropout = nn.Dropout(config.dropout)
 
-    def prefixes(self, pictures: Sequence[Picture]) -> Tensor:
-        """Return (pictures, tokens, the language model's width)."""
-        seen = self.dropout(self.eye(pictures).to(self.project.weight.device))
-        prefixes = self._scale * linear(seen, self.project.weight, _BIAS_PACE * self.project.bias)
-        return prefixes.view(len(pictures), self.config.tokens, -1)
+    def visual_prefix(self, pictures: Sequence[Picture]) -> Tensor:
+        """Return (pictures, n, D)."""
+        features = self.dropout(self.vision_encoder(pictures).to(self.proj.weight.device))
+        prefix = self._prefix_scale * linear(features, self.proj.weight, _BIAS_LR_MULTIPLIER * self.proj.bias)
+        return prefix.view(len(pictures), self.config.prefix_length, -1)
 
-    def study(self, prompts: Sequence[Prompt]) -> None:
-        self.eye.study(pictures_in(prompts))
+    def embed_tokens(self, tokens: Sequence[int] | Tensor) -> Tensor:
+        ids = torch.as_tensor(tokens, dtype=torch.long, device=self.proj.weight.device)
+        embeddings: Tensor = self.lm.network.get_input_embeddings()(ids)
+        return embeddings
 
-    def embedded(self, prompts: Sequence[Prompt]) -> list[Tensor]:
-        """Return each prompt as (length, width), after a line's end.
+    def embed_prompts(self, prompts: Sequence[Prompt]) -> list[Tensor]:
+        """Return each prompt as (length, D), after a newline.
 
-        A language model parks its spare attention on the first token and reads little from it, so that must
-        not be a picture's.
+        The first token is an attention sink, from which a language model reads little, so it must not be
+        part of an image's prefix.
         """
-        pictures = pictures_in(prompts)
-        prefixes = dict(zip(pictures, self.prefixes(pictures), strict=True)) if pictures else {}
-        return [
-            torch.cat(
-                [
-                    prefixes[part] if isinstance(part, Picture) else self.words(self.language.encode(part))
-                    for part in (END, *prompt)
-                ]
-            )
-            for prompt in prompts
-        ]
+        pictures = prompt_pictures(prompts)
+        prefixes = dict(zip(pictures, self.visual_prefix(pictures), strict=True)) if pictures else {}
 
-    def words(self, tokens: Sequence[int] | Tensor) -> Tensor:
-        numbers = torch.as_tensor(tokens, dtype=torch.long, device=self.project.weight.device)
-        vectors: Tensor = self.language.network.get_input_embeddings()(numbers)
-        return vectors
+        def embed(part: str | Picture) -> Tensor:
+            return prefixes[part] if isinstance(part, Picture) else self.embed_tokens(self.lm.encode(part))
 
-    def forward(self, examples: Sequence[Lesson]) -> Tensor:
-        network = self.language.network
-        if self.config.language == "frozen":
+        return [torch.cat([embed(part) for part in (END, *prompt)]) for prompt in prompts]
+
+    def forward(self, examples: Sequence[CaptionExample]) -> Tensor:
+        """Return the summed negative log-likelihood of the captions' tokens."""
+        network = self.lm.network
+        if self.config.lm_mode == "frozen":
             network.eval()
-        leads = self.embedded([[each.picture] for each in examples])
-        wanted = list(map(self._wanted, examples))
-        rows = [torch.cat([lead, self.words(each[:-1])]) for lead, each in zip(leads, wanted, strict=True)]
-        # Padding on the right needs no mask, since no token looks ahead.
-        states = network.base_model(inputs_embeds=pad_sequence(rows, batch_first=True), use_cache=False)
-        first = len(leads[0]) - 1
-        scored = [row[first : first + len(each)] for row, each in zip(states[0], wanted, strict=True)]
-        tokens = torch.tensor([token for each in wanted for token in each], device=network.device)
-        return token_nll(network.get_output_embeddings()(torch.cat(scored)), tokens).sum()
+        prefixes = self.embed_prompts([[example.picture] for example in examples])
+        captions = list(map(self._caption_tokens, examples))
+        inputs = [torch.cat([x, self.embed_tokens(y[:-1])]) for x, y in zip(prefixes, captions, strict=True)]
+        # Padding on the right needs no mask, since attention is causal.
+        hidden = network.base_model(inputs_embeds=pad_sequence(inputs, batch_first=True), use_cache=False)[0]
+        start = len(prefixes[0]) - 1
+        states = [row[start : start + len(y)] for row, y in zip(hidden, captions, strict=True)]
+        targets = torch.tensor([token for y in captions for token in y], device=network.device)
+        return token_nll(network.get_output_embeddings()(torch.cat(states)), targets).sum()
 
-    def num_terms(self, example: Lesson) -> int:
-        return len(self._wanted(example))
+    def num_terms(self, example: CaptionExample) -> int:
+        return len(self._caption_tokens(example))
 
-    def micro_batches(self, examples: Sequence[Lesson]) -> Iterable[Sequence[Lesson]]:
-        return batches(sorted(examples, key=self.num_terms), _CAPTIONS_AT_ONCE)
+    def micro_batches(self, examples: Sequence[CaptionExample]) -> Iterable[Sequence[CaptionExample]]:
+        return batches(sorted(examples, key=self.num_terms), _MICRO_BATCH_SIZE)
 
-    def _wanted(self, example: Lesson) -> list[int]:
-        return [*self.language.encode(f" {example.caption}"), *self.language.encode(END)][:_LONGEST_CAPTION]
+    def _caption_tokens(self, example: CaptionExample) -> list[int]:
+        return [*self.lm.encode(f" {example.caption}"), *self.lm.encode(END)][:_MAX_CAPTION_TOKENS]
+
+
+class PretrainedEncoder(nn.Module):
+    """A frozen Swin or DINOv2, which is the default. Pictures to (pictures, dim)."""
+
+    def __init__(self, config: FrozenConfig) -> None:
+        super().__init__()
+        self._embedder = ImageEmbedder(config.encoder, padded=True)
+        self.dim = self._embedder.dim
+        self._blind_features = self._embedder.embed_images([_BLACK]) if config.blind else None
+        self._cached: dict[Picture, Tensor] = {}
+
+    def cache_features(self, pictures: Sequence[Picture]) -> None:
+        """Load a data set's features from the disk cache, computing any that are missing."""
+        if self._blind_features is None:
+            self._cached.update(zip(pictures, self._embedder.embed_cached(pictures), strict=True))
+
+    def forward(self, pictures: Sequence[Picture]) -> Tensor:
+        if self._blind_features is not None:
+            return self._blind_features.expand(len(pictures), -1)
+        if all(picture in self._cached for picture in pictures):
+            return torch.stack([self._cached[picture] for picture in pictures])
+        return self._embedder.embed(pictures)
+
+
+class NFResNetEncoder(nn.Module):
+    """The paper's encoder, which is trained from scratch. Pictures to (pictures, dim)."""
+
+    def __init__(self, config: FrozenConfig) -> None:
+        super().__init__()
+        self.network = NFResNet(*NF_RESNETS[config.encoder])
+        self.dim, self._side, self._blind = self.network.num_features, config.image_size, config.blind
+
+    def cache_features(self, pictures: Sequence[Picture]) -> None:
+        """Do nothing: the features change with each training step."""
+
+    def forward(self, pictures: Sequence[Picture]) -> Tensor:
+        images = [_BLACK] if self._blind else [picture.load(2 * self._side) for picture in pictures]
+        pixels = to_pixel_values([resize_square(image, self._side, padded=True) for image in images])
+        features: Tensor = self.network(pixels.to(next(self.parameters()).device))
+        return features.expand(len(pictures), -1)
+
+
+class NFResNet(nn.Module):
+    """The normaliser-free ResNet (Brock et al. 2021), in which weight standardisation replaces batch norm."""
+
+    def __init__(self, depths: Sequence[int], stem_channels: int) -> None:
+        super().__init__()
+        self.stem = nn.Sequential(ScaledStdConv2d(3, stem_channels, 7, 2), nn.MaxPool2d(3, 2, 1))
+        self.blocks = nn.Sequential()
+        channels, variance = stem_channels, 1.0
+        for stage, depth in enumerate(depths):
+            mid_channels = stem_channels * 2**stage
+            for i in range(depth):
+                self.blocks.append(
+                    NFBottleneck(channels, mid_channels, 2 if stage and not i else 1, variance)
+                )
+                # A stage's first block resets the variance, as its shortcut reads the normalised input.
+                channels, variance = _EXPANSION * mid_channels, (variance if i else 1) + _ALPHA**2
+        self.num_features = channels
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """(batch, 3, height, width) to (batch, num_features), by global average pooling."""
+        return relu(self.blocks(self.stem(pixels))).mean((2, 3))
+
+
+class NFBottleneck(nn.Module):
+    """x + alpha * f(x / beta), where beta is the input's expected standard deviation."""
+
+    def __init__(self, in_channels: int, mid_channels: int, stride: int, input_variance: float) -> None:
+        super().__init__()
+        out_channels = _EXPANSION * mid_channels
+        self.stride, self.beta = stride, math.sqrt(input_variance)
+        self.branch = nn.ModuleList(
+            [
+                ScaledStdConv2d(in_channels, mid_channels, 1),
+                ScaledStdConv2d(mid_channels, mid_channels, 3, stride),
+                ScaledStdConv2d(mid_channels, out_channels, 1),
+            ]
+        )
+        self.shortcut = ScaledStdConv2d(in_channels, out_channels, 1) if in_channels != out_channels else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        residual = x / self.beta
+        if self.shortcut:
+            x = self.shortcut(avg_pool2d(_RELU_GAIN * relu(residual), self.stride, ceil_mode=True))
+        for conv in self.branch:
+            residual = conv(_RELU_GAIN * relu(residual))
+        return x + _ALPHA * residual
+
+
+class ScaledStdConv2d(nn.Conv2d):
+    """A convolution with scaled weight standardisation."""
+
+    def __init__(self, in_channels: int, out_channels: int, kernel_size: int, stride: int = 1) -> None:
+        super().__init__(in_channels, out_channels, kernel_size, stride, kernel_size // 2)
+        self.gain = nn.Parameter(torch.ones(out_channels, 1, 1, 1))
+        nn.init.normal_(self.weight, std=self.weight[0].numel() ** -0.5)
+        assert self.bias is not None
+        nn.init.zeros_(self.bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        standardised = layer_norm(self.weight, self.weight.shape[1:], eps=1e-8)
+        weight = standardised * self.gain / math.sqrt(self.weight[0].numel())
+        return conv2d(x, weight, self.bias, self.stride, self.padding)

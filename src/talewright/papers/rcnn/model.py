@@ -1,164 +1,241 @@
-"""A trained R-CNN: from a picture to regions, features, scores and boxes."""
+"""Girshick, Donahue, Darrell and Malik, "Rich Feature Hierarchies for Accurate Object Detection and
+Semantic Segmentation", CVPR 2014.
+
+For each region proposal P, a CNN computes features of the warped region, (regions, D). From those:
+
+    scores   one linear SVM for each class                     (regions, classes)
+    deltas   one ridge regressor for each class, giving        (regions, classes, 4)
+             t_x = (G_x - P_x) / P_w, t_w = log(G_w / P_w), and likewise t_y and t_h, for the true box G
+
+Non-maximum suppression then runs on each class's corrected boxes.
+"""
 
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from PIL import Image
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.special import expit
 from torch import Tensor, nn
 
 from talewright.errors import StoryError
-from talewright.papers.rcnn.regions import Search, warped
-from talewright.papers.rcnn.settings import Layer, RcnnChoices
-from talewright.papers.rcnn.shifts import shifted
-from talewright.research.detection.trunk import Stages
-from talewright.research.detection.views import MAX_DETECTIONS, to_detections, top_detections
+from talewright.papers.rcnn.config import Layer, RCNNConfig, RCNNEvalSettings
+from talewright.papers.rcnn.proposals import propose_regions, warp_regions
+from talewright.research.vision.backbone import Backbone
 from talewright.runtime.memo import ArrayCache
 from talewright.runtime.pixels import to_pixel_values
-from talewright.vision.boxes import Boxes, Detection, Floats, clip_boxes, nms
+from talewright.vision.boxes import (
+    MAX_DETECTIONS,
+    Boxes,
+    Detection,
+    Floats,
+    box_centres,
+    box_sizes,
+    boxes_from_centres,
+    clip_boxes,
+    nms,
+    to_detections,
+    top_detections,
+)
 from talewright.vision.pictures import Picture, box_scale, load_scaled, mean_side
 
-Features = NDArray[np.float16]
-"""(regions, width): the lower stage's grid, and then the upper's."""
+RegionFeatures = NDArray[np.float16]
+"""(regions, D): the flattened grid of the lower stage, then that of the upper."""
 
-GRID = 2
-CACHE = "regions"
-
-_PIXELS_AT_ONCE = 48 * 96**2
-_VIEW_IN_SIDES = 8
-_ODDS_A_MARGIN = 3
-
-
-class Config(BaseModel, frozen=True, extra="forbid"):
-    trunk: str
-    stages: NonNegativeInt
-    labels: tuple[str, ...] = Field(min_length=1)
-    search: Search
-    side: PositiveInt
-    context: float = Field(ge=0, lt=0.5)
-    layers: tuple[Layer, ...] = Field(min_length=1)
-    """Those that have SVMs. The first is the one that is used."""
-    has_svms: bool = False
-    """False while it is being fine-tuned."""
-    even_odds: PositiveFloat = 1
+_GRID = 2
+_BATCH_PIXELS = 48 * 96**2
+_MAX_IMAGE_SIZE = 8
+"""In multiples of the warp size."""
+_LOGIT_PER_MARGIN = 3
+_MAX_LOG_SCALE = np.log(8)
+_UNITS_SHOWN, _REGIONS_PER_UNIT, _UNIT_NMS_IOU = 10, 12, 0.1
 
 
-class Describer(nn.Module):
-    """The network, with the softmax layer that it is fine-tuned through. Its last class is the background."""
+def encode_deltas(proposals: Boxes, gt_boxes: Boxes) -> Floats:
+    """Return the regression targets t_x, t_y, t_w and t_h, (regions, 4)."""
+    offsets = (box_centres(gt_boxes) - box_centres(proposals)) / box_sizes(proposals)
+    return np.hstack([offsets, np.log(box_sizes(gt_boxes) / box_sizes(proposals))])
 
-    def __init__(self, config: Config) -> None:
+
+def apply_deltas(proposals: Boxes, deltas: Floats) -> Boxes:
+    """The inverse of `encode_deltas`."""
+    sizes, scales = box_sizes(proposals), np.exp(np.minimum(deltas[:, 2:], _MAX_LOG_SCALE))
+    return boxes_from_centres(box_centres(proposals) + deltas[:, :2] * sizes, scales * sizes)
+
+
+class RegionCNN(nn.Module):
+    """The feature extractor, with the classifier for fine-tuning, whose last class is the background."""
+
+    def __init__(self, config: RCNNConfig) -> None:
         super().__init__()
-        self.trunk = Stages(config.trunk, tuned=config.stages)
-        self.side, self.context = config.side, config.context
-        self.lower, self.upper = (GRID**2 * width for width in (2 * [*self.trunk.widths])[-2:])
-        self.softmax = _blank(self.upper, len(config.labels) + 1)
+        self.backbone = Backbone(config.backbone, tuned_stages=config.tuned_stages)
+        self.warp_size, self.context = config.warp_size, config.context
+        # Doubling the list, here and in `forward`, lets a backbone's only stage serve as both layers.
+        self.lower_dim, self.upper_dim = (_GRID**2 * n for n in (2 * [*self.backbone.channels])[-2:])
+        self.classifier = _zero_linear(self.upper_dim, len(config.labels) + 1)
 
-    def view(self, picture: Picture) -> Image.Image:
-        return load_scaled(picture, min(mean_side(picture), _VIEW_IN_SIDES * self.side))
+    def load_image(self, picture: Picture) -> Image.Image:
+        """Return the image that regions are warped from, which for speed is not much larger than needed."""
+        return load_scaled(picture, min(mean_side(picture), _MAX_IMAGE_SIZE * self.warp_size))
+
+    def warp(self, picture: Picture, image: Image.Image, boxes: Boxes) -> list[Image.Image]:
+        """Warp boxes, given in the file's pixels, from the result of `load_image`."""
+        return warp_regions(image, boxes * box_scale(picture, image), self.warp_size, self.context)
 
     def forward(self, regions: Sequence[Image.Image]) -> Tensor:
-        """Return the `Features` of warped regions."""
-        maps = 2 * self.trunk.maps(to_pixel_values(regions).to(self.softmax.weight.device))
-        return torch.cat([_quarters(each).flatten(1) for each in maps[-2:]], 1)
+        """Return the `RegionFeatures` of warped regions."""
+        maps = 2 * self.backbone.feature_maps(to_pixel_values(regions).to(self.classifier.weight.device))
+        return torch.cat([pool_to_grid(x).flatten(1) for x in maps[-2:]], 1)
 
-    def layer(self, features: Tensor, layer: Layer) -> Tensor:
+    def select_layer(self, features: Tensor, layer: Layer) -> Tensor:
         if layer == "mean":
-            return torch.unflatten(features[:, self.lower :], 1, (-1, GRID**2)).mean(2)
-        return features[:, : self.lower] if layer == "lower" else features[:, self.lower :]
+            return _mean_over_grid(features[:, self.lower_dim :])
+        return features[:, : self.lower_dim] if layer == "lower" else features[:, self.lower_dim :]
+
+    def logits(self, features: Tensor) -> Tensor:
+        """Return (regions, classes + 1)."""
+        logits: Tensor = self.classifier(self.select_layer(features, "upper"))
+        return logits
 
 
-class Rcnn(nn.Module):
-    def __init__(self, config: Config) -> None:
+class Unit(NamedTuple):
+    """A channel of the scoring layer, the class that weights it most, and its most activating regions."""
+
+    channel: int
+    label: str
+    regions: list[Image.Image]
+
+
+class RCNN(nn.Module):
+    def __init__(self, config: RCNNConfig) -> None:
         super().__init__()
         self.config, self.labels = config, config.labels
-        self.network = Describer(config)
-        blank, classes = torch.zeros(1, self.network.lower + self.network.upper), len(self.labels)
+        self.cnn = cnn = RegionCNN(config)
+        dims = {"lower": cnn.lower_dim, "upper": cnn.upper_dim, "mean": cnn.upper_dim // _GRID**2}
         self.svms = nn.ModuleDict(
-            {name: _blank(self.network.layer(blank, name).shape[1], classes) for name in config.layers}
+            {name: _zero_linear(dims[name], len(self.labels)) for name in config.layers}
         )
-        self.regression = _blank(blank.shape[1], 4 * classes)
-        self.choices = RcnnChoices()
-        self.cache: ArrayCache | None = None
-        """For the pictures of a data set. Nothing is kept of the photos that `see` is shown."""
+        self.bbox_regressor = _zero_linear(cnn.lower_dim + cnn.upper_dim, 4 * len(self.labels))
+        self.settings = RCNNEvalSettings()
+        self._cache: ArrayCache | None = None
 
-    def choose(self, choices: RcnnChoices) -> None:
-        if choices.layer not in (None, *self.config.layers):
-            raise StoryError(f"This model has no SVMs for {choices.layer}. Train with --set layer=all.")
-        if not (choices.svms or self.config.stages):
+    def configure(self, settings: RCNNEvalSettings) -> None:
+        if settings.layer not in (None, *self.config.layers):
+            raise StoryError(f"This model has no SVMs for {settings.layer}. Train with --set layer=all.")
+        if not (settings.svms or self.config.tuned_stages):
             raise StoryError("This model was not fine-tuned, so only its SVMs can score. Leave svms out.")
-        self.choices = choices
-        units = (self.network.lower if self.layer == "lower" else self.network.upper) // GRID**2
-        if (choices.unit or 0) >= units:
+        self.settings = settings
+        units = (self.cnn.lower_dim if self.scoring_layer == "lower" else self.cnn.upper_dim) // _GRID**2
+        if (settings.unit or 0) >= units:
             raise StoryError(f"This model's units are numbered 0 to {units - 1}. Choose one of those.")
 
+    def enable_cache(self) -> None:
+        """Keep proposals and features on disk. This is for data sets, never for the photos given to `see`."""
+        self._cache = ArrayCache("regions")
+
     @property
-    def layer(self) -> Layer:
-        """The one that gives the scores."""
-        return (self.choices.layer or self.config.layers[0]) if self.config.has_svms else "upper"
+    def scoring_layer(self) -> Layer:
+        return (self.settings.layer or self.config.layers[0]) if self.config.has_svms else "upper"
 
-    def regions(self, picture: Picture) -> Boxes:
-        search = self.config.search
-        search = search.model_copy(update={"regions": self.choices.regions or search.regions})
-        return search.propose(picture, self.cache)
+    def detect(self, picture: Picture) -> list[Detection]:
+        proposals = self.propose(picture)
+        scores, deltas = self._predict(self.features(picture, proposals))
+        detections = []
+        for i, label in enumerate(self.labels):
+            boxes = clip_boxes(apply_deltas(proposals, deltas[:, i] * self.settings.regression), picture.size)
+            keep = nms(boxes, scores[:, i], self.settings.suppression, MAX_DETECTIONS)
+            detections += to_detections(label, boxes[keep], scores[keep, i], picture.size)
+        return top_detections(detections)
 
-    def features(self, picture: Picture, regions: Boxes) -> Features:
-        if self.cache is None:
-            return self._features(picture, regions)
-        key = f"{self._identity} {picture.name} {regions.tobytes().hex()}"
-        return self.cache.get(key, lambda: self._features(picture, regions))
+    def propose(self, picture: Picture) -> Boxes:
+        config = self.config.proposals
+        config = config.model_copy(update={"max_regions": self.settings.regions or config.max_regions})
+        return propose_regions(picture, config, self._cache)
+
+    def features(self, picture: Picture, regions: Boxes) -> RegionFeatures:
+        if self._cache is None:
+            return self._compute_features(picture, regions)
+        key = f"{self._cnn_digest} {picture.digest} {regions.tobytes().hex()}"
+        return self._cache.get(key, lambda: self._compute_features(picture, regions))
 
     @cached_property
-    def _identity(self) -> str:
-        """First asked for once fine-tuning is over."""
-        digest = hashlib.sha256(f"{self.network.side} {self.network.context} {GRID}".encode())
-        for weight in self.network.trunk.state_dict().values():
+    def _cnn_digest(self) -> str:
+        """A hash of all that the features depend on. It must not be read until fine-tuning is over."""
+        digest = hashlib.sha256(f"{self.cnn.warp_size} {self.cnn.context} {_GRID}".encode())
+        for weight in self.cnn.backbone.state_dict().values():
             digest.update(weight.cpu().numpy().tobytes())
         return digest.hexdigest()
 
     @torch.no_grad()
-    def _features(self, picture: Picture, regions: Boxes) -> Features:
-        network, view = self.network, self.network.view(picture)
-        at_once = max(_PIXELS_AT_ONCE // network.side**2, 1)
-        parts = np.split(regions * box_scale(picture, view), range(at_once, len(regions), at_once))
-        rows = [network(warped(view, part, network.side, network.context)) for part in parts]
-        features: Features = torch.cat(rows).half().cpu().numpy()
+    def _compute_features(self, picture: Picture, regions: Boxes) -> RegionFeatures:
+        image, batch_size = self.cnn.load_image(picture), max(_BATCH_PIXELS // self.cnn.warp_size**2, 1)
+        batches = np.split(regions, range(batch_size, len(regions), batch_size))
+        rows = [self.cnn(self.cnn.warp(picture, image, batch)) for batch in batches]
+        features: RegionFeatures = torch.cat(rows).half().cpu().numpy()
         return features
 
-    def find(self, picture: Picture) -> list[Detection]:
-        regions = self.regions(picture)
-        scores, moves = self._judged(self.features(picture, regions))
-        found = []
-        for number, label in enumerate(self.labels):
-            boxes = clip_boxes(shifted(regions, moves[:, number] * self.choices.regression), picture.size)
-            kept = nms(boxes, scores[:, number], self.choices.suppression, MAX_DETECTIONS)
-            found += to_detections(picture, label, boxes[kept], scores[kept, number])
-        return top_detections(found)
-
     @torch.no_grad()
-    def _judged(self, features: Features) -> tuple[Floats, Floats]:
-        """Return scores, (regions, classes), and shifts, (regions, classes, 4)."""
-        rows = torch.from_numpy(features).float().to(self.regression.weight.device)
-        moves = self.regression(rows).unflatten(1, (-1, 4)).cpu().double().numpy()
-        if not (self.choices.svms and self.config.has_svms):
-            logits = self.network.softmax(self.network.layer(rows, "upper"))
-            return logits.cpu().double().softmax(1)[:, :-1].numpy(), moves
-        margins = self.svms[self.layer](self.network.layer(rows, self.layer)).cpu().double().numpy()
-        return expit(_ODDS_A_MARGIN * margins - np.log(self.config.even_odds)), moves
+    def _predict(self, features: RegionFeatures) -> tuple[Floats, Floats]:
+        """Return scores from 0 to 1, (regions, classes), and box deltas, (regions, classes, 4)."""
+        x = torch.from_numpy(features).float().to(self.bbox_regressor.weight.device)
+        deltas = self.bbox_regressor(x).unflatten(1, (-1, 4)).cpu().double().numpy()
+        if not (self.settings.svms and self.config.has_svms):
+            return self.cnn.logits(x).cpu().double().softmax(1)[:, :-1].numpy(), deltas
+        layer = self.scoring_layer
+        margins = self.svms[layer](self.cnn.select_layer(x, layer)).cpu().double().numpy()
+        return expit(_LOGIT_PER_MARGIN * margins - np.log(self.config.threshold_odds)), deltas
+
+    def top_activations(self, pictures: Sequence[Picture]) -> list[Unit]:
+        """The paper's visualisation: rank all proposals by one unit, with non-maximum suppression."""
+        layer: Layer = "lower" if self.scoring_layer == "lower" else "upper"
+        units = self._units_to_show()
+        top: dict[int, list[tuple[float, Picture, Boxes]]] = {channel: [] for channel in units}
+        for picture in pictures:
+            regions = self.propose(picture)
+            features = torch.from_numpy(self.features(picture, regions)).double()
+            activations = _mean_over_grid(self.cnn.select_layer(features, layer)).numpy()
+            for channel, best in top.items():
+                keep = nms(regions, activations[:, channel], _UNIT_NMS_IOU, _REGIONS_PER_UNIT)
+                best += [(activations[i, channel], picture, regions[i, None]) for i in keep]
+                best[:] = sorted(best, key=lambda each: -each[0])[:_REGIONS_PER_UNIT]
+
+        def crop(picture: Picture, box: Boxes) -> Image.Image:
+            return self.cnn.warp(picture, self.cnn.load_image(picture), box)[0]
+
+        return [Unit(i, label, [crop(*each[1:]) for each in top[i]]) for i, label in units.items()]
+
+    def _units_to_show(self) -> dict[int, str]:
+        """Return the unit that was asked for, or else for each class its most weighted unused one."""
+        layer = self.scoring_layer
+        scorer = self.svms[layer] if self.config.has_svms else self.cnn.classifier
+        weights = scorer.get_parameter("weight").detach()[: len(self.labels)]
+        weights = weights if layer == "mean" else _mean_over_grid(weights)
+        if (unit := self.settings.unit) is not None:
+            return {unit: self.labels[int(weights[:, unit].argmax())]}
+        units: dict[int, str] = {}
+        for label, row in zip(self.labels[: min(_UNITS_SHOWN, weights.shape[1])], weights, strict=False):
+            units[next(i for i in row.argsort(descending=True).tolist() if i not in units)] = label
+        return units
 
 
-def _quarters(maps: Tensor) -> Tensor:
-    """Pool square maps to the grid. Not every device has adaptive pooling for an odd side."""
+def pool_to_grid(maps: Tensor) -> Tensor:
+    """Adaptive average pooling of square maps to 2 x 2, which not every device has for an odd side."""
     side = maps.shape[-1]
-    return nn.functional.avg_pool2d(maps, (side + 1) // GRID, max(side // GRID, 1)).expand(-1, -1, GRID, GRID)
+    pooled = nn.functional.avg_pool2d(maps, (side + 1) // _GRID, max(side // _GRID, 1))
+    return pooled.expand(-1, -1, _GRID, _GRID)
 
 
-def _blank(width: int, outputs: int) -> nn.Linear:
-    layer = nn.Linear(width, outputs)
+def _mean_over_grid(x: Tensor) -> Tensor:
+    """(rows, channels * cells) to (rows, channels)."""
+    return torch.unflatten(x, 1, (-1, _GRID**2)).mean(2)
+
+
+def _zero_linear(in_features: int, out_features: int) -> nn.Linear:
+    layer = nn.Linear(in_features, out_features)
     for weight in layer.parameters():
         weight.detach().zero_()
     return layer

@@ -1,4 +1,4 @@
-"""Checkpoints in the hub's format, read into our network."""
+"""Reads Swin checkpoints in transformers' format into our network."""
 
 import re
 from pathlib import Path
@@ -11,89 +11,86 @@ from torch import Tensor
 
 from talewright.errors import StoryError
 from talewright.files.reading import read_json
-from talewright.papers.swin.network import Swin
-from talewright.papers.swin.settings import DEFAULT_SWIN, SwinShape
+from talewright.papers.swin.config import DEFAULT_SWIN, SwinConfig
+from talewright.papers.swin.model import Swin
 from talewright.runtime.model_files import checkpoint_folder
 
 _REMEDY = f"Choose one such as {DEFAULT_SWIN}, with safetensors weights."
-_RENAMED = {
+_POS_EMBED = "stages.0.downsample.absolute_pos_embed"
+# Patterns in transformers' weight names and their replacements, applied in order.
+_KEY_MAPPING = {
     r"^swin\.": "",
-    r"^embeddings\.patch_embeddings\.projection": "stages.0.entry.project",
-    r"^embeddings\.position_embeddings": "stages.0.entry.places",
-    r"^embeddings": "stages.0.entry",
+    r"^embeddings\.patch_embeddings\.projection": "stages.0.downsample.proj",
+    r"^embeddings\.position_embeddings": _POS_EMBED,
+    r"^embeddings": "stages.0.downsample",
     r"^encoder\.layers": "stages",
-    r"attention\.self\.relative_position_bias_table": "biases",
     r"attention\.self\.": "",
-    r"attention\.output\.dense": "mix",
-    r"layernorm_before": "before_attention",
-    r"layernorm_after": "before_layers",
-    r"intermediate\.dense": "widen",
-    r"output\.dense": "narrow",
-    r"reduction": "reduce",
+    r"attention\.output\.dense": "proj",
+    r"layernorm_before": "norm1",
+    r"layernorm_after": "norm2",
+    r"intermediate\.dense": "fc1",
+    r"output\.dense": "fc2",
     r"^layernorm": "norm",
     r"^classifier": "head",
 }
 
 
-class Pretrained(NamedTuple):
-    shape: SwinShape
+class PretrainedSwin(NamedTuple):
+    config: SwinConfig
     labels: tuple[str, ...]
-    weights: dict[str, Tensor]
+    state_dict: dict[str, Tensor]
 
-    def network(self) -> Swin:
+    def build(self) -> Swin:
+        """Return a frozen network that shares these weights."""
         with torch.device("meta"):
-            network = Swin(self.shape, len(self.labels))
-        network.load_state_dict(self.weights, assign=True)
+            network = Swin(self.config, len(self.labels))
+        network.load_state_dict(self.state_dict, assign=True)
         return network.eval().requires_grad_(False)
 
 
-def read_pretrained(name: str, *, needs_classes: bool = False) -> Pretrained:
-    """`name` is that of a model on the hub, or a folder."""
+def read_pretrained(name: str, *, needs_classes: bool = False) -> PretrainedSwin:
+    """Read a model from the hub, or from a folder."""
     folder = checkpoint_folder(name)
-    config = read_json(folder / "config.json", _REMEDY)
+    hub_config = read_json(folder / "config.json", _REMEDY)
     try:
-        shape = _shape(config)
-        weights = _weights(folder, shape)
-        named = config.get("id2label", {})
-        labels = tuple(named.get(str(at), str(at)) for at in range(len(weights.get("head.bias", ()))))
+        config = _convert_config(hub_config)
+        state_dict = _convert_weights(folder, config)
+        id2label = hub_config.get("id2label", {})
+        labels = tuple(id2label.get(str(i), str(i)) for i in range(len(state_dict.get("head.bias", ()))))
         if needs_classes and len(labels) < 2:
             raise ValueError("It was not trained to tell classes apart.")
-        pretrained = Pretrained(shape, labels, weights)
-        pretrained.network()
+        pretrained = PretrainedSwin(config, labels, state_dict)
+        pretrained.build()  # Raises if a weight is missing or has the wrong shape.
     except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
         reason = " ".join(str(error).split())[:160]
         raise StoryError(f"{name} cannot be loaded as a Swin model: {reason} {_REMEDY}") from error
     return pretrained
 
 
-def _shape(config: dict[str, Any]) -> SwinShape:
-    if config.get("model_type") != "swin" or config.get("hidden_act", "gelu") != "gelu":
+def _convert_config(hub_config: dict[str, Any]) -> SwinConfig:
+    if hub_config.get("model_type") != "swin" or hub_config.get("hidden_act", "gelu") != "gelu":
         raise ValueError("It is of another kind.")
-    return SwinShape(
-        width=config["embed_dim"],
-        depths=config["depths"],
-        heads=config["num_heads"],
-        patch=config["patch_size"],
-        window=config["window_size"],
-        side=config["image_size"],
-        widening=config["mlp_ratio"],
-        epsilon=config["layer_norm_eps"],
-        positions="both" if config.get("use_absolute_embeddings") else "relative",
+    sizes = ("embed_dim", "depths", "num_heads", "patch_size", "window_size", "image_size", "mlp_ratio")
+    return SwinConfig(
+        **{key: hub_config[key] for key in sizes},
+        layer_norm_eps=hub_config["layer_norm_eps"],
+        positions="both" if hub_config.get("use_absolute_embeddings") else "relative",
     )
 
 
-def _weights(folder: Path, shape: SwinShape) -> dict[str, Tensor]:
+def _convert_weights(folder: Path, config: SwinConfig) -> dict[str, Tensor]:
     weights = {}
     for name, weight in load_file(folder / "model.safetensors").items():
-        for theirs, ours in _RENAMED.items():
-            name = re.sub(theirs, ours, name)
-        # They merge patches at the end of a stage, and we at the start of the next.
-        name = re.sub(r"(\d+)\.downsample", lambda found: f"{int(found[1]) + 1}.entry", name)
+        # transformers merges patches at the end of a stage, and we at the start of the next.
+        name = re.sub(r"\d+(?=\.downsample)", lambda stage: str(int(stage[0]) + 1), name)
+        for pattern, replacement in _KEY_MAPPING.items():
+            name = re.sub(pattern, replacement, name)
         if not name.endswith("relative_position_index"):
             weights[name] = weight.float()
     for name in [name for name in weights if ".query." in name]:
         parts = [weights.pop(name.replace("query", part)) for part in ("query", "key", "value")]
-        weights[name.replace("query", "ask")] = torch.cat(parts)
-    if (places := weights.get("stages.0.entry.places")) is not None:
-        weights["stages.0.entry.places"] = places.view(1, shape.side // shape.patch, -1, shape.width)
+        weights[name.replace("query", "qkv")] = torch.cat(parts)
+    if _POS_EMBED in weights:
+        side = config.image_size // config.patch_size
+        weights[_POS_EMBED] = weights[_POS_EMBED].view(1, side, -1, config.embed_dim)
     return weights

@@ -73,7 +73,7 @@ def _disambiguate(candidates: Sequence[Path], name: PureWindowsPath, near: Path 
         return len(stated), len(shared), file.suffix.lower() == name.suffix.lower()
 
     best, second, *_ = sorted(candidates, key=closeness, reverse=True)
-    if closeness(best) == closeness(second) and Picture(best).name != Picture(second).name:
+    if closeness(best) == closeness(second) and Picture(best).digest != Picture(second).digest:
         raise StoryError(
             f'{near or "The data"} names "{name.name}", which could be {best} or {second}. '
             "Name its folder too, or rename one of them."

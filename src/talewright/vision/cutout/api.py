@@ -1,8 +1,4 @@
-"""A drawing on paper, or a thing in a photo (lifting, outlining), becomes a figure with a clear surround.
-
-A drawing's steps, a module each: find the sheet and its light (paper), take away what is printed on it
-(ruling, lines), find its marks (ink), join them into a shape (silhouette, holes), and write it (svg).
-"""
+"""`cutout`: a drawing on paper, or an object in a photo, as a figure with a transparent background."""
 
 import os
 from collections.abc import Sequence
@@ -31,7 +27,7 @@ def cutout(
     Args:
         thing: What to find in the photo, such as "teddy".
         box: Where it is instead: left, top, right and bottom, in the pixels of the upright photo.
-        method: What outlines it: sam or grabcut.
+        method: What segments it: sam or grabcut.
         model: A detector that knows `thing`, in place of the pretrained one.
     """
     if thing is not None and box is not None:
@@ -40,15 +36,15 @@ def cutout(
         raise StoryError("--model is for --thing, and --method for --thing or --box. Say what to cut out.")
     if thing is None and box is None:
         return cutout_drawing(Path(picture)).decode("utf-8")
-    from talewright.vision.cutout import lifting, outlining
+    from talewright.vision.cutout import segmentation
     from talewright.vision.pictures import Picture
 
-    outlining.check_outliner(method)
+    segmentation.check_method(method)
     photo = Picture(Path(picture))
     if box is None:
-        box = lifting.box_of(photo, str(thing), None if model is None else os.fspath(model))
-    box = lifting.checked_box(photo, box)
-    return figure_svg(lifting.lifted(photo, box, outlining.open_outliner(method)))
+        box = segmentation.detect_box(photo, str(thing), None if model is None else os.fspath(model))
+    box = segmentation.validate_box(photo, box)
+    return figure_svg(segmentation.segment_figure(photo, box, segmentation.load_segmenter(method)))
 
 
 def cutout_drawing(path: Path) -> bytes:

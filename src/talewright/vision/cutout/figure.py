@@ -1,4 +1,4 @@
-"""From a photo to the figure in it: its shape and its colours."""
+"""Finds the drawing in a photo of paper: its mask, and its colours with the lighting and ruling removed."""
 
 from dataclasses import dataclass
 
@@ -31,19 +31,20 @@ from talewright.vision.cutout.silhouette import MARGIN, find_silhouette
 
 Window = tuple[slice, slice]
 
-SHARPEST = 900
+MAX_FIGURE_SIDE = 900
 """The most pixels kept along a figure's longer side: over 300 to the inch on a printed page."""
-_LEGIBLE = 110
+_PENCIL_DARKNESS = 110
+"""The darkness, of 255, that faint pencil is raised to."""
 
 
 class NoDrawing(Exception):
-    """Its message completes "Found no drawing: ..."."""
+    """The photo has no drawing. The message completes "Found no drawing: ..."."""
 
 
 @dataclass(frozen=True)
 class Figure:
     mask: Array
-    """The whole photo, at the working size."""
+    """Covers the whole photo, at the working size."""
     window: Window
     """The part of the mask that `colours` covers."""
     colours: Array
@@ -56,14 +57,16 @@ def find_figure(photo: Photo) -> Figure:
         raise NoDrawing("the picture is too small or too narrow")
     if photo.pixels.shape[2] == 4:
         alpha = cv2.extractChannel(photo.pixels, 3)
-        photo = Photo(_on_white(cv2.cvtColor(photo.pixels, cv2.COLOR_RGBA2RGB), alpha), photo.profile)
+        photo = Photo(
+            _composite_on_white(cv2.cvtColor(photo.pixels, cv2.COLOR_RGBA2RGB), alpha), photo.profile
+        )
         opaque = threshold(to_working_size(alpha), 100)
-        if figure := _already_cut_out(photo, opaque):
+        if figure := _figure_from_alpha(photo, opaque):
             return figure
-    return _on_paper(photo)
+    return _figure_from_paper(photo)
 
 
-def _on_paper(photo: Photo) -> Figure:
+def _figure_from_paper(photo: Photo) -> Figure:
     working = to_working_size(photo.pixels)
     paper = find_paper(working)
     if paper is None:
@@ -73,27 +76,28 @@ def _on_paper(photo: Photo) -> Figure:
     if ruling is not None:
         page = divide(page, ruling)
     ink = choose_drawing(find_ink(page, paper), paper.sheet)
-    mask = None if ink is None else _silhouette(ink, page)
+    mask = None if ink is None else _page_silhouette(ink, page)
     if ink is None or mask is None or not mask.any():
         raise NoDrawing("the page looks blank")
 
-    if cv2.countNonZero(
-        subtract(mask, cv2.erode(paper.sheet, square_kernel(5), borderValue=0))
-    ) > 0.15 * extent(mask):
+    off_sheet = subtract(mask, cv2.erode(paper.sheet, square_kernel(5), borderValue=0))
+    if cv2.countNonZero(off_sheet) > 0.15 * extent(mask):
         warn(
             "The drawing runs off the photo or the sheet, so it may be cut short or joined to a shadow. "
             "For a cleaner figure, leave some paper showing all round it."
         )
 
-    window = around(mask)
-    colours = _close_up(max(photo.pixels, working, key=len), window, mask.shape)
+    window = bounding_window(mask)
+    colours = _crop_original(max(photo.pixels, working, key=len), window, mask.shape)
     colours = divide(colours, resize(paper.light[window], colours.shape))
     if ruling is not None:
         # Paint may hide the ruling, so never lighten a pixel beyond those around it.
         unruled = divide(colours, resize(ruling[window], colours.shape))
         colours = cv2.min(unruled, morph_close(colours, square_kernel(5)))
-    drawn = resize(cv2.blur(cv2.dilate(ink[window], square_kernel(3)), (3, 3)), colours.shape)
-    colours = _on_white(colours, drawn, strength=_pencil_boost(page[window], ink[window], mask[window]))
+    ink_alpha = resize(cv2.blur(cv2.dilate(ink[window], square_kernel(3)), (3, 3)), colours.shape)
+    colours = _composite_on_white(
+        colours, ink_alpha, strength=_pencil_boost(page[window], ink[window], mask[window])
+    )
     return Figure(mask, window, Photo(colours, photo.profile).in_srgb())
 
 
@@ -104,27 +108,30 @@ def _pencil_boost(page: Array, ink: Array, mask: Array) -> float:
     strokes = 255 - page[ink > 0]
     if np.quantile(np.ptp(strokes, axis=1), 0.9) > 25:
         return 1
-    return float(np.clip(_LEGIBLE / max(np.quantile(strokes, 0.9), 1), 1, 2.5))
+    return float(np.clip(_PENCIL_DARKNESS / max(np.quantile(strokes, 0.9), 1), 1, 2.5))
 
 
-def _already_cut_out(photo: Photo, opaque: Array) -> Figure | None:
-    """Trust a picture's own transparency, unless what is opaque is a whole sheet."""
+def _figure_from_alpha(photo: Photo, opaque: Array) -> Figure | None:
+    """Use a picture's own transparency as the mask, unless what is opaque is a whole sheet."""
     if not opaque.any():
         raise NoDrawing("the picture is wholly transparent")
     page = resize(photo.pixels, opaque.shape)
     area = cv2.countNonZero(opaque)
-    oblong = np.prod(cv2.minAreaRect(convex_hull(opaque))[1])
+    rect_area = np.prod(cv2.minAreaRect(convex_hull(opaque))[1])
     if area > 0.95 * opaque.size or (
-        area > 0.95 * oblong and coverage(threshold(darkness(page), 90), opaque) < 0.6
+        area > 0.95 * rect_area and coverage(threshold(darkness(page), 90), opaque) < 0.6
     ):
         return None
     is_line_art = coverage(morph_open(opaque, square_kernel(21)), opaque) < 0.5
-    mask = opaque | _silhouette(opaque, page) if is_line_art else opaque
-    window = around(mask)
-    return Figure(mask, window, Photo(_close_up(photo.pixels, window, mask.shape), photo.profile).in_srgb())
+    mask = opaque | _page_silhouette(opaque, page) if is_line_art else opaque
+    window = bounding_window(mask)
+    return Figure(
+        mask, window, Photo(_crop_original(photo.pixels, window, mask.shape), photo.profile).in_srgb()
+    )
 
 
-def _silhouette(ink: Array, page: Array) -> Array:
+def _page_silhouette(ink: Array, page: Array) -> Array:
+    """Run `find_silhouette` on a padded crop of the ink, and return a mask of the whole page."""
     left, top, width, height = cv2.boundingRect(ink)
     window, size = np.s_[top : top + height, left : left + width], max(width, height)
     margin = int(MARGIN * size) + 4
@@ -137,21 +144,21 @@ def _silhouette(ink: Array, page: Array) -> Array:
     return mask
 
 
-def around(mask: Array) -> Window:
+def bounding_window(mask: Array) -> Window:
     left, top, width, height = cv2.boundingRect(mask)
     return np.s_[top : top + height, left : left + width]
 
 
-def _close_up(photo: Array, window: Window, working: tuple[int, ...]) -> Array:
-    """Cut a window of the working picture from the photo itself, which may be sharper."""
+def _crop_original(photo: Array, window: Window, working: tuple[int, ...]) -> Array:
+    """Crop a window, given at the working size, from the original photo, which may be sharper."""
     rows, columns = window
-    across, down = photo.shape[1] / working[1], photo.shape[0] / working[0]
+    scale_x, scale_y = photo.shape[1] / working[1], photo.shape[0] / working[0]
     part = photo[
-        int(rows.start * down) : int(np.ceil(rows.stop * down)),
-        int(columns.start * across) : int(np.ceil(columns.stop * across)),
+        int(rows.start * scale_y) : int(np.ceil(rows.stop * scale_y)),
+        int(columns.start * scale_x) : int(np.ceil(columns.stop * scale_x)),
     ]
-    return rescale(part, min(SHARPEST / max(part.shape), 1))
+    return rescale(part, min(MAX_FIGURE_SIDE / max(part.shape), 1))
 
 
-def _on_white(colours: Array, alpha: Array, strength: float = 1) -> Array:
+def _composite_on_white(colours: Array, alpha: Array, strength: float = 1) -> Array:
     return cv2.bitwise_not(cv2.convertScaleAbs(multiply(~colours, alpha), alpha=strength))

@@ -1,4 +1,4 @@
-"""Which marks on an evenly lit page belong to the drawing."""
+"""Finds the marks on an evenly lit page, and chooses those that belong to the drawing."""
 
 import cv2
 import numpy as np
@@ -16,74 +16,77 @@ from talewright.vision.cutout.ops import (
 )
 from talewright.vision.cutout.paper import Paper
 
-_FAINTEST = 9
+_MIN_DARKNESS = 9
 """Of 255. Nothing paler is ink, even on a clean scan."""
-_SURE = 11
-"""A faint stroke counts only if it is this much darker than that somewhere."""
-_SHRINK = 4
-_SMALLEST_FIGURE = 10
-"""In shrunk pixels: a twenty-fifth of the photo."""
-_NEAR = 0.1
-"""A separate part belongs if it lies within this share of the figure's size from it ..."""
-_LARGE = 0.05
-"""... or has this share of its area."""
+_STRONG_EXCESS = 11
+"""As in hysteresis thresholding, a stroke counts only if somewhere it is this much above the threshold."""
+_DOWNSCALE = 4
+_MIN_FIGURE_SIDE = 10
+"""In downscaled pixels: a twenty-fifth of the photo."""
+_MAX_PART_DISTANCE = 0.1
+"""A separate part is kept if it lies within this share of the figure's size from it."""
+_MIN_PART_AREA = 0.05
+"""It is also kept if it has this share of the figure's area."""
 
 
 def find_ink(page: Array, paper: Paper) -> Array:
     """Return a mask of the marks that stand out from the grain of the paper."""
     dark = cv2.GaussianBlur(darkness(page), (3, 3), 0.7)
-    excess = cv2.subtract(dark, _faintest_ink(dark, paper))
+    excess = cv2.subtract(dark, _ink_threshold(dark, paper))
     # A blurred edge ends where it has faded by half, and JPEG rings faintly for some way around a bold one.
     edge = cv2.convertScaleAbs(cv2.dilate(dark, square_kernel(5)), alpha=0.4)
     ringing = cv2.convertScaleAbs(cv2.dilate(dark, square_kernel(21)), alpha=0.11)
     marks = threshold(excess, 0) & cv2.compare(dark, cv2.max(edge, ringing), cv2.CMP_GT) & paper.sheet
     count, labels = cv2.connectedComponents(marks)
     kept = np.zeros(count, np.uint8)
-    kept[labels[threshold(excess, _SURE) & marks > 0]] = 255
+    kept[labels[threshold(excess, _STRONG_EXCESS) & marks > 0]] = 255
     return np.asarray(kept.take(labels))
 
 
-def _faintest_ink(dark: Array, paper: Paper) -> Array:
-    """Return the darkness that grain cannot reach. Evening out the light raises the grain in the shade."""
+def _ink_threshold(dark: Array, paper: Paper) -> Array:
+    """Return each pixel's threshold, above the paper's noise, which evening the light raises in shade."""
     light = resize(paper.light, paper.bare.shape).min(axis=2).clip(20) / np.float32(255)
     samples = cv2.resize(dark, paper.bare.shape[::-1], interpolation=cv2.INTER_NEAREST) * light
     low, high = np.quantile(samples[paper.bare > 0], [0.4, 0.7])
-    faintest = low / light + np.maximum(5 * min(high - low, 5) / light, _FAINTEST)
+    faintest = low / light + np.maximum(5 * min(high - low, 5) / light, _MIN_DARKNESS)
     return resize(cv2.convertScaleAbs(faintest), dark.shape)
 
 
 def choose_drawing(ink: Array, sheet: Array) -> Array | None:
     """Keep the main figure and its separate parts; drop specks and clutter. None if nothing is left."""
-    blobs = cv2.dilate(threshold(rescale(ink, 1 / _SHRINK), 20), square_kernel(3))
-    inland = _distance_from(np.pad(~resize(sheet, blobs.shape), 1, constant_values=255))[1:-1, 1:-1]
-    largest = sorted(outer_contours(blobs), key=_bulk, reverse=True)[:200]
-    # What hugs the sheet's edge is table, binding or fingers, unless it is a drawing that fills the sheet.
+    blobs = cv2.dilate(threshold(rescale(ink, 1 / _DOWNSCALE), 20), square_kernel(3))
+    edge_distance = _distance_from(np.pad(~resize(sheet, blobs.shape), 1, constant_values=255))[1:-1, 1:-1]
+    largest = sorted(outer_contours(blobs), key=_effective_area, reverse=True)[:200]
+    # A part along the sheet's edge is table, binding or fingers, unless it is a drawing that fills the sheet.
     parts = [
-        part for part in largest if np.mean(_along(part, inland) < 8) < 0.6 or _bulk(part) > 0.3 * blobs.size
+        part
+        for part in largest
+        if np.mean(_values_on(part, edge_distance) < 8) < 0.6 or _effective_area(part) > 0.3 * blobs.size
     ]
     main = next((part for part in parts if not _is_sliver(part)), None)
-    if main is None or extent(main) < _SMALLEST_FIGURE:
+    if main is None or extent(main) < _MIN_FIGURE_SIDE:
         return None
-    others = [part for part in parts if part is not main and _along(part, inland).min() >= 4]
-    around_main = fill_contours([cv2.convexHull(main)], blobs.shape)
-    large = _LARGE * _bulk(main)
+    others = [part for part in parts if part is not main and _values_on(part, edge_distance).min() >= 4]
+    main_hull = fill_contours([cv2.convexHull(main)], blobs.shape)
+    large = _MIN_PART_AREA * _effective_area(main)
     belongs = [
-        (_bulk(part) > large and not _is_sliver(part)) or _along(part, around_main).all() for part in others
+        (_effective_area(part) > large and not _is_sliver(part)) or _values_on(part, main_hull).all()
+        for part in others
     ]
     # The smaller a part, the closer it must lie. Blobs are a little larger than their ink.
-    reaches = [min(_NEAR * extent(main), 2.5 * (extent(part) - 4)) for part in others]
+    max_distances = [min(_MAX_PART_DISTANCE * extent(main), 2.5 * (extent(part) - 4)) for part in others]
     while True:
         chosen = fill_contours(
             [main, *(part for part, keep in zip(others, belongs, strict=True) if keep)], blobs.shape
         )
         distance = _distance_from(chosen)
-        within_reach = [
-            keep or _along(part, distance).min() < reach
-            for part, keep, reach in zip(others, belongs, reaches, strict=True)
+        is_near = [
+            keep or _values_on(part, distance).min() < max_distance
+            for part, keep, max_distance in zip(others, belongs, max_distances, strict=True)
         ]
-        if within_reach == belongs:
+        if is_near == belongs:
             return np.asarray(ink & threshold(resize(chosen, ink.shape), 0))
-        belongs = within_reach
+        belongs = is_near
 
 
 def _is_sliver(part: Array) -> bool:
@@ -95,10 +98,10 @@ def _distance_from(mask: Array) -> Array:
     return cv2.distanceTransform(~mask, cv2.DIST_L2, 3)
 
 
-def _along(contour: Array, values: Array) -> Array:
+def _values_on(contour: Array, values: Array) -> Array:
     return np.asarray(values[contour[:, 0, 1], contour[:, 0, 0]])
 
 
-def _bulk(part: Array) -> float:
-    """Return an area that is fair both to a solid shape and to an open outline."""
+def _effective_area(part: Array) -> float:
+    """Return the geometric mean of the area and the hull's, which suits solid shapes and open outlines."""
     return float(np.sqrt(cv2.contourArea(part) * cv2.contourArea(cv2.convexHull(part))))

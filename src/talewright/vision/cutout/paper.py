@@ -1,4 +1,4 @@
-"""Where the sheet lies in a photo, and how it would look with nothing drawn on it."""
+"""Finds the sheet in a photo, and estimates its illumination: its colour with nothing drawn on it."""
 
 from dataclasses import dataclass
 
@@ -21,12 +21,12 @@ from talewright.vision.cutout.ops import (
     threshold,
 )
 
-_SHRINK = 4
-# Steps in log brightness and log colour, across two shrunk pixels, that light alone can explain.
-_SOFT_STEP = 0.07
-_SOFT_TINT = 0.035
-_SAME = 0.04
-_SHADOW_TINT = 0.2
+_DOWNSCALE = 4
+# Steps in log brightness and log colour, across two downscaled pixels, that light alone can explain.
+_MAX_BRIGHTNESS_STEP = 0.07
+_MAX_TINT_STEP = 0.035
+_COLOUR_TOLERANCE = 0.04
+_MAX_SHADOW_TINT = 0.2
 _DEEPEST_SHADOW = np.log(0.3)
 _LOG = np.log(np.arange(256, dtype=np.float32) + 8)
 
@@ -43,7 +43,7 @@ class Paper:
 
 @dataclass(frozen=True)
 class _Patch:
-    """A stretch of the photo with no sharp edge in it."""
+    """A region of the photo with no sharp edge in it."""
 
     mask: Array
     area: float
@@ -53,18 +53,17 @@ class _Patch:
 
 
 def find_paper(photo: Array) -> Paper | None:
-    """Find the bare paper, and carry its colour on under the drawing. None if no paper shows."""
-    small = morph_close(
-        rescale(photo, 1 / _SHRINK), square_kernel(3)
-    )  # Closing wipes out ruling and pencil lines.
+    """Find the bare paper, and interpolate its colour under the drawing. None if no paper shows."""
+    # Closing removes ruling and pencil lines.
+    small = morph_close(rescale(photo, 1 / _DOWNSCALE), square_kernel(3))
     logs = cv2.LUT(small, _LOG)
     patches = _smooth_patches(logs)
     if not patches:
         return None
-    main = max(patches, key=_paper_likeness)
-    bare = _with_shadows(main, patches)
+    main = max(patches, key=_paper_score)
+    bare = _add_shadows(main, patches)
     sheet = fill_contours([convex_hull(bare)], bare.shape)
-    bare = _with_enclosed_paper(bare, [patch for patch in patches if coverage(sheet, patch.mask) > 0.9], logs)
+    bare = _add_enclosed_paper(bare, [patch for patch in patches if coverage(sheet, patch.mask) > 0.9], logs)
     # In an ordinary photo a sky or a wall may pass for paper, but it does not go all round.
     rim = subtract(sheet, cv2.erode(sheet, square_kernel(17), borderValue=0))
     if (
@@ -73,7 +72,9 @@ def find_paper(photo: Array) -> Paper | None:
         or main.colour.max() < _LOG[50]
     ):
         return None
-    return Paper(threshold(resize(sheet, photo.shape), 250), _sharpened(_spread(small, bare), photo), bare)
+    return Paper(
+        threshold(resize(sheet, photo.shape), 250), _upsample_light(_inpaint(small, bare), photo), bare
+    )
 
 
 def _smooth_patches(logs: Array) -> list[_Patch]:
@@ -83,8 +84,10 @@ def _smooth_patches(logs: Array) -> list[_Patch]:
         for plane in (green, red - blue, green - (red + blue) / 2)
     )
     # A shadow's edge changes the tint a little, in step with the brightness. A grainy photo has more of both.
-    step = np.clip(2.5 * np.quantile(brightness[::4, ::4], 0.3), _SOFT_STEP, 2 * _SOFT_STEP)
-    tint = np.clip(3.5 * np.quantile(warmth[::4, ::4], 0.3), _SOFT_TINT, 3 * _SOFT_TINT)
+    step = np.clip(
+        2.5 * np.quantile(brightness[::4, ::4], 0.3), _MAX_BRIGHTNESS_STEP, 2 * _MAX_BRIGHTNESS_STEP
+    )
+    tint = np.clip(3.5 * np.quantile(warmth[::4, ::4], 0.3), _MAX_TINT_STEP, 3 * _MAX_TINT_STEP)
     smooth = (brightness < step) & (np.maximum(warmth, greenness) < tint)
     _, labels = cv2.connectedComponents(smooth.astype(np.uint8), connectivity=4)
     areas = np.bincount(labels.ravel()) / labels.size
@@ -96,19 +99,19 @@ def _smooth_patches(logs: Array) -> list[_Patch]:
     return patches
 
 
-def _paper_likeness(patch: _Patch) -> float:
-    """Paper is pale in every channel, and it surrounds the drawing."""
+def _paper_score(patch: _Patch) -> float:
+    """Score a patch as paper, which is pale in every channel and surrounds the drawing."""
     return float(
         np.log(cv2.contourArea(convex_hull(patch.mask)) * patch.area + 1e-9) / 2 + 3 * patch.colour.min()
     )
 
 
-def _with_shadows(main: _Patch, patches: list[_Patch]) -> Array:
+def _add_shadows(main: _Patch, patches: list[_Patch]) -> Array:
     """Add paper that a hard shadow has cut off. Unlike grey paint, a shadow comes in from outside."""
     bare = main.mask
     for patch in patches:
         shift = patch.colour - main.colour
-        if patch is main or np.ptp(shift) > _SHADOW_TINT or shift.mean() < _DEEPEST_SHADOW:
+        if patch is main or np.ptp(shift) > _MAX_SHADOW_TINT or shift.mean() < _DEEPEST_SHADOW:
             continue
         if patch.area < 0.005:
             break
@@ -126,20 +129,22 @@ def _is_sheet(patch: _Patch, shift: Array) -> bool:
     return len(corners) == 4 and cv2.contourArea(corners) > 0.3 * patch.mask.size and shift.mean() > -0.25
 
 
-def _with_enclosed_paper(bare: Array, patches: list[_Patch], logs: Array) -> Array:
-    """Add paper that the drawing fences in: it is as pale as the paper around it, or as a shadow nearby."""
-    expected = cv2.inRange(cv2.absdiff(logs, _spread(logs, bare)), np.zeros(3), np.full(3, _SAME))
+def _add_enclosed_paper(bare: Array, patches: list[_Patch], logs: Array) -> Array:
+    """Add paper that the drawing encloses: it is as pale as the paper around it, or as a shadow nearby."""
+    expected = cv2.inRange(
+        cv2.absdiff(logs, _inpaint(logs, bare)), np.zeros(3), np.full(3, _COLOUR_TOLERANCE)
+    )
     found = bare
     for patch in patches:
         nearby = cv2.min(cv2.dilate(patch.mask, square_kernel(61)), bare)
-        alike = cv2.inRange(logs, patch.colour - _SAME, patch.colour + _SAME)
+        alike = cv2.inRange(logs, patch.colour - _COLOUR_TOLERANCE, patch.colour + _COLOUR_TOLERANCE)
         if coverage(expected, patch.mask) > 0.35 or coverage(alike, nearby) > 0.2:
             found = found | patch.mask
     return found
 
 
-def _spread(picture: Array, known: Array) -> Array:
-    """Fill the unknown pixels smoothly, from ever coarser averages of the known ones."""
+def _inpaint(picture: Array, known: Array) -> Array:
+    """Fill the unknown pixels smoothly, from an image pyramid of the known ones."""
     weight = cv2.merge([(known > 0).astype(np.float32)] * 3)
     levels = [(picture * weight, weight)]
     while max(levels[-1][1].shape[:2]) > 2:
@@ -152,18 +157,18 @@ def _spread(picture: Array, known: Array) -> Array:
     return np.asarray(guess, np.float32)
 
 
-def _sharpened(rough: Array, photo: Array) -> Array:
-    """Put the edges of shadows where the photo has them.
+def _upsample_light(coarse_light: Array, photo: Array) -> Array:
+    """Upsample the illumination, with the edges of shadows where the photo has them.
 
-    Closing the photo keeps a step and drops a line, but also keeps paint. So it is believed only within the
+    Closing the photo keeps a step and drops a line, but also keeps paint. So it is trusted only within the
     range of the paper nearby.
     """
-    rough = cv2.convertScaleAbs(rough)
+    coarse_light = cv2.convertScaleAbs(coarse_light)
     dimmest, brightest = (
-        resize(limit(rough, square_kernel(9)), photo.shape) for limit in (cv2.erode, cv2.dilate)
+        resize(limit(coarse_light, square_kernel(9)), photo.shape) for limit in (cv2.erode, cv2.dilate)
     )
     unlined = cv2.erode(cv2.dilate(cv2.blur(photo, (3, 3)), square_kernel(13)), square_kernel(17))
-    swing = cv2.subtract(brightest, dimmest)
-    # The palest channel speaks for all three, or pink paint beside a shadow would pass for shaded paper.
-    lit = max_channel(divide(cv2.subtract(unlined, dimmest), swing))
-    return cv2.add(dimmest, multiply(swing, lit))
+    light_range = cv2.subtract(brightest, dimmest)
+    # The palest channel decides for all three, or pink paint beside a shadow would pass for shaded paper.
+    lit = max_channel(divide(cv2.subtract(unlined, dimmest), light_range))
+    return cv2.add(dimmest, multiply(light_range, lit))

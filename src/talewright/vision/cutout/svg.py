@@ -9,7 +9,7 @@ import numpy as np
 from talewright.vision.cutout.figure import Figure
 from talewright.vision.cutout.ops import Array, disc_kernel, morph_open, square_kernel, subtract
 
-_THINNEST = 0.012
+_MIN_LINE_WIDTH = 0.012
 """Of the figure's size. A thinner line keeps a sliver of paper on each side, so that it shows at night."""
 _TOLERANCE = 0.45
 
@@ -17,11 +17,11 @@ _TOLERANCE = 0.45
 def figure_svg(figure: Figure) -> str:
     mask = figure.mask[figure.window]
     height, width = mask.shape
-    margin = int(_THINNEST * max(mask.shape)) + 4
-    edges = _smooth_edges(_with_visible_lines(np.pad(mask, margin), max(mask.shape)))
-    every = np.concatenate(edges)
-    corner = np.floor(every.min(axis=0))
-    right, bottom = np.ceil(every.max(axis=0) - corner).astype(int)
+    margin = int(_MIN_LINE_WIDTH * max(mask.shape)) + 4
+    edges = _smooth_contours(_widen_thin_lines(np.pad(mask, margin), max(mask.shape)))
+    points = np.concatenate(edges)
+    corner = np.floor(points.min(axis=0))
+    right, bottom = np.ceil(points.max(axis=0) - corner).astype(int)
     left, top = (margin - corner).astype(int)
     path = "".join("M" + " ".join(f"{n:g}" for n in (edge - corner).round(1).flat) + "Z" for edge in edges)
     colours = cv2.cvtColor(figure.colours, cv2.COLOR_RGB2BGR)
@@ -38,18 +38,20 @@ def figure_svg(figure: Figure) -> str:
     )
 
 
-def _with_visible_lines(mask: Array, size: int) -> Array:
-    thinnest = int(_THINNEST * size) | 1
-    lines = subtract(mask, cv2.dilate(morph_open(mask, square_kernel(thinnest)), square_kernel(thinnest + 2)))
-    return np.asarray(mask | cv2.dilate(lines, disc_kernel(max(thinnest / 3, 2))))
+def _widen_thin_lines(mask: Array, size: int) -> Array:
+    min_width = int(_MIN_LINE_WIDTH * size) | 1
+    lines = subtract(
+        mask, cv2.dilate(morph_open(mask, square_kernel(min_width)), square_kernel(min_width + 2))
+    )
+    return np.asarray(mask | cv2.dilate(lines, disc_kernel(max(min_width / 3, 2))))
 
 
-def _smooth_edges(mask: Array) -> list[Array]:
-    """Trace the mask, and average the pixels' staircase out of each contour."""
+def _smooth_contours(mask: Array) -> list[Array]:
+    """Trace the mask, and smooth the pixel steps out of each contour."""
     edges = []
     for contour in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
-        reach = min(6, len(contour) // 8)
-        looped = np.pad(contour[:, 0].astype(np.float32), ((reach, reach), (0, 0)), mode="wrap")
-        smooth = cv2.GaussianBlur(looped, (1, 2 * reach + 1), 0)[reach : len(looped) - reach]
+        radius = min(6, len(contour) // 8)
+        looped = np.pad(contour[:, 0].astype(np.float32), ((radius, radius), (0, 0)), mode="wrap")
+        smooth = cv2.GaussianBlur(looped, (1, 2 * radius + 1), 0)[radius : len(looped) - radius]
         edges.append(cv2.approxPolyDP(smooth + 0.5, _TOLERANCE, True)[:, 0].astype(float))
     return edges

@@ -1,0 +1,104 @@
+"""The settings of Frozen, of its baselines and of its eval jobs, and a checkpoint's config."""
+
+from collections.abc import Mapping
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from talewright.papers.swin.config import DEFAULT_SWIN
+from talewright.research.training.learners import NetworkLearner, Settings
+from talewright.runtime.settings import BaseSettings
+from talewright.vision.methods import FROZEN_METHODS
+
+LMMode = Literal["frozen", "tuned", "new"]
+"""Whether the language model is frozen, fine-tuned, or trained from random weights."""
+
+NF_RESNETS = {"nf-resnet-50": ((3, 4, 6, 3), 64), "nf-resnet-14": ((1, 1, 1, 1), 16)}
+"""The blocks in each stage, and the stem's channels. The small one is not the paper's."""
+
+
+class FrozenConfig(BaseModel, frozen=True, extra="forbid"):
+    """A checkpoint's model.json."""
+
+    language_model: str
+    encoder: str
+    image_size: PositiveInt
+    prefix_length: PositiveInt
+    dropout: float
+    blind: bool
+    """Whether every image is replaced by a black one."""
+    lm_mode: LMMode
+
+
+class FrozenSettings(Settings, frozen=True):
+    BETAS: ClassVar[tuple[float, float]] = (0.9, 0.95)
+    PAPER: ClassVar[Mapping[str, object]] = {
+        "encoder": "nf-resnet-50",
+        "tokens": 2,
+        "batch_size": 128,
+        "warmup_steps": 0,
+        "decay": 0,
+        "dropout": 0,
+        "epochs": 20,
+        "validate_every": 5000,
+    }
+
+    writer: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    """The language model."""
+    encoder: str = DEFAULT_SWIN
+    """A pretrained model, which stays frozen, or one of NF_RESNETS, which is trained from scratch."""
+    side: int = Field(default=224, ge=32)
+    """Of an NF-ResNet's input."""
+    tokens: PositiveInt = 4
+    """The length of an image's prefix."""
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    learning_rate: PositiveFloat = 3e-4
+    batch_size: PositiveInt = 16
+    warmup_steps: NonNegativeInt = 10
+    decay: float = Field(default=0.7, ge=0, le=1)
+    validate_every: PositiveInt = 300
+
+
+class FromScratchSettings(FrozenSettings, frozen=True):
+    """For the baseline in which nothing is pretrained."""
+
+    PAPER: ClassVar[Mapping[str, object]] = {**FrozenSettings.PAPER, "side": 224}
+
+    encoder: str = "nf-resnet-14"
+    side: int = Field(default=96, ge=32)
+
+
+class FewShotSettings(BaseSettings, frozen=True):
+    task: Literal["open-ended", "real-name", "fast-vqa", "real-fast-vqa"] = "open-ended"
+    ways: int = Field(default=5, ge=2)
+    """The classes in an episode. Fast-VQA always has two."""
+    inner_shots: PositiveInt = 3
+    """The distinct support images of each class."""
+    repeats: PositiveInt = 1
+    """How many times each support image is shown."""
+    induction: bool = True
+    """Whether the prompt starts with an instruction."""
+    episodes: PositiveInt = 600
+    seed: int = 0
+
+    @property
+    def has_questions(self) -> bool:
+        return self.task.endswith("vqa")
+
+
+class VQASettings(BaseSettings, frozen=True):
+    shots: NonNegativeInt = 0
+    induction: bool = True
+    seed: int = 0
+
+
+LEARNERS = [
+    NetworkLearner(
+        method,
+        "caption",
+        FromScratchSettings if method == "from-scratch" else FrozenSettings,
+        "talewright.papers.frozen.train",
+        config=FrozenConfig,
+    )
+    for method in FROZEN_METHODS
+]

@@ -1,0 +1,51 @@
+"""Trains Frozen, or one of its baselines, on captions."""
+
+from pathlib import Path
+
+from talewright.papers.frozen.config import FrozenConfig, FrozenSettings, LMMode
+from talewright.papers.frozen.data import CaptionExample
+from talewright.papers.frozen.model import Frozen
+from talewright.research.datasets.captions import read_captions
+from talewright.research.datasets.picture_sets import train_examples
+from talewright.research.splits import split_for_training
+from talewright.research.training.loop import train_loop
+from talewright.research.training.run import Run
+from talewright.runtime.model_files import canonical_name
+from talewright.story.fingerprints import fingerprint
+from talewright.vision.pictures import drop_unreadable
+
+_MAX_VALIDATION_IMAGES, _VALIDATION_CAPTIONS_PER_IMAGE = 100, 2
+_LM_MODES: dict[str, LMMode] = {"lm-tuned": "tuned", "from-scratch": "new"}
+
+build = Frozen
+
+
+def fit(data: Path, settings: FrozenSettings, run: Run) -> Frozen:
+    examples, held_out = train_examples(read_captions(data), settings.held_out)
+    examples = drop_unreadable(examples, lambda each: each.picture)
+    training, validation = split_for_training(
+        examples, lambda each: each.picture.digest, held_out, _MAX_VALIDATION_IMAGES
+    )
+    used = training + validation
+    content = repr([(each.picture.digest, each.captions) for each in used])
+    run.register_data(len(training), (fingerprint(each.picture.digest) for each in used), content)
+    config = FrozenConfig(
+        language_model=canonical_name(settings.writer),
+        encoder=canonical_name(settings.encoder),
+        image_size=settings.side,
+        prefix_length=settings.tokens,
+        dropout=settings.dropout,
+        blind=run.recipe.method == "blind",
+        lm_mode=_LM_MODES.get(run.recipe.method, "frozen"),
+    )
+    with run.downloading():
+        model = Frozen(config)
+    with run.accelerator.local_main_process_first():
+        model.vision_encoder.cache_features([each.picture for each in used])
+    train_pairs, validation_pairs = (
+        [CaptionExample(each.picture, caption) for each in split for caption in each.captions[:limit]]
+        for split, limit in ((training, None), (validation, _VALIDATION_CAPTIONS_PER_IMAGE))
+    )
+    save = run.checkpointer(model)
+    train_loop(run, "captions", model, train_pairs, validation_pairs, settings, on_best=save)
+    return model
