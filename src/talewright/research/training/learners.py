@@ -83,7 +83,7 @@ class NetworkLearner(Learner[Any, SettingsT]):
 
     module: str
     """The dotted name of a module with `fit(data, settings, run)` and `build(config)`."""
-    config: type[BaseModel] | None = None  # TRANSITIONAL: required once no module's `Config` is relied on.
+    config: type[BaseModel]
     """The schema of model.json."""
 
     def fit(self, data: Path, settings: SettingsT, run: "Run") -> Any:
@@ -101,7 +101,7 @@ class NetworkLearner(Learner[Any, SettingsT]):
         require_models(f"The method {self.name}")
         from talewright.runtime.hardware import best_device
 
-        config = read_config(self.config or import_module(self.module).Config, folder)
+        config = read_config(self.config, folder)
         with report_model_errors(folder):
             model = self.build(config)
         read_weights(_saved_tensors(model), folder)
