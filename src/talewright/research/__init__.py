@@ -7,6 +7,8 @@ training/           `Learner`, `Objective`, `Run` and the training loop
 datasets/           A reader for each public data format
 metrics/            Metrics and their confidence intervals
 layers/             Network parts and the word vocabulary
-detection/          What R-CNN and OverFeat share
+kneser_ney.py       The n-gram baseline of DialogBERT and event2event
+token_seq2seq.py    The seq2seq wrapper that event2event and the character paper share
+vision/             What the vision papers share
 jobs/               The jobs that belong to no single paper
 """

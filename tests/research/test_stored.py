@@ -37,7 +37,9 @@ FOLDER_NAMES |= {
 
 
 @pytest.mark.parametrize(
-    "learner", [each for each in all_learners() if each.job != "perplexity"], ids=lambda each: each.name
+    "learner",
+    [each for each in all_learners() if each.job != "perplexity"],
+    ids=lambda each: f"{each.job}-{each.name}",
 )
 def test_a_stored_model_scores_as_it_did(learner, tmp_path, monkeypatch):
     monkeypatch.chdir(STORED)  # Those that were tuned name their encoder by a path from here.

@@ -184,7 +184,11 @@ def test_resuming_something_else_is_refused(train, tmp_path, monkeypatch):
     with pytest.raises(StoryError, match="began with epochs 3, not 4"):
         train(resume=True, epochs=4)
     state = tmp_path / "out/.unfinished/up.safetensors"
-    state.write_bytes(state.read_bytes()[:-3])
+    whole = state.read_bytes()
+    save_file({"renamed.weight": torch.zeros(1)}, state, metadata={"standing": "{}"})  # As format 1 had it.
+    with pytest.raises(StoryError, match=r"of another model.*--force"):
+        train(resume=True)
+    state.write_bytes(whole[:-3])
     with pytest.raises(StoryError, match=r"up\.safetensors is missing, cut off"):
         train(resume=True)
     (tmp_path / "xs.txt").write_text("1 2 3", encoding="utf-8")
