@@ -83,9 +83,10 @@ class CharacterModel(TokenSeq2Seq):
         parts = pad_batch([[PAD, *part] for profile in profiles for part in profile], seq2seq.device)
         sums = embedding_bag(parts, seq2seq.embedding.weight, mode="sum", padding_idx=PAD)  # (3B, d)
         means = sums * seq2seq.config.width**0.5 / ((parts != PAD).sum(1, keepdim=True) + _PRIOR_WORDS)
-        vectors: Tensor = self.profile_proj(seq2seq.dropout(means.view(len(profiles), -1)))
-        vectors = vectors + self.character_embedding(torch.tensor(ids, device=seq2seq.device))
-        return vectors * self.uses_character
+        projected = self.profile_proj(seq2seq.dropout(means.view(len(profiles), -1)))
+        learnt = self.character_embedding(torch.tensor(ids, device=seq2seq.device))
+        vectors: Tensor = (projected + learnt) * self.uses_character
+        return vectors
 
     def encode(self, batch: Sequence[TurnExample]) -> tuple[Tensor, EncoderOutput]:
         """Return C, and the context encoder's output, whose final state is S."""

@@ -16,7 +16,7 @@ from talewright.reading.reader import read_pages
 from talewright.reading.records import Record, Sentence
 from talewright.reading.syntax.nouns import is_animate
 from talewright.research.datasets.stories import Ratings, read_cloze_ratings
-from talewright.runtime.progress import progress
+from talewright.runtime.progress import track
 from talewright.story.paging import split_sentences
 
 _MAX_NGRAM = 5
@@ -112,13 +112,11 @@ def _ending_lengths(stories: Iterable[CorpusStory]) -> dict[str, Length]:
 def _count_events(stories: Sequence[CorpusStory]) -> tuple[Counter[str], Counter[str]]:
     verbs: Counter[str] = Counter()
     nouns: Counter[str] = Counter()
-    with progress("Reading the stories", len(stories)) as advance:
-        for story in stories:
-            for sentence in read_pages(story.pages).sentences:
-                # "Mia and Ben ran" is two events, but one use of the verb.
-                verbs.update({event.verb for event in sentence.events} - {"be"})
-                nouns.update({thing.noun for thing in sentence.things})
-            advance(1)
+    for story in track("Reading the stories", stories):
+        for sentence in read_pages(story.pages).sentences:
+            # "Mia and Ben ran" is two events, but one use of the verb.
+            verbs.update({event.verb for event in sentence.events} - {"be"})
+            nouns.update({thing.noun for thing in sentence.things})
     return verbs, Counter({noun: n for noun, n in nouns.items() if {"event", "process"} & {*hypernyms(noun)}})
 
 
@@ -193,12 +191,10 @@ def corpus_lint(
     scores = _read_ratings(corpus, Path(ratings)) if ratings else None
     found = [LintFinding(story=name, rule="unreadable", message=why) for name, why in corpus.unread.items()]
     first_with_text: dict[str, CorpusStory] = {}
-    with progress("Checking the stories", len(corpus.stories)) as advance:
-        for story in corpus.stories:
-            first = first_with_text.setdefault(_normalise("".join(story.sentences)), story)
-            for rule, message in _violations(story, first, scores, ignore):
-                found.append(LintFinding(story=story.id, rule=rule, message=message))
-            advance(1)
+    for story in track("Checking the stories", corpus.stories):
+        first = first_with_text.setdefault(_normalise("".join(story.sentences)), story)
+        for rule, message in _violations(story, first, scores, ignore):
+            found.append(LintFinding(story=story.id, rule=rule, message=message))
     findings = tuple(finding for finding in found if finding.rule not in ignore)
     return CorpusLint(
         stories=len(corpus.stories),
