@@ -2,10 +2,18 @@ from talewright.runtime.engines import Engine
 
 
 class Scripted(Engine):
-    """Answers each call with the next list of continuations, and with the last when they run out."""
+    """Answers each call with the next list of continuations, and with the last when they run out.
 
-    def __init__(self, *calls):
+    `answer` gives each question's margin: by default a clear No.
+    """
+
+    def __init__(self, *calls, answer=lambda question: -5.0):
         self.calls, self.requests = list(calls), []
+        self.answer, self.questions = answer, []
+
+    def ask(self, questions):
+        self.questions += questions
+        return [self.answer(question) for question in questions]
 
     def generate(self, requests, advance=None):
         self.requests += requests

@@ -15,7 +15,7 @@ from programs import lacking
 from talewright import StoryError
 from talewright.runtime.convert import convert_llama, quantise
 from talewright.runtime.downloads import fetch_checkpoint
-from talewright.runtime.engines import Request, open_engine
+from talewright.runtime.engines import Question, Request, open_engine
 from talewright.runtime.engines.base import BATCH_SIZE, WIDE_BATCH_SIZE, run_batched
 from talewright.runtime.engines.portable import PortableEngine
 
@@ -131,6 +131,79 @@ def test_a_converted_model_writes_what_transformers_does(load_engine, f16_gguf, 
     with closing(load_engine(f16_gguf)) as engine:
         assert engine.generate(requests) == expected
         assert engine.generate(requests[::-1]) == expected[::-1]
+
+
+QUESTIONS = [
+    Question("Is the sea wet? Answer Yes or No."),
+    Question("Is there a crab in it? Answer Yes or No.", "Tell a story.", "Zoë met a crab."),
+    Question("Is there a cow in it?", "Tell a story.", "Zoë met a crab."),
+    Question("Is there a cow in it?", "Tell a story.", "Zoë met a cow."),
+]
+
+
+@pytest.fixture(scope="module")
+def margins(checkpoint):
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint)
+    model = AutoModelForCausalLM.from_pretrained(checkpoint, dtype=torch.float32).requires_grad_(False)
+    yes, no = tokenizer.convert_tokens_to_ids(["Yes", "No"])
+    chats = [
+        tokenizer.apply_chat_template(each.messages, add_generation_prompt=True, return_tensors="pt")
+        for each in QUESTIONS
+    ]
+    return [float(logits[yes] - logits[no]) for logits in (model(**chat).logits[0, -1] for chat in chats)]
+
+
+@pytest.mark.parametrize("load_engine", [native, portable, None])
+def test_an_answer_is_the_difference_of_transformers_logits(load_engine, margins, f16_gguf, checkpoint):
+    if load_engine:
+        engine = load_engine(f16_gguf)
+    else:
+        import torch
+
+        from talewright.runtime.engines.transformers import TransformersEngine
+        from talewright.runtime.language_model import LanguageModel
+
+        engine = TransformersEngine(LanguageModel.load(checkpoint, "f32", torch.float32), "f32")
+    with closing(engine):
+        assert engine.ask([]) == []
+        # llama.cpp keeps weights, keys and values in 16 bits.
+        assert engine.ask(QUESTIONS) == pytest.approx(margins, abs=0.05)
+        tasks = [lambda proxy, each=each: proxy.ask([each])[0] for each in QUESTIONS]
+        outcomes = dict(run_batched(engine, tasks, 3))
+        assert [outcomes[at].result() for at in range(4)] == pytest.approx(margins, abs=0.05)
+        with pytest.raises(StoryError, match="more text than the writer"):
+            engine.ask([Question("crab " * 9000)])
+
+
+def test_a_reply_stays_cached_for_questions_and_for_a_continuation(f16_gguf):
+    # The writer is made to spell a word in other tokens than the tokeniser would choose.
+    request = Request("Tell a story about a crab. " * 8, "A crab lived in the oc", max_tokens=30, temperature=0)
+    with closing(native(f16_gguf)) as engine, closing(native(f16_gguf)) as fresh:
+
+        def cost(action, argument):
+            before = engine.tokens_evaluated
+            action(argument)
+            return engine.tokens_evaluated - before
+
+        [reply] = engine.generate([request])
+        assert reply.startswith("A crab lived in the ocean")
+        about = partial(Question, prompt=request.prompt, reply=reply)
+        assert cost(engine.ask, [about("Is it sad?")]) < 20
+        # This one makes the KV cache grow.
+        assert cost(engine.ask, [Question("crab " * 450)]) > 450
+        questions = [about(f"Think about the whole story. Is it {word}?") for word in ("long", "good") * 6]
+        assert cost(engine.ask, questions) < 10 + 12 * 10
+        assert cost(engine.generate, [replace(request, prefill=reply.rpartition(" ")[0], max_tokens=1)]) < 3
+
+        [plain] = engine.generate([CRAB])
+        question = Question("Is it sad?", CRAB.prompt, plain)
+        engine.generate([Request("Hello", max_tokens=2500, stop=("",))])
+        before = engine.tokens_evaluated
+        assert engine.ask([question]) == pytest.approx(fresh.ask([question]), abs=0.05)
+        assert engine.tokens_evaluated - before < 20
 
 
 def test_lora_changes_what_llama_cpp_writes_as_it_does_on_transformers(

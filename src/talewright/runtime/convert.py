@@ -18,6 +18,7 @@ from safetensors import SafetensorError, safe_open
 from talewright.errors import StoryError
 from talewright.files.atomic import replacing
 from talewright.runtime.adapters import CONFIG_FILE, WEIGHTS_FILE, Adapter
+from talewright.runtime.chat_templates import SMOLLM3_TEMPLATE
 from talewright.runtime.hardware import thread_count
 from talewright.runtime.model_files import cache_folder, gguf_load_error
 from talewright.runtime.progress import progress
@@ -26,20 +27,11 @@ Locate = Callable[[str], Path]
 """Returns the path of one of a checkpoint's files, downloading it if necessary."""
 
 _HEAD_COUNT_KEYS = {"attn_q": "attention.head_count", "attn_k": "attention.head_count_kv"}
-# By model type, which is llama.cpp's name for the architecture too: the pre-tokenisers, and its name for them.
+# By model type, which also names llama.cpp's architecture: the pre-tokenisers, and its name for them.
 _TOKENIZERS = {"llama": (["Digits", "ByteLevel"], "smollm"), "smollm3": (["Split", "ByteLevel"], "llama-bpe")}
 _SHARD_INDEX = "model.safetensors.index.json"
 # Rows of a tensor that are in float32 at once. SmolLM3's embedding matrix would take a gigabyte.
 _ROWS_PER_CHUNK = 16_384
-
-# SmolLM3's own template adds today's date, so that a seed would give another book tomorrow, and thinks aloud.
-SMOLLM3_TEMPLATE = (
-    "<|im_start|>system\nYou are a helpful assistant.<|im_end|>\n"
-    "{% for message in messages %}<|im_start|>{{ message.role + '\n' }}"
-    "{% if message.role == 'assistant' %}<think>\n\n</think>\n{% endif %}"
-    "{{ message.content }}<|im_end|>\n{% endfor %}"
-    "{% if add_generation_prompt %}{{ '<|im_start|>assistant\n<think>\n\n</think>\n' }}{% endif %}"
-)
 
 _BLOCK_SIZE = 32
 _BLOCKS_PER_CHUNK = 4096  # Small enough to stay in the CPU's cache.
@@ -56,7 +48,11 @@ def is_convertible(locate: Locate) -> bool:
     """Return whether `convert_llama` supports the model: SmolLM3, or a Llama with SmolLM2's tokeniser."""
     config = _read_json(locate("config.json"))
     extras = ("rope_scaling", "attention_bias", "mlp_bias", "use_sliding_window")
-    if config.get("model_type") not in _TOKENIZERS or "rope_theta" not in config or any(map(config.get, extras)):
+    if (
+        config.get("model_type") not in _TOKENIZERS
+        or "rope_theta" not in config
+        or any(map(config.get, extras))
+    ):
         return False
     # llama.cpp takes it that every fourth layer of SmolLM3 has no rotary embedding.
     if config.get("no_rope_layer_interval", 4) != 4:
@@ -85,7 +81,10 @@ def convert_llama(locate: Locate, target: Path, precision: Precision = Precision
             keys = weights.keys()
             with progress("Converting the writer (once)", len(keys)) as advance:
                 for key in keys:
-                    name, tensor = str(names.get_name(key, try_suffixes=(".weight",))), weights.get_tensor(key)
+                    name, tensor = (
+                        str(names.get_name(key, try_suffixes=(".weight",))),
+                        weights.get_tensor(key),
+                    )
                     if count := heads.get(key.split(".")[-2]):
                         tensor = pair_rotary_halves(tensor, count)
                     stored_as = _precision_of(name, tensor, precision)

@@ -1,6 +1,7 @@
 """A transformers language model with its tokeniser: prompts, likelihoods and the inputs for generation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -9,6 +10,8 @@ import transformers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from talewright.runtime.chat_templates import undated
+from talewright.runtime.engines.base import common_prefix_length
 from talewright.runtime.pretrained import OFFLINE, load_strict, report_load_errors
 
 Tokens = Sequence[int]
@@ -50,6 +53,8 @@ class LanguageModel(nn.Module):
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **OFFLINE)
             if tokenizer.eos_token_id is None or not tokenizer.encode("a", add_special_tokens=False):
                 raise ValueError("Its tokeniser is missing, or has no token for the end of a text.")
+            if isinstance(tokenizer.chat_template, str):
+                tokenizer.chat_template = undated(tokenizer.chat_template)
             network = load_strict(model_class, folder, dtype=dtype or "auto", allow_unexpected=not strict)
         return cls(network, tokenizer, name)
 
@@ -65,15 +70,19 @@ class LanguageModel(nn.Module):
 
     def encode_prompt(self, prompt: str, prefill: str = "") -> tuple[list[int], list[int]]:
         """Return the tokens of the prompt, in the model's chat template, and those of the prefill."""
+        return self.encode_chat([{"role": "user", "content": prompt}]), self.encode(prefill)
+
+    def encode_chat(self, messages: list[dict[str, str]]) -> list[int]:
+        """Return the tokens of a conversation, up to the start of the model's next reply."""
+        chat = "\n\n".join(message["content"] for message in messages)
         if self.is_encoder_decoder:
-            return self.tokenizer.encode(prompt), self.encode(prefill)
-        chat = f"{prompt}\n\n"
+            return list(self.tokenizer.encode(chat))
+        chat += "\n\n"
         if self.tokenizer.chat_template:
-            messages = [{"role": "user", "content": prompt}]
             chat = self.tokenizer.apply_chat_template(
                 messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
             )
-        return self.tokenizer.encode(chat, add_special_tokens=False), self.encode(prefill)
+        return list(self.tokenizer.encode(chat, add_special_tokens=False))
 
     def nll(self, prompts: Sequence[Tokens], replies: Sequence[Tokens], counts: Sequence[int]) -> Tensor:
         """Return the summed negative log-likelihood of each reply's last `count` tokens: (batch,)."""
@@ -93,6 +102,29 @@ class LanguageModel(nn.Module):
         cache = self._kv_cache(len(rows))
         logits: Tensor = self.network(**inputs, cache=cache, use_cache=cache is not None).logits
         return logits if logits.shape[1] == last else logits[:, -last:]
+
+    def first_logits(self, prompts: Sequence[Tokens]) -> Iterator[Tensor]:
+        """Yield the logits of the first token of each prompt's reply: (vocabulary,).
+
+        A causal model evaluates the prefix that all the prompts share only once.
+        """
+        shared = min((common_prefix_length(prompts[0], prompt[:-1]) for prompt in prompts), default=0)
+        cache = None
+        if len(prompts) > 1 and shared and not self.is_encoder_decoder:
+            prefix = self._pad([prompts[0][:shared]])
+            outputs = self.network(
+                input_ids=prefix, cache=self._kv_cache(1), use_cache=True, logits_to_keep=1
+            )
+            cache = outputs.get("cache")
+        for prompt in prompts:
+            if cache is None:
+                yield self.logits([prompt], [[self.tokenizer.eos_token_id]], 1)[0, -1]
+            else:
+                rest = self._pad([prompt[shared:]])
+                outputs = self.network(
+                    input_ids=rest, cache=deepcopy(cache), use_cache=True, logits_to_keep=1
+                )
+                yield outputs.logits[0, -1]
 
     def generation_inputs(self, encoded: Sequence[tuple[Tokens, Tokens]]) -> tuple[dict[str, Any], int]:
         """Return the arguments of `generate` for (prompt, prefill) pairs, and the length of its input rows.

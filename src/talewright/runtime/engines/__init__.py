@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING
 
 from talewright.errors import StoryError
 from talewright.runtime import model_files
-from talewright.runtime.engines.base import BATCH_SIZE, WIDE_BATCH_SIZE, Engine, Request
+from talewright.runtime.engines.base import BATCH_SIZE, WIDE_BATCH_SIZE, Engine, Question, Request
 from talewright.runtime.engines.scoring import Scorer
 from talewright.runtime.extras import require_models
 
 if TYPE_CHECKING:
     from talewright.runtime.adapters import Adapter
 
-__all__ = ["Engine", "Request", "open_engine", "open_scorer"]
+__all__ = ["Engine", "Question", "Request", "open_engine", "open_scorer"]
 
 
 def open_engine(

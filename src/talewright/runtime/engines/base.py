@@ -1,14 +1,16 @@
 """The `Engine` interface, and running many tasks on one engine so that their requests share batches."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from queue import SimpleQueue
 from threading import Thread
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from talewright.errors import StoryError
 from talewright.runtime.progress import bars_hidden
@@ -29,6 +31,11 @@ WIDE_BATCH_SIZE = 16
 """The same for many books. More are no faster on a CPU, since each attends over the whole KV cache."""
 _TOKENS_PER_STORY = 512
 
+YES, NO = "Yes", "No"
+WORDED_MARGIN = 3.0
+"""What an answer in words counts for, where there are no logits."""
+ANSWER_TOKENS = 8
+
 Advance = Callable[[float], None]
 Result = TypeVar("Result")
 
@@ -47,10 +54,16 @@ class Request:
     stop: tuple[str, ...] = ()
     logit_bias: Mapping[str, float] = field(default_factory=dict)
     """What to add to the logit of each text that is one token. It is not sent to servers."""
+    copies: bool = False
+    """The reply should repeat much of the prompt: no DRY penalty, and speculative decoding on llama.cpp."""
 
     @property
     def messages(self) -> list[dict[str, str]]:
         return [{"role": "user", "content": self.prompt}]
+
+    @property
+    def dry_multiplier(self) -> float:
+        return 0 if self.copies else DRY_MULTIPLIER
 
     def truncate_at_stop(self, text: str) -> str:
         for stop in self.stop:
@@ -58,13 +71,39 @@ class Request:
         return text
 
 
+@dataclass(frozen=True)
+class Question:
+    """A yes/no question. With a `prompt`, it is the user's next turn after that prompt and its `reply`."""
+
+    text: str
+    prompt: str = ""
+    reply: str = ""
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        earlier = [{"role": "user", "content": self.prompt}, {"role": "assistant", "content": self.reply}]
+        return [*(earlier if self.prompt else ()), {"role": "user", "content": self.text}]
+
+    @property
+    def as_one_turn(self) -> str:
+        """The conversation as one prompt, for a model that takes no turns."""
+        return "\n\n".join(message["content"] for message in self.messages)
+
+
+def worded_margin(answer: str) -> float:
+    """Return WORDED_MARGIN if the answer starts with yes, its negative for no, and otherwise 0."""
+    word = match[0].capitalize() if (match := re.search(r"[^\W_]+", answer)) else ""
+    return {YES: WORDED_MARGIN, NO: -WORDED_MARGIN}.get(word, 0.0)
+
+
 @dataclass(frozen=True, eq=False)
 class Call:
-    """The arguments of one `Engine.generate` call, and its future result."""
+    """The arguments of one call of `Engine.generate`, or else of `Engine.ask`, and its future result."""
 
-    requests: Sequence[Request]
+    requests: Sequence[Request] = ()
     advance: Advance = lambda share: None
-    replies: Future[list[str]] = field(default_factory=Future)
+    questions: Sequence[Question] = ()
+    replies: Future[list[Any]] = field(default_factory=Future)
 
 
 class Engine(ABC):
@@ -81,23 +120,35 @@ class Engine(ABC):
         `advance` is called with fractions of the work, which add up to at most 1.
         """
 
+    def ask(self, questions: Sequence[Question]) -> list[float]:
+        """Return the logit of "Yes" minus that of "No" as the first token of each question's answer.
+
+        This default, for an engine with no logits, asks in words: see `worded_margin`.
+        """
+        requests = [Request(each.as_one_turn, max_tokens=ANSWER_TOKENS, temperature=0) for each in questions]
+        return list(map(worded_margin, self.generate(requests))) if requests else []
+
     def serve(self, calls: deque[Call]) -> Iterator[Call]:
         """Answer queued calls, and yield each as it finishes. The caller may queue more meanwhile."""
         while calls:
             batch = [calls.popleft() for _ in range(len(calls))]
-            try:
-                replies = iter(self.generate([request for call in batch for request in call.requests]))
-            except StoryError:
-                for call in batch:  # Retry singly, so that only the call at fault fails.
-                    self.run_call(call)
-            else:
-                for call in batch:
+            writing = [call for call in batch if call.requests]
+            # Retry singly after a failure, so that only the call at fault fails.
+            with suppress(StoryError):
+                requests = [request for call in writing for request in call.requests]
+                replies = iter(self.generate(requests) if requests else ())
+                for call in writing:
                     call.replies.set_result(list(islice(replies, len(call.requests))))
+            for call in batch:
+                if not call.replies.done():
+                    self.run_call(call)
             yield from batch
 
     def run_call(self, call: Call) -> None:
         try:
-            call.replies.set_result(self.generate(call.requests, call.advance))
+            call.replies.set_result(
+                self.ask(call.questions) if call.questions else self.generate(call.requests, call.advance)
+            )
         except Exception as error:
             call.replies.set_exception(error)
 
@@ -180,12 +231,18 @@ class _EngineProxy(Engine, Generic[Result]):
         Thread(target=self._run, args=(task,), daemon=True).start()
 
     def next_call(self) -> Call | None:
-        """Run the task until it calls `generate`. Return None if it ends instead."""
+        """Run the task until it calls `generate` or `ask`. Return None if it ends instead."""
         self._resume.put(True)
         return self._calls.get()
 
     def generate(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
-        self._calls.put(call := Call(requests, advance))
+        return self._pass_on(Call(requests, advance))
+
+    def ask(self, questions: Sequence[Question]) -> list[float]:
+        return self._pass_on(Call(questions=questions))
+
+    def _pass_on(self, call: Call) -> list[Any]:
+        self._calls.put(call)
         self._wait()
         return call.replies.result()
 

@@ -4,6 +4,7 @@ The wheel runs llama-server inside this process. It always opens a loopback port
 protects. Generation calls the server directly; scoring goes through the port.
 """
 
+import math
 import secrets
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -20,7 +21,15 @@ from numpy.typing import NDArray
 
 from talewright.errors import StoryError, install_line
 from talewright.runtime.engines import base
-from talewright.runtime.engines.base import BATCH_SIZE, Advance, Call, Engine, Request, kv_cache_size
+from talewright.runtime.engines.base import (
+    BATCH_SIZE,
+    Advance,
+    Call,
+    Engine,
+    Question,
+    Request,
+    kv_cache_size,
+)
 from talewright.runtime.engines.scoring import MAX_TOKENS, PrefixTree, Scorer
 from talewright.runtime.hardware import thread_count
 from talewright.runtime.model_files import gguf_load_error
@@ -28,6 +37,7 @@ from talewright.runtime.progress import batches
 
 # Every running request fails if the KV cache fills, so these estimates are conservative.
 _BYTES_PER_TOKEN, _TEMPLATE_TOKENS = 3, 50
+_ANSWER_BIAS, _MIN_PROBABILITY = 100, 1e-30
 
 
 def server_params(path: Path) -> Any:
@@ -77,15 +87,41 @@ class PortableEngine(Engine):
                 texts += self._complete(batch[0], len(batch), advance, 1 / total)
         return texts
 
+    def ask(self, questions: Sequence[Question]) -> list[float]:
+        # One at a time, so that each goes to the slot that holds the most of its prompt.
+        return [self._margin(question) for question in questions]
+
+    def _margin(self, question: Question) -> float:
+        # The same bias on both words makes them the top two, and leaves their ratio as it was.
+        body = {
+            "messages": question.messages,
+            "max_tokens": 1,
+            "samplers": ["top_k"],
+            "top_k": 2,
+            "logit_bias": [[word, _ANSWER_BIAS] for word in (base.YES, base.NO)],
+            "n_probs": 2,
+            "post_sampling_probs": True,
+        }
+        reply = self._server.handle_chat_completions(body)
+        if "choices" not in reply:
+            raise _completion_error(reply.get("error", reply))
+        [first] = reply["choices"][0]["logprobs"]["content"]
+        found = {each["token"].strip(): each["prob"] for each in first["top_probs"]}
+        yes, no = (max(found.get(word, 0), _MIN_PROBABILITY) for word in (base.YES, base.NO))
+        return math.log(yes / no)
+
     def serve(self, calls: deque[Call]) -> Iterator[Call]:
         return base.serve_in_threads(self, calls, self._fits)
 
     def _fits(self, calls: Sequence[Call]) -> bool:
         requests = [request for call in calls for request in call.requests]
         texts = {request.prompt + request.prefill for request in requests}
+        # A call's questions are asked in turn, so it needs one slot, for the longest.
+        asking = [call.questions for call in calls if call.questions]
+        texts |= {max((question.as_one_turn for question in each), key=len) for each in asking}
         tokens = sum(len(text.encode()) // _BYTES_PER_TOKEN + _TEMPLATE_TOKENS for text in texts)
         tokens += sum(request.max_tokens for request in requests)
-        return len(requests) <= self.batch_size and tokens <= kv_cache_size(self.batch_size)
+        return len(requests) + len(asking) <= self.batch_size and tokens <= kv_cache_size(self.batch_size)
 
     def _complete(self, request: Request, count: int, advance: Advance, share: float) -> list[str]:
         prefill = [{"role": "assistant", "content": request.prefill}] if request.prefill else []
@@ -98,7 +134,7 @@ class PortableEngine(Engine):
             "top_k": base.TOP_K,
             "top_p": 1,
             "min_p": base.MIN_P,
-            "dry_multiplier": base.DRY_MULTIPLIER,
+            "dry_multiplier": request.dry_multiplier,
             "dry_base": base.DRY_BASE,
             "dry_allowed_length": base.DRY_ALLOWED_LENGTH,
             "dry_penalty_last_n": base.CONTEXT_TOKENS,

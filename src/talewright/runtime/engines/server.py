@@ -1,19 +1,24 @@
 """Generation on any server with OpenAI's chat API, such as Ollama, vLLM or llama-server."""
 
 import json
+import math
 import os
 import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from http import HTTPStatus
 from multiprocessing.pool import ThreadPool
+from typing import Any
 
 import httpx2
 
 from talewright.errors import StoryError, warn
-from talewright.runtime.engines.base import BATCH_SIZE, Advance, Call, Engine, Request, serve_in_threads
+from talewright.runtime.chat_templates import SMOLLM3_SYSTEM_MESSAGE
+from talewright.runtime.engines import base
+from talewright.runtime.engines.base import BATCH_SIZE, Advance, Call, Engine, Question, Request, Result
 
 CONNECT_SECONDS = 5
 SILENT_SECONDS = 90
@@ -28,6 +33,7 @@ WIDE_BATCH_SIZE = 64
 _THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
 _WHOLE_SENTENCES = re.compile(r""".*[.!?:]["”']?(?=\s|\Z)""", re.DOTALL)
 _BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
+_TOP_LOGPROBS = 20  # The most that OpenAI's API allows.
 
 
 class _OutageError(StoryError):
@@ -37,6 +43,27 @@ class _OutageError(StoryError):
 def _untagged(model: str) -> str:
     """Normalise a model's name as Ollama does, which ignores case and takes ":latest" as the default tag."""
     return model.lower().removesuffix(":latest")
+
+
+def _with_retries(job: Callable[[], Result]) -> Result:
+    for pause in RETRY_SECONDS:
+        with suppress(_OutageError):
+            return job()
+        time.sleep(pause)
+    return job()
+
+
+def _logprob_margin(choice: dict[str, Any]) -> float | None:
+    """Return log p(Yes) - log p(No) at a reply's first token, or None if the server lists neither."""
+    tokens = (choice.get("logprobs") or {}).get("content") or [{}]
+    listed = [each for each in tokens[0].get("top_logprobs") or () if each["logprob"] is not None]
+    found = {each["token"].strip(): each["logprob"] for each in sorted(listed, key=lambda e: e["logprob"])}
+    # A server that lists only the token that it chose says no more than its words do.
+    if len(found) < 2 or not found.keys() & {base.YES, base.NO}:
+        return None
+    # A word that is not listed is at most as likely as the last one that is.
+    yes, no = (found.get(word, min(found.values())) for word in (base.YES, base.NO))
+    return float(yes - no) if math.isfinite(yes - no) else None
 
 
 class ServerEngine(Engine):
@@ -54,7 +81,7 @@ class ServerEngine(Engine):
             base_url=address.copy_with(path="/v1") if address.path == "/" else address,
             # A server may close a kept-alive connection just as the next request is sent on it.
             headers={"Connection": "close"} | ({"Authorization": f"Bearer {key}"} if key else {}),
-            # A request may be queued for long, so `_replies` times out on the silence of all together.
+            # A request may be queued for long, so `_run_in_pool` times out on the silence of all together.
             timeout=httpx2.Timeout(self._timeout, connect=CONNECT_SECONDS),
             # A story for a server on this machine must not go out by way of a proxy.
             trust_env=address.host not in ("localhost", "127.0.0.1", "::1"),
@@ -62,27 +89,33 @@ class ServerEngine(Engine):
         self._last_token_time = 0.0
         self._outage: StoryError | None = None
         """Raised again at once, so that each of many books does not wait for a lost server in turn."""
+        self._takes_logprobs = True
         self.name = model or self._pick_model()
 
     def close(self) -> None:
         self._client.close()
 
     def generate(self, requests: Sequence[Request], advance: Advance = lambda share: None) -> list[str]:
+        total = sum(request.max_tokens for request in requests)
+        # One request each, since Ollama ignores `n`.
+        return self._run([partial(self._reply, request, lambda: advance(1 / total)) for request in requests])
+
+    def ask(self, questions: Sequence[Question]) -> list[float]:
+        return self._run([partial(self._margin, question) for question in questions])
+
+    def _run(self, jobs: Sequence[Callable[[], Result]]) -> list[Result]:
         if self._outage:
             raise self._outage
         try:
-            return self._replies(requests, advance)
+            return self._run_in_pool(jobs)
         except _OutageError as error:
             self._outage = error
             raise
 
-    def _replies(self, requests: Sequence[Request], advance: Advance) -> list[str]:
-        total, started = sum(request.max_tokens for request in requests), time.monotonic()
-        # One request each, since Ollama ignores `n`. This pool's threads do not hold up Ctrl-C.
-        with ThreadPool(BATCH_SIZE) as pool:
-            replies = pool.map_async(
-                lambda request: self._reply_with_retries(request, lambda: advance(1 / total)), requests, 1
-            )
+    def _run_in_pool(self, jobs: Sequence[Callable[[], Result]]) -> list[Result]:
+        started = time.monotonic()
+        with ThreadPool(BATCH_SIZE) as pool:  # This pool's threads do not hold up Ctrl-C.
+            replies = pool.map_async(_with_retries, jobs, 1)
             while not replies.ready():
                 replies.wait(0.1)
                 now = time.monotonic()
@@ -94,16 +127,32 @@ class ServerEngine(Engine):
             return replies.get()
 
     def serve(self, calls: deque[Call]) -> Iterator[Call]:
-        return serve_in_threads(
-            self, calls, lambda running: sum(len(c.requests) for c in running) <= self.batch_size
-        )
+        def fits(running: Sequence[Call]) -> bool:
+            return sum(len(call.questions or call.requests) for call in running) <= self.batch_size
 
-    def _reply_with_retries(self, request: Request, on_token: Callable[[], None]) -> str:
-        for pause in RETRY_SECONDS:
-            with suppress(_OutageError):
-                return self._reply(request, on_token)
-            time.sleep(pause)
-        return self._reply(request, on_token)
+        return base.serve_in_threads(self, calls, fits)
+
+    def _margin(self, question: Question) -> float:
+        body = self._chat(question.messages) | {"temperature": 0, "max_tokens": base.ANSWER_TOKENS}
+        with self._report_errors():
+            response = None
+            if self._takes_logprobs:
+                logprobs = {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
+                response = self._client.post("chat/completions", json=body | logprobs)
+            if response is None or not (response.is_success or response.status_code in _BUSY):
+                response = self._client.post("chat/completions", json=body)
+                self._takes_logprobs &= not response.is_success
+            self._check_status(response)
+            self._last_token_time = time.monotonic()
+            choice = response.json()["choices"][0]
+            if (margin := _logprob_margin(choice)) is not None:
+                return margin
+            return base.worded_margin(_THINKING.sub("", choice["message"]["content"] or ""))
+
+    def _chat(self, messages: list[dict[str, str]]) -> dict[str, Any]:
+        if "smollm3" in self.name.lower():
+            messages = [{"role": "system", "content": SMOLLM3_SYSTEM_MESSAGE}, *messages]
+        return {"model": self.name, "messages": messages}
 
     def _reply(self, request: Request, on_token: Callable[[], None]) -> str:
         # Servers do not agree on how to prefill a reply, so the prompt asks for the continuation.
@@ -114,9 +163,7 @@ class ServerEngine(Engine):
             prompt += f"\n\nYour answer so far:\n{so_far}\n\nWrite only what comes next."
         if first_words:
             prompt += f"\n\nStart with the words: {first_words}"
-        body = {
-            "model": self.name,
-            "messages": [{"role": "user", "content": prompt}],
+        body = self._chat([{"role": "user", "content": prompt}]) | {
             "seed": request.seed,
             "temperature": request.temperature,
             "max_tokens": request.max_tokens + len(first_words),

@@ -12,7 +12,7 @@ from talewright import registry
 from talewright.errors import StoryError
 from talewright.runtime.adapters import Adapter
 from talewright.runtime.engines import base
-from talewright.runtime.engines.base import Advance, Engine, Request
+from talewright.runtime.engines.base import Advance, Engine, Question, Request
 from talewright.runtime.engines.scoring import MAX_TOKENS, PrefixTree, Scorer
 from talewright.runtime.hardware import best_device
 from talewright.runtime.language_model import LanguageModel
@@ -46,6 +46,14 @@ class TransformersEngine(Engine):
         total = sum(request.max_tokens for request in requests)
         groups = batches(requests, 1 if self._model.is_encoder_decoder else base.BATCH_SIZE)
         return [text for group in groups for text in self._generate_batch(group, advance, 1 / total)]
+
+    @torch.no_grad()
+    def ask(self, questions: Sequence[Question]) -> list[float]:
+        yes, no = (self._model.encode(word)[0] for word in (base.YES, base.NO))
+        prompts = [self._model.encode_chat(question.messages) for question in questions]
+        if any(len(prompt) >= self._model.max_length for prompt in prompts):
+            raise base.context_overflow_error()
+        return [float(logits[yes]) - float(logits[no]) for logits in self._model.first_logits(prompts)]
 
     @torch.no_grad()
     def _generate_batch(self, requests: Sequence[Request], advance: Advance, share: float) -> list[str]:
