@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from talewright.book.batch import tell_batch
     from talewright.book.exporting import export, load
     from talewright.book.illustrating import illustrate
+    from talewright.book.outlining import outline
     from talewright.book.remaking import personalise, redo
     from talewright.book.saving import undo
     from talewright.book.telling import tell
@@ -41,6 +42,7 @@ _MODULES = {
     "illustrate": "talewright.book.illustrating",
     "load": "talewright.book.exporting",
     "mask_from_contours": "talewright.vision.masks",
+    "outline": "talewright.book.outlining",
     "personalise": "talewright.book.remaking",
     "read": "talewright.reading.reader",
     "recommend": "talewright.recommending.recommender",
@@ -68,6 +70,7 @@ __all__ = [
     "illustrate",
     "load",
     "mask_from_contours",
+    "outline",
     "personalise",
     "read",
     "recommend",

@@ -30,8 +30,8 @@ from talewright.runtime.progress import progress
 from talewright.story import Story
 from talewright.writing.brief import DEFAULT_AGE, resolve_seed
 from talewright.writing.context import CANDIDATES
+from talewright.writing.library import Library
 from talewright.writing.methods import check_method, choose_method, write_story
-from talewright.writing.ranking import Critic
 
 _COLUMNS = ("premise", "cast", "age", "pages", "title", "author", "dedication", "seed")
 _ROW_KEY = "row"
@@ -105,7 +105,7 @@ def tell_batch(
             request = request_from_row(row, Path(table), first_seed + index, cast)
             warn_if_not_english(row["premise"])
             claimed = _claim(folder, force)
-            chosen = choose_method(method, request.brief, writer, adapter)
+            chosen = choose_method(method, request.brief, adapter)
             jobs.append(_Job(row, key, claimed, request, chosen))
 
     if jobs:
@@ -124,8 +124,8 @@ def _write_and_save(
     jobs: Sequence[_Job], engine: Engine, quick: bool, adapter: StrPath | None, results: list[BatchRow]
 ) -> None:
     """Save each book as soon as it is written."""
-    with Critic() as critic, progress(f"Making {len(jobs)} books", len(jobs)) as advance:
-        write = partial(write_story, quick=quick, critic=critic)
+    with Library() as library, progress(f"Making {len(jobs)} books", len(jobs)) as advance:
+        write = partial(write_story, quick=quick, library=library, is_tuned=adapter is not None)
         tasks = [
             partial(write, brief=each.request.brief, method=each.method, title=each.request.title)
             for each in jobs

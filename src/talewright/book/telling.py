@@ -14,7 +14,7 @@ from talewright.book.request import BookRequest, make_request
 from talewright.book.saving import claim_output, save_new_book
 from talewright.book.steps import as_tuple, make_pages, stage_book
 from talewright.drawing.illustrators import add_photos
-from talewright.errors import StoryError
+from talewright.errors import StoryError, warn
 from talewright.files.albums import PagePhoto
 from talewright.files.book_folder import BookFolder
 from talewright.files.books import Book
@@ -57,7 +57,13 @@ class _Writer:
         warn_if_not_english(request.brief.premise)
         with closing(self.open()) as engine:
             manuscript = write_story(
-                engine, request.brief, method, quick=self.quick, title=request.title, captions=captions
+                engine,
+                request.brief,
+                method,
+                quick=self.quick,
+                title=request.title,
+                captions=captions,
+                is_tuned=self.adapter is not None,
             )
         return WrittenStory(request, manuscript, self.made_with | {"method": method, "quick": self.quick})
 
@@ -123,7 +129,7 @@ def tell(
 
 
 def _from_premise(request: BookRequest, writer: _Writer, method: str) -> WrittenStory:
-    return writer.write(request, choose_method(method, request.brief, writer.name, writer.adapter))
+    return writer.write(request, choose_method(method, request.brief, writer.adapter))
 
 
 def _from_photos(
@@ -150,6 +156,8 @@ def finish_book(
 ) -> Story:
     """Give a written story its pictures, and save it if there is a folder."""
     request, manuscript, brief = written.request, written.manuscript, written.request.brief
+    for note in manuscript.notes:
+        warn(note)
     tuned = {} if adapter is None else {"adapter": Path(adapter).resolve().name}
     story = Story(
         title=manuscript.title,

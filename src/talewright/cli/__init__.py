@@ -23,7 +23,7 @@ from talewright.errors import StoryError, StoryWarning
 _INTERRUPTED = 130
 
 _GROUPS = {
-    "Make": ("tell", "illustrate", "redo", "undo", "personalise", "export", "cutout", "studio"),
+    "Make": ("tell", "outline", "illustrate", "redo", "undo", "personalise", "export", "cutout", "studio"),
     "Understand": ("read", "check", "suggest", "ask", "see", "recommend"),
     "Research": ("tune", "corpus", "train", "eval"),
 }
@@ -56,6 +56,7 @@ def talewright() -> None:
 
 for command in (
     make.tell,
+    make.outline,
     make.illustrate,
     make.redo,
     make.undo,

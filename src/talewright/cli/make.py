@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import talewright
-from talewright.cli.options import Adapter, Force, Realiser, Seed, Writer, WriterModel
-from talewright.cli.output import print_line
+from talewright.cli.options import Adapter, Force, Json, Realiser, Seed, Writer, WriterModel
+from talewright.cli.output import print_json, print_line
 from talewright.errors import StoryError
 
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ Cast = Annotated[
     list[str] | None,
     Option(metavar="TEXT", help='"Mia: girl, curly hair, yellow dress" or "Rex=drawing.jpg". Repeatable.'),
 ]
+Pages = Annotated[int | None, Option(metavar="N", help="How many pages; 6 unless you say.")]
+Age = Annotated[int, Option(metavar="N", help="The child's age.")]
 Title = Annotated[str | None, Option(metavar="TEXT", help="The title, if you have one.")]
 Author = Annotated[str | None, Option(metavar="TEXT", help="The name on the cover.")]
 Dedication = Annotated[str | None, Option(metavar="TEXT", help="Who the book is for.")]
@@ -41,8 +43,8 @@ def tell(
         Path | None,
         Option(metavar="TABLE", help="Make a book for each row: premise, cast, age and pages."),
     ] = None,
-    pages: Annotated[int | None, Option(metavar="N", help="How many pages; 6 unless you say.")] = None,
-    age: Annotated[int, Option(metavar="N", help="The child's age.")] = 5,
+    pages: Pages = None,
+    age: Age = 5,
     cast: Cast = None,
     beat: Annotated[
         list[str] | None, Option(metavar="TEXT", help="What happens on a page. Give one for each.")
@@ -57,7 +59,7 @@ def tell(
         Option(metavar="NAME", help="Plan event by event: event2event, character, lm or a model's folder."),
     ] = None,
     realiser: Realiser = None,
-    quick: Annotated[bool, Option("--quick", help="Write one draft, not the best of four.")] = False,
+    quick: Annotated[bool, Option("--quick", help="Write once, with no judge.")] = False,
     writer: Writer = None,
     writer_model: WriterModel = None,
     adapter: Adapter = None,
@@ -113,6 +115,28 @@ def tell(
     for number in range(1, len(story.pages) + 1):
         _show_page(story, number)
     _show_saved(output)
+
+
+def outline(
+    premise: Annotated[str, Argument(help="What the story is about.")],
+    pages: Pages = None,
+    age: Age = 5,
+    cast: Cast = None,
+    seed: Seed = None,
+    writer: Writer = None,
+    writer_model: WriterModel = None,
+    as_json: Json = False,
+) -> None:
+    """Offer three plots for a premise, to give to `tell` as beats."""
+    plots = talewright.outline(
+        premise, pages=pages, age=age, cast=cast or (), seed=seed, writer=writer, writer_model=writer_model
+    )
+    if as_json:
+        return print_json(plots)
+    for plot in plots:
+        print_line(
+            "\n".join([plot.title, *(f"{number}. {beat}" for number, beat in enumerate(plot.beats, 1)), ""])
+        )
 
 
 def illustrate(

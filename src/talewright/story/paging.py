@@ -129,3 +129,15 @@ def _best_cuts(words_before: Sequence[int], costs: Sequence[float], count: int) 
     for starts in reversed(came_from):
         cuts.append(starts[cuts[-1]])
     return cuts[::-1]
+
+
+def repaginate(pages: Sequence[str], count: int) -> list[str]:
+    """Join the shortest neighbours, or halve the longest pages, until there are `count` or no more sentences."""
+    result = [page for page in pages if page]
+    while len(result) > count:
+        index = min(range(len(result) - 1), key=lambda at: len(result[at]) + len(result[at + 1]))
+        result[index : index + 2] = [f"{result[index]} {result[index + 1]}"]
+    while len(result) < count and (divisible := [page for page in result if len(split_sentences(page)) > 1]):
+        index = result.index(max(divisible, key=len))
+        result[index : index + 1] = cut_into_pages(result[index], 2)
+    return result

@@ -1,9 +1,10 @@
 """Sampling from the engine for one book, with its seeded RNG and logit biases."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from talewright.checking.sense import doubt_next_pages
 from talewright.runtime.engines import Engine, Request
 from talewright.runtime.progress import progress
 from talewright.writing.brief import Brief
@@ -16,6 +17,9 @@ CANDIDATES = 4
 
 # These shorten sentences slightly, and keep the prompt's own words about stories out of the story.
 _LOGIT_BIAS = {",": -0.4, " who": -0.5, " hero": -4.0, " problem": -2.0, " solution": -3.0, " clever": -2.0}
+_NO_BRACKETS = {"[": -20.0, " [": -20.0, ' "[': -20.0}
+# A doubt is a logit. The pages of one request differ in it by a few units, and in their scores by about one.
+_DOUBT_WEIGHT = 0.3
 _AVOID_BIAS = -8.0
 _TITLE_CUE = '\n\nThe title of this story is "'
 
@@ -23,10 +27,10 @@ _TITLE_CUE = '\n\nThe title of this story is "'
 class WritingContext:
     """The engine, brief and RNG that every step of writing one book shares."""
 
-    def __init__(self, engine: Engine, brief: Brief, *, quick: bool = False) -> None:
+    def __init__(self, engine: Engine, brief: Brief, *, quick: bool = False, is_tuned: bool = False) -> None:
         self.brief = brief
         self.candidates = 1 if quick else CANDIDATES
-        self._engine = engine
+        self.engine, self.is_judged, self.is_tuned = engine, not quick, is_tuned
         self._rng = random.Random(brief.seed)
         self._history: list[tuple[Request, str]] = []
 
@@ -50,10 +54,30 @@ class WritingContext:
         )
         requests = [replace(request, seed=self._rng.getrandbits(31)) for _ in range(count)]
         with progress(label, 1) as advance:
-            replies = self._engine.generate(requests, advance)
+            replies = self.engine.generate(requests, advance)
         # Newest first, so that ties in `generate_title` go to a reply that is still in the KV cache.
         self._history[:0] = zip(requests, replies, strict=True)
         return replies
+
+    def copy(
+        self, label: str, prompt: str, prefill: str, max_tokens: int, temperature: float, *, last_page: int
+    ) -> str:
+        """Return a reply that mostly copies its prompt, with its blanks filled."""
+        stop = (f"Page {last_page + 1}", "\n\n*", "\n\n(", "\n\nTh", "\n\nNote", "\n\n-")
+        request = Request(
+            prompt,
+            prefill,
+            self._rng.getrandbits(31),
+            max_tokens,
+            temperature,
+            stop,
+            _NO_BRACKETS,
+            copies=True,
+        )
+        with progress(label, 1) as advance:
+            [reply] = self.engine.generate([request], advance)
+        self._history.insert(0, (request, reply))
+        return reply
 
     def continue_story(
         self,
@@ -73,13 +97,25 @@ class WritingContext:
         replies = self.generate(label, prompt, prefill, max_tokens, count=count, stop=stop, avoid=avoid)
         return [clean_reply(reply.removeprefix(so_far)) for reply in replies]
 
+    def rank_next_pages(
+        self, before: Sequence[str], texts: Sequence[str], score: Callable[[str], float]
+    ) -> list[str]:
+        """Return the candidates for the next page, best first, by their score less the judge's doubt."""
+        is_judged = self.is_judged and len(texts) > 1
+        doubts = (
+            dict(zip(texts, doubt_next_pages(self.engine, before, texts), strict=True)) if is_judged else {}
+        )
+        return sorted(texts, key=lambda text: _DOUBT_WEIGHT * doubts.get(text, 0) - score(text))
+
     def generate_title(self, story: str) -> str:
         """Return the model's title, prompted after the closest earlier reply so as to reuse its KV cache."""
+        if not self._history:  # The user's beats were the pages.
+            self._history.append((Request("Write a picture book."), story))
         earlier, reply = max(self._history, key=lambda pair: bigram_overlap(pair[1], story))
         prefill = reply.rstrip() + _TITLE_CUE
         request = Request(earlier.prompt, prefill, max_tokens=16, temperature=0, stop=('"', "\n", "”"))
         with progress("Finding a title"):
-            [titled] = self._engine.generate([request])
+            [titled] = self.engine.generate([request])
         return titled.removeprefix(prefill) if titled.startswith(prefill) else ""
 
     def _logit_bias(self, avoid: Iterable[str]) -> dict[str, float]:

@@ -1,37 +1,37 @@
 """`write_story`: choosing a method, running it, and the steps that all methods share, such as the title."""
 
-import os
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from talewright.checking.sense import DOUBT_THRESHOLD
 from talewright.checking.unfit import find_unfit
 from talewright.errors import StoryError
 from talewright.files.reading import StrPath
 from talewright.runtime.engines import Engine
-from talewright.runtime.model_files import DEFAULT_WRITER
+from talewright.story.paging import cut_into_pages, repaginate
+from talewright.story.phrases import join_with_and
 from talewright.writing import prompts
+from talewright.writing.arc import Telling, write_arc, write_outlines
 from talewright.writing.brief import Brief
 from talewright.writing.cast import NamePlaceholders, mentions_name, substitute_brief
+from talewright.writing.cleanup import flesch_kincaid_grade, simplify
 from talewright.writing.context import WritingContext
-from talewright.writing.drafting import write_arc, write_draft, write_one_shot
+from talewright.writing.drafting import lengthen, write_draft, write_one_shot
+from talewright.writing.library import Library
 from talewright.writing.page_by_page import plan_beats, write_from_beats, write_from_captions
-from talewright.writing.ranking import Critic
 from talewright.writing.rewriting import replace_unfit_pages
-from talewright.writing.words import content_words, keyword_recall, word_list
+from talewright.writing.selection import premise_kind
+from talewright.writing.words import bigram_overlap, content_words, keyword_recall, word_list
 
 METHODS = ("arc", "draft", "plan", "one-shot")
 
-# The plots of troubles.toml are for young children.
-_MAX_ARC_AGE = 10
 _MAX_TITLE_WORDS = 9
 
 
-def choose_method(
-    name: str, brief: Brief, writer: StrPath | None = None, adapter: StrPath | None = None
-) -> str:
-    """Validate the method's name, and resolve "default" for this brief and writer."""
+def choose_method(name: str, brief: Brief, adapter: StrPath | None = None) -> str:
+    """Validate the method's name, and resolve "default" for this brief and adapter."""
     check_method(name)
     if brief.beats and name not in ("plan", "default"):
         raise StoryError("Only the plan method follows beats. Leave out --method, or the beats.")
@@ -39,9 +39,11 @@ def choose_method(
         return name
     if brief.beats:
         return "plan"
-    # Another writer may plot better by itself, and an adapter was trained on the prompt of `draft`.
-    is_default_writer = adapter is None and os.fspath(writer or DEFAULT_WRITER) == DEFAULT_WRITER
-    return "arc" if is_default_writer and brief.age <= _MAX_ARC_AGE else "draft"
+    if adapter is None:
+        return "arc"
+    from talewright.runtime.adapters import read_adapter
+
+    return "draft" if read_adapter(adapter).request == "draft" else "arc"
 
 
 def check_method(name: str) -> None:
@@ -57,6 +59,8 @@ class Manuscript:
     pages: tuple[str, ...]
     beats: tuple[str, ...]
     """One for each page, or none if the method makes no plan."""
+    notes: tuple[str, ...] = ()
+    """What the user should check."""
 
 
 def write_story(
@@ -67,28 +71,88 @@ def write_story(
     quick: bool = False,
     title: str | None = None,
     captions: Sequence[str] = (),
-    critic: Critic | None = None,
+    library: Library | None = None,
+    is_tuned: bool = False,
 ) -> Manuscript:
-    """Write a story. With `captions`, each page is about one, whatever the method. `critic` may be shared."""
+    """Write a story. With `captions`, each page is about one, whatever the method. `library` may be shared."""
     placeholders = NamePlaceholders.choose(brief.cast, brief.premise)
-    context = WritingContext(engine, substitute_brief(brief, placeholders), quick=quick)
+    context = WritingContext(engine, substitute_brief(brief, placeholders), quick=quick, is_tuned=is_tuned)
     beats: list[str] = []
-    if captions:
-        beats = list(map(placeholders.substitute, captions))
-        pages = write_from_captions(context, beats)
-    elif method == "plan":
-        beats = list(context.brief.beats) or plan_beats(context)
-        pages = write_from_beats(context, beats)
-    elif method == "arc":
-        with Critic() as own:
-            pages = write_arc(context, critic or own)
-    else:
-        pages = write_draft(context) if method == "draft" else write_one_shot(context)
-    title = title or placeholders.restore(choose_title(context, " ".join(pages)))
-    pages = _add_missing_cast(replace_unfit_pages(context, pages), context.brief)
-    return Manuscript(
-        title, tuple(map(placeholders.restore, pages)), brief.beats or tuple(map(placeholders.restore, beats))
+    telling = None
+    with Library() as own:
+        library = library or own
+        if captions:
+            beats = list(map(placeholders.substitute, captions))
+            pages = write_from_captions(context, beats)
+        elif method == "plan":
+            beats = list(context.brief.beats) or plan_beats(context)
+            pages = write_from_beats(context, beats)
+        elif method == "arc":
+            telling = write_arc(context, library)
+            pages = _pages_of(context, telling)
+        else:
+            pages = write_draft(context) if method == "draft" else write_one_shot(context)
+        if not (telling and telling.outline):  # The writer's words in an outline have been screened.
+            pages = replace_unfit_pages(context, pages, library.embedder, own_words=beats)
+    title = title or placeholders.restore(
+        (telling and telling.title) or choose_title(context, " ".join(pages))
     )
+    return Manuscript(
+        title,
+        tuple(map(placeholders.restore, _add_missing_cast(pages, context.brief))),
+        brief.beats or tuple(map(placeholders.restore, beats)),
+        tuple(_notes(telling, pages, brief)) if telling else (),
+    )
+
+
+def outline_stories(engine: Engine, brief: Brief, count: int) -> list[Manuscript]:
+    """Return different plots for a brief. Each one's `pages` are its beats."""
+    placeholders = NamePlaceholders.choose(brief.cast, brief.premise)
+    context, manuscripts = WritingContext(engine, substitute_brief(brief, placeholders)), []
+    with Library() as library:
+        for telling in write_outlines(context, library, count):
+            pages = _pages_of(context, telling)
+            pages = pages if telling.outline else replace_unfit_pages(context, pages, library.embedder)
+            title = telling.title or choose_title(context, " ".join(pages))
+            beats = tuple(map(placeholders.restore, _add_missing_cast(pages, context.brief)))
+            manuscripts.append(
+                Manuscript(placeholders.restore(title), beats, (), tuple(_notes(telling, pages, brief)))
+            )
+    return manuscripts
+
+
+def _pages_of(context: WritingContext, telling: Telling) -> list[str]:
+    brief = context.brief
+    pages = repaginate(telling.texts, brief.pages)
+    if len(pages) < brief.pages:
+        pages = cut_into_pages(lengthen(context, "\n\n".join(pages), brief.pages), brief.pages)
+    if flesch_kincaid_grade(" ".join(pages)) <= brief.max_grade - 0.5:
+        return pages
+    return simplify(
+        "\n\n".join(" ".join(page.split()) for page in pages),
+        brief.max_grade,
+        prompts.describe_premise(brief),
+    ).split("\n\n")
+
+
+def _notes(telling: Telling, pages: Sequence[str], brief: Brief) -> Iterator[str]:
+    doubted = [
+        text for text, doubt in zip(telling.texts, telling.doubts, strict=True) if doubt > DOUBT_THRESHOLD
+    ]
+    numbers = [
+        str(number)
+        for number, page in enumerate(pages, 1)
+        if any(max(bigram_overlap(page, text), bigram_overlap(text, page)) > 0.6 for text in doubted)
+    ]
+    if numbers:
+        yield f"Read page{'s' * (len(numbers) > 1)} {join_with_and(numbers)} with care: the writer doubts that it makes sense."
+    if telling.outline is None and (kind := premise_kind(brief.premise)) in ("true", "hard"):
+        what = (
+            "Its facts are the writer's own, and may be wrong"
+            if kind == "true"
+            else "The words are the writer's own"
+        )
+        yield f"No outline covers this subject. {what}: check them before a child hears them."
 
 
 def _add_missing_cast(pages: list[str], brief: Brief) -> list[str]:

@@ -19,7 +19,7 @@ DEFAULT_PREMISE = "Our day"
 # How many earlier pages a prompt shows. The window moves in whole steps, so that pages share a cached prefix.
 _BEAT_WINDOW, _PHOTO_WINDOW = 8, 6
 _STEPS_PER_REQUEST = 12
-_PHOTO_SENTENCES = 3
+_PHOTO_SENTENCES, _SENTENCES_IN_A_PAGE = 3, 2.5
 _TRANSITIONS = ("Next,", "Then", "After that,", "Later,", "Soon")
 _PHOTO_AVOID = ("photo", "picture", "image", "named", "background")
 _PROMPT_LEAK = re.compile(r"\b(?:photo(?:graph)?s?|images?|pages?|sentences?|year-old)\b", re.IGNORECASE)
@@ -53,6 +53,8 @@ def plan_beats(context: WritingContext) -> list[str]:
 
 def write_from_beats(context: WritingContext, beats: list[str]) -> list[str]:
     """Write each page as a continuation of those before it, so that nobody is introduced twice."""
+    if context.brief.beats and _are_pages(beats):
+        return beats
     pages: list[str] = []
     for beat in beats:
         page = _write_beat_page(context, beats, pages, "" if pages else prompts.story_opening(context.brief))
@@ -62,6 +64,14 @@ def write_from_beats(context: WritingContext, beats: list[str]) -> list[str]:
             )
         pages.append(page or prompts.as_sentence(beat[0].upper() + beat[1:]))
     return pages
+
+
+def _are_pages(beats: Sequence[str]) -> bool:
+    """Tell finished pages, such as `outline` gives, from notes on what should happen."""
+    sentences = sum(len(split_sentences(beat)) for beat in beats)
+    return sentences >= _SENTENCES_IN_A_PAGE * len(beats) or (
+        sentences > len(beats) and any('"' in beat for beat in beats)
+    )
 
 
 def _parse_steps(reply: str, premise: str) -> list[str]:
@@ -164,5 +174,7 @@ def _write_photo_page(context: WritingContext, captions: Sequence[str], pages: S
         )
 
     texts = [text for text in map(trim, replies) if text and not find_unfit(text, brief.user_text)]
-    best = fix_pronouns(max(texts, key=score, default=caption), brief.cast, before=earlier)
+    best = fix_pronouns(
+        [*context.rank_next_pages(pages, texts, score), caption][0], brief.cast, before=earlier
+    )
     return simplify(best, brief.max_grade, keep=f"{prompts.describe_premise(brief)} {caption}")

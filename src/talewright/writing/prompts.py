@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from talewright.checking.sense import number_pages
 from talewright.drawing.looks.kinds import title_of
 from talewright.story import Character
 from talewright.story.phrases import join_with_and
@@ -13,8 +14,12 @@ from talewright.writing.cast import has_unexpected_pronouns
 FIRST_WORDS = "Once there"
 TOKENS_PER_WORD = 1.35
 
-# Asked for more words than its plot needs, the writer pads, and it makes most mistakes in padding.
-_ARC_LENGTH_RATIO, _ARC_WORDS_PER_PAGE = 0.8, 24
+_PROPOSAL_RULES = {
+    "story": "Keep every event of that idea, in order. Let the characters speak. Use the past tense, and no moral.",
+    "true": "Tell only simple facts that are certainly true.",
+    "hard": "Be gentle and honest. It is nobody's fault. The dead do not come back, and sad feelings may stay.",
+    "preparation": "Write as I, calmly and literally, what will happen step by step. Nothing goes wrong.",
+}
 _TAIL_CHARS = 2000
 _PRONOUN_SETS = {"he": "he/him", "she": "she/her", "they": "they/them", "it": "it/its"}
 
@@ -28,21 +33,24 @@ def story_prompt(brief: Brief) -> str:
     )
 
 
-def arc_prompt(brief: Brief, plot: str) -> str:
-    words = round(min(_ARC_LENGTH_RATIO * _word_limit(brief), _ARC_WORDS_PER_PAGE * brief.pages), -1)
-    plot = plot and f"What happens: {plot}\n\nTell it in your own words, with what the characters say. "
+def outline_prompt(brief: Brief, beats: Sequence[str]) -> str:
+    """Ask for a page for each beat. The reply is "Page 1: ...", a line a page."""
     return (
-        f"Write a story for a {brief.age}-year-old about this: {describe_premise(brief)}\n\n"
-        f"{plot}{_style(brief)} Make it about {words:.0f} words long."
+        f"Write a picture book for a {brief.age}-year-old about this: {describe_premise(brief)}\n\n"
+        "Use this text. Replace each part in [brackets] with a few easy words that fit the story.\n\n"
+        + number_pages(beats)
     )
 
 
-def plot_prompt(brief: Brief) -> str:
+def proposal_prompt(brief: Brief, pages: int, kind: str) -> str:
     return (
-        f"Here is the start of a story for young children: {describe_premise(brief)}\n\n"
-        "In two short sentences, say what is hard for the main character, "
-        "and what simple, sensible thing they do themselves that puts it right."
+        f"Write a picture book for a {brief.age}-year-old about this: {describe_premise(brief)}\n\n"
+        f"{_PROPOSAL_RULES[kind]} Write {pages} pages, each of two or three short sentences with easy words."
     )
+
+
+def suits_question(brief: Brief, when: str) -> str:
+    return f'A parent asks for a picture book about this: "{as_sentence(brief.premise)}"\nIs the idea that {when}?'
 
 
 def describe_premise(brief: Brief) -> str:

@@ -1,36 +1,19 @@
-"""Costs for choosing among drafts: quick heuristics, and a critic that uses `read` and `check`."""
+"""A heuristic cost, for choosing among drafts."""
 
 import re
 from collections import Counter
-from contextlib import ExitStack
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
 
-from talewright.checking.arc import find_gaps
 from talewright.checking.unfit import find_unfit
-from talewright.errors import StoryError, warn
-from talewright.reading.reader import read_pages
-from talewright.story.paging import cut_into_pages, split_sentences
+from talewright.story.paging import split_sentences
 from talewright.writing.brief import Brief
 from talewright.writing.cast import find_wrong_pronouns, mentions_name
 from talewright.writing.cleanup import drop_repeats, flesch_kincaid_grade
 from talewright.writing.words import keyword_recall, split_words, word_list
 
-if TYPE_CHECKING:
-    from talewright.checking.check import Checker
-
 _INTRODUCTION = re.compile(r"\b(?:named|called|name (?:was|is)) ([A-Z]\w+)")
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
 _PROMPT_LEAK = re.compile(r"\b(?:hero|character|dialogue|sentence|paragraph|solution|ending|year-old)s?\b")
 _NEGATION = re.compile(r"\b(?:no|not|never|even|when(?:ever)?)\b|n['’]t\b", re.IGNORECASE)
-
-_GAP_COSTS = {"want": 1, "obstacle": 1, "try": 1, "act": 1, "rescue": 1, "speech": 3, "body": 3}
-# Set so that each of these terms varies among one book's drafts about as much as `heuristic_cost` does.
-_COHERENCE_WEIGHT, _ENDING_WEIGHT = 40, 4
-# A small model most often writes nonsense in speech.
-_FREE_QUOTES, _EXTRA_QUOTE_COST = 4, 0.5
-# About as many pages as one draft can fill. For a longer book the draft is still reviewed as this many.
-_MAX_REVIEW_PAGES = 8
 
 
 def heuristic_cost(story: str, brief: Brief, *, finished: bool) -> float:
@@ -78,42 +61,3 @@ def is_resolved(story: str) -> bool:
     last = " ".join(last_two[-1:])
     troubled = word_list("unsettled").intersection(split_words(last)) and not _NEGATION.search(last)
     return bool(word_list("settled").intersection(split_words(" ".join(last_two)))) and not troubled
-
-
-class Review(NamedTuple):
-    cost: float
-    good_prefix: str | None = None
-    """The pages before the first flawed one, to regenerate from. None if no page after the first is."""
-
-
-class Critic(ExitStack):
-    """Reviews drafts' structure and coherence. Use it in a `with` block; it loads its models on first use."""
-
-    def review(self, story: str, brief: Brief) -> Review:
-        from talewright.checking.endings import ending_pmi
-
-        if not (count := min(brief.pages, _MAX_REVIEW_PAGES, len(split_sentences(story)))):
-            return Review(0)
-        pages = cut_into_pages(story, count)
-        reading = read_pages(pages, brief.cast)
-        gaps = find_gaps(reading, count)
-        cost = _EXTRA_QUOTE_COST * max(0, len(reading.quotes) - _FREE_QUOTES)
-        cost += sum(_GAP_COSTS[gap.kind] for gap in gaps)
-        flawed = [gap.page for gap in gaps if gap.kind in ("rescue", "body")]
-        if self._checker:
-            report = self._checker.check(pages, brief.cast)
-            cost -= _COHERENCE_WEIGHT * report.score  # Each finding has lowered it already.
-            cost -= _ENDING_WEIGHT * ending_pmi(pages, self._checker.scorer)
-            flawed += [finding.page - 1 for finding in report.findings]
-        first = min(filter(None, flawed), default=None)
-        return Review(cost, None if first is None else "\n\n".join(pages[:first]))
-
-    @cached_property
-    def _checker(self) -> "Checker | None":
-        from talewright.checking.check import METHODS, Checker
-
-        try:
-            return self.enter_context(Checker(METHODS[0]))
-        except StoryError as error:
-            warn(f"The drafts were compared without the models of `check`. {error}")
-            return None

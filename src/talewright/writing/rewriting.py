@@ -1,10 +1,11 @@
 """Rewriting one page, because the user asked or because it is unfit for a child."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from talewright.checking.unfit import find_unfit
+from talewright.checking.screen import screen_pages
 from talewright.errors import StoryError
+from talewright.runtime.embeddings import SentenceEmbedder
 from talewright.runtime.engines import Engine
 from talewright.story.paging import split_sentences
 from talewright.writing import prompts
@@ -88,32 +89,42 @@ def _sample_rewrites(
         stories = (filter_sentences(reply, lambda text: not _PROMPT_LEAK.search(text)) for reply in replies)
         texts = (drop_repeats(story, before=earlier) for story in stories)
         user_text = f"{brief.user_text} {note}"
-        if fresh := [text for text in texts if text and text != old and not find_unfit(text, user_text)]:
-            ranked = sorted(fresh, key=score, reverse=True)
+        new = list(dict.fromkeys(text for text in texts if text and text != old))
+        with SentenceEmbedder() as embedder:
+            kinds = screen_pages(new, user_text, context.engine, embedder)
+        if fresh := [text for text, kind in zip(new, kinds, strict=True) if not kind]:
+            ranked = context.rank_next_pages(pages[:index], fresh, score)
             corrected = (fix_pronouns(text, brief.cast, before=earlier) for text in ranked)
             keep = f"{prompts.describe_premise(brief)} {note}"
             return list(dict.fromkeys(simplify(text, brief.max_grade, keep=keep) for text in corrected))
     raise StoryError(f"The writer found no fit new words for page {index + 1}. Try another --note or --seed.")
 
 
-def replace_unfit_pages(context: WritingContext, pages: Sequence[str]) -> list[str]:
-    """Return the pages, with each one that fails the screen regenerated."""
+def replace_unfit_pages(
+    context: WritingContext, pages: Sequence[str], embedder: SentenceEmbedder, own_words: Sequence[str] = ()
+) -> list[str]:
+    """Return the pages, with each one that fails the screen regenerated. One in `own_words` is the user's."""
+
+    def screen(texts: Sequence[str]) -> list[str | None]:
+        return screen_pages(texts, context.brief.user_text, context.engine, embedder)
+
     fit = list(pages)
-    for index, page in enumerate(fit):
-        if kinds := find_unfit(page, context.brief.user_text):
-            fit[index] = _regenerate_unfit(context, fit[:index], page)
-            if not fit[index]:
-                raise StoryError(
-                    f"The writer kept putting {kinds[0]} into page {index + 1}, which is unfit for a child. "
-                    "Change the premise, or try another --seed."
-                )
+    for index, kind in enumerate(screen([page * (page not in own_words) for page in pages])):
+        if kind and not (page := _regenerate_unfit(context, fit[:index], fit[index], screen)):
+            raise StoryError(
+                f"The writer kept putting {kind} into page {index + 1}, which is unfit for a child. "
+                "Change the premise, or try another --seed."
+            )
+        fit[index] = page if kind else fit[index]
     return fit
 
 
-def _regenerate_unfit(context: WritingContext, before: list[str], page: str) -> str:
+def _regenerate_unfit(
+    context: WritingContext, before: list[str], page: str, screen: Callable[[Sequence[str]], list[str | None]]
+) -> str:
     """Regenerate from the last fit sentence, so that the model never sees the unfit one; or else drop it."""
     brief, sentences = context.brief, split_sentences(page)
-    first_unfit = next((at for at, text in enumerate(sentences) if find_unfit(text, brief.user_text)), 0)
+    first_unfit = next((at for at, kind in enumerate(screen(sentences)) if kind), 0)
     kept = " ".join(sentences[:first_unfit])
     prompt = f"{prompts.story_prompt(brief)} Everyone is gentle and stays safe."
     so_far = "\n\n".join([*before[-_CONTEXT_PAGES:], kept]).strip()
@@ -126,6 +137,6 @@ def _regenerate_unfit(context: WritingContext, before: list[str], page: str) -> 
             new = split_sentences(drop_repeats(reply, before=so_far))
             text = " ".join([kept, *new[: max(len(sentences) - first_unfit, 2)]]).strip()
             keeps_cast = all(mentions_name(name, " ".join([*before, text])) for name in names)
-            if new and keeps_cast and not find_unfit(text, brief.user_text):
+            if new and keeps_cast and not screen([text])[0]:
                 return simplify(text, brief.max_grade, keep=prompts.describe_premise(brief))
-    return filter_sentences(page, lambda sentence: not find_unfit(sentence, brief.user_text))
+    return filter_sentences(page, lambda sentence: not screen([sentence])[0])

@@ -13,8 +13,8 @@ from talewright.runtime.engines import open_engine
 from talewright.runtime.model_files import is_adapter
 from talewright.writing.brief import Brief
 from talewright.writing.cleanup import flesch_kincaid_grade
+from talewright.writing.library import Library
 from talewright.writing.methods import METHODS, write_story
-from talewright.writing.ranking import Critic
 from talewright.writing.words import bigram_overlap, keyword_recall
 
 _WHOLE_SENTENCES = re.compile(r"""\W*[^\Wa-z].*[.!?]["”']?""", re.DOTALL)
@@ -55,9 +55,11 @@ def _score(request: EvalRequest) -> Scores:
             raise StoryError(f"Row {row.row}: {error}") from error
     tuned = request.model is not None and is_adapter(request.model)
     engine = open_engine(adapter=request.model) if tuned else open_engine(request.model)
-    with closing(engine), Critic() as critic:
+    with closing(engine), Library() as library:
         books = [
-            book_metrics(write_story(engine, each, request.method, critic=critic).pages, each)
+            book_metrics(
+                write_story(engine, each, request.method, library=library, is_tuned=tuned).pages, each
+            )
             for each in briefs
         ]
     return ratio_scores(len(books), {name: [book[name] for book in books] for name in next(iter(books), ())})

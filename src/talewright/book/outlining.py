@@ -1,0 +1,44 @@
+"""`outline`: plots to choose from and correct, before a book is made."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from pydantic import BaseModel
+
+from talewright.book.request import make_request
+from talewright.errors import warn
+from talewright.files.language import warn_if_not_english
+from talewright.files.reading import StrPath
+from talewright.runtime.engines import open_engine
+from talewright.runtime.parser import load_parser
+from talewright.writing.brief import DEFAULT_AGE, resolve_seed
+from talewright.writing.methods import outline_stories
+
+_COUNT = 3
+
+
+class Plot(BaseModel, frozen=True):
+    title: str
+    beats: list[str]
+    """One for each page, as `tell` takes them."""
+
+
+def outline(
+    premise: str,
+    *,
+    pages: int | None = None,
+    age: int = DEFAULT_AGE,
+    cast: Sequence[str] = (),
+    seed: int | None = None,
+    writer: StrPath | None = None,
+    writer_model: str | None = None,
+) -> list[Plot]:
+    """Return three different outlines for a premise."""
+    brief = make_request(premise, pages=pages, age=age, cast=cast, seed=resolve_seed(seed)).brief
+    warn_if_not_english(premise)
+    with closing(open_engine(writer, writer_model, load_parser)) as engine:
+        manuscripts = outline_stories(engine, brief, _COUNT)
+    for number, each in enumerate(manuscripts, 1):
+        for note in each.notes:
+            warn(f"Outline {number}: {note}")
+    return [Plot(title=each.title, beats=list(each.pages)) for each in manuscripts]

@@ -1,0 +1,210 @@
+"""The `arc` method: choose an outline, fit it to the cast, tell it, judge it, and write a bad page again."""
+
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from talewright.checking import sense
+from talewright.checking.screen import screen_pages
+from talewright.runtime.engines import Question
+from talewright.writing import prompts, selection
+from talewright.writing.cleanup import clean_reply, filter_sentences, strip_moral
+from talewright.writing.context import WritingContext
+from talewright.writing.edits import added_sentences, is_telling_of, keep_useful_edits
+from talewright.writing.library import Library
+from talewright.writing.outline import BLANK, LENGTHS, Outline, fill_roles
+from talewright.writing.ranking import heuristic_cost
+from talewright.writing.roles import Person, cast_outline, find_people
+
+_TELLING_TEMPERATURE, _RETRY_TEMPERATURE, _PROPOSING_TEMPERATURE = 0.3, 0.8, 0.6
+_RETRIES = 2
+_TOKENS_PER_BLANK = 16
+# From this age, a page holds more than one beat of an outline that was written for younger children.
+_LONGER_PAGES_AGE = 7
+_UNFIT_DOUBT = 100.0
+_PAGE_LABEL = re.compile(r"(?im)^\W*page \d+\W*?:[ *]*")
+
+
+class Telling(NamedTuple):
+    """A story as the writer has told it, a text for each beat."""
+
+    title: str
+    """Empty if the writer is still to give it one."""
+    texts: list[str]
+    doubts: list[float]
+    outline: Outline | None = None
+
+
+def write_arc(context: WritingContext, library: Library) -> Telling:
+    people = _with_pronouns(context, find_people(context.brief))
+    if not selection.has_own_plot(context.brief.premise):
+        matches = selection.candidates(library, context.brief, people)
+        if choices := selection.suitable(context.engine, context.brief, matches):
+            return tell_outline(context, library, selection.pick(choices, context.brief.seed), people)
+    return propose(context, library, people)[0]
+
+
+def write_outlines(context: WritingContext, library: Library, count: int) -> list[Telling]:
+    """Return different stories for the premise: from the library, and then the writer's own."""
+    people, choices = _with_pronouns(context, find_people(context.brief)), []
+    if not selection.has_own_plot(context.brief.premise):
+        matches = selection.candidates(library, context.brief, people)
+        choices = selection.suitable(context.engine, context.brief, matches, count)
+    tellings = [tell_outline(context, library, each.outline, people) for each in choices[:count]]
+    return (tellings + (propose(context, library, people) if len(tellings) < count else []))[:count]
+
+
+def _with_pronouns(context: WritingContext, people: Sequence[Person]) -> list[Person]:
+    """Where nothing says who a named character is, go by what the writer would take the name for."""
+    unknown = [each for each in people if each.name and not each.pronouns]
+    verdicts = context.engine.ask(
+        [Question(f"Is {each.name} more often a female name than a male name?") for each in unknown]
+    )
+    guesses = {each: "she" if verdict > 0 else "he" for each, verdict in zip(unknown, verdicts, strict=True)}
+    return [replace(each, pronouns=guesses.get(each, each.pronouns)) for each in people]
+
+
+def _beat_count(context: WritingContext, outline: Outline | None = None) -> int:
+    brief = context.brief
+    is_for_younger = brief.age >= _LONGER_PAGES_AGE and outline and outline.ages[0] < _LONGER_PAGES_AGE
+    return next((each for each in LENGTHS if each >= brief.pages + bool(is_for_younger)), LENGTHS[-1])
+
+
+def tell_outline(
+    context: WritingContext, library: Library, outline: Outline, people: Sequence[Person]
+) -> Telling:
+    casting = cast_outline(outline, people, random.Random(context.brief.seed))
+    beats = [fill_roles(beat, casting.players) for beat in outline.beats_for(_beat_count(context, outline))]
+    beats[0] = f"{casting.introduction} {beats[0]}".strip()
+    facts = [fill_roles(fact, casting.players) for fact in outline.facts]
+    teller = _Teller(context, library, beats, facts, prompts.outline_prompt(context.brief, beats))
+    best = teller.tell([], _TELLING_TEMPERATURE)
+    for _ in range(_RETRIES):
+        threshold = sense.DOUBT_THRESHOLD if context.is_judged else _UNFIT_DOUBT - 1
+        if (bad := next((index for index, each in enumerate(best.doubts) if each > threshold), None)) is None:
+            break
+        again = teller.tell(best.texts[:bad], _RETRY_TEMPERATURE)
+        again.doubts[:bad] = best.doubts[:bad]
+        best = min(best, again, key=lambda each: sum(max(doubt, 0) for doubt in each.doubts))
+    texts = [
+        _without_blanks(beat) if doubt >= _UNFIT_DOUBT else text
+        for beat, text, doubt in zip(beats, best.texts, best.doubts, strict=True)
+    ]
+    title = fill_roles(outline.title, casting.players)
+    return Telling("" if BLANK.search(title) else title, texts, best.doubts, outline)
+
+
+@dataclass(frozen=True)
+class _Teller:
+    context: WritingContext
+    library: Library
+    beats: Sequence[str]
+    facts: Sequence[str]
+    prompt: str
+
+    def tell(self, kept: Sequence[str], temperature: float) -> Telling:
+        """Write and judge the pages after those that are kept."""
+        rest = " ".join(self.beats[len(kept) :])
+        tokens = round(len(rest.split()) * 1.3 * prompts.TOKENS_PER_WORD) + _TOKENS_PER_BLANK * (
+            len(BLANK.findall(rest)) + len(self.beats)
+        )
+        prefill = f"{sense.number_pages(kept)}\nPage {len(kept) + 1}:".lstrip()
+        reply = self.context.copy(
+            "Writing a page again" if kept else "Writing",
+            self.prompt,
+            prefill,
+            tokens,
+            temperature,
+            last_page=len(self.beats),
+        )
+        written = [*kept, *_split_pages(reply)[len(kept) :], *[""] * len(self.beats)][: len(self.beats)]
+        user_text = self.context.brief.user_text
+        texts = [
+            text if index < len(kept) or self.context.is_tuned else keep_useful_edits(beat, text, user_text)
+            for index, (beat, text) in enumerate(zip(self.beats, written, strict=True))
+        ]
+        return Telling("", texts, self._judge(texts, len(kept)))
+
+    def _judge(self, texts: list[str], first: int) -> list[float]:
+        """Only the writer's own words are judged. A doubted page with no blank gets the outline's back."""
+        context, doubts = self.context, [-_UNFIT_DOUBT] * len(texts)
+        changed = [
+            index
+            for index in range(first, len(texts))
+            if texts[index] != self.beats[index] or BLANK.search(texts[index])
+        ]
+        added = [added_sentences(self.beats[index], texts[index]) for index in changed]
+        for index, unfit in zip(
+            changed,
+            screen_pages(added, context.brief.user_text, context.engine, self.library.embedder),
+            strict=True,
+        ):
+            if (
+                unfit
+                or not (context.is_tuned or is_telling_of(self.beats[index], texts[index]))
+                or not texts[index]
+            ):
+                doubts[index] = _UNFIT_DOUBT
+        reply = sense.number_pages(texts)
+        if context.is_judged and (asked := [index for index in changed if doubts[index] < 0]):
+            verdicts = sense.doubt_pages(context.engine, self.prompt, reply, [index + 1 for index in asked])
+            lost_fact = max(
+                sense.doubt_facts(context.engine, self.prompt, reply, self.facts), default=-_UNFIT_DOUBT
+            )
+            for index, verdict in zip(asked, verdicts, strict=True):
+                doubts[index] = max(verdict, lost_fact)
+        for index in changed:
+            if doubts[index] > sense.DOUBT_THRESHOLD and not BLANK.search(self.beats[index]):
+                texts[index], doubts[index] = self.beats[index], -_UNFIT_DOUBT
+        return doubts
+
+
+def _split_pages(reply: str) -> list[str]:
+    """Return each page's first paragraph. What follows the last is the writer talking about its work."""
+    return [
+        clean_reply(page.strip().partition("\n\n")[0].replace("\n", " "))
+        for page in _PAGE_LABEL.split(reply)[1:]
+    ]
+
+
+def _without_blanks(beat: str) -> str:
+    """Return what can be printed of a beat that the writer could not tell."""
+    return filter_sentences(
+        BLANK.sub(lambda blank: "[]." if blank[0].endswith(".]") else "[]", beat),
+        lambda each: "[" not in each,
+    )
+
+
+def propose(context: WritingContext, library: Library, people: Sequence[Person]) -> list[Telling]:
+    """Have the writer plot the story several ways, and return them with the judge's favourite first."""
+    brief, count = context.brief, _beat_count(context)
+    prompt = prompts.proposal_prompt(brief, count, selection.premise_kind(brief.premise))
+    tokens = round(count * 34 * prompts.TOKENS_PER_WORD)
+    replies = context.generate(
+        "Thinking of a plot",
+        prompt,
+        "Page 1:",
+        tokens,
+        count=context.candidates,
+        stop=(f"Page {count + 1}",),
+        temperature=_PROPOSING_TEMPERATURE,
+    )
+    stories = [[page for page in _split_pages(reply) if page] for reply in replies]
+    for pages in stories:
+        pages[-1:] = filter(None, map(strip_moral, pages[-1:]))
+    doubts = (
+        sense.doubt_stories(context.engine, prompt, replies) if context.is_judged else [0.0] * len(replies)
+    )
+
+    def cost(index: int) -> float:
+        text = " ".join(stories[index])
+        return doubts[index] + heuristic_cost(text, brief, finished=len(stories[index]) == count) / 2
+
+    ranked = sorted(range(len(stories)), key=cost)
+    tellings = [Telling("", stories[index], [-_UNFIT_DOUBT] * len(stories[index])) for index in ranked]
+    if context.is_judged:
+        numbers = range(1, len(tellings[0].texts) + 1)
+        tellings[0].doubts[:] = sense.doubt_pages(context.engine, prompt, replies[ranked[0]], numbers)
+    return tellings

@@ -1,0 +1,85 @@
+"""Comparing the writer's page with its beat, to keep the blanks it has filled and undo its padding."""
+
+import re
+from difflib import SequenceMatcher
+
+from talewright.story.paging import split_sentences
+from talewright.writing.outline import BLANK
+from talewright.writing.words import content_words, stem
+
+_TOKEN = re.compile(r"\[[^\]]*\]|[\w'’-]+")
+_MAX_WORDS_PER_BLANK = 28
+
+
+def _sentences(beat: str) -> list[str]:
+    """Split a beat. A blank that ends in a full stop ends its sentence."""
+    blanks = iter(BLANK.findall(beat))
+    masked = BLANK.sub(
+        lambda blank: ("Xqx" if blank[0][1].isupper() else "xqx") + "." * blank[0].endswith(".]"), beat
+    )
+    return [
+        re.sub(r"[Xx]qx", lambda _: next(blanks), each).replace(".].", ".]")
+        for each in split_sentences(masked)
+    ]
+
+
+def _words(text: str) -> list[str]:
+    return _TOKEN.findall(text.lower().replace("’", "'"))
+
+
+def _align(beat: str, page: str) -> list[tuple[str, list[str]]]:
+    """Pair each of the beat's sentences with the page's sentences that tell it."""
+    wanted, written = _sentences(beat), split_sentences(page)
+    owners = [
+        [index for index, each in enumerate(sentences) for _ in _words(each)]
+        for sentences in (wanted, written)
+    ]
+    matcher = SequenceMatcher(None, _words(" ".join(wanted)), _words(" ".join(written)), autojunk=False)
+    votes: list[list[int]] = [[] for _ in written]
+    for kind, start, end, first, last in matcher.get_opcodes():
+        for offset in range(last - first) if kind in ("equal", "replace") else ():
+            source = start + min(offset, end - start - 1)
+            votes[owners[1][first + offset]] += [owners[0][source]] * (3 if kind == "equal" else 1)
+    pairs: list[tuple[str, list[str]]] = [(each, []) for each in wanted]
+    index = 0
+    for sentence, own in zip(written, votes, strict=True):
+        index = max(own, key=own.count) if own else index
+        pairs[index][1].append(sentence)
+    return pairs
+
+
+def keep_useful_edits(beat: str, page: str, user_text: str) -> str:
+    """Return the page with the beat's own sentence wherever the writer changed one for no good reason.
+
+    A good reason is to fill a blank, to bring in a word of the premise, or to swap one thing for another.
+    """
+    asked = set(map(stem, content_words(user_text))) - set(map(stem, content_words(beat)))
+    kept: list[str] = []
+    for wanted, written in _align(beat, page):
+        if BLANK.search(wanted):
+            kept += written[: 2 if BLANK.fullmatch(wanted) else 1] or [wanted]
+            continue
+        closest = max(
+            written,
+            key=lambda each: SequenceMatcher(None, _words(wanted), _words(each)).ratio(),
+            default=wanted,
+        )
+        old, new = ({stem(word) for word in content_words(each)} for each in (wanted, closest))
+        is_swap = (
+            0 < len(new - old) <= len(old - new) <= 2 and abs(len(_words(closest)) - len(_words(wanted))) <= 1
+        )
+        kept.append(closest if is_swap or (new & asked and len(new & old) >= len(old) / 2) else wanted)
+    return " ".join(kept)
+
+
+def is_telling_of(beat: str, page: str) -> bool:
+    """Return whether the page has every blank filled, and is neither a hint copied out nor far too long."""
+    hints = [blank[1:-1].rstrip(".").lower() for blank in BLANK.findall(beat)]
+    is_copied = any(len(hint.split()) > 3 and hint in page.lower() for hint in hints)
+    is_long = len(page.split()) > 1.5 * len(beat.split()) + _MAX_WORDS_PER_BLANK * len(hints)
+    return bool(page) and not (is_copied or is_long or re.search(r"[\[\]{}]", page))
+
+
+def added_sentences(beat: str, page: str) -> str:
+    """Return the page's sentences that are not the beat's."""
+    return " ".join(each for each in split_sentences(page) if each not in beat)

@@ -1,0 +1,136 @@
+"""Choosing outlines for a premise: the library's nearest, of which the writer says which really suit it."""
+
+import random
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from talewright.runtime.engines import Engine, Question
+from talewright.story.paging import split_sentences
+from talewright.writing import prompts
+from talewright.writing.brief import Brief
+from talewright.writing.library import Library, Match
+from talewright.writing.outline import Outline
+from talewright.writing.roles import Person, anonymous_premises, cast_outline, lead_of
+
+_RETRIEVED, _ASKED_AT_ONCE, _ROUNDS = 60, 5, 2
+# The writer's verdict, a logit, is worth this much cosine, up to the limit.
+_VERDICT_WEIGHT, _VERDICT_LIMIT = 0.04, 5.0
+# An outline this near suits the premise whatever the writer says, which matters for a weak one.
+_SAME_PREMISE = 0.85
+_NEAR_HARD_SUBJECT = 0.55
+# The seed chooses among the outlines that score within this of the best.
+_AS_GOOD = 0.05
+_PENALTIES = {"age": 0.03, "unplaced": 0.04, "hero": 0.12}
+
+_MAX_PREMISE_WORDS = 45
+_STATES_OUTCOME = re.compile(r"\b(?:then|until|finally|in the end|so (?:he|she|they|it))\b", re.IGNORECASE)
+_PREPARES = re.compile(
+    r"\b(?:I (?:will|am going|am getting)|I['’](?:ll|m going)|(?:social|preparation) story)\b", re.I
+)
+_ASKS_FOR_FACTS = re.compile(
+    r"^(?:(?:how|why|what|where) (?!the\b|an?\b.*\b(?:got|lost|learn\w+)\b)|all about|facts|the life cycle)",
+    re.I,
+)
+_HARD_SUBJECT = re.compile(
+    r"\b(?:die[sd]|dying|death|dead|passed away|funeral|cancer|divorc\w+|separat(?:ed|ing)|prison|dementia|adopted"
+    r"|foster|bull(?:y|ies|ied|ying)|private parts|war|refugee)\b",
+    re.IGNORECASE,
+)
+
+
+class Choice(NamedTuple):
+    outline: Outline
+    score: float
+
+
+def has_own_plot(premise: str) -> bool:
+    is_long = len(premise.split()) > _MAX_PREMISE_WORDS or len(split_sentences(premise)) > 2
+    return is_long or bool(_STATES_OUTCOME.search(premise))
+
+
+def asks_for_facts(premise: str) -> bool:
+    return bool(_ASKS_FOR_FACTS.match(premise.strip()))
+
+
+def is_hard_subject(premise: str) -> bool:
+    return bool(_HARD_SUBJECT.search(premise))
+
+
+def premise_kind(premise: str) -> str:
+    """Return the kind of outline that the premise's wording calls for, or "story"."""
+    return (
+        "preparation"
+        if is_preparation(premise)
+        else "hard"
+        if is_hard_subject(premise)
+        else "true"
+        if asks_for_facts(premise)
+        else "story"
+    )
+
+
+def is_preparation(premise: str) -> bool:
+    return bool(_PREPARES.search(premise))
+
+
+def candidates(library: Library, brief: Brief, people: Sequence[Person]) -> list[Match]:
+    """Return the outlines of a fitting kind, by their similarity less what tells against them."""
+    matches = library.nearest(anonymous_premises(brief.premise, people), _RETRIEVED)
+    lead = lead_of(people)
+    is_about_a_child = lead is None or lead.sort in ("child", "sibling", "carer")
+    is_hard = matches[0].outline.kind == "hard" and matches[0].similarity > _NEAR_HARD_SUBJECT
+    kinds = None
+    if is_preparation(brief.premise):
+        kinds = ("preparation",)
+    elif is_about_a_child and (is_hard or is_hard_subject(brief.premise)):
+        kinds = ("hard",)
+    elif asks_for_facts(brief.premise):
+        kinds = ("true", "tale", "hard")
+    matches = [
+        each
+        for each in matches
+        if (each.outline.kind in kinds if kinds else each.outline.kind != "preparation")
+    ]
+
+    def penalty(outline: Outline) -> float:
+        years = max(outline.ages[0] - brief.age, min(brief.age, 10) - outline.ages[1], 0)
+        wrong_hero = (outline.hero == "animal" and is_about_a_child and lead is not None) or (
+            outline.hero == "child" and not is_about_a_child
+        )
+        unplaced = cast_outline(outline, people, random.Random(0)).unplaced
+        return _PENALTIES["age"] * years + _PENALTIES["hero"] * wrong_hero + _PENALTIES["unplaced"] * unplaced
+
+    return sorted(
+        (Match(each.outline, each.similarity - penalty(each.outline)) for each in matches),
+        key=lambda each: -each.similarity,
+    )
+
+
+def suitable(engine: Engine, brief: Brief, matches: Sequence[Match], wanted: int = 1) -> list[Choice]:
+    """Return those of the nearest that the writer finds the premise to be about, the best first."""
+    choices: list[Choice] = []
+    for start in range(0, _ASKED_AT_ONCE * (_ROUNDS + (wanted > 1)), _ASKED_AT_ONCE):
+        batch = matches[start : start + _ASKED_AT_ONCE]
+        verdicts = engine.ask([Question(prompts.suits_question(brief, each.outline.when)) for each in batch])
+        for match, verdict in zip(batch, verdicts, strict=True):
+            if verdict > 0 or match.similarity > _SAME_PREMISE:
+                bonus = _VERDICT_WEIGHT * max(-_VERDICT_LIMIT, min(verdict, _VERDICT_LIMIT))
+                choices.append(Choice(match.outline, match.similarity + bonus))
+        if len(choices) >= wanted:
+            break
+    # On a hard subject, the nearest careful outline is safer than the writer's own.
+    if (
+        not choices
+        and matches
+        and matches[0].outline.kind in ("hard", "preparation")
+        and all(each.outline.kind == matches[0].outline.kind for each in matches)
+    ):
+        return [Choice(matches[0].outline, matches[0].similarity)]
+    return sorted(choices, key=lambda each: -each.score)
+
+
+def pick(choices: Sequence[Choice], seed: int) -> Outline:
+    """Consecutive seeds take turns among the outlines that suit the premise about equally."""
+    best = [each for each in choices if each.score >= choices[0].score - _AS_GOOD]
+    return best[seed % len(best)].outline
