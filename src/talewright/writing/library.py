@@ -13,9 +13,14 @@ from numpy.typing import NDArray
 from talewright.runtime.embeddings import MODEL, SentenceEmbedder
 from talewright.runtime.model_files import cache_folder, create_once
 from talewright.runtime.progress import track
+from talewright.writing.brief import Brief
+from talewright.writing.roles import Wordings, anonymise, find_people
 from talewright.writing.outline import Outline, read_outlines
 
 FOLDER = Path(__file__).with_name("outlines")
+# Otherwise "A yeti catches a cold" is nearer to "A yeti gives a party" than to "A dragon catches a cold".
+_HERO_WEIGHT = 0.35
+_INDEX_FORMAT = b"1"
 
 
 class Match(NamedTuple):
@@ -36,11 +41,12 @@ class Library(ExitStack):
     def embedder(self) -> SentenceEmbedder:
         return self.enter_context(SentenceEmbedder())
 
-    def nearest(self, premises: Sequence[str], count: int) -> list[Match]:
-        """Return the outlines nearest to any of these wordings of one premise, the nearest first."""
-        queries, scored = self.embedder.embed(premises), []
+    def nearest(self, premise: Wordings, count: int) -> list[Match]:
+        """Return the outlines that are nearest to a premise, the nearest first."""
+        (plain, generic), scored = self.embedder.embed(premise), []
         for file, index in self._indexes.items():
-            cosines = (index["vector"].astype(np.float32) @ queries.T).max(axis=1)
+            with_hero, without = (index[name].astype(np.float32) for name in ("plain", "generic"))
+            cosines = _HERO_WEIGHT * with_hero @ plain + (1 - _HERO_WEIGHT) * without @ generic
             best = np.full(index["outline"].max() + 1, -1.0)
             np.maximum.at(best, index["outline"], cosines)
             scored += [(float(cosine), file, number) for number, cosine in enumerate(best)]
@@ -56,7 +62,7 @@ class Library(ExitStack):
         paths = {
             file: cache_folder()
             / "outlines"
-            / f"{hashlib.sha256(MODEL.encode() + file.read_bytes()).hexdigest()[:16]}.npy"
+            / f"{hashlib.sha256(_INDEX_FORMAT + MODEL.encode() + file.read_bytes()).hexdigest()[:16]}.npy"
             for file in self._files
         }
         if missing := [file for file, path in paths.items() if not path.exists()]:
@@ -70,8 +76,10 @@ class Library(ExitStack):
             for number, each in enumerate(self._read(file))
             for text in (*each.about, each.when)
         ]
-        vectors = self.embedder.embed([text for _, text in rows] or ["."])
-        index = np.zeros(len(rows), [("outline", np.int32), ("vector", np.float16, vectors.shape[1])])
-        index["outline"], index["vector"] = [number for number, _ in rows], vectors[: len(rows)]
+        wordings = [anonymise(text, find_people(Brief(text))) for _, text in rows]
+        vector = (np.float16, self.embedder.embed(["."]).shape[1])
+        index = np.zeros(len(rows), [("outline", np.int32), ("plain", *vector), ("generic", *vector)])
+        for row, ((number, _), each) in enumerate(zip(rows, wordings, strict=True)):
+            index[row] = number, *self.embedder.embed(each)
         with target.open("wb") as output:
             np.save(output, index)

@@ -50,7 +50,9 @@ def proposal_prompt(brief: Brief, pages: int, kind: str) -> str:
 
 
 def suits_question(brief: Brief, when: str) -> str:
-    return f'A parent asks for a picture book about this: "{as_sentence(brief.premise)}"\nIs the idea that {when}?'
+    # The writer takes "someone" to mean a person.
+    when = re.sub(r"^someone(?: unlikely)?", "the main character", when)
+    return f"Story idea: {as_sentence(brief.premise)}\nIs this a story in which {when}? Answer Yes or No."
 
 
 def describe_premise(brief: Brief) -> str:

@@ -70,6 +70,13 @@ class Person:
     """False for someone who is only another's: "her dog", "a baby brother"."""
 
 
+class Wordings(NamedTuple):
+    plain: str
+    """A premise with "someone" for its names."""
+    generic: str
+    """The same with "someone" for its hero, whatever they are."""
+
+
 class Casting(NamedTuple):
     players: dict[str, Player]
     introduction: str
@@ -284,8 +291,7 @@ def lead_of(people: Sequence[Person]) -> Person | None:
     return next((each for each in able if each.sort not in ("carer", "teacher")), able[0] if able else None)
 
 
-def anonymous_premises(premise: str, people: Sequence[Person]) -> list[str]:
-    """Return the premise with "someone" for its names, and then for its hero too, as the library words it."""
+def anonymise(premise: str, people: Sequence[Person]) -> Wordings:
     lead, plain = lead_of(people), premise
     for person in people:
         if person.name and person.name.istitle() and person.sort != "carer":
@@ -300,7 +306,7 @@ def anonymous_premises(premise: str, people: Sequence[Person]) -> list[str]:
     phrases = [lead.phrase.removesuffix(f" {lead.name}"), lead.description] if lead else []
     pattern = "|".join(rf"\b{re.escape(each)}\b(?: who| that)?" for each in phrases if each)
     generic = re.sub(pattern, "someone", plain, count=1, flags=re.IGNORECASE) if pattern else plain
-    return list(dict.fromkeys([plain, generic]))
+    return Wordings(plain, generic)
 
 
 def cast_outline(outline: Outline, people: Sequence[Person], rng: random.Random) -> Casting:

@@ -11,13 +11,14 @@ from talewright.writing import prompts
 from talewright.writing.brief import Brief
 from talewright.writing.library import Library, Match
 from talewright.writing.outline import Outline
-from talewright.writing.roles import Person, anonymous_premises, cast_outline, lead_of
+from talewright.writing.roles import Person, anonymise, cast_outline, lead_of
 
-_RETRIEVED, _ASKED_AT_ONCE, _ROUNDS = 60, 5, 2
-# The writer's verdict, a logit, is worth this much cosine, up to the limit.
-_VERDICT_WEIGHT, _VERDICT_LIMIT = 0.04, 5.0
-# An outline this near suits the premise whatever the writer says, which matters for a weak one.
-_SAME_PREMISE = 0.85
+_RETRIEVED, _MAX_ASKED = 60, 6
+# A score is a cosine plus the writer's verdict, a logit, which counts for this much up to its limit.
+_VERDICT_WEIGHT, _VERDICT_LIMIT = 0.035, 5.0
+_MIN_SCORE = 0.55
+# The writer is not asked about an outline that is so much further off than the nearest.
+_MAX_GAP = 0.25
 _NEAR_HARD_SUBJECT = 0.55
 # The seed chooses among the outlines that score within this of the best.
 _AS_GOOD = 0.05
@@ -76,7 +77,7 @@ def is_preparation(premise: str) -> bool:
 
 def candidates(library: Library, brief: Brief, people: Sequence[Person]) -> list[Match]:
     """Return the outlines of a fitting kind, by their similarity less what tells against them."""
-    matches = library.nearest(anonymous_premises(brief.premise, people), _RETRIEVED)
+    matches = library.nearest(anonymise(brief.premise, people), _RETRIEVED)
     lead = lead_of(people)
     is_about_a_child = lead is None or lead.sort in ("child", "sibling", "carer")
     is_hard = matches[0].outline.kind == "hard" and matches[0].similarity > _NEAR_HARD_SUBJECT
@@ -109,16 +110,20 @@ def candidates(library: Library, brief: Brief, people: Sequence[Person]) -> list
 
 def suitable(engine: Engine, brief: Brief, matches: Sequence[Match], wanted: int = 1) -> list[Choice]:
     """Return those of the nearest that the writer finds the premise to be about, the best first."""
-    choices: list[Choice] = []
-    for start in range(0, _ASKED_AT_ONCE * (_ROUNDS + (wanted > 1)), _ASKED_AT_ONCE):
-        batch = matches[start : start + _ASKED_AT_ONCE]
-        verdicts = engine.ask([Question(prompts.suits_question(brief, each.outline.when)) for each in batch])
-        for match, verdict in zip(batch, verdicts, strict=True):
-            if verdict > 0 or match.similarity > _SAME_PREMISE:
-                bonus = _VERDICT_WEIGHT * max(-_VERDICT_LIMIT, min(verdict, _VERDICT_LIMIT))
-                choices.append(Choice(match.outline, match.similarity + bonus))
-        if len(choices) >= wanted:
-            break
+    floor = _MIN_SCORE - _VERDICT_WEIGHT * _VERDICT_LIMIT
+    asked = [
+        each
+        for rank, each in enumerate(matches[: _MAX_ASKED + wanted - 1])
+        if each.similarity > floor and (rank < wanted or each.similarity > matches[0].similarity - _MAX_GAP)
+    ]
+    verdicts = engine.ask([Question(prompts.suits_question(brief, each.outline.when)) for each in asked])
+    scores = [
+        each.similarity + _VERDICT_WEIGHT * max(-_VERDICT_LIMIT, min(verdict, _VERDICT_LIMIT))
+        for each, verdict in zip(asked, verdicts, strict=True)
+    ]
+    choices = [
+        Choice(each.outline, score) for each, score in zip(asked, scores, strict=True) if score > _MIN_SCORE
+    ]
     # On a hard subject, the nearest careful outline is safer than the writer's own.
     if (
         not choices
