@@ -1,9 +1,10 @@
 """A finished book beside the bare text from other engines, as whole warm processes in one run.
 
-python benchmarks/tell.py [--rounds N] [--writer MODEL]
+python benchmarks/tell.py [--rounds N] [--writer MODEL] [--checkpoint DIR] [--peer CLONE] [--no-quick]
 
-Each peer writes exactly as many tokens as the book that it is compared with has. Needs the native and
-models extras, and Linux or macOS.
+transformers and llama.cpp each write exactly as many tokens as the book that they are compared with has, with
+the same model. `--peer` times the same book from another clone of Talewright, with that clone's defaults.
+Needs the native and models extras, and Linux or macOS.
 """
 
 import argparse
@@ -33,8 +34,11 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 folder, prompt, tokens = sys.argv[1], sys.argv[2], int(sys.argv[3])
 tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModelForCausalLM.from_pretrained(folder)
 messages = [{"role": "user", "content": prompt}]
-chat = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
-written = model.generate(**chat, do_sample=True, min_new_tokens=tokens, max_new_tokens=tokens)
+chat = tokenizer.apply_chat_template(
+    messages, add_generation_prompt=True, enable_thinking=False, return_tensors="pt"
+)
+# SmolLM3's config turns the KV cache off, which would be unfair to transformers.
+written = model.generate(**chat, do_sample=True, use_cache=True, min_new_tokens=tokens, max_new_tokens=tokens)
 print(tokenizer.decode(written[0]))
 """
 LLAMA_CPP = """
@@ -45,6 +49,14 @@ model = Llama(path, n_ctx=1024, n_threads=threads, n_threads_batch=threads, verb
 never_stop = {model.token_eos(): -1000}
 messages = [{"role": "user", "content": prompt}]
 print(model.create_chat_completion(messages, max_tokens=tokens, logit_bias=never_stop))
+"""
+# The clone's own environment if it has one, and in any case its own source.
+PEER = """
+import os, sys
+own = os.path.join(sys.argv[1], ".venv/bin/python")
+python = own if os.path.exists(own) else sys.executable
+os.environ["PYTHONPATH"] = os.path.join(sys.argv[1], "src")
+os.execv(python, [python, "-m", "talewright", *sys.argv[2:]])
 """
 # Timed from inside, in a fresh process, so that the imports and first use of each part are counted.
 PICTURES = """
@@ -62,45 +74,66 @@ print(time.perf_counter() - start)
 """
 
 
-def one_round(premise: str, seed: int, writer: str, checkpoint: Path, folder: Path) -> dict[str, float]:
-    tokenizer = Tokenizer.from_file(str(checkpoint / "tokenizer.json"))
-    tell = ["-m", "talewright", "tell", premise, "-o", folder, "--force", "--seed", seed, "--writer", writer]
+def one_round(premise: str, seed: int, options: argparse.Namespace, scratch: Path) -> dict[str, float]:
+    tokenizer = Tokenizer.from_file(str(options.checkpoint / "tokenizer.json"))
+    folder, tell = scratch / "book", ["tell", premise, "--force", "--seed", seed]
+    ours = ["-m", "talewright", *tell, "-o", folder, "--writer", options.writer]
     prompt = f"Write a very short story for a 5-year-old about this: {premise}."
 
     def tokens() -> int:
         return len(tokenizer.encode("\n\n".join(page.text for page in talewright.load(folder).pages)))
 
-    quick, _ = timed(*tell, "--quick")
-    llama_cpp, _ = timed("-c", LLAMA_CPP, converted_path(writer), prompt, tokens(), thread_count())
-    book, memory = timed(*tell)
-    transformers, _ = timed("-c", TRANSFORMERS, checkpoint, prompt, tokens())
+    book, memory = timed(*ours)
+    transformers, transformers_memory = timed("-c", TRANSFORMERS, options.checkpoint, prompt, tokens())
     pictures = float(subprocess.check_output([sys.executable, "-c", PICTURES, folder]))
-    return {
+    figures = {
         "tokens in the book": tokens(),
         "book, s": book,
-        "transformers, s": transformers,
-        "book / transformers": book / transformers,
-        "quick book, s": quick,
-        "llama.cpp, s": llama_cpp,
-        "quick book / llama.cpp": quick / llama_cpp,
-        "drawing and publishing / book": pictures / book,
         "peak memory, GB": memory,
-        "--help, s": median(timed("-m", "talewright", "--help")[0] for _ in range(5)),
+        "transformers, s": transformers,
+        "transformers' peak memory, GB": transformers_memory,
+        "book / transformers": book / transformers,
+        "drawing and publishing / book": pictures / book,
     }
+    if options.peer:
+        peer, peer_memory = timed("-c", PEER, options.peer, *tell, "-o", scratch / "peer")
+        figures |= {
+            "peer's book, s": peer,
+            "peer's peak memory, GB": peer_memory,
+            "book / peer's": book / peer,
+        }
+    if options.quick:
+        quick, _ = timed(*ours, "--quick")
+        llama_cpp, _ = timed(
+            "-c", LLAMA_CPP, converted_path(options.writer), prompt, tokens(), thread_count()
+        )
+        figures |= {
+            "quick book, s": quick,
+            "llama.cpp, s": llama_cpp,
+            "quick book / llama.cpp": quick / llama_cpp,
+        }
+    return figures | {"--help, s": median(timed("-m", "talewright", "--help")[0] for _ in range(5))}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--writer", default=DEFAULT_WRITER)
+    parser.add_argument("--writer", default=DEFAULT_WRITER, help="a model's name on the hub")
+    parser.add_argument("--checkpoint", type=Path, help="a folder with its weights, to save downloading them")
+    parser.add_argument("--peer", type=Path, help="another clone of Talewright")
+    parser.add_argument("--no-quick", dest="quick", action="store_false", help="skip --quick and llama.cpp")
     options = parser.parse_args()
-    checkpoint = fetch_checkpoint(options.writer)
-    with tempfile.TemporaryDirectory() as folder:
-        warm_up = ["tell", "A cat", "-o", folder, "--pages", 1, "--quick", "--writer", options.writer]
-        timed("-m", "talewright", *warm_up)
-        timed("-c", TRANSFORMERS, checkpoint, "Hello", 1)
+    if options.peer and not (options.peer / "src/talewright").is_dir():
+        parser.error(f"{options.peer} is not a clone of Talewright.")
+    options.checkpoint = options.checkpoint or fetch_checkpoint(options.writer)
+    with tempfile.TemporaryDirectory() as scratch:
+        warm_up = ["tell", "A cat", "--pages", 1, "--force", "-o", Path(scratch, "warm")]
+        timed("-m", "talewright", *warm_up, "--writer", options.writer)
+        if options.peer:
+            timed("-c", PEER, options.peer, *warm_up)
+        timed("-c", TRANSFORMERS, options.checkpoint, "Hello", 1)
         rounds = [
-            one_round(PREMISES[seed % len(PREMISES)], seed, options.writer, checkpoint, Path(folder))
+            one_round(PREMISES[seed % len(PREMISES)], seed, options, Path(scratch))
             for seed in range(options.rounds)
         ]
     for name in rounds[0]:
