@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from talewright import StoryError
-from talewright.runtime.engines import Engine, Request
+from talewright.runtime.engines import Engine, Question, Request
 from talewright.runtime.engines.base import run_batched, serve_in_threads
 
 
@@ -61,6 +61,16 @@ def test_the_requests_of_several_tasks_make_one_batch():
     engine = UppercaseEngine()
     list(run_batched(engine, [partial(make_calls, [["a", "b"], ["c"]])] * 3, 3))
     assert engine.batches == [6, 3]
+
+
+@pytest.mark.parametrize("kind", [UppercaseEngine, ThreadedUppercaseEngine])
+def test_an_engine_with_no_logits_answers_in_words_among_other_calls(kind):
+    tasks = [
+        lambda engine: engine.ask(list(map(Question, ["yes!", "no", "note"]))),
+        partial(make_calls, [["a"]]),
+    ]
+    outcomes = dict(run_batched(kind(), tasks, 2))
+    assert [outcomes[place].result() for place in range(2)] == [[3, -3, 0], [["A"]]]
 
 
 def test_tasks_take_turns():

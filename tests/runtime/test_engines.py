@@ -18,6 +18,7 @@ from talewright.runtime.downloads import fetch_checkpoint
 from talewright.runtime.engines import Question, Request, open_engine
 from talewright.runtime.engines.base import BATCH_SIZE, WIDE_BATCH_SIZE, run_batched
 from talewright.runtime.engines.portable import PortableEngine
+from talewright.runtime.engines.speculation import PromptLookup
 
 CRAB = Request("Tell a story about a crab.", "Once there", max_tokens=16)
 
@@ -180,7 +181,7 @@ def test_an_answer_is_the_difference_of_transformers_logits(load_engine, margins
 
 def test_a_reply_stays_cached_for_questions_and_for_a_continuation(f16_gguf):
     # The writer is made to spell a word in other tokens than the tokeniser would choose.
-    request = Request("Tell a story about a crab. " * 8, "A crab lived in the oc", max_tokens=30, temperature=0)
+    request = Request("Tell a story about a crab. " * 8, "Once upon a ti", max_tokens=30, temperature=0)
     with closing(native(f16_gguf)) as engine, closing(native(f16_gguf)) as fresh:
 
         def cost(action, argument):
@@ -189,7 +190,7 @@ def test_a_reply_stays_cached_for_questions_and_for_a_continuation(f16_gguf):
             return engine.tokens_evaluated - before
 
         [reply] = engine.generate([request])
-        assert reply.startswith("A crab lived in the ocean")
+        assert reply.startswith("Once upon a time")
         about = partial(Question, prompt=request.prompt, reply=reply)
         assert cost(engine.ask, [about("Is it sad?")]) < 20
         # This one makes the KV cache grow.
@@ -204,6 +205,45 @@ def test_a_reply_stays_cached_for_questions_and_for_a_continuation(f16_gguf):
         before = engine.tokens_evaluated
         assert engine.ask([question]) == pytest.approx(fresh.ask([question]), abs=0.05)
         assert engine.tokens_evaluated - before < 20
+
+
+VERSE = "The hen sat on the wall. The crab sat on the sand. The goat ran up the hill, and the hen ran too."
+COPY = Request(
+    f"Copy this twice: {VERSE}", f"{VERSE}\nThe hen sat", max_tokens=24, temperature=0, copies=True
+)
+
+
+@pytest.mark.parametrize("load_engine", [native, portable])
+def test_a_request_that_copies_is_not_penalised_for_it(load_engine, f16_gguf):
+    with closing(load_engine(f16_gguf)) as engine:
+        [copied], [penalised] = engine.generate([COPY]), engine.generate([replace(COPY, copies=False)])
+    assert f"{VERSE}\n{VERSE}".startswith(copied)
+    assert len(copied) > len(COPY.prefill) + 60
+    assert penalised != copied
+
+
+def test_a_draft_ends_at_a_blank_and_follows_the_replys_line_spacing():
+    def propose(reply, **options):
+        lookup = PromptLookup("A hen sat on a [thing] all day.\nShe ran.", lambda text: list(text.encode()))
+        return bytes(lookup.propose(reply.encode(), **{"double_spaced": False} | options)).decode()
+
+    assert propose("A h") == "en "
+    assert propose("A hen sat ") == "on "
+    assert propose("A hen sat on a") == propose("Zoo") == ""
+    assert propose("a wall all day") == ".\nShe ran."
+    assert propose("a wall all day", double_spaced=True) == ".\n\nShe ran."
+
+
+def test_draft_tokens_save_passes_and_change_no_reply(f16_gguf, monkeypatch):
+    calls = [[replace(COPY, seed=seed, temperature=1.5)] for seed in range(4)]
+    calls += [[replace(COPY, stop=(" goat",)), replace(COPY, max_tokens=5), CRAB], [COPY]]
+    with closing(native(f16_gguf)) as engine:
+        drafted = [engine.generate(requests) for requests in calls]
+        passes = engine.forward_passes
+        monkeypatch.setattr("talewright.runtime.engines.native._MAX_SPECULATING", 0)
+        assert [engine.generate(requests) for requests in calls] == drafted
+        assert passes < 0.8 * (engine.forward_passes - passes)
+    assert len({replies[0] for replies in drafted[:4]}) > 1
 
 
 def test_lora_changes_what_llama_cpp_writes_as_it_does_on_transformers(

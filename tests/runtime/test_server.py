@@ -9,7 +9,8 @@ from servers import dead_url, serving
 
 import talewright
 from talewright import StoryError, StoryWarning
-from talewright.runtime.engines import Request, open_engine, server
+from talewright.runtime.engines import Question, Request, open_engine, server
+from talewright.runtime.engines.portable import PortableEngine
 from talewright.runtime.hardware import thread_count
 
 
@@ -44,6 +45,70 @@ def test_a_real_server_writes_a_book(llama_server):
     assert len(story.pages) == 2
     assert "Zoë" in " ".join(page.text for page in story.pages)
     assert "127.0.0.1" not in story.model_dump_json()
+
+
+@pytest.mark.filterwarnings("ignore:Using small")
+def test_a_real_servers_log_probabilities_give_the_local_answer(llama_server, small_gguf):
+    questions = [
+        Question("Is the sea wet? Yes or No?"),
+        Question("Is it a hen? Yes or No?", "Write.", "A hen."),
+    ]
+    with closing(open_engine(llama_server)) as served, closing(PortableEngine(small_gguf, "local")) as local:
+        assert served.ask(questions) == pytest.approx(local.ask(questions), abs=0.2)
+
+
+def asking_server(seen, choice, refusal=None):
+    def answer(handler):
+        seen.append(body := json.loads(handler.rfile.read(int(handler.headers["Content-Length"]))))
+        if refusal and "logprobs" in body:
+            return handler.reply(b"No log-probabilities here.", refusal)
+        return handler.reply(json.dumps({"choices": [choice(body["messages"][-1]["content"])]}).encode())
+
+    return serving(answer)
+
+
+@pytest.mark.parametrize("refusal", [None, 400])
+def test_a_server_with_no_log_probabilities_is_asked_in_words(refusal):
+    margins = {"Yes.": 3, "**no**, it is": -3, "<think>Yes?</think> No": -3, "Nobody knows": 0, "": 0}
+    with (
+        asking_server(
+            seen := [], lambda text: {"message": {"content": text}, "logprobs": None}, refusal
+        ) as url,
+        closing(open_engine(url, "any")) as engine,
+    ):
+        assert engine.ask(list(map(Question, margins))) == list(margins.values())
+        seen.clear()
+        assert engine.ask([Question("Yes", "Write.", "A hen.")]) == [3]
+    [body] = seen
+    assert [message["role"] for message in body["messages"]] == ["user", "assistant", "user"]
+    assert ("logprobs" in body) != bool(refusal)
+
+
+@pytest.mark.parametrize(
+    ("listed", "margin"),
+    [
+        ({"No": -0.5, "Yes": -2, " Yes": -7}, -1.5),
+        ({"Yes": -0.25, "It": -6}, 5.75),
+        ({"**": -0.1, "It": -6}, 3),
+        ({"Yes": -0.1}, 3),
+    ],
+)
+def test_a_servers_listed_tokens_give_the_margin(listed, margin):
+    top = [{"token": token, "logprob": logprob} for token, logprob in listed.items()]
+    choice = {"message": {"content": "Yes"}, "logprobs": {"content": [{"top_logprobs": top}]}}
+    with asking_server([], lambda text: choice) as url, closing(open_engine(url, "any")) as engine:
+        assert engine.ask([Question("Is it?")]) == [margin]
+
+
+@pytest.mark.parametrize(("model", "is_told"), [("hf.co/ggml-org/SmolLM3-3B-GGUF", True), ("other", False)])
+def test_a_served_smollm3_is_told_not_to_think_or_add_the_date(model, is_told):
+    with (
+        asking_server(seen := [], lambda text: {"message": {"content": "Yes"}}) as url,
+        closing(open_engine(url, model)) as engine,
+    ):
+        engine.ask([Question("Is it?")])
+        engine.generate([Request("Write.")])
+    assert ["/no_think /system_override" in body["messages"][0]["content"] for body in seen] == [is_told] * 2
 
 
 def test_each_candidate_is_a_request_with_its_own_seed(monkeypatch):

@@ -17,13 +17,14 @@ from safetensors import SafetensorError, safe_open
 from talewright.errors import StoryError
 from talewright.files.reading import read_json
 from talewright.runtime.checkpoints import read_checkpoint
-from talewright.runtime.model_files import DEFAULT_WRITER
+from talewright.runtime.model_files import LOW_MEMORY_WRITER
 
 CONFIG_FILE, WEIGHTS_FILE = "adapter_config.json", "adapter_model.safetensors"
 LORA_KEY = "base_model.model.{layer}.lora_{matrix}.weight"
 PROMPT_KEY, ENCODER_PREFIX_KEY = "prompt_embeddings", "encoder_prompt_embeddings"
 
 Kind = Literal["lora", "prefix", "prompt", "full"]
+RequestKind = Literal["outline", "draft"]
 PEFT_TYPES: dict[str, Kind] = {"LORA": "lora", "PREFIX_TUNING": "prefix", "PROMPT_TUNING": "prompt"}
 
 _LORA_KEY = re.compile(r"base_model\.model\.(.+)\.lora_([AB])\.weight")
@@ -84,6 +85,8 @@ class Adapter:
     """The model that it was tuned from, if recorded."""
     layers: Mapping[str, LoraWeights]
     prompts: Mapping[str, NDArray[Any]]
+    request: RequestKind = "draft"
+    """The prompt that it was trained on: that of `arc`, with an outline, or that of `draft`."""
 
     def error(self, cause: str, remedy: str) -> StoryError:
         return StoryError(f"The adapter {self.folder} {cause}. {remedy}")
@@ -93,7 +96,8 @@ class Adapter:
 
     def base_model(self) -> str:
         """Return the model to apply it to when the user names none."""
-        base = self.base or DEFAULT_WRITER
+        # `tune` always records the base. For others the assumption must not change with the default writer.
+        base = self.base or LOW_MEMORY_WRITER
         if self.kind != "full" and Path(base).is_absolute() and not Path(base).exists():
             raise self.error(
                 f"was tuned from {base}, which is not there",
@@ -121,10 +125,12 @@ def read_adapter(path: str | os.PathLike[str]) -> Adapter:
         what = "a pickle, which could run code" if folder.suffix in _PICKLES else "not a folder here"
         raise StoryError(f"The adapter {path} is {what}. {_GIVE_FOLDER}")
     checkpoint = read_checkpoint(folder)
+    settings = checkpoint.recipe.settings if checkpoint else {}
+    request: RequestKind = "outline" if settings.get("request") == "outline" else "draft"
     if checkpoint and checkpoint.recipe.method == "full":
         for name in (name for name in checkpoint.files if name.endswith(".safetensors")):
             _read_tensors(folder / name, keep=False)
-        return Adapter(folder, "full", checkpoint.recipe.settings.get("writer"), {}, {})
+        return Adapter(folder, "full", settings.get("writer"), {}, {}, request)
     if not (folder / WEIGHTS_FILE).exists() and any(file.suffix in _PICKLES for file in folder.iterdir()):
         raise StoryError(
             f"The adapter {folder} is saved as a pickle, which could run code when it is opened. "
@@ -143,7 +149,7 @@ def read_adapter(path: str | os.PathLike[str]) -> Adapter:
             and len(layers) < len(config.target_modules)
         ):
             raise StoryError(f"The adapter {folder} lacks some of the layers that were tuned. {_RESTORE}")
-        return Adapter(folder, kind, config.base_model_name_or_path, layers, {})
+        return Adapter(folder, kind, config.base_model_name_or_path, layers, {}, request)
     known = {PROMPT_KEY, ENCODER_PREFIX_KEY} if kind == "prefix" else {PROMPT_KEY}
     complete = all(
         _is_matrix(each) and len(each) >= (config.num_virtual_tokens or 0) for each in tensors.values()
@@ -152,7 +158,7 @@ def read_adapter(path: str | os.PathLike[str]) -> Adapter:
         raise StoryError(f"The adapter {folder} does not hold the weights of {kind} tuning. {_RESTORE}")
     # For an encoder-decoder PEFT saves a second soft prompt, which it does not use in generation.
     prompts = {name: vectors[: config.num_virtual_tokens] for name, vectors in tensors.items()}
-    return Adapter(folder, kind, config.base_model_name_or_path, {}, prompts)
+    return Adapter(folder, kind, config.base_model_name_or_path, {}, prompts, request)
 
 
 def _read_config(folder: Path) -> PeftConfig:

@@ -4,8 +4,10 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import gguf
@@ -16,7 +18,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from talewright.errors import StoryError
-from talewright.files.atomic import replacing
+from talewright.files.atomic import replacing, write_bytes
+from talewright.runtime import model_files
 from talewright.runtime.adapters import CONFIG_FILE, WEIGHTS_FILE, Adapter
 from talewright.runtime.chat_templates import SMOLLM3_TEMPLATE
 from talewright.runtime.hardware import thread_count
@@ -26,12 +29,14 @@ from talewright.runtime.progress import progress
 Locate = Callable[[str], Path]
 """Returns the path of one of a checkpoint's files, downloading it if necessary."""
 
+ARCHITECTURES = ("llama", "smollm3")
+"""Those whose layers are Llama's, with queries and keys in its order, and whose logits are not scaled."""
+
 _HEAD_COUNT_KEYS = {"attn_q": "attention.head_count", "attn_k": "attention.head_count_kv"}
 # By model type, which also names llama.cpp's architecture: the pre-tokenisers, and its name for them.
 _TOKENIZERS = {"llama": (["Digits", "ByteLevel"], "smollm"), "smollm3": (["Split", "ByteLevel"], "llama-bpe")}
-_SHARD_INDEX = "model.safetensors.index.json"
 # Rows of a tensor that are in float32 at once. SmolLM3's embedding matrix would take a gigabyte.
-_ROWS_PER_CHUNK = 16_384
+_ROWS_PER_CHUNK = 4096
 
 _BLOCK_SIZE = 32
 _BLOCKS_PER_CHUNK = 4096  # Small enough to stay in the CPU's cache.
@@ -55,7 +60,10 @@ def is_convertible(locate: Locate) -> bool:
     ):
         return False
     # llama.cpp takes it that every fourth layer of SmolLM3 has no rotary embedding.
-    if config.get("no_rope_layer_interval", 4) != 4:
+    has_rope = config.get("no_rope_layers") or ()
+    if config.get("no_rope_layer_interval", 4) != 4 or any(
+        bool(each) != bool(number % 4) for number, each in enumerate(has_rope, 1)
+    ):
         return False
     steps = (_read_json(locate("tokenizer.json")).get("pre_tokenizer") or {}).get("pretokenizers", [])
     has_template = isinstance(_chat_template(config, locate), str)
@@ -68,39 +76,80 @@ def _chat_template(config: dict[str, Any], locate: Locate) -> Any:
     return _read_json(locate("tokenizer_config.json")).get("chat_template")
 
 
-def convert_llama(locate: Locate, target: Path, precision: Precision = Precision.IQ4_NL) -> None:
-    """Write the model as GGUF, its layers at the given precision. Only one shard is open at a time."""
+def convert_llama(
+    locate: Locate,
+    target: Path,
+    precision: Precision = Precision.IQ4_NL,
+    *,
+    parts: Path | None = None,
+    discard: Callable[[str], None] = lambda name: None,
+) -> None:
+    """Write the model as GGUF, its layers at the given precision. Only one tensor is in memory at a time.
+
+    Args:
+        parts: A folder for the converted tensors, from which an interrupted conversion resumes.
+        discard: Called with each shard's name once it is converted, before the next is located.
+    """
     config = _read_json(locate("config.json"))
-    writer = gguf.GGUFWriter(target, config["model_type"])
-    _write_architecture(writer, config)
-    _write_tokenizer(writer, config, locate)
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for shard in _shards(locate):
-        with _report_read_errors(file := locate(shard)), safe_open(file, framework="numpy") as weights:
-            keys = weights.keys()
-            with progress("Converting the writer (once)", len(keys)) as advance:
-                for key in keys:
-                    name, tensor = (
-                        str(names.get_name(key, try_suffixes=(".weight",))),
-                        weights.get_tensor(key),
-                    )
-                    if count := heads.get(key.split(".")[-2]):
-                        tensor = pair_rotary_halves(tensor, count)
-                    stored_as = _precision_of(name, tensor, precision)
-                    chunks = np.split(tensor, range(_ROWS_PER_CHUNK, len(tensor), _ROWS_PER_CHUNK))
-                    packed = np.concatenate([quantise(each.astype(np.float32), stored_as) for each in chunks])
-                    writer.add_tensor(name, packed, raw_dtype=stored_as)
-                    advance(1)
-    write_gguf(writer)
+    with ExitStack() as stack:
+        parts = parts or Path(stack.enter_context(TemporaryDirectory(dir=target.parent)))
+        names: list[str] = []
+        for shard in _shards(locate):
+            if not (listing := parts / f"{shard}.json").exists():
+                converted = _convert_shard(locate(shard), config, precision, parts)
+                write_bytes(listing, json.dumps(converted).encode())
+            discard(shard)
+            names += _read_json(listing)
+        writer = gguf.GGUFWriter(target, config["model_type"])
+        stack.callback(writer.close)
+        _write_architecture(writer, config)
+        _write_tokenizer(writer, config, locate)
+        for name in names:
+            packed = np.load(parts / f"{name}.npy", mmap_mode="r")
+            stored_as = _precision_of(name, packed.ndim, precision)
+            writer.add_tensor_info(name, packed.shape, packed.dtype, packed.nbytes, stored_as)
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_ti_data_to_file()
+        for name in names:
+            writer.write_tensor_data(np.load(parts / f"{name}.npy"))
 
 
 def _shards(locate: Locate) -> list[str]:
-    try:
-        index = _read_json(locate(_SHARD_INDEX))
-    except StoryError:  # A checkpoint in one file has no index.
-        return ["model.safetensors"]
-    return sorted({Path(name).name for name in index["weight_map"].values()})
+    with suppress(model_files.MissingFileError):
+        if (index := locate(model_files.SHARD_INDEX)).exists():
+            return sorted({Path(name).name for name in _read_json(index)["weight_map"].values()})
+    return [model_files.WEIGHTS_FILE]
+
+
+def _convert_shard(file: Path, config: dict[str, Any], precision: Precision, parts: Path) -> list[str]:
+    """Save each of the shard's tensors that is not in `parts` yet, and return all their GGUF names."""
+    name_map = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    with _report_read_errors(file), safe_open(file, framework="numpy") as weights:
+        shapes = {key: weights.get_slice(key).get_shape() for key in weights.keys()}  # noqa: SIM118 (not a dict)
+    names = {key: str(name_map.get_name(key, try_suffixes=(".weight",))) for key in shapes}
+    with progress("Converting the writer (once)", len(names)) as advance:
+        for key, name in names.items():
+            if not (part := parts / f"{name}.npy").exists():
+                stored_as, rows = _precision_of(name, len(shapes[key]), precision), shapes[key][0]
+                if count := heads.get(key.split(".")[-2]):
+                    packed = quantise(pair_rotary_halves(_read_rows(file, key, 0, rows), count), stored_as)
+                else:
+                    bounds = pairwise([*range(0, rows, _ROWS_PER_CHUNK), rows])
+                    packed = np.concatenate(
+                        [quantise(_read_rows(file, key, *each), stored_as) for each in bounds]
+                    )
+                with replacing(part) as scratch, scratch.open("wb") as output:
+                    np.save(output, packed)
+            advance(1)
+    return list(names.values())
+
+
+def _read_rows(file: Path, key: str, start: int, end: int) -> NDArray[np.float32]:
+    # The file is opened each time, since every page that has been read stays resident while it is mapped.
+    with _report_read_errors(file), safe_open(file, framework="numpy") as weights:
+        return np.asarray(weights.get_slice(key)[start:end], dtype=np.float32)
 
 
 def write_gguf(writer: gguf.GGUFWriter) -> None:
@@ -112,8 +161,8 @@ def write_gguf(writer: gguf.GGUFWriter) -> None:
         writer.close()
 
 
-def _precision_of(name: str, tensor: NDArray[np.float32], precision: Precision) -> Precision:
-    if tensor.ndim == 1:
+def _precision_of(name: str, ndim: int, precision: Precision) -> Precision:
+    if ndim == 1:
         return Precision.F32
     # The embedding matrix is also the output layer, so errors in it cost the most.
     if not name.startswith("blk.") and precision != Precision.F16:
@@ -216,14 +265,15 @@ def _write_adapter(adapter: Adapter, model: Path, target: Path) -> None:
     except (ValueError, IndexError) as error:
         raise gguf_load_error(model) from error
     metadata = {name: field.contents() for name, field in base.fields.items() if "tokenizer" not in name}
-    if metadata.get("general.architecture") != "llama":
+    if (architecture := metadata.get("general.architecture")) not in ARCHITECTURES:
         raise adapter.error(
-            f"cannot be put on {model.name}, which is not a Llama",
+            f"cannot be put on {model.name}, which is not a Llama or a SmolLM3",
             "Give --writer the model's name or folder in place of its GGUF file.",
         )
+    metadata = {name.removeprefix(f"{architecture}."): value for name, value in metadata.items()}
     shapes = {tensor.name: tuple(map(int, reversed(tensor.shape))) for tensor in base.tensors}
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, metadata["llama.block_count"])
-    writer = gguf.GGUFWriter(target, "llama")
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, metadata["block_count"])
+    writer = gguf.GGUFWriter(target, architecture)
     writer.add_type(gguf.GGUFType.ADAPTER)
     writer.add_string(gguf.Keys.Adapter.TYPE, "lora")
     # With an alpha of 0 llama.cpp applies no scale of its own, so each layer can carry its own in B.

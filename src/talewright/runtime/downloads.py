@@ -1,7 +1,7 @@
 """Downloads from the Hugging Face hub.
 
 huggingface_hub does everything but the transfer in `fetch`. Its own downloads go to a temporary file with a
-random name, so a later run starts again from byte 0; the default writer is 3.4 GB, and ours resume.
+random name, so a later run starts again from byte 0; the default writer is 6.2 GB, and ours resume.
 """
 
 import hashlib
@@ -17,6 +17,7 @@ from filelock import FileLock
 
 from talewright.errors import StoryError
 from talewright.files.atomic import writing_to
+from talewright.runtime.model_files import HubError, MissingFileError
 from talewright.runtime.progress import progress
 
 # Read when huggingface_hub is imported.
@@ -46,14 +47,19 @@ def _check_name(model: str) -> None:
         raise _unknown_model_error(model) from error
 
 
+def find_downloaded(model: str, name: str, folder: Path) -> Path | None:
+    """Return one file of a model if it is in `folder` or in huggingface_hub's cache."""
+    _check_name(model)
+    if (folder / name).exists():
+        return folder / name
+    return Path(cached) if isinstance(cached := hub.try_to_load_from_cache(model, name), str) else None
+
+
 def fetch(model: str, name: str, folder: Path) -> Path:
     """Return one file of a model, from `folder` or huggingface_hub's cache, or else download it there."""
-    _check_name(model)
+    if found := find_downloaded(model, name, folder):
+        return found
     target = folder / name
-    if target.exists():
-        return target
-    if isinstance(cached := hub.try_to_load_from_cache(model, name), str):
-        return Path(cached)
     with _report_hub_errors(model):
         url = hub.hf_hub_url(model, name)
         metadata = hub.get_hf_file_metadata(url, timeout=30)
@@ -113,24 +119,23 @@ def _report_hub_errors(model: str) -> Iterator[None]:
     try:
         yield
     except HfHubHTTPError as error:
-        raise (
-            _unknown_model_error
-            if error.response.status_code in _UNKNOWN_MODEL_STATUSES
-            else _unreachable_error
-        )(model) from error
+        if (status := error.response.status_code) not in _UNKNOWN_MODEL_STATUSES:
+            raise _unreachable_error(model) from error
+        kind = MissingFileError if status == HTTPStatus.NOT_FOUND else HubError
+        raise _unknown_model_error(model, kind) from error
     except (httpx2.HTTPError, OfflineModeIsEnabled, LocalEntryNotFoundError) as error:
         raise _unreachable_error(model) from error
 
 
-def _unknown_model_error(model: str) -> StoryError:
-    return StoryError(
+def _unknown_model_error(model: str, kind: type[StoryError] = StoryError) -> StoryError:
+    return kind(
         f'There is no model "{model}" that you may download, and no such file. Give the name of a model on '
         "huggingface.co or its folder. A writer may also be a .gguf file or a server's URL."
     )
 
 
 def _unreachable_error(model: str) -> StoryError:
-    return StoryError(
+    return HubError(
         f"{model} has to be downloaded once, and the model hub cannot be reached. Connect to the internet "
         "and run the command again: the download goes on where it stopped."
     )

@@ -1,8 +1,10 @@
-"""What this machine offers: cores, huge pages, an accelerator and bfloat16."""
+"""What this machine offers: cores, memory, huge pages, an accelerator and bfloat16."""
 
 import ctypes
 import mmap
 import os
+import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,12 +18,27 @@ _MAPS = Path("/proc/self/maps")
 _MIN_MAPPING_BYTES = 2**26
 _ANONYMOUS_MAPPING_FIELDS = 5
 _MADV_COLLAPSE = 25
+_SYSTEM_BYTES = 10**9
+# A container's limit, in cgroup v2 and v1.
+_MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 
 def thread_count() -> int:
     """Return the number of physical cores that this process may use. More threads than that are slower."""
     cores = psutil.cpu_count(logical=False) or 1
     return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores
+
+
+def usable_memory() -> int:
+    """Return how many bytes this process can expect to keep in RAM."""
+    memory = psutil.virtual_memory()
+    limits = [memory.total - _SYSTEM_BYTES]
+    if sys.platform != "darwin":  # macOS compresses memory and adds swap on demand.
+        limits.append(memory.available + psutil.swap_memory().free)
+    for file in _MEMORY_LIMITS:
+        with suppress(OSError, ValueError):  # No limit is written "max".
+            limits.append(int(file.read_text(encoding="ascii")))
+    return int(min(limits))
 
 
 def request_huge_pages(*, in_use: bool = False) -> None:

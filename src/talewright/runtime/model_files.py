@@ -15,7 +15,17 @@ from platformdirs import user_cache_path
 from talewright.errors import StoryError
 from talewright.files.atomic import replacing, writing_to
 
-DEFAULT_WRITER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_WRITER = "HuggingFaceTB/SmolLM3-3B"
+LOW_MEMORY_WRITER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+WEIGHTS_FILE, SHARD_INDEX = "model.safetensors", "model.safetensors.index.json"
+
+
+class HubError(StoryError):
+    """The hub cannot be reached, or does not serve a file."""
+
+
+class MissingFileError(HubError):
+    """The file is known not to exist."""
 
 
 def is_url(model: str) -> bool:
@@ -86,9 +96,18 @@ def is_cached(model: str) -> bool:
 
 def fetch_file(model: str, name: str) -> Path:
     """Return one file of a model on the hub, for conversion. It is kept until `delete_download`."""
-    from talewright.runtime.downloads import fetch
+    from talewright.runtime.downloads import fetch, find_downloaded
 
-    return fetch(model, name, _download_folder(model))
+    folder = _download_folder(model)
+    # Weights that are here in one file have no index, and there may be no network to ask.
+    if name == SHARD_INDEX and find_downloaded(model, WEIGHTS_FILE, folder):
+        raise MissingFileError(f"{model} is not in shards.")
+    return fetch(model, name, folder)
+
+
+def delete_file(model: str, name: str) -> None:
+    """Delete a file that `fetch_file` downloaded. A copy in the Hugging Face cache stays."""
+    (_download_folder(model) / name).unlink(missing_ok=True)
 
 
 def delete_download(model: str) -> None:

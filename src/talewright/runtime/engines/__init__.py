@@ -5,6 +5,7 @@ This file chooses the back end. `base` defines `Engine`, and `scoring` defines `
 """
 
 import os
+import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -12,16 +13,19 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from talewright.errors import StoryError
+from talewright.errors import StoryError, warn
 from talewright.runtime import model_files
 from talewright.runtime.engines.base import BATCH_SIZE, WIDE_BATCH_SIZE, Engine, Question, Request
 from talewright.runtime.engines.scoring import Scorer
 from talewright.runtime.extras import require_models
+from talewright.runtime.hardware import usable_memory
 
 if TYPE_CHECKING:
     from talewright.runtime.adapters import Adapter
 
 __all__ = ["Engine", "Question", "Request", "open_engine", "open_scorer"]
+
+_DEFAULT_WRITER_BYTES = 3.5e9
 
 
 def open_engine(
@@ -79,13 +83,24 @@ def open_scorer(model: str) -> Scorer:
 def _resolve_base(model: str, adapter_path: str | os.PathLike[str] | None) -> "tuple[str, Adapter | None]":
     """Return the model to load, with the default filled in, and the adapter, checked against it."""
     if adapter_path is None:
-        return model or model_files.DEFAULT_WRITER, None
+        return model or _default_writer(), None
     from talewright.runtime.adapters import read_adapter
 
     adapter = read_adapter(adapter_path)
     model = model or adapter.base_model()
     adapter.check_base(model)
     return model, adapter
+
+
+def _default_writer() -> str:
+    default, smaller = model_files.DEFAULT_WRITER, model_files.LOW_MEMORY_WRITER
+    if (usable := usable_memory()) >= _DEFAULT_WRITER_BYTES:
+        return default
+    warn(
+        f"Only {usable / 1e9:.1f} GB of memory is free, so the writer is {smaller}, which writes less well. "
+        f"With {_DEFAULT_WRITER_BYTES / 1e9} GB free, or with --writer {default}, it is the usual one."
+    )
+    return smaller
 
 
 def _local_loader(model: str, adapter: "Adapter | None", batch_size: int) -> Callable[[], Engine]:
@@ -127,15 +142,29 @@ def _gguf_file(model: str) -> Path | None:
     if Path(model).suffix.lower() == ".gguf":
         raise StoryError(f"There is no file {model}. Check the path.")
     if not (target := model_files.converted_path(model)).exists():
-        if not _try_convert(partial(model_files.fetch_file, model), target):
-            return None
+        try:
+            locate, discard = partial(model_files.fetch_file, model), partial(model_files.delete_file, model)
+            if not _try_convert(locate, target, discard):
+                return None
+        except model_files.HubError as error:
+            if model != model_files.DEFAULT_WRITER:
+                raise
+            raise StoryError(
+                f"The writer {model} has to be downloaded once, and the model hub cannot be reached or does "
+                "not serve it now. Check your connection and run the command again: the download goes on "
+                f"where it stopped. Or give another, such as --writer {model_files.LOW_MEMORY_WRITER}."
+            ) from error
         model_files.delete_download(model)
     return target
 
 
-def _try_convert(locate: Callable[[str], Path], target: Path) -> bool:
+def _try_convert(
+    locate: Callable[[str], Path], target: Path, discard: Callable[[str], None] = lambda name: None
+) -> bool:
     from talewright.runtime.convert import convert_llama, is_convertible
 
     if convertible := is_convertible(locate):
-        model_files.create_once(target, partial(convert_llama, locate))
+        parts = target.with_suffix(".parts")
+        model_files.create_once(target, partial(convert_llama, locate, parts=parts, discard=discard))
+        shutil.rmtree(parts, ignore_errors=True)
     return convertible

@@ -31,7 +31,7 @@ from talewright.runtime.engines.base import (
     common_prefix_length,
 )
 from talewright.runtime.engines.scoring import MAX_BRANCHES, MAX_TOKENS, PrefixTree, Scorer
-from talewright.runtime.engines.speculation import ROWS_PER_TILE, PromptLookup, draft_length
+from talewright.runtime.engines.speculation import ROWS_PER_TILE, PromptLookup
 from talewright.runtime.hardware import request_huge_pages, thread_count
 from talewright.runtime.model_files import gguf_load_error
 
@@ -273,7 +273,8 @@ class NativeEngine(Engine):
                     self._finish(seq, yes - no)
                 else:
                     seq.sampler = self._new_sampler(seq.request)
-                    seq.lookup = PromptLookup() if seq.request.copies and self._can_rewind else None
+                    if seq.request.copies and self._can_rewind:
+                        seq.lookup = PromptLookup(seq.request.prompt, self._tokenize)
                     self._sample(seq, row)
 
     def _step(self) -> None:
@@ -295,9 +296,11 @@ class NativeEngine(Engine):
         """Return the tokens to verify after each running sequence's next one."""
         drafts: dict[_Sequence, list[int]] = {seq: [] for seq in self._running}
         for seq in self._running if len(self._running) <= _MAX_SPECULATING else ():
-            if seq.lookup:
-                following, match = seq.lookup.propose([*seq.cached, seq.next_token])
-                drafts[seq] = following[: draft_length(match)]
+            if seq.lookup and isinstance(seq.request, Request):
+                reply = [*self._tokenize(seq.request.prefill), *seq.cached[len(seq.prompt) :], seq.next_token]
+                is_spaced = "\n\n" in seq.request.prefill or b"\n\n" in seq.output
+                draft = seq.lookup.propose(reply, double_spaced=is_spaced)
+                drafts[seq] = draft[: seq.max_tokens - seq.num_generated]
         return drafts
 
     def _sample(self, seq: _Sequence, row: int) -> bool:
@@ -417,23 +420,28 @@ class NativeEngine(Engine):
 
     def _decode(self, tokens: list[tuple[_Sequence, int]]) -> list[tuple[int, _Sequence]]:
         """Run one forward pass. Return the rows that have logits: those from a prompt's last token on."""
-        self._make_room(len(tokens))
+        # A whole tile is quicker than three rows, so the last token is evaluated twice, and then removed.
+        is_padded = self._can_rewind and len(tokens) % ROWS_PER_TILE == ROWS_PER_TILE - 1
+        rows = tokens + tokens[-1:] * is_padded
+        self._make_room(len(rows))
         batch, outputs = self._batch, []
-        batch.n_tokens = len(tokens)
-        for row, (seq, token) in enumerate(tokens):
+        batch.n_tokens = len(rows)
+        for row, (seq, token) in enumerate(rows):
             batch.token[row] = token
             batch.pos[row] = len(seq.cached)
             batch.n_seq_id[row] = 1
             batch.seq_id[row][0] = seq.id
             seq.cached.append(token)
             seq.cells.append(self.tokens_evaluated + row)
-            batch.logits[row] = has_logits = len(seq.cached) >= len(seq.prompt)
+            batch.logits[row] = has_logits = row < len(tokens) and len(seq.cached) >= len(seq.prompt)
             if has_logits:
                 outputs.append((row, seq))
         self.tokens_evaluated += len(tokens)
         self.forward_passes += 1
         if status := llama.llama_decode(self._context, batch):
             raise StoryError(f"llama.cpp could not run this model (status {status}). Try another --writer.")
+        if is_padded:
+            self._truncate(last := tokens[-1][0], len(last.cached) - 1)
         return outputs
 
     def _prompt_tokens(self, request: Request | Question) -> list[int]:

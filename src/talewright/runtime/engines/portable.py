@@ -20,6 +20,8 @@ import xllamacpp
 from numpy.typing import NDArray
 
 from talewright.errors import StoryError, install_line
+from talewright.runtime.chat_templates import SMOLLM3_TEMPLATE, has_dated_template
+from talewright.runtime.convert import ARCHITECTURES
 from talewright.runtime.engines import base
 from talewright.runtime.engines.base import (
     BATCH_SIZE,
@@ -31,6 +33,7 @@ from talewright.runtime.engines.base import (
     kv_cache_size,
 )
 from talewright.runtime.engines.scoring import MAX_TOKENS, PrefixTree, Scorer
+from talewright.runtime.engines.speculation import ROWS_PER_TILE
 from talewright.runtime.hardware import thread_count
 from talewright.runtime.model_files import gguf_load_error
 from talewright.runtime.progress import batches
@@ -73,6 +76,15 @@ class PortableEngine(Engine):
         params.n_ctx = kv_cache_size(batch_size)
         params.n_parallel = batch_size
         params.enable_reasoning = 0
+        if batch_size == BATCH_SIZE:  # It cannot be set per request, and a wide batch gains nothing by it.
+            params.speculative.types = [
+                xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE
+            ]
+            params.speculative.ngram_simple.size_n = params.speculative.ngram_simple.size_m = (
+                ROWS_PER_TILE - 1
+            )
+        if has_dated_template(path):
+            params.chat_template = SMOLLM3_TEMPLATE
         self._server = start_server(params)
 
     def close(self) -> None:
@@ -181,7 +193,7 @@ class PortableScorer(Scorer):
         self._server = start_server(params)
         model = gguf.GGUFReader(path)
         # Other architectures scale or cap their logits.
-        if model.fields["general.architecture"].contents() != "llama":
+        if model.fields["general.architecture"].contents() not in ARCHITECTURES:
             raise StoryError(f"Scoring with {path} needs the compiled engine. Run: {install_line('native')}")
         tensors = {tensor.name: tensor for tensor in model.tensors}
         table = tensors.get("output.weight") or tensors["token_embd.weight"]

@@ -1,39 +1,52 @@
-"""Prompt-lookup speculative decoding: guessing the next tokens from an earlier occurrence of the last few."""
+"""Prompt-lookup speculative decoding: guessing a reply's next tokens from the prompt that it copies."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-MAX_MATCH = 8
-# llama.cpp multiplies quantised weights by four rows at once, and by any remaining rows one at a time.
+# llama.cpp multiplies quantised weights by tiles of four rows, and by any remaining rows one at a time.
 ROWS_PER_TILE = 4
+# How many tokens to draft after a match of at least so many. With the sampled token, each fills whole tiles.
+# On a CPU a tile costs nearly two single tokens, so a draft pays only if it is likely to be right.
+DRAFT_LENGTHS = {8: 15, 2: 3}
+
+_MAX_MATCH = max(DRAFT_LENGTHS)
+_SURE_MATCH = 3
+_BLANK = re.compile(r" ?\[[^][\n]*\]")
+_BREAK = -1
 
 
 class PromptLookup:
-    """Proposes draft tokens for one sequence."""
+    """Proposes draft tokens for one reply. A draft ends at a [blank], which is filled and not copied."""
 
-    def __init__(self) -> None:
+    def __init__(self, prompt: str, tokenize: Callable[[str], list[int]]) -> None:
+        def source(text: str) -> list[int]:
+            return [token for part in _BLANK.split(text) for token in (*tokenize(part), _BREAK)]
+
+        self._sources = source(prompt), source(re.sub(r"\n+", "\n\n", prompt))
         self._cursor = 0
-        """Where the last sure match ended. Text is copied in order, so the next is likely soon after."""
+        """Where in the prompt the last long match ended. It is copied in order, so the next is soon after."""
 
-    def propose(self, tokens: Sequence[int]) -> tuple[list[int], int]:
-        """Return what followed the longest earlier occurrence of the tokens' end, and that match's length."""
-        history = np.asarray(tokens)
-        ends, length = np.arange(len(history) - 1), 0
-        while length < MAX_MATCH:
-            longer = ends[ends >= length]
-            longer = longer[history[longer - length] == history[-1 - length]] if len(longer) else longer
-            if not len(longer):
-                break
-            ends, length = longer, length + 1
-        if not length:
-            return [], 0
-        end = int(next(iter(ends[ends >= self._cursor]), ends[0]))
-        if length > 2:
+    def propose(self, reply: Sequence[int], *, double_spaced: bool) -> list[int]:
+        """Return what followed the best earlier occurrence of the reply's last tokens.
+
+        A model that has put a blank line between two of the prompt's lines will do so for the rest.
+        """
+        source = self._sources[double_spaced]
+        history = np.array([*source, *reply, _BREAK])
+        # For each position, how many of the reply's last tokens end there.
+        matches, is_matching = np.zeros(len(history) - 2, int), np.ones(len(history) - 2, bool)
+        for back, token in enumerate(reversed(reply[-_MAX_MATCH:])):
+            is_matching &= np.roll(history, back)[:-2] == token
+            matches += is_matching
+        # Of equal matches, the first from the cursor on.
+        end = (int(np.roll(matches, -self._cursor).argmax()) + self._cursor) % len(matches)
+        if matches[end] >= _SURE_MATCH and end < len(source):
             self._cursor = end
-        return list(tokens[end + 1 :]), length
-
-
-def draft_length(match: int) -> int:
-    """Return how many draft tokens are worth verifying after a match of this many."""
-    return 0 if not match else 3 if match < 3 else 7
+        following = history[end + 1 :].tolist()
+        length = next((count for match, count in DRAFT_LENGTHS.items() if matches[end] >= match), 0)
+        draft: list[int] = following[: min(length, following.index(_BREAK))]
+        # One or two rows beyond whole tiles cost more than they can save. Three are padded to a tile.
+        spare = (1 + len(draft)) % ROWS_PER_TILE
+        return draft if spare == ROWS_PER_TILE - 1 else draft[: max(len(draft) - spare, 0)]
