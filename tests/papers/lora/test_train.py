@@ -17,8 +17,8 @@ from typer.testing import CliRunner
 import talewright
 from talewright import StoryError, StoryWarning
 from talewright.cli import app
-from talewright.papers.lora import train
-from talewright.papers.lora.data import Sample, read_stories, split_passages, split_stories
+from talewright.papers.lora import memory
+from talewright.papers.lora.data import Sample, derive_beat, read_stories, split_passages, split_stories
 from talewright.papers.lora.eval import TuningLearner
 from talewright.runtime.adapters import CONFIG_FILE, WEIGHTS_FILE, read_adapter
 from talewright.runtime.engines import open_engine
@@ -30,6 +30,7 @@ STORED = FIXTURES / "checkpoints-1"
 def test_tune_says_how_long_and_shows_samples_and_tell_takes_the_voice(stories, writers, tmp_path):
     voice = tmp_path / "voice"
     settings = ["--set", "learning_rate=0.03", "--set", "steps=40", "--set", "sample_tokens=12"]
+    settings += ["--set", "request=draft"]
     words = ["tune", stories, "-o", voice, "--writer", writers["llama"], *settings]
     result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
     before, after = (line for line in result.stdout.splitlines() if "Once there" in line)
@@ -41,6 +42,54 @@ def test_tune_says_how_long_and_shows_samples_and_tell_takes_the_voice(stories, 
     assert (story.made_with["writer"], story.made_with["adapter"]) == ("tiny-llama", "voice")
     with pytest.warns(StoryWarning, match="adapter voice"), pytest.raises(StoryError, match="no file"):
         talewright.redo(tmp_path / "book", 1, writer="gone.gguf")
+
+
+@pytest.mark.parametrize("method", ["lora", "prompt", "full"])
+def test_an_adapter_records_the_request_that_it_learnt(method, stories, writers, tmp_path):
+    settings = {"writer": str(writers["llama"]), "steps": 1, "sample_tokens": 2}
+    result = talewright.train(method, stories, tmp_path, settings=settings)
+    assert all(sample.startswith("Once there") for sample in result.samples.values())
+    assert read_adapter(tmp_path).request == "outline"
+    assert read_adapter(STORED / method).request == "draft"
+
+
+@pytest.mark.parametrize(
+    ("page", "beat"),
+    [
+        ("Hush, hush, said the hen. Where is my drum?", "Hush, hush, said the hen. [drum]"),
+        ("When the sun came up, a goat ate\nthe kite.", "When the sun came up, [goat, ate, kite]"),
+        ("A hen sat.", "A hen sat."),
+        ("la " * 10 + "drum", "la " * 10 + "[drum]"),
+    ],
+)
+def test_a_beat_is_the_first_clause_and_a_blank_for_the_rest(page, beat):
+    assert derive_beat(page, with_blank=True) == beat
+    assert derive_beat(page, with_blank=False) == beat.partition(" [")[0]
+
+
+def test_a_long_story_is_taught_as_several_outlines_with_every_page_once(writers, tmp_path):
+    pages = [f"The hen found egg {number}. It was blue." for number in range(11)]
+    (tmp_path / "eggs.md").write_text("# Eggs\n\n" + "\n\n---\n\n".join(pages), encoding="utf-8")
+    [story] = read_stories(tmp_path, "outline")
+    model = LanguageModel.load(writers["llama"], "tiny")
+    _, last = passages = list(split_passages(model, story, 448))
+    lines = [line for each in passages for line in model.tokenizer.decode(each.reply[:-1]).splitlines()]
+    assert lines == [f"Page {index % 8 + 1}: {page}" for index, page in enumerate(pages)]
+    assert "Page 1: The hen found egg 8. [blue]\nPage 2: The hen found egg 9.\n" in model.tokenizer.decode(
+        last.prompt
+    )
+
+
+def test_a_large_tuned_writer_is_scored_in_16_bits_with_the_same_result(stories, tmp_path, monkeypatch):
+    tiny.network("llama").bfloat16().save_pretrained(tmp_path / "writer")
+    tiny.tokenizer().save_pretrained(tmp_path / "writer")
+    talewright.train(
+        "lora", stories, tmp_path / "voice", settings={"writer": str(tmp_path / "writer"), "steps": 3}
+    )
+    wide = talewright.evaluate("perplexity", data=stories, model=tmp_path / "voice")
+    monkeypatch.setattr(memory, "_LARGE_BYTES", 0)
+    narrow = talewright.evaluate("perplexity", data=stories, model=tmp_path / "voice")
+    assert narrow.metrics == pytest.approx(wide.metrics, rel=1e-4)
 
 
 @pytest.mark.parametrize("method", ["lora", "prefix", "prompt"])
@@ -58,7 +107,9 @@ def test_training_leaves_the_base_weights_as_they_were(
     assert result.metrics["validation_loss"] < result.metrics["validation_loss_before"]
 
 
-@pytest.mark.parametrize(("method", "autocast"), [("lora", False), ("lora", True), ("prompt", False)])
+@pytest.mark.parametrize(
+    ("method", "autocast"), [("lora", False), ("lora", True), ("prompt", False), ("prefix", False)]
+)
 def test_a_large_writer_stays_in_16_bits_and_learns_the_same(
     method, autocast, stories, tmp_path, monkeypatch
 ):
@@ -71,9 +122,10 @@ def test_a_large_writer_stays_in_16_bits_and_learns_the_same(
     trained, settings = [], {"writer": str(tmp_path / "writer"), "steps": 2}
     monkeypatch.setattr(TuningLearner, "save", lambda _, model, folder: trained.append(model))
     wide = talewright.train(method, stories, tmp_path / "wide", settings=settings)
-    monkeypatch.setattr(train, "_LARGE_BYTES", 0)
-    monkeypatch.setattr(train, "_UPCAST_BLOCK_WEIGHTS", 0)
-    monkeypatch.setattr(train, "has_bfloat16", lambda device: autocast)
+    monkeypatch.setattr(memory, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(memory, "_CHECKPOINTING_BYTES", 0)
+    monkeypatch.setattr(memory, "_UPCAST_BLOCK_WEIGHTS", 0)
+    monkeypatch.setattr(memory, "has_bfloat16", lambda device: autocast)
     narrow = talewright.train(method, stories, tmp_path / "narrow", settings=settings)
     assert narrow.metrics == pytest.approx(wide.metrics, rel=5e-3 if autocast else None, abs=1e-4)
     assert narrow.metrics["validation_loss"] < narrow.metrics["validation_loss_before"] - 1e-3

@@ -1,5 +1,7 @@
 """Each method's settings. The defaults suit a laptop, and `PAPER` holds the published ones."""
 
+from typing import Literal
+
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from talewright.research.training.learners import Settings
@@ -7,11 +9,18 @@ from talewright.runtime.model_files import DEFAULT_WRITER, canonical_name
 
 PASSAGE_TOKENS = 448
 
-_GPT2_MEDIUM = {"writer": "openai-community/gpt2-medium", "decay": 1, "validate_every": 500}
+_GPT2_MEDIUM = {
+    "writer": "openai-community/gpt2-medium",
+    "request": "draft",
+    "decay": 1,
+    "validate_every": 500,
+}
 
 
 class TuningSettings(Settings, frozen=True):
     writer: str = DEFAULT_WRITER
+    request: Literal["outline", "draft"] = "outline"
+    """The prompt to train on: that of `arc`, with an outline taken from the story, or that of `draft`."""
     batch_size: PositiveInt = 2
     passage_tokens: int = Field(default=PASSAGE_TOKENS, ge=16)
     """A longer story is split into passages of at most this length."""

@@ -27,7 +27,7 @@ _JOB = "perplexity"
 @dataclass(frozen=True)
 class TuningLearner(Learner["LanguageModel", TuningSettings]):
     def fit(self, data: Path, settings: TuningSettings, run: "Run") -> "LanguageModel":
-        training, validation = split_stories(read_stories(data), settings.held_out, data)
+        training, validation = split_stories(read_stories(data, settings.request), settings.held_out, data)
         from talewright.papers.lora.train import fit
 
         return fit(training, validation, settings, run)
@@ -44,7 +44,10 @@ class TuningLearner(Learner["LanguageModel", TuningSettings]):
 
 
 def evaluate(request: EvalRequest) -> Scores:
-    """Return the perplexity of the stories' tokens given their prompts, leaving out those trained on."""
+    """Return the perplexity of the stories' tokens given their prompts, leaving out those trained on.
+
+    The prompt is always `draft`'s, since an outline gives some of the story away.
+    """
     stories = read_stories(request.require_data("a folder of stories"))
     require_models("Scoring a writer")
     import torch

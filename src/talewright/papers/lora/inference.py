@@ -9,9 +9,11 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from talewright.errors import StoryError
+from talewright.papers.lora.memory import load_frozen
 from talewright.papers.lora.model import LoraLayer, PrefixTuning, PromptTuning, linear_layers
 from talewright.runtime import adapters
 from talewright.runtime.adapters import ENCODER_PREFIX_KEY, PROMPT_KEY, Adapter
+from talewright.runtime.hardware import best_device
 from talewright.runtime.language_model import LanguageModel
 from talewright.runtime.model_files import checkpoint_folder, is_adapter
 
@@ -40,22 +42,26 @@ def _init_ids(model: LanguageModel, count: int) -> Tensor:
 
 
 def load_writer(method: str, path: str) -> LanguageModel:
-    """Return, in float32, the untuned model for the method "plain", or else the writer tuned in `path`."""
+    """Return the untuned model for "plain", or else the writer tuned in `path`, to compute in float32."""
     if method == "plain" and not is_adapter(path):
-        return LanguageModel.load(checkpoint_folder(path), path, torch.float32).eval()
+        return load_frozen(checkpoint_folder(path), path, best_device()).eval()
     adapter = adapters.read_adapter(path)
     if adapter.kind != method:
         raise StoryError(f"{path} was trained by {adapter.kind}, not {method}. Give --method {adapter.kind}.")
     base = adapter.base_model()
-    folder = adapter.folder if method == "full" else checkpoint_folder(base)
-    return load_tuned(folder, base, adapter, torch.float32)
+    if method == "full":
+        return load_tuned(adapter.folder, base, adapter, torch.float32)
+    return _apply(load_frozen(checkpoint_folder(base), base, best_device()), adapter)
 
 
 def load_tuned(folder: Path, name: str, adapter: Adapter, dtype: torch.dtype | None = None) -> LanguageModel:
     """Return the base model in `folder` with the adapter applied, ready for inference."""
     if adapter.kind == "full":
         return LanguageModel.load(adapter.folder, str(adapter.folder), dtype, strict=True).eval()
-    model = LanguageModel.load(folder, name, dtype)
+    return _apply(LanguageModel.load(folder, name, dtype), adapter)
+
+
+def _apply(model: LanguageModel, adapter: Adapter) -> LanguageModel:
     for layer in attach_adapter(model, adapter).values():
         # 16 bits would round most of the update away, and the LM head may be tied to the embeddings.
         if layer.weight.dtype == torch.float32 and layer is not model.network.get_output_embeddings():
@@ -96,9 +102,10 @@ def _from_peft_seq2seq(prefix: Tensor, tuning: PrefixTuning) -> Tensor:
 
 def _attach_lora(model: LanguageModel, adapter: Adapter) -> dict[str, LoraLayer]:
     bases = linear_layers(model.network)
+    dtype = model.network.get_input_embeddings().weight.dtype  # That of the activations.
     added: dict[str, LoraLayer] = {}
     for name, (a, b, scale) in adapter.layers.items():
-        layer = LoraLayer(bases[name], len(a), scale) if name in bases else None
+        layer = LoraLayer(bases[name], len(a), scale, dtype=dtype) if name in bases else None
         if layer is None or (layer.lora_A.shape, layer.lora_B.shape) != (a.shape, b.shape):
             raise adapter.mismatch_error(f"has {name}, which matches no layer of the writer")
         layer.lora_A.copy_(torch.from_numpy(a))
