@@ -19,11 +19,11 @@ from talewright.writing.ranking import heuristic_cost
 from talewright.writing.roles import Person, cast_outline, find_people
 
 _TELLING_TEMPERATURE, _RETRY_TEMPERATURE, _PROPOSING_TEMPERATURE = 0.3, 0.8, 0.6
-_RETRIES = 2
+_RETRIES = 1
 _TOKENS_PER_BLANK = 16
 # From this age, a page holds more than one beat of an outline that was written for younger children.
 _LONGER_PAGES_AGE = 7
-_UNFIT_DOUBT = 100.0
+_UNFIT_DOUBT, _LOST_FACT_DOUBT = 100.0, 1.0
 _PAGE_LABEL = re.compile(r"(?im)^\W*page \d+\W*?:[ *]*")
 
 
@@ -147,14 +147,20 @@ class _Teller:
                 or not texts[index]
             ):
                 doubts[index] = _UNFIT_DOUBT
-        reply = sense.number_pages(texts)
-        if context.is_judged and (asked := [index for index in changed if doubts[index] < 0]):
-            verdicts = sense.doubt_pages(context.engine, self.prompt, reply, [index + 1 for index in asked])
-            lost_fact = max(
-                sense.doubt_facts(context.engine, self.prompt, reply, self.facts), default=-_UNFIT_DOUBT
-            )
-            for index, verdict in zip(asked, verdicts, strict=True):
-                doubts[index] = max(verdict, lost_fact)
+        asked = {
+            index: words for index, words in zip(changed, added, strict=True) if words and doubts[index] < 0
+        }
+        if context.is_judged:
+            for index, doubt in zip(
+                asked, sense.doubt_passages(context.engine, list(asked.values())), strict=True
+            ):
+                doubts[index] = doubt
+        if asked and any(
+            each > sense.DOUBT_THRESHOLD
+            for each in sense.doubt_facts(context.engine, " ".join(asked.values()), self.facts)
+        ):
+            for index in asked:
+                doubts[index] = max(doubts[index], _LOST_FACT_DOUBT)
         for index in changed:
             if doubts[index] > sense.DOUBT_THRESHOLD and not BLANK.search(self.beats[index]):
                 texts[index], doubts[index] = self.beats[index], -_UNFIT_DOUBT
@@ -205,6 +211,5 @@ def propose(context: WritingContext, library: Library, people: Sequence[Person])
     ranked = sorted(range(len(stories)), key=cost)
     tellings = [Telling("", stories[index], [-_UNFIT_DOUBT] * len(stories[index])) for index in ranked]
     if context.is_judged:
-        numbers = range(1, len(tellings[0].texts) + 1)
-        tellings[0].doubts[:] = sense.doubt_pages(context.engine, prompt, replies[ranked[0]], numbers)
+        tellings[0].doubts[:] = sense.doubt_passages(context.engine, tellings[0].texts)
     return tellings

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from talewright.checking.sense import doubt_next_pages
+from talewright.checking.sense import doubt_passages
 from talewright.runtime.engines import Engine, Request
 from talewright.runtime.progress import progress
 from talewright.writing.brief import Brief
@@ -97,14 +97,10 @@ class WritingContext:
         replies = self.generate(label, prompt, prefill, max_tokens, count=count, stop=stop, avoid=avoid)
         return [clean_reply(reply.removeprefix(so_far)) for reply in replies]
 
-    def rank_next_pages(
-        self, before: Sequence[str], texts: Sequence[str], score: Callable[[str], float]
-    ) -> list[str]:
-        """Return the candidates for the next page, best first, by their score less the judge's doubt."""
+    def rank_pages(self, texts: Sequence[str], score: Callable[[str], float]) -> list[str]:
+        """Return the candidates for a page, best first, by their score less the judge's doubt."""
         is_judged = self.is_judged and len(texts) > 1
-        doubts = (
-            dict(zip(texts, doubt_next_pages(self.engine, before, texts), strict=True)) if is_judged else {}
-        )
+        doubts = dict(zip(texts, doubt_passages(self.engine, texts), strict=True)) if is_judged else {}
         return sorted(texts, key=lambda text: _DOUBT_WEIGHT * doubts.get(text, 0) - score(text))
 
     def generate_title(self, story: str) -> str:

@@ -174,7 +174,5 @@ def _write_photo_page(context: WritingContext, captions: Sequence[str], pages: S
         )
 
     texts = [text for text in map(trim, replies) if text and not find_unfit(text, brief.user_text)]
-    best = fix_pronouns(
-        [*context.rank_next_pages(pages, texts, score), caption][0], brief.cast, before=earlier
-    )
+    best = fix_pronouns([*context.rank_pages(texts, score), caption][0], brief.cast, before=earlier)
     return simplify(best, brief.max_grade, keep=f"{prompts.describe_premise(brief)} {caption}")

@@ -93,7 +93,7 @@ def _sample_rewrites(
         with SentenceEmbedder() as embedder:
             kinds = screen_pages(new, user_text, context.engine, embedder)
         if fresh := [text for text, kind in zip(new, kinds, strict=True) if not kind]:
-            ranked = context.rank_next_pages(pages[:index], fresh, score)
+            ranked = context.rank_pages(fresh, score)
             corrected = (fix_pronouns(text, brief.cast, before=earlier) for text in ranked)
             keep = f"{prompts.describe_premise(brief)} {note}"
             return list(dict.fromkeys(simplify(text, brief.max_grade, keep=keep) for text in corrected))

@@ -21,7 +21,7 @@ _MIN_SCORE = 0.55
 _MAX_GAP = 0.25
 _NEAR_HARD_SUBJECT = 0.55
 # The seed chooses among the outlines that score within this of the best.
-_AS_GOOD = 0.05
+_AS_GOOD, _SURE_VERDICT = 0.08, 1.0
 _PENALTIES = {"age": 0.03, "unplaced": 0.04, "hero": 0.12}
 
 _MAX_PREMISE_WORDS = 45
@@ -43,6 +43,7 @@ _HARD_SUBJECT = re.compile(
 class Choice(NamedTuple):
     outline: Outline
     score: float
+    verdict: float = 0
 
 
 def has_own_plot(premise: str) -> bool:
@@ -122,7 +123,9 @@ def suitable(engine: Engine, brief: Brief, matches: Sequence[Match], wanted: int
         for each, verdict in zip(asked, verdicts, strict=True)
     ]
     choices = [
-        Choice(each.outline, score) for each, score in zip(asked, scores, strict=True) if score > _MIN_SCORE
+        Choice(each.outline, *rest)
+        for each, *rest in zip(asked, scores, verdicts, strict=True)
+        if rest[0] > _MIN_SCORE
     ]
     # On a hard subject, the nearest careful outline is safer than the writer's own.
     if (
@@ -137,5 +140,9 @@ def suitable(engine: Engine, brief: Brief, matches: Sequence[Match], wanted: int
 
 def pick(choices: Sequence[Choice], seed: int) -> Outline:
     """Consecutive seeds take turns among the outlines that suit the premise about equally."""
-    best = [each for each in choices if each.score >= choices[0].score - _AS_GOOD]
+    first, *others = choices
+    best = [
+        first,
+        *(each for each in others if each.score >= first.score - _AS_GOOD and each.verdict > _SURE_VERDICT),
+    ]
     return best[seed % len(best)].outline
