@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import stat
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ import talewright
 from talewright import StoryError, StoryWarning
 from talewright.book import remaking
 from talewright.editing.pages import MovePage, RemovePage, SetDetails, SetWords
+from talewright.editing.scenes import SetBackground
 from talewright.files import history
 from talewright.files.book_folder import BookFolder, Conflict
 from talewright.files.books import Book
@@ -131,7 +133,12 @@ def test_a_private_book_stays_private(tmp_path, history_folder):
     talewright.undo(folder, forward=True)
     assert len(listing(folder)) == 5
     assert {stat.S_IMODE((folder / name).stat().st_mode) for name in listing(folder)} == {0o600}
-    assert stat.S_IMODE((history_folder / "books").stat().st_mode) == 0o700
+    (tmp_path / "class.csv").write_text("name\nAmir", encoding="utf-8")
+    talewright.personalise(folder, tmp_path / "class.csv", tmp_path / "set", keep_photos=True)
+    assert [stat.S_IMODE((tmp_path / "set" / name).stat().st_mode) for name in listing(tmp_path / "set")] == [
+        0o600
+    ] * 5
+    assert stat.S_IMODE((history_folder / "book-history").stat().st_mode) == 0o700
 
 
 # Two writers
@@ -271,7 +278,7 @@ def test_the_history_is_bounded(book, monkeypatch, tmp_path):
     for number in range(8):
         edit(book, SetDetails(title=f"Title {number}"))
     assert len(talewright.undo(book, list=True)) == 4
-    assert len(list(tmp_path.glob("history/books/*/*"))) == 5  # And the log.
+    assert len(list(tmp_path.glob("history/book-history/*/*"))) == 5  # And the log.
     assert [talewright.undo(book).title for _ in range(3)] == ["Title 6", "Title 5", "Title 4"]
 
 
@@ -303,6 +310,59 @@ def test_a_set_never_replaces_the_book_that_it_is_made_from(tmp_path):
         ["amir/story.json"],
         kite_book().story,
     )
+
+
+def test_the_sweep_erases_only_histories_whose_books_have_long_been_missing(tmp_path, monkeypatch):
+    monkeypatch.setenv("TALEWRIGHT_HISTORY", str(tmp_path))
+    (own := tmp_path / "book-history/my scans").mkdir(parents=True)
+    for name in ("kept", "gone"):
+        save_book(kite_book(title=name), tmp_path / name)
+    shutil.rmtree(tmp_path / "gone")
+
+    def histories_after_40_days():
+        for path in (tmp_path / "book-history").rglob("*"):
+            os.utime(path, (time.time() - 40 * 86_400,) * 2)
+        save_book(kite_book(), tmp_path / "other")
+        return len(list(tmp_path.glob("book-history/*/log.json")))
+
+    assert [histories_after_40_days(), histories_after_40_days()] == [3, 2]
+    assert own.is_dir()
+
+
+def test_a_story_copied_over_another_keeps_that_ones_history(book, tmp_path):
+    typed = edit(book, SetWords(page="p1", text="Mia had a hat.")).book.story
+    save_book(kite_book(("Tom ran.",), f"Tom of {tmp_path.name}"), tmp_path / "other")
+    (tmp_path / "other/story.json").replace(book / "story.json")
+    assert talewright.undo(book, list=True)[0].summary.startswith('replaced "Mia and Her Kite" with "Tom')
+    assert talewright.undo(book) == typed
+
+
+def test_undo_brings_back_a_picture_of_the_users_own_that_they_have_since_deleted(book, tmp_path):
+    (book / "assets").mkdir()
+    photo_of(book / "assets", "green")
+    shown = edit(book, SetBackground(page=None, art="builtin:sea")).book.story
+    file = book / "story.json"
+    file.write_bytes(file.read_bytes().replace(b"builtin:sea", b"asset:green.jpg"))
+    with pytest.warns(StoryWarning, match=r"green\.jpg is no longer in the book"):
+        talewright.illustrate(draft_of(tmp_path, "goat"), book, force=True)
+    (book / "assets/green.jpg").unlink()
+    assert talewright.undo(book).pages == shown.pages
+    assert (book / "assets/green.jpg").exists()
+
+
+def test_an_edition_that_was_edited_by_hand_is_kept(book):
+    talewright.redo(book, 1, picture=True)
+    with (book / "book.html").open("a", encoding="utf-8") as file:
+        file.write("<p>My questions</p>")
+    with pytest.warns(StoryWarning, match="kept as book-kept.html"):
+        talewright.redo(book, 2, picture=True)
+    assert "My questions" in edition_text(book / "book-kept.html")
+
+
+def test_a_story_dated_in_the_future_does_not_make_its_editions_stale(book):
+    talewright.redo(book, 1, picture=True)
+    os.utime(book / "story.json", (time.time() + 30_000,) * 2)
+    assert (BookFolder(book).repair(), BookFolder(book).stale_editions()) == ([], [])
 
 
 # Kills and locked files

@@ -172,8 +172,8 @@ def test_a_kind_or_a_rank_stays_with_the_part(before, after, personalise):
 
 
 def test_a_copy_holds_nothing_of_the_first_child(tmp_path):
-    (draft := tmp_path / "Ottilie.txt").write_text(
-        "Page 1: Ottilie would not eat. Ottilie's dog barked.\nPage 2: Ottilie's mum gave Ottilie a pea.",
+    (draft := tmp_path / "ottilie_okafor.txt").write_text(
+        "Page 1: Ottilie would not eat. Ottilie's dog bit a wheel.\nPage 2: Ottilie's mum gave Ottilie a pea.",
         encoding="utf-8",
     )
     (photo := tmp_path / "home.jpg").write_bytes(encoded(random_photo(1, (80, 60))[0]))
@@ -181,7 +181,7 @@ def test_a_copy_holds_nothing_of_the_first_child(tmp_path):
         talewright.illustrate(
             draft,
             first := tmp_path / "book",
-            cast=["Ottilie: girl, hearing aid, wheelchair"],
+            cast=["Ottilie: my diabetic daughter, hearing aid, wheelchair"],
             author="Ottilie's dad",
             dedication="For my daughter, who is so fussy",
             pictures=[photo],
@@ -202,7 +202,7 @@ def test_a_copy_holds_nothing_of_the_first_child(tmp_path):
     saved = "".join(
         (tmp_path / "set/amir" / name).read_text(encoding="utf-8") for name in ("story.json", "book.html")
     )
-    private = ("ottilie", "vegetables", "fussy", "hearing_aid", "wheelchair", "asset:")
+    private = ("ottilie", "vegetables", "fussy", "okafor", "diabetic", "hearing_aid", "wheelchair", "asset:")
     assert [word for word in private if word in saved.lower()] == []
     assert not (tmp_path / "set/amir/assets").exists()
     assert "amir" in [figure.cast for figure in copy.pages[0].scene.figures]
@@ -219,7 +219,9 @@ def test_a_copy_holds_nothing_of_the_first_child(tmp_path):
     [
         ("For Mia, from Ms Reed", "For Amir, from Ms Reed"),
         ("For Class 2", "For Class 2"),
-        ("For Ottilie", None),
+        ("For Rose", None),
+        ("Happy birthday, Oscar!", None),
+        ("For Mia Okafor, after her operation", "For Amir"),
     ],
 )
 @pytest.mark.filterwarnings("ignore::talewright.StoryWarning")

@@ -13,6 +13,7 @@ from talewright.editing.class_set import find_hero, recast_for
 from talewright.errors import StoryError, warn
 from talewright.files.book_folder import BookFolder, check_writable
 from talewright.files.books import (
+    STORY_FILE,
     Book,
     books_in,
     folder_names,
@@ -113,7 +114,7 @@ def personalise(
                 f"{child.name}'s book would replace {book}, which the set is made from. "
                 "Choose another folder with -o."
             )
-    claimed = [BookFolder(folder).claim(force=force) for folder in folders]
+    claimed = [BookFolder(folder, like=own_folder / STORY_FILE).claim(force=force) for folder in folders]
     books = list(recast_for(source, hero, rows, drawing_of, keep_photos=keep_photos))
     with progress("Saving", len(books)) as advance:
         for each, target in zip(books, claimed, strict=True):

@@ -2,6 +2,7 @@
 
 import re
 
+from talewright.drawing.looks.kinds import person_traits
 from talewright.drawing.staging.pipeline import stage_story
 from talewright.editing.base import seed_of
 from talewright.errors import warn
@@ -13,14 +14,18 @@ from talewright.story.phrases import join_with_and
 
 # Each look that tells of a child's health or faith, with the words that make it part of the plot.
 _PERSONAL_LOOKS = {
-    "wheelchair": "wheel",
-    "hearing_aid": "hearing|implant|deaf",
-    "glasses": "glasses|spectacles|specs|goggles",
-    "walking_stick": r"walking stick|\bcane",
-    "eye_patch": "patch|pirate",
-    "head_scarf": "scarf|hijab|veil|khimar|dupatta",
+    "wheelchair": "wheel ?chair",
+    "hearing_aid": r"hearing aid|implant|\bdeaf\b",
+    "glasses": r"\bglasses(?! of)|spectacles|goggles",
+    "walking_stick": r"walking stick|\bcane\b",
+    "eye_patch": "eye ?patch|pirate",
+    "head_scarf": "head ?scarf|hijab|khimar|dupatta",
 }
 _LICENCE = re.compile(r"©|\bcc\b|licen[cs]e|copyright|public domain", re.IGNORECASE)
+_TO_EVERYONE = re.compile(
+    r"(?i)(?:for|to) (?:every|any|all\b|the children|(?:class|year|grade|room) \w{1,3}\b)"
+)
+_FROM_A_TEACHER = re.compile(r",? (?:with love,? )?from (?:Mrs?|Ms|Mx|Miss|Class|Year)\b.*")
 _PRIVATE_ORIGINS = ("row", "adapter")
 
 
@@ -30,9 +35,14 @@ def as_template(book: Book, hero: Character, *, keep_photos: bool) -> Book:
     words = " ".join([story.title, *(page.text for page in story.pages)])
     unspoken = [key for key, cues in _PERSONAL_LOOKS.items() if not re.search(cues, words, re.IGNORECASE)]
     look = {key: value for key, value in hero.look.items() if key not in unspoken}
-    name = _any_name(hero)
-    author = None if name.search(story.author or "") else story.author
-    dedication = None if _is_for_someone_else(story.dedication or "", name) else story.dedication
+    name, noun = _any_name(hero), (hero.kind or "").rpartition(" ")[2]
+    # "Diabetic daughter" tells of the child. "Bus driver" is the part.
+    kind = noun if (person := person_traits(noun)) and person.age != "adult" else hero.kind
+    is_family = any(
+        person and person.relative for person in map(person_traits, (story.author or "").lower().split())
+    )
+    author = None if is_family or name.search(story.author or "") else story.author
+    dedication = _shared_dedication(story.dedication, hero)
     credits = tuple(line for line in story.credits if _LICENCE.search(line) or not name.search(line))
     changes = {"author": author, "dedication": dedication, "credits": credits}
     if dropped := [key for key, value in changes.items() if value != getattr(story, key)]:
@@ -42,7 +52,7 @@ def as_template(book: Book, hero: Character, *, keep_photos: bool) -> Book:
     story = story.replace(
         **changes,
         premise=None,
-        cast=tuple(each.replace(look=look) if each.id == hero.id else each for each in story.cast),
+        cast=tuple(each.replace(look=look, kind=kind) if each.id == hero.id else each for each in story.cast),
         pages=tuple(page.replace(plan=None) for page in story.pages),
         made_with={key: value for key, value in story.made_with.items() if key not in _PRIVATE_ORIGINS},
     )
@@ -85,7 +95,19 @@ def without_old_names(story: Story, template: Story) -> Story:
         roles = {role: getattr(event, role) for role in ("subject", "object", "modifier")}
         return event.replace(**{role: rename(word) for role, word in roles.items() if word})
 
+    # A title that came from a file's name, such as "mia_okafor", has no name that recasting would know.
+    title = next(
+        (
+            f"{name}’s Story"
+            for old, name in renames
+            if old.search(story.title.replace("_", " "))
+            and story.title == template.title
+            and " " not in story.title
+        ),
+        story.title,
+    )
     return story.replace(
+        title=title,
         cast=tuple(each.replace(id=ids[each.id]) for each in story.cast),
         cover=in_scene(story.cover),
         pages=tuple(
@@ -104,21 +126,21 @@ def _any_name(character: Character) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{'|'.join(forms) or '(?!)'})(?!\w)")
 
 
-def _is_for_someone_else(dedication: str, hero_name: re.Pattern[str]) -> bool:
-    """True for "For Leo" and "To my son". "For Class 2" suits every copy, and the hero's name is changed."""
-    words = re.findall(r"[^\W\d]+", re.split(r"[,.\n]| from | by ", dedication)[0])
-    has_name = any(not word.islower() and not is_common_word(word.lower()) for word in words[1:])
-    is_own_child = bool(
-        re.search(r"(?i)\b(?:my|our)\b.*(?:son|daughter|boy|girl|child|niece|nephew)\b", dedication)
-    )
-    return is_own_child or (has_name and not hero_name.search(" ".join(words)))
+def _shared_dedication(dedication: str | None, hero: Character) -> str | None:
+    """Keep one that is to all readers. Of one to the hero, keep only the name and a teacher's signature."""
+    if not dedication or (_TO_EVERYONE.match(dedication) and not _any_name(hero).search(dedication)):
+        return dedication
+    if not _any_name(hero).search(dedication):
+        return None
+    is_plain = re.fullmatch(rf"(?:For|To) {re.escape(hero.name)}[.!]?", _FROM_A_TEACHER.sub("", dedication))
+    return dedication if is_plain else f"For {hero.name}"
 
 
 def _without_photos(book: Book) -> Story:
     """Draw each page that is a photo."""
 
     def is_photo(scene: Scene) -> bool:
-        return scene.background.whole and scene.background.art.startswith(ASSET_PREFIX)
+        return scene.background.art.startswith(ASSET_PREFIX)
 
     story = book.story
     numbers = [index for index, page in enumerate(story.pages) if is_photo(page.scene)]

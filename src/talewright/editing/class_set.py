@@ -12,11 +12,13 @@ from talewright.editing.anonymising import as_template, without_old_names
 from talewright.editing.base import seed_of
 from talewright.editing.characters import clean_name, warn_of_ambiguity
 from talewright.editing.recasting import Recaster
+from talewright.editing.substitution import is_unnamed
 from talewright.errors import StoryError, warn
 from talewright.files.books import ASSET_PREFIX, Book, used_assets
 from talewright.files.class_lists import Child
 from talewright.reading.inflection import PRONOUN_FORMS, is_gendered, match_case, noun_for_pronouns
 from talewright.story import Character, Figure, Story
+from talewright.story.phrases import join_with_and
 from talewright.writing.cast import unused_name
 
 FindDrawing = Callable[[Child], tuple[str, bytes] | None]
@@ -53,6 +55,7 @@ def recast_for(
     hero = next(each for each in book.story.cast if each.id == hero.id)
     # In a copy from an earlier set, the first child may have another part.
     story, _ = _rename_namesake(book.story, hero, str(book.story.made_with.get("for", "")))
+    _warn_of_misspellings(story, hero)
     players = []
     for child in children:
         try:
@@ -159,3 +162,14 @@ def _match_family_skin(story: Story, hero: Character, new: Character) -> Story:
         return story
     cast = (each.replace(look=each.look | {"skin": skin}) if follows(each) else each for each in story.cast)
     return story.replace(cast=tuple(cast))
+
+
+def _warn_of_misspellings(story: Story, hero: Character) -> None:
+    """Name the pages with "Mias" or "Miaaa", which recasting does not take for Mia."""
+    pattern = rf"\b{re.escape(hero.name)}(?:s|{re.escape(hero.name[-1])}+)\b"
+    pages = [str(number) for number, page in enumerate(story.pages, 1) if re.search(pattern, page.text)]
+    if pages and not is_unnamed(hero):
+        warn(
+            f"A word like “{hero.name}” stays on page {join_with_and(pages)}. "
+            "If it is the name, mend it in the first book."
+        )

@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from talewright.errors import StoryError, warn
+from talewright.errors import StoryError
 from talewright.files.atomic import clear_scratch_files, replacing, writing_to
 from talewright.files.books import (
     ASSETS_FOLDER,
@@ -31,7 +31,7 @@ from talewright.files.books import (
     used_assets,
 )
 from talewright.files.history import History, Log, Revision, digest, locked_history
-from talewright.files.owned_files import EDITIONS, OwnedFiles, stale_editions
+from talewright.files.owned_files import EDITIONS, OwnedFiles
 from talewright.story import Story
 from talewright.story.diff import changed_parts, describe_change, describe_parts
 
@@ -63,8 +63,9 @@ def check_writable(folder: Path) -> None:
 class BookFolder:
     """`source`, in each method, names the command for the history."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._file = path, path / STORY_FILE
+    def __init__(self, path: Path, like: Path | None = None) -> None:
+        """A new book gets the mode of the file `like`."""
+        self.path, self._file, self._like = path, path / STORY_FILE, like
         self.claimed: str | None = None
         """The version that `create` may replace."""
 
@@ -109,14 +110,18 @@ class BookFolder:
                 )
             if found is None:
                 history.retire()
-            content = story_json(book.story)
+            content, shown_before = story_json(book.story), set()
+            with suppress(StoryError):  # There may be no story, or a damaged one.
+                shown_before = asset_names(parse_story(read_story_bytes(self._file), self._file))
             summary = f'{"replaced it with" if found else "made"} "{book.story.title}"'
             revision = Revision(version=digest(content), source=source, summary=summary)
             shown = asset_names(book.story)
             assets = {name: each for name, each in book.assets.items() if name in shown}
             self._commit(history, found, content, book.story, assets, revision)
             self.claimed = revision.version
-            OwnedFiles(self.path, history).add_editions(editions or {})
+            files = OwnedFiles(self.path, history)
+            files.archive_dropped(shown_before - shown)
+            files.add_editions(revision.version, editions or {})
             history.save()
 
     def update(
@@ -146,7 +151,7 @@ class BookFolder:
                     name: each for name, each in book.assets.items() if current.assets.get(name) != each
                 }
                 self._commit(history, found, content, book.story, assets, revision, amend=amend is not None)
-                self._note_left_assets(current, book)
+                OwnedFiles(self.path, history).archive_dropped(current.assets.keys() - book.assets.keys())
             return before, _snapshot(book, content, history.log)
 
     def step(self, *, back: bool, expected: str | None = None) -> Revision | None:
@@ -179,26 +184,25 @@ class BookFolder:
             )
             self._clear_scratch_files()
             files.prune_assets(asset_names(story))
-            files.remove_editions(stale_editions(self.path))
+            files.remove_editions(files.stale_editions(self.version()))
             history.save()
             return [name for name in EDITIONS if not os.path.lexists(self.path / name)]
 
     def current_editions(self) -> list[str]:
         """Return the editions that show the story as it is."""
-        with writing_to(self.path):
-            stale = stale_editions(self.path)
-            return [name for name in EDITIONS if name not in stale and (self.path / name).is_file()]
+        stale = self.stale_editions()
+        return [name for name in EDITIONS if name not in stale and (self.path / name).is_file()]
 
-    def has_stale_editions(self) -> bool:
-        """True if one could not be removed, as when it is open on Windows."""
-        with writing_to(self.path):
-            return bool(stale_editions(self.path))
+    def stale_editions(self) -> list[str]:
+        """After `repair`, these are the ones that could not be removed, as when one is open on Windows."""
+        with locked_history(self.path) as history, writing_to(self.path):
+            return OwnedFiles(self.path, history).stale_editions(self.version())
 
     def add_editions(self, version: str, editions: Mapping[str, bytes]) -> None:
         """Write the missing editions of a version, unless the story has changed again."""
         with locked_history(self.path) as history:
             if self.version() == version:
-                OwnedFiles(self.path, history).add_editions(editions)
+                OwnedFiles(self.path, history).add_editions(version, editions)
                 history.save()
 
     @contextmanager
@@ -211,7 +215,7 @@ class BookFolder:
         """Record a story.json that the history has not seen. `start` gives a history to a book with none."""
         if (version := self.version()) is None:
             return
-        if not history.log.head or history.log.head.version != version:
+        if not history.log.head:
             history.adopt(version)
         head = history.log.head
         if (head.version != version) if head else start:
@@ -222,6 +226,11 @@ class BookFolder:
                         parse_story(each, self._file) for each in (history.get(head.version), content)
                     )
                     summary = describe_change(old, new)
+            # Talewright on another computer may have saved this version, and its editions after it.
+            files, records = OwnedFiles(self.path, history), history.log.editions
+            history.log.editions = {
+                name: each for name, each in records.items() if files.predates_story(name)
+            }
             history.append(
                 Revision(version=history.put(content, fsync=True), source=OUTSIDE, summary=summary)
             )
@@ -239,9 +248,9 @@ class BookFolder:
         amend: bool = False,
     ) -> None:
         """Replace the version that was found. `revision` is a new one, or the position of an old one."""
-        files = OwnedFiles(self.path, history)
+        files = OwnedFiles(self.path, history, self._like)
         self._clear_scratch_files()
-        with replacing(self._file) as scratch:
+        with replacing(self._file, like=self._like) as scratch:
             scratch.write_bytes(content)
             files.add_assets(assets)
             history.put(content)
@@ -267,11 +276,6 @@ class BookFolder:
                     raise StoryError(f"That version shows {file}, which is gone. Put it back, and try again.")
                 assets[name] = content
         return assets
-
-    def _note_left_assets(self, old: Book, new: Book) -> None:
-        for name in sorted(old.assets.keys() - new.assets.keys()):
-            if (file := self.path / ASSETS_FOLDER / name).exists():
-                warn(f"{file} is no longer in the book. Delete it if it should not be sent with the folder.")
 
     def _clear_scratch_files(self) -> None:
         for folder in (self.path, self.path / ASSETS_FOLDER):
@@ -306,4 +310,7 @@ def _quote(refused: Story, base: Story | None = None) -> str:
         (number, page) for number, page in enumerate(refused.pages, 1) if (page.id, page.text) not in known
     ]
     words = " ".join(f"Page {number}: “{' '.join(page.text.split())}”" for number, page in pages if page.text)
+    for field in ("title", "author", "dedication") if base else ():
+        if (text := getattr(refused, field)) and text != getattr(base, field):
+            words = f"{words} The {field}: “{text}”".strip()
     return f" Its words were: {words}" if words else ""

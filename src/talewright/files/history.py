@@ -6,6 +6,7 @@ pictures that the log lists, compressed and named by their digests.
 
 import hashlib
 import os
+import re
 import secrets
 import shutil
 import time
@@ -28,9 +29,11 @@ MAX_CHANGES = 200
 MAX_BOOK_BYTES = 200_000_000
 MAX_TOTAL_BYTES = 2_000_000_000
 ORPHAN_DAYS = 30
-"""How long a history outlasts its book."""
+"""How long a history is kept once its book is found to be missing."""
 
 _LOG_FILE = "log.json"
+_MISSING_FILE = "missing"
+_FOLDER_NAME = re.compile(r"(?:old-)?[0-9a-f]{16}")
 _LOCK_SECONDS = 120
 _DAY = 24 * 60 * 60
 
@@ -46,6 +49,12 @@ class Revision(BaseModel):
     """The digest of each asset that has left the book's folder since, by name."""
 
 
+class EditionRecord(BaseModel):
+    digest: str
+    version: str
+    """That of the story which it shows."""
+
+
 class Log(BaseModel):
     folder: str
     """The book's path, percent-encoded, since a path need not be UTF-8."""
@@ -54,6 +63,8 @@ class Log(BaseModel):
     """The revision that is on disk. Those after it have been undone."""
     copied: dict[str, str] = {}
     """The digest of each asset that we wrote under a name that does not prove it."""
+    editions: dict[str, EditionRecord] = {}
+    """The last of each edition that we wrote."""
     modes: dict[str, int] = {}
     """The mode of each file that we removed, to give it back when the file returns."""
 
@@ -67,8 +78,9 @@ def digest(content: bytes) -> str:
 
 
 def history_root() -> Path:
-    default = user_data_path("talewright", appauthor=False) / "history"
-    return Path(os.environ.get("TALEWRIGHT_HISTORY") or default)
+    # A folder that the user chose keeps its own mode and contents, so ours lies inside it.
+    parent = os.environ.get("TALEWRIGHT_HISTORY") or user_data_path("talewright", appauthor=False)
+    return Path(parent, "book-history")
 
 
 @contextmanager
@@ -77,8 +89,7 @@ def locked_history(book: Path) -> Iterator["History"]:
     path = os.path.realpath(book)
     # Lower case for the lock, since one folder has several spellings on Windows and macOS.
     bucket = digest(os.fsencode(path.casefold()))[:2]
-    # The mode of a folder that the user chose is theirs, so ours lies inside it.
-    root = history_root() / "books"
+    root = history_root()
     try:
         root.mkdir(0o700, parents=True, exist_ok=True)
         lock = FileLock(root / f"{bucket}.lock")
@@ -143,7 +154,6 @@ class History:
             log = _read_log(file.parent)
             if log and log.head and log.head.version == version and _is_orphan(file.parent, log):
                 with suppress(OSError):
-                    shutil.rmtree(self._folder, ignore_errors=True)
                     file.parent.rename(self._folder)
                     self.log = log.model_copy(update={"folder": self._book})
                     return self.save()
@@ -199,10 +209,18 @@ def _sweep(current: Path) -> None:
         if stamp.exists() and now - stamp.stat().st_mtime < _DAY:
             return
         stamp.touch()
-        folders = [each for each in current.parent.iterdir() if each.is_dir() and each != current]
-        for folder in sorted(folders, key=lambda each: -each.stat().st_mtime):
-            is_old = now - folder.stat().st_mtime > ORPHAN_DAYS * _DAY
-            is_expired = is_old and ((log := _read_log(folder)) is None or _is_orphan(folder, log))
+        folders = [
+            each for each in current.parent.iterdir() if _FOLDER_NAME.fullmatch(each.name) and each != current
+        ]
+        for folder in sorted(
+            folders, key=lambda each: -max((file.stat().st_mtime for file in each.glob("*.json")), default=0)
+        ):
+            log, missing = _read_log(folder), folder / _MISSING_FILE
+            if log and not _is_orphan(folder, log):
+                missing.unlink(missing_ok=True)
+            elif not missing.exists():
+                missing.touch()
+            is_expired = missing.exists() and now - missing.stat().st_mtime > ORPHAN_DAYS * _DAY
             total += 0 if is_expired else sum(file.stat().st_size for file in folder.iterdir())
             if is_expired or total > MAX_TOTAL_BYTES:
                 shutil.rmtree(folder)

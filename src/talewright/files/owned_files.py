@@ -12,7 +12,7 @@ from pathlib import Path
 from talewright.errors import StoryError, warn
 from talewright.files.atomic import replacing, write_failure
 from talewright.files.books import ASSETS_FOLDER, STORY_FILE, asset_path, has_hashed_name
-from talewright.files.history import History, digest
+from talewright.files.history import EditionRecord, History, digest
 
 EDITIONS = ("book.html", "book.pdf", "book.epub")
 
@@ -20,27 +20,38 @@ _CREDIT = b"Made with Talewright."
 _HASHED_NAMES = tuple(f"{kind}-{'[0-9a-f]' * 8}.*" for kind in ("photo", "drawing"))
 
 
-def stale_editions(folder: Path) -> list[str]:
-    """Return the editions that are older than story.json. Ours are always written after it."""
-    story = (folder / STORY_FILE).stat()
-    # A copy that is put back keeps its old mtime, but gets a new ctime.
-    changed = max(story.st_mtime_ns, story.st_ctime_ns)
-    present = (name for name in EDITIONS if os.path.lexists(folder / name))
-    return [name for name in present if (folder / name).lstat().st_mtime_ns < changed]
-
-
 class OwnedFiles:
     """A book's editions and assets, with its history locked. Call `history.save` afterwards."""
 
-    def __init__(self, folder: Path, history: History) -> None:
-        self._folder, self._history = folder, history
+    def __init__(self, folder: Path, history: History, like: Path | None = None) -> None:
+        """New files get the mode of story.json, or of `like` until there is one."""
+        self._folder, self._history, self._like = folder, history, like
+
+    def stale_editions(self, version: str | None) -> list[str]:
+        """Return the editions that show another version of the story."""
+
+        def is_stale(file: Path) -> bool:
+            with suppress(OSError):
+                if (record := self._history.log.editions.get(file.name)) and record.digest == digest(
+                    file.read_bytes()
+                ):
+                    return record.version != version
+            return self.predates_story(file.name)
+
+        return [name for name in EDITIONS if os.path.lexists(file := self._folder / name) and is_stale(file)]
+
+    def predates_story(self, name: str) -> bool:
+        story = (self._folder / STORY_FILE).stat()
+        # A copy that is put back keeps its old mtime, but gets a new ctime.
+        changed = max(story.st_mtime_ns, story.st_ctime_ns)
+        return not os.path.lexists(file := self._folder / name) or file.lstat().st_mtime_ns < changed
 
     def remove_editions(self, names: Collection[str] = EDITIONS) -> None:
         """One that cannot be removed is named in a warning."""
         for file in (self._folder / name for name in names):
             try:
                 if os.path.lexists(file):
-                    self._remove(file, is_ours=not file.is_symlink() and _is_our_edition(file))
+                    self._remove(file, is_ours=not file.is_symlink() and self._is_our_edition(file))
             except OSError as error:
                 warn(
                     f"The story is saved, but {file} could not be replaced ({error.strerror}), so it shows "
@@ -48,12 +59,15 @@ class OwnedFiles:
                     "in the studio."
                 )
 
-    def add_editions(self, editions: Mapping[str, bytes]) -> None:
+    def add_editions(self, version: str, editions: Mapping[str, bytes]) -> None:
         """Write those that are missing. One that cannot be written is named in a warning."""
-        for name, content in editions.items():
+        missing = {name: each for name, each in editions.items() if not os.path.lexists(self._folder / name)}
+        for name, content in missing.items():
+            self._history.log.editions[name] = EditionRecord(digest=digest(content), version=version)
+        self._history.save()
+        for name, content in missing.items():
             try:
-                if not os.path.lexists(self._folder / name):
-                    self._write(self._folder / name, content)
+                self._write(self._folder / name, content)
             except StoryError as error:
                 warn(f"The story is saved, but not {name}. {error}")
 
@@ -93,6 +107,20 @@ class OwnedFiles:
                     f"{write_failure(file, error)}"
                 )
 
+    def archive_dropped(self, names: Collection[str]) -> None:
+        """Copy to the history the user's own files that have left the story, so that they may be deleted."""
+        for name in sorted(names):
+            if (file := asset_path(self._folder, name)).is_file():
+                self._archive(name, file.read_bytes())
+                warn(f"{file} is no longer in the book. Delete it if it should not be sent with the folder.")
+
+    def _is_our_edition(self, file: Path) -> bool:
+        content, record = file.read_bytes(), self._history.log.editions.get(file.name)
+        if record and record.digest == digest(content):
+            return True
+        # `export` may have written a PDF there, and a PDF's marks show whether it was edited.
+        return (not record or file.suffix == ".pdf") and _has_our_marks(file.suffix, content)
+
     def _is_our_asset(self, name: str, content: bytes) -> bool:
         return has_hashed_name(name, content) or self._history.log.copied.get(name) == digest(content)
 
@@ -104,7 +132,8 @@ class OwnedFiles:
 
     def _write(self, file: Path, content: bytes) -> None:
         mode = self._history.log.modes.pop(self._key(file), None)
-        with replacing(file, like=self._folder / STORY_FILE, mode=mode) as scratch:
+        like = story if (story := self._folder / STORY_FILE).exists() else self._like
+        with replacing(file, like=like, mode=mode) as scratch:
             scratch.write_bytes(content)
 
     def _remove(self, file: Path, *, is_ours: bool) -> None:
@@ -125,14 +154,13 @@ class OwnedFiles:
         return file.relative_to(self._folder).as_posix()
 
 
-def _is_our_edition(file: Path) -> bool:
-    """Tell by the contents, so that it holds for a book that was mailed or that another release made."""
-    content = file.read_bytes()
-    if file.suffix == ".pdf":
+def _has_our_marks(suffix: str, content: bytes) -> bool:
+    """For an edition that the history has no record of, as in a book that was mailed."""
+    if suffix == ".pdf":
         # The words are compressed. A program that adds notes to a PDF appends to it, or names itself.
         is_untouched = content.count(b"%%EOF") == 1 and b"/Producer" not in content
         return is_untouched and b"Typst" in content and b"Andika" in content
-    if file.suffix == ".epub":
+    if suffix == ".epub":
         with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(BytesIO(content)) as archive:
             return _CREDIT in archive.read("EPUB/book1-back.xhtml")
         return False

@@ -58,6 +58,8 @@ def describe_parts(parts: list[Part], story: Story) -> str:
 
 def describe_change(old: Story, new: Story) -> str:
     """Return what was done, as in "removed page 3" or "changed the title"."""
+    if old.title != new.title and not {page.text for page in old.pages} & {page.text for page in new.pages}:
+        return f'replaced "{old.title}" with "{new.title}"'
     old_ids, new_ids = ([page.id for page in story.pages] for story in (old, new))
     removed = [str(number) for number, id in enumerate(old_ids, 1) if id not in new_ids]
     added = [str(number) for number, id in enumerate(new_ids, 1) if id not in old_ids]

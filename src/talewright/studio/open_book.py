@@ -47,7 +47,7 @@ class OpenBook:
     def repair(self) -> None:
         """Clear what a killed save has left, and have the missing editions made soon."""
         with suppress(StoryError):  # A book that cannot be written can still be read.
-            if self.folder.repair() or self.folder.has_stale_editions():
+            if self.folder.repair() or self.folder.stale_editions():
                 self.editions_due = self.editions_due or time.monotonic()
         self._remember(self.folder.read())
 

@@ -51,10 +51,10 @@ class Shelf:
     def add(self, book: Book) -> str:
         return self._save(book, self._unused_name(book.story.title, self.root))
 
-    def add_set(self, title: str, books: Sequence[Book], names: Sequence[str]) -> str:
+    def add_set(self, title: str, books: Sequence[Book], names: Sequence[str], source: str) -> str:
         key = self._unused_name(title, self.root)
         for book, name in zip(books, folder_names(names), strict=True):
-            self._save(book, f"{key}/{name}")
+            self._save(book, f"{key}/{name}", like=self._folder(source) / STORY_FILE)
         return key
 
     def put_away(self, key: str) -> None:
@@ -67,8 +67,8 @@ class Shelf:
             folder.rename(bin / self._unused_name(folder.name, bin))
         self._open = {path: book for path, book in self._open.items() if not path.is_relative_to(folder)}
 
-    def _save(self, book: Book, key: str) -> str:
-        BookFolder(self.root / key).claim(force=False).create(book, SOURCE)
+    def _save(self, book: Book, key: str, like: Path | None = None) -> str:
+        BookFolder(self.root / key, like).claim(force=False).create(book, SOURCE)
         self.open(key).postpone_editions()
         return key
 

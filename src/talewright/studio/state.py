@@ -83,7 +83,7 @@ class StudioState:
                     is_locked = False
                     with suppress(StoryError):  # The same message comes if the user asks for an edition.
                         await self._make_editions(each)
-                        is_locked = each.folder.has_stale_editions()
+                        is_locked = bool(each.folder.stale_editions())
                     if is_locked:
                         each.postpone_editions()
                     elif each.editions_due == due:

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from talewright.drawing.render import box_of, render_scene
 from talewright.editing.base import index_of
 from talewright.errors import StoryError
-from talewright.files.books import Book
+from talewright.files.books import ASSET_PREFIX, Book
 from talewright.story import Character, Scene, Story
 from talewright.studio.open_book import OpenBook
 from talewright.studio.shelf import Shelf
@@ -41,7 +41,8 @@ def book_view(key: str, opened: OpenBook) -> View:
         "canRedo": opened.snapshot.can_redo,
         **story.model_dump(include={"title", "author", "dedication", "age", "language"}),
         "hasPhotos": any(
-            scene.background.whole for scene in (story.cover, *(page.scene for page in story.pages))
+            scene.background.art.startswith(ASSET_PREFIX)
+            for scene in (story.cover, *(page.scene for page in story.pages))
         ),
         "madeFor": str(story.made_with.get("for") or ""),
         "cover": address("picture", stamp=scene_hash(story.cover, story)),

@@ -53,7 +53,7 @@ async def make_set(studio: Studio, book: str, form: ClassListForm) -> View:
     books, notes = await studio.publisher.call(
         partial(_recast, source, who, children, drawings, form.keep_photos)
     )
-    key = studio.shelf.add_set(f"{source.story.title} class", books, [child.name for child in children])
+    key = studio.shelf.add_set(f"{source.story.title} class", books, [child.name for child in children], book)
     return {"key": key, "notes": list_notes + notes}
 
 
