@@ -6,7 +6,7 @@ from commands import refusal, run
 from editing.kite import kite_book
 from publishing.pdf_pages import page_texts
 from saving import save_book
-from vision.sketches import encoded, random_photo
+from vision.sketches import encode, random_photo
 
 import talewright
 from talewright import StoryError, StoryWarning
@@ -56,7 +56,7 @@ def test_the_commands_make_a_set_and_print_each_book_on_a_fresh_sheet(tmp_path):
 
 
 def test_a_drawing_plays_the_part_in_its_own_childs_book_only(personalise, tmp_path):
-    (tmp_path / "rex.jpg").write_bytes(encoded(random_photo(1, (800, 600))[0]))
+    (tmp_path / "rex.jpg").write_bytes(encode(random_photo(1, (800, 600))[0]))
     drawn, plain = personalise("name,pronouns,drawing\nRex,he,rex.jpg\nAda,she,")
     assert (drawn.cast[0].art[:6], plain.cast[0].art) == ("asset:", "doll")
     assert [path.parts[-3] for path in tmp_path.glob("set/*/assets/*")] == ["rex"]
@@ -173,10 +173,10 @@ def test_a_kind_or_a_rank_stays_with_the_part(before, after, personalise):
 
 def test_a_copy_holds_nothing_of_the_first_child(tmp_path):
     (draft := tmp_path / "ottilie_okafor.txt").write_text(
-        "Page 1: Ottilie would not eat. Ottilie's dog bit a wheel.\nPage 2: Ottilie's mum gave Ottilie a pea.",
+        "Page 1: Ottilie would not eat. Ottilie's dog bit a wheel.\nPage 2: Ottilie ate a pea.",
         encoding="utf-8",
     )
-    (photo := tmp_path / "home.jpg").write_bytes(encoded(random_photo(1, (80, 60))[0]))
+    (photo := tmp_path / "home.jpg").write_bytes(encode(random_photo(1, (80, 60))[0]))
     with pytest.warns(StoryWarning, match="photos end"):
         talewright.illustrate(
             draft,

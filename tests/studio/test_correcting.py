@@ -23,7 +23,7 @@ from studio.gestures import (
     turn_to,
     words,
 )
-from vision.sketches import encoded, random_photo
+from vision.sketches import encode, random_photo
 
 from talewright.files.books import Book
 from talewright.publishing import publish
@@ -95,7 +95,7 @@ def test_figures_places_and_the_cast_are_changed_with_the_tools(visit, studio):
     button(page.get_by_role("group", name="Art"), "owl").click()
     press(page, "Send back")
     assert studio.story(key).pages[3].scene.figures[-1].label != "owl"
-    drop(page.locator(".stage"), "Rex.JPG", encoded(random_photo(1, (480, 360))[0]))
+    drop(page.locator(".stage"), "Rex.JPG", encode(random_photo(1, (480, 360))[0]))
     expect(handle(page, "drawing")).to_have_attribute("aria-pressed", "true")
     page.get_by_label("In this picture").select_option(label="ball")
     press(page, "Delete")

@@ -23,7 +23,7 @@ from studio.gestures import (
     turn_to,
     words,
 )
-from vision.sketches import encoded, random_photo
+from vision.sketches import encode, random_photo
 
 import talewright.studio
 from talewright.files.books import story_json
@@ -147,7 +147,7 @@ def test_a_book_that_is_put_away_goes_to_the_bin(visit, studio):
 
 def test_a_class_set_is_made_reviewed_and_printed(visit, studio):
     page = visit(f"recast={studio.add()}")
-    drop(page.get_by_role("main"), "rex.jpg", encoded(random_photo(1, (480, 360))[0]))
+    drop(page.get_by_role("main"), "rex.jpg", encode(random_photo(1, (480, 360))[0]))
     expect(page.get_by_text("Drawings: rex.jpg")).to_be_visible()
     page.get_by_label("Class list").fill("Amir, he, glasses\nZoë, sea")
     press(page, "Make the books")
