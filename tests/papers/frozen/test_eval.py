@@ -139,7 +139,7 @@ def test_fast_vqa_runs_from_the_command_line(home, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("chosen", "message"),
+    ("overrides", "message"),
     [
         ({}, "5 ways need as many labels with 4 photos each, and the data has 3"),
         ({"ways": 1}, 'ways cannot be "1"'),

@@ -165,8 +165,8 @@ class SwinStage(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.blocks(self.downsample(x))
-        return x
+        output: Tensor = self.blocks(self.downsample(x))
+        return output
 
 
 class Swin(nn.Module):
