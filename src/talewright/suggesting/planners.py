@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from pydantic import JsonValue
+
 from talewright import registry
 from talewright.errors import StoryError
 from talewright.files.reading import StrPath
@@ -46,7 +48,7 @@ class PlannerChoice(NamedTuple):
         return ModelChoice(LM) in self
 
     @property
-    def methods(self) -> dict[str, str]:
+    def methods(self) -> dict[str, JsonValue]:
         """The names to record in a book's `made_with`."""
         return {role: choice.method for role, choice in self._asdict().items() if choice}
 
