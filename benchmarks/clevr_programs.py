@@ -6,7 +6,15 @@ python benchmarks/clevr_programs.py CLEVR_v1.0
 import sys
 from pathlib import Path
 
-from talewright.papers.relation_network.clevr import SceneGraph, execute, read_clevr
+from talewright.papers.relation_network.clevr import Executor, SceneGraph, read_clevr
+
+
+def execute(program, graph):
+    executor = Executor(graph)
+    for step in program:
+        executor.add(*step)
+    return executor.answer
+
 
 clevr = read_clevr(Path(sys.argv[1]), programs=True)
 agreed = [

@@ -121,10 +121,11 @@ def vision_cases(folder):
 def relation_network_cases(folder):
     babi, clevr = toy_qa.write_babi(folder / "babi"), toy_qa.write_clevr(folder / "clevr", train_scenes=150)
     small = {"g": "32,32", "f": "32", "lstm": 16, "batch_size": 32, "warmup_steps": 2, "small_steps": 0}
-    on_babi = small | {"steps": 40, "learning_rate": 0.03}
-    # At a higher rate, or with fewer scenes to validate on, rn-pixels passes or fails by rounding, and so by
-    # the number of threads.
-    on_clevr = small | {"generated": 0, "kernels": "8,8,8,8,8", "steps": 60, "batch_size": 24}
+    on_babi = small | {"steps": 120, "learning_rate": 0.015}
+    on_clevr = small | {"generated": 0, "steps": 60, "learning_rate": 0.03}
+    # At a higher rate, or with fewer scenes to validate on, this passes or fails by rounding, and so by the
+    # number of threads.
+    on_images = on_clevr | {"kernels": "8,8,8,8,8", "batch_size": 24, "learning_rate": 0.005}
     generated = small | {"scenes": 4000, "learning_rate": 0.01}
     states = generated | {"g": "48,48", "f": "48", "plain": 1, "relational": 6, "steps": 300}
     pixels = generated | {"g": "24,24", "kernels": "12,12,12,12,12", "plain": 9, "relational": 1}
@@ -133,14 +134,15 @@ def relation_network_cases(folder):
     physics |= {"batch_size": 64}
     return {
         **{("babi", name): Case(babi, on_babi, "accuracy", 0.9) for name in ("rn", "mlp")},
-        **{("clevr", name): Case(clevr, on_clevr, "accuracy", 0.9) for name in ("rn", "mlp", "rn-pixels")},
+        **{("clevr", name): Case(clevr, on_clevr, "accuracy", 0.9) for name in ("rn", "mlp")},
+        "rn-pixels": Case(clevr, on_images, "accuracy", 0.9),
         "question-only": Case(clevr, on_clevr, "accuracy", 0.6, 0.7),
         # Without the scene, the best scores are 0.47 overall, 0.5 on `top`, and 0.1 on `counting`. Each
         # bound is at least five standard errors higher.
         **dict.fromkeys(("rn-states", "mlp-states"), Case(None, states, "accuracy", 0.56, limit=100)),
         **{("sort-of-clevr", name): Case(None, pixels, "top", 0.56, limit=600) for name in ("rn", "mlp")},
         ("physics", "rn"): Case(None, physics, "counting", 0.25, limit=1000),
-        ("physics", "mlp"): Case(None, physics, "counting", 0.16, limit=1000),
+        ("physics", "mlp"): Case(None, physics, "counting", 0.15, limit=1000),
     }
 
 

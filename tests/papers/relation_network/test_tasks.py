@@ -19,11 +19,11 @@ from talewright import StoryError
 from talewright.papers.relation_network import physics, sort_of_clevr
 from talewright.papers.relation_network.babi import BabiQuestion, read_babi
 from talewright.papers.relation_network.clevr import (
+    Executor,
     IllPosedError,
     Scene,
     SceneGraph,
     Step,
-    execute,
     read_clevr,
 )
 from talewright.papers.relation_network.clevr_questions import (
@@ -88,6 +88,13 @@ def test_rods_keep_their_length_springs_swing_and_systems_are_the_linked_groups(
     rods, springs = (swings[links == kind] for kind in (physics.ROD, physics.SPRING))
     loose = swings[(links == physics.NONE) & ~np.eye(10, dtype=bool)]
     assert rods.max() < 0.01 < np.median(springs) < np.median(loose) / 3
+
+
+def execute(steps, graph):
+    executor = Executor(graph)
+    for step in steps:
+        executor.add(*step)
+    return executor.answer
 
 
 def program(text):

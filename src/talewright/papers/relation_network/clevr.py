@@ -5,7 +5,7 @@ CLOSURE (Bahdanau et al. 2019) has more questions about the same scenes, in the 
 
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
@@ -24,6 +24,7 @@ ATTRIBUTES: dict[str, tuple[str, ...]] = {
     "material": get_args(Material),
     "shape": get_args(Shape),
 }
+ATTRIBUTE_VALUES = tuple(value for values in ATTRIBUTES.values() for value in values)
 MAX_OBJECTS = 10
 
 _FORMAT = "CLEVR's JSON"
@@ -168,10 +169,3 @@ class Executor:
             case "query":
                 return objects[inputs[0]][attribute]
         return _FUNCTIONS[function](*inputs)
-
-
-def execute(program: Iterable[Step], graph: SceneGraph) -> str:
-    executor = Executor(graph)
-    for step in program:
-        executor.add(*step)
-    return executor.answer

@@ -4,9 +4,11 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 from typing import NamedTuple
 
 from talewright.papers.relation_network.clevr import (
+    ATTRIBUTE_VALUES,
     ATTRIBUTES,
     MAX_OBJECTS,
     Clevr,
@@ -36,22 +38,11 @@ OUTPUTS = {
 }
 DEFAULT_OUTPUTS = ("count", "exist", *ATTRIBUTES)
 """What a question may ask for, if its kind is not in OUTPUTS."""
-ANSWERS = (
-    "no",
-    "yes",
-    *map(str, range(MAX_OBJECTS + 1)),
-    *(v for each in ATTRIBUTES.values() for v in each),
-)
+ANSWERS = ("no", "yes", *map(str, range(MAX_OBJECTS + 1)), *ATTRIBUTE_VALUES)
 
 _MAX_ATTEMPTS = 30
 _MAX_ANSWER_RATIO = 1.1
-_ALL_OBJECTS = [
-    {"size": size, "color": color, "material": material, "shape": shape}
-    for size in ATTRIBUTES["size"]
-    for color in ATTRIBUTES["color"]
-    for material in ATTRIBUTES["material"]
-    for shape in ATTRIBUTES["shape"]
-]
+_ALL_OBJECTS = [dict(zip(ATTRIBUTES, values, strict=True)) for values in product(*ATTRIBUTES.values())]
 _ATTRIBUTE_NAMES = tuple(ATTRIBUTES)
 _SYNONYMS = {
     "small": ("small", "tiny"),
@@ -121,10 +112,8 @@ class QuestionGenerator(Executor):
             )
             if self.values[first] == self.values[second]:
                 raise IllPosedError
-            self.add(
-                f"equal_{output}",
-                (self.add(f"query_{output}", (first,)), self.add(f"query_{output}", (second,))),
-            )
+            queries = tuple(self.add(f"query_{output}", (step,)) for step in (first, second))
+            self.add(f"equal_{output}", queries)
             return self._choice(_COMPARISONS).format(output, one, other)
         if kind in ("compare_integer", "single_or"):
             (first, one), (second, other) = (

@@ -9,19 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from talewright.papers.relation_network import babi, sort_of_clevr
+from talewright.papers.relation_network import babi, config, sort_of_clevr
 from talewright.papers.relation_network.clevr import read_clevr
 from talewright.papers.relation_network.clevr_questions import generate_questions, published_questions
-from talewright.papers.relation_network.config import (
-    BabiSettings,
-    ClevrPixelsSettings,
-    ClevrSettings,
-    PhysicsSettings,
-    RelationNetworkConfig,
-    RelationSettings,
-    SortOfClevrSettings,
-    SortOfClevrStatesSettings,
-)
 from talewright.papers.relation_network.physics import BALLS, FIRST, SECOND, simulate
 from talewright.research.job import EvalRequest, Job
 from talewright.research.metrics.scores import Ratio, Scores, ratio_scores, sum_by_document
@@ -35,23 +25,23 @@ _GENERATED_JOBS, _GENERATED_SPLITS = ("sort-of-clevr", "physics"), ("test", "val
 class _Learner(NetworkLearner[Any]):
     """model.json does not name the task, so the learner's job chooses the network."""
 
-    def build(self, config: RelationNetworkConfig) -> Any:
+    def build(self, config: Any) -> Any:
         from talewright.papers.relation_network.tasks import NETWORKS
 
         return NETWORKS[self.job](config)
 
 
-_SETTINGS: dict[str, dict[str, type[RelationSettings]]] = {
-    "babi": {"rn": BabiSettings, "mlp": BabiSettings},
+_SETTINGS: dict[str, dict[str, type[config.RelationSettings]]] = {
+    "babi": {"rn": config.BabiSettings, "mlp": config.BabiSettings},
     "sort-of-clevr": {
-        **dict.fromkeys(("rn", "mlp"), SortOfClevrSettings),
-        **dict.fromkeys(("rn-states", "mlp-states"), SortOfClevrStatesSettings),
+        **dict.fromkeys(("rn", "mlp"), config.SortOfClevrSettings),
+        **dict.fromkeys(("rn-states", "mlp-states"), config.SortOfClevrStatesSettings),
     },
     "clevr": {
-        **dict.fromkeys(("rn", "mlp", "question-only"), ClevrSettings),
-        "rn-pixels": ClevrPixelsSettings,
+        **dict.fromkeys(("rn", "mlp", "question-only"), config.ClevrSettings),
+        "rn-pixels": config.ClevrPixelsSettings,
     },
-    "physics": {"rn": PhysicsSettings, "mlp": PhysicsSettings},
+    "physics": {"rn": config.PhysicsSettings, "mlp": config.PhysicsSettings},
 }
 LEARNERS = [
     _Learner(
@@ -59,7 +49,7 @@ LEARNERS = [
         job,
         settings,
         f"{__package__}.train",
-        RelationNetworkConfig,
+        config.RelationNetworkConfig,
         generates_data=job in _GENERATED_JOBS,
     )
     for job, methods in _SETTINGS.items()

@@ -37,16 +37,14 @@ class _SumOverPairs(torch.autograd.Function):
         cast = [weight.to(h_i.dtype) for weight in weights]
         examples, objects, width = h_i.shape
         widths = [width, *map(len, cast[1::2])]
-        use_cache = (
-            needs_grad and examples * objects**2 * sum(widths) * h_i.element_size() <= _MAX_CACHED_BYTES
-        )
+        fits_in_memory = examples * objects**2 * sum(widths) * h_i.element_size() <= _MAX_CACHED_BYTES
         total = h_i.new_zeros(examples, widths[-1], dtype=torch.promote_types(h_i.dtype, torch.float32))
         ctx.blocks, ctx.cached = list(_blocks(h_i, max(widths))), []
         for block in ctx.blocks:
             activations = _activations(h_i, h_j, cast, block)
             part = total[block[0]]
             part += activations[-1].view(len(part), -1, widths[-1]).sum(1)
-            if use_cache:
+            if needs_grad and fits_in_memory:
                 ctx.cached.append(activations)
         ctx.save_for_backward(h_i, h_j, *cast)
         return total
@@ -61,9 +59,8 @@ class _SumOverPairs(torch.autograd.Function):
         for block in reversed(ctx.blocks):
             activations = ctx.cached.pop() if ctx.cached else _activations(h_i, h_j, cast, block)
             grad_sum = grad_total[block[0], None]
-            grad = _relu_backward(
-                grad_sum, activations.pop().view(len(grad_sum), -1, grad_sum.shape[-1])
-            ).flatten(0, 1)
+            outputs = activations.pop().view(len(grad_sum), -1, grad_sum.shape[-1])
+            grad = _relu_backward(grad_sum, outputs).flatten(0, 1)
             for index in range(len(cast) - 2, -1, -2):
                 inputs = activations.pop()
                 grad_weights[index] += _linear(grad.T, inputs.T)

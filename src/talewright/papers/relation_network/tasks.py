@@ -18,7 +18,7 @@ from talewright.files.photos import read_photo
 from talewright.papers.relation_network import physics, sort_of_clevr
 from talewright.papers.relation_network.babi import WINDOW, BabiQuestion
 from talewright.papers.relation_network.baselines import MLPBaseline
-from talewright.papers.relation_network.clevr import ATTRIBUTES, MAX_OBJECTS, Clevr
+from talewright.papers.relation_network.clevr import ATTRIBUTE_VALUES, ATTRIBUTES, MAX_OBJECTS, Clevr
 from talewright.papers.relation_network.clevr_questions import ANSWERS, ClevrQuestion
 from talewright.papers.relation_network.config import RelationNetworkConfig
 from talewright.papers.relation_network.model import ImageEncoder, RelationNetwork, SentenceEncoder
@@ -32,7 +32,7 @@ from talewright.runtime.progress import batches
 
 _PREDICT_BATCH_SIZE = 256
 _CLEVR_IMAGE_SIZE, _MAX_SHIFT_PIXELS, _MAX_ROTATION_RADIANS = 128, 4, 0.05
-_ATTRIBUTE_IDS = {value: index for index, value in enumerate(v for each in ATTRIBUTES.values() for v in each)}
+_ATTRIBUTE_IDS = {value: index for index, value in enumerate(ATTRIBUTE_VALUES)}
 
 
 class TaskNetwork(Objective[Example]):

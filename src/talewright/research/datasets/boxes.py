@@ -89,9 +89,7 @@ def _voc_splits(data: Path, files: Sequence[Path]) -> dict[Path, str] | None:
     """Return the split that VOC's lists give each file, if there are any, and warn of any mismatch."""
     splits = {}
     # trainval.txt comes first, so that the lists of its two parts overrule it.
-    for file in sorted(
-        data.glob("**/ImageSets/Main/*.txt"), key=lambda file: file.stem.lower() != "trainval"
-    ):
+    for file in sorted(data.glob("**/ImageSets/Main/*.txt"), key=lambda f: f.stem.lower() != "trainval"):
         if _SPLIT_LIST.fullmatch(file.stem):
             split = "train" if file.stem.lower() == "trainval" else split_from_name(file.stem)
             for line in filter(None, map(str.strip, read_lines(file))):
@@ -150,9 +148,7 @@ def _read_voc(file: Path, index: PictureIndex, split: str) -> AnnotatedImage:
     # Its own name comes first, since the one inside is often that on the labeller's machine.
     picture = index.find(file.stem, root.findtext("filename", "").strip(), near=file, split=split)
     size = (root.findtext(f"size/{side}", "").strip() for side in ("width", "height"))
-    return _annotated_image(
-        picture, objects, file, tuple(int(each) if each.isdecimal() else None for each in size)
-    )
+    return _annotated_image(picture, objects, file, tuple(int(n) if n.isdecimal() else None for n in size))
 
 
 def _voc_object(element: ElementTree.Element) -> Annotation:

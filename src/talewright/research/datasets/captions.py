@@ -93,9 +93,8 @@ def _read_caption_table(file: Path) -> list[Record]:
 
 
 def _is_conceptual(file: Path) -> bool:
-    return ".tsv" in file.suffixes and bool(
-        _CONCEPTUAL_LINE.match(next(filter(str.strip, read_lines(file)), ""))
-    )
+    first_line = next(filter(str.strip, read_lines(file)), "") if ".tsv" in file.suffixes else ""
+    return bool(_CONCEPTUAL_LINE.match(first_line))
 
 
 def _flickr_rows(file: Path, index: PictureIndex) -> Iterator[_Row]:

@@ -62,10 +62,8 @@ def _parse_token(line: str, file: Path, number: int) -> Token | None:
     try:
         index, form, lemma, upos, _, _, head, relation, _, _ = line.split("\t")
         # Ranges such as 1-2 and empty nodes such as 8.1 are no part of the basic tree.
-        return (
-            None
-            if "-" in index or "." in index
-            else Token(int(index), form, lemma, upos, int(head), relation)
-        )
+        if "-" in index or "." in index:
+            return None
+        return Token(int(index), form, lemma, upos, int(head), relation)
     except ValueError as error:
         raise line_error(file, number, "a CoNLL-U row with a head") from error

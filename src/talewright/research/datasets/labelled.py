@@ -21,10 +21,8 @@ def read_labelled(data: Path) -> dict[str, list[LabelledImage]]:
     """Return the pictures of each split. In a detection data set, each box is cropped as a picture."""
     splits: dict[str, list[LabelledImage]] = {}
     tables = [data / name for name in _MINI_IMAGENET if (data / name).is_file()]
-    has_boxes = not tables and box_files(data)
-    for split, example in (
-        _from_boxes(data) if has_boxes else _from_tables(tables) if tables else _from_folders(data)
-    ):
+    rows = _from_tables(tables) if tables else _from_boxes(data) if box_files(data) else _from_folders(data)
+    for split, example in rows:
         splits.setdefault(split, []).append(example)
     if not splits:
         raise StoryError(
@@ -45,10 +43,8 @@ def _from_tables(tables: list[Path]) -> Iterator[tuple[str, LabelledImage]]:
     index = PictureIndex(tables[0].parent)
     for table in tables:
         for row in read_table(table, ("filename", "label")):
-            yield (
-                split_from_name(table.name),
-                LabelledImage(index.find(row["filename"], near=table), row["label"]),
-            )
+            picture = index.find(row["filename"], near=table)
+            yield split_from_name(table.name), LabelledImage(picture, row["label"])
 
 
 def _from_folders(data: Path) -> Iterator[tuple[str, LabelledImage]]:

@@ -13,7 +13,7 @@ from talewright.errors import StoryError
 from talewright.files.data_files import line_error, read_lines
 from talewright.files.tables import is_table, read_table
 
-_PLACEHOLDER_NAMES = {"[MALE]": "Tom", "[FEMALE]": "Anna", "[NEUTRAL]": "Sam"}
+_NAMES = {"[MALE]": "Tom", "[FEMALE]": "Anna", "[NEUTRAL]": "Sam"}
 _UNION_FILES = ("ant_data.txt", "*/ant_data.txt", "*/*/ant_data.txt", "*/*/*/ant_data.txt")
 
 
@@ -43,9 +43,7 @@ def read_rated_stories(path: Path) -> list[RatedStory]:
 
 def detokenise(tokenised: str) -> str:
     """Put back the names, capitals and spacing that the corpus took out."""
-    text = re.sub(
-        r"\[(?:MALE|FEMALE|NEUTRAL)\]", lambda match: _PLACEHOLDER_NAMES[match[0]], tokenised.strip()
-    )
+    text = re.sub(r"\[(?:MALE|FEMALE|NEUTRAL)\]", lambda match: _NAMES[match[0]], tokenised.strip())
     text = re.sub(r"`` ?| ?''", '"', re.sub(r"(?<=[!?])(?=\w)", " ", text))
     text = re.sub(r" (?=[,.!?;:]|n't\b|'(?:s|m|d|re|ve|ll)\b)", "", text)
     return re.sub(r"(?:^|(?<=[.!?] ))[a-z]|\bi\b", lambda match: match[0].upper(), text)

@@ -28,7 +28,7 @@ Ratings = Mapping[tuple[str, int], list[int]]
 """The raters' scores, by story id and the index of the ending."""
 
 _MAX_VALIDATION = 500
-_VALIDATION_NAME = re.compile(r"(?<![a-z])(val|dev)", re.IGNORECASE)
+_VALIDATION = re.compile(r"(?<![a-z])(val|dev)", re.IGNORECASE)
 
 
 def story_key(story: CorpusStory) -> str:
@@ -88,9 +88,7 @@ def find_cloze_table(path: Path, splits: Iterable[str]) -> Path:
     tables = sorted(file for file in path.iterdir() if is_table(file) and file.name[0] not in ".~")
     for split in splits:
         # Every published name starts with "cloze_test", so "test" in a name says nothing.
-        named = [
-            file for file in tables if bool(_VALIDATION_NAME.search(file.name)) == (split == "validation")
-        ]
+        named = [file for file in tables if bool(_VALIDATION.search(file.name)) == (split == "validation")]
         if len(named) > 1:
             raise StoryError(f"{path} holds {named[0].name} and {named[1].name}. Give --data one of them.")
         if named:

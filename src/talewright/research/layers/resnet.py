@@ -31,10 +31,9 @@ class ResNetBackbone:
     def load(cls, name: str) -> Self:
         folder = checkpoint_folder(name)
         options = {}
-        if architecture := TIMM_RESNET_CONFIGS.get(
-            str(read_json(folder / "config.json", _REMEDY).get("architecture"))
-        ):
-            options = {"config": transformers.ResNetConfig(**architecture), "key_mapping": timm_key_mapping()}
+        architecture = str(read_json(folder / "config.json", _REMEDY).get("architecture"))
+        if sizes := TIMM_RESNET_CONFIGS.get(architecture):
+            options = {"config": transformers.ResNetConfig(**sizes), "key_mapping": timm_key_mapping()}
         with report_load_errors(name, "a ResNet", _REMEDY):
             network = load_strict(transformers.ResNetModel, folder, **options)
         return cls(network.to(best_device()))

@@ -109,9 +109,8 @@ class Seq2Seq(nn.Module):
         """Return the log-probabilities of each row's first token after its prefix, (batch, vocab)."""
         inputs = pad_batch([[BOS, *prefix] for prefix in prefixes], self.device)
         lengths = torch.tensor([len(prefix) + 1 for prefix in prefixes])
-        packed = pack_padded_sequence(
-            self._decoder_inputs(inputs, encoded), lengths, True, enforce_sorted=False
-        )
+        embedded = self._decoder_inputs(inputs, encoded)
+        packed = pack_padded_sequence(embedded, lengths, batch_first=True, enforce_sorted=False)
         _, (hidden, cell) = self.decoder(packed, self._initial_state(encoded))
         return self._next_log_probs(hidden[-1], encoded), DecoderState(hidden, cell)
 
@@ -123,12 +122,8 @@ class Seq2Seq(nn.Module):
         return self._next_log_probs(hidden[-1], encoded), DecoderState(hidden, cell)
 
     def _initial_state(self, encoded: EncoderOutput) -> tuple[Tensor, Tensor]:
-        cell = (
-            self.bridge(encoded.final_state)
-            .unflatten(1, (self.config.layers, -1))
-            .transpose(0, 1)
-            .contiguous()
-        )
+        cell = self.bridge(encoded.final_state).unflatten(1, (self.config.layers, -1))
+        cell = cell.transpose(0, 1).contiguous()  # (layers, batch, width)
         return cell.tanh(), cell
 
     def _decoder_inputs(self, tokens: Tensor, encoded: EncoderOutput) -> Tensor:
@@ -162,9 +157,8 @@ class Seq2Seq(nn.Module):
 
 def _pointer_generator(gate: Tensor, generated: Tensor, copied: Tensor) -> Tensor:
     """Mix log p(generating a token) with p(copying it), and return log p (See et al., ACL 2017)."""
-    return torch.logaddexp(
-        logsigmoid(gate) + generated, logsigmoid(-gate) + copied.clamp(min=_MIN_PROBABILITY).log()
-    )
+    log_copied = copied.clamp(min=_MIN_PROBABILITY).log()
+    return torch.logaddexp(logsigmoid(gate) + generated, logsigmoid(-gate) + log_copied)
 
 
 class Hypothesis(NamedTuple):
@@ -195,9 +189,8 @@ def beam_search(
     # Only unfinished hypotheses go through the model.
     source_rows = batch_index[:, 0]
     for step in range(max_len):
-        best, tokens = _apply_bias(log_probs, logit_bias, step, source_rows).topk(
-            min(beam_size, log_probs.shape[1])
-        )
+        log_probs = _apply_bias(log_probs, logit_bias, step, source_rows)
+        best, tokens = log_probs.topk(min(beam_size, log_probs.shape[1]))
         increments = best.new_full((*finished.shape, best.shape[1]), -torch.inf)
         increments[..., 0] = 0  # A finished hypothesis has one continuation, EOS, at no cost.
         candidates = torch.full_like(increments, EOS, dtype=torch.long)
@@ -248,9 +241,7 @@ def sample(
         finished |= steps[-1] == EOS
         if finished.all():
             break
-    return [
-        _to_hypothesis(*each) for each in zip(torch.stack(steps, 1).tolist(), scores.tolist(), strict=True)
-    ]
+    return list(map(_to_hypothesis, torch.stack(steps, 1).tolist(), scores.tolist()))
 
 
 def _apply_bias(log_probs: Tensor, logit_bias: LogitBias | None, step: int, source_rows: Tensor) -> Tensor:

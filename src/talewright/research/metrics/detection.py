@@ -19,6 +19,9 @@ from talewright.vision.boxes import (
 )
 
 Rules = Literal["voc", "coco"]
+Predictions = Sequence[Sequence[Detection]]
+GroundTruth = Sequence[Sequence[Annotation]]
+"""Both have a sequence for each image."""
 
 IOU_THRESHOLD = 0.5
 FALSE_POSITIVE = -1
@@ -59,9 +62,7 @@ class ClassMatches(NamedTuple):
 
 
 def match_detections(
-    predictions: Sequence[Sequence[Detection]],
-    ground_truth: Sequence[Sequence[Annotation]],
-    rules: Rules = "voc",
+    predictions: Predictions, ground_truth: GroundTruth, rules: Rules = "voc"
 ) -> dict[str, ClassMatches]:
     """Match each image's detections to its ground truth. A class with no ground truth is left out."""
     labels = sorted({obj.label for objects in ground_truth for obj in objects if not obj.is_difficult})
@@ -69,10 +70,7 @@ def match_detections(
 
 
 def _match_class(
-    label: str,
-    predictions: Sequence[Sequence[Detection]],
-    ground_truth: Sequence[Sequence[Annotation]],
-    rules: Rules,
+    label: str, predictions: Predictions, ground_truth: GroundTruth, rules: Rules
 ) -> ClassMatches:
     rows = []
     for image, (detections, objects) in enumerate(zip(predictions, ground_truth, strict=True)):
@@ -81,9 +79,7 @@ def _match_class(
         hits = zip(own, _match_image(own, objects, rules), strict=True)
         rows += [(each.score, image, hit, *each.box) for each, hit in hits if hit is not None]
     table = np.array(sorted(rows, key=lambda row: -row[0])).reshape(-1, 7)
-    num_gt = [
-        sum(each.label == label and not each.is_difficult for each in objects) for objects in ground_truth
-    ]
+    num_gt = [sum(obj.label == label and not obj.is_difficult for obj in each) for each in ground_truth]
     pictures, matched = table[:, 1:3].astype(np.intp).T
     return ClassMatches(table[:, 0], pictures, table[:, 3:], matched, np.array(num_gt))
 
@@ -121,14 +117,10 @@ def average_precision(recall: Floats, precision: Floats, rules: Rules = "voc") -
     return float(np.diff(recall, prepend=0) @ envelope)
 
 
-def detection_scores(
-    predictions: Sequence[Sequence[Detection]], ground_truth: Sequence[Sequence[Annotation]]
-) -> Scores:
+def detection_scores(predictions: Predictions, ground_truth: GroundTruth) -> Scores:
     """Return mAP and each class's AP, with intervals from a bootstrap over the images."""
-    voc, coco = (
-        match_detections(predictions, ground_truth),
-        match_detections(predictions, ground_truth, "coco"),
-    )
+    voc = match_detections(predictions, ground_truth, "voc")
+    coco = match_detections(predictions, ground_truth, "coco")
     if not voc:
         return Scores(0, {})
 
@@ -154,10 +146,7 @@ def detection_scores(
 
 
 def false_positive_types(
-    label: str,
-    matches: ClassMatches,
-    ground_truth: Sequence[Sequence[Annotation]],
-    are_similar: Callable[[str, str], bool],
+    label: str, matches: ClassMatches, ground_truth: GroundTruth, are_similar: Callable[[str, str], bool]
 ) -> list[str]:
     """Return each false positive's type, highest score first. A duplicate is a localisation error."""
     kinds = []

@@ -74,9 +74,8 @@ def f1_scores(examples: Sequence[MatchCounts]) -> Scores:
 
 
 def accuracy_scores(examples: Sequence[MatchCounts]) -> Scores:
-    return ratio_scores(
-        len(examples), {"accuracy": [(total.correct, total.gold) for total in _by_document(examples)]}
-    )
+    totals = _by_document(examples)
+    return ratio_scores(len(examples), {"accuracy": [(total.correct, total.gold) for total in totals]})
 
 
 def _by_document(examples: Iterable[MatchCounts]) -> list[MatchCounts]:

@@ -22,9 +22,7 @@ def bleu_and_nist(hypotheses: Sequence[Words], references: Sequence[Words]) -> d
 
     # NLTK divides by the count of each order's n-grams, which may be none.
     order = min(_NIST_ORDER, max(map(len, hypotheses)))
-    nist = (
-        corpus_nist([[list(words)] for words in references], [*map(list, hypotheses)], order) if order else 0
-    )
+    nist = corpus_nist([[list(each)] for each in references], [*map(list, hypotheses)], order) if order else 0
     return {"bleu": bleu(hypotheses, references), "nist": float(nist)}
 
 
@@ -106,10 +104,8 @@ def _lcs_length(one: Words, other: Words) -> int:
     lengths = [0] * (len(other) + 1)
     for word in one:
         before = lengths[:]
-        for index, other_word in enumerate(other):
-            lengths[index + 1] = (
-                before[index] + 1 if word == other_word else max(before[index + 1], lengths[index])
-            )
+        for i, other_word in enumerate(other):
+            lengths[i + 1] = before[i] + 1 if word == other_word else max(before[i + 1], lengths[i])
     return lengths[-1]
 
 

@@ -181,9 +181,7 @@ class _Trainer(Generic[Example]):
         self._state = state = state or TrainerState(began=run.elapsed())
         self._deadline = state.began + time_share * (run.budget - state.began)
         if state.ending == "unfinished":
-            self._wrapped_objective, self._wrapped_optimiser = self._accelerator.prepare(
-                self._objective, self._optimiser
-            )
+            self._model, self._wrapped_optimiser = self._accelerator.prepare(self._objective, self._optimiser)
             self._train()
             self._accelerator.free_memory()
         if (state.best_loss or 0) > _DIVERGENCE_RATIO * self._initial_loss():
@@ -206,9 +204,7 @@ class _Trainer(Generic[Example]):
         now = saved = run.elapsed()
         with progress("Training", 1, hidden=not run.is_main) as advance:
             while state.ending == "unfinished":
-                self._step(
-                    settings.learning_rate * lr_multiplier(state.step, self._fraction_done(now), settings)
-                )
+                self._step(settings.learning_rate * lr_multiplier(state.step, self._progress(now), settings))
                 before, now = now, run.elapsed()
                 if state.step == self._steps:
                     state.ending = "finished"
@@ -221,10 +217,10 @@ class _Trainer(Generic[Example]):
                 elif now - saved > _SECONDS_BETWEEN_SAVES:
                     self._save()
                     saved = now
-                advance(self._fraction_done(now) - done)
-                done = self._fraction_done(now)
+                advance(self._progress(now) - done)
+                done = self._progress(now)
 
-    def _fraction_done(self, now: float) -> float:
+    def _progress(self, now: float) -> float:
         """Return the fraction done, by steps or by the clock, whichever is further on. It is 0 at step 0."""
         began = self._state.began
         by_clock = (now - began) / max(self._deadline - began, 1e-9) if self._state.step else 0
@@ -239,23 +235,17 @@ class _Trainer(Generic[Example]):
         if self._shuffle[0] != epoch:
             count = len(self._training)
             self._shuffle = (epoch, random.Random(f"{name} {epoch}").sample(range(count), count))
-        size = self._settings.batch_size
-        batch = [
-            self._training[index] for index in self._shuffle[1][batch_index * size : (batch_index + 1) * size]
-        ]
+        start = batch_index * self._settings.batch_size
+        batch = [self._training[i] for i in self._shuffle[1][start : start + self._settings.batch_size]]
         terms = sum(map(self._objective.num_terms, batch))
         shard = batch[accelerator.process_index :: accelerator.num_processes]
         # A process with no share of a short batch must still take part in the averaging of gradients.
         micro_batches = list(self._objective.micro_batches(shard or batch[:1]))
         total = torch.zeros((), device=accelerator.device)
-        self._wrapped_objective.train()
+        self._model.train()
         for number, micro_batch in enumerate(micro_batches, 1):
-            with (
-                nullcontext()
-                if number == len(micro_batches)
-                else accelerator.no_sync(self._wrapped_objective)
-            ):
-                loss = self._wrapped_objective(micro_batch) * bool(shard) / terms
+            with nullcontext() if number == len(micro_batches) else accelerator.no_sync(self._model):
+                loss = self._model(micro_batch) * bool(shard) / terms
                 accelerator.backward(loss * accelerator.num_processes)
             total += loss.detach()
         mean_loss = float(accelerator.reduce(total, "sum"))
@@ -301,21 +291,20 @@ class _Trainer(Generic[Example]):
     def _print_estimate(self) -> None:
         """Print how long the stage will take, extrapolated from the time of one validation."""
         run, cost, now = self._run, self._objective.cost, self._run.elapsed()
-        remaining = self._steps - self._state.step
-        epochs = remaining / self._steps_per_epoch
-        epoch_as_validations = (
-            sum(map(cost, self._training)) / sum(map(cost, self._validation)) / _FORWARD_SHARE
-        )
-        validations = math.ceil(max(epochs, remaining / self._settings.validate_every))
-        needed = self._validation_seconds * (epochs * epoch_as_validations + validations)
+        steps = self._steps - self._state.step
+        epochs = steps / self._steps_per_epoch
+        # In units of one validation's time.
+        epoch_cost = sum(map(cost, self._training)) / sum(map(cost, self._validation)) / _FORWARD_SHARE
+        validations = math.ceil(max(epochs, steps / self._settings.validate_every))
+        needed = self._validation_seconds * (epochs * epoch_cost + validations)
         if now + needed > self._deadline:
             run.print(
                 f"This will take {_format_duration(self._deadline - now)}, the time left of your budget. "
-                f"All {remaining:,} steps would take {_format_duration(needed)}."
+                f"All {steps:,} steps would take {_format_duration(needed)}."
             )
         else:
             run.print(
-                f"This will take {_format_duration(needed)}, for {remaining:,} steps. --minutes sets a limit."
+                f"This will take {_format_duration(needed)}, for {steps:,} steps. --minutes sets a limit."
             )
 
     def _log(self, split: str, loss: float, learning_rate: float) -> None:

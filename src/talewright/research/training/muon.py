@@ -34,7 +34,7 @@ class MuonAdamW(torch.optim.AdamW):
             muon.state[view] = self.state[param]
             self.state[param].setdefault("step", torch.zeros(()))  # AdamW's `load_state_dict` requires one.
         with nullcontext() if has_bfloat16(params[0].device) else _KeepFloat32():
-            muon.step()
+            muon.step()  # type: ignore[no-untyped-call]
 
 
 class _KeepFloat32(TorchFunctionMode):

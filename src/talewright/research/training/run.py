@@ -56,6 +56,9 @@ class LogEntry(NamedTuple):
     learning_rate: float
     seconds: float
 
+    def json_line(self) -> str:
+        return json.dumps(self._asdict()) + "\n"
+
 
 def disable_malloc_trim() -> None:
     """Stop glibc returning each step's activations to the system, only to page-fault them in again."""
@@ -170,9 +173,8 @@ class Run:
         identity = self.recipe.model_dump() | {"content": fingerprint(content)}
         file = self.state_dir / "run.json"
         if self._finished:
-            self._check_resumable(
-                self._finished.recipe.model_dump(), self._finished.trained_on == self._trained_on
-            )
+            same_data = self._finished.trained_on == self._trained_on
+            self._check_resumable(self._finished.recipe.model_dump(), same_data)
             raise _AlreadyFinished
         if self._resuming:
             saved = read_json(file, f"Give {START_AGAIN}.")
@@ -203,7 +205,7 @@ class Run:
         self.log.append(entry)
         if self.is_main:
             with writing_to(self.folder), (self.state_dir / LOG_FILE).open("a", encoding="utf-8") as file:
-                file.write(json.dumps(entry._asdict()) + "\n")
+                file.write(entry.json_line())
 
     def count_params(self, weights: Iterable[torch.Tensor]) -> None:
         """Add to the count of trained parameters. One that several stages train counts once."""
@@ -243,9 +245,7 @@ class Run:
         return result
 
     def _write_log(self, folder: Path) -> None:
-        (folder / LOG_FILE).write_text(
-            "".join(json.dumps(e._asdict()) + "\n" for e in self.log), encoding="utf-8"
-        )
+        (folder / LOG_FILE).write_text("".join(entry.json_line() for entry in self.log), encoding="utf-8")
         if self.log:
             plot_losses(self.log, folder / PLOT_FILE)
 
