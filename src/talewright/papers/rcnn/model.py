@@ -28,19 +28,8 @@ from talewright.papers.rcnn.proposals import propose_regions, warp_regions
 from talewright.research.vision.backbone import Backbone
 from talewright.runtime.memo import ArrayCache
 from talewright.runtime.pixels import to_pixel_values
-from talewright.vision.boxes import (
-    MAX_DETECTIONS,
-    Boxes,
-    Detection,
-    Floats,
-    box_centres,
-    box_sizes,
-    boxes_from_centres,
-    clip_boxes,
-    nms,
-    to_detections,
-    top_detections,
-)
+from talewright.vision import boxes as box_ops
+from talewright.vision.boxes import Boxes, Detection, Floats
 from talewright.vision.pictures import Picture, box_scale, load_scaled, mean_side
 
 RegionFeatures = NDArray[np.float16]
@@ -57,14 +46,14 @@ _UNITS_SHOWN, _REGIONS_PER_UNIT, _UNIT_NMS_IOU = 10, 12, 0.1
 
 def encode_deltas(proposals: Boxes, gt_boxes: Boxes) -> Floats:
     """Return the regression targets t_x, t_y, t_w and t_h, (regions, 4)."""
-    offsets = (box_centres(gt_boxes) - box_centres(proposals)) / box_sizes(proposals)
-    return np.hstack([offsets, np.log(box_sizes(gt_boxes) / box_sizes(proposals))])
+    offsets = (box_ops.box_centres(gt_boxes) - box_ops.box_centres(proposals)) / box_ops.box_sizes(proposals)
+    return np.hstack([offsets, np.log(box_ops.box_sizes(gt_boxes) / box_ops.box_sizes(proposals))])
 
 
 def apply_deltas(proposals: Boxes, deltas: Floats) -> Boxes:
     """The inverse of `encode_deltas`."""
-    sizes, scales = box_sizes(proposals), np.exp(np.minimum(deltas[:, 2:], _MAX_LOG_SCALE))
-    return boxes_from_centres(box_centres(proposals) + deltas[:, :2] * sizes, scales * sizes)
+    sizes, scales = box_ops.box_sizes(proposals), np.exp(np.minimum(deltas[:, 2:], _MAX_LOG_SCALE))
+    return box_ops.boxes_from_centres(box_ops.box_centres(proposals) + deltas[:, :2] * sizes, scales * sizes)
 
 
 class RegionCNN(nn.Module):
@@ -146,10 +135,12 @@ class RCNN(nn.Module):
         scores, deltas = self._predict(self.features(picture, proposals))
         detections = []
         for i, label in enumerate(self.labels):
-            boxes = clip_boxes(apply_deltas(proposals, deltas[:, i] * self.settings.regression), picture.size)
-            keep = nms(boxes, scores[:, i], self.settings.suppression, MAX_DETECTIONS)
-            detections += to_detections(label, boxes[keep], scores[keep, i], picture.size)
-        return top_detections(detections)
+            boxes = box_ops.clip_boxes(
+                apply_deltas(proposals, deltas[:, i] * self.settings.regression), picture.size
+            )
+            keep = box_ops.nms(boxes, scores[:, i], self.settings.suppression, box_ops.MAX_DETECTIONS)
+            detections += box_ops.to_detections(label, boxes[keep], scores[keep, i], picture.size)
+        return box_ops.top_detections(detections)
 
     def propose(self, picture: Picture) -> Boxes:
         config = self.config.proposals
@@ -199,7 +190,7 @@ class RCNN(nn.Module):
             features = torch.from_numpy(self.features(picture, regions)).double()
             activations = _mean_over_grid(self.cnn.select_layer(features, layer)).numpy()
             for channel, best in top.items():
-                keep = nms(regions, activations[:, channel], _UNIT_NMS_IOU, _REGIONS_PER_UNIT)
+                keep = box_ops.nms(regions, activations[:, channel], _UNIT_NMS_IOU, _REGIONS_PER_UNIT)
                 best += [(activations[i, channel], picture, regions[i, None]) for i in keep]
                 best[:] = sorted(best, key=lambda each: -each[0])[:_REGIONS_PER_UNIT]
 

@@ -12,15 +12,8 @@ from talewright.papers.rcnn.config import ProposalConfig
 from talewright.research.datasets.boxes import AnnotatedImage
 from talewright.runtime.memo import ArrayCache
 from talewright.runtime.pixels import MEAN_COLOUR
-from talewright.vision.boxes import (
-    Boxes,
-    Floats,
-    box_centres,
-    box_sizes,
-    boxes_from_centres,
-    nms,
-    stack_boxes,
-)
+from talewright.vision import boxes as box_ops
+from talewright.vision.boxes import Boxes, Floats
 from talewright.vision.pictures import Picture, box_scale, load_scaled, mean_side
 
 # The fast mode of Uijlings et al. segments at k = 50 and 100. OpenCV's default, 150, misses small objects.
@@ -39,7 +32,7 @@ def propose_regions(picture: Picture, config: ProposalConfig, cache: ArrayCache 
     if not config.shape_prior:
         return boxes[np.random.default_rng(0).permutation(len(boxes))[: config.max_regions]]
     distances = np.abs(_log_shapes(boxes, picture)[:, None] - config.shape_prior).max(2).min(1)
-    return boxes[nms(boxes, -distances, _DUPLICATE_IOU, config.max_regions)]
+    return boxes[box_ops.nms(boxes, -distances, _DUPLICATE_IOU, config.max_regions)]
 
 
 def selective_search(picture: Picture, image_size: int) -> Boxes:
@@ -54,14 +47,14 @@ def selective_search(picture: Picture, image_size: int) -> Boxes:
 
 def _log_shapes(boxes: Boxes, picture: Picture) -> Floats:
     """Return (boxes, 2): the log of width and height, relative to the picture's size."""
-    return np.log(box_sizes(boxes) / mean_side(picture))
+    return np.log(box_ops.box_sizes(boxes) / mean_side(picture))
 
 
 def fit_shape_prior(examples: Sequence[AnnotatedImage]) -> tuple[tuple[float, float], ...]:
     """Sample the training objects' shapes, equally from each class so that a rare one gets proposals too."""
     by_label: dict[str, list[tuple[float, float]]] = {}
     for example in examples:
-        shapes = _log_shapes(stack_boxes(example.objects), example.picture).round(3).tolist()
+        shapes = _log_shapes(box_ops.stack_boxes(example.objects), example.picture).round(3).tolist()
         for obj, (width, height) in zip(example.objects, shapes, strict=True):
             if not obj.is_difficult:
                 by_label.setdefault(obj.label, []).append((width, height))
@@ -73,7 +66,9 @@ def fit_shape_prior(examples: Sequence[AnnotatedImage]) -> tuple[tuple[float, fl
 
 def warp_regions(image: Image.Image, boxes: Boxes, side: int, context: float) -> list[Image.Image]:
     """Resize each box, with its context, to a square. Context outside the image is the mean colour."""
-    dilated = boxes_from_centres(box_centres(boxes), box_sizes(boxes) / (1 - 2 * context))
+    dilated = box_ops.boxes_from_centres(
+        box_ops.box_centres(boxes), box_ops.box_sizes(boxes) / (1 - 2 * context)
+    )
     margin = math.ceil(max(-dilated.min(initial=0), (dilated - image.size * 2).max(initial=0))) + 1
     padded = ImageOps.expand(image, margin, MEAN_COLOUR)
     corners = (dilated + margin).tolist()

@@ -12,22 +12,12 @@ from PIL import Image
 
 from talewright.files.atomic import replacing
 from talewright.research.datasets.boxes import AnnotatedImage
-from talewright.research.metrics.detection import (
-    ASPECT_BINS,
-    FALSE_POSITIVE_TYPES,
-    SIZE_BINS,
-    ClassMatches,
-    average_precision,
-    false_positive_types,
-    match_detections,
-    normalised_precisions,
-    percentile_bins,
-)
+from talewright.research.metrics import detection as metrics
 from talewright.research.metrics.scores import ratio_interval
 from talewright.vision.boxes import Annotation, Detection
 from talewright.vision.labels import are_similar
 
-Matches = Mapping[str, ClassMatches]
+Matches = Mapping[str, metrics.ClassMatches]
 
 _MAX_COLUMNS = 5
 _TRUNCATION_BINS = ("whole", "truncated")
@@ -37,7 +27,7 @@ def plot_detections(
     folder: Path, examples: Sequence[AnnotatedImage], detections: Sequence[Sequence[Detection]]
 ) -> None:
     ground_truth = [example.objects for example in examples]
-    matches = match_detections(detections, ground_truth)
+    matches = metrics.match_detections(detections, ground_truth)
     _plot_pr_curves(folder / "precision-recall.png", matches)
     _plot_false_positives(folder / "false-positives.png", matches, ground_truth)
     _plot_sensitivity(folder / "sensitivity.png", matches, examples)
@@ -71,7 +61,7 @@ def _plot_pr_curves(file: Path, matches: Matches) -> None:
         for i, (label, class_matches) in enumerate(matches.items(), 1):
             recall, precision = class_matches.pr_curve()
             axes = figure.add_subplot(rows, columns, i, xlim=(0, 1.02), ylim=(0, 1.05))
-            axes.set_title(f"{label}: AP {average_precision(recall, precision):.2f}")
+            axes.set_title(f"{label}: AP {metrics.average_precision(recall, precision):.2f}")
             axes.step([0, *recall], [*precision[:1], *precision] or [0])
         figure.supxlabel("recall")
         figure.supylabel("precision")
@@ -80,7 +70,7 @@ def _plot_pr_curves(file: Path, matches: Matches) -> None:
 def _plot_false_positives(file: Path, matches: Matches, ground_truth: Sequence[Sequence[Annotation]]) -> None:
     # Only as many as the class has objects, because the tail of any ranking is background.
     top = {
-        label: false_positive_types(label, each, ground_truth, are_similar)[: each.num_gt.sum()]
+        label: metrics.false_positive_types(label, each, ground_truth, are_similar)[: each.num_gt.sum()]
         for label, each in matches.items()
     }
     rows = {f"{label} ({len(types)})": types for label, types in top.items()}
@@ -88,19 +78,19 @@ def _plot_false_positives(file: Path, matches: Matches, ground_truth: Sequence[S
     with _figure(file, 7.5, 1.4 + 0.28 * len(rows)) as figure:
         axes = figure.add_subplot(xlim=(0, 1), xlabel="share of the best-scored false positives")
         left = np.zeros(len(rows))
-        for kind in FALSE_POSITIVE_TYPES:
+        for kind in metrics.FALSE_POSITIVE_TYPES:
             shares = [types.count(kind) / max(len(types), 1) for types in rows.values()]
             axes.barh(list(rows), shares, left=left, label=kind)
             left += shares
         axes.set_ylim(len(rows) - 0.4, -0.6)
-        figure.legend(loc="outside upper center", ncols=len(FALSE_POSITIVE_TYPES))
+        figure.legend(loc="outside upper center", ncols=len(metrics.FALSE_POSITIVE_TYPES))
 
 
 def _sensitivity(
     matches: Matches, examples: Sequence[AnnotatedImage]
 ) -> dict[str, dict[str, list[tuple[int, float]]]]:
     """For each characteristic and each of its bins, return every object's image and normalised precision."""
-    bin_names = {"size": SIZE_BINS, "aspect": ASPECT_BINS, "truncation": _TRUNCATION_BINS}
+    bin_names = {"size": metrics.SIZE_BINS, "aspect": metrics.ASPECT_BINS, "truncation": _TRUNCATION_BINS}
     table = {key: {name: list[tuple[int, float]]() for name in names} for key, names in bin_names.items()}
     mean_count = sum(each.num_gt.sum() for each in matches.values()) / len(matches)
     for label, class_matches in matches.items():
@@ -112,13 +102,15 @@ def _sensitivity(
         }
         sizes = {key: (obj.box[2] - obj.box[0], obj.box[3] - obj.box[1]) for key, obj in objects.items()}
         bins = {
-            "size": percentile_bins({key: w * h for key, (w, h) in sizes.items()}, SIZE_BINS),
-            "aspect": percentile_bins({key: w / h for key, (w, h) in sizes.items()}, ASPECT_BINS),
+            "size": metrics.percentile_bins({key: w * h for key, (w, h) in sizes.items()}, metrics.SIZE_BINS),
+            "aspect": metrics.percentile_bins(
+                {key: w / h for key, (w, h) in sizes.items()}, metrics.ASPECT_BINS
+            ),
             "truncation": {
                 key: _TRUNCATION_BINS[_is_truncated(obj, examples[key[0]])] for key, obj in objects.items()
             },
         }
-        precisions = normalised_precisions(class_matches, mean_count)
+        precisions = metrics.normalised_precisions(class_matches, mean_count)
         for characteristic, bin_of in bins.items():
             for key, name in bin_of.items():
                 table[characteristic][name].append((key[0], precisions.get(key, 0)))

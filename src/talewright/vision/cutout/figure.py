@@ -7,24 +7,9 @@ import numpy as np
 
 from talewright.errors import warn
 from talewright.files.photos import Photo
+from talewright.vision.cutout import ops
 from talewright.vision.cutout.ink import choose_drawing, find_ink
-from talewright.vision.cutout.ops import (
-    Array,
-    convex_hull,
-    coverage,
-    darkness,
-    divide,
-    extent,
-    morph_close,
-    morph_open,
-    multiply,
-    rescale,
-    resize,
-    square_kernel,
-    subtract,
-    threshold,
-    to_working_size,
-)
+from talewright.vision.cutout.ops import Array
 from talewright.vision.cutout.paper import find_paper
 from talewright.vision.cutout.ruling import find_ruling
 from talewright.vision.cutout.silhouette import MARGIN, find_silhouette
@@ -60,28 +45,28 @@ def find_figure(photo: Photo) -> Figure:
         photo = Photo(
             _composite_on_white(cv2.cvtColor(photo.pixels, cv2.COLOR_RGBA2RGB), alpha), photo.profile
         )
-        opaque = threshold(to_working_size(alpha), 100)
+        opaque = ops.threshold(ops.to_working_size(alpha), 100)
         if figure := _figure_from_alpha(photo, opaque):
             return figure
     return _figure_from_paper(photo)
 
 
 def _figure_from_paper(photo: Photo) -> Figure:
-    working = to_working_size(photo.pixels)
+    working = ops.to_working_size(photo.pixels)
     paper = find_paper(working)
     if paper is None:
         raise NoDrawing("no paper shows around its subject")
-    page = divide(working, paper.light)
+    page = ops.divide(working, paper.light)
     ruling = find_ruling(page, paper.sheet)
     if ruling is not None:
-        page = divide(page, ruling)
+        page = ops.divide(page, ruling)
     ink = choose_drawing(find_ink(page, paper), paper.sheet)
     mask = None if ink is None else _page_silhouette(ink, page)
     if ink is None or mask is None or not mask.any():
         raise NoDrawing("the page looks blank")
 
-    off_sheet = subtract(mask, cv2.erode(paper.sheet, square_kernel(5), borderValue=0))
-    if cv2.countNonZero(off_sheet) > 0.15 * extent(mask):
+    off_sheet = cv2.subtract(mask, cv2.erode(paper.sheet, ops.square_kernel(5), borderValue=0))
+    if cv2.countNonZero(off_sheet) > 0.15 * ops.extent(mask):
         warn(
             "The drawing runs off the photo or the sheet, so it may be cut short or joined to a shadow. "
             "For a cleaner figure, leave some paper showing all round it."
@@ -89,12 +74,12 @@ def _figure_from_paper(photo: Photo) -> Figure:
 
     window = bounding_window(mask)
     colours = _crop_original(max(photo.pixels, working, key=len), window, mask.shape)
-    colours = divide(colours, resize(paper.light[window], colours.shape))
+    colours = ops.divide(colours, ops.resize(paper.light[window], colours.shape))
     if ruling is not None:
         # Paint may hide the ruling, so never lighten a pixel beyond those around it.
-        unruled = divide(colours, resize(ruling[window], colours.shape))
-        colours = cv2.min(unruled, morph_close(colours, square_kernel(5)))
-    ink_alpha = resize(cv2.blur(cv2.dilate(ink[window], square_kernel(3)), (3, 3)), colours.shape)
+        unruled = ops.divide(colours, ops.resize(ruling[window], colours.shape))
+        colours = cv2.min(unruled, ops.morph_close(colours, ops.square_kernel(5)))
+    ink_alpha = ops.resize(cv2.blur(cv2.dilate(ink[window], ops.square_kernel(3)), (3, 3)), colours.shape)
     colours = _composite_on_white(
         colours, ink_alpha, strength=_pencil_boost(page[window], ink[window], mask[window])
     )
@@ -103,7 +88,7 @@ def _figure_from_paper(photo: Photo) -> Figure:
 
 def _pencil_boost(page: Array, ink: Array, mask: Array) -> float:
     """Return how much to darken a drawing that is only faint grey lines, which would not show in print."""
-    if coverage(ink, mask) > 0.25:
+    if ops.coverage(ink, mask) > 0.25:
         return 1
     strokes = 255 - page[ink > 0]
     if np.quantile(np.ptp(strokes, axis=1), 0.9) > 25:
@@ -115,14 +100,14 @@ def _figure_from_alpha(photo: Photo, opaque: Array) -> Figure | None:
     """Use a picture's own transparency as the mask, unless what is opaque is a whole sheet."""
     if not opaque.any():
         raise NoDrawing("the picture is wholly transparent")
-    page = resize(photo.pixels, opaque.shape)
+    page = ops.resize(photo.pixels, opaque.shape)
     area = cv2.countNonZero(opaque)
-    rect_area = np.prod(cv2.minAreaRect(convex_hull(opaque))[1])
+    rect_area = np.prod(cv2.minAreaRect(ops.convex_hull(opaque))[1])
     if area > 0.95 * opaque.size or (
-        area > 0.95 * rect_area and coverage(threshold(darkness(page), 90), opaque) < 0.6
+        area > 0.95 * rect_area and ops.coverage(ops.threshold(ops.darkness(page), 90), opaque) < 0.6
     ):
         return None
-    is_line_art = coverage(morph_open(opaque, square_kernel(21)), opaque) < 0.5
+    is_line_art = ops.coverage(ops.morph_open(opaque, ops.square_kernel(21)), opaque) < 0.5
     mask = opaque | _page_silhouette(opaque, page) if is_line_art else opaque
     window = bounding_window(mask)
     return Figure(
@@ -157,8 +142,8 @@ def _crop_original(photo: Array, window: Window, working: tuple[int, ...]) -> Ar
         int(rows.start * scale_y) : int(np.ceil(rows.stop * scale_y)),
         int(columns.start * scale_x) : int(np.ceil(columns.stop * scale_x)),
     ]
-    return rescale(part, min(MAX_FIGURE_SIDE / max(part.shape), 1))
+    return ops.rescale(part, min(MAX_FIGURE_SIDE / max(part.shape), 1))
 
 
 def _composite_on_white(colours: Array, alpha: Array, strength: float = 1) -> Array:
-    return cv2.bitwise_not(cv2.convertScaleAbs(multiply(~colours, alpha), alpha=strength))
+    return cv2.bitwise_not(cv2.convertScaleAbs(ops.multiply(~colours, alpha), alpha=strength))

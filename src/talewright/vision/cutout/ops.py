@@ -93,10 +93,6 @@ def convex_hull(mask: Array) -> Array:
     return cv2.convexHull(np.concatenate(outer_contours(mask)))
 
 
-def subtract(image: Array, mask: Array) -> Array:
-    return cv2.subtract(image, mask)
-
-
 def coverage(mask: Array, within: Array) -> float:
     """Return how much of `within` the mask covers."""
     return cv2.countNonZero(cv2.bitwise_and(mask, within)) / max(cv2.countNonZero(within), 1)

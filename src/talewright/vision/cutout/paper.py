@@ -5,21 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from talewright.vision.cutout.ops import (
-    Array,
-    convex_hull,
-    coverage,
-    divide,
-    fill_contours,
-    max_channel,
-    morph_close,
-    multiply,
-    rescale,
-    resize,
-    square_kernel,
-    subtract,
-    threshold,
-)
+from talewright.vision.cutout import ops
+from talewright.vision.cutout.ops import Array
 
 _DOWNSCALE = 4
 # Steps in log brightness and log colour, across two downscaled pixels, that light alone can explain.
@@ -55,32 +42,36 @@ class _Patch:
 def find_paper(photo: Array) -> Paper | None:
     """Find the bare paper, and interpolate its colour under the drawing. None if no paper shows."""
     # Closing removes ruling and pencil lines.
-    small = morph_close(rescale(photo, 1 / _DOWNSCALE), square_kernel(3))
+    small = ops.morph_close(ops.rescale(photo, 1 / _DOWNSCALE), ops.square_kernel(3))
     logs = cv2.LUT(small, _LOG)
     patches = _smooth_patches(logs)
     if not patches:
         return None
     main = max(patches, key=_paper_score)
     bare = _add_shadows(main, patches)
-    sheet = fill_contours([convex_hull(bare)], bare.shape)
-    bare = _add_enclosed_paper(bare, [patch for patch in patches if coverage(sheet, patch.mask) > 0.9], logs)
+    sheet = ops.fill_contours([ops.convex_hull(bare)], bare.shape)
+    bare = _add_enclosed_paper(
+        bare, [patch for patch in patches if ops.coverage(sheet, patch.mask) > 0.9], logs
+    )
     # In an ordinary photo a sky or a wall may pass for paper, but it does not go all round.
-    rim = subtract(sheet, cv2.erode(sheet, square_kernel(17), borderValue=0))
+    rim = cv2.subtract(sheet, cv2.erode(sheet, ops.square_kernel(17), borderValue=0))
     if (
-        coverage(bare, rim) < 0.55
+        ops.coverage(bare, rim) < 0.55
         or cv2.countNonZero(sheet) < 0.1 * sheet.size
         or main.colour.max() < _LOG[50]
     ):
         return None
     return Paper(
-        threshold(resize(sheet, photo.shape), 250), _upsample_light(_inpaint(small, bare), photo), bare
+        ops.threshold(ops.resize(sheet, photo.shape), 250),
+        _upsample_light(_inpaint(small, bare), photo),
+        bare,
     )
 
 
 def _smooth_patches(logs: Array) -> list[_Patch]:
     red, green, blue = cv2.split(cv2.blur(logs, (2, 2)))
     brightness, warmth, greenness = (
-        cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, square_kernel(3))
+        cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, ops.square_kernel(3))
         for plane in (green, red - blue, green - (red + blue) / 2)
     )
     # A shadow's edge changes the tint a little, in step with the brightness. A grainy photo has more of both.
@@ -102,7 +93,7 @@ def _smooth_patches(logs: Array) -> list[_Patch]:
 def _paper_score(patch: _Patch) -> float:
     """Score a patch as paper, which is pale in every channel and surrounds the drawing."""
     return float(
-        np.log(cv2.contourArea(convex_hull(patch.mask)) * patch.area + 1e-9) / 2 + 3 * patch.colour.min()
+        np.log(cv2.contourArea(ops.convex_hull(patch.mask)) * patch.area + 1e-9) / 2 + 3 * patch.colour.min()
     )
 
 
@@ -115,16 +106,18 @@ def _add_shadows(main: _Patch, patches: list[_Patch]) -> Array:
             continue
         if patch.area < 0.005:
             break
-        within = cv2.erode(fill_contours([convex_hull(bare)], bare.shape), square_kernel(7), borderValue=0)
-        border = cv2.polylines(np.zeros_like(bare), [convex_hull(patch.mask)], True, 255)
-        if coverage(within, border) < 0.88 or _is_sheet(patch, shift):
+        within = cv2.erode(
+            ops.fill_contours([ops.convex_hull(bare)], bare.shape), ops.square_kernel(7), borderValue=0
+        )
+        border = cv2.polylines(np.zeros_like(bare), [ops.convex_hull(patch.mask)], True, 255)
+        if ops.coverage(within, border) < 0.88 or _is_sheet(patch, shift):
             bare = bare | patch.mask
     return bare
 
 
 def _is_sheet(patch: _Patch, shift: Array) -> bool:
     """Recognise a sheet that lies on a table paler than itself."""
-    corners = convex_hull(patch.mask)
+    corners = ops.convex_hull(patch.mask)
     corners = cv2.approxPolyDP(corners, 0.01 * cv2.arcLength(corners, True), True)
     return len(corners) == 4 and cv2.contourArea(corners) > 0.3 * patch.mask.size and shift.mean() > -0.25
 
@@ -136,9 +129,9 @@ def _add_enclosed_paper(bare: Array, patches: list[_Patch], logs: Array) -> Arra
     )
     found = bare
     for patch in patches:
-        nearby = cv2.min(cv2.dilate(patch.mask, square_kernel(61)), bare)
+        nearby = cv2.min(cv2.dilate(patch.mask, ops.square_kernel(61)), bare)
         alike = cv2.inRange(logs, patch.colour - _COLOUR_TOLERANCE, patch.colour + _COLOUR_TOLERANCE)
-        if coverage(expected, patch.mask) > 0.35 or coverage(alike, nearby) > 0.2:
+        if ops.coverage(expected, patch.mask) > 0.35 or ops.coverage(alike, nearby) > 0.2:
             found = found | patch.mask
     return found
 
@@ -165,10 +158,11 @@ def _upsample_light(coarse_light: Array, photo: Array) -> Array:
     """
     coarse_light = cv2.convertScaleAbs(coarse_light)
     dimmest, brightest = (
-        resize(limit(coarse_light, square_kernel(9)), photo.shape) for limit in (cv2.erode, cv2.dilate)
+        ops.resize(limit(coarse_light, ops.square_kernel(9)), photo.shape)
+        for limit in (cv2.erode, cv2.dilate)
     )
-    unlined = cv2.erode(cv2.dilate(cv2.blur(photo, (3, 3)), square_kernel(13)), square_kernel(17))
+    unlined = cv2.erode(cv2.dilate(cv2.blur(photo, (3, 3)), ops.square_kernel(13)), ops.square_kernel(17))
     light_range = cv2.subtract(brightest, dimmest)
     # The palest channel decides for all three, or pink paint beside a shadow would pass for shaded paper.
-    lit = max_channel(divide(cv2.subtract(unlined, dimmest), light_range))
-    return cv2.add(dimmest, multiply(light_range, lit))
+    lit = ops.max_channel(ops.divide(cv2.subtract(unlined, dimmest), light_range))
+    return cv2.add(dimmest, ops.multiply(light_range, lit))

@@ -10,15 +10,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from talewright.vision.cutout.ops import (
-    Array,
-    darkness,
-    morph_open,
-    rescale,
-    square_kernel,
-    subtract,
-    threshold,
-)
+from talewright.vision.cutout.ops import Array, darkness, morph_open, rescale, square_kernel, threshold
 
 _MAX_LINE_WIDTH = 9
 _MIN_RULED_LINES = 5
@@ -59,7 +51,7 @@ def find_ruling(page: Array, sheet: Array) -> Array | None:
     dark = cv2.min(darkness(page), sheet)
     broad = morph_open(dark, square_kernel(_MAX_LINE_WIDTH))
     paint = cv2.dilate(threshold(broad, 30), square_kernel(_MAX_LINE_WIDTH))
-    thin = subtract(cv2.subtract(dark, broad), paint)
+    thin = cv2.subtract(cv2.subtract(dark, broad), paint)
     angle = _main_direction(thin)
     directions = [_find_lines(page, thin, sheet, paint, angle + offset) for offset in (0, 90)]
     rulings = [_ruled_lines(lines) for lines in directions]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from talewright.vision.cutout.figure import Figure
-from talewright.vision.cutout.ops import Array, disc_kernel, morph_open, square_kernel, subtract
+from talewright.vision.cutout.ops import Array, disc_kernel, morph_open, square_kernel
 
 _MIN_LINE_WIDTH = 0.012
 """Of the figure's size. A thinner line keeps a sliver of paper on each side, so that it shows at night."""
@@ -40,7 +40,7 @@ def figure_svg(figure: Figure) -> str:
 
 def _widen_thin_lines(mask: Array, size: int) -> Array:
     min_width = int(_MIN_LINE_WIDTH * size) | 1
-    lines = subtract(
+    lines = cv2.subtract(
         mask, cv2.dilate(morph_open(mask, square_kernel(min_width)), square_kernel(min_width + 2))
     )
     return np.asarray(mask | cv2.dilate(lines, disc_kernel(max(min_width / 3, 2))))
