@@ -91,7 +91,7 @@ def _holes_in_colouring(patches: list[Array], marks: Array, page: Array, size: i
         return []
     scale = min(_HOLE_SEARCH_SIZE / size, 1)
     solid = ops.threshold(ops.rescale(marks, scale), 200)
-    black = solid & ~ops.threshold(ops.max_channel(ops.rescale(page, scale)), _BLACK_LEVEL)
+    black: Array = solid & ~ops.threshold(ops.max_channel(ops.rescale(page, scale)), _BLACK_LEVEL)
     radius = max(_MIN_COLOURING_WIDTH * size, 6) * scale / 2
     colouring = cv2.max(
         ops.morph_open(cv2.subtract(solid, black), ops.disc_kernel(radius - 0.5)),
