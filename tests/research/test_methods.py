@@ -121,7 +121,8 @@ def vision_cases(folder):
 def relation_network_cases(folder):
     babi, clevr = toy_qa.write_babi(folder / "babi"), toy_qa.write_clevr(folder / "clevr", train_scenes=150)
     small = {"g": "32,32", "f": "32", "lstm": 16, "batch_size": 32, "warmup_steps": 2, "small_steps": 0}
-    on_babi = small | {"steps": 120, "learning_rate": 0.015}
+    # The MLP gets as many parameters as g and f but ten times the input, so a narrow g would starve it.
+    on_babi = small | {"g": "128,128", "steps": 60, "learning_rate": 0.02}
     on_clevr = small | {"generated": 0, "steps": 60, "learning_rate": 0.03}
     # At a higher rate, or with fewer scenes to validate on, this passes or fails by rounding, and so by the
     # number of threads.
