@@ -1,1 +1,2 @@
-"""The jobs that belong to no single paper. `registry.SHARED_JOBS` names the modules here that define `JOBS`."""
+"""The jobs that belong to no single paper. `registry.SHARED_JOBS` names the modules here that define
+`JOBS`."""

@@ -55,8 +55,7 @@ def _library_story(key: str, story: Story) -> LibraryStory:
 def _recommend(library: list[LibraryStory], liked: list[str]) -> list[tuple[str, Recommendation]]:
     enjoyed = {story.key: YOU_LIKED for story in library if story.id in liked}
     return [
-        (volume.ids[0], book)
-        for volume, book in Recommender(build_library(library), enjoyed).suggest(_SHOWN)
+        (volume.ids[0], book) for volume, book in Recommender(build_library(library), enjoyed).suggest(_SHOWN)
     ]
 
 
