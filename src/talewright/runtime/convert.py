@@ -1,4 +1,4 @@
-"""Converting a SmolLM2 checkpoint or a LoRA adapter to llama.cpp's GGUF format, without torch."""
+"""Converting a SmolLM2 or SmolLM3 checkpoint or a LoRA adapter to llama.cpp's GGUF format, without torch."""
 
 import hashlib
 import json
@@ -25,7 +25,21 @@ from talewright.runtime.progress import progress
 Locate = Callable[[str], Path]
 """Returns the path of one of a checkpoint's files, downloading it if necessary."""
 
-_HEAD_COUNT_KEYS = {"attn_q": "llama.attention.head_count", "attn_k": "llama.attention.head_count_kv"}
+_HEAD_COUNT_KEYS = {"attn_q": "attention.head_count", "attn_k": "attention.head_count_kv"}
+# By model type, which is llama.cpp's name for the architecture too: the pre-tokenisers, and its name for them.
+_TOKENIZERS = {"llama": (["Digits", "ByteLevel"], "smollm"), "smollm3": (["Split", "ByteLevel"], "llama-bpe")}
+_SHARD_INDEX = "model.safetensors.index.json"
+# Rows of a tensor that are in float32 at once. SmolLM3's embedding matrix would take a gigabyte.
+_ROWS_PER_CHUNK = 16_384
+
+# SmolLM3's own template adds today's date, so that a seed would give another book tomorrow, and thinks aloud.
+SMOLLM3_TEMPLATE = (
+    "<|im_start|>system\nYou are a helpful assistant.<|im_end|>\n"
+    "{% for message in messages %}<|im_start|>{{ message.role + '\n' }}"
+    "{% if message.role == 'assistant' %}<think>\n\n</think>\n{% endif %}"
+    "{{ message.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}{{ '<|im_start|>assistant\n<think>\n\n</think>\n' }}{% endif %}"
+)
 
 _BLOCK_SIZE = 32
 _BLOCKS_PER_CHUNK = 4096  # Small enough to stay in the CPU's cache.
@@ -39,42 +53,55 @@ _PEAKS = (-127, -134, -120, 113, 120)
 
 
 def is_convertible(locate: Locate) -> bool:
-    """Return whether `convert_llama` supports the model: a plain Llama with SmolLM's tokeniser."""
+    """Return whether `convert_llama` supports the model: SmolLM3, or a Llama with SmolLM2's tokeniser."""
     config = _read_json(locate("config.json"))
-    extras = ("rope_scaling", "attention_bias", "mlp_bias")
-    if config.get("model_type") != "llama" or "rope_theta" not in config or any(map(config.get, extras)):
+    extras = ("rope_scaling", "attention_bias", "mlp_bias", "use_sliding_window")
+    if config.get("model_type") not in _TOKENIZERS or "rope_theta" not in config or any(map(config.get, extras)):
         return False
-    pre_tokenizers = (_read_json(locate("tokenizer.json")).get("pre_tokenizer") or {}).get(
-        "pretokenizers", []
-    )
-    template = _read_json(locate("tokenizer_config.json")).get("chat_template")
-    return isinstance(template, str) and [each["type"] for each in pre_tokenizers] == ["Digits", "ByteLevel"]
+    # llama.cpp takes it that every fourth layer of SmolLM3 has no rotary embedding.
+    if config.get("no_rope_layer_interval", 4) != 4:
+        return False
+    steps = (_read_json(locate("tokenizer.json")).get("pre_tokenizer") or {}).get("pretokenizers", [])
+    has_template = isinstance(_chat_template(config, locate), str)
+    return has_template and [each["type"] for each in steps] == _TOKENIZERS[config["model_type"]][0]
+
+
+def _chat_template(config: dict[str, Any], locate: Locate) -> Any:
+    if config["model_type"] == "smollm3":
+        return SMOLLM3_TEMPLATE
+    return _read_json(locate("tokenizer_config.json")).get("chat_template")
 
 
 def convert_llama(locate: Locate, target: Path, precision: Precision = Precision.IQ4_NL) -> None:
-    """Write the model as GGUF, its layers at the given precision."""
+    """Write the model as GGUF, its layers at the given precision. Only one shard is open at a time."""
     config = _read_json(locate("config.json"))
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     _write_architecture(writer, config)
     _write_tokenizer(writer, config, locate)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    with (
-        _report_read_errors(checkpoint := locate("model.safetensors")),
-        safe_open(checkpoint, framework="numpy") as weights,
-    ):
-        keys = weights.keys()
-        with progress("Converting the writer (once)", len(keys)) as advance:
-            for key in keys:
-                name = names.get_name(key, try_suffixes=(".weight",))
-                tensor = weights.get_tensor(key).astype(np.float32)
-                if "q_proj" in key:
-                    tensor = pair_rotary_halves(tensor, config["num_attention_heads"])
-                elif "k_proj" in key:
-                    tensor = pair_rotary_halves(tensor, config["num_key_value_heads"])
-                stored_as = _precision_of(str(name), tensor, precision)
-                writer.add_tensor(str(name), quantise(tensor, stored_as), raw_dtype=stored_as)
-                advance(1)
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    for shard in _shards(locate):
+        with _report_read_errors(file := locate(shard)), safe_open(file, framework="numpy") as weights:
+            keys = weights.keys()
+            with progress("Converting the writer (once)", len(keys)) as advance:
+                for key in keys:
+                    name, tensor = str(names.get_name(key, try_suffixes=(".weight",))), weights.get_tensor(key)
+                    if count := heads.get(key.split(".")[-2]):
+                        tensor = pair_rotary_halves(tensor, count)
+                    stored_as = _precision_of(name, tensor, precision)
+                    chunks = np.split(tensor, range(_ROWS_PER_CHUNK, len(tensor), _ROWS_PER_CHUNK))
+                    packed = np.concatenate([quantise(each.astype(np.float32), stored_as) for each in chunks])
+                    writer.add_tensor(name, packed, raw_dtype=stored_as)
+                    advance(1)
     write_gguf(writer)
+
+
+def _shards(locate: Locate) -> list[str]:
+    try:
+        index = _read_json(locate(_SHARD_INDEX))
+    except StoryError:  # A checkpoint in one file has no index.
+        return ["model.safetensors"]
+    return sorted({Path(name).name for name in index["weight_map"].values()})
 
 
 def write_gguf(writer: gguf.GGUFWriter) -> None:
@@ -118,7 +145,7 @@ def _write_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], locate: Lo
     vocabulary = {index: token for token, index in tokenizer["model"]["vocab"].items()} | special
     indices = range(config["vocab_size"])
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(_TOKENIZERS[config["model_type"]][1])
     writer.add_token_list([vocabulary.get(index, f"[unused {index}]") for index in indices])
     types, merges = gguf.TokenType, tokenizer["model"]["merges"]
     writer.add_token_types([types.CONTROL if index in special else types.NORMAL for index in indices])
@@ -126,7 +153,7 @@ def _write_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], locate: Lo
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_read_json(locate("tokenizer_config.json"))["chat_template"])
+    writer.add_chat_template(_chat_template(config, locate))
 
 
 def _read_json(path: Path) -> Any:
