@@ -62,7 +62,7 @@ def test_tell_makes_the_same_book_again_with_no_network(small_gguf, tmp_path, in
     assert (folder / "story.json").read_bytes() == (tmp_path / "second/story.json").read_bytes()
     story = talewright.load(folder)
     assert len(story.pages) == 3
-    assert story.made_with.items() >= {"writer": SMALL_WRITER, "seed": 7, "method": "draft"}.items()
+    assert story.made_with.items() >= {"writer": SMALL_WRITER, "seed": 7, "method": "arc"}.items()
     for page in story.pages:
         assert page.alt
         assert page.scene.figures

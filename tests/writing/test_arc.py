@@ -1,194 +1,259 @@
-"""The `arc` method: its plots, its critic with the real models of `check`, and its endings."""
+"""The `arc` method: the library, who takes which role, and what is done with the writer's telling."""
 
+import json
+import random
 import re
+import shutil
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from commands import FIXTURES, SMALL_WRITER, run
 from scripted import Scripted
 
-from talewright import StoryError, StoryWarning
-from talewright.checking import analysis
-from talewright.checking.arc import find_gaps
-from talewright.checking.endings import ending_pmi
-from talewright.checking.unfit import find_unfit
-from talewright.drawing.looks.parsing import parse_character
-from talewright.reading.reader import read_pages
+import talewright
+from talewright import StoryError
+from talewright.checking.sense import find_nonsense
+from talewright.checking.unfit import find_forbidden
+from talewright.drawing.given_cast import read_cast
+from talewright.story.paging import repaginate
 from talewright.writing.brief import Brief
-from talewright.writing.cleanup import strip_moral
-from talewright.writing.drafting import known_plot, match_trouble
+from talewright.writing.cleanup import flesch_kincaid_grade
+from talewright.writing.edits import is_telling_of, keep_useful_edits
+from talewright.writing.library import FOLDER, Library
 from talewright.writing.methods import choose_method, write_story
-from talewright.writing.ranking import Critic
-from talewright.writing.words import load_toml
+from talewright.writing.outline import BLANK, LENGTHS, Player, fill_roles, read_outlines
+from talewright.writing.roles import cast_outline, find_people
+from talewright.writing.selection import candidates
 
-CRAB = Brief("A shy crab is afraid of the waves", pages=4)
-PAGES = (
-    "Once there was a shy crab named Sal. She wanted to swim, but she was afraid of the waves.",
-    'Sal ran to the water, but a wave splashed her. "It is too big!" she cried.',
-    "Then Sal took a deep breath. She put one claw in the waves, and then another.",
-    'The waves only tickled. Sal swam all the way to the rock. "I did it!" she said. She was happy.',
-)
-RESCUE = "Just then a boy named Tom came by. Tom carried Sal over the waves. Sal was happy."
+OUTLINES = [each for file in sorted(FOLDER.glob("*.toml")) for each in read_outlines(file)]
+STUCK = Brief("A moose gets the washing stuck on his head", pages=4, cast=read_cast(["Max: moose, he"])[0])
+TOLD = [
+    'Max was a moose. One morning, Max was not looking where he was going. A sheet got stuck on his head. "Oh, bother," said Max.',
+    "He shook to the left. He shook to the right. He jumped up and down three times. But the sheet stayed just where it was.",
+    'At last Max sat down with a bump. "Mouse," he called, "I am stuck. Please will you help me?"',
+    'Mouse gave one small, careful tug, and off it came. "I nearly had it myself," said Max. "Of course," said Mouse.',
+]  # fmt: skip
 
 
-def reply(*pages):
-    return "\n\n".join(pages).removeprefix("Once there")
+def reply(pages, first=1):
+    return "\n".join(f"Page {number}: {text}" for number, text in enumerate(pages, first)).partition(":")[2]
+
+
+def agreeing(doubted=()):
+    """Answer as a writer that finds the outline apt, and all but some words clear."""
+
+    def answer(question):
+        return -5.0 if "opposite" in question.text or any(each in question.text for each in doubted) else 5.0
+
+    return lambda question: (
+        answer(question) if "picture book:" in question.text or "Story idea" in question.text else -5.0
+    )
 
 
 @pytest.fixture(scope="module")
-def critic():
-    with Critic() as critic:
-        yield critic
+def library():
+    with Library() as library:
+        yield library
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    """A library of one outline: the example in the outlines' README."""
+    text = re.search(r"```toml\n(.*?)```", (FOLDER / "README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    ((folder := tmp_path_factory.mktemp("outlines")) / "stuck.toml").write_text(text, encoding="utf-8")
+    with Library(folder) as library:
+        yield library
+
+
+def test_every_outline_can_be_cast_at_every_length_and_is_easy_to_read():
+    assert len(OUTLINES) >= 1000
+    people = find_people(Brief("Sam has a day out", cast=read_cast(["Sam: child, they"])[0]))
+    for outline in OUTLINES:
+        players = cast_outline(outline, people, random.Random(0)).players
+        assert len({each.name for each in players.values()}) == len(players), outline.title
+        for length in LENGTHS:
+            text = BLANK.sub("it", fill_roles(" ".join(outline.beats_for(length)), players))
+            assert not re.search(r"[{}|]|\b[Tt]hey (?:was|is|has)\b", text), outline.title
+            assert not find_forbidden(text), outline.title
+            assert flesch_kincaid_grade(text) <= max(3, outline.ages[0] - 3), outline.title
+
+
+def test_a_faulty_outline_is_named_with_its_fault(tmp_path):
+    text = (FOLDER / "bedtime.toml").read_text(encoding="utf-8")
+    (file := tmp_path / "mine.toml").write_text(text.replace("{hero}", "{heron}", 1), encoding="utf-8")
+    with pytest.raises(StoryError, match=r"mine\.toml, outline 1 .*heron"):
+        read_outlines(file)
+
+
+def test_pronouns_and_names_agree_with_their_place():
+    players = {"hero": Player("the moon", "they"), "pet": Player("Bo", "she")}
+    text = '{hero} sighed. {He} was with {pet} and {pet.his} ball. "{hero}!" Up went {hero} by {himself}.'
+    assert (
+        fill_roles(text, players)
+        == 'The moon sighed. They were with Bo and her ball. "The moon!" Up went the moon by themselves.'
+    )
 
 
 @pytest.mark.parametrize(
-    ("premise", "trouble"),
+    ("premise", "cast", "people"),
     [
-        ("Mia loses her red kite at the beach", "a lost thing"),
-        ("A fox and a rabbit get lost in the snow", "losing the way"),
-        ("Ben's glove is missing", "a lost thing"),
-        ("A frog has lost his croak", "feeling ill"),
-        ("AN OWL WHO IS SCARED OF THE DARK", "fear of the dark"),
-        ("A little bear doesn’t want to go to bed", "bedtime"),
-        ("Two sisters argue over the last mango", "a quarrel"),
-        ("A duckling learns to swim", "a skill"),
-        ("Ola loses a tooth", "a loose tooth"),
-        ("Ola loses her spots", None),
-        ("A penguin wants to fly", None),
-        ("Ola misses her grandpa, who has died", None),
-        ("A picnic by the river", None),
-    ],
-)
-def test_a_premise_gets_the_plot_for_its_trouble_or_none(premise, trouble):
-    found = match_trouble(premise)
-    assert (found and found[0]["name"]) == trouble
-
-
-@pytest.mark.parametrize(
-    ("premise", "cast", "hero"),
-    [
-        ("A squirrel forgets where she buried her nuts", [], "the squirrel"),
-        ("A tractor gets stuck in the mud", [], "the tractor"),
-        ("A fox and a rabbit get lost in the snow", [], "the fox and the rabbit"),
-        ("A cat is jealous of the new baby", [], "the cat"),
-        ("a little bear does not want to go to bed", ["Pip: bear"], "Pip"),
-        ("Afraid of dogs", ["Omar: boy"], "Omar"),
-        ("Tom is afraid of {hero} and {0}", [], "Tom"),
-    ],
-)
-def test_the_plot_is_about_whoever_has_the_trouble(premise, cast, hero):
-    plot = known_plot(Brief(premise, cast=tuple(map(parse_character, cast))))
-    assert re.match(rf"At first, {hero} [a-z]+\b(?<!and)", plot)
-
-
-def test_every_plot_is_fit_for_a_child_and_for_any_hero():
-    plots = [plot for trouble in load_toml("troubles")["trouble"] for plot in trouble["plots"]]
-    assert [plot for plot in plots if find_unfit(plot.format(hero="Mia"))] == []
-    assert [plot for plot in plots if re.search(r"\{hero\} w(as|ere)\b|\b(s?he|his|her)\b", plot)] == []
-
-
-def test_the_writer_is_told_a_known_plot_or_its_own_or_none():
-    def prompt(premise, *first):
-        engine = Scripted(*first, [reply(*PAGES)])
-        write_story(engine, Brief(premise, 4), "arc", quick=True, title="Sal")
-        return engine.requests[-1].prompt
-
-    assert "not so scary after all" in prompt(CRAB.premise)
-    assert "What happens: She paddles.\n" in prompt("A crab and the waves", ["She paddles. And th"])
-    assert "What happens" not in prompt("A crab is afraid of the waves until she paddles")
-
-
-@pytest.mark.parametrize(
-    ("changed", "gaps"),
-    [
-        ({}, []),
-        ({0: "Once there was a crab named Sal.", 1: 'Sal ran. "Hello!" she said.'}, ["want", "obstacle"]),
-        ({1: "But Sal was sad.", 3: "Sal swam off."}, ["try", "speech"]),
-        ({2: "Sal was still sad.", 3: RESCUE}, ["act", "rescue"]),
-        ({2: "Then Sal took a deep breath. She put her paw in."}, ["body"]),
-    ],
-)
-def test_each_missing_part_of_a_story_is_named(changed, gaps):
-    pages = [changed.get(index, page) for index, page in enumerate(PAGES)]
-    assert [gap.kind for gap in find_gaps(read_pages(pages), len(pages))] == gaps
-
-
-def test_the_ending_judge_prefers_an_ending_that_the_middle_leads_to(critic):
-    first = "Once there was a girl named Mia."
-    cake = ["Mia mixed eggs and flour in a bowl.", "She put the tin in the oven.", "The cake was delicious."]
-    kite = ["Mia tied a string to two sticks.", "She ran up the windy hill.", "The kite flew high."]
-    for (*middle, ending), other in ((cake, kite[-1]), (kite, cake[-1])):
-        right, wrong = (
-            ending_pmi([first, *middle, last], critic._checker.scorer) for last in (ending, other)
-        )
-        assert right > wrong + 0.5
-
-
-@pytest.mark.parametrize("place", [0, 2])
-def test_the_draft_whose_hero_acts_and_speaks_is_chosen(place, critic):
-    mute = [re.sub(r' "[^"]+" she \w+\.', "", page) for page in PAGES]
-    drafts = [reply(*PAGES[:3], RESCUE), reply(*mute)]
-    drafts.insert(place, reply(*PAGES))
-    assert write_story(Scripted(drafts), CRAB, "arc", title="Sal", critic=critic).pages == PAGES
-
-
-def test_a_stranger_who_saves_the_day_is_written_out(critic):
-    engine = Scripted([reply(*PAGES[:3], RESCUE)], [f"\n\n{PAGES[3]}"])
-    assert write_story(engine, CRAB, "arc", title="Sal", critic=critic).pages == PAGES
-    assert engine.requests[-1].prefill == "\n\n".join(PAGES[:3])
-
-
-def test_a_book_is_still_made_where_the_critics_models_cannot_be_had(monkeypatch, tmp_path):
-    monkeypatch.setattr(analysis, "LANGUAGE_MODEL", str(tmp_path / "missing.gguf"))
-    engine = Scripted([reply(*PAGES[:3], RESCUE), reply(*PAGES)])
-    with pytest.warns(StoryWarning, match="without the models of `check`"):
-        assert write_story(engine, CRAB, "arc", title="Sal").pages == PAGES
-
-
-STORY = "\n\n".join(PAGES)
-
-
-@pytest.mark.parametrize(
-    ("ending", "kept"),
-    [
-        ("Sal learned that waves are fun. And that is a good feeling.", ""),
-        ("She realized that sometimes you must be brave.", ""),
-        ("And that, my dear little friend, is the end of our story.", ""),
-        ("Sal was a good crab. She knew that she was special.", ""),
-        ("From that day on, Sal swam. And she never gave up.", " From that day on, Sal swam."),
-        ("Sal learned to dive.", " Sal learned to dive."),
+        ("A wombat quarrels with his own echo", [], [(None, "he", "a wombat")]),
         (
-            'Sal learned that Bo was near. "Come in!" she said.',
-            ' Sal learned that Bo was near. "Come in!" she said.',
+            "Write a story about a very polite volcano that sneezes",
+            [],
+            [(None, None, "a very polite volcano")],
         ),
+        ("A hen wants to see the sea", ["Dot: hen"], [("Dot", None, "a hen")]),
+        ("My son Leo won't eat", [], [("Leo", "he", None)]),
+        ("Tom and his grandpa plant a tree", [], [("Tom", "he", None), ("Grandpa", "he", None)]),
+        ("Ellie's dog Biscuit has died", [], [("Ellie", None, None), ("Biscuit", None, None)]),
+        ("Diwali at Asha's house", [], [("Asha", None, None)]),
+        ("How bees make honey", [], []),
     ],
 )
-def test_a_moral_goes_and_the_story_stays(ending, kept):
-    assert strip_moral(f"{STORY} {ending}") == STORY + kept
-
-
-@given(
-    st.lists(st.sampled_from([*PAGES, "Sal learned that it was fun.", "Sal was a good crab."]), min_size=1)
-)
-def test_only_the_end_of_a_story_is_ever_dropped(parts):
-    story = " ".join(parts)
-    kept = strip_moral(story)
-    assert story.startswith(kept)
-    assert kept.count('"') == story.count('"')
-    assert len(kept) > len(story) / 3
+def test_who_is_in_a_premise(premise, cast, people):
+    found = find_people(Brief(premise, cast=read_cast(cast)[0]))
+    assert [(each.name, each.pronouns, each.description) for each in found] == people
 
 
 @pytest.mark.parametrize(
-    ("brief", "options", "method"),
+    ("word", "usual"), [("mother", "Mum"), ("mommy", "Mum"), ("daddy", "Dad"), ("grandma", "Grandma")]
+)
+def test_whoever_has_died_is_never_the_one_who_comforts(word, usual):
+    people = find_people(Brief(f"Leo's {word} has died"))
+    for outline in (each for each in OUTLINES if each.kind == "hard" and "grownup" in each.used_roles):
+        assert cast_outline(outline, people, random.Random(0)).players["grownup"].name not in (
+            usual,
+            word.title(),
+        )
+
+
+@pytest.mark.parametrize(
+    ("premise", "kind", "word"),
     [
-        (CRAB, {}, "arc"),
-        (Brief("A crab", age=14), {}, "draft"),
-        (CRAB, {"writer": "another-writer.gguf"}, "draft"),
-        (CRAB, {"adapter": "voice"}, "draft"),
-        (Brief("A crab", 1, beats=("It swims",)), {}, "plan"),
+        ("Ellie's dog Biscuit has died", "hard", "pet"),
+        ("How bees make honey", "true", "honey"),
+        ("On Tuesday I will get a haircut", "preparation", "hair"),
+        ("Priya's wobbly tooth will not come out", "story", "tooth"),
+        ("A walrus wants to become a ballet dancer", "general", "dance"),
     ],
 )
-def test_the_default_method_suits_the_request(brief, options, method):
-    assert choose_method("default", brief, **options) == method
+def test_the_nearest_outline_is_about_the_premise(library, premise, kind, word):
+    nearest = candidates(library, brief := Brief(premise), find_people(brief))[0].outline
+    assert (nearest.kind, word in nearest.when) == (kind, True)
+
+
+@pytest.mark.parametrize(
+    ("page", "kept"),
+    [
+        ("Yara hurt her arm. She held a bear.", "Yara hurt her arm. She held a bear."),
+        (
+            "Yara hurt her leg. She held a BEAR. She learned to be careful.",
+            "Yara hurt her leg. She held a bear.",
+        ),
+        (
+            "In a vast and gleaming town, Yara hurt her leg. She held a bear.",
+            "Yara hurt her leg. She held a bear.",
+        ),
+        ("She held a bear.", "Yara hurt her leg. She held a bear."),
+    ],
+)
+def test_blanks_and_the_premises_details_are_kept_and_padding_is_not(page, kept):
+    assert keep_useful_edits("Yara hurt her leg. She held [a toy].", page, "Yara breaks her arm") == kept
+
+
+@pytest.mark.parametrize(
+    "page", ["", "She met [the hero's kind].", "She met the hero's kind.", "She met a cat, " * 20]
+)
+def test_a_page_that_does_not_fill_its_blank_is_no_telling(page):
+    assert is_telling_of("She met [the hero's kind].", "She met a cat.")
+    assert not is_telling_of("She met [the hero's kind].", page)
+
+
+def test_pages_are_joined_and_split_with_every_word_kept():
+    for count in range(1, 12):
+        pages = repaginate(TOLD, count)
+        assert (len(pages), " ".join(pages)) == (count, " ".join(TOLD))
+
+
+def test_an_outline_is_fitted_to_the_cast_and_told(example):
+    engine = Scripted([reply(TOLD)], answer=agreeing())
+    written = write_story(engine, STUCK, "arc", library=example)
+    assert (written.title, list(written.pages), written.notes) == ("Max Gets Stuck", TOLD, ())
+    assert "[What got stuck on Max, and where.]" in engine.requests[0].prompt
+
+
+def test_a_doubted_page_is_written_again_and_reported_if_it_stays_so(example):
+    odd = [TOLD[0], TOLD[1].replace("the sheet", "the sheet of head"), *TOLD[2:]]
+    engine = Scripted([reply(odd)], [reply(TOLD[1:], 2)], answer=agreeing(["of head"]))
+    assert list(write_story(engine, STUCK, "arc", library=example).pages) == TOLD
+    assert engine.requests[1].prefill == f"Page 1: {TOLD[0]}\nPage 2:"
+    engine = Scripted([reply(odd)], [reply(odd[1:], 2)], answer=agreeing(["of head"]))
+    (note,) = write_story(engine, STUCK, "arc", library=example).notes
+    assert note.startswith("Read page 2 with care")
+
+
+def test_unfit_words_never_reach_the_book(example):
+    unfit = [TOLD[0].replace("A sheet got stuck on his head", "He played with matches by himself"), *TOLD[1:]]
+    written = write_story(Scripted([reply(unfit)], answer=agreeing()), STUCK, "arc", library=example)
+    assert not re.search(r"matches|\[", " ".join(written.pages))
+    assert written.notes
+
+
+def test_a_telling_that_goes_against_a_fact_gives_way_to_the_outline(library):
+    class Wishful(Scripted):
+        def generate(self, requests, advance=None):
+            text = requests[0].prompt[requests[0].prompt.index("Page 1:") :]
+            return [BLANK.sub("dog", text).replace("died", "wandered")]
+
+    def answer(question):
+        return 5.0 if "Story idea" in question.text or "picture book:" in question.text else -5.0
+
+    written = write_story(
+        Wishful(answer=answer), Brief("Ellie's dog has died"), "arc", title="T", library=library
+    )
+    assert "wandered" not in " ".join(written.pages)
+
+
+def test_with_no_outline_near_the_judge_chooses_and_facts_are_flagged(example):
+    stories = [
+        [f"Page {n} is about {what} and lava." for n in ("one", "two", "three", "four")]
+        for what in ("cheese", "rock")
+    ]
+    engine = Scripted(
+        list(map(reply, stories)),
+        answer=lambda each: 5.0 if "cheese" in each.reply or "clear" in each.text else -5.0,
+    )
+    written = write_story(engine, Brief("How volcanoes erupt", pages=4), "arc", title="T", library=example)
+    assert list(written.pages) == stories[1]
+    assert "may be wrong" in written.notes[-1]
+
+
+def test_the_judge_names_the_sentence_that_it_doubts():
+    pages = ["Mia ran.", "Mia sat. The jam sang Tuesday."]
+    (finding,) = find_nonsense(Scripted(answer=agreeing(["jam"])), pages)
+    assert (finding.page, finding.kind, finding.words) == (2, "sense", "The jam sang Tuesday.")
+
+
+def test_check_offers_the_judge(tmp_path):
+    book = shutil.copytree(FIXTURES / "format-1", tmp_path / "book")
+    report, plain = talewright.check(book, method="writer", model=SMALL_WRITER), talewright.check(book)
+    assert (report.method, report.score) == ("writer", plain.score)
+    assert [each for each in report.findings if each.kind != "sense"] == list(plain.findings)
+
+
+def test_outline_offers_three_plots_that_tell_takes_as_they_are():
+    premise = "Mia will not go to bed"
+    result = run("outline", premise, "--pages", 4, "--json", "--writer", SMALL_WRITER, "--seed", 1)
+    plots = json.loads(result.stdout)
+    assert [(sorted(each), len(each["beats"])) for each in plots] == [(["beats", "title"], 4)] * 3
+    assert len({each["beats"][-1] for each in plots}) == 3
+    story = talewright.tell(premise, beats=plots[0]["beats"], writer=SMALL_WRITER)
+    assert [page.text for page in story.pages] == plots[0]["beats"]
+
+
+def test_the_default_method_suits_the_request():
+    assert [choose_method("default", each) for each in (STUCK, Brief("A crab", age=14))] == ["arc", "arc"]
+    assert choose_method("default", STUCK, FIXTURES / "checkpoints-1/lora") == "draft"
+    assert choose_method("default", Brief("A crab", 1, beats=("It swims",))) == "plan"
     with pytest.raises(StoryError, match="no writing method"):
-        choose_method("magic", brief, **options)
+        choose_method("magic", STUCK)

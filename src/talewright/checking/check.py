@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from talewright.checking.endings import NliModel, check_ending
 from talewright.checking.findings import Finding, Report
 from talewright.checking.fluency import DEFAULT_FLUENCY, score_fluency
 from talewright.checking.hard_words import find_hard_words, find_unlisted_words
+from talewright.checking.sense import find_nonsense
 from talewright.checking.sequence import find_misplaced_pages, find_repeated_pages
 from talewright.errors import StoryError, warn
 from talewright.files.drafts import read_draft
@@ -21,10 +23,13 @@ from talewright.files.reading import StrPath
 from talewright.files.word_lists import read_word_list, split_words
 from talewright.reading.difficulty import check_age
 from talewright.runtime.checkpoints import SHIPPED, read_config
+from talewright.runtime.engines import open_engine
 from talewright.story import Character, Story
 
 METHODS = ("continuity", "nli")
 """The first is the default."""
+WRITER = "writer"
+"""The default method, and the writer's judge as well."""
 
 _FINDING_PENALTY = 0.25
 _TYPICAL_PAGES = 12
@@ -68,8 +73,12 @@ def _build_report(
     names = [name for member in cast for name in (member.name, *member.aliases) if not name.islower()]
     findings: list[Finding]
     if may_be_english("\n".join(pages)):
-        with Checker(method, None if model is None else os.fspath(model)) as checker:
+        name = None if model is None else os.fspath(model)
+        with Checker(method, name) as checker:
             analysed, findings, score = checker.check(pages, cast)
+        if method == WRITER:
+            with closing(open_engine(name)) as engine:
+                findings += find_nonsense(engine, pages)
         names += [word.text for word in analysed.words if word.is_name]
         # A class's list says what it can read better than its age does.
         age = story.age if story and age is None and known is None else age
@@ -87,10 +96,14 @@ def _build_report(
 
 
 def _resolve_method(name: str, model: StrPath | None) -> str:
-    if name not in ("default", *METHODS):
-        raise StoryError(f'There is no method "{name}" to check with. Choose from: {", ".join(METHODS)}.')
-    if model is not None and name != "nli":
-        raise StoryError("--model names an entailment model. Add --method nli, or leave it out.")
+    if name not in ("default", *METHODS, WRITER):
+        raise StoryError(
+            f'There is no method "{name}" to check with. Choose from: {", ".join([*METHODS, WRITER])}.'
+        )
+    if model is not None and name not in ("nli", WRITER):
+        raise StoryError(
+            "--model names an entailment model or a writer. Add --method nli or writer, or leave it out."
+        )
     return METHODS[0] if name == "default" else name
 
 

@@ -1,12 +1,11 @@
-"""Whether a story's ending follows from the rest, by natural language inference or a language model."""
+"""Whether a story's ending follows from the rest, by natural language inference."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from talewright.checking.analysis import AnalysedStory, normalise_typography
+from talewright.checking.analysis import AnalysedStory
 from talewright.checking.findings import Finding, excerpt, quote_excerpt
-from talewright.runtime.engines.scoring import Scorer
 from talewright.runtime.extras import require_models
 
 DEFAULT_NLI_MODEL = "facebook/bart-large-mnli"
@@ -69,15 +68,3 @@ def check_ending(story: AnalysedStory, nli: NliModel) -> tuple[float, Finding | 
     remedy = "Show what brings the change about, or end as the story leads."
     finding = Finding.on(last[0].page, "ending", excerpt(ending), fault, remedy)
     return probability, finding if probability > _CONTRADICTION_THRESHOLD else None
-
-
-def ending_pmi(pages: Sequence[str], scorer: Scorer) -> float:
-    """Return the pointwise mutual information of the middle pages and the last, in nats per token.
-
-    The last page's likelihood alone would favour a stock phrase.
-    """
-    if len(pages) < 3:
-        return 0.0
-    first, *middle, last = (f" {normalise_typography(page)}" for page in pages)
-    with_middle, without_middle = scorer.nll([([first, *middle], last), ([first], last)])
-    return without_middle.mean - with_middle.mean

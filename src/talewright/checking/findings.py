@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 Kind = Literal[
-    "name", "pronoun", "stranger", "repeat", "foreign", "order", "ending", "hard-word", "word-list"
+    "name", "pronoun", "stranger", "repeat", "foreign", "order", "ending", "sense", "hard-word", "word-list"
 ]
 
 _MAX_QUOTE_CHARS = 70

@@ -18,10 +18,11 @@ def check(
     ] = None,
     words: Annotated[Path | None, Option(metavar="FILE", help="The words that the class can read.")] = None,
     method: Annotated[
-        str, Option(metavar="NAME", help="continuity, or nli to judge the ending too.")
+        str,
+        Option(metavar="NAME", help="continuity; nli to judge the ending too; or writer to judge the sense."),
     ] = "default",
     model: Annotated[
-        str | None, Option("--model", metavar="MODEL", help="Another entailment model for nli.")
+        str | None, Option("--model", metavar="MODEL", help="Another model for nli or writer.")
     ] = None,
     as_json: Json = False,
 ) -> None:

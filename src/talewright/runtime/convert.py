@@ -152,14 +152,6 @@ def _read_rows(file: Path, key: str, start: int, end: int) -> NDArray[np.float32
         return np.asarray(weights.get_slice(key)[start:end], dtype=np.float32)
 
 
-def _shards(locate: Locate) -> list[str]:
-    try:
-        index = _read_json(locate(_SHARD_INDEX))
-    except StoryError:  # A checkpoint in one file has no index.
-        return ["model.safetensors"]
-    return sorted({Path(name).name for name in index["weight_map"].values()})
-
-
 def write_gguf(writer: gguf.GGUFWriter) -> None:
     try:
         writer.write_header_to_file()

@@ -132,7 +132,7 @@ def _best_cuts(words_before: Sequence[int], costs: Sequence[float], count: int) 
 
 
 def repaginate(pages: Sequence[str], count: int) -> list[str]:
-    """Join the shortest neighbours, or halve the longest pages, until there are `count` or no more sentences."""
+    """Join the shortest neighbours, or halve the longest pages, until there are `count` or none can be."""
     result = [page for page in pages if page]
     while len(result) > count:
         index = min(range(len(result) - 1), key=lambda at: len(result[at]) + len(result[at + 1]))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from talewright import registry
+from talewright.checking.sense import drop_doubted
 from talewright.errors import StoryError
 from talewright.files.reading import StrPath
 from talewright.reading.event_stories import EMPTY_SLOT, EventSentence, Tokens
@@ -164,10 +165,11 @@ class LMPlanner(Planner, Realiser):
         with progress("Writing", 1) as advance:
             replies = self._engine.generate([replace(request, seed=each) for each in seeds], advance)
         texts = (placeholders.restore(each.removeprefix(context.rstrip())).strip(" ,;:") for each in replies)
-        return [
+        sentences = [
             f"{text}."
             for text in dict.fromkeys(texts)
             if text != start.strip(",")
             and len(text.split()) <= _MAX_WORDS
             and not _NOT_NARRATION.search(text)
         ]
+        return drop_doubted(self._engine, sentences)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Protocol
 
+from talewright.checking.sense import drop_doubted
 from talewright.checking.unfit import find_unfit
 from talewright.errors import StoryError
 from talewright.reading.records import CastMember, Reading
@@ -57,7 +58,11 @@ def replies_from_writer(
     )
     with progress("Replying", 1) as advance:
         texts = engine.generate([replace(request, seed=each) for each in _seeds(seed)], advance)
-    return [placeholders.restore(text.removeprefix(request.prefill)) for text in texts]
+    return list(
+        map(
+            placeholders.restore, drop_doubted(engine, [text.removeprefix(request.prefill) for text in texts])
+        )
+    )
 
 
 def replies_from_model(model: DialogueModel, reading: Reading, seed: int) -> list[str]:

@@ -14,11 +14,11 @@ from talewright.writing.cleanup import clean_reply, filter_sentences, strip_mora
 from talewright.writing.context import WritingContext
 from talewright.writing.edits import added_sentences, is_telling_of, keep_useful_edits
 from talewright.writing.library import Library
-from talewright.writing.outline import BLANK, LENGTHS, Outline, fill_roles
+from talewright.writing.outline import BLANK, LENGTHS, Outline, fill_kind, fill_roles
 from talewright.writing.ranking import heuristic_cost
 from talewright.writing.roles import Person, cast_outline, find_people
 
-_TELLING_TEMPERATURE, _RETRY_TEMPERATURE, _PROPOSING_TEMPERATURE = 0.3, 0.8, 0.6
+_TELLING_TEMPERATURE, _RETRY_TEMPERATURE, _PROPOSING_TEMPERATURE = 0.3, 0.8, 0.5
 _RETRIES = 1
 _TOKENS_PER_BLANK = 16
 # From this age, a page holds more than one beat of an outline that was written for younger children.
@@ -76,9 +76,13 @@ def tell_outline(
     context: WritingContext, library: Library, outline: Outline, people: Sequence[Person]
 ) -> Telling:
     casting = cast_outline(outline, people, random.Random(context.brief.seed))
-    beats = [fill_roles(beat, casting.players) for beat in outline.beats_for(_beat_count(context, outline))]
+
+    def fill(text: str) -> str:
+        return fill_roles(fill_kind(text, casting.hero_kind) if casting.hero_kind else text, casting.players)
+
+    beats = list(map(fill, outline.beats_for(_beat_count(context, outline))))
     beats[0] = f"{casting.introduction} {beats[0]}".strip()
-    facts = [fill_roles(fact, casting.players) for fact in outline.facts]
+    facts = list(map(fill, outline.facts))
     teller = _Teller(context, library, beats, facts, prompts.outline_prompt(context.brief, beats))
     best = teller.tell([], _TELLING_TEMPERATURE)
     for _ in range(_RETRIES):

@@ -8,6 +8,7 @@ from talewright.writing.outline import BLANK
 from talewright.writing.words import content_words, stem
 
 _TOKEN = re.compile(r"\[[^\]]*\]|[\w'’-]+")
+_HINT_WORDS = ("the hero", "'s kind", "kind of", "plural", "story idea")
 _MAX_WORDS_PER_BLANK = 28
 
 
@@ -53,6 +54,10 @@ def keep_useful_edits(beat: str, page: str, user_text: str) -> str:
 
     A good reason is to fill a blank, to bring in a word of the premise, or to swap one thing for another.
     """
+    # The writer may mark what it has filled in with capitals.
+    page = re.sub(
+        r"\b[A-Z]{3,}\b", lambda word: word[0] if word[0] in beat + user_text else word[0].lower(), page
+    )
     asked = set(map(stem, content_words(user_text))) - set(map(stem, content_words(beat)))
     kept: list[str] = []
     for wanted, written in _align(beat, page):
@@ -75,7 +80,11 @@ def keep_useful_edits(beat: str, page: str, user_text: str) -> str:
 def is_telling_of(beat: str, page: str) -> bool:
     """Return whether the page has every blank filled, and is neither a hint copied out nor far too long."""
     hints = [blank[1:-1].rstrip(".").lower() for blank in BLANK.findall(beat)]
-    is_copied = any(len(hint.split()) > 3 and hint in page.lower() for hint in hints)
+    is_copied = any(len(hint.split()) > 3 and hint in page.lower() for hint in hints) or any(
+        word in page.lower() and word not in BLANK.sub("", beat).lower()
+        for word in _HINT_WORDS
+        if word in " ".join(hints)
+    )
     is_long = len(page.split()) > 1.5 * len(beat.split()) + _MAX_WORDS_PER_BLANK * len(hints)
     return bool(page) and not (is_copied or is_long or re.search(r"[\[\]{}]", page))
 

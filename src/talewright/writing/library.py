@@ -1,7 +1,6 @@
 """Finding the outlines that are nearest in meaning to a premise."""
 
 import hashlib
-from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -14,8 +13,8 @@ from talewright.runtime.embeddings import MODEL, SentenceEmbedder
 from talewright.runtime.model_files import cache_folder, create_once
 from talewright.runtime.progress import track
 from talewright.writing.brief import Brief
-from talewright.writing.roles import Wordings, anonymise, find_people
 from talewright.writing.outline import Outline, read_outlines
+from talewright.writing.roles import Wordings, anonymise, find_people
 
 FOLDER = Path(__file__).with_name("outlines")
 # Otherwise "A yeti catches a cold" is nearer to "A yeti gives a party" than to "A dragon catches a cold".

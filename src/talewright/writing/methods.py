@@ -74,7 +74,7 @@ def write_story(
     library: Library | None = None,
     is_tuned: bool = False,
 ) -> Manuscript:
-    """Write a story. With `captions`, each page is about one, whatever the method. `library` may be shared."""
+    """Write a story. With `captions`, each page is about one, whatever the method."""
     placeholders = NamePlaceholders.choose(brief.cast, brief.premise)
     context = WritingContext(engine, substitute_brief(brief, placeholders), quick=quick, is_tuned=is_tuned)
     beats: list[str] = []
@@ -145,7 +145,10 @@ def _notes(telling: Telling, pages: Sequence[str], brief: Brief) -> Iterator[str
         if any(max(bigram_overlap(page, text), bigram_overlap(text, page)) > 0.6 for text in doubted)
     ]
     if numbers:
-        yield f"Read page{'s' * (len(numbers) > 1)} {join_with_and(numbers)} with care: the writer doubts that it makes sense."
+        yield (
+            f"Read page{'s' * (len(numbers) > 1)} {join_with_and(numbers)} with care: "
+            "the writer doubts that it makes sense."
+        )
     if telling.outline is None and (kind := premise_kind(brief.premise)) in ("true", "hard"):
         what = (
             "Its facts are the writer's own, and may be wrong"

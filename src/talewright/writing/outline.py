@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from talewright.errors import StoryError
 from talewright.reading.inflection import PRONOUN_FORMS
+from talewright.story.phrases import plural_of, with_article
 
 LENGTHS = (4, 6, 8)
 """The numbers of beats that an outline can be told in."""
@@ -20,6 +21,7 @@ ROLES = ("hero", "friend", "sibling", "grownup", "relative", "teacher", "pet")
 BLANK = re.compile(r"\[[^\[\]]+\]")
 
 _SLOT = re.compile(rf"\{{(?:({'|'.join(ROLES)})|(?:({'|'.join(ROLES)})\.)?([Hh]e|[Hh]im|[Hh]is|himself))\}}")
+_KIND = re.compile(r"\[(?:\{hero\}|the hero)'s kind(?:, (plural|with a or an))?\]")
 _OPTIONAL = re.compile(r"(?:([68])\| )?")
 _FORM_NAMES = {"he": "subject", "him": "object", "his": "possessive", "himself": "reflexive"}
 _THEY_WAS = re.compile(r"\{(?:\w+\.)?[Hh]e\} was")
@@ -97,6 +99,12 @@ def fill_roles(text: str, players: Mapping[str, Player]) -> str:
         return re.sub(r"(?<=hey )was", "were", _SLOT.sub(fill, found[0]))
 
     return _SLOT.sub(fill, _THEY_WAS.sub(agree, text))
+
+
+def fill_kind(text: str, kind: str) -> str:
+    """Fill the blanks for what the hero is, which the writer tends to copy out."""
+    forms = {None: kind, "plural": plural_of(kind), "with a or an": with_article(kind)}
+    return _KIND.sub(lambda blank: forms[blank[1]], text)
 
 
 def read_outlines(file: Path) -> list[Outline]:

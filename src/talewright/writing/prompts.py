@@ -15,9 +15,9 @@ FIRST_WORDS = "Once there"
 TOKENS_PER_WORD = 1.35
 
 _PROPOSAL_RULES = {
-    "story": "Keep every event of that idea, in order. Let the characters speak. Use the past tense, and no moral.",
+    "story": "Keep its events in order, and add no others. Use speech, the past tense and no moral.",
     "true": "Tell only simple facts that are certainly true.",
-    "hard": "Be gentle and honest. It is nobody's fault. The dead do not come back, and sad feelings may stay.",
+    "hard": "Be gentle and honest. It is nobody's fault. The dead do not come back. Sadness may stay.",
     "preparation": "Write as I, calmly and literally, what will happen step by step. Nothing goes wrong.",
 }
 _TAIL_CHARS = 2000

@@ -53,6 +53,13 @@ _CHILDREN += ("grandson", "granddaughter", "niece", "nephew", "preschooler", "cl
 # WordNet's classes of the nouns that cannot be a character, as in "A day at the zoo".
 _ABSTRACT = ("time", "act", "event", "state", "feeling", "cognition", "attribute", "location", "process")
 _ABSTRACT_WORDS = ("story", "book", "tale", "poem", "visit", "trip", "party", "day", "family", "class")
+_REQUEST = re.compile(
+    r"(?i)^(?:[\w' ]{0,30} )?(?:story|book|tale) (?:for [\w -]{1,25} )?(?:about|where|in which) "
+)
+_MOTHER, _FATHER = (
+    re.compile(r"(?i)m[oua]m(?:m[ya]|a)?|mother"),
+    re.compile(r"(?i)dad(?:dy|a)?|papa|baba|father"),
+)
 _AGED = re.compile(r"\b\w+[- ]years?[- ]old\b")
 _PRONOUN = re.compile(r"\b(?:(?P<he>he|his|him|himself)|(?P<she>she|her|herself))\b", re.IGNORECASE)
 
@@ -69,6 +76,14 @@ class Person:
     may_lead: bool = True
     """False for someone who is only another's: "her dog", "a baby brother"."""
 
+    @property
+    def noun(self) -> str | None:
+        """What they are, in a word: "crab", or "child"."""
+        if self.sort in ("child", "sibling"):
+            return "child"
+        words = (self.description or (self.phrase if self.sort == "thing" else "")).lower().split()
+        return words[-1] if words[:1] in (["a"], ["an"], ["the"]) else None
+
 
 class Wordings(NamedTuple):
     plain: str
@@ -82,11 +97,17 @@ class Casting(NamedTuple):
     introduction: str
     unplaced: int
     """How many of those whom the user named have no role."""
+    hero_kind: str | None
+
+
+def subject_of(premise: str) -> str:
+    """Return "a shy crab" for "Please write a funny story about a shy crab"."""
+    return _REQUEST.sub("", premise.strip()) or premise
 
 
 def find_people(brief: Brief) -> list[Person]:
     """Return the cast and then the premise's other characters."""
-    found = list(_in_premise(brief.premise, brief.cast))
+    found = list(_in_premise(subject_of(brief.premise), brief.cast))
     people = [_given(each, found) for each in brief.cast]
     kinds = {each.kind for each in brief.cast}
     for person in found:
@@ -164,7 +185,7 @@ def _in_premise(premise: str, cast: Sequence[Character]) -> Iterator[Person]:
         named = named if named and following[0].text in (named, "named", "called", ",") else None
         person = None
         if index > start:
-            person = _subject(phrase, noun, [each.tag_ for each in following])
+            person = _subject(phrase, noun, [each.tag_ for each in following if each.text != named])
         elif token.tag_ == "NN" and following and following[0].tag_ in ("NN", "NNS") and not named:
             pass  # The first half of "baby brother" or "tail feathers".
         elif noun in (*_SIBLINGS, "teacher") or ((traits := person_traits(noun)) and traits.relative):
@@ -184,7 +205,7 @@ def _in_premise(premise: str, cast: Sequence[Character]) -> Iterator[Person]:
             )
             person = Person("animal", None, None, with_article(noun) if leads else None, noun, may_lead=leads)
         if person:
-            if named and not person.name:
+            if named and (not person.name or person.sort == "thing"):
                 person = replace(person, name=named, phrase=f"{person.phrase} {named}")
             is_pair = (
                 bool(following) and following[0].text == "and" and not _PRONOUN.match(following[-1].text)
@@ -292,7 +313,7 @@ def lead_of(people: Sequence[Person]) -> Person | None:
 
 
 def anonymise(premise: str, people: Sequence[Person]) -> Wordings:
-    lead, plain = lead_of(people), premise
+    lead, plain = lead_of(people), subject_of(premise)
     for person in people:
         if person.name and person.name.istitle() and person.sort != "carer":
             stand_in = "a friend" if person is not lead else person.description or "someone"
@@ -322,18 +343,28 @@ def cast_outline(outline: Outline, people: Sequence[Person], rng: random.Random)
     others = [each for each in people if each is not assigned.get("hero")]
     for person in others:
         roles = _ROLES[person.sort] if person.may_lead or person.sort != "animal" else ("pet",)
+        if person.sort == "carer" and outline.kind == "hard" and "relative" not in outline.used_roles:
+            continue  # They may be the one who has died or gone, and must not be the one who comforts.
         if role := next(
             (each for each in roles if each in outline.used_roles and each not in assigned), None
         ):
             assigned[role] = person
     taken = [each.name for each in people if each.name]
+    taken += [
+        usual for usual, forms in (("Mum", _MOTHER), ("Dad", _FATHER)) if any(map(forms.fullmatch, taken))
+    ]
     players = {}
     for role in sorted(outline.used_roles, key=lambda role: (role != "hero", role)):
         default = parse_player(outline.roles[role]) if role in outline.roles else None
         players[role] = _player(assigned.get(role), default, taken, rng)
         taken.append(players[role].name)
     unplaced = sum(each.may_lead and each not in assigned.values() for each in others)
-    return Casting(players, _introduction(assigned, players), unplaced)
+    return Casting(
+        players,
+        _introduction(assigned, players),
+        unplaced,
+        assigned["hero"].noun if "hero" in assigned else None,
+    )
 
 
 def _player(
@@ -349,12 +380,13 @@ def _player(
     ):
         return default
     if default and (traits := person_traits(default.name.lower())) and traits.relative:
-        spare = next(each for each in map(parse_player, names["carers"]) if each.name not in taken)
-        return spare
-    pronouns = (person.pronouns if person else None) or rng.choice(["he", "she"])
+        spares = [each for each in map(parse_player, names["carers"]) if each.name not in taken]
+        return spares[0] if spares else Player("Auntie Jo", "she")
+    pronouns = person.pronouns if person and person.pronouns in ("he", "she") else rng.choice(["he", "she"])
     group = "children" if not person or person.sort in ("child", "sibling", "adult") else "creatures"
     return Player(
-        rng.choice([each for each in names[group][pronouns].split() if each not in taken]), pronouns
+        rng.choice([each for each in names[group][pronouns].split() if each not in taken] or ["Robin"]),
+        pronouns,
     )
 
 

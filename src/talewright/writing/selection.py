@@ -11,7 +11,7 @@ from talewright.writing import prompts
 from talewright.writing.brief import Brief
 from talewright.writing.library import Library, Match
 from talewright.writing.outline import Outline
-from talewright.writing.roles import Person, anonymise, cast_outline, lead_of
+from talewright.writing.roles import Person, anonymise, cast_outline, lead_of, subject_of
 
 _RETRIEVED, _MAX_ASKED = 60, 6
 # A score is a cosine plus the writer's verdict, a logit, which counts for this much up to its limit.
@@ -24,7 +24,7 @@ _NEAR_HARD_SUBJECT = 0.55
 _AS_GOOD, _SURE_VERDICT = 0.08, 1.0
 _PENALTIES = {"age": 0.03, "unplaced": 0.04, "hero": 0.12}
 
-_MAX_PREMISE_WORDS = 45
+_MIN_PLOT_WORDS, _MAX_PREMISE_WORDS = 14, 45
 _STATES_OUTCOME = re.compile(r"\b(?:then|until|finally|in the end|so (?:he|she|they|it))\b", re.IGNORECASE)
 _PREPARES = re.compile(
     r"\b(?:I (?:will|am going|am getting)|I['’](?:ll|m going)|(?:social|preparation) story)\b", re.I
@@ -47,12 +47,15 @@ class Choice(NamedTuple):
 
 
 def has_own_plot(premise: str) -> bool:
+    # A hard subject is explained at length, and still needs a careful outline.
+    if is_hard_subject(premise) or is_preparation(premise):
+        return False
     is_long = len(premise.split()) > _MAX_PREMISE_WORDS or len(split_sentences(premise)) > 2
-    return is_long or bool(_STATES_OUTCOME.search(premise))
+    return is_long or (len(premise.split()) >= _MIN_PLOT_WORDS and bool(_STATES_OUTCOME.search(premise)))
 
 
 def asks_for_facts(premise: str) -> bool:
-    return bool(_ASKS_FOR_FACTS.match(premise.strip()))
+    return bool(_ASKS_FOR_FACTS.match(subject_of(premise)))
 
 
 def is_hard_subject(premise: str) -> bool:
