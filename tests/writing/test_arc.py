@@ -27,11 +27,14 @@ from talewright.writing.selection import candidates
 OUTLINES = [each for file in sorted(FOLDER.glob("*.toml")) for each in read_outlines(file)]
 STUCK = Brief("A moose gets the washing stuck on his head", pages=4, cast=read_cast(["Max: moose, he"])[0])
 TOLD = [
-    'Max was a moose. One morning, Max was not looking where he was going. A sheet got stuck on his head. "Oh, bother," said Max.',
-    "He shook to the left. He shook to the right. He jumped up and down three times. But the sheet stayed just where it was.",
+    "Max was a moose. One morning, Max was not looking where he was going. "
+    'A sheet got stuck on his head. "Oh, bother," said Max.',
+    "He shook to the left. He shook to the right. He jumped up and down three times. "
+    "But the sheet stayed just where it was.",
     'At last Max sat down with a bump. "Mouse," he called, "I am stuck. Please will you help me?"',
-    'Mouse gave one small, careful tug, and off it came. "I nearly had it myself," said Max. "Of course," said Mouse.',
-]  # fmt: skip
+    "Mouse gave one small, careful tug, and off it came. "
+    '"I nearly had it myself," said Max. "Of course," said Mouse.',
+]
 
 
 def reply(pages, first=1):

@@ -126,7 +126,9 @@ class _Teller:
         written = [*kept, *_split_pages(reply)[len(kept) :], *[""] * len(self.beats)][: len(self.beats)]
         user_text = self.context.brief.user_text
         texts = [
-            text if index < len(kept) or self.context.is_tuned else keep_useful_edits(beat, text, user_text)
+            text
+            if index < len(kept) or self.context.is_tuned
+            else keep_useful_edits(beat, text, user_text, only_blanks=bool(self.facts))
             for index, (beat, text) in enumerate(zip(self.beats, written, strict=True))
         ]
         return Telling("", texts, self._judge(texts, len(kept)))
@@ -181,10 +183,9 @@ def _split_pages(reply: str) -> list[str]:
 
 def _without_blanks(beat: str) -> str:
     """Return what can be printed of a beat that the writer could not tell."""
-    return filter_sentences(
-        BLANK.sub(lambda blank: "[]." if blank[0].endswith(".]") else "[]", beat),
-        lambda each: "[" not in each,
-    )
+    beat = re.sub(r"\[[^\]]*, or ([^\]]+)\]", r"\1", beat)  # "[the day named, or Monday]"
+    beat = BLANK.sub(lambda blank: "[]." if blank[0].endswith(".]") else "[]", beat)
+    return filter_sentences(beat, lambda each: "[" not in each)
 
 
 def propose(context: WritingContext, library: Library, people: Sequence[Person]) -> list[Telling]:

@@ -49,10 +49,11 @@ def _align(beat: str, page: str) -> list[tuple[str, list[str]]]:
     return pairs
 
 
-def keep_useful_edits(beat: str, page: str, user_text: str) -> str:
+def keep_useful_edits(beat: str, page: str, user_text: str, *, only_blanks: bool = False) -> str:
     """Return the page with the beat's own sentence wherever the writer changed one for no good reason.
 
     A good reason is to fill a blank, to bring in a word of the premise, or to swap one thing for another.
+    With `only_blanks`, none of the beat's own words may change.
     """
     # The writer may mark what it has filled in with capitals.
     page = re.sub(
@@ -62,12 +63,18 @@ def keep_useful_edits(beat: str, page: str, user_text: str) -> str:
     kept: list[str] = []
     for wanted, written in _align(beat, page):
         if BLANK.search(wanted):
+            literal = set(content_words(BLANK.sub("", wanted)))
+            written = [each for each in written if not only_blanks or literal <= set(content_words(each))]
             kept += written[: 2 if BLANK.fullmatch(wanted) else 1] or [wanted]
             continue
-        closest = max(
-            written,
-            key=lambda each: SequenceMatcher(None, _words(wanted), _words(each)).ratio(),
-            default=wanted,
+        closest = (
+            wanted
+            if only_blanks
+            else max(
+                written,
+                key=lambda each: SequenceMatcher(None, _words(wanted), _words(each)).ratio(),
+                default=wanted,
+            )
         )
         old, new = ({stem(word) for word in content_words(each)} for each in (wanted, closest))
         is_swap = (

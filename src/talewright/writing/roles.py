@@ -186,7 +186,13 @@ def _in_premise(premise: str, cast: Sequence[Character]) -> Iterator[Person]:
         person = None
         if index > start:
             person = _subject(phrase, noun, [each.tag_ for each in following if each.text != named])
-        elif token.tag_ == "NN" and following and following[0].tag_ in ("NN", "NNS") and not named:
+        elif (
+            token.tag_ == "NN"
+            and following
+            and following[0].tag_ in ("NN", "NNS")
+            and not named
+            and _sort_of(noun) != "carer"
+        ):
             pass  # The first half of "baby brother" or "tail feathers".
         elif noun in (*_SIBLINGS, "teacher") or ((traits := person_traits(noun)) and traits.relative):
             person = _relative(token.text, noun, named)

@@ -30,8 +30,7 @@ _PREPARES = re.compile(
     r"\b(?:I (?:will|am going|am getting)|I['’](?:ll|m going)|(?:social|preparation) story)\b", re.I
 )
 _ASKS_FOR_FACTS = re.compile(
-    r"^(?:(?:how|why|what|where) (?!the\b|an?\b.*\b(?:got|lost|learn\w+)\b)|all about|facts|the life cycle)",
-    re.I,
+    r"(?:how|why|what|where) (?!the\b|an?\b.*\b(?:got|lost|learn\w+)\b)|all about|facts|the life cycle", re.I
 )
 _HARD_SUBJECT = re.compile(
     r"\b(?:die[sd]|dying|death|dead|passed away|funeral|cancer|divorc\w+|separat(?:ed|ing)|prison|dementia|adopted"
