@@ -10,6 +10,9 @@ A story is three panels, each a text and a picture of placed objects. One pictur
 Illustrator predicts the masked picture with both decoders, and Writer the masked text with the first.
 Not in the paper: links from words to objects, the copy mechanism, and classifying x into columns.
 
+A window is one example: up to three consecutive panels of a longer story (panels.py). Cast slots are the
+numbered object ids that replace a book's characters (tokenizer.py).
+
 Shapes: B windows, S source tokens, T target tokens, P tokens that can be copied, V vocabulary, D width.
 """
 
@@ -65,7 +68,8 @@ _COUNT_BINS = 4
 _GEOMETRY_LOSS_WEIGHTS = (4.0, 10.0, 10.0, 1.0)
 # Positions and poses are mostly noise, and must not outweigh which objects are in the picture.
 _ATTRIBUTE_LOSS_WEIGHT = 0.5
-# An object skipped in the drawing order is unlikely ever after, so ending must be clearly the likelier.
+# Decoding stops only when [SEP] is this many times as likely as all the allowed objects together, because
+# an object that was skipped in the drawing order is rarely predicted later.
 _END_ODDS = 2
 _OBJECT_TEMPERATURE, _POSE_TEMPERATURE, _COLUMN_TEMPERATURE = 0.4, 0.6, 0.8
 _TOP_P, _MAX_TEXT_TOKENS = 0.8, 60
@@ -144,13 +148,13 @@ class ObjectEmbedding(nn.Module):
         return weight
 
     def identity(self, ids: Tensor, nouns: Tensor | None = None) -> Tensor:
-        """Return the first term, (B, S, D)."""
+        """Return LN(id + noun), (B, S, D)."""
         nouns = self.default_nouns[ids] if nouns is None else nouns
         x: Tensor = self.identity_norm(self.ids(ids) + self.words(nouns))
         return x
 
     def attributes(self, objects: ObjectBatch) -> Tensor:
-        """Return the sum of the other two terms, (B, S, D)."""
+        """Return LN(W [x, y, depth, flip]) + LN(pose + expression), (B, S, D)."""
         pose = self.poses(objects.poses) + self.expressions(objects.expressions)
         x: Tensor = self.geometry_norm(self.geometry(objects.geometry)) + self.pose_norm(pose)
         return x
@@ -279,7 +283,7 @@ class StoryEncoder(nn.Module):
         return Modality(x + panels, objects.ids != PAD)
 
     def _embed_words(self, batch: Sequence[EncoderInput], link_indices: Tensor, link_ids: Tensor) -> Modality:
-        """Each word's embedding has those of its linked objects added."""
+        """Return each word's embedding plus those of its linked objects and its panel."""
         words = pad_batch([each.words for each in batch], self.device)
         x = self.word_norm(self.embed.words(self.drop_tokens(words)))
         linked = self.embed.identity(self.drop_tokens(link_ids)) * (link_ids != PAD)[..., None]
@@ -313,7 +317,8 @@ class AttentionGRU(nn.Module):
 class TokenDecoder(nn.Module):
     """The paper's object decoder, which Writer runs over words.
 
-    With `copies`, one softmax covers the V tokens and the P sources, summed for each object.
+    With `copies`, one softmax covers the V tokens and the P source positions. An object's probability is
+    that of its token plus those of the positions that would copy it.
     """
 
     def __init__(self, config: NetworkConfig, num_modalities: int, size: int, object_offset: int) -> None:

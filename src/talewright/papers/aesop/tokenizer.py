@@ -48,7 +48,7 @@ class VisiblePanel(NamedTuple):
     """What a model may see of a panel. A masked or withheld part is None."""
 
     position: int
-    """Relative to the masked panel, whose position is WINDOW_SIZE - 1."""
+    """The offset from the masked panel, plus WINDOW_SIZE - 1 so that it is never negative."""
     picture_page: int
     words: Sequence[Word] | None
     picture: Picture | None
@@ -186,7 +186,7 @@ def _id_or_pad(name: str | None, vocabulary: Vocabulary) -> int:
 
 
 def _assign_slots(window: Window, panels: Sequence[VisiblePanel], *, sees_objects: bool) -> Slots:
-    """Give slots to the hero and to each character that is visible, by importance in the whole story."""
+    """Give slots to the main character and each visible one, in order of importance in the story."""
     visible = {id for panel in panels for word in panel.words or () for id in word.referents}
     visible.update(*(panel.picture.ids for panel in panels if panel.picture and sees_objects))
     cast = [id for id in window.story.cast if id.startswith("@")]

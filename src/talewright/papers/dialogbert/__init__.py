@@ -1,10 +1,10 @@
 """DialogBERT (Gu, Yoo and Ha, AAAI 2021): generate a dialogue's next utterance, and restore shuffled order.
 
 config.py     settings, and what model.json holds
-data.py       reading DailyDialog, and the conventions for a reply that every method shares
+data.py       reading DailyDialog, and the reply length and sampling that every method shares
 model.py      the hierarchical encoder, the decoder, and the order ranking network DORN
 train.py      the three losses, and training
-baselines.py  a bigram model, and the untrained writer
+baselines.py  a bigram model, and `lm`: the pretrained language model, with no fine-tuning
 eval.py       the dialogue and order jobs, and the methods that can be trained for them
 inference.py  loading a model for `suggest --reply`
 """

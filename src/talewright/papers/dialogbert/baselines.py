@@ -1,4 +1,4 @@
-"""The baselines: a bigram model for dialogue, and the untrained writer for dialogue and for order."""
+"""The baselines: a bigram model for dialogue, and a pretrained language model for dialogue and order."""
 
 import re
 from collections import Counter

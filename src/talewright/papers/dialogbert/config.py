@@ -30,7 +30,7 @@ class TransformerConfig(BaseModel, frozen=True, extra="forbid"):
     tokens: PositiveInt = 30
     """An utterance is truncated to this length."""
     utterances: PositiveInt = 7
-    """The most in a context."""
+    """The maximum number of utterances in a context."""
 
     @field_validator("heads")
     @classmethod

@@ -1,4 +1,4 @@
-"""DailyDialog (Li et al., IJCNLP 2017) as contexts and replies, and what a reply is for every method."""
+"""DailyDialog (Li et al., IJCNLP 2017) as contexts and replies, and a reply's length limit and sampling."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -32,6 +32,8 @@ Dialogue = tuple[str, ...]
 
 
 class Exchange(NamedTuple):
+    """A context-response pair."""
+
     context: tuple[str, ...]
     reply: str
 

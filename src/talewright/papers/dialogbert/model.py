@@ -5,7 +5,8 @@ Utterances", AAAI 2021.
                                                                              +-> mur_head: a masked u_i (MUR)
                                                                              +-> DORN: order scores s_i (DUOR)
 
-train.py has the three losses.
+train.py has the three losses: next utterance generation (NUG), masked utterance regression (MUR) and
+distributed utterance order ranking (DUOR). The ids BOS and EOS are the tokens [CLS] and [SEP].
 
 Shapes: N utterances, B contexts, U utterances in a context, T tokens, V vocabulary, D width.
 """
@@ -34,7 +35,7 @@ _MAX_BUCKETS, _MIN_BUCKET_SIZE = 4, 32
 
 
 class TransformerEncoder(nn.Module):
-    """Unlike torch's own, it initialises each layer independently."""
+    """A stack of pre-norm layers, each initialised independently: nn.TransformerEncoder copies one."""
 
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
@@ -68,13 +69,13 @@ class HierarchicalEncoder(nn.Module):
         _init_as_mean_pooling(self.utterance_encoder.layers[0].self_attn, gain=4)
 
     def forward(self, contexts: Sequence[Sequence[str]], vocabulary: Vocabulary) -> tuple[Tensor, Tensor]:
-        """Return `encode_contexts` of texts. An utterance that several contexts share is encoded once."""
+        """Return h, (B, U, D), and its mask. An utterance that several contexts share is encoded once."""
         indices = {text: index for index, text in enumerate(dict.fromkeys(chain.from_iterable(contexts)))}
         u = self.encode_utterances([vocabulary.encode(text) for text in indices])
         return self.encode_contexts(u, [[indices[text] for text in context] for context in contexts])
 
     def embed_words(self, tokens: Tensor) -> Tensor:
-        """The table is initialised small, as the output layer is tied to it, so an input is scaled up."""
+        """Return (..., D) embeddings, scaled up because the tied output layer needs small weights."""
         x: Tensor = self.word_embed(tokens) * self.config.width**0.5 / 2
         return x
 
@@ -128,6 +129,8 @@ def ranking_loss(s: Tensor, true_positions: Tensor, mask: Tensor) -> Tensor:
 
 
 class DialogBert(nn.Module):
+    """The whole model: the hierarchical encoder, the reply decoder, and the heads for MUR and DUOR."""
+
     def __init__(self, config: DialogBertConfig) -> None:
         super().__init__()
         sizes = config.transformer
@@ -249,7 +252,7 @@ def _layer_options(config: TransformerConfig) -> dict[str, Any]:
 def _init_as_mean_pooling(attention: Any, gain: float) -> None:
     """Set the value and output projections to the identity, so that the layer starts by averaging its input.
 
-    With random ones, u_i says so little of its utterance that the decoder learns to ignore it.
+    With random ones, u_i depends so little on its utterance that the decoder learns to ignore it.
     """
     identity = torch.eye(attention.embed_dim)
     attention.in_proj_weight[-len(identity) :] = identity

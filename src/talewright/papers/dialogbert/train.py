@@ -40,7 +40,10 @@ class Example:
 
 
 def corrupt(example: Example, mask_index: int, settings: DialogBertSettings, rng: random.Random) -> None:
-    """Shuffle the context or mask an utterance. `mask_index` is that of [CLS] [MASK] [SEP], the last."""
+    """Shuffle the context for DUOR, or mask one of its utterances for MUR, in place.
+
+    `mask_index` is the index of the utterance [CLS] [MASK] [SEP], which follows all the real ones.
+    """
     length = len(example.context)
     if length < 2:  # It has no order, and nothing to infer a masked utterance from.
         return
@@ -68,7 +71,10 @@ class DialogBertLoss(Objective[EncodedDialogue]):
         return self.num_terms(example)
 
     def forward(self, dialogues: Sequence[EncodedDialogue]) -> Tensor:
-        """In validation nothing is corrupted, so the mean loss is the log of the perplexity."""
+        """Return the loss times the number of reply tokens, since `train_loop` expects a sum.
+
+        In validation nothing is corrupted, so the mean loss is the log of the perplexity.
+        """
         utterances: list[Tokens] = []
         examples = []
         for dialogue in dialogues:

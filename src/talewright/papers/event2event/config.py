@@ -30,7 +30,9 @@ class Variant(NamedTuple):
     continued: bool = False
     """Whether characters keep their numbers from input to output."""
     genre: bool = False
+    """Whether each input event gets a fifth token, the story's LDA topic."""
     cut: Granularity = "sentences"
+    """The unit of text that events are extracted from."""
 
     @property
     def target_length(self) -> int | None:

@@ -82,7 +82,10 @@ def next_event_query(story: EventStory, config: NextEventConfig) -> tuple[TokenE
 def sentence_pair(
     story: EventStory, sentence: EventSentence, events: EventForm, order: list[str]
 ) -> TokenExample:
-    """Return event2sentence's pair: tense and events, then the words. `order` gains the characters."""
+    """Return event2sentence's example: a tense token and events as source, and the sentence as target.
+
+    The source's characters are appended to `order`, in the order of their new numbers.
+    """
     form = token_form(events)
     inputs = story.events(sentence, form)[: None if events == "all-generalised" else 1]
     source = (TENSE_TOKENS[story.past], *renumber_characters(chain.from_iterable(inputs), order))

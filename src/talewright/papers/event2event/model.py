@@ -4,8 +4,12 @@ An event is e = <s, v, o, m>: subject, verb, object and modifier, with ∅ for a
 
     sentence -> event e_t -> event2event -> e_t+1 -> event2sentence -> sentence
 
-The paper's contribution is the representation (`data.py`). Both networks are the plain LSTM encoder-decoder
-of `research/layers/seq2seq.py`, trained by cross-entropy, which for batch B, width d and vocabulary V is
+The paper's contribution is the representation. `reading/events.py` extracts the events, and
+`reading/representations.py` numbers their characters and generalises their words to WordNet and VerbNet
+classes. `data.py` pairs them as inputs and outputs, for each of `config.VARIANTS`.
+
+Both networks are the LSTM encoder-decoder of `research/layers/seq2seq.py`, trained by cross-entropy. For
+batch B, source length S, target length T, width d and vocabulary V:
 
     source (B, S) -> embedding, LSTM encoder -> states (B, S, d)
     target so far (B, T) -> embedding, LSTM decoder, attention over the states -> (B, T, d)
@@ -67,7 +71,7 @@ class Event2Sentence(TokenSeq2Seq):
         return example, words | undo_numbering(order)
 
     def generate(self, story: EventStory, sentences: Sequence[EventSentence]) -> list[list[Tokens]]:
-        """Return a beam for each sentence's event, in `self.form`. Those that omit least of it come first."""
+        """Return candidate sentences for each event, in `self.form`, ranked by coverage of its slots."""
         examples, replacements = zip(*(self.example(story, each) for each in sentences), strict=True)
         biases = [
             self._banned | {token: 0.0 for token in (*filled, *example.source[1:]) if token != EMPTY_SLOT}

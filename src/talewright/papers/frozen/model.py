@@ -121,7 +121,7 @@ class Frozen(Objective[CaptionExample]):
 
 
 class PretrainedEncoder(nn.Module):
-    """A frozen Swin or DINOv2, which is the default. Pictures to (pictures, dim)."""
+    """A frozen Swin (the default) or DINOv2. Pictures to (pictures, dim)."""
 
     def __init__(self, config: FrozenConfig) -> None:
         super().__init__()

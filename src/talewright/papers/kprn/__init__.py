@@ -2,10 +2,13 @@
 
 config.py      the settings, and what model.json holds
 model.py       the network, and the scorer that feeds it a graph's paths
-data.py        readers of published data sets, and the split
+data.py        loading published data sets, and the split
 train.py       negative sampling and the loss
 eval.py        the `recommend` job: hit@K and NDCG@K
 inference.py   loading a model for `talewright recommend`
 
-The graph, the path sampler and the baselines need no training, and are in `talewright.recommending`.
+The graph, the path sampler and the baselines need no training, and are in `talewright.recommending`:
+graph.py, paths.py and rankers.py.
+
+A reader is the paper's user, a read is a user-item interaction, and a fact is a knowledge-graph triple.
 """

@@ -35,20 +35,23 @@ class KprnSettings(Settings, PathSettings, frozen=True):
     """False gives the paper's KPRN-r."""
     pooling: Literal["weighted", "mean"] = "weighted"
     gamma: PositiveFloat = 1
+    """γ, the temperature of weighted pooling."""
     affinity: bool = True
     """Add the dot product of the item's embedding and an embedding of the reader's history."""
     counts: bool = True
     """Add each entity's numbers of reads and facts to its embedding."""
     fewest_edges: NonNegativeInt = 10
-    """An entity with fewer has no embedding of its own."""
+    """The minimum degree for an entity to have its own embedding. The rest share the unknown one."""
     forgetting: float = Field(default=0.05, ge=0, lt=1)
     """Entity dropout: the probability that a training step treats an entity as unknown."""
     walks: PositiveInt = 6_000
     """Random walks for an example of ten items, and proportionally fewer for a smaller one."""
     paths: PositiveInt = 12
-    """Sampled for each pair of reader and item."""
+    """The number of paths sampled for each pair of reader and item."""
     negatives: PositiveInt = 4
+    """The number of unread items sampled for each read."""
     muon: bool = True
+    """Whether the LSTM's matrices and W_1 are trained with Muon, in place of AdamW."""
     learning_rate: PositiveFloat = 1e-2
     batch_size: PositiveInt = 32
     """Each example is up to ten of one reader's items."""

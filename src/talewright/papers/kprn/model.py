@@ -8,6 +8,8 @@ For a user (here a reader) u, an item i, and paths p_1 ... p_K between them:
     s_k  = W_2ᵀ ReLU(W_1ᵀ p_k)           the path's score
     ŷ_ui = σ(log Σ_k exp(s_k / γ))       weighted pooling; softmax(s / γ) is the explanation
 
+A read is a user-item interaction, a fact is a knowledge-graph triple, and a pair is a (u, i) to be scored.
+
 `KPRN` is the network. `GraphScorer` samples a graph's paths and turns them into its inputs.
 """
 
@@ -43,6 +45,8 @@ class PathBatch(NamedTuple):
 
 
 class KPRN(nn.Module):
+    """The knowledge-aware path recurrent network. `forward` scores paths, and `pool` combines the scores."""
+
     def __init__(self, config: KprnConfig) -> None:
         super().__init__()
         self.config, self.settings = config, (settings := config.settings)
@@ -64,7 +68,7 @@ class KPRN(nn.Module):
         nn.init.zeros_(self.w2.weight)
 
     def forward(self, paths: PathBatch) -> Tensor:
-        """Return s: (paths,)."""
+        """Return each path's score s_k, (paths,)."""
         e = self.entity_embed(paths.entities)
         parts = [e + self.degree_proj(paths.log_degrees) if self.degree_proj else e]
         parts.append(self.type_embed(paths.types))
@@ -76,7 +80,7 @@ class KPRN(nn.Module):
         return s
 
     def pool(self, s: Tensor, weights: Tensor, pair_ids: Tensor, item_reads: Tensor) -> tuple[Tensor, Tensor]:
-        """Return each pair's logit, (pairs,), and each path's share of its pair, (paths,).
+        """Return each pair's logit, (pairs,), and each path's softmax weight within its pair, (paths,).
 
         Args:
             weights: (paths,) how many paths each sampled one stands for.
@@ -160,7 +164,7 @@ class GraphScorer:
         return ReaderPairs(paths, items, self._graph.reads[items] - is_read, history[~matches.any(axis=0)])
 
     def score(self, batch: Sequence[ReaderPairs]) -> tuple[Tensor, Tensor]:
-        """Return each pair's logit, and each path's share of its pair."""
+        """Return each pair's logit, and each path's softmax weight within its pair."""
         model, rows = self._model, self._entity_rows
         if model.training:  # Entity dropout: the dropped ones become UNKNOWN.
             rows = rows * (torch.rand(len(rows)).numpy() >= model.settings.forgetting)
@@ -180,7 +184,7 @@ class GraphScorer:
 
     @torch.no_grad()
     def explain(self, reader: int | None, items: IntArray, draws: int = 0) -> tuple[FloatArray, Paths]:
-        """Return each item's logit, and its paths with their shares as their weights."""
+        """Return each item's logit, and its paths, whose `weights` are their pooling weights."""
         pairs = self.sample(reader, items, np.random.default_rng(0), draws=draws)
         logits, shares = (each.cpu().double().numpy() for each in self.score([pairs]))
         return logits, pairs.paths._replace(weights=shares)

@@ -118,6 +118,7 @@ class SwinSettings(Settings, Ablations, frozen=True):
     """Images are resized to a square of this side. 0 is the model's own size."""
     drop_path: float = Field(default=0.1, ge=0, lt=1)
     smoothing: float = Field(default=0.1, ge=0, lt=1)
+    """Label smoothing."""
     learning_rate: PositiveFloat = 4e-4
     batch_size: PositiveInt = 16
     epochs: PositiveInt = 6

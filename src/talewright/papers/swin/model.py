@@ -7,6 +7,9 @@ windows by M // 2 (SW-MSA), so that information crosses their edges:
     x = x + (S)W-MSA(LN(x))     with attention softmax(Q K^T / sqrt(d) + B) V
     x = x + MLP(LN(x))          B is a learnt bias for each relative position
 
+`Swin` is the whole network. The cyclic shift, window partition and attention mask are in `window_layout`,
+and `SwinBlock.window_attention` applies them.
+
 Feature maps are (batch, H, W, C), with H and W in tokens.
 """
 
@@ -41,22 +44,22 @@ class WindowLayout(NamedTuple):
 @lru_cache(maxsize=32)
 @torch.inference_mode(False)  # A cached layout may later be used in training.
 def window_layout(height: int, width: int, size: int, shifted: bool, device: torch.device) -> WindowLayout:
-    """Return the windows of a map. One that fits a window in either direction is not shifted."""
+    """Return a feature map's window layout. It is shifted only if both sides exceed the window size."""
     shift = size // 2 if shifted and min(height, width) > size else 0
     rows, columns = min(size, height), min(size, width)
 
-    def split(grid: Tensor) -> Tensor:
+    def window_partition(grid: Tensor) -> Tensor:
         windows = grid.view(-1, rows, grid.shape[1] // columns, columns).transpose(1, 2)
         return windows.reshape(-1, rows * columns)
 
     tokens = torch.arange(height * width, device=device).view(height, width)
     padded = pad(tokens, (0, -width % columns, 0, -height % rows), value=height * width)
-    windows = split(padded.roll((-shift, -shift), (0, 1)))
+    windows = window_partition(padded.roll((-shift, -shift), (0, 1)))
     mask = None
     if shift:
         wrapped_y, wrapped_x = (torch.arange(n, device=device) >= n - shift for n in padded.shape)
         # The paper also cuts regions at -M. That is a window's edge, so it separates nothing within one.
-        regions = split(2 * wrapped_y[:, None] + wrapped_x)
+        regions = window_partition(2 * wrapped_y[:, None] + wrapped_x)
         mask = _MASKED_LOGIT * (regions[:, None, :, None] != regions[:, None, None, :])
     y, x = tokens.new_tensor(range(rows)), tokens.new_tensor(range(columns))
     positions = (y[:, None] * (2 * size - 1) + x).flatten()
@@ -72,6 +75,8 @@ def drop_path(x: Tensor, rate: float, training: bool) -> Tensor:
 
 
 class SwinBlock(nn.Module):
+    """W-MSA, or SW-MSA if shifted, and then an MLP. Keeps the shape (batch, H, W, C)."""
+
     def __init__(self, config: SwinConfig, stage: int, shifted: bool, drop_path_rate: float) -> None:
         super().__init__()
         dim, self.num_heads = config.stage_dims[stage], config.num_heads[stage]
@@ -155,6 +160,8 @@ class PatchMerging(nn.Module):
 
 
 class SwinStage(nn.Module):
+    """Patch merging (patch embedding in the first stage), and then blocks that alternate W-MSA and SW-MSA."""
+
     def __init__(self, config: SwinConfig, stage: int) -> None:
         super().__init__()
         rates = torch.linspace(0, config.drop_path_rate, sum(config.depths), device="cpu").tolist()

@@ -49,7 +49,7 @@ def fit(data: Path, settings: SwinSettings, run: Run) -> SwinClassifier:
 
 
 def build(config: ClassifierConfig) -> SwinClassifier:
-    """Return a classifier with a new head, and with any pretrained stages that are not tuned frozen.
+    """Return a classifier with a new head. Pretrained stages are frozen, except the last `tuned_stages`.
 
     A weight that the pretrained model lacks, as after an ablation, is trained whichever stage it is in.
     """
