@@ -22,7 +22,8 @@ def story_about(handler):
     """Answer with a story that repeats the premise and the cast, and return the prompt."""
     body = json.loads(handler.rfile.read(int(handler.headers["Content-Length"])))
     prompt = body["messages"][0]["content"]
-    subject = re.search(r"about this: (.*?)\n\n", prompt, re.DOTALL)[1].replace("\n", " ")
+    asked = re.search(r"about this: (.*?)\n\n", prompt, re.DOTALL)
+    subject = asked[1].replace("\n", " ") if asked else "No."
     story = f'{subject} "Oh no," said a bee. The sun came up. Then all was well. Everyone was happy.'
     return prompt, json.dumps({"choices": [{"message": {"content": story}}]}).encode()
 
@@ -34,7 +35,7 @@ def batch(tmp_path):
 
         def make(text, **options):
             (tmp_path / "class.csv").write_text(text, encoding="utf-8")
-            options = {"writer": url, "writer_model": "any", "quick": True} | options
+            options = {"writer": url, "writer_model": "any", "quick": True, "method": "draft"} | options
             with warnings.catch_warnings(record=True, action="always", category=StoryWarning) as notes:
                 rows = talewright.tell_batch(tmp_path / "class.csv", tmp_path / "books", **options)
             return rows, [str(note.message) for note in notes if note.category is StoryWarning]

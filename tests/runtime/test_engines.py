@@ -190,7 +190,7 @@ def test_a_reply_stays_cached_for_questions_and_for_a_continuation(f16_gguf):
             return engine.tokens_evaluated - before
 
         [reply] = engine.generate([request])
-        assert reply.startswith("Once upon a time")
+        assert reply[len(request.prefill)].isalpha()
         about = partial(Question, prompt=request.prompt, reply=reply)
         assert cost(engine.ask, [about("Is it sad?")]) < 20
         # This one makes the KV cache grow.

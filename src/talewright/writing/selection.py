@@ -33,8 +33,8 @@ _ASKS_FOR_FACTS = re.compile(
     r"(?:how|why|what|where) (?!the\b|an?\b.*\b(?:got|lost|learn\w+)\b)|all about|facts|the life cycle", re.I
 )
 _HARD_SUBJECT = re.compile(
-    r"\b(?:die[sd]|dying|death|dead|passed away|funeral|cancer|divorc\w+|separat(?:ed|ing)|prison|dementia|adopted"
-    r"|foster|bull(?:y|ies|ied|ying)|private parts|war|refugee)\b",
+    r"\b(?:die[sd]|dying|death|dead|passed away|funeral|cancer|divorc\w+|separat(?:ed|ing)|prison"
+    r"|dementia|adopted|foster|bull(?:y|ies|ied|ying)|private parts|war|refugee)\b",
     re.IGNORECASE,
 )
 

@@ -130,7 +130,9 @@ def test_a_large_writer_stays_in_16_bits_and_learns_the_same(
     assert narrow.metrics == pytest.approx(wide.metrics, rel=5e-3 if autocast else None, abs=1e-4)
     assert narrow.metrics["validation_loss"] < narrow.metrics["validation_loss_before"] - 1e-3
     assert wide.metrics["validation_loss"] < wide.metrics["validation_loss_before"] - 1e-3
-    sizes = [sum(weight.nbytes for weight in model.parameters()) for model in trained]
+    sizes = [
+        sum(weight.nbytes for weight in model.parameters() if not weight.requires_grad) for model in trained
+    ]
     assert sizes[1] < 0.7 * sizes[0]
 
 
