@@ -16,10 +16,10 @@ from talewright.writing.edits import added_sentences, is_telling_of, keep_useful
 from talewright.writing.library import Library
 from talewright.writing.outline import BLANK, LENGTHS, Outline, fill_kind, fill_roles
 from talewright.writing.ranking import heuristic_cost
-from talewright.writing.roles import Person, cast_outline, find_people
+from talewright.writing.roles import Person, cast_outline, find_people, missing_nouns
 
 _TELLING_TEMPERATURE, _RETRY_TEMPERATURE, _PROPOSING_TEMPERATURE = 0.3, 0.8, 0.5
-_RETRIES = 1
+_RETRIES, _MAX_WANTED_WORDS = 1, 4
 _TOKENS_PER_BLANK = 16
 # From this age, a page holds more than one beat of an outline that was written for younger children.
 _LONGER_PAGES_AGE = 7
@@ -83,7 +83,8 @@ def tell_outline(
     beats = list(map(fill, outline.beats_for(_beat_count(context, outline))))
     beats[0] = f"{casting.introduction} {beats[0]}".strip()
     facts = list(map(fill, outline.facts))
-    teller = _Teller(context, library, beats, facts, prompts.outline_prompt(context.brief, beats))
+    wanted = missing_nouns(context.brief.premise, BLANK.sub("", " ".join(beats)))[:_MAX_WANTED_WORDS]
+    teller = _Teller(context, library, beats, facts, prompts.outline_prompt(context.brief, beats, wanted))
     best = teller.tell([], _TELLING_TEMPERATURE)
     for _ in range(_RETRIES):
         threshold = sense.DOUBT_THRESHOLD if context.is_judged else _UNFIT_DOUBT - 1

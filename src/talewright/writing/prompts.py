@@ -33,11 +33,13 @@ def story_prompt(brief: Brief) -> str:
     )
 
 
-def outline_prompt(brief: Brief, beats: Sequence[str]) -> str:
+def outline_prompt(brief: Brief, beats: Sequence[str], words: Sequence[str] = ()) -> str:
     """Ask for a page for each beat. The reply is "Page 1: ...", a line a page."""
     return (
         f"Write a picture book for a {brief.age}-year-old about this: {describe_premise(brief)}\n\n"
-        "Use this text. Replace each part in [brackets] with a few easy words that fit the story.\n\n"
+        "Use this text. Replace each part in [brackets] with a few easy words that fit the story."
+        + (f" Be sure to mention: {', '.join(words)}." if words else "")
+        + "\n\n"
         + number_pages(beats)
     )
 

@@ -21,7 +21,7 @@ from talewright.story.phrases import with_article
 from talewright.writing.brief import Brief
 from talewright.writing.cast import mentions_name, name_pattern
 from talewright.writing.outline import Outline, Player, parse_player
-from talewright.writing.words import load_toml, word_list
+from talewright.writing.words import keyword_recall, load_toml, word_list
 
 Sort = Literal["child", "sibling", "carer", "teacher", "adult", "animal", "thing"]
 
@@ -270,7 +270,7 @@ def _subject(phrase: str, noun: str, following: Sequence[str]) -> Person | None:
     if article in ("my", "our"):
         return Person(sort, phrase=phrase, may_lead=False) if sort == "animal" else None
     if sort == "thing":
-        acts = following[:1] in (["VBZ"], ["VBD"], ["WP"], ["WDT"], ["MD"], ["NNS"], ["CC"])
+        acts = following[:1] in (["VBZ"], ["VBD"], ["WP"], ["WDT"], ["MD"], ["NNS"], ["CC"], ["VB"], ["VBP"])
         if not acts or noun in _ABSTRACT_WORDS or (noun_class(noun) in _ABSTRACT and not art_for_kind(noun)):
             return None
         if article == "the" and " " not in rest:
@@ -316,6 +316,15 @@ def lead_of(people: Sequence[Person]) -> Person | None:
     """Return whoever the story is about. A parent or grandparent leads only if nobody else can."""
     able = [each for each in people if each.may_lead]
     return next((each for each in able if each.sort not in ("carer", "teacher")), able[0] if able else None)
+
+
+def missing_nouns(premise: str, text: str) -> list[str]:
+    """Return the premise's common nouns, other than people, that the text lacks."""
+    nouns = [each for each in load_parser()(_AGED.sub("", subject_of(premise))) if each.tag_ in ("NN", "NNS")]
+    things = [
+        each.text for each in nouns if not person_traits(each.lower_) and each.lower_ not in _ABSTRACT_WORDS
+    ]
+    return [each for each in dict.fromkeys(things) if keyword_recall(each, text) < 1]
 
 
 def anonymise(premise: str, people: Sequence[Person]) -> Wordings:
