@@ -72,6 +72,7 @@ def tune(
     """Fine-tune a writer on stories, for `tell(adapter=output)`. The result has samples before and after."""
     overrides = {
         "sample_tokens": _SAMPLE_TOKENS,
+        "request": "outline",
         **({"writer": fspath(writer)} if writer else {}),
         **(settings or {}),
     }

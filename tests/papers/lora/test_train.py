@@ -47,7 +47,7 @@ def test_tune_says_how_long_and_shows_samples_and_tell_takes_the_voice(stories, 
 @pytest.mark.parametrize("method", ["lora", "prompt", "full"])
 def test_an_adapter_records_the_request_that_it_learnt(method, stories, writers, tmp_path):
     settings = {"writer": str(writers["llama"]), "steps": 1, "sample_tokens": 2}
-    result = talewright.train(method, stories, tmp_path, settings=settings)
+    result = talewright.tune(stories, tmp_path, method=method, settings=settings)
     assert all(sample.startswith("Once there") for sample in result.samples.values())
     assert read_adapter(tmp_path).request == "outline"
     assert read_adapter(STORED / method).request == "draft"

@@ -11,7 +11,6 @@ PASSAGE_TOKENS = 448
 
 _GPT2_MEDIUM = {
     "writer": "openai-community/gpt2-medium",
-    "request": "draft",
     "decay": 1,
     "validate_every": 500,
 }
@@ -19,7 +18,7 @@ _GPT2_MEDIUM = {
 
 class TuningSettings(Settings, frozen=True):
     writer: str = DEFAULT_WRITER
-    request: Literal["outline", "draft"] = "outline"
+    request: Literal["outline", "draft"] = "draft"
     """The prompt to train on: that of `arc`, with an outline taken from the story, or that of `draft`."""
     batch_size: PositiveInt = 2
     passage_tokens: int = Field(default=PASSAGE_TOKENS, ge=16)
