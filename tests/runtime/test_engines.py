@@ -201,7 +201,7 @@ def test_a_reply_stays_cached_for_questions_and_for_a_continuation(f16_gguf):
 
         [plain] = engine.generate([CRAB])
         question = Question("Is it sad?", CRAB.prompt, plain)
-        engine.generate([Request("Hello", max_tokens=2500, stop=("",))])
+        engine.generate([Request("Hello", max_tokens=2500, stop=tuple(" aeiou"))])
         before = engine.tokens_evaluated
         assert engine.ask([question]) == pytest.approx(fresh.ask([question]), abs=0.05)
         assert engine.tokens_evaluated - before < 20

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from talewright.errors import StoryError
-from talewright.runtime.engines.portable import server_params, start_server
 from talewright.runtime.model_files import converted_path, create_once, delete_download, fetch_file
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -27,6 +26,8 @@ class SentenceEmbedder:
     """Embeds texts, and caches the results. Use it in a `with` block, which frees the model."""
 
     def __init__(self) -> None:
+        from talewright.runtime.engines.portable import server_params, start_server
+
         params = server_params(_gguf_path())
         params.n_ctx = params.n_batch = params.n_ubatch = _CONTEXT_TOKENS
         params.n_parallel, params.embedding = 1, True
