@@ -20,3 +20,11 @@ def install_line(extra: str) -> str:
     """Return the command that adds an extra, whether Talewright came from a clone, a wheel or git."""
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return f'{python} -m pip install "talewright[{extra}]"'
+
+
+class HubError(StoryError):
+    """The hub cannot be reached, or does not serve a file."""
+
+
+class MissingFileError(HubError):
+    """The file is known not to exist."""

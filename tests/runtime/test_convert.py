@@ -21,6 +21,7 @@ from servers import serving
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from talewright import StoryError, StoryWarning
+from talewright.errors import MissingFileError
 from talewright.papers.lora.inference import save_tuned
 from talewright.papers.lora.model import add_lora
 from talewright.runtime import convert, engines, hardware, model_files
@@ -211,7 +212,7 @@ def test_an_interrupted_conversion_resumes_with_one_shard_on_disk(hub, checkpoin
 def test_weights_in_one_downloaded_file_need_no_network(hub, tmp_path):
     (folder := tmp_path / "downloads/some--model").mkdir(parents=True)
     (folder / "model.safetensors").touch()
-    with pytest.raises(model_files.MissingFileError):
+    with pytest.raises(MissingFileError):
         model_files.fetch_file("some/model", SHARD_INDEX)
     assert not hub.asked
 

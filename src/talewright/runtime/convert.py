@@ -17,7 +17,7 @@ from gguf import GGMLQuantizationType as Precision
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from talewright.errors import StoryError
+from talewright.errors import MissingFileError, StoryError
 from talewright.files.atomic import replacing, write_bytes
 from talewright.runtime import model_files
 from talewright.runtime.adapters import CONFIG_FILE, WEIGHTS_FILE, Adapter
@@ -116,7 +116,7 @@ def convert_llama(
 
 
 def _shards(locate: Locate) -> list[str]:
-    with suppress(model_files.MissingFileError):
+    with suppress(MissingFileError):
         if (index := locate(model_files.SHARD_INDEX)).exists():
             return sorted({Path(name).name for name in _read_json(index)["weight_map"].values()})
     return [model_files.WEIGHTS_FILE]

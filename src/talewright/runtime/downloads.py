@@ -15,9 +15,8 @@ from pathlib import Path
 import httpx2
 from filelock import FileLock
 
-from talewright.errors import StoryError
+from talewright.errors import HubError, MissingFileError, StoryError
 from talewright.files.atomic import writing_to
-from talewright.runtime.model_files import HubError, MissingFileError
 from talewright.runtime.progress import progress
 
 # Read when huggingface_hub is imported.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -11,7 +12,6 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from talewright.runtime.chat_templates import undated
-from talewright.runtime.engines.base import common_prefix_length
 from talewright.runtime.pretrained import OFFLINE, load_strict, report_load_errors
 
 Tokens = Sequence[int]
@@ -108,7 +108,8 @@ class LanguageModel(nn.Module):
 
         A causal model evaluates the prefix that all the prompts share only once.
         """
-        shared = min((common_prefix_length(prompts[0], prompt[:-1]) for prompt in prompts), default=0)
+        columns = zip(*(prompt[:-1] for prompt in prompts), strict=False)
+        shared = len(list(takewhile(lambda tokens: len(set(tokens)) == 1, columns)))
         cache = None
         if len(prompts) > 1 and shared and not self.is_encoder_decoder:
             prefix = self._pad([prompts[0][:shared]])

@@ -1,8 +1,5 @@
 """Where a model's files are: resolving a name, path or URL, and the cache of converted models."""
 
-# os.path's functions never raise. Path's do, for a name that is too long or an unknown "~name".
-# ruff: noqa: PTH111, PTH112, PTH113
-
 import hashlib
 import os
 import shutil
@@ -12,20 +9,16 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from talewright.errors import StoryError
+from talewright.errors import MissingFileError, StoryError
 from talewright.files.atomic import replacing, writing_to
+
+# os.path's functions never raise. Path's do, for a name that is too long or an unknown "~name".
+# ruff: noqa: PTH111, PTH112, PTH113
+
 
 DEFAULT_WRITER = "HuggingFaceTB/SmolLM3-3B"
 LOW_MEMORY_WRITER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 WEIGHTS_FILE, SHARD_INDEX = "model.safetensors", "model.safetensors.index.json"
-
-
-class HubError(StoryError):
-    """The hub cannot be reached, or does not serve a file."""
-
-
-class MissingFileError(HubError):
-    """The file is known not to exist."""
 
 
 def is_url(model: str) -> bool:

@@ -37,19 +37,9 @@ _ROLES: dict[Sort, tuple[str, ...]] = {
 }
 _SIBLINGS = ("brother", "sister", "baby", "twin", "sibling", "stepbrother", "stepsister")
 _CHILDREN = (
-    "boy",
-    "girl",
-    "child",
-    "kid",
-    "toddler",
-    "son",
-    "daughter",
-    "friend",
-    "cousin",
-    "pupil",
-    "student",
+    *("boy", "girl", "child", "kid", "toddler", "son", "daughter", "friend", "cousin", "pupil", "student"),
+    *("grandson", "granddaughter", "niece", "nephew", "preschooler", "classmate", "little"),
 )
-_CHILDREN += ("grandson", "granddaughter", "niece", "nephew", "preschooler", "classmate", "little")
 # WordNet's classes of the nouns that cannot be a character, as in "A day at the zoo".
 _ABSTRACT = ("time", "act", "event", "state", "feeling", "cognition", "attribute", "location", "process")
 _ABSTRACT_WORDS = ("story", "book", "tale", "poem", "visit", "trip", "party", "day", "family", "class")

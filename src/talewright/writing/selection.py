@@ -84,7 +84,7 @@ def candidates(library: Library, brief: Brief, people: Sequence[Person]) -> list
     lead = lead_of(people)
     is_about_a_child = lead is None or lead.sort in ("child", "sibling", "carer")
     is_hard = matches[0].outline.kind == "hard" and matches[0].similarity > _NEAR_HARD_SUBJECT
-    kinds = None
+    kinds: tuple[str, ...] = ()
     if is_preparation(brief.premise):
         kinds = ("preparation",)
     elif is_about_a_child and (is_hard or is_hard_subject(brief.premise)):

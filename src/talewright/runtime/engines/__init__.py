@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from talewright.errors import StoryError, warn
+from talewright.errors import HubError, StoryError, warn
 from talewright.runtime import model_files
 from talewright.runtime.engines.base import BATCH_SIZE, WIDE_BATCH_SIZE, Engine, Question, Request
 from talewright.runtime.engines.scoring import Scorer
@@ -146,7 +146,7 @@ def _gguf_file(model: str) -> Path | None:
             locate, discard = partial(model_files.fetch_file, model), partial(model_files.delete_file, model)
             if not _try_convert(locate, target, discard):
                 return None
-        except model_files.HubError as error:
+        except HubError as error:
             if model != model_files.DEFAULT_WRITER:
                 raise
             raise StoryError(
