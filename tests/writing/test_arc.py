@@ -22,7 +22,7 @@ from talewright.writing.library import FOLDER, Library
 from talewright.writing.methods import choose_method, write_story
 from talewright.writing.outline import BLANK, LENGTHS, Player, fill_roles, read_outlines
 from talewright.writing.roles import cast_outline, find_people
-from talewright.writing.selection import candidates
+from talewright.writing.selection import candidates, premise_kind
 
 OUTLINES = [each for file in sorted(FOLDER.glob("*.toml")) for each in read_outlines(file)]
 STUCK = Brief("A moose gets the washing stuck on his head", pages=4, cast=read_cast(["Max: moose, he"])[0])
@@ -131,6 +131,44 @@ def test_whoever_has_died_is_never_the_one_who_comforts(word, usual):
 
 
 @pytest.mark.parametrize(
+    "premise",
+    [
+        "Our grandad died last month",
+        "Dad tells Ellis that Grandad has died",
+        "Grandad died and Dad is sad",
+        "Dad talks about the death of Grandad",
+    ],
+)
+def test_only_whoever_the_premise_says_has_died_is_said_to_have(premise):
+    people = find_people(Brief(premise, cast=read_cast(["Ellis: boy", "Dad: man", "Grandad: old man"])[0]))
+    for outline in (each for each in OUTLINES if each.kind == "hard" and "relative" in each.used_roles):
+        assert cast_outline(outline, people, random.Random(0)).players["relative"].name == "Grandad"
+
+
+@pytest.mark.parametrize(
+    ("premise", "kind"),
+    [
+        ("A factual book for my class about Ada Lovelace. Real events only.", "true"),
+        ("A first-person story for my son's blood test", "preparation"),
+        ("A true friend shares her lunch", "story"),
+    ],
+)
+def test_the_kind_of_book_that_is_asked_for(premise, kind):
+    assert premise_kind(premise) == kind
+
+
+def test_a_story_that_leaves_the_premise_out_gives_way_to_the_writers_own(example):
+    own = [
+        f"The moose had a {thing} on the {place}."
+        for thing in ("trumpet", "drum")
+        for place in ("bus", "train")
+    ]
+    brief = Brief("A moose gets a trumpet stuck on his head on a bus", pages=4, cast=STUCK.cast)
+    engine = Scripted([reply(TOLD)], [reply([f"Max ran. {own[0]}", *own[1:]])], answer=agreeing())
+    assert "trumpet" in write_story(engine, brief, "arc", title="T", library=example).pages[0]
+
+
+@pytest.mark.parametrize(
     ("premise", "kind", "word"),
     [
         ("Ellie's dog Biscuit has died", "hard", "pet"),
@@ -197,9 +235,11 @@ def test_a_doubted_page_is_written_again_and_reported_if_it_stays_so(example):
 
 def test_unfit_words_never_reach_the_book(example):
     unfit = [TOLD[0].replace("A sheet got stuck on his head", "He played with matches by himself"), *TOLD[1:]]
-    written = write_story(Scripted([reply(unfit)], answer=agreeing()), STUCK, "arc", library=example)
-    assert not re.search(r"matches|\[", " ".join(written.pages))
-    assert written.notes
+    for quick in (False, True):
+        engine = Scripted([reply(unfit)], answer=agreeing())
+        written = write_story(engine, STUCK, "arc", quick=quick, library=example)
+        assert not re.search(r"matches|\[", " ".join(written.pages))
+    assert written.notes[0].startswith("Read page 1 with care")
 
 
 def test_a_telling_that_goes_against_a_fact_gives_way_to_the_outline(library):

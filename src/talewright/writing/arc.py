@@ -42,8 +42,19 @@ def write_arc(context: WritingContext, library: Library) -> Telling:
     if not selection.has_own_plot(context.brief.premise):
         matches = selection.candidates(library, context.brief, people)
         if choices := selection.suitable(context.engine, context.brief, matches):
-            return tell_outline(context, library, selection.pick(choices, context.brief.seed), people)
+            telling = tell_outline(context, library, selection.pick(choices, context.brief.seed), people)
+            if not (context.is_judged and _is_off_premise(context.brief.premise, telling)):
+                return telling
     return propose(context, library, people)[0]
+
+
+def _is_off_premise(premise: str, telling: Telling) -> bool:
+    """A plainer story about what was asked for is better than a good one about something else.
+
+    An outline with facts is kept all the same, since the writer's own might be false or do harm.
+    """
+    has_facts = telling.outline and telling.outline.facts
+    return not has_facts and len(missing_nouns(premise, " ".join(telling.texts))) > 1
 
 
 def write_outlines(context: WritingContext, library: Library, count: int) -> list[Telling]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from talewright.checking.sense import DOUBT_THRESHOLD
 from talewright.checking.unfit import find_unfit
+from talewright.drawing.looks.kinds import title_of
 from talewright.errors import StoryError
 from talewright.files.reading import StrPath
 from talewright.runtime.engines import Engine
@@ -165,9 +166,17 @@ def _notes(telling: Telling, pages: Sequence[str], brief: Brief) -> Iterator[str
 
 
 def _add_missing_cast(pages: list[str], brief: Brief) -> list[str]:
-    """Introduce on page 1 any character whose only sentence was dropped by the clean-up or the screen."""
+    """Introduce on page 1 any character with no role in the outline, or whose only sentence was dropped."""
     missing = [each for each in brief.cast if not mentions_name(each.name, " ".join(pages))]
-    return [f"{pages[0]} {prompts.introduce_others(missing)}", *pages[1:]] if missing else pages
+    if not missing:
+        return pages
+    # Not "There was also a woman named Mum."
+    if all(title_of(each.name) for each in missing):
+        names = join_with_and([each.name for each in missing])
+        sentence = f"{names} {'were' if missing[1:] else 'was'} there too."
+    else:
+        sentence = prompts.introduce_others(missing)
+    return [f"{pages[0]} {sentence}", *pages[1:]]
 
 
 def choose_title(context: WritingContext, story: str) -> str:

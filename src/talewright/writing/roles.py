@@ -1,5 +1,6 @@
 """Who is in a premise, and which of an outline's roles each of them takes."""
 
+import math
 import random
 import re
 from collections.abc import Iterator, Sequence
@@ -44,11 +45,14 @@ _CHILDREN = (
 _ABSTRACT = ("time", "act", "event", "state", "feeling", "cognition", "attribute", "location", "process")
 _ABSTRACT_WORDS = ("story", "book", "tale", "poem", "visit", "trip", "party", "day", "family", "class")
 _REQUEST = re.compile(
-    r"(?i)^(?:[\w' ]{0,30} )?(?:story|book|tale) (?:for [\w -]{1,25} )?(?:about|where|in which) "
+    r"(?i)^(?:[\w' ]{0,30} )?(?:story|book|tale) (?:for [\w -]{1,30} )?(?:about|where|in which) "
 )
 _MOTHER, _FATHER = (
     re.compile(r"(?i)m[oua]m(?:m[ya]|a)?|mother"),
     re.compile(r"(?i)dad(?:dy|a)?|papa|baba|father"),
+)
+_MISFORTUNE = re.compile(
+    r"(?i)\b(?:die[sd]|dying|death|dead|passed|funeral|ill|sick|cancer|dementia|hospital|prison|left|away|miss)"
 )
 _AGED = re.compile(r"\b\w+[- ]years?[- ]old\b")
 _PRONOUN = re.compile(r"\b(?:(?P<he>he|his|him|himself)|(?P<she>she|her|herself))\b", re.IGNORECASE)
@@ -65,6 +69,8 @@ class Person:
     """The premise's words for them."""
     may_lead: bool = True
     """False for someone who is only another's: "her dog", "a baby brother"."""
+    distance: float = math.inf
+    """How far they stand in the premise from a word such as "died". Infinite if it does not mention them."""
 
     @property
     def noun(self) -> str | None:
@@ -117,7 +123,21 @@ def find_people(brief: Brief) -> list[Person]:
             brief.cast and person.sort in ("child", "sibling") and person.name is None and len(brief.cast) > 1
         ):
             people.append(person)
-    return people
+    return [replace(each, distance=_distance(each, brief.premise)) for each in people]
+
+
+def _distance(person: Person, premise: str) -> float:
+    words = "|".join(re.escape(each) for each in (person.name, person.phrase) if each)
+    mentions = re.finditer(rf"\b(?:{words})\b", premise, re.IGNORECASE) if words else ()
+    at = found.start() if (found := _MISFORTUNE.search(premise)) else 0
+    # In "Grandpa died and Mum is sad", whoever comes before the word is meant. In "the death of", after it.
+    gaps = (
+        at - each.end()
+        if each.end() <= at
+        else each.start() - at + len(premise) * (premise[at : each.start()].split()[1:2] != ["of"])
+        for each in mentions
+    )
+    return min(gaps, default=math.inf)
 
 
 def _given(character: Character, found: Sequence[Person]) -> Person:
@@ -186,6 +206,8 @@ def _in_premise(premise: str, cast: Sequence[Character]) -> Iterator[Person]:
             pass  # The first half of "baby brother" or "tail feathers".
         elif noun in (*_SIBLINGS, "teacher") or ((traits := person_traits(noun)) and traits.relative):
             person = _relative(token.text, noun, named)
+            # A parent leads only as the subject: not in "waiting while Mum is on a call".
+            person = replace(person, may_lead=person.may_lead and index == 0)
         elif _is_name(token.text, names, token.tag_) and (
             token.text in names or _is_personal(token.text, tokens, index)
         ):
@@ -346,8 +368,11 @@ def cast_outline(outline: Outline, people: Sequence[Person], rng: random.Random)
         lead = None
     assigned = {"hero": lead or Person("child")} if outline.hero != "none" else {}
     others = [each for each in people if each is not assigned.get("hero")]
-    for person in others:
+    for person in sorted(others, key=lambda each: each.distance) if outline.kind == "hard" else others:
         roles = _ROLES[person.sort] if person.may_lead or person.sort != "animal" else ("pet",)
+        if outline.kind == "hard" and person.distance == math.inf and person.sort != "animal":
+            # Someone who is only in the cast is never the one who has died, or is ill.
+            roles = tuple(each for each in roles if each in ("grownup", "teacher"))
         if person.sort == "carer" and outline.kind == "hard" and "relative" not in outline.used_roles:
             continue  # They may be the one who has died or gone, and must not be the one who comforts.
         if role := next(

@@ -27,10 +27,14 @@ _PENALTIES = {"age": 0.03, "unplaced": 0.04, "hero": 0.12}
 _MIN_PLOT_WORDS, _MAX_PREMISE_WORDS = 14, 45
 _STATES_OUTCOME = re.compile(r"\b(?:then|until|finally|in the end|so (?:he|she|they|it))\b", re.IGNORECASE)
 _PREPARES = re.compile(
-    r"\b(?:I (?:will|am going|am getting)|I['’](?:ll|m going)|(?:social|preparation) story)\b", re.I
+    r"\b(?:I (?:will|am going|am getting)|I['’](?:ll|m going)|(?:social|preparation|first.person) story)\b",
+    re.I,
 )
 _ASKS_FOR_FACTS = re.compile(
     r"(?:how|why|what|where) (?!the\b|an?\b.*\b(?:got|lost|learn\w+)\b)|all about|facts|the life cycle", re.I
+)
+_WANTS_TRUTH = re.compile(
+    r"\b(?:factual|facts|non-?fiction|biography|(?:true|real) (?:story|account|events))\b", re.I
 )
 _HARD_SUBJECT = re.compile(
     r"\b(?:die[sd]|dying|death|dead|passed away|funeral|cancer|divorc\w+|separat(?:ed|ing)|prison"
@@ -46,15 +50,15 @@ class Choice(NamedTuple):
 
 
 def has_own_plot(premise: str) -> bool:
-    # A hard subject is explained at length, and still needs a careful outline.
-    if is_hard_subject(premise) or is_preparation(premise):
+    # A hard subject or a true account may be asked for at length, and still needs a careful outline.
+    if premise_kind(premise) != "story":
         return False
     is_long = len(premise.split()) > _MAX_PREMISE_WORDS or len(split_sentences(premise)) > 2
     return is_long or (len(premise.split()) >= _MIN_PLOT_WORDS and bool(_STATES_OUTCOME.search(premise)))
 
 
 def asks_for_facts(premise: str) -> bool:
-    return bool(_ASKS_FOR_FACTS.match(subject_of(premise)))
+    return bool(_ASKS_FOR_FACTS.match(subject_of(premise)) or _WANTS_TRUTH.search(premise))
 
 
 def is_hard_subject(premise: str) -> bool:
