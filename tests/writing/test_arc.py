@@ -173,6 +173,7 @@ def test_a_story_that_leaves_the_premise_out_gives_way_to_the_writers_own(exampl
     [
         ("Ellie's dog Biscuit has died", "hard", "pet"),
         ("How bees make honey", "true", "honey"),
+        ("A factual book about Mary Anning and the fossils she found. Real events only.", "true", "Anning"),
         ("On Tuesday I will get a haircut", "preparation", "hair"),
         ("Priya's wobbly tooth will not come out", "story", "tooth"),
         ("A walrus wants to become a ballet dancer", "general", "dance"),

@@ -22,6 +22,8 @@ _MAX_GAP = 0.25
 _NEAR_HARD_SUBJECT = 0.55
 # The seed chooses among the outlines that score within this of the best.
 _AS_GOOD, _SURE_VERDICT = 0.08, 1.0
+_NAME_BONUS = 0.3
+_FULL_NAME = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 _PENALTIES = {"age": 0.03, "unplaced": 0.04, "hero": 0.12}
 
 _MIN_PLOT_WORDS, _MAX_PREMISE_WORDS = 14, 45
@@ -102,6 +104,9 @@ def candidates(library: Library, brief: Brief, people: Sequence[Person]) -> list
     ]
 
     def penalty(outline: Outline) -> float:
+        # Names are masked for the embeddings, which would lose a famous one.
+        if any(name in brief.premise for name in _FULL_NAME.findall(outline.when)):
+            return -_NAME_BONUS
         years = max(outline.ages[0] - brief.age, min(brief.age, 10) - outline.ages[1], 0)
         wrong_hero = (outline.hero == "animal" and is_about_a_child and lead is not None) or (
             outline.hero == "child" and not is_about_a_child
