@@ -188,7 +188,7 @@ def test_a_premise_beside_the_table_is_refused(tmp_path):
     assert "Leave out a premise" in refusal(run("tell", "A hen", "--batch", "class.csv", "-o", tmp_path))
 
 
-def test_after_a_kill_it_goes_on_where_it_stopped(tmp_path):
+def test_after_a_kill_it_goes_on_where_it_stopped(small_gguf, tmp_path):
     table, shelf = tmp_path / "class.csv", tmp_path / "books"
     table.write_text(f"{HEADER}A hen,,3,1\nA fox,,many,1\nA bee,,3,2\nA cat,,3,2\n", encoding="utf-8")
     command = ["tell", "--batch", table, "-o", shelf, "--quick", "--writer", SMALL_WRITER, "--seed", 1]

@@ -285,7 +285,7 @@ def test_check_offers_the_judge(tmp_path):
     assert [each for each in report.findings if each.kind != "sense"] == list(plain.findings)
 
 
-def test_outline_offers_three_plots_that_tell_takes_as_they_are():
+def test_outline_offers_three_plots_that_tell_takes_as_they_are(small_gguf):
     premise = "Mia will not go to bed"
     result = run("outline", premise, "--pages", 4, "--json", "--writer", SMALL_WRITER, "--seed", 1)
     plots = json.loads(result.stdout)
