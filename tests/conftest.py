@@ -8,7 +8,7 @@ from programs import program
 from talewright.runtime.engines import open_engine
 from talewright.runtime.model_files import converted_path
 from talewright.writing.library import Library
-from talewright.writing.roles import Wordings
+from talewright.writing.people import Wordings
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 

@@ -21,7 +21,8 @@ from talewright.writing.edits import is_telling_of, keep_useful_edits
 from talewright.writing.library import FOLDER, Library
 from talewright.writing.methods import choose_method, write_story
 from talewright.writing.outline import BLANK, LENGTHS, Player, fill_roles, read_outlines
-from talewright.writing.roles import cast_outline, find_people
+from talewright.writing.people import find_people
+from talewright.writing.roles import cast_outline
 from talewright.writing.selection import candidates, premise_kind
 
 OUTLINES = [each for file in sorted(FOLDER.glob("*.toml")) for each in read_outlines(file)]

@@ -118,7 +118,6 @@ class BookFolder:
             shown = asset_names(book.story)
             assets = {name: each for name, each in book.assets.items() if name in shown}
             self._commit(history, found, content, book.story, assets, revision)
-            self.claimed = revision.version
             files = OwnedFiles(self.path, history)
             files.archive_dropped(shown_before - shown)
             files.add_editions(revision.version, editions or {})

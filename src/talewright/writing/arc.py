@@ -15,8 +15,9 @@ from talewright.writing.context import WritingContext
 from talewright.writing.edits import added_sentences, is_telling_of, keep_useful_edits
 from talewright.writing.library import Library
 from talewright.writing.outline import BLANK, LENGTHS, Outline, fill_kind, fill_roles
+from talewright.writing.people import Person, find_people, missing_nouns
 from talewright.writing.ranking import heuristic_cost
-from talewright.writing.roles import Person, cast_outline, find_people, missing_nouns
+from talewright.writing.roles import cast_outline
 
 _TELLING_TEMPERATURE, _RETRY_TEMPERATURE, _PROPOSING_TEMPERATURE = 0.3, 0.8, 0.5
 _RETRIES, _MAX_WANTED_WORDS = 1, 4
@@ -39,12 +40,10 @@ class Telling(NamedTuple):
 
 def write_arc(context: WritingContext, library: Library) -> Telling:
     people = _with_pronouns(context, find_people(context.brief))
-    if not selection.has_own_plot(context.brief.premise):
-        matches = selection.candidates(library, context.brief, people)
-        if choices := selection.suitable(context.engine, context.brief, matches):
-            telling = tell_outline(context, library, selection.pick(choices, context.brief.seed), people)
-            if not (context.is_judged and _is_off_premise(context.brief.premise, telling)):
-                return telling
+    if choices := _choose_outlines(context, library, people, 1):
+        telling = tell_outline(context, library, selection.pick(choices, context.brief.seed), people)
+        if not (context.is_judged and _is_off_premise(context.brief.premise, telling)):
+            return telling
     return propose(context, library, people)[0]
 
 
@@ -59,12 +58,19 @@ def _is_off_premise(premise: str, telling: Telling) -> bool:
 
 def write_outlines(context: WritingContext, library: Library, count: int) -> list[Telling]:
     """Return different stories for the premise: from the library, and then the writer's own."""
-    people, choices = _with_pronouns(context, find_people(context.brief)), []
-    if not selection.has_own_plot(context.brief.premise):
-        matches = selection.candidates(library, context.brief, people)
-        choices = selection.suitable(context.engine, context.brief, matches, count)
+    people = _with_pronouns(context, find_people(context.brief))
+    choices = _choose_outlines(context, library, people, count)
     tellings = [tell_outline(context, library, each.outline, people) for each in choices[:count]]
     return (tellings + (propose(context, library, people) if len(tellings) < count else []))[:count]
+
+
+def _choose_outlines(
+    context: WritingContext, library: Library, people: Sequence[Person], wanted: int
+) -> list[selection.Choice]:
+    if selection.has_own_plot(context.brief.premise):
+        return []
+    matches = selection.candidates(library, context.brief, people)
+    return selection.suitable(context.engine, context.brief, matches, wanted)
 
 
 def _with_pronouns(context: WritingContext, people: Sequence[Person]) -> list[Person]:

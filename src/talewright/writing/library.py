@@ -14,7 +14,7 @@ from talewright.runtime.model_files import cache_folder, create_once
 from talewright.runtime.progress import track
 from talewright.writing.brief import Brief
 from talewright.writing.outline import Outline, read_outlines
-from talewright.writing.roles import Wordings, anonymise, find_people
+from talewright.writing.people import Wordings, anonymise, find_people
 
 FOLDER = Path(__file__).with_name("outlines")
 # Otherwise "A yeti catches a cold" is nearer to "A yeti gives a party" than to "A dragon catches a cold".

@@ -22,8 +22,8 @@ from talewright.writing.context import WritingContext
 from talewright.writing.drafting import lengthen, write_draft, write_one_shot
 from talewright.writing.library import Library
 from talewright.writing.page_by_page import plan_beats, write_from_beats, write_from_captions
+from talewright.writing.people import missing_nouns
 from talewright.writing.rewriting import replace_unfit_pages
-from talewright.writing.roles import missing_nouns
 from talewright.writing.selection import premise_kind
 from talewright.writing.words import bigram_overlap, content_words, keyword_recall, word_list
 

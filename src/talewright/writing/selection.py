@@ -11,7 +11,8 @@ from talewright.writing import prompts
 from talewright.writing.brief import Brief
 from talewright.writing.library import Library, Match
 from talewright.writing.outline import Outline
-from talewright.writing.roles import Person, anonymise, cast_outline, lead_of, subject_of
+from talewright.writing.people import Person, anonymise, lead_of, subject_of
+from talewright.writing.roles import cast_outline
 
 _RETRIEVED, _MAX_ASKED = 60, 6
 # A score is a cosine plus the writer's verdict, a logit, which counts for this much up to its limit.
